@@ -1,0 +1,7 @@
+add_tile_library(TileRegistration MLIR
+  SOURCES
+  Registration.cpp
+
+  LINK
+  TileSupport
+)

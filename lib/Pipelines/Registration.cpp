@@ -1,0 +1,16 @@
+//===- Registration.cpp - Makes Tilestack known to an MLIR tool -----------===//
+
+#include "tile/Pipelines/Registration.h"
+
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+
+void tile::registerUpstreamDialects(mlir::DialectRegistry &registry) {
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+}
+
+void tile::registerDialects(mlir::DialectRegistry &registry) {}
+
+void tile::registerPasses() {}

@@ -1,0 +1,4 @@
+add_tile_library(TileSupport
+  SOURCES
+  Error.cpp
+)

@@ -1,0 +1,10 @@
+add_tile_library(TileTarget
+  SOURCES
+  Layout.cpp
+  ScalarType.cpp
+  StorageOrder.cpp
+  View.cpp
+
+  LINK
+  TileSupport
+)

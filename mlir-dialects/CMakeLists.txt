@@ -1,0 +1,1 @@
+# One directory of TableGen files per dialect.

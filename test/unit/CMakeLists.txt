@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# add_tile_unit_test(Name SOURCES ... LINK ...)
+#
+# Tests that read TILE_SHARED_DIR skip when it is absent.
+function(add_tile_unit_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/unit)
+  # Optimizing GoogleTest's macros takes longer than running them.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE
+    ${ARG_LINK} GTest::gmock GTest::gtest_main rapidcheck)
+  add_test(NAME unit/${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT
+    "RC_PARAMS=seed=1;TILE_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared")
+endfunction()
+
+add_subdirectory(Target)

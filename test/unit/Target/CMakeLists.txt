@@ -1,0 +1,7 @@
+add_tile_unit_test(TargetTests
+  SOURCES
+  MachineTest.cpp
+
+  LINK
+  TileTarget
+)
