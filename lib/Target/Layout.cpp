@@ -150,10 +150,11 @@ llvm::Error Layout::verify(int numTiles) const {
     return makeError("a shard needs at least one replica");
 
   // Far beyond SRAM, and small enough that no size overflows.
-  constexpr int64_t kMostElements = int64_t{1} << 30;
+  constexpr uint64_t kMostElements = int64_t{1} << 30;
   auto isOffset = [&](int tile) { return tile >= 0 && tile < numTiles; };
   bool offsetsFit = isOffset(first) && llvm::all_of(replicas, isOffset);
-  int64_t holders = replicas.size(), elements = 1;
+  int64_t holders = replicas.size();
+  uint64_t elements = 1;
   Shape multiples = order.getMultiples(getRank());
   for (auto [number, dim] : llvm::enumerate(dims)) {
     if (dim.extents.empty() || *llvm::min_element(dim.extents) < 1)
@@ -166,8 +167,9 @@ llvm::Error Layout::verify(int numTiles) const {
                        "multiple of {1}",
                        number, multiples[number]);
     int64_t largest = *llvm::max_element(dim.extents);
-    if (std::max(largest, dim.pad) > kMostElements ||
-        (elements *= llvm::alignTo(largest, dim.pad)) > kMostElements)
+    elements =
+        llvm::SaturatingMultiply(elements, llvm::alignTo(largest, dim.pad));
+    if (elements > kMostElements)
       return makeError("a shard has more than {0} elements", kMostElements);
     holders = std::min<int64_t>(holders * dim.size(), numTiles + 1);
     offsetsFit &= llvm::all_of(dim.tiles, isOffset);
