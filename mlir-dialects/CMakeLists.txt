@@ -1,1 +1,2 @@
 # One directory of TableGen files per dialect.
+add_subdirectory(Mid)

@@ -1,1 +1,2 @@
 # One directory per dialect, holding IR/ and Transforms/.
+add_subdirectory(Mid)

@@ -3,5 +3,5 @@ add_tile_library(TileRegistration MLIR
   Registration.cpp
 
   LINK
-  TileSupport
+  TileMidDialect
 )

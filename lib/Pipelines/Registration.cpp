@@ -2,6 +2,8 @@
 
 #include "tile/Pipelines/Registration.h"
 
+#include "tile/Dialect/Mid/IR/MidAttributes.h"
+
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -11,6 +13,8 @@ void tile::registerUpstreamDialects(mlir::DialectRegistry &registry) {
   mlir::registerAllExtensions(registry);
 }
 
-void tile::registerDialects(mlir::DialectRegistry &registry) {}
+void tile::registerDialects(mlir::DialectRegistry &registry) {
+  registry.insert<mid::MidDialect>();
+}
 
 void tile::registerPasses() {}

@@ -1,0 +1,38 @@
+//===- MidAttributes.h - The mid dialect's attributes -----------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_MID_IR_MIDATTRIBUTES_H
+#define TILE_DIALECT_MID_IR_MIDATTRIBUTES_H
+
+#include "tile/Target/Layout.h"
+#include "tile/Target/View.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/Operation.h"
+#include "mlir/IR/TensorEncoding.h"
+
+#define GET_ATTRDEF_CLASSES
+#include "tile/Dialect/Mid/IR/MidAttributes.h.inc"
+
+#include "tile/Dialect/Mid/IR/MidDialect.h.inc"
+
+namespace tile::mid {
+
+/// Whether `type` is a tensor with a #mid.layout as its encoding.
+bool hasLayout(mlir::Type type);
+/// The layout of a type that has one.
+const Layout &getLayout(mlir::Type type);
+mlir::RankedTensorType getDeviceType(const Layout &layout,
+                                     mlir::Type elementType);
+
+/// The card's or the host's name for an element type, if it has one.
+std::optional<ScalarType> getScalarType(mlir::Type elementType);
+mlir::Type getElementType(mlir::MLIRContext *context, ScalarType type);
+
+/// The number of tiles that the module around `op` may use.
+int getNumTiles(mlir::Operation *op);
+
+} // namespace tile::mid
+
+#endif // TILE_DIALECT_MID_IR_MIDATTRIBUTES_H

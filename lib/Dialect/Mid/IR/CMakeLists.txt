@@ -1,0 +1,12 @@
+add_tile_library(TileMidDialect MLIR
+  SOURCES
+  LayoutSyntax.cpp
+  MidAttributes.cpp
+  MidDialect.cpp
+  MidOps.cpp
+  MidPlannedOps.cpp
+  ViewSyntax.cpp
+
+  LINK
+  TileTarget
+)

@@ -1,0 +1,97 @@
+//===- MidAttributes.cpp - The mid dialect's attributes -------------------===//
+
+#include "tile/Dialect/Mid/IR/MidAttributes.h"
+
+#include "tile/Target/Machine.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+#define GET_ATTRDEF_CLASSES
+#include "tile/Dialect/Mid/IR/MidAttributes.cpp.inc"
+
+void MidDialect::registerAttributes() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "tile/Dialect/Mid/IR/MidAttributes.cpp.inc"
+      >();
+}
+
+LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 Layout value) {
+  if (llvm::Error error = value.verify(kNumTiles))
+    return emitError() << toString(std::move(error));
+  return success();
+}
+
+LogicalResult
+LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
+                           function_ref<InFlightDiagnostic()> emitError) const {
+  Shape covered = getValue().getShape();
+  if (ArrayRef(covered) != shape)
+    return emitError() << "the layout's shards add up to [" << covered
+                       << "], not to [" << shape << "]";
+  std::optional<ScalarType> type = getScalarType(elementType);
+  if (!type || type == ScalarType::BF16 || type == ScalarType::F64)
+    return emitError() << "the card cannot hold elements of type "
+                       << elementType;
+  return success();
+}
+
+bool mid::hasLayout(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && isa_and_present<LayoutAttr>(tensor.getEncoding());
+}
+
+const Layout &mid::getLayout(Type type) {
+  return cast<LayoutAttr>(cast<RankedTensorType>(type).getEncoding())
+      .getValue();
+}
+
+RankedTensorType mid::getDeviceType(const Layout &layout, Type elementType) {
+  return RankedTensorType::get(
+      layout.getShape(), elementType,
+      LayoutAttr::get(elementType.getContext(), layout));
+}
+
+Type mid::getElementType(MLIRContext *context, ScalarType type) {
+  switch (type) {
+  case ScalarType::I1:
+    return IntegerType::get(context, 1);
+  case ScalarType::F8:
+    return Float8E4M3FNUZType::get(context);
+  case ScalarType::F16:
+    return Float16Type::get(context);
+  case ScalarType::BF16:
+    return BFloat16Type::get(context);
+  case ScalarType::F32:
+    return Float32Type::get(context);
+  case ScalarType::F64:
+    return Float64Type::get(context);
+  default:
+    return IntegerType::get(context, 8 * getByteSize(type));
+  }
+}
+
+std::optional<ScalarType> mid::getScalarType(Type elementType) {
+  using enum ScalarType;
+  for (ScalarType type : {F16, F32, F8, BF16, F64, I1, I8, I16, I32, I64})
+    if (getElementType(elementType.getContext(), type) == elementType)
+      return type;
+  return std::nullopt;
+}
+
+int mid::getNumTiles(Operation *op) {
+  auto module = dyn_cast<ModuleOp>(op);
+  if (!module)
+    module = op->getParentOfType<ModuleOp>();
+  auto tiles = module->getAttrOfType<IntegerAttr>(
+      MidDialect::TilesAttrHelper::getNameStr());
+  return tiles ? tiles.getInt() : kNumTiles;
+}

@@ -1,0 +1,111 @@
+//===- MidPlannedOps.cpp - Verifiers of the ops that planning introduces --===//
+//
+// These check shapes and types. Whether an op's layouts suit its kernel is
+// checked where the calls are made from them.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+static bool isFp8(RankedTensorType type) {
+  return isa<Float8E4M3FNUZType>(type.getElementType());
+}
+
+/// Checks that `view`, or the identity if there is none, joins the two shapes.
+static LogicalResult verifyView(Operation *op, ViewAttr view,
+                                ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  if (view ? view.getValue().getSourceShape() == from &&
+                 view.getValue().getShape() == to
+           : from == to)
+    return success();
+  return op->emitOpError() << "needs a view from [" << from << "] to [" << to
+                           << "]";
+}
+
+LogicalResult UploadOp::verify() {
+  Shape shape(getType().getShape());
+  if (getMembers()) {
+    shape.insert(shape.begin(), *getMembers());
+    if (!llvm::all_of(getResult().getUsers(), llvm::IsaPred<MemberOp>))
+      return emitOpError("gives a sequence, which only mid.member may use");
+  }
+  if (getFp8Scale().has_value() != isFp8(getType()))
+    return emitOpError("takes an fp8_scale exactly when its result is FP8");
+  return verifyView(*this, getViewAttr(), getSource().getType().getShape(),
+                    shape);
+}
+
+LogicalResult MemberOp::verify() {
+  auto upload = getSequence().getDefiningOp<UploadOp>();
+  if (!upload || !upload.getMembers())
+    return emitOpError("needs a sequence from mid.upload");
+  return success();
+}
+
+LogicalResult DownloadOp::verify() {
+  RankedTensorType source = getSource().getType();
+  if (source.getNumElements() != getType().getNumElements())
+    return emitOpError("must keep the number of elements");
+  if (getLayout(source).hasCopies())
+    return emitOpError("needs a layout without copies");
+  return success();
+}
+
+LogicalResult RelayoutOp::verify() {
+  return verifyView(*this, getViewAttr(), getSource().getType().getShape(),
+                    getType().getShape());
+}
+
+LogicalResult PackOp::verify() {
+  Layout expected = getLayout(getType());
+  bool toWeight = expected.order == StorageOrder::weight(kPanelColumns);
+  expected.order = {};
+  if (!toWeight || expected.spread ||
+      getSource().getType() !=
+          getDeviceType(expected, Float16Type::get(getContext())) ||
+      !getType().getElementType().isF16())
+    return emitOpError("must only turn row-major F16 shards into weight order");
+  return success();
+}
+
+LogicalResult QuantizeOp::verify() {
+  RankedTensorType source = getSource().getType();
+  if (!source.getElementType().isF16() || !isFp8(getType()) ||
+      source.getEncoding() != getType().getEncoding())
+    return emitOpError("must only turn F16 elements into FP8");
+  return success();
+}
+
+LogicalResult PartialGemmOp::verify() {
+  RankedTensorType lhs = getLhs().getType(), rhs = getRhs().getType();
+  int64_t rank = lhs.getRank();
+  if (rank < 2 || rhs.getRank() != rank ||
+      lhs.getShape().drop_back(2) != rhs.getShape().drop_back(2) ||
+      lhs.getDimSize(rank - 1) != rhs.getDimSize(rank - 2))
+    return emitOpError("has operands that cannot be multiplied");
+  Shape shape = {getLayout(lhs).dims.back().size()};
+  llvm::append_range(shape, lhs.getShape().drop_back());
+  shape.push_back(rhs.getShape().back());
+  if (getType().getShape() != ArrayRef(shape))
+    return emitOpError() << "must have a result of shape [" << shape << "]";
+
+  Type sum = isFp8(lhs) ? Float16Type::get(getContext()) : lhs.getElementType();
+  if (lhs.getElementType() != rhs.getElementType() ||
+      getType().getElementType() != sum || !(sum.isF16() || sum.isF32()) ||
+      getFp8Scale().has_value() != isFp8(lhs))
+    return emitOpError("must be all F16, all F32, or from scaled FP8 to F16");
+  return success();
+}
+
+LogicalResult ReduceScatterOp::verify() {
+  ArrayRef<int64_t> source = getSource().getType().getShape();
+  if (source.empty() || source.drop_front() != getType().getShape())
+    return emitOpError("must drop the leading dimension of its operand");
+  if (getLayout(getType()).replicas.size() > 1)
+    return emitOpError("needs one owner for each shard of its result");
+  return success();
+}

@@ -1,0 +1,8 @@
+set(ir tile/Dialect/Mid/IR)
+tile_tablegen(MidBase.td ${ir}/MidDialect.h.inc -gen-dialect-decls -dialect=mid)
+tile_tablegen(MidBase.td ${ir}/MidDialect.cpp.inc -gen-dialect-defs -dialect=mid)
+tile_tablegen(MidBase.td ${ir}/MidAttributes.h.inc -gen-attrdef-decls -attrdefs-dialect=mid)
+tile_tablegen(MidBase.td ${ir}/MidAttributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=mid)
+tile_tablegen(Mid.td ${ir}/MidOps.h.inc -gen-op-decls)
+tile_tablegen(Mid.td ${ir}/MidOps.cpp.inc -gen-op-defs)
+tile_reference(Mid.td mid.md -gen-dialect-doc -dialect=mid)

@@ -1,0 +1,4 @@
+//===- Mid.td - The whole mid dialect ----------------------*- tablegen -*-===//
+
+include "Mid/MidOps.td"
+include "Mid/MidPlannedOps.td"

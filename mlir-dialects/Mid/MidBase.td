@@ -1,0 +1,104 @@
+//===- MidBase.td - The mid dialect and its attributes -----*- tablegen -*-===//
+
+#ifndef TILE_MID_BASE_TD
+#define TILE_MID_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/TensorEncoding.td"
+
+def Mid_Dialect : Dialect {
+  let name = "mid";
+  let cppNamespace = "::tile::mid";
+  let summary = "Whole tensors, and how they lie on the tiles";
+  let description = [{
+    `mid` says what a model computes, in the terms of the card's kernels. After
+    planning, every tensor type has a `#mid.layout` as its encoding and every
+    change of layout is an op. It knows neither single tiles nor addresses.
+    See [the rationale](../mid.md).
+  }];
+  let discardableAttrs = (ins
+    "::mlir::UnitAttr":$parameter,
+    "::mlir::StringAttr":$name,
+    "::mlir::IntegerAttr":$index_bound,
+    "::mlir::IntegerAttr":$tiles,
+    "::tile::mid::PlanAttr":$plan);
+  let useDefaultAttributePrinterParser = 1;
+  let extraClassDeclaration = [{
+  private:
+    void registerAttributes();
+  public:
+  }];
+}
+
+class Mid_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Mid_Dialect, mnemonic, traits>;
+
+class Mid_Attr<string name, string attrMnemonic, list<Trait> traits = []>
+    : AttrDef<Mid_Dialect, name, traits> {
+  let mnemonic = attrMnemonic;
+}
+
+// A plain struct of lib/Target, which the attribute owns.
+class Mid_StructParameter<string type, string desc>
+    : AttrOrTypeParameter<type, desc, "const " # type # " &">;
+
+def Mid_LayoutAttr : Mid_Attr<"Layout", "layout", [
+    DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
+  let summary = "How a tensor lies on the tiles";
+  let description = [{
+    The first list gives the shard extents along each dimension; `3 * 48` is
+    three shards of 48. Then come:
+
+    - the storage order: `row_major`, or `left` or `weight` with its grain,
+      any of them optionally `transposed`;
+    - `tiles`: per dimension, what a shard's index adds to its tile number,
+      either as a stride or as a list;
+    - `first`, optionally, which is added to every tile number;
+    - `pad`, optionally: the multiples to which stored extents are rounded up,
+      and whether the padding is `zero` or `undefined`;
+    - `copies` or `spread`, optionally, with a count and a stride or with a
+      list of tile offsets. `copies` puts each shard on all of those tiles, and
+      `spread` deals it out among them, 32 elements at a time.
+
+    ```mlir
+    #mid.layout<[[32, 28], [2 * 16]], weight 16, tiles [1, 2], pad [16, 16] zero, copies 2 by 4>
+    ```
+  }];
+  let parameters = (ins Mid_StructParameter<"::tile::Layout", "the layout">:$value);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def Mid_ViewAttr : Mid_Attr<"View", "view"> {
+  let summary = "A rearrangement of a tensor's elements";
+  let description = [{
+    The source's shape is followed by steps, each with the shape that it
+    produces. A bare shape is a reshape. A shape with `at` and a linear map
+    reads each element from the mapped index, and gives zero where that lies
+    outside the step's source.
+
+    ```mlir
+    // The second third of the columns, split into 16 heads.
+    #mid.view<[729, 3456] to [16, 729, 72] at (d0, d1, d2) -> (d1, d0 * 72 + d2 + 1152)>
+    ```
+  }];
+  let parameters = (ins Mid_StructParameter<"::tile::View", "the view">:$value);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Mid_PlanAttr : Mid_Attr<"Plan", "plan"> {
+  let summary = "Marks a function as one finalist of the planner";
+  let description = [{
+    Gives the finalist's rank, the planner's estimate of its cycles, and each
+    GEMM's grid in the form that `--grid` takes. `choices` holds the index of
+    the candidate taken for each planned op, and with `budget`, the bytes that
+    one op was allowed on a tile, reproduces the plan.
+  }];
+  let parameters = (ins "unsigned":$rank, "int64_t":$cycles,
+                        "::mlir::ArrayAttr":$grids, "int64_t":$budget,
+                        "::mlir::DenseI32ArrayAttr":$choices);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+#endif // TILE_MID_BASE_TD
