@@ -1,4 +1,14 @@
 add_tile_library(TileSupport
   SOURCES
   Error.cpp
+  File.cpp
+  Npy.cpp
+  NpzReader.cpp
+  NpzWriter.cpp
+  Progress.cpp
+
+  LINK_PRIVATE
+  PkgConfig::Isal
+  PkgConfig::LibZip
+  ZLIB::ZLIB
 )

@@ -1,0 +1,20 @@
+//===- File.h - Files that appear whole or not at all -----------*- C++ -*-===//
+
+#ifndef TILE_SUPPORT_FILE_H
+#define TILE_SUPPORT_FILE_H
+
+#include "tile/Support/LLVM.h"
+
+#include "llvm/Support/Error.h"
+
+namespace tile {
+
+/// Writes a file through llvm::writeToOutput, so that "-" is standard output.
+/// A failed write, as on a full disk, is an error here and leaves no file;
+/// llvm::writeToOutput alone would end the process.
+llvm::Error writeFile(StringRef path,
+                      function_ref<void(llvm::raw_ostream &)> write);
+
+} // namespace tile
+
+#endif // TILE_SUPPORT_FILE_H

@@ -1,0 +1,10 @@
+add_tile_unit_test(SupportTests
+  SOURCES
+  NumPyTest.cpp
+  ProgressTest.cpp
+
+  LINK
+  TileSupport
+)
+target_compile_definitions(SupportTests PRIVATE
+  TILE_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
