@@ -3,6 +3,7 @@ add_tile_library(TileTarget
   Layout.cpp
   ScalarType.cpp
   StorageOrder.cpp
+  Supervisor.cpp
   View.cpp
 
   LINK

@@ -1,0 +1,198 @@
+//===- Package.h - A compiled program for the card --------------*- C++ -*-===//
+//
+// Tile numbers are physical, except in layouts and debug data.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_PACKAGE_PACKAGE_H
+#define TILE_PACKAGE_PACKAGE_H
+
+#include "tile/Target/Kernel.h"
+#include "tile/Target/Layout.h"
+#include "tile/Target/Machine.h"
+#include "tile/Target/View.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tile {
+
+//===----------------------------------------------------------------------===//
+// Tile images
+//===----------------------------------------------------------------------===//
+
+enum class SegmentKind : uint8_t {
+  /// Every buffer, parameters included. Kernels and rows touch nothing else.
+  /// It has no `data`, and shares no element with code or rows.
+  Data,
+  /// The runtime's state and stack.
+  Runtime,
+  /// The room for the kernels' machine code: kKernelCodeBytes in all.
+  Kernels,
+  /// The supervisor program.
+  Program,
+  /// Exchange rows and their patch tables.
+  Rows
+};
+
+/// A range of a tile's memory. Beyond `data` it is zero.
+struct Segment {
+  SegmentKind kind = SegmentKind::Data;
+  uint32_t address = 0;
+  uint32_t size = 0;
+  std::vector<uint8_t> data;
+
+  bool operator==(const Segment &) const = default;
+};
+
+struct TileImage {
+  int physicalTile = 0;
+  uint32_t entryPoint = kEntryPoint;
+  /// In any order. They do not overlap.
+  std::vector<Segment> segments;
+  /// Debug data: for each kernel call of the program, in address order, its
+  /// index in DebugInfo::steps. It may be empty.
+  std::vector<uint32_t> callSteps;
+
+  bool operator==(const TileImage &) const = default;
+};
+
+/// A kernel that a tile runs when its program calls `address`, which lies in a
+/// segment of kind Kernels. All tiles share one table of entries.
+struct KernelEntry {
+  uint32_t address = 0;
+  Kernel kernel;
+
+  bool operator==(const KernelEntry &) const = default;
+};
+
+//===----------------------------------------------------------------------===//
+// Bindings
+//===----------------------------------------------------------------------===//
+
+/// A range of a binding's packed file, and where it lies on a tile.
+struct Slice {
+  int physicalTile = 0;
+  uint32_t address = 0;
+  uint64_t fileOffset = 0;
+  uint64_t size = 0;
+
+  bool operator==(const Slice &) const = default;
+};
+
+/// One use of a host tensor. The host applies `view`, narrows to `deviceType`
+/// and packs: the packed file holds, member after member, the layout's shards
+/// in order, each once, padded and in storage order. Replicas are slices of the
+/// same file range. An argument may have several bindings.
+struct Binding {
+  std::string name;
+  /// The position of the argument or result. A constant has none.
+  std::optional<unsigned> position;
+  ScalarType hostType = ScalarType::F32;
+  /// The host tensor's shape is the view's source shape. The viewed tensor has
+  /// the layout's shape, after a leading dimension of `members` if there are
+  /// several.
+  View view;
+  ScalarType deviceType = ScalarType::F16;
+  /// An F8 element stands for its value times 2^fp8Scale.
+  int fp8Scale = 0;
+  Layout layout;
+  /// For a parameter that a Repeat iterates over, the number of iterations.
+  int64_t members = 1;
+  /// For an integer input that is used as an index, its exclusive bound.
+  std::optional<int64_t> indexBound;
+  /// A constant's host tensor, row-major in `hostType`, or one element that
+  /// fills it. Empty for arguments, results and elided constants.
+  std::vector<uint8_t> data;
+  std::vector<Slice> slices;
+
+  ArrayRef<int64_t> getHostShape() const { return view.getSourceShape(); }
+  /// The bytes in the packed file.
+  uint64_t getFileSize() const;
+
+  bool operator==(const Binding &) const = default;
+};
+
+//===----------------------------------------------------------------------===//
+// Debug data, which never decides cycles or results
+//===----------------------------------------------------------------------===//
+
+/// One step of all tiles, a call or a phase, and the source op it comes from.
+struct StepInfo {
+  std::string op;
+  std::string location;
+
+  bool operator==(const StepInfo &) const = default;
+};
+
+struct PhaseInfo {
+  std::string name;
+  /// An index in DebugInfo::steps.
+  uint32_t step = 0;
+
+  bool operator==(const PhaseInfo &) const = default;
+};
+
+/// The same range of memory on consecutive logical tiles.
+struct BufferExtent {
+  int firstTile = 0;
+  int numTiles = 1;
+  uint32_t address = 0;
+  uint32_t size = 0;
+
+  bool operator==(const BufferExtent &) const = default;
+};
+
+struct BufferInfo {
+  std::string name;
+  std::string location;
+  /// Its tensor type and layout as the IR prints them, if it has any.
+  std::string layout;
+  /// The first and last of DebugInfo::steps in which it is live.
+  uint32_t firstStep = 0;
+  uint32_t lastStep = 0;
+  std::vector<BufferExtent> extents;
+
+  bool operator==(const BufferInfo &) const = default;
+};
+
+struct DebugInfo {
+  /// In program order. The body of a Repeat appears once, as in `phases`.
+  std::vector<StepInfo> steps;
+  std::vector<PhaseInfo> phases;
+  std::vector<BufferInfo> buffers;
+  /// The plan's grids as --grid takes them, one per GEMM.
+  std::vector<std::string> grids;
+
+  bool operator==(const DebugInfo &) const = default;
+};
+
+//===----------------------------------------------------------------------===//
+// Packages
+//===----------------------------------------------------------------------===//
+
+struct Package {
+  /// A tile without an image takes no part.
+  std::vector<TileImage> tiles;
+  std::vector<KernelEntry> kernels;
+  /// Written before each call, read after it, and uploaded once.
+  std::vector<Binding> inputs, outputs, weights;
+  DebugInfo debug;
+
+  /// Checks the memory map, the kernel entries and the bindings.
+  llvm::Error verify() const;
+
+  bool operator==(const Package &) const = default;
+};
+
+/// Writes an .ipuexe file. Equal packages give equal bytes.
+void writePackage(const Package &package, llvm::raw_ostream &os);
+/// Reads and verifies the contents of an .ipuexe file.
+llvm::Expected<Package> readPackage(StringRef bytes);
+/// The same for the file at `path`, which errors name.
+llvm::Expected<Package> readPackageFile(StringRef path);
+
+} // namespace tile
+
+#endif // TILE_PACKAGE_PACKAGE_H

@@ -1,0 +1,55 @@
+//===- Card.h - A simulated C600 that runs a package ------------*- C++ -*-===//
+
+#ifndef TILE_SIMULATOR_CARD_H
+#define TILE_SIMULATOR_CARD_H
+
+#include "tile/Package/Package.h"
+#include "tile/Simulator/Report.h"
+
+#include <memory>
+
+namespace tile {
+
+struct CallOptions {
+  /// Checks every rule and counts cycles, but moves and computes no data. No
+  /// weight or input needs to be written.
+  bool timingOnly = false;
+  /// If set, receives what each tile did.
+  Trace *trace = nullptr;
+  /// If set, is called after each execution of a phase.
+  function_ref<void()> onPhase;
+};
+
+/// Bindings are named by their index in the package's list, and files are
+/// packed files of Binding::getFileSize() bytes.
+class Card {
+public:
+  /// Verifies and loads `package`, which must outlive the card.
+  static llvm::Expected<Card> load(const Package &package);
+  Card(Card &&) noexcept;
+  ~Card();
+
+  /// Uploads a parameter, which then stays for any number of calls.
+  void writeWeight(size_t binding, ArrayRef<uint8_t> file);
+  /// Sets the input that later calls are given.
+  void writeInput(size_t binding, std::vector<uint8_t> file);
+
+  /// Sets all data memory but the parameters to 0xFF, writes the inputs and
+  /// runs every tile's program to its end. An error names the tile and, as
+  /// `[rule]`, the rule that it broke.
+  llvm::Expected<Report> call(const CallOptions &options = {});
+
+  std::vector<uint8_t> readOutput(size_t binding) const;
+  /// Writes the whole SRAM of each of the package's tiles, in their order.
+  void dumpMemory(llvm::raw_ostream &os) const;
+
+private:
+  class Impl;
+  explicit Card(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace tile
+
+#endif // TILE_SIMULATOR_CARD_H

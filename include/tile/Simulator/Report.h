@@ -1,0 +1,108 @@
+//===- Report.h - Where a call's simulated cycles went ----------*- C++ -*-===//
+
+#ifndef TILE_SIMULATOR_REPORT_H
+#define TILE_SIMULATOR_REPORT_H
+
+#include "llvm/Support/JSON.h"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tile {
+
+struct PhaseReport {
+  std::string name;
+  int64_t horizon = 0;
+  int64_t executions = 0;
+  /// The most cycles that one tile spends sending, lending its lane or storing.
+  int64_t busiest = 0;
+  /// The slowest tile's work since the phase before, over all executions.
+  int64_t workBefore = 0;
+};
+
+struct KernelReport {
+  std::string name;
+  /// Over all tiles.
+  int64_t calls = 0;
+  int64_t longest = 0;
+  /// What the kernel adds to the call: its time on the slowest tile between
+  /// each two barriers.
+  int64_t cycles = 0;
+};
+
+/// One call, without host input and output. `cycles` is the sum of the kernels'
+/// cycles and of the four figures that follow it.
+struct Report {
+  int64_t cycles = 0;
+  int64_t exchangeCycles = 0;
+  int64_t phaseOverheadCycles = 0;
+  int64_t supervisorCycles = 0;
+  int64_t patchCycles = 0;
+  /// Guessed prices, on the tile that has most between each two barriers.
+  int64_t unmeasuredCycles = 0;
+
+  /// In program order.
+  std::vector<PhaseReport> phases;
+  /// By name.
+  std::vector<KernelReport> kernels;
+
+  /// The most on any tile: in all, and in rows with their patch tables.
+  int64_t memoryBytes = 0;
+  int64_t exchangeBytes = 0;
+  /// On the whole card.
+  int64_t parameterBytes = 0;
+
+  /// Over all tiles. The first two are per iteration: words patched in a loop
+  /// from a table that moves, and from one that does not.
+  int64_t repeatPatchWords = 0;
+  int64_t rowSharingPatchWords = 0;
+  int64_t oneTimePatchWords = 0;
+
+  /// The object that --report writes.
+  llvm::json::Object toJson() const;
+  /// Prints a short table that adds up to `cycles`.
+  void printSummary(llvm::raw_ostream &os) const;
+};
+
+/// Something that one tile did. The gaps between a tile's steps are supervisor
+/// instructions and, before a phase, waiting for other tiles.
+struct TraceStep {
+  enum class Kind : uint8_t { Kernel, Patch, Phase };
+
+  Kind kind = Kind::Kernel;
+  /// The index in Package::kernels, the number of words patched, or the index
+  /// in Report::phases.
+  uint32_t subject = 0;
+  /// For a kernel, the index of the call in TileImage::callSteps.
+  uint32_t call = 0;
+  /// A phase lasts from the last tile's arrival until all leave.
+  int64_t start = 0;
+  int64_t end = 0;
+  /// For a phase, when this tile arrived.
+  int64_t arrival = 0;
+};
+
+/// What a tile's lane or SRAM does for a time, counted from its row's start.
+struct TraceActivity {
+  enum class Kind : uint8_t { Send, Receive, LendLane };
+
+  Kind kind = Kind::Send;
+  bool paired = false;
+  uint32_t start = 0;
+  uint32_t end = 0;
+};
+
+struct TileTrace {
+  std::vector<TraceStep> steps;
+  /// For each of Report::phases, the row's duration and activities.
+  std::vector<uint32_t> rowDurations;
+  std::vector<std::vector<TraceActivity>> activities;
+};
+
+/// One entry for each of Package::tiles.
+using Trace = std::vector<TileTrace>;
+
+} // namespace tile
+
+#endif // TILE_SIMULATOR_REPORT_H
