@@ -1,0 +1,51 @@
+//===- Scheduler.h - Scheduling exchange phases -----------------*- C++ -*-===//
+
+#ifndef TILE_SCHEDULER_SCHEDULER_H
+#define TILE_SCHEDULER_SCHEDULER_H
+
+#include "tile/Scheduler/LowerBound.h"
+#include "tile/Scheduler/Schedule.h"
+
+namespace tile {
+
+struct SchedulerOptions {
+  /// The most bytes that any one row may take. The scheduler gives up cycles to
+  /// keep to it, or fails and says why.
+  std::optional<uint32_t> maxRowBytes;
+};
+
+struct PhaseReport {
+  int32_t horizon = 0;
+  /// A tile whose row lasts until the horizon.
+  int lastTile = 0;
+  LowerBound lowerBound;
+  /// The size of each logical tile's row, which is zero if it is inactive.
+  std::vector<uint32_t> rowBytes;
+  /// The most on any tile.
+  uint32_t maxRowBytes = 0;
+  uint32_t maxPatchedWords = 0;
+};
+
+struct ScheduledPhase {
+  Schedule schedule;
+  PhaseReport report;
+};
+
+/// Schedules `phase`. Besides a phase that does not verify or a row budget that
+/// cannot be met, it refuses only what the fabric cannot do, and names the
+/// transfer: one to its own source alone, or one that a source stores into an
+/// element that it reads. Safe to call from several threads.
+llvm::Expected<ScheduledPhase>
+schedulePhase(const ExchangePhase &phase, const SchedulerOptions &options = {});
+
+/// Schedules `phases` in parallel. An error names the first phase that fails.
+llvm::Expected<std::vector<ScheduledPhase>>
+schedulePhases(ArrayRef<ExchangePhase> phases,
+               const SchedulerOptions &options = {});
+
+/// Measures `schedule`, which must verify.
+PhaseReport getReport(const Schedule &schedule, const ExchangePhase &phase);
+
+} // namespace tile
+
+#endif // TILE_SCHEDULER_SCHEDULER_H
