@@ -7,6 +7,40 @@ using namespace tile::mid;
 
 #include "tile/Dialect/Mid/IR/MidDialect.cpp.inc"
 
+static void printConstantValue(OpAsmPrinter &printer, Operation *,
+                               ElementsAttr value, Type type) {
+  if (value)
+    printer << "= " << value;
+  else
+    printer << ": " << type;
+}
+
+static ParseResult parseConstantValue(OpAsmParser &parser, ElementsAttr &value,
+                                      Type &type) {
+  if (failed(parser.parseOptionalEqual()))
+    return parser.parseColonType(type);
+  if (parser.parseAttribute(value))
+    return failure();
+  type = value.getType();
+  return success();
+}
+
+static void printMemberType(OpAsmPrinter &printer, Operation *, OperandRange,
+                            TypeRange types) {
+  printer << types.front();
+}
+
+static ParseResult
+parseMemberType(OpAsmParser &parser,
+                ArrayRef<OpAsmParser::UnresolvedOperand> members,
+                SmallVectorImpl<Type> &types) {
+  Type type;
+  if (parser.parseType(type))
+    return failure();
+  types.assign(members.size(), type);
+  return success();
+}
+
 #define GET_OP_CLASSES
 #include "tile/Dialect/Mid/IR/MidOps.cpp.inc"
 

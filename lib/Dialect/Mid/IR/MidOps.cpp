@@ -1,3 +1,385 @@
-//===- MidOps.cpp - Verifiers of the ops that a model is made of ----------===//
+//===- MidOps.cpp - The ops that a model is made of -----------------------===//
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+static ArrayRef<int64_t> getShape(Value value) {
+  return cast<RankedTensorType>(value.getType()).getShape();
+}
+
+static bool isFp8(Value value) {
+  return isa<Float8E4M3FNUZType>(getElementTypeOrSelf(value));
+}
+
+Value mid::getRoot(Value value) {
+  while (isa_and_present<ViewOp, CastOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+bool mid::isParameter(Value value) {
+  value = getRoot(value);
+  if (auto stack = value.getDefiningOp<StackOp>())
+    return llvm::all_of(stack.getMembers(), isParameter);
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument)
+    return isa<ConstantOp>(value.getDefiningOp());
+  Operation *owner = argument.getOwner()->getParentOp();
+  if (auto repeat = dyn_cast<RepeatOp>(owner))
+    return argument.getArgNumber() >= repeat.getCarried().size();
+  auto function = dyn_cast<FunctionOpInterface>(owner);
+  return function &&
+         function.getArgAttr(argument.getArgNumber(),
+                             MidDialect::ParameterAttrHelper::getNameStr());
+}
+
+//===----------------------------------------------------------------------===//
+// Sources and rearrangements
+//===----------------------------------------------------------------------===//
+
+LogicalResult ConstantOp::verify() {
+  if (getValue() && getValue()->getType() != getType())
+    return emitOpError("must have the type of its value");
+  return success();
+}
+
+LogicalResult StackOp::verify() {
+  if (getMembers().empty())
+    return emitOpError("needs a member");
+  auto member = cast<RankedTensorType>(getMembers().front().getType());
+  Shape shape = {static_cast<int64_t>(getMembers().size())};
+  llvm::append_range(shape, member.getShape());
+  if (getType() != member.clone(shape))
+    return emitOpError() << "must have a result of type "
+                         << member.clone(shape);
+  return success();
+}
+
+void ViewOp::build(OpBuilder &builder, OperationState &state, Value source,
+                   const View &view) {
+  build(builder, state,
+        RankedTensorType::get(view.getShape(), getElementTypeOrSelf(source)),
+        source, ViewAttr::get(builder.getContext(), view));
+}
+
+LogicalResult ViewOp::verify() {
+  const View &view = getView().getValue();
+  if (view.getSourceShape() != getShape(getSource()) ||
+      view.getShape() != getType().getShape())
+    return emitOpError() << "needs a view from [" << getShape(getSource())
+                         << "] to [" << getType().getShape() << "]";
+  return success();
+}
+
+OpFoldResult ViewOp::fold(FoldAdaptor) {
+  auto first = getSource().getDefiningOp<ViewOp>();
+  if (first) {
+    View both = first.getView().getValue();
+    setViewAttr(ViewAttr::get(getContext(), both.append(getView().getValue())));
+    getSourceMutable().assign(first.getSource());
+  }
+  if (getView().getValue().isIdentity() && getSource().getType() == getType())
+    return getSource();
+  return first ? getResult() : OpFoldResult();
+}
+
+OpFoldResult CastOp::fold(FoldAdaptor) {
+  // A cast to a wider type is exact, so the next one may as well skip it.
+  auto first = getSource().getDefiningOp<CastOp>();
+  bool skip = first && first.getType().getElementTypeBitWidth() >
+                           first.getSource().getType().getElementTypeBitWidth();
+  if (skip)
+    getSourceMutable().assign(first.getSource());
+  if (getSource().getType() == getType())
+    return getSource();
+  return skip ? getResult() : OpFoldResult();
+}
+
+//===----------------------------------------------------------------------===//
+// Ops with tuned kernels
+//===----------------------------------------------------------------------===//
+
+/// Whether `row` has the rank and last extent of `tensor`, and nothing more.
+static bool isRowOf(Value row, Value tensor) {
+  ArrayRef<int64_t> shape = getShape(row);
+  return !shape.empty() && shape.size() == getShape(tensor).size() &&
+         shape.back() == getShape(tensor).back() &&
+         shape.back() == getNumElements(shape);
+}
+
+template <typename Op>
+static LogicalResult verifyFp8Result(Op op) {
+  if (op.getFp8Scale().has_value() != isFp8(op->getResult(0)))
+    return op.emitOpError("takes an fp8_scale exactly when its result is FP8");
+  return success();
+}
+
+static LogicalResult verifyStatistics(Operation *op, Value values,
+                                      Value statistics) {
+  Shape shape(getShape(values));
+  if (shape.size() < 2)
+    return op->emitOpError("needs values of rank 2 or more");
+  shape.back() = 2;
+  if (getShape(statistics) != ArrayRef(shape))
+    return op->emitOpError() << "needs statistics of shape [" << shape << "]";
+  return success();
+}
+
+LogicalResult GemmOp::verify() {
+  ArrayRef<int64_t> lhs = getShape(getLhs()), rhs = getShape(getRhs());
+  size_t rank = lhs.size();
+  if (rank < 2 || rank > 3 || rhs.size() != rank ||
+      lhs.drop_back(2) != rhs.drop_back(2) || lhs.back() != rhs[rank - 2])
+    return emitOpError("needs operands [M, K] and [K, N], or a batch of each");
+  Shape shape(lhs);
+  shape.back() = rhs.back();
+  if (getType().getShape() != ArrayRef(shape))
+    return emitOpError() << "must have a result of shape [" << shape << "]";
+
+  Type sum = getType().getElementType();
+  if (getFp8Scale() && !sum.isF16())
+    return emitOpError("must give F16 if it has an fp8_scale");
+  for (Value operand : getOperands())
+    if (isFp8(operand) ? !getFp8Scale() : getElementTypeOrSelf(operand) != sum)
+      return emitOpError("needs operands of its result's element type, or FP8 "
+                         "with an fp8_scale");
+  return success();
+}
+
+LogicalResult AddOp::verify() {
+  if (getShape(getRhs()) != getShape(getLhs()) && !isRowOf(getRhs(), getLhs()))
+    return emitOpError("must add a tensor of the same shape, or a row");
+  return success();
+}
+
+LogicalResult GeluOp::verify() {
+  if (getBias() && !isRowOf(getBias(), getInput()))
+    return emitOpError("needs a row as its bias");
+  return verifyFp8Result(*this);
+}
+
+LogicalResult LayerNormOp::verify() {
+  if (!isRowOf(getScale(), getInput()) || !isRowOf(getShift(), getInput()))
+    return emitOpError("needs rows as its scale and shift");
+  if (getType().getShape().back() % 2 != 0)
+    return emitOpError("needs rows of even width");
+  if (!getEpsilon().isFinite() || getEpsilon().isNegative())
+    return emitOpError("needs a finite epsilon that is not negative");
+  return verifyFp8Result(*this);
+}
+
+LogicalResult SoftmaxExpOp::verify() {
+  if (!getScale().isFiniteNonZero() || getScale().isNegative())
+    return emitOpError("needs a finite, positive scale");
+  if (failed(verifyStatistics(*this, getValues(), getStatistics())))
+    return failure();
+  return verifyFp8Result(*this);
+}
+
+LogicalResult SoftmaxDivideOp::verify() {
+  return verifyStatistics(*this, getValues(), getStatistics());
+}
+
+//===----------------------------------------------------------------------===//
+// The general path
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyBlock(Operation *op, TypeRange arguments,
+                                 TypeRange results) {
+  Block &body = op->getRegion(0).front();
+  if (!llvm::equal(body.getArgumentTypes(), arguments))
+    return op->emitOpError() << "needs a body that takes (" << arguments << ")";
+  if (!isa<YieldOp>(body.back()) ||
+      !llvm::equal(body.back().getOperandTypes(), results))
+    return op->emitOpError() << "needs a body that yields (" << results << ")";
+  return success();
+}
+
+static bool isScalarOp(Operation &op) {
+  auto isCardScalar = [](Type type) {
+    return getScalarType(type) &&
+           (type.isInteger() || type.isF16() || type.isF32());
+  };
+  StringRef dialect = op.getName().getDialectNamespace();
+  return (dialect == "arith" || dialect == "math" || isa<IndexOp>(op)) &&
+         llvm::all_of(op.getResultTypes(), isCardScalar);
+}
+
+/// Checks a map or a reduce that visits `shape`.
+static LogicalResult verifyScalarBody(Operation *op, ArrayRef<int64_t> shape,
+                                      TypeRange accumulators,
+                                      TypeRange results) {
+  if (op->getNumOperands() > kMaxMapOperands)
+    return op->emitOpError()
+           << "takes at most " << kMaxMapOperands << " operands";
+  SmallVector<Type> arguments;
+  for (Value input : op->getOperands()) {
+    auto stretches = [](int64_t from, int64_t to) {
+      return from == to || from == 1;
+    };
+    if (!std::ranges::equal(getShape(input), shape, stretches))
+      return op->emitOpError() << "cannot broadcast [" << getShape(input)
+                               << "] to [" << shape << "]";
+    arguments.push_back(getElementTypeOrSelf(input));
+  }
+  llvm::append_range(arguments, accumulators);
+  if (failed(verifyBlock(op, arguments, results)))
+    return failure();
+  for (Operation &inner : op->getRegion(0).front().without_terminator())
+    if (!isScalarOp(inner))
+      return inner.emitOpError("is not scalar arithmetic on the card's types");
+  return success();
+}
+
+LogicalResult MapOp::verifyRegions() {
+  return verifyScalarBody(*this, getType().getShape(), {},
+                          getType().getElementType());
+}
+
+Shape ReduceOp::getIterationShape() {
+  Shape shape(getType().getShape().drop_back(getExtents().size()));
+  llvm::append_range(shape, getExtents());
+  return shape;
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  ArrayRef<int64_t> shape = getType().getShape(), extents = getExtents();
+  if (extents.empty() || *llvm::min_element(extents) < 1)
+    return emitOpError("needs one or more positive extents");
+  if (extents.size() > shape.size() ||
+      getNumElements(shape.take_back(extents.size())) != 1)
+    return emitOpError("must keep each reduced dimension with extent 1");
+  if (!llvm::all_of(getInitial(), llvm::IsaPred<IntegerAttr, FloatAttr>))
+    return emitOpError("needs numbers as its initial values");
+  SmallVector<Type> accumulators;
+  for (auto initial : getInitial().getAsRange<TypedAttr>())
+    accumulators.push_back(initial.getType());
+  if (accumulators.empty() || accumulators[0] != getType().getElementType())
+    return emitOpError("needs a first accumulator of its result's type");
+  return verifyScalarBody(*this, getIterationShape(), accumulators,
+                          accumulators);
+}
+
+LogicalResult IndexOp::verify() {
+  size_t rank = getShape((*this)->getParentOp()->getResult(0)).size();
+  if (getDim() >= rank)
+    return emitOpError() << "needs a dimension below " << rank;
+  return success();
+}
+
+LogicalResult GatherOp::verify() {
+  ArrayRef<int64_t> table = getShape(getTable()), rows = getShape(getIndices());
+  if (table.size() != 2 || rows.size() != 2 || rows[1] != 1 ||
+      getType().getShape() != ArrayRef<int64_t>{rows[0], table[1]})
+    return emitOpError("must take [V, C] and [N, 1] to [N, C]");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// RepeatOp
+//===----------------------------------------------------------------------===//
+
+static Type getMemberType(Type sequence) {
+  auto type = cast<RankedTensorType>(sequence);
+  return RankedTensorType::get(type.getShape().drop_front(),
+                               type.getElementType());
+}
+
+void RepeatOp::build(OpBuilder &builder, OperationState &state, int64_t count,
+                     ValueRange carried, ValueRange iterated) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.count = builder.getI64IntegerAttr(count);
+  properties.operandSegmentSizes = {static_cast<int32_t>(carried.size()),
+                                    static_cast<int32_t>(iterated.size())};
+  state.addOperands(carried);
+  state.addOperands(iterated);
+  state.addTypes(carried.getTypes());
+  Block &body = state.addRegion()->emplaceBlock();
+  for (Value value : carried)
+    body.addArgument(value.getType(), value.getLoc());
+  for (Value value : iterated)
+    body.addArgument(getMemberType(value.getType()), value.getLoc());
+}
+
+void RepeatOp::print(OpAsmPrinter &printer) {
+  auto printList = [&](StringRef keyword, ValueRange arguments,
+                       ValueRange operands) {
+    if (operands.empty())
+      return;
+    printer << ' ' << keyword << '(';
+    llvm::interleaveComma(
+        llvm::zip(arguments, operands), printer, [&](auto pair) {
+          auto [argument, operand] = pair;
+          printer.printRegionArgument(cast<BlockArgument>(argument), {},
+                                      /*omitType=*/true);
+          printer << " = " << operand << " : " << operand.getType();
+        });
+    printer << ')';
+  };
+  printer << ' ' << getCount();
+  printList("carried", getCarriedArguments(), getCarried());
+  printList("iterated", getMemberArguments(), getIterated());
+  printer.printOptionalAttrDictWithKeyword(
+      (*this)->getDiscardableAttrDictionary().getValue());
+  printer << ' ';
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
+}
+
+ParseResult RepeatOp::parse(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::Argument> arguments;
+  auto parseBinding = [&](bool iterated) -> ParseResult {
+    OpAsmParser::Argument &argument = arguments.emplace_back();
+    OpAsmParser::UnresolvedOperand operand;
+    RankedTensorType type;
+    if (parser.parseArgument(argument) || parser.parseEqual() ||
+        parser.parseOperand(operand) || parser.parseColonType(type))
+      return failure();
+    if (iterated && type.getRank() == 0)
+      return parser.emitError(operand.location, "cannot iterate over rank 0");
+    argument.type = iterated ? getMemberType(type) : type;
+    return parser.resolveOperand(operand, type, state.operands);
+  };
+  auto parseList = [&](StringRef keyword, bool iterated) -> ParseResult {
+    if (failed(parser.parseOptionalKeyword(keyword)))
+      return success();
+    return parser.parseCommaSeparatedList(
+        AsmParser::Delimiter::Paren, [&] { return parseBinding(iterated); });
+  };
+
+  int64_t count = 0;
+  if (parser.parseInteger(count) || parseList("carried", false))
+    return failure();
+  state.addTypes(ValueRange(state.operands).getTypes());
+  if (parseList("iterated", true))
+    return failure();
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.count = parser.getBuilder().getI64IntegerAttr(count);
+  properties.operandSegmentSizes = {
+      static_cast<int32_t>(state.types.size()),
+      static_cast<int32_t>(arguments.size() - state.types.size())};
+  return failure(parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+                 parser.parseRegion(*state.addRegion(), arguments));
+}
+
+LogicalResult RepeatOp::verifyRegions() {
+  if ((*this)->getParentOfType<RepeatOp>())
+    return emitOpError("cannot be nested");
+  if (!llvm::equal(getCarried().getTypes(), getResultTypes()))
+    return emitOpError("must give the types that it carries");
+  SmallVector<Type> arguments(getResultTypes());
+  for (Value sequence : getIterated()) {
+    ArrayRef<int64_t> shape = getShape(sequence);
+    if (shape.empty() || shape.front() != static_cast<int64_t>(getCount()))
+      return emitOpError() << "needs iterated operands of leading extent "
+                           << getCount();
+    if (!isParameter(sequence))
+      return emitOpError("can only iterate over parameters");
+    arguments.push_back(getMemberType(sequence.getType()));
+  }
+  return verifyBlock(*this, arguments, getResultTypes());
+}

@@ -16,4 +16,19 @@
 #define GET_OP_CLASSES
 #include "tile/Dialect/Mid/IR/MidOps.h.inc"
 
+namespace tile::mid {
+
+/// The most operands that a map or a reduce may have.
+constexpr size_t kMaxMapOperands = 5;
+
+/// The argument or the op's result that `value` only views or casts.
+mlir::Value getRoot(mlir::Value value);
+
+/// Whether `value` is known before any call: a constant, an argument marked
+/// `mid.parameter`, a stack of those, a repeat's member, or a view or a cast of
+/// any of them.
+bool isParameter(mlir::Value value);
+
+} // namespace tile::mid
+
 #endif // TILE_DIALECT_MID_IR_MIDOPS_H
