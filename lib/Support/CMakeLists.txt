@@ -2,6 +2,7 @@ add_tile_library(TileSupport
   SOURCES
   Error.cpp
   File.cpp
+  Gzip.cpp
   Npy.cpp
   NpzReader.cpp
   NpzWriter.cpp

@@ -1,6 +1,11 @@
 add_tile_library(TileTarget
   SOURCES
+  ExchangeJson.cpp
+  ExchangeProblem.cpp
+  Instruction.cpp
+  JsonSchema.cpp
   Layout.cpp
+  RowBuilder.cpp
   ScalarType.cpp
   StorageOrder.cpp
   Supervisor.cpp
@@ -8,4 +13,7 @@ add_tile_library(TileTarget
 
   LINK
   TileSupport
+
+  LINK_PRIVATE
+  nlohmann_json::nlohmann_json
 )

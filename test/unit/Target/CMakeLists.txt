@@ -1,5 +1,7 @@
 add_tile_unit_test(TargetTests
   SOURCES
+  ExchangeJsonTest.cpp
+  InstructionTest.cpp
   MachineTest.cpp
 
   LINK
