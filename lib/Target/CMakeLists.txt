@@ -4,6 +4,21 @@ add_tile_library(TileTarget
   ExchangeProblem.cpp
   Instruction.cpp
   JsonSchema.cpp
+  FloatFormats.cpp
+  Kernels/Arguments.cpp
+  Kernels/Attention.cpp
+  Kernels/Casts.cpp
+  Kernels/Copies.cpp
+  Kernels/Elementwise.cpp
+  Kernels/Gemm.cpp
+  Kernels/Generic.cpp
+  Kernels/Interpreter.cpp
+  Kernels/Kernel.cpp
+  Kernels/LayerNorm.cpp
+  Kernels/Matrix.cpp
+  Kernels/Reorderings.cpp
+  Kernels/ScalarArithmetic.cpp
+  Kernels/ScalarBody.cpp
   Layout.cpp
   RowBuilder.cpp
   ScalarType.cpp

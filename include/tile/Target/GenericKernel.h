@@ -19,7 +19,7 @@ struct GenericOperand {
   /// The size of an operand that is gathered from; otherwise 0.
   int64_t size = 0;
 
-  bool operator==(const GenericOperand &) const = default;
+  std::strong_ordering operator<=>(const GenericOperand &) const = default;
 };
 
 /// The kernel for work that no tuned kernel does; `Kernel::generic` wraps it.
@@ -35,7 +35,7 @@ struct GenericKernel {
   int numScalars = 0;
   ScalarBody body;
 
-  bool operator==(const GenericKernel &) const = default;
+  std::strong_ordering operator<=>(const GenericKernel &) const = default;
 };
 
 } // namespace tile

@@ -24,6 +24,7 @@
 namespace tile {
 
 struct GenericKernel;
+struct KernelNest;
 
 /// A call passes the output in m2, then inputs and scalars in m3 to m9.
 constexpr int kMaxKernelRegisters = 8;
@@ -118,6 +119,8 @@ struct CopyLoop {
   int64_t count;
   int64_t sourceStride;
   int64_t destinationStride;
+
+  std::strong_ordering operator<=>(const CopyLoop &) const = default;
 };
 
 /// One entry point, with all its sizes and modes compiled in.
@@ -178,7 +181,7 @@ public:
   /// y <- x, between two of F8, F16 and F32, keeping the order.
   static Kernel cast(ScalarType from, ScalarType to, int64_t elements,
                      int fp8Scale = 0);
-  /// The F16 to FP8 cast that is faster from 1,584 elements on, but needs an
+  /// The F16 to FP8 cast that is faster past 1,536 elements, but needs an
   /// interleaved result that shares no element with its source.
   static Kernel castApart(int64_t elements, int fp8Scale);
   /// FP8 left order, zero-padded to 32 columns <- F16 left order or row-major.
@@ -254,14 +257,13 @@ public:
   Kernel() = default;
 
 private:
-  friend struct KernelAccess;
-  struct Nest;
+  friend struct KernelStorage;
 
   KernelKind kind = KernelKind::GemmF16;
   /// The numeric arguments, in the order of the kind's description.
   std::array<int64_t, 6> values = {};
   /// The loops of a rearranging or generic kernel.
-  std::shared_ptr<const Nest> nest;
+  std::shared_ptr<const KernelNest> nest;
 };
 
 llvm::hash_code hash_value(const Kernel &kernel);

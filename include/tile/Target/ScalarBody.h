@@ -7,6 +7,7 @@
 
 #include "llvm/Support/Error.h"
 
+#include <compare>
 #include <string>
 #include <vector>
 
@@ -34,7 +35,7 @@ struct ScalarInstruction {
   /// See ScalarOps.def. A float constant holds the bits of an F32.
   int64_t immediate = 0;
 
-  bool operator==(const ScalarInstruction &) const = default;
+  std::strong_ordering operator<=>(const ScalarInstruction &) const = default;
 };
 
 /// A value that is carried through the reduction loops.
@@ -44,7 +45,7 @@ struct ScalarAccumulator {
   /// What the accumulator holds in the next iteration.
   ScalarValue next;
 
-  bool operator==(const ScalarAccumulator &) const = default;
+  std::strong_ordering operator<=>(const ScalarAccumulator &) const = default;
 };
 
 /// Straight-line SSA code on the card's scalar types. No operation traps.
@@ -87,7 +88,7 @@ struct ScalarBody {
   /// Reads what `str()` writes, and verifies it.
   static llvm::Expected<ScalarBody> parse(StringRef text);
 
-  bool operator==(const ScalarBody &) const = default;
+  std::strong_ordering operator<=>(const ScalarBody &) const = default;
 };
 
 } // namespace tile
