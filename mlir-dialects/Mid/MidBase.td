@@ -91,13 +91,11 @@ def Mid_PlanAttr : Mid_Attr<"Plan", "plan"> {
   let summary = "Marks a function as one finalist of the planner";
   let description = [{
     Gives the finalist's rank, the planner's estimate of its cycles, and each
-    GEMM's grid in the form that `--grid` takes. `choices` holds the index of
-    the candidate taken for each planned op, and with `budget`, the bytes that
-    one op was allowed on a tile, reproduces the plan.
+    GEMM's grid in the form that `--grid` takes. Pinning those grids reproduces
+    the plan.
   }];
   let parameters = (ins "unsigned":$rank, "int64_t":$cycles,
-                        "::mlir::ArrayAttr":$grids, "int64_t":$budget,
-                        "::mlir::DenseI32ArrayAttr":$choices);
+                        "::mlir::ArrayAttr":$grids);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

@@ -17,13 +17,13 @@ def Mid_HostTensor : Type<
 def Mid_UploadOp : Mid_Op<"upload", [Pure]> {
   let summary = "Has the host write a tensor into tile memory";
   let description = [{
-    The source is an argument, a `mid.constant` or a `mid.stack`. The host
-    applies the view, narrows the elements (to FP8 under `fp8_scale`) and packs
+    The source is an argument, a `mid.constant` or a `mid.stack`, perhaps
+    through views and casts. The host applies the view, narrows the elements (to FP8 under `fp8_scale`) and packs
     them as the layout says, none of which costs cycles.
 
-    With `members`, the viewed tensor has a leading dimension of that extent,
-    and the result stands for the sequence of its members. Only `mid.member`
-    may use it.
+    With `members`, the source has a leading dimension of that extent, the view
+    applies to each member, and the result stands for their sequence. Only
+    `mid.member` may use it.
 
     ```mlir
     %home = mid.upload %w : tensor<60x32xf32> -> tensor<60x32xf16, #home>
@@ -154,16 +154,73 @@ def Mid_ReduceScatterOp : Mid_Op<"reduce_scatter", [
   let summary = "Adds up the slices of a tensor's leading dimension";
   let description = [{
     The owner of each shard of the result collects its part of every slice, and
-    adds them.
+    adds them. Doing so in several `stages` takes less memory and more phases.
 
     ```mlir
     %h = mid.reduce_scatter %parts : tensor<2x8x32xf16, #parts> -> tensor<8x32xf16, #y>
     ```
   }];
-  let arguments = (ins Mid_DeviceTensor:$source);
+  let arguments = (ins Mid_DeviceTensor:$source,
+      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$stages);
   let results = (outs Mid_DeviceTensor:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let assemblyFormat = [{
+    $source (`stages` $stages^)? attr-dict `:` type($source) `->` type($result)
+  }];
   let hasVerifier = 1;
+}
+
+def Mid_PartialGatherOp : Mid_Op<"partial_gather", [
+    Pure, AllElementTypesMatch<["table", "result"]>]> {
+  let summary = "Picks rows from the block of a table that each tile holds";
+  let description = [{
+    The result has one slice for each block of the table's rows, and is zero
+    where an index lies in another block. `mid.reduce_scatter` adds them up.
+
+    ```mlir
+    %parts = mid.partial_gather %table, %indices
+        : tensor<100x32xf16, #table>, tensor<8x1xi32, #indices> -> tensor<4x8x32xf16, #parts>
+    ```
+  }];
+  let arguments = (ins Mid_DeviceTensor:$table, Mid_DeviceTensor:$indices);
+  let results = (outs Mid_DeviceTensor:$result);
+  let assemblyFormat = [{
+    $table `,` $indices attr-dict `:` type($table) `,` type($indices) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Mid_MomentsOp : Mid_Op<"moments", [Pure]> {
+  let summary = "The mean and variance of each tile's part of each row";
+  let description = [{
+    The first half of a `mid.layernorm` whose rows are cut into equal parts. The
+    result has one slice for each part.
+
+    ```mlir
+    %moments = mid.moments %x : tensor<8x64xf16, #halves> -> tensor<2x8x2xf32, #own>
+    ```
+  }];
+  let arguments = (ins Mid_DeviceTensor:$input);
+  let results = (outs Mid_DeviceTensor:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+}
+
+def Mid_NormalizeOp : Mid_Op<"normalize", [
+    Pure, AllTypesMatch<["input", "result"]>, AllTypesMatch<["scale", "shift"]>]> {
+  let summary = "Finishes a layernorm from the moments of its rows' parts";
+  let description = [{
+    ```mlir
+    %y = mid.normalize %x, %scale, %shift, %moments epsilon 1.0e-6
+        : tensor<8x64xf16, #halves>, tensor<1x64xf16, #row>, tensor<2x8x2xf32, #all>
+    ```
+  }];
+  let arguments = (ins Mid_DeviceTensor:$input, Mid_DeviceTensor:$scale,
+                       Mid_DeviceTensor:$shift, Mid_DeviceTensor:$moments,
+                       F32Attr:$epsilon);
+  let results = (outs Mid_DeviceTensor:$result);
+  let assemblyFormat = [{
+    $input `,` $scale `,` $shift `,` $moments `epsilon` $epsilon attr-dict
+    `:` type($input) `,` type($scale) `,` type($moments)
+  }];
 }
 
 #endif // TILE_MID_PLANNED_OPS_TD

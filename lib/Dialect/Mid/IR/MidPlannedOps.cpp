@@ -27,16 +27,16 @@ static LogicalResult verifyView(Operation *op, ViewAttr view,
 }
 
 LogicalResult UploadOp::verify() {
-  Shape shape(getType().getShape());
+  ArrayRef<int64_t> source = getSource().getType().getShape();
   if (getMembers()) {
-    shape.insert(shape.begin(), *getMembers());
+    if (source.empty() || source.consume_front() != int64_t(*getMembers()))
+      return emitOpError("needs a source with one slice for each member");
     if (!llvm::all_of(getResult().getUsers(), llvm::IsaPred<MemberOp>))
       return emitOpError("gives a sequence, which only mid.member may use");
   }
   if (getFp8Scale().has_value() != isFp8(getType()))
     return emitOpError("takes an fp8_scale exactly when its result is FP8");
-  return verifyView(*this, getViewAttr(), getSource().getType().getShape(),
-                    shape);
+  return verifyView(*this, getViewAttr(), source, getType().getShape());
 }
 
 LogicalResult MemberOp::verify() {
@@ -107,5 +107,16 @@ LogicalResult ReduceScatterOp::verify() {
     return emitOpError("must drop the leading dimension of its operand");
   if (getLayout(getType()).replicas.size() > 1)
     return emitOpError("needs one owner for each shard of its result");
+  if (getStages() > 1 && int64_t(getStages()) >= source.front())
+    return emitOpError("needs more slices than stages");
+  return success();
+}
+
+LogicalResult PartialGatherOp::verify() {
+  RankedTensorType indices = getIndices().getType();
+  if (getTable().getType().getRank() != 2 || getType().getRank() != 3 ||
+      indices.getRank() != 2 || !indices.getElementType().isInteger(32))
+    return emitOpError("must take a matrix and a column of i32 indices to a "
+                       "stack of matrices");
   return success();
 }

@@ -1,0 +1,80 @@
+//===- Graph.h - What the planner knows of a program ------------*- C++ -*-===//
+
+#ifndef TILE_PLANNER_GRAPH_H
+#define TILE_PLANNER_GRAPH_H
+
+#include "tile/Planner/Call.h"
+#include "tile/Planner/Form.h"
+#include "tile/Target/View.h"
+
+#include <string>
+
+namespace tile::planner {
+
+/// One way to carry out a node.
+struct Candidate {
+  SmallVector<const Form *, 3> operands;
+  SmallVector<const Form *, 1> results;
+  /// Forms that only the node's own steps see.
+  SmallVector<const Form *, 1> intermediates;
+  Cost cost;
+  /// The most that it holds on a tile at once, and what it holds for good.
+  int64_t bytes = 0;
+  int64_t residentBytes = 0;
+  /// If not empty, finalists differ in the names of their candidates.
+  std::string name;
+};
+
+struct Node {
+  std::vector<Candidate> candidates;
+  int64_t executions = 1;
+};
+
+/// A node's operand or result.
+struct Port {
+  int node;
+  int index;
+};
+
+/// An operand that is a view, or null for all, of another node's result.
+struct Edge {
+  Port from, to;
+  const View *view;
+  int64_t executions;
+};
+
+/// How a tensor arrives from the host.
+struct Arrival {
+  bool isParameter = false;
+  /// Whether the host may write a copy to every tile that wants one.
+  bool isReplicated = false;
+  /// The length of the sequence that it is a member of, or 0.
+  int64_t members = 0;
+};
+
+/// An operand that the host packs for this use alone.
+struct Upload {
+  Port to;
+  Arrival arrival;
+};
+
+/// Nodes are in program order.
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<Edge> edges;
+  std::vector<Upload> uploads;
+  /// What the parameters would take on each tile, spread evenly.
+  int64_t parameterBytes = 0;
+};
+
+/// What a tile has for tensors, exchange rows and its program.
+int64_t getAvailableBytes();
+
+/// Whether parameters take so much of a tile that they must lie evenly.
+inline bool isCrowded(int64_t parameterBytes) {
+  return parameterBytes > getAvailableBytes() / 4;
+}
+
+} // namespace tile::planner
+
+#endif // TILE_PLANNER_GRAPH_H

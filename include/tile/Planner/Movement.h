@@ -1,0 +1,89 @@
+//===- Movement.h - Changes of layout, for costing and lowering -*- C++ -*-===//
+//
+// Lowering records every delivery of a movement, and costing adds up a sample
+// of the same deliveries, so the two cannot drift apart.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_PLANNER_MOVEMENT_H
+#define TILE_PLANNER_MOVEMENT_H
+
+#include "tile/Planner/Delivery.h"
+#include "tile/Planner/Form.h"
+
+namespace tile::planner {
+
+/// What a phase takes beyond its payload: the barrier, and the fabric's
+/// latency.
+int64_t getPhaseCycles();
+
+/// The cycles in which each of `tiles` takes in `bytes` that all of them get.
+int64_t getReceiveCycles(int64_t bytes, ArrayRef<int> tiles);
+
+/// Fills each distinct piece of a layout from a tensor in another form. It
+/// refers to its arguments, which must outlive it.
+class Movement {
+public:
+  virtual ~Movement() = default;
+
+  int64_t getNumTargets() const { return targets.size(); }
+  Delivery deliver(int64_t target) const { return deliver(targets[target]); }
+
+  /// Estimates the cost from the fronts of a few targets.
+  Cost estimate() const;
+
+protected:
+  Movement(const Form &source, const Layout &destination);
+
+  /// The tiles that hold `piece`, which is on the first replica if copied.
+  SmallVector<int, 1> getTiles(const Piece &piece) const;
+  virtual Delivery deliver(const Piece &piece) const = 0;
+  /// How many source elements make one element of the destination.
+  virtual int64_t getFanIn() const { return 1; }
+  /// How many times each source element that moves at all is fetched.
+  virtual double getDuplication() const { return 1; }
+
+  const Form &source;
+  const Layout &destination;
+  RunTracer tracer;
+
+private:
+  std::vector<Piece> targets;
+};
+
+/// Moves a view of a tensor into another layout.
+class Relayout final : public Movement {
+public:
+  Relayout(const Form &source, const View &view, const Layout &destination)
+      : Movement(source, destination), view(view), viewPads(view.mayPad()) {}
+  using Movement::deliver;
+
+private:
+  Delivery deliver(const Piece &piece) const override;
+  double getDuplication() const override;
+
+  const View &view;
+  bool viewPads;
+};
+
+/// Adds up slices of the source's leading dimension. Each owner collects them
+/// in an inbox, except for one that it holds whole already.
+class ReduceScatter final : public Movement {
+public:
+  /// Takes the slices [begin, end). Unless `begin` is 0, they are added to what
+  /// the destination holds.
+  ReduceScatter(const Form &source, const Layout &destination, int64_t begin,
+                int64_t end);
+  using Movement::deliver;
+
+private:
+  Delivery deliver(const Piece &piece) const override;
+  int64_t getFanIn() const override { return slices.size(); }
+
+  std::vector<View> slices;
+  bool accumulates;
+};
+
+} // namespace tile::planner
+
+#endif // TILE_PLANNER_MOVEMENT_H

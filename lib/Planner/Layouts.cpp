@@ -1,0 +1,144 @@
+//===- Layouts.cpp - Families of layouts worth trying ---------------------===//
+
+#include "tile/Planner/Layouts.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace tile;
+using namespace tile::planner;
+using llvm::divideCeilSigned;
+
+/// Cuts `shape` into at most `numTiles` boxes with the smallest largest box,
+/// and gives that box's size. Among equals, outer dimensions are cut finest.
+static int64_t cutEvenly(ArrayRef<int64_t> shape, int64_t numTiles,
+                         Shape &grid) {
+  grid.clear();
+  if (shape.empty())
+    return 1;
+  int64_t best = INT64_MAX, extent = shape.front();
+  Shape rest;
+  for (int64_t parts = std::min(extent, numTiles); parts > 0; --parts) {
+    int64_t largest = divideCeilSigned(extent, parts);
+    parts = divideCeilSigned(extent, largest);
+    int64_t size =
+        largest * cutEvenly(shape.drop_front(), numTiles / parts, rest);
+    if (size < best) {
+      best = size;
+      grid = rest;
+      grid.insert(grid.begin(), parts);
+    }
+  }
+  return best;
+}
+
+Layout planner::getRowLayout(ArrayRef<int64_t> shape, int numTiles,
+                             int64_t parts, int64_t unit) {
+  Layout layout;
+  if (shape.empty())
+    return layout;
+  parts = std::min(
+      {parts, int64_t{numTiles}, divideCeilSigned(shape.back(), unit)});
+  Shape grid;
+  cutEvenly(shape.drop_back(), numTiles / parts, grid);
+  layout.dims.resize(shape.size());
+  int stride = 1;
+  for (size_t dim = grid.size(); dim-- > 0;) {
+    layout.dims[dim] = Partition::deal(shape[dim], grid[dim], 1, stride);
+    stride *= grid[dim];
+  }
+  if (stride > 1 && stride % 2 != 0 && (stride + 1) * parts <= numTiles)
+    ++stride;
+  layout.dims.back() = Partition::deal(shape.back(), parts, unit, stride);
+  return layout;
+}
+
+SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
+                                           int numTiles, bool splitRows) {
+  // Below this many elements a tile, launches and barriers outweigh the work.
+  constexpr int64_t kSmallShard = 256;
+  // Panels of every GEMM operand are whole multiples of this many columns.
+  constexpr int64_t kColumnUnit = 32;
+
+  SmallVector<Layout> layouts;
+  int64_t elements = getNumElements(shape);
+  for (int tiles = numTiles; tiles > 0; tiles /= 8) {
+    // A finer split must shrink the shards by a good part to be worth trying.
+    int64_t smallest = INT64_MAX;
+    int64_t most = splitRows && !shape.empty()
+                       ? std::min<int64_t>(tiles, shape.back() / kColumnUnit)
+                       : 1;
+    for (int64_t parts = 1; parts <= std::max<int64_t>(most, 1);
+         parts += 1 + parts / 4) {
+      Layout layout = getRowLayout(shape, tiles, parts, kColumnUnit);
+      int64_t size = layout.getLargestPiece();
+      if (size > 0.7 * smallest)
+        continue;
+      smallest = size;
+      if (!llvm::is_contained(layouts, layout))
+        layouts.push_back(std::move(layout));
+    }
+    if (elements / tiles >= kSmallShard)
+      break;
+  }
+  return layouts;
+}
+
+Layout planner::withOrder(Layout layout, StorageOrder order, bool zeroPadding) {
+  layout.order = order;
+  layout.zeroPadding = zeroPadding;
+  for (auto [dim, multiple] :
+       llvm::zip(layout.dims, order.getMultiples(layout.getRank())))
+    dim.pad = multiple;
+  return layout;
+}
+
+void planner::addReplicas(Layout &layout, ArrayRef<int> offsets) {
+  std::vector<int> replicas;
+  for (int replica : layout.replicas)
+    for (int offset : offsets)
+      replicas.push_back(replica + offset);
+  llvm::sort(replicas);
+  layout.replicas = std::move(replicas);
+}
+
+Layout planner::getBroadcastLayout(const Layout &layout,
+                                   ArrayRef<int64_t> shape, int numTiles) {
+  Layout operand = layout;
+  operand.order = {};
+  operand.zeroPadding = false;
+  for (auto [dim, extent] : llvm::zip_equal(operand.dims, shape)) {
+    if (extent != 1)
+      continue;
+    addReplicas(operand, dim.tiles);
+    dim = Partition::deal(1, 1);
+  }
+
+  // One more copy, on a spare tile, lets the last one receive in a pair too.
+  Layout even = operand;
+  even.replicas = getStridedTiles(operand.replicas.size() + 1, 1);
+  if (operand.replicas.size() == 1 || even.replicas.size() % 2 != 0 ||
+      ArrayRef(even.replicas).drop_back() != ArrayRef(operand.replicas) ||
+      llvm::errorToBool(even.verify(numTiles)))
+    return operand;
+  return even;
+}
+
+Layout planner::getThinLayout(Layout layout, int64_t pieces, int numTiles) {
+  pieces = std::clamp<int64_t>(pieces, 1, numTiles / layout.getNumShards());
+  layout.first = 0;
+  layout.spread = true;
+  layout.replicas = getStridedTiles(pieces, 1);
+  int stride = pieces;
+  for (Partition &dim : llvm::reverse(layout.dims)) {
+    dim.tiles = getStridedTiles(dim.size(), stride);
+    stride *= dim.size();
+  }
+  return layout;
+}
+
+int planner::getTileSpan(const Layout &layout) {
+  int last = *llvm::max_element(layout.replicas);
+  for (const Partition &dim : layout.dims)
+    last += *llvm::max_element(dim.tiles);
+  return last + 1;
+}

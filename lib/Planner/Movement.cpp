@@ -1,0 +1,200 @@
+//===- Movement.cpp - Changes of layout, for costing and lowering ---------===//
+
+#include "tile/Planner/Movement.h"
+
+#include "tile/Target/GenericKernel.h"
+#include "tile/Target/Machine.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace tile;
+using namespace tile::planner;
+
+int64_t planner::getPhaseCycles() {
+  constexpr int64_t kTypicalLatency = 140;
+  return kPhaseOverheadCycles + kTypicalLatency;
+}
+
+int64_t planner::getReceiveCycles(int64_t bytes, ArrayRef<int> tiles) {
+  bool paired = tiles.size() % 2 == 0;
+  for (size_t tile = 0; paired && tile < tiles.size(); tile += 2)
+    paired = tiles[tile + 1] == getPartner(tiles[tile]);
+  return bytes / (paired ? 8 : 4);
+}
+
+Movement::Movement(const Form &source, const Layout &destination)
+    : source(source), destination(destination), tracer(source.layout),
+      targets(destination.getPieces()) {
+  if (destination.hasCopies())
+    targets.erase(llvm::unique(targets,
+                               [](const Piece &first, const Piece &second) {
+                                 return first.shard == second.shard;
+                               }),
+                  targets.end());
+}
+
+SmallVector<int, 1> Movement::getTiles(const Piece &piece) const {
+  if (!destination.hasCopies())
+    return {piece.tile};
+  SmallVector<int, 1> tiles;
+  for (int offset : destination.replicas)
+    tiles.push_back(piece.tile - destination.replicas.front() + offset);
+  llvm::sort(tiles);
+  return tiles;
+}
+
+namespace {
+/// The load of a phase on one end of its transfers.
+struct Traffic {
+  double payloadCycles = 0;
+  double messages = 0;
+
+  /// Short messages leave gaps, and contend more.
+  int64_t getCycles() const { return payloadCycles + 3 * messages; }
+};
+} // namespace
+
+Cost Movement::estimate() const {
+  constexpr int64_t kSamples = 5, kSampleElements = 4096;
+  // A window takes up to three controls, and a message a send and a delay.
+  constexpr double kReceiveRowBytes = 8, kSendRowBytes = 7;
+
+  Cost before, after;
+  Traffic receive, total;
+  double elements = 0;
+  bool inPlace = true;
+  int64_t samples = std::min(kSamples, getNumTargets());
+  for (int64_t sample = 0; sample < samples; ++sample) {
+    // Steps of the golden ratio do not fall in with any period of the grid.
+    Piece piece = targets[int64_t(getNumTargets() * 0.618034 * sample + 0.5) %
+                          getNumTargets()];
+    int64_t size = piece.size();
+    piece.end = piece.begin + std::min(size, kSampleElements);
+    double scale = double(size) / piece.size();
+    Delivery delivery = deliver(piece);
+    inPlace &= delivery.isInPlace;
+
+    Traffic traffic{0, scale * delivery.fetches.size()};
+    int64_t bytes = 0;
+    for (const Fetch &fetch : delivery.fetches)
+      bytes += fetch.bytes;
+    traffic.payloadCycles = scale * getReceiveCycles(bytes, delivery.tiles);
+    if (traffic.getCycles() > receive.getCycles())
+      receive = traffic;
+    total.payloadCycles += traffic.payloadCycles;
+    total.messages += traffic.messages;
+    elements += size * getFanIn();
+    for (auto [worst, calls] : {std::pair(&before, &delivery.before),
+                                std::pair(&after, &delivery.after)}) {
+      Cost cost = getCost(*calls);
+      if (scale * cost.cycles > worst->cycles)
+        *worst = {int64_t(scale * cost.cycles),
+                  int64_t(scale * cost.codeBytes)};
+    }
+  }
+  if (inPlace)
+    return {};
+
+  Cost cost = before;
+  cost += after;
+  if (receive.messages == 0)
+    return cost;
+  // The busiest sender is taken to send its whole piece as the sample arrived.
+  double share =
+      std::min<double>(source.layout.getLargestPiece() * getDuplication(),
+                       elements / samples * getNumTargets()) /
+      elements;
+  Traffic send{total.payloadCycles * share, total.messages * share};
+  cost += {getPhaseCycles() + std::max(receive.getCycles(), send.getCycles()),
+           int64_t(kReceiveRowBytes * receive.messages +
+                   kSendRowBytes * send.messages)};
+  return cost;
+}
+
+Delivery Relayout::deliver(const Piece &piece) const {
+  std::vector<Run> runs;
+  tracer.trace(view, destination, piece.shard, piece.begin, piece.end, runs);
+  return planDelivery({getTiles(piece), kDestination, piece.size(),
+                       getByteSize(source.type),
+                       destination.zeroPadding || viewPads},
+                      runs);
+}
+
+double Relayout::getDuplication() const {
+  return std::max(1.0, double(getNumElements(view.getShape())) /
+                           getNumElements(view.getSourceShape()));
+}
+
+ReduceScatter::ReduceScatter(const Form &source, const Layout &destination,
+                             int64_t begin, int64_t end)
+    : Movement(source, destination), accumulates(begin != 0) {
+  Shape shape = source.layout.getShape(), one = shape;
+  one.front() = 1;
+  for (Index origin(shape.size(), 0); begin < end; ++begin) {
+    origin.front() = begin;
+    slices.push_back(
+        View(shape).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
+  }
+}
+
+/// sum <- seed, the other partials back to back.
+static Kernel getSumKernel(ScalarType type, int64_t partials,
+                           int64_t elements) {
+  Kernel tuned = Kernel::reduce(partials, elements);
+  if (type == ScalarType::F16 && tuned.isValid())
+    return tuned;
+
+  GenericKernel sum;
+  sum.parallel = {elements};
+  sum.reduction = {partials - 1};
+  sum.operands = {{type, {1, 0}}, {type, {1, 0}}, {type, {1, elements}}};
+  ScalarBody &body = sum.body;
+  ScalarOp add = isFloat(type) ? ScalarOp::AddF : ScalarOp::AddI;
+  ScalarValue held = body.accumulator(
+      isFloat(type) ? body.constantFloat(type, 0) : body.constantInt(type, 0));
+  ScalarValue rest = body.apply(add, type, {held, body.load(type, 2)});
+  body.update(held, rest);
+  body.result = body.apply(add, type, {body.load(type, 1), rest});
+  return Kernel::generic(sum);
+}
+
+Delivery ReduceScatter::deliver(const Piece &piece) const {
+  int64_t size = piece.size(), elementBytes = getByteSize(source.type);
+  std::optional<Place> seed;
+  if (accumulates)
+    seed = {kDestination};
+  bool alone = !seed && slices.size() == 1;
+
+  std::vector<Run> runs, slice;
+  int64_t slots = 0;
+  for (const View &view : slices) {
+    slice.clear();
+    tracer.trace(view, destination, piece.shard, piece.begin, piece.end, slice);
+    if (!seed && !alone && slice.size() == 1 && slice[0].tile == piece.tile &&
+        slice[0].length == size && slice[0].sourceStride == 1 &&
+        slice[0].source * elementBytes % 8 == 0) {
+      seed = {kSource, slice[0].source * elementBytes};
+      continue;
+    }
+    for (Run run : slice) {
+      run.destination += slots * size;
+      runs.push_back(run);
+    }
+    ++slots;
+  }
+
+  Delivery delivery =
+      planDelivery({getTiles(piece), alone ? kDestination : kInbox,
+                    slots * size, int(elementBytes), destination.zeroPadding},
+                   runs);
+  if (alone)
+    return delivery;
+  delivery.isInPlace = false;
+  delivery.inboxBytes = slots * size * elementBytes;
+  delivery.after.push_back(
+      {getSumKernel(source.type, slots + seed.has_value(), size),
+       {{kDestination},
+        seed.value_or(Place{kInbox}),
+        {kInbox, seed ? 0 : size * elementBytes}}});
+  return delivery;
+}

@@ -1,0 +1,161 @@
+//===- Router.cpp - The cheapest way from one form to another -------------===//
+
+#include "tile/Planner/Router.h"
+
+#include "tile/Planner/Layouts.h"
+#include "tile/Planner/Movement.h"
+
+#include <cmath>
+
+using namespace tile;
+using namespace tile::planner;
+
+using Kind = RouteStep::Kind;
+
+Calls planner::getPackCalls(const Shard &shard) {
+  ArrayRef<int64_t> matrix = ArrayRef(shard.padded).take_back(2);
+  int64_t size = getNumElements(matrix);
+  Calls calls;
+  for (int64_t offset = 0; offset < shard.size(); offset += size)
+    calls.push_back({Kernel::packWeight(matrix[0], matrix[1]),
+                     {{0, 2 * offset}, {1, 2 * offset}}});
+  return calls;
+}
+
+Calls planner::getQuantizeCalls(int64_t elements, int fp8Scale) {
+  Kernel flat =
+      Kernel::cast(ScalarType::F16, ScalarType::F8, elements, fp8Scale);
+  Kernel apart = Kernel::castApart(elements, fp8Scale);
+  bool faster = apart.isValid() && apart.getCycles() < flat.getCycles();
+  return {{faster ? apart : flat, {{0}, {1}}}};
+}
+
+const View *Router::intern(const View &view) {
+  if (view.isIdentity())
+    return nullptr;
+  size_t hash = hash_value(view);
+  std::lock_guard lock(mutex);
+  for (auto &[key, known] : llvm::make_range(views.equal_range(hash)))
+    if (*known == view)
+      return known.get();
+  return views.emplace(hash, std::make_unique<View>(view))->second.get();
+}
+
+Cost Router::getRelayoutCost(const Form *from, const View *view,
+                             const Form *to) {
+  if (!view && from->satisfies(*to))
+    return {};
+  std::tuple key(from, view, to);
+  if (std::lock_guard lock(mutex); relayoutCosts.contains(key))
+    return relayoutCosts.lookup(key);
+  View identity(to->layout.getShape());
+  Cost cost = Relayout(*from, view ? *view : identity, to->layout).estimate();
+  std::lock_guard lock(mutex);
+  return relayoutCosts[key] = cost;
+}
+
+Cost Router::getStepCost(const Form *from, const RouteStep &step) {
+  const Layout &layout = step.result->layout;
+  if (step.kind == Kind::Pack)
+    return getCost(getPackCalls(layout.getShard(0)));
+  if (step.kind == Kind::Quantize)
+    return getCost(getQuantizeCalls(layout.getLargestPiece(), 0));
+  return getRelayoutCost(from, step.view, step.result);
+}
+
+void Router::listRoutes(const Steps &prefix, const Form *from, const View *view,
+                        const Form *to, SmallVectorImpl<Steps> &routes) {
+  // Gathering each fragment once, and then multicasting long runs, keeps rows
+  // short and lets a cast run once instead of on every copy.
+  SmallVector<Layout, 2> stops = {to->layout};
+  if (to->layout.hasCopies())
+    stops.emplace_back(to->layout).spread = true;
+
+  for (const Layout &stop : stops) {
+    Steps steps = prefix;
+    const Form *gathered = forms.get(stop, from->type);
+    if (view || !from->satisfies(*gathered))
+      steps.push_back({Kind::Relayout, gathered, view});
+    else
+      gathered = from;
+    if (from->type != to->type)
+      steps.push_back({Kind::Quantize, forms.get(gathered->layout, to->type)});
+    if (stop.spread != to->layout.spread)
+      steps.push_back({Kind::Relayout, to});
+    routes.push_back(std::move(steps));
+  }
+
+  if (from->type != to->type) {
+    Steps steps = prefix;
+    steps.push_back({Kind::Quantize, forms.get(from->layout, to->type)});
+    listRoutes(steps, steps.back().result, view, to, routes);
+  }
+}
+
+/// Row-major blocks of whole weight panels, as narrow as the tiles allow, since
+/// the packing kernel is fastest on a single column of panels.
+static Layout getPackingLayout(ArrayRef<int64_t> shape, int numTiles) {
+  Shape panels(shape);
+  for (int64_t &extent : MutableArrayRef(panels).take_back(2))
+    extent = llvm::divideCeil(extent, kPanelColumns);
+  Layout layout = getRowLayout(panels, numTiles, panels.back());
+  for (size_t dim = shape.size() - 2; dim < shape.size(); ++dim) {
+    Partition &partition = layout.dims[dim];
+    partition.extents =
+        Partition::deal(shape[dim], partition.size(), kPanelColumns).extents;
+    partition.pad = kPanelColumns;
+  }
+  return layout;
+}
+
+Route Router::findRoute(const Form *from, const View *view, const Form *to,
+                        double codeWeight) {
+  if (!view && from->satisfies(*to))
+    return {};
+  SmallVector<Steps, 8> routes;
+  listRoutes({}, from, view, to, routes);
+
+  const StorageOrder &order = to->layout.order;
+  if (from->type == ScalarType::F16 && !order.transposed &&
+      order.kind == StorageOrder::Kind::Weight) {
+    Layout blocks = getPackingLayout(to->layout.getShape(), numTiles);
+    blocks.zeroPadding = true;
+    const Form *rows = forms.get(blocks, ScalarType::F16);
+    blocks.order = StorageOrder::weight(kPanelColumns);
+    const Form *packed = forms.get(blocks, ScalarType::F16);
+    listRoutes({{Kind::Relayout, rows, view}, {Kind::Pack, packed}}, packed,
+               nullptr, to, routes);
+  }
+
+  Route best;
+  double least = INFINITY;
+  auto weigh = [&](Cost cost) {
+    return cost.cycles + codeWeight * cost.codeBytes;
+  };
+  // The indirect routes come last and usually win, which cuts the others short.
+  for (Steps &steps : llvm::reverse(routes)) {
+    Cost cost;
+    const Form *current = from;
+    for (const RouteStep &step : steps) {
+      if (weigh(cost) < least)
+        cost += getStepCost(current, step);
+      current = step.result;
+    }
+    if (weigh(cost) < least) {
+      least = weigh(cost);
+      best = {std::move(steps), cost};
+    }
+  }
+  return best;
+}
+
+int64_t Router::guessCycles(const Form *from, const View *view,
+                            const Form *to) const {
+  if (!view && from->satisfies(*to))
+    return 0;
+  int64_t cycles = getReceiveCycles(to->getBytes(), to->layout.replicas);
+  // Equal pieces may turn out to be the same bytes under another name.
+  if (!to->layout.hasCopies() && from->getBytes() == to->getBytes())
+    return 0;
+  return getPhaseCycles() + cycles;
+}

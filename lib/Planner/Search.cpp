@@ -1,0 +1,346 @@
+//===- Search.cpp - Finds the best plans for a graph ----------------------===//
+//
+// Pricing a route is slow and most are never wanted, so each starts at a low
+// guess. The search solves the graph, prices the routes that the solution uses,
+// and solves again until a solution uses no guess.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tile/Planner/Search.h"
+
+#include "tile/Planner/Movement.h"
+#include "tile/Planner/Solver.h"
+#include "tile/Target/Machine.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/Parallel.h"
+
+#include <map>
+#include <set>
+
+using namespace tile;
+using namespace tile::planner;
+
+/// Rows and program together should stay within this, where it is cheap.
+static constexpr int64_t kCodeTarget = 36 * 1024;
+
+int64_t planner::getAvailableBytes() {
+  // What rounding to elements, and the gaps between buffers, usually waste.
+  constexpr int64_t kWasteBytes = 24 * 1024;
+  return kLoadableEnd - kEntryPoint - kKernelCodeBytes -
+         (kRuntimeStateEnd - kRuntimeStateBegin) - kWasteBytes;
+}
+
+namespace {
+/// What the solver minimizes besides cycles.
+struct Objective {
+  /// Cycles per byte of code, and of parameters on the fullest tile.
+  double codeWeight = 0.05;
+  double residentWeight = 0;
+  /// Live tensors beyond this many bytes cost more than any cycles.
+  int64_t budget = 0;
+  SmallVector<Port> forbidden;
+};
+
+/// The cost of one edge between one pair of forms.
+struct RouteCost {
+  Cost cost;
+  /// The code weight at which it was priced; none while it is a guess.
+  std::optional<double> pricedAt;
+};
+
+/// What a candidate costs together with the uploads that it needs.
+struct NodeCost {
+  Cost cost;
+  int64_t residentBytes = 0;
+};
+
+class Search {
+public:
+  Search(const Graph &graph, Router &router);
+
+  /// Raises the weights of `objective` until the plan fits in `available`.
+  Plan solveToFit(Objective &objective, int64_t available);
+  Plan solveExactly(const Objective &objective);
+  /// The named nodes in which `plan` spends most of its time.
+  SmallVector<int> getHeavyNodes(const Plan &plan) const;
+  std::vector<std::string> getNames(const Plan &plan) const;
+
+private:
+  const Candidate &getCandidate(int node, int choice) const {
+    return graph.nodes[node].candidates[choice];
+  }
+  RouteCost &getRouteCost(int edge, ArrayRef<int> choices);
+  void computeNodeCosts();
+  void computeLiveBytes();
+  std::vector<std::vector<double>> weighNodes(const Objective &objective) const;
+  std::vector<CostMatrix> weighEdges(const Objective &objective,
+                                     double guessPenalty) const;
+  /// Prices the routes that `choices` uses. Returns whether any was a guess.
+  bool priceRoutes(ArrayRef<int> choices, double codeWeight);
+
+  const Graph &graph;
+  Router &router;
+  std::vector<std::vector<NodeCost>> nodeCosts;
+  /// Per node, the bytes of the tensors that are live across it.
+  std::vector<int64_t> liveBytes;
+  /// Edges between the same forms, such as those of layers that are written
+  /// out, share their costs.
+  std::map<std::tuple<const Form *, const View *, const Form *, int64_t>,
+           RouteCost>
+      routeCosts;
+  /// Per edge, one row for each candidate of its producer.
+  std::vector<std::vector<RouteCost *>> edgeCosts;
+};
+} // namespace
+
+Search::Search(const Graph &graph, Router &router)
+    : graph(graph), router(router) {
+  computeNodeCosts();
+  computeLiveBytes();
+  for (const Edge &edge : graph.edges) {
+    std::vector<RouteCost *> &costs = edgeCosts.emplace_back();
+    for (const Candidate &producer : graph.nodes[edge.from.node].candidates) {
+      for (const Candidate &consumer : graph.nodes[edge.to.node].candidates) {
+        const Form *from = producer.results[edge.from.index];
+        const Form *to = consumer.operands[edge.to.index];
+        auto [entry, isNew] =
+            routeCosts.try_emplace({from, edge.view, to, edge.executions});
+        if (isNew)
+          entry->second.cost.cycles = router.guessCycles(from, edge.view, to);
+        costs.push_back(&entry->second);
+      }
+    }
+  }
+}
+
+void Search::computeNodeCosts() {
+  for (const Node &node : graph.nodes) {
+    std::vector<NodeCost> &costs = nodeCosts.emplace_back();
+    for (const Candidate &candidate : node.candidates)
+      costs.push_back({candidate.cost, candidate.residentBytes});
+  }
+  for (const Upload &upload : graph.uploads) {
+    std::vector<NodeCost> &costs = nodeCosts[upload.to.node];
+    llvm::parallelFor(0, costs.size(), [&](size_t choice) {
+      const Form *wanted =
+          getCandidate(upload.to.node, choice).operands[upload.to.index];
+      Home home = chooseHome(wanted, upload.arrival,
+                             isCrowded(graph.parameterBytes), router);
+      Cost cost = router.getRelayoutCost(home.form, nullptr, wanted);
+      // It depends on nothing, so it joins a phase that runs anyway.
+      cost.cycles = std::max<int64_t>(0, cost.cycles - getPhaseCycles());
+      costs[choice].cost += cost;
+      if (upload.arrival.isParameter)
+        costs[choice].residentBytes +=
+            home.getResidentBytes(router.getNumTiles());
+    });
+  }
+}
+
+void Search::computeLiveBytes() {
+  llvm::MapVector<std::pair<int, int>, int> lastUses;
+  for (const Edge &edge : graph.edges) {
+    int &last = lastUses[{edge.from.node, edge.from.index}];
+    last = std::max(last, edge.to.node);
+  }
+  liveBytes.resize(graph.nodes.size());
+  for (auto [result, last] : lastUses) {
+    int64_t bytes = INT64_MAX;
+    for (const Candidate &candidate : graph.nodes[result.first].candidates)
+      if (candidate.residentBytes == 0)
+        bytes = std::min(bytes, candidate.results[result.second]->getBytes());
+    for (int node = result.first + 1; node < last && bytes != INT64_MAX; ++node)
+      liveBytes[node] += bytes;
+  }
+}
+
+std::vector<std::vector<double>>
+Search::weighNodes(const Objective &objective) const {
+  constexpr double kCyclesPerExcessByte = 1e4, kForbidden = 1e15;
+  std::vector<std::vector<double>> weights;
+  for (auto [node, costs, live] :
+       llvm::zip(graph.nodes, nodeCosts, liveBytes)) {
+    std::vector<double> &row = weights.emplace_back();
+    for (auto [candidate, own] : llvm::zip(node.candidates, costs))
+      row.push_back(
+          own.cost.cycles * node.executions +
+          objective.codeWeight * own.cost.codeBytes +
+          objective.residentWeight * own.residentBytes +
+          kCyclesPerExcessByte *
+              std::max<int64_t>(0, candidate.bytes + live - objective.budget));
+  }
+  for (auto [node, choice] : objective.forbidden)
+    weights[node][choice] = kForbidden;
+  return weights;
+}
+
+std::vector<CostMatrix> Search::weighEdges(const Objective &objective,
+                                           double guessPenalty) const {
+  std::vector<CostMatrix> matrices;
+  for (auto [edge, costs] : llvm::zip(graph.edges, edgeCosts)) {
+    CostMatrix &matrix = matrices.emplace_back();
+    matrix = {edge.from.node, edge.to.node, std::vector<double>(costs.size())};
+    for (auto [weight, route] : llvm::zip(matrix.costs, costs)) {
+      double cycles = route->cost.cycles;
+      if (!route->pricedAt)
+        cycles += guessPenalty * (cycles + getPhaseCycles());
+      weight = cycles * edge.executions +
+               objective.codeWeight * route->cost.codeBytes;
+    }
+  }
+  return matrices;
+}
+
+RouteCost &Search::getRouteCost(int edge, ArrayRef<int> choices) {
+  int from = graph.edges[edge].from.node, to = graph.edges[edge].to.node;
+  return *edgeCosts[edge][choices[from] * graph.nodes[to].candidates.size() +
+                          choices[to]];
+}
+
+bool Search::priceRoutes(ArrayRef<int> choices, double codeWeight) {
+  std::vector<int> stale;
+  for (int edge = 0, count = graph.edges.size(); edge < count; ++edge)
+    if (std::exchange(getRouteCost(edge, choices).pricedAt, codeWeight) !=
+        codeWeight)
+      stale.push_back(edge);
+  llvm::parallelForEach(stale, [&](int number) {
+    auto [from, to, view, executions] = graph.edges[number];
+    getRouteCost(number, choices).cost =
+        router
+            .findRoute(
+                getCandidate(from.node, choices[from.node]).results[from.index],
+                view,
+                getCandidate(to.node, choices[to.node]).operands[to.index],
+                codeWeight / executions)
+            .cost;
+  });
+  return !stale.empty();
+}
+
+Plan Search::solveExactly(const Objective &objective) {
+  // After this many rounds guesses grow dearer, which soon ends the search.
+  constexpr int kPatientRounds = 150;
+  constexpr double kPenaltyPerRound = 0.02;
+
+  std::vector<std::vector<double>> nodeWeights = weighNodes(objective);
+  Plan plan;
+  plan.codeWeight = objective.codeWeight;
+  int round = 0;
+  do {
+    double penalty = kPenaltyPerRound * std::max(0, round++ - kPatientRounds);
+    plan.choices = solve(nodeWeights, weighEdges(objective, penalty));
+  } while (priceRoutes(plan.choices, objective.codeWeight));
+
+  auto add = [&](Cost cost, int64_t executions) {
+    plan.cost += {cost.cycles * executions, cost.codeBytes};
+  };
+  for (auto [node, choice] : llvm::enumerate(plan.choices)) {
+    add(nodeCosts[node][choice].cost, graph.nodes[node].executions);
+    plan.residentBytes += nodeCosts[node][choice].residentBytes;
+    plan.peakBytes = std::max(plan.peakBytes, getCandidate(node, choice).bytes +
+                                                  liveBytes[node]);
+  }
+  for (auto [number, edge] : llvm::enumerate(graph.edges))
+    add(getRouteCost(number, plan.choices).cost, edge.executions);
+  return plan;
+}
+
+Plan Search::solveToFit(Objective &objective, int64_t available) {
+  constexpr int kAttempts = 6;
+  // Code that fits is shrunk only while a byte costs less than this share.
+  constexpr double kDearestCodeByte = 5e-6;
+
+  objective.budget = available - graph.parameterBytes;
+  Plan plan = solveExactly(objective);
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    bool fits = plan.getBytes() <= available;
+    double nextWeight =
+        std::max(3 * objective.codeWeight, 2e-7 * plan.cost.cycles);
+    bool shrinkCode =
+        plan.cost.codeBytes > kCodeTarget &&
+        (!fits || nextWeight < kDearestCodeByte * plan.cost.cycles);
+    if (fits && !shrinkCode)
+      break;
+    if (shrinkCode)
+      objective.codeWeight = nextWeight;
+    if (!fits) {
+      objective.residentWeight =
+          std::max(3 * objective.residentWeight, 3e-7 * plan.cost.cycles);
+      objective.budget = available - plan.residentBytes - plan.cost.codeBytes;
+    }
+    plan = solveExactly(objective);
+  }
+  return plan;
+}
+
+SmallVector<int> Search::getHeavyNodes(const Plan &plan) const {
+  constexpr size_t kMostNodes = 4;
+  auto getCycles = [&](int node) {
+    return nodeCosts[node][plan.choices[node]].cost.cycles *
+           graph.nodes[node].executions;
+  };
+  SmallVector<int> nodes;
+  for (auto [node, choice] : llvm::enumerate(plan.choices))
+    if (!getCandidate(node, choice).name.empty())
+      nodes.push_back(node);
+  llvm::stable_sort(nodes, [&](int first, int second) {
+    return getCycles(first) > getCycles(second);
+  });
+  nodes.truncate(std::min(nodes.size(), kMostNodes));
+  return nodes;
+}
+
+std::vector<std::string> Search::getNames(const Plan &plan) const {
+  std::vector<std::string> names;
+  for (auto [node, choice] : llvm::enumerate(plan.choices))
+    names.push_back(getCandidate(node, choice).name);
+  return names;
+}
+
+Plan planner::findBestPlan(const Graph &graph, Router &router) {
+  Objective objective;
+  return Search(graph, router).solveToFit(objective, getAvailableBytes());
+}
+
+std::vector<Plan> planner::findFinalists(const Graph &graph, Router &router,
+                                         size_t count) {
+  Search search(graph, router);
+  std::set<std::vector<std::string>> seen;
+  auto isNew = [&](const Plan &plan) {
+    return seen.insert(search.getNames(plan)).second;
+  };
+
+  // Each finalist leads to the plans that shun one more of its choices.
+  Objective objective;
+  Plan best = search.solveToFit(objective, getAvailableBytes());
+  isNew(best);
+  std::multimap<int64_t, std::pair<Plan, Objective>> frontier;
+  frontier.insert({0, {best, objective}});
+  std::vector<Plan> finalists;
+  while (!frontier.empty()) {
+    auto [plan, parent] =
+        std::move(frontier.extract(frontier.begin()).mapped());
+    finalists.push_back(plan);
+    if (finalists.size() >= count)
+      break;
+    for (int node : search.getHeavyNodes(plan)) {
+      Objective child = parent;
+      child.forbidden.push_back({node, plan.choices[node]});
+      Plan next = search.solveExactly(child);
+      if (isNew(next))
+        frontier.insert({next.cost.cycles, {next, child}});
+    }
+  }
+
+  // Placement is the judge of what fits, and may waste more than was allowed.
+  for (double share : {0.94, 0.85}) {
+    if (best.getBytes() <= share * getAvailableBytes())
+      continue;
+    Plan smaller = search.solveToFit(objective, share * getAvailableBytes());
+    if (isNew(smaller))
+      finalists.push_back(std::move(smaller));
+  }
+  return finalists;
+}
