@@ -12,6 +12,8 @@
 #include "tile/Target/Machine.h"
 #include "tile/Target/View.h"
 
+#include "llvm/ADT/AddressRanges.h"
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +56,9 @@ struct TileImage {
   /// Debug data: for each kernel call of the program, in address order, its
   /// index in DebugInfo::steps. It may be empty.
   std::vector<uint32_t> callSteps;
+
+  /// The addresses in segments of one kind.
+  llvm::AddressRanges getAddresses(SegmentKind kind) const;
 
   bool operator==(const TileImage &) const = default;
 };
@@ -102,6 +107,9 @@ struct Binding {
   int64_t members = 1;
   /// For an integer input that is used as an index, its exclusive bound.
   std::optional<int64_t> indexBound;
+  /// For a GEMM's weights, the terms in each sum, by which random values are
+  /// scaled. Otherwise 0.
+  int64_t fanIn = 0;
   /// A constant's host tensor, row-major in `hostType`, or one element that
   /// fills it. Empty for arguments, results and elided constants.
   std::vector<uint8_t> data;

@@ -59,6 +59,9 @@ struct Report {
   int64_t rowSharingPatchWords = 0;
   int64_t oneTimePatchWords = 0;
 
+  /// Values that a kernel clamped to FP8's range.
+  int64_t saturatedValues = 0;
+
   /// The object that --report writes.
   llvm::json::Object toJson() const;
   /// Prints a short table that adds up to `cycles`.

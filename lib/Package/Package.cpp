@@ -1,0 +1,212 @@
+//===- Package.cpp - The invariants of a package --------------------------===//
+
+#include "tile/Package/Package.h"
+
+#include "tile/Support/Error.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+#include <bitset>
+
+using namespace tile;
+using llvm::AddressRange;
+using llvm::AddressRanges;
+using llvm::Error;
+
+AddressRanges TileImage::getAddresses(SegmentKind kind) const {
+  AddressRanges addresses;
+  for (const Segment &segment : segments)
+    if (segment.kind == kind)
+      addresses.insert({segment.address, segment.address + segment.size});
+  return addresses;
+}
+
+uint64_t Binding::getFileSize() const {
+  uint64_t bytes = members * getByteSize(deviceType);
+  for (const Partition &dim : layout.dims) {
+    uint64_t padded = 0;
+    for (int64_t extent : dim.extents)
+      padded += llvm::alignTo(extent, dim.pad);
+    bytes *= padded;
+  }
+  return bytes;
+}
+
+static bool meetsHostWindow(uint32_t address, uint64_t size) {
+  return AddressRange(address, address + size)
+      .intersects({kHostWindowBegin, kHostWindowEnd});
+}
+
+//===----------------------------------------------------------------------===//
+// Tile images
+//===----------------------------------------------------------------------===//
+
+static Error verifySegment(const Segment &segment) {
+  uint64_t end = uint64_t{segment.address} + segment.size;
+  if (segment.address < kEntryPoint || end > kLoadableEnd)
+    return makeError("lies outside {0:x} to {1:x}", kEntryPoint, kLoadableEnd);
+  if (segment.data.size() > segment.size)
+    return makeError("holds more data than its size");
+  if (segment.kind == SegmentKind::Data && !segment.data.empty())
+    return makeError("is initialized, but only bindings may fill data memory");
+  bool isCode = segment.kind == SegmentKind::Kernels ||
+                segment.kind == SegmentKind::Program;
+  if (isCode && end > kInterleavedBegin)
+    return makeError("holds code outside executable memory");
+  if (segment.kind != SegmentKind::Data &&
+      meetsHostWindow(segment.address, segment.size))
+    return makeError("lies in the host window");
+  if (segment.kind != SegmentKind::Runtime &&
+      AddressRange(segment.address, end)
+          .intersects({kRuntimeStateBegin, kRuntimeStateEnd}))
+    return makeError("overlaps the runtime's state");
+  return Error::success();
+}
+
+static Error verifyImage(const TileImage &image, const DebugInfo &debug) {
+  auto segments = llvm::to_vector(llvm::make_pointer_range(image.segments));
+  llvm::stable_sort(segments, [](const Segment *left, const Segment *right) {
+    return left->address < right->address;
+  });
+  std::bitset<kNumElements> holdsCode, holdsData;
+  uint32_t end = 0, kernelBytes = 0;
+  for (const Segment *segment : segments) {
+    if (Error error = verifySegment(*segment))
+      return makeError("the segment at {0:x} {1}", segment->address,
+                       llvm::toString(std::move(error)));
+    if (segment->size == 0)
+      continue;
+    if (segment->address < end)
+      return makeError("segments overlap at {0:x}", segment->address);
+    end = segment->address + segment->size;
+    if (segment->kind == SegmentKind::Kernels)
+      kernelBytes += segment->size;
+    if (segment->kind == SegmentKind::Runtime)
+      continue;
+    auto &holds = segment->kind == SegmentKind::Data ? holdsData : holdsCode;
+    for (int e = getElement(segment->address); e <= getElement(end - 1); ++e)
+      holds.set(e);
+  }
+  for (int element = 0; element < kNumExecutableElements; ++element)
+    if (holdsCode[element] && holdsData[element])
+      return makeError("the element at {0:x} holds both code and data",
+                       getElementBegin(element));
+  if (kernelBytes < kKernelCodeBytes)
+    return makeError("only {0} of {1} bytes are reserved for kernels",
+                     kernelBytes, kKernelCodeBytes);
+  for (uint32_t step : image.callSteps)
+    if (step >= debug.steps.size())
+      return makeError("a call names step {0}, which does not exist", step);
+  return Error::success();
+}
+
+static Error verifyKernels(ArrayRef<KernelEntry> kernels) {
+  llvm::DenseSet<uint64_t> addresses;
+  for (const KernelEntry &entry : kernels) {
+    if (entry.address % 4 != 0 || !addresses.insert(entry.address).second)
+      return makeError("the kernel entry at {0:x} is unaligned or repeated",
+                       entry.address);
+    if (Error error = entry.kernel.verify())
+      return error;
+  }
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Bindings
+//===----------------------------------------------------------------------===//
+
+static Error verifyPacking(const Binding &binding) {
+  if (Error error = binding.layout.verify(kNumTiles))
+    return error;
+  Shape shape = binding.layout.getShape();
+  if (binding.members != 1 || binding.view.getShape().size() > shape.size())
+    shape.insert(shape.begin(), binding.members);
+  if (ArrayRef(shape) != binding.view.getShape())
+    return makeError("its view and its layout have different shapes");
+  if (binding.fp8Scale < -32 || binding.fp8Scale > 31)
+    return makeError("its FP8 scale is outside -32 to 31");
+  size_t element = getByteSize(binding.hostType), size = binding.data.size();
+  if (size != 0 && size != element &&
+      size != element * getNumElements(binding.getHostShape()))
+    return makeError("its {0} bytes of data do not match its shape", size);
+  return Error::success();
+}
+
+/// `data` holds each physical tile's data memory.
+static Error verifySlices(const Binding &binding,
+                          ArrayRef<AddressRanges> data) {
+  uint64_t fileSize = binding.getFileSize();
+  AddressRanges covered;
+  for (const Slice &slice : binding.slices) {
+    if (slice.size > fileSize || slice.fileOffset > fileSize - slice.size)
+      return makeError("a slice lies outside its {0} bytes", fileSize);
+    if (slice.physicalTile < 0 || slice.physicalTile >= kNumTiles)
+      return makeError("a slice is on a tile that does not exist");
+    if (!data[slice.physicalTile].contains(
+            {slice.address, slice.address + slice.size}) ||
+        meetsHostWindow(slice.address, slice.size))
+      return makeError("its slice at {0:x} on tile {1} is outside data memory "
+                       "or in the host window",
+                       slice.address, toLogical(slice.physicalTile));
+    covered.insert({slice.fileOffset, slice.fileOffset + slice.size});
+  }
+  if (!covered.contains({0, fileSize}))
+    return makeError("its slices do not cover its {0} bytes", fileSize);
+  return Error::success();
+}
+
+static Error verifyBinding(const Binding &binding,
+                           ArrayRef<AddressRanges> data) {
+  Error error = verifyPacking(binding);
+  if (!error)
+    error = verifySlices(binding, data);
+  return addContext(std::move(error), "binding '" + binding.name + "'");
+}
+
+/// Checks that the host never writes one byte of a tile twice.
+static Error verifyDisjointSlices(const Package &package) {
+  std::vector<std::vector<AddressRange>> written(kNumTiles);
+  for (const Binding &binding :
+       llvm::concat<const Binding>(package.inputs, package.weights))
+    for (const Slice &slice : binding.slices)
+      written[slice.physicalTile].emplace_back(slice.address,
+                                               slice.address + slice.size);
+  for (auto [tile, ranges] : llvm::enumerate(written)) {
+    llvm::sort(ranges);
+    for (size_t i = 1; i < ranges.size(); ++i)
+      if (ranges[i].start() < ranges[i - 1].end())
+        return makeError("tile {0}: inputs or parameters overlap at {1:x}",
+                         toLogical(tile), ranges[i].start());
+  }
+  return Error::success();
+}
+
+Error Package::verify() const {
+  if (tiles.empty())
+    return makeError("the package has no tiles");
+  std::bitset<kNumTiles> seen;
+  std::vector<AddressRanges> data(kNumTiles);
+  for (const TileImage &image : tiles) {
+    int tile = image.physicalTile;
+    if (tile < 0 || tile >= kNumTiles || seen[tile])
+      return makeError("physical tile {0} does not exist or has two images",
+                       tile);
+    seen.set(tile);
+    if (Error error = verifyImage(image, debug))
+      return addContext(std::move(error),
+                        "tile " + llvm::Twine(toLogical(tile)));
+    data[tile] = image.getAddresses(SegmentKind::Data);
+  }
+  if (Error error = verifyKernels(kernels))
+    return error;
+  for (const Binding &binding :
+       llvm::concat<const Binding>(inputs, outputs, weights))
+    if (Error error = verifyBinding(binding, data))
+      return error;
+  for (const Binding &binding : llvm::concat<const Binding>(inputs, outputs))
+    if (!binding.position)
+      return makeError("binding '{0}' has no position", binding.name);
+  return verifyDisjointSlices(*this);
+}

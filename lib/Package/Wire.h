@@ -1,0 +1,48 @@
+//===- Wire.h - What the package's reader and writer share ------*- C++ -*-===//
+
+#ifndef TILE_LIB_PACKAGE_WIRE_H
+#define TILE_LIB_PACKAGE_WIRE_H
+
+#include "tile/Support/LLVM.h"
+
+#include "llvm/ADT/bit.h"
+#include "llvm/Support/xxhash.h"
+
+#include <capnp/common.h>
+#include <kj/string.h>
+
+// Under C++20's reversed comparisons, Cap'n Proto 0.9's own headers are
+// ambiguous without these.
+#if CAPNP_VERSION < 10000
+namespace kj {
+inline bool operator==(const char *left, const StringPtr &right) {
+  return right.operator==(StringPtr(left));
+}
+inline bool operator!=(const char *left, const StringPtr &right) {
+  return !right.operator==(StringPtr(left));
+}
+} // namespace kj
+#endif
+
+#include "Package.capnp.h"
+
+#include <capnp/message.h>
+#include <capnp/serialize.h>
+
+namespace tile::wire {
+
+/// Far from the versions of packages for real cards, which count from 1.
+constexpr uint32_t kSchemaVersion = 1001;
+constexpr llvm::StringLiteral kTarget = "ipu21-sim";
+
+/// Adds a segment of the message, whose `checksum` must be zero, to `sum`.
+inline uint64_t addToChecksum(uint64_t sum,
+                              kj::ArrayPtr<const capnp::word> segment) {
+  kj::ArrayPtr<const kj::byte> bytes = segment.asBytes();
+  return llvm::rotl(sum, 1) ^
+         llvm::xxh3_64bits(ArrayRef(bytes.begin(), bytes.size()));
+}
+
+} // namespace tile::wire
+
+#endif // TILE_LIB_PACKAGE_WIRE_H

@@ -1,0 +1,199 @@
+//===- Writer.cpp - Writes .ipuexe files ----------------------------------===//
+
+#include "Wire.h"
+#include "tile/Package/Package.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+using namespace tile;
+
+namespace {
+class StreamAdapter final : public kj::OutputStream {
+public:
+  explicit StreamAdapter(llvm::raw_ostream &os) : os(os) {}
+  void write(const void *buffer, size_t size) override {
+    os.write(static_cast<const char *>(buffer), size);
+  }
+
+private:
+  llvm::raw_ostream &os;
+};
+} // namespace
+
+static capnp::Text::Reader toText(const std::string &text) {
+  return {text.c_str(), text.size()};
+}
+
+template <typename Range>
+static auto toList(const Range &values) {
+  return kj::arrayPtr(values.data(), values.size());
+}
+
+/// The peer's permissions: read 1, write 2 and execute 4.
+static uint32_t getFlags(SegmentKind kind) {
+  switch (kind) {
+  case SegmentKind::Data:
+  case SegmentKind::Runtime:
+    return 1 | 2;
+  case SegmentKind::Kernels:
+  case SegmentKind::Program:
+    return 1 | 4;
+  case SegmentKind::Rows:
+    return 1 | 2 | 4;
+  }
+  llvm_unreachable("unknown segment kind");
+}
+
+/// Writes each of `values` to its element of a list of the same size.
+template <typename List, typename Range>
+static void writeAll(List list, const Range &values) {
+  for (unsigned i = 0; i < values.size(); ++i)
+    toWire(list[i], values[i]);
+}
+
+// These are in the namespace of their arguments so that writeAll finds them.
+namespace tile {
+
+static void toWire(wire::Segment::Builder out, const Segment &segment) {
+  out.setAddress(segment.address);
+  out.setMemorySize(segment.size);
+  out.setData(toList(segment.data));
+  out.setFlags(getFlags(segment.kind));
+  out.setKind(static_cast<wire::Segment::Kind>(segment.kind));
+}
+
+static void toWire(wire::TileImage::Builder out, const TileImage &image) {
+  out.setPhysicalTile(image.physicalTile);
+  out.setEntryPoint(image.entryPoint);
+  writeAll(out.initSegments(image.segments.size()), image.segments);
+  out.setCallSteps(toList(image.callSteps));
+}
+
+static void toWire(wire::KernelEntry::Builder out, const KernelEntry &entry) {
+  out.setAddress(entry.address);
+  out.setKernel(toText(entry.kernel.str()));
+}
+
+static void toWire(wire::Slice::Builder out, const Slice &slice) {
+  out.setTile(slice.physicalTile);
+  out.setTileAddress(slice.address);
+  out.setFileOffset(slice.fileOffset);
+  out.setSize(slice.size);
+}
+
+static void toWire(wire::LinearIndex::Builder out, const LinearIndex &index) {
+  out.setOffset(index.offset);
+  out.setCoefficients(toList(index.coefficients));
+}
+
+static void toWire(wire::ViewStep::Builder out, const ViewStep &step) {
+  out.setShape(toList(step.shape));
+  if (step.kind == ViewStep::Kind::Linear)
+    writeAll(out.initLinear(step.indices.size()), step.indices);
+}
+
+static void toWire(wire::Partition::Builder out, const Partition &partition) {
+  out.setExtents(toList(partition.extents));
+  out.setTiles(toList(partition.tiles));
+  out.setPad(partition.pad);
+}
+
+static void toWire(wire::Layout::Builder out, const Layout &layout) {
+  writeAll(out.initDims(layout.dims.size()), layout.dims);
+  out.setOrder(static_cast<wire::Layout::Order>(layout.order.kind));
+  out.setGrain(layout.order.grain);
+  out.setTransposed(layout.order.transposed);
+  out.setZeroPadding(layout.zeroPadding);
+  out.setFirst(layout.first);
+  out.setReplicas(toList(layout.replicas));
+  out.setSpread(layout.spread);
+}
+
+static void toWire(wire::Binding::Builder out, const Binding &binding) {
+  out.setName(toText(binding.name));
+  out.setDtype(toText(stringifyScalarType(binding.deviceType).str()));
+  ArrayRef<int64_t> shape = binding.view.getShape();
+  out.setShape(toList(SmallVector<uint32_t>(shape.begin(), shape.end())));
+  writeAll(out.initSlices(binding.slices.size()), binding.slices);
+  if (binding.position)
+    out.setPosition(*binding.position);
+  out.setHostDtype(toText(stringifyScalarType(binding.hostType).str()));
+  out.setHostShape(toList(binding.getHostShape()));
+  ArrayRef<ViewStep> steps = binding.view.getSteps();
+  writeAll(out.initView(steps.size()), steps);
+  out.setFp8Scale(binding.fp8Scale);
+  toWire(out.initLayout(), binding.layout);
+  out.setMembers(binding.members);
+  if (binding.indexBound)
+    out.setIndexBound(*binding.indexBound);
+  out.setFanIn(binding.fanIn);
+
+  constexpr size_t kPartBytes = size_t{1} << 28;
+  ArrayRef<uint8_t> data = binding.data;
+  auto parts = out.initData(llvm::divideCeil(data.size(), kPartBytes));
+  for (unsigned i = 0; i < parts.size(); ++i)
+    parts.set(i,
+              toList(data.drop_front(i * kPartBytes).take_front(kPartBytes)));
+}
+
+static void toWire(wire::StepInfo::Builder out, const StepInfo &step) {
+  out.setOp(toText(step.op));
+  out.setLocation(toText(step.location));
+}
+
+static void toWire(wire::PhaseInfo::Builder out, const PhaseInfo &phase) {
+  out.setName(toText(phase.name));
+  out.setStep(phase.step);
+}
+
+static void toWire(wire::BufferExtent::Builder out, const BufferExtent &extent) {
+  out.setFirstTile(extent.firstTile);
+  out.setNumTiles(extent.numTiles);
+  out.setAddress(extent.address);
+  out.setSize(extent.size);
+}
+
+static void toWire(wire::BufferInfo::Builder out, const BufferInfo &buffer) {
+  out.setName(toText(buffer.name));
+  out.setLocation(toText(buffer.location));
+  out.setLayout(toText(buffer.layout));
+  out.setFirstStep(buffer.firstStep);
+  out.setLastStep(buffer.lastStep);
+  writeAll(out.initExtents(buffer.extents.size()), buffer.extents);
+}
+
+static void toWire(wire::DebugInfo::Builder out, const DebugInfo &debug) {
+  writeAll(out.initSteps(debug.steps.size()), debug.steps);
+  writeAll(out.initPhases(debug.phases.size()), debug.phases);
+  writeAll(out.initBuffers(debug.buffers.size()), debug.buffers);
+  auto grids = out.initGrids(debug.grids.size());
+  for (unsigned i = 0; i < grids.size(); ++i)
+    grids.set(i, toText(debug.grids[i]));
+}
+
+} // namespace tile
+
+void tile::writePackage(const Package &package, llvm::raw_ostream &os) {
+  capnp::MallocMessageBuilder message;
+  auto out = message.initRoot<wire::Application>();
+  out.setSchemaVersion(wire::kSchemaVersion);
+  out.setCompilerVersion("tilestack " TILE_VERSION);
+  out.setTarget(wire::kTarget.data());
+  out.setTileMemoryBase(kSramBegin);
+  out.setTileMemorySize(kSramEnd - kSramBegin);
+  writeAll(out.initTiles(package.tiles.size()), package.tiles);
+  writeAll(out.initInputs(package.inputs.size()), package.inputs);
+  writeAll(out.initOutputs(package.outputs.size()), package.outputs);
+  writeAll(out.initWeights(package.weights.size()), package.weights);
+  out.initEntryPoints(1)[0].setName("run");
+  writeAll(out.initKernels(package.kernels.size()), package.kernels);
+  toWire(out.initDebug(), package.debug);
+
+  uint64_t checksum = 0;
+  for (kj::ArrayPtr<const capnp::word> segment : message.getSegmentsForOutput())
+    checksum = wire::addToChecksum(checksum, segment);
+  out.setChecksum(checksum);
+
+  StreamAdapter stream(os);
+  capnp::writeMessage(stream, message);
+}
