@@ -1,5 +1,6 @@
 add_subdirectory(Conversion)
 add_subdirectory(Dialect)
+add_subdirectory(Package)
 add_subdirectory(Pipelines)
 add_subdirectory(Planner)
 add_subdirectory(Support)

@@ -11,7 +11,7 @@
 
 namespace tile {
 
-struct PhaseReport {
+struct PhaseCycles {
   std::string name;
   int64_t horizon = 0;
   int64_t executions = 0;
@@ -21,7 +21,7 @@ struct PhaseReport {
   int64_t workBefore = 0;
 };
 
-struct KernelReport {
+struct KernelCycles {
   std::string name;
   /// Over all tiles.
   int64_t calls = 0;
@@ -43,9 +43,9 @@ struct Report {
   int64_t unmeasuredCycles = 0;
 
   /// In program order.
-  std::vector<PhaseReport> phases;
+  std::vector<PhaseCycles> phases;
   /// By name.
-  std::vector<KernelReport> kernels;
+  std::vector<KernelCycles> kernels;
 
   /// The most on any tile: in all, and in rows with their patch tables.
   int64_t memoryBytes = 0;

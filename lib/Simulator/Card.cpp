@@ -1,0 +1,316 @@
+//===- Card.cpp - A simulated C600 that runs a package --------------------===//
+
+#include "tile/Simulator/Card.h"
+
+#include "Phase.h"
+#include "Processor.h"
+
+#include "llvm/ADT/BitVector.h"
+
+#include <cstring>
+#include <map>
+
+using namespace tile;
+using namespace tile::sim;
+
+constexpr uint8_t kPoison = 0xFF;
+
+static int64_t getTotalSize(const AddressRanges &ranges) {
+  int64_t bytes = 0;
+  for (AddressRange range : ranges)
+    bytes += range.size();
+  return bytes;
+}
+
+static int64_t getTotalSize(const TileImage &image) {
+  int64_t bytes = 0;
+  for (const Segment &segment : image.segments)
+    bytes += segment.size;
+  return bytes;
+}
+
+class Card::Impl {
+public:
+  Impl(const Package &package, Sram sram);
+
+  void writeSlices(const Binding &binding, ArrayRef<uint8_t> file) const;
+  Expected<Report> call(const CallOptions &options);
+
+  const Package &package;
+  Sram sram;
+  /// A file is empty until it has been written.
+  std::vector<std::vector<uint8_t>> inputs;
+  llvm::BitVector uploaded;
+
+private:
+  /// The state of one call.
+  struct Run {
+    const CallOptions &options;
+    std::vector<Processor> processors;
+    /// Of each entry in the kernel table.
+    std::vector<KernelCycles> kernels;
+    Report report;
+  };
+
+  Error prepareMemory(bool withData) const;
+  Expected<int64_t> runStretch(Run &run) const;
+  Error exchange(Run &run, uint32_t number, int64_t work);
+  void tracePhase(Run &run, uint32_t number, int64_t work) const;
+  void completeReport(Run &run) const;
+  std::string getPhaseName(uint32_t number) const;
+
+  KernelTable kernels;
+  /// In the order of the package's images.
+  std::vector<LoadedTile> tiles;
+  /// Decoded when they first run.
+  std::vector<std::unique_ptr<Phase>> phases;
+};
+
+Card::Impl::Impl(const Package &package, Sram memory)
+    : package(package), sram(std::move(memory)), inputs(package.inputs.size()),
+      uploaded(package.weights.size()), kernels(package.kernels),
+      tiles(package.tiles.size()) {
+  std::vector<std::vector<AddressRange>> parameters(kNumTiles);
+  for (const Binding &binding : package.weights)
+    for (const Slice &slice : binding.slices)
+      parameters[slice.physicalTile].emplace_back(slice.address,
+                                                  slice.address + slice.size);
+  forEach(tiles.size(), [&](size_t index) {
+    const TileImage &image = package.tiles[index];
+    int tile = image.physicalTile;
+    AddressRanges data = image.getAddresses(SegmentKind::Data);
+    tiles[index] = {tile,
+                    image.entryPoint,
+                    image.getAddresses(SegmentKind::Program),
+                    image.getAddresses(SegmentKind::Kernels),
+                    image.getAddresses(SegmentKind::Rows),
+                    {data, subtract(data, unite(std::move(parameters[tile])))}};
+    for (const Segment &segment : image.segments)
+      llvm::copy(segment.data, sram.at(tile, segment.address));
+  });
+}
+
+void Card::Impl::writeSlices(const Binding &binding,
+                             ArrayRef<uint8_t> file) const {
+  assert(file.size() == binding.getFileSize() && "the file has another size");
+  forEach(binding.slices.size(), [&](size_t index) {
+    const Slice &slice = binding.slices[index];
+    llvm::copy(file.slice(slice.fileOffset, slice.size),
+               sram.at(slice.physicalTile, slice.address));
+  });
+}
+
+Error Card::Impl::prepareMemory(bool withData) const {
+  for (const LoadedTile &loaded : tiles)
+    std::memset(sram.at(loaded.tile, supervisor::kStackBegin), kPoison,
+                supervisor::kStackEnd - supervisor::kStackBegin);
+  if (!withData)
+    return Error::success();
+  if (int missing = uploaded.find_first_unset(); missing >= 0)
+    return makeError("parameter '{0}' has not been uploaded",
+                     package.weights[missing].name);
+  forEach(tiles.size(), [&](size_t index) {
+    for (AddressRange range : tiles[index].permissions.writable)
+      std::memset(sram.at(tiles[index].tile, range.start()), kPoison,
+                  range.size());
+  });
+  for (auto [binding, file] : llvm::zip_equal(package.inputs, inputs)) {
+    if (file.empty())
+      return makeError("input '{0}' has not been written", binding.name);
+    writeSlices(binding, file);
+  }
+  return Error::success();
+}
+
+/// Runs all tiles up to their next barrier, and returns the slowest one's time.
+Expected<int64_t> Card::Impl::runStretch(Run &run) const {
+  Report &report = run.report;
+  if (Error error = checkEach(tiles.size(), [&](size_t index) {
+        return run.processors[index].resume(report.cycles);
+      }))
+    return error;
+
+  const Stretch *slowest = &run.processors.front().getStretch();
+  int64_t unmeasured = 0;
+  for (auto [processor, loaded] : llvm::zip_equal(run.processors, tiles)) {
+    if (processor.getPhase() != run.processors.front().getPhase())
+      return breach("entry", loaded.tile,
+                    "it does not enter the same phases as tile " +
+                        llvm::Twine(toLogical(tiles.front().tile)));
+    const Stretch &stretch = processor.getStretch();
+    if (stretch.cycles > slowest->cycles)
+      slowest = &stretch;
+    unmeasured = std::max(unmeasured, stretch.unmeasuredCycles);
+    report.saturatedValues += stretch.saturatedValues;
+    for (uint32_t kernel : stretch.calls)
+      ++run.kernels[kernel].calls;
+  }
+  for (uint32_t kernel : slowest->calls)
+    run.kernels[kernel].cycles += kernels.entries[kernel].cycles;
+  report.supervisorCycles += slowest->supervisorCycles;
+  report.patchCycles += slowest->patchCycles;
+  report.unmeasuredCycles += unmeasured;
+  report.cycles += slowest->cycles;
+  return slowest->cycles;
+}
+
+std::string Card::Impl::getPhaseName(uint32_t number) const {
+  if (number < package.debug.phases.size())
+    return package.debug.phases[number].name;
+  return "phase" + std::to_string(number);
+}
+
+/// Records a phase that starts now, after `work` cycles of the slowest tile.
+void Card::Impl::tracePhase(Run &run, uint32_t number, int64_t work) const {
+  const Phase &phase = *phases[number];
+  int64_t start = run.report.cycles;
+  forEach(tiles.size(), [&](size_t index) {
+    TileTrace &trace = (*run.options.trace)[index];
+    int64_t arrival = start - work + run.processors[index].getStretch().cycles;
+    trace.steps.push_back({TraceStep::Kind::Phase, number, 0, start,
+                           start + phase.getHorizon() + kPhaseOverheadCycles,
+                           arrival});
+    if (number == trace.activities.size()) {
+      trace.rowDurations.push_back(phase.getRow(tiles[index].tile).duration);
+      trace.activities.push_back(phase.getActivities(tiles[index].tile));
+    }
+  });
+}
+
+Error Card::Impl::exchange(Run &run, uint32_t number, int64_t work) {
+  std::vector<RowCall> calls(kNumTiles);
+  for (auto [processor, loaded] : llvm::zip_equal(run.processors, tiles))
+    calls[loaded.tile] = processor.getRowCall();
+  if (number == phases.size())
+    phases.emplace_back();
+  std::unique_ptr<Phase> &phase = phases[number];
+  if (!phase || !phase->isDecodedFrom(calls))
+    if (Error error = Phase::decode(calls).moveInto(phase))
+      return error;
+  if (Error error = phase->bind(calls))
+    return error;
+  if (!run.options.timingOnly)
+    phase->run(sram);
+  if (run.options.trace)
+    tracePhase(run, number, work);
+
+  Report &report = run.report;
+  if (number == report.phases.size())
+    report.phases.push_back({.name = getPhaseName(number),
+                             .horizon = phase->getHorizon(),
+                             .busiest = phase->getBusiest()});
+  PhaseCycles &figures = report.phases[number];
+  if (figures.horizon != phase->getHorizon())
+    return makeError("[entry] the horizon changes between executions");
+  ++figures.executions;
+  figures.workBefore += work;
+  report.exchangeCycles += figures.horizon;
+  report.phaseOverheadCycles += kPhaseOverheadCycles;
+  report.cycles += figures.horizon + kPhaseOverheadCycles;
+  return Error::success();
+}
+
+void Card::Impl::completeReport(Run &run) const {
+  Report &report = run.report;
+  std::map<StringRef, KernelCycles> byName;
+  for (auto [entry, used] : llvm::zip_equal(kernels.entries, run.kernels)) {
+    if (used.calls == 0)
+      continue;
+    KernelCycles &total = byName[entry.kernel->getName()];
+    total.name = entry.kernel->getName();
+    total.calls += used.calls;
+    total.cycles += used.cycles;
+    total.longest = std::max(total.longest, entry.cycles);
+  }
+  llvm::append_range(report.kernels, llvm::make_second_range(byName));
+
+  for (auto [image, loaded, processor] :
+       llvm::zip_equal(package.tiles, tiles, run.processors)) {
+    report.memoryBytes = std::max(report.memoryBytes, getTotalSize(image));
+    report.exchangeBytes =
+        std::max(report.exchangeBytes, getTotalSize(loaded.rows));
+    report.parameterBytes += getTotalSize(loaded.permissions.readable) -
+                             getTotalSize(loaded.permissions.writable);
+    processor.addPatchedWords(report);
+  }
+}
+
+Expected<Report> Card::Impl::call(const CallOptions &options) {
+  if (Error error = prepareMemory(!options.timingOnly))
+    return error;
+  Run run{options};
+  run.kernels.resize(kernels.entries.size());
+  if (options.trace)
+    options.trace->assign(tiles.size(), {});
+  run.processors.reserve(tiles.size());
+  for (auto [index, loaded] : llvm::enumerate(tiles))
+    run.processors.emplace_back(loaded, sram, kernels, !options.timingOnly,
+                                options.trace ? &(*options.trace)[index].steps
+                                              : nullptr);
+  while (true) {
+    Expected<int64_t> work = runStretch(run);
+    if (!work)
+      return work.takeError();
+    std::optional<uint32_t> number = run.processors.front().getPhase();
+    if (!number)
+      break;
+    if (Error error = exchange(run, *number, *work))
+      return addContext(std::move(error),
+                        llvm::formatv("phase {0} \"{1}\"", *number,
+                                      getPhaseName(*number)));
+    if (options.onPhase)
+      options.onPhase();
+  }
+  completeReport(run);
+  return std::move(run.report);
+}
+
+//===----------------------------------------------------------------------===//
+// Card
+//===----------------------------------------------------------------------===//
+
+Card::Card(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
+Card::Card(Card &&) noexcept = default;
+Card::~Card() = default;
+
+Expected<Card> Card::load(const Package &package) {
+  if (Error error = package.verify())
+    return error;
+  int64_t dataBytes = 0;
+  for (const TileImage &image : package.tiles)
+    dataBytes += getTotalSize(image.getAddresses(SegmentKind::Data));
+  Expected<Sram> sram =
+      Sram::allocate(dataBytes > int64_t{kNumTiles} * kSramBytes / 8);
+  if (!sram)
+    return sram.takeError();
+  return Card(std::make_unique<Impl>(package, std::move(*sram)));
+}
+
+void Card::writeWeight(size_t binding, ArrayRef<uint8_t> file) {
+  impl->writeSlices(impl->package.weights[binding], file);
+  impl->uploaded.set(binding);
+}
+
+void Card::writeInput(size_t binding, std::vector<uint8_t> file) {
+  impl->inputs[binding] = std::move(file);
+}
+
+Expected<Report> Card::call(const CallOptions &options) {
+  return impl->call(options);
+}
+
+std::vector<uint8_t> Card::readOutput(size_t binding) const {
+  const Binding &output = impl->package.outputs[binding];
+  std::vector<uint8_t> file(output.getFileSize());
+  for (const Slice &slice : output.slices)
+    std::memcpy(file.data() + slice.fileOffset,
+                impl->sram.at(slice.physicalTile, slice.address), slice.size);
+  return file;
+}
+
+void Card::dumpMemory(llvm::raw_ostream &os) const {
+  for (const TileImage &image : impl->package.tiles)
+    os.write(reinterpret_cast<const char *>(
+                 impl->sram.at(image.physicalTile, kSramBegin)),
+             kSramBytes);
+}

@@ -1,0 +1,47 @@
+//===- Memory.cpp - The tiles' SRAM ---------------------------------------===//
+
+#include "Memory.h"
+
+#include "tile/Support/Error.h"
+
+#include <sys/mman.h>
+
+using namespace tile;
+using namespace tile::sim;
+
+AddressRanges sim::unite(std::vector<AddressRange> ranges) {
+  llvm::sort(ranges);
+  AddressRanges united;
+  for (AddressRange range : ranges)
+    united.insert(range);
+  return united;
+}
+
+AddressRanges sim::subtract(const AddressRanges &from,
+                            const AddressRanges &holes) {
+  AddressRanges rest;
+  for (AddressRange range : from) {
+    uint64_t start = range.start();
+    const auto *hole = llvm::partition_point(
+        holes, [&](AddressRange other) { return other.end() <= start; });
+    for (; hole != holes.end() && hole->start() < range.end(); ++hole) {
+      rest.insert({start, std::max(start, hole->start())});
+      start = hole->end();
+    }
+    rest.insert({start, std::max(start, range.end())});
+  }
+  return rest;
+}
+
+llvm::Expected<Sram> Sram::allocate(bool dense) {
+  using llvm::sys::Memory;
+  std::error_code code;
+  llvm::sys::MemoryBlock block = Memory::allocateMappedMemory(
+      kNumTiles * kTileStride, nullptr, Memory::MF_READ | Memory::MF_WRITE,
+      code);
+  if (code)
+    return makeError("cannot allocate the tiles' memory: {0}", code.message());
+  if (dense)
+    madvise(block.base(), block.allocatedSize(), MADV_HUGEPAGE);
+  return Sram(block);
+}
