@@ -66,7 +66,7 @@ static Error verifySegment(const Segment &segment) {
 
 static Error verifyImage(const TileImage &image, const DebugInfo &debug) {
   auto segments = llvm::to_vector(llvm::make_pointer_range(image.segments));
-  llvm::stable_sort(segments, [](const Segment *left, const Segment *right) {
+  llvm::sort(segments, [](const Segment *left, const Segment *right) {
     return left->address < right->address;
   });
   std::bitset<kNumElements> holdsCode, holdsData;

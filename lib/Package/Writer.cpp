@@ -3,6 +3,7 @@
 #include "Wire.h"
 #include "tile/Package/Package.h"
 
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace tile;
@@ -146,7 +147,8 @@ static void toWire(wire::PhaseInfo::Builder out, const PhaseInfo &phase) {
   out.setStep(phase.step);
 }
 
-static void toWire(wire::BufferExtent::Builder out, const BufferExtent &extent) {
+static void toWire(wire::BufferExtent::Builder out,
+                   const BufferExtent &extent) {
   out.setFirstTile(extent.firstTile);
   out.setNumTiles(extent.numTiles);
   out.setAddress(extent.address);

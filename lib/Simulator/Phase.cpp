@@ -250,8 +250,8 @@ std::vector<TraceActivity> Phase::getActivities(int tile) const {
       add(Kind::LendLane, true, message.start, message.getEnd());
   for (const Store &store : stores[tile])
     add(Kind::Receive, store.paired, store.time, store.getEnd());
-  llvm::stable_sort(activities, [](auto &left, auto &right) {
-    return left.start < right.start;
+  llvm::sort(activities, [](auto &left, auto &right) {
+    return std::tie(left.start, left.kind) < std::tie(right.start, right.kind);
   });
   return activities;
 }

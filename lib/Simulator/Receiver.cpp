@@ -14,18 +14,16 @@ static_assert(8 * kMaxMessageItems <= UINT16_MAX, "a Store counts in 16 bits");
 static std::vector<Window> gatherWindows(const Controls &own,
                                          const Controls &partner) {
   std::vector<Window> windows = own.ordinaryWindows;
-  auto mergeIn = [&](ArrayRef<Window> more, Role role) {
-    for (Window window : more) {
-      window.role = role;
-      windows.push_back(window);
-    }
-    std::inplace_merge(windows.begin(), windows.end() - more.size(),
-                       windows.end(), [](const Window &a, const Window &b) {
-                         return a.start < b.start;
-                       });
-  };
-  mergeIn(own.leaderWindows, Role::Leader);
-  mergeIn(partner.leaderWindows, Role::Follower);
+  llvm::append_range(windows, own.leaderWindows);
+  for (Window window : partner.leaderWindows) {
+    window.role = Role::Follower;
+    windows.push_back(window);
+  }
+  if (windows.size() > own.ordinaryWindows.size())
+    llvm::sort(windows, [](const Window &left, const Window &right) {
+      return std::tie(left.start, left.role) <
+             std::tie(right.start, right.role);
+    });
   return windows;
 }
 
@@ -143,7 +141,8 @@ Error Receiver::checkDestination(const Store &store) const {
                   llvm::formatv("the store to {0:x} is in an element that the "
                                 "row is fetched from",
                                 address));
-  if (call.permissions && !call.permissions->writable.contains(store.getRange()))
+  if (call.permissions &&
+      !call.permissions->writable.contains(store.getRange()))
     return breach("access", tile, store.time,
                   llvm::formatv("the store to {0:x} reaches a parameter or "
                                 "leaves data memory",

@@ -12,13 +12,13 @@ constexpr int kReportVersion = 1;
 json::Object Report::toJson() const {
   json::Array phaseList, kernelList;
   for (const PhaseCycles &phase : phases)
-    phaseList.push_back(json::Object{
-        {"name",
-         json::isUTF8(phase.name) ? phase.name : json::fixUTF8(phase.name)},
-        {"horizon", phase.horizon},
-        {"executions", phase.executions},
-        {"busiest", phase.busiest},
-        {"work_before", phase.workBefore}});
+    phaseList.push_back(json::Object{{"name", json::isUTF8(phase.name)
+                                                  ? phase.name
+                                                  : json::fixUTF8(phase.name)},
+                                     {"horizon", phase.horizon},
+                                     {"executions", phase.executions},
+                                     {"busiest", phase.busiest},
+                                     {"work_before", phase.workBefore}});
   for (const KernelCycles &kernel : kernels)
     kernelList.push_back(json::Object{{"name", kernel.name},
                                       {"calls", kernel.calls},
@@ -55,8 +55,10 @@ void Report::printSummary(llvm::raw_ostream &os) const {
       {"patching rows", patchCycles}};
   for (const KernelCycles &kernel : kernels)
     parts.emplace_back(kernel.name, kernel.cycles);
-  llvm::stable_sort(
-      parts, [](auto &left, auto &right) { return left.second > right.second; });
+  llvm::sort(parts, [](auto &left, auto &right) {
+    return std::tie(right.second, left.first) <
+           std::tie(left.second, right.first);
+  });
 
   auto printLine = [&](llvm::StringRef name, int64_t part) {
     os << llvm::formatv("  {0,-30}{1,13:N}{2,8:P1}\n", name, part,
