@@ -1,2 +1,3 @@
 # One directory of TableGen files per dialect.
 add_subdirectory(Mid)
+add_subdirectory(Exchange)

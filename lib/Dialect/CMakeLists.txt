@@ -1,2 +1,3 @@
 # One directory per dialect, holding IR/ and Transforms/.
 add_subdirectory(Mid)
+add_subdirectory(Exchange)

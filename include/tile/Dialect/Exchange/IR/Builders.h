@@ -1,0 +1,76 @@
+//===- Builders.h - Fill the tables of phases and calls ---------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_EXCHANGE_IR_BUILDERS_H
+#define TILE_DIALECT_EXCHANGE_IR_BUILDERS_H
+
+#include "tile/Dialect/Exchange/IR/ExchangeOps.h"
+
+#include <map>
+
+namespace tile::exchange {
+
+/// A byte of a buffer.
+struct BufferRef {
+  mlir::Value buffer;
+  int64_t offset = 0;
+};
+
+/// A byte of a buffer on one tile.
+struct TileRef {
+  int tile;
+  mlir::Value buffer;
+  int64_t offset = 0;
+};
+
+/// Numbers the buffers of one op in the order of their first use.
+class BufferNumbering {
+public:
+  unsigned getNumber(mlir::Value buffer);
+  ArrayRef<mlir::Value> getBuffers() const { return buffers; }
+
+private:
+  SmallVector<mlir::Value> buffers;
+};
+
+class PhaseBuilder {
+public:
+  void add(int64_t words, TileRef source, ArrayRef<TileRef> destinations);
+  /// Adds all transfers of `phase`.
+  void append(PhaseOp phase);
+  bool empty() const { return table.empty(); }
+
+  /// Creates the op and leaves this builder empty.
+  PhaseOp create(mlir::OpBuilder &builder, mlir::Location location,
+                 StringRef name);
+
+private:
+  BufferNumbering numbering;
+  TransferTable table;
+};
+
+/// Groups the calls that several tiles have in common, keeping each tile's
+/// order.
+class CallBuilder {
+public:
+  /// `operands` are the kernel's output, then its inputs.
+  void add(int tile, const Kernel &kernel, ArrayRef<BufferRef> operands,
+           ArrayRef<uint32_t> scalars = {});
+  bool empty() const { return table.empty(); }
+
+  /// Creates the op and leaves this builder empty.
+  CallOp create(mlir::OpBuilder &builder, mlir::Location location);
+
+private:
+  using Key =
+      std::tuple<SmallVector<CallOperand, 4>, SmallVector<uint32_t, 2>, Kernel>;
+
+  BufferNumbering numbering;
+  CallTable table;
+  std::map<Key, int> latestGroupOfCall;
+  /// For each tile, the first group that it may still join.
+  std::vector<int> firstOpenGroup;
+};
+
+} // namespace tile::exchange
+
+#endif // TILE_DIALECT_EXCHANGE_IR_BUILDERS_H

@@ -1,0 +1,80 @@
+//===- Builders.cpp - Fill the tables of phases and calls -----------------===//
+
+#include "tile/Dialect/Exchange/IR/Builders.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::exchange;
+
+unsigned BufferNumbering::getNumber(Value buffer) {
+  // An op has few buffers, and the latest is the likeliest.
+  for (unsigned number = buffers.size(); number-- > 0;)
+    if (buffers[number] == buffer)
+      return number;
+  buffers.push_back(buffer);
+  return buffers.size() - 1;
+}
+
+void PhaseBuilder::add(int64_t words, TileRef source,
+                       ArrayRef<TileRef> destinations) {
+  auto getEndpoint = [&](TileRef ref) {
+    return Endpoint{static_cast<TileNumber>(ref.tile),
+                    static_cast<uint16_t>(numbering.getNumber(ref.buffer)),
+                    static_cast<uint32_t>(ref.offset)};
+  };
+  Endpoint from = getEndpoint(source);
+  table.add(words, from, llvm::map_to_vector<32>(destinations, getEndpoint));
+}
+
+void PhaseBuilder::append(PhaseOp phase) {
+  auto numbers = llvm::map_to_vector(phase.getBuffers(), [&](Value buffer) {
+    return numbering.getNumber(buffer);
+  });
+  auto renumber = [&](Endpoint endpoint) {
+    endpoint.buffer = numbers[endpoint.buffer];
+    return endpoint;
+  };
+  const TransferTable &transfers = *phase.getTransfers();
+  for (const TransferTable::Entry &entry : transfers)
+    table.add(
+        entry.words, renumber(entry.source),
+        llvm::map_to_vector<32>(transfers.getDestinations(entry), renumber));
+}
+
+PhaseOp PhaseBuilder::create(OpBuilder &builder, Location location,
+                             StringRef name) {
+  auto phase = PhaseOp::create(builder, location, name, numbering.getBuffers(),
+                               std::move(table));
+  *this = {};
+  return phase;
+}
+
+void CallBuilder::add(int tile, const Kernel &kernel,
+                      ArrayRef<BufferRef> operands,
+                      ArrayRef<uint32_t> scalars) {
+  CallGroup call{{}, kernel, {}, SmallVector<uint32_t, 2>(scalars)};
+  for (BufferRef operand : operands)
+    call.operands.push_back({numbering.getNumber(operand.buffer),
+                             static_cast<uint32_t>(operand.offset)});
+  if (tile >= std::ssize(firstOpenGroup))
+    firstOpenGroup.resize(tile + 1);
+
+  int &group =
+      latestGroupOfCall.try_emplace({call.operands, call.scalars, kernel}, -1)
+          .first->second;
+  if (group < firstOpenGroup[tile]) {
+    group = table.size();
+    table.push_back(std::move(call));
+  }
+  table[group].tiles.push_back(tile);
+  firstOpenGroup[tile] = group + 1;
+}
+
+exchange::CallOp CallBuilder::create(OpBuilder &builder, Location location) {
+  for (CallGroup &group : table)
+    llvm::sort(group.tiles);
+  auto call = CallOp::create(builder, location, numbering.getBuffers(),
+                             std::move(table));
+  *this = {};
+  return call;
+}

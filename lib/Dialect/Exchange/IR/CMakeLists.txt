@@ -1,0 +1,12 @@
+add_tile_library(TileExchangeDialect MLIR
+  SOURCES
+  Builders.cpp
+  ExchangeDialect.cpp
+  ExchangeOps.cpp
+  TableEncoding.cpp
+  TableSyntax.cpp
+
+  LINK
+  TileMidDialect
+  TilePlacement
+)

@@ -1,0 +1,366 @@
+//===- ExchangeOps.cpp - Builders and verifiers of the exchange ops -------===//
+
+#include "tile/Dialect/Exchange/IR/ExchangeOps.h"
+
+#include "tile/Placement/Mapping.h"
+#include "tile/Target/Machine.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::exchange;
+
+/// Reports at an op without printing it, since its table may be huge.
+static InFlightDiagnostic emitTableError(Operation *op) {
+  return emitError(op->getLoc()) << "'" << op->getName() << "' op ";
+}
+
+namespace {
+/// Checks what a phase or a call does to its buffers.
+class AccessChecker {
+public:
+  explicit AccessChecker(Operation *user) : user(user) {}
+
+  LogicalResult resolveBuffers() {
+    auto repeat = dyn_cast<RepeatOp>(user->getParentOp());
+    for (Value operand : user->getOperands()) {
+      auto buffer = operand.getDefiningOp<BufferOp>();
+      if (!buffer)
+        return emitTableError(user) << "uses a value that is not the result "
+                                       "of 'exchange.buffer'";
+      if (std::optional<uint32_t> members = buffer.getMembers();
+          members && (!repeat || repeat.getCount() != *members))
+        return emitTableError(user)
+               << "uses a sequence of " << *members
+               << " members outside a repeat of that count";
+      tables.push_back(&*buffer.getAllocations());
+      readOnly.push_back(buffer.getKind() == BufferKind::Parameter);
+    }
+    return success();
+  }
+
+  /// `what` and `index` name the table's line.
+  LogicalResult check(const char *what, size_t index, int tile, CallOperand ref,
+                      int64_t bytes, int alignment, bool written) {
+    auto complain = [&] {
+      return emitTableError(user) << what << " " << index << " ";
+    };
+    if (ref.buffer >= tables.size())
+      return complain() << "names a buffer that is not an operand";
+    int64_t size = tables[ref.buffer]->lookup(tile).bytes;
+    if (ref.offset + bytes > size)
+      return complain() << (written ? "writes" : "reads") << " bytes ["
+                        << ref.offset << ", " << ref.offset + bytes
+                        << ") of a buffer that has " << size << " on tile "
+                        << tile;
+    if (ref.offset % alignment != 0)
+      return complain() << "has offset " << ref.offset
+                        << ", which is not a multiple of " << alignment;
+    if (written && readOnly[ref.buffer])
+      return complain() << "writes to a parameter";
+    return success();
+  }
+
+private:
+  Operation *user;
+  SmallVector<const AllocationTable *> tables;
+  SmallVector<bool> readOnly;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Function attributes
+//===----------------------------------------------------------------------===//
+
+LogicalResult ExchangeDialect::verifyOperationAttribute(Operation *op,
+                                                        NamedAttribute named) {
+  StringAttr name = named.getName();
+  auto complain = [&] { return emitError(op->getLoc()) << name << " "; };
+  if (!isa<func::FuncOp>(op))
+    return complain() << "belongs on a function";
+
+  if (name == getMappingAttrHelper().getName()) {
+    auto mapping = dyn_cast<DenseI32ArrayAttr>(named.getValue());
+    if (!mapping)
+      return complain() << "must be an array<i32>";
+    if (llvm::Error error = verifyMapping(
+            SmallVector<int64_t>(mapping.asArrayRef()), mid::getNumTiles(op)))
+      return complain() << llvm::toString(std::move(error));
+    return success();
+  }
+  if (name == getFinalistsAttrHelper().getName()) {
+    auto finalists = dyn_cast<ArrayAttr>(named.getValue());
+    if (!finalists || !llvm::all_of(finalists, llvm::IsaPred<FinalistAttr>))
+      return complain() << "must be an array of #exchange.finalist";
+    return success();
+  }
+  bool isSupportEnd = name == getSupportEndAttrHelper().getName();
+  if (!isSupportEnd && name != getModelledCyclesAttrHelper().getName())
+    return complain() << "is not an attribute of the exchange dialect";
+  auto number = dyn_cast<IntegerAttr>(named.getValue());
+  if (!number || !number.getType().isSignlessInteger(64))
+    return complain() << "must be an i64";
+  int64_t end = number.getInt();
+  if (isSupportEnd && (end < kRuntimeStateEnd || end > kInterleavedBegin ||
+                       end % kExecutableElementBytes != 0))
+    return complain() << "must be the end of an executable element past the "
+                         "runtime's state";
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// BufferOp
+//===----------------------------------------------------------------------===//
+
+void BufferOp::build(OpBuilder &builder, OperationState &state, BufferKind kind,
+                     AllocationTable allocations, bool interleaved,
+                     std::optional<uint32_t> members) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.kind = builder.getAttr<BufferKindAttr>(kind);
+  properties.allocations = std::move(allocations);
+  if (interleaved)
+    properties.interleaved = builder.getUnitAttr();
+  if (members)
+    properties.members = builder.getI32IntegerAttr(*members);
+  state.addTypes(builder.getType<BufferType>());
+}
+
+void BufferOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
+  if (getKind() != BufferKind::Temporary)
+    setName(getResult(), stringifyBufferKind(getKind()));
+}
+
+static LogicalResult verifyAddress(BufferOp op, int tile,
+                                   Allocation allocation) {
+  auto complain = [&] { return emitTableError(op) << "on tile " << tile; };
+  if ((allocation.address != 0) != op.getAllocations()->isPlaced())
+    return emitTableError(op) << "has addresses on only some of its tiles";
+  if ((allocation.stride != 0) != (allocation.address && op.getMembers()))
+    return complain() << " must have a stride exactly if it is a placed "
+                         "sequence";
+  if (!allocation.address)
+    return success();
+  if (allocation.stride && allocation.stride < allocation.bytes)
+    return complain() << " has members that overlap";
+
+  int64_t begin = allocation.address;
+  int64_t end = begin + allocation.bytes +
+                int64_t(op.getMembers().value_or(1) - 1) * allocation.stride;
+  if (begin < kHostWindowBegin || end > kLoadableEnd)
+    return complain() << " lies outside the memory for data";
+  if (op.getInterleaved() && begin < kInterleavedBegin)
+    return complain() << " lies outside the interleaved region";
+  if (begin < kHostWindowEnd && op.getKind() != BufferKind::Temporary)
+    return complain() << " lies in the host window, which only temporaries "
+                         "may borrow";
+  return success();
+}
+
+LogicalResult BufferOp::verify() {
+  if (getMembers() && getKind() != BufferKind::Parameter)
+    return emitTableError(*this) << "is a sequence, so it must be a parameter";
+  if (getKind() != BufferKind::Temporary && isa<RepeatOp>((*this)->getParentOp()))
+    return emitTableError(*this) << "in a repeat must be a temporary";
+  const AllocationTable &table = *getAllocations();
+  if (int numTiles = mid::getNumTiles(*this); table.getTileLimit() > numTiles)
+    return emitTableError(*this) << "lists tile " << table.getTileLimit() - 1
+                                 << ", but only " << numTiles << " are in use";
+  for (int tile = 0; tile < table.getTileLimit(); ++tile)
+    if (Allocation allocation = table.lookup(tile);
+        allocation.bytes && failed(verifyAddress(*this, tile, allocation)))
+      return failure();
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// BindOp
+//===----------------------------------------------------------------------===//
+
+void BindOp::build(OpBuilder &builder, OperationState &state, BufferKind kind,
+                   std::optional<uint32_t> position, StringRef name,
+                   Type hostType, Value buffer, Type deviceType) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.kind = builder.getAttr<BufferKindAttr>(kind);
+  if (position)
+    properties.position = builder.getI32IntegerAttr(*position);
+  properties.name = builder.getStringAttr(name);
+  properties.host_type = TypeAttr::get(hostType);
+  if (buffer) {
+    state.addOperands(buffer);
+    properties.device_type = TypeAttr::get(deviceType);
+  }
+}
+
+/// Checks that the buffer is of the binding's kind and has its members.
+static LogicalResult verifyRole(BindOp op, BufferOp buffer) {
+  // A result may also be read from where an argument was written.
+  bool isOutput = op.getKind() == BufferKind::Output;
+  if (isOutput ? buffer.getKind() == BufferKind::Temporary || buffer.getMembers()
+               : buffer.getKind() != op.getKind())
+    return op.emitOpError() << "of kind " << stringifyBufferKind(op.getKind())
+                            << " cannot use this "
+                            << stringifyBufferKind(buffer.getKind())
+                            << " buffer";
+  bool isSequence = buffer.getMembers().has_value();
+  if (op.getFirstMember().has_value() != isSequence ||
+      op.getMemberCount().has_value() != isSequence)
+    return op.emitOpError("must name members exactly if its buffer is a "
+                          "sequence");
+  if (isSequence &&
+      *op.getFirstMember() + *op.getMemberCount() > *buffer.getMembers())
+    return op.emitOpError() << "names members past the sequence's "
+                            << *buffer.getMembers();
+  return success();
+}
+
+static LogicalResult verifyPacking(BindOp op, BufferOp buffer) {
+  auto host = cast<ShapedType>(op.getHostType());
+  auto device = cast<ShapedType>(*op.getDeviceType());
+  std::optional<ScalarType> element =
+      mid::getScalarType(device.getElementType());
+  if (!mid::hasLayout(device) || !element)
+    return op.emitOpError("needs a device type with a layout and an element "
+                          "type of the card");
+
+  ArrayRef<int64_t> viewed = host.getShape();
+  if (mid::ViewAttr view = op.getViewAttr()) {
+    if (view.getValue().getSourceShape() != viewed)
+      return op.emitOpError("has a view of another shape than the host's");
+    viewed = view.getValue().getShape();
+  }
+  int64_t stored = device.getNumElements() * op.getMemberCount().value_or(1);
+  if (tile::getNumElements(viewed) != stored)
+    return op.emitOpError() << "has " << tile::getNumElements(viewed)
+                            << " elements on the host and " << stored
+                            << " on the device";
+
+  for (Piece piece : mid::getLayout(device).getPieces()) {
+    int64_t needed = piece.size() * getByteSize(*element);
+    int64_t size = buffer.getAllocations()->lookup(piece.tile).bytes;
+    if (needed > size)
+      return op.emitOpError() << "needs " << needed << " bytes on tile "
+                              << piece.tile << ", where its buffer has " << size;
+  }
+  return success();
+}
+
+LogicalResult BindOp::verify() {
+  if (getKind() == BufferKind::Temporary)
+    return emitOpError("must be an input, a parameter or an output");
+  bool isConstant = !getPosition();
+  if (isConstant && getKind() != BufferKind::Parameter)
+    return emitOpError("needs a position, unless it is a constant parameter");
+  auto host = cast<ShapedType>(getHostType());
+  if (!mid::getScalarType(host.getElementType()))
+    return emitOpError("has a host type whose elements are not supported");
+  if (ElementsAttr value = getValueAttr();
+      value && (!isConstant || value.getType() != host))
+    return emitOpError("may have a value only as a constant of the host type");
+  if (static_cast<bool>(getBuffer()) != getDeviceType().has_value())
+    return emitOpError("must have both a buffer and a device type, or neither");
+  if (!getBuffer()) {
+    if (getKind() == BufferKind::Output && host.getNumElements() != 0)
+      return emitOpError("of an output needs a buffer");
+    return success();
+  }
+  auto buffer = getBuffer().getDefiningOp<BufferOp>();
+  if (!buffer)
+    return emitOpError("uses a value that is not the result of "
+                       "'exchange.buffer'");
+  return failure(failed(verifyRole(*this, buffer)) ||
+                 failed(verifyPacking(*this, buffer)));
+}
+
+//===----------------------------------------------------------------------===//
+// PhaseOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult PhaseOp::verify() {
+  AccessChecker checker(*this);
+  if (failed(checker.resolveBuffers()))
+    return failure();
+  const TransferTable &table = *getTransfers();
+  std::vector<size_t> lastTransferTo(kNumTiles, table.size());
+  for (auto [index, entry] : llvm::enumerate(table)) {
+    auto complain = [&] {
+      return emitTableError(*this) << "transfer " << index << " ";
+    };
+    auto check = [&](Endpoint at, bool written) {
+      return checker.check("transfer", index, at.tile, {at.buffer, at.offset},
+                           int64_t(entry.words) * 4, 4, written);
+    };
+    if (entry.words == 0)
+      return complain() << "is empty";
+    if (failed(check(entry.source, false)))
+      return failure();
+    bool heard = false;
+    for (Endpoint destination : table.getDestinations(entry)) {
+      if (failed(check(destination, true)))
+        return failure();
+      if (std::exchange(lastTransferTo[destination.tile], index) == index)
+        return complain() << "goes to tile " << destination.tile << " twice";
+      heard |= destination.tile != entry.source.tile;
+    }
+    if (!heard)
+      return complain() << "goes to no tile but its sender; use a copy kernel";
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// CallOp
+//===----------------------------------------------------------------------===//
+
+/// Whether a written operand overlaps another in a way that the kernel forbids.
+static bool hasForbiddenOverlap(const CallGroup &group,
+                                ArrayRef<KernelOperand> rules) {
+  for (size_t second = 1; second < rules.size(); ++second)
+    for (size_t first = 0; first < second; ++first) {
+      CallOperand a = group.operands[first], b = group.operands[second];
+      bool overlap = a.buffer == b.buffer &&
+                     a.offset < b.offset + rules[second].bytes &&
+                     b.offset < a.offset + rules[first].bytes;
+      bool inPlace = first == 0 && rules[second].inPlace && a == b;
+      if (overlap && !inPlace && (rules[first].written || rules[second].written))
+        return true;
+    }
+  return false;
+}
+
+LogicalResult exchange::CallOp::verify() {
+  AccessChecker checker(*this);
+  if (failed(checker.resolveBuffers()))
+    return failure();
+  for (auto [index, group] : llvm::enumerate(*getCalls())) {
+    auto complain = [&] {
+      return emitTableError(*this) << "call " << index << " ";
+    };
+    if (llvm::Error error = group.kernel.verify())
+      return complain() << "is invalid: " << llvm::toString(std::move(error));
+    if (group.tiles.empty())
+      return complain() << "lists no tile";
+    SmallVector<KernelOperand, 4> rules = group.kernel.getOperands();
+    if (group.operands.size() != rules.size() ||
+        std::ssize(group.scalars) != group.kernel.getNumScalars())
+      return complain() << "needs " << rules.size() << " operands and "
+                        << group.kernel.getNumScalars() << " scalars";
+    for (auto [operand, rule] : llvm::zip(group.operands, rules))
+      for (TileNumber tile : group.tiles)
+        if (failed(checker.check("call", index, tile, operand, rule.bytes,
+                                 rule.alignment, rule.written)))
+          return failure();
+    if (hasForbiddenOverlap(group, rules))
+      return complain() << "writes over one of its own operands";
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// RepeatOp
+//===----------------------------------------------------------------------===//
+
+void RepeatOp::build(OpBuilder &builder, OperationState &state,
+                     uint32_t count) {
+  state.getOrAddProperties<Properties>().count =
+      builder.getI32IntegerAttr(count);
+  state.addRegion()->emplaceBlock();
+}

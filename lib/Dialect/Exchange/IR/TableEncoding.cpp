@@ -1,0 +1,152 @@
+//===- TableEncoding.cpp - Tables as attributes ---------------------------===//
+//
+// MLIR's generic form and bytecode need each property as an attribute. A table
+// becomes an array of its numbers, followed by any kernels that it names.
+//
+//===----------------------------------------------------------------------===//
+
+#include "TableFormats.h"
+
+#include "tile/Target/Machine.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::exchange;
+
+namespace {
+struct Writer {
+  void write(std::initializer_list<uint32_t> values) {
+    numbers.insert(numbers.end(), values.begin(), values.end());
+  }
+  void writeSize(size_t size) { numbers.push_back(size); }
+
+  std::vector<int32_t> numbers;
+  std::vector<Kernel> kernels;
+};
+
+/// Yields zeros once the input has proved malformed.
+struct Reader {
+  uint32_t read(uint32_t limit = UINT32_MAX) {
+    malformed |= numbers.empty() || uint32_t(numbers.front()) > limit;
+    return malformed ? 0 : numbers.consume_front();
+  }
+  uint32_t readSize() { return read(numbers.size()); }
+  TileNumber readTile() { return read(kNumTiles - 1); }
+  Kernel readKernel() {
+    malformed |= kernels.empty() || !isa<KernelAttr>(kernels.front());
+    return malformed ? Kernel()
+                     : cast<KernelAttr>(kernels.consume_front()).getValue();
+  }
+  bool hasMore() const { return !malformed && !numbers.empty(); }
+
+  ArrayRef<int32_t> numbers;
+  ArrayRef<Attribute> kernels;
+  bool malformed = false;
+};
+} // namespace
+
+static void write(Writer &writer, const AllocationTable &table) {
+  for (int tile = 0; tile < table.getTileLimit(); ++tile)
+    if (auto [bytes, address, stride] = table.lookup(tile); bytes)
+      writer.write({static_cast<uint32_t>(tile), bytes, address, stride});
+}
+
+static void read(Reader &reader, AllocationTable &table) {
+  while (reader.hasMore()) {
+    TileNumber tile = reader.readTile();
+    Allocation allocation{reader.read(), reader.read(), reader.read()};
+    reader.malformed |= allocation.bytes == 0;
+    table.set(tile, allocation);
+  }
+}
+
+static void write(Writer &writer, const TransferTable &table) {
+  auto writeEndpoint = [&](Endpoint endpoint) {
+    writer.write({endpoint.tile, endpoint.buffer, endpoint.offset});
+  };
+  for (const TransferTable::Entry &entry : table) {
+    writer.write({entry.words, entry.numDestinations});
+    writeEndpoint(entry.source);
+    llvm::for_each(table.getDestinations(entry), writeEndpoint);
+  }
+}
+
+static void read(Reader &reader, TransferTable &table) {
+  auto readEndpoint = [&] {
+    return Endpoint{reader.readTile(),
+                    static_cast<uint16_t>(reader.read(UINT16_MAX)),
+                    reader.read()};
+  };
+  while (reader.hasMore()) {
+    uint32_t words = reader.read();
+    SmallVector<Endpoint> destinations(reader.readSize());
+    Endpoint source = readEndpoint();
+    std::ranges::generate(destinations, readEndpoint);
+    table.add(words, source, destinations);
+  }
+}
+
+static void write(Writer &writer, const CallTable &table) {
+  for (const CallGroup &group : table) {
+    writer.kernels.push_back(group.kernel);
+    writer.writeSize(group.tiles.size());
+    llvm::append_range(writer.numbers, group.tiles);
+    writer.writeSize(group.operands.size());
+    for (CallOperand operand : group.operands)
+      writer.write({operand.buffer, operand.offset});
+    writer.writeSize(group.scalars.size());
+    llvm::append_range(writer.numbers, group.scalars);
+  }
+}
+
+static void read(Reader &reader, CallTable &table) {
+  while (reader.hasMore()) {
+    CallGroup &group = table.emplace_back();
+    group.kernel = reader.readKernel();
+    for (uint32_t left = reader.readSize(); left > 0; --left)
+      group.tiles.push_back(reader.readTile());
+    for (uint32_t left = reader.readSize(); left > 0; --left)
+      group.operands.push_back({reader.read(), reader.read()});
+    for (uint32_t left = reader.readSize(); left > 0; --left)
+      group.scalars.push_back(reader.read());
+  }
+}
+
+template <typename Table>
+Attribute exchange::encodeTable(MLIRContext *context,
+                                const Shared<Table> &table) {
+  Writer writer;
+  write(writer, *table);
+  SmallVector<Attribute> parts = {
+      DenseI32ArrayAttr::get(context, writer.numbers)};
+  for (const Kernel &kernel : writer.kernels)
+    parts.push_back(KernelAttr::get(context, kernel));
+  return ArrayAttr::get(context, parts);
+}
+
+template <typename Table>
+LogicalResult
+exchange::decodeTable(Shared<Table> &table, Attribute attribute,
+                      llvm::function_ref<InFlightDiagnostic()> emitError) {
+  auto parts = dyn_cast<ArrayAttr>(attribute);
+  if (!parts || parts.empty() || !isa<DenseI32ArrayAttr>(parts[0]))
+    return emitError() << "malformed table";
+  Reader reader{cast<DenseI32ArrayAttr>(parts[0]).asArrayRef(),
+                parts.getValue().drop_front()};
+  Table decoded;
+  read(reader, decoded);
+  if (reader.malformed)
+    return emitError() << "malformed table";
+  table = std::move(decoded);
+  return success();
+}
+
+#define INSTANTIATE(Table)                                                     \
+  template Attribute exchange::encodeTable(MLIRContext *,                      \
+                                           const Shared<Table> &);             \
+  template LogicalResult exchange::decodeTable(                                \
+      Shared<Table> &, Attribute, llvm::function_ref<InFlightDiagnostic()>);
+INSTANTIATE(AllocationTable)
+INSTANTIATE(TransferTable)
+INSTANTIATE(CallTable)
+#undef INSTANTIATE

@@ -1,0 +1,365 @@
+//===- TableSyntax.cpp - Tables as readable lines -------------------------===//
+
+#include "TableFormats.h"
+
+#include "tile/Target/Machine.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <charconv>
+#include <map>
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::exchange;
+
+//===----------------------------------------------------------------------===//
+// Parts that all tables share
+//===----------------------------------------------------------------------===//
+
+static ParseResult parseLines(AsmParser &parser,
+                              llvm::function_ref<ParseResult()> parseLine) {
+  if (parser.parseLBrace())
+    return failure();
+  while (failed(parser.parseOptionalRBrace()))
+    if (parseLine())
+      return failure();
+  return success();
+}
+
+/// A table of one line stays on the op's own.
+template <typename Range, typename PrintLine>
+static void printLines(OpAsmPrinter &printer, const Range &lines,
+                       PrintLine printLine) {
+  auto separate = [&] {
+    if (lines.size() > 1)
+      printer.printNewline();
+    else
+      printer << ' ';
+  };
+  printer << '{';
+  printer.increaseIndent();
+  for (const auto &line : lines) {
+    separate();
+    printLine(line);
+  }
+  printer.decreaseIndent();
+  separate();
+  printer << '}';
+}
+
+static ParseResult parseNumber(AsmParser &parser, uint32_t &number,
+                               StringRef what, int64_t low = 0,
+                               int64_t high = INT32_MAX) {
+  SMLoc location = parser.getCurrentLocation();
+  int64_t value;
+  if (parser.parseInteger(value))
+    return failure();
+  if (value < low || value > high)
+    return parser.emitError(location)
+           << "expected " << what << " from " << low << " to " << high;
+  number = value;
+  return success();
+}
+
+static ParseResult parseTile(AsmParser &parser, uint32_t &tile) {
+  return parseNumber(parser, tile, "a tile", 0, kNumTiles - 1);
+}
+
+static ParseResult parseTiles(AsmParser &parser,
+                              std::vector<TileNumber> &tiles) {
+  return parser.parseCommaSeparatedList([&]() -> ParseResult {
+    uint32_t first, step = 1;
+    if (parseTile(parser, first))
+      return failure();
+    uint32_t last = first;
+    if (succeeded(parser.parseOptionalMinus()) &&
+        (parseNumber(parser, last, "a tile", first, kNumTiles - 1) ||
+         (succeeded(parser.parseOptionalKeyword("by")) &&
+          parseNumber(parser, step, "a step", 1, kNumTiles))))
+      return failure();
+    for (uint32_t tile = first; tile <= last; tile += step)
+      tiles.push_back(tile);
+    return success();
+  });
+}
+
+static void printTiles(raw_ostream &os, ArrayRef<TileNumber> tiles) {
+  llvm::ListSeparator comma;
+  while (!tiles.empty()) {
+    size_t run = 1;
+    int step = tiles.size() > 1 ? tiles[1] - tiles[0] : 0;
+    while (step > 0 && run < tiles.size() &&
+           tiles[run] - tiles[run - 1] == step)
+      ++run;
+    os << comma << tiles[0];
+    if (run < 3) {
+      run = 1;
+    } else {
+      os << '-' << tiles[run - 1];
+      if (step > 1)
+        os << " by " << step;
+    }
+    tiles = tiles.drop_front(run);
+  }
+}
+
+/// Parses `%buffer + offset`, adding the buffer to `buffers` if it is new.
+static ParseResult parseBufferRef(OpAsmParser &parser,
+                                  UnresolvedBuffers &buffers,
+                                  CallOperand &ref) {
+  OpAsmParser::UnresolvedOperand operand;
+  if (parser.parseOperand(operand))
+    return failure();
+  auto *known = llvm::find_if(buffers, [&](const auto &buffer) {
+    return buffer.name == operand.name && buffer.number == operand.number;
+  });
+  ref = {static_cast<uint32_t>(known - buffers.begin()), 0};
+  if (known == buffers.end())
+    buffers.push_back(operand);
+  if (succeeded(parser.parseOptionalPlus()))
+    return parseNumber(parser, ref.offset, "an offset");
+  return success();
+}
+
+static void printBufferRef(OpAsmPrinter &printer, Value buffer,
+                           uint32_t offset) {
+  printer << buffer;
+  if (offset)
+    printer << " + " << offset;
+}
+
+//===----------------------------------------------------------------------===//
+// Allocations
+//===----------------------------------------------------------------------===//
+
+ParseResult exchange::parseAllocations(OpAsmParser &parser,
+                                       Shared<AllocationTable> &table) {
+  AllocationTable parsed;
+  auto parseLine = [&]() -> ParseResult {
+    SMLoc location = parser.getCurrentLocation();
+    std::vector<TileNumber> tiles;
+    Allocation allocation;
+    if (parser.parseKeyword("tiles") || parseTiles(parser, tiles) ||
+        parser.parseColon() ||
+        parseNumber(parser, allocation.bytes, "a size", 1) ||
+        parser.parseKeyword("bytes") ||
+        (succeeded(parser.parseOptionalKeyword("at")) &&
+         parseNumber(parser, allocation.address, "an address", 1)) ||
+        (succeeded(parser.parseOptionalKeyword("stride")) &&
+         parseNumber(parser, allocation.stride, "a stride", 1)))
+      return failure();
+    for (TileNumber tile : tiles) {
+      if (parsed.lookup(tile).bytes)
+        return parser.emitError(location)
+               << "tile " << tile << " is listed twice";
+      parsed.set(tile, allocation);
+    }
+    return success();
+  };
+  if (parseLines(parser, parseLine))
+    return failure();
+  table = std::move(parsed);
+  return success();
+}
+
+void exchange::printAllocations(OpAsmPrinter &printer, Operation *,
+                                const Shared<AllocationTable> &table) {
+  llvm::MapVector<Allocation, std::vector<TileNumber>,
+                  std::map<Allocation, unsigned>>
+      groups;
+  for (int tile = 0; tile < table->getTileLimit(); ++tile)
+    if (Allocation allocation = table->lookup(tile); allocation.bytes)
+      groups[allocation].push_back(tile);
+  printLines(printer, groups, [&](const auto &group) {
+    const auto &[allocation, tiles] = group;
+    printer << "tiles ";
+    printTiles(printer.getStream(), tiles);
+    printer << ": " << allocation.bytes << " bytes";
+    if (allocation.address)
+      printer << " at 0x" << llvm::utohexstr(allocation.address);
+    if (allocation.stride)
+      printer << " stride " << allocation.stride;
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Transfers
+//===----------------------------------------------------------------------===//
+
+ParseResult exchange::parseTransfers(OpAsmParser &parser,
+                                     UnresolvedBuffers &buffers,
+                                     Shared<TransferTable> &table) {
+  TransferTable parsed;
+  std::vector<TileNumber> tiles;
+  std::vector<Endpoint> destinations;
+  auto getEndpoint = [](TileNumber tile, CallOperand ref) {
+    return Endpoint{tile, static_cast<uint16_t>(ref.buffer), ref.offset};
+  };
+  auto parseDestinations = [&]() -> ParseResult {
+    tiles.clear();
+    CallOperand ref;
+    if (parseTiles(parser, tiles) || parseBufferRef(parser, buffers, ref))
+      return failure();
+    for (TileNumber tile : tiles)
+      destinations.push_back(getEndpoint(tile, ref));
+    return success();
+  };
+  auto parseLine = [&]() -> ParseResult {
+    destinations.clear();
+    uint32_t words, sender;
+    CallOperand source;
+    if (parseNumber(parser, words, "a word count", 1) ||
+        parser.parseKeyword("words") || parser.parseKeyword("from") ||
+        parseTile(parser, sender) || parseBufferRef(parser, buffers, source) ||
+        parser.parseKeyword("to") ||
+        parser.parseCommaSeparatedList(parseDestinations))
+      return failure();
+    parsed.add(words, getEndpoint(sender, source), destinations);
+    return success();
+  };
+  if (parseLines(parser, parseLine))
+    return failure();
+  table = std::move(parsed);
+  return success();
+}
+
+void exchange::printTransfers(OpAsmPrinter &printer, Operation *,
+                              OperandRange buffers,
+                              const Shared<TransferTable> &table) {
+  std::vector<TileNumber> tiles;
+  printLines(printer, *table, [&](const TransferTable::Entry &entry) {
+    printer << entry.words << " words from " << entry.source.tile << ' ';
+    printBufferRef(printer, buffers[entry.source.buffer], entry.source.offset);
+    printer << " to ";
+    llvm::ListSeparator comma;
+    for (ArrayRef<Endpoint> rest = table->getDestinations(entry);
+         !rest.empty();) {
+      Endpoint first = rest.front();
+      tiles.clear();
+      while (!rest.empty() && rest.front().buffer == first.buffer &&
+             rest.front().offset == first.offset)
+        tiles.push_back(rest.consume_front().tile);
+      printTiles(printer.getStream() << comma, tiles);
+      printer << ' ';
+      printBufferRef(printer, buffers[first.buffer], first.offset);
+    }
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels and calls
+//===----------------------------------------------------------------------===//
+
+static ParseResult parseKernelArgument(AsmParser &parser,
+                                       KernelArgument &argument) {
+  StringRef name;
+  if (parser.parseKeyword(&name))
+    return failure();
+  argument.name = name.str();
+  SMLoc location = parser.getCurrentLocation();
+  Attribute value;
+  if (parser.parseAttribute(value))
+    return failure();
+  if (auto integer = dyn_cast<IntegerAttr>(value);
+      integer && integer.getType().isSignlessInteger(64))
+    argument.value = integer.getInt();
+  else if (auto real = dyn_cast<FloatAttr>(value))
+    argument.value = real.getValueAsDouble();
+  else if (auto text = dyn_cast<StringAttr>(value))
+    argument.value = text.str();
+  else
+    return parser.emitError(location, "expected a number or a string");
+  return success();
+}
+
+ParseResult exchange::parseKernel(AsmParser &parser, Kernel &kernel) {
+  SMLoc location = parser.getCurrentLocation();
+  StringRef name;
+  SmallVector<KernelArgument, 4> arguments;
+  if (parser.parseKeyword(&name) ||
+      parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, [&] {
+        return parseKernelArgument(parser, arguments.emplace_back());
+      }))
+    return failure();
+  if (llvm::Error error = Kernel::get(name, arguments).moveInto(kernel))
+    return parser.emitError(location, llvm::toString(std::move(error)));
+  return success();
+}
+
+/// The shortest exact digits, with the point that MLIR's lexer needs.
+static void printReal(raw_ostream &os, double value) {
+  std::array<char, 32> buffer{};
+  char *end = std::to_chars(buffer.begin(), buffer.end(), value).ptr;
+  auto [digits, exponent] =
+      StringRef(buffer.data(), end - buffer.data()).split('e');
+  os << digits << (digits.contains('.') ? "" : ".0");
+  if (!exponent.empty())
+    os << 'e' << exponent;
+}
+
+void exchange::printKernel(AsmPrinter &printer, const Kernel &kernel) {
+  printer << kernel.getName() << '<';
+  llvm::interleaveComma(
+      kernel.getArguments(), printer, [&](const KernelArgument &argument) {
+        printer << argument.name << ' ';
+        if (const auto *integer = std::get_if<int64_t>(&argument.value))
+          printer << *integer;
+        else if (const auto *real = std::get_if<double>(&argument.value))
+          printReal(printer.getStream(), *real);
+        else
+          printer.printString(std::get<std::string>(argument.value));
+      });
+  printer << '>';
+}
+
+ParseResult exchange::parseCalls(OpAsmParser &parser,
+                                 UnresolvedBuffers &buffers,
+                                 Shared<CallTable> &table) {
+  CallTable parsed;
+  auto parseOperand = [&] {
+    return parseBufferRef(parser, buffers,
+                          parsed.back().operands.emplace_back());
+  };
+  auto parseScalar = [&] {
+    return parseNumber(parser, parsed.back().scalars.emplace_back(), "a scalar",
+                       0, UINT32_MAX);
+  };
+  auto parseLine = [&]() -> ParseResult {
+    CallGroup &group = parsed.emplace_back();
+    return failure(
+        parser.parseKeyword("tiles") || parseTiles(parser, group.tiles) ||
+        parser.parseColon() || parseKernel(parser, group.kernel) ||
+        parseOperand() ||
+        (succeeded(parser.parseOptionalLess()) &&
+         (parser.parseMinus() ||
+          parser.parseCommaSeparatedList(parseOperand))) ||
+        parser.parseCommaSeparatedList(AsmParser::Delimiter::OptionalSquare,
+                                       parseScalar));
+  };
+  if (parseLines(parser, parseLine))
+    return failure();
+  table = std::move(parsed);
+  return success();
+}
+
+void exchange::printCalls(OpAsmPrinter &printer, Operation *,
+                          OperandRange buffers,
+                          const Shared<CallTable> &table) {
+  printLines(printer, *table, [&](const CallGroup &group) {
+    printer << "tiles ";
+    printTiles(printer.getStream(), group.tiles);
+    printer << ": ";
+    printKernel(printer, group.kernel);
+    for (auto [index, operand] : llvm::enumerate(group.operands)) {
+      printer << (index == 0 ? " " : index == 1 ? " <- " : ", ");
+      printBufferRef(printer, buffers[operand.buffer], operand.offset);
+    }
+    if (!group.scalars.empty()) {
+      printer << " [";
+      llvm::interleaveComma(group.scalars, printer);
+      printer << ']';
+    }
+  });
+}

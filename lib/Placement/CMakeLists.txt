@@ -1,0 +1,8 @@
+add_tile_library(TilePlacement
+  SOURCES
+  Mapping.cpp
+
+  LINK
+  TileSupport
+  TileTarget
+)

@@ -1,0 +1,89 @@
+//===- ExchangeBase.td - The exchange dialect --------------*- tablegen -*-===//
+
+#ifndef TILE_EXCHANGE_BASE_TD
+#define TILE_EXCHANGE_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def Exchange_Dialect : Dialect {
+  let name = "exchange";
+  let cppNamespace = "::tile::exchange";
+  let summary = "Buffers on tiles, kernel calls and phases of transfers";
+  let description = [{
+    `exchange` says which tile holds, computes and sends what. Each op is one
+    step of all tiles. Later passes add addresses, a tile mapping and start
+    times; instruction words are left to `c600`. See
+    [the rationale](../exchange.md).
+
+    A set of tiles is written as numbers and inclusive ranges, such as
+    `0-3, 7, 10-90 by 8`. Offsets are in bytes.
+
+    A function has no arguments or results, and may carry:
+
+    - `exchange.support_end`, once it is placed: the address at which the
+      storage for code and rows ends;
+    - `exchange.mapping`: entry `i` is the logical tile that plays tile `i`;
+    - `exchange.modelled_cycles`, the resource model's estimate;
+    - `exchange.finalists`, once it has won: how each finalist fared.
+  }];
+  let dependentDialects = ["::tile::mid::MidDialect"];
+  let discardableAttrs = (ins
+    "::mlir::IntegerAttr":$support_end,
+    "::mlir::DenseI32ArrayAttr":$mapping,
+    "::mlir::IntegerAttr":$modelled_cycles,
+    "::mlir::ArrayAttr":$finalists);
+  let hasOperationAttrVerify = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+}
+
+def Exchange_BufferType : TypeDef<Exchange_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "One allocation on each of a set of tiles";
+}
+
+def Exchange_BufferKind : I32Enum<"BufferKind", "what a buffer is for", [
+    I32EnumCase<"Temporary", 0, "temporary">,
+    I32EnumCase<"Input", 1, "input">,
+    I32EnumCase<"Parameter", 2, "parameter">,
+    I32EnumCase<"Output", 3, "output">]> {
+  let cppNamespace = "::tile::exchange";
+}
+def Exchange_BufferKindAttr : EnumAttr<Exchange_Dialect, Exchange_BufferKind, "kind">;
+
+def Exchange_KernelAttr : AttrDef<Exchange_Dialect, "Kernel"> {
+  let mnemonic = "kernel";
+  let summary = "A kernel with its sizes and modes";
+  let description = [{
+    [The kernels' page](../kernels.md) lists the names and their arguments.
+
+    ```mlir
+    #exchange.kernel<gemm_f16<rows 4, inner 32, columns 32>>
+    ```
+  }];
+  let parameters = (ins
+    AttrParameter<"::tile::Kernel", "the kernel", "const ::tile::Kernel &">:$value);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Exchange_FinalistAttr : AttrDef<Exchange_Dialect, "Finalist"> {
+  let mnemonic = "finalist";
+  let summary = "How one finalist fared";
+  let description = [{
+    `plan` is the finalist's `#mid.plan`, and `mapped` says whether it had a
+    tile mapping. `modelled` is the resource model's estimate of its cycles and
+    `scheduled` the count with exact schedules; each is 0 if the finalist did
+    not get that far. `fits` is false if it ran out of memory.
+  }];
+  let parameters = (ins
+    OptionalParameter<"::mlir::Attribute">:$plan,
+    DefaultValuedParameter<"bool", "false">:$mapped,
+    DefaultValuedParameter<"bool", "true">:$fits,
+    DefaultValuedParameter<"int64_t", "0">:$modelled,
+    DefaultValuedParameter<"int64_t", "0">:$scheduled);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+#endif // TILE_EXCHANGE_BASE_TD

@@ -1,0 +1,192 @@
+//===- ExchangeOps.td - The exchange dialect's ops ---------*- tablegen -*-===//
+
+#ifndef TILE_EXCHANGE_OPS_TD
+#define TILE_EXCHANGE_OPS_TD
+
+include "Exchange/ExchangeBase.td"
+include "mlir/IR/OpAsmInterface.td"
+
+class Exchange_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Exchange_Dialect, mnemonic, traits>;
+
+defvar InProgram = ParentOneOf<["::mlir::func::FuncOp", "RepeatOp"]>;
+
+// An immutable table that the op's clones share.
+class Exchange_Table<string type, string desc>
+    : Property<"::tile::exchange::Shared<" # type # ">", desc,
+               "const ::tile::exchange::Shared<" # type # "> &"> {
+  let convertToAttribute = "return encodeTable($_ctxt, $_storage);";
+  let convertFromAttribute = "return decodeTable($_storage, $_attr, $_diag);";
+  let writeToMlirBytecode =
+      "$_writer.writeAttribute(encodeTable($_ctxt, $_storage));";
+  let readFromMlirBytecode = [{
+    if (::mlir::failed(readTable($_reader, $_storage)))
+      return ::mlir::failure();
+  }];
+}
+
+def Exchange_ViewAttr : Attr<CPred<"::llvm::isa<::tile::mid::ViewAttr>($_self)">, "view"> {
+  let storageType = "::tile::mid::ViewAttr";
+  let returnType = storageType;
+  let convertFromStorage = "$_self";
+}
+
+def Exchange_BufferOp : Exchange_Op<"buffer", [
+    InProgram, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "Reserves bytes on each of a set of tiles";
+  let description = [{
+    A `temporary` lives from its first use to its last, and through the whole of
+    a repeat if it is used outside it too, or read before it is written. An
+    `input` lives from the start, an `output` to the end, and a `parameter`
+    always. Nothing may write to a parameter.
+
+    An `interleaved` buffer lies in the interleaved region. A parameter with
+    `members` is a sequence: each member has the given size, and iteration `i`
+    of a repeat sees member `i`.
+
+    Placement adds each tile's address, and a sequence's stride.
+
+    ```mlir
+    %parts = exchange.buffer temporary interleaved { tiles 0-3: 256 bytes }
+    %w = exchange.buffer parameter members 27 {
+      tiles 0, 2: 1024 bytes at 0x90000 stride 4096
+      tiles 1, 3: 512 bytes at 0x90000 stride 2048
+    }
+    ```
+  }];
+  let arguments = (ins
+    Exchange_BufferKindAttr:$kind,
+    UnitAttr:$interleaved,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>>:$members,
+    Exchange_Table<"::tile::AllocationTable", "sizes and addresses">:$allocations);
+  let results = (outs Exchange_BufferType:$result);
+  let builders = [
+    OpBuilder<(ins "BufferKind":$kind, "::tile::AllocationTable":$allocations,
+                   CArg<"bool", "false">:$interleaved,
+                   CArg<"std::optional<uint32_t>", "std::nullopt">:$members)>];
+  let skipDefaultBuilders = 1;
+  let assemblyFormat = [{
+    $kind (`interleaved` $interleaved^)? (`members` $members^)?
+    custom<Allocations>($allocations) attr-dict-with-keyword
+  }];
+  let hasVerifier = 1;
+}
+
+def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
+  let summary = "Ties a buffer to a tensor of the host";
+  let description = [{
+    An `input` or `parameter` with a position is that argument of the model, and
+    an `output` is that result. A `parameter` without one is a constant, whose
+    `value` is absent if the model elides it. A tensor may have several
+    bindings, and an unused argument has one without a buffer.
+
+    The host applies the view, converts the elements (to FP8 under `fp8_scale`)
+    and packs them. Each piece of the device type's layout lies at the start of
+    the buffer on its tile. Integers that index a table are below `index_bound`.
+
+    A binding of a sequence fills `count` members from `first` on, with
+    consecutive equal parts of the viewed tensor.
+
+    ```mlir
+    exchange.bind input 0 "x" : tensor<8x60xf32> to %x : tensor<8x60xf16, #x>
+    exchange.bind parameter 1 "w" : tensor<27x32x32xf16>
+        to %w : tensor<32x32xf16, #home> first 0 count 27
+    exchange.bind input 2 "unused" : tensor<4xf16>
+    ```
+  }];
+  let arguments = (ins
+    Exchange_BufferKindAttr:$kind,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$position,
+    StrAttr:$name,
+    TypeAttrOf<AnyStaticShapeTensor>:$host_type,
+    Optional<Exchange_BufferType>:$buffer,
+    OptionalAttr<TypeAttrOf<AnyStaticShapeTensor>>:$device_type,
+    OptionalAttr<Exchange_ViewAttr>:$view,
+    OptionalAttr<ElementsAttr>:$value,
+    OptionalAttr<SI32Attr>:$fp8_scale,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$index_bound,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$first_member,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>>:$member_count);
+  let builders = [
+    // The remaining attributes have setters.
+    OpBuilder<(ins "BufferKind":$kind, "std::optional<uint32_t>":$position,
+                   "::llvm::StringRef":$name, "::mlir::Type":$hostType,
+                   CArg<"::mlir::Value", "{}">:$buffer,
+                   CArg<"::mlir::Type", "{}">:$deviceType)>];
+  let skipDefaultBuilders = 1;
+  let assemblyFormat = [{
+    $kind `` custom<Position>($position) $name `:` $host_type
+    oilist(`through` $view | `value` $value | `fp8_scale` $fp8_scale
+           | `index_bound` $index_bound)
+    (`to` $buffer^ `:` $device_type)? (`first` $first_member^ `count` $member_count)?
+    attr-dict-with-keyword
+  }];
+  let hasVerifier = 1;
+}
+
+def Exchange_PhaseOp : Exchange_Op<"phase", [InProgram]> {
+  let summary = "Moves words between tiles";
+  let description = [{
+    All tiles meet, exchange and leave together. The transfers take effect as if
+    they ran one at a time, in order. A sender may be among a transfer's
+    destinations, but not the only one.
+
+    ```mlir
+    exchange.phase "weights" {
+      256 words from 0 %w to 0, 2 %staged
+      256 words from 2 %w to 0, 2 %staged + 1024, 3 %other
+    }
+    ```
+  }];
+  let arguments = (ins
+    StrAttr:$name,
+    Variadic<Exchange_BufferType>:$buffers,
+    Exchange_Table<"::tile::TransferTable", "transfers">:$transfers);
+  let assemblyFormat = [{
+    $name custom<Transfers>($buffers, $transfers) attr-dict-with-keyword
+  }];
+  let hasVerifier = 1;
+}
+
+def Exchange_CallOp : Exchange_Op<"call", [InProgram]> {
+  let summary = "Runs kernels on tiles";
+  let description = [{
+    Each tile makes the calls that list it, in order, and waits for no other
+    tile. A call gives the kernel's output, then its inputs and any scalars.
+
+    ```mlir
+    exchange.call {
+      tiles 0, 2: reduce<partials 2, elements 64> %y <- %parts, %inbox
+      tiles 1, 3: reduce<partials 2, elements 64> %y <- %parts + 128, %inbox
+      tiles 0-3: gelu<elements 64> %y <- %y
+    }
+    ```
+  }];
+  let arguments = (ins
+    Variadic<Exchange_BufferType>:$buffers,
+    Exchange_Table<"::tile::CallTable", "calls">:$calls);
+  let assemblyFormat = "custom<Calls>($buffers, $calls) attr-dict-with-keyword";
+  let hasVerifier = 1;
+}
+
+def Exchange_RepeatOp : Exchange_Op<"repeat", [
+    HasParent<"::mlir::func::FuncOp">, NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "Runs its body a fixed number of times";
+  let description = [{
+    Iteration `i` sees member `i` of each sequence. A carried value is a buffer
+    from outside that the body overwrites. Repeats do not nest.
+
+    ```mlir
+    exchange.repeat 27 {
+      exchange.call { tiles 0-3: add<rows 1, width 64> %h <- %h, %biases }
+    }
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$count);
+  let regions = (region SizedRegion<1>:$region);
+  let builders = [OpBuilder<(ins "uint32_t":$count)>];
+  let skipDefaultBuilders = 1;
+  let assemblyFormat = "$count $region attr-dict-with-keyword";
+}
+
+#endif // TILE_EXCHANGE_OPS_TD
