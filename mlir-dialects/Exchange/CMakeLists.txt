@@ -10,3 +10,6 @@ tile_tablegen(ExchangeBase.td ${ir}/ExchangeAttributes.cpp.inc -gen-attrdef-defs
 tile_tablegen(ExchangeOps.td ${ir}/ExchangeOps.h.inc -gen-op-decls)
 tile_tablegen(ExchangeOps.td ${ir}/ExchangeOps.cpp.inc -gen-op-defs)
 tile_reference(ExchangeOps.td exchange.md -gen-dialect-doc -dialect=exchange)
+
+tile_tablegen(ExchangePasses.td tile/Dialect/Exchange/Transforms/Passes.h.inc -gen-pass-decls -name Exchange)
+tile_reference(ExchangePasses.td exchange-passes.md -gen-pass-doc)

@@ -25,8 +25,10 @@ def Exchange_Dialect : Dialect {
     - `exchange.support_end`, once it is placed: the address at which the
       storage for code and rows ends;
     - `exchange.mapping`: entry `i` is the logical tile that plays tile `i`;
-    - `exchange.modelled_cycles`, the resource model's estimate;
-    - `exchange.finalists`, once it has won: how each finalist fared.
+    - `exchange.modelled_cycles`, the resource model's estimate.
+
+    The module's `exchange.finalists` says how each finalist fared, from the
+    time that it is dropped or wins.
   }];
   let dependentDialects = ["::tile::mid::MidDialect"];
   let discardableAttrs = (ins
@@ -68,6 +70,18 @@ def Exchange_KernelAttr : AttrDef<Exchange_Dialect, "Kernel"> {
   let hasCustomAssemblyFormat = 1;
 }
 
+def Exchange_TimingAttr : AttrDef<Exchange_Dialect, "Timing"> {
+  let mnemonic = "timing";
+  let summary = "How long a scheduled phase takes, and why";
+  let description = [{
+    No schedule can beat `bound`, which is the load on the busiest `resource`
+    (`send`, `receive` or `element`) of the logical `tile`.
+  }];
+  let parameters = (ins "int64_t":$horizon, "int64_t":$bound,
+                        StringRefParameter<>:$resource, "int":$tile);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
 def Exchange_FinalistAttr : AttrDef<Exchange_Dialect, "Finalist"> {
   let mnemonic = "finalist";
   let summary = "How one finalist fared";
@@ -75,14 +89,16 @@ def Exchange_FinalistAttr : AttrDef<Exchange_Dialect, "Finalist"> {
     `plan` is the finalist's `#mid.plan`, and `mapped` says whether it had a
     tile mapping. `modelled` is the resource model's estimate of its cycles and
     `scheduled` the count with exact schedules; each is 0 if the finalist did
-    not get that far. `fits` is false if it ran out of memory.
+    not get that far. `fits` is false if it ran out of memory, and
+    `won` is true for the one that is left.
   }];
   let parameters = (ins
     OptionalParameter<"::mlir::Attribute">:$plan,
     DefaultValuedParameter<"bool", "false">:$mapped,
     DefaultValuedParameter<"bool", "true">:$fits,
     DefaultValuedParameter<"int64_t", "0">:$modelled,
-    DefaultValuedParameter<"int64_t", "0">:$scheduled);
+    DefaultValuedParameter<"int64_t", "0">:$scheduled,
+    DefaultValuedParameter<"bool", "false">:$won);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

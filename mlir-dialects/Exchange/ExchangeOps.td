@@ -36,7 +36,7 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
   let summary = "Reserves bytes on each of a set of tiles";
   let description = [{
     A `temporary` lives from its first use to its last, and through the whole of
-    a repeat if it is used outside it too, or read before it is written. An
+    a repeat if it is used both inside and outside it. An
     `input` lives from the start, an `output` to the end, and a `parameter`
     always. Nothing may write to a parameter.
 
@@ -137,13 +137,35 @@ def Exchange_PhaseOp : Exchange_Op<"phase", [InProgram]> {
       256 words from 2 %w to 0, 2 %staged + 1024, 3 %other
     }
     ```
+
+    Scheduling adds the messages that carry out the transfers, and the size of
+    each row. A message is a run of one transfer's words, from a word `offset`
+    on, to all its destinations or `only` to those at some positions. Base
+    writes and rows name logical tiles, after the mapping. A schedule holds no
+    address, and is checked against the addresses whenever it is used.
+
+    ```mlir
+    exchange.phase "reduce" { 32 words from 0 %parts + 128 to 1 %inbox }
+    scheduled <horizon = 92, bound = 32, resource = "send", tile = 0> {
+      at 28: 32 words of transfer 0
+    } rows { tiles 0, 1: 16 bytes }
+    ```
   }];
   let arguments = (ins
     StrAttr:$name,
     Variadic<Exchange_BufferType>:$buffers,
-    Exchange_Table<"::tile::TransferTable", "transfers">:$transfers);
+    Exchange_Table<"::tile::TransferTable", "transfers">:$transfers,
+    OptionalAttr<Exchange_TimingAttr>:$timing,
+    Exchange_Table<"::tile::Schedule", "messages and base writes">:$schedule,
+    Exchange_Table<"::tile::AllocationTable", "sizes of rows">:$rows);
+  let builders = [
+    OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::ValueRange":$buffers,
+                   "Shared<::tile::TransferTable>":$transfers)>];
+  let skipDefaultBuilders = 1;
   let assemblyFormat = [{
-    $name custom<Transfers>($buffers, $transfers) attr-dict-with-keyword
+    $name custom<Transfers>($buffers, $transfers)
+    (`scheduled` $timing^ custom<Schedule>($schedule)
+     `rows` custom<Allocations>($rows))? attr-dict-with-keyword
   }];
   let hasVerifier = 1;
 }

@@ -87,6 +87,7 @@ public:
 
   auto begin() const { return entries.begin(); }
   auto end() const { return entries.end(); }
+  const Entry &operator[](size_t index) const { return entries[index]; }
   size_t size() const { return entries.size(); }
   bool empty() const { return entries.empty(); }
   ArrayRef<Endpoint> getDestinations(const Entry &entry) const {

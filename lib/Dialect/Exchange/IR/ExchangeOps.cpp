@@ -75,6 +75,12 @@ LogicalResult ExchangeDialect::verifyOperationAttribute(Operation *op,
                                                         NamedAttribute named) {
   StringAttr name = named.getName();
   auto complain = [&] { return emitError(op->getLoc()) << name << " "; };
+  if (name == getFinalistsAttrHelper().getName()) {
+    auto finalists = dyn_cast<ArrayAttr>(named.getValue());
+    if (!finalists || !llvm::all_of(finalists, llvm::IsaPred<FinalistAttr>))
+      return complain() << "must be an array of #exchange.finalist";
+    return success();
+  }
   if (!isa<func::FuncOp>(op))
     return complain() << "belongs on a function";
 
@@ -85,12 +91,6 @@ LogicalResult ExchangeDialect::verifyOperationAttribute(Operation *op,
     if (llvm::Error error = verifyMapping(
             SmallVector<int64_t>(mapping.asArrayRef()), mid::getNumTiles(op)))
       return complain() << llvm::toString(std::move(error));
-    return success();
-  }
-  if (name == getFinalistsAttrHelper().getName()) {
-    auto finalists = dyn_cast<ArrayAttr>(named.getValue());
-    if (!finalists || !llvm::all_of(finalists, llvm::IsaPred<FinalistAttr>))
-      return complain() << "must be an array of #exchange.finalist";
     return success();
   }
   bool isSupportEnd = name == getSupportEndAttrHelper().getName();
@@ -158,7 +158,8 @@ static LogicalResult verifyAddress(BufferOp op, int tile,
 LogicalResult BufferOp::verify() {
   if (getMembers() && getKind() != BufferKind::Parameter)
     return emitTableError(*this) << "is a sequence, so it must be a parameter";
-  if (getKind() != BufferKind::Temporary && isa<RepeatOp>((*this)->getParentOp()))
+  if (getKind() != BufferKind::Temporary &&
+      isa<RepeatOp>((*this)->getParentOp()))
     return emitTableError(*this) << "in a repeat must be a temporary";
   const AllocationTable &table = *getAllocations();
   if (int numTiles = mid::getNumTiles(*this); table.getTileLimit() > numTiles)
@@ -194,12 +195,13 @@ void BindOp::build(OpBuilder &builder, OperationState &state, BufferKind kind,
 static LogicalResult verifyRole(BindOp op, BufferOp buffer) {
   // A result may also be read from where an argument was written.
   bool isOutput = op.getKind() == BufferKind::Output;
-  if (isOutput ? buffer.getKind() == BufferKind::Temporary || buffer.getMembers()
-               : buffer.getKind() != op.getKind())
-    return op.emitOpError() << "of kind " << stringifyBufferKind(op.getKind())
-                            << " cannot use this "
-                            << stringifyBufferKind(buffer.getKind())
-                            << " buffer";
+  if (isOutput
+          ? buffer.getKind() == BufferKind::Temporary || buffer.getMembers()
+          : buffer.getKind() != op.getKind())
+    return op.emitOpError()
+           << "of kind " << stringifyBufferKind(op.getKind())
+           << " cannot use this " << stringifyBufferKind(buffer.getKind())
+           << " buffer";
   bool isSequence = buffer.getMembers().has_value();
   if (op.getFirstMember().has_value() != isSequence ||
       op.getMemberCount().has_value() != isSequence)
@@ -207,8 +209,8 @@ static LogicalResult verifyRole(BindOp op, BufferOp buffer) {
                           "sequence");
   if (isSequence &&
       *op.getFirstMember() + *op.getMemberCount() > *buffer.getMembers())
-    return op.emitOpError() << "names members past the sequence's "
-                            << *buffer.getMembers();
+    return op.emitOpError()
+           << "names members past the sequence's " << *buffer.getMembers();
   return success();
 }
 
@@ -229,16 +231,17 @@ static LogicalResult verifyPacking(BindOp op, BufferOp buffer) {
   }
   int64_t stored = device.getNumElements() * op.getMemberCount().value_or(1);
   if (tile::getNumElements(viewed) != stored)
-    return op.emitOpError() << "has " << tile::getNumElements(viewed)
-                            << " elements on the host and " << stored
-                            << " on the device";
+    return op.emitOpError()
+           << "has " << tile::getNumElements(viewed)
+           << " elements on the host and " << stored << " on the device";
 
   for (Piece piece : mid::getLayout(device).getPieces()) {
     int64_t needed = piece.size() * getByteSize(*element);
     int64_t size = buffer.getAllocations()->lookup(piece.tile).bytes;
     if (needed > size)
-      return op.emitOpError() << "needs " << needed << " bytes on tile "
-                              << piece.tile << ", where its buffer has " << size;
+      return op.emitOpError()
+             << "needs " << needed << " bytes on tile " << piece.tile
+             << ", where its buffer has " << size;
   }
   return success();
 }
@@ -274,6 +277,36 @@ LogicalResult BindOp::verify() {
 // PhaseOp
 //===----------------------------------------------------------------------===//
 
+void PhaseOp::build(OpBuilder &builder, OperationState &state, StringRef name,
+                    ValueRange buffers, Shared<TransferTable> transfers) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.name = builder.getStringAttr(name);
+  properties.transfers = std::move(transfers);
+  state.addOperands(buffers);
+}
+
+/// Checks that the messages carry as many words as the transfers need. The
+/// fabric's rules depend on addresses, and are checked when rows are made.
+static LogicalResult verifyCoverage(PhaseOp op) {
+  const TransferTable &table = *op.getTransfers();
+  std::vector<int64_t> delivered(table.size());
+  for (auto [index, message] : llvm::enumerate(op.getSchedule()->messages)) {
+    if (message.transfer >= table.size() ||
+        int64_t(message.offset) + message.words > table[message.transfer].words)
+      return emitTableError(op)
+             << "message " << index << " sends words that no transfer has";
+    int64_t receivers = message.receivers.empty()
+                            ? table[message.transfer].numDestinations
+                            : message.receivers.size();
+    delivered[message.transfer] += receivers * message.words;
+  }
+  for (auto [index, entry] : llvm::enumerate(table))
+    if (delivered[index] < int64_t(entry.words) * entry.numDestinations)
+      return emitTableError(op)
+             << "has a schedule that leaves out part of transfer " << index;
+  return success();
+}
+
 LogicalResult PhaseOp::verify() {
   AccessChecker checker(*this);
   if (failed(checker.resolveBuffers()))
@@ -303,7 +336,7 @@ LogicalResult PhaseOp::verify() {
     if (!heard)
       return complain() << "goes to no tile but its sender; use a copy kernel";
   }
-  return success();
+  return getTiming() ? verifyCoverage(*this) : success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -320,7 +353,8 @@ static bool hasForbiddenOverlap(const CallGroup &group,
                      a.offset < b.offset + rules[second].bytes &&
                      b.offset < a.offset + rules[first].bytes;
       bool inPlace = first == 0 && rules[second].inPlace && a == b;
-      if (overlap && !inPlace && (rules[first].written || rules[second].written))
+      if (overlap && !inPlace &&
+          (rules[first].written || rules[second].written))
         return true;
     }
   return false;

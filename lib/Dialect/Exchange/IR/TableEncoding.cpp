@@ -86,6 +86,34 @@ static void read(Reader &reader, TransferTable &table) {
   }
 }
 
+static void write(Writer &writer, const Schedule &schedule) {
+  writer.writeSize(schedule.baseWrites.size());
+  for (auto [tile, start, fromM6] : schedule.baseWrites)
+    writer.write({uint32_t(tile), uint32_t(start), fromM6});
+  for (const ScheduledMessage &message : schedule.messages) {
+    writer.write({message.transfer, message.offset, message.words,
+                  uint32_t(message.start), message.paired});
+    writer.writeSize(message.receivers.size());
+    llvm::append_range(writer.numbers, message.receivers);
+  }
+}
+
+static void read(Reader &reader, Schedule &schedule) {
+  for (uint32_t left = reader.readSize(); left > 0; --left)
+    schedule.baseWrites.push_back(
+        {reader.readTile(), int32_t(reader.read()), reader.read(1) != 0});
+  while (reader.hasMore()) {
+    schedule.messages.push_back({reader.read(),
+                                 reader.read(),
+                                 reader.read(),
+                                 int32_t(reader.read()),
+                                 reader.read(1) != 0,
+                                 {}});
+    for (uint32_t left = reader.readSize(); left > 0; --left)
+      schedule.messages.back().receivers.push_back(reader.read());
+  }
+}
+
 static void write(Writer &writer, const CallTable &table) {
   for (const CallGroup &group : table) {
     writer.kernels.push_back(group.kernel);
@@ -148,5 +176,6 @@ exchange::decodeTable(Shared<Table> &table, Attribute attribute,
       Shared<Table> &, Attribute, llvm::function_ref<InFlightDiagnostic()>);
 INSTANTIATE(AllocationTable)
 INSTANTIATE(TransferTable)
+INSTANTIATE(Schedule)
 INSTANTIATE(CallTable)
 #undef INSTANTIATE

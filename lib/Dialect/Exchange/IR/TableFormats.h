@@ -25,6 +25,11 @@ void printTransfers(mlir::OpAsmPrinter &printer, mlir::Operation *,
                     mlir::OperandRange buffers,
                     const Shared<TransferTable> &table);
 
+mlir::ParseResult parseSchedule(mlir::OpAsmParser &parser,
+                                Shared<Schedule> &schedule);
+void printSchedule(mlir::OpAsmPrinter &printer, mlir::Operation *,
+                   const Shared<Schedule> &schedule);
+
 mlir::ParseResult parseCalls(mlir::OpAsmParser &parser,
                              UnresolvedBuffers &buffers,
                              Shared<CallTable> &table);

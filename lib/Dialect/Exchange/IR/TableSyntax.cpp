@@ -249,6 +249,84 @@ void exchange::printTransfers(OpAsmPrinter &printer, Operation *,
 }
 
 //===----------------------------------------------------------------------===//
+// Schedules
+//===----------------------------------------------------------------------===//
+
+static ParseResult parseBaseWrite(AsmParser &parser,
+                                  ScheduledBaseWrite &write) {
+  uint32_t tile;
+  if (parseTile(parser, tile) || parser.parseKeyword("base"))
+    return failure();
+  write.tile = tile;
+  write.fromM6 = succeeded(parser.parseOptionalKeyword("m6"));
+  return write.fromM6 ? success() : parser.parseKeyword("zero");
+}
+
+static ParseResult parseMessage(AsmParser &parser, ScheduledMessage &message) {
+  if (parseNumber(parser, message.words, "a word count", 1) ||
+      parser.parseKeyword("words") || parser.parseKeyword("of") ||
+      parser.parseKeyword("transfer") ||
+      parseNumber(parser, message.transfer, "a transfer") ||
+      (succeeded(parser.parseOptionalKeyword("offset")) &&
+       parseNumber(parser, message.offset, "an offset")))
+    return failure();
+  message.paired = succeeded(parser.parseOptionalKeyword("paired"));
+  if (failed(parser.parseOptionalKeyword("only")))
+    return success();
+  std::vector<TileNumber> positions;
+  if (parseTiles(parser, positions))
+    return failure();
+  llvm::append_range(message.receivers, positions);
+  return success();
+}
+
+ParseResult exchange::parseSchedule(OpAsmParser &parser,
+                                    Shared<Schedule> &schedule) {
+  Schedule parsed;
+  auto parseLine = [&]() -> ParseResult {
+    uint32_t start;
+    if (parser.parseKeyword("at") || parseNumber(parser, start, "a time") ||
+        parser.parseColon())
+      return failure();
+    if (succeeded(parser.parseOptionalKeyword("tile"))) {
+      parsed.baseWrites.emplace_back().start = start;
+      return parseBaseWrite(parser, parsed.baseWrites.back());
+    }
+    parsed.messages.emplace_back().start = start;
+    return parseMessage(parser, parsed.messages.back());
+  };
+  if (parseLines(parser, parseLine))
+    return failure();
+  schedule = std::move(parsed);
+  return success();
+}
+
+static void printMessage(raw_ostream &os, const ScheduledMessage &message) {
+  os << "at " << message.start << ": " << message.words << " words of transfer "
+     << message.transfer;
+  if (message.offset)
+    os << " offset " << message.offset;
+  if (message.paired)
+    os << " paired";
+  if (!message.receivers.empty())
+    printTiles(os << " only ",
+               llvm::to_vector_of<TileNumber>(message.receivers));
+}
+
+void exchange::printSchedule(OpAsmPrinter &printer, Operation *,
+                             const Shared<Schedule> &schedule) {
+  size_t numMessages = schedule->messages.size();
+  auto lines = llvm::seq(numMessages + schedule->baseWrites.size());
+  printLines(printer, lines, [&](size_t line) {
+    if (line < numMessages)
+      return printMessage(printer.getStream(), schedule->messages[line]);
+    auto [tile, start, fromM6] = schedule->baseWrites[line - numMessages];
+    printer << "at " << start << ": tile " << tile << " base "
+            << (fromM6 ? "m6" : "zero");
+  });
+}
+
+//===----------------------------------------------------------------------===//
 // Kernels and calls
 //===----------------------------------------------------------------------===//
 
@@ -328,15 +406,14 @@ ParseResult exchange::parseCalls(OpAsmParser &parser,
   };
   auto parseLine = [&]() -> ParseResult {
     CallGroup &group = parsed.emplace_back();
-    return failure(
-        parser.parseKeyword("tiles") || parseTiles(parser, group.tiles) ||
-        parser.parseColon() || parseKernel(parser, group.kernel) ||
-        parseOperand() ||
-        (succeeded(parser.parseOptionalLess()) &&
-         (parser.parseMinus() ||
-          parser.parseCommaSeparatedList(parseOperand))) ||
-        parser.parseCommaSeparatedList(AsmParser::Delimiter::OptionalSquare,
-                                       parseScalar));
+    return failure(parser.parseKeyword("tiles") ||
+                   parseTiles(parser, group.tiles) || parser.parseColon() ||
+                   parseKernel(parser, group.kernel) || parseOperand() ||
+                   (succeeded(parser.parseOptionalLess()) &&
+                    (parser.parseMinus() ||
+                     parser.parseCommaSeparatedList(parseOperand))) ||
+                   parser.parseCommaSeparatedList(
+                       AsmParser::Delimiter::OptionalSquare, parseScalar));
   };
   if (parseLines(parser, parseLine))
     return failure();

@@ -5,6 +5,7 @@
 
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
 #include "tile/Placement/Tables.h"
+#include "tile/Scheduler/Schedule.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,0 +1,62 @@
+//===- Program.h - An exchange function as plain structs --------*- C++ -*-===//
+
+#ifndef TILE_PLACEMENT_PROGRAM_H
+#define TILE_PLACEMENT_PROGRAM_H
+
+#include "tile/Placement/Mapping.h"
+#include "tile/Placement/Tables.h"
+#include "tile/Target/ExchangeProblem.h"
+
+namespace tile {
+
+/// Buffers and the steps that use them. Steps borrow their tables.
+struct Program {
+  struct Buffer {
+    AllocationTable allocations;
+    /// The host writes it before the first step, or reads it after the last.
+    bool liveAtStart = false;
+    bool liveAtEnd = false;
+    bool interleaved = false;
+    /// The length of a sequence, or 0.
+    int members = 0;
+
+    bool isTemporary() const { return !liveAtStart && !liveAtEnd; }
+    bool isPermanent() const { return liveAtStart && liveAtEnd; }
+  };
+
+  /// A phase or a table of calls.
+  struct Step {
+    /// The buffer behind each of the table's numbers.
+    SmallVector<unsigned> buffers;
+    const TransferTable *transfers = nullptr;
+    const CallTable *calls = nullptr;
+    std::string name;
+    /// The count of the repeat around it, or 1.
+    int executions = 1;
+  };
+
+  /// Runs the steps [begin, end) `count` times.
+  struct Repeat {
+    unsigned begin, end;
+    int count;
+  };
+
+  /// The transfers of the phase `step`, between logical tiles and addresses.
+  /// The program must be placed.
+  ExchangePhase resolve(const Step &step) const;
+  /// The numbers of the steps that are phases.
+  SmallVector<unsigned> getPhases() const;
+
+  int numTiles = kNumTiles;
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;
+  std::vector<Repeat> repeats;
+  /// Has `numTiles` entries.
+  TileMapping mapping;
+  /// Where the storage for code and rows ends, or 0 before placement.
+  uint32_t supportEnd = 0;
+};
+
+} // namespace tile
+
+#endif // TILE_PLACEMENT_PROGRAM_H

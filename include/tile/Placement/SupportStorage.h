@@ -1,0 +1,41 @@
+//===- SupportStorage.h - The room for code and rows ------------*- C++ -*-===//
+//
+// Support storage is element 0 and [kRuntimeStateEnd, supportEnd), where
+// supportEnd is the end of an element and the same on all tiles. The kernels'
+// code comes first; each tile's supervisor program and rows follow it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_PLACEMENT_SUPPORTSTORAGE_H
+#define TILE_PLACEMENT_SUPPORTSTORAGE_H
+
+#include "tile/Placement/Program.h"
+
+namespace tile {
+
+/// The end of the kernels' code. The entry point holds one jump.
+constexpr uint32_t kKernelCodeEnd =
+    kRuntimeStateEnd + kKernelCodeBytes - (kHostWindowBegin - kEntryPoint - 16);
+/// Only memory below this address is executable.
+constexpr uint32_t kMaxSupportEnd = kInterleavedBegin;
+
+/// Guesses, from the transfers alone, the bytes of all rows of each logical
+/// tile.
+std::vector<int64_t> estimateRowBytes(const Program &program);
+
+/// What the tile that needs the most support storage needs.
+struct SupportNeed {
+  int tile = 0;
+  /// Its supervisor program and rows.
+  int64_t bytes = 0;
+
+  /// May exceed kMaxSupportEnd.
+  int64_t getSupportEnd() const;
+};
+
+/// `rowBytes` is indexed by logical tile, or empty to leave rows out.
+SupportNeed getSupportNeed(const Program &program, ArrayRef<int64_t> rowBytes);
+
+} // namespace tile
+
+#endif // TILE_PLACEMENT_SUPPORTSTORAGE_H
