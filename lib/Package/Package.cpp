@@ -152,7 +152,7 @@ static Error verifySlices(const Binding &binding,
                        slice.address, toLogical(slice.physicalTile));
     covered.insert({slice.fileOffset, slice.fileOffset + slice.size});
   }
-  if (!covered.contains({0, fileSize}))
+  if (!binding.slices.empty() && !covered.contains({0, fileSize}))
     return makeError("its slices do not cover its {0} bytes", fileSize);
   return Error::success();
 }

@@ -106,15 +106,17 @@ Error Card::Impl::prepareMemory(bool withData) const {
                 supervisor::kStackEnd - supervisor::kStackBegin);
   if (!withData)
     return Error::success();
-  if (int missing = uploaded.find_first_unset(); missing >= 0)
-    return makeError("parameter '{0}' has not been uploaded",
-                     package.weights[missing].name);
+  for (auto [index, binding] : llvm::enumerate(package.weights))
+    if (!binding.slices.empty() && !uploaded[index])
+      return makeError("parameter '{0}' has not been uploaded", binding.name);
   forEach(tiles.size(), [&](size_t index) {
     for (AddressRange range : tiles[index].permissions.writable)
       std::memset(sram.at(tiles[index].tile, range.start()), kPoison,
                   range.size());
   });
   for (auto [binding, file] : llvm::zip_equal(package.inputs, inputs)) {
+    if (binding.slices.empty())
+      continue;
     if (file.empty())
       return makeError("input '{0}' has not been written", binding.name);
     writeSlices(binding, file);
@@ -255,9 +257,9 @@ Expected<Report> Card::Impl::call(const CallOptions &options) {
     if (!number)
       break;
     if (Error error = exchange(run, *number, *work))
-      return addContext(std::move(error),
-                        llvm::formatv("phase {0} \"{1}\"", *number,
-                                      getPhaseName(*number)));
+      return addContext(
+          std::move(error),
+          llvm::formatv("phase {0} \"{1}\"", *number, getPhaseName(*number)));
     if (options.onPhase)
       options.onPhase();
   }

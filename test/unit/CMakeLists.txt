@@ -20,3 +20,4 @@ endfunction()
 
 add_subdirectory(Support)
 add_subdirectory(Target)
+add_subdirectory(Simulator)

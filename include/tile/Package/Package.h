@@ -113,6 +113,7 @@ struct Binding {
   /// A constant's host tensor, row-major in `hostType`, or one element that
   /// fills it. Empty for arguments, results and elided constants.
   std::vector<uint8_t> data;
+  /// They cover the file, unless the program never reads it and there are none.
   std::vector<Slice> slices;
 
   ArrayRef<int64_t> getHostShape() const { return view.getSourceShape(); }

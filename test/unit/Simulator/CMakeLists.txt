@@ -1,0 +1,10 @@
+add_tile_unit_test(SimulatorTests
+  SOURCES
+  CardTest.cpp
+  JudgeTest.cpp
+  PackageTest.cpp
+  TestPackage.cpp
+
+  LINK
+  TileSimulator
+)

@@ -1,0 +1,95 @@
+//===- PackageTest.cpp - Writing, reading and verifying packages ----------===//
+
+#include "TestPackage.h"
+
+#include <gmock/gmock.h>
+
+using namespace tile;
+using namespace tile::test;
+using testing::HasSubstr;
+
+static std::string write(const Package &package) {
+  std::string bytes;
+  llvm::raw_string_ostream os(bytes);
+  writePackage(package, os);
+  return bytes;
+}
+
+static std::string getReadError(StringRef bytes) {
+  return llvm::toString(readPackage(bytes).takeError());
+}
+
+static std::string verifyWith(function_ref<void(Package &)> change) {
+  Package package = makePackage();
+  change(package);
+  return llvm::toString(package.verify());
+}
+
+TEST(Package, SurvivesARoundTrip) {
+  Package package = makePackage();
+  Binding &constant = package.weights[0];
+  constant.position.reset();
+  constant.view = View({2, 9}).transpose({1, 0}).reshape({3, 6});
+  constant.data.assign(36, 7);
+  constant.fp8Scale = -4;
+  constant.fanIn = 6;
+  package.inputs[0].indexBound = 10;
+  package.debug.buffers = {{"x", "a.mlir:2:3", "!x", 0, 1, {{4, 2, kData, 8}}}};
+  package.debug.grids = {"4x92x4/4x1"};
+
+  std::string bytes = write(package);
+  Package read = cantFail(readPackage(bytes));
+  EXPECT_TRUE(read == package);
+  EXPECT_TRUE(write(read) == bytes);
+}
+
+TEST(Package, RefusesEveryTruncationAndDamagedByte) {
+  std::string bytes = write(makePackage());
+  EXPECT_EQ(getReadError(""), "not a package");
+  EXPECT_EQ(getReadError("func.func @main()"), "not a package");
+  EXPECT_THAT(getReadError(bytes + "\n"), HasSubstr("bytes follow its end"));
+  for (size_t size = 1; size < bytes.size(); ++size)
+    ASSERT_THAT(getReadError(bytes.substr(0, size)), HasSubstr("truncated"));
+  for (size_t offset = 0; offset < bytes.size(); ++offset) {
+    std::string damaged = bytes;
+    damaged[offset] ^= 1 << offset % 8;
+    ASSERT_NE(getReadError(damaged), "") << "byte " << offset;
+  }
+}
+
+TEST(Package, NamesAnotherTarget) {
+  std::string bytes = write(makePackage());
+  bytes.replace(bytes.find("ipu21-sim"), 5, "ipu99");
+  EXPECT_THAT(getReadError(bytes), HasSubstr("has target 'ipu99-sim'"));
+}
+
+TEST(Package, VerifiesTheMemoryMap) {
+  auto withData = [](uint32_t address) {
+    return verifyWith([&](Package &package) {
+      package.tiles[0].segments.push_back({SegmentKind::Data, address, 16});
+    });
+  };
+  EXPECT_EQ(withData(0x70000), "");
+  EXPECT_THAT(withData(kData + 8), HasSubstr("segments overlap"));
+  EXPECT_THAT(withData(kRows + 0x1000), HasSubstr("both code and data"));
+  EXPECT_THAT(withData(kLoadableEnd - 8), HasSubstr("lies outside"));
+  EXPECT_THAT(withData(kRuntimeStateBegin), HasSubstr("runtime's state"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.tiles[0].segments[1].size -= 4; }),
+              HasSubstr("reserved for kernels"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.tiles.push_back(p.tiles[0]); }),
+              HasSubstr("two images"));
+}
+
+TEST(Package, VerifiesBindings) {
+  EXPECT_THAT(verifyWith([](Package &p) { p.weights[0].members = 2; }),
+              HasSubstr("different shapes"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.weights[0].slices.pop_back(); }),
+              HasSubstr("do not cover"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.weights[0].data.resize(3); }),
+              HasSubstr("do not match its shape"));
+  EXPECT_THAT(
+      verifyWith([](Package &p) { p.inputs[0].slices[0].address = kRows; }),
+      HasSubstr("outside data memory"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.inputs.push_back(p.inputs[0]); }),
+              HasSubstr("overlap"));
+}
