@@ -1,3 +1,5 @@
 # One directory of TableGen files per dialect.
 add_subdirectory(Mid)
 add_subdirectory(Exchange)
+add_subdirectory(C600)
+add_subdirectory(Conversion)

@@ -1,1 +1,2 @@
 # One directory per conversion.
+add_subdirectory(C600ToPackage)

@@ -1,3 +1,4 @@
 # One directory per dialect, holding IR/ and Transforms/.
 add_subdirectory(Mid)
 add_subdirectory(Exchange)
+add_subdirectory(C600)

@@ -3,5 +3,6 @@ add_tile_library(TileRegistration MLIR
   Registration.cpp
 
   LINK
+  TileC600Dialect
   TileMidDialect
 )

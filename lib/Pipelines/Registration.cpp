@@ -2,6 +2,7 @@
 
 #include "tile/Pipelines/Registration.h"
 
+#include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -15,6 +16,7 @@ void tile::registerUpstreamDialects(mlir::DialectRegistry &registry) {
 
 void tile::registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mid::MidDialect>();
+  registry.insert<c600::C600Dialect>();
 }
 
 void tile::registerPasses() {}

@@ -1,0 +1,19 @@
+//===- RunningRows.h - A package's exchange rows as they run ----*- C++ -*-===//
+
+#ifndef TILE_PACKAGE_RUNNINGROWS_H
+#define TILE_PACKAGE_RUNNINGROWS_H
+
+#include "tile/Package/Package.h"
+#include "tile/Target/ExchangeRows.h"
+
+namespace tile {
+
+/// Follows the supervisor words of every tile, skipping kernels, and returns the
+/// rows of each phase: shared rows as patched for it, with the m6 and the
+/// patches of each iteration. A phase is one call of a row in the program, so
+/// those of a repeat appear once. `package` must verify.
+llvm::Expected<std::vector<PhaseRows>> getRunningRows(const Package &package);
+
+} // namespace tile
+
+#endif // TILE_PACKAGE_RUNNINGROWS_H

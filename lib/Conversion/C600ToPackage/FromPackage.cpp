@@ -1,0 +1,112 @@
+//===- FromPackage.cpp - Translates a package to c600 IR ------------------===//
+
+#include "tile/Conversion/C600ToPackage/C600ToPackage.h"
+#include "tile/Dialect/C600/IR/C600Ops.h"
+
+#include "mlir/IR/Threading.h"
+#include "llvm/Support/Endian.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::c600;
+
+static ElementsAttr getValue(const Binding &binding, Type elementType) {
+  auto type = RankedTensorType::get(binding.getHostShape(), elementType);
+  if (binding.hostType == ScalarType::I1)
+    return DenseElementsAttr::get(
+        type, SmallVector<bool>(binding.data.begin(), binding.data.end()));
+  return DenseElementsAttr::getFromRawBuffer(
+      type, {reinterpret_cast<const char *>(binding.data.data()),
+             binding.data.size()});
+}
+
+static void createBinding(ImplicitLocOpBuilder &builder, Role role,
+                          const Binding &binding) {
+  MLIRContext *context = builder.getContext();
+  Type hostType = mid::getElementType(context, binding.hostType);
+  auto op = BindingOp::create(
+      builder, role, binding.name, hostType,
+      mid::ViewAttr::get(context, binding.view),
+      mid::getDeviceType(binding.layout,
+                         mid::getElementType(context, binding.deviceType)),
+      binding.slices);
+  op.setPosition(binding.position);
+  op.setIndexBound(binding.indexBound);
+  if (binding.members != 1)
+    op.setMembers(binding.members);
+  if (binding.fp8Scale != 0)
+    op.setFp8Scale(binding.fp8Scale);
+  if (!binding.data.empty())
+    op.setValueAttr(getValue(binding, hostType));
+}
+
+static void createDebugOps(ImplicitLocOpBuilder &builder,
+                           const DebugInfo &debug) {
+  for (const std::string &grid : debug.grids)
+    GridOp::create(builder, grid);
+  for (auto [number, step] : llvm::enumerate(debug.steps))
+    StepOp::create(builder, number, step.op, step.location);
+  for (auto [number, phase] : llvm::enumerate(debug.phases))
+    PhaseOp::create(builder, number, phase);
+  for (const BufferInfo &buffer : debug.buffers)
+    BufferOp::create(builder, buffer);
+}
+
+/// Gives a segment its most readable op.
+static LogicalResult createSegment(ImplicitLocOpBuilder &builder,
+                                   const Segment &segment) {
+  if (segment.data.size() % 4 != 0)
+    return builder.emitError("a segment's data is not a whole number of words");
+  Words words(segment.data.size() / 4);
+  for (auto [index, word] : llvm::enumerate(words))
+    word = llvm::support::endian::read32le(&segment.data[4 * index]);
+
+  uint32_t address = segment.address;
+  if (segment.kind == SegmentKind::Program &&
+      segment.size == segment.data.size() &&
+      !errorToBool(CodeOp::check(address, words)))
+    CodeOp::create(builder, address, std::move(words));
+  else if (segment.kind == SegmentKind::Rows &&
+           segment.size == RowOp::getSize(words.size()) &&
+           !errorToBool(RowOp::check(address, words)))
+    RowOp::create(builder, address, std::move(words));
+  else
+    SegmentOp::create(builder, SegmentUse(segment.kind), address, segment.size,
+                      std::move(words));
+  return success();
+}
+
+static LogicalResult fillTile(TileOp tile, const TileImage &image) {
+  if (!image.callSteps.empty())
+    tile.setSteps(llvm::to_vector_of<int32_t>(image.callSteps));
+  auto builder = ImplicitLocOpBuilder::atBlockEnd(tile.getLoc(), tile.getBody());
+  return success(llvm::all_of(image.segments, [&](const Segment &segment) {
+    return succeeded(createSegment(builder, segment));
+  }));
+}
+
+OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
+                                                 Location location) {
+  MLIRContext *context = location.getContext();
+  context->loadDialect<C600Dialect>();
+  OwningOpRef<ModuleOp> module = ModuleOp::create(location);
+  auto builder = ImplicitLocOpBuilder::atBlockEnd(location, module->getBody());
+  for (auto [number, entry] : llvm::enumerate(package.kernels))
+    KernelOp::create(builder, number, entry);
+  for (const Binding &binding : package.inputs)
+    createBinding(builder, Role::Input, binding);
+  for (const Binding &binding : package.weights)
+    createBinding(builder, Role::Parameter, binding);
+  for (const Binding &binding : package.outputs)
+    createBinding(builder, Role::Output, binding);
+  createDebugOps(builder, package.debug);
+
+  SmallVector<TileOp> tiles;
+  for (const TileImage &image : package.tiles)
+    tiles.push_back(TileOp::create(builder, image.physicalTile, image.entryPoint));
+  if (failed(failableParallelForEachN(context, 0, tiles.size(), [&](size_t i) {
+        return fillTile(tiles[i], package.tiles[i]);
+      })))
+    return nullptr;
+  return module;
+}

@@ -1,0 +1,124 @@
+//===- ToPackage.cpp - Translates encoded c600 IR to a package ------------===//
+
+#include "tile/Conversion/C600ToPackage/C600ToPackage.h"
+#include "tile/Dialect/C600/IR/C600Ops.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/Endian.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::c600;
+
+static_assert(SegmentKind(SegmentUse::Data) == SegmentKind::Data &&
+              SegmentKind(SegmentUse::Runtime) == SegmentKind::Runtime &&
+              SegmentKind(SegmentUse::Kernels) == SegmentKind::Kernels &&
+              SegmentKind(SegmentUse::Program) == SegmentKind::Program &&
+              SegmentKind(SegmentUse::Rows) == SegmentKind::Rows);
+
+static Segment getSegment(SegmentKind kind, uint32_t address, uint32_t size,
+                          const Words &words) {
+  Segment segment{kind, address, size, std::vector<uint8_t>(4 * words.size())};
+  for (auto [index, word] : llvm::enumerate(words))
+    llvm::support::endian::write32le(&segment.data[4 * index], word);
+  return segment;
+}
+
+static LogicalResult addTile(TileOp op, Package &package) {
+  TileImage &image = package.tiles.emplace_back(op.getNumber(), op.getEntry());
+  if (std::optional<ArrayRef<int32_t>> steps = op.getSteps())
+    image.callSteps.assign(steps->begin(), steps->end());
+  for (Operation &content : *op.getBody()) {
+    if (auto segment = dyn_cast<SegmentOp>(content))
+      image.segments.push_back(getSegment(SegmentKind(segment.getUse()),
+                                          segment.getAddress(), segment.getSize(),
+                                          *segment.getWords()));
+    else if (auto code = dyn_cast<CodeOp>(content))
+      image.segments.push_back(getSegment(SegmentKind::Program, code.getAddress(),
+                                          4 * code.getWords()->size(),
+                                          *code.getWords()));
+    else if (auto row = dyn_cast<RowOp>(content))
+      image.segments.push_back(getSegment(SegmentKind::Rows, row.getAddress(),
+                                          RowOp::getSize(row.getWords()->size()),
+                                          *row.getWords()));
+    else
+      return content.emitOpError("is not encoded; run c600-encode first");
+  }
+  return success();
+}
+
+/// The elements of `value`, or one if they are all alike, or none if they were
+/// elided. So the result does not depend on how the IR spells the constant.
+static std::vector<uint8_t> getData(ElementsAttr value, size_t elementBytes) {
+  std::vector<uint8_t> data;
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value)) {
+    if (AsmResourceBlob *blob = resource.getRawHandle().getBlob())
+      data.assign(blob->getData().begin(), blob->getData().end());
+  } else if (value.getElementType().isInteger(1)) {
+    llvm::append_range(data, cast<DenseElementsAttr>(value).getValues<bool>());
+  } else {
+    ArrayRef<char> raw = cast<DenseElementsAttr>(value).getRawData();
+    data.assign(raw.begin(), raw.end());
+  }
+  if (data.size() == elementBytes * value.getNumElements() &&
+      data.size() > elementBytes &&
+      std::equal(data.begin() + elementBytes, data.end(), data.begin()))
+    return {data.begin(), data.begin() + elementBytes};
+  return data;
+}
+
+static void addBinding(BindingOp op, Package &package) {
+  auto deviceType = cast<RankedTensorType>(op.getDeviceType());
+  Binding &binding = (op.getRole() == Role::Input       ? package.inputs
+                      : op.getRole() == Role::Parameter ? package.weights
+                                                        : package.outputs)
+                         .emplace_back();
+  binding.name = op.getName();
+  binding.position = op.getPosition();
+  binding.hostType = *mid::getScalarType(op.getHostType());
+  binding.view = op.getView().getValue();
+  binding.deviceType = *mid::getScalarType(deviceType.getElementType());
+  binding.fp8Scale = op.getFp8Scale().value_or(0);
+  binding.layout = mid::getLayout(deviceType);
+  binding.members = op.getMembers().value_or(1);
+  binding.indexBound = op.getIndexBound();
+  if (ElementsAttr value = op.getValueAttr())
+    binding.data = getData(value, getByteSize(binding.hostType));
+  binding.slices = *op.getSlices();
+}
+
+static LogicalResult addOp(Operation *op, Package &package) {
+  DebugInfo &debug = package.debug;
+  if (auto tile = dyn_cast<TileOp>(op))
+    return addTile(tile, package);
+  if (auto binding = dyn_cast<BindingOp>(op))
+    addBinding(binding, package);
+  else if (auto kernel = dyn_cast<KernelOp>(op))
+    package.kernels.emplace_back(kernel.getAddress(), kernel.getKernel().getValue());
+  else if (auto step = dyn_cast<StepOp>(op))
+    debug.steps.push_back({step.getSourceOp().str(), step.getSourceLocation().str()});
+  else if (auto phase = dyn_cast<PhaseOp>(op))
+    debug.phases.push_back({phase.getTitle().str(), phase.getStep()});
+  else if (auto buffer = dyn_cast<BufferOp>(op))
+    debug.buffers.push_back({buffer.getName().str(),
+                             buffer.getSourceLocation().str(),
+                             buffer.getLayout().value_or("").str(),
+                             buffer.getFirstStep(), buffer.getLastStep(),
+                             *buffer.getExtents()});
+  else if (auto grid = dyn_cast<GridOp>(op))
+    debug.grids.push_back(grid.getGrid().str());
+  else
+    return emitError(op->getLoc())
+           << "'" << op->getName() << "' cannot be part of a package";
+  return success();
+}
+
+FailureOr<Package> c600::translateToPackage(ModuleOp module) {
+  Package package;
+  for (Operation &op : *module.getBody())
+    if (failed(addOp(&op, package)))
+      return failure();
+  if (llvm::Error error = package.verify())
+    return emitError(module.getLoc(), toString(std::move(error)));
+  return package;
+}

@@ -1,0 +1,268 @@
+//===- C600Ops.cpp - Builders and verifiers of the c600 dialect -----------===//
+//
+// Verifiers check single ops. Package::verify checks the memory map, and the
+// simulator the rules of the fabric.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tile/Dialect/C600/IR/C600Ops.h"
+
+#include "tile/Support/Error.h"
+#include "tile/Target/Supervisor.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::c600;
+
+static LogicalResult report(Operation *op, llvm::Error error) {
+  if (error)
+    return op->emitOpError(toString(std::move(error)));
+  return success();
+}
+
+static llvm::Error checkExecutable(uint32_t address, uint64_t bytes,
+                                   uint32_t alignment) {
+  if (address % alignment != 0)
+    return makeError("must start at a multiple of {0}", alignment);
+  if (address < kEntryPoint || address + bytes > kInterleavedBegin)
+    return makeError("must lie in executable memory, from {0:X} to {1:X}",
+                     kEntryPoint, kInterleavedBegin);
+  return llvm::Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// What all tiles share
+//===----------------------------------------------------------------------===//
+
+void KernelOp::build(OpBuilder &builder, OperationState &state, size_t number,
+                     const KernelEntry &entry) {
+  build(builder, state,
+        builder.getStringAttr(entry.kernel.getName() + "_" + Twine(number)),
+        exchange::KernelAttr::get(builder.getContext(), entry.kernel),
+        entry.address);
+}
+
+LogicalResult KernelOp::verify() {
+  return report(*this, checkExecutable(getAddress(), 4, 4));
+}
+
+void BindingOp::build(OpBuilder &builder, OperationState &state, Role role,
+                      StringRef name, Type hostType, mid::ViewAttr view,
+                      Type deviceType, std::vector<Slice> slices) {
+  build(builder, state, role, name, hostType, view, cast<RankedTensorType>(deviceType), /*position=*/{},
+        /*members=*/{}, /*fp8_scale=*/{}, /*index_bound=*/{}, /*value=*/{},
+        std::move(slices));
+}
+
+LogicalResult BindingOp::verify() {
+  if (!mid::getScalarType(getHostType()))
+    return emitOpError() << "cannot bind host elements of type "
+                         << getHostType();
+  if (!mid::hasLayout(getDeviceType()))
+    return emitOpError("needs a device type with a layout");
+  ElementsAttr value = getValueAttr();
+  if (!value)
+    return success();
+  if (!isa<DenseIntOrFPElementsAttr, DenseResourceElementsAttr>(value) ||
+      value.getElementType() != getHostType() ||
+      value.getShapedType().getShape() != getView().getValue().getSourceShape())
+    return emitOpError("needs a dense value of the host tensor's type");
+  return success();
+}
+
+LogicalResult StepOp::verify() {
+  Operation *before = (*this)->getPrevNode();
+  while (before && !isa<StepOp>(before))
+    before = before->getPrevNode();
+  uint32_t expected = before ? cast<StepOp>(before).getNumber() + 1 : 0;
+  if (getNumber() != expected)
+    return emitOpError() << "must have the next number, " << expected;
+  return success();
+}
+
+void PhaseOp::build(OpBuilder &builder, OperationState &state, size_t number,
+                    const PhaseInfo &phase) {
+  build(builder, state, ("phase_" + Twine(number)).str(), phase.name, phase.step);
+}
+
+void BufferOp::build(OpBuilder &builder, OperationState &state,
+                     const BufferInfo &buffer) {
+  build(builder, state, buffer.name, buffer.location, buffer.firstStep,
+        buffer.lastStep,
+        buffer.layout.empty() ? nullptr : builder.getStringAttr(buffer.layout),
+        buffer.extents);
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+void TileOp::build(OpBuilder &builder, OperationState &state, uint32_t number,
+                   uint32_t entry) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  properties.number = builder.getI32IntegerAttr(number);
+  properties.entry = entry;
+  state.addRegion()->emplaceBlock();
+}
+
+LogicalResult TileOp::verify() {
+  if (getNumber() >= kNumTiles)
+    return emitOpError() << "must have a number below " << kNumTiles;
+  for (Operation &op : *getBody())
+    if (!isa<SegmentOp, ProgramOp, TimedRowOp, CodeOp, RowOp>(op))
+      return op.emitOpError("cannot be part of a tile");
+  if (llvm::range_size(getOps<ProgramOp>()) > 1)
+    return emitOpError("has more than one program");
+  return report(*this, checkExecutable(getEntry(), 4, 4));
+}
+
+LogicalResult SegmentOp::verify() {
+  int64_t address = getAddress(), size = getSize();
+  if (size <= 0 || address < kSramBegin || address + size > kSramEnd)
+    return emitOpError("must be a nonempty range of SRAM");
+  if (4 * int64_t(getWords()->size()) > size)
+    return emitOpError("has more words than fit in it");
+  return success();
+}
+
+static llvm::Error checkPointers(const Command &command,
+                                 const Command *repeat) {
+  for (Pointer pointer : command.pointers) {
+    uint64_t first = pointer.value, last = first;
+    if (pointer.inRecord) {
+      if (!repeat || repeat->pointers.empty())
+        return makeError("uses a record outside a repeat that has one");
+      first += repeat->pointers.front().value;
+      last = first + uint64_t(repeat->stride) * (repeat->count - 1);
+    }
+    if (first < kSramBegin || last >= kSramEnd)
+      return makeError("uses the address {0:X}, which is not in SRAM",
+                       first < kSramBegin ? first : last);
+  }
+  return llvm::Error::success();
+}
+
+/// Whether the custom form can say `command`. Only the generic form can fail.
+static bool isWellFormed(const Command &command, bool inRepeat,
+                         size_t numSymbols) {
+  switch (command.kind) {
+  case Command::Kind::Call:
+    return command.symbol < numSymbols;
+  case Command::Kind::Exchange:
+    return command.symbol < numSymbols && command.pointers.size() <= 1;
+  case Command::Kind::Repeat:
+    return !inRepeat && command.pointers.size() <= 1;
+  case Command::Kind::EndRepeat:
+    return inRepeat;
+  }
+  return false;
+}
+
+LogicalResult ProgramOp::verify() {
+  const Command *repeat = nullptr;
+  for (const Command &command : *getCommands()) {
+    if (!isWellFormed(command, repeat, getSymbols().size()))
+      return emitOpError("has a malformed command");
+    if (failed(report(*this, checkPointers(command, repeat))))
+      return failure();
+    if (command.kind == Command::Kind::EndRepeat)
+      repeat = nullptr;
+    if (command.kind != Command::Kind::Repeat)
+      continue;
+    repeat = &command;
+    if (command.count == 0 || !isEncodable(supervisor::setzi(0, command.count)))
+      return emitOpError() << "cannot repeat " << command.count << " times";
+    if (command.stride > kSramEnd - kSramBegin)
+      return emitOpError("has a record that is larger than SRAM");
+  }
+  return repeat ? emitOpError("has a repeat without an end") : success();
+}
+
+LogicalResult ProgramOp::verifySymbolUses(SymbolTableCollection &tables) {
+  auto module = (*this)->getParentOfType<ModuleOp>();
+  for (const Command &command : *getCommands()) {
+    bool isCall = command.kind == Command::Kind::Call;
+    if (!isCall && command.kind != Command::Kind::Exchange)
+      continue;
+    FlatSymbolRefAttr symbol = getSymbol(command);
+    Operation *target = tables.lookupSymbolIn(module, symbol.getAttr());
+    if (!isCall) {
+      if (!isa_and_present<PhaseOp>(target))
+        return emitOpError() << "enters " << symbol << ", which is not a phase";
+      continue;
+    }
+    auto entry = dyn_cast_if_present<KernelOp>(target);
+    if (!entry)
+      return emitOpError() << "calls " << symbol << ", which is not a kernel";
+    const Kernel &kernel = entry.getKernel().getValue();
+    size_t operands = kernel.getOperands().size();
+    size_t scalars = kernel.getNumScalars();
+    if (command.pointers.size() != operands || command.scalars.size() != scalars)
+      return emitOpError() << "must call " << symbol << " with " << operands
+                           << " operands and " << scalars << " scalars";
+  }
+  return success();
+}
+
+LogicalResult TimedRowOp::verify() {
+  const TimedRow &row = *getEvents();
+  if (!row.isActive())
+    return emitOpError("must return at a positive time");
+  if (!std::ranges::is_sorted(row.messages, {}, &TimedMessage::start) ||
+      !std::ranges::is_sorted(row.baseWrites, {}, &TimedBaseWrite::start) ||
+      !std::ranges::is_sorted(row.controls, {}, &TimedControl::time))
+    return emitOpError("must list its events in order of time");
+  for (const TimedMessage &message : row.messages)
+    if (message.items == 0 || message.items > kMaxMessageItems ||
+        message.directions == 0 || message.directions > 3)
+      return emitOpError() << "needs a direction and 1 to " << kMaxMessageItems
+                           << " items in the message at " << message.start;
+  for (const TimedControl &event : row.controls)
+    if (event.control.target > ReceiveRegister::Format)
+      return emitOpError() << "writes no receive register at " << event.time;
+  return success();
+}
+
+LogicalResult TimedRowOp::verifySymbolUses(SymbolTableCollection &tables) {
+  if (!tables.lookupNearestSymbolFrom<PhaseOp>(*this, getPhaseAttr()))
+    return emitOpError() << "is for " << getPhaseAttr()
+                         << ", which is not a phase";
+  return success();
+}
+
+llvm::Error CodeOp::check(uint32_t address, ArrayRef<uint32_t> words) {
+  if (words.empty())
+    return makeError("needs an instruction");
+  for (uint32_t word : words)
+    if (!supervisor::decode(word))
+      return makeError("holds {0:X}, which is no instruction", word);
+  return checkExecutable(address, 4 * words.size(), 4);
+}
+
+LogicalResult CodeOp::verify() {
+  return report(*this, check(getAddress(), *getWords()));
+}
+
+llvm::Error RowOp::check(uint32_t address, ArrayRef<uint32_t> words) {
+  size_t offset = 0;
+  while (offset < words.size() && words[offset] != kReturnWord) {
+    std::optional<Instruction> instruction = decode(words.drop_front(offset));
+    if (!instruction)
+      return makeError("holds {0:X}, which is no instruction", words[offset]);
+    if (instruction->opcode == Opcode::SendPicP && offset % 2 != 0)
+      return makeError("has a sendpicp at the odd word {0}", offset);
+    offset += instruction->getNumWords();
+  }
+  if (offset + 1 != words.size())
+    return makeError("must end with its only return");
+  return checkExecutable(address, 4 * words.size() + kFetchAheadBytes,
+                         kRowAlignment);
+}
+
+uint32_t RowOp::getSize(size_t numWords) {
+  return llvm::alignTo(4 * numWords, kRowAlignment);
+}
+
+LogicalResult RowOp::verify() {
+  return report(*this, check(getAddress(), *getWords()));
+}

@@ -1,0 +1,14 @@
+add_tile_library(TileC600Dialect MLIR
+  SOURCES
+  C600Dialect.cpp
+  C600Ops.cpp
+  ProgramSyntax.cpp
+  RowSyntax.cpp
+  Syntax.cpp
+  Tables.cpp
+
+  LINK
+  TileExchangeDialect
+  TileMidDialect
+  TileTarget
+)

@@ -1,0 +1,157 @@
+//===- Syntax.cpp - Tables of lines: words, slices and extents ------------===//
+
+#include "Syntax.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/NativeFormatting.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::c600;
+
+raw_ostream &c600::operator<<(raw_ostream &os, Hex hex) {
+  llvm::write_hex(os, hex.value, llvm::HexPrintStyle::PrefixUpper);
+  return os;
+}
+
+LinePrinter::LinePrinter(OpAsmPrinter &printer) : printer(printer) {
+  printer << '{';
+  printer.increaseIndent();
+}
+
+LinePrinter::~LinePrinter() {
+  printer.decreaseIndent();
+  printer.printNewline();
+  printer << '}';
+}
+
+raw_ostream &LinePrinter::startLine() {
+  printer.printNewline();
+  lineStart = printer.getStream().tell();
+  return printer.getStream();
+}
+
+raw_ostream &LinePrinter::startComment() {
+  constexpr uint64_t kColumn = 41;
+  raw_ostream &os = printer.getStream();
+  return os.indent(kColumn - std::min(kColumn, os.tell() - lineStart))
+         << " // ";
+}
+
+ParseResult c600::parseLines(OpAsmParser &parser,
+                             llvm::function_ref<ParseResult()> parseLine) {
+  if (parser.parseLBrace())
+    return failure();
+  while (parser.parseOptionalRBrace())
+    if (parseLine())
+      return failure();
+  return success();
+}
+
+ParseResult c600::parseAddress(OpAsmParser &parser, int32_t &address) {
+  return parser.parseInteger(address);
+}
+
+void c600::printAddress(OpAsmPrinter &printer, Operation *, int32_t address) {
+  printer.getStream() << Hex(address);
+}
+
+ParseResult c600::parseKernel(OpAsmParser &parser, exchange::KernelAttr &kernel) {
+  Kernel value;
+  if (exchange::parseKernel(parser, value))
+    return failure();
+  kernel = exchange::KernelAttr::get(parser.getContext(), value);
+  return success();
+}
+
+void c600::printKernel(OpAsmPrinter &printer, Operation *, exchange::KernelAttr kernel) {
+  exchange::printKernel(printer, kernel.getValue());
+}
+
+ParseResult c600::parseWords(OpAsmParser &parser, Shared<Words> &table) {
+  if (parser.parseOptionalLBrace())
+    return success();
+  Words words;
+  while (parser.parseOptionalRBrace())
+    if (parser.parseInteger(words.emplace_back()))
+      return failure();
+  table = std::move(words);
+  return success();
+}
+
+void c600::printWords(OpAsmPrinter &printer, Operation *,
+                      const Shared<Words> &table) {
+  constexpr size_t kWordsPerLine = 6;
+  if (table->empty())
+    return;
+  printer << ' ';
+  LinePrinter lines(printer);
+  for (auto [index, word] : llvm::enumerate(*table))
+    (index % kWordsPerLine ? printer.getStream() << ' ' : lines.startLine())
+        << llvm::format_hex(word, 10, /*Upper=*/true);
+}
+
+/// Parses `keywords` and then an integer.
+template <typename T>
+static ParseResult parseAfter(OpAsmParser &parser,
+                              std::initializer_list<StringRef> keywords,
+                              T &value) {
+  for (StringRef keyword : keywords)
+    if (parser.parseKeyword(keyword))
+      return failure();
+  return parser.parseInteger(value);
+}
+
+ParseResult c600::parseSlices(OpAsmParser &parser,
+                              Shared<std::vector<Slice>> &table) {
+  std::vector<Slice> slices;
+  ParseResult result = parseLines(parser, [&] {
+    Slice &slice = slices.emplace_back();
+    return failure(parser.parseInteger(slice.size) ||
+                   parseAfter(parser, {"bytes", "from"}, slice.fileOffset) ||
+                   parseAfter(parser, {"on", "tile"}, slice.physicalTile) ||
+                   parseAfter(parser, {"at"}, slice.address));
+  });
+  table = std::move(slices);
+  return result;
+}
+
+void c600::printSlices(OpAsmPrinter &printer, Operation *,
+                       const Shared<std::vector<Slice>> &table) {
+  LinePrinter lines(printer);
+  for (const Slice &slice : *table)
+    lines.startLine() << slice.size << " bytes from " << slice.fileOffset
+                      << " on tile " << slice.physicalTile << " at "
+                      << Hex(slice.address);
+}
+
+ParseResult c600::parseExtents(OpAsmParser &parser,
+                               Shared<std::vector<BufferExtent>> &table) {
+  std::vector<BufferExtent> extents;
+  ParseResult result = parseLines(parser, [&]() -> ParseResult {
+    SMLoc location = parser.getCurrentLocation();
+    BufferExtent &extent = extents.emplace_back();
+    int last = 0;
+    if (parser.parseInteger(extent.size) ||
+        parseAfter(parser, {"bytes", "on", "tiles"}, extent.firstTile) ||
+        parseAfter(parser, {"to"}, last) ||
+        parseAfter(parser, {"at"}, extent.address))
+      return failure();
+    if (extent.firstTile < 0 || last < extent.firstTile || last >= kNumTiles)
+      return parser.emitError(location)
+             << "expected ascending tiles from 0 to " << kNumTiles - 1;
+    extent.numTiles = last - extent.firstTile + 1;
+    return success();
+  });
+  table = std::move(extents);
+  return result;
+}
+
+void c600::printExtents(OpAsmPrinter &printer, Operation *,
+                        const Shared<std::vector<BufferExtent>> &table) {
+  LinePrinter lines(printer);
+  for (const BufferExtent &extent : *table)
+    lines.startLine() << extent.size << " bytes on tiles " << extent.firstTile
+                      << " to " << extent.firstTile + extent.numTiles - 1
+                      << " at " << Hex(extent.address);
+}

@@ -1,0 +1,76 @@
+//===- Syntax.h - The custom directives of c600 ops -------------*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_C600_IR_SYNTAX_H
+#define TILE_LIB_DIALECT_C600_IR_SYNTAX_H
+
+#include "tile/Dialect/C600/IR/C600Ops.h"
+
+namespace tile::c600 {
+
+using mlir::OpAsmParser;
+using mlir::OpAsmPrinter;
+using mlir::Operation;
+using mlir::ParseResult;
+
+/// An address, which streams in hexadecimal.
+struct Hex {
+  uint32_t value;
+};
+llvm::raw_ostream &operator<<(llvm::raw_ostream &os, Hex hex);
+
+/// Prints braces, and indented lines between them.
+class LinePrinter {
+public:
+  explicit LinePrinter(OpAsmPrinter &printer);
+  ~LinePrinter();
+
+  llvm::raw_ostream &startLine();
+  /// Starts a comment, in a column with those of the other lines.
+  llvm::raw_ostream &startComment();
+
+private:
+  OpAsmPrinter &printer;
+  uint64_t lineStart = 0;
+};
+
+/// Parses braces, and any number of lines between them.
+ParseResult parseLines(OpAsmParser &parser,
+                       llvm::function_ref<ParseResult()> parseLine);
+
+ParseResult parseAddress(OpAsmParser &parser, int32_t &address);
+void printAddress(OpAsmPrinter &printer, Operation *, int32_t address);
+
+ParseResult parseKernel(OpAsmParser &parser, exchange::KernelAttr &kernel);
+void printKernel(OpAsmPrinter &printer, Operation *, exchange::KernelAttr kernel);
+
+ParseResult parseWords(OpAsmParser &parser, Shared<Words> &table);
+void printWords(OpAsmPrinter &printer, Operation *, const Shared<Words> &table);
+
+ParseResult parseSlices(OpAsmParser &parser, Shared<std::vector<Slice>> &table);
+void printSlices(OpAsmPrinter &printer, Operation *,
+                 const Shared<std::vector<Slice>> &table);
+
+ParseResult parseExtents(OpAsmParser &parser,
+                         Shared<std::vector<BufferExtent>> &table);
+void printExtents(OpAsmPrinter &printer, Operation *,
+                  const Shared<std::vector<BufferExtent>> &table);
+
+ParseResult parseCommands(OpAsmParser &parser, mlir::ArrayAttr &symbols,
+                          Shared<std::vector<Command>> &table);
+void printCommands(OpAsmPrinter &printer, Operation *, mlir::ArrayAttr symbols,
+                   const Shared<std::vector<Command>> &table);
+
+ParseResult parseCode(OpAsmParser &parser, Shared<Words> &table);
+void printCode(OpAsmPrinter &printer, Operation *op,
+               const Shared<Words> &table);
+
+ParseResult parseEvents(OpAsmParser &parser, Shared<TimedRow> &table);
+void printEvents(OpAsmPrinter &printer, Operation *,
+                 const Shared<TimedRow> &table);
+
+ParseResult parseRow(OpAsmParser &parser, Shared<Words> &table);
+void printRow(OpAsmPrinter &printer, Operation *, const Shared<Words> &table);
+
+} // namespace tile::c600
+
+#endif // TILE_LIB_DIALECT_C600_IR_SYNTAX_H

@@ -1,0 +1,363 @@
+//===- C600.td - The c600 dialect --------------------------*- tablegen -*-===//
+
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/RegionKindInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "Mid/MidBase.td"
+
+def C600_Dialect : Dialect {
+  let name = "c600";
+  let cppNamespace = "::tile::c600";
+  let summary = "The memory image, supervisor program and rows of each tile";
+  let description = [{
+    A module of `c600` ops is a package in readable form. Tiles are physical
+    and addresses final. Before `c600-encode` a tile holds a `c600.program` and
+    `c600.timed_row`s; afterwards it holds one op for each segment of its image.
+    See [the rationale](../c600.md).
+  }];
+  let dependentDialects = ["::tile::exchange::ExchangeDialect",
+                           "::tile::mid::MidDialect"];
+}
+
+class C600_Op<string mnemonic, list<Trait> traits = []>
+    : Op<C600_Dialect, mnemonic, traits>;
+class C600_PackageOp<string mnemonic, list<Trait> traits = []>
+    : C600_Op<mnemonic, traits # [HasParent<"::mlir::ModuleOp">]>;
+class C600_TileContentOp<string mnemonic, list<Trait> traits = []>
+    : C600_Op<mnemonic, traits # [HasParent<"TileOp">]>;
+
+// An immutable value that clones share. See Tables.h.
+class C600_Table<string type, string desc>
+    : Property<"::tile::c600::Shared<" # type # ">", desc,
+               "const ::tile::c600::Shared<" # type # "> &"> {
+  let convertToAttribute = "return flattenTable($_ctxt, *$_storage);";
+  let convertFromAttribute = "return unflattenTable($_storage, $_attr, $_diag);";
+  let writeToMlirBytecode =
+      "$_writer.writeAttribute(flattenTable($_ctxt, *$_storage));";
+  let readFromMlirBytecode = [{
+    ::mlir::Attribute attr;
+    if (::mlir::failed($_reader.readAttribute(attr)) ||
+        ::mlir::failed(unflattenTable(
+            $_storage, attr, [&] { return $_reader.emitError(); })))
+      return ::mlir::failure();
+  }];
+}
+def C600_Words : C600_Table<"::tile::c600::Words", "32-bit words">;
+
+// Including the exchange dialect's definition would generate its enums again.
+def C600_KernelAttr
+    : Attr<CPred<"::llvm::isa<::tile::exchange::KernelAttr>($_self)">, "kernel"> {
+  let storageType = "::tile::exchange::KernelAttr";
+  let returnType = storageType;
+  let convertFromStorage = "$_self";
+}
+
+def C600_Number : ConfinedAttr<I32Attr, [IntNonNegative]>;
+
+def C600_Role : I32EnumAttr<"Role", "what the host does with a binding", [
+    I32EnumAttrCase<"Input", 0, "input">,
+    I32EnumAttrCase<"Parameter", 1, "parameter">,
+    I32EnumAttrCase<"Output", 2, "output">]> {
+  let cppNamespace = "::tile::c600";
+}
+
+// In the order of tile::SegmentKind.
+def C600_Use : I32EnumAttr<"SegmentUse", "what a segment holds", [
+    I32EnumAttrCase<"Data", 0, "data">,
+    I32EnumAttrCase<"Runtime", 1, "runtime">,
+    I32EnumAttrCase<"Kernels", 2, "kernels">,
+    I32EnumAttrCase<"Program", 3, "program">,
+    I32EnumAttrCase<"Rows", 4, "rows">]> {
+  let cppNamespace = "::tile::c600";
+}
+
+//===----------------------------------------------------------------------===//
+// What all tiles share
+//===----------------------------------------------------------------------===//
+
+def C600_KernelOp : C600_PackageOp<"kernel", [Symbol]> {
+  let summary = "An entry point in the room for kernel code";
+  let description = [{
+    A tile that calls the address runs the kernel.
+
+    ```mlir
+    c600.kernel @gemm_f16_0 = gemm_f16<rows 4, inner 32, columns 32> at 0x4C014
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, C600_KernelAttr:$kernel,
+                       I32Prop:$address);
+  let builders = [
+    // Names the op after its kernel and `number`.
+    OpBuilder<(ins "size_t":$number, "const ::tile::KernelEntry &":$entry)>];
+  let assemblyFormat =
+      "$sym_name `=` custom<Kernel>($kernel) `at` custom<Address>($address) attr-dict";
+  let hasVerifier = 1;
+}
+
+def C600_BindingOp : C600_PackageOp<"binding"> {
+  let summary = "Where the bytes of a host tensor go, or come from";
+  let description = [{
+    The host applies the view to its tensor, narrows it and packs it by the
+    device type's layout, giving one file. Each line maps a range of that file
+    to a physical tile. Arguments and results have a `position`; a constant has
+    its `value` instead, unless it was elided. A parameter over which a repeat
+    iterates has several `members`. An unused argument has no lines.
+
+    ```mlir
+    c600.binding parameter "w" : f32, #mid.view<[32, 16]>
+        -> tensor<32x16xf16, #layout> position 1 {
+      1024 bytes from 0 on tile 0 at 0x64000
+    }
+    ```
+  }];
+  let arguments = (ins
+    C600_Role:$role, StrAttr:$name, TypeAttrOf<AnyType>:$host_type,
+    Mid_ViewAttr:$view, TypeAttrOf<AnyRankedTensor>:$device_type,
+    OptionalAttr<C600_Number>:$position,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$members,
+    OptionalAttr<SI32Attr>:$fp8_scale,
+    OptionalAttr<I64Attr>:$index_bound,
+    OptionalAttr<ElementsAttr>:$value,
+    C600_Table<"std::vector<::tile::Slice>", "slices">:$slices);
+  let builders = [
+    // The optional attributes have setters.
+    OpBuilder<(ins "Role":$role, "::llvm::StringRef":$name, "::mlir::Type":$hostType,
+                   "::tile::mid::ViewAttr":$view, "::mlir::Type":$deviceType,
+                   "std::vector<::tile::Slice>":$slices)>];
+  let assemblyFormat = [{
+    $role $name `:` $host_type `,` qualified($view) `->` $device_type
+    oilist(`position` $position | `members` $members | `fp8_scale` $fp8_scale
+           | `index_bound` $index_bound | `value` $value)
+    attr-dict-with-keyword custom<Slices>($slices)
+  }];
+  let hasVerifier = 1;
+}
+
+def C600_StepOp : C600_PackageOp<"step"> {
+  let summary = "One step of all tiles, and the source op that it comes from";
+  let description = [{
+    Steps are numbered from 0 in program order. Profiles use them to charge
+    cycles to the model's ops.
+
+    ```mlir
+    c600.step 1 "mid.gemm" from "mlp.mlir:4:8"
+    ```
+  }];
+  let arguments = (ins C600_Number:$number, StrAttr:$source_op,
+                       StrAttr:$source_location);
+  let assemblyFormat = "$number $source_op `from` $source_location attr-dict";
+  let hasVerifier = 1;
+}
+
+def C600_PhaseOp : C600_PackageOp<"phase", [Symbol]> {
+  let summary = "Names an exchange phase";
+  let description = [{
+    Phases appear in program order, those of a repeat once.
+
+    ```mlir
+    c600.phase @phase_1 "reduce" step 2
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$title,
+                       C600_Number:$step);
+  let builders = [
+    // Names the op after `number`, since titles need not differ.
+    OpBuilder<(ins "size_t":$number, "const ::tile::PhaseInfo &":$phase)>];
+  let assemblyFormat = "$sym_name $title `step` $step attr-dict";
+}
+
+def C600_BufferOp : C600_PackageOp<"buffer"> {
+  let summary = "Where a buffer lies, and in which steps it is live";
+  let description = [{
+    This serves profiles only, so its tile numbers are logical.
+
+    ```mlir
+    c600.buffer "w" from "mlp.mlir:2:3" steps 0 to 2 {
+      1024 bytes on tiles 0 to 3 at 0x64000
+    }
+    ```
+  }];
+  let arguments = (ins
+    StrAttr:$name, StrAttr:$source_location, C600_Number:$first_step,
+    C600_Number:$last_step, OptionalAttr<StrAttr>:$layout,
+    C600_Table<"std::vector<::tile::BufferExtent>", "extents">:$extents);
+  let builders = [OpBuilder<(ins "const ::tile::BufferInfo &":$buffer)>];
+  let assemblyFormat = [{
+    $name `from` $source_location `steps` $first_step `to` $last_step
+    (`layout` $layout^)? attr-dict-with-keyword custom<Extents>($extents)
+  }];
+}
+
+def C600_GridOp : C600_PackageOp<"grid"> {
+  let summary = "The grid of the next GEMM, as `--grid` takes it";
+  let description = [{
+    ```mlir
+    c600.grid "4x92x4/4x1"
+    ```
+  }];
+  let arguments = (ins StrAttr:$grid);
+  let assemblyFormat = "$grid attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+def C600_TileOp : C600_PackageOp<"tile", [
+    IsolatedFromAbove, NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "The memory image of one physical tile";
+  let description = [{
+    The supervisor starts at `entry`. In an encoded tile, `steps` gives the
+    `c600.step` of each kernel call, in address order.
+
+    ```mlir
+    c600.tile 2 entry 0x4C010 steps [1, 3] { ... }
+    ```
+  }];
+  let arguments = (ins C600_Number:$number, I32Prop:$entry,
+                       OptionalAttr<DenseI32ArrayAttr>:$steps);
+  let regions = (region SizedRegion<1>:$region);
+  let builders = [OpBuilder<(ins "uint32_t":$number, "uint32_t":$entry)>];
+  let skipDefaultBuilders = 1;
+  let assemblyFormat = [{
+    $number `entry` custom<Address>($entry) (`steps` $steps^)?
+    attr-dict-with-keyword $region
+  }];
+  let hasVerifier = 1;
+}
+
+def C600_SegmentOp : C600_TileContentOp<"segment"> {
+  let summary = "A range of memory, zero beyond the words given";
+  let description = [{
+    This reserves room for buffers, the runtime or kernel code. A `rows` segment
+    with words is a patch table.
+
+    ```mlir
+    c600.segment data at 0x64000 size 1024
+    c600.segment rows at 0x60720 size 8 {
+      0x000606F4 0x00060700
+    }
+    ```
+  }];
+  let arguments = (ins C600_Use:$use, I32Prop:$address, I32Prop:$size,
+                       C600_Words:$words);
+  let assemblyFormat = [{
+    $use `at` custom<Address>($address) `size` $size attr-dict-with-keyword
+    `` custom<Words>($words)
+  }];
+  let hasVerifier = 1;
+}
+
+def C600_ProgramOp : C600_TileContentOp<"program", [
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "The calls and phases of a tile, before encoding";
+  let description = [{
+    A `call` lists its kernel's operands, the output first, and then any
+    `scalars [1, 2]`. An `exchange` gives `m6` if its row has a moving base; a
+    tile without a row sits the phase out. A `repeat` does not nest. Its
+    `record` starts at the given address and moves by the given stride after
+    each iteration.
+
+    ```mlir
+    c600.program {
+      call @fill_zero_0(0x68000) step 0
+      repeat 27 record 0x90000 by 1024 {
+        exchange @phase_0 m6 record + 0x200
+        call @add_1(0x68000, 0x68000, record + 0x0) step 2
+      }
+    }
+    ```
+  }];
+  let arguments = (ins
+    FlatSymbolRefArrayAttr:$symbols,
+    C600_Table<"std::vector<::tile::c600::Command>", "commands">:$commands);
+  let assemblyFormat =
+      "attr-dict-with-keyword custom<Commands>($symbols, $commands)";
+  let extraClassDeclaration = [{
+    /// The kernel of a call, or the phase of an exchange.
+    ::mlir::FlatSymbolRefAttr getSymbol(const Command &command) {
+      return ::llvm::cast<::mlir::FlatSymbolRefAttr>(getSymbols()[command.symbol]);
+    }
+  }];
+  let hasVerifier = 1;
+}
+
+def C600_TimedRowOp : C600_TileContentOp<"timed_row", [
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "What a tile does in a phase, as timed events";
+  let description = [{
+    Times are cycles from the start of the row. The events are messages, writes
+    of the outgoing base and of the four receive registers, and the return.
+
+    ```mlir
+    c600.timed_row @phase_1 {
+      at 1: mux 2
+      at 28: send 32 from 0x88080, direction 1
+      at 33: mux neutral
+      at 53: pointer 0x68000
+      at 90: return
+    }
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$phase,
+                       C600_Table<"::tile::TimedRow", "timed events">:$events);
+  let assemblyFormat = "$phase attr-dict-with-keyword custom<Events>($events)";
+  let hasVerifier = 1;
+}
+
+def C600_CodeOp : C600_TileContentOp<"code"> {
+  let summary = "Supervisor instructions";
+  let description = [{
+    Each line is one word. A comment names what a call reaches.
+
+    ```mlir
+    c600.code at 0x60710 {
+      setzi m2, 0x68000
+      call m10, 0x4C014                         // @fill_zero_0
+      call m10, 0x4C008                         // exit
+    }
+    ```
+  }];
+  let arguments = (ins I32Prop:$address, C600_Words:$words);
+  let assemblyFormat =
+      "`at` custom<Address>($address) attr-dict-with-keyword custom<Code>($words)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Says why there can be no such op, if there cannot.
+    static ::llvm::Error check(uint32_t address, ArrayRef<uint32_t> words);
+  }];
+}
+
+def C600_RowOp : C600_TileContentOp<"row"> {
+  let summary = "The instructions of an exchange row";
+  let description = [{
+    Each line is one instruction with its duration, and a comment gives its
+    interval. A send address is relative to the outgoing base; one that lies
+    below SRAM can only be meant for a moving base, and prints as `m6 + ...`.
+    The row's segment is padded to a multiple of 8 bytes.
+
+    ```mlir
+    c600.row at 0x606F0 {
+      delayxpic 1, mux 2                        // [0, 1)
+      delay 27                                  // [1, 28)
+      send 4 from 0x88080, direction 1          // [28, 32)
+      sendpic 20, mux neutral                   // [32, 52)
+      sendpic 8, pointer 0x68000                // [52, 60)
+      delay 30                                  // [60, 90)
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I32Prop:$address, C600_Words:$words);
+  let assemblyFormat =
+      "`at` custom<Address>($address) attr-dict-with-keyword custom<Row>($words)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Says why there can be no such op, if there cannot.
+    static ::llvm::Error check(uint32_t address, ArrayRef<uint32_t> words);
+    /// The bytes that a row of `numWords` takes, padding included.
+    static uint32_t getSize(size_t numWords);
+  }];
+}

@@ -1,0 +1,7 @@
+add_tile_tool(tile-translate
+  SOURCES
+  tile-translate.cpp
+
+  LINK
+  TileC600ToPackage
+)
