@@ -189,8 +189,10 @@ Error Card::Impl::exchange(Run &run, uint32_t number, int64_t work) {
   if (!phase || !phase->isDecodedFrom(calls))
     if (Error error = Phase::decode(calls).moveInto(phase))
       return error;
-  if (Error error = phase->bind(calls))
+  if (Error error = phase->bind(calls)) {
+    phase.reset();
     return error;
+  }
   if (!run.options.timingOnly)
     phase->run(sram);
   if (run.options.trace)

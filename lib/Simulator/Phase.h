@@ -19,7 +19,8 @@ public:
   /// Whether `calls` name the same rows and destinations as when decoded.
   bool isDecodedFrom(ArrayRef<RowCall> calls) const;
 
-  /// Checks the remaining rules for one execution.
+  /// Checks the remaining rules for one execution. After an error the phase is
+  /// of no more use.
   Error bind(ArrayRef<RowCall> calls);
   /// Moves the bytes of the execution that was last bound.
   void run(const Sram &sram) const;

@@ -79,8 +79,8 @@ Error Sender::checkSource(uint32_t index, uint64_t address,
     return fail("access", "leaves data memory");
   if (elements & storedElements)
     for (const Read &read : splitByElement(message, address))
-      if (Error error =
-              checkElementIsFree(getElement(read.address), read.start, read.end))
+      if (Error error = checkElementIsFree(getElement(read.address), read.start,
+                                           read.end))
         return error;
   return Error::success();
 }
@@ -126,42 +126,46 @@ void Sender::capture(uint32_t index) {
   }
 }
 
-Error Sender::bind(const RowCall &call) {
-  if (bound && bound->revision == call.revision &&
-      bound->outgoingBase == call.outgoingBase && bound->m6 == call.m6)
-    return Error::success();
-  bound.reset();
-  if (row.readsM6 && !call.m6)
-    return breach("base", tile, "the row reads m6, which is not set");
+Error Sender::readOffsets(ArrayRef<uint32_t> words) {
   for (const Restart &restart : row.restarts) {
     const Message &message = row.messages[restart.message];
-    if (getAddressField(call.words[restart.site]) !=
-        getAddressField(call.words[message.site]) + restart.item)
+    if (getAddressField(words[restart.site]) !=
+        getAddressField(words[message.site]) + restart.item)
       return breach("restart", tile, message.start + restart.item,
                     "a sendpicp does not name its message's next item");
   }
+  offsets.resize(row.messages.size());
+  for (auto [offset, message] : llvm::zip_equal(offsets, row.messages))
+    offset = message.getItemBytes() * getAddressField(words[message.site]);
+  return Error::success();
+}
+
+Error Sender::bind(const RowCall &call) {
+  bool sameWords = bound && bound->revision == call.revision;
+  if (sameWords && bound->outgoingBase == call.outgoingBase &&
+      bound->m6 == call.m6)
+    return Error::success();
+  if (row.readsM6 && !call.m6)
+    return breach("base", tile, "the row reads m6, which is not set");
+  if (!sameWords)
+    if (Error error = readOffsets(call.words))
+      return error;
 
   // In the order of Base.
   const uint64_t bases[] = {call.outgoingBase, call.m6.value_or(0), 0};
-  SmallVector<std::pair<uint32_t, uint32_t>> moved;
   for (auto [index, message] : llvm::enumerate(row.messages)) {
-    uint64_t address =
-        bases[int(message.base)] +
-        message.getItemBytes() * getAddressField(call.words[message.site]);
+    uint64_t address = bases[int(message.base)] + offsets[index];
     // Zero, which is outside SRAM, stands for a message that is not yet bound.
     if (address == addresses[index] && address != 0)
       continue;
     if (Error error = checkSource(index, address, call.permissions))
       return error;
-    moved.emplace_back(index, address);
-  }
-  for (auto [index, address] : moved)
     addresses[index] = address;
+    capture(index);
+  }
   llvm::erase_if(captures, [&](const Capture &old) {
     return old.range.start() != addresses[old.message] + old.skipped;
   });
-  for (uint32_t index : llvm::make_first_range(moved))
-    capture(index);
   bound = call;
   return Error::success();
 }

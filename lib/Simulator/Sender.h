@@ -26,13 +26,15 @@ public:
   Sender(int tile, const Row &row, uint32_t firstMessage,
          ArrayRef<Store> stores);
 
-  /// Finds each message's address, and checks those that have changed.
+  /// Finds each message's address, and checks those that have changed. After an
+  /// error the sender is of no more use.
   Error bind(const RowCall &call);
 
   ArrayRef<uint32_t> getAddresses() const { return addresses; }
   ArrayRef<Capture> getCaptures() const { return captures; }
 
 private:
+  Error readOffsets(ArrayRef<uint32_t> words);
   Error checkSource(uint32_t message, uint64_t address,
                     const Permissions *permissions) const;
   Error checkElementIsFree(int element, int32_t start, int32_t end) const;
@@ -50,7 +52,8 @@ private:
   std::vector<std::pair<uint32_t, uint32_t>> storesByAddress;
 
   std::optional<RowCall> bound;
-  std::vector<uint32_t> addresses;
+  /// Each message's source: from its base, and in all.
+  std::vector<uint32_t> offsets, addresses;
   std::vector<Capture> captures;
 };
 

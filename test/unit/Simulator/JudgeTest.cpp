@@ -85,10 +85,28 @@ static Case getPaired() {
             {0x61AC0001, 0x60098000, 0x61EC0000, 0x40A00006, kReturnWord}}}};
 }
 
+/// Tile 0 sends three words to itself and to tile 274, which passes them on to
+/// tile 0 again as soon as it may.
+static Case getRelay() {
+  return {{"",
+           1,
+           {{0, 3, {0x60000}, {{0, 0x64000}, {274, 0x80000}}},
+            {274, 3, {0x80000}, {{0, 0x6400C}}}}},
+          {{0,
+            kRow,
+            {0x6402C000, 0x64008640, 0x40A00018, 0x784C0003, 0x60A19000,
+             0x6402C009, 0x64008640, 0x40A00038, kReturnWord}},
+           {274,
+            kRow,
+            {0x64044000, 0x64008640, 0x61820000, 0x40A00007, 0x78500002,
+             kReturnWord}}}};
+}
+
 TEST(Judge, AcceptsRightRows) {
   EXPECT_EQ(getMulticast().judge(), "61");
   EXPECT_EQ(getDuplex().judge(), "279");
   EXPECT_EQ(getPaired().judge(), "125");
+  EXPECT_EQ(getRelay().judge(), "136");
 }
 
 TEST(Judge, NamesRulesOfEncoding) {
@@ -158,6 +176,7 @@ TEST(Judge, NamesRulesOfMemory) {
       multicast.with([](Case &c) { c.rows[0].address = 0x5FFC0; }).judge(),
       "[fetch]");
   EXPECT_EQ(multicast.with(1, 2, 0x61817400).judge(), "[fetch]");
+  EXPECT_EQ(getRelay().with(0, 4, 0x60A18100).judge(), "[loopback]");
   EXPECT_EQ(multicast.with(1, 3, 0x40A00006).judge(), "[drain]");
   EXPECT_EQ(duplex.with(1, 6, 0x40A0000C).with(1, 7, 0x78E00002).judge(),
             "[data]");
@@ -176,7 +195,8 @@ static bool isHarmless(const ExchangeRow &row, size_t word, uint32_t value) {
 
 TEST(Judge, CatchesSeededCorruption) {
   std::mt19937 random(1);
-  for (const Case &right : {getMulticast(), getDuplex(), getPaired()}) {
+  for (const Case &right :
+       {getMulticast(), getDuplex(), getPaired(), getRelay()}) {
     for (int trial = 0; trial < 100; ++trial) {
       size_t index = random() % right.rows.size();
       const ExchangeRow &row = right.rows[index];
