@@ -164,8 +164,9 @@ static tile::BufferExtent fromWire(BufferExtent::Reader in) {
 }
 
 static tile::BufferInfo fromWire(BufferInfo::Reader in) {
-  return {fromWire(in.getName()), fromWire(in.getLocation()), fromWire(in.getLayout()),
-          in.getFirstStep(),  in.getLastStep(),       readAll(in.getExtents())};
+  return {fromWire(in.getName()),   fromWire(in.getLocation()),
+          fromWire(in.getLayout()), in.getFirstStep(),
+          in.getLastStep(),         readAll(in.getExtents())};
 }
 
 static tile::DebugInfo fromWire(DebugInfo::Reader in) {
@@ -214,7 +215,8 @@ static llvm::Expected<Package> parse(MutableArrayRef<uint64_t> words,
   capnp::FlatArrayMessageReader message(file, options);
   auto root = message.getRoot<wire::Application>();
   std::string target = fromWire(root.getTarget());
-  if (target != wire::kTarget || root.getSchemaVersion() != wire::kSchemaVersion)
+  if (target != wire::kTarget ||
+      root.getSchemaVersion() != wire::kSchemaVersion)
     return makeError("the package has target '{0}' and version {1}; only "
                      "target '{2}' and version {3} can be read",
                      target, root.getSchemaVersion(), wire::kTarget,

@@ -180,7 +180,7 @@ void tile::writePackage(const Package &package, llvm::raw_ostream &os) {
   auto out = message.initRoot<wire::Application>();
   out.setSchemaVersion(wire::kSchemaVersion);
   out.setCompilerVersion("tilestack " TILE_VERSION);
-  out.setTarget(wire::kTarget.data());
+  out.setTarget(toText(wire::kTarget.str()));
   out.setTileMemoryBase(kSramBegin);
   out.setTileMemorySize(kSramEnd - kSramBegin);
   writeAll(out.initTiles(package.tiles.size()), package.tiles);

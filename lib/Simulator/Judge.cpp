@@ -192,7 +192,8 @@ Expected<Verdict> PhaseJudge::judge() {
   }
   Verdict verdict{phase->getHorizon(), phase->getBusiest()};
   for (const ExchangeRow &row : rows) {
-    verdict.rowBytes = std::max<int64_t>(verdict.rowBytes, 4 * row.words.size());
+    verdict.rowBytes =
+        std::max<int64_t>(verdict.rowBytes, 4 * row.words.size());
     verdict.patchedWords =
         std::max<int64_t>(verdict.patchedWords, row.patches.size());
   }

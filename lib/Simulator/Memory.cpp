@@ -36,9 +36,9 @@ AddressRanges sim::subtract(const AddressRanges &from,
 llvm::Expected<Sram> Sram::allocate(bool dense) {
   using llvm::sys::Memory;
   std::error_code code;
-  llvm::sys::MemoryBlock block = Memory::allocateMappedMemory(
-      kNumTiles * kTileStride, nullptr, Memory::MF_READ | Memory::MF_WRITE,
-      code);
+  llvm::sys::MemoryBlock block =
+      Memory::allocateMappedMemory(kNumTiles * kTileStride, nullptr,
+                                   Memory::MF_READ | Memory::MF_WRITE, code);
   if (code)
     return makeError("cannot allocate the tiles' memory: {0}", code.message());
   if (dense)

@@ -77,13 +77,13 @@ Error Processor::callKernel(uint32_t index) {
                                        : loaded.permissions.readable;
     if (operand.bytes > 0 &&
         !allowed.contains({address, uint64_t(address + operand.bytes)}))
-      return fail("access",
-                  llvm::formatv("operand '{0}' of {1}, {2} bytes at {3:x}, {4}"
-                                "leaves data memory",
-                                operand.name, callee.kernel->getName(),
-                                operand.bytes, address,
-                                operand.written ? "reaches a parameter or "
-                                                : ""));
+      return fail(
+          "access",
+          llvm::formatv("operand '{0}' of {1}, {2} bytes at {3:x}, {4}"
+                        "leaves data memory",
+                        operand.name, callee.kernel->getName(), operand.bytes,
+                        address,
+                        operand.written ? "reaches a parameter or " : ""));
   }
   if (compute)
     stretch.saturatedValues +=
@@ -124,7 +124,8 @@ Error Processor::patch() {
     word = value;
   }
 
-  auto [site, isNew] = patchSites.try_emplace(current, PatchSite{words, values});
+  auto [site, isNew] =
+      patchSites.try_emplace(current, PatchSite{words, values});
   site->second.repeats = !isNew;
   site->second.moves |= site->second.values != values;
   int64_t cycles = sv::getPatchCycles(words);
@@ -193,7 +194,7 @@ Error Processor::checkEntry(int zone, uint32_t firstRowWord) const {
   if (zone != (entry.idle ? sv::kIdleZone : sv::kExchangeZone))
     return fail("entry", "a phase starts with sync 3, or with sans and sync 1");
   if (entry.idle != (firstRowWord == kReturnWord))
-    return fail("entry", "a row must be a lone return just if its tile is idle");
+    return fail("entry", "idle tiles, and no others, must call a lone return");
   if (entry.idle)
     return Error::success();
   if (!entry.incomingBase || !entry.outgoingBase || entry.incomingCount != 1U)

@@ -51,5 +51,5 @@ Error sim::checkEach(size_t count, function_ref<Error(size_t)> body) {
   });
   if (firstFailure == count)
     return Error::success();
-  return llvm::createStringError(std::move(message));
+  return llvm::createStringError(message);
 }

@@ -22,8 +22,8 @@ Error breach(StringRef rule, int tile, int64_t time, const llvm::Twine &what);
 
 /// Runs `body` on 0 to `count` - 1 in parallel.
 void forEach(size_t count, function_ref<void(size_t)> body);
-/// The same for a body that can fail. Returns the error of the lowest index that
-/// does, which no thread count changes.
+/// The same for a body that can fail. Returns the error of the lowest index
+/// that does, which no thread count changes.
 Error checkEach(size_t count, function_ref<Error(size_t)> body);
 
 } // namespace tile::sim

@@ -194,7 +194,7 @@ static bool isHarmless(const ExchangeRow &row, size_t word, uint32_t value) {
 }
 
 TEST(Judge, CatchesSeededCorruption) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   for (const Case &right :
        {getMulticast(), getDuplex(), getPaired(), getRelay()}) {
     for (int trial = 0; trial < 100; ++trial) {
