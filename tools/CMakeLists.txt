@@ -1,2 +1,3 @@
 add_subdirectory(tile-opt)
 add_subdirectory(tile-translate)
+add_subdirectory(tile-run)

@@ -1,0 +1,62 @@
+//===- HostTensor.h - A tensor in the host's memory -------------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_HOSTTENSOR_H
+#define TILE_RUNTIME_HOSTTENSOR_H
+
+#include "tile/Target/ScalarType.h"
+#include "tile/Target/Shape.h"
+
+#include "llvm/Support/Error.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tile {
+
+/// Little-endian elements in row-major order. Copies share them.
+struct HostTensor {
+  ScalarType type = ScalarType::F32;
+  Shape shape;
+  /// Need not be aligned.
+  ArrayRef<uint8_t> bytes;
+  /// Keeps `bytes` alive. Without one, the caller does.
+  std::shared_ptr<const void> owner;
+  /// A model's integers have no sign of their own, but a file's may.
+  bool isUnsigned = false;
+
+  template <typename T>
+  static HostTensor own(ScalarType type, ArrayRef<int64_t> shape,
+                        std::vector<T> elements) {
+    auto kept = std::make_shared<std::vector<T>>(std::move(elements));
+    ArrayRef bytes(reinterpret_cast<const uint8_t *>(kept->data()),
+                   kept->size() * sizeof(T));
+    assert(int64_t(bytes.size()) == getNumElements(shape) * getByteSize(type));
+    return {type, Shape(shape), bytes, std::move(kept)};
+  }
+
+  int64_t size() const { return getNumElements(shape); }
+  /// The element at a row-major position, of an integer tensor or of any.
+  int64_t getInteger(int64_t position) const;
+  double getReal(int64_t position) const;
+};
+
+/// A text for messages, such as "f16[3, 12]".
+std::string describeTensor(ScalarType type, ArrayRef<int64_t> shape);
+
+/// The tensor with elements of another type. Floats round to nearest even. A
+/// value that the type cannot hold is an error that names it; an unsigned
+/// integer keeps its bits in an integer of the same width.
+llvm::Expected<HostTensor> convertTensor(const HostTensor &tensor,
+                                         ScalarType type);
+
+/// Checks that every element of an integer tensor is in [0, bound).
+llvm::Error checkIndices(const HostTensor &tensor, int64_t bound);
+
+/// Calls `visit` on LLVM's thread pool for consecutive chunks of [0, count).
+void forEachChunk(int64_t count,
+                  function_ref<void(int64_t begin, int64_t end)> visit);
+
+} // namespace tile
+
+#endif // TILE_RUNTIME_HOSTTENSOR_H

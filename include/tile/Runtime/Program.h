@@ -1,0 +1,69 @@
+//===- Program.h - A package to call with host tensors ----------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_PROGRAM_H
+#define TILE_RUNTIME_PROGRAM_H
+
+#include "tile/Runtime/HostTensor.h"
+#include "tile/Simulator/Card.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace tile {
+
+/// An argument, elided constant or result of a model, as its caller sees it.
+struct TensorInfo {
+  std::string name;
+  /// The position of an argument or result. A constant has none.
+  std::optional<unsigned> position;
+  ScalarType type = ScalarType::F32;
+  Shape shape;
+  /// Whether it stays on the card between calls.
+  bool isParameter = false;
+  /// See Binding.
+  std::optional<int64_t> indexBound;
+  int64_t fanIn = 0;
+};
+
+/// A package on a simulated card. Inputs keep their values between calls, so
+/// weights are set once.
+class Program {
+public:
+  static llvm::Expected<std::unique_ptr<Program>> load(Package package);
+
+  const Package &getPackage() const { return package; }
+  const Card &getCard() const { return *card; }
+  /// All that must be set: the arguments in order, then the elided constants.
+  ArrayRef<TensorInfo> getInputs() const { return inputs; }
+  ArrayRef<TensorInfo> getResults() const { return results; }
+
+  /// Sets an input, and returns the tensor in the model's type. A wrong shape,
+  /// a value that the type cannot hold or an index out of range is an error.
+  llvm::Expected<HostTensor> setInput(size_t input, const HostTensor &tensor);
+  /// Runs the model once. Unless only timing, every input must have been set.
+  llvm::Expected<Report> call(const CallOptions &options = {});
+  /// A result of the last call.
+  llvm::Expected<HostTensor> getResult(size_t result) const;
+
+  /// The values of inputs and constants that saturated as the host narrowed
+  /// them. The report counts those that saturate on the card.
+  int64_t countSaturated() const;
+  /// Whether the model was compiled with any FP8.
+  bool usesFp8() const;
+  /// Prints the inputs, the results, the grids and the kernels.
+  void describe(llvm::raw_ostream &os) const;
+
+private:
+  explicit Program(Package package) : package(std::move(package)) {}
+  llvm::Error upload(const Binding &binding, const HostTensor &tensor);
+
+  Package package;
+  std::optional<Card> card;
+  std::vector<TensorInfo> inputs, results;
+  /// For each binding that has been uploaded, the values that saturated.
+  llvm::DenseMap<const Binding *, int64_t> uploaded;
+  bool hasResults = false;
+};
+
+} // namespace tile
+
+#endif // TILE_RUNTIME_PROGRAM_H

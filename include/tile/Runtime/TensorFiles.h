@@ -1,0 +1,30 @@
+//===- TensorFiles.h - Tensors in .npy, .npz and safetensors ----*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_TENSORFILES_H
+#define TILE_RUNTIME_TENSORFILES_H
+
+#include "tile/Runtime/HostTensor.h"
+
+namespace tile {
+
+/// Reads an .npy file, or standard input if `path` is "-".
+llvm::Expected<HostTensor> readTensor(StringRef path);
+
+/// Writes an .npy file. BF16 and FP8, which NumPy lacks, are written as F32.
+llvm::Error writeTensor(StringRef path, const HostTensor &tensor);
+
+/// A file of named tensors, which are read one at a time. Errors name the file.
+class TensorArchive {
+public:
+  /// Opens a file as .npz if its name ends so, and otherwise as safetensors.
+  static llvm::Expected<std::unique_ptr<TensorArchive>> open(StringRef path);
+  virtual ~TensorArchive() = default;
+
+  virtual bool contains(StringRef name) const = 0;
+  /// The tensor may outlive the archive.
+  virtual llvm::Expected<HostTensor> read(StringRef name) = 0;
+};
+
+} // namespace tile
+
+#endif // TILE_RUNTIME_TENSORFILES_H

@@ -1,0 +1,9 @@
+add_tile_library(TileReference MLIR
+  SOURCES
+  Lowering.cpp
+  Reference.cpp
+  Widening.cpp
+
+  LINK
+  TileHostData
+)

@@ -1,0 +1,175 @@
+//===- Lowering.cpp - From a model to LLVM, by upstream's passes ----------===//
+
+#include "Lowering.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
+#include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
+#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+LogicalResult tile::reference::flatten(ModuleOp module) {
+  PassManager passes(module.getContext());
+  passes.addPass(createInlinerPass());
+  passes.addPass(createSymbolDCEPass());
+  OpPassManager &functions = passes.nest<func::FuncOp>();
+  functions.addPass(tosa::createTosaToLinalgNamed());
+  functions.addPass(tosa::createTosaToLinalg());
+  functions.addPass(createTosaToArithPass());
+  functions.addPass(createTosaToTensorPass());
+  functions.addPass(createTosaToSCFPass());
+  functions.addPass(createConvertElementwiseToLinalgPass());
+  functions.addPass(createCanonicalizerPass());
+  return passes.run(module);
+}
+
+/// Keeps what has no defined result from ending the process with a signal.
+static void disarm(RewriterBase &rewriter, Operation *op) {
+  Location loc = op->getLoc();
+  rewriter.setInsertionPoint(op);
+  auto constant = [&](Type type, int64_t value) -> Value {
+    return arith::ConstantOp::create(rewriter, loc,
+                                     rewriter.getIntegerAttr(type, value));
+  };
+  auto equals = [&](Value value, Value other) -> Value {
+    return arith::CmpIOp::create(rewriter, loc, arith::CmpIPredicate::eq, value,
+                                 other);
+  };
+  bool dividesSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
+                           arith::FloorDivSIOp>(op);
+  if (isa<cf::AssertOp>(op)) {
+    rewriter.eraseOp(op);
+  } else if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+    for (auto [dim, index] : llvm::enumerate(extract.getIndicesMutable())) {
+      Value last = rewriter.createOrFold<arith::SubIOp>(
+          loc,
+          rewriter.createOrFold<tensor::DimOp>(loc, extract.getTensor(), dim),
+          constant(index.get().getType(), 1));
+      index.set(arith::MinUIOp::create(rewriter, loc, index.get(), last));
+    }
+  } else if (dividesSigned ||
+             isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)) {
+    Value divisor = op->getOperand(1);
+    Type type = divisor.getType();
+    if (!type.isIntOrIndex())
+      return;
+    Value traps = equals(divisor, constant(type, 0));
+    if (dividesSigned) {
+      int width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+      Value overflows = arith::AndIOp::create(
+          rewriter, loc, equals(divisor, constant(type, -1)),
+          equals(op->getOperand(0), constant(type, llvm::minIntN(width))));
+      traps = arith::OrIOp::create(rewriter, loc, traps, overflows);
+    }
+    op->setOperand(1, arith::SelectOp::create(rewriter, loc, traps,
+                                              constant(type, 1), divisor));
+  }
+}
+
+static void decompose(RewriterBase &rewriter, linalg::SoftmaxOp softmax) {
+  rewriter.setInsertionPoint(softmax);
+  FailureOr<SmallVector<Value>> results = softmax.decomposeOperation(rewriter);
+  if (succeeded(results))
+    rewriter.replaceOp(softmax, *results);
+}
+
+/// Orders and tiles the loops of a large contraction, so that LLVM vectorizes
+/// the innermost one and its operands stay in the cache.
+static void schedule(RewriterBase &rewriter, linalg::GenericOp op) {
+  constexpr int64_t kLeastIterations = 1 << 20;
+  constexpr int64_t kInnermostTile = 512, kNextTile = 64;
+  FailureOr<linalg::ContractionDimensions> dims =
+      linalg::inferContractionDims(op);
+  if (!linalg::isaContractionOpInterface(op) || failed(dims) ||
+      dims->n.empty() || dims->k.empty() || op.hasDynamicShape() ||
+      llvm::product_of(op.getStaticLoopRanges()) < kLeastIterations)
+    return;
+
+  // The loop along which the right operand is contiguous goes innermost.
+  unsigned innermost = dims->n.back(), next = dims->k.back();
+  AffineMap right = op.getIndexingMapsArray()[1];
+  if (right.getResults().back().isFunctionOfDim(next)) {
+    std::swap(innermost, next);
+    op.walk([](arith::AddFOp add) {
+      add.setFastmath(arith::FastMathFlags::reassoc);
+    });
+  }
+  SmallVector<unsigned> order = llvm::to_vector(llvm::seq(op.getNumLoops()));
+  llvm::erase_if(
+      order, [&](unsigned loop) { return loop == innermost || loop == next; });
+  SmallVector<int64_t> tiles(order.size(), 0);
+  order.append({next, innermost});
+  tiles.append({kNextTile, kInnermostTile});
+
+  rewriter.setInsertionPoint(op);
+  if (succeeded(linalg::interchangeGenericOp(rewriter, op, order)) &&
+      succeeded(linalg::tileLinalgOp(
+          rewriter, op, linalg::LinalgTilingOptions().setTileSizes(tiles))))
+    rewriter.eraseOp(op);
+}
+
+static LogicalResult bufferize(ModuleOp module) {
+  PassManager passes(module.getContext());
+  passes.addPass(createLinalgGeneralizeNamedOpsPass());
+  bufferization::OneShotBufferizePassOptions options;
+  options.allowReturnAllocsFromLoops = true;
+  passes.addPass(bufferization::createOneShotBufferizePass(options));
+  passes.addPass(createCanonicalizerPass());
+  bufferization::buildBufferDeallocationPipeline(passes, {});
+  passes.addPass(createConvertBufferizationToMemRefPass());
+  passes.addNestedPass<func::FuncOp>(
+      bufferization::createOptimizeAllocationLivenessPass());
+  return passes.run(module);
+}
+
+static LogicalResult lowerLoops(ModuleOp module) {
+  PassManager passes(module.getContext());
+  passes.addPass(createConvertLinalgToLoopsPass());
+  passes.addPass(memref::createExpandStridedMetadataPass());
+  passes.addPass(createLowerAffinePass());
+  passes.addPass(createConvertMathToFuncs());
+  passes.addPass(arith::createArithExpandOpsPass());
+  passes.addPass(createSCFToControlFlowPass());
+  passes.addPass(createConvertMathToLLVMPass({.approximateLog1p = false}));
+  passes.addPass(createConvertMathToLibmPass());
+  passes.addPass(createConvertFuncToLLVMPass({.useBarePtrCallConv = true}));
+  passes.addPass(createConvertToLLVMPass());
+  passes.addPass(createReconcileUnrealizedCastsPass());
+  return passes.run(module);
+}
+
+LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](linalg::SoftmaxOp op) { decompose(rewriter, op); });
+  module.walk([&](Operation *op) { disarm(rewriter, op); });
+  if (failed(bufferize(module)))
+    return failure();
+  module.walk([&](linalg::GenericOp op) { schedule(rewriter, op); });
+  // A strided memref.copy would call a runtime library.
+  module.walk([&](memref::CopyOp op) {
+    rewriter.setInsertionPoint(op);
+    linalg::makeMemRefCopyOp(rewriter, op.getLoc(), op.getSource(),
+                             op.getTarget());
+    rewriter.eraseOp(op);
+  });
+  return lowerLoops(module);
+}

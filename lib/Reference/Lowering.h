@@ -1,0 +1,22 @@
+//===- Lowering.h - From a model to LLVM, by upstream's passes --*- C++ -*-===//
+
+#ifndef TILE_LIB_REFERENCE_LOWERING_H
+#define TILE_LIB_REFERENCE_LOWERING_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace tile::reference {
+
+/// Replaces every float type that is narrower than F32, in types and constants.
+void widenFloats(mlir::ModuleOp module);
+
+/// Inlines all calls, and removes TOSA and unused private functions.
+mlir::LogicalResult flatten(mlir::ModuleOp module);
+
+/// Lowers functions on memrefs, with tensors inside, to the LLVM dialect. Each
+/// memref argument becomes one pointer.
+mlir::LogicalResult lowerToLLVM(mlir::ModuleOp module);
+
+} // namespace tile::reference
+
+#endif // TILE_LIB_REFERENCE_LOWERING_H

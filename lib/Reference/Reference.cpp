@@ -1,0 +1,346 @@
+//===- Reference.cpp - A model's answer from upstream MLIR ----------------===//
+
+#include "tile/Reference/Reference.h"
+
+#include "Lowering.h"
+
+#include "tile/Support/Error.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/ExecutionEngine/ExecutionEngine.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace mlir;
+using tile::HostTensor;
+using tile::makeError;
+using tile::ReferenceInputs;
+using tile::ScalarType;
+
+/// Unlike the model's own name for it, this clashes with nothing in libc.
+constexpr llvm::StringLiteral kEntryName = "tile_reference_entry";
+
+static ArrayRef<int64_t> getShapeOf(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor ? tensor.getShape() : ArrayRef<int64_t>();
+}
+
+/// A tensor without elements that stands for a static tensor or a scalar.
+static llvm::Expected<HostTensor> describe(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  Type element =
+      tensor && tensor.hasStaticShape() ? tensor.getElementType() : type;
+  std::string name = llvm::formatv("{0}", element);
+  if (auto integer = dyn_cast<IntegerType>(element))
+    name = "i" + std::to_string(integer.getWidth());
+  std::optional<ScalarType> scalar = tile::symbolizeScalarType(name);
+  if (element.isIndex())
+    scalar = ScalarType::I64;
+  else if (isa<Float8E4M3FNUZType>(element))
+    scalar = ScalarType::F8;
+  if (!scalar)
+    return makeError("the type {0} is not supported", type);
+  return HostTensor{*scalar, tile::Shape(getShapeOf(type))};
+}
+
+static llvm::Expected<func::FuncOp> findEntry(ModuleOp module,
+                                              const ReferenceInputs &inputs) {
+  auto takesArguments = [&](func::FuncOp function) {
+    return llvm::all_of(inputs.arguments, [&](const auto &argument) {
+      auto &[position, tensor] = argument;
+      return position < function.getNumArguments() &&
+             getShapeOf(function.getArgumentTypes()[position]) ==
+                 ArrayRef(tensor.shape);
+    });
+  };
+  SmallVector<func::FuncOp> found;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (!function.isExternal() && takesArguments(function) &&
+        (inputs.entry.empty() ? function.isPublic()
+                              : function.getName() == inputs.entry))
+      found.push_back(function);
+  if (found.size() > 1)
+    return makeError("several functions take these arguments; name the entry");
+  if (found.empty())
+    return makeError("no {0} takes these arguments",
+                     inputs.entry.empty() ? "public function"
+                                          : "function @" + inputs.entry);
+  return found.front();
+}
+
+namespace {
+
+/// One run. The entry function comes to take a pointer for each argument,
+/// resource constant and result, so that no weights pass through LLVM.
+class Evaluation {
+public:
+  Evaluation(ModuleOp module, func::FuncOp entry, const ReferenceInputs &inputs)
+      : module(module), entry(entry), inputs(inputs), builder(entry) {}
+
+  llvm::Expected<std::vector<HostTensor>> run() {
+    for (auto symbol : module.getOps<SymbolOpInterface>())
+      if (symbol != entry)
+        symbol.setPrivate();
+    entry.setPublic();
+    if (llvm::Error error = hideResources())
+      return error;
+    tile::reference::widenFloats(module);
+    if (failed(tile::reference::flatten(module)))
+      return makeError("upstream MLIR cannot lower the model");
+    if (llvm::Error error = passByPointer())
+      return error;
+    if (failed(tile::reference::lowerToLLVM(module)))
+      return makeError("upstream MLIR cannot lower the model");
+    if (llvm::Error error = execute())
+      return error;
+    return results;
+  }
+
+private:
+  /// Turns each resource constant into a call, which no pass can fold or merge.
+  llvm::Error hideResources() {
+    SmallVector<std::pair<Operation *, DenseResourceElementsAttr>> constants;
+    module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (DenseResourceElementsAttr value; matchPattern(op, m_Constant(&value)))
+        constants.emplace_back(op, value);
+    });
+    int numElided = 0;
+    for (auto [op, value] : constants) {
+      llvm::Expected<HostTensor> tensor = describe(value.getType());
+      if (!tensor)
+        return tensor.takeError();
+      std::string name = value.getRawHandle().getKey().str();
+      // A context that has seen the key before adds a suffix to it.
+      if (StringRef(name).starts_with("__elided__"))
+        name = "const" + std::to_string(numElided++);
+      if (AsmResourceBlob *blob = value.getRawHandle().getBlob())
+        tensor->bytes = blob->getDataAs<uint8_t>();
+      else if (auto given = inputs.constants.find(name);
+               given != inputs.constants.end())
+        *tensor = given->second;
+
+      builder.setInsertionPointToEnd(module.getBody());
+      auto getter = func::FuncOp::create(
+          builder, op->getLoc(),
+          "tile_reference_constant" + std::to_string(resources.size()),
+          builder.getFunctionType({}, value.getType()));
+      getter.setPrivate();
+      resources[getter.getName()] = {name, *tensor};
+      builder.setInsertionPoint(op);
+      builder.replaceOp(op,
+                        func::CallOp::create(builder, op->getLoc(), getter));
+    }
+    return llvm::Error::success();
+  }
+
+  /// Adds a memref argument for `bytes`, which hold a value of `type`.
+  Value addPointer(Type type, const uint8_t *bytes) {
+    pointers.push_back(const_cast<uint8_t *>(bytes));
+    return entry.front().addArgument(
+        MemRefType::get(getShapeOf(type), getElementTypeOrSelf(type)),
+        entry.getLoc());
+  }
+
+  /// Makes the uses of `value` read `given`, or zeros if that has no elements.
+  llvm::Error bind(Value value, const HostTensor &given) {
+    llvm::Expected<HostTensor> tensor = describe(value.getType());
+    if (!tensor)
+      return tensor.takeError();
+    std::vector<uint8_t> &aligned =
+        buffers.emplace_back(tensor->size() * getByteSize(tensor->type));
+    if (!given.bytes.empty()) {
+      if (given.shape != tensor->shape ||
+          int64_t(given.bytes.size()) != given.size() * getByteSize(given.type))
+        return makeError("its data does not have the shape of {0}",
+                         value.getType());
+      if (auto error = convertTensor(given, tensor->type).moveInto(*tensor))
+        return error;
+      llvm::copy(tensor->bytes, aligned.begin());
+    }
+    Value buffer = addPointer(value.getType(), aligned.data());
+    builder.setInsertionPointToStart(&entry.front());
+    if (isa<TensorType>(value.getType()))
+      value.replaceAllUsesWith(bufferization::ToTensorOp::create(
+          builder, value.getLoc(), value.getType(), buffer, /*restrict=*/true));
+    else
+      value.replaceAllUsesWith(
+          memref::LoadOp::create(builder, value.getLoc(), buffer));
+    return llvm::Error::success();
+  }
+
+  llvm::Error bindResult(Value value) {
+    llvm::Expected<HostTensor> tensor = describe(value.getType());
+    if (!tensor)
+      return tensor.takeError();
+    results.push_back(HostTensor::own(
+        tensor->type, tensor->shape,
+        std::vector<uint8_t>(tensor->size() * getByteSize(tensor->type))));
+    Value buffer = addPointer(value.getType(), results.back().bytes.data());
+    builder.setInsertionPoint(entry.front().getTerminator());
+    if (isa<TensorType>(value.getType()))
+      bufferization::MaterializeInDestinationOp::create(builder, value.getLoc(),
+                                                        value, buffer)
+          .setWritable(true);
+    else
+      memref::StoreOp::create(builder, value.getLoc(), value, buffer);
+    return llvm::Error::success();
+  }
+
+  llvm::Error passByPointer() {
+    if (!entry.getBody().hasOneBlock())
+      return makeError("the function has more than one block");
+    Block &body = entry.front();
+    unsigned numArguments = body.getNumArguments();
+    for (unsigned position = 0; position < numArguments; ++position) {
+      auto given = inputs.arguments.find(position);
+      if (llvm::Error error = bind(
+              body.getArgument(position),
+              given == inputs.arguments.end() ? HostTensor() : given->second))
+        return tile::addContext(std::move(error),
+                                "argument " + llvm::Twine(position));
+    }
+    body.eraseArguments(0, numArguments);
+
+    SmallVector<func::CallOp> calls;
+    entry.walk([&](func::CallOp call) { calls.push_back(call); });
+    for (func::CallOp call : calls) {
+      auto resource = resources.find(call.getCallee());
+      if (resource == resources.end())
+        return makeError("@{0} cannot be inlined", call.getCallee());
+      auto &[name, tensor] = resource->second;
+      if (llvm::Error error = bind(call.getResult(0), tensor))
+        return tile::addContext(std::move(error), "'" + name + "'");
+      call.erase();
+    }
+    for (auto function :
+         llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+      if (function != entry)
+        function.erase();
+
+    for (Value value : body.getTerminator()->getOperands())
+      if (llvm::Error error = bindResult(value))
+        return error;
+    body.getTerminator()->setOperands({});
+    entry.setName(kEntryName);
+    entry.removeResAttrsAttr();
+    entry.removeArgAttrsAttr();
+    entry.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
+    for (unsigned position = 0; position < body.getNumArguments(); ++position)
+      entry.setArgAttr(position, "llvm.noalias", builder.getUnitAttr());
+    return llvm::Error::success();
+  }
+
+  llvm::Error execute() {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
+    if (!host)
+      return host.takeError();
+    auto machine = host->createTargetMachine();
+    if (!machine)
+      return machine.takeError();
+    auto optimize = makeOptimizingTransformer(2, 0, machine->get());
+    ExecutionEngineOptions options;
+    options.transformer = optimize;
+    options.enableGDBNotificationListener = false;
+    options.enablePerfNotificationListener = false;
+    auto engine = ExecutionEngine::create(module, options);
+    if (!engine)
+      return engine.takeError();
+    SmallVector<void *> packed;
+    for (void *&pointer : pointers)
+      packed.push_back(static_cast<void *>(&pointer));
+    return (*engine)->invokePacked(kEntryName, packed);
+  }
+
+  ModuleOp module;
+  func::FuncOp entry;
+  const ReferenceInputs &inputs;
+  IRRewriter builder;
+
+  /// The name and value of each constant, by the function that stands for it.
+  llvm::StringMap<std::pair<std::string, HostTensor>> resources;
+  std::vector<std::vector<uint8_t>> buffers;
+  std::vector<HostTensor> results;
+  SmallVector<void *> pointers;
+};
+
+/// Puts the context's error diagnostics before an error's own message.
+class Diagnostics : public ScopedDiagnosticHandler {
+public:
+  explicit Diagnostics(MLIRContext *context)
+      : ScopedDiagnosticHandler(context) {
+    setHandler([this](Diagnostic &diagnostic) {
+      if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+        return;
+      llvm::raw_string_ostream os(text);
+      if (auto place =
+              diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
+        os << place.getFilename().getValue() << ':' << place.getLine() << ':'
+           << place.getColumn() << ": ";
+      os << diagnostic << '\n';
+    });
+  }
+
+  llvm::Error explain(llvm::Error error) const {
+    return makeError("{0}{1}", text, llvm::toString(std::move(error)));
+  }
+
+private:
+  std::string text;
+};
+
+} // namespace
+
+llvm::Expected<std::vector<HostTensor>>
+tile::evaluateReference(ModuleOp module, const ReferenceInputs &inputs) {
+  MLIRContext *context = module.getContext();
+  registerBuiltinDialectTranslation(*context);
+  registerLLVMDialectTranslation(*context);
+  context
+      ->loadDialect<affine::AffineDialect, arith::ArithDialect,
+                    bufferization::BufferizationDialect, linalg::LinalgDialect,
+                    memref::MemRefDialect, scf::SCFDialect>();
+  OwningOpRef<ModuleOp> copy = module.clone();
+  llvm::Expected<func::FuncOp> entry = findEntry(*copy, inputs);
+  if (!entry)
+    return entry.takeError();
+  Diagnostics diagnostics(context);
+  auto results = Evaluation(*copy, *entry, inputs).run();
+  if (!results)
+    return diagnostics.explain(results.takeError());
+  return results;
+}
+
+llvm::Expected<std::vector<HostTensor>>
+tile::evaluateReferenceFile(StringRef path, const ReferenceInputs &inputs) {
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!file)
+    return makeError("{0}: {1}", path, file.getError().message());
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(*file), {});
+
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  Diagnostics diagnostics(&context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return diagnostics.explain(makeError("cannot parse {0}", path));
+  return evaluateReference(*module, inputs);
+}

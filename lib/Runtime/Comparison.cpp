@@ -1,0 +1,56 @@
+//===- Comparison.cpp - How far a result is from a reference --------------===//
+
+#include "tile/Runtime/Comparison.h"
+
+#include "tile/Support/Error.h"
+
+#include <cmath>
+
+using namespace tile;
+
+Comparison tile::compareTensors(const HostTensor &actual,
+                                const HostTensor &expected) {
+  assert(actual.shape == expected.shape && "the shapes differ");
+  bool integers = !isFloat(actual.type) && !isFloat(expected.type);
+  Comparison comparison;
+  double errors = 0, products = 0, actuals = 0, expecteds = 0;
+  auto addMismatch = [&](int64_t position, auto got, auto wanted) {
+    if (comparison.mismatches++ > 0)
+      return;
+    Index index = delinearize(position, actual.shape);
+    comparison.firstMismatch =
+        llvm::formatv("{0} at [{1}], where the reference has {2}", got,
+                      llvm::iterator_range(index), wanted);
+  };
+  for (int64_t i = 0, size = actual.size(); i < size; ++i) {
+    double got = actual.getReal(i), wanted = expected.getReal(i);
+    if (integers && actual.getInteger(i) != expected.getInteger(i))
+      addMismatch(i, actual.getInteger(i), expected.getInteger(i));
+    if (!std::isfinite(got) || !std::isfinite(wanted)) {
+      if (got != wanted)
+        addMismatch(i, got, wanted);
+      continue;
+    }
+    errors += (got - wanted) * (got - wanted);
+    products += got * wanted;
+    actuals += got * got;
+    expecteds += wanted * wanted;
+  }
+  if (errors > 0) {
+    comparison.relativeError = std::sqrt(errors / expecteds);
+    comparison.cosine =
+        products == 0 ? 0 : products / std::sqrt(actuals * expecteds);
+  }
+  return comparison;
+}
+
+llvm::Error Comparison::check(double tolerance) const {
+  if (mismatches > 0)
+    return makeError("{0} values are wrong; the first is {1}", mismatches,
+                     firstMismatch);
+  if (!(relativeError <= tolerance))
+    return makeError("the relative L2 error, {0:e2}, is above the tolerance of "
+                     "{1:e2}",
+                     relativeError, tolerance);
+  return llvm::Error::success();
+}

@@ -1,0 +1,173 @@
+//===- HostTensor.cpp - A tensor in the host's memory ---------------------===//
+
+#include "tile/Runtime/HostTensor.h"
+
+#include "tile/Support/Error.h"
+#include "tile/Target/FloatFormats.h"
+
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/Parallel.h"
+
+#include <bit>
+#include <cmath>
+#include <mutex>
+
+using namespace tile;
+
+void tile::forEachChunk(int64_t count,
+                        function_ref<void(int64_t, int64_t)> visit) {
+  constexpr int64_t kChunk = 1 << 14;
+  llvm::parallelFor(0, llvm::divideCeil(count, kChunk), [&](int64_t chunk) {
+    visit(chunk * kChunk, std::min(count, (chunk + 1) * kChunk));
+  });
+}
+
+int64_t HostTensor::getInteger(int64_t position) const {
+  int width = getByteSize(type);
+  uint64_t bits = 0;
+  std::memcpy(&bits, &bytes[position * width], width);
+  if (type == ScalarType::I1)
+    return bits != 0;
+  return isUnsigned ? bits : llvm::SignExtend64(bits, 8 * width);
+}
+
+double HostTensor::getReal(int64_t position) const {
+  if (!isFloat(type))
+    return isUnsigned ? double(uint64_t(getInteger(position)))
+                      : double(getInteger(position));
+  const uint8_t *element = &bytes[position * getByteSize(type)];
+  if (type == ScalarType::F64)
+    return std::bit_cast<double>(llvm::support::endian::read64le(element));
+  float value;
+  decodeFloats(type, element, value);
+  return value;
+}
+
+std::string tile::describeTensor(ScalarType type, ArrayRef<int64_t> shape) {
+  return llvm::formatv("{0}[{1}]", stringifyScalarType(type),
+                       llvm::iterator_range(shape));
+}
+
+/// Runs `find` on all chunks of `tensor`. It returns the first bad position of
+/// its chunk, or `end`; the error describes the first of all.
+static llvm::Error
+rejectFirst(const HostTensor &tensor, const llvm::Twine &complaint,
+            function_ref<int64_t(int64_t begin, int64_t end)> find) {
+  std::mutex mutex;
+  int64_t first = tensor.size();
+  forEachChunk(tensor.size(), [&](int64_t begin, int64_t end) {
+    if (int64_t bad = find(begin, end); bad < end) {
+      std::lock_guard lock(mutex);
+      first = std::min(first, bad);
+    }
+  });
+  if (first == tensor.size())
+    return llvm::Error::success();
+  std::string value;
+  if (isFloat(tensor.type))
+    llvm::raw_string_ostream(value)
+        << llvm::format("%.9g", tensor.getReal(first));
+  else if (tensor.isUnsigned)
+    value = std::to_string(uint64_t(tensor.getInteger(first)));
+  else
+    value = std::to_string(tensor.getInteger(first));
+  Index index = delinearize(first, tensor.shape);
+  return makeError("the value {0} at [{1}] {2}", value,
+                   llvm::iterator_range(index), complaint.str());
+}
+
+/// Rounds an inexact value to its odd neighbour, so that rounding the result
+/// to a narrower type is the same as rounding once.
+static float roundToOdd(double value) {
+  float nearest = value;
+  if (nearest == value || !std::isfinite(nearest) ||
+      (std::bit_cast<uint32_t>(nearest) & 1) != 0)
+    return nearest;
+  return std::nextafter(nearest, value > nearest ? INFINITY : -INFINITY);
+}
+
+/// Converts the elements [begin, end) to `out`, and returns the position of the
+/// first that does not fit, or `end`. So does the next function.
+static int64_t convertToFloats(const HostTensor &tensor, int64_t begin,
+                               int64_t end, ScalarType type, uint8_t *out) {
+  if (type == ScalarType::F64) {
+    for (int64_t i = begin; i < end; ++i, out += sizeof(double))
+      llvm::support::endian::write64le(
+          out, std::bit_cast<uint64_t>(tensor.getReal(i)));
+    return end;
+  }
+  std::vector<float> values(end - begin);
+  if (isFloat(tensor.type) && tensor.type != ScalarType::F64)
+    decodeFloats(tensor.type, &tensor.bytes[begin * getByteSize(tensor.type)],
+                 values);
+  else
+    for (int64_t i = begin; i < end; ++i)
+      values[i - begin] = type == ScalarType::F32
+                              ? float(tensor.getReal(i))
+                              : roundToOdd(tensor.getReal(i));
+  encodeFloats(type, values, out);
+
+  bool saturates = type == ScalarType::F8;
+  if (!saturates)
+    decodeFloats(type, out, values);
+  for (int64_t i = begin; i < end; ++i)
+    if (float value = values[i - begin];
+        saturates ? std::fabs(value) > kLargestF8
+                  : std::isinf(value) && !std::isinf(tensor.getReal(i)))
+      return i;
+  return end;
+}
+
+static std::optional<int64_t> getWholeNumber(const HostTensor &tensor,
+                                             int64_t position) {
+  if (!isFloat(tensor.type)) {
+    int64_t value = tensor.getInteger(position);
+    return tensor.isUnsigned && value < 0 ? std::nullopt : std::optional(value);
+  }
+  double value = tensor.getReal(position);
+  if (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p63)
+    return std::nullopt;
+  return int64_t(value);
+}
+
+static int64_t convertToIntegers(const HostTensor &tensor, int64_t begin,
+                                 int64_t end, ScalarType type, uint8_t *out) {
+  int width = getByteSize(type);
+  for (int64_t i = begin; i < end; ++i, out += width) {
+    std::optional<int64_t> value = getWholeNumber(tensor, i);
+    if (!value || !(type == ScalarType::I1 ? llvm::isUInt<1>(*value)
+                                           : llvm::isIntN(8 * width, *value)))
+      return i;
+    std::memcpy(out, &*value, width);
+  }
+  return end;
+}
+
+llvm::Expected<HostTensor> tile::convertTensor(const HostTensor &tensor,
+                                               ScalarType type) {
+  // A file's true may be any byte but 0.
+  if (tensor.type == type && type != ScalarType::I1)
+    return HostTensor{type, tensor.shape, tensor.bytes, tensor.owner};
+  int width = getByteSize(type);
+  std::vector<uint8_t> bytes(tensor.size() * width);
+  auto convert = isFloat(type) ? convertToFloats : convertToIntegers;
+  if (llvm::Error error = rejectFirst(
+          tensor, "does not fit " + stringifyScalarType(type),
+          [&](int64_t begin, int64_t end) {
+            return convert(tensor, begin, end, type, &bytes[begin * width]);
+          }))
+    return error;
+  return HostTensor::own(type, tensor.shape, std::move(bytes));
+}
+
+llvm::Error tile::checkIndices(const HostTensor &tensor, int64_t bound) {
+  return rejectFirst(
+      tensor, "is not an index from 0 to " + llvm::Twine(bound - 1),
+      [&](int64_t position, int64_t end) {
+        while (position < end &&
+               uint64_t(tensor.getInteger(position)) < uint64_t(bound))
+          ++position;
+        return position;
+      });
+}

@@ -1,0 +1,179 @@
+//===- Program.cpp - A package to call with host tensors ------------------===//
+
+#include "tile/Runtime/Program.h"
+
+#include "tile/Runtime/Packing.h"
+#include "tile/Support/Error.h"
+
+#include <climits>
+#include <map>
+
+using namespace tile;
+
+/// Far more than a card holds, even of a tensor of which it uses only a part.
+constexpr uint64_t kMostHostBytes = uint64_t{1} << 33;
+
+/// Whether `binding` is a use of the tensor that `info` describes.
+static bool isUseOf(const Binding &binding, const TensorInfo &info) {
+  return binding.data.empty() && binding.position == info.position &&
+         (info.position || binding.name == info.name);
+}
+
+/// Adds the tensors that `bindings` use, and that the package does not hold.
+static llvm::Error addTensors(ArrayRef<Binding> bindings, bool areParameters,
+                              std::vector<TensorInfo> &infos) {
+  for (const Binding &binding : bindings) {
+    uint64_t bytes = getByteSize(binding.hostType);
+    for (uint64_t extent : binding.getHostShape())
+      bytes = llvm::SaturatingMultiply(bytes, extent);
+    if (bytes > kMostHostBytes)
+      return makeError("'{0}' takes more than {1} bytes on the host",
+                       binding.name, kMostHostBytes);
+    if (!binding.data.empty())
+      continue;
+    auto info = llvm::find_if(infos, [&](const TensorInfo &known) {
+      return isUseOf(binding, known);
+    });
+    if (info == infos.end())
+      info =
+          infos.insert(info, {binding.name, binding.position, binding.hostType,
+                              Shape(binding.getHostShape()), areParameters});
+    if (info->type != binding.hostType ||
+        ArrayRef(info->shape) != binding.getHostShape())
+      return makeError("the bindings of '{0}' disagree on its type",
+                       binding.name);
+    if (binding.indexBound)
+      info->indexBound =
+          std::min(*binding.indexBound, info->indexBound.value_or(INT64_MAX));
+    info->fanIn = std::max(info->fanIn, binding.fanIn);
+  }
+  llvm::stable_sort(infos, [](const TensorInfo &a, const TensorInfo &b) {
+    return a.position.value_or(UINT_MAX) < b.position.value_or(UINT_MAX);
+  });
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<Program>> Program::load(Package package) {
+  std::unique_ptr<Program> program(new Program(std::move(package)));
+  const Package &kept = program->package;
+  llvm::Expected<Card> card = Card::load(kept);
+  if (!card)
+    return card.takeError();
+  program->card.emplace(std::move(*card));
+  if (llvm::Error error = addTensors(kept.inputs, false, program->inputs))
+    return error;
+  if (llvm::Error error = addTensors(kept.weights, true, program->inputs))
+    return error;
+  if (llvm::Error error = addTensors(kept.outputs, false, program->results))
+    return error;
+  return program;
+}
+
+llvm::Error Program::upload(const Binding &binding, const HostTensor &tensor) {
+  llvm::Expected<PackedFile> file = pack(binding, tensor);
+  if (!file)
+    return file.takeError();
+  uploaded[&binding] = file->saturated;
+  if (llvm::is_contained(llvm::make_pointer_range(package.weights), &binding))
+    card->writeWeight(&binding - package.weights.data(), file->bytes);
+  else
+    card->writeInput(&binding - package.inputs.data(), std::move(file->bytes));
+  return llvm::Error::success();
+}
+
+llvm::Expected<HostTensor> Program::setInput(size_t input,
+                                             const HostTensor &tensor) {
+  const TensorInfo &info = inputs[input];
+  auto fail = [&](llvm::Error error) {
+    return addContext(std::move(error), "'" + info.name + "'");
+  };
+  if (tensor.shape != info.shape)
+    return fail(makeError("the model takes {0}, but was given {1}",
+                          describeTensor(info.type, info.shape),
+                          describeTensor(tensor.type, tensor.shape)));
+  llvm::Expected<HostTensor> typed = convertTensor(tensor, info.type);
+  if (!typed)
+    return fail(typed.takeError());
+  if (info.indexBound && !isFloat(info.type))
+    if (llvm::Error error = checkIndices(*typed, *info.indexBound))
+      return fail(std::move(error));
+  for (const Binding &binding :
+       llvm::concat<Binding>(package.inputs, package.weights))
+    if (isUseOf(binding, info) && !binding.slices.empty())
+      if (llvm::Error error = upload(binding, *typed))
+        return fail(std::move(error));
+  return typed;
+}
+
+llvm::Expected<Report> Program::call(const CallOptions &options) {
+  hasResults = false;
+  for (const Binding &binding :
+       llvm::concat<Binding>(package.inputs, package.weights)) {
+    if (options.timingOnly || binding.slices.empty() ||
+        uploaded.contains(&binding))
+      continue;
+    if (binding.data.empty())
+      return makeError("'{0}' has not been set", binding.name);
+    int64_t count = binding.data.size() / getByteSize(binding.hostType);
+    if (llvm::Error error =
+            upload(binding, {binding.hostType, {count}, binding.data}))
+      return addContext(std::move(error), "'" + binding.name + "'");
+  }
+  llvm::Expected<Report> report = card->call(options);
+  hasResults = report && !options.timingOnly;
+  return report;
+}
+
+llvm::Expected<HostTensor> Program::getResult(size_t result) const {
+  if (!hasResults)
+    return makeError("no call has computed the results");
+  const TensorInfo &info = results[result];
+  std::vector<uint8_t> bytes(getNumElements(info.shape) *
+                             getByteSize(info.type));
+  for (auto [number, binding] : llvm::enumerate(package.outputs))
+    if (isUseOf(binding, info))
+      if (llvm::Error error = unpack(binding, card->readOutput(number), bytes))
+        return addContext(std::move(error), "'" + info.name + "'");
+  return HostTensor::own(info.type, info.shape, std::move(bytes));
+}
+
+int64_t Program::countSaturated() const {
+  return llvm::sum_of(llvm::make_second_range(uploaded), int64_t{0});
+}
+
+bool Program::usesFp8() const {
+  return llvm::any_of(package.kernels, [](const KernelEntry &entry) {
+    return entry.kernel.getName().ends_with("_f8");
+  });
+}
+
+void Program::describe(llvm::raw_ostream &os) const {
+  auto print = [&](StringRef role, const TensorInfo &info) {
+    os << role;
+    if (info.position)
+      os << ' ' << *info.position;
+    os << " '";
+    os.write_escaped(info.name)
+        << "': " << describeTensor(info.type, info.shape);
+    if (info.indexBound)
+      os << ", indices below " << *info.indexBound;
+    os << '\n';
+  };
+  for (const TensorInfo &info : inputs)
+    print(!info.position     ? "elided constant"
+          : info.isParameter ? "parameter"
+                             : "input",
+          info);
+  for (const TensorInfo &info : results)
+    print("result", info);
+  os << "tiles: " << package.tiles.size() << '\n';
+  os << "phases: " << package.debug.phases.size() << '\n';
+  for (const std::string &grid : package.debug.grids)
+    os << "grid: " << grid << '\n';
+  std::map<StringRef, int> entries;
+  for (const KernelEntry &entry : package.kernels)
+    ++entries[entry.kernel.getName()];
+  for (auto [name, count] : entries)
+    os << "kernel " << name << ": " << count
+       << (count == 1 ? " entry point\n" : " entry points\n");
+}

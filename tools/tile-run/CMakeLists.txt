@@ -1,0 +1,1 @@
+add_tile_tool(tile-run SOURCES tile-run.cpp LINK TileReference TileRuntime)
