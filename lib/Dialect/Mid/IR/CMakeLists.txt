@@ -5,6 +5,7 @@ add_tile_library(TileMidDialect MLIR
   MidDialect.cpp
   MidOps.cpp
   MidPlannedOps.cpp
+  ScalarBodies.cpp
   ViewSyntax.cpp
 
   LINK

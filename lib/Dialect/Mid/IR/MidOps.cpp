@@ -2,6 +2,8 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
+#include "tile/Dialect/Mid/IR/ScalarBodies.h"
+
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -205,8 +207,7 @@ static bool isScalarOp(Operation &op) {
     return getScalarType(type) &&
            (type.isInteger() || type.isF16() || type.isF32());
   };
-  StringRef dialect = op.getName().getDialectNamespace();
-  return (dialect == "arith" || dialect == "math" || isa<IndexOp>(op)) &&
+  return (getScalarOp(&op) || isa<IndexOp>(op)) &&
          llvm::all_of(op.getResultTypes(), isCardScalar);
 }
 

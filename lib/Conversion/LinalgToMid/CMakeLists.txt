@@ -1,0 +1,22 @@
+add_tile_library(TileLinalgToMid MLIR
+  SOURCES
+  Arithmetic.cpp
+  CheckSupport.cpp
+  Contraction.cpp
+  EmitBodies.cpp
+  Emitter.cpp
+  Fusion.cpp
+  Graph.cpp
+  Importer.cpp
+  ImportLinalg.cpp
+  ImportScalars.cpp
+  ImportTensors.cpp
+  LinalgToMid.cpp
+  Prepare.cpp
+  Recognizer.cpp
+  SelectKernels.cpp
+  Strides.cpp
+
+  LINK
+  TileMidDialect
+)

@@ -1,0 +1,90 @@
+//===- Fusion.cpp - Groups scalar nodes into maps and reduces -------------===//
+
+#include "Stages.h"
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+
+using namespace tile;
+using namespace tile::importer;
+
+using NodeSet = llvm::DenseSet<Node *>;
+
+static bool hasBody(Node *node) {
+  return node->kind == Kind::Scalar || node->kind == Kind::Reduce ||
+         node->kind == Kind::Fold;
+}
+
+/// Whether computing `node` in each body that uses it beats one more call.
+static bool isCheapToRepeat(Node *node) {
+  return !isSlow(node->op) && llvm::none_of(node->operands, [](Node *operand) {
+    return operand->kind == Kind::Scalar;
+  });
+}
+
+/// Stores what tuned kernels read, and what several bodies or iterations share.
+static NodeSet storeShared(ArrayRef<Node *> nodes, ArrayRef<Node *> results) {
+  NodeSet stored(llvm::from_range, results);
+  // The node into whose body each node goes.
+  llvm::DenseMap<Node *, Node *> owners;
+  for (Node *node : llvm::reverse(nodes)) {
+    if (node->isCast() && node->operands[0]->kind == Kind::Source)
+      stored.insert(node);
+    bool fused = node->kind == Kind::Scalar && !stored.contains(node);
+    Node *owner = fused ? owners.at(node) : node;
+    for (Node *operand : node->operands) {
+      bool shared = owners.try_emplace(operand, owner).first->second != owner ||
+                    operand->inLoop != node->inLoop;
+      if (!operand->inFold &&
+          (!hasBody(node) || (shared && !isCheapToRepeat(operand))))
+        stored.insert(operand);
+    }
+  }
+  return stored;
+}
+
+/// Stores nodes that bring too many tensors into a body. Returns the first node
+/// for which that does not help, if any.
+static Node *limitOperands(ArrayRef<Node *> nodes, NodeSet &stored) {
+  llvm::DenseMap<Node *, llvm::SmallSetVector<Node *, 8>> inputs;
+  auto isFused = [&](Node *node) {
+    return node->kind == Kind::Scalar && !stored.contains(node);
+  };
+  for (Node *node : llvm::make_filter_range(nodes, hasBody)) {
+    llvm::SmallSetVector<Node *, 8> all;
+    while (true) {
+      Node *widest = nullptr;
+      for (Node *operand : node->operands) {
+        if (isFused(operand)) {
+          all.insert_range(inputs.at(operand));
+          if (!operand->inFold &&
+              (!widest || inputs.at(operand).size() > inputs.at(widest).size()))
+            widest = operand;
+        } else if (!isComputedInPlace(operand)) {
+          all.insert(operand);
+        }
+      }
+      if (all.size() <= mid::kMaxMapOperands)
+        break;
+      if (!widest)
+        return node;
+      stored.insert(widest);
+      all.clear();
+    }
+    inputs[node] = std::move(all);
+  }
+  return nullptr;
+}
+
+mlir::FailureOr<NodeSet> importer::chooseStored(ArrayRef<Node *> results) {
+  std::vector<Node *> nodes = collect(results);
+  NodeSet stored = storeShared(nodes, results);
+  // A newly stored node is one more input of bodies that were already counted.
+  for (size_t before = 0; before != stored.size();) {
+    before = stored.size();
+    if (Node *node = limitOperands(nodes, stored))
+      return mlir::emitError(node->location)
+             << "a reduction's step reads more than " << mid::kMaxMapOperands
+             << " tensors";
+  }
+  return stored;
+}

@@ -1,0 +1,170 @@
+//===- LinalgToMid.cpp - The pass that imports a model --------------------===//
+
+#include "tile/Conversion/LinalgToMid/LinalgToMid.h"
+
+#include "Stages.h"
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTLINALGTOMIDPASS
+#include "tile/Conversion/LinalgToMid/LinalgToMid.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::importer;
+
+static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
+  name.consume_front("@");
+  SmallVector<func::FuncOp> defined, chosen;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    defined.push_back(function);
+    if (name.empty() ? function.isPublic() : function.getName() == name)
+      chosen.push_back(function);
+  }
+  if (chosen.size() == 1)
+    return chosen.front();
+  InFlightDiagnostic error = emitError(module.getLoc());
+  if (!name.empty())
+    error << "no function '@" << name << "' has a body";
+  else if (chosen.empty())
+    error << "there is no public function to compile";
+  else
+    error << "several functions are public; choose one with --entry";
+  for (func::FuncOp function : chosen.empty() ? defined : chosen)
+    error.attachNote(function.getLoc())
+        << "'@" << function.getName() << "' is here";
+  return error;
+}
+
+static LogicalResult markParameters(func::FuncOp entry, StringRef list) {
+  SmallVector<StringRef> ranges;
+  list.split(ranges, ',', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  for (StringRef range : ranges) {
+    auto [from, to] = range.split('-');
+    unsigned first = 0, last = 0;
+    if (from.trim().getAsInteger(10, first) ||
+        (range.contains('-') ? to : from).trim().getAsInteger(10, last) ||
+        first > last)
+      return emitError(entry.getLoc())
+             << "expected parameters such as 1-7,9, but found '" << range << "'";
+    if (last >= entry.getNumArguments())
+      return emitError(entry.getLoc())
+             << "there is no argument " << last << " to make a parameter; '@"
+             << entry.getName() << "' has " << entry.getNumArguments()
+             << ", numbered from 0";
+    for (unsigned number = first; number <= last; ++number)
+      entry.setArgAttr(number,
+                       mid::MidDialect::ParameterAttrHelper::getNameStr(),
+                       UnitAttr::get(entry.getContext()));
+  }
+  return success();
+}
+
+/// Names each argument, and drops the attributes of other dialects.
+static LogicalResult nameArguments(func::FuncOp entry, ConstantNames &names) {
+  StringRef key = mid::MidDialect::NameAttrHelper::getNameStr();
+  llvm::StringSet<> seen;
+  for (BlockArgument argument : entry.getArguments()) {
+    unsigned number = argument.getArgNumber();
+    NamedAttrList kept;
+    for (NamedAttribute attribute : entry.getArgAttrs(number))
+      if (attribute.getName().strref().starts_with("mid."))
+        kept.append(attribute);
+    if (!kept.get(key))
+      kept.set(key, StringAttr::get(entry.getContext(), "arg" + Twine(number)));
+    auto name = dyn_cast<StringAttr>(kept.get(key));
+    if (!name || name.empty())
+      return emitError(argument.getLoc(), "mid.name must be a non-empty string");
+    if (!seen.insert(name).second)
+      return emitError(argument.getLoc(), "two arguments are named ") << name;
+    names.reserve(name);
+    entry.setArgAttrs(number, kept);
+  }
+  entry.removeResAttrsAttr();
+  return success();
+}
+
+static bool isMid(func::FuncOp entry) {
+  return entry.getBody().hasOneBlock() && entry.getNumResults() > 0 &&
+         !entry.front().without_terminator().empty() &&
+         llvm::all_of(entry.front().without_terminator(), [](Operation &op) {
+           return isa_and_present<mid::MidDialect>(op.getDialect());
+         });
+}
+
+/// Records which of the model's types the card lacks.
+static void noteWidenedTypes(ModuleOp module) {
+  SetVector<Type> widened;
+  auto visit = [&](TypeRange types) {
+    for (Type type : types)
+      if (isa<TensorType>(type) &&
+          isa<BFloat16Type, Float64Type>(getElementTypeOrSelf(type)))
+        widened.insert(getElementTypeOrSelf(type));
+  };
+  module.walk([&](Operation *op) {
+    visit(op->getOperandTypes());
+    visit(op->getResultTypes());
+  });
+  Builder builder(module);
+  SmallVector<Attribute> notes;
+  for (Type type : widened)
+    notes.push_back(
+        builder.getStringAttr(llvm::formatv("{0} is computed in F32", type)));
+  if (!notes.empty())
+    module->setAttr(kImportNotesAttrName, builder.getArrayAttr(notes));
+}
+
+namespace {
+struct ConvertLinalgToMid
+    : tile::impl::ConvertLinalgToMidPassBase<ConvertLinalgToMid> {
+  using Base::Base;
+
+  LogicalResult convert(func::FuncOp function, ConstantNames &names) {
+    ModuleOp module = getOperation();
+    // Besides removing dead ops, this makes shapes static where they can be.
+    OpPassManager cleanup(ModuleOp::getOperationName());
+    cleanup.addPass(createCanonicalizerPass());
+    if (failed(prepare(module, names)) || failed(runPipeline(cleanup, module)) ||
+        failed(checkSupport(function)))
+      return failure();
+    noteWidenedTypes(module);
+
+    Graph model(function.getLoc()), kernels(function.getLoc());
+    FailureOr<SmallVector<Node *>> results = importFunction(function, model);
+    if (failed(results))
+      return failure();
+    results = selectKernels(model, *results, kernels, narrow);
+    FailureOr<DenseSet<Node *>> stored = chooseStored(*results);
+    if (failed(stored))
+      return failure();
+    emitFunction(function, kernels, *results, *stored, names);
+    return success();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    ConstantNames names;
+    FailureOr<func::FuncOp> function = findEntry(module, entry);
+    if (failed(function) || failed(markParameters(*function, parameters)) ||
+        failed(nameArguments(*function, names)) ||
+        (!isMid(*function) && failed(convert(*function, names))))
+      return signalPassFailure();
+    function->setPublic();
+    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+      if (&op != *function)
+        op.erase();
+  }
+};
+} // namespace

@@ -1,0 +1,144 @@
+//===- Strides.cpp - Index maps between flat tensors ----------------------===//
+
+#include "Strides.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace tile;
+using namespace tile::importer;
+
+Strides Strides::rowMajor(ArrayRef<int64_t> shape) {
+  Strides result;
+  for (auto [dim, extent] : llvm::enumerate(shape))
+    result.append(extent, getNumElements(shape.drop_front(dim + 1)));
+  return result;
+}
+
+Strides Strides::digit(ArrayRef<int64_t> shape, size_t dim) {
+  Strides result{0, Shape(shape), Index(shape.size(), 0)};
+  result.strides[dim] = 1;
+  return result.coalesce();
+}
+
+std::pair<int64_t, int64_t> Strides::getRange() const {
+  int64_t low = offset, high = offset;
+  for (auto [extent, stride] : llvm::zip(extents, strides))
+    (stride < 0 ? low : high) += stride * (extent - 1);
+  return {low, high};
+}
+
+Strides Strides::coalesce() const {
+  Strides result{offset};
+  for (auto [extent, stride] : llvm::zip(extents, strides)) {
+    if (extent == 1)
+      continue;
+    if (!result.extents.empty() && result.strides.back() == stride * extent) {
+      result.extents.back() *= extent;
+      result.strides.back() = stride;
+    } else {
+      result.append(extent, stride);
+    }
+  }
+  return result;
+}
+
+/// How many steps of `stride` make up one whole turn of the finest dimension of
+/// `shape` that they move along, or 0 if that is no whole number.
+static int64_t countStepsPerTurn(int64_t stride, ArrayRef<int64_t> shape) {
+  int64_t place = 1;
+  for (int64_t extent : llvm::reverse(shape)) {
+    place *= extent;
+    if (stride % place != 0)
+      return place % stride == 0 ? place / std::abs(stride) : 0;
+  }
+  return 0;
+}
+
+std::optional<ViewStep> Strides::locate(ArrayRef<int64_t> shape) const {
+  Strides split = *this;
+  for (size_t dim = extents.size(); dim-- > 0;) {
+    while (true) {
+      int64_t extent = split.extents[dim], stride = split.strides[dim];
+      int64_t turn = countStepsPerTurn(stride, shape);
+      if (turn == 0 || extent <= turn || extent % turn != 0)
+        break;
+      split.extents[dim] = turn;
+      split.extents.insert(&split.extents[dim], extent / turn);
+      split.strides.insert(&split.strides[dim], stride * turn);
+    }
+  }
+
+  ViewStep step{ViewStep::Kind::Linear, split.extents, {}};
+  for (int64_t start : delinearize(offset, shape))
+    step.indices.push_back({start, {}});
+  for (int64_t stride : split.strides)
+    for (auto [index, move] :
+         llvm::zip(step.indices, delinearize(std::abs(stride), shape)))
+      index.coefficients.push_back(stride < 0 ? -move : move);
+  // The map is linear only if no index ever carries into the next.
+  for (auto [index, extent] : llvm::zip(step.indices, shape)) {
+    auto [low, high] =
+        Strides{index.offset, step.shape, index.coefficients}.getRange();
+    if (low < 0 || high >= extent)
+      return std::nullopt;
+  }
+  return step;
+}
+
+std::optional<Strides> Strides::after(const Strides &first) const {
+  std::optional<ViewStep> step = first.locate(extents);
+  if (!step)
+    return std::nullopt;
+  Strides both{offset, step->shape, Index(step->shape.size(), 0)};
+  for (auto [index, stride] : llvm::zip(step->indices, strides)) {
+    both.offset += stride * index.offset;
+    for (auto [sum, coefficient] : llvm::zip(both.strides, index.coefficients))
+      sum += stride * coefficient;
+  }
+  return both;
+}
+
+std::optional<Strides> Strides::over(ArrayRef<int64_t> shape) const {
+  std::optional<Strides> result = after(rowMajor(shape));
+  if (result && ArrayRef(result->extents) != shape)
+    return std::nullopt;
+  return result;
+}
+
+bool Strides::ignores(int64_t inner, int64_t outer) const {
+  Index places = getBroadcastBoundaries();
+  for (size_t run = 0; run < places.size(); run += 2)
+    if (inner % places[run] == 0 && places[run + 1] % outer == 0)
+      return true;
+  return inner == outer;
+}
+
+Index Strides::getBoundaries() const { return rowMajor(extents).strides; }
+
+Index Strides::getBroadcastBoundaries() const {
+  Index places;
+  for (auto [place, extent, stride] :
+       llvm::zip(getBoundaries(), extents, strides))
+    if (stride == 0)
+      places.append({place, place * extent});
+  return places;
+}
+
+bool Boundaries::add(ArrayRef<int64_t> more) {
+  Index all = places;
+  llvm::append_range(all, more);
+  llvm::sort(all);
+  all.erase(llvm::unique(all), all.end());
+  for (auto [inner, outer] : llvm::zip(all, llvm::drop_begin(all)))
+    if (outer % inner != 0)
+      return false;
+  places = std::move(all);
+  return true;
+}
+
+Shape Boundaries::getShape() const {
+  Shape shape;
+  for (size_t place = places.size(); --place > 0;)
+    shape.push_back(places[place] / places[place - 1]);
+  return shape;
+}
