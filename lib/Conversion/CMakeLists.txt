@@ -1,2 +1,3 @@
 # One directory per conversion.
 add_subdirectory(C600ToPackage)
+add_subdirectory(LinalgToMid)

@@ -6,3 +6,5 @@ tile_tablegen(MidBase.td ${ir}/MidAttributes.cpp.inc -gen-attrdef-defs -attrdefs
 tile_tablegen(Mid.td ${ir}/MidOps.h.inc -gen-op-decls)
 tile_tablegen(Mid.td ${ir}/MidOps.cpp.inc -gen-op-defs)
 tile_reference(Mid.td mid.md -gen-dialect-doc -dialect=mid)
+tile_tablegen(ModelPasses.td tile/Dialect/Mid/Transforms/ModelPasses.h.inc -gen-pass-decls -name MidModel)
+tile_reference(ModelPasses.td mid-model-passes.md -gen-pass-doc)

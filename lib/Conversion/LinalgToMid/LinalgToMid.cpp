@@ -79,7 +79,7 @@ static LogicalResult nameArguments(func::FuncOp entry, ConstantNames &names) {
   for (BlockArgument argument : entry.getArguments()) {
     unsigned number = argument.getArgNumber();
     NamedAttrList kept;
-    for (NamedAttribute attribute : entry.getArgAttrs(number))
+    for (NamedAttribute attribute : function_interface_impl::getArgAttrs(entry, number))
       if (attribute.getName().strref().starts_with("mid."))
         kept.append(attribute);
     if (!kept.get(key))

@@ -1,0 +1,8 @@
+add_tile_library(TileMidModelTransforms MLIR
+  SOURCES
+  FormRepeat.cpp
+  Quantize.cpp
+
+  LINK
+  TileMidDialect
+)

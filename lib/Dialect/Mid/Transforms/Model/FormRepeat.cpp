@@ -1,0 +1,409 @@
+//===- FormRepeat.cpp - Rolls identical layers into a repeat --------------===//
+//
+// Layers show as a periodic run in the sequence of ops. Each place to cut such
+// a run is checked against the dataflow, and the one that carries least wins.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+
+#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace tile::mid {
+#define GEN_PASS_DEF_FORMREPEATPASS
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h.inc"
+} // namespace tile::mid
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+/// The most ops in a layer, and the most runs tried for one repeat.
+constexpr size_t kLongestLayer = 2048, kMostRuns = 64;
+/// How many layers at the ends of a run may be left out to make it roll.
+constexpr size_t kMostPeeled = 2;
+/// A repeat fixes layouts, which is not worth it to plan one GEMM less.
+constexpr size_t kFewestGemmsSaved = 2;
+
+//===----------------------------------------------------------------------===//
+// The sequence of ops
+//===----------------------------------------------------------------------===//
+
+/// Whether two ops differ at most in their operands' values.
+static bool isSameWork(Operation *lhs, Operation *rhs) {
+  return lhs->getName() == rhs->getName() &&
+         lhs->getAttrDictionary() == rhs->getAttrDictionary() &&
+         llvm::equal(lhs->getOperandTypes(), rhs->getOperandTypes()) &&
+         llvm::equal(lhs->getResultTypes(), rhs->getResultTypes()) &&
+         (lhs->getNumRegions() == 0 ||
+          OperationEquivalence::isRegionEquivalentTo(
+              &lhs->getRegion(0), &rhs->getRegion(0),
+              OperationEquivalence::IgnoreLocations));
+}
+
+namespace {
+/// The ops that might belong to a layer. Work that is done only once, such as
+/// preparing a mask in the midst of the first layer, is left out.
+struct Sequence {
+  explicit Sequence(Block &block);
+
+  SmallVector<Operation *> ops;
+  /// Equal for ops that do the same work.
+  SmallVector<Operation *> kinds;
+  DenseMap<Operation *, size_t> positions;
+};
+
+/// Ops [begin, end) of a sequence, which repeat after `period`.
+struct Run {
+  size_t begin, end, period;
+
+  size_t getCount() const { return (end - begin) / period; }
+  size_t getSaving() const { return (getCount() - 1) * period; }
+};
+} // namespace
+
+Sequence::Sequence(Block &block) {
+  DenseMap<llvm::hash_code, SmallVector<Operation *, 1>> buckets;
+  llvm::MapVector<Operation *, Operation *> kindOf;
+  DenseMap<Operation *, int> counts;
+  for (Operation &op : block.without_terminator()) {
+    if (!isa<MidDialect>(op.getDialect()) || isa<RepeatOp>(op) ||
+        isParameter(op.getResult(0)))
+      continue;
+    auto &bucket = buckets[llvm::hash_combine(
+        op.getName(), op.getAttrDictionary(), op.getResult(0).getType())];
+    auto *kind = llvm::find_if(
+        bucket, [&](Operation *other) { return isSameWork(other, &op); });
+    ++counts[kindOf[&op] =
+                 kind != bucket.end() ? *kind : bucket.emplace_back(&op)];
+  }
+  for (auto [op, kind] : kindOf) {
+    if (counts[kind] == 1)
+      continue;
+    positions[op] = ops.size();
+    ops.push_back(op);
+    kinds.push_back(kind);
+  }
+}
+
+/// The longest stretches of two or more periods, those that save most first.
+static SmallVector<Run> findRuns(ArrayRef<Operation *> kinds) {
+  SmallVector<Run> runs;
+  for (size_t period = 1; period <= kLongestLayer; ++period) {
+    for (size_t begin = 0, at = 0; at + period <= kinds.size(); begin = ++at) {
+      while (at + period < kinds.size() && kinds[at] == kinds[at + period])
+        ++at;
+      if (at - begin >= period &&
+          llvm::any_of(kinds.slice(begin, period), llvm::IsaPred<GemmOp>))
+        runs.push_back({begin, at + period, period});
+    }
+  }
+  llvm::sort(runs, [](const Run &a, const Run &b) {
+    return std::tuple(b.getSaving(), a.period, a.begin) <
+           std::tuple(a.getSaving(), b.period, b.begin);
+  });
+  runs.truncate(std::min(runs.size(), kMostRuns));
+  return runs;
+}
+
+//===----------------------------------------------------------------------===//
+// Parameters that differ from layer to layer
+//===----------------------------------------------------------------------===//
+
+/// Whether `values` are the same views and casts of parameters of one type.
+static bool isStackable(ArrayRef<Value> values) {
+  return llvm::all_of(values, [&](Value value) {
+    Value first = values.front();
+    for (; getRoot(first) != first;
+         first = first.getDefiningOp()->getOperand(0)) {
+      if (getRoot(value) == value ||
+          !isSameWork(first.getDefiningOp(), value.getDefiningOp()))
+        return false;
+      value = value.getDefiningOp()->getOperand(0);
+    }
+    return getRoot(value) == value && value.getType() == first.getType() &&
+           isParameter(value) && !value.getDefiningOp<StackOp>();
+  });
+}
+
+/// If `values` are evenly spaced views of one parameter, the step that reads
+/// the first steps of them all.
+static std::optional<ViewStep> joinSlices(ArrayRef<Value> values) {
+  auto views = llvm::map_to_vector(
+      values, [](Value value) { return value.getDefiningOp<ViewOp>(); });
+  if (!isParameter(values[0]) || llvm::any_of(views, [&](ViewOp view) {
+        return !view || view.getSource() != views[0].getSource() ||
+               view.getView().getValue().isIdentity();
+      }))
+    return std::nullopt;
+  auto getSteps = [&](size_t n) {
+    return views[n].getView().getValue().getSteps();
+  };
+  ViewStep joined = getSteps(0).front(), expected = joined;
+  if (joined.kind != ViewStep::Kind::Linear ||
+      getSteps(1).front().kind != joined.kind)
+    return std::nullopt;
+  joined.shape.insert(joined.shape.begin(), values.size());
+  for (auto [index, second] :
+       llvm::zip(joined.indices, getSteps(1).front().indices))
+    index.coefficients.insert(index.coefficients.begin(),
+                              second.offset - index.offset);
+  for (size_t layer = 1; layer < values.size(); ++layer) {
+    for (auto [index, all] : llvm::zip(expected.indices, joined.indices))
+      index.offset += all.coefficients.front();
+    if (getSteps(layer).front() != expected ||
+        getSteps(layer).drop_front() != getSteps(0).drop_front())
+      return std::nullopt;
+  }
+  return joined;
+}
+
+namespace {
+/// Adds iterated operands to a repeat, and reads their members in its body.
+class MemberReader {
+public:
+  /// `builder` writes into the body.
+  MemberReader(RepeatOp repeat, OpBuilder &builder)
+      : repeat(repeat), builder(builder) {}
+
+  /// The value in the body that is `values[i]` in iteration i.
+  Value read(ArrayRef<Value> values) {
+    for (auto &[known, member] : members)
+      if (ArrayRef(known) == values)
+        return member;
+    Value member = create(values);
+    members.emplace_back(values, member);
+    return member;
+  }
+
+private:
+  Value create(ArrayRef<Value> values);
+  Value iterate(Value stack) {
+    auto type = cast<RankedTensorType>(stack.getType());
+    repeat.getIteratedMutable().append(stack);
+    return repeat.getBody()->addArgument(
+        type.clone(type.getShape().drop_front()), stack.getLoc());
+  }
+
+  RepeatOp repeat;
+  OpBuilder &builder;
+  SmallVector<std::pair<SmallVector<Value>, Value>> members;
+};
+} // namespace
+
+Value MemberReader::create(ArrayRef<Value> values) {
+  Value first = values.front();
+  Location location = first.getLoc();
+  OpBuilder outside(repeat);
+  auto view = first.getDefiningOp<ViewOp>();
+  if (!isStackable(values)) {
+    const View &whole = view.getView().getValue();
+    View all(whole.getSourceShape()), rest(whole.getSteps().front().shape);
+    for (const ViewStep &step : whole.getSteps().drop_front())
+      rest.append(step);
+    Value member = iterate(ViewOp::create(outside, location, view.getSource(),
+                                          all.append(*joinSlices(values))));
+    return builder.createOrFold<ViewOp>(location, member, rest);
+  }
+  if (view) {
+    Value member = read(llvm::map_to_vector(values, [](Value value) {
+      return value.getDefiningOp()->getOperand(0);
+    }));
+    return ViewOp::create(builder, location, member, view.getView().getValue());
+  }
+
+  // Casts stay outside, where the host does them; so do the views under them.
+  SmallVector<Operation *> chain;
+  for (Value value = first; getRoot(value) != value;
+       value = chain.back()->getOperand(0))
+    chain.push_back(value.getDefiningOp());
+  Shape shape = {int64_t(values.size())};
+  auto member = cast<RankedTensorType>(getRoot(first).getType());
+  llvm::append_range(shape, member.getShape());
+  Value stack = StackOp::create(outside, location, member.clone(shape),
+                                llvm::map_to_vector(values, getRoot));
+  Type wanted = member.clone(shape, getElementTypeOrSelf(first));
+  Value result = iterate(outside.createOrFold<CastOp>(location, wanted, stack));
+  for (Operation *op : llvm::reverse(chain))
+    if (auto inner = dyn_cast<ViewOp>(op))
+      result =
+          ViewOp::create(builder, location, result, inner.getView().getValue());
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// Layers
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// A run cut into whole layers.
+class Layers {
+public:
+  Layers(const Sequence &sequence, size_t begin, size_t period, size_t count)
+      : sequence(&sequence), begin(begin), period(period), count(count) {}
+
+  /// Works out what is carried, and returns whether the layers can be rolled.
+  bool analyze();
+  int64_t countCarriedElements() const;
+  void roll();
+
+private:
+  Operation *getOp(size_t layer, size_t step) const {
+    return sequence->ops[begin + layer * period + step];
+  }
+  /// The layer that `op` is in, if any.
+  std::optional<size_t> findLayer(Operation *op) const {
+    size_t offset = sequence->positions.lookup_or(op, SIZE_MAX) - begin;
+    return offset < period * count ? std::optional(offset / period)
+                                   : std::nullopt;
+  }
+  /// What stands, in `layer`, for a value that the first layer computes.
+  Value translate(Value value, size_t layer) const {
+    return getOp(layer, sequence->positions.at(value.getDefiningOp()) - begin)
+        ->getResult(cast<OpResult>(value).getResultNumber());
+  }
+  /// What each layer has in the place of an operand of the first.
+  SmallVector<Value> getValues(size_t step, unsigned operand) const {
+    return llvm::map_to_vector(llvm::seq(count), [&](size_t layer) {
+      return getOp(layer, step)->getOperand(operand);
+    });
+  }
+  bool classify(ArrayRef<Value> values);
+  bool escapes(size_t layer, Value value) const;
+
+  const Sequence *sequence;
+  size_t begin, period, count;
+  /// Each carried value as it enters the first layer, and as it leaves that.
+  SetVector<std::pair<Value, Value>> carried;
+};
+} // namespace
+
+/// Whether `values` are internal to each layer, carried, invariant or iterated.
+bool Layers::classify(ArrayRef<Value> values) {
+  auto follows = [&](ArrayRef<Value> list) {
+    return findLayer(list.front().getDefiningOp()) == 0 &&
+           llvm::all_of(llvm::enumerate(list), [&](auto entry) {
+             return entry.value() == translate(list.front(), entry.index());
+           });
+  };
+  if (findLayer(values.front().getDefiningOp()))
+    return follows(values);
+  if (follows(values.drop_front())) {
+    carried.insert({values[0], values[1]});
+    return true;
+  }
+  return llvm::all_equal(values) || isStackable(values) || joinSlices(values);
+}
+
+/// Whether the repeat would hide what `layer` has for the first one's `value`.
+bool Layers::escapes(size_t layer, Value value) const {
+  if (layer + 1 == count &&
+      llvm::is_contained(llvm::make_second_range(carried), value))
+    return false;
+  return llvm::any_of(translate(value, layer).getUsers(),
+                      [&](Operation *user) { return !findLayer(user); });
+}
+
+bool Layers::analyze() {
+  size_t gemms = 0;
+  for (size_t step = 0; step < period; ++step) {
+    gemms += isa<GemmOp>(getOp(0, step));
+    for (unsigned operand : llvm::seq(getOp(0, step)->getNumOperands()))
+      if (!classify(getValues(step, operand)))
+        return false;
+  }
+  for (size_t step = 0; step < period; ++step)
+    for (Value result : getOp(0, step)->getResults())
+      for (size_t layer = 0; layer < count; ++layer)
+        if (escapes(layer, result))
+          return false;
+  return !carried.empty() && gemms * (count - 1) >= kFewestGemmsSaved;
+}
+
+int64_t Layers::countCarriedElements() const {
+  int64_t elements = 0;
+  for (auto [initial, next] : carried)
+    elements += cast<RankedTensorType>(next.getType()).getNumElements();
+  return elements;
+}
+
+void Layers::roll() {
+  OpBuilder builder(getOp(count - 1, period - 1));
+  Location location = getOp(0, 0)->getLoc();
+  auto repeat = RepeatOp::create(
+      builder, location, count,
+      llvm::to_vector(llvm::make_first_range(carried)), ValueRange());
+  builder.setInsertionPointToEnd(repeat.getBody());
+  MemberReader members(repeat, builder);
+  IRMapping mapping;
+  auto getOperand = [&](ArrayRef<Value> values) -> Value {
+    const auto *found = llvm::find(carried, std::pair(values[0], values[1]));
+    if (found != carried.end())
+      return repeat.getCarriedArguments()[found - carried.begin()];
+    if (mapping.contains(values[0]) || llvm::all_equal(values))
+      return mapping.lookupOrDefault(values[0]);
+    return members.read(values);
+  };
+  for (size_t step = 0; step < period; ++step) {
+    auto operands = llvm::map_to_vector(
+        llvm::seq(getOp(0, step)->getNumOperands()),
+        [&](unsigned operand) { return getOperand(getValues(step, operand)); });
+    builder.clone(*getOp(0, step), mapping)->setOperands(operands);
+  }
+
+  SmallVector<Value> yielded;
+  for (auto [value, result] : llvm::zip_equal(carried, repeat.getResults())) {
+    yielded.push_back(mapping.lookup(value.second));
+    translate(value.second, count - 1).replaceAllUsesWith(result);
+  }
+  YieldOp::create(builder, location, yielded);
+  for (Operation *op :
+       llvm::reverse(ArrayRef(sequence->ops).slice(begin, period * count)))
+    op->erase();
+}
+
+/// Of the ways to cut `run` into the most layers, the one that carries least.
+static std::optional<Layers> cut(const Sequence &sequence, const Run &run) {
+  std::optional<Layers> best;
+  for (size_t count = run.getCount();
+       !best && count >= 2 && count + kMostPeeled >= run.getCount(); --count) {
+    for (size_t at = run.begin; at + count * run.period <= run.end; ++at) {
+      Layers layers(sequence, at, run.period, count);
+      if (layers.analyze() && (!best || layers.countCarriedElements() <
+                                            best->countCarriedElements()))
+        best = layers;
+    }
+  }
+  return best;
+}
+
+static bool formOneRepeat(Block &block) {
+  Sequence sequence(block);
+  for (const Run &run : findRuns(sequence.kinds)) {
+    std::optional<Layers> layers = cut(sequence, run);
+    if (!layers)
+      continue;
+    layers->roll();
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+      if (isa<ViewOp, CastOp>(op) && op.use_empty())
+        op.erase();
+    sortTopologically(&block);
+    return true;
+  }
+  return false;
+}
+
+namespace {
+struct FormRepeat : tile::mid::impl::FormRepeatPassBase<FormRepeat> {
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      for (Block &block : function.getBody())
+        while (formOneRepeat(block))
+          ;
+  }
+};
+} // namespace

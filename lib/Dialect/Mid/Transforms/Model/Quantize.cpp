@@ -1,0 +1,81 @@
+//===- Quantize.cpp - Marks the GEMMs that may run in FP8 -----------------===//
+
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace tile::mid {
+#define GEN_PASS_DEF_QUANTIZEPASS
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h.inc"
+} // namespace tile::mid
+
+using namespace mlir;
+using namespace tile::mid;
+
+bool tile::mid::suitsFp8(GemmOp gemm) {
+  if (!gemm.getType().getElementType().isF16())
+    return false;
+  if (isParameter(gemm.getLhs()) || isParameter(gemm.getRhs()))
+    return true;
+  int64_t rows = gemm.getType().getShape().drop_back().back();
+  return rows > 1 && getRoot(gemm.getLhs()).getDefiningOp<SoftmaxExpOp>();
+}
+
+static FailureOr<int> parseScale(StringRef text, Location location) {
+  int exponent = 0;
+  if (text.trim().getAsInteger(10, exponent) || !llvm::isInt<5>(exponent))
+    return emitError(location)
+           << "an FP8 scale is an exponent from -16 to 15, not '" << text
+           << "'";
+  return exponent;
+}
+
+static LogicalResult applyScale(ModuleOp module, StringRef text) {
+  FailureOr<int> exponent = parseScale(text, module.getLoc());
+  if (failed(exponent))
+    return failure();
+  module.walk([&](GemmOp gemm) {
+    if (suitsFp8(gemm))
+      gemm.setFp8Scale(*exponent);
+  });
+  return success();
+}
+
+static LogicalResult applyScales(ModuleOp module, ArrayRef<std::string> texts) {
+  SmallVector<GemmOp> gemms;
+  module.walk([&](GemmOp gemm) { gemms.push_back(gemm); });
+  if (gemms.size() != texts.size())
+    return emitError(module.getLoc())
+           << "expected " << gemms.size()
+           << " scales, one for each GEMM, but got " << texts.size();
+  for (auto [gemm, text] : llvm::zip_equal(gemms, texts)) {
+    if (text == "f16") {
+      gemm.removeFp8ScaleAttr();
+      continue;
+    }
+    FailureOr<int> exponent = parseScale(text, gemm.getLoc());
+    if (failed(exponent))
+      return failure();
+    if (!gemm.getType().getElementType().isF16())
+      return emitError(gemm.getLoc(), "only an F16 GEMM can run in FP8");
+    gemm.setFp8Scale(*exponent);
+  }
+  return success();
+}
+
+namespace {
+struct Quantize : tile::mid::impl::QuantizePassBase<Quantize> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (!scale.empty() && !scales.empty()) {
+      emitError(module.getLoc(), "give one scale or a list of them, not both");
+      return signalPassFailure();
+    }
+    if (failed(scale.empty() ? applyScales(module, scales)
+                             : applyScale(module, scale)))
+      signalPassFailure();
+  }
+};
+} // namespace

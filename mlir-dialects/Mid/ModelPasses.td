@@ -1,0 +1,30 @@
+//===- ModelPasses.td - Passes on mid before planning ------*- tablegen -*-===//
+
+include "mlir/Pass/PassBase.td"
+
+def FormRepeatPass : Pass<"mid-form-repeat", "::mlir::ModuleOp"> {
+  let summary = "Rolls layers that are written out into a `mid.repeat`";
+  let description = [{
+    Finds runs of layers that do the same ops on different parameters, each
+    feeding the next. The parameters are joined with `mid.stack`, or viewed in
+    place if they are evenly spaced slices of one tensor. Layers are rolled only
+    if that leaves at least two GEMMs fewer to plan, and if nothing else reads
+    what they pass among themselves.
+  }];
+}
+
+def QuantizePass : Pass<"mid-quantize", "::mlir::ModuleOp"> {
+  let summary = "Marks the F16 GEMMs that may run in FP8";
+  let description = [{
+    Sets `fp8_scale` on GEMMs; the planner places the casts. One `scale` goes to
+    every GEMM that has a parameter as an operand, and to attention's second
+    product if it has more than one row. Attention's first product stays F16,
+    since the softmax magnifies its errors.
+  }];
+  let options = [
+    Option<"scale", "scale", "std::string", "",
+           "The exponent of the one scale, from -16 to 15">,
+    ListOption<"scales", "scales", "std::string",
+               "Instead, an exponent or `f16` for each GEMM in program order">
+  ];
+}
