@@ -4,5 +4,7 @@ add_tile_library(TileRegistration MLIR
 
   LINK
   TileC600Dialect
+  TileLinalgToMid
   TileMidDialect
+  TileMidModelTransforms
 )

@@ -2,8 +2,9 @@
 
 #include "tile/Pipelines/Registration.h"
 
+#include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
-#include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
@@ -19,4 +20,7 @@ void tile::registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<c600::C600Dialect>();
 }
 
-void tile::registerPasses() {}
+void tile::registerPasses() {
+  registerLinalgToMidPasses();
+  mid::registerMidModelPasses();
+}
