@@ -41,6 +41,18 @@ struct Program {
     int count;
   };
 
+  /// The first and the last step during which a buffer holds data.
+  struct Lifetime {
+    int first = 0, last = -1;
+
+    bool empty() const { return last < first; }
+    bool overlaps(Lifetime other) const {
+      return std::max(first, other.first) <= std::min(last, other.last);
+    }
+  };
+
+  /// One for each buffer. That of an unused temporary is empty.
+  std::vector<Lifetime> getLifetimes() const;
   /// The transfers of the phase `step`, between logical tiles and addresses.
   /// The program must be placed.
   ExchangePhase resolve(const Step &step) const;

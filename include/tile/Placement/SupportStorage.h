@@ -15,7 +15,7 @@ namespace tile {
 
 /// The end of the kernels' code. The entry point holds one jump.
 constexpr uint32_t kKernelCodeEnd =
-    kRuntimeStateEnd + kKernelCodeBytes - (kHostWindowBegin - kEntryPoint - 16);
+    kRuntimeStateEnd + kKernelCodeBytes - (kHostWindowBegin - kEntryPoint) + 8;
 /// Only memory below this address is executable.
 constexpr uint32_t kMaxSupportEnd = kInterleavedBegin;
 

@@ -3,6 +3,7 @@ add_tile_library(TileExchangeDialect MLIR
   Builders.cpp
   ExchangeDialect.cpp
   ExchangeOps.cpp
+  FunctionProgram.cpp
   TableEncoding.cpp
   TableSyntax.cpp
 

@@ -1,0 +1,24 @@
+//===- MappingSearch.h - Looks for a better tile mapping --------*- C++ -*-===//
+
+#ifndef TILE_PLACEMENT_MAPPINGSEARCH_H
+#define TILE_PLACEMENT_MAPPINGSEARCH_H
+
+#include "tile/Placement/Program.h"
+
+#include <optional>
+
+namespace tile {
+
+/// Mappings that make neighbours of the tiles that the heaviest multicasts
+/// reach. A multicast's receivers are a layout's replicas, so their stride and
+/// count give a transpose within groups and one across the device.
+std::vector<TileMapping> getCandidateMappings(const Program &program);
+
+/// The candidate with the lowest modelled cycles, and then the lowest pressure,
+/// if it beats the placed program's own mapping by enough to be worth exact
+/// schedules.
+std::optional<TileMapping> searchMapping(const Program &program);
+
+} // namespace tile
+
+#endif // TILE_PLACEMENT_MAPPINGSEARCH_H

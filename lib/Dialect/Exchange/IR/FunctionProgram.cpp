@@ -1,0 +1,166 @@
+//===- FunctionProgram.cpp - A function seen as plain structs -------------===//
+
+#include "tile/Dialect/Exchange/IR/FunctionProgram.h"
+
+#include "tile/Placement/Placement.h"
+#include "tile/Placement/ResourceModel.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::exchange;
+
+namespace {
+class ProgramReader {
+public:
+  explicit ProgramReader(FunctionProgram &program) : program(program) {}
+
+  LogicalResult read(mlir::Block &block, int executions);
+
+private:
+  void addBuffer(BufferOp op);
+  Program::Step &addStep(Operation *op, int executions);
+  LogicalResult addRepeat(RepeatOp op);
+
+  FunctionProgram &program;
+  DenseMap<Value, unsigned> numbers;
+};
+} // namespace
+
+void ProgramReader::addBuffer(BufferOp op) {
+  BufferKind kind = op.getKind();
+  numbers[op] = program.buffers.size();
+  program.bufferOps.push_back(op);
+  program.buffers.push_back(
+      {.allocations = *op.getAllocations(),
+       .liveAtStart = kind == BufferKind::Input || kind == BufferKind::Parameter,
+       .liveAtEnd = kind == BufferKind::Output || kind == BufferKind::Parameter,
+       .interleaved = op.getInterleaved(),
+       .members = int(op.getMembers().value_or(0))});
+}
+
+Program::Step &ProgramReader::addStep(Operation *op, int executions) {
+  program.stepOps.push_back(op);
+  Program::Step &step = program.steps.emplace_back();
+  step.executions = executions;
+  for (Value buffer : op->getOperands())
+    step.buffers.push_back(numbers.at(buffer));
+  return step;
+}
+
+LogicalResult ProgramReader::addRepeat(RepeatOp op) {
+  unsigned begin = program.steps.size();
+  if (failed(read(*op.getBody(), op.getCount())))
+    return failure();
+  program.repeats.push_back(
+      {begin, unsigned(program.steps.size()), int(op.getCount())});
+  return success();
+}
+
+LogicalResult ProgramReader::read(mlir::Block &block, int executions) {
+  for (Operation &op : block) {
+    if (auto buffer = dyn_cast<BufferOp>(op)) {
+      addBuffer(buffer);
+    } else if (auto bind = dyn_cast<BindOp>(op)) {
+      if (bind.getBuffer() && bind.getKind() == BufferKind::Output)
+        program.buffers[numbers.at(bind.getBuffer())].liveAtEnd = true;
+    } else if (auto phase = dyn_cast<PhaseOp>(op)) {
+      Program::Step &step = addStep(phase, executions);
+      step.transfers = &*phase.getTransfers();
+      step.name = phase.getName().str();
+    } else if (auto call = dyn_cast<exchange::CallOp>(op)) {
+      addStep(call, executions).calls = &*call.getCalls();
+    } else if (auto repeat = dyn_cast<RepeatOp>(op)) {
+      if (failed(addRepeat(repeat)))
+        return failure();
+    } else if (!isa<func::ReturnOp>(op)) {
+      return emitError(op.getLoc())
+             << "'" << op.getName() << "' is not allowed at the exchange level";
+    }
+  }
+  return success();
+}
+
+static LogicalResult checkStage(FunctionProgram &program,
+                                FunctionProgram::Stage stage) {
+  if (stage == FunctionProgram::Stage::Unplaced)
+    return success();
+  Location location = program.function.getLoc();
+  if (!program.supportEnd ||
+      llvm::any_of(program.buffers, [](const Program::Buffer &buffer) {
+        return !buffer.allocations.isPlaced();
+      }))
+    return emitError(location, "the function is not placed; run exchange-place");
+  if (stage == FunctionProgram::Stage::Scheduled && !program.isScheduled())
+    return emitError(location,
+                     "the function is not scheduled; run exchange-schedule");
+  return success();
+}
+
+FailureOr<FunctionProgram> FunctionProgram::get(func::FuncOp function,
+                                                Stage stage) {
+  if (!function.getBody().hasOneBlock() || function.getNumArguments() != 0 ||
+      function.getNumResults() != 0)
+    return emitError(function.getLoc(),
+                     "a function at the exchange level has one block, and no "
+                     "arguments or results");
+  FunctionProgram program;
+  program.function = function;
+  program.numTiles = mid::getNumTiles(function);
+  program.mapping = getIdentityMapping(program.numTiles);
+  if (auto mapping = function->getAttrOfType<DenseI32ArrayAttr>(
+          ExchangeDialect::MappingAttrHelper::getNameStr()))
+    program.mapping = mapping.asArrayRef();
+  if (auto end = function->getAttrOfType<IntegerAttr>(
+          ExchangeDialect::SupportEndAttrHelper::getNameStr()))
+    program.supportEnd = end.getInt();
+  if (failed(ProgramReader(program).read(function.front(), 1)) ||
+      failed(checkStage(program, stage)))
+    return failure();
+  return program;
+}
+
+bool FunctionProgram::isScheduled() const {
+  return supportEnd && llvm::all_of(getPhases(), [&](unsigned step) {
+           return getPhaseOp(step).getTiming().has_value();
+         });
+}
+
+LogicalResult FunctionProgram::verifyPlacement() const {
+  std::optional<Misplacement> broken = tile::verifyPlacement(*this);
+  if (!broken)
+    return success();
+  InFlightDiagnostic error =
+      emitError(bufferOps[broken->buffer]->getLoc(), broken->message);
+  if (broken->other)
+    error.attachNote(bufferOps[*broken->other]->getLoc())
+        << "the other buffer is here";
+  return error;
+}
+
+FailureOr<std::vector<TimedRow>>
+FunctionProgram::getTimedRows(PhaseOp phase) const {
+  ExchangePhase resolved =
+      resolve(steps[llvm::find(stepOps, phase) - stepOps.begin()]);
+  llvm::Error error = verify(resolved);
+  if (!error)
+    error = verify(*phase.getSchedule(), resolved);
+  if (error)
+    return emitError(phase.getLoc())
+           << "the schedule of phase " << phase.getNameAttr()
+           << " is not valid: " << llvm::toString(std::move(error));
+  return tile::getTimedRows(*phase.getSchedule(), resolved);
+}
+
+ExchangeProblem FunctionProgram::getProblem() const {
+  ExchangeProblem problem;
+  for (unsigned phase : getPhases())
+    problem.phases.push_back(resolve(steps[phase]));
+  return problem;
+}
+
+int64_t FunctionProgram::getPredictedCycles() const {
+  std::vector<int64_t> horizons(steps.size());
+  for (unsigned phase : getPhases())
+    horizons[phase] = getPhaseOp(phase).getTimingAttr().getHorizon();
+  return getCycles(*this, horizons);
+}

@@ -1,0 +1,65 @@
+//===- TileNeeds.h - What one tile asks of placement ------------*- C++ -*-===//
+
+#ifndef TILE_LIB_PLACEMENT_TILENEEDS_H
+#define TILE_LIB_PLACEMENT_TILENEEDS_H
+
+#include "tile/Placement/Program.h"
+
+namespace tile {
+
+/// One buffer on one tile.
+struct Block {
+  unsigned buffer = 0;
+  Allocation allocation;
+  Program::Lifetime lifetime;
+  /// The length of a sequence, or 0.
+  int members = 0;
+  /// Paired transfers need 8.
+  uint32_t alignment = 8;
+  bool interleaved = false;
+  bool mayUseWindow = false;
+  /// Always live and never written.
+  bool constant = false;
+
+  int64_t getTotalBytes() const {
+    return int64_t(allocation.bytes) * std::max(members, 1);
+  }
+  /// How far the last member of a sequence lies from the first.
+  uint32_t getTravel() const {
+    return allocation.stride * (std::max(members, 1) - 1);
+  }
+};
+
+/// Bytes [begin, end) of a block, in each of its members.
+struct Span {
+  unsigned block = 0;
+  uint32_t begin = 0, end = 0;
+  /// How many words of it a phase moves.
+  uint32_t words = 0;
+};
+
+/// Two spans that are in use at once, and belong in different elements.
+struct Conflict {
+  std::array<Span, 2> spans;
+  unsigned step = 0;
+  /// Sharing an element is illegal, where otherwise it is only slow.
+  bool hard = false;
+};
+
+struct TileNeeds {
+  std::vector<Block> blocks;
+  std::vector<Conflict> conflicts;
+
+  /// A bit for each element that `span` touches at its block's address.
+  uint32_t getElements(const Span &span) const;
+  /// The words of the lighter span that lie in elements with the other, if each
+  /// is used evenly. It is positive whenever they share an element.
+  float getContendedWords(const Conflict &conflict) const;
+};
+
+/// One for each tile in use. Blocks start out with the program's addresses.
+std::vector<TileNeeds> collectNeeds(const Program &program);
+
+} // namespace tile
+
+#endif // TILE_LIB_PLACEMENT_TILENEEDS_H

@@ -1,0 +1,73 @@
+//===- TilePacker.h - Addresses for the blocks of one tile ------*- C++ -*-===//
+
+#ifndef TILE_LIB_PLACEMENT_TILEPACKER_H
+#define TILE_LIB_PLACEMENT_TILEPACKER_H
+
+#include "TileNeeds.h"
+
+namespace tile {
+
+/// Packs constants against the two ends of memory, and fits the other blocks
+/// between them by lifetime.
+class TilePacker {
+public:
+  /// How to take the blocks of a tile, by buffer. What worked on one tile
+  /// usually works on the next.
+  struct Strategy {
+    struct Entry {
+      /// Blocks that were hard to place go first.
+      int urgency = 0;
+      /// Searches from the other end of memory than it normally would.
+      bool reversed = false;
+    };
+    std::vector<Entry> entries;
+    bool avoidContention = true;
+  };
+
+  /// `importance` weighs the contention in each step.
+  TilePacker(TileNeeds &needs, uint32_t supportEnd, ArrayRef<float> importance);
+
+  /// Gives every block an address, or returns false. Starts from `strategy`,
+  /// and leaves there the one that worked.
+  bool pack(Strategy &strategy);
+  /// Takes the addresses that the blocks have, in place of `pack`.
+  void adoptAddresses();
+  /// Moves packed blocks to less contended places, one at a time.
+  /// Returns whether any moved.
+  bool improve();
+
+private:
+  struct Range {
+    uint32_t begin, end;
+  };
+
+  bool packConstants();
+  bool packConstantGroup(ArrayRef<unsigned> group);
+  /// Returns the first block that finds no place.
+  std::optional<unsigned> tryStrategy(const Strategy &strategy);
+
+  SmallVector<Range> getGaps(const Block &block) const;
+  SmallVector<uint32_t, 32> getCandidates(unsigned number, Range gap) const;
+  /// The weighted contention of a block with the placed ones, which is infinite
+  /// if a hard conflict is broken.
+  float getCost(unsigned number, bool avoidContention) const;
+  /// Puts a block at the first address that costs least, if that is below
+  /// `limit`. Otherwise its address stays.
+  bool moveToBest(unsigned number, bool fromTop, bool avoidContention,
+                  float limit);
+  void markPlaced(unsigned number);
+
+  TileNeeds &needs;
+  std::vector<Block> &blocks;
+  ArrayRef<float> importance;
+  /// What the constants leave free, apart from the host window.
+  Range free;
+  std::vector<SmallVector<const Conflict *, 4>> conflictsOf;
+  /// The blocks that are not constant, and those of them that are placed, by
+  /// address.
+  std::vector<unsigned> movable, placed;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_PLACEMENT_TILEPACKER_H

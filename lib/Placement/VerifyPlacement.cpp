@@ -1,0 +1,99 @@
+//===- VerifyPlacement.cpp - Checks addresses against the rules -----------===//
+
+#include "tile/Placement/Placement.h"
+
+#include "TileNeeds.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <map>
+
+using namespace tile;
+
+static std::optional<Misplacement> verifyBlock(const Block &block,
+                                               uint32_t supportEnd) {
+  auto [bytes, address, stride] = block.allocation;
+  auto fail = [&](std::string message) {
+    return Misplacement{std::move(message), block.buffer, std::nullopt};
+  };
+  if (address < supportEnd &&
+      address + block.getTravel() + bytes > kRuntimeStateBegin)
+    return fail("overlaps the storage for code and rows");
+  if (address % block.alignment != 0 || stride % block.alignment != 0)
+    return fail(llvm::formatv("is not aligned to {0} bytes", block.alignment));
+  if (block.interleaved && address < kInterleavedBegin)
+    return fail("lies outside the interleaved region, where a kernel needs it");
+  return std::nullopt;
+}
+
+/// Sequences of one length share a stride, and lie within one stride.
+static std::optional<Misplacement> verifyRecords(ArrayRef<Block> byAddress) {
+  std::map<int, const Block *> firstOfRecord;
+  for (const Block &block : byAddress) {
+    if (!block.members)
+      continue;
+    const Block *first =
+        firstOfRecord.try_emplace(block.members, &block).first->second;
+    auto [bytes, address, stride] = block.allocation;
+    if (stride != first->allocation.stride ||
+        address + bytes > first->allocation.address + stride)
+      return Misplacement{"does not form a record with another sequence",
+                          block.buffer, first->buffer};
+  }
+  return std::nullopt;
+}
+
+static std::optional<Misplacement> verifyDisjoint(ArrayRef<Block> byAddress) {
+  for (auto [index, block] : llvm::enumerate(byAddress)) {
+    uint32_t end = block.allocation.address + block.allocation.bytes;
+    for (const Block &later : byAddress.drop_front(index + 1)) {
+      if (later.allocation.address >= end + block.getTravel())
+        break;
+      bool sameRecord = block.members && block.members == later.members;
+      if (block.lifetime.overlaps(later.lifetime) &&
+          (!sameRecord || later.allocation.address < end))
+        return Misplacement{"overlaps another live buffer", later.buffer,
+                            block.buffer};
+    }
+  }
+  return std::nullopt;
+}
+
+static std::optional<Misplacement> verifyTile(const TileNeeds &needs,
+                                              const Program &program) {
+  for (const Block &block : needs.blocks)
+    if (auto broken = verifyBlock(block, program.supportEnd))
+      return broken;
+
+  std::vector<Block> byAddress = needs.blocks;
+  llvm::sort(byAddress, [](const Block &a, const Block &b) {
+    return std::pair(a.allocation.address, a.buffer) <
+           std::pair(b.allocation.address, b.buffer);
+  });
+  if (auto broken = verifyRecords(byAddress))
+    return broken;
+  if (auto broken = verifyDisjoint(byAddress))
+    return broken;
+
+  for (const Conflict &conflict : needs.conflicts) {
+    const auto &[a, b] = conflict.spans;
+    if (conflict.hard && (needs.getElements(a) & needs.getElements(b)))
+      return Misplacement{
+          program.steps[conflict.step].calls
+              ? "shares an SRAM element with another operand of its kernel"
+              : "is sent back to its own tile, into an SRAM element that the "
+                "transfer reads",
+          needs.blocks[a.block].buffer, needs.blocks[b.block].buffer};
+  }
+  return std::nullopt;
+}
+
+std::optional<Misplacement> tile::verifyPlacement(const Program &program) {
+  for (auto [tile, needs] : llvm::enumerate(collectNeeds(program)))
+    if (std::optional<Misplacement> broken = verifyTile(needs, program)) {
+      broken->message =
+          llvm::formatv("on tile {0}, this buffer {1}", tile, broken->message);
+      return broken;
+    }
+  return std::nullopt;
+}
