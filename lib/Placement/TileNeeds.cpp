@@ -39,7 +39,7 @@ float TileNeeds::getContendedWords(const Conflict &conflict) const {
 
 namespace {
 /// A conflict whose spans name buffers, since blocks are numbered by tile.
-using TileConflict = std::pair<int, Conflict>;
+using TileConflict = std::pair<size_t, Conflict>;
 
 /// What one phase does on one tile.
 struct Traffic {

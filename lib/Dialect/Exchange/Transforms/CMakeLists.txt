@@ -1,0 +1,14 @@
+add_tile_library(TileExchangeTransforms MLIR
+  SOURCES
+  Finalists.cpp
+  MergePhases.cpp
+  PhaseScheduler.cpp
+  Pipeline.cpp
+  Place.cpp
+  RefinePlacement.cpp
+  Schedule.cpp
+  SearchMapping.cpp
+
+  LINK
+  TileExchangeDialect
+)

@@ -1,0 +1,119 @@
+//===- Schedule.cpp - Schedules the best finalists ------------------------===//
+
+#include "Finalists.h"
+#include "PhaseScheduler.h"
+
+#include "tile/Dialect/Exchange/Transforms/Passes.h"
+
+namespace tile::exchange {
+#define GEN_PASS_DEF_EXCHANGESCHEDULEPASS
+#include "tile/Dialect/Exchange/Transforms/Passes.h.inc"
+} // namespace tile::exchange
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::exchange;
+
+using Jobs = SmallVector<const PhaseScheduler::Job *>;
+
+static Jobs requestPhases(PhaseScheduler &scheduler, const Program &program) {
+  return llvm::map_to_vector(program.getPhases(), [&](unsigned step) {
+    return &scheduler.request(program.resolve(program.steps[step]));
+  });
+}
+
+static Diagnostic describeExcessRows(const FunctionProgram &program,
+                                     SupportNeed need) {
+  Diagnostic error(program.function->getLoc(), DiagnosticSeverity::Error);
+  error << "the model does not fit in memory: tile " << need.tile << " needs "
+        << need.bytes << " bytes for its program and exchange rows, and "
+        << kMaxSupportEnd - kKernelCodeEnd
+        << " are executable. Try --max-row-bytes";
+  return error;
+}
+
+/// Takes the results of `jobs`, placing and scheduling again for as long as the
+/// rows outgrow their reserve. Says why if that fails.
+static std::optional<Diagnostic>
+finishScheduling(PhaseScheduler &scheduler, FunctionProgram &program,
+                 Jobs jobs) {
+  SmallVector<unsigned> phases = program.getPhases();
+  while (true) {
+    SmallVector<PhaseOutcome> outcomes;
+    for (auto [step, job] : llvm::zip(phases, jobs)) {
+      if (!job->error.empty()) {
+        PhaseOp phase = program.getPhaseOp(step);
+        Diagnostic error(phase.getLoc(), DiagnosticSeverity::Error);
+        error << "cannot schedule phase " << Attribute(phase.getNameAttr())
+              << ": " << job->error;
+        return error;
+      }
+      outcomes.push_back(job->outcome);
+    }
+
+    SupportNeed need = getSupportNeed(program, outcomes);
+    int64_t end = need.getSupportEnd();
+    if (end <= program.supportEnd) {
+      program.supportEnd = end;
+      storePlacement(program);
+      for (auto [step, outcome] : llvm::zip(phases, outcomes))
+        outcome.storeIn(program.getPhaseOp(step));
+      return std::nullopt;
+    }
+    if (end > kMaxSupportEnd)
+      return describeExcessRows(program, need);
+    if (std::optional<Overflow> overflow = place(program, end, end))
+      return describeOverflow(program, *overflow);
+    jobs = requestPhases(scheduler, program);
+    scheduler.run();
+  }
+}
+
+/// Takes the first function off `programs`, with its challenger if it has one.
+static MutableArrayRef<FunctionProgram>
+takePlan(MutableArrayRef<FunctionProgram> &programs) {
+  bool challenged =
+      programs.size() > 1 && !hasMapping(programs[0].function) &&
+      hasMapping(programs[1].function) &&
+      getPlan(programs[0].function) == getPlan(programs[1].function);
+  MutableArrayRef<FunctionProgram> plan = programs.take_front(1 + challenged);
+  programs = programs.drop_front(plan.size());
+  return plan;
+}
+
+namespace {
+struct SchedulePass : exchange::impl::ExchangeSchedulePassBase<SchedulePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto programs =
+        getFinalists(getOperation(), FunctionProgram::Stage::Placed);
+    if (failed(programs))
+      return signalPassFailure();
+
+    PhaseScheduler scheduler(&getContext(), maxRowBytes);
+    SmallVector<std::pair<FunctionProgram *, Diagnostic>, 0> unfit;
+    MutableArrayRef<FunctionProgram> waiting = *programs;
+    unsigned scheduled = 0;
+    while (!waiting.empty() && scheduled < std::max<unsigned>(finalists, 1)) {
+      MutableArrayRef<FunctionProgram> plan = takePlan(waiting);
+      auto jobs = llvm::map_to_vector(plan, [&](const Program &program) {
+        return requestPhases(scheduler, program);
+      });
+      scheduler.run();
+      size_t before = unfit.size();
+      for (auto [program, itsJobs] : llvm::zip(plan, jobs))
+        if (auto error = finishScheduling(scheduler, program, itsJobs))
+          unfit.emplace_back(&program, std::move(*error));
+      scheduled += unfit.size() - before < plan.size();
+    }
+
+    if (scheduled == 0) {
+      getContext().getDiagEngine().emit(std::move(unfit.front().second));
+      return signalPassFailure();
+    }
+    for (FunctionProgram *program : llvm::make_first_range(unfit))
+      dropUnfitFinalist(*program);
+  }
+};
+} // namespace

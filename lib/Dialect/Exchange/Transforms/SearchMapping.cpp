@@ -1,0 +1,83 @@
+//===- SearchMapping.cpp - Ranks finalists, and adds challengers ----------===//
+
+#include "Finalists.h"
+
+#include "tile/Dialect/Exchange/Transforms/Passes.h"
+#include "tile/Placement/MappingSearch.h"
+#include "tile/Placement/ResourceModel.h"
+
+namespace tile::exchange {
+#define GEN_PASS_DEF_EXCHANGESEARCHMAPPINGPASS
+#include "tile/Dialect/Exchange/Transforms/Passes.h.inc"
+} // namespace tile::exchange
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::exchange;
+
+static void setMapping(FunctionProgram &program, TileMapping mapping) {
+  MLIRContext *context = program.function.getContext();
+  ExchangeDialect::MappingAttrHelper(context).setAttr(
+      program.function, DenseI32ArrayAttr::get(context, mapping));
+  program.mapping = std::move(mapping);
+  dropSchedules(program);
+}
+
+static int64_t setModelledCycles(const FunctionProgram &program) {
+  int64_t cycles = getModelledCycles(program);
+  Builder builder(program.function->getContext());
+  ExchangeDialect::ModelledCyclesAttrHelper(builder.getContext())
+      .setAttr(program.function, builder.getI64IntegerAttr(cycles));
+  return cycles;
+}
+
+/// Puts a copy of the function, with `mapping`, right after it.
+static void addChallenger(SymbolTable &symbols, func::FuncOp function,
+                          TileMapping mapping) {
+  func::FuncOp copy = function.clone();
+  copy.setName((function.getName() + ".mapped").str());
+  symbols.insert(copy, std::next(function->getIterator()));
+  FunctionProgram challenger =
+      *FunctionProgram::get(copy, FunctionProgram::Stage::Placed);
+  setMapping(challenger, std::move(mapping));
+  setModelledCycles(challenger);
+}
+
+namespace {
+struct SearchMappingPass
+    : exchange::impl::ExchangeSearchMappingPassBase<SearchMappingPass> {
+  using Base::Base;
+
+  LogicalResult applyFixedMapping(MutableArrayRef<FunctionProgram> programs) {
+    if (llvm::Error error = verifyMapping(*mapping, programs.front().numTiles))
+      return emitError(getOperation().getLoc())
+             << "the tile mapping " << llvm::toString(std::move(error));
+    for (FunctionProgram &program : programs)
+      setMapping(program, TileMapping(mapping.begin(), mapping.end()));
+    return success();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto programs = getFinalists(module, FunctionProgram::Stage::Placed);
+    if (failed(programs) ||
+        (!mapping.empty() && failed(applyFixedMapping(*programs))))
+      return signalPassFailure();
+
+    SmallVector<std::pair<int64_t, size_t>> ranking;
+    for (auto [index, program] : llvm::enumerate(*programs))
+      ranking.emplace_back(setModelledCycles(program), index);
+    llvm::sort(ranking);
+
+    SymbolTable symbols(module);
+    for (auto [rank, index] : llvm::enumerate(llvm::make_second_range(ranking))) {
+      FunctionProgram &program = (*programs)[index];
+      program.function->moveBefore(module.getBody(), module.getBody()->end());
+      if (rank >= finalists || hasMapping(program.function))
+        continue;
+      if (std::optional<TileMapping> better = searchMapping(program))
+        addChallenger(symbols, program.function, std::move(*better));
+    }
+  }
+};
+} // namespace
