@@ -5,6 +5,7 @@ add_tile_library(TileRegistration MLIR
   LINK
   TileC600Dialect
   TileLinalgToMid
+  TileExchangeDialect
   TileMidDialect
   TileMidModelTransforms
 )

@@ -4,6 +4,8 @@
 
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
+#include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -17,6 +19,7 @@ void tile::registerUpstreamDialects(mlir::DialectRegistry &registry) {
 
 void tile::registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mid::MidDialect>();
+  registry.insert<exchange::ExchangeDialect>();
   registry.insert<c600::C600Dialect>();
 }
 

@@ -178,9 +178,9 @@ def Exchange_CallOp : Exchange_Op<"call", [InProgram]> {
 
     ```mlir
     exchange.call {
-      tiles 0, 2: reduce<partials 2, elements 64> %y <- %parts, %inbox
-      tiles 1, 3: reduce<partials 2, elements 64> %y <- %parts + 128, %inbox
-      tiles 0-3: gelu<elements 64> %y <- %y
+      tiles 0, 2: reduce_f16<partials 2, elements 64> %y <- %parts, %inbox
+      tiles 1, 3: reduce_f16<partials 2, elements 64> %y <- %parts + 128, %inbox
+      tiles 0-3: gelu_f16<elements 64> %y <- %y
     }
     ```
   }];
@@ -200,7 +200,7 @@ def Exchange_RepeatOp : Exchange_Op<"repeat", [
 
     ```mlir
     exchange.repeat 27 {
-      exchange.call { tiles 0-3: add<rows 1, width 64> %h <- %h, %biases }
+      exchange.call { tiles 0-3: add_f16<rows 1, width 64> %h <- %h, %biases }
     }
     ```
   }];
