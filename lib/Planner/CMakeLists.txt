@@ -3,6 +3,8 @@ add_tile_library(TilePlanner
   Call.cpp
   Delivery.cpp
   Form.cpp
+  Grid.cpp
+  GridShortlist.cpp
   Homes.cpp
   Layouts.cpp
   LocalCopies.cpp

@@ -53,7 +53,7 @@ Layout planner::getRowLayout(ArrayRef<int64_t> shape, int numTiles,
 }
 
 SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
-                                           int numTiles, bool splitRows) {
+                                           int numTiles) {
   // Below this many elements a tile, launches and barriers outweigh the work.
   constexpr int64_t kSmallShard = 256;
   // Panels of every GEMM operand are whole multiples of this many columns.
@@ -64,7 +64,7 @@ SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
   for (int tiles = numTiles; tiles > 0; tiles /= 8) {
     // A finer split must shrink the shards by a good part to be worth trying.
     int64_t smallest = INT64_MAX;
-    int64_t most = splitRows && !shape.empty()
+    int64_t most = !shape.empty()
                        ? std::min<int64_t>(tiles, shape.back() / kColumnUnit)
                        : 1;
     for (int64_t parts = 1; parts <= std::max<int64_t>(most, 1);
@@ -141,4 +141,17 @@ int planner::getTileSpan(const Layout &layout) {
   for (const Partition &dim : layout.dims)
     last += *llvm::max_element(dim.tiles);
   return last + 1;
+}
+
+Partition planner::scatter(const Partition &blocks, int64_t parts,
+                         int tileStride) {
+  Partition owners;
+  owners.pad = blocks.pad;
+  for (auto [extent, tile] : llvm::zip(blocks.extents, blocks.tiles)) {
+    Partition shares = Partition::deal(extent, parts, blocks.pad, tileStride);
+    llvm::append_range(owners.extents, shares.extents);
+    for (int offset : shares.tiles)
+      owners.tiles.push_back(tile + offset);
+  }
+  return owners;
 }

@@ -126,15 +126,18 @@ double Relayout::getDuplication() const {
 }
 
 ReduceScatter::ReduceScatter(const Form &source, const Layout &destination,
-                             int64_t begin, int64_t end)
-    : Movement(source, destination), accumulates(begin != 0) {
+                             int64_t stage, int64_t stages)
+    : Movement(source, destination), accumulates(stage != 0) {
   Shape shape = source.layout.getShape(), one = shape;
   one.front() = 1;
-  for (Index origin(shape.size(), 0); begin < end; ++begin) {
-    origin.front() = begin;
+  // The first stage has no subtotal to start from, and takes a slice instead.
+  auto getEnd = [&](int64_t done) {
+    return done == 0 ? 0 : 1 + (shape.front() - 1) * done / stages;
+  };
+  Index origin(shape.size(), 0);
+  for (origin[0] = getEnd(stage); origin[0] < getEnd(stage + 1); ++origin[0])
     slices.push_back(
         View(shape).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
-  }
 }
 
 /// sum <- seed, the other partials back to back.
@@ -162,7 +165,7 @@ Delivery ReduceScatter::deliver(const Piece &piece) const {
   int64_t size = piece.size(), elementBytes = getByteSize(source.type);
   std::optional<Place> seed;
   if (accumulates)
-    seed = {kDestination};
+    seed = {kSubtotal};
   bool alone = !seed && slices.size() == 1;
 
   std::vector<Run> runs, slice;

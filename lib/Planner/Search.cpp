@@ -50,7 +50,7 @@ struct RouteCost {
   std::optional<double> pricedAt;
 };
 
-/// What a candidate costs together with the uploads that it needs.
+/// What a candidate costs over all its executions, with the uploads it needs.
 struct NodeCost {
   Cost cost;
   int64_t residentBytes = 0;
@@ -119,7 +119,7 @@ void Search::computeNodeCosts() {
   for (const Node &node : graph.nodes) {
     std::vector<NodeCost> &costs = nodeCosts.emplace_back();
     for (const Candidate &candidate : node.candidates)
-      costs.push_back({candidate.cost, candidate.residentBytes});
+      costs.push_back({{candidate.cost.cycles * node.executions, candidate.cost.codeBytes}, candidate.residentBytes});
   }
   for (const Upload &upload : graph.uploads) {
     std::vector<NodeCost> &costs = nodeCosts[upload.to.node];
@@ -131,7 +131,7 @@ void Search::computeNodeCosts() {
       Cost cost = router.getRelayoutCost(home.form, nullptr, wanted);
       // It depends on nothing, so it joins a phase that runs anyway.
       cost.cycles = std::max<int64_t>(0, cost.cycles - getPhaseCycles());
-      costs[choice].cost += cost;
+      costs[choice].cost += {cost.cycles * upload.executions, cost.codeBytes};
       if (upload.arrival.isParameter)
         costs[choice].residentBytes +=
             home.getResidentBytes(router.getNumTiles());
@@ -165,7 +165,7 @@ Search::weighNodes(const Objective &objective) const {
     std::vector<double> &row = weights.emplace_back();
     for (auto [candidate, own] : llvm::zip(node.candidates, costs))
       row.push_back(
-          own.cost.cycles * node.executions +
+          own.cost.cycles +
           objective.codeWeight * own.cost.codeBytes +
           objective.residentWeight * own.residentBytes +
           kCyclesPerExcessByte *
@@ -233,17 +233,16 @@ Plan Search::solveExactly(const Objective &objective) {
     plan.choices = solve(nodeWeights, weighEdges(objective, penalty));
   } while (priceRoutes(plan.choices, objective.codeWeight));
 
-  auto add = [&](Cost cost, int64_t executions) {
-    plan.cost += {cost.cycles * executions, cost.codeBytes};
-  };
   for (auto [node, choice] : llvm::enumerate(plan.choices)) {
-    add(nodeCosts[node][choice].cost, graph.nodes[node].executions);
+    plan.cost += nodeCosts[node][choice].cost;
     plan.residentBytes += nodeCosts[node][choice].residentBytes;
     plan.peakBytes = std::max(plan.peakBytes, getCandidate(node, choice).bytes +
                                                   liveBytes[node]);
   }
-  for (auto [number, edge] : llvm::enumerate(graph.edges))
-    add(getRouteCost(number, plan.choices).cost, edge.executions);
+  for (auto [number, edge] : llvm::enumerate(graph.edges)) {
+ Cost cost = getRouteCost(number, plan.choices).cost;
+ plan.cost += {cost.cycles * edge.executions, cost.codeBytes};
+}
   return plan;
 }
 
@@ -278,8 +277,7 @@ Plan Search::solveToFit(Objective &objective, int64_t available) {
 SmallVector<int> Search::getHeavyNodes(const Plan &plan) const {
   constexpr size_t kMostNodes = 4;
   auto getCycles = [&](int node) {
-    return nodeCosts[node][plan.choices[node]].cost.cycles *
-           graph.nodes[node].executions;
+    return nodeCosts[node][plan.choices[node]].cost.cycles;
   };
   SmallVector<int> nodes;
   for (auto [node, choice] : llvm::enumerate(plan.choices))

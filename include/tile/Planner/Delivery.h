@@ -8,8 +8,9 @@
 
 namespace tile::planner {
 
-/// The buffers that the places of a delivery name.
-enum DeliveryBuffer { kDestination, kSource, kStaging, kInbox };
+/// The buffers that the places of a delivery name. The last two are a sum's:
+/// the slices that it collects, and what earlier stages added up.
+enum DeliveryBuffer { kDestination, kSource, kStaging, kInbox, kSubtotal };
 
 /// Whole words of the source buffer on `tile`, sent over the exchange.
 struct Fetch {

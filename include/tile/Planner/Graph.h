@@ -23,6 +23,9 @@ struct Candidate {
   int64_t residentBytes = 0;
   /// If not empty, finalists differ in the names of their candidates.
   std::string name;
+  /// For a product: the stages of its reduction, and where its weights lie.
+  int64_t stages = 1;
+  bool isInterleaved = false;
 };
 
 struct Node {
@@ -56,6 +59,7 @@ struct Arrival {
 struct Upload {
   Port to;
   Arrival arrival;
+  int64_t executions;
 };
 
 /// Nodes are in program order.

@@ -16,8 +16,7 @@ Layout getRowLayout(ArrayRef<int64_t> shape, int numTiles, int64_t parts = 1,
 
 /// Row layouts from whole rows to the finest useful split, on all tiles and,
 /// for a small tensor, on fewer.
-SmallVector<Layout> getRowLayouts(ArrayRef<int64_t> shape, int numTiles,
-                                  bool splitRows);
+SmallVector<Layout> getRowLayouts(ArrayRef<int64_t> shape, int numTiles);
 
 /// Gives `layout` a storage order, and pads it as the order needs.
 Layout withOrder(Layout layout, StorageOrder order, bool zeroPadding = false);
@@ -32,6 +31,9 @@ Layout getBroadcastLayout(const Layout &layout, ArrayRef<int64_t> shape,
 
 /// The same shards, each dealt out in at most `pieces` among adjacent tiles.
 Layout getThinLayout(Layout layout, int64_t pieces, int numTiles);
+
+/// Cuts each shard into `parts` for owners that are `tileStride` apart.
+Partition scatter(const Partition &blocks, int64_t parts, int tileStride);
 
 /// The number of tiles from `layout.first` to its last one.
 int getTileSpan(const Layout &layout);

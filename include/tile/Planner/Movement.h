@@ -70,10 +70,9 @@ private:
 /// in an inbox, except for one that it holds whole already.
 class ReduceScatter final : public Movement {
 public:
-  /// Takes the slices [begin, end). Unless `begin` is 0, they are added to what
-  /// the destination holds.
-  ReduceScatter(const Form &source, const Layout &destination, int64_t begin,
-                int64_t end);
+  /// One of `stages` that each take a share of the slices. All but the first
+  /// add theirs to the subtotal.
+  ReduceScatter(const Form &source, const Layout &destination, int64_t stage, int64_t stages);
   using Movement::deliver;
 
 private:

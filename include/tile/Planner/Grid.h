@@ -1,0 +1,77 @@
+//===- Grid.h - How a matrix product is dealt to the tiles ------*- C++ -*-===//
+
+#ifndef TILE_PLANNER_GRID_H
+#define TILE_PLANNER_GRID_H
+
+#include "tile/Planner/Graph.h"
+
+namespace tile::planner {
+
+class Router;
+
+/// Counts of partitions, one tile for each combination of the first three. A
+/// batch of products gets as many such grids as the tiles allow.
+struct Grid {
+  int64_t rows = 1, columns = 1, inner = 1;
+  /// The factor pair: how the tiles that share a block of the result cut it up
+  /// to add their partial sums. Zero leaves it open.
+  int64_t scatterRows = 0, scatterColumns = 0;
+  /// Adjacent tiles share the second operand instead of the first.
+  bool rowsFirst = false;
+  /// The operands swap roles in the kernel, and the result is transposed.
+  bool swapped = false;
+  /// The kernel writes its result in weight order.
+  bool packed = false;
+
+  /// Reads `4x92x4`, then optionally `/4x1` and any of `+rows-first`,
+  /// `+swapped` and `+packed`.
+  static llvm::Expected<Grid> parse(StringRef text);
+  std::string str() const;
+
+  bool operator==(const Grid &) const = default;
+};
+
+/// [batch,] rows x inner times [batch,] inner x columns.
+struct Product {
+  std::optional<int64_t> batch;
+  int64_t rows, inner, columns;
+  /// The operands' type.
+  ScalarType type;
+  /// How each operand arrives, if the host packs it for this product.
+  std::optional<Arrival> lhs, rhs;
+  /// What the parameters of the whole program take on each tile.
+  int64_t parameterBytes = 0;
+};
+
+/// Says why `grid` cannot compute `product` on `numTiles` tiles.
+llvm::Error checkGrid(const Product &product, const Grid &grid, int numTiles);
+
+/// Candidates for `product`, named by their grids: the most promising ones, with
+/// variety, or those that agree with `pinned`. Each has the partial sums as its
+/// intermediate.
+std::vector<Candidate> getProductCandidates(const Product &product,
+                                            const std::optional<Grid> &pinned,
+                                            Router &router);
+
+/// The forms of a product's operands and partial sums.
+struct ProductForms {
+  Form lhs, rhs, parts;
+
+  /// Makes the forms from the partitions of the dimensions, whose padding it
+  /// sets.
+  static ProductForms get(ArrayRef<Partition> batch, Partition rows,
+                          Partition inner, Partition columns, ScalarType type,
+                          bool swapped, bool packed);
+
+  /// The calls on the tile of one shard of `parts`, with buffers in the order
+  /// parts, lhs, rhs.
+  Calls getCalls(int64_t shard, bool interleaved, int fp8Scale) const;
+};
+
+/// Whether the operand that the kernel takes as weights is worth a place in
+/// interleaved memory. One that stays where it is used may crowd others out.
+bool isInterleaved(const Product &product, const Grid &grid);
+
+} // namespace tile::planner
+
+#endif // TILE_PLANNER_GRID_H

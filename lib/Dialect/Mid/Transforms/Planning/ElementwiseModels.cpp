@@ -1,0 +1,124 @@
+//===- ElementwiseModels.cpp - Plans add, gelu and the casts --------------===//
+
+#include "Models.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using namespace tile::planner;
+
+static constexpr ScalarType kF16 = ScalarType::F16;
+/// The kernels work on 64-bit words of F16.
+static constexpr int64_t kVectorWidth = 4;
+
+/// Keeps the order of panels, which flat kernels ignore.
+static Layout toFlat(Layout layout) {
+  return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
+}
+
+/// y <- x, and a row that the kernel repeats, if `row` is not null.
+static Signature getRowwiseSignature(const Layout &anchor, Value row,
+                                     int numTiles) {
+  Layout rows = toRowMajor(anchor, kVectorWidth);
+  Signature signature{{{rows, kF16}}, {{rows, kF16}}};
+  if (row)
+    signature.operands.push_back(
+        {getBroadcastLayout(rows, getShapeOf(row), numTiles), kF16});
+  return signature;
+}
+
+namespace {
+struct AddRule {
+  static bool isFlat(AddOp op) {
+    return getShapeOf(op.getLhs()) == getShapeOf(op.getRhs());
+  }
+
+  static std::optional<Signature> derive(AddOp op, Layout anchor,
+                                         const Choice &choice) {
+    if (choice.fp8Scale)
+      return std::nullopt;
+    if (!isFlat(op))
+      return getRowwiseSignature(anchor, op.getRhs(), choice.numTiles);
+    Form form{toFlat(std::move(anchor)), kF16};
+    return Signature{{form}, {form, form}};
+  }
+
+  static Calls getCalls(AddOp op, const Signature &, const Shard &shard) {
+    int64_t width = isFlat(op) ? shard.size() : shard.padded.back();
+    return {{Kernel::add(shard.size() / width, width), {{0}, {1}, {2}}}};
+  }
+};
+
+struct GeluRule {
+  static std::optional<Signature> derive(GeluOp op, Layout anchor,
+                                         const Choice &choice) {
+    if (anchor.dims.empty())
+      return std::nullopt;
+    if (!op.getBias() && !choice.fp8Scale) {
+      Form form{toFlat(std::move(anchor)), kF16};
+      return Signature{{form}, {form}};
+    }
+    Signature signature =
+        getRowwiseSignature(anchor, op.getBias(), choice.numTiles);
+    signature.fp8Scale = choice.fp8Scale;
+    if (choice.fp8Scale)
+      signature.results.front().type = ScalarType::F8;
+    return signature;
+  }
+
+  static Calls getCalls(GeluOp op, const Signature &signature,
+                        const Shard &shard) {
+    int64_t width = shard.padded.back(), rows = shard.size() / width;
+    std::optional<int> scale = signature.fp8Scale;
+    if (op.getBias())
+      return {{scale ? Kernel::biasGelu(rows, width, {*scale})
+                     : Kernel::biasGelu(rows, width),
+               {{0}, {1}, {2}}}};
+    return {{scale ? Kernel::gelu(rows, width, {*scale})
+                   : Kernel::gelu(shard.size()),
+             {{0}, {1}}}};
+  }
+};
+
+struct CastRule {
+  static std::optional<Signature> derive(CastOp op, Layout anchor,
+                                         const Choice &choice) {
+    if (choice.fp8Scale)
+      return std::nullopt;
+    return Signature{{{anchor, getScalarTypeOf(op.getResult())}},
+                     {{anchor, getScalarTypeOf(op.getSource())}}};
+  }
+
+  static Calls getCalls(CastOp, const Signature &signature, const Shard &shard) {
+    return {{Kernel::cast(signature.operands[0].type, signature.results[0].type,
+                          shard.size()),
+             {{0}, {1}}}};
+  }
+};
+
+/// The steps of routes, whose verifiers check their layouts.
+template <typename Op>
+struct RouteStepModel : TileLocal::ExternalModel<RouteStepModel<Op>, Op> {
+  static Calls getCalls(QuantizeOp op, const Piece &piece) {
+    return getQuantizeCalls(piece.size(), op.getFp8Scale());
+  }
+  static Calls getCalls(PackOp op, const Piece &piece) {
+    return getPackCalls(getLayout(op.getType()).getShard(piece.shard));
+  }
+
+  bool hasSuitableLayouts(Operation *) const { return true; }
+  void forEachCall(Operation *op,
+                   llvm::function_ref<void(int, const Calls &)> visit) const {
+    for (const Piece &piece : getLayout(cast<Op>(op).getType()).getPieces())
+      visit(piece.tile, getCalls(cast<Op>(op), piece));
+  }
+};
+} // namespace
+
+void mid::attachElementwiseModels(MLIRContext &context) {
+  attachRule<AddOp, AddRule>(context);
+  attachRule<GeluOp, GeluRule>(context);
+  attachRule<CastOp, CastRule>(context);
+  QuantizeOp::attachInterface<RouteStepModel<QuantizeOp>>(context);
+  PackOp::attachInterface<RouteStepModel<PackOp>>(context);
+}

@@ -1,0 +1,229 @@
+//===- Materialize.cpp - Writes a plan as IR ------------------------------===//
+
+#include "ModelGraph.h"
+#include "Models.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using namespace tile::planner;
+
+using Feed = ModelGraph::Feed;
+using Kind = ModelGraph::Subject::Kind;
+
+namespace {
+class Materializer {
+public:
+  Materializer(const ModelGraph &model, const Plan &plan, Router &router,
+               MLIRContext *context)
+      : model(model), plan(plan), router(router), builder(context),
+        results(model.subjects.size()) {}
+
+  void run(func::FuncOp original, func::FuncOp planned);
+
+private:
+  const Candidate &getChoice(int node) const {
+    return model.graph.nodes[node].candidates[plan.choices[node]];
+  }
+  ViewAttr getAttr(const View *view) {
+    return view ? ViewAttr::get(builder.getContext(), *view) : ViewAttr();
+  }
+
+  void chooseHomes();
+  Value cloneHostValue(Value value);
+  Value upload(Value root, const View *view, const Form &form,
+               std::optional<int> fp8Scale);
+  Value takeStep(Location location, Value value, const RouteStep &step,
+                 std::optional<int> fp8Scale);
+  /// Brings the given operands into their forms.
+  SmallVector<Value> gather(Location location, ArrayRef<Port> operands);
+  /// Writes the nodes from `next` on that lie in `block`.
+  void writeBlock(Block &block);
+  void writeRepeat(RepeatOp repeat);
+
+  const ModelGraph &model;
+  const Plan &plan;
+  Router &router;
+  OpBuilder builder;
+  Block *entry = nullptr;
+  IRMapping hostValues;
+  DenseMap<std::pair<int, int>, const Form *> homes;
+  std::vector<SmallVector<Value, 1>> results;
+  int next = 0;
+};
+} // namespace
+
+void Materializer::chooseHomes() {
+  auto getWanted = [&](const Upload &upload) {
+    return getChoice(upload.to.node).operands[upload.to.index];
+  };
+  auto chosen = llvm::map_to_vector(model.graph.uploads, [&](auto &upload) {
+    return chooseHome(getWanted(upload), upload.arrival,
+                      isCrowded(model.graph.parameterBytes), router);
+  });
+  balanceHomes(chosen, router);
+  for (auto [upload, home] : llvm::zip(model.graph.uploads, chosen))
+    homes[{upload.to.node, upload.to.index}] = home.form;
+}
+
+Value Materializer::cloneHostValue(Value value) {
+  if (!hostValues.contains(value)) {
+    for (Value operand : value.getDefiningOp()->getOperands())
+      cloneHostValue(operand);
+    builder.clone(*value.getDefiningOp(), hostValues);
+  }
+  return hostValues.lookup(value);
+}
+
+Value Materializer::upload(Value root, const View *view, const Form &form,
+                           std::optional<int> fp8Scale) {
+  int64_t members = getNumMembers(root);
+  Value source = root;
+  if (members != 0) {
+    auto repeat = cast<RepeatOp>(root.getParentBlock()->getParentOp());
+    source = repeat.getIterated()[cast<BlockArgument>(root).getArgNumber() -
+                                  repeat.getCarried().size()];
+  }
+
+  Value uploaded;
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    if (builder.getBlock() != entry)
+      builder.setInsertionPoint(builder.getBlock()->getParentOp());
+    uploaded = UploadOp::create(
+        builder, getRoot(source).getLoc(), getType(builder.getContext(), form),
+        cloneHostValue(source), getAttr(view),
+        fp8Scale ? builder.getSI32IntegerAttr(*fp8Scale) : IntegerAttr(),
+        members ? builder.getI64IntegerAttr(members) : IntegerAttr());
+  }
+  return members ? MemberOp::create(builder, root.getLoc(), uploaded) : uploaded;
+}
+
+Value Materializer::takeStep(Location location, Value value,
+                             const RouteStep &step,
+                             std::optional<int> fp8Scale) {
+  Type type = getType(builder.getContext(), *step.result);
+  if (step.kind == RouteStep::Kind::Pack)
+    return PackOp::create(builder, location, type, value);
+  if (step.kind == RouteStep::Kind::Quantize)
+    return QuantizeOp::create(builder, location, type, value, *fp8Scale);
+  return RelayoutOp::create(builder, location, type, value, getAttr(step.view));
+}
+
+SmallVector<Value> Materializer::gather(Location location,
+                                        ArrayRef<Port> operands) {
+  SmallVector<Value> values;
+  SmallVector<Route> routes;
+  size_t longest = 0;
+  for (auto [node, index] : operands) {
+    const Feed &feed = model.feeds[node][index];
+    const Form *wanted = getChoice(node).operands[index];
+    Route &route = routes.emplace_back();
+    if (feed.host) {
+      const Form *home = homes.at({node, index});
+      values.push_back(upload(feed.host, feed.view, *home, feed.fp8Scale));
+      if (!home->satisfies(*wanted))
+        route.steps.push_back({RouteStep::Kind::Relayout, wanted});
+    } else {
+      values.push_back(results[feed.from.node][feed.from.index]);
+      route = router.findRoute(
+          getChoice(feed.from.node).results[feed.from.index], feed.view, wanted,
+          plan.codeWeight / feed.executions);
+    }
+    longest = std::max(longest, route.steps.size());
+  }
+
+  // Routes that end together can share their last phases.
+  for (size_t left = longest; left > 0; --left)
+    for (auto [value, route, operand] : llvm::zip(values, routes, operands))
+      if (left <= route.steps.size())
+        value = takeStep(location, value, route.steps.end()[-left],
+                         model.feeds[operand.node][operand.index].fp8Scale);
+  return values;
+}
+
+/// A carried value keeps one type, even if what it is given has zero padding.
+static Value forgetPadding(OpBuilder &builder, Value value, const Form &form) {
+  Type type = getType(builder.getContext(), form);
+  if (value.getType() == type)
+    return value;
+  return RelayoutOp::create(builder, value.getLoc(), type, value, ViewAttr());
+}
+
+void Materializer::writeRepeat(RepeatOp repeat) {
+  int first = next;
+  next += repeat.getNumResults();
+  auto gatherCarried = [&](int operand) {
+    SmallVector<Port> ports;
+    for (int node : llvm::seq<int>(first, first + repeat.getNumResults()))
+      ports.push_back({node, operand});
+    SmallVector<Value> values = gather(repeat.getLoc(), ports);
+    for (auto [value, port] : llvm::zip(values, ports))
+      value = forgetPadding(builder, value, *getChoice(port.node).results[0]);
+    return values;
+  };
+
+  auto planned = RepeatOp::create(builder, repeat.getLoc(), repeat.getCount(),
+                                  gatherCarried(0), ValueRange());
+  for (auto [number, argument] : llvm::enumerate(planned.getCarriedArguments()))
+    results[first + number] = {argument};
+  builder.setInsertionPointToStart(planned.getBody());
+  writeBlock(*repeat.getBody());
+  YieldOp::create(builder, repeat.getLoc(), gatherCarried(1));
+  builder.setInsertionPointAfter(planned);
+  for (auto [number, result] : llvm::enumerate(planned.getResults()))
+    results[first + number] = {result};
+}
+
+void Materializer::writeBlock(Block &block) {
+  while (next < int(model.subjects.size())) {
+    auto [kind, value] = model.subjects[next];
+    const Candidate &choice = getChoice(next);
+    if (kind == Kind::Source) {
+      results[next++] = {upload(value, nullptr, *choice.results[0], {})};
+      continue;
+    }
+    Operation *op = kind == Kind::Carried ? value.getParentBlock()->getParentOp()
+                                          : value.getDefiningOp();
+    if (kind == Kind::Result || op->getBlock() != &block)
+      return;
+    if (kind == Kind::Carried) {
+      writeRepeat(cast<RepeatOp>(op));
+      continue;
+    }
+    SmallVector<Port> operands;
+    for (int index : llvm::seq<int>(op->getNumOperands()))
+      operands.push_back({next, index});
+    SmallVector<Value> gathered = gather(op->getLoc(), operands);
+    results[next++] = cast<Plannable>(op).materialize(builder, choice, gathered);
+  }
+}
+
+void Materializer::run(func::FuncOp original, func::FuncOp planned) {
+  entry = planned.addEntryBlock();
+  for (auto [from, to] : llvm::zip(original.getArguments(), planned.getArguments())) {
+    to.setLoc(from.getLoc());
+    hostValues.map(from, to);
+  }
+  builder.setInsertionPointToStart(entry);
+  chooseHomes();
+
+  Location location = original.front().getTerminator()->getLoc();
+  SmallVector<Value> returned;
+  for (Type type : original.getResultTypes()) {
+    writeBlock(original.front());
+    Value held = gather(location, Port{next++, 0}).front();
+    returned.push_back(DownloadOp::create(builder, location, type, held));
+  }
+  func::ReturnOp::create(builder, location, returned);
+}
+
+func::FuncOp mid::materializePlan(OpBuilder &builder, func::FuncOp function,
+                                  const ModelGraph &model, const Plan &plan,
+                                  Router &router) {
+  func::FuncOp planned = builder.cloneWithoutRegions(function);
+  Materializer(model, plan, router, builder.getContext()).run(function, planned);
+  return planned;
+}

@@ -1,0 +1,324 @@
+//===- ModelGraph.cpp - A function as the planner's graph -----------------===//
+
+#include "ModelGraph.h"
+
+#include "Models.h"
+
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using namespace tile::planner;
+
+using Feed = ModelGraph::Feed;
+using Kind = ModelGraph::Subject::Kind;
+
+int64_t mid::getNumMembers(Value root) {
+  auto repeat = dyn_cast<RepeatOp>(root.getParentBlock()->getParentOp());
+  return repeat && isa<BlockArgument>(root) ? repeat.getCount() : 0;
+}
+
+/// Whether `op` only names a value, and so needs no node.
+static bool isTransparent(Operation *op) {
+  return isa<ViewOp, ConstantOp, StackOp>(op) ||
+         (isa<CastOp>(op) && isHostValue(getRoot(op->getResult(0))));
+}
+
+/// The value that the device must hold to return `result`: the host does the
+/// final casts and reshapes.
+static Value getDownloaded(Value result) {
+  if (auto cast = result.getDefiningOp<CastOp>()) {
+    Type source = getElementTypeOrSelf(cast.getSource());
+    if (source.isF16() || source.isF32())
+      return getDownloaded(cast.getSource());
+  }
+  if (auto view = result.getDefiningOp<ViewOp>())
+    if (llvm::all_of(view.getView().getValue().getSteps(), [](auto &step) {
+          return step.kind == ViewStep::Kind::Reshape;
+        }))
+      return getDownloaded(view.getSource());
+  return result;
+}
+
+/// The host widens what the card cannot hold.
+static ScalarType getStoredType(Value value) {
+  ScalarType type = getScalarTypeOf(value);
+  return type == ScalarType::BF16 || type == ScalarType::F64 ? ScalarType::F32
+                                                             : type;
+}
+
+namespace {
+/// A value that some node reads.
+struct Use {
+  Value value;
+  std::optional<int> fp8Scale = std::nullopt;
+};
+
+class GraphBuilder {
+public:
+  GraphBuilder(const ModelGraphOptions &options, Router &router)
+      : options(options), router(router) {}
+
+  FailureOr<ModelGraph> build(func::FuncOp function) &&;
+
+private:
+  void findNeededOps(Value value);
+  void findSharedRoots();
+  LogicalResult addBlock(Block &block);
+  LogicalResult addOp(Plannable op);
+  LogicalResult addRepeat(RepeatOp repeat);
+  /// Adds a node that only holds `value` in some form.
+  int addHolder(Kind kind, Value value, ArrayRef<Feed> feeds, int numOperands);
+  void addHolderCandidates(int node, ArrayRef<Feed> feeds, int numOperands);
+
+  Feed getFeed(Use use);
+  Arrival getArrival(Value root) const;
+  PlanningContext getContext(ArrayRef<Feed> feeds) const;
+  int addNode(Kind kind, Value value);
+  void connect(int node, const Feed &feed, int64_t times);
+
+  const ModelGraphOptions &options;
+  Router &router;
+  ModelGraph model;
+  int64_t executions = 1;
+  size_t numGemms = 0;
+
+  DenseSet<Operation *> needed;
+  llvm::MapVector<Value, SmallVector<Use, 1>> hostUses;
+  /// Host values that would be stored twice if each use packed its own.
+  DenseSet<Value> shared;
+  DenseMap<Value, Port> ports;
+  DenseMap<std::pair<Value, int>, Port> sources;
+};
+} // namespace
+
+static SmallVector<Use, 3> getUses(Operation *op) {
+  return llvm::map_to_vector<3>(op->getOpOperands(), [](OpOperand &operand) {
+    return Use{operand.get(), getWantedFp8Scale(operand)};
+  });
+}
+
+void GraphBuilder::findNeededOps(Value value) {
+  SmallVector<Use> pending = {{value}};
+  while (!pending.empty()) {
+    Use use = pending.pop_back_val();
+    Value root = getOrigin(use.value).root;
+    if (isHostValue(root)) {
+      hostUses[root].push_back(use);
+      continue;
+    }
+    Operation *op = root.getDefiningOp();
+    if (!op || !needed.insert(op).second)
+      continue;
+    auto repeat = dyn_cast<RepeatOp>(op);
+    if (!repeat) {
+      llvm::append_range(pending, getUses(op));
+      continue;
+    }
+    for (Value initial : repeat.getCarried())
+      pending.push_back({initial});
+    llvm::append_range(pending, getUses(repeat.getBody()->getTerminator()));
+  }
+}
+
+void GraphBuilder::findSharedRoots() {
+  int64_t parameterBytes = 0;
+  for (auto &[root, uses] : hostUses) {
+    int64_t elements = 0, bytes = 0, whole = getNumElements(getShapeOf(root));
+    bool repeats = false;
+    for (const Use &use : uses) {
+      View view = getOrigin(use.value).view;
+      repeats |= view.mayRepeat();
+      elements += getNumElements(view.getShape());
+      bytes += getNumElements(view.getShape()) *
+               (use.fp8Scale ? 1 : getByteSize(getStoredType(use.value)));
+    }
+    if (repeats || (uses.size() > 1 && elements > whole)) {
+      shared.insert(root);
+      bytes = whole * getByteSize(getStoredType(uses.front().value));
+    }
+    if (isParameter(root))
+      parameterBytes += bytes * std::max<int64_t>(getNumMembers(root), 1);
+  }
+  model.graph.parameterBytes = parameterBytes / router.getNumTiles();
+}
+
+Arrival GraphBuilder::getArrival(Value root) const {
+  bool parameter = isParameter(root);
+  return {parameter, !parameter && options.hostReplicatesInputs,
+          getNumMembers(root)};
+}
+
+int GraphBuilder::addNode(Kind kind, Value value) {
+  model.graph.nodes.push_back({{}, executions});
+  model.subjects.push_back({kind, value});
+  model.feeds.emplace_back();
+  return model.subjects.size() - 1;
+}
+
+void GraphBuilder::connect(int node, const Feed &feed, int64_t times) {
+  Port to{node, int(model.feeds[node].size())};
+  model.feeds[node].emplace_back(feed).executions = times;
+  if (feed.host)
+    model.graph.uploads.push_back({to, feed.arrival, times});
+  else
+    model.graph.edges.push_back({feed.from, to, feed.view, times});
+}
+
+Feed GraphBuilder::getFeed(Use use) {
+  auto [root, view] = getOrigin(use.value);
+  Feed feed{.view = router.intern(view), .fp8Scale = use.fp8Scale};
+  if (!isHostValue(root)) {
+    feed.from = ports.at(root);
+    return feed;
+  }
+  feed.arrival = getArrival(root);
+  if (!shared.contains(root)) {
+    feed.host = root;
+    return feed;
+  }
+
+  ScalarType type = getStoredType(use.value);
+  auto [entry, isNew] = sources.try_emplace({root, int(type)});
+  if (isNew) {
+    entry->second = {addNode(Kind::Source, root), 0};
+    for (const Layout &layout :
+         getRowLayouts(getShapeOf(root), router.getNumTiles())) {
+      Candidate &candidate = model.graph.nodes.back().candidates.emplace_back();
+      candidate.results = {router.getForms().get(layout, type)};
+      if (feed.arrival.isParameter)
+        candidate.residentBytes = candidate.results[0]->getBytes() *
+                                  std::max<int64_t>(feed.arrival.members, 1);
+    }
+  }
+  feed.from = entry->second;
+  return feed;
+}
+
+PlanningContext GraphBuilder::getContext(ArrayRef<Feed> feeds) const {
+  PlanningContext context{router};
+  context.parameterBytes = model.graph.parameterBytes;
+  for (const Feed &feed : feeds) {
+    context.arrivals.push_back(feed.host ? std::optional(feed.arrival)
+                                         : std::nullopt);
+    if (feed.host || feed.view)
+      continue;
+    for (const Candidate &candidate :
+         model.graph.nodes[feed.from.node].candidates)
+      context.offers.push_back(&candidate.results[feed.from.index]->layout);
+  }
+  return context;
+}
+
+/// A chain of ops that each take their producers' layouts, such as a residual
+/// stream, would otherwise collect them without end. The first are the fresh
+/// ones, and the last come from the latest producer.
+static void limitCandidates(std::vector<Candidate> &candidates) {
+  constexpr size_t kFirst = 16, kLast = 40;
+  if (candidates.size() > kFirst + kLast)
+    candidates.erase(candidates.begin() + kFirst, candidates.end() - kLast);
+}
+
+LogicalResult GraphBuilder::addOp(Plannable op) {
+  auto feeds = llvm::map_to_vector<3>(
+      getUses(op), [&](const Use &use) { return getFeed(use); });
+  SmallVector<Feed, 3> oldestFirst = feeds;
+  llvm::stable_sort(oldestFirst, [](const Feed &first, const Feed &second) {
+    return first.from.node < second.from.node;
+  });
+  PlanningContext context = getContext(feeds);
+  context.offers = getContext(oldestFirst).offers;
+  context.resultFp8Scale = getWantedFp8Scale(op->getResult(0));
+  if (isa<GemmOp>(op) && numGemms++ < options.grids.size())
+    context.grid = options.grids[numGemms - 1];
+
+  std::vector<Candidate> candidates = op.getCandidates(context);
+  if (candidates.empty())
+    return op->emitOpError("has no kernel for tensors of this shape");
+  limitCandidates(candidates);
+  int node = addNode(Kind::Op, op->getResult(0));
+  model.graph.nodes[node].candidates = std::move(candidates);
+  for (const Feed &feed : feeds)
+    connect(node, feed, executions);
+  for (OpResult result : op->getResults())
+    ports[result] = {node, int(result.getResultNumber())};
+  return success();
+}
+
+void GraphBuilder::addHolderCandidates(int node, ArrayRef<Feed> feeds,
+                                       int numOperands) {
+  Value value = model.subjects[node].value;
+  SmallVector<Layout> anchors = getAnchors(value, getContext(feeds));
+  std::vector<Candidate> &candidates = model.graph.nodes[node].candidates;
+  for (const Layout &anchor : anchors) {
+    Form form{anchor, getStoredType(value)};
+    Signature signature{{form}, SmallVector<Form, 3>(numOperands, form)};
+    if (Candidate *added = addCandidate(signature, {}, router, candidates))
+      added->bytes = form.getBytes();
+  }
+  limitCandidates(candidates);
+}
+
+int GraphBuilder::addHolder(Kind kind, Value value, ArrayRef<Feed> feeds,
+                            int numOperands) {
+  int node = addNode(kind, value);
+  addHolderCandidates(node, feeds, numOperands);
+  connect(node, feeds.front(), 1);
+  return node;
+}
+
+LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
+  auto initial = llvm::map_to_vector(
+      repeat.getCarried(), [&](Value value) { return getFeed({value}); });
+  for (auto [feed, argument, result] :
+       llvm::zip(initial, repeat.getCarriedArguments(), repeat.getResults()))
+    ports[argument] = ports[result] = {
+        addHolder(Kind::Carried, argument, feed, 2), 0};
+
+  executions = repeat.getCount();
+  if (failed(addBlock(*repeat.getBody())))
+    return failure();
+  for (auto [argument, next] :
+       llvm::zip(repeat.getCarriedArguments(),
+                 repeat.getBody()->getTerminator()->getOperands())) {
+    Feed feed = getFeed({next});
+    int node = ports[argument].node;
+    addHolderCandidates(node, feed, 2);
+    connect(node, feed, executions);
+  }
+  executions = 1;
+  return success();
+}
+
+LogicalResult GraphBuilder::addBlock(Block &block) {
+  for (Operation &op : block.without_terminator()) {
+    if (!needed.contains(&op) || isTransparent(&op))
+      continue;
+    if (!isa<RepeatOp, Plannable>(op))
+      return op.emitOpError("cannot be planned");
+    if (failed(isa<RepeatOp>(op) ? addRepeat(cast<RepeatOp>(op))
+                                 : addOp(cast<Plannable>(op))))
+      return failure();
+  }
+  return success();
+}
+
+FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
+  auto results = llvm::map_to_vector(
+      function.front().getTerminator()->getOperands(), getDownloaded);
+  for (Value result : results)
+    findNeededOps(result);
+  findSharedRoots();
+  if (failed(addBlock(function.front())))
+    return failure();
+  for (Value result : results)
+    addHolder(Kind::Result, result, getFeed({result}), 1);
+  return std::move(model);
+}
+
+FailureOr<ModelGraph> mid::buildModelGraph(func::FuncOp function,
+                                           const ModelGraphOptions &options,
+                                           Router &router) {
+  return GraphBuilder(options, router).build(function);
+}

@@ -1,0 +1,73 @@
+//===- ModelGraph.h - A function as the planner's graph ---------*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELGRAPH_H
+#define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELGRAPH_H
+
+#include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Planner/Search.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace tile::mid {
+
+/// The planner's graph of a function, and what its parts stand for.
+struct ModelGraph {
+  /// What a node is.
+  struct Subject {
+    enum class Kind {
+      /// A Plannable op, which defines `value`.
+      Op,
+      /// A host value that is uploaded once for several uses.
+      Source,
+      /// A repeat's carried block argument. Its operands are the initial value
+      /// and the yielded one.
+      Carried,
+      /// A value that the function returns.
+      Result
+    };
+
+    Kind kind;
+    mlir::Value value;
+  };
+
+  /// Where a node's operand comes from: a host value, or another node.
+  struct Feed {
+    mlir::Value host;
+    planner::Arrival arrival;
+    planner::Port from;
+    const View *view;
+    /// The scale, if the operand is FP8.
+    std::optional<int> fp8Scale;
+    int64_t executions;
+  };
+
+  planner::Graph graph;
+  /// One of each for every node.
+  std::vector<Subject> subjects;
+  std::vector<SmallVector<Feed, 3>> feeds;
+};
+
+struct ModelGraphOptions {
+  /// For each GEMM in program order, as far as given.
+  ArrayRef<std::optional<planner::Grid>> grids;
+  bool hostReplicatesInputs;
+};
+
+/// Fails with a diagnostic if some op cannot be laid out.
+mlir::FailureOr<ModelGraph> buildModelGraph(mlir::func::FuncOp function,
+                                            const ModelGraphOptions &options,
+                                            planner::Router &router);
+
+/// Builds a copy of `function` that is laid out as `plan` says.
+mlir::func::FuncOp materializePlan(mlir::OpBuilder &builder,
+                                   mlir::func::FuncOp function,
+                                   const ModelGraph &model,
+                                   const planner::Plan &plan,
+                                   planner::Router &router);
+
+/// The number of members of the sequence that `root` is one of, or 0.
+int64_t getNumMembers(mlir::Value root);
+
+} // namespace tile::mid
+
+#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELGRAPH_H

@@ -1,0 +1,108 @@
+//===- Models.cpp - Shared parts of the ops' planning models --------------===//
+
+#include "Models.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using namespace tile::planner;
+
+static constexpr StringLiteral kFp8ScaleName = "fp8_scale";
+
+SmallVector<Layout> mid::getAnchors(Value result,
+                                    const PlanningContext &context) {
+  ArrayRef<int64_t> shape = getShapeOf(result);
+  SmallVector<Layout> anchors =
+      getRowLayouts(shape, context.router.getNumTiles());
+  for (const Layout *offer : context.offers)
+    if (ArrayRef<int64_t>(offer->getShape()) == shape)
+      anchors.push_back(*offer);
+  return anchors;
+}
+
+Candidate *mid::addCandidate(const Signature &signature, const Calls &calls,
+                             Router &router,
+                             std::vector<Candidate> &candidates) {
+  Candidate candidate;
+  auto intern = [&](const Form &form) {
+    candidate.bytes += form.getBytes();
+    return router.getForms().get(form.layout, form.type);
+  };
+  candidate.results = llvm::map_to_vector(signature.results, intern);
+  candidate.operands = llvm::map_to_vector(signature.operands, intern);
+  if (llvm::any_of(candidates, [&](const Candidate &known) {
+        return known.results == candidate.results;
+      }))
+    return nullptr;
+  candidate.cost = getCost(calls);
+  return &candidates.emplace_back(std::move(candidate));
+}
+
+/// The number of the shard that is longest along every dimension.
+static int64_t getLargestShard(const Layout &layout) {
+  Index index;
+  for (const Partition &dim : layout.dims)
+    index.push_back(llvm::max_element(dim.extents) - dim.extents.begin());
+  return linearize(index, layout.getGrid());
+}
+
+std::vector<Candidate>
+mid::getRuleCandidates(Operation *op, const PlanningContext &context, Rule rule) {
+  SmallVector<Choice, 2> choices = {{context.router.getNumTiles()}};
+  if (context.resultFp8Scale)
+    choices.push_back({context.router.getNumTiles(), context.resultFp8Scale});
+
+  std::vector<Candidate> candidates;
+  for (const Layout &anchor : getAnchors(op->getResult(0), context)) {
+    for (const Choice &choice : choices) {
+      std::optional<Signature> signature = rule.derive(anchor, choice);
+      if (!signature)
+        continue;
+      const Layout &layout = signature->results.front().layout;
+      addCandidate(
+          *signature,
+          rule.getCalls(*signature, layout.getShard(getLargestShard(layout))),
+          context.router, candidates);
+    }
+  }
+  return candidates;
+}
+
+SmallVector<Value> mid::cloneWithForms(OpBuilder &builder, Operation *op,
+                                       const Candidate &candidate,
+                                       ValueRange operands) {
+  Operation *planned = builder.clone(*op);
+  planned->setOperands(operands);
+  for (auto [result, form] : llvm::zip(planned->getResults(), candidate.results))
+    result.setType(getType(builder.getContext(), *form));
+  if (candidate.results.front()->type == ScalarType::F8)
+    planned->setAttr(kFp8ScaleName, builder.getSI32IntegerAttr(
+                                        *getWantedFp8Scale(op->getResult(0))));
+  return planned->getResults();
+}
+
+Signature mid::getSignature(Operation *op) {
+  Signature signature{llvm::map_to_vector<1>(op->getResults(), getForm),
+                      llvm::map_to_vector<3>(op->getOperands(), getForm)};
+  if (auto scale = op->getAttrOfType<IntegerAttr>(kFp8ScaleName))
+    signature.fp8Scale = scale.getSInt();
+  return signature;
+}
+
+bool mid::hasSignature(Operation *op, const std::optional<Signature> &wanted) {
+  Signature actual = getSignature(op);
+  return wanted && actual.results.front().layout.replicas.size() == 1 &&
+         llvm::equal(wanted->results, actual.results,
+                     std::mem_fn(&Form::satisfies)) &&
+         llvm::equal(actual.operands, wanted->operands,
+                     std::mem_fn(&Form::satisfies));
+}
+
+Layout mid::toRowMajor(Layout layout, int64_t multiple) {
+  layout = withOrder(std::move(layout), {});
+  if (!layout.dims.empty() &&
+      llvm::any_of(layout.dims.back().extents,
+                   [&](int64_t extent) { return extent % multiple != 0; }))
+    layout.dims.back().pad = multiple;
+  return layout;
+}

@@ -1,0 +1,128 @@
+//===- Models.h - Shared parts of the ops' planning models ------*- C++ -*-===//
+//
+// Most ops run on the tiles that hold their result. A *rule* for such an op is
+// a class with two static functions:
+//
+//   std::optional<Signature> derive(Op, Layout anchor, const Choice &)
+//     The forms of results and operands when the first result is cut like
+//     `anchor`. The rule may change the anchor's order and padding.
+//   Calls getCalls(Op, const Signature &, const Shard &)
+//     The calls for one shard of the first result.
+//
+// `attachRule` makes both Plannable and TileLocal out of them, so that costing,
+// checking and lowering cannot disagree.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELS_H
+#define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELS_H
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Planner/Layouts.h"
+#include "tile/Planner/Router.h"
+
+namespace tile::mid {
+
+void attachElementwiseModels(mlir::MLIRContext &context);
+void attachGemmModels(mlir::MLIRContext &context);
+void attachGenericModels(mlir::MLIRContext &context);
+void attachRowModels(mlir::MLIRContext &context);
+
+/// The sizes and the type of a GEMM.
+planner::Product getProduct(GemmOp op);
+
+/// What a rule is told besides the anchor.
+struct Choice {
+  int numTiles;
+  /// Asks for the first result in FP8, at this scale.
+  std::optional<int> fp8Scale;
+};
+
+struct Signature {
+  SmallVector<planner::Form, 1> results;
+  SmallVector<planner::Form, 3> operands;
+  std::optional<int> fp8Scale = std::nullopt;
+};
+
+/// A rule, applied to one op.
+struct Rule {
+  function_ref<std::optional<Signature>(Layout, const Choice &)> derive;
+  function_ref<planner::Calls(const Signature &, const Shard &)> getCalls;
+};
+
+/// The layouts of the operands' producers, and fresh ones, for `result`.
+SmallVector<Layout> getAnchors(mlir::Value result,
+                               const PlanningContext &context);
+/// Adds the candidate for `signature`, unless there is one, and returns it.
+planner::Candidate *addCandidate(const Signature &signature,
+                                 const planner::Calls &calls,
+                                 planner::Router &router,
+                                 std::vector<planner::Candidate> &candidates);
+std::vector<planner::Candidate>
+getRuleCandidates(mlir::Operation *op, const PlanningContext &context, Rule rule);
+/// Clones `op` with the candidate's types.
+SmallVector<mlir::Value> cloneWithForms(mlir::OpBuilder &builder,
+                                        mlir::Operation *op,
+                                        const planner::Candidate &candidate,
+                                        mlir::ValueRange operands);
+/// The signature that a planned op has, and whether it gives what is `wanted`.
+Signature getSignature(mlir::Operation *op);
+bool hasSignature(mlir::Operation *op, const std::optional<Signature> &wanted);
+
+/// Row-major, with the last dimension padded to a multiple if it needs it.
+Layout toRowMajor(Layout layout, int64_t multiple = 1);
+inline ScalarType getScalarTypeOf(mlir::Value value) {
+  return *getScalarType(mlir::getElementTypeOrSelf(value));
+}
+inline ArrayRef<int64_t> getShapeOf(mlir::Value value) {
+  return llvm::cast<mlir::ShapedType>(value.getType()).getShape();
+}
+
+template <typename Op, typename OpRule>
+struct TileLocalModel
+    : TileLocal::ExternalModel<TileLocalModel<Op, OpRule>, Op> {
+  bool hasSuitableLayouts(mlir::Operation *op) const {
+    Signature actual = getSignature(op);
+    return hasSignature(op, OpRule::derive(llvm::cast<Op>(op),
+                                           actual.results.front().layout,
+                                           {getNumTiles(op), actual.fp8Scale}));
+  }
+  void forEachCall(
+      mlir::Operation *op,
+      function_ref<void(int, const planner::Calls &)> visit) const {
+    Signature signature = getSignature(op);
+    const Layout &anchor = signature.results.front().layout;
+    for (const Piece &piece : anchor.getPieces())
+      visit(piece.tile, OpRule::getCalls(llvm::cast<Op>(op), signature,
+                                         anchor.getShard(piece.shard)));
+  }
+};
+
+template <typename Op, typename OpRule>
+struct PlannableModel
+    : Plannable::ExternalModel<PlannableModel<Op, OpRule>, Op> {
+  std::vector<planner::Candidate>
+  getCandidates(mlir::Operation *op, const PlanningContext &context) const {
+    auto typed = llvm::cast<Op>(op);
+    return getRuleCandidates(op, context,
+                             {std::bind_front(OpRule::derive, typed),
+                              std::bind_front(OpRule::getCalls, typed)});
+  }
+  SmallVector<mlir::Value> materialize(mlir::Operation *op,
+                                       mlir::OpBuilder &builder,
+                                       const planner::Candidate &candidate,
+                                       mlir::ValueRange operands) const {
+    return cloneWithForms(builder, op, candidate, operands);
+  }
+};
+
+template <typename Op, typename OpRule>
+void attachRule(mlir::MLIRContext &context) {
+  Op::template attachInterface<PlannableModel<Op, OpRule>,
+                               TileLocalModel<Op, OpRule>>(context);
+}
+
+} // namespace tile::mid
+
+#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELS_H

@@ -1,0 +1,116 @@
+//===- Grid.cpp - How a matrix product is dealt to the tiles --------------===//
+
+#include "tile/Planner/Grid.h"
+
+#include "tile/Planner/Layouts.h"
+#include "tile/Support/Error.h"
+#include "tile/Target/Machine.h"
+
+using namespace tile;
+using namespace tile::planner;
+
+static constexpr std::pair<llvm::StringLiteral, bool Grid::*> kVariants[] = {
+    {"+rows-first", &Grid::rowsFirst},
+    {"+swapped", &Grid::swapped},
+    {"+packed", &Grid::packed}};
+
+llvm::Expected<Grid> Grid::parse(StringRef text) {
+  Grid grid;
+  StringRef rest = text.trim();
+  auto read = [&](StringRef prefix, int64_t &count) {
+    return rest.consume_front_insensitive(prefix) &&
+           !rest.consumeInteger(10, count) && count >= 1 && count <= kNumTiles;
+  };
+  bool valid =
+      read("", grid.rows) && read("x", grid.columns) && read("x", grid.inner);
+  if (valid && rest.starts_with("/"))
+    valid = read("/", grid.scatterRows) && read("x", grid.scatterColumns);
+  for (size_t before = 0; before != rest.size();) {
+    before = rest.size();
+    for (auto [name, flag] : kVariants)
+      grid.*flag |= rest.consume_front(name);
+  }
+  if (!valid || !rest.empty())
+    return makeError("'{0}' is not a grid: expected counts from 1 to {1}, as "
+                     "in 4x92x4 or 4x92x4/4x1",
+                     text, kNumTiles);
+  return grid;
+}
+
+std::string Grid::str() const {
+  std::string text = llvm::formatv("{0}x{1}x{2}", rows, columns, inner);
+  if (scatterRows != 0)
+    text += llvm::formatv("/{0}x{1}", scatterRows, scatterColumns);
+  for (auto [name, flag] : kVariants)
+    if (this->*flag)
+      text += name;
+  return text;
+}
+
+ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
+                               Partition inner, Partition columns,
+                               ScalarType type, bool swapped, bool packed) {
+  int grain = getGrain(type);
+  ScalarType sum = type == ScalarType::F8 ? ScalarType::F16 : type;
+  (swapped ? columns : rows).pad = packed ? kPanelColumns : 1;
+  (swapped ? rows : columns).pad = kPanelColumns;
+  inner.pad = grain;
+
+  // Zeros in the operands' padding put zeros in the result's.
+  auto makeForm = [&](const Partition &first, const Partition &second,
+                      bool weightOrder, ScalarType element) {
+    Form form{{}, element};
+    form.layout.dims.assign(batch.begin(), batch.end());
+    form.layout.dims.append({first, second});
+    form.layout.order = weightOrder
+                            ? StorageOrder::weight(getGrain(element), swapped)
+                            : StorageOrder::left(getGrain(element), swapped);
+    form.layout.zeroPadding = form.layout.hasPadding();
+    return form;
+  };
+  ProductForms forms{makeForm(rows, inner, swapped, type),
+                     makeForm(inner, columns, !swapped, type),
+                     makeForm(rows, columns, packed, sum)};
+  forms.lhs.layout.replicas = columns.tiles;
+  forms.rhs.layout.replicas = rows.tiles;
+  forms.parts.layout.dims.insert(
+      forms.parts.layout.dims.begin(),
+      {std::vector<int64_t>(inner.size(), 1), inner.tiles});
+  return forms;
+}
+
+Calls ProductForms::getCalls(int64_t shard, bool interleaved,
+                             int fp8Scale) const {
+  Shard own = parts.layout.getShard(shard);
+  const StorageOrder &order = parts.layout.order;
+  const Partition &blocks = lhs.layout.dims.back();
+  int64_t inner = llvm::alignTo(blocks.extents[own.origin.front()], blocks.pad);
+  int64_t rows = own.padded.end()[-2], columns = own.padded.back();
+  int64_t tall = order.transposed ? columns : rows;
+  bool packed = order.kind == StorageOrder::Kind::Weight;
+  Kernel kernel =
+      Kernel::gemm(lhs.type, tall, inner, rows * columns / tall,
+                   {false, !interleaved, packed ? tall : 0, fp8Scale});
+
+  Calls calls;
+  int64_t bytes = getByteSize(lhs.type);
+  for (int64_t matrix = 0; matrix < own.size() / (rows * columns); ++matrix) {
+    Call &call = calls.emplace_back(
+        Call{kernel,
+             {{0, matrix * rows * columns * getByteSize(parts.type)},
+              {1, matrix * rows * inner * bytes},
+              {2, matrix * inner * columns * bytes}}});
+    if (order.transposed)
+      std::swap(call.operands[1], call.operands[2]);
+  }
+  return calls;
+}
+
+bool planner::isInterleaved(const Product &product, const Grid &grid) {
+  const std::optional<Arrival> &weights =
+      grid.swapped ? product.lhs : product.rhs;
+  bool staysPut = weights && weights->isParameter &&
+                  (grid.swapped ? grid.columns : grid.rows) == 1;
+  return !staysPut ||
+         (weights->members == 0 && !isCrowded(product.parameterBytes));
+}

@@ -1,0 +1,319 @@
+//===- GridShortlist.cpp - Picks the grids that are worth pricing ---------===//
+//
+// A product has tens of thousands of grids. Closed formulas with ideal
+// exchanges rank them all; only the shortlist gets layouts and real costs.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tile/Planner/Grid.h"
+#include "tile/Planner/Layouts.h"
+#include "tile/Planner/Movement.h"
+#include "tile/Planner/Router.h"
+#include "tile/Support/Error.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <set>
+
+using namespace tile;
+using namespace tile::planner;
+
+static int64_t up(int64_t total, int64_t unit) {
+  return (total + unit - 1) / unit;
+}
+
+namespace {
+/// The units in which a grid deals a product out, and its largest shards.
+struct Blocks {
+  Blocks(const Product &product, const Grid &grid, int numTiles) {
+    // Rows go in pairs, except in the small products of a batch.
+    int64_t tallUnit = grid.packed ? kPanelColumns : product.batch ? 1 : 2;
+    rowUnit = grid.swapped ? kPanelColumns : tallUnit;
+    columnUnit = grid.swapped ? tallUnit : kPanelColumns;
+    rows = rowUnit * up(up(product.rows, rowUnit), grid.rows);
+    columns = columnUnit * up(up(product.columns, columnUnit), grid.columns);
+    if (!grid.packed)
+      grid.swapped ? columns = std::min(columns, product.columns)
+                   : rows = std::min(rows, product.rows);
+    int grain = getGrain(product.type);
+    inner = grain * up(up(product.inner, grain), grid.inner);
+    int64_t grids = numTiles / (grid.rows * grid.columns * grid.inner);
+    matrices = up(product.batch.value_or(1), std::max<int64_t>(grids, 1));
+  }
+
+  /// An owner's share of a block's rows or columns is cut at single elements,
+  /// unless they form panels.
+  static int64_t getScatterUnit(int64_t unit) { return unit == 2 ? 1 : unit; }
+  int64_t getRowSlots() const { return up(rows, getScatterUnit(rowUnit)); }
+  int64_t getColumnSlots() const {
+    return up(columns, getScatterUnit(columnUnit));
+  }
+
+  int64_t rowUnit, columnUnit;
+  int64_t matrices, rows, inner, columns;
+};
+
+struct Ranked {
+  Grid grid;
+  int64_t cycles, bytes;
+};
+} // namespace
+
+llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
+                               int numTiles) {
+  if (grid.rows * grid.columns * grid.inner > numTiles)
+    return makeError("it needs {0} tiles, and there are {1}",
+                     grid.rows * grid.columns * grid.inner, numTiles);
+  if (grid.packed && product.type != ScalarType::F16)
+    return makeError("only the F16 kernel packs its result");
+  Blocks blocks(product, grid, numTiles);
+  if (int64_t most = up(product.rows, blocks.rowUnit); grid.rows > most)
+    return makeError("{0} rows make at most {1} partitions", product.rows, most);
+  if (int64_t most = up(product.columns, blocks.columnUnit); grid.columns > most)
+    return makeError("{0} columns make at most {1} partitions", product.columns,
+                     most);
+  if ((grid.inner - 1) * blocks.inner >= product.inner)
+    return makeError("an inner dimension of {0} in {1} blocks of {2} leaves one "
+                     "empty",
+                     product.inner, grid.inner, blocks.inner);
+  if (grid.scatterRows * grid.scatterColumns > grid.inner)
+    return makeError("the factor pair needs {0} owners, but {1} tiles share a "
+                     "block",
+                     grid.scatterRows * grid.scatterColumns, grid.inner);
+  if (grid.scatterRows > blocks.getRowSlots() ||
+      grid.scatterColumns > blocks.getColumnSlots())
+    return makeError("a block of the result splits at most {0}x{1}",
+                     blocks.getRowSlots(), blocks.getColumnSlots());
+  return llvm::Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Ranking
+//===----------------------------------------------------------------------===//
+
+/// The cycles in which an operand's block reaches the `copies` tiles it is for.
+static int64_t getArrivalCycles(int64_t bytes, int64_t copies, bool adjacent,
+                                const std::optional<Arrival> &arrival) {
+  if (arrival && (arrival->isReplicated || copies == 1))
+    return 0;
+  return bytes / (adjacent && copies % 2 == 0 ? 8 : 4);
+}
+
+/// Without a factor pair, the reduction is taken to be spread perfectly.
+static Ranked rank(const Product &product, const Grid &grid, int numTiles) {
+  Blocks blocks(product, grid, numTiles);
+  int64_t tall = grid.swapped ? blocks.columns : blocks.rows;
+  int64_t wide = grid.swapped ? blocks.rows : blocks.columns;
+  int64_t cycles =
+      blocks.matrices *
+      Kernel::gemm(product.type, tall, blocks.inner, wide,
+                   {false, !isInterleaved(product, grid), grid.packed ? tall : 0})
+          .getCycles();
+
+  int64_t depth = blocks.matrices * blocks.inner * getByteSize(product.type);
+  cycles += getArrivalCycles(blocks.rows * depth, grid.columns, !grid.rowsFirst,
+                             product.lhs) +
+            getArrivalCycles(blocks.columns * depth, grid.rows, grid.rowsFirst,
+                             product.rhs);
+
+  int64_t block = blocks.matrices * blocks.rows * blocks.columns;
+  int64_t owned = block / grid.inner;
+  if (grid.scatterRows != 0)
+    owned = block / (blocks.getRowSlots() * blocks.getColumnSlots()) *
+            up(blocks.getRowSlots(), grid.scatterRows) *
+            up(blocks.getColumnSlots(), grid.scatterColumns);
+  int64_t sumBytes = product.type == ScalarType::F32 ? 4 : 2;
+  if (grid.inner > 1)
+    cycles += getPhaseCycles() + (grid.inner - 1) * owned * sumBytes / 4 +
+              Kernel::reduce(grid.inner, 8 * up(owned + 1, 8)).getCycles();
+  // Whatever comes next handles the result at about a cycle an element.
+  return {grid, cycles + owned,
+          (blocks.rows + blocks.columns) * depth + block * sumBytes};
+}
+
+/// The partition counts that shrink the largest shard, and the even ones just
+/// above them, which make whole pairs.
+static SmallVector<int64_t> getUsefulCounts(int64_t units, int numTiles,
+                                            bool addEven) {
+  SmallVector<int64_t> counts;
+  for (int64_t count = 1; count <= std::min<int64_t>(units, numTiles); ++count)
+    if (count == 1 || up(units, count) < up(units, count - 1) ||
+        (addEven && count % 2 == 0 && counts.back() == count - 1))
+      counts.push_back(count);
+  return counts;
+}
+
+static void rankVariant(const Product &product, Grid grid, int numTiles,
+                        std::vector<Ranked> &ranked) {
+  Blocks whole(product, grid, numTiles);
+  SmallVector<int64_t> rows = getUsefulCounts(up(product.rows, whole.rowUnit),
+                                              numTiles, grid.rowsFirst);
+  SmallVector<int64_t> columns = getUsefulCounts(
+      up(product.columns, whole.columnUnit), numTiles, !grid.rowsFirst);
+  for (int64_t inner : getUsefulCounts(whole.inner / getGrain(product.type),
+                                       numTiles, false)) {
+    for (int64_t row : rows) {
+      for (int64_t column : columns) {
+        if (row * column * inner > numTiles)
+          break;
+        std::tie(grid.rows, grid.columns, grid.inner) = {row, column, inner};
+        if (!grid.rowsFirst || row % 2 == 0)
+          ranked.push_back(rank(product, grid, numTiles));
+      }
+    }
+  }
+}
+
+static void rankFactorPairs(const Product &product, Grid grid, int numTiles,
+                            std::vector<Ranked> &ranked) {
+  Blocks blocks(product, grid, numTiles);
+  for (int64_t rows : getUsefulCounts(blocks.getRowSlots(), grid.inner, false)) {
+    for (int64_t columns :
+         getUsefulCounts(blocks.getColumnSlots(), grid.inner / rows, false)) {
+      std::tie(grid.scatterRows, grid.scatterColumns) = {rows, columns};
+      ranked.push_back(rank(product, grid, numTiles));
+    }
+  }
+}
+
+/// Keeps the best grids, then the best of each kind that is still missing, and
+/// the best that need much less memory than those.
+static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
+                    int64_t budget) {
+  // No neighbour can make up for a product that is this much slower.
+  constexpr double kSlowest = 1.6;
+  // Factor pairs of one grid would otherwise crowd out other grids.
+  constexpr int kPairsPerGrid = 2;
+
+  llvm::stable_sort(ranked, [&](const Ranked &first, const Ranked &second) {
+    return std::tuple(std::max(first.bytes, budget), first.cycles, first.bytes) <
+           std::tuple(std::max(second.bytes, budget), second.cycles,
+                      second.bytes);
+  });
+  std::vector<Ranked> kept;
+  std::set<std::tuple<int, bool, bool, bool, bool, bool>> kinds;
+  int64_t leastBytes = INT64_MAX;
+  for (const Ranked &entry : ranked) {
+    const Grid &grid = entry.grid;
+    auto isSameGrid = [&](const Ranked &other) {
+      Grid open = grid, otherOpen = other.grid;
+      open.scatterRows = otherOpen.scatterRows = 0;
+      open.scatterColumns = otherOpen.scatterColumns = 0;
+      return open == otherOpen;
+    };
+    bool plain = !grid.swapped && !grid.packed;
+    std::tuple kind(plain ? std::bit_width(uint64_t(grid.inner)) : 0,
+                    plain && grid.scatterRows > 1, plain && grid.scatterColumns > 1,
+                    plain && grid.rowsFirst, grid.swapped, grid.packed);
+    bool good = kept.size() < best &&
+                llvm::count_if(kept, isSameGrid) < kPairsPerGrid;
+    bool different = kept.size() < best + varied && !kinds.contains(kind) &&
+                     entry.cycles < kSlowest * ranked.front().cycles;
+    bool smaller = leastBytes > budget / 3 && entry.bytes < 0.8 * leastBytes;
+    if (!good && !different && !smaller)
+      continue;
+    kinds.insert(kind);
+    leastBytes = std::min(leastBytes, entry.bytes);
+    kept.push_back(entry);
+  }
+  ranked = std::move(kept);
+}
+
+//===----------------------------------------------------------------------===//
+// Candidates
+//===----------------------------------------------------------------------===//
+
+static Candidate makeCandidate(const Product &product, const Grid &grid,
+                               int64_t budget, Router &router) {
+  Blocks blocks(product, grid, router.getNumTiles());
+  int innerStride = grid.rowsFirst ? grid.rows : grid.columns;
+  int slowStride = innerStride * grid.inner;
+  Partition inner{std::vector(grid.inner, blocks.inner),
+                  getStridedTiles(grid.inner, innerStride)};
+  inner.extents.back() = product.inner - (grid.inner - 1) * blocks.inner;
+  SmallVector<Partition, 1> batch;
+  if (product.batch)
+    batch.push_back(Partition::deal(*product.batch,
+                                    up(*product.batch, blocks.matrices), 1,
+                                    grid.rows * grid.columns * grid.inner));
+  ProductForms forms = ProductForms::get(
+      batch,
+      Partition::deal(product.rows, grid.rows, blocks.rowUnit,
+                      grid.rowsFirst ? 1 : slowStride),
+      inner,
+      Partition::deal(product.columns, grid.columns, blocks.columnUnit,
+                      grid.rowsFirst ? slowStride : 1),
+      product.type, grid.swapped, grid.packed);
+
+  // Each owner is one of the tiles that computed its block.
+  Layout owners = forms.parts.layout;
+  owners.dims.erase(owners.dims.begin());
+  Partition &rows = owners.dims.end()[-2], &columns = owners.dims.back();
+  rows = scatter(rows, grid.scatterRows, innerStride * grid.scatterColumns);
+  columns = scatter(columns, grid.scatterColumns, innerStride);
+
+  auto intern = [&](const Form &form) {
+    return router.getForms().get(form.layout, form.type);
+  };
+  const Form *parts = intern(forms.parts);
+  const Form *result = intern({owners, parts->type});
+  Candidate candidate{{intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
+  candidate.name = grid.str();
+  candidate.isInterleaved = isInterleaved(product, grid);
+  candidate.cost = getCost(forms.getCalls(0, candidate.isInterleaved, 0));
+
+  // A stage holds its share of the slices, the subtotal and the new sum.
+  int64_t &stages = candidate.stages;
+  auto getSumBytes = [&] {
+    return grid.inner == 1 ? 0
+                           : (up(grid.inner - 1, stages) + 2) * result->getBytes();
+  };
+  while (stages + 1 < grid.inner && parts->getBytes() + getSumBytes() > budget)
+    ++stages;
+  for (int64_t stage = 0; stage < stages; ++stage)
+    candidate.cost += ReduceScatter(*parts, owners, stage, stages).estimate();
+
+  auto getBytesInFlight = [](const Form &operand,
+                             const std::optional<Arrival> &arrival) {
+    bool resident =
+        arrival && arrival->isParameter && !operand.layout.hasCopies();
+    return resident ? 0 : operand.getBytes();
+  };
+  candidate.bytes =
+      parts->getBytes() + std::max(getBytesInFlight(forms.lhs, product.lhs) +
+                                       getBytesInFlight(forms.rhs, product.rhs),
+                                   getSumBytes());
+  return candidate;
+}
+
+std::vector<Candidate>
+planner::getProductCandidates(const Product &product,
+                              const std::optional<Grid> &pinned,
+                              Router &router) {
+  int numTiles = router.getNumTiles();
+  int64_t budget = getAvailableBytes() - product.parameterBytes;
+  std::vector<Ranked> grids, pairs;
+  if (pinned) {
+    grids.push_back({*pinned});
+  } else {
+    for (int bits = 0; bits < (product.type == ScalarType::F16 ? 8 : 4); ++bits)
+      rankVariant(product,
+                  {.rowsFirst = (bits & 1) != 0,
+                   .swapped = (bits & 2) != 0,
+                   .packed = (bits & 4) != 0},
+                  numTiles, grids);
+    shorten(grids, 48, 16, budget);
+  }
+  for (const Ranked &entry : grids) {
+    if (entry.grid.scatterRows != 0)
+      pairs.push_back(entry);
+    else
+      rankFactorPairs(product, entry.grid, numTiles, pairs);
+  }
+  shorten(pairs, 20, 12, budget);
+
+  std::vector<Candidate> candidates;
+  for (const Ranked &entry : pairs)
+    candidates.push_back(makeCandidate(product, entry.grid, budget, router));
+  return candidates;
+}

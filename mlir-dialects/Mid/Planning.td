@@ -1,0 +1,25 @@
+//===- Planning.td - The pass that plans a model -----------*- tablegen -*-===//
+
+include "mlir/Pass/PassBase.td"
+
+def SelectGridsPass : Pass<"mid-select-grids", "::mlir::ModuleOp"> {
+  let summary = "Chooses layouts, and leaves one planned function per finalist";
+  let description = [{
+    Gives every tensor of the model's function a layout, and makes every change
+    of layout an op. The function is replaced by ranked finalists, which differ
+    in the grids of their GEMMs and are marked with `mid.plan`. The module gets
+    `mid.tiles`. See [the planner](../planner.md) for the method and for the
+    syntax of a grid.
+  }];
+  let options = [
+    Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">,
+    ListOption<"grids", "grids", "std::string",
+               "A grid, or auto, for each GEMM in program order">,
+    Option<"finalists", "finalists", "unsigned", "4",
+           "How many plans to leave, besides any smaller ones to fall back on">,
+    Option<"skip", "skip", "unsigned", "0", "Leave out this many best plans">,
+    Option<"hostReplicatesInputs", "host-replicates-inputs", "bool", "false",
+           "Let the host write an input to every tile that needs it">
+  ];
+  let dependentDialects = ["::tile::mid::MidDialect"];
+}
