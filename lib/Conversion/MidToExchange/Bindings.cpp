@@ -1,0 +1,124 @@
+//===- Bindings.cpp - Ties buffers to the host's tensors ------------------===//
+
+#include "Bindings.h"
+
+#include "Steps.h"
+
+#include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+
+using namespace mlir;
+using namespace tile;
+using exchange::BindOp;
+using exchange::BufferKind;
+
+/// The attribute of an argument, or of the op that defines `root`.
+template <typename Attr>
+static Attr getHostAttr(Value root, StringRef name) {
+  auto argument = dyn_cast<BlockArgument>(root);
+  if (!argument)
+    return root.getDefiningOp()->getAttrOfType<Attr>(name);
+  return cast<func::FuncOp>(argument.getOwner()->getParentOp())
+      .getArgAttrOfType<Attr>(argument.getArgNumber(), name);
+}
+
+std::string tile::getHostName(Value root) {
+  if (auto stack = root.getDefiningOp<mid::StackOp>())
+    return getHostName(mid::getRoot(stack.getMembers().front()));
+  if (auto constant = root.getDefiningOp<mid::ConstantOp>())
+    return constant.getName().str();
+  if (auto name = getHostAttr<StringAttr>(
+          root, mid::MidDialect::NameAttrHelper::getNameStr()))
+    return name.str();
+  return "arg" + std::to_string(cast<BlockArgument>(root).getArgNumber());
+}
+
+static BufferKind getKind(Value root) {
+  return mid::isParameter(root) ? BufferKind::Parameter : BufferKind::Input;
+}
+
+static BindOp bindRoot(ImplicitLocOpBuilder &builder, Value root, Value buffer,
+                       Type deviceType) {
+  auto argument = dyn_cast<BlockArgument>(root);
+  auto bind = BindOp::create(
+      builder, root.getLoc(), getKind(root),
+      argument ? std::optional(argument.getArgNumber()) : std::nullopt,
+      getHostName(root), root.getType(), buffer, deviceType);
+  if (auto constant = root.getDefiningOp<mid::ConstantOp>())
+    bind.setValueAttr(constant.getValueAttr());
+  bind.setIndexBoundAttr(getHostAttr<IntegerAttr>(
+      root, mid::MidDialect::IndexBoundAttrHelper::getNameStr()));
+  return bind;
+}
+
+static void setView(BindOp bind, const View &view) {
+  if (!view.isIdentity())
+    bind.setViewAttr(mid::ViewAttr::get(bind.getContext(), view));
+}
+
+/// Applies `view` to each of `count` tensors along a new leading dimension.
+static View applyToEach(const View &view, int64_t count) {
+  Shape source(view.getSourceShape());
+  source.insert(source.begin(), count);
+  View stacked(source);
+  for (ViewStep step : view.getSteps()) {
+    step.shape.insert(step.shape.begin(), count);
+    if (step.kind == ViewStep::Kind::Linear) {
+      for (LinearIndex &index : step.indices)
+        index.coefficients.insert(index.coefficients.begin(), 0);
+      step.indices.insert(step.indices.begin(), {0, Index(step.shape.size(), 0)});
+      step.indices.front().coefficients.front() = 1;
+    }
+    stacked.append(std::move(step));
+  }
+  return stacked;
+}
+
+FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
+                                  mid::UploadOp upload) {
+  mid::Origin whole = mid::getOrigin(upload.getSource());
+  std::optional<uint32_t> members = upload.getMembers();
+  View own = upload.getView() ? upload.getViewAttr().getValue()
+                              : View(upload.getType().getShape());
+  auto stack = whole.root.getDefiningOp<mid::StackOp>();
+  if (!mid::isHostValue(whole.root) || (members && !mid::isParameter(whole.root)))
+    return upload.emitOpError("needs a source that the host supplies, and a "
+                              "parameter for a sequence");
+  if (stack && (!members || !whole.view.isIdentity()))
+    return upload.emitOpError("can take a stack only as it is, as a sequence");
+
+  Value buffer =
+      createBuffer(builder, mid::getForm(upload), getKind(whole.root), members);
+  auto bind = [&](Value root, const View &view, uint32_t first, uint32_t count) {
+    BindOp op = bindRoot(builder, root, buffer, upload.getType());
+    setView(op, view);
+    op.setFp8ScaleAttr(upload.getFp8ScaleAttr());
+    if (members) {
+      op.setFirstMember(first);
+      op.setMemberCount(count);
+    }
+  };
+  if (!stack) {
+    bind(whole.root, whole.view.append(members ? applyToEach(own, *members) : own),
+         0, members.value_or(1));
+    return buffer;
+  }
+  for (auto [number, member] : llvm::enumerate(stack.getMembers())) {
+    mid::Origin origin = mid::getOrigin(member);
+    bind(origin.root, origin.view.append(own), number, 1);
+  }
+  return buffer;
+}
+
+void tile::bindResult(ImplicitLocOpBuilder &builder, unsigned position,
+                      mid::DownloadOp download, Value buffer) {
+  RankedTensorType device = download.getSource().getType();
+  setView(BindOp::create(builder, BufferKind::Output, position,
+                         "result" + std::to_string(position), download.getType(),
+                         buffer, device),
+          View(download.getType().getShape()).reshape(device.getShape()));
+}
+
+void tile::bindUnusedArgument(ImplicitLocOpBuilder &builder,
+                              BlockArgument argument) {
+  bindRoot(builder, argument, /*buffer=*/nullptr, /*deviceType=*/nullptr);
+}

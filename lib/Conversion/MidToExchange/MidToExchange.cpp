@@ -1,0 +1,274 @@
+//===- MidToExchange.cpp - From tensors to tiles --------------------------===//
+
+#include "tile/Conversion/MidToExchange/MidToExchange.h"
+
+#include "Bindings.h"
+#include "Steps.h"
+
+#include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTMIDTOEXCHANGEPASS
+#include "tile/Conversion/MidToExchange/MidToExchange.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+using exchange::BufferKind;
+using exchange::getBufferOp;
+using mid::getForm;
+using planner::Form;
+
+/// The op for whose sake `op` only prepares an operand, or `op` itself.
+static Operation *getBeneficiary(Operation *op) {
+  while (isa<mid::RelayoutOp, mid::PackOp, mid::QuantizeOp>(op) &&
+         !op->use_empty())
+    op = *op->user_begin();
+  return op;
+}
+
+static std::string getPhaseName(mid::RelayoutOp op) {
+  Value source = op.getSource();
+  if (auto member = source.getDefiningOp<mid::MemberOp>())
+    source = member.getSequence();
+  if (auto upload = source.getDefiningOp<mid::UploadOp>())
+    return getHostName(mid::getRoot(upload.getSource()));
+  StringRef verb = mid::getLayout(op.getType()).hasCopies() ? "multicast" : "gather";
+  return (verb + " for " + getBeneficiary(op)->getName().stripDialect()).str();
+}
+
+namespace {
+class Lowering {
+public:
+  explicit Lowering(func::FuncOp function)
+      : function(function), builder(function.getLoc(), function.getContext()) {}
+
+  LogicalResult run();
+
+private:
+  LogicalResult lowerBlock(Block &block);
+  LogicalResult checkLayouts(Operation *op);
+  LogicalResult lower(mid::UploadOp op);
+  LogicalResult lower(mid::MemberOp op);
+  LogicalResult lower(mid::RelayoutOp op);
+  LogicalResult lower(mid::ReduceScatterOp op);
+  LogicalResult lower(mid::RepeatOp op);
+  LogicalResult lower(mid::TileLocal op);
+  LogicalResult lower(func::ReturnOp op);
+  /// Leaves the yielded values in the `carried` buffers.
+  void carry(ValueRange yielded, ArrayRef<Value> carried);
+  Value copy(Value buffer, const Form &form);
+
+  func::FuncOp function;
+  ImplicitLocOpBuilder builder;
+  DenseMap<Value, Value> buffers;
+};
+} // namespace
+
+Value Lowering::copy(Value buffer, const Form &form) {
+  Value fresh = createBuffer(builder, form);
+  writeCopy(builder, form, buffer, fresh);
+  return fresh;
+}
+
+LogicalResult Lowering::lower(mid::UploadOp op) {
+  if (op->getParentOp() != function)
+    return op.emitOpError("must be outside any repeat");
+  FailureOr<Value> buffer = bindUpload(builder, op);
+  buffers[op] = buffer.value_or(nullptr);
+  return buffer;
+}
+
+LogicalResult Lowering::lower(mid::MemberOp op) {
+  auto repeat = dyn_cast<mid::RepeatOp>(op->getParentOp());
+  Value sequence = buffers.lookup(op.getSequence());
+  if (!repeat || getBufferOp(sequence).getMembers() != repeat.getCount())
+    return op.emitOpError("must be in a repeat with an iteration per member");
+  buffers[op] = sequence;
+  return success();
+}
+
+LogicalResult Lowering::lower(mid::RelayoutOp op) {
+  Form from = getForm(op.getSource()), to = getForm(op);
+  View view = op.getView() ? op.getViewAttr().getValue()
+                           : View(op.getType().getShape());
+  Value buffer = writeMovement(builder, planner::Relayout(from, view, to.layout),
+                               to, {buffers.lookup(op.getSource())},
+                               getPhaseName(op));
+  buffers[op] = buffer;
+  return success();
+}
+
+LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
+  Form from = getForm(op.getSource()), to = getForm(op);
+  Value sum;
+  for (int64_t stage : llvm::seq<int64_t>(op.getStages()))
+    sum = writeMovement(
+        builder, planner::ReduceScatter(from, to.layout, stage, op.getStages()),
+        to, {buffers.lookup(op.getSource()), sum}, "reduce");
+  buffers[op] = sum;
+  return success();
+}
+
+LogicalResult Lowering::lower(mid::TileLocal op) {
+  if (!op.hasSuitableLayouts())
+    return op->emitOpError("has layouts that do not suit its kernel");
+  SmallVector<Value> used;
+  for (Value result : op->getResults())
+    used.push_back(buffers[result] = createBuffer(builder, getForm(result)));
+  for (Value operand : op->getOperands())
+    used.push_back(buffers.lookup(operand));
+
+  exchange::CallBuilder table;
+  op.forEachCall([&](int tile, const planner::Calls &calls) {
+    addCalls(table, tile, calls, used);
+  });
+  table.create(builder, builder.getLoc());
+  return success();
+}
+
+/// Whether the body of a repeat may as well write `carried` as `next`: it makes
+/// `next` itself, and only after it has last read `carried`.
+static bool canWriteInPlace(Value next, Value carried, Block *body) {
+  if (next.getParentBlock() != body ||
+      getBufferOp(next).getAllocations() != getBufferOp(carried).getAllocations())
+    return false;
+  return llvm::none_of(carried.getUsers(), [&](Operation *reader) {
+    return reader->getBlock() == body &&
+           next.getDefiningOp()->isBeforeInBlock(reader);
+  });
+}
+
+void Lowering::carry(ValueRange yielded, ArrayRef<Value> carried) {
+  // A value that moves to another carried place is saved before any is written.
+  SmallVector<Value> next;
+  for (auto [value, own] : llvm::zip(yielded, carried)) {
+    Value buffer = buffers.lookup(value);
+    bool crosses = buffer != own && llvm::is_contained(carried, buffer);
+    next.push_back(crosses ? copy(buffer, getForm(value)) : buffer);
+  }
+  for (auto [value, buffer, own] : llvm::zip(yielded, next, carried)) {
+    if (buffer == own)
+      continue;
+    if (llvm::count(next, buffer) > 1 ||
+        !canWriteInPlace(buffer, own, builder.getBlock())) {
+      writeCopy(builder, getForm(value), buffer, own);
+      continue;
+    }
+    buffer.replaceAllUsesWith(own);
+    buffer.getDefiningOp()->erase();
+    buffer = own;
+  }
+}
+
+LogicalResult Lowering::lower(mid::RepeatOp op) {
+  if (!op.getIterated().empty())
+    return op.emitOpError("must take its members through mid.member");
+  SmallVector<Value> carried;
+  for (auto [initial, argument, result] :
+       llvm::zip(op.getCarried(), op.getCarriedArguments(), op.getResults())) {
+    carried.push_back(copy(buffers.lookup(initial), getForm(initial)));
+    buffers[argument] = carried.back();
+    buffers[result] = carried.back();
+  }
+
+  auto repeat = exchange::RepeatOp::create(builder, op.getCount());
+  Location location = builder.getLoc();
+  builder.setInsertionPointToStart(repeat.getBody());
+  if (failed(lowerBlock(*op.getBody())))
+    return failure();
+  builder.setLoc(location);
+  carry(op.getBody()->getTerminator()->getOperands(), carried);
+  builder.setInsertionPointAfter(repeat);
+  return success();
+}
+
+LogicalResult Lowering::lower(func::ReturnOp op) {
+  for (auto [position, value] : llvm::enumerate(op.getOperands())) {
+    auto download = value.getDefiningOp<mid::DownloadOp>();
+    if (!download)
+      return op.emitOpError("must return the results of mid.download");
+    Value buffer = buffers.lookup(download.getSource());
+    if (getBufferOp(buffer).getKind() != BufferKind::Temporary)
+      buffer = copy(buffer, getForm(download.getSource()));
+    getBufferOp(buffer).setKind(BufferKind::Output);
+    bindResult(builder, position, download, buffer);
+  }
+  return success();
+}
+
+LogicalResult Lowering::checkLayouts(Operation *op) {
+  bool fromHost = isa<mid::UploadOp, func::ReturnOp>(op);
+  if (!llvm::all_of(op->getResultTypes(), mid::hasLayout) ||
+      (!fromHost && !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return buffers.contains(operand);
+      })))
+    return op->emitOpError("is not planned; run mid-select-grids first");
+  for (Type type : op->getResultTypes())
+    if (llvm::Error error = mid::getLayout(type).verify(mid::getNumTiles(op)))
+      return op->emitOpError(toString(std::move(error)));
+  return success();
+}
+
+LogicalResult Lowering::lowerBlock(Block &block) {
+  for (Operation &op : block) {
+    // These are lowered with the ops that use them.
+    if (isa<mid::YieldOp, mid::DownloadOp>(op) ||
+        (op.getNumResults() == 1 && !mid::hasLayout(op.getResult(0).getType()) &&
+         mid::isHostValue(mid::getRoot(op.getResult(0)))))
+      continue;
+    if (failed(checkLayouts(&op)))
+      return failure();
+    // Profiles show the name beside the source location.
+    builder.setLoc(NameLoc::get(op.getName().getIdentifier(), op.getLoc()));
+    if (failed(TypeSwitch<Operation *, LogicalResult>(&op)
+                   .Case<mid::UploadOp, mid::MemberOp, mid::RelayoutOp,
+                         mid::ReduceScatterOp, mid::RepeatOp, mid::TileLocal,
+                         func::ReturnOp>([&](auto op) { return lower(op); })
+                   .Default([](Operation *op) {
+                     return op->emitOpError("has no lowering to tiles");
+                   })))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult Lowering::run() {
+  if (!function.getBody().hasOneBlock())
+    return function.emitOpError("must have a body of one block");
+  Block &tensors = function.front();
+  Block *tiles = builder.createBlock(&function.getBody(), function.end());
+
+  if (failed(lowerBlock(tensors))) {
+    tiles->dropAllDefinedValueUses();
+    tiles->erase();
+    return failure();
+  }
+
+  llvm::BitVector bound(function.getNumArguments());
+  for (auto bind : tiles->getOps<exchange::BindOp>())
+    if (bind.getKind() != BufferKind::Output && bind.getPosition())
+      bound.set(*bind.getPosition());
+  for (unsigned unused : bound.flip().set_bits())
+    bindUnusedArgument(builder, function.getArgument(unused));
+  func::ReturnOp::create(builder, tensors.getTerminator()->getLoc());
+
+  tensors.dropAllDefinedValueUses();
+  tensors.erase();
+  function.setType(builder.getFunctionType({}, {}));
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+  return success();
+}
+
+namespace {
+struct ConvertMidToExchangePass
+    : tile::impl::ConvertMidToExchangePassBase<ConvertMidToExchangePass> {
+  void runOnOperation() override {
+    if (failed(Lowering(getOperation()).run()))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,43 @@
+//===- Steps.h - Writes the planner's steps as exchange ops -----*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_MIDTOEXCHANGE_STEPS_H
+#define TILE_LIB_CONVERSION_MIDTOEXCHANGE_STEPS_H
+
+#include "tile/Dialect/Exchange/IR/Builders.h"
+#include "tile/Planner/Movement.h"
+
+namespace tile {
+
+/// A buffer with room for each piece of `form`, in whole 64-bit words.
+exchange::BufferOp
+createBuffer(mlir::ImplicitLocOpBuilder &builder, const planner::Form &form,
+             exchange::BufferKind kind = exchange::BufferKind::Temporary,
+             std::optional<uint32_t> members = std::nullopt);
+
+/// Adds one tile's calls, whose places name `buffers`.
+void addCalls(exchange::CallBuilder &table, int tile, const planner::Calls &calls,
+              ArrayRef<mlir::Value> buffers);
+
+struct MovementOperands {
+  mlir::Value source;
+  /// For a later stage of a sum.
+  mlir::Value subtotal = nullptr;
+  /// Where to write. If null, that is a new buffer, or the source if it holds
+  /// the result already.
+  mlir::Value destination = nullptr;
+};
+
+/// Writes `movement`, which makes a tensor of the given form, and returns the
+/// buffer that holds it.
+mlir::Value writeMovement(mlir::ImplicitLocOpBuilder &builder,
+                          const planner::Movement &movement,
+                          const planner::Form &form, MovementOperands operands,
+                          StringRef phaseName);
+
+/// Copies a tensor between two buffers of its form.
+void writeCopy(mlir::ImplicitLocOpBuilder &builder, const planner::Form &form,
+               mlir::Value source, mlir::Value destination);
+
+} // namespace tile
+
+#endif // TILE_LIB_CONVERSION_MIDTOEXCHANGE_STEPS_H
