@@ -6,6 +6,8 @@
 #include "tile/Support/Error.h"
 #include "tile/Target/Machine.h"
 
+#include "llvm/Support/MathExtras.h"
+
 using namespace tile;
 using namespace tile::planner;
 

@@ -1,0 +1,44 @@
+//===- CompilePipeline.h - From linalg to the C600 --------------*- C++ -*-===//
+
+#ifndef TILE_PIPELINES_COMPILEPIPELINE_H
+#define TILE_PIPELINES_COMPILEPIPELINE_H
+
+#include "tile/Dialect/Exchange/Transforms/Passes.h"
+#include "tile/Dialect/Mid/Transforms/Planning.h"
+
+namespace tile {
+
+enum class Precision { Keep, F16, Fp8 };
+
+struct ImportOptions {
+  /// The function to compile, if several are public.
+  std::string entry;
+  /// Arguments to treat as parameters, as in "1-7,9".
+  std::string parameters;
+  Precision precision = Precision::Keep;
+  /// FP8 needs one scale for all GEMMs, or else for each GEMM a scale or "f16".
+  std::optional<int> fp8Scale;
+  llvm::SmallVector<std::string> fp8Scales;
+};
+
+/// Takes linalg, tensor, scf and TOSA to one function of mid ops.
+void buildImportPipeline(mlir::OpPassManager &manager,
+                         const ImportOptions &options);
+
+struct PlanOptions {
+  mid::SelectGridsPassOptions planner;
+  exchange::ExchangePipelineOptions exchange;
+};
+
+/// Takes an imported function to one that is placed and scheduled.
+void buildPlanPipeline(mlir::OpPassManager &manager, const PlanOptions &options);
+
+/// Takes a scheduled function to encoded c600 IR.
+void buildEncodePipeline(mlir::OpPassManager &manager);
+
+/// Registers linalg-to-c600-pipeline, which is those three in a row.
+void registerCompilePipeline();
+
+} // namespace tile
+
+#endif // TILE_PIPELINES_COMPILEPIPELINE_H

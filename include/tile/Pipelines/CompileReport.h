@@ -1,0 +1,48 @@
+//===- CompileReport.h - Explains the plan that won -------------*- C++ -*-===//
+
+#ifndef TILE_PIPELINES_COMPILEREPORT_H
+#define TILE_PIPELINES_COMPILEREPORT_H
+
+#include "tile/Dialect/Exchange/IR/FunctionProgram.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/JSON.h"
+
+namespace tile {
+
+/// All cycles are simulated cycles of one call.
+struct CompileReport {
+  struct Finalist {
+    std::vector<std::string> grids;
+    /// By the planner, by the resource model and with exact schedules; 0 where
+    /// the finalist did not get that far.
+    int64_t estimated, modelled, scheduled;
+    bool mapped, fits, won;
+  };
+  struct Phase {
+    std::string name;
+    int64_t executions, horizon;
+    /// No schedule can beat the load on this resource of this tile.
+    int64_t bound;
+    std::string resource;
+    int tile;
+  };
+
+  int64_t predictedCycles = 0;
+  std::vector<std::string> grids;
+  std::vector<Finalist> finalists;
+  std::vector<Phase> phases;
+  /// What the user should know of how the model was imported.
+  std::vector<std::string> notes;
+  llvm::MapVector<StringRef, double> secondsPerPass;
+
+  /// Describes the winner that `program` is, and its rivals.
+  static CompileReport get(const exchange::FunctionProgram &program);
+
+  llvm::json::Object toJson() const;
+  void printSummary(llvm::raw_ostream &os) const;
+};
+
+} // namespace tile
+
+#endif // TILE_PIPELINES_COMPILEREPORT_H

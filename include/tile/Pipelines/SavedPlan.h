@@ -1,0 +1,42 @@
+//===- SavedPlan.h - The choices that reproduce a build ---------*- C++ -*-===//
+
+#ifndef TILE_PIPELINES_SAVEDPLAN_H
+#define TILE_PIPELINES_SAVEDPLAN_H
+
+#include "tile/Support/LLVM.h"
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace tile {
+
+/// docs/planner.md describes the file.
+struct SavedPlan {
+  static constexpr int kVersion = 1;
+
+  /// The model's GEMMs in order, each as its type and sizes. Grids mean nothing
+  /// for any others.
+  std::vector<std::string> gemms;
+  int tiles = 0;
+  bool hostReplicatesInputs = false;
+
+  std::vector<std::string> grids;
+  /// Empty for the identity.
+  std::vector<int64_t> mapping;
+  int refinementRounds = 0;
+
+  /// Says why this plan does not suit the build that `other` describes.
+  llvm::Error checkSuits(const SavedPlan &other) const;
+};
+
+llvm::Expected<SavedPlan> readSavedPlan(StringRef path);
+llvm::Error writeSavedPlan(const SavedPlan &plan, StringRef path);
+
+/// Reads a JSON array of tile numbers.
+llvm::Expected<std::vector<int64_t>> readTileMapping(StringRef path);
+
+} // namespace tile
+
+#endif // TILE_PIPELINES_SAVEDPLAN_H

@@ -1,0 +1,85 @@
+//===- CompilePipeline.cpp - From linalg to the C600 ----------------------===//
+
+#include "tile/Pipelines/CompilePipeline.h"
+
+#include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
+#include "tile/Conversion/LinalgToMid/LinalgToMid.h"
+#include "tile/Conversion/MidToExchange/MidToExchange.h"
+#include "tile/Dialect/C600/Transforms/Passes.h"
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Target/Machine.h"
+
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace tile;
+
+void tile::buildImportPipeline(OpPassManager &manager,
+                               const ImportOptions &options) {
+  manager.addPass(createConvertLinalgToMidPass(
+      {.entry = options.entry,
+       .parameters = options.parameters,
+       .narrow = options.precision != Precision::Keep}));
+  manager.addPass(mid::createFormRepeatPass());
+  if (options.precision == Precision::Fp8)
+    manager.addPass(mid::createQuantizePass(
+        {.scale = options.fp8Scale ? std::to_string(*options.fp8Scale) : "",
+         .scales = options.fp8Scales}));
+}
+
+void tile::buildPlanPipeline(OpPassManager &manager, const PlanOptions &options) {
+  mid::SelectGridsPassOptions planner = options.planner;
+  planner.finalists = std::max(planner.finalists, options.exchange.finalists);
+  manager.addPass(mid::createSelectGridsPass(planner));
+  manager.addNestedPass<func::FuncOp>(createConvertMidToExchangePass());
+  exchange::buildExchangePipeline(manager, options.exchange);
+}
+
+void tile::buildEncodePipeline(OpPassManager &manager) {
+  manager.addPass(createConvertExchangeToC600Pass());
+  manager.addPass(c600::createEncodePass());
+}
+
+namespace {
+struct TextualOptions : PassPipelineOptions<TextualOptions> {
+  using desc = llvm::cl::desc;
+
+  Option<std::string> entry{*this, "entry", desc("The function to compile")};
+  Option<std::string> parameters{*this, "parameters",
+                                 desc("Arguments to treat as parameters")};
+  Option<bool> narrow{*this, "narrow", desc("Compute in F16")};
+  Option<int> fp8Scale{*this, "fp8-scale",
+                       desc("Narrow, and multiply in FP8 at this scale")};
+  Option<int> tiles{*this, "tiles", desc("Use only this many tiles"),
+                    llvm::cl::init(kNumTiles)};
+  ListOption<std::string> grids{*this, "grids", desc("A grid for each GEMM")};
+  Option<bool> hostReplicatesInputs{
+      *this, "host-replicates-inputs",
+      desc("Let the host write an input to every tile that needs it")};
+};
+} // namespace
+
+static void buildWholePipeline(OpPassManager &manager,
+                               const TextualOptions &options) {
+  ImportOptions import{options.entry, options.parameters,
+                       options.narrow ? Precision::F16 : Precision::Keep};
+  if (options.fp8Scale.hasValue()) {
+    import.precision = Precision::Fp8;
+    import.fp8Scale = options.fp8Scale;
+  }
+  PlanOptions plan;
+  plan.planner.tiles = options.tiles;
+  plan.planner.grids.assign(options.grids.begin(), options.grids.end());
+  plan.planner.hostReplicatesInputs = options.hostReplicatesInputs;
+
+  buildImportPipeline(manager, import);
+  buildPlanPipeline(manager, plan);
+  buildEncodePipeline(manager);
+}
+
+void tile::registerCompilePipeline() {
+  PassPipelineRegistration<TextualOptions>(
+      "linalg-to-c600-pipeline",
+      "Compile a model to encoded c600 IR, as tile-compile does",
+      buildWholePipeline);
+}

@@ -1,0 +1,128 @@
+//===- CompileReport.cpp - Explains the plan that won ---------------------===//
+
+#include "tile/Pipelines/CompileReport.h"
+
+#include "tile/Dialect/Mid/IR/MidAttributes.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tile;
+namespace json = llvm::json;
+using llvm::formatv;
+
+static std::vector<std::string> getStrings(ArrayAttr array) {
+  std::vector<std::string> strings;
+  if (array)
+    for (StringRef text : array.getAsValueRange<StringAttr>())
+      strings.push_back(text.str());
+  return strings;
+}
+
+CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
+  func::FuncOp function = program.function;
+  Operation *module = function->getParentOp();
+  CompileReport report;
+  report.predictedCycles = program.getPredictedCycles();
+  report.notes = getStrings(module->getAttrOfType<ArrayAttr>("mid.notes"));
+
+  auto finalists = module->getAttrOfType<ArrayAttr>(
+      exchange::ExchangeDialect::FinalistsAttrHelper::getNameStr());
+  for (auto finalist : finalists.getAsRange<exchange::FinalistAttr>()) {
+    auto plan = cast<mid::PlanAttr>(finalist.getPlan());
+    report.finalists.push_back({getStrings(plan.getGrids()), plan.getCycles(),
+                                finalist.getModelled(), finalist.getScheduled(),
+                                finalist.getMapped(), finalist.getFits(),
+                                finalist.getWon()});
+    if (finalist.getWon())
+      report.grids = report.finalists.back().grids;
+  }
+
+  function.walk([&](exchange::PhaseOp phase) {
+    auto repeat = phase->getParentOfType<exchange::RepeatOp>();
+    exchange::TimingAttr timing = phase.getTimingAttr();
+    report.phases.push_back({phase.getName().str(),
+                             repeat ? repeat.getCount() : 1, timing.getHorizon(),
+                             timing.getBound(), timing.getResource().str(),
+                             timing.getTile()});
+  });
+  return report;
+}
+
+json::Object CompileReport::toJson() const {
+  auto orNull = [](int64_t cycles) {
+    return cycles != 0 ? json::Value(cycles) : json::Value(nullptr);
+  };
+  json::Array finalistList, phaseList;
+  for (const Finalist &finalist : finalists)
+    finalistList.push_back(
+        json::Object{{"grids", finalist.grids},
+                     {"estimated_cycles", orNull(finalist.estimated)},
+                     {"modelled_cycles", orNull(finalist.modelled)},
+                     {"scheduled_cycles", orNull(finalist.scheduled)},
+                     {"mapped", finalist.mapped},
+                     {"fits", finalist.fits},
+                     {"won", finalist.won}});
+  for (const Phase &phase : phases)
+    phaseList.push_back(json::Object{{"name", json::fixUTF8(phase.name)},
+                                     {"executions", phase.executions},
+                                     {"horizon", phase.horizon},
+                                     {"bound", phase.bound},
+                                     {"resource", phase.resource},
+                                     {"tile", phase.tile}});
+  json::Object seconds;
+  for (auto [pass, time] : secondsPerPass)
+    seconds[pass] = time;
+  return json::Object{{"predicted_cycles", orNull(predictedCycles)},
+                      {"grids", grids},
+                      {"finalists", std::move(finalistList)},
+                      {"phases", std::move(phaseList)},
+                      {"notes", notes},
+                      {"seconds", std::move(seconds)}};
+}
+
+static std::string formatCycles(int64_t cycles) {
+  return cycles != 0 ? formatv("{0:N}", cycles).str() : "-";
+}
+
+void CompileReport::printSummary(raw_ostream &os) const {
+  constexpr size_t kMostLines = 8;
+  for (const std::string &note : notes)
+    os << "Note: " << note << "\n";
+  os << formatv("Predicted: {0:N} simulated cycles\n", predictedCycles);
+  if (!grids.empty())
+    os << "Grids: " << llvm::join(grids, " ") << "\n";
+
+  constexpr const char *kFinalistLine = "  {0,11} {1,11} {2,11}  {3}\n";
+  os << "\n" << formatv(kFinalistLine, "estimated", "modelled", "scheduled", "finalist");
+  for (const Finalist &finalist : ArrayRef(finalists).take_front(kMostLines)) {
+    SmallVector<std::string> traits;
+    for (auto [own, winning] : llvm::zip(finalist.grids, grids))
+      if (own != winning)
+        traits.push_back(own + " for " + winning);
+    if (traits.size() > 2)
+      traits = {formatv("{0} other grids", traits.size())};
+    if (traits.empty())
+      traits.push_back(finalist.won ? "the winner" : "the same grids");
+    if (finalist.mapped)
+      traits.push_back("with a tile mapping");
+    if (!finalist.fits)
+      traits.push_back("does not fit");
+    os << formatv(kFinalistLine, formatCycles(finalist.estimated),
+                  formatCycles(finalist.modelled),
+                  formatCycles(finalist.scheduled), llvm::join(traits, ", "));
+  }
+
+  std::vector<Phase> longest = phases;
+  llvm::stable_sort(longest, [](const Phase &first, const Phase &second) {
+    return first.horizon * first.executions > second.horizon * second.executions;
+  });
+  constexpr const char *kPhaseLine = "  {0,11} {1,11}  {2,-22} {3}\n";
+  if (!longest.empty())
+    os << "\n" << formatv(kPhaseLine, "horizon", "bound", "set by", "longest phases");
+  for (const Phase &phase : ArrayRef(longest).take_front(kMostLines))
+    os << formatv(kPhaseLine, formatCycles(phase.horizon),
+                  formatCycles(phase.bound),
+                  formatv("{0} on tile {1}", phase.resource, phase.tile),
+                  phase.name);
+}

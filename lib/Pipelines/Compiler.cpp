@@ -1,0 +1,216 @@
+//===- Compiler.cpp - Runs the pipelines on a model -----------------------===//
+
+#include "tile/Pipelines/Compiler.h"
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Support/Progress.h"
+
+#include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
+
+#include <chrono>
+#include <mutex>
+
+using namespace mlir;
+using namespace tile;
+
+using Clock = std::chrono::steady_clock;
+using SecondsPerPass = decltype(CompileReport::secondsPerPass);
+
+static double getSecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+namespace {
+/// Adds up the time of each pass, over all the functions that it runs on.
+class PassTimer : public PassInstrumentation {
+public:
+  explicit PassTimer(SecondsPerPass &seconds) : seconds(seconds) {}
+
+  void runBeforePass(Pass *pass, Operation *op) override {
+    starts[{pass, op}] = Clock::now();
+  }
+  void runAfterPass(Pass *pass, Operation *op) override {
+    // The adaptors that run nested passes have no argument.
+    if (!pass->getArgument().empty())
+      seconds[pass->getArgument()] += getSecondsSince(starts[{pass, op}]);
+  }
+
+private:
+  SecondsPerPass &seconds;
+  DenseMap<std::pair<Pass *, Operation *>, Clock::time_point> starts;
+};
+
+/// A module that is planned and scheduled.
+struct Trial {
+  OwningOpRef<ModuleOp> module;
+  CompileReport report;
+  SmallVector<int64_t> mapping;
+  unsigned refinementRounds;
+};
+
+class Compiler {
+public:
+  Compiler(ModuleOp module, const CompileOptions &options)
+      : module(module), options(options) {}
+
+  FailureOr<Compilation> run();
+
+private:
+  LogicalResult runPasses(ModuleOp target,
+                          llvm::function_ref<void(OpPassManager &)> build);
+  /// Plans a copy of the imported module.
+  FailureOr<Trial> tryPlan(const PlanOptions &plan);
+  void autotune(const PlanOptions &plan, Trial &best);
+
+  ModuleOp module;
+  const CompileOptions &options;
+  SecondsPerPass seconds;
+};
+} // namespace
+
+LogicalResult
+Compiler::runPasses(ModuleOp target,
+                    llvm::function_ref<void(OpPassManager &)> build) {
+  PassManager manager(target.getContext());
+  manager.addInstrumentation(std::make_unique<PassTimer>(seconds));
+  build(manager);
+  if (options.configure && failed(options.configure(manager)))
+    return failure();
+  return manager.run(target);
+}
+
+FailureOr<Trial> Compiler::tryPlan(const PlanOptions &plan) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  if (failed(runPasses(
+          *copy, [&](OpPassManager &manager) { buildPlanPipeline(manager, plan); })))
+    return failure();
+  func::FuncOp winner = *copy->getOps<func::FuncOp>().begin();
+  auto program = exchange::FunctionProgram::get(
+      winner, exchange::FunctionProgram::Stage::Scheduled);
+  if (failed(program))
+    return failure();
+  Trial trial{std::move(copy), CompileReport::get(*program), {},
+              plan.exchange.refinementRounds};
+  if (auto mapping = winner->getAttrOfType<DenseI32ArrayAttr>(
+          exchange::ExchangeDialect::MappingAttrHelper::getNameStr()))
+    llvm::append_range(trial.mapping, mapping.asArrayRef());
+  return trial;
+}
+
+/// Schedules the planner's ranking exactly, a few plans at a time, and then
+/// spends the rest of the time on the addresses of the best.
+void Compiler::autotune(const PlanOptions &plan, Trial &best) {
+  constexpr unsigned kBatch = 2, kMoreRounds = 4;
+  constexpr double kShareOfGrids = 0.85;
+
+  // A plan that fails, as by not fitting, only loses.
+  ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+  ProgressBar progress("Autotuning", options.autotuneSeconds, "seconds");
+  Clock::time_point start = Clock::now();
+  std::vector<CompileReport::Finalist> tried = best.report.finalists;
+  int64_t shown = 0;
+  auto challenge = [&](const PlanOptions &rival) {
+    FailureOr<Trial> trial = tryPlan(rival);
+    int64_t elapsed = getSecondsSince(start);
+    progress.advance(elapsed - std::exchange(shown, elapsed));
+    if (failed(trial))
+      return false;
+    bool wins = trial->report.predictedCycles < best.report.predictedCycles;
+    for (CompileReport::Finalist &finalist : wins ? tried : trial->report.finalists)
+      finalist.won = false;
+    llvm::append_range(tried, trial->report.finalists);
+    bool exhausted = trial->report.finalists.size() < rival.exchange.finalists;
+    if (wins)
+      best = std::move(*trial);
+    return !exhausted;
+  };
+
+  PlanOptions rival = plan;
+  rival.planner.finalists = rival.exchange.finalists = kBatch;
+  while (getSecondsSince(start) < kShareOfGrids * options.autotuneSeconds &&
+         challenge(rival))
+    rival.planner.skip += kBatch;
+
+  if (getSecondsSince(start) < options.autotuneSeconds) {
+    rival = plan;
+    rival.planner.grids.assign(best.report.grids.begin(), best.report.grids.end());
+    rival.exchange.refinementRounds += kMoreRounds;
+    challenge(rival);
+  }
+  llvm::stable_sort(tried, [](const auto &first, const auto &second) {
+    return first.won > second.won;
+  });
+  best.report.finalists = std::move(tried);
+}
+
+/// What a plan for this build must have been made for.
+static SavedPlan describeBuild(ModuleOp module, const PlanOptions &options) {
+  SavedPlan plan{{}, options.planner.tiles, options.planner.hostReplicatesInputs};
+  module.walk([&](mid::GemmOp gemm) {
+    RankedTensorType lhs = gemm.getLhs().getType();
+    plan.gemms.push_back(llvm::formatv(
+        "{0} {1:$[x]} by {2:$[x]}",
+        stringifyScalarType(gemm.getFp8Scale()
+                                ? ScalarType::F8
+                                : *mid::getScalarType(lhs.getElementType())),
+        llvm::iterator_range(lhs.getShape()),
+        llvm::iterator_range(gemm.getRhs().getType().getShape())));
+  });
+  return plan;
+}
+
+static PlanOptions pin(PlanOptions options, const SavedPlan &plan) {
+  options.planner.grids.assign(plan.grids.begin(), plan.grids.end());
+  options.exchange.mapping.assign(plan.mapping.begin(), plan.mapping.end());
+  if (plan.mapping.empty())
+    options.exchange.mapping = llvm::to_vector(llvm::seq<int64_t>(plan.tiles));
+  options.exchange.refinementRounds = plan.refinementRounds;
+  return options;
+}
+
+FailureOr<Compilation> Compiler::run() {
+  if (failed(runPasses(module, [&](OpPassManager &manager) {
+        buildImportPipeline(manager, options.import);
+      })))
+    return failure();
+
+  Compilation result{{}, describeBuild(module, options.plan)};
+  PlanOptions plan = options.plan;
+  if (options.savedPlan) {
+    if (llvm::Error error = options.savedPlan->checkSuits(result.plan))
+      return emitError(module.getLoc(), "the saved plan does not suit: ")
+             << toString(std::move(error));
+    plan = pin(plan, *options.savedPlan);
+  }
+  if (options.level == Level::Mid) {
+    if (failed(runPasses(module, [&](OpPassManager &manager) {
+          manager.addPass(mid::createSelectGridsPass(plan.planner));
+        })))
+      return failure();
+    result.report.secondsPerPass = std::move(seconds);
+    return result;
+  }
+
+  FailureOr<Trial> best = tryPlan(plan);
+  if (failed(best))
+    return failure();
+  if (options.autotuneSeconds > 0)
+    autotune(plan, *best);
+  module.getBodyRegion().takeBody(best->module->getBodyRegion());
+  module->setAttrs((*best->module)->getAttrDictionary());
+  if (options.level == Level::C600 && failed(runPasses(module, buildEncodePipeline)))
+    return failure();
+
+  result.report = std::move(best->report);
+  result.report.secondsPerPass = std::move(seconds);
+  result.plan.grids = result.report.grids;
+  result.plan.mapping.assign(best->mapping.begin(), best->mapping.end());
+  result.plan.refinementRounds = best->refinementRounds;
+  return result;
+}
+
+FailureOr<Compilation> tile::compile(ModuleOp module,
+                                     const CompileOptions &options) {
+  return Compiler(module, options).run();
+}

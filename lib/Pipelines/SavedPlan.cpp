@@ -1,0 +1,89 @@
+//===- SavedPlan.cpp - The choices that reproduce a build -----------------===//
+
+#include "tile/Pipelines/SavedPlan.h"
+
+#include "tile/Support/Error.h"
+#include "tile/Support/File.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <nlohmann/json.hpp>
+
+using namespace tile;
+using Json = nlohmann::ordered_json;
+
+llvm::Error SavedPlan::checkSuits(const SavedPlan &other) const {
+  if (gemms.size() != other.gemms.size())
+    return makeError("it is for a model with {0} GEMMs, and this one has {1}",
+                     gemms.size(), other.gemms.size());
+  for (auto [number, own, theirs] : llvm::enumerate(gemms, other.gemms))
+    if (own != theirs)
+      return makeError("it is for a model whose GEMM {0} is {1}, not {2}", number,
+                       own, theirs);
+  if (tiles != other.tiles)
+    return makeError("it is for {0} tiles, not {1}", tiles, other.tiles);
+  if (hostReplicatesInputs != other.hostReplicatesInputs)
+    return makeError("it was made {0} --host-replicates-inputs",
+                     hostReplicatesInputs ? "with" : "without");
+  return llvm::Error::success();
+}
+
+/// Returns what `decode` makes of the JSON file at `path`.
+template <typename Result>
+static llvm::Expected<Result>
+readJson(StringRef path, function_ref<llvm::Expected<Result>(const Json &)> decode) {
+  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!buffer)
+    return llvm::createFileError(path, buffer.getError());
+  try {
+    llvm::Expected<Result> result = decode(Json::parse((*buffer)->getBuffer()));
+    if (!result)
+      return addContext(result.takeError(), path);
+    return result;
+  } catch (const Json::exception &error) {
+    // The text starts with the library's own code for the error.
+    return makeError("{0}: {1}", path, StringRef(error.what()).split("] ").second);
+  }
+}
+
+static llvm::Expected<std::vector<int64_t>> decodeMapping(const Json &json) {
+  if (!json.is_array() || !llvm::all_of(json, std::mem_fn(&Json::is_number_integer)))
+    return makeError("a tile mapping is a JSON array of integers");
+  return json.get<std::vector<int64_t>>();
+}
+
+llvm::Expected<std::vector<int64_t>> tile::readTileMapping(StringRef path) {
+  return readJson<std::vector<int64_t>>(path, decodeMapping);
+}
+
+static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
+  constexpr int kMostRounds = 100;
+  if (!json.contains("tilestack_plan"))
+    return makeError("this is not a saved plan");
+  if (int version = json.at("tilestack_plan"); version != SavedPlan::kVersion)
+    return makeError("the plan has version {0}, and this release reads {1}",
+                     version, SavedPlan::kVersion);
+  SavedPlan plan{json.at("gemms"), json.at("tiles"),
+                 json.at("host_replicates_inputs"), json.at("grids")};
+  if (llvm::Error error = decodeMapping(json.at("mapping")).moveInto(plan.mapping))
+    return error;
+  plan.refinementRounds = json.at("refinement_rounds");
+  if (plan.refinementRounds < 0 || plan.refinementRounds > kMostRounds)
+    return makeError("refinement_rounds must be from 0 to {0}", kMostRounds);
+  return plan;
+}
+
+llvm::Expected<SavedPlan> tile::readSavedPlan(StringRef path) {
+  return readJson<SavedPlan>(path, decodePlan);
+}
+
+llvm::Error tile::writeSavedPlan(const SavedPlan &plan, StringRef path) {
+  Json json = {{"tilestack_plan", SavedPlan::kVersion},
+               {"gemms", plan.gemms},
+               {"tiles", plan.tiles},
+               {"host_replicates_inputs", plan.hostReplicatesInputs},
+               {"grids", plan.grids},
+               {"refinement_rounds", plan.refinementRounds},
+               {"mapping", plan.mapping}};
+  return writeFile(path, [&](llvm::raw_ostream &os) { os << json.dump(2) << "\n"; });
+}

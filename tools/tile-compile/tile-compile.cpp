@@ -1,0 +1,282 @@
+//===- tile-compile.cpp - Compiles a model for the C600 -------------------===//
+
+#include "tile/Conversion/C600ToPackage/C600ToPackage.h"
+#include "tile/Package/RunningRows.h"
+#include "tile/Pipelines/Compiler.h"
+#include "tile/Pipelines/Registration.h"
+#include "tile/Scheduler/ProblemCompiler.h"
+#include "tile/Support/Error.h"
+#include "tile/Support/File.h"
+#include "tile/Target/ExchangeJson.h"
+#include "tile/Target/Machine.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Parallel.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/ThreadPool.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace tile;
+namespace cl = llvm::cl;
+
+static constexpr char kOverview[] =
+    R"(Compiles a linalg or TOSA model to a package for the simulated C600.
+
+  tile-compile model.mlir -o model.ipuexe
+  tile-compile model.mlir -o model.ipuexe --precision=fp8 --fp8-scale=-4
+  tile-compile model.mlir -o model.ipuexe --grid 4x92x4/4x1 --grid auto
+  tile-compile model.mlir -o model.ipuexe --autotune 60 --save-plan plan.json
+  tile-compile problem.json --emit=rows-json -o rows.json
+
+MLIR's --mlir-* printing and timing flags work too.
+)";
+
+enum class Output { Package, Mid, Exchange, C600, ExchangeJson, RowsJson };
+
+static cl::OptionCategory category("tile-compile options");
+
+template <typename Value, typename... Modifiers>
+static cl::opt<Value> option(StringRef name, StringRef value, StringRef help,
+                             const Modifiers &...modifiers) {
+  return cl::opt<Value>(name, cl::value_desc(value), cl::desc(help),
+                        cl::cat(category), modifiers...);
+}
+
+static cl::opt<std::string> inputPath(cl::Positional, cl::Required,
+                                      cl::desc("<model or problem>"),
+                                      cl::cat(category));
+static auto outputPath =
+    option<std::string>("o", "file", "Where to write", cl::Required);
+static auto output = option<Output>(
+    "emit", "kind", "What to write",
+    cl::values(
+        clEnumValN(Output::Package, "package", "A package (the default)"),
+        clEnumValN(Output::Mid, "mid", "The planner's finalists"),
+        clEnumValN(Output::Exchange, "exchange", "The winner, scheduled"),
+        clEnumValN(Output::C600, "c600", "Each tile's program and rows"),
+        clEnumValN(Output::ExchangeJson, "exchange-json", "Its transfers"),
+        clEnumValN(Output::RowsJson, "rows-json", "Its rows, as they run")));
+static auto entry = option<std::string>(
+    "entry", "name", "The function to compile, if several are public");
+static auto parameters = option<std::string>(
+    "parameters", "1-7,9", "Treat these arguments as parameters");
+static auto tiles = option<int>("tiles", "n", "Use only the first n tiles (1472)",
+                                cl::init(kNumTiles));
+static auto precision = option<Precision>(
+    "precision", "type", "Narrow the model, instead of keeping its types",
+    cl::values(clEnumValN(Precision::F16, "f16", "Compute in F16"),
+               clEnumValN(Precision::Fp8, "fp8", "Also multiply in FP8")));
+static auto fp8Scale = option<int>(
+    "fp8-scale", "exponent", "FP8 values stand for themselves times 2^exponent");
+static cl::list<std::string>
+    grids("grid", cl::value_desc("4x92x4/4x1"), cl::cat(category),
+          cl::CommaSeparated,
+          cl::desc("The grid of the next GEMM in program order, or auto"));
+static auto mappingPath = option<std::string>(
+    "tile-mapping", "file.json", "An array whose entry i is tile i's new number");
+static auto scheduledFinalists =
+    option<unsigned>("exchange-schedule-finalists", "k",
+                     "How many plans to schedule exactly (1)", cl::init(1));
+static auto autotune = option<double>(
+    "autotune", "seconds", "Search about this long with exact schedules");
+static auto savePlanPath = option<std::string>(
+    "save-plan", "file.json", "Write the choices that reproduce this build");
+static auto planPath = option<std::string>(
+    "plan", "file.json", "Build a saved plan instead of searching");
+static auto maxRowBytes = option<unsigned>(
+    "max-row-bytes", "n", "Give up cycles to keep every row this short");
+static auto hostReplicatesInputs = option<bool>(
+    "host-replicates-inputs", "",
+    "Let the host write an input to every tile that needs it, for free");
+static auto reportPath = option<std::string>(
+    "report", "file.json", "Write cycles, grids, finalists and times");
+static auto rowAddress = option<unsigned>(
+    "row-address", "address", "Where a problem's rows start (0x5C000)",
+    cl::init(ProblemCompilerOptions().rowAddress));
+static auto threads =
+    option<unsigned>("threads", "n", "Threads to use (one per core)");
+
+using Options = std::initializer_list<const cl::Option *>;
+
+static llvm::Error refuse(Options options, const Twine &reason) {
+  for (const cl::Option *option : options)
+    if (option->getNumOccurrences())
+      return makeError("--{0} {1}", option->ArgStr, reason.str());
+  return llvm::Error::success();
+}
+
+static llvm::Error scheduleProblem() {
+  if (output != Output::RowsJson)
+    return makeError("a problem compiles only with --emit=rows-json");
+  if (llvm::Error error =
+          refuse({&entry, &parameters, &tiles, &precision, &fp8Scale, &grids,
+                  &mappingPath, &scheduledFinalists, &autotune, &savePlanPath,
+                  &planPath, &hostReplicatesInputs},
+                 "applies to a model, not to a problem"))
+    return error;
+  ProblemCompilerOptions options{{}, rowAddress, reportPath};
+  if (maxRowBytes != 0)
+    options.scheduler.maxRowBytes = maxRowBytes;
+  return compileProblem(inputPath, outputPath, options);
+}
+
+static llvm::Error checkModelOptions() {
+  if ((precision == Precision::Fp8) != (fp8Scale.getNumOccurrences() != 0))
+    return makeError("--precision=fp8 and --fp8-scale need each other");
+  if (scheduledFinalists == 0)
+    return makeError("--exchange-schedule-finalists must be at least 1");
+  if (!(autotune >= 0 && autotune <= 1e6))
+    return makeError("--autotune takes from 0 to 1000000 seconds");
+  if (!planPath.empty())
+    if (llvm::Error error = refuse({&grids, &mappingPath, &autotune},
+                                   "cannot be used with --plan"))
+      return error;
+  if (output == Output::Mid)
+    if (llvm::Error error = refuse({&savePlanPath, &autotune},
+                                   "needs a winner, which --emit=mid has not"))
+      return error;
+  return refuse({&rowAddress}, "applies to a problem, not to a model");
+}
+
+static llvm::Expected<CompileOptions> getCompileOptions() {
+  if (llvm::Error error = checkModelOptions())
+    return error;
+  CompileOptions options{{entry, parameters, precision}};
+  if (fp8Scale.getNumOccurrences())
+    options.import.fp8Scale = fp8Scale;
+  options.plan.planner.tiles = tiles;
+  options.plan.planner.grids.assign(grids.begin(), grids.end());
+  options.plan.planner.hostReplicatesInputs = hostReplicatesInputs;
+  options.plan.exchange.finalists = scheduledFinalists;
+  options.plan.exchange.maxRowBytes = maxRowBytes;
+  options.autotuneSeconds = autotune;
+  if (output == Output::Mid)
+    options.level = Level::Mid;
+  if (output == Output::Exchange || output == Output::ExchangeJson)
+    options.level = Level::Exchange;
+
+  if (!mappingPath.empty()) {
+    llvm::Expected<std::vector<int64_t>> mapping = readTileMapping(mappingPath);
+    if (!mapping)
+      return mapping.takeError();
+    if (mapping->empty())
+      return makeError("{0}: the mapping is empty", mappingPath.getValue());
+    options.plan.exchange.mapping.assign(mapping->begin(), mapping->end());
+  }
+  if (!planPath.empty())
+    if (llvm::Error error = readSavedPlan(planPath).moveInto(options.savedPlan))
+      return error;
+  return options;
+}
+
+/// Prints an error, if there is one.
+static LogicalResult report(llvm::Error error) {
+  if (!error)
+    return success();
+  llvm::WithColor::error(llvm::errs(), "tile-compile")
+      << toString(std::move(error)) << "\n";
+  return failure();
+}
+
+static LogicalResult writeOutput(ModuleOp module) {
+  if (output == Output::ExchangeJson) {
+    auto program = exchange::FunctionProgram::get(
+        *module.getOps<func::FuncOp>().begin(),
+        exchange::FunctionProgram::Stage::Scheduled);
+    return failed(program)
+               ? failure()
+               : report(writeProblem(program->getProblem(), outputPath));
+  }
+  if (output != Output::Package && output != Output::RowsJson)
+    return report(writeFile(outputPath, [&](raw_ostream &os) {
+      module.print(os, OpPrintingFlags().assumeVerified());
+    }));
+
+  FailureOr<Package> package = c600::translateToPackage(module);
+  if (failed(package))
+    return failure();
+  if (output == Output::Package)
+    return report(writeFile(outputPath,
+                            [&](raw_ostream &os) { writePackage(*package, os); }));
+  llvm::Expected<std::vector<PhaseRows>> rows = getRunningRows(*package);
+  return report(rows ? writeRows(*rows, outputPath) : rows.takeError());
+}
+
+static llvm::Error writeAccounts(const Compilation &compilation) {
+  if (!savePlanPath.empty())
+    if (llvm::Error error = writeSavedPlan(compilation.plan, savePlanPath))
+      return error;
+  if (reportPath.empty())
+    return llvm::Error::success();
+  return writeFile(reportPath, [&](raw_ostream &os) {
+    os << llvm::formatv("{0:2}\n", llvm::json::Value(compilation.report.toJson()));
+  });
+}
+
+static LogicalResult compileModel() {
+  llvm::Expected<CompileOptions> options = getCompileOptions();
+  if (!options)
+    return report(options.takeError());
+  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(inputPath);
+  if (!buffer)
+    return report(llvm::createFileError(inputPath, buffer.getError()));
+
+  DialectRegistry registry;
+  registerUpstreamDialects(registry);
+  registerDialects(registry);
+  llvm::DefaultThreadPool pool(llvm::parallel::strategy);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  if (threads != 1)
+    context.setThreadPool(pool);
+  // The importer lists the ops that it does not know, with their locations.
+  context.allowUnregisteredDialects();
+  context.printOpOnDiagnostic(false);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(*buffer), llvm::SMLoc());
+  SourceMgrDiagnosticHandler diagnostics(*sources, &context);
+
+  DefaultTimingManager timing;
+  applyDefaultTimingManagerCLOptions(timing);
+  TimingScope scope = timing.getRootScope();
+  options->configure = [&](PassManager &manager) {
+    manager.enableTiming(scope);
+    return applyPassManagerCLOptions(manager);
+  };
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return failure();
+  FailureOr<Compilation> compilation = compile(*module, *options);
+  // The output comes last, so that it exists only if all went well.
+  if (failed(compilation) || failed(report(writeAccounts(*compilation))) ||
+      failed(writeOutput(*module)))
+    return failure();
+  if (output == Output::Package)
+    compilation->report.printSummary(
+        outputPath == "-" || reportPath == "-" || savePlanPath == "-"
+            ? llvm::errs()
+            : llvm::outs());
+  return success();
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  registerAsmPrinterCLOptions();
+  registerDefaultTimingManagerCLOptions();
+  registerMLIRContextCLOptions();
+  registerPasses();
+  registerPassManagerCLOptions();
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv, kOverview);
+  llvm::parallel::strategy = llvm::heavyweight_hardware_concurrency(threads);
+
+  StringRef path = inputPath;
+  bool isProblem = path.ends_with_insensitive(".json") ||
+                   path.ends_with_insensitive(".json.gz");
+  return failed(isProblem ? report(scheduleProblem()) : compileModel());
+}
