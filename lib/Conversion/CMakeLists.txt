@@ -1,3 +1,4 @@
 # One directory per conversion.
 add_subdirectory(C600ToPackage)
 add_subdirectory(LinalgToMid)
+add_subdirectory(MidToExchange)

@@ -27,7 +27,8 @@ void tile::buildImportPipeline(OpPassManager &manager,
          .scales = options.fp8Scales}));
 }
 
-void tile::buildPlanPipeline(OpPassManager &manager, const PlanOptions &options) {
+void tile::buildPlanPipeline(OpPassManager &manager,
+                             const PlanOptions &options) {
   mid::SelectGridsPassOptions planner = options.planner;
   planner.finalists = std::max(planner.finalists, options.exchange.finalists);
   manager.addPass(mid::createSelectGridsPass(planner));

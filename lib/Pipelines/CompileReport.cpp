@@ -42,9 +42,9 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
     auto repeat = phase->getParentOfType<exchange::RepeatOp>();
     exchange::TimingAttr timing = phase.getTimingAttr();
     report.phases.push_back({phase.getName().str(),
-                             repeat ? repeat.getCount() : 1, timing.getHorizon(),
-                             timing.getBound(), timing.getResource().str(),
-                             timing.getTile()});
+                             repeat ? repeat.getCount() : 1,
+                             timing.getHorizon(), timing.getBound(),
+                             timing.getResource().str(), timing.getTile()});
   });
   return report;
 }
@@ -94,7 +94,9 @@ void CompileReport::printSummary(raw_ostream &os) const {
     os << "Grids: " << llvm::join(grids, " ") << "\n";
 
   constexpr const char *kFinalistLine = "  {0,11} {1,11} {2,11}  {3}\n";
-  os << "\n" << formatv(kFinalistLine, "estimated", "modelled", "scheduled", "finalist");
+  os << "\n"
+     << formatv(kFinalistLine, "estimated", "modelled", "scheduled",
+                "finalist");
   for (const Finalist &finalist : ArrayRef(finalists).take_front(kMostLines)) {
     SmallVector<std::string> traits;
     for (auto [own, winning] : llvm::zip(finalist.grids, grids))
@@ -115,14 +117,15 @@ void CompileReport::printSummary(raw_ostream &os) const {
 
   std::vector<Phase> longest = phases;
   llvm::stable_sort(longest, [](const Phase &first, const Phase &second) {
-    return first.horizon * first.executions > second.horizon * second.executions;
+    return first.horizon * first.executions >
+           second.horizon * second.executions;
   });
   constexpr const char *kPhaseLine = "  {0,11} {1,11}  {2,-22} {3}\n";
   if (!longest.empty())
-    os << "\n" << formatv(kPhaseLine, "horizon", "bound", "set by", "longest phases");
+    os << "\n"
+       << formatv(kPhaseLine, "horizon", "bound", "set by", "longest phases");
   for (const Phase &phase : ArrayRef(longest).take_front(kMostLines))
-    os << formatv(kPhaseLine, formatCycles(phase.horizon),
-                  formatCycles(phase.bound),
-                  formatv("{0} on tile {1}", phase.resource, phase.tile),
-                  phase.name);
+    os << formatv(
+        kPhaseLine, formatCycles(phase.horizon), formatCycles(phase.bound),
+        formatv("{0} on tile {1}", phase.resource, phase.tile), phase.name);
 }

@@ -82,15 +82,18 @@ Compiler::runPasses(ModuleOp target,
 
 FailureOr<Trial> Compiler::tryPlan(const PlanOptions &plan) {
   OwningOpRef<ModuleOp> copy = module.clone();
-  if (failed(runPasses(
-          *copy, [&](OpPassManager &manager) { buildPlanPipeline(manager, plan); })))
+  if (failed(runPasses(*copy, [&](OpPassManager &manager) {
+        buildPlanPipeline(manager, plan);
+      })))
     return failure();
   func::FuncOp winner = *copy->getOps<func::FuncOp>().begin();
   auto program = exchange::FunctionProgram::get(
       winner, exchange::FunctionProgram::Stage::Scheduled);
   if (failed(program))
     return failure();
-  Trial trial{std::move(copy), CompileReport::get(*program), {},
+  Trial trial{std::move(copy),
+              CompileReport::get(*program),
+              {},
               plan.exchange.refinementRounds};
   if (auto mapping = winner->getAttrOfType<DenseI32ArrayAttr>(
           exchange::ExchangeDialect::MappingAttrHelper::getNameStr()))
@@ -117,7 +120,8 @@ void Compiler::autotune(const PlanOptions &plan, Trial &best) {
     if (failed(trial))
       return false;
     bool wins = trial->report.predictedCycles < best.report.predictedCycles;
-    for (CompileReport::Finalist &finalist : wins ? tried : trial->report.finalists)
+    for (CompileReport::Finalist &finalist :
+         wins ? tried : trial->report.finalists)
       finalist.won = false;
     llvm::append_range(tried, trial->report.finalists);
     bool exhausted = trial->report.finalists.size() < rival.exchange.finalists;
@@ -134,7 +138,8 @@ void Compiler::autotune(const PlanOptions &plan, Trial &best) {
 
   if (getSecondsSince(start) < options.autotuneSeconds) {
     rival = plan;
-    rival.planner.grids.assign(best.report.grids.begin(), best.report.grids.end());
+    rival.planner.grids.assign(best.report.grids.begin(),
+                               best.report.grids.end());
     rival.exchange.refinementRounds += kMoreRounds;
     challenge(rival);
   }
@@ -146,7 +151,8 @@ void Compiler::autotune(const PlanOptions &plan, Trial &best) {
 
 /// What a plan for this build must have been made for.
 static SavedPlan describeBuild(ModuleOp module, const PlanOptions &options) {
-  SavedPlan plan{{}, options.planner.tiles, options.planner.hostReplicatesInputs};
+  SavedPlan plan{
+      {}, options.planner.tiles, options.planner.hostReplicatesInputs};
   module.walk([&](mid::GemmOp gemm) {
     RankedTensorType lhs = gemm.getLhs().getType();
     plan.gemms.push_back(llvm::formatv(
@@ -199,7 +205,8 @@ FailureOr<Compilation> Compiler::run() {
     autotune(plan, *best);
   module.getBodyRegion().takeBody(best->module->getBodyRegion());
   module->setAttrs((*best->module)->getAttrDictionary());
-  if (options.level == Level::C600 && failed(runPasses(module, buildEncodePipeline)))
+  if (options.level == Level::C600 &&
+      failed(runPasses(module, buildEncodePipeline)))
     return failure();
 
   result.report = std::move(best->report);

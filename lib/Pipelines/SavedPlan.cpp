@@ -18,8 +18,8 @@ llvm::Error SavedPlan::checkSuits(const SavedPlan &other) const {
                      gemms.size(), other.gemms.size());
   for (auto [number, own, theirs] : llvm::enumerate(gemms, other.gemms))
     if (own != theirs)
-      return makeError("it is for a model whose GEMM {0} is {1}, not {2}", number,
-                       own, theirs);
+      return makeError("it is for a model whose GEMM {0} is {1}, not {2}",
+                       number, own, theirs);
   if (tiles != other.tiles)
     return makeError("it is for {0} tiles, not {1}", tiles, other.tiles);
   if (hostReplicatesInputs != other.hostReplicatesInputs)
@@ -31,7 +31,8 @@ llvm::Error SavedPlan::checkSuits(const SavedPlan &other) const {
 /// Returns what `decode` makes of the JSON file at `path`.
 template <typename Result>
 static llvm::Expected<Result>
-readJson(StringRef path, function_ref<llvm::Expected<Result>(const Json &)> decode) {
+readJson(StringRef path,
+         function_ref<llvm::Expected<Result>(const Json &)> decode) {
   auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!buffer)
     return llvm::createFileError(path, buffer.getError());
@@ -42,12 +43,14 @@ readJson(StringRef path, function_ref<llvm::Expected<Result>(const Json &)> deco
     return result;
   } catch (const Json::exception &error) {
     // The text starts with the library's own code for the error.
-    return makeError("{0}: {1}", path, StringRef(error.what()).split("] ").second);
+    return makeError("{0}: {1}", path,
+                     StringRef(error.what()).split("] ").second);
   }
 }
 
 static llvm::Expected<std::vector<int64_t>> decodeMapping(const Json &json) {
-  if (!json.is_array() || !llvm::all_of(json, std::mem_fn(&Json::is_number_integer)))
+  if (!json.is_array() ||
+      !llvm::all_of(json, std::mem_fn(&Json::is_number_integer)))
     return makeError("a tile mapping is a JSON array of integers");
   return json.get<std::vector<int64_t>>();
 }
@@ -65,7 +68,8 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
                      version, SavedPlan::kVersion);
   SavedPlan plan{json.at("gemms"), json.at("tiles"),
                  json.at("host_replicates_inputs"), json.at("grids")};
-  if (llvm::Error error = decodeMapping(json.at("mapping")).moveInto(plan.mapping))
+  if (llvm::Error error =
+          decodeMapping(json.at("mapping")).moveInto(plan.mapping))
     return error;
   plan.refinementRounds = json.at("refinement_rounds");
   if (plan.refinementRounds < 0 || plan.refinementRounds > kMostRounds)
@@ -85,5 +89,6 @@ llvm::Error tile::writeSavedPlan(const SavedPlan &plan, StringRef path) {
                {"grids", plan.grids},
                {"refinement_rounds", plan.refinementRounds},
                {"mapping", plan.mapping}};
-  return writeFile(path, [&](llvm::raw_ostream &os) { os << json.dump(2) << "\n"; });
+  return writeFile(path,
+                   [&](llvm::raw_ostream &os) { os << json.dump(2) << "\n"; });
 }

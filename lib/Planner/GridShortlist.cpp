@@ -68,14 +68,17 @@ llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
     return makeError("only the F16 kernel packs its result");
   Blocks blocks(product, grid, numTiles);
   if (int64_t most = up(product.rows, blocks.rowUnit); grid.rows > most)
-    return makeError("{0} rows make at most {1} partitions", product.rows, most);
-  if (int64_t most = up(product.columns, blocks.columnUnit); grid.columns > most)
+    return makeError("{0} rows make at most {1} partitions", product.rows,
+                     most);
+  if (int64_t most = up(product.columns, blocks.columnUnit);
+      grid.columns > most)
     return makeError("{0} columns make at most {1} partitions", product.columns,
                      most);
   if ((grid.inner - 1) * blocks.inner >= product.inner)
-    return makeError("an inner dimension of {0} in {1} blocks of {2} leaves one "
-                     "empty",
-                     product.inner, grid.inner, blocks.inner);
+    return makeError(
+        "an inner dimension of {0} in {1} blocks of {2} leaves one "
+        "empty",
+        product.inner, grid.inner, blocks.inner);
   if (grid.scatterRows * grid.scatterColumns > grid.inner)
     return makeError("the factor pair needs {0} owners, but {1} tiles share a "
                      "block",
@@ -105,10 +108,10 @@ static Ranked rank(const Product &product, const Grid &grid, int numTiles) {
   int64_t tall = grid.swapped ? blocks.columns : blocks.rows;
   int64_t wide = grid.swapped ? blocks.rows : blocks.columns;
   int64_t cycles =
-      blocks.matrices *
-      Kernel::gemm(product.type, tall, blocks.inner, wide,
-                   {false, !isInterleaved(product, grid), grid.packed ? tall : 0})
-          .getCycles();
+      blocks.matrices * Kernel::gemm(product.type, tall, blocks.inner, wide,
+                                     {false, !isInterleaved(product, grid),
+                                      grid.packed ? tall : 0})
+                            .getCycles();
 
   int64_t depth = blocks.matrices * blocks.inner * getByteSize(product.type);
   cycles += getArrivalCycles(blocks.rows * depth, grid.columns, !grid.rowsFirst,
@@ -150,8 +153,8 @@ static void rankVariant(const Product &product, Grid grid, int numTiles,
                                               numTiles, grid.rowsFirst);
   SmallVector<int64_t> columns = getUsefulCounts(
       up(product.columns, whole.columnUnit), numTiles, !grid.rowsFirst);
-  for (int64_t inner : getUsefulCounts(whole.inner / getGrain(product.type),
-                                       numTiles, false)) {
+  for (int64_t inner :
+       getUsefulCounts(whole.inner / getGrain(product.type), numTiles, false)) {
     for (int64_t row : rows) {
       for (int64_t column : columns) {
         if (row * column * inner > numTiles)
@@ -167,7 +170,8 @@ static void rankVariant(const Product &product, Grid grid, int numTiles,
 static void rankFactorPairs(const Product &product, Grid grid, int numTiles,
                             std::vector<Ranked> &ranked) {
   Blocks blocks(product, grid, numTiles);
-  for (int64_t rows : getUsefulCounts(blocks.getRowSlots(), grid.inner, false)) {
+  for (int64_t rows :
+       getUsefulCounts(blocks.getRowSlots(), grid.inner, false)) {
     for (int64_t columns :
          getUsefulCounts(blocks.getColumnSlots(), grid.inner / rows, false)) {
       std::tie(grid.scatterRows, grid.scatterColumns) = {rows, columns};
@@ -186,9 +190,9 @@ static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
   constexpr int kPairsPerGrid = 2;
 
   llvm::stable_sort(ranked, [&](const Ranked &first, const Ranked &second) {
-    return std::tuple(std::max(first.bytes, budget), first.cycles, first.bytes) <
-           std::tuple(std::max(second.bytes, budget), second.cycles,
-                      second.bytes);
+    return std::tuple(std::max(first.bytes, budget), first.cycles,
+                      first.bytes) < std::tuple(std::max(second.bytes, budget),
+                                                second.cycles, second.bytes);
   });
   std::vector<Ranked> kept;
   std::set<std::tuple<int, bool, bool, bool, bool, bool>> kinds;
@@ -203,10 +207,11 @@ static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
     };
     bool plain = !grid.swapped && !grid.packed;
     std::tuple kind(plain ? std::bit_width(uint64_t(grid.inner)) : 0,
-                    plain && grid.scatterRows > 1, plain && grid.scatterColumns > 1,
-                    plain && grid.rowsFirst, grid.swapped, grid.packed);
-    bool good = kept.size() < best &&
-                llvm::count_if(kept, isSameGrid) < kPairsPerGrid;
+                    plain && grid.scatterRows > 1,
+                    plain && grid.scatterColumns > 1, plain && grid.rowsFirst,
+                    grid.swapped, grid.packed);
+    bool good =
+        kept.size() < best && llvm::count_if(kept, isSameGrid) < kPairsPerGrid;
     bool different = kept.size() < best + varied && !kinds.contains(kind) &&
                      entry.cycles < kSlowest * ranked.front().cycles;
     bool smaller = leastBytes > budget / 3 && entry.bytes < 0.8 * leastBytes;
@@ -257,7 +262,8 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   };
   const Form *parts = intern(forms.parts);
   const Form *result = intern({owners, parts->type});
-  Candidate candidate{{intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
+  Candidate candidate{
+      {intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
   candidate.name = grid.str();
   candidate.isInterleaved = isInterleaved(product, grid);
   candidate.cost = getCost(forms.getCalls(0, candidate.isInterleaved, 0));
@@ -265,8 +271,9 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   // A stage holds its share of the slices, the subtotal and the new sum.
   int64_t &stages = candidate.stages;
   auto getSumBytes = [&] {
-    return grid.inner == 1 ? 0
-                           : (up(grid.inner - 1, stages) + 2) * result->getBytes();
+    return grid.inner == 1
+               ? 0
+               : (up(grid.inner - 1, stages) + 2) * result->getBytes();
   };
   while (stages + 1 < grid.inner && parts->getBytes() + getSumBytes() > budget)
     ++stages;
@@ -286,10 +293,8 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   return candidate;
 }
 
-std::vector<Candidate>
-planner::getProductCandidates(const Product &product,
-                              const std::optional<Grid> &pinned,
-                              Router &router) {
+std::vector<Candidate> planner::getProductCandidates(
+    const Product &product, const std::optional<Grid> &pinned, Router &router) {
   int numTiles = router.getNumTiles();
   int64_t budget = getAvailableBytes() - product.parameterBytes;
   std::vector<Ranked> grids, pairs;

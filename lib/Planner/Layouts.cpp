@@ -144,7 +144,7 @@ int planner::getTileSpan(const Layout &layout) {
 }
 
 Partition planner::scatter(const Partition &blocks, int64_t parts,
-                         int tileStride) {
+                           int tileStride) {
   Partition owners;
   owners.pad = blocks.pad;
   for (auto [extent, tile] : llvm::zip(blocks.extents, blocks.tiles)) {

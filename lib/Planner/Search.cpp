@@ -119,7 +119,9 @@ void Search::computeNodeCosts() {
   for (const Node &node : graph.nodes) {
     std::vector<NodeCost> &costs = nodeCosts.emplace_back();
     for (const Candidate &candidate : node.candidates)
-      costs.push_back({{candidate.cost.cycles * node.executions, candidate.cost.codeBytes}, candidate.residentBytes});
+      costs.push_back(
+          {{candidate.cost.cycles * node.executions, candidate.cost.codeBytes},
+           candidate.residentBytes});
   }
   for (const Upload &upload : graph.uploads) {
     std::vector<NodeCost> &costs = nodeCosts[upload.to.node];
@@ -165,8 +167,7 @@ Search::weighNodes(const Objective &objective) const {
     std::vector<double> &row = weights.emplace_back();
     for (auto [candidate, own] : llvm::zip(node.candidates, costs))
       row.push_back(
-          own.cost.cycles +
-          objective.codeWeight * own.cost.codeBytes +
+          own.cost.cycles + objective.codeWeight * own.cost.codeBytes +
           objective.residentWeight * own.residentBytes +
           kCyclesPerExcessByte *
               std::max<int64_t>(0, candidate.bytes + live - objective.budget));
@@ -240,9 +241,9 @@ Plan Search::solveExactly(const Objective &objective) {
                                                   liveBytes[node]);
   }
   for (auto [number, edge] : llvm::enumerate(graph.edges)) {
- Cost cost = getRouteCost(number, plan.choices).cost;
- plan.cost += {cost.cycles * edge.executions, cost.codeBytes};
-}
+    Cost cost = getRouteCost(number, plan.choices).cost;
+    plan.cost += {cost.cycles * edge.executions, cost.codeBytes};
+  }
   return plan;
 }
 

@@ -2,3 +2,5 @@ tile_tablegen(ExchangeToC600.td tile/Conversion/ExchangeToC600/Passes.h.inc -gen
 tile_reference(ExchangeToC600.td exchange-to-c600.md -gen-pass-doc)
 tile_tablegen(LinalgToMid.td tile/Conversion/LinalgToMid/LinalgToMid.h.inc -gen-pass-decls -name LinalgToMid)
 tile_reference(LinalgToMid.td linalg-to-mid.md -gen-pass-doc)
+tile_tablegen(MidToExchange.td tile/Conversion/MidToExchange/MidToExchange.h.inc -gen-pass-decls -name MidToExchange)
+tile_reference(MidToExchange.td mid-to-exchange.md -gen-pass-doc)

@@ -66,20 +66,22 @@ static auto entry = option<std::string>(
     "entry", "name", "The function to compile, if several are public");
 static auto parameters = option<std::string>(
     "parameters", "1-7,9", "Treat these arguments as parameters");
-static auto tiles = option<int>("tiles", "n", "Use only the first n tiles (1472)",
-                                cl::init(kNumTiles));
+static auto tiles = option<int>(
+    "tiles", "n", "Use only the first n tiles (1472)", cl::init(kNumTiles));
 static auto precision = option<Precision>(
     "precision", "type", "Narrow the model, instead of keeping its types",
     cl::values(clEnumValN(Precision::F16, "f16", "Compute in F16"),
                clEnumValN(Precision::Fp8, "fp8", "Also multiply in FP8")));
-static auto fp8Scale = option<int>(
-    "fp8-scale", "exponent", "FP8 values stand for themselves times 2^exponent");
+static auto fp8Scale =
+    option<int>("fp8-scale", "exponent",
+                "FP8 values stand for themselves times 2^exponent");
 static cl::list<std::string>
     grids("grid", cl::value_desc("4x92x4/4x1"), cl::cat(category),
           cl::CommaSeparated,
           cl::desc("The grid of the next GEMM in program order, or auto"));
-static auto mappingPath = option<std::string>(
-    "tile-mapping", "file.json", "An array whose entry i is tile i's new number");
+static auto mappingPath =
+    option<std::string>("tile-mapping", "file.json",
+                        "An array whose entry i is tile i's new number");
 static auto scheduledFinalists =
     option<unsigned>("exchange-schedule-finalists", "k",
                      "How many plans to schedule exactly (1)", cl::init(1));
@@ -202,8 +204,8 @@ static LogicalResult writeOutput(ModuleOp module) {
   if (failed(package))
     return failure();
   if (output == Output::Package)
-    return report(writeFile(outputPath,
-                            [&](raw_ostream &os) { writePackage(*package, os); }));
+    return report(writeFile(
+        outputPath, [&](raw_ostream &os) { writePackage(*package, os); }));
   llvm::Expected<std::vector<PhaseRows>> rows = getRunningRows(*package);
   return report(rows ? writeRows(*rows, outputPath) : rows.takeError());
 }
@@ -215,7 +217,8 @@ static llvm::Error writeAccounts(const Compilation &compilation) {
   if (reportPath.empty())
     return llvm::Error::success();
   return writeFile(reportPath, [&](raw_ostream &os) {
-    os << llvm::formatv("{0:2}\n", llvm::json::Value(compilation.report.toJson()));
+    os << llvm::formatv("{0:2}\n",
+                        llvm::json::Value(compilation.report.toJson()));
   });
 }
 
@@ -257,10 +260,10 @@ static LogicalResult compileModel() {
       failed(writeOutput(*module)))
     return failure();
   if (output == Output::Package)
-    compilation->report.printSummary(
-        outputPath == "-" || reportPath == "-" || savePlanPath == "-"
-            ? llvm::errs()
-            : llvm::outs());
+    compilation->report.printSummary(outputPath == "-" || reportPath == "-" ||
+                                             savePlanPath == "-"
+                                         ? llvm::errs()
+                                         : llvm::outs());
   return success();
 }
 

@@ -31,7 +31,8 @@ struct PlanOptions {
 };
 
 /// Takes an imported function to one that is placed and scheduled.
-void buildPlanPipeline(mlir::OpPassManager &manager, const PlanOptions &options);
+void buildPlanPipeline(mlir::OpPassManager &manager,
+                       const PlanOptions &options);
 
 /// Takes a scheduled function to encoded c600 IR.
 void buildEncodePipeline(mlir::OpPassManager &manager);

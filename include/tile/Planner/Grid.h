@@ -46,9 +46,9 @@ struct Product {
 /// Says why `grid` cannot compute `product` on `numTiles` tiles.
 llvm::Error checkGrid(const Product &product, const Grid &grid, int numTiles);
 
-/// Candidates for `product`, named by their grids: the most promising ones, with
-/// variety, or those that agree with `pinned`. Each has the partial sums as its
-/// intermediate.
+/// Candidates for `product`, named by their grids: the most promising ones,
+/// with variety, or those that agree with `pinned`. Each has the partial sums
+/// as its intermediate.
 std::vector<Candidate> getProductCandidates(const Product &product,
                                             const std::optional<Grid> &pinned,
                                             Router &router);

@@ -72,7 +72,8 @@ class ReduceScatter final : public Movement {
 public:
   /// One of `stages` that each take a share of the slices. All but the first
   /// add theirs to the subtotal.
-  ReduceScatter(const Form &source, const Layout &destination, int64_t stage, int64_t stages);
+  ReduceScatter(const Form &source, const Layout &destination, int64_t stage,
+                int64_t stages);
   using Movement::deliver;
 
 private:

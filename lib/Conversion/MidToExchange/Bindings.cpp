@@ -65,7 +65,8 @@ static View applyToEach(const View &view, int64_t count) {
     if (step.kind == ViewStep::Kind::Linear) {
       for (LinearIndex &index : step.indices)
         index.coefficients.insert(index.coefficients.begin(), 0);
-      step.indices.insert(step.indices.begin(), {0, Index(step.shape.size(), 0)});
+      step.indices.insert(step.indices.begin(),
+                          {0, Index(step.shape.size(), 0)});
       step.indices.front().coefficients.front() = 1;
     }
     stacked.append(std::move(step));
@@ -80,7 +81,8 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
   View own = upload.getView() ? upload.getViewAttr().getValue()
                               : View(upload.getType().getShape());
   auto stack = whole.root.getDefiningOp<mid::StackOp>();
-  if (!mid::isHostValue(whole.root) || (members && !mid::isParameter(whole.root)))
+  if (!mid::isHostValue(whole.root) ||
+      (members && !mid::isParameter(whole.root)))
     return upload.emitOpError("needs a source that the host supplies, and a "
                               "parameter for a sequence");
   if (stack && (!members || !whole.view.isIdentity()))
@@ -88,7 +90,8 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
 
   Value buffer =
       createBuffer(builder, mid::getForm(upload), getKind(whole.root), members);
-  auto bind = [&](Value root, const View &view, uint32_t first, uint32_t count) {
+  auto bind = [&](Value root, const View &view, uint32_t first,
+                  uint32_t count) {
     BindOp op = bindRoot(builder, root, buffer, upload.getType());
     setView(op, view);
     op.setFp8ScaleAttr(upload.getFp8ScaleAttr());
@@ -98,8 +101,9 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
     }
   };
   if (!stack) {
-    bind(whole.root, whole.view.append(members ? applyToEach(own, *members) : own),
-         0, members.value_or(1));
+    bind(whole.root,
+         whole.view.append(members ? applyToEach(own, *members) : own), 0,
+         members.value_or(1));
     return buffer;
   }
   for (auto [number, member] : llvm::enumerate(stack.getMembers())) {
@@ -113,8 +117,8 @@ void tile::bindResult(ImplicitLocOpBuilder &builder, unsigned position,
                       mid::DownloadOp download, Value buffer) {
   RankedTensorType device = download.getSource().getType();
   setView(BindOp::create(builder, BufferKind::Output, position,
-                         "result" + std::to_string(position), download.getType(),
-                         buffer, device),
+                         "result" + std::to_string(position),
+                         download.getType(), buffer, device),
           View(download.getType().getShape()).reshape(device.getShape()));
 }
 

@@ -35,7 +35,8 @@ static std::string getPhaseName(mid::RelayoutOp op) {
     source = member.getSequence();
   if (auto upload = source.getDefiningOp<mid::UploadOp>())
     return getHostName(mid::getRoot(upload.getSource()));
-  StringRef verb = mid::getLayout(op.getType()).hasCopies() ? "multicast" : "gather";
+  StringRef verb =
+      mid::getLayout(op.getType()).hasCopies() ? "multicast" : "gather";
   return (verb + " for " + getBeneficiary(op)->getName().stripDialect()).str();
 }
 
@@ -94,9 +95,9 @@ LogicalResult Lowering::lower(mid::RelayoutOp op) {
   Form from = getForm(op.getSource()), to = getForm(op);
   View view = op.getView() ? op.getViewAttr().getValue()
                            : View(op.getType().getShape());
-  Value buffer = writeMovement(builder, planner::Relayout(from, view, to.layout),
-                               to, {buffers.lookup(op.getSource())},
-                               getPhaseName(op));
+  Value buffer =
+      writeMovement(builder, planner::Relayout(from, view, to.layout), to,
+                    {buffers.lookup(op.getSource())}, getPhaseName(op));
   buffers[op] = buffer;
   return success();
 }
@@ -133,7 +134,8 @@ LogicalResult Lowering::lower(mid::TileLocal op) {
 /// `next` itself, and only after it has last read `carried`.
 static bool canWriteInPlace(Value next, Value carried, Block *body) {
   if (next.getParentBlock() != body ||
-      getBufferOp(next).getAllocations() != getBufferOp(carried).getAllocations())
+      getBufferOp(next).getAllocations() !=
+          getBufferOp(carried).getAllocations())
     return false;
   return llvm::none_of(carried.getUsers(), [&](Operation *reader) {
     return reader->getBlock() == body &&
@@ -216,7 +218,8 @@ LogicalResult Lowering::lowerBlock(Block &block) {
   for (Operation &op : block) {
     // These are lowered with the ops that use them.
     if (isa<mid::YieldOp, mid::DownloadOp>(op) ||
-        (op.getNumResults() == 1 && !mid::hasLayout(op.getResult(0).getType()) &&
+        (op.getNumResults() == 1 &&
+         !mid::hasLayout(op.getResult(0).getType()) &&
          mid::isHostValue(mid::getRoot(op.getResult(0)))))
       continue;
     if (failed(checkLayouts(&op)))

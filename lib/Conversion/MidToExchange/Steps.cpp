@@ -14,10 +14,11 @@ BufferOp tile::createBuffer(ImplicitLocOpBuilder &builder, const Form &form,
                             BufferKind kind, std::optional<uint32_t> members) {
   AllocationTable table;
   for (const Piece &piece : form.layout.getPieces())
-    table.reserve(piece.tile, llvm::alignTo(piece.size() * getByteSize(form.type),
-                                            kBufferUnit));
-  return BufferOp::create(builder, kind, std::move(table), /*interleaved=*/false,
-                          members);
+    table.reserve(
+        piece.tile,
+        llvm::alignTo(piece.size() * getByteSize(form.type), kBufferUnit));
+  return BufferOp::create(builder, kind, std::move(table),
+                          /*interleaved=*/false, members);
 }
 
 /// A buffer of the size that each delivery asks for, or null if none does.
@@ -47,7 +48,8 @@ void tile::addCalls(CallBuilder &table, int tile, const planner::Calls &calls,
 
 static void writeCalls(ImplicitLocOpBuilder &builder,
                        ArrayRef<Delivery> deliveries,
-                       planner::Calls Delivery::*calls, ArrayRef<Value> buffers) {
+                       planner::Calls Delivery::*calls,
+                       ArrayRef<Value> buffers) {
   CallBuilder table;
   for (const Delivery &delivery : deliveries)
     for (int tile : delivery.tiles)
@@ -65,7 +67,8 @@ static void writePhase(ImplicitLocOpBuilder &builder,
     for (const planner::Fetch &fetch : delivery.fetches) {
       destinations.clear();
       for (int tile : delivery.tiles)
-        destinations.push_back({tile, buffers[fetch.to.buffer], fetch.to.offset});
+        destinations.push_back(
+            {tile, buffers[fetch.to.buffer], fetch.to.offset});
       table.add(fetch.bytes / 4,
                 {fetch.tile, buffers[planner::kSource], fetch.offset},
                 destinations);

@@ -15,8 +15,8 @@ createBuffer(mlir::ImplicitLocOpBuilder &builder, const planner::Form &form,
              std::optional<uint32_t> members = std::nullopt);
 
 /// Adds one tile's calls, whose places name `buffers`.
-void addCalls(exchange::CallBuilder &table, int tile, const planner::Calls &calls,
-              ArrayRef<mlir::Value> buffers);
+void addCalls(exchange::CallBuilder &table, int tile,
+              const planner::Calls &calls, ArrayRef<mlir::Value> buffers);
 
 struct MovementOperands {
   mlir::Value source;

@@ -1,2 +1,3 @@
 add_subdirectory(IR)
 add_subdirectory(Transforms/Model)
+add_subdirectory(Transforms/Planning)

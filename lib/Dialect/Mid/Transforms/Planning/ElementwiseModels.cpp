@@ -89,7 +89,8 @@ struct CastRule {
                      {{anchor, getScalarTypeOf(op.getSource())}}};
   }
 
-  static Calls getCalls(CastOp, const Signature &signature, const Shard &shard) {
+  static Calls getCalls(CastOp, const Signature &signature,
+                        const Shard &shard) {
     return {{Kernel::cast(signature.operands[0].type, signature.results[0].type,
                           shard.size()),
              {{0}, {1}}}};

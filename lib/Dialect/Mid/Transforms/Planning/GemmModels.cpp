@@ -44,11 +44,11 @@ struct PartialGemmModel
   static ProductForms getForms(PartialGemmOp op) {
     const Layout &parts = getLayout(op.getType());
     ArrayRef<Partition> dims = parts.dims;
-    return ProductForms::get(
-        dims.drop_front().drop_back(2), dims.end()[-2],
-        getLayout(op.getLhs().getType()).dims.back(), dims.back(),
-        getScalarTypeOf(op.getLhs()), parts.order.transposed,
-        parts.order.kind == StorageOrder::Kind::Weight);
+    return ProductForms::get(dims.drop_front().drop_back(2), dims.end()[-2],
+                             getLayout(op.getLhs().getType()).dims.back(),
+                             dims.back(), getScalarTypeOf(op.getLhs()),
+                             parts.order.transposed,
+                             parts.order.kind == StorageOrder::Kind::Weight);
   }
 
   bool hasSuitableLayouts(Operation *op) const {

@@ -32,7 +32,8 @@ static Layout padRows(Layout layout, ScalarType narrowest) {
 }
 
 namespace {
-/// Builds the generic kernel's call for one shard of a map's or reduce's result.
+/// Builds the generic kernel's call for one shard of a map's or reduce's
+/// result.
 class CallWriter {
 public:
   CallWriter(Operation *op, const Signature &signature, const Shard &shard);
@@ -40,7 +41,7 @@ public:
 
 private:
   Index getStrides(const Layout &operand) const;
-  ScalarValue getIndex(unsigned dim);
+  ScalarValue getIndex(int dim);
 
   Operation *op;
   const Signature &signature;
@@ -67,8 +68,8 @@ struct GenericRule {
     anchor = reduced.empty() ? padRows(anchor, narrowest) : toRowMajor(anchor);
 
     Layout visited = anchor;
-    for (auto [dim, extent] : llvm::zip(llvm::reverse(visited.dims),
-                                        llvm::reverse(reduced)))
+    for (auto [dim, extent] :
+         llvm::zip(llvm::reverse(visited.dims), llvm::reverse(reduced)))
       dim = Partition::deal(extent, 1);
     visited = padRows(visited, narrowest);
     Signature signature{{{anchor, type}}};
@@ -121,7 +122,7 @@ Index CallWriter::getStrides(const Layout &operand) const {
   });
 }
 
-ScalarValue CallWriter::getIndex(unsigned dim) {
+ScalarValue CallWriter::getIndex(int dim) {
   constexpr ScalarType kI32 = ScalarType::I32;
   ScalarBody &body = kernel.body;
   // With the origin in a register, shards of one shape share their kernel.
@@ -134,7 +135,7 @@ ScalarValue CallWriter::getIndex(unsigned dim) {
     index = body.constantInt(kI32, shard.origin[dim]);
   }
   for (auto [number, loop] : llvm::enumerate(loops)) {
-    if (loop.dim != int(dim))
+    if (loop.dim != dim)
       continue;
     ScalarValue term = body.loopIndex(number);
     if (loop.step != 1)
@@ -142,7 +143,7 @@ ScalarValue CallWriter::getIndex(unsigned dim) {
                         {term, body.constantInt(kI32, loop.step)});
     index = body.apply(ScalarOp::AddI, kI32, {index, term});
   }
-  return body.apply(ScalarOp::ExtSI, ScalarType::I64, {index});
+  return index;
 }
 
 Call CallWriter::write() && {
@@ -155,10 +156,10 @@ Call CallWriter::write() && {
     call.operands.push_back({buffer});
   translateBody(
       op, kernel.body,
-      [&](unsigned operand) {
+      [&](int operand) {
         return kernel.body.load(signature.operands[operand].type, operand + 1);
       },
-      [&](unsigned dim) { return getIndex(dim); });
+      [&](int dim) { return getIndex(dim); });
   call.kernel = Kernel::generic(kernel);
   return std::move(call);
 }
@@ -173,7 +174,8 @@ static Signature getGatherSignature(const Partition &entries,
                                     const Partition &rows,
                                     const Partition &columns, ScalarType type) {
   Layout table{.dims = {entries, columns}, .replicas = rows.tiles};
-  Layout indices{.dims = {rows, Partition::deal(1, 1)}, .replicas = entries.tiles};
+  Layout indices{.dims = {rows, Partition::deal(1, 1)},
+                 .replicas = entries.tiles};
   addReplicas(indices, columns.tiles);
   Partition slices{std::vector<int64_t>(entries.size(), 1), entries.tiles};
   return {{{{.dims = {slices, rows, columns}}, type}},
@@ -182,8 +184,8 @@ static Signature getGatherSignature(const Partition &entries,
 
 namespace {
 struct PartialGatherRule {
-  static std::optional<Signature> derive(PartialGatherOp op, const Layout &parts,
-                                         const Choice &) {
+  static std::optional<Signature> derive(PartialGatherOp op,
+                                         const Layout &parts, const Choice &) {
     return getGatherSignature(getLayout(op.getTable().getType()).dims[0],
                               parts.dims[1], parts.dims[2],
                               getScalarTypeOf(op.getTable()));
@@ -232,16 +234,16 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
     int64_t groups = router.getNumTiles() / columns.size();
     for (int64_t blocks = std::min(groups, table[0]); blocks > 0; blocks /= 2) {
       Partition entries = Partition::deal(table[0], blocks, 1, columns.size());
-      Partition rows = Partition::deal(gather.getType().getDimSize(0),
-                                       groups / blocks, 1, blocks * columns.size());
-      Signature signature = getGatherSignature(entries, rows, columns,
-                                               getScalarTypeOf(gather.getTable()));
+      Partition rows =
+          Partition::deal(gather.getType().getDimSize(0), groups / blocks, 1,
+                          blocks * columns.size());
+      Signature signature = getGatherSignature(
+          entries, rows, columns, getScalarTypeOf(gather.getTable()));
       Calls calls = PartialGatherRule::getCalls(
           op, signature, signature.results[0].layout.getShard(0));
       Candidate *candidate = addCandidate(signature, calls, router, candidates);
       const Form *parts = candidate->results[0];
-      Layout owners{
-          .dims = {scatter(rows, blocks, columns.size()), columns}};
+      Layout owners{.dims = {scatter(rows, blocks, columns.size()), columns}};
       candidate->intermediates = {parts};
       candidate->results = {router.getForms().get(owners, parts->type)};
       candidate->cost += ReduceScatter(*parts, owners, 0, 1).estimate();

@@ -98,7 +98,8 @@ Value Materializer::upload(Value root, const View *view, const Form &form,
         fp8Scale ? builder.getSI32IntegerAttr(*fp8Scale) : IntegerAttr(),
         members ? builder.getI64IntegerAttr(members) : IntegerAttr());
   }
-  return members ? MemberOp::create(builder, root.getLoc(), uploaded) : uploaded;
+  return members ? MemberOp::create(builder, root.getLoc(), uploaded)
+                 : uploaded;
 }
 
 Value Materializer::takeStep(Location location, Value value,
@@ -185,8 +186,9 @@ void Materializer::writeBlock(Block &block) {
       results[next++] = {upload(value, nullptr, *choice.results[0], {})};
       continue;
     }
-    Operation *op = kind == Kind::Carried ? value.getParentBlock()->getParentOp()
-                                          : value.getDefiningOp();
+    Operation *op = kind == Kind::Carried
+                        ? value.getParentBlock()->getParentOp()
+                        : value.getDefiningOp();
     if (kind == Kind::Result || op->getBlock() != &block)
       return;
     if (kind == Kind::Carried) {
@@ -197,13 +199,15 @@ void Materializer::writeBlock(Block &block) {
     for (int index : llvm::seq<int>(op->getNumOperands()))
       operands.push_back({next, index});
     SmallVector<Value> gathered = gather(op->getLoc(), operands);
-    results[next++] = cast<Plannable>(op).materialize(builder, choice, gathered);
+    results[next++] =
+        cast<Plannable>(op).materialize(builder, choice, gathered);
   }
 }
 
 void Materializer::run(func::FuncOp original, func::FuncOp planned) {
   entry = planned.addEntryBlock();
-  for (auto [from, to] : llvm::zip(original.getArguments(), planned.getArguments())) {
+  for (auto [from, to] :
+       llvm::zip(original.getArguments(), planned.getArguments())) {
     to.setLoc(from.getLoc());
     hostValues.map(from, to);
   }
@@ -224,6 +228,7 @@ func::FuncOp mid::materializePlan(OpBuilder &builder, func::FuncOp function,
                                   const ModelGraph &model, const Plan &plan,
                                   Router &router) {
   func::FuncOp planned = builder.cloneWithoutRegions(function);
-  Materializer(model, plan, router, builder.getContext()).run(function, planned);
+  Materializer(model, plan, router, builder.getContext())
+      .run(function, planned);
   return planned;
 }

@@ -273,8 +273,8 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
       repeat.getCarried(), [&](Value value) { return getFeed({value}); });
   for (auto [feed, argument, result] :
        llvm::zip(initial, repeat.getCarriedArguments(), repeat.getResults()))
-    ports[argument] = ports[result] = {
-        addHolder(Kind::Carried, argument, feed, 2), 0};
+    ports[argument] =
+        ports[result] = {addHolder(Kind::Carried, argument, feed, 2), 0};
 
   executions = repeat.getCount();
   if (failed(addBlock(*repeat.getBody())))

@@ -46,8 +46,9 @@ static int64_t getLargestShard(const Layout &layout) {
   return linearize(index, layout.getGrid());
 }
 
-std::vector<Candidate>
-mid::getRuleCandidates(Operation *op, const PlanningContext &context, Rule rule) {
+std::vector<Candidate> mid::getRuleCandidates(Operation *op,
+                                              const PlanningContext &context,
+                                              Rule rule) {
   SmallVector<Choice, 2> choices = {{context.router.getNumTiles()}};
   if (context.resultFp8Scale)
     choices.push_back({context.router.getNumTiles(), context.resultFp8Scale});
@@ -73,7 +74,8 @@ SmallVector<Value> mid::cloneWithForms(OpBuilder &builder, Operation *op,
                                        ValueRange operands) {
   Operation *planned = builder.clone(*op);
   planned->setOperands(operands);
-  for (auto [result, form] : llvm::zip(planned->getResults(), candidate.results))
+  for (auto [result, form] :
+       llvm::zip(planned->getResults(), candidate.results))
     result.setType(getType(builder.getContext(), *form));
   if (candidate.results.front()->type == ScalarType::F8)
     planned->setAttr(kFp8ScaleName, builder.getSI32IntegerAttr(

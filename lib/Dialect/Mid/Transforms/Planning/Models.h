@@ -60,7 +60,8 @@ planner::Candidate *addCandidate(const Signature &signature,
                                  planner::Router &router,
                                  std::vector<planner::Candidate> &candidates);
 std::vector<planner::Candidate>
-getRuleCandidates(mlir::Operation *op, const PlanningContext &context, Rule rule);
+getRuleCandidates(mlir::Operation *op, const PlanningContext &context,
+                  Rule rule);
 /// Clones `op` with the candidate's types.
 SmallVector<mlir::Value> cloneWithForms(mlir::OpBuilder &builder,
                                         mlir::Operation *op,
@@ -88,9 +89,9 @@ struct TileLocalModel
                                            actual.results.front().layout,
                                            {getNumTiles(op), actual.fp8Scale}));
   }
-  void forEachCall(
-      mlir::Operation *op,
-      function_ref<void(int, const planner::Calls &)> visit) const {
+  void
+  forEachCall(mlir::Operation *op,
+              function_ref<void(int, const planner::Calls &)> visit) const {
     Signature signature = getSignature(op);
     const Layout &anchor = signature.results.front().layout;
     for (const Piece &piece : anchor.getPieces())

@@ -82,7 +82,8 @@ struct LayerNormRule {
 
   static Calls getCalls(LayerNormOp op, const Signature &signature,
                         const Shard &shard) {
-    return {{getKernel(op, signature, getNumRows(shard)), {{0}, {1}, {2}, {3}}}};
+    return {
+        {getKernel(op, signature, getNumRows(shard)), {{0}, {1}, {2}, {3}}}};
   }
 };
 
@@ -117,10 +118,11 @@ struct NormalizeRule {
 
   template <typename Op>
   static Calls getCalls(Op op, const Signature &signature, const Shard &shard) {
-    return {{Kernel::applyLayerNorm(getNumRows(shard), shard.padded.back(),
-                                    signature.results[0].layout.getGrid().back(),
-                                    op.getEpsilonAttr().getValueAsDouble()),
-             {{0}, {1}, {2}, {3}, {4}}}};
+    return {
+        {Kernel::applyLayerNorm(getNumRows(shard), shard.padded.back(),
+                                signature.results[0].layout.getGrid().back(),
+                                op.getEpsilonAttr().getValueAsDouble()),
+         {{0}, {1}, {2}, {3}, {4}}}};
   }
 };
 
@@ -140,7 +142,8 @@ struct LayerNormModel : Plannable::ExternalModel<LayerNormModel, LayerNormOp> {
       Calls calls =
           NormalizeRule::getCalls(cast<LayerNormOp>(op), *signature, shard);
       llvm::append_range(calls, MomentsRule::getCalls({}, *signature, shard));
-      Candidate *candidate = addCandidate(*signature, calls, router, candidates);
+      Candidate *candidate =
+          addCandidate(*signature, calls, router, candidates);
       if (!candidate)
         continue;
       const Form *own = router.getForms().get(
@@ -232,7 +235,8 @@ struct SoftmaxDivideRule {
                       getStatisticsForm(anchor)}};
   }
 
-  static Calls getCalls(SoftmaxDivideOp, const Signature &, const Shard &shard) {
+  static Calls getCalls(SoftmaxDivideOp, const Signature &,
+                        const Shard &shard) {
     return getCallsPerMatrix(Kernel::merge(shard.padded.end()[-2],
                                            shard.padded.back(), /*first=*/true,
                                            /*last=*/true, kF16),

@@ -97,8 +97,8 @@ static LogicalResult checkEvenShares(func::FuncOp function, int numTiles) {
         share *= std::max<int64_t>(getNumMembers(root), 1);
         parameters += share;
       }
-      claims.push_back({share, root.getLoc(),
-                        parameter ? "this parameter" : "this tensor"});
+      claims.push_back(
+          {share, root.getLoc(), parameter ? "this parameter" : "this tensor"});
     }
   });
   return checkClaims(function, claims, std::max(parameters, largest));
@@ -141,8 +141,9 @@ FailureOr<func::FuncOp> SelectGridsPass::getModel() {
   if (!llvm::hasSingleElement(functions) ||
       !(*functions.begin()).getBody().hasOneBlock() ||
       (*functions.begin())->hasAttr(MidDialect::PlanAttrHelper::getNameStr()))
-    return emitError(getOperation().getLoc(),
-                     "expected one function, of one block, that is not planned");
+    return emitError(
+        getOperation().getLoc(),
+        "expected one function, of one block, that is not planned");
   if (tiles < 1 || tiles > kNumTiles)
     return emitError(getOperation().getLoc())
            << "the number of tiles must be from 1 to " << kNumTiles << ", not "
@@ -166,7 +167,8 @@ LogicalResult SelectGridsPass::run() {
       buildModelGraph(*function, {*pinned, hostReplicatesInputs}, router);
   if (failed(open))
     return failure();
-  std::vector<Plan> plans = findFinalists(open->graph, router, skip + finalists);
+  std::vector<Plan> plans =
+      findFinalists(open->graph, router, skip + finalists);
   if (failed(checkPlan(*function, *open, plans.front())))
     return failure();
 
