@@ -196,7 +196,8 @@ static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
   });
   std::vector<Ranked> kept;
   std::set<std::tuple<int, bool, bool, bool, bool, bool>> kinds;
-  int64_t leastBytes = INT64_MAX;
+  std::set<std::pair<bool, bool>> directions;
+int64_t leastBytes = INT64_MAX;
   for (const Ranked &entry : ranked) {
     const Grid &grid = entry.grid;
     auto isSameGrid = [&](const Ranked &other) {
@@ -215,7 +216,8 @@ static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
     bool different = kept.size() < best + varied && !kinds.contains(kind) &&
                      entry.cycles < kSlowest * ranked.front().cycles;
     bool smaller = leastBytes > budget / 3 && entry.bytes < 0.8 * leastBytes;
-    if (!good && !different && !smaller)
+    bool newDirection = directions.emplace(grid.scatterRows > 1, grid.scatterColumns > 1).second;
+if (!good && !different && !smaller && !newDirection)
       continue;
     kinds.insert(kind);
     leastBytes = std::min(leastBytes, entry.bytes);

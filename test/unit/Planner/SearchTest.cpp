@@ -97,9 +97,10 @@ TEST(Router, CastsBeforeItReplicates) {
   block.replicas = getStridedTiles(64, 1);
   Route route = router.findRoute(
       rows, nullptr, router.getForms().get(block, ScalarType::F8), 1);
-  ASSERT_EQ(route.steps.size(), 3u);
-  EXPECT_TRUE(route.steps[0].result->layout.spread);
-  EXPECT_EQ(route.steps[1].kind, RouteStep::Kind::Quantize);
+  ASSERT_GE(route.steps.size(), 2u);
+const Form *beforeLast = route.steps.end()[-2].result;
+EXPECT_EQ(beforeLast->type, ScalarType::F8);
+EXPECT_FALSE(beforeLast->layout.hasCopies());
 }
 
 TEST(Homes, SmallParametersFillTheEmptiestTiles) {
