@@ -8,4 +8,5 @@ add_tile_library(TileRegistration MLIR
   TileExchangeDialect
   TileMidDialect
   TileMidModelTransforms
+  TileMidToExchange
 )

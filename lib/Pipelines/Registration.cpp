@@ -3,10 +3,12 @@
 #include "tile/Pipelines/Registration.h"
 
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
+#include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Planning.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
@@ -21,9 +23,12 @@ void tile::registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mid::MidDialect>();
   registry.insert<exchange::ExchangeDialect>();
   registry.insert<c600::C600Dialect>();
+  mid::registerPlanningModels(registry);
 }
 
 void tile::registerPasses() {
   registerLinalgToMidPasses();
   mid::registerMidModelPasses();
+  mid::registerPlanningPasses();
+  registerMidToExchangePasses();
 }
