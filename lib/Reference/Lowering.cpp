@@ -22,8 +22,11 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -127,6 +130,50 @@ static void schedule(RewriterBase &rewriter, linalg::GenericOp op) {
     rewriter.eraseOp(op);
 }
 
+/// Replaces `op` by a call of a function that equal ops share. LLVM's time
+/// grows faster than a function's length, and models repeat their layers.
+static void outline(RewriterBase &rewriter, linalg::GenericOp op,
+                    llvm::StringMap<func::FuncOp> &functions) {
+  SetVector<Value> used(op->operand_begin(), op->operand_end());
+  getUsedValuesDefinedAbove(op.getRegion(), used);
+  OwningOpRef<func::FuncOp> function = func::FuncOp::create(
+      op.getLoc(), "tile_reference_op", rewriter.getFunctionType({}, {}));
+  Block *body = function->addEntryBlock();
+  rewriter.setInsertionPointToEnd(body);
+  IRMapping mapping;
+  SmallVector<Value> arguments;
+  for (Value value : used) {
+    if (matchPattern(value, m_Constant())) {
+      rewriter.clone(*value.getDefiningOp(), mapping);
+      continue;
+    }
+    arguments.push_back(value);
+    mapping.map(value, body->addArgument(value.getType(), op.getLoc()));
+  }
+  rewriter.clone(*op, mapping);
+  func::ReturnOp::create(rewriter, op.getLoc());
+  function->setType(rewriter.getFunctionType(body->getArgumentTypes(), {}));
+  function.get()->setAttr("passthrough",
+                          rewriter.getStrArrayAttr({"noinline"}));
+  // A reduction never works in place, so its sums can stay in registers.
+  for (BlockArgument argument : body->getArguments())
+    if (op.getNumReductionLoops() > 0 && isa<MemRefType>(argument.getType()))
+      function->setArgAttr(argument.getArgNumber(), "llvm.noalias",
+                           rewriter.getUnitAttr());
+
+  std::string text;
+  llvm::raw_string_ostream(text) << *function;
+  func::FuncOp &shared = functions[text];
+  if (!shared) {
+    shared = function.release();
+    shared.setName(shared.getName().str() + std::to_string(functions.size()));
+    rewriter.setInsertionPoint(op->getParentOfType<func::FuncOp>());
+    rewriter.insert(shared);
+  }
+  rewriter.setInsertionPoint(op);
+  rewriter.replaceOpWithNewOp<func::CallOp>(op, shared, arguments);
+}
+
 static LogicalResult bufferize(ModuleOp module) {
   PassManager passes(module.getContext());
   passes.addPass(createLinalgGeneralizeNamedOpsPass());
@@ -151,7 +198,7 @@ static LogicalResult lowerLoops(ModuleOp module) {
   passes.addPass(createSCFToControlFlowPass());
   passes.addPass(createConvertMathToLLVMPass({.approximateLog1p = false}));
   passes.addPass(createConvertMathToLibmPass());
-  passes.addPass(createConvertFuncToLLVMPass({.useBarePtrCallConv = true}));
+  passes.addPass(createConvertFuncToLLVMPass());
   passes.addPass(createConvertToLLVMPass());
   passes.addPass(createReconcileUnrealizedCastsPass());
   return passes.run(module);
@@ -163,7 +210,6 @@ LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
   module.walk([&](Operation *op) { disarm(rewriter, op); });
   if (failed(bufferize(module)))
     return failure();
-  module.walk([&](linalg::GenericOp op) { schedule(rewriter, op); });
   // A strided memref.copy would call a runtime library.
   module.walk([&](memref::CopyOp op) {
     rewriter.setInsertionPoint(op);
@@ -171,5 +217,8 @@ LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
                              op.getTarget());
     rewriter.eraseOp(op);
   });
+  llvm::StringMap<func::FuncOp> functions;
+  module.walk([&](linalg::GenericOp op) { outline(rewriter, op, functions); });
+  module.walk([&](linalg::GenericOp op) { schedule(rewriter, op); });
   return lowerLoops(module);
 }

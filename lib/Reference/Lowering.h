@@ -13,8 +13,7 @@ void widenFloats(mlir::ModuleOp module);
 /// Inlines all calls, and removes TOSA and unused private functions.
 mlir::LogicalResult flatten(mlir::ModuleOp module);
 
-/// Lowers functions on memrefs, with tensors inside, to the LLVM dialect. Each
-/// memref argument becomes one pointer.
+/// Lowers functions on memrefs, with tensors inside, to the LLVM dialect.
 mlir::LogicalResult lowerToLLVM(mlir::ModuleOp module);
 
 } // namespace tile::reference

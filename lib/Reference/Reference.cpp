@@ -239,8 +239,7 @@ private:
     entry.removeResAttrsAttr();
     entry.removeArgAttrsAttr();
     entry.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
-    for (unsigned position = 0; position < body.getNumArguments(); ++position)
-      entry.setArgAttr(position, "llvm.noalias", builder.getUnitAttr());
+    entry->setAttr("llvm.bareptr", builder.getUnitAttr());
     return llvm::Error::success();
   }
 

@@ -24,11 +24,11 @@ static constexpr char kOverview[] =
   tile-run model.ipuexe --random-inputs --check model.mlir
   tile-run model.ipuexe --timing-only --report report.json
   tile-run rows.json --problem problem.json
+  tile-run --price 'gemm_f16<rows 184, inner 288, columns 48>'
 )";
 
 static cl::OptionCategory category("tile-run options");
-static cl::opt<std::string> path(cl::Positional, cl::Required,
-                                 cl::desc("<package or rows>"),
+static cl::opt<std::string> path(cl::Positional, cl::desc("<package or rows>"),
                                  cl::cat(category));
 static cl::list<std::string> inputs("input", cl::value_desc("file.npy"),
                                     cl::cat(category),
@@ -70,6 +70,9 @@ static cl::opt<std::string>
 static cl::opt<std::string>
     problem("problem", cl::value_desc("file.json"), cl::cat(category),
             cl::desc("Judge exchange rows against this problem"));
+static cl::list<std::string>
+    prices("price", cl::value_desc("kernel"), cl::cat(category),
+           cl::desc("Print the cycles of one call of a kernel, and stop"));
 static cl::opt<unsigned> threads("threads", cl::cat(category),
                                  cl::desc("Threads to use (one per core)"));
 
@@ -89,6 +92,8 @@ static llvm::Error checkOptions() {
       if (mode->getNumOccurrences() && option->getNumOccurrences())
         return makeError("--{0} cannot be used with --{1}", option->ArgStr,
                          mode->ArgStr);
+  if (path.empty() == prices.empty())
+    return makeError("expected either a file to run or --price; see --help");
   if (calls == 0)
     return makeError("--calls must be at least 1");
   if (!(tolerance >= 0))
@@ -222,9 +227,22 @@ static llvm::Error runProgram(Program &program) {
   return writeReport(std::move(json));
 }
 
+static llvm::Error printPrices() {
+  for (const std::string &text : prices) {
+    llvm::Expected<Kernel> kernel = Kernel::parse(text);
+    if (!kernel)
+      return kernel.takeError();
+    llvm::outs() << kernel->getCycles() << " simulated cycles"
+                 << (kernel->isUnmeasured() ? ", unmeasured\n" : "\n");
+  }
+  return llvm::Error::success();
+}
+
 static llvm::Error run() {
   if (llvm::Error error = checkOptions())
     return error;
+  if (!prices.empty())
+    return printPrices();
   if (!problem.empty()) {
     llvm::Expected<Report> report = judgeRowsFile(path, problem, getLog());
     return report ? writeReport(report->toJson()) : report.takeError();

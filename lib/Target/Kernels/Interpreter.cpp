@@ -62,26 +62,38 @@ public:
 
   int64_t run() {
     Index point(kernel.parallel.size(), 0);
-    for (bool more = true; more;) {
-      for (lanes = 0; more && lanes < Block::kMostLanes; ++lanes) {
-        for (auto [block, index] : llvm::zip_equal(indices, point))
-          block.ints[lanes] = index;
-        more = advance(point, kernel.parallel);
-      }
-      locateOperands();
+    for (int64_t left = getNumElements(kernel.parallel); left > 0;
+         left -= lanes) {
+      int wanted = std::min<int64_t>(left, Block::kMostLanes);
+      for (lanes = 0; lanes < wanted;)
+        addLanes(point, wanted - lanes);
       runBlock();
     }
     return saturated;
   }
 
 private:
-  void locateOperands() {
-    for (auto [operand, block] : llvm::zip_equal(kernel.operands, positions)) {
-      std::fill_n(block.ints, lanes, operand.offset);
-      for (auto [index, stride] : llvm::zip(indices, operand.strides))
-        for (int lane = 0; lane < lanes; ++lane)
-          block.ints[lane] += index.ints[lane] * stride;
-    }
+  /// Adds up to `most` iterations of the innermost parallel loop to the block,
+  /// from `point` on, and moves `point` past them.
+  void addLanes(Index &point, int64_t most) {
+    int64_t count = point.empty()
+                        ? 1
+                        : std::min(most, kernel.parallel.back() - point.back());
+    auto fill = [&](Block &block, int64_t first, int64_t stride) {
+      for (int64_t i = 0; i < count; ++i)
+        block.ints[lanes + i] = first + i * stride;
+    };
+    for (size_t loop = 0; loop < point.size(); ++loop)
+      fill(indices[loop], point[loop], loop + 1 == point.size());
+    for (auto [operand, block] : llvm::zip_equal(kernel.operands, positions))
+      fill(block,
+           std::inner_product(point.begin(), point.end(),
+                              operand.strides.begin(), operand.offset),
+           point.empty() ? 0 : operand.strides[point.size() - 1]);
+    lanes += count;
+    if (!point.empty())
+      point.back() += count - 1;
+    advance(point, kernel.parallel);
   }
 
   void runBlock() {
