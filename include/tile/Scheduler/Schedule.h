@@ -21,11 +21,15 @@ struct ScheduledMessage {
   /// The words [offset, offset + words) of that transfer.
   uint32_t offset = 0;
   uint32_t words = 0;
-  /// When the first item departs, on the source's clock.
+  /// When the first item departs, on the sender's clock.
   int32_t start = 0;
   bool paired = false;
   /// Ascending indices into the transfer's destinations. Empty means all.
   SmallVector<uint32_t, 0> receivers;
+  /// The destination that sends the words on, if the source does not send them.
+  /// This is how a source gets its own words into an element that they are read
+  /// from.
+  std::optional<uint32_t> relay;
 
   uint32_t getItems() const { return paired ? words / 2 : words; }
 

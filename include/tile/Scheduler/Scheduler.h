@@ -31,10 +31,9 @@ struct ScheduledPhase {
   PhaseReport report;
 };
 
-/// Schedules `phase`. Besides a phase that does not verify or a row budget that
-/// cannot be met, it refuses only what the fabric cannot do, and names the
-/// transfer: one to its own source alone, or one that a source stores into an
-/// element that it reads. Safe to call from several threads.
+/// Schedules `phase`. It fails only if the phase does not verify, if a transfer
+/// goes to no tile but its source, if the row budget cannot be met, or past
+/// 2^30 cycles. Safe to call from several threads.
 llvm::Expected<ScheduledPhase>
 schedulePhase(const ExchangePhase &phase, const SchedulerOptions &options = {});
 

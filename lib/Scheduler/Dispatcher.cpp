@@ -1,0 +1,297 @@
+//===- Dispatcher.cpp - The order in which jobs are placed ----------------===//
+//
+// Channels take turns in order of time. Each keeps its unfinished streams in a
+// ring, in order of sender, and takes the next one unless another is much
+// readier. Channels that compete for the same senders thereby fall into a
+// rotation, in which consecutive routes differ by only a few cycles.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dispatcher.h"
+
+#include "Channels.h"
+#include "Timeline.h"
+
+#include <queue>
+
+using namespace tile;
+using namespace tile::scheduler;
+
+/// Channels that share tiles overtake one another. This many such events are
+/// shared out among them, which keeps the time linear.
+constexpr size_t kOvertakingBudget = 2'000'000;
+/// Less than any time from departure to store.
+constexpr int32_t kMinLatency = 16;
+
+namespace {
+
+class Dispatcher {
+public:
+  Dispatcher(const JobList &list, const Policy &policy);
+
+  std::optional<Dispatched> run(int32_t limit);
+
+private:
+  struct StreamState {
+    /// The position in ChannelList::order of the next job, and its next item.
+    uint32_t position = 0;
+    int32_t item = 0;
+    /// The next stream in the ring.
+    uint32_t next = 0;
+    /// What the dependencies of its job allow, and how many are not yet placed.
+    int32_t notBefore = 0;
+    uint32_t numAwaited = 0;
+  };
+
+  struct ChannelState {
+    /// The stream before the one whose turn it is.
+    uint32_t cursor = 0;
+    uint32_t numStreams = 0;
+    /// How often it has gone back into the queue since it last placed a job.
+    uint32_t numDeferrals = 0;
+  };
+
+  struct Turn {
+    int stage;
+    int32_t time;
+    uint32_t channel;
+
+    bool operator>(const Turn &other) const {
+      return std::tie(stage, time, channel) >
+             std::tie(other.stage, other.time, other.channel);
+    }
+  };
+
+  /// The next piece of a stream, with the soonest that it can go.
+  struct Offer {
+    /// The stream before it in the ring.
+    uint32_t before;
+    Piece piece;
+    Readiness readiness;
+    int32_t start = 0;
+
+    int32_t getReadyTime() const { return readiness.start + readiness.latency; }
+    int32_t getTime() const { return start + readiness.latency; }
+    int32_t getWait() const { return start - readiness.start; }
+  };
+
+  void fillRing(uint32_t channel);
+  void addToRing(uint32_t stream);
+  void enqueue(uint32_t channel, int32_t time);
+  void takeTurn(const Turn &turn);
+  Offer getOffer(uint32_t before) const;
+  void findStart(Offer &offer) const;
+  Offer chooseOffer(const ChannelState &channel, Offer first) const;
+  int32_t placeBurst(ChannelState &channel, Offer offer);
+  void releaseDependents(uint32_t job, int32_t sent, int32_t drained);
+
+  const JobList &list;
+  const Policy &policy;
+  ChannelList layout;
+  Timeline timeline;
+  std::vector<StreamState> streams;
+  std::vector<ChannelState> channels;
+  /// The stream of each job, if there are dependencies.
+  std::vector<uint32_t> streamOf;
+  /// Streams whose last dependency has just been placed.
+  std::vector<uint32_t> released;
+  /// The items that each tile has yet to send.
+  std::vector<int64_t> unsent;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> queue;
+  uint32_t maxDeferrals;
+  int32_t limit = kMaxStart;
+};
+
+} // namespace
+
+Dispatcher::Dispatcher(const JobList &list, const Policy &policy)
+    : list(list), policy(policy), layout(list, policy.staged),
+      timeline(list, policy.mergeControls), streams(layout.streams.size()),
+      channels(layout.channels.size()), unsent(kNumTiles),
+      maxDeferrals(4 + kOvertakingBudget / (channels.size() + 1)) {
+  for (const Job &job : list.jobs)
+    unsent[job.sender] += job.getItems();
+  for (auto [stream, state] : llvm::zip_equal(layout.streams, streams))
+    state.position = stream.begin;
+  if (!list.dependencies.empty()) {
+    streamOf.resize(list.jobs.size());
+    for (auto [index, stream] : llvm::enumerate(layout.streams))
+      streamOf[layout.order[stream.begin]] = index;
+    for (const Dependency &dependency : list.dependencies)
+      ++streams[streamOf[dependency.later]].numAwaited;
+  }
+  for (uint32_t channel = 0; channel < channels.size(); ++channel)
+    fillRing(channel);
+}
+
+/// The first turn goes to the sender that follows the channel's own tile, so
+/// that the channels of an all-to-all start on different senders.
+void Dispatcher::fillRing(uint32_t channel) {
+  auto getJob = [&](uint32_t stream) -> const Job & {
+    return list.jobs[layout.order[layout.streams[stream].begin]];
+  };
+  auto [begin, end, stage] = layout.channels[channel];
+  int home = list.getReceivers(getJob(begin)).front().tile;
+  for (bool followsHome : {false, true})
+    for (uint32_t stream = end; stream-- > begin;)
+      if ((getJob(stream).sender > home) == followsHome &&
+          streams[stream].numAwaited == 0)
+        addToRing(stream);
+}
+
+/// Gives `stream` the next turn of its channel.
+void Dispatcher::addToRing(uint32_t stream) {
+  uint32_t number = layout.streams[stream].channel;
+  ChannelState &channel = channels[number];
+  if (channel.numStreams++ == 0) {
+    channel.cursor = streams[stream].next = stream;
+    enqueue(number, streams[stream].notBefore);
+    return;
+  }
+  streams[stream].next = std::exchange(streams[channel.cursor].next, stream);
+}
+
+void Dispatcher::enqueue(uint32_t channel, int32_t time) {
+  queue.push({layout.channels[channel].stage, time, channel});
+}
+
+Dispatcher::Offer Dispatcher::getOffer(uint32_t before) const {
+  const StreamState &stream = streams[streams[before].next];
+  Piece piece =
+      timeline.getPiece(list.jobs[layout.order[stream.position]], stream.item);
+  return {before, piece, timeline.getReadiness(piece)};
+}
+
+void Dispatcher::findStart(Offer &offer) const {
+  int32_t notBefore = streams[streams[offer.before].next].notBefore;
+  offer.start = timeline.findStart(offer.piece,
+                                   std::max(offer.readiness.start, notBefore));
+}
+
+Dispatcher::Offer Dispatcher::chooseOffer(const ChannelState &channel,
+                                          Offer first) const {
+  findStart(first);
+  if (policy.urgency == 0 && first.getWait() <= policy.patience)
+    return first;
+  auto getBonus = [&](const Offer &offer) {
+    return double(policy.urgency) * unsent[offer.piece.job->sender];
+  };
+  Offer best = first;
+  double bestCost = first.getTime() - policy.patience - getBonus(first);
+  uint32_t before = first.before;
+  for (uint32_t count = 1;
+       count < std::min<uint32_t>(policy.lookahead, channel.numStreams);
+       ++count) {
+    before = streams[before].next;
+    Offer offer = getOffer(before);
+    if (offer.getReadyTime() - getBonus(offer) >= bestCost)
+      continue;
+    findStart(offer);
+    double cost = offer.getTime() - getBonus(offer);
+    if (cost >= bestCost)
+      continue;
+    best = offer;
+    bestCost = cost;
+    if (policy.urgency == 0 && offer.getWait() <= policy.patience)
+      break;
+  }
+  return best;
+}
+
+void Dispatcher::releaseDependents(uint32_t job, int32_t sent,
+                                   int32_t drained) {
+  for (const Dependency &dependency : std::ranges::equal_range(
+           list.dependencies, job, {}, &Dependency::earlier)) {
+    StreamState &stream = streams[streamOf[dependency.later]];
+    // Stores on one tile keep the order in which they are placed.
+    if (dependency.kind == Dependency::ReadAfterWrite)
+      stream.notBefore = std::max(stream.notBefore, drained);
+    else if (dependency.kind == Dependency::WriteAfterRead)
+      stream.notBefore = std::max(stream.notBefore, sent - kMinLatency);
+    if (--stream.numAwaited == 0)
+      released.push_back(streamOf[dependency.later]);
+  }
+}
+
+/// Places `offer` and what can follow it from the same stream. Returns when the
+/// channel is free again.
+int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
+  uint32_t number = streams[offer.before].next;
+  StreamState &stream = streams[number];
+  if (timeline.needsBaseWrite(*offer.piece.job)) {
+    timeline.switchBase(offer.piece.job->sender);
+    findStart(offer);
+  }
+  for (int64_t items = 0;;) {
+    const Job &job = *offer.piece.job;
+    int32_t drained = timeline.place(offer.piece, offer.start);
+    int32_t end = offer.getTime() + offer.piece.items;
+    unsent[job.sender] -= offer.piece.items;
+    items += offer.piece.items;
+    stream.item += offer.piece.items;
+    if (stream.item == job.getItems()) {
+      releaseDependents(layout.order[stream.position++],
+                        offer.start + offer.piece.items, drained);
+      stream.item = 0;
+    }
+    channel.cursor = offer.before;
+    if (stream.position == layout.streams[number].end) {
+      streams[offer.before].next = stream.next;
+      --channel.numStreams;
+      return end;
+    }
+    if (items >= policy.burst || drained > limit) {
+      channel.cursor = number;
+      return end;
+    }
+    offer = getOffer(offer.before);
+    findStart(offer);
+    if (offer.getWait() > policy.patience + 8)
+      return end;
+  }
+}
+
+void Dispatcher::takeTurn(const Turn &turn) {
+  ChannelState &channel = channels[turn.channel];
+  Offer offer = getOffer(channel.cursor);
+  auto defers = [&](int32_t time, int32_t tolerance) {
+    if (time - turn.time <= tolerance || queue.empty() ||
+        queue.top().stage != turn.stage || queue.top().time >= time ||
+        channel.numDeferrals >= maxDeferrals)
+      return false;
+    ++channel.numDeferrals;
+    enqueue(turn.channel, time);
+    return true;
+  };
+  // Another channel may have taken some of its tiles since it was enqueued.
+  if (defers(offer.getReadyTime(), 0))
+    return;
+  offer = chooseOffer(channel, offer);
+  if (channel.numDeferrals < 4 && defers(offer.getTime(), policy.deferral))
+    return;
+
+  int32_t end = placeBurst(channel, offer);
+  channel.numDeferrals = 0;
+  if (channel.numStreams > 0)
+    enqueue(turn.channel, end);
+  for (uint32_t stream : released)
+    addToRing(stream);
+  released.clear();
+}
+
+std::optional<Dispatched> Dispatcher::run(int32_t horizonLimit) {
+  limit = std::min(horizonLimit, kMaxStart);
+  while (!queue.empty()) {
+    Turn turn = queue.top();
+    queue.pop();
+    takeTurn(turn);
+    if (timeline.getHorizon() > limit)
+      return std::nullopt;
+  }
+  return Dispatched{timeline.takeSchedule(), timeline.getHorizon()};
+}
+
+std::optional<Dispatched>
+scheduler::dispatch(const JobList &list, const Policy &policy, int32_t limit) {
+  return Dispatcher(list, policy).run(limit);
+}

@@ -1,0 +1,310 @@
+//===- Jobs.cpp - Transfers, cut into what a message can carry ------------===//
+
+#include "Jobs.h"
+
+#include "Hazards.h"
+#include "tile/Scheduler/Schedule.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace tile;
+using namespace tile::scheduler;
+
+/// Pairing a shorter transfer saves nothing, as a window has two controls.
+constexpr uint32_t kMinPairedWords = 6;
+/// From this length it pays to send an odd first or last word on its own.
+constexpr uint32_t kMinPeeledWords = 128;
+
+namespace {
+
+/// Cuts transfers into jobs.
+class JobBuilder {
+public:
+  JobBuilder(JobList &list, const JobOptions &options);
+
+  void addTransfer(uint32_t index);
+
+private:
+  void addRound(Job job, ArrayRef<Receiver> receivers);
+  void partitionByPairing(const Job &job, uint32_t head,
+                          ArrayRef<Receiver> receivers);
+  void addJob(Job job, uint32_t offset, uint32_t words,
+              ArrayRef<Receiver> receivers);
+
+  JobList &list;
+  const JobOptions &options;
+  std::vector<std::optional<AddressSequence>> bases;
+  /// The words that each tile sends and receives.
+  std::vector<int64_t> sent, received;
+  /// Scratch space for one transfer.
+  SmallVector<Receiver> waiting, round, pairs, singles;
+};
+
+} // namespace
+
+JobBuilder::JobBuilder(JobList &list, const JobOptions &options)
+    : list(list), options(options), bases(getMovingBases(list.phase)),
+      sent(kNumTiles), received(kNumTiles) {
+  for (const Transfer &transfer : list.phase.transfers) {
+    sent[transfer.source] += transfer.words;
+    for (const Destination &destination : transfer.destinations)
+      received[destination.tile] += transfer.words;
+  }
+  for (const std::optional<AddressSequence> &base : bases)
+    list.hasM6.push_back(base.has_value());
+}
+
+void JobBuilder::addJob(Job job, uint32_t offset, uint32_t words,
+                        ArrayRef<Receiver> receivers) {
+  if (words == 0 || receivers.empty())
+    return;
+  job.offset = offset;
+  job.words = words;
+  job.firstReceiver = list.receivers.size();
+  job.numReceivers = receivers.size();
+  for (Receiver receiver : receivers) {
+    receiver.address += 4 * offset;
+    list.receivers.push_back(receiver);
+  }
+  list.jobs.push_back(job);
+}
+
+/// Sorts `receivers` into `pairs`, which can take paired items from word `head`
+/// on, and `singles`.
+void JobBuilder::partitionByPairing(const Job &job, uint32_t head,
+                                    ArrayRef<Receiver> receivers) {
+  pairs.clear();
+  singles.clear();
+  auto isAligned = [&](const Receiver &receiver) {
+    return receiver.address % 8 == 4 * head;
+  };
+  while (!receivers.empty()) {
+    bool isPair = receivers.size() > 1 &&
+                  receivers[1].tile == getPartner(receivers[0].tile) &&
+                  isAligned(receivers[0]) && isAligned(receivers[1]);
+    llvm::append_range(isPair ? pairs : singles,
+                       receivers.take_front(1 + isPair));
+    receivers = receivers.drop_front(1 + isPair);
+  }
+  // A message must reach some tile besides its sender.
+  if (singles.size() == 1 && singles[0].tile == job.sender) {
+    singles.append(pairs.end() - std::min<size_t>(pairs.size(), 2),
+                   pairs.end());
+    pairs.pop_back_n(singles.size() - 1);
+    std::ranges::sort(singles, {}, &Receiver::tile);
+  }
+}
+
+/// Adds the jobs that take a transfer's words to distinct `receivers`.
+void JobBuilder::addRound(Job job, ArrayRef<Receiver> receivers) {
+  const Transfer &transfer = list.phase.transfers[job.transfer];
+  uint32_t words = transfer.words, head = transfer.address.first % 8 / 4;
+  uint32_t body = (words - head) / 2 * 2;
+  auto keepsAlignment = [&](uint32_t address) {
+    return address % 8 == 4 * head;
+  };
+  if (!options.pair || receivers.size() < 2 ||
+      words < (body == words ? kMinPairedWords : kMinPeeledWords) ||
+      transfer.address.stride % 8 != 0 ||
+      !llvm::all_of(transfer.address.irregular, keepsAlignment))
+    return addJob(job, 0, words, receivers);
+
+  partitionByPairing(job, head, receivers);
+  // With singles the words are sent twice, which pays only if the pairs have
+  // more to do than the sender's lanes would.
+  int64_t laneCycles =
+      sent[job.sender] + (sent[job.sender] + sent[getPartner(job.sender)]) / 2;
+  if (!singles.empty() && llvm::none_of(pairs, [&](const Receiver &receiver) {
+        return received[receiver.tile] > laneCycles;
+      }))
+    return addJob(job, 0, words, receivers);
+
+  addJob(job, 0, words, singles);
+  addJob(job, 0, head, pairs);
+  addJob(job, head + body, words - head - body, pairs);
+  job.paired = true;
+  addJob(job, head, body, pairs);
+}
+
+void JobBuilder::addTransfer(uint32_t index) {
+  const Transfer &transfer = list.phase.transfers[index];
+  const std::optional<AddressSequence> &base = bases[transfer.source];
+  Job job{.transfer = index,
+          .sender = int16_t(transfer.source),
+          .usesM6 = base && base->movesWith(transfer.address),
+          .reads = getElements(transfer.address, transfer.words,
+                               list.phase.iterations)};
+  waiting.clear();
+  for (auto [number, destination] : llvm::enumerate(transfer.destinations))
+    waiting.push_back(
+        {destination.tile, destination.address, uint32_t(number)});
+  std::ranges::sort(waiting, {}, [](const Receiver &receiver) {
+    return std::pair(receiver.tile, receiver.destination);
+  });
+
+  // A sender cannot store a message twice, nor into an element that the message
+  // reads. It gets such words back from another destination.
+  auto own =
+      std::ranges::equal_range(waiting, transfer.source, {}, &Receiver::tile);
+  SmallVector<Receiver, 1> relayed;
+  if (own.size() > 1 ||
+      (own.size() == 1 &&
+       job.reads & getElements(own.front().address, transfer.words))) {
+    relayed.assign(own.begin(), own.end());
+    waiting.erase(own.begin(), own.end());
+  }
+
+  // A tile that is listed several times takes one copy in each round.
+  Receiver relay = waiting.front();
+  while (!waiting.empty()) {
+    round.clear();
+    llvm::erase_if(waiting, [&](const Receiver &receiver) {
+      if (!round.empty() && round.back().tile == receiver.tile)
+        return false;
+      round.push_back(receiver);
+      if ((receiver.tile ^ job.sender) <= (relay.tile ^ job.sender))
+        relay = receiver;
+      return true;
+    });
+    addRound(job, round);
+  }
+
+  Job back{.transfer = index,
+           .sender = int16_t(relay.tile),
+           .relay = int32_t(relay.destination),
+           .reads = getElements(relay.address, transfer.words)};
+  for (const Receiver &receiver : relayed)
+    addJob(back, 0, transfer.words, receiver);
+}
+
+//===----------------------------------------------------------------------===//
+// Narrowing multicasts
+//===----------------------------------------------------------------------===//
+
+/// The number of messages that reach all of the job's tiles, or pairs, with at
+/// most `fanout` each.
+static int getNumCopies(const Job &job, int fanout) {
+  return llvm::divideCeil(job.numReceivers >> job.paired, fanout);
+}
+
+/// Returns, for each pair, the least fan-out that keeps its lanes in `budget`.
+static std::vector<int> chooseFanouts(ArrayRef<Job> jobs, int64_t budget) {
+  std::vector<int> fanouts(kNumTiles / 2, 1);
+  for (bool widened = true; widened;) {
+    std::vector<int64_t> lanes(kNumTiles);
+    for (const Job &job : jobs) {
+      int64_t cycles =
+          int64_t(job.getItems()) * getNumCopies(job, fanouts[job.sender / 2]);
+      lanes[job.sender] += cycles;
+      lanes[getPartner(job.sender)] += job.paired ? cycles : 0;
+    }
+    widened = false;
+    for (auto [pair, fanout] : llvm::enumerate(fanouts)) {
+      if (fanout < kNumTiles &&
+          std::max(lanes[2 * pair], lanes[2 * pair + 1]) > budget) {
+        fanout += 1 + fanout / 2;
+        widened = true;
+      }
+    }
+  }
+  return fanouts;
+}
+
+/// A multicast must wait until all its receivers are free at once. Sending it
+/// several times trades idle lanes for less waiting.
+static void narrowMulticasts(JobList &list, int64_t budget) {
+  std::vector<int> fanouts = chooseFanouts(list.jobs, budget);
+  std::vector<Job> narrowed;
+  for (const Job &job : list.jobs) {
+    int units = job.numReceivers >> job.paired;
+    int copies = getNumCopies(job, fanouts[job.sender / 2]);
+    size_t firstCopy = narrowed.size();
+    auto isOnlySender = [&](const Job &copy) {
+      return copy.numReceivers == 1 &&
+             list.receivers[copy.firstReceiver].tile == job.sender;
+    };
+    for (int number = 0; number < copies; ++number) {
+      int begin = (units * number / copies) << job.paired;
+      int end = (units * (number + 1) / copies) << job.paired;
+      Job copy = job;
+      copy.firstReceiver += begin;
+      copy.numReceivers = end - begin;
+      if (narrowed.size() > firstCopy &&
+          (isOnlySender(copy) || isOnlySender(narrowed.back())))
+        narrowed.back().numReceivers += copy.numReceivers;
+      else
+        narrowed.push_back(copy);
+    }
+  }
+  list.jobs = std::move(narrowed);
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+static std::vector<ElementMask> findContendedElements(const JobList &list) {
+  std::vector<ElementMask> read(kNumTiles), stored(kNumTiles);
+  for (const Job &job : list.jobs) {
+    read[job.sender] |= job.reads;
+    for (const Receiver &receiver : list.getReceivers(job))
+      stored[receiver.tile] |= getElements(receiver.address, job.words);
+  }
+  for (int tile = 0; tile < kNumTiles; ++tile)
+    read[tile] &= stored[tile];
+  return read;
+}
+
+static std::vector<Dependency> findDependencies(const JobList &list) {
+  std::vector<std::vector<Access>> accesses(kNumTiles);
+  for (auto [index, job] : llvm::enumerate(list.jobs)) {
+    uint32_t owner = index;
+    if (job.reads & list.contended[job.sender])
+      for (int iteration = 0; iteration < list.getNumSources(job); ++iteration)
+        accesses[job.sender].push_back(
+            {list.getSource(job, iteration), job.words, owner, false});
+    for (const Receiver &receiver : list.getReceivers(job))
+      accesses[receiver.tile].push_back(
+          {receiver.address, job.words, owner, true});
+  }
+
+  std::vector<Dependency> dependencies;
+  auto add = [&](const Access &earlier, const Access &later) {
+    dependencies.push_back({earlier.owner, later.owner,
+                            !later.isWrite    ? Dependency::ReadAfterWrite
+                            : earlier.isWrite ? Dependency::WriteAfterWrite
+                                              : Dependency::WriteAfterRead});
+  };
+  HazardFinder finder;
+  for (const std::vector<Access> &onTile : accesses)
+    if (finder.hasHazards(onTile))
+      HazardFinder::forEachHazard(onTile, add);
+  llvm::sort(dependencies);
+  dependencies.erase(llvm::unique(dependencies), dependencies.end());
+  return dependencies;
+}
+
+JobList::JobList(const ExchangePhase &phase, const JobOptions &options)
+    : phase(phase) {
+  jobs.reserve(phase.transfers.size());
+  JobBuilder builder(*this, options);
+  for (uint32_t index = 0; index < phase.transfers.size(); ++index)
+    builder.addTransfer(index);
+  if (options.senderBudget != 0)
+    narrowMulticasts(*this, options.senderBudget);
+  contended = findContendedElements(*this);
+  dependencies = findDependencies(*this);
+}
+
+uint32_t JobList::getSource(const Job &job, int iteration) const {
+  const Transfer &transfer = phase.transfers[job.transfer];
+  return 4 * job.offset + (job.relay < 0
+                               ? transfer.address.at(iteration)
+                               : transfer.destinations[job.relay].address);
+}
+
+int JobList::getNumSources(const Job &job) const {
+  bool moves = phase.iterations > 1 && job.relay < 0 &&
+               phase.transfers[job.transfer].address.moves();
+  return moves ? phase.iterations : 1;
+}

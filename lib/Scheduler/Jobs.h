@@ -1,0 +1,85 @@
+//===- Jobs.h - Transfers, cut into what a message can carry ----*- C++ -*-===//
+
+#ifndef TILE_LIB_SCHEDULER_JOBS_H
+#define TILE_LIB_SCHEDULER_JOBS_H
+
+#include "Window.h"
+
+namespace tile::scheduler {
+
+struct Receiver {
+  int tile;
+  /// Where the job's first word goes.
+  uint32_t address;
+  /// An index into the transfer's destinations.
+  uint32_t destination;
+};
+
+/// Words of one transfer that go to distinct tiles, all at once and at one
+/// width. A job becomes one message, or several if its length demands it.
+struct Job {
+  uint32_t transfer = 0;
+  uint32_t offset = 0;
+  uint32_t words = 0;
+  /// A range of JobList::receivers, which is in order of tile.
+  uint32_t firstReceiver = 0;
+  uint16_t numReceivers = 0;
+  int16_t sender = 0;
+  bool paired = false;
+  /// Whether the outgoing base must be m6 rather than zero.
+  bool usesM6 = false;
+  /// The destination that sends the words on, or -1 if the source sends them.
+  int32_t relay = -1;
+  /// The elements that it reads, in any iteration.
+  ElementMask reads = 0;
+
+  int32_t getItems() const { return paired ? words / 2 : words; }
+};
+
+/// An order that the contents of memory impose on two jobs.
+struct Dependency {
+  enum Kind : uint8_t { ReadAfterWrite, WriteAfterRead, WriteAfterWrite };
+
+  uint32_t earlier, later;
+  Kind kind;
+
+  auto operator<=>(const Dependency &) const = default;
+};
+
+struct JobOptions {
+  /// Whether whole pairs may take 64-bit items.
+  bool pair = true;
+  /// If it is not zero, multicasts are sent several times, to fewer tiles each,
+  /// for as long as their sender stays within this many cycles.
+  int64_t senderBudget = 0;
+
+  bool operator==(const JobOptions &) const = default;
+};
+
+/// The jobs of a phase, in an order in which they could run one at a time.
+struct JobList {
+  /// Every transfer of `phase` must have a destination besides its source.
+  JobList(const ExchangePhase &phase, const JobOptions &options);
+
+  ArrayRef<Receiver> getReceivers(const Job &job) const {
+    return ArrayRef(receivers).slice(job.firstReceiver, job.numReceivers);
+  }
+  /// The address of the job's first word.
+  uint32_t getSource(const Job &job, int iteration) const;
+  /// The number of iterations that may differ in getSource().
+  int getNumSources(const Job &job) const;
+
+  const ExchangePhase &phase;
+  std::vector<Job> jobs;
+  std::vector<Receiver> receivers;
+  /// In order of the earlier job.
+  std::vector<Dependency> dependencies;
+  /// For each tile, whether it enters the phase with m6 as its outgoing base.
+  std::vector<bool> hasM6;
+  /// For each tile, the elements that are both read and stored to.
+  std::vector<ElementMask> contended;
+};
+
+} // namespace tile::scheduler
+
+#endif // TILE_LIB_SCHEDULER_JOBS_H

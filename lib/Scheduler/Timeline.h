@@ -1,0 +1,106 @@
+//===- Timeline.h - The fabric's resources while a schedule grows *- C++
+//-*-===//
+
+#ifndef TILE_LIB_SCHEDULER_TIMELINE_H
+#define TILE_LIB_SCHEDULER_TIMELINE_H
+
+#include "Jobs.h"
+#include "Occupancy.h"
+#include "tile/Scheduler/Schedule.h"
+
+namespace tile::scheduler {
+
+/// The part of a job that one message carries.
+struct Piece {
+  const Job *job;
+  /// In items from the job's start.
+  int32_t first, items;
+
+  uint32_t getByteOffset() const { return first * (job->paired ? 8 : 4); }
+};
+
+/// When the receivers of a piece are ready for it.
+struct Readiness {
+  /// The earliest start that they allow.
+  int32_t start;
+  /// The mean time from departure to store. Adding it to a start gives a time
+  /// that can be compared between senders.
+  int32_t latency;
+};
+
+/// Places messages one at a time, within every rule of the fabric but the
+/// alignment of `sendpicp`. A tile's windows are only appended, so each knows
+/// its predecessor. Its messages may go into any gap.
+class Timeline {
+public:
+  /// Without `mergeControls` no `sendpicp` is needed, so none can be
+  /// misaligned.
+  Timeline(const JobList &list, bool mergeControls);
+
+  /// Returns the longest piece from item `first` on that can be one message.
+  Piece getPiece(const Job &job, int32_t first) const;
+  Readiness getReadiness(const Piece &piece) const;
+
+  /// Returns the first start from `time` on at which the piece fits. `time`
+  /// must suit its receivers. If the base must change first, that is estimated.
+  int32_t findStart(const Piece &piece, int32_t time) const;
+  bool needsBaseWrite(const Job &job) const {
+    return tiles[job.sender].baseIsM6 != job.usesM6;
+  }
+  /// Switches the outgoing base in the first free interval after the last send.
+  void switchBase(int sender);
+  /// Adds a message at a start that findStart() gave, and that needs no base
+  /// write. Returns when its last store has drained.
+  int32_t place(const Piece &piece, int32_t start);
+
+  int32_t getLastSendEnd(int tile) const { return tiles[tile].lastSendEnd; }
+  int32_t getHorizon() const { return horizon; }
+  Schedule takeSchedule() { return std::move(schedule); }
+
+private:
+  struct ElementUse {
+    /// Stores include their drain.
+    IntervalSet reads, stores;
+  };
+
+  struct Tile {
+    IntervalSet lane;
+    SlotSet slots;
+    Window lastWindow = kNoWindow;
+    /// Whether the control that closes lastWindow shares its slot.
+    bool closeIsMerged = false;
+    /// The outgoing base after the last base write, and when that ends.
+    bool baseIsM6 = false;
+    int32_t baseSince = 0;
+    int32_t lastSendEnd = 0;
+    /// Empty unless the tile has contended elements.
+    std::vector<ElementUse> elements;
+  };
+
+  static Window getWindow(const Piece &piece, const Receiver &receiver,
+                          int32_t start) {
+    return kRoutes.getWindow(piece.job->sender, receiver.tile,
+                             piece.job->paired, start, piece.items,
+                             receiver.address + piece.getByteOffset());
+  }
+  bool collidesWithItself(const Piece &piece) const;
+  int32_t skipBusyIntervals(const Piece &piece, int32_t start) const;
+  uint64_t getBlockedStarts(const Piece &piece, int32_t start) const;
+  uint64_t getBlockedTimes(const Tile &tile, const Window &window,
+                           Joint joint) const;
+  template <typename Visit>
+  void forEachRead(const Piece &, Visit visit) const;
+  void addWindow(int tile, const Window &window);
+  void record(const Piece &piece, int32_t start);
+
+  const JobList &list;
+  bool mergeControls;
+  bool hasContention = false;
+  std::vector<Tile> tiles;
+  Schedule schedule;
+  int32_t horizon = 0;
+};
+
+} // namespace tile::scheduler
+
+#endif // TILE_LIB_SCHEDULER_TIMELINE_H
