@@ -45,7 +45,9 @@ static llvm::Error addTensors(ArrayRef<Binding> bindings, bool areParameters,
     if (binding.indexBound)
       info->indexBound =
           std::min(*binding.indexBound, info->indexBound.value_or(INT64_MAX));
-    info->fanIn = std::max(info->fanIn, binding.fanIn);
+    // An input on the left of a product is an activation, not a weight.
+    if (areParameters || binding.layout.order.kind != StorageOrder::Kind::Left)
+      info->fanIn = std::max(info->fanIn, binding.fanIn);
   }
   llvm::stable_sort(infos, [](const TensorInfo &a, const TensorInfo &b) {
     return a.position.value_or(UINT_MAX) < b.position.value_or(UINT_MAX);

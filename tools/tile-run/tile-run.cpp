@@ -73,8 +73,6 @@ static cl::opt<std::string>
 static cl::list<std::string>
     prices("price", cl::value_desc("kernel"), cl::cat(category),
            cl::desc("Print the cycles of one call of a kernel, and stop"));
-static cl::opt<unsigned> threads("threads", cl::cat(category),
-                                 cl::desc("Threads to use (one per core)"));
 
 /// Where the summary goes: not into a file that is written to standard output.
 static llvm::raw_ostream &getLog() {
@@ -261,6 +259,11 @@ static llvm::Error run() {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  // libLLVM's link-time optimizer has taken the name.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
+  cl::opt<unsigned> threads("threads", cl::cat(category),
+                            cl::desc("Threads to use (one per core)"));
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv, kOverview);
   llvm::parallel::strategy = llvm::hardware_concurrency(threads);
