@@ -66,7 +66,7 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
                    CArg<"std::optional<uint32_t>", "std::nullopt">:$members)>];
   let skipDefaultBuilders = 1;
   let assemblyFormat = [{
-    $kind (`interleaved` $interleaved^)? (`members` $members^)?
+    `` $kind (`interleaved` $interleaved^)? (`members` $members^)?
     custom<Allocations>($allocations) attr-dict-with-keyword
   }];
   let hasVerifier = 1;
@@ -115,8 +115,8 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
                    CArg<"::mlir::Type", "{}">:$deviceType)>];
   let skipDefaultBuilders = 1;
   let assemblyFormat = [{
-    $kind `` custom<Position>($position) $name `:` $host_type
-    oilist(`through` $view | `value` $value | `fp8_scale` $fp8_scale
+    `` $kind `` custom<Position>($position) $name `:` $host_type
+    oilist(`through` qualified($view) | `value` $value | `fp8_scale` $fp8_scale
            | `index_bound` $index_bound)
     (`to` $buffer^ `:` $device_type)? (`first` $first_member^ `count` $member_count)?
     attr-dict-with-keyword
