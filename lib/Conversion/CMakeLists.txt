@@ -2,3 +2,4 @@
 add_subdirectory(C600ToPackage)
 add_subdirectory(LinalgToMid)
 add_subdirectory(MidToExchange)
+add_subdirectory(ExchangeToC600)

@@ -4,6 +4,8 @@ add_tile_library(TileRegistration MLIR
 
   LINK
   TileC600Dialect
+  TileC600Transforms
+  TileExchangeToC600
   TileLinalgToMid
   TileExchangeDialect
   TileMidDialect

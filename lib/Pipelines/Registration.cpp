@@ -2,9 +2,11 @@
 
 #include "tile/Pipelines/Registration.h"
 
+#include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
@@ -27,6 +29,8 @@ void tile::registerDialects(mlir::DialectRegistry &registry) {
 }
 
 void tile::registerPasses() {
+  c600::registerC600Passes();
+  registerExchangeToC600Passes();
   registerLinalgToMidPasses();
   mid::registerMidModelPasses();
   mid::registerPlanningPasses();

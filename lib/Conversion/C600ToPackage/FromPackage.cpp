@@ -36,6 +36,8 @@ static void createBinding(ImplicitLocOpBuilder &builder, Role role,
     op.setMembers(binding.members);
   if (binding.fp8Scale != 0)
     op.setFp8Scale(binding.fp8Scale);
+  if (binding.fanIn != 0)
+    op.setFanIn(binding.fanIn);
   if (!binding.data.empty())
     op.setValueAttr(getValue(binding, hostType));
 }

@@ -82,6 +82,7 @@ static void addBinding(BindingOp op, Package &package) {
   binding.layout = mid::getLayout(deviceType);
   binding.members = op.getMembers().value_or(1);
   binding.indexBound = op.getIndexBound();
+  binding.fanIn = op.getFanIn().value_or(0);
   if (ElementsAttr value = op.getValueAttr())
     binding.data = getData(value, getByteSize(binding.hostType));
   binding.slices = *op.getSlices();

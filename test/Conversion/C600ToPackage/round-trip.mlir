@@ -22,14 +22,14 @@ c600.binding input "unused" : f32, #mid.view<[4]> -> tensor<4xf32, #four> positi
 // CHECK: "blob" {{.*}} value dense<[1, 2, 3, 4]> : tensor<4xi8>
 // CHECK: "alike" {{.*}} value dense<7> : tensor<4xi8>
 // CHECK: "mask" {{.*}} value dense<[true, false, false, true]> : tensor<4xi1>
-// CHECK: "elided" : f16, #mid.view<[4]> -> tensor<4xf8E4M3FNUZ, #{{[a-z0-9]+}}> fp8_scale -4 {
+// CHECK: "elided" : f16, #mid.view<[4]> -> tensor<4xf8E4M3FNUZ, #{{[a-z0-9]+}}> fp8_scale -4 fan_in 4 {
 c600.binding parameter "blob" : i8, #mid.view<[4]> -> tensor<4xi8, #four>
     value dense_resource<blob> : tensor<4xi8> { 4 bytes from 0 on tile 2 at 0x68000 }
 c600.binding parameter "alike" : i8, #mid.view<[4]> -> tensor<4xi8, #four>
     value dense_resource<alike> : tensor<4xi8> { 4 bytes from 0 on tile 2 at 0x68008 }
 c600.binding parameter "mask" : i1, #mid.view<[4]> -> tensor<4xi1, #four>
     value dense<[true, false, false, true]> : tensor<4xi1> { 4 bytes from 0 on tile 2 at 0x68010 }
-c600.binding parameter "elided" : f16, #mid.view<[4]> -> tensor<4xf8E4M3FNUZ, #four> fp8_scale -4
+c600.binding parameter "elided" : f16, #mid.view<[4]> -> tensor<4xf8E4M3FNUZ, #four> fp8_scale -4 fan_in 4
     value dense_resource<__elided__> : tensor<4xf16> { 4 bytes from 0 on tile 2 at 0x68018 }
 
 // CHECK:      c600.grid "1x1x1"

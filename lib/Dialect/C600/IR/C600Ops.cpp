@@ -50,7 +50,7 @@ void BindingOp::build(OpBuilder &builder, OperationState &state, Role role,
                       StringRef name, Type hostType, mid::ViewAttr view,
                       Type deviceType, std::vector<Slice> slices) {
   build(builder, state, role, name, hostType, view, cast<RankedTensorType>(deviceType), /*position=*/{},
-        /*members=*/{}, /*fp8_scale=*/{}, /*index_bound=*/{}, /*value=*/{},
+        /*members=*/{}, /*fp8_scale=*/{}, /*index_bound=*/{}, /*fan_in=*/{}, /*value=*/{},
         std::move(slices));
 }
 

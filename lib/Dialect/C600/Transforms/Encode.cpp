@@ -51,7 +51,10 @@ LogicalResult TileEncoder::encodeRows() {
   for (TimedRowOp op : timedRows) {
     if (!rowOfPhase.try_emplace(op.getPhaseAttr().getAttr(), rows.size()).second)
       return op.emitOpError() << "is the tile's second for " << op.getPhaseAttr();
-    llvm::Expected<BuiltRow> built = buildRow(*op.getEvents());
+    // Only the program knows m6, and no instruction word depends on its value.
+    TimedRow row = *op.getEvents();
+    row.m6.emplace();
+    llvm::Expected<BuiltRow> built = buildRow(row);
     if (!built)
       return op.emitOpError() << "cannot be encoded: " << toString(built.takeError());
     rows.push_back(encodeRow(built->instructions));

@@ -1,0 +1,120 @@
+//===- DebugInfo.cpp - What a package keeps for profiles ------------------===//
+
+#include "Lowering.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "mlir/Support/DebugStringHelper.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::c600;
+
+static std::string describeLocation(Operation *op) {
+  auto file = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  return file ? llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
+                              file.getLine(), file.getColumn())
+              : std::string();
+}
+
+/// The name of the op that `op` was lowered from, or else its own.
+static StringRef getSourceName(Operation *op) {
+  auto name = op->getLoc()->findInstanceOf<NameLoc>();
+  return name ? name.getName().getValue() : op->getName().getStringRef();
+}
+
+static std::vector<BufferExtent> getExtents(exchange::BufferOp buffer,
+                                            const TileMapping &mapping) {
+  const AllocationTable &allocations = *buffer.getAllocations();
+  std::vector<Allocation> byTile(kNumTiles);
+  for (int tile : llvm::seq(allocations.getTileLimit()))
+    byTile[mapping[tile]] = allocations.lookup(tile);
+
+  std::vector<BufferExtent> extents;
+  for (auto run = byTile.begin(), end = run; run != byTile.end(); run = end) {
+    end = std::find_if(run, byTile.end(),
+                       [&](Allocation other) { return other != *run; });
+    if (run->bytes == 0)
+      continue;
+    for (uint32_t member : llvm::seq(buffer.getMembers().value_or(1)))
+      extents.push_back({int(run - byTile.begin()), int(end - run),
+                         run->address + member * run->stride, run->bytes});
+  }
+  return extents;
+}
+
+/// Sets the steps from each buffer's first use, on any tile, to its last.
+static void setLifetimes(MutableArrayRef<BufferInfo> infos,
+                         const Program &program) {
+  uint32_t finalStep = std::max<size_t>(program.steps.size(), 1) - 1;
+  llvm::BitVector used(infos.size());
+  for (auto [number, step] : llvm::enumerate(program.steps)) {
+    for (unsigned buffer : step.buffers) {
+      if (!used[buffer])
+        infos[buffer].firstStep = number;
+      infos[buffer].lastStep = number;
+      used.set(buffer);
+    }
+  }
+  for (auto [info, buffer] : llvm::zip(infos, program.buffers)) {
+    if (buffer.liveAtStart)
+      info.firstStep = 0;
+    if (buffer.liveAtEnd)
+      info.lastStep = finalStep;
+    // What enters or leaves a repeat lives through all of it.
+    for (const Program::Repeat &repeat : program.repeats) {
+      bool inside = buffer.isTemporary() && info.firstStep >= repeat.begin &&
+                    info.lastStep < repeat.end;
+      if (inside || info.firstStep >= repeat.end || info.lastStep < repeat.begin)
+        continue;
+      info.firstStep = std::min(info.firstStep, repeat.begin);
+      info.lastStep = std::max(info.lastStep, repeat.end - 1);
+    }
+  }
+}
+
+static BufferInfo describeBuffer(exchange::BufferOp buffer,
+                                 const TileMapping &mapping) {
+  BufferInfo info{.name = getSourceName(buffer).str(),
+                  .location = describeLocation(buffer),
+                  .extents = getExtents(buffer, mapping)};
+  // The order of a use list is not kept by printing, so take the earliest.
+  exchange::BindOp first;
+  for (Operation *user : buffer->getUsers())
+    if (isa<exchange::BindOp>(user) && (!first || user->isBeforeInBlock(first)))
+      first = cast<exchange::BindOp>(user);
+  if (first) {
+    info.name = first.getName();
+    info.layout = debugString(first.getDeviceTypeAttr());
+  }
+  return info;
+}
+
+static void createBuffers(OpBuilder &builder, const FunctionProgram &source) {
+  SmallVector<BufferInfo, 0> infos;
+  for (exchange::BufferOp buffer : source.bufferOps)
+    infos.push_back(describeBuffer(buffer, source.mapping));
+  setLifetimes(infos, source);
+  for (auto [buffer, info] : llvm::zip(source.bufferOps, infos))
+    BufferOp::create(builder, buffer->getLoc(), info);
+}
+
+SmallVector<PhaseOp> c600::createDebugInfo(OpBuilder &builder,
+                                           const FunctionProgram &source) {
+  func::FuncOp function = source.function;
+  if (auto plan = function->getAttrOfType<mid::PlanAttr>(
+          mid::MidDialect::PlanAttrHelper::getNameStr()))
+    for (auto grid : plan.getGrids().getAsRange<StringAttr>())
+      GridOp::create(builder, function.getLoc(), grid);
+
+  SmallVector<PhaseOp> phases;
+  for (auto [number, op] : llvm::enumerate(source.stepOps)) {
+    StepOp::create(builder, op->getLoc(), number, getSourceName(op),
+                   describeLocation(op));
+    if (auto phase = dyn_cast<exchange::PhaseOp>(op))
+      phases.push_back(PhaseOp::create(
+          builder, op->getLoc(), phases.size(),
+          PhaseInfo{phase.getName().str(), uint32_t(number)}));
+  }
+  createBuffers(builder, source);
+  return phases;
+}

@@ -1,0 +1,43 @@
+//===- ExchangeToC600.cpp - From exchange to c600 -------------------------===//
+
+#include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
+
+#include "Lowering.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTEXCHANGETOC600PASS
+#include "tile/Conversion/ExchangeToC600/Passes.h.inc"
+} // namespace tile
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::c600;
+
+static LogicalResult convert(ModuleOp module) {
+  Block &body = *module.getBody();
+  if (!llvm::hasSingleElement(body) || !isa<func::FuncOp>(body.front()))
+    return emitError(module.getLoc(),
+                     "expected a module with exactly one function");
+  FailureOr<FunctionProgram> source = FunctionProgram::get(
+      cast<func::FuncOp>(body.front()), FunctionProgram::Stage::Scheduled);
+  if (failed(source) || failed(source->verifyPlacement()))
+    return failure();
+
+  auto builder = OpBuilder::atBlockEnd(&body);
+  createBindings(builder, *source);
+  SmallVector<PhaseOp> phases = createDebugInfo(builder, *source);
+  if (failed(createTiles(builder, *source, phases)))
+    return failure();
+  source->function.erase();
+  return success();
+}
+
+namespace {
+struct ConvertExchangeToC600Pass
+    : tile::impl::ConvertExchangeToC600PassBase<ConvertExchangeToC600Pass> {
+  void runOnOperation() override {
+    if (failed(convert(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

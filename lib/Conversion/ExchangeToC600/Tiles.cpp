@@ -1,0 +1,259 @@
+//===- Tiles.cpp - Turns steps of all tiles into each tile's program ------===//
+
+#include "Lowering.h"
+
+#include "mlir/IR/Threading.h"
+#include "llvm/ADT/AddressRanges.h"
+#include "llvm/ADT/MapVector.h"
+
+#include <unordered_map>
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::c600;
+
+/// Kernel code fills the first element after the entry point's one jump, and
+/// goes on after the runtime's state.
+constexpr uint32_t kLowKernelsBegin = kEntryPoint + 4;
+constexpr uint32_t kLowKernelBytes = kHostWindowBegin - kLowKernelsBegin;
+constexpr uint32_t kHighKernelBytes = kKernelCodeBytes - kLowKernelBytes;
+constexpr size_t kMaxKernels = kKernelCodeBytes / 4;
+
+static uint32_t getKernelAddress(size_t number) {
+  uint32_t offset = 4 * number;
+  return offset < kLowKernelBytes ? kLowKernelsBegin + offset
+                                  : kRuntimeStateEnd + offset - kLowKernelBytes;
+}
+
+namespace {
+/// A call or a phase, arranged for looking up one tile's part in it.
+struct Step {
+  Operation *op = nullptr;
+  /// For a call: its buffers, the kernel of each group, and the groups of each
+  /// tile, numbered before the mapping.
+  SmallVector<const AllocationTable *> buffers;
+  SmallVector<FlatSymbolRefAttr> kernels;
+  std::vector<SmallVector<uint32_t, 2>> groupsOfTile;
+  /// For a phase: its symbol, and the row of each tile after the mapping.
+  FlatSymbolRefAttr phase;
+  std::vector<TimedRow> rows;
+};
+
+/// Fills one c600.tile. Different tiles may be filled at once.
+class TileBuilder {
+public:
+  /// `part` is the tile's number before the mapping.
+  TileBuilder(TileOp tile, int part)
+      : builder(ImplicitLocOpBuilder::atBlockEnd(tile.getLoc(), tile.getBody())),
+        logicalTile(toLogical(tile.getNumber())), part(part) {}
+
+  void addSegments(ArrayRef<exchange::BufferOp> buffers);
+  /// Takes the tile's rows out of `steps`.
+  void addProgram(MutableArrayRef<Step> steps);
+
+private:
+  void addCalls(const Step &step, uint32_t number);
+  void addExchange(Step &step);
+  Command &addCommand(Command::Kind kind, FlatSymbolRefAttr symbol);
+  void addPointer(uint32_t address, uint32_t stride);
+  void beginRepeat(exchange::RepeatOp op);
+  void endRepeat();
+
+  ImplicitLocOpBuilder builder;
+  int logicalTile;
+  int part;
+  llvm::MapVector<Attribute, uint32_t> symbols;
+  std::vector<Command> commands;
+  /// The open repeat and its command.
+  exchange::RepeatOp repeat;
+  size_t repeatCommand = 0;
+};
+} // namespace
+
+void TileBuilder::addSegments(ArrayRef<exchange::BufferOp> buffers) {
+  auto add = [&](SegmentUse use, uint32_t address, uint32_t size) {
+    SegmentOp::create(builder, use, address, size, Shared<Words>());
+  };
+  add(SegmentUse::Kernels, kLowKernelsBegin, kLowKernelBytes);
+  add(SegmentUse::Runtime, kRuntimeStateBegin,
+      kRuntimeStateEnd - kRuntimeStateBegin);
+  add(SegmentUse::Kernels, kRuntimeStateEnd, kHighKernelBytes);
+
+  llvm::AddressRanges data;
+  for (exchange::BufferOp buffer : buffers) {
+    auto [bytes, address, stride] = buffer.getAllocations()->lookup(part);
+    uint32_t last = address + stride * (buffer.getMembers().value_or(1) - 1);
+    data.insert({address, last + bytes});
+  }
+  for (llvm::AddressRange range : data)
+    add(SegmentUse::Data, range.start(), range.size());
+}
+
+Command &TileBuilder::addCommand(Command::Kind kind, FlatSymbolRefAttr symbol) {
+  return commands.emplace_back(
+      kind, symbols.insert({symbol, symbols.size()}).first->second);
+}
+
+/// Until the repeat ends, a pointer into its record holds a first address. In a
+/// verified placement, all that moves has one stride.
+void TileBuilder::addPointer(uint32_t address, uint32_t stride) {
+  commands.back().pointers.push_back({address, /*inRecord=*/stride != 0});
+  if (stride != 0)
+    commands[repeatCommand].stride = stride;
+}
+
+void TileBuilder::addCalls(const Step &step, uint32_t number) {
+  const CallTable &table = *cast<exchange::CallOp>(step.op).getCalls();
+  for (uint32_t group : step.groupsOfTile[part]) {
+    Command &command = addCommand(Command::Kind::Call, step.kernels[group]);
+    command.step = number;
+    llvm::append_range(command.scalars, table[group].scalars);
+    for (CallOperand operand : table[group].operands) {
+      Allocation allocation = step.buffers[operand.buffer]->lookup(part);
+      addPointer(allocation.address + operand.offset, allocation.stride);
+    }
+  }
+}
+
+void TileBuilder::addExchange(Step &step) {
+  addCommand(Command::Kind::Exchange, step.phase);
+  TimedRow &row = step.rows[logicalTile];
+  if (!row.isActive())
+    return;
+  if (std::optional<AddressSequence> m6 = std::exchange(row.m6, std::nullopt))
+    addPointer(m6->first, m6->stride);
+  assert(llvm::none_of(row.messages, [](const TimedMessage &message) { return message.address.moves(); }) &&
+         "one m6 serves a whole record");
+  TimedRowOp::create(builder, step.op->getLoc(), step.phase, std::move(row));
+}
+
+void TileBuilder::beginRepeat(exchange::RepeatOp op) {
+  repeat = op;
+  repeatCommand = commands.size();
+  commands.push_back({.kind = Command::Kind::Repeat, .count = op.getCount()});
+}
+
+/// The record starts at the lowest moving address that the tile uses.
+void TileBuilder::endRepeat() {
+  SmallVector<uint32_t *> addresses;
+  for (Command &command : llvm::drop_begin(commands, repeatCommand))
+    for (Pointer &pointer : command.pointers)
+      if (pointer.inRecord)
+        addresses.push_back(&pointer.value);
+  if (!addresses.empty()) {
+    uint32_t record = *llvm::min_element(llvm::make_pointee_range(addresses));
+    for (uint32_t *address : addresses)
+      *address -= record;
+    commands[repeatCommand].pointers.push_back({record});
+  }
+  if (commands.size() == repeatCommand + 1)
+    commands.pop_back();
+  else
+    commands.emplace_back(Command::Kind::EndRepeat);
+  repeat = nullptr;
+}
+
+void TileBuilder::addProgram(MutableArrayRef<Step> steps) {
+  Operation *lastSegment = &builder.getBlock()->back();
+  for (auto [number, step] : llvm::enumerate(steps)) {
+    auto parent = dyn_cast<exchange::RepeatOp>(step.op->getParentOp());
+    if (repeat && repeat != parent)
+      endRepeat();
+    if (parent && !repeat)
+      beginRepeat(parent);
+    if (step.phase)
+      addExchange(step);
+    else
+      addCalls(step, number);
+  }
+  if (repeat)
+    endRepeat();
+  builder.setInsertionPointAfter(lastSegment);
+  ProgramOp::create(builder, builder.getArrayAttr(llvm::to_vector(symbols.keys())),
+                    std::move(commands));
+}
+
+/// Creates one c600.kernel for each distinct kernel, in order of first use.
+static LogicalResult createKernels(OpBuilder &builder,
+                                   MutableArrayRef<Step> steps) {
+  std::unordered_map<Kernel, FlatSymbolRefAttr> symbols;
+  for (Step &step : steps) {
+    auto call = dyn_cast<exchange::CallOp>(step.op);
+    if (!call)
+      continue;
+    for (const CallGroup &group : *call.getCalls()) {
+      size_t number = symbols.size();
+      FlatSymbolRefAttr &symbol = symbols[group.kernel];
+      if (symbols.size() > kMaxKernels)
+        return call.emitOpError() << "takes the program past the limit of "
+                                  << kMaxKernels << " distinct kernels";
+      if (!symbol)
+        symbol = FlatSymbolRefAttr::get(
+            KernelOp::create(builder, call.getLoc(), number,
+                             KernelEntry{getKernelAddress(number), group.kernel})
+                .getSymNameAttr());
+      step.kernels.push_back(symbol);
+    }
+  }
+  return success();
+}
+
+static void indexCalls(Step &step, exchange::CallOp call) {
+  for (Value buffer : call.getBuffers())
+    step.buffers.push_back(&*exchange::getBufferOp(buffer).getAllocations());
+  step.groupsOfTile.resize(kNumTiles);
+  for (auto [number, group] : llvm::enumerate(*call.getCalls()))
+    for (int tile : group.tiles)
+      step.groupsOfTile[tile].push_back(number);
+}
+
+LogicalResult c600::createTiles(OpBuilder &builder, const FunctionProgram &source,
+                                ArrayRef<PhaseOp> phases) {
+  MLIRContext *context = builder.getContext();
+  func::FuncOp function = source.function;
+  std::vector<Step> steps(source.stepOps.begin(), source.stepOps.end());
+  for (PhaseOp phase : phases)
+    steps[phase.getStep()].phase = FlatSymbolRefAttr::get(phase.getSymNameAttr());
+  auto prepare = [&](Step &step) -> LogicalResult {
+    if (auto call = dyn_cast<exchange::CallOp>(step.op)) {
+      indexCalls(step, call);
+      return success();
+    }
+    auto rows = source.getTimedRows(cast<exchange::PhaseOp>(step.op));
+    if (failed(rows))
+      return failure();
+    step.rows = std::move(*rows);
+    return success();
+  };
+  if (failed(failableParallelForEach(context, steps, prepare)) ||
+      failed(createKernels(builder, steps)))
+    return failure();
+
+  // A tile that is not in use may still lend its lane to its partner.
+  TileMapping mapping = getIdentityMapping(kNumTiles);
+  llvm::copy(source.mapping, mapping.begin());
+  ArrayRef<exchange::BufferOp> buffers = source.bufferOps;
+  auto takesPart = [&](int part) {
+    return llvm::any_of(buffers, [&](exchange::BufferOp buffer) {
+             return buffer.getAllocations()->lookup(part).bytes != 0;
+           }) ||
+           llvm::any_of(steps, [&](const Step &step) {
+             return step.phase && step.rows[mapping[part]].isActive();
+           });
+  };
+  std::vector<int> parts(kNumTiles);
+  for (auto [part, logical] : llvm::enumerate(mapping))
+    parts[toPhysical(logical)] = part;
+  SmallVector<TileOp> tiles;
+  for (auto [physical, part] : llvm::enumerate(parts))
+    if (takesPart(part))
+      tiles.push_back(
+          TileOp::create(builder, function.getLoc(), physical, kEntryPoint));
+
+  parallelForEach(context, tiles, [&](TileOp tile) {
+    TileBuilder tileBuilder(tile, parts[tile.getNumber()]);
+    tileBuilder.addSegments(buffers);
+    tileBuilder.addProgram(steps);
+  });
+  return success();
+}
