@@ -167,8 +167,8 @@ def Mid_LayerNormOp : Mid_Op<"layernorm", [Pure, AllShapesMatch<["input", "resul
   let summary = "Normalises each row, then scales and shifts it";
   let description = [{
     Gives `(x - mean) / sqrt(variance + epsilon) * scale + shift` along the last
-    dimension, whose extent is even. The moments are F32. An FP8 result takes
-    `fp8_scale`.
+    dimension, whose extent is a multiple of 4. The moments are F32. An FP8
+    result takes `fp8_scale`.
 
     ```mlir
     %y = mid.layernorm %x, %scale, %shift epsilon 1.0e-6

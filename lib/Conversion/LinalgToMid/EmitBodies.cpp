@@ -45,8 +45,9 @@ private:
     return mid::getElementType(builder.getContext(), type);
   }
   Value applyIndex(ScalarOp op, Value lhs, int64_t rhs) {
-    return apply(op, ScalarType::I64,
-                 {lhs, arith::ConstantIntOp::create(builder, location, rhs, 64)});
+    return apply(
+        op, ScalarType::I64,
+        {lhs, arith::ConstantIntOp::create(builder, location, rhs, 64)});
   }
   Value writeScalar(Node *node);
   Value writeSum(const Strides &terms, llvm::function_ref<Value(size_t)> digit);
@@ -113,7 +114,8 @@ Value BodyWriter::writeScalar(Node *node) {
   if (node->op == ScalarOp::Bitcast)
     common = getByteSize(node->type) == 2 ? ScalarType::F16 : ScalarType::F32;
   else if (!isFloat(common))
-    common = std::max(node->operands.front()->type, node->operands.back()->type);
+    common =
+        std::max(node->operands.front()->type, node->operands.back()->type);
   SmallVector<Value> operands;
   for (Node *operand : node->operands)
     operands.push_back(
@@ -121,9 +123,23 @@ Value BodyWriter::writeScalar(Node *node) {
   return node->isCast() ? operands[0] : apply(node->op, node->type, operands);
 }
 
-/// The nodes that the body for `self` computes or reads to get `roots`.
+/// The nodes that the body for `self` computes or reads to get `roots`, each
+/// after its operands. The order depends on the body alone, so that equal
+/// layers get equal ops.
 std::vector<Node *> Emitter::collectBody(ArrayRef<Node *> roots, Node *self) {
-  return collect(roots, [&](Node *node) { return node == self || isFused(node); });
+  std::vector<Node *> body;
+  DenseSet<Node *> seen;
+  SmallVector<std::pair<Node *, ArrayRef<Node *>>> path = {{nullptr, roots}};
+  while (path.size() > 1 || !path.back().second.empty()) {
+    if (path.back().second.empty())
+      body.push_back(path.pop_back_val().first);
+    else if (Node *node = path.back().second.consume_front();
+             seen.insert(node).second)
+      path.emplace_back(node, node == self || isFused(node)
+                                  ? ArrayRef(node->operands)
+                                  : ArrayRef<Node *>());
+  }
+  return body;
 }
 
 SmallVector<Node *> Emitter::getInputs(ArrayRef<Node *> body, Node *self) {
@@ -192,11 +208,13 @@ Value Emitter::emitReduce(Node *node) {
     neutral.kind = Kind::Accumulator;
     total = graph.get(std::move(neutral));
   }
-  ArrayRef<Node *> accumulators = isFold ? operands.take_back(count) : ArrayRef(total);
+  ArrayRef<Node *> accumulators =
+      isFold ? operands.take_back(count) : ArrayRef(total);
 
   std::vector<Node *> body = collectBody(operands, nullptr);
   SmallVector<Node *> inputs = getInputs(body, nullptr);
-  Shape shape = chooseIterationShape(body, inputs, operands[0]->size, node->width);
+  Shape shape =
+      chooseIterationShape(body, inputs, operands[0]->size, node->width);
   if (node->width == 1)
     shape.push_back(1);
   size_t reduced = 1;

@@ -42,6 +42,16 @@ static NodeSet storeShared(ArrayRef<Node *> nodes, ArrayRef<Node *> results) {
   return stored;
 }
 
+/// Stores all that the step of a Fold, up to `last`, computes without its state.
+/// Returns whether there was any.
+static bool storeStateless(Node *last, NodeSet &stored) {
+  bool changed = false;
+  for (Node *node : collect(last->operands, [](Node *n) { return n->inFold; }))
+    if (node->kind == Kind::Scalar && !node->inFold)
+      changed |= stored.insert(node).second;
+  return changed;
+}
+
 /// Stores nodes that bring too many tensors into a body. Returns the first node
 /// for which that does not help, if any.
 static Node *limitOperands(ArrayRef<Node *> nodes, NodeSet &stored) {
@@ -66,7 +76,7 @@ static Node *limitOperands(ArrayRef<Node *> nodes, NodeSet &stored) {
       if (all.size() <= mid::kMaxMapOperands)
         break;
       if (!widest)
-        return node;
+        return storeStateless(node, stored) ? nullptr : node;
       stored.insert(widest);
       all.clear();
     }

@@ -235,6 +235,9 @@ static Node *peelConstant(Graph &graph, Node *&node, ScalarOp op) {
 // Layernorm
 //===----------------------------------------------------------------------===//
 
+/// The kernel takes rows whose width is a multiple of this.
+constexpr int64_t kLayerNormGrain = 4;
+
 static bool isMeanOf(Graph &graph, Node *node, Node *x, double power,
                      int64_t &width) {
   std::optional<Product> averaged = getAveraged(graph, node, width);
@@ -290,7 +293,7 @@ Node *Recognizer::matchScaledNorm(Node *scaled, Node *shift) {
     else
       scales.push_back(node);
   }
-  if (!x || !variance || !mayBeHalf(x) || width % 2 != 0)
+  if (!x || !variance || !mayBeHalf(x) || width % kLayerNormGrain != 0)
     return nullptr;
   Node *addend = peelConstant(graph, variance, AddF);
   float epsilon = addend ? addend->real : 0;

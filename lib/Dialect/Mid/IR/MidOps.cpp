@@ -168,8 +168,8 @@ LogicalResult GeluOp::verify() {
 LogicalResult LayerNormOp::verify() {
   if (!isRowOf(getScale(), getInput()) || !isRowOf(getShift(), getInput()))
     return emitOpError("needs rows as its scale and shift");
-  if (getType().getShape().back() % 2 != 0)
-    return emitOpError("needs rows of even width");
+  if (getType().getShape().back() % 4 != 0)
+    return emitOpError("needs rows whose width is a multiple of 4");
   if (!getEpsilon().isFinite() || getEpsilon().isNegative())
     return emitOpError("needs a finite epsilon that is not negative");
   return verifyFp8Result(*this);

@@ -1,0 +1,71 @@
+// DEFINE: %{import} = tile-opt %s --convert-linalg-to-mid
+// RUN: %{import}='narrow entry=attention' | FileCheck %s --check-prefix=ATTENTION
+// RUN: %{import}='narrow entry=padded' | FileCheck %s --check-prefix=PADDED
+// RUN: %{import}='narrow entry=masked' | FileCheck %s --check-prefix=MASKED
+// RUN: %{import}='narrow entry=columns' | FileCheck %s --check-prefix=COLUMNS
+
+!x = tensor<2x8x8xf32>
+
+func.func private @product(%a: !x, %b: !x) -> !x {
+  %zero = arith.constant dense<0.0> : !x
+  %y = linalg.batch_matmul ins(%a, %b : !x, !x) outs(%zero : !x) -> !x
+  return %y : !x
+}
+
+func.func private @attend(%q: !x, %k: !x, %v: !x, %mask: !x) -> !x {
+  %scale = arith.constant dense<0.25> : !x
+  %scaled = arith.mulf %q, %scale : !x
+  %scores = call @product(%scaled, %k) : (!x, !x) -> !x
+  %masked = arith.addf %scores, %mask : !x
+  %p = linalg.softmax dimension(2) ins(%masked : !x) outs(%q : !x) -> !x
+  %y = call @product(%p, %v) : (!x, !x) -> !x
+  return %y : !x
+}
+
+// The queries' scale goes into the softmax, and the division below the product.
+// ATTENTION-NOT: mid.map
+// ATTENTION: %[[SCORES:.*]] = mid.gemm
+// ATTENTION-NEXT: %[[P:.*]], %[[SUMS:.*]] = mid.softmax_exp %[[SCORES]] scale 2.500000e-01
+// ATTENTION-NEXT: %[[MIXED:.*]] = mid.gemm %[[P]]
+// ATTENTION-NEXT: mid.softmax_divide %[[MIXED]], %[[SUMS]]
+func.func @attention(%q: !x, %k: !x, %v: !x) -> !x {
+  %none = arith.constant dense<0.0> : !x
+  %y = call @attend(%q, %k, %v, %none) : (!x, !x, !x, !x) -> !x
+  return %y : !x
+}
+
+// Only the small mask takes the general path.
+// PADDED: mid.map {{.*}} -> tensor<2x8xf16>
+// PADDED: arith.constant -3.276800e+04
+// PADDED: %[[SUM:.*]] = mid.add {{.*}} -> tensor<2x8x8xf16>
+// PADDED-NEXT: mid.softmax_exp %[[SUM]] scale 2.500000e-01
+func.func @padded(%q: !x, %k: !x, %v: !x, %padding: tensor<2x8xi1>) -> !x {
+  %lowest = arith.constant dense<-3.40282347E+38> : !x
+  %none = arith.constant dense<0.0> : !x
+  %empty = tensor.empty() : tensor<2x8x8xi1>
+  %hidden = linalg.broadcast ins(%padding : tensor<2x8xi1>) outs(%empty : tensor<2x8x8xi1>) dimensions = [1]
+  %mask = arith.select %hidden, %lowest, %none : tensor<2x8x8xi1>, !x
+  %y = call @attend(%q, %k, %v, %mask) : (!x, !x, !x, !x) -> !x
+  return %y : !x
+}
+
+// Any other mask is added in F32, and the sum saturates.
+// MASKED: %[[SUM:.*]] = mid.map {{.*}} -> tensor<2x8x8xf16>
+// MASKED: arith.addf {{.*}} : f32
+// MASKED: arith.constant -6.550400e+04
+// MASKED: mid.softmax_exp %[[SUM]]
+func.func @masked(%q: !x, %k: !x, %v: !x, %hidden: tensor<2x8x8xi1>) -> !x {
+  %lowest = arith.constant dense<-3.40282347E+38> : !x
+  %none = arith.constant dense<0.0> : !x
+  %mask = arith.select %hidden, %lowest, %none : tensor<2x8x8xi1>, !x
+  %y = call @attend(%q, %k, %v, %mask) : (!x, !x, !x, !x) -> !x
+  return %y : !x
+}
+
+// COLUMNS-NOT: mid.softmax_exp
+// COLUMNS: mid.reduce
+// COLUMNS-NOT: mid.softmax_exp
+func.func @columns(%x: !x) -> !x {
+  %p = linalg.softmax dimension(1) ins(%x : !x) outs(%x : !x) -> !x
+  return %p : !x
+}
