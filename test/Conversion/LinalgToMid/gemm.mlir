@@ -79,7 +79,7 @@ func.func @convolution(%x: tensor<1x6x2xf16>, %w: tensor<3x2x4xf16>) -> tensor<1
 
 // CHECK-LABEL: @integers
 // CHECK-NOT: mid.gemm
-// CHECK: mid.reduce [8] from [0 : i32] %{{.*}} : tensor<5x1x8xi8>, tensor<1x4x8xi8> -> tensor<5x4x1xi32>
+// CHECK: mid.reduce [8] from [0 : i32] %{{.*}} : tensor<5x1x8xi32>, tensor<1x4x8xi32> -> tensor<5x4x1xi32>
 func.func @integers(%x: tensor<5x8xi8>, %w: tensor<8x4xi8>) -> tensor<5x4xi32> {
   %zero = arith.constant dense<0> : tensor<5x4xi32>
   %y = linalg.matmul ins(%x, %w : tensor<5x8xi8>, tensor<8x4xi8>) outs(%zero : tensor<5x4xi32>) -> tensor<5x4xi32>
