@@ -18,6 +18,7 @@ function(add_tile_unit_test name)
     "RC_PARAMS=seed=1;TILE_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared")
 endfunction()
 
+add_subdirectory(Placement)
 add_subdirectory(Support)
 add_subdirectory(Target)
 add_subdirectory(Simulator)
