@@ -7,7 +7,7 @@ add_tile_library(TileRegistration MLIR
   TileC600Transforms
   TileExchangeToC600
   TileLinalgToMid
-  TileExchangeDialect
+  TileExchangeTransforms
   TileMidDialect
   TileMidModelTransforms
   TileMidToExchange

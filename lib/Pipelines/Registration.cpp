@@ -8,6 +8,7 @@
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
+#include "tile/Dialect/Exchange/Transforms/Passes.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
@@ -33,6 +34,7 @@ void tile::registerPasses() {
   registerExchangeToC600Passes();
   registerLinalgToMidPasses();
   mid::registerMidModelPasses();
+  exchange::registerExchangePasses();
   mid::registerPlanningPasses();
   registerMidToExchangePasses();
 }

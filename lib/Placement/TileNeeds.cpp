@@ -23,8 +23,9 @@ float TileNeeds::getContendedWords(const Conflict &conflict) const {
     if (block.members)
       return span.words;
     uint32_t address = block.allocation.address;
-    uint32_t bytes = std::min(address + span.end, getElementBegin(element + 1)) -
-                     std::max(address + span.begin, getElementBegin(element));
+    uint32_t bytes =
+        std::min(address + span.end, getElementBegin(element + 1)) -
+        std::max(address + span.begin, getElementBegin(element));
     return float(span.words) * bytes / (span.end - span.begin);
   };
   const auto &[a, b] = conflict.spans;
@@ -92,11 +93,12 @@ static std::vector<TileConflict> findPhaseConflicts(const Program &program,
   std::vector<TileConflict> conflicts;
   for (auto [tile, ofTile] : llvm::enumerate(traffic)) {
     for (const std::array<Span, 2> &spans : ofTile.loopbacks)
-      conflicts.push_back({tile, {spans, number, /*hard=*/true}});
+      conflicts.push_back({tile, {spans, number, Conflict::Loopback}});
     for (const Span &sent : ofTile.sent)
       for (const Span &received : ofTile.received)
         if (sent.block != received.block)
-          conflicts.push_back({tile, {{sent, received}, number, false}});
+          conflicts.push_back(
+              {tile, {{sent, received}, number, Conflict::Duplex}});
   }
   return conflicts;
 }
@@ -107,8 +109,9 @@ static unsigned findBlock(const TileNeeds &needs, unsigned buffer) {
          needs.blocks.begin();
 }
 
-static void addCall(TileNeeds &needs, const Program::Step &step, unsigned number,
-                    const CallGroup &group, ArrayRef<KernelOperand> rules) {
+static void addCall(TileNeeds &needs, const Program::Step &step,
+                    unsigned number, const CallGroup &group,
+                    ArrayRef<KernelOperand> rules) {
   auto getSpan = [&](int index) {
     auto [buffer, offset] = group.operands[index];
     uint32_t bytes = rules[index].bytes + rules[index].overRead;
@@ -121,8 +124,9 @@ static void addCall(TileNeeds &needs, const Program::Step &step, unsigned number
     block.alignment = std::max<uint32_t>(block.alignment, rule.alignment);
     block.interleaved |= rule.interleaved;
     if (rule.differentElementsFrom >= 0)
-      needs.conflicts.push_back(
-          {{span, getSpan(rule.differentElementsFrom)}, number, true});
+      needs.conflicts.push_back({{span, getSpan(rule.differentElementsFrom)},
+                                 number,
+                                 Conflict::Operands});
   }
 }
 

@@ -40,10 +40,20 @@ struct Span {
 
 /// Two spans that are in use at once, and belong in different elements.
 struct Conflict {
+  /// In order of severity.
+  enum Kind {
+    /// In one element, sending and receiving take turns.
+    Duplex,
+    /// A message cannot be stored into an element that it reads, so another
+    /// tile would have to send the words back.
+    Loopback,
+    /// The kernel forbids it.
+    Operands
+  };
+
   std::array<Span, 2> spans;
   unsigned step = 0;
-  /// Sharing an element is illegal, where otherwise it is only slow.
-  bool hard = false;
+  Kind kind = Duplex;
 };
 
 struct TileNeeds {

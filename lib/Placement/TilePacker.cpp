@@ -2,7 +2,7 @@
 //
 // Blocks are placed greedily, largest first. When one finds no place, it moves
 // to the front of the order and all start again. A few such rounds avoid
-// contention; the rest keep only to the hard rules, and contention is reduced
+// every conflict. Later ones accept milder conflicts, and reduce them
 // afterwards.
 //
 //===----------------------------------------------------------------------===//
@@ -20,8 +20,11 @@ using llvm::alignDown;
 using llvm::alignToPowerOf2;
 
 constexpr int kRoundsAvoidingContention = 6;
+constexpr int kRoundsAvoidingLoopback = 300;
 constexpr int kMaxRounds = 400;
 constexpr int kMaxSweeps = 3;
+/// More than any contention.
+constexpr float kLoopbackCost = 1e15F;
 constexpr float kIllegal = std::numeric_limits<float>::infinity();
 
 TilePacker::TilePacker(TileNeeds &needs, uint32_t supportEnd,
@@ -129,7 +132,7 @@ SmallVector<TilePacker::Range> TilePacker::getGaps(const Block &block) const {
   return gaps;
 }
 
-/// The ends of the gap, and where the block or a span under a hard rule meets
+/// The ends of the gap, and where the block or a span in a grave conflict meets
 /// the edge of an element. They ascend.
 SmallVector<uint32_t, 32> TilePacker::getCandidates(unsigned number,
                                                     Range gap) const {
@@ -150,37 +153,39 @@ SmallVector<uint32_t, 32> TilePacker::getCandidates(unsigned number,
   addEdges(0, block.allocation.bytes);
   for (const Conflict *conflict : conflictsOf[number])
     for (const Span &span : conflict->spans)
-      if (conflict->hard && span.block == number)
+      if (conflict->kind != Conflict::Duplex && span.block == number)
         addEdges(span.begin, span.end);
   llvm::sort(candidates);
   candidates.erase(llvm::unique(candidates), candidates.end());
   return candidates;
 }
 
-float TilePacker::getCost(unsigned number, bool avoidContention) const {
+float TilePacker::getCost(unsigned number, Conflict::Kind avoided) const {
   float cost = 0;
   for (const Conflict *conflict : conflictsOf[number]) {
     const auto &[a, b] = conflict->spans;
-    if (!(conflict->hard || avoidContention) ||
-        !blocks[a.block].allocation.address ||
+    if (conflict->kind < avoided || !blocks[a.block].allocation.address ||
         !blocks[b.block].allocation.address ||
         !(needs.getElements(a) & needs.getElements(b)))
       continue;
-    if (conflict->hard)
+    if (conflict->kind == Conflict::Operands)
       return kIllegal;
-    cost += importance[conflict->step] * needs.getContendedWords(*conflict);
+    cost +=
+        conflict->kind == Conflict::Loopback
+            ? kLoopbackCost
+            : importance[conflict->step] * needs.getContendedWords(*conflict);
   }
   return cost;
 }
 
-bool TilePacker::moveToBest(unsigned number, bool fromTop, bool avoidContention,
-                            float limit) {
+bool TilePacker::moveToBest(unsigned number, bool fromTop,
+                            Conflict::Kind avoided, float limit) {
   uint32_t &address = blocks[number].allocation.address;
   uint32_t best = address;
   float bestCost = limit;
   auto consider = [&](uint32_t candidate) {
     address = candidate;
-    if (float cost = getCost(number, avoidContention); cost < bestCost) {
+    if (float cost = getCost(number, avoided); cost < bestCost) {
       best = candidate;
       bestCost = cost;
     }
@@ -228,7 +233,9 @@ std::optional<unsigned> TilePacker::tryStrategy(const Strategy &strategy) {
   for (unsigned number : movable) {
     const Block &block = blocks[number];
     bool fromTop = block.interleaved != strategy.entries[block.buffer].reversed;
-    if (!moveToBest(number, fromTop, strategy.avoidContention, kIllegal))
+    if (!moveToBest(number, fromTop, strategy.avoided,
+                    strategy.avoided == Conflict::Operands ? kIllegal
+                                                           : kLoopbackCost))
       return number;
     markPlaced(number);
   }
@@ -251,7 +258,10 @@ bool TilePacker::pack(Strategy &strategy) {
     Strategy::Entry &entry = strategy.entries[blocks[*stuck].buffer];
     entry.urgency = ++urgency;
     if (round >= kRoundsAvoidingContention) {
-      strategy.avoidContention = false;
+      strategy.avoided =
+          std::max(strategy.avoided, round < kRoundsAvoidingLoopback
+                                         ? Conflict::Loopback
+                                         : Conflict::Operands);
       entry.reversed = random() % 2;
     }
   }
@@ -280,12 +290,12 @@ bool TilePacker::improve() {
   for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
     bool moved = false;
     for (unsigned number : movable) {
-      float cost = getCost(number, /*avoidContention=*/true);
+      float cost = getCost(number, Conflict::Duplex);
       if (cost == 0)
         continue;
       llvm::erase(placed, number);
-      moved |= moveToBest(number, blocks[number].interleaved,
-                          /*avoidContention=*/true, cost);
+      moved |= moveToBest(number, blocks[number].interleaved, Conflict::Duplex,
+                          cost);
       markPlaced(number);
     }
     if (!moved)

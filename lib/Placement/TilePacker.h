@@ -21,7 +21,8 @@ public:
       bool reversed = false;
     };
     std::vector<Entry> entries;
-    bool avoidContention = true;
+    /// The mildest kind of conflict that is avoided.
+    Conflict::Kind avoided = Conflict::Duplex;
   };
 
   /// `importance` weighs the contention in each step.
@@ -49,11 +50,11 @@ private:
   SmallVector<Range> getGaps(const Block &block) const;
   SmallVector<uint32_t, 32> getCandidates(unsigned number, Range gap) const;
   /// The weighted contention of a block with the placed ones, which is infinite
-  /// if a hard conflict is broken.
-  float getCost(unsigned number, bool avoidContention) const;
+  /// if a kernel forbids it.
+  float getCost(unsigned number, Conflict::Kind avoided) const;
   /// Puts a block at the first address that costs least, if that is below
   /// `limit`. Otherwise its address stays.
-  bool moveToBest(unsigned number, bool fromTop, bool avoidContention,
+  bool moveToBest(unsigned number, bool fromTop, Conflict::Kind avoided,
                   float limit);
   void markPlaced(unsigned number);
 

@@ -77,12 +77,10 @@ static std::optional<Misplacement> verifyTile(const TileNeeds &needs,
 
   for (const Conflict &conflict : needs.conflicts) {
     const auto &[a, b] = conflict.spans;
-    if (conflict.hard && (needs.getElements(a) & needs.getElements(b)))
+    if (conflict.kind == Conflict::Operands &&
+        (needs.getElements(a) & needs.getElements(b)))
       return Misplacement{
-          program.steps[conflict.step].calls
-              ? "shares an SRAM element with another operand of its kernel"
-              : "is sent back to its own tile, into an SRAM element that the "
-                "transfer reads",
+          "shares an SRAM element with another operand of its kernel",
           needs.blocks[a.block].buffer, needs.blocks[b.block].buffer};
   }
   return std::nullopt;

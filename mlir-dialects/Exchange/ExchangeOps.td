@@ -140,7 +140,8 @@ def Exchange_PhaseOp : Exchange_Op<"phase", [InProgram]> {
 
     Scheduling adds the messages that carry out the transfers, and the size of
     each row. A message is a run of one transfer's words, from a word `offset`
-    on, to all its destinations or `only` to those at some positions. Base
+    on, to all its destinations or `only` to those at some positions. With
+    `via`, the destination at that position sends them on. Base
     writes and rows name logical tiles, after the mapping. A schedule holds no
     address, and is checked against the addresses whenever it is used.
 

@@ -84,8 +84,8 @@ def ExchangeVerifyPass : Pass<"exchange-verify", "::mlir::func::FuncOp"> {
   let summary = "Check the addresses and schedules of a whole function";
   let description = [{
     Checks what no single op can: that the function is placed, that live buffers
-    do not overlap, that kernels and loopback transfers get the addresses they
-    need, and that any schedules keep the fabric's rules at these addresses.
+    do not overlap, that kernels get the addresses they need, and that
+    any schedules keep the fabric's rules at these addresses.
   }];
 }
 

@@ -54,7 +54,7 @@ func.func @steps() attributes {kernel = #exchange.kernel<gemm_f16<columns 32, ro
     // CHECK-NEXT: } scheduled <horizon = 92, bound = 9, resource = "receive", tile = 0> {
     // CHECK-NEXT: at 28: 8 words of transfer 0 only 0-3
     // CHECK-NEXT: at 40: 2 words of transfer 0 paired only 4, 5
-    // CHECK-NEXT: at 50: 6 words of transfer 0 offset 2 only 4, 5
+    // CHECK-NEXT: at 50: 6 words of transfer 0 offset 2 via 1 only 4, 5
     // CHECK-NEXT: at 30: 1 words of transfer 1
     // CHECK-NEXT: at 3: tile 1 base m6
     // CHECK-NEXT: at 60: tile 1 base zero
@@ -65,7 +65,7 @@ func.func @steps() attributes {kernel = #exchange.kernel<gemm_f16<columns 32, ro
     } scheduled <horizon = 92, bound = 9, resource = "receive", tile = 0> {
       at 28: 8 words of transfer 0 only 0-3
       at 40: 2 words of transfer 0 paired only 4, 5
-      at 50: 6 words of transfer 0 offset 2 only 4, 5
+      at 50: 6 words of transfer 0 offset 2 via 1 only 4, 5
       at 30: 1 words of transfer 1
       at 3: tile 1 base m6
       at 60: tile 1 base zero

@@ -10,4 +10,5 @@ add_tile_library(TileExchangeDialect MLIR
   LINK
   TileMidDialect
   TilePlacement
+  TileScheduler
 )

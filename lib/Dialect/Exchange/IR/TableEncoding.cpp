@@ -92,7 +92,8 @@ static void write(Writer &writer, const Schedule &schedule) {
     writer.write({uint32_t(tile), uint32_t(start), fromM6});
   for (const ScheduledMessage &message : schedule.messages) {
     writer.write({message.transfer, message.offset, message.words,
-                  uint32_t(message.start), message.paired});
+                  uint32_t(message.start), message.paired,
+                  message.relay ? *message.relay + 1 : 0});
     writer.writeSize(message.receivers.size());
     llvm::append_range(writer.numbers, message.receivers);
   }
@@ -103,14 +104,16 @@ static void read(Reader &reader, Schedule &schedule) {
     schedule.baseWrites.push_back(
         {reader.readTile(), int32_t(reader.read()), reader.read(1) != 0});
   while (reader.hasMore()) {
-    schedule.messages.push_back({reader.read(),
-                                 reader.read(),
-                                 reader.read(),
-                                 int32_t(reader.read()),
-                                 reader.read(1) != 0,
-                                 {}});
+    ScheduledMessage &message = schedule.messages.emplace_back();
+    message.transfer = reader.read();
+    message.offset = reader.read();
+    message.words = reader.read();
+    message.start = reader.read();
+    message.paired = reader.read(1);
+    if (uint32_t relay = reader.read())
+      message.relay = relay - 1;
     for (uint32_t left = reader.readSize(); left > 0; --left)
-      schedule.messages.back().receivers.push_back(reader.read());
+      message.receivers.push_back(reader.read());
   }
 }
 

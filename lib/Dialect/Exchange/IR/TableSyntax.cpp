@@ -271,6 +271,9 @@ static ParseResult parseMessage(AsmParser &parser, ScheduledMessage &message) {
        parseNumber(parser, message.offset, "an offset")))
     return failure();
   message.paired = succeeded(parser.parseOptionalKeyword("paired"));
+  if (succeeded(parser.parseOptionalKeyword("via")) &&
+      parseNumber(parser, message.relay.emplace(), "a position"))
+    return failure();
   if (failed(parser.parseOptionalKeyword("only")))
     return success();
   std::vector<TileNumber> positions;
@@ -308,6 +311,8 @@ static void printMessage(raw_ostream &os, const ScheduledMessage &message) {
     os << " offset " << message.offset;
   if (message.paired)
     os << " paired";
+  if (message.relay)
+    os << " via " << *message.relay;
   if (!message.receivers.empty())
     printTiles(os << " only ",
                llvm::to_vector_of<TileNumber>(message.receivers));
