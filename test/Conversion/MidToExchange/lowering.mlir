@@ -1,0 +1,168 @@
+// RUN: tile-opt %s --split-input-file --verify-diagnostics --convert-mid-to-exchange | FileCheck %s
+
+!x = tensor<8x60xf16, #mid.layout<[[4, 4], [32, 28]], left 16, tiles [2, 1], pad [1, 16] zero>>
+!home = tensor<60x32xf16, #mid.layout<[[32, 28], [32]], weight 16, tiles [1, 0], pad [16, 16] zero, spread 2 by 2>>
+!w = tensor<60x32xf16, #mid.layout<[[32, 28], [32]], weight 16, tiles [1, 0], pad [16, 16] zero, copies 2 by 2>>
+!parts = tensor<2x8x32xf16, #mid.layout<[[1, 1], [4, 4], [32]], left 16, tiles [1, 2, 0], pad [1, 1, 16] undefined>>
+!y = tensor<8x32xf16, #mid.layout<[[4, 4], [16, 16]], left 16, tiles [2, 1], pad [1, 16] undefined>>
+
+// CHECK-LABEL: func @gemm()
+// CHECK:       exchange.bind input 0 "arg0"
+// CHECK:       exchange.bind parameter 1 "w"
+// CHECK:       exchange.phase "w"
+// CHECK-NEXT:    256 words from 0 %{{.*}} to 0, 2 %
+// CHECK:       tiles 0-3: gemm_f16<rows 4, inner 32, columns 32>
+// CHECK:       exchange.phase "reduce"
+// CHECK-NEXT:    32 words from 1 %{{.*}} to 0 %
+// Each owner adds to its own partial sum where that lies.
+// CHECK:       tiles 1, 3: reduce<partials 2, elements 64> %{{.*}} <- %{{.*}} + 128,
+// CHECK:       exchange.bind output 0
+// CHECK:       exchange.bind input 2 "arg2" : tensor<1xf32>{{$}}
+func.func @gemm(%a: tensor<8x60xf16>, %b: tensor<60x32xf16> {mid.parameter, mid.name = "w"},
+                %unused: tensor<1xf32>) -> tensor<8x32xf16> {
+  %x = mid.upload %a : tensor<8x60xf16> -> !x
+  %home = mid.upload %b : tensor<60x32xf16> -> !home
+  %w = mid.relayout %home : !home -> !w
+  %parts = mid.partial_gemm %x, %w interleaved : !x, !w -> !parts
+  %y = mid.reduce_scatter %parts : !parts -> !y
+  %result = mid.download %y : !y -> tensor<8x32xf16>
+  return %result : tensor<8x32xf16>
+}
+
+// -----
+
+// Each head takes columns from both sides of a shard boundary.
+!matrix = tensor<2x12xf16, #mid.layout<[[2], [6, 6]], row_major, tiles [0, 1]>>
+!heads = tensor<3x2x4xf16, #mid.layout<[[3 * 1], [2], [4]], row_major, tiles [1, 0, 0], first 2>>
+
+// CHECK-LABEL: func @rank_three_view
+// CHECK:       1 words from 0 %{{.*}} + 8 to 3 %{{[a-z0-9_]*$}}
+// CHECK-NEXT:  1 words from 1 %{{[a-z0-9_]*}} to 3 %{{.*}} + 4
+// CHECK-NEXT:  1 words from 0 %{{.*}} + 20 to 3 %{{.*}} + 8
+// CHECK-NEXT:  1 words from 1 %{{.*}} + 12 to 3 %{{.*}} + 12
+func.func @rank_three_view(%a: tensor<2x12xf16>) {
+  %x = mid.upload %a : tensor<2x12xf16> -> !matrix
+  %y = mid.relayout %x through <[2, 12] to [3, 2, 4] at (h, r, i) -> (r, 4 * h + i)> : !matrix -> !heads
+  return
+}
+
+// -----
+
+!here = tensor<2x2xf16, #mid.layout<[[2], [2]], row_major, tiles [0, 0]>>
+!there = tensor<2x2xf16, #mid.layout<[[2], [2]], row_major, tiles [0, 0], first 1>>
+!flat = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0]>>
+
+// A reshape in place takes no step. A transpose splits words, so it is staged.
+// CHECK-LABEL: func @words
+// CHECK:       exchange.bind
+// CHECK-NOT:   exchange.call
+// CHECK:       2 words from 0
+// CHECK:       tiles 1: rearrange
+func.func @words(%a: tensor<4xf16>) {
+  %flat = mid.upload %a : tensor<4xf16> -> !flat
+  %x = mid.relayout %flat through <[4] to [2, 2]> : !flat -> !here
+  %y = mid.relayout %x through <[2, 2] to [2, 2] at (i, j) -> (j, i)> : !here -> !there
+  return
+}
+
+// -----
+
+!v = tensor<64xf16, #mid.layout<[[64]], row_major, tiles [0]>>
+
+// The body's last op writes the carried buffer itself.
+// CHECK-LABEL: func @repeat
+// CHECK:       exchange.bind parameter 1 {{.*}} first 0 count 1
+// CHECK:       exchange.bind parameter 2 {{.*}} first 1 count 1
+// CHECK:       copy{{.*}} %[[CARRIED:[a-z0-9_]*]] <-
+// CHECK:       exchange.repeat 2
+// CHECK:       gelu<elements 64> %[[CARRIED]] <-
+// CHECK-NOT:   copy
+func.func @repeat(%a: tensor<64xf16>, %b: tensor<64xf16> {mid.parameter}, %c: tensor<64xf16> {mid.parameter}) {
+  %x = mid.upload %a : tensor<64xf16> -> !v
+  %stack = mid.stack %b, %c : tensor<64xf16> -> tensor<2x64xf16>
+  %biases = mid.upload %stack members 2 : tensor<2x64xf16> -> !v
+  %y = mid.repeat 2 carried(%h = %x : !v) {
+    %bias = mid.member %biases : !v
+    %sum = mid.add %h, %bias : !v, !v -> !v
+    %next = mid.gelu %sum : !v -> !v
+    mid.yield %next : !v
+  }
+  return
+}
+
+// -----
+
+func.func @unplanned(%a: tensor<4xf16>) {
+  // expected-error@+1 {{is not planned; run mid-select-grids first}}
+  %y = mid.gelu %a : tensor<4xf16> -> tensor<4xf16>
+  return
+}
+
+// -----
+
+!here = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0]>>
+!there = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0], first 1>>
+func.func @apart(%a: tensor<4xf16>) {
+  %x = mid.upload %a : tensor<4xf16> -> !here
+  // expected-error@+1 {{has layouts that do not suit its kernel}}
+  %y = mid.gelu %x : !here -> !there
+  return
+}
+
+// -----
+
+module attributes {mid.tiles = 1} {
+  func.func @too_few_tiles(%a: tensor<4xf16>) {
+    // expected-error@+1 {{the layout does not fit on 1 tiles}}
+    %x = mid.upload %a : tensor<4xf16> -> tensor<4xf16, #mid.layout<[[2, 2]], row_major, tiles [1]>>
+    return
+  }
+}
+
+// -----
+
+func.func @no_download(%a: tensor<4xf16>) -> tensor<4xf16> {
+  // expected-error@+1 {{must return the results of mid.download}}
+  return %a : tensor<4xf16>
+}
+
+// -----
+
+!v = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0]>>
+func.func @member_outside(%a: tensor<2x4xf16> {mid.parameter}) {
+  %all = mid.upload %a members 2 : tensor<2x4xf16> -> !v
+  // expected-error@+1 {{must be in a repeat with an iteration per member}}
+  %one = mid.member %all : !v
+  return
+}
+
+// -----
+
+!v = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0]>>
+func.func @input_sequence(%a: tensor<2x4xf16>) {
+  // expected-error@+1 {{needs a source that the host supplies, and a parameter for a sequence}}
+  %all = mid.upload %a members 2 : tensor<2x4xf16> -> !v
+  return
+}
+
+// -----
+
+func.func @whole_stack(%a: tensor<4xf16> {mid.parameter}) {
+  %stack = mid.stack %a, %a : tensor<4xf16> -> tensor<2x4xf16>
+  // expected-error@+1 {{can take a stack only as it is, as a sequence}}
+  %all = mid.upload %stack : tensor<2x4xf16> -> tensor<2x4xf16, #mid.layout<[[2], [4]], row_major, tiles [0, 0]>>
+  return
+}
+
+// -----
+
+!v = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0]>>
+func.func @late_upload(%a: tensor<4xf16>) {
+  %x = mid.upload %a : tensor<4xf16> -> !v
+  %y = mid.repeat 2 carried(%h = %x : !v) {
+    // expected-error@+1 {{must be outside any repeat}}
+    %again = mid.upload %a : tensor<4xf16> -> !v
+    mid.yield %again : !v
+  }
+  return
+}
