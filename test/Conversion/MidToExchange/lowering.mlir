@@ -15,7 +15,7 @@
 // CHECK:       exchange.phase "reduce"
 // CHECK-NEXT:    32 words from 1 %{{.*}} to 0 %
 // Each owner adds to its own partial sum where that lies.
-// CHECK:       tiles 1, 3: reduce<partials 2, elements 64> %{{.*}} <- %{{.*}} + 128,
+// CHECK:       tiles 1, 3: reduce_f16<partials 2, elements 64> %{{.*}} <- %{{.*}} + 128,
 // CHECK:       exchange.bind output 0
 // CHECK:       exchange.bind input 2 "arg2" : tensor<1xf32>{{$}}
 func.func @gemm(%a: tensor<8x60xf16>, %b: tensor<60x32xf16> {mid.parameter, mid.name = "w"},
@@ -75,7 +75,7 @@ func.func @words(%a: tensor<4xf16>) {
 // CHECK:       exchange.bind parameter 2 {{.*}} first 1 count 1
 // CHECK:       copy{{.*}} %[[CARRIED:[a-z0-9_]*]] <-
 // CHECK:       exchange.repeat 2
-// CHECK:       gelu<elements 64> %[[CARRIED]] <-
+// CHECK:       gelu_f16<elements 64> %[[CARRIED]] <-
 // CHECK-NOT:   copy
 func.func @repeat(%a: tensor<64xf16>, %b: tensor<64xf16> {mid.parameter}, %c: tensor<64xf16> {mid.parameter}) {
   %x = mid.upload %a : tensor<64xf16> -> !v

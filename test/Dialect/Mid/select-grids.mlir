@@ -14,7 +14,7 @@
 // GELU runs where the sums are.
 // PINNED:      module attributes {mid.tiles = 4 : i64}
 // PINNED:      func @main.0{{.*}}grids = ["2x1x2/1x2"]
-// PINNED:      mid.upload %arg1 {{.*}}<{{\[}}[32, 28], [32]], weight 16, tiles [1, 2], pad [16, 16] zero, spread 2 by 2>
+// PINNED:      mid.upload %arg1 {{.*}}<{{\[}}[32, 28], [32]], weight 16, tiles [1, 0], pad [16, 16] zero, spread 2 by 2>
 // PINNED:      mid.relayout {{.*}} copies 2 by 2>
 // PINNED-NEXT: mid.partial_gemm {{.*}} -> tensor<2x8x32xf16
 // PINNED-NEXT: mid.reduce_scatter {{.*}}<{{\[}}[2 * 4], [2 * 16]], left 16, tiles [2, 1]
