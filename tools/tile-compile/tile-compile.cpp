@@ -101,8 +101,7 @@ static auto reportPath = option<std::string>(
 static auto rowAddress = option<unsigned>(
     "row-address", "address", "Where a problem's rows start (0x5C000)",
     cl::init(ProblemCompilerOptions().rowAddress));
-static auto threads =
-    option<unsigned>("threads", "n", "Threads to use (one per core)");
+
 
 using Options = std::initializer_list<const cl::Option *>;
 
@@ -235,7 +234,7 @@ static LogicalResult compileModel() {
   registerDialects(registry);
   llvm::DefaultThreadPool pool(llvm::parallel::strategy);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  if (threads != 1)
+  if (pool.getMaxConcurrency() > 1)
     context.setThreadPool(pool);
   // The importer lists the ops that it does not know, with their locations.
   context.allowUnregisteredDialects();
@@ -274,6 +273,10 @@ int main(int argc, char **argv) {
   registerMLIRContextCLOptions();
   registerPasses();
   registerPassManagerCLOptions();
+  // LLVM has an option of this name, for its own link-time optimizer.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
+  auto threads = option<unsigned>("threads", "n", "Threads to use (one per core)");
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv, kOverview);
   llvm::parallel::strategy = llvm::heavyweight_hardware_concurrency(threads);
