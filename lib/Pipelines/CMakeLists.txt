@@ -1,3 +1,22 @@
+add_tile_library(TilePipelines MLIR
+  SOURCES
+  CompilePipeline.cpp
+  CompileReport.cpp
+  Compiler.cpp
+  SavedPlan.cpp
+
+  LINK
+  TileC600Transforms
+  TileExchangeToC600
+  TileExchangeTransforms
+  TileLinalgToMid
+  TileMidModelTransforms
+  TileMidToExchange
+
+  LINK_PRIVATE
+  nlohmann_json::nlohmann_json
+)
+
 add_tile_library(TileRegistration MLIR
   SOURCES
   Registration.cpp
@@ -11,4 +30,5 @@ add_tile_library(TileRegistration MLIR
   TileMidDialect
   TileMidModelTransforms
   TileMidToExchange
+  TilePipelines
 )

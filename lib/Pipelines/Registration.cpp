@@ -12,6 +12,7 @@
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Pipelines/CompilePipeline.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
@@ -37,4 +38,6 @@ void tile::registerPasses() {
   exchange::registerExchangePasses();
   mid::registerPlanningPasses();
   registerMidToExchangePasses();
+  registerCompilePipeline();
+  exchange::registerExchangePasses();
 }

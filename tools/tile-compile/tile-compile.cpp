@@ -116,7 +116,7 @@ static llvm::Error scheduleProblem() {
   if (output != Output::RowsJson)
     return makeError("a problem compiles only with --emit=rows-json");
   if (llvm::Error error =
-          refuse({&entry, &parameters, &tiles, &precision, &fp8Scale, &grids,
+          refuse({&entry, &parameters, &tiles, &precision, &fp8Scale, std::addressof(grids),
                   &mappingPath, &scheduledFinalists, &autotune, &savePlanPath,
                   &planPath, &hostReplicatesInputs},
                  "applies to a model, not to a problem"))
@@ -135,7 +135,7 @@ static llvm::Error checkModelOptions() {
   if (!(autotune >= 0 && autotune <= 1e6))
     return makeError("--autotune takes from 0 to 1000000 seconds");
   if (!planPath.empty())
-    if (llvm::Error error = refuse({&grids, &mappingPath, &autotune},
+    if (llvm::Error error = refuse({std::addressof(grids), &mappingPath, &autotune},
                                    "cannot be used with --plan"))
       return error;
   if (output == Output::Mid)
