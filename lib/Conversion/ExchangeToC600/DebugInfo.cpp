@@ -2,8 +2,8 @@
 
 #include "Lowering.h"
 
-#include "llvm/Support/FormatVariadic.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace tile;
@@ -42,36 +42,6 @@ static std::vector<BufferExtent> getExtents(exchange::BufferOp buffer,
   return extents;
 }
 
-/// Sets the steps from each buffer's first use, on any tile, to its last.
-static void setLifetimes(MutableArrayRef<BufferInfo> infos,
-                         const Program &program) {
-  uint32_t finalStep = std::max<size_t>(program.steps.size(), 1) - 1;
-  llvm::BitVector used(infos.size());
-  for (auto [number, step] : llvm::enumerate(program.steps)) {
-    for (unsigned buffer : step.buffers) {
-      if (!used[buffer])
-        infos[buffer].firstStep = number;
-      infos[buffer].lastStep = number;
-      used.set(buffer);
-    }
-  }
-  for (auto [info, buffer] : llvm::zip(infos, program.buffers)) {
-    if (buffer.liveAtStart)
-      info.firstStep = 0;
-    if (buffer.liveAtEnd)
-      info.lastStep = finalStep;
-    // What enters or leaves a repeat lives through all of it.
-    for (const Program::Repeat &repeat : program.repeats) {
-      bool inside = buffer.isTemporary() && info.firstStep >= repeat.begin &&
-                    info.lastStep < repeat.end;
-      if (inside || info.firstStep >= repeat.end || info.lastStep < repeat.begin)
-        continue;
-      info.firstStep = std::min(info.firstStep, repeat.begin);
-      info.lastStep = std::max(info.lastStep, repeat.end - 1);
-    }
-  }
-}
-
 static BufferInfo describeBuffer(exchange::BufferOp buffer,
                                  const TileMapping &mapping) {
   BufferInfo info{.name = getSourceName(buffer).str(),
@@ -90,12 +60,15 @@ static BufferInfo describeBuffer(exchange::BufferOp buffer,
 }
 
 static void createBuffers(OpBuilder &builder, const FunctionProgram &source) {
-  SmallVector<BufferInfo, 0> infos;
-  for (exchange::BufferOp buffer : source.bufferOps)
-    infos.push_back(describeBuffer(buffer, source.mapping));
-  setLifetimes(infos, source);
-  for (auto [buffer, info] : llvm::zip(source.bufferOps, infos))
+  for (auto [buffer, lifetime] :
+       llvm::zip(source.bufferOps, source.getLifetimes())) {
+    if (lifetime.empty())
+      continue;
+    BufferInfo info = describeBuffer(buffer, source.mapping);
+    info.firstStep = lifetime.first;
+    info.lastStep = lifetime.last;
     BufferOp::create(builder, buffer->getLoc(), info);
+  }
 }
 
 SmallVector<PhaseOp> c600::createDebugInfo(OpBuilder &builder,
@@ -111,9 +84,9 @@ SmallVector<PhaseOp> c600::createDebugInfo(OpBuilder &builder,
     StepOp::create(builder, op->getLoc(), number, getSourceName(op),
                    describeLocation(op));
     if (auto phase = dyn_cast<exchange::PhaseOp>(op))
-      phases.push_back(PhaseOp::create(
-          builder, op->getLoc(), phases.size(),
-          PhaseInfo{phase.getName().str(), uint32_t(number)}));
+      phases.push_back(
+          PhaseOp::create(builder, op->getLoc(), phases.size(),
+                          PhaseInfo{phase.getName().str(), uint32_t(number)}));
   }
   createBuffers(builder, source);
   return phases;
