@@ -5,6 +5,7 @@ add_tile_library(TileScheduler
   Hazards.cpp
   Jobs.cpp
   LowerBound.cpp
+  Matching.cpp
   ProblemCompiler.cpp
   RowSharing.cpp
   Schedule.cpp

@@ -5,7 +5,6 @@
 #include "llvm/ADT/DenseMap.h"
 
 #include <bit>
-#include <numeric>
 
 using namespace tile;
 using namespace tile::scheduler;
@@ -44,17 +43,17 @@ static bool isMulticast(const Job &job) {
   return job.numReceivers >> job.paired > 1;
 }
 
-/// Jobs of different kinds never share a staged channel. Moving sources come
+/// Jobs of different kinds never share a channel. Moving sources come
 /// first, as a row starts with m6 for its base. Paired messages come last, as a
 /// follower is slow to take an ordinary one again.
-static int getKind(const Job &job, bool staged) {
-  return (staged && !job.usesM6) << 2 | job.paired << 1 | !isMulticast(job);
+static int getKind(const Job &job) {
+  return !job.usesM6 << 2 | job.paired << 1 | !isMulticast(job);
 }
 
 /// Returns each job's channel, numbered in order of first appearance. In an
 /// all-gather each sender leaves out itself, so a multicast's group includes
 /// its sender if more jobs agree on the group that way.
-static std::vector<uint32_t> assignChannels(const JobList &list, bool staged) {
+static std::vector<uint32_t> assignChannels(const JobList &list) {
   std::vector<GroupKeys> keys;
   llvm::DenseMap<uint64_t, uint32_t> votes;
   for (const Job &job : list.jobs) {
@@ -73,7 +72,7 @@ static std::vector<uint32_t> assignChannels(const JobList &list, bool staged) {
         isMulticast(job) && votes.at(key.withSender) > votes.at(key.receivers);
     uint64_t group = withSender ? key.withSender : key.receivers;
     channelOf.push_back(
-        numbers.try_emplace(group << 3 | getKind(job, staged), numbers.size())
+        numbers.try_emplace(group << 3 | getKind(job), numbers.size())
             .first->second);
   }
   return channelOf;
@@ -87,7 +86,7 @@ static void assignStages(ChannelList &result, const JobList &list) {
   for (Channel &channel : result.channels) {
     const Job &job =
         list.jobs[result.order[result.streams[channel.begin].begin]];
-    int kind = getKind(job, /*staged=*/true);
+    int kind = getKind(job);
     uint8_t taken = 0;
     for (const Receiver &receiver : list.getReceivers(job))
       taken |= used[receiver.tile][kind];
@@ -95,17 +94,18 @@ static void assignStages(ChannelList &result, const JobList &list) {
     for (const Receiver &receiver : list.getReceivers(job))
       used[receiver.tile][kind] |= 1 << colour;
     channel.stage = kind * numColours + colour;
+    result.isTangled |= taken >> colour & 1;
   }
 }
 
-ChannelList::ChannelList(const JobList &list, bool staged) {
-  std::vector<uint32_t> channelOf = assignChannels(list, staged);
+ChannelList::ChannelList(const JobList &list) {
+  std::vector<uint32_t> channelOf = assignChannels(list);
   std::vector<bool> isDependent(list.jobs.size());
   for (const Dependency &dependency : list.dependencies)
     isDependent[dependency.later] = true;
 
   struct Entry {
-    /// The channel, sender and base.
+    /// The channel, the sender, and whether the job depends on another.
     uint64_t stream;
     uint32_t address, job;
 
@@ -117,8 +117,8 @@ ChannelList::ChannelList(const JobList &list, bool staged) {
   std::vector<Entry> entries;
   entries.reserve(list.jobs.size());
   for (auto [index, job] : llvm::enumerate(list.jobs))
-    entries.push_back({uint64_t(channelOf[index]) << 32 | job.sender << 2 |
-                           !job.usesM6 << 1 | isDependent[index],
+    entries.push_back({uint64_t(channelOf[index]) << 32 | job.sender << 1 |
+                           isDependent[index],
                        list.receivers[job.firstReceiver].address,
                        uint32_t(index)});
   llvm::sort(entries);
@@ -134,6 +134,5 @@ ChannelList::ChannelList(const JobList &list, bool staged) {
     channels.back().end = streams.size();
     order.push_back(entry.job);
   }
-  if (staged)
-    assignStages(*this, list);
+  assignStages(*this, list);
 }

@@ -24,12 +24,14 @@ struct Channel {
 };
 
 struct ChannelList {
-  ChannelList(const JobList &list, bool staged);
+  explicit ChannelList(const JobList &list);
 
   std::vector<Channel> channels;
   std::vector<Stream> streams;
   /// Indices of jobs.
   std::vector<uint32_t> order;
+  /// Whether some tile is in more groups than the stages can keep apart.
+  bool isTangled = false;
 };
 
 } // namespace tile::scheduler

@@ -9,8 +9,7 @@
 
 #include "Dispatcher.h"
 
-#include "Channels.h"
-#include "Timeline.h"
+#include "llvm/ADT/Sequence.h"
 
 #include <queue>
 
@@ -20,6 +19,10 @@ using namespace tile::scheduler;
 /// Channels that share tiles overtake one another. This many such events are
 /// shared out among them, which keeps the time linear.
 constexpr size_t kOvertakingBudget = 2'000'000;
+/// A channel stays with its sender through a pause of up to this many cycles.
+constexpr int32_t kStreamPatience = 8;
+/// How often in a row a channel lets others choose first.
+constexpr uint32_t kMaxYields = 4;
 /// Less than any time from departure to store.
 constexpr int32_t kMinLatency = 16;
 
@@ -27,9 +30,10 @@ namespace {
 
 class Dispatcher {
 public:
-  Dispatcher(const JobList &list, const Policy &policy);
+  Dispatcher(const JobList &list, const ChannelList &layout,
+             const Policy &policy, int32_t limit, Timeline &timeline);
 
-  std::optional<Dispatched> run(int32_t limit);
+  bool run();
 
 private:
   struct StreamState {
@@ -75,6 +79,7 @@ private:
     int32_t getWait() const { return start - readiness.start; }
   };
 
+  bool isLate() const { return timeline.getLeastHorizon() > limit; }
   void fillRing(uint32_t channel);
   void addToRing(uint32_t stream);
   void enqueue(uint32_t channel, int32_t time);
@@ -86,9 +91,10 @@ private:
   void releaseDependents(uint32_t job, int32_t sent, int32_t drained);
 
   const JobList &list;
+  const ChannelList &layout;
   const Policy &policy;
-  ChannelList layout;
-  Timeline timeline;
+  int32_t limit;
+  Timeline &timeline;
   std::vector<StreamState> streams;
   std::vector<ChannelState> channels;
   /// The stream of each job, if there are dependencies.
@@ -99,16 +105,16 @@ private:
   std::vector<int64_t> unsent;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> queue;
   uint32_t maxDeferrals;
-  int32_t limit = kMaxStart;
 };
 
 } // namespace
 
-Dispatcher::Dispatcher(const JobList &list, const Policy &policy)
-    : list(list), policy(policy), layout(list, policy.staged),
-      timeline(list, policy.mergeControls), streams(layout.streams.size()),
+Dispatcher::Dispatcher(const JobList &list, const ChannelList &layout,
+                       const Policy &policy, int32_t limit, Timeline &timeline)
+    : list(list), layout(layout), policy(policy), limit(limit),
+      timeline(timeline), streams(layout.streams.size()),
       channels(layout.channels.size()), unsent(kNumTiles),
-      maxDeferrals(4 + kOvertakingBudget / (channels.size() + 1)) {
+      maxDeferrals(kMaxYields + kOvertakingBudget / (channels.size() + 1)) {
   for (const Job &job : list.jobs)
     unsent[job.sender] += job.getItems();
   for (auto [stream, state] : llvm::zip_equal(layout.streams, streams))
@@ -130,13 +136,23 @@ void Dispatcher::fillRing(uint32_t channel) {
   auto getJob = [&](uint32_t stream) -> const Job & {
     return list.jobs[layout.order[layout.streams[stream].begin]];
   };
-  auto [begin, end, stage] = layout.channels[channel];
-  int home = list.getReceivers(getJob(begin)).front().tile;
-  for (bool followsHome : {false, true})
-    for (uint32_t stream = end; stream-- > begin;)
-      if ((getJob(stream).sender > home) == followsHome &&
-          streams[stream].numAwaited == 0)
-        addToRing(stream);
+  auto getReceiver = [&](uint32_t stream) -> const Receiver & {
+    return list.getReceivers(getJob(stream)).front();
+  };
+  const Channel &range = layout.channels[channel];
+  auto ring = llvm::to_vector(llvm::seq(range.begin, range.end));
+  int home = getReceiver(range.begin).tile;
+  auto following = llvm::find_if(
+      ring, [&](uint32_t stream) { return getJob(stream).sender > home; });
+  uint32_t first = following == ring.end() ? range.begin : *following;
+  if (policy.byAddress)
+    std::ranges::sort(ring, {}, [&](uint32_t stream) {
+      return std::pair(getReceiver(stream).address, stream);
+    });
+  std::rotate(ring.begin(), llvm::find(ring, first), ring.end());
+  for (uint32_t stream : llvm::reverse(ring))
+    if (streams[stream].numAwaited == 0)
+      addToRing(stream);
 }
 
 /// Gives `stream` the next turn of its channel.
@@ -152,7 +168,8 @@ void Dispatcher::addToRing(uint32_t stream) {
 }
 
 void Dispatcher::enqueue(uint32_t channel, int32_t time) {
-  queue.push({layout.channels[channel].stage, time, channel});
+  queue.push(
+      {policy.staged ? layout.channels[channel].stage : 0, time, channel});
 }
 
 Dispatcher::Offer Dispatcher::getOffer(uint32_t before) const {
@@ -174,14 +191,13 @@ Dispatcher::Offer Dispatcher::chooseOffer(const ChannelState &channel,
   if (policy.urgency == 0 && first.getWait() <= policy.patience)
     return first;
   auto getBonus = [&](const Offer &offer) {
-    return double(policy.urgency) * unsent[offer.piece.job->sender];
+    return policy.urgency * double(unsent[offer.piece.job->sender]);
   };
   Offer best = first;
   double bestCost = first.getTime() - policy.patience - getBonus(first);
   uint32_t before = first.before;
   for (uint32_t count = 1;
-       count < std::min<uint32_t>(policy.lookahead, channel.numStreams);
-       ++count) {
+       count < std::min(policy.lookahead, channel.numStreams); ++count) {
     before = streams[before].next;
     Offer offer = getOffer(before);
     if (offer.getReadyTime() - getBonus(offer) >= bestCost)
@@ -222,12 +238,11 @@ int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
     timeline.switchBase(offer.piece.job->sender);
     findStart(offer);
   }
-  for (int64_t items = 0;;) {
+  for (;;) {
     const Job &job = *offer.piece.job;
     int32_t drained = timeline.place(offer.piece, offer.start);
     int32_t end = offer.getTime() + offer.piece.items;
     unsent[job.sender] -= offer.piece.items;
-    items += offer.piece.items;
     stream.item += offer.piece.items;
     if (stream.item == job.getItems()) {
       releaseDependents(layout.order[stream.position++],
@@ -240,13 +255,11 @@ int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
       --channel.numStreams;
       return end;
     }
-    if (items >= policy.burst || drained > limit) {
-      channel.cursor = number;
-      return end;
-    }
+
     offer = getOffer(offer.before);
     findStart(offer);
-    if (offer.getWait() > policy.patience + 8)
+    if (offer.getWait() > std::max(policy.patience, kStreamPatience) ||
+        isLate())
       return end;
   }
 }
@@ -254,20 +267,20 @@ int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
 void Dispatcher::takeTurn(const Turn &turn) {
   ChannelState &channel = channels[turn.channel];
   Offer offer = getOffer(channel.cursor);
-  auto defers = [&](int32_t time, int32_t tolerance) {
-    if (time - turn.time <= tolerance || queue.empty() ||
-        queue.top().stage != turn.stage || queue.top().time >= time ||
-        channel.numDeferrals >= maxDeferrals)
+  auto defers = [&](int32_t time) {
+    if (time <= turn.time || queue.empty() || queue.top().stage != turn.stage ||
+        queue.top().time >= time || channel.numDeferrals >= maxDeferrals)
       return false;
     ++channel.numDeferrals;
     enqueue(turn.channel, time);
     return true;
   };
   // Another channel may have taken some of its tiles since it was enqueued.
-  if (defers(offer.getReadyTime(), 0))
+  if (defers(offer.getReadyTime()))
     return;
   offer = chooseOffer(channel, offer);
-  if (channel.numDeferrals < 4 && defers(offer.getTime(), policy.deferral))
+  if (policy.yields && channel.numDeferrals < kMaxYields &&
+      defers(offer.getTime()))
     return;
 
   int32_t end = placeBurst(channel, offer);
@@ -279,19 +292,17 @@ void Dispatcher::takeTurn(const Turn &turn) {
   released.clear();
 }
 
-std::optional<Dispatched> Dispatcher::run(int32_t horizonLimit) {
-  limit = std::min(horizonLimit, kMaxStart);
-  while (!queue.empty()) {
+bool Dispatcher::run() {
+  while (!queue.empty() && !isLate()) {
     Turn turn = queue.top();
     queue.pop();
     takeTurn(turn);
-    if (timeline.getHorizon() > limit)
-      return std::nullopt;
   }
-  return Dispatched{timeline.takeSchedule(), timeline.getHorizon()};
+  return !isLate();
 }
 
-std::optional<Dispatched>
-scheduler::dispatch(const JobList &list, const Policy &policy, int32_t limit) {
-  return Dispatcher(list, policy).run(limit);
+bool scheduler::dispatch(const JobList &list, const ChannelList &layout,
+                         const Policy &policy, int32_t limit,
+                         Timeline &timeline) {
+  return Dispatcher(list, layout, policy, limit, timeline).run();
 }

@@ -3,40 +3,32 @@
 #ifndef TILE_LIB_SCHEDULER_DISPATCHER_H
 #define TILE_LIB_SCHEDULER_DISPATCHER_H
 
-#include "Jobs.h"
-#include "tile/Scheduler/Schedule.h"
+#include "Channels.h"
+#include "Timeline.h"
 
 namespace tile::scheduler {
 
-/// No message starts after this time, which keeps all times within 32 bits.
-constexpr int32_t kMaxStart = 1 << 30;
-
-/// How the tiles that are free next choose their next sender.
+/// How a channel whose turn it is chooses its next sender.
 struct Policy {
-  /// Whether one class of traffic is placed after the other.
+  /// Whether one stage is placed after the other.
   bool staged = true;
-  /// The cycles that they wait for the sender whose turn it is.
+  /// The cycles that it waits for the next sender in its ring.
   int32_t patience = 0;
-  /// How many senders they consider otherwise.
-  int lookahead = 1;
-  /// How many items they take from a sender before they choose again.
-  int32_t burst = INT32_MAX;
+  /// How many senders it considers otherwise.
+  uint32_t lookahead = 1;
   /// What a cycle of a sender's remaining work counts for, against one cycle of
   /// waiting.
-  float urgency = 0;
-  /// If they would wait longer than this, they let others choose first.
-  int32_t deferral = INT32_MAX;
-  bool mergeControls = true;
+  double urgency = 0;
+  /// Whether, if it has to wait, it lets others choose first.
+  bool yields = false;
+  /// Whether its ring is in order of destination address, which saves pointers,
+  /// and not of sender, which keeps consecutive routes alike.
+  bool byAddress = false;
 };
 
-struct Dispatched {
-  Schedule schedule;
-  int32_t horizon = 0;
-};
-
-/// Places every job, unless the horizon would exceed `limit`.
-std::optional<Dispatched> dispatch(const JobList &list, const Policy &policy,
-                                   int32_t limit);
+/// Places every job on `timeline`, unless the horizon would exceed `limit`.
+bool dispatch(const JobList &list, const ChannelList &layout,
+              const Policy &policy, int32_t limit, Timeline &timeline);
 
 } // namespace tile::scheduler
 

@@ -4,6 +4,7 @@
 
 #include "Dispatcher.h"
 #include "Events.h"
+#include "Matching.h"
 #include "tile/Support/Error.h"
 
 #include "llvm/Support/Parallel.h"
@@ -61,36 +62,188 @@ static llvm::Error checkSchedulable(const ExchangePhase &phase) {
   return llvm::Error::success();
 }
 
+/// A later attempt must save a cycle for each so many bytes that it adds to the
+/// largest row.
+constexpr uint32_t kRowBytesPerCycle = 4;
+/// About what the first word of a phase needs to arrive, over a middling route.
+constexpr int64_t kLatency = 130;
+/// Shorter streams are not worth cutting, nor shorter jobs repeating.
+constexpr size_t kLongItems = 32;
+/// Phases with more receivers than this get only the attempts that matter most.
+constexpr size_t kLargePhase = 100'000;
+
+/// Each channel keeps to its ring. This gives the smallest rows, and is hard to
+/// beat on regular traffic.
+constexpr Policy kRotation{.patience = 64, .lookahead = 32};
+constexpr Policy kRotationByAddress{
+    .patience = 64, .lookahead = 32, .byAddress = true};
+/// Each channel takes whichever sender is readiest and busiest.
+constexpr Policy kGreedy{.lookahead = 8, .urgency = 0.1};
+constexpr Policy kWideGreedy{.lookahead = 32, .urgency = 0.1};
+constexpr Policy kUnstagedGreedy{
+    .staged = false, .lookahead = 16, .urgency = 0.03};
+constexpr Policy kYieldingGreedy{
+    .staged = false, .lookahead = 16, .urgency = 0.1, .yields = true};
+/// Each channel waits for as long as it takes, which never breaks a stream.
+constexpr Policy kStrict{.patience = kMaxStart};
+constexpr Policy kStrictByAddress{.patience = kMaxStart, .byAddress = true};
+
+namespace {
+
+/// One way of cutting a phase into jobs.
+struct Workload {
+  Workload(const ExchangePhase &phase, const JobOptions &options)
+      : list(phase, options), layout(list) {
+    for (const Job &job : list.jobs) {
+      items += job.getItems();
+      hasPairedJobs |= job.paired;
+    }
+  }
+
+  JobList list;
+  ChannelList layout;
+  size_t items = 0;
+  bool hasPairedJobs = false;
+};
+
+/// Tries strategies, the likeliest first, until one comes close to the bound.
+class Search {
+public:
+  Search(const ExchangePhase &phase, const SchedulerOptions &options)
+      : phase(phase), maxRowBytes(options.maxRowBytes.value_or(UINT32_MAX)),
+        bound(getLowerBound(phase)) {}
+
+  llvm::Expected<ScheduledPhase> run();
+
+private:
+  void tryOrders(const Workload &workload);
+  void tryNarrowing(const Workload &workload);
+  void attempt(const Workload &workload, const Policy &policy);
+  void attempt(const Workload &workload,
+               function_ref<bool(int32_t, Timeline &)> placeJobs);
+  void consider(Schedule schedule, PhaseReport report);
+
+  /// Whether the best horizon is at most `fraction` above what is possible.
+  bool isWithin(double fraction) const {
+    return best && best->report.horizon <=
+                       double(bound.cycles) * (1 + fraction) + kLatency;
+  }
+
+  const ExchangePhase &phase;
+  uint32_t maxRowBytes;
+  LowerBound bound;
+  std::optional<ScheduledPhase> best;
+  /// Of the attempts whose rows were too large, the one that came closest.
+  std::optional<PhaseReport> closest;
+};
+
+} // namespace
+
+void Search::consider(Schedule schedule, PhaseReport report) {
+  auto getCost = [](const PhaseReport &each) {
+    return each.horizon + each.maxRowBytes / kRowBytesPerCycle;
+  };
+  if (report.maxRowBytes > maxRowBytes) {
+    if (!closest || report.maxRowBytes < closest->maxRowBytes)
+      closest = std::move(report);
+  } else if (!best || getCost(report) < getCost(best->report)) {
+    best = {std::move(schedule), std::move(report)};
+  }
+}
+
+void Search::attempt(const Workload &workload,
+                     function_ref<bool(int32_t, Timeline &)> placeJobs) {
+  if (isWithin(0.01))
+    return;
+  // The only rule that a timeline may break is alignment. That is rare, and is
+  // impossible without merged controls.
+  for (bool mergeControls : {true, false}) {
+    Timeline timeline(workload.list, mergeControls);
+    if (!placeJobs(best ? best->report.horizon - 1 : kMaxStart, timeline))
+      return;
+    Schedule schedule = timeline.takeSchedule();
+    llvm::Expected<PhaseReport> report = measure(schedule, phase);
+    if (report || !mergeControls)
+      return consider(std::move(schedule), llvm::cantFail(std::move(report)));
+    llvm::consumeError(report.takeError());
+  }
+}
+
+void Search::attempt(const Workload &workload, const Policy &policy) {
+  attempt(workload, [&](int32_t limit, Timeline &timeline) {
+    return dispatch(workload.list, workload.layout, policy, limit, timeline);
+  });
+}
+
+void Search::tryOrders(const Workload &workload) {
+  const auto &[list, layout, items, hasPairedJobs] = workload;
+  attempt(workload, kRotation);
+  if (list.dependencies.empty() && !layout.isTangled &&
+      items >= kLongItems * layout.streams.size())
+    attempt(workload, [&](int32_t limit, Timeline &timeline) {
+      return placeByMatching(list, layout, limit, timeline);
+    });
+  if (list.receivers.size() > kLargePhase) {
+    if (!isWithin(0.2))
+      attempt(workload, kGreedy);
+  } else if (!isWithin(0.03)) {
+    attempt(workload, kWideGreedy);
+    attempt(workload, kUnstagedGreedy);
+    attempt(workload, kRotationByAddress);
+  }
+  if (!best && closest)
+    for (const Policy &policy : {kRotationByAddress, kStrict, kStrictByAddress})
+      attempt(workload, policy);
+}
+
+/// Multicasts whose groups overlap at random seldom find all their tiles free.
+void Search::tryNarrowing(const Workload &workload) {
+  if (isWithin(0.2) || !workload.layout.isTangled ||
+      workload.items < kLongItems * workload.list.jobs.size())
+    return;
+  Workload narrowed(phase, {.senderBudget = bound.cycles});
+  attempt(narrowed, kUnstagedGreedy);
+  if (!isWithin(0.3))
+    attempt(narrowed, kYieldingGreedy);
+}
+
+llvm::Expected<ScheduledPhase> Search::run() {
+  Workload paired(phase, {});
+  tryOrders(paired);
+  tryNarrowing(paired);
+  // Ordinary windows take fewer controls, and never wait for a change of
+  // leader.
+  if (paired.hasPairedJobs && !isWithin(0.5))
+    tryOrders(Workload(phase, {.pair = false}));
+
+  if (best) {
+    best->report.lowerBound = bound;
+    return std::move(*best);
+  }
+  if (!closest)
+    return makeError("it would take more than {0} cycles", kMaxStart);
+  int tile =
+      std::ranges::max_element(closest->rowBytes) - closest->rowBytes.begin();
+  size_t numTransfers =
+      llvm::count_if(phase.transfers, [&](const Transfer &transfer) {
+        return transfer.source == tile ||
+               llvm::any_of(
+                   transfer.destinations,
+                   [&](const Destination &each) { return each.tile == tile; });
+      });
+  return makeError("no schedule that was tried keeps every row within {0} "
+                   "bytes. In the most compact, tile {1} needs {2} bytes for "
+                   "the {3} transfers that it takes part in; raise the limit, "
+                   "or use fewer and longer transfers",
+                   maxRowBytes, tile, closest->maxRowBytes, numTransfers);
+}
+
 llvm::Expected<ScheduledPhase>
 tile::schedulePhase(const ExchangePhase &phase,
                     const SchedulerOptions &options) {
   if (llvm::Error error = checkSchedulable(phase))
     return error;
-  JobList jobs(phase, {});
-  std::optional<ScheduledPhase> best;
-  for (Policy policy : {Policy{.patience = 32, .lookahead = 32},
-                        Policy{.lookahead = 32, .urgency = 0.1F}}) {
-    for (bool merge : {true, false}) {
-      policy.mergeControls = merge;
-      std::optional<Dispatched> result =
-          dispatch(jobs, policy, best ? best->report.horizon - 1 : kMaxStart);
-      if (!result)
-        break;
-      llvm::Expected<PhaseReport> report = measure(result->schedule, phase);
-      if (report) {
-        best = {std::move(result->schedule), std::move(*report)};
-        break;
-      }
-      llvm::consumeError(report.takeError());
-    }
-  }
-  if (!best)
-    return makeError("it would take more than {0} cycles", kMaxStart);
-  if (best->report.maxRowBytes > options.maxRowBytes.value_or(UINT32_MAX))
-    return makeError("a row needs {0} bytes, but the limit is {1}",
-                     best->report.maxRowBytes, *options.maxRowBytes);
-  best->report.lowerBound = getLowerBound(phase);
-  return std::move(*best);
+  return Search(phase, options).run();
 }
 
 llvm::Expected<std::vector<ScheduledPhase>>

@@ -15,6 +15,9 @@ constexpr int kMaxStoreLag = getStoreLag(kNumTiles - 1);
 Timeline::Timeline(const JobList &list, bool mergeControls)
     : list(list), mergeControls(mergeControls), tiles(kNumTiles) {
   schedule.messages.reserve(list.jobs.size());
+  for (const Job &job : list.jobs)
+    for (const Receiver &receiver : list.getReceivers(job))
+      tiles[receiver.tile].itemsToReceive += job.getItems();
   for (auto [number, tile] : llvm::enumerate(tiles)) {
     tile.baseIsM6 = list.hasM6[number];
     tile.elements.resize(std::bit_width(list.contended[number]));
@@ -40,8 +43,10 @@ bool Timeline::collidesWithItself(const Piece &piece) const {
   });
 }
 
-Piece Timeline::getPiece(const Job &job, int32_t first) const {
-  Piece piece{&job, first, std::min(job.getItems() - first, kMaxMessageItems)};
+Piece Timeline::getPiece(const Job &job, int32_t first,
+                         int32_t maxItems) const {
+  Piece piece{&job, first,
+              std::min({job.getItems() - first, maxItems, kMaxMessageItems})};
   while (collidesWithItself(piece))
     piece.items = (piece.items + 1) / 2;
   return piece;
@@ -193,6 +198,9 @@ void Timeline::addWindow(int number, const Window &window) {
     tile.slots.take(window.getFormatTime() + window.items);
   }
   tile.lastWindow = window;
+  leastHorizon = std::max(leastHorizon, window.getStoreTime() +
+                                            tile.itemsToReceive + kDrainCycles);
+  tile.itemsToReceive -= window.items;
 
   if (tile.elements.empty())
     return;
@@ -241,7 +249,7 @@ int32_t Timeline::place(const Piece &piece, int32_t start) {
     drained =
         std::max(drained, window.getStoreTime() + piece.items + kDrainCycles);
   }
-  horizon = std::max(horizon, drained);
+
   record(piece, start);
   return drained;
 }

@@ -10,6 +10,9 @@
 
 namespace tile::scheduler {
 
+/// No message starts after this time, which keeps all times within 32 bits.
+constexpr int32_t kMaxStart = 1 << 30;
+
 /// The part of a job that one message carries.
 struct Piece {
   const Job *job;
@@ -37,8 +40,9 @@ public:
   /// misaligned.
   Timeline(const JobList &list, bool mergeControls);
 
-  /// Returns the longest piece from item `first` on that can be one message.
-  Piece getPiece(const Job &job, int32_t first) const;
+  /// Returns a piece from item `first` on that can be one message.
+  Piece getPiece(const Job &job, int32_t first,
+                 int32_t maxItems = kMaxMessageItems) const;
   Readiness getReadiness(const Piece &piece) const;
 
   /// Returns the first start from `time` on at which the piece fits. `time`
@@ -53,8 +57,9 @@ public:
   /// write. Returns when its last store has drained.
   int32_t place(const Piece &piece, int32_t start);
 
-  int32_t getLastSendEnd(int tile) const { return tiles[tile].lastSendEnd; }
-  int32_t getHorizon() const { return horizon; }
+  /// No completion of the schedule ends sooner. Once every job is placed, this
+  /// is when the last store drains.
+  int64_t getLeastHorizon() const { return leastHorizon; }
   Schedule takeSchedule() { return std::move(schedule); }
 
 private:
@@ -73,6 +78,7 @@ private:
     bool baseIsM6 = false;
     int32_t baseSince = 0;
     int32_t lastSendEnd = 0;
+    int64_t itemsToReceive = 0;
     /// Empty unless the tile has contended elements.
     std::vector<ElementUse> elements;
   };
@@ -98,7 +104,7 @@ private:
   bool hasContention = false;
   std::vector<Tile> tiles;
   Schedule schedule;
-  int32_t horizon = 0;
+  int64_t leastHorizon = 0;
 };
 
 } // namespace tile::scheduler

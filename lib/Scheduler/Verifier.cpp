@@ -1,9 +1,8 @@
 //===- Verifier.cpp - Whether a schedule carries out its phase ------------===//
 
-#include "Dispatcher.h"
 #include "Events.h"
 #include "Hazards.h"
-#include "Occupancy.h"
+#include "Timeline.h"
 #include "tile/Support/Error.h"
 
 #include <bitset>

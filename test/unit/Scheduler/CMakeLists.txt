@@ -1,0 +1,9 @@
+add_tile_unit_test(SchedulerTests
+  SOURCES
+  SchedulerTest.cpp
+  ScheduleTest.cpp
+
+  LINK
+  TileScheduler
+  TileSimulator
+)

@@ -1,0 +1,217 @@
+//===- SchedulerTest.cpp - Schedules, judged by the simulated fabric ------===//
+
+#include "tile/Scheduler/Scheduler.h"
+
+#include "tile/Simulator/Judge.h"
+
+#include "llvm/Support/Parallel.h"
+#include "gmock/gmock.h"
+
+#include <random>
+
+using namespace tile;
+using testing::HasSubstr;
+
+/// Schedules `phase`, and expects the simulator to agree with the report.
+static ScheduledPhase scheduleAndJudge(const ExchangePhase &phase,
+                                       const SchedulerOptions &options = {}) {
+  ScheduledPhase result;
+  EXPECT_EQ(llvm::toString(schedulePhase(phase, options).moveInto(result)), "");
+  EXPECT_EQ(llvm::toString(verify(result.schedule, phase)), "");
+  PhaseRows rows = llvm::cantFail(assembleRows(
+      getTimedRows(result.schedule, phase), kSramBegin, phase.iterations));
+  Verdict verdict;
+  EXPECT_EQ(llvm::toString(judgePhase(phase, rows).moveInto(verdict)), "");
+  EXPECT_EQ(verdict.horizon, result.report.horizon);
+  EXPECT_EQ(verdict.rowBytes, result.report.maxRowBytes);
+  EXPECT_EQ(verdict.patchedWords, result.report.maxPatchedWords);
+  return result;
+}
+
+static std::string getFailure(const ExchangePhase &phase,
+                              const SchedulerOptions &options = {}) {
+  return llvm::toString(schedulePhases({{}, phase}, options).takeError());
+}
+
+/// Tiles `first`, `first + step`, ... each multicast `words` to them all.
+static void addAllGather(ExchangePhase &phase, int first, int step, int count,
+                         uint32_t words, AddressSequence from, uint32_t to) {
+  for (int member = 0; member < count; ++member) {
+    Transfer transfer{first + step * member, words, from};
+    for (int other = 0; other < count; ++other)
+      transfer.destinations.push_back(
+          {first + step * other, to + 4 * words * member});
+    phase.transfers.push_back(transfer);
+  }
+}
+
+namespace {
+
+/// Makes phases that are small but crowded, so that everything collides.
+class PhaseGenerator {
+public:
+  explicit PhaseGenerator(unsigned seed) : random(seed) {
+    for (int count = draw(1, 6); count > 0; --count)
+      pairs.push_back(2 * draw(0, kNumTiles / 2 - 1));
+    maxWords = pick({2, 8, 60, 200, 200, 9000});
+    alignment = pick({4, 8, 8});
+    span = pick({0x100, 0x8000, 0x30000});
+    targets = pick({kSources, 0xA8000, 0xA8000});
+    iterations = pick({1, 1, 3});
+  }
+
+  ExchangePhase generate() {
+    ExchangePhase phase{"random", iterations};
+    for (int count = draw(1, maxWords > 1000 ? 12 : 150); count > 0; --count)
+      phase.transfers.push_back(drawTransfer());
+    return phase;
+  }
+
+private:
+  static constexpr int kSources = 0x64000;
+
+  int draw(int low, int high) { return low + int(random() % (high - low + 1)); }
+  int pick(ArrayRef<int> values) { return values[random() % values.size()]; }
+  uint32_t drawAddress(int base) {
+    return base + draw(0, span) / alignment * alignment;
+  }
+
+  AddressSequence drawSource() {
+    AddressSequence address{drawAddress(kSources)};
+    if (iterations == 1 || draw(0, 2) == 0)
+      return address;
+    if (draw(0, 5) == 0)
+      return AddressSequence::get(
+          {address.first, drawAddress(kSources), drawAddress(kSources)});
+    address.stride = pick({0x2000, 0x2000, 0x2000, -0x1000, 4});
+    return address;
+  }
+
+  Transfer drawTransfer() {
+    Transfer transfer{pick(pairs) + draw(0, 1), uint32_t(draw(1, maxWords)),
+                      drawSource()};
+    if (alignment == 8 && draw(0, 7) != 0)
+      transfer.words += transfer.words % 2;
+    bool wholePairs = draw(0, 1);
+    for (int count = draw(1, 3); count > 0; --count) {
+      int tile = pick(pairs) + draw(0, 1);
+      transfer.destinations.push_back({tile, drawAddress(targets)});
+      if (wholePairs || tile == transfer.source)
+        transfer.destinations.push_back(
+            {getPartner(tile), drawAddress(targets)});
+    }
+    return transfer;
+  }
+
+  std::mt19937 random;
+  std::vector<int> pairs;
+  int maxWords, alignment, span, targets, iterations;
+};
+
+} // namespace
+
+TEST(Scheduler, RandomPhasesRunRight) {
+  int paired = 0, relayed = 0, switched = 0, patched = 0;
+  for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    auto [schedule, report] = scheduleAndJudge(PhaseGenerator(seed).generate());
+    for (const ScheduledMessage &message : schedule.messages) {
+      paired += message.paired;
+      relayed += message.relay.has_value();
+    }
+    switched += !schedule.baseWrites.empty();
+    patched += report.maxPatchedWords > 0;
+  }
+  EXPECT_GT(std::min({paired, relayed, switched, patched}), 20);
+}
+
+TEST(Scheduler, EveryShortLengthLoopsBack) {
+  for (int step : {1, 46}) {
+    ExchangePhase phase;
+    for (uint32_t words = 1; words <= 200; ++words)
+      addAllGather(phase, 2 * (words % 23), step, 4, words, {0x60000},
+                   0x80000 + 0xD00 * (words / 23));
+    scheduleAndJudge(phase);
+  }
+}
+
+TEST(Scheduler, AnEmptyPhaseHasNoRows) {
+  EXPECT_EQ(scheduleAndJudge({}).report.horizon, 0);
+}
+
+TEST(Scheduler, OneClassOfMulticastFollowsTheOther) {
+  ExchangePhase phase{"operands", 27};
+  for (int row = 0; row < 4; ++row)
+    addAllGather(phase, 24 * row, 1, 24, 200, {0x60000}, 0x80000);
+  for (int column = 0; column < 24; ++column)
+    addAllGather(phase, column, 24, 4, 500, {0xA0000, 0x1000}, 0x90000);
+  auto [schedule, report] = scheduleAndJudge(phase);
+  // The rows of the grid are whole pairs, and its columns are not.
+  EXPECT_EQ(report.lowerBound.cycles, 24 * 200 / 2 + 4 * 500);
+  EXPECT_LT(report.horizon, report.lowerBound.cycles + 250);
+  EXPECT_EQ(schedule.baseWrites.size(), 96U);
+  EXPECT_EQ(report.maxPatchedWords, 0U);
+}
+
+TEST(Scheduler, UnevenAllToAllsComeCloseToTheBound) {
+  std::mt19937 random(1);
+  ExchangePhase phase;
+  for (int from = 0; from < 8; ++from)
+    for (int to = 0; to < 8; ++to)
+      if (from != to)
+        phase.transfers.push_back({from,
+                                   uint32_t(500 + random() % 500),
+                                   {0x60000},
+                                   {{to, 0x80000U + 0x1000 * from}}});
+  PhaseReport report = scheduleAndJudge(phase).report;
+  EXPECT_LT(report.horizon, report.lowerBound.cycles * 1.03 + 100);
+}
+
+TEST(Scheduler, TangledMulticastsAreSentSeveralTimes) {
+  std::mt19937 random(1);
+  ExchangePhase phase;
+  for (uint32_t index = 0; index < 400; ++index) {
+    Transfer transfer{int(index % 200), 99, {0x60000}};
+    for (int other = 0; other < 10; ++other)
+      transfer.destinations.push_back(
+          {20 * other + int(random() % 20), 0x80000 + 400 * index});
+    phase.transfers.push_back(transfer);
+  }
+  auto [schedule, report] = scheduleAndJudge(phase);
+  EXPECT_GT(schedule.messages.size(), 2 * phase.transfers.size());
+  EXPECT_LT(report.horizon, 2 * report.lowerBound.cycles);
+}
+
+TEST(Scheduler, GivesUpCyclesForARowBudget) {
+  ExchangePhase phase{"gather"};
+  addAllGather(phase, 0, 1, 40, 64, {0x60000}, 0x80000);
+  PhaseReport fast = scheduleAndJudge(phase).report;
+  uint32_t budget = fast.maxRowBytes * 3 / 4;
+  PhaseReport small = scheduleAndJudge(phase, {budget}).report;
+  EXPECT_LE(small.maxRowBytes, budget);
+  EXPECT_GT(small.horizon, fast.horizon);
+  EXPECT_THAT(
+      getFailure(phase, {100}),
+      testing::ContainsRegex("phase 1 \"gather\": no schedule .* within "
+                             "100 bytes.* tile .* the 40 transfers"));
+}
+
+TEST(Scheduler, NamesWhatTheFabricCannotDo) {
+  Transfer good{0, 4, {0x60000}, {{1, 0x80000}}};
+  EXPECT_THAT(
+      getFailure({"p", 1, {good, {5, 4, {0x60000}, {{5, 0x80000}}}}}),
+      HasSubstr("phase 1 \"p\": transfer 1: tile 5 sends only to itself"));
+  EXPECT_THAT(getFailure({"p", 1, {good, {5, 4, {0x100}, {{6, 0x80000}}}}}),
+              HasSubstr("phase 1 \"p\": transfer 1: 4 words at source"));
+}
+
+TEST(Scheduler, PhasesInParallelMatchPhasesAlone) {
+  std::vector<ExchangePhase> phases;
+  for (unsigned seed = 0; seed < 12; ++seed)
+    phases.push_back(PhaseGenerator(seed).generate());
+  llvm::parallel::strategy = llvm::hardware_concurrency(4);
+  std::vector<ScheduledPhase> results = llvm::cantFail(schedulePhases(phases));
+  for (auto [phase, result] : llvm::zip_equal(phases, results))
+    EXPECT_TRUE(llvm::cantFail(schedulePhase(phase)).schedule ==
+                result.schedule);
+}
