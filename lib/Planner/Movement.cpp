@@ -127,15 +127,16 @@ double Relayout::getDuplication() const {
 
 ReduceScatter::ReduceScatter(const Form &source, const Layout &destination,
                              int64_t stage, int64_t stages)
-    : Movement(source, destination), accumulates(stage != 0) {
+    : Movement(source, destination) {
   Shape shape = source.layout.getShape(), one = shape;
   one.front() = 1;
   // The first stage has no subtotal to start from, and takes a slice instead.
   auto getEnd = [&](int64_t done) {
     return done == 0 ? 0 : 1 + (shape.front() - 1) * done / stages;
   };
+  firstSlice = getEnd(stage);
   Index origin(shape.size(), 0);
-  for (origin[0] = getEnd(stage); origin[0] < getEnd(stage + 1); ++origin[0])
+  for (origin[0] = firstSlice; origin[0] < getEnd(stage + 1); ++origin[0])
     slices.push_back(
         View(shape).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
 }
@@ -164,15 +165,25 @@ static Kernel getSumKernel(ScalarType type, int64_t partials,
 Delivery ReduceScatter::deliver(const Piece &piece) const {
   int64_t size = piece.size(), elementBytes = getByteSize(source.type);
   std::optional<Place> seed;
-  if (accumulates)
+  if (firstSlice != 0)
     seed = {kSubtotal};
   bool alone = !seed && slices.size() == 1;
 
   std::vector<Run> runs, slice;
   int64_t slots = 0;
-  for (const View &view : slices) {
-    slice.clear();
-    tracer.trace(view, destination, piece.shard, piece.begin, piece.end, slice);
+  const Partition &stack = source.layout.dims.front();
+  bool alike = *llvm::max_element(stack.extents) == 1;
+  for (auto [number, view] : llvm::enumerate(slices)) {
+    // Slices with tiles of their own differ in nothing else.
+    if (alike && number > 0) {
+      for (Run &run : slice)
+        run.tile += stack.tiles[firstSlice + number] -
+                    stack.tiles[firstSlice + number - 1];
+    } else {
+      slice.clear();
+      tracer.trace(view, destination, piece.shard, piece.begin, piece.end,
+                   slice);
+    }
     if (!seed && !alone && slice.size() == 1 && slice[0].tile == piece.tile &&
         slice[0].length == size && slice[0].sourceStride == 1 &&
         slice[0].source * elementBytes % 8 == 0) {

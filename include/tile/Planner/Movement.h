@@ -81,7 +81,7 @@ private:
   int64_t getFanIn() const override { return slices.size(); }
 
   std::vector<View> slices;
-  bool accumulates;
+  int64_t firstSlice;
 };
 
 } // namespace tile::planner
