@@ -1,0 +1,56 @@
+"""What the benchmarks share: the tools, their reports, and the yardstick."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+TOOLS = ROOT / "build" / "bin"
+
+Report = dict[str, Any]
+
+
+@dataclass
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def measure(*command: str | Path) -> Usage:
+    """Runs a command that must succeed, and discards its standard output."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    seconds = time.perf_counter() - start
+    return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def run_tool(tool: str, subject: Path, *flags: str | Path) -> tuple[Report, Usage]:
+    """Runs tile-compile or tile-run, and returns its report."""
+    report = subject.with_name("report.json")
+    usage = measure(TOOLS / tool, subject, *flags, "--report", report)
+    return json.loads(report.read_text()), usage
+
+
+def measure_yardstick() -> float | None:
+    """The seconds of a fixed piece of work, if the folder that holds it is there."""
+    script = SHARED / "yardstick"
+    return float(subprocess.check_output([script])) if script.exists() else None
+
+
+def write_mlp(path: Path, rows: int, width: int, hidden: int) -> Path:
+    """Writes the example MLP at another size."""
+    sizes = {"729": rows, "1152": width, "4304": hidden}
+    text = (ROOT / "docs/examples/siglip_mlp.mlir").read_text()
+    path.write_text(re.sub(r"(729|1152|4304)(?=x)", lambda size: str(sizes[size[0]]), text))
+    return path

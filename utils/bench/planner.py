@@ -1,0 +1,92 @@
+#!/usr/bin/python3
+"""Measures the planner: the SigLIP MLP, and default plans beside autotuned ones."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from harness import measure_yardstick, run_tool, write_mlp
+
+REPLICATE = "--host-replicates-inputs"
+
+# What it stands for, GEMM or MLP, its three sizes, and the tiles.
+SHAPES = [
+    ("square", "gemm", (2048, 2048, 2048), 1472),
+    ("skinny", "gemm", (128, 4096, 4096), 1472),
+    ("tall", "gemm", (8192, 512, 1024), 1472),
+    ("one row", "gemm", (1, 4096, 4096), 1472),
+    ("odd", "gemm", (1001, 777, 1333), 1472),
+    ("odd", "mlp", (577, 1024, 4096), 1472),
+    ("tiny", "mlp", (37, 50, 70), 1472),
+    ("few tiles", "mlp", (256, 512, 1024), 24),
+    ("nearly full", "gemm", (1280, 1536, 2048), 64),
+    ("nearly full", "mlp", (192, 2048, 3072), 64),
+]
+
+
+def write_gemm(path: Path, rows: int, inner: int, columns: int) -> Path:
+    lhs, rhs = f"tensor<{rows}x{inner}xf16>", f"tensor<{inner}x{columns}xf16>"
+    result = f"tensor<{rows}x{columns}xf16>"
+    path.write_text(f"""
+func.func @gemm(%x: {lhs}, %w: {rhs} {{mid.parameter}}) -> {result} {{
+  %zero = arith.constant dense<0.0> : {result}
+  %y = linalg.matmul ins(%x, %w : {lhs}, {rhs}) outs(%zero : {result}) -> {result}
+  return %y : {result}
+}}""")
+    return path
+
+
+def measure_mlp(folder: Path) -> None:
+    model, package = write_mlp(folder / "mlp.mlir", 729, 1152, 4304), folder / "mlp.ipuexe"
+    yardstick = measure_yardstick()
+    print("| MLP | Grids | Simulated cycles | Compile s | Yardsticks | Run s | Error |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for name, flags in [("inputs replicated", [REPLICATE]), ("input arrives once", [])]:
+        plan, compiling = run_tool("tile-compile", model, "-o", package, *flags)
+        run, running = run_tool("tile-run", package, "--random-inputs")
+        checked, _ = run_tool("tile-run", package, "--random-inputs", "--check", model)
+        ratio = f"{compiling.seconds / yardstick:.1f}" if yardstick else "-"
+        print(
+            f"| {name} | {' '.join(plan['grids'])} | {run['cycles']:,} | {compiling.seconds:.1f}"
+            f" | {ratio} | {running.seconds:.1f} | {checked['check'][0]['relative_error']:.4f} |"
+        )
+
+
+def measure_shapes(folder: Path, seconds: float, only: list[int] | None) -> None:
+    print(
+        "\n| Shape | Tiles | Bytes a tile | Estimated | Predicted | Simulated | Autotuned | Plans | Gap |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    package = folder / "model.ipuexe"
+    for name, kind, sizes, tiles in [SHAPES[i] for i in only] if only else SHAPES:
+        model = (write_gemm if kind == "gemm" else write_mlp)(folder / "model.mlir", *sizes)
+        flags = ["-o", str(package), f"--tiles={tiles}"]
+        plan, _ = run_tool("tile-compile", model, *flags)
+        run, _ = run_tool("tile-run", package, "--timing-only")
+        search, _ = run_tool("tile-compile", model, *flags, f"--autotune={seconds}")
+        best = run_tool("tile-run", package, "--timing-only")[0]["cycles"]
+        estimate = next(f["estimated_cycles"] for f in plan["finalists"] if f["won"])
+        tried = {tuple(f["grids"]) for f in search["finalists"] if f["scheduled_cycles"]}
+        print(
+            f"| {name} {kind} {'x'.join(map(str, sizes))} | {tiles} | {run['memory_bytes']:,}"
+            f" | {estimate:,} | {plan['predicted_cycles']:,} | {run['cycles']:,} | {best:,}"
+            f" | {len(tried)} | {run['cycles'] / best - 1:.1%} |",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["mlp", "shapes"], help="default: both")
+    parser.add_argument("--autotune", type=float, default=20, help="seconds for each shape")
+    parser.add_argument("--shapes", type=int, nargs="+", help="only those at these positions")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if options.part != "shapes":
+            measure_mlp(Path(folder))
+        if options.part != "mlp":
+            measure_shapes(Path(folder), options.autotune, options.shapes)
+
+
+if __name__ == "__main__":
+    main()
