@@ -367,7 +367,8 @@ Node *Recognizer::matchKeyMask(Node *scores, int64_t width, double &scale) {
     std::swap(raw, mask);
   double total = scale;
   extractScale(raw, total);
-  if (!isKeyMask(mask) || !mayBeHalf(raw) || raw->fromHuge)
+  // A parameter here is a bias, which needs no such care.
+  if (!isKeyMask(mask) || mask->isParameter || !mayBeHalf(raw) || raw->fromHuge)
     return nullptr;
 
   auto constant = [&](double value) {

@@ -8,10 +8,14 @@
 #include "Stages.h"
 
 #include "tile/Target/FloatFormats.h"
+#include "tile/Target/Machine.h"
 
 using namespace tile;
 using namespace tile::importer;
 using enum ScalarType;
+
+/// A further stage of a reduction costs about as much as this many elements.
+constexpr int64_t kShortestRun = 24;
 
 namespace {
 class Selector {
@@ -38,6 +42,8 @@ private:
   Node *build(Node *node, Definition definition);
   Node *buildGemm(Definition gemm);
   Node *buildAdd(Node *node, ArrayRef<Node *> operands);
+  Node *buildReduce(ScalarOp op, Node *operand, int64_t width);
+  Node *padRuns(ScalarOp op, Node *operand, int64_t width, int64_t wider);
   Node *buildRepeat(Definition repeat);
   Node *saturate(Node *node);
   Node *store(Node *node, ScalarType type) {
@@ -151,6 +157,37 @@ Node *Selector::buildAdd(Node *node, ArrayRef<Node *> operands) {
       {Kind::Add, F16, node->size, {store(lhs, F16), store(rhs, F16)}});
 }
 
+/// Lengthens each run of `width` with elements that `op` ignores.
+Node *Selector::padRuns(ScalarOp op, Node *operand, int64_t width,
+                        int64_t wider) {
+  int64_t rows = operand->size / width, size = rows * wider;
+  Node *row = graph.iota(Strides::digit({rows, wider}, 0));
+  Node *column = graph.iota(Strides::digit({rows, wider}, 1));
+  Node *padded = graph.read(operand, {rows, width}, {row, column}, size);
+  Node *neutral = graph.getNeutral(op, operand->type, size);
+  if (neutral->isConstant(0))
+    return padded;
+  return graph.select(graph.compare(ScalarOp::CmpISLT, column, width), padded,
+                      neutral);
+}
+
+/// One worker reduces one run, so a few long runs are reduced in stages.
+Node *Selector::buildReduce(ScalarOp op, Node *operand, int64_t width) {
+  int64_t ideal =
+      std::max(kShortestRun, operand->size / (kNumTiles * kNumWorkers));
+  if (width <= 2 * ideal)
+    return graph.reduce(op, operand, width);
+  int64_t run = 2 * ideal;
+  while (run >= ideal / 2 && width % run != 0)
+    --run;
+  if (run < ideal / 2) {
+    run = ideal;
+    operand = padRuns(op, operand, width, llvm::alignTo(width, run));
+  }
+  return buildReduce(op, graph.reduce(op, operand, run),
+                     llvm::divideCeil(width, run));
+}
+
 Node *Selector::buildRepeat(Definition repeat) {
   size_t count = repeat.operands.size() / 3;
   for (auto [number, operand] : llvm::enumerate(repeat.operands))
@@ -170,6 +207,8 @@ Node *Selector::build(Node *node, Definition definition) {
     return graph.scalar(definition.op, definition.type, operands);
   case Kind::Gemm:
     return buildGemm(std::move(definition));
+  case Kind::Reduce:
+    return buildReduce(definition.op, operands[0], definition.width);
   case Kind::Repeat:
     return buildRepeat(std::move(definition));
   case Kind::Gather:

@@ -86,3 +86,28 @@ func.func @constants() -> (!pair, !pair, !pair, !pair, !pair) {
   return %a, %b, %dense, %held, %missing : !pair, !pair, !pair, !pair, !pair
 }
 {-# dialect_resources: { builtin: { held: "0x02000000003C0040" } } #-}
+
+// -----
+
+// A long reduction is spread over many workers. 1009 is prime, so it is padded.
+// CHECK-LABEL: @staged
+// CHECK: mid.view %arg0 <[2, 1009] to [2, 1032]
+// CHECK: mid.reduce [24]
+// CHECK: arith.select
+// CHECK: mid.reduce [43
+func.func @staged(%x: tensor<2x1009xf32>) -> tensor<2xf32> {
+  %lowest = arith.constant dense<0xFF800000> : tensor<2xf32>
+  %y = linalg.reduce { arith.maximumf } ins(%x : tensor<2x1009xf32>) outs(%lowest : tensor<2xf32>) dimensions = [1]
+  return %y : tensor<2xf32>
+}
+
+// -----
+
+// Zeros between the inserted elements are more than padding gives.
+// CHECK-LABEL: @interleaved
+// CHECK: arith.select
+func.func @interleaved(%x: tensor<2xf32>) -> tensor<8xf32> {
+  %zero = arith.constant dense<0.0> : tensor<8xf32>
+  %y = tensor.insert_slice %x into %zero[0] [2] [2] : tensor<2xf32> into tensor<8xf32>
+  return %y : tensor<8xf32>
+}
