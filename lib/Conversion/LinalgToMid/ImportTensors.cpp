@@ -37,10 +37,10 @@ void Importer::recordBound(Node *index, int64_t bound) {
     return Builder(entry).getI64IntegerAttr(
         known ? std::min(bound, known.getValue().getSExtValue()) : bound);
   };
+  // A model that clamps or wraps its indices gives a meaning to all of them.
   auto passesIndices = [](Node *node) {
     return node->isView() || node->is(ExtSI) || node->is(ExtUI) ||
-           node->is(TruncI) || node->is(MinSI) || node->is(MaxSI) ||
-           node->is(Select);
+           node->is(TruncI);
   };
   for (Node *node : collect(index, passesIndices)) {
     if (node->kind != Kind::Source || node->type == ScalarType::I1)
