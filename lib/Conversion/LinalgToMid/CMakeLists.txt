@@ -12,7 +12,11 @@ add_tile_library(TileLinalgToMid MLIR
   ImportScalars.cpp
   ImportTensors.cpp
   LinalgToMid.cpp
+  MatchGelu.cpp
+  MatchLayerNorm.cpp
+  MatchSoftmax.cpp
   Prepare.cpp
+  Product.cpp
   Recognizer.cpp
   SelectKernels.cpp
   Strides.cpp

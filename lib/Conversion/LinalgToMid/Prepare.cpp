@@ -8,6 +8,7 @@
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -66,7 +67,7 @@ static LogicalResult nameResources(ModuleOp module, ConstantNames &names) {
 
 static LogicalResult lowerTosa(ModuleOp module) {
   MLIRContext *context = module.getContext();
-  if (!context->getLoadedDialect("tosa"))
+  if (!context->getLoadedDialect<tosa::TosaDialect>())
     return success();
   TypeConverter converter;
   tosa::populateTosaTypeConversion(converter);
@@ -79,8 +80,9 @@ static LogicalResult lowerTosa(ModuleOp module) {
   // Nothing is illegal: an op that no pattern lowers stays, and is reported.
   ConversionTarget target(*context);
   target.markUnknownOpDynamicallyLegal([](Operation *op) {
-    return op->getName().getDialectNamespace() == "tosa" ? std::nullopt
-                                                         : std::optional(true);
+    bool lowers = isa_and_present<tosa::TosaDialect>(op->getDialect()) &&
+                  !isa<tosa::ConstShapeOp>(op);
+    return lowers ? std::nullopt : std::optional(true);
   });
   return applyPartialConversion(module, target, std::move(patterns));
 }
@@ -100,7 +102,8 @@ static void decomposeAggregate(Operation *op) {
     (void)linalg::lowerPack(rewriter, pack);
   else if (auto unpack = dyn_cast<linalg::UnPackOp>(op))
     (void)linalg::lowerUnPack(rewriter, unpack);
-  else if (auto parts = cast<linalg::SoftmaxOp>(op).decomposeOperation(rewriter);
+  else if (auto parts =
+               cast<linalg::SoftmaxOp>(op).decomposeOperation(rewriter);
            succeeded(parts))
     rewriter.replaceOp(op, *parts);
 }

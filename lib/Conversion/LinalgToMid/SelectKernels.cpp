@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Recognizer.h"
 #include "Stages.h"
 
 #include "tile/Target/FloatFormats.h"

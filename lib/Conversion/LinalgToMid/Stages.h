@@ -52,33 +52,6 @@ enum class Spelling : uint8_t { SumOfProducts, OneOp, Matmul };
 Node *buildContraction(Graph &graph, Node *summand, int64_t width,
                        Node *initial, ScalarType type, Spelling spelling);
 
-/// Finds the nodes whose values a tuned kernel can compute.
-class Recognizer {
-public:
-  /// With `narrow`, F32 values may be computed in F16.
-  Recognizer(Graph &graph, bool narrow) : graph(graph), narrow(narrow) {}
-
-  /// The kernel node that equals `node`, or else `node`.
-  Node *recognize(Node *node);
-
-private:
-  bool mayBeHalf(Node *node) const {
-    return node->type == ScalarType::F16 || (narrow && isFloat(node->type));
-  }
-  Node *matchHalfGemm(Node *node);
-  Node *matchGelu(Node *node);
-  Node *matchLayerNorm(Node *node);
-  Node *matchScaledNorm(Node *scaled, Node *shift);
-  Node *matchSoftmax(Node *node);
-  void extractScale(Node *&scores, double &scale);
-  Node *matchKeyMask(Node *scores, int64_t width, double &scale);
-
-  Graph &graph;
-  bool narrow;
-  /// Whether each function of one variable seen so far is a GELU.
-  llvm::StringMap<bool> verdicts;
-};
-
 /// Rebuilds `results` of the graph `from` in the graph `to`, with tuned kernels
 /// wherever they apply, and with the casts that those need.
 SmallVector<Node *> selectKernels(Graph &from, ArrayRef<Node *> results,

@@ -111,3 +111,13 @@ func.func @interleaved(%x: tensor<2xf32>) -> tensor<8xf32> {
   %y = tensor.insert_slice %x into %zero[0] [2] [2] : tensor<2xf32> into tensor<8xf32>
   return %y : tensor<8xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @tiled
+// CHECK-NEXT: mid.view %arg0 <[4] to [3, 4] at (d0, d1) -> (d1) to [12]>
+func.func @tiled(%x: tensor<4xf32>) -> tensor<12xf32> {
+  %multiples = tosa.const_shape {values = dense<3> : tensor<1xindex>} : () -> !tosa.shape<1>
+  %y = tosa.tile %x, %multiples : (tensor<4xf32>, !tosa.shape<1>) -> tensor<12xf32>
+  return %y : tensor<12xf32>
+}

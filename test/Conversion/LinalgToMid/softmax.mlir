@@ -1,5 +1,6 @@
 // DEFINE: %{import} = tile-opt %s --convert-linalg-to-mid
 // RUN: %{import}='narrow entry=attention' | FileCheck %s --check-prefix=ATTENTION
+// RUN: %{import}='narrow entry=guarded' | FileCheck %s --check-prefix=ATTENTION
 // RUN: %{import}='narrow entry=padded' | FileCheck %s --check-prefix=PADDED
 // RUN: %{import}='narrow entry=masked' | FileCheck %s --check-prefix=MASKED
 // RUN: %{import}='narrow entry=columns' | FileCheck %s --check-prefix=COLUMNS
@@ -31,6 +32,23 @@ func.func private @attend(%q: !x, %k: !x, %v: !x, %mask: !x) -> !x {
 func.func @attention(%q: !x, %k: !x, %v: !x) -> !x {
   %none = arith.constant dense<0.0> : !x
   %y = call @attend(%q, %k, %v, %none) : (!x, !x, !x, !x) -> !x
+  return %y : !x
+}
+
+// As PyTorch writes it, with zeros for a row of -inf.
+func.func @guarded(%q: !x, %k: !x, %v: !x) -> !x {
+  %scale = arith.constant dense<0.25> : !x
+  %lowest = arith.constant dense<0xFF800000> : !x
+  %zero = arith.constant dense<0.0> : !x
+  %true = arith.constant dense<true> : tensor<2x8xi1>
+  %scaled = arith.mulf %k, %scale : !x
+  %scores = call @product(%q, %scaled) : (!x, !x) -> !x
+  %p = linalg.softmax dimension(2) ins(%scores : !x) outs(%q : !x) -> !x
+  %hidden = arith.cmpf oeq, %scores, %lowest : !x
+  %all = linalg.reduce { arith.andi } ins(%hidden : tensor<2x8x8xi1>) outs(%true : tensor<2x8xi1>) dimensions = [2]
+  %rows = linalg.broadcast ins(%all : tensor<2x8xi1>) outs(%hidden : tensor<2x8x8xi1>) dimensions = [2]
+  %safe = arith.select %rows, %zero, %p : tensor<2x8x8xi1>, !x
+  %y = call @product(%safe, %v) : (!x, !x) -> !x
   return %y : !x
 }
 

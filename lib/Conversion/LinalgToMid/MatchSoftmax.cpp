@@ -1,0 +1,137 @@
+//===- MatchSoftmax.cpp - Knows a softmax by its factors ------------------===//
+
+#include "Product.h"
+#include "Recognizer.h"
+
+#include <cmath>
+#include <numbers>
+
+using namespace tile;
+using namespace tile::importer;
+using enum ScalarOp;
+
+/// What a mask adds to a score at least. It leaves half of F16's range to the
+/// scores themselves.
+constexpr float kMaskFloor = -32768;
+
+/// The kernel rounds its scale to F16, and the scale must take `kMaskFloor` to
+/// where the exponential is zero.
+static bool isUsableScale(double scale) {
+  return scale >= 0x1p-8 && scale <= 0x1p8;
+}
+
+/// Moves constant factors of `scores`, or of the matrices that it is the
+/// product of, into `scale`.
+void Recognizer::extractScale(Node *&scores, double &scale) {
+  auto extract = [&](Node *&node) {
+    Product product(graph, node);
+    Node *only = product.getOnly(1);
+    if (only && mayBeHalf(only) && isUsableScale(scale * product.coefficient)) {
+      scale *= product.coefficient;
+      node = only;
+    }
+  };
+  extract(scores);
+  if (scores->kind != Kind::Gemm)
+    return;
+  Definition gemm = *scores;
+  llvm::for_each(gemm.operands, extract);
+  scores = graph.get(std::move(gemm));
+}
+
+/// Matches scores plus a mask that all queries share. The mask is small, so it
+/// is cheap to bring it into a range where an F16 add is safe and accurate.
+Node *Recognizer::matchKeyMask(Node *scores, int64_t width, double &scale) {
+  auto [op, operands] = graph.decompose(scores);
+  auto isKeyMask = [&](Node *node) {
+    Index places = node->access.getBroadcastBoundaries();
+    return !places.empty() && places[places.size() - 2] == width;
+  };
+  if (op != AddF)
+    return nullptr;
+  Node *raw = operands[0], *mask = operands[1];
+  if (isKeyMask(raw))
+    std::swap(raw, mask);
+  double total = scale;
+  extractScale(raw, total);
+  // A parameter here is a bias, which needs no such care.
+  if (!isKeyMask(mask) || mask->isParameter || !mayBeHalf(raw) || raw->fromHuge)
+    return nullptr;
+
+  auto constant = [&](double value) {
+    return graph.real(ScalarType::F32, mask->size, value);
+  };
+  Node *top = graph.stretch(graph.reduce(MaximumF, mask, width), width);
+  mask = graph.binary(MulF, graph.scalar(SubF, ScalarType::F32, {mask, top}),
+                      constant(scale / total));
+  mask = graph.binary(MaxNumF, mask, constant(kMaskFloor));
+  scale = total;
+  return graph.get({Kind::Add, ScalarType::F16, raw->size, {raw, mask}});
+}
+
+/// Matches `exp(x) / sum(exp(x))`. Subtracting one number from a whole row of
+/// `x` changes nothing, so it does not matter whether that is the maximum. Sets
+/// `input` to what it is subtracted from.
+Node *Recognizer::matchPlainSoftmax(Node *node, Node *&input) {
+  Product product(graph, node);
+  if (product.coefficient != 1 || product.factors.size() != 2)
+    return nullptr;
+  auto [power, total] = std::minmax(
+      product.factors[0], product.factors[1],
+      [](const Factor &a, const Factor &b) { return a.power > b.power; });
+  Node *sum = getRowReduction(graph, total.node, AddF);
+  auto [op, operands] = graph.decompose(power.node);
+  if (power.power != 1 || total.power != -1 || (op != Exp && op != Exp2) ||
+      !sum ||
+      graph.stripRounding(sum->operands[0]) != graph.stripRounding(power.node))
+    return nullptr;
+
+  int64_t width = sum->width;
+  double scale = op == Exp ? 1 : std::numbers::ln2;
+  Node *scores = operands[0];
+  extractScale(scores, scale);
+  if (Term term = graph.decompose(scores);
+      term.op == SubF && isUniform(term.operands[1], 1, width))
+    scores = term.operands[0];
+  input = scores;
+  extractScale(scores, scale);
+  if (Node *masked = matchKeyMask(scores, width, scale))
+    scores = masked;
+  if (!mayBeHalf(scores))
+    return nullptr;
+  Node *values = graph.get({.kind = Kind::SoftmaxExp,
+                            .type = ScalarType::F16,
+                            .size = node->size,
+                            .operands = {scores},
+                            .width = width,
+                            .real = float(scale)});
+  return graph.get({.kind = Kind::SoftmaxDivide,
+                    .type = ScalarType::F16,
+                    .size = node->size,
+                    .operands = {values, values},
+                    .width = width});
+}
+
+/// Whether `node` says, in each place of a row, that all of `x` there is -inf.
+static bool isRowHidden(Graph &graph, Node *node, Node *x) {
+  Node *all = getRowReduction(graph, node, AndI);
+  Term test = all ? graph.decompose(all->operands[0]) : Term();
+  return test.op == CmpFOEQ && test.operands[1]->isConstant(-INFINITY) &&
+         graph.stripRounding(test.operands[0]) == graph.stripRounding(x);
+}
+
+/// PyTorch's attention gives zeros for a row of -inf. A product has no such
+/// row, and with a mask of keys only a sequence without any key has.
+Node *Recognizer::matchSoftmax(Node *node) {
+  Node *input = nullptr;
+  auto [op, operands] = graph.decompose(node);
+  if (op != Select)
+    return matchPlainSoftmax(node, input);
+  Node *softmax = matchPlainSoftmax(operands[2], input);
+  if (!softmax || !operands[1]->isConstant(0) ||
+      !isRowHidden(graph, operands[0], input) ||
+      !isUniform(operands[0], 1, softmax->width))
+    return nullptr;
+  Kind scores = graph.stripRounding(softmax->operands[0]->operands[0])->kind;
+  return scores == Kind::Gemm || scores == Kind::Add ? softmax : nullptr;
+}
