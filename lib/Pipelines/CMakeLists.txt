@@ -10,6 +10,7 @@ add_tile_library(TilePipelines MLIR
   TileExchangeToC600
   TileExchangeTransforms
   TileLinalgToMid
+  TileMidCalibration
   TileMidModelTransforms
   TileMidToExchange
 
@@ -27,6 +28,7 @@ add_tile_library(TileRegistration MLIR
   TileExchangeToC600
   TileLinalgToMid
   TileExchangeTransforms
+  TileExchangeDialect
   TileMidDialect
   TileMidModelTransforms
   TileMidToExchange

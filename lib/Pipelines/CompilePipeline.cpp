@@ -21,10 +21,13 @@ void tile::buildImportPipeline(OpPassManager &manager,
        .parameters = options.parameters,
        .narrow = options.precision != Precision::Keep}));
   manager.addPass(mid::createFormRepeatPass());
-  if (options.precision == Precision::Fp8)
-    manager.addPass(mid::createQuantizePass(
-        {.scale = options.fp8Scale ? std::to_string(*options.fp8Scale) : "",
-         .scales = options.fp8Scales}));
+  if (options.precision != Precision::Fp8)
+    return;
+  if (options.fp8Scale)
+    manager.addPass(
+        mid::createQuantizePass({.scale = std::to_string(*options.fp8Scale)}));
+  else
+    manager.addPass(mid::createCalibratePass(options.calibration));
 }
 
 void tile::buildPlanPipeline(OpPassManager &manager,

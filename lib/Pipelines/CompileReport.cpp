@@ -75,6 +75,7 @@ json::Object CompileReport::toJson() const {
     seconds[pass] = time;
   return json::Object{{"predicted_cycles", orNull(predictedCycles)},
                       {"grids", grids},
+                      {"fp8_scales", fp8Scales},
                       {"finalists", std::move(finalistList)},
                       {"phases", std::move(phaseList)},
                       {"notes", notes},
@@ -92,6 +93,12 @@ void CompileReport::printSummary(raw_ostream &os) const {
   os << formatv("Predicted: {0:N} simulated cycles\n", predictedCycles);
   if (!grids.empty())
     os << "Grids: " << llvm::join(grids, " ") << "\n";
+  if (llvm::any_of(fp8Scales, [](auto scale) { return scale.has_value(); })) {
+    os << "FP8 scales:";
+    for (std::optional<int> scale : fp8Scales)
+      os << ' ' << (scale ? std::to_string(*scale) : "none");
+    os << "\n";
+  }
 
   constexpr const char *kFinalistLine = "  {0,11} {1,11} {2,11}  {3}\n";
   os << "\n"

@@ -182,6 +182,10 @@ FailureOr<Compilation> Compiler::run() {
     return failure();
 
   Compilation result{{}, describeBuild(module, options.plan)};
+  std::vector<std::optional<int>> fp8Scales;
+  module.walk(
+      [&](mid::GemmOp gemm) { fp8Scales.push_back(gemm.getFp8Scale()); });
+  result.report.fp8Scales = fp8Scales;
   PlanOptions plan = options.plan;
   if (options.savedPlan) {
     if (llvm::Error error = options.savedPlan->checkSuits(result.plan))
@@ -210,6 +214,7 @@ FailureOr<Compilation> Compiler::run() {
     return failure();
 
   result.report = std::move(best->report);
+  result.report.fp8Scales = std::move(fp8Scales);
   result.report.secondsPerPass = std::move(seconds);
   result.plan.grids = result.report.grids;
   result.plan.mapping.assign(best->mapping.begin(), best->mapping.end());

@@ -10,6 +10,7 @@
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Pipelines/CompilePipeline.h"
@@ -34,6 +35,7 @@ void tile::registerPasses() {
   c600::registerC600Passes();
   registerExchangeToC600Passes();
   registerLinalgToMidPasses();
+  mid::registerCalibrationPasses();
   mid::registerMidModelPasses();
   exchange::registerExchangePasses();
   mid::registerPlanningPasses();

@@ -2,17 +2,17 @@ add_tile_library(TileHostData
   SOURCES
   Comparison.cpp
   HostTensor.cpp
+  Packing.cpp
   Safetensors.cpp
   TensorFiles.cpp
 
   LINK
-  TileTarget
+  TilePackage
 )
 
 add_tile_library(TileRuntime
   SOURCES
   InputSources.cpp
-  Packing.cpp
   Program.cpp
 
   LINK

@@ -161,6 +161,16 @@ llvm::Expected<HostTensor> tile::convertTensor(const HostTensor &tensor,
   return HostTensor::own(type, tensor.shape, std::move(bytes));
 }
 
+llvm::Expected<HostTensor> tile::conformTensor(const HostTensor &tensor,
+                                               ScalarType type,
+                                               ArrayRef<int64_t> shape) {
+  if (ArrayRef(tensor.shape) != shape)
+    return makeError("the model takes {0}, but was given {1}",
+                     describeTensor(type, shape),
+                     describeTensor(tensor.type, tensor.shape));
+  return convertTensor(tensor, type);
+}
+
 llvm::Error tile::checkIndices(const HostTensor &tensor, int64_t bound) {
   return rejectFirst(
       tensor, "is not an index from 0 to " + llvm::Twine(bound - 1),

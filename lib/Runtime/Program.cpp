@@ -89,11 +89,8 @@ llvm::Expected<HostTensor> Program::setInput(size_t input,
   auto fail = [&](llvm::Error error) {
     return addContext(std::move(error), "'" + info.name + "'");
   };
-  if (tensor.shape != info.shape)
-    return fail(makeError("the model takes {0}, but was given {1}",
-                          describeTensor(info.type, info.shape),
-                          describeTensor(tensor.type, tensor.shape)));
-  llvm::Expected<HostTensor> typed = convertTensor(tensor, info.type);
+  llvm::Expected<HostTensor> typed =
+      conformTensor(tensor, info.type, info.shape);
   if (!typed)
     return fail(typed.takeError());
   if (info.indexBound && !isFloat(info.type))

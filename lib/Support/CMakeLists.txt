@@ -1,5 +1,6 @@
 add_tile_library(TileSupport
   SOURCES
+  CommandLine.cpp
   Error.cpp
   File.cpp
   Gzip.cpp

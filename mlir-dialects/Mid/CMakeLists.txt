@@ -14,3 +14,6 @@ tile_tablegen(MidInterfaces.td ${planning}/MidInterfaces.h.inc -gen-op-interface
 tile_tablegen(MidInterfaces.td ${planning}/MidInterfaces.cpp.inc -gen-op-interface-defs)
 tile_tablegen(Planning.td ${planning}/Planning.h.inc -gen-pass-decls -name Planning)
 tile_reference(Planning.td mid-planning.md -gen-pass-doc)
+
+tile_tablegen(Calibration.td tile/Dialect/Mid/Transforms/Calibration.h.inc -gen-pass-decls -name Calibration)
+tile_reference(Calibration.td mid-calibration.md -gen-pass-doc)

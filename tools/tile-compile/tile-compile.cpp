@@ -5,6 +5,7 @@
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/Registration.h"
 #include "tile/Scheduler/ProblemCompiler.h"
+#include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Target/ExchangeJson.h"
@@ -30,6 +31,7 @@ static constexpr char kOverview[] =
 
   tile-compile model.mlir -o model.ipuexe
   tile-compile model.mlir -o model.ipuexe --precision=fp8 --fp8-scale=-4
+  tile-compile model.mlir -o model.ipuexe --precision=fp8 --calibrate *.npz
   tile-compile model.mlir -o model.ipuexe --grid 4x92x4/4x1 --grid auto
   tile-compile model.mlir -o model.ipuexe --autotune 60 --save-plan plan.json
   tile-compile problem.json --emit=rows-json -o rows.json
@@ -76,6 +78,11 @@ static auto fp8Scale =
     option<int>("fp8-scale", "exponent",
                 "FP8 values stand for themselves times 2^exponent");
 static cl::list<std::string>
+    calibrate("calibrate", cl::value_desc("sample.npz"), cl::cat(category),
+              cl::desc("Choose FP8 scales from these sample inputs"));
+static auto weightsPath = option<std::string>(
+    "weights", "file", "The parameters that the samples leave out");
+static cl::list<std::string>
     grids("grid", cl::value_desc("4x92x4/4x1"), cl::cat(category),
           cl::CommaSeparated,
           cl::desc("The grid of the next GEMM in program order, or auto"));
@@ -102,7 +109,6 @@ static auto rowAddress = option<unsigned>(
     "row-address", "address", "Where a problem's rows start (0x5C000)",
     cl::init(ProblemCompilerOptions().rowAddress));
 
-
 using Options = std::initializer_list<const cl::Option *>;
 
 static llvm::Error refuse(Options options, const Twine &reason) {
@@ -116,9 +122,10 @@ static llvm::Error scheduleProblem() {
   if (output != Output::RowsJson)
     return makeError("a problem compiles only with --emit=rows-json");
   if (llvm::Error error =
-          refuse({&entry, &parameters, &tiles, &precision, &fp8Scale, std::addressof(grids),
-                  &mappingPath, &scheduledFinalists, &autotune, &savePlanPath,
-                  &planPath, &hostReplicatesInputs},
+          refuse({&entry, &parameters, &tiles, &precision, &fp8Scale,
+                  std::addressof(calibrate), &weightsPath,
+                  std::addressof(grids), &mappingPath, &scheduledFinalists,
+                  &autotune, &savePlanPath, &planPath, &hostReplicatesInputs},
                  "applies to a model, not to a problem"))
     return error;
   ProblemCompilerOptions options{{}, rowAddress, reportPath};
@@ -128,15 +135,21 @@ static llvm::Error scheduleProblem() {
 }
 
 static llvm::Error checkModelOptions() {
-  if ((precision == Precision::Fp8) != (fp8Scale.getNumOccurrences() != 0))
-    return makeError("--precision=fp8 and --fp8-scale need each other");
+  int numScalings = (fp8Scale.getNumOccurrences() != 0) + !calibrate.empty();
+  if (precision == Precision::Fp8 && numScalings != 1)
+    return makeError("--precision=fp8 needs either --fp8-scale or --calibrate");
+  if (precision != Precision::Fp8 && numScalings != 0)
+    return makeError("--fp8-scale and --calibrate need --precision=fp8");
+  if (calibrate.empty() && !weightsPath.empty())
+    return makeError("--weights is only for --calibrate");
   if (scheduledFinalists == 0)
     return makeError("--exchange-schedule-finalists must be at least 1");
   if (!(autotune >= 0 && autotune <= 1e6))
     return makeError("--autotune takes from 0 to 1000000 seconds");
   if (!planPath.empty())
-    if (llvm::Error error = refuse({std::addressof(grids), &mappingPath, &autotune},
-                                   "cannot be used with --plan"))
+    if (llvm::Error error =
+            refuse({std::addressof(grids), &mappingPath, &autotune},
+                   "cannot be used with --plan"))
       return error;
   if (output == Output::Mid)
     if (llvm::Error error = refuse({&savePlanPath, &autotune},
@@ -151,6 +164,8 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   CompileOptions options{{entry, parameters, precision}};
   if (fp8Scale.getNumOccurrences())
     options.import.fp8Scale = fp8Scale;
+  options.import.calibration.samples.assign(calibrate.begin(), calibrate.end());
+  options.import.calibration.weights = weightsPath;
   options.plan.planner.tiles = tiles;
   options.plan.planner.grids.assign(grids.begin(), grids.end());
   options.plan.planner.hostReplicatesInputs = hostReplicatesInputs;
@@ -276,9 +291,12 @@ int main(int argc, char **argv) {
   // LLVM has an option of this name, for its own link-time optimizer.
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
-  auto threads = option<unsigned>("threads", "n", "Threads to use (one per core)");
+  auto threads =
+      option<unsigned>("threads", "n", "Threads to use (one per core)");
   cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(argc, argv, kOverview);
+  auto arguments = repeatListOptions({argv, argv + argc}, {"--calibrate"},
+                                     {".npz", ".safetensors"});
+  cl::ParseCommandLineOptions(arguments.size(), arguments.data(), kOverview);
   llvm::parallel::strategy = llvm::heavyweight_hardware_concurrency(threads);
 
   StringRef path = inputPath;

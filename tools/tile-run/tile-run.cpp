@@ -5,6 +5,7 @@
 #include "tile/Runtime/InputSources.h"
 #include "tile/Runtime/TensorFiles.h"
 #include "tile/Simulator/Judge.h"
+#include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Progress.h"
@@ -30,12 +31,12 @@ static constexpr char kOverview[] =
 static cl::OptionCategory category("tile-run options");
 static cl::opt<std::string> path(cl::Positional, cl::desc("<package or rows>"),
                                  cl::cat(category));
-static cl::list<std::string> inputs("input", cl::value_desc("file.npy"),
-                                    cl::cat(category),
-                                    cl::desc("The next argument of the model"));
+static cl::list<std::string>
+    inputs("input", cl::value_desc("file.npy"), cl::cat(category),
+           cl::desc("The next arguments of the model"));
 static cl::list<std::string>
     outputs("output", cl::value_desc("file.npy"), cl::cat(category),
-            cl::desc("Where to write the next result"));
+            cl::desc("Where to write the next results"));
 static cl::opt<std::string>
     weights("weights", cl::value_desc("file"), cl::cat(category),
             cl::desc("Parameters by name, in a .safetensors or .npz file"));
@@ -265,7 +266,9 @@ int main(int argc, char **argv) {
   cl::opt<unsigned> threads("threads", cl::cat(category),
                             cl::desc("Threads to use (one per core)"));
   cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(argc, argv, kOverview);
+  auto arguments =
+      repeatListOptions({argv, argv + argc}, {"--input", "--output"}, {".npy"});
+  cl::ParseCommandLineOptions(arguments.size(), arguments.data(), kOverview);
   llvm::parallel::strategy = llvm::hardware_concurrency(threads);
   if (llvm::Error error = run()) {
     llvm::outs().flush();

@@ -4,6 +4,7 @@
 #define TILE_PIPELINES_COMPILEPIPELINE_H
 
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
+#include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 
 namespace tile {
@@ -16,9 +17,9 @@ struct ImportOptions {
   /// Arguments to treat as parameters, as in "1-7,9".
   std::string parameters;
   Precision precision = Precision::Keep;
-  /// FP8 needs one scale for all GEMMs, or else for each GEMM a scale or "f16".
+  /// FP8 needs one scale for all GEMMs, or else samples to choose scales from.
   std::optional<int> fp8Scale;
-  llvm::SmallVector<std::string> fp8Scales;
+  mid::CalibratePassOptions calibration;
 };
 
 /// Takes linalg, tensor, scf and TOSA to one function of mid ops.

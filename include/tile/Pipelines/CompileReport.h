@@ -30,6 +30,8 @@ struct CompileReport {
 
   int64_t predictedCycles = 0;
   std::vector<std::string> grids;
+  /// For each GEMM, the exponent of its FP8 scale if it has one.
+  std::vector<std::optional<int>> fp8Scales;
   std::vector<Finalist> finalists;
   std::vector<Phase> phases;
   /// What the user should know of how the model was imported.

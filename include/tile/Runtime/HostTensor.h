@@ -50,6 +50,11 @@ std::string describeTensor(ScalarType type, ArrayRef<int64_t> shape);
 llvm::Expected<HostTensor> convertTensor(const HostTensor &tensor,
                                          ScalarType type);
 
+/// The same for a model that also demands a shape.
+llvm::Expected<HostTensor> conformTensor(const HostTensor &tensor,
+                                         ScalarType type,
+                                         ArrayRef<int64_t> shape);
+
 /// Checks that every element of an integer tensor is in [0, bound).
 llvm::Error checkIndices(const HostTensor &tensor, int64_t bound);
 

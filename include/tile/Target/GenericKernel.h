@@ -38,6 +38,9 @@ struct GenericKernel {
   std::strong_ordering operator<=>(const GenericKernel &) const = default;
 };
 
+/// Runs a kernel without scalars on buffers in the host's memory, of any size.
+void runOnHost(const GenericKernel &kernel, ArrayRef<uint8_t *> buffers);
+
 } // namespace tile
 
 #endif // TILE_TARGET_GENERICKERNEL_H

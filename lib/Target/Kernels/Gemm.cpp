@@ -43,7 +43,7 @@ multiplyRows(const float *left, int64_t rows, const float *weights,
 #pragma STDC FP_CONTRACT ON
           sum = factor * weight[i % 2] + sum;
         } else {
-          sum = factor * weight[i % 2] + sum;
+          sum += factor * weight[i % 2];
         }
       }
     }

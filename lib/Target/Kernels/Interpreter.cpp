@@ -160,8 +160,8 @@ private:
       Bits elements[Block::kMostLanes];
       for (int lane = 0; lane < lanes; ++lane) {
         uint64_t position = current[lane] + shift;
-        if (offsets &&
-            (position += offsets->ints[lane]) >= uint64_t(operand.size))
+        position += offsets ? offsets->ints[lane] : 0;
+        if (offsets && position >= uint64_t(operand.size))
           elements[lane] = 0;
         else
           std::memcpy(&elements[lane], data + position * sizeof(Bits),
@@ -214,4 +214,11 @@ private:
 
 int64_t kernels::interpret(const GenericKernel &kernel, const Call &call) {
   return Interpreter(kernel, call).run();
+}
+
+void tile::runOnHost(const GenericKernel &kernel, ArrayRef<uint8_t *> buffers) {
+  Call call;
+  assert(buffers.size() <= call.buffers.size() && "too many operands");
+  llvm::copy(buffers, call.buffers.begin());
+  interpret(kernel, call);
 }

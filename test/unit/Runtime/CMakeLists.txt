@@ -1,9 +1,12 @@
 add_tile_unit_test(RuntimeTests
   SOURCES
+  EvaluatorTest.cpp
   HostDataTest.cpp
   ReferenceTest.cpp
 
   LINK
   TileReference
+  TileRegistration
   TileRuntime
 )
+target_include_directories(RuntimeTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -1,0 +1,14 @@
+add_tile_library(TileMidCalibration MLIR
+  SOURCES
+  Calibrate.cpp
+  Evaluator.cpp
+  Products.cpp
+  Samples.cpp
+
+  LINK
+  TileHostData
+  TileMidModelTransforms
+
+  LINK_PRIVATE
+  Eigen3::Eigen
+)

@@ -1,0 +1,336 @@
+//===- Evaluator.cpp - Runs an imported function on the host --------------===//
+
+#include "Evaluator.h"
+
+#include "tile/Dialect/Mid/IR/ScalarBodies.h"
+#include "tile/Runtime/Packing.h"
+#include "tile/Target/FloatFormats.h"
+#include "tile/Target/GenericKernel.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
+#include <numbers>
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+using Floats = std::vector<float>;
+
+#define TILE_EVALUATED_OPS                                                     \
+  AddOp, CastOp, ConstantOp, GatherOp, GeluOp, GemmOp, LayerNormOp, MapOp,     \
+      ReduceOp, RepeatOp, SoftmaxDivideOp, SoftmaxExpOp, StackOp, ViewOp
+
+HostTensor mid::describeValue(Value value) {
+  auto type = cast<RankedTensorType>(value.getType());
+  return {*getScalarType(type.getElementType()), Shape(type.getShape())};
+}
+
+/// The row-major elements of a view of `tensor`, narrowed as the host does it.
+static HostTensor applyView(const HostTensor &tensor, const View &view,
+                            ScalarType type) {
+  constexpr int64_t kTasks = 8;
+  Binding binding{.hostType = tensor.type, .view = view, .deviceType = type};
+  if (view.getShape().empty())
+    binding.view.reshape({1});
+  for (int64_t extent : binding.view.getShape())
+    binding.layout.dims.push_back(
+        Partition::deal(extent, binding.layout.dims.empty() ? kTasks : 1));
+  return HostTensor::own(type, view.getShape(),
+                         llvm::cantFail(pack(binding, tensor)).bytes);
+}
+
+static HostTensor getMember(HostTensor sequence, int64_t number) {
+  size_t bytes = sequence.bytes.size() / sequence.shape.front();
+  sequence.shape.erase(sequence.shape.begin());
+  sequence.bytes = sequence.bytes.slice(number * bytes, bytes);
+  return sequence;
+}
+
+/// Adds `addend`, which is as long as `values` or is one of its rows.
+static void addRepeated(Floats &values, const Floats &addend) {
+  for (auto row = values.begin(); row != values.end(); row += addend.size())
+    std::transform(addend.begin(), addend.end(), row, row, std::plus<>());
+}
+
+/// Visits the rows of a tensor's last dimension.
+static void
+forEachRow(Floats &values, Value tensor,
+           llvm::function_ref<void(int64_t, MutableArrayRef<float>)> visit) {
+  size_t width = describeValue(tensor).shape.back();
+  for (size_t row = 0; row < values.size() / width; ++row)
+    visit(row, MutableArrayRef(values).slice(row * width, width));
+}
+
+namespace {
+
+class Evaluator {
+public:
+  Evaluator(const ValueTensors &inputs,
+            llvm::function_ref<void(GemmOp, const Product &)> observe)
+      : tensors(inputs), observe(observe) {}
+
+  /// Runs a block, and returns the operands of its terminator.
+  SmallVector<HostTensor> runBlock(Block &block) {
+    for (Operation &op : block.without_terminator()) {
+      TypeSwitch<Operation *>(&op).Case<TILE_EVALUATED_OPS>(
+          [&](auto known) { run(known); });
+      for (Value operand : op.getOperands())
+        if (operand.hasOneUse() && operand.getParentBlock() == &block)
+          tensors.erase(operand);
+    }
+    return getAll(block.back().getOperands());
+  }
+
+private:
+  SmallVector<HostTensor> getAll(ValueRange values) const {
+    SmallVector<HostTensor> all;
+    for (Value value : values)
+      all.push_back(tensors.at(value));
+    return all;
+  }
+
+  void set(Value value, HostTensor tensor) {
+    tensors[value] = std::move(tensor);
+  }
+
+  void setBytes(Value value, std::vector<uint8_t> bytes) {
+    HostTensor form = describeValue(value);
+    set(value, HostTensor::own(form.type, form.shape, std::move(bytes)));
+  }
+
+  static std::vector<uint8_t> allocate(Value value) {
+    HostTensor form = describeValue(value);
+    return std::vector<uint8_t>(form.size() * getByteSize(form.type));
+  }
+
+  Floats getFloats(Value value, std::optional<int> fp8Scale = {}) const {
+    const HostTensor &tensor = tensors.at(value);
+    Floats values(tensor.size());
+    decodeFloats(tensor.type, tensor.bytes.data(), values);
+    if (fp8Scale) {
+      std::vector<uint8_t> codes(values.size());
+      encodeFloats(ScalarType::F8, values, codes.data(), *fp8Scale);
+      decodeFloats(ScalarType::F8, codes.data(), values, *fp8Scale);
+    }
+    return values;
+  }
+
+  void setFloats(Value value, const Floats &values) {
+    std::vector<uint8_t> bytes = allocate(value);
+    encodeFloats(describeValue(value).type, values, bytes.data());
+    setBytes(value, std::move(bytes));
+  }
+
+  void run(ConstantOp op) {
+    if (tensors.contains(op))
+      return;
+    HostTensor tensor = describeValue(op);
+    if (auto resource = dyn_cast<DenseResourceElementsAttr>(*op.getValue())) {
+      tensor.bytes = resource.getRawHandle().getBlob()->getDataAs<uint8_t>();
+      return set(op, tensor);
+    }
+    auto dense = cast<DenseElementsAttr>(*op.getValue());
+    if (tensor.type == ScalarType::I1)
+      return setBytes(op, {dense.value_begin<bool>(), dense.value_end<bool>()});
+    tensor.bytes = llvm::arrayRefFromStringRef(
+        StringRef(dense.getRawData().data(), dense.getRawData().size()));
+    if (dense.isSplat())
+      tensor = applyView({tensor.type, {1}, tensor.bytes}, View(tensor.shape),
+                         tensor.type);
+    set(op, tensor);
+  }
+
+  void run(StackOp op) {
+    std::vector<uint8_t> bytes;
+    for (const HostTensor &member : getAll(op.getMembers()))
+      llvm::append_range(bytes, member.bytes);
+    setBytes(op, std::move(bytes));
+  }
+
+  void run(ViewOp op) {
+    const HostTensor &source = tensors.at(op.getSource());
+    set(op, applyView(source, op.getViewAttr().getValue(), source.type));
+  }
+
+  void run(CastOp op) {
+    const HostTensor &source = tensors.at(op.getSource());
+    set(op, applyView(source, View(source.shape), describeValue(op).type));
+  }
+
+  void run(GemmOp op) {
+    Floats left = getFloats(op.getLhs(), op.getFp8Scale());
+    Floats right = getFloats(op.getRhs(), op.getFp8Scale());
+    Floats result(op.getType().getNumElements());
+    ArrayRef<int64_t> matrix = op.getType().getShape().take_back(2);
+    int64_t rows = matrix[0], columns = matrix[1];
+    int64_t inner = op.getLhs().getType().getShape().back();
+    for (size_t batch = 0; batch < result.size() / (rows * columns); ++batch) {
+      Product product{rows,
+                      inner,
+                      columns,
+                      &left[batch * rows * inner],
+                      &right[batch * inner * columns],
+                      &result[batch * rows * columns]};
+      product.multiply();
+      if (observe)
+        observe(op, product);
+    }
+    setFloats(op, result);
+  }
+
+  void run(AddOp op) {
+    Floats values = getFloats(op.getLhs());
+    addRepeated(values, getFloats(op.getRhs()));
+    setFloats(op, values);
+  }
+
+  void run(GeluOp op) {
+    Floats values = getFloats(op.getInput());
+    if (op.getBias())
+      addRepeated(values, getFloats(op.getBias()));
+    forEachChunk(values.size(), [&](int64_t begin, int64_t end) {
+      for (float &x : MutableArrayRef(values).slice(begin, end - begin))
+        x *= (1 + std::erf(x / std::numbers::sqrt2_v<float>)) / 2;
+    });
+    setFloats(op, values);
+  }
+
+  void run(LayerNormOp op) {
+    Floats values = getFloats(op.getInput()), scale = getFloats(op.getScale());
+    float epsilon = op.getEpsilon().convertToFloat();
+    forEachRow(values, op, [&](int64_t, MutableArrayRef<float> row) {
+      float mean = llvm::sum_of(row) / row.size(), squares = 0;
+      for (float x : row)
+        squares += (x - mean) * (x - mean);
+      float deviation = std::sqrt(squares / row.size() + epsilon);
+      for (auto [x, gain] : llvm::zip_equal(row, scale))
+        x = (x - mean) / deviation * gain;
+    });
+    addRepeated(values, getFloats(op.getShift()));
+    setFloats(op, values);
+  }
+
+  void run(SoftmaxExpOp op) {
+    Floats values = getFloats(op.getInput()), statistics;
+    float scale = op.getScale().convertToFloat();
+    forEachRow(values, op.getInput(), [&](int64_t, MutableArrayRef<float> row) {
+      float maximum = *llvm::max_element(row);
+      for (float &x : row)
+        x = std::exp(scale * (x - maximum));
+      statistics.insert(statistics.end(), {scale * maximum, llvm::sum_of(row)});
+    });
+    setFloats(op.getValues(), values);
+    setFloats(op.getStatistics(), statistics);
+  }
+
+  void run(SoftmaxDivideOp op) {
+    Floats values = getFloats(op.getValues());
+    Floats statistics = getFloats(op.getStatistics());
+    forEachRow(values, op, [&](int64_t number, MutableArrayRef<float> row) {
+      for (float &x : row)
+        x /= statistics[2 * number + 1];
+    });
+    setFloats(op, values);
+  }
+
+  void run(MapOp op) { runBody(op, op.getType().getShape(), 0); }
+  void run(ReduceOp op) {
+    runBody(op, op.getIterationShape(), op.getExtents().size());
+  }
+
+  void runBody(Operation *op, ArrayRef<int64_t> shape, size_t numReduced) {
+    GenericKernel kernel{Shape(shape.drop_back(numReduced)),
+                         Shape(shape.take_back(numReduced))};
+    std::vector<uint8_t> result = allocate(op->getResult(0));
+    SmallVector<uint8_t *> buffers = {result.data()};
+    auto addOperand = [&](Value value) {
+      HostTensor form = describeValue(value);
+      Index strides(shape.size());
+      for (auto [dim, stride] : llvm::enumerate(strides))
+        if (form.shape[dim] > 1)
+          stride = getNumElements(ArrayRef(form.shape).drop_front(dim + 1));
+      kernel.operands.push_back({form.type, strides});
+    };
+    addOperand(op->getResult(0));
+    for (Value operand : op->getOperands()) {
+      addOperand(operand);
+      buffers.push_back(
+          const_cast<uint8_t *>(tensors.at(operand).bytes.data()));
+    }
+    translateBody(
+        op, kernel.body,
+        [&](int input) {
+          return kernel.body.load(kernel.operands[input + 1].type, input + 1);
+        },
+        [&](int dim) { return kernel.body.loopIndex(dim); });
+    runOnHost(kernel, buffers);
+    setBytes(op->getResult(0), std::move(result));
+  }
+
+  void run(GatherOp op) {
+    const HostTensor &table = tensors.at(op.getTable());
+    const HostTensor &indices = tensors.at(op.getIndices());
+    std::vector<uint8_t> bytes = allocate(op);
+    for (int64_t row = 0; row < indices.size(); ++row)
+      if (int64_t index = indices.getInteger(row);
+          index >= 0 && index < table.shape.front())
+        llvm::copy(getMember(table, index).bytes,
+                   &bytes[bytes.size() / indices.size() * row]);
+    setBytes(op, std::move(bytes));
+  }
+
+  void run(RepeatOp op) {
+    SmallVector<HostTensor> carried = getAll(op.getCarried());
+    SmallVector<HostTensor> sequences = getAll(op.getIterated());
+    for (uint64_t iteration = 0; iteration < op.getCount(); ++iteration) {
+      for (auto [value, tensor] : llvm::zip(op.getCarriedArguments(), carried))
+        set(value, tensor);
+      for (auto [value, all] : llvm::zip(op.getMemberArguments(), sequences))
+        set(value, getMember(all, iteration));
+      carried = runBlock(*op.getBody());
+    }
+    for (auto [value, tensor] : llvm::zip(op.getResults(), carried))
+      set(value, tensor);
+  }
+
+  ValueTensors tensors;
+  llvm::function_ref<void(GemmOp, const Product &)> observe;
+};
+
+} // namespace
+
+SmallVector<HostTensor>
+mid::evaluate(func::FuncOp function, const ValueTensors &inputs,
+              llvm::function_ref<void(GemmOp, const Product &)> observe) {
+  return Evaluator(inputs, observe).runBlock(function.front());
+}
+
+LogicalResult mid::verifyEvaluable(func::FuncOp function) {
+  auto isPlain = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape() && !tensor.getEncoding() &&
+           getScalarType(tensor.getElementType()).value_or(ScalarType::F8) !=
+               ScalarType::F8;
+  };
+  if (!function.getBody().hasOneBlock() ||
+      !llvm::all_of(function.getArgumentTypes(), isPlain))
+    return function.emitOpError("is not an imported function");
+  WalkResult walk =
+      function.front().walk<WalkOrder::PreOrder>([&](Operation *op) {
+        if (!op->hasTrait<OpTrait::IsTerminator>() &&
+            !(isa<TILE_EVALUATED_OPS>(op) &&
+              llvm::all_of(op->getResultTypes(), isPlain))) {
+          op->emitOpError(
+              "cannot be calibrated: it is not a mid op from before "
+              "planning");
+          return WalkResult::interrupt();
+        }
+        return isa<MapOp, ReduceOp>(op) ? WalkResult::skip()
+                                        : WalkResult::advance();
+      });
+  return failure(walk.wasInterrupted());
+}

@@ -1,0 +1,19 @@
+//===- Samples.h - Reads the data that calibration runs on ------*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_CALIBRATION_SAMPLES_H
+#define TILE_LIB_DIALECT_MID_TRANSFORMS_CALIBRATION_SAMPLES_H
+
+#include "Evaluator.h"
+
+namespace tile::mid {
+
+/// For each archive in `samples`, the arguments and elided constants of
+/// `function`. Those that a sample lacks come from `weights`, which may be
+/// empty, and are shared.
+llvm::Expected<std::vector<ValueTensors>>
+readSamples(mlir::func::FuncOp function, ArrayRef<std::string> samples,
+            StringRef weights);
+
+} // namespace tile::mid
+
+#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_CALIBRATION_SAMPLES_H
