@@ -54,7 +54,8 @@ def measure_mlp(folder: Path) -> None:
 
 def measure_shapes(folder: Path, seconds: float, only: list[int] | None) -> None:
     print(
-        "\n| Shape | Tiles | Bytes a tile | Estimated | Predicted | Simulated | Autotuned | Plans | Gap |"
+        "\n| Shape | Tiles | Bytes a tile | Estimated | Predicted | Simulated | Autotuned |"
+        " Plans | Gap |"
     )
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     package = folder / "model.ipuexe"
