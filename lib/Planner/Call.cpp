@@ -11,9 +11,9 @@ Cost tile::planner::getCost(const Calls &calls) {
   for (const Call &call : calls) {
     // One instruction sets each register, and one more calls.
     int64_t instructions = call.operands.size() + call.scalars.size() + 1;
-    cost +=
-        {call.kernel.getCycles() + instructions * kSupervisorInstructionCycles,
-         instructions * 4};
+    int64_t cycles = call.kernel.getCycles();
+    cost += {cycles + instructions * kSupervisorInstructionCycles,
+             instructions * 4, call.kernel.isUnmeasured() ? cycles : 0};
   }
   return cost;
 }

@@ -88,8 +88,8 @@ Cost Movement::estimate() const {
                                 std::pair(&after, &delivery.after)}) {
       Cost cost = getCost(*calls);
       if (scale * cost.cycles > worst->cycles)
-        *worst = {int64_t(scale * cost.cycles),
-                  int64_t(scale * cost.codeBytes)};
+        *worst = {int64_t(scale * cost.cycles), int64_t(scale * cost.codeBytes),
+                  int64_t(scale * cost.guessedCycles)};
     }
   }
   if (inPlace)

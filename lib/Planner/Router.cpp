@@ -5,19 +5,21 @@
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/Movement.h"
 
-#include <cmath>
+#include "llvm/Support/MathExtras.h"
 
 using namespace tile;
 using namespace tile::planner;
 
 using Kind = RouteStep::Kind;
 
-Calls planner::getPackCalls(const Shard &shard) {
+Calls planner::getPackCalls(const Layout &packed, int64_t number) {
+  Shard shard = packed.getShard(number);
   ArrayRef<int64_t> matrix = ArrayRef(shard.padded).take_back(2);
   int64_t size = getNumElements(matrix);
   Calls calls;
   for (int64_t offset = 0; offset < shard.size(); offset += size)
-    calls.push_back({Kernel::packWeight(matrix[0], matrix[1]),
+    calls.push_back({Kernel::packWeight(matrix[packed.order.transposed],
+                                        matrix[!packed.order.transposed]),
                      {{0, 2 * offset}, {1, 2 * offset}}});
   return calls;
 }
@@ -57,7 +59,7 @@ Cost Router::getRelayoutCost(const Form *from, const View *view,
 Cost Router::getStepCost(const Form *from, const RouteStep &step) {
   const Layout &layout = step.result->layout;
   if (step.kind == Kind::Pack)
-    return getCost(getPackCalls(layout.getShard(0)));
+    return getCost(getPackCalls(layout, 0));
   if (step.kind == Kind::Quantize)
     return getCost(getQuantizeCalls(layout.getLargestPiece(), 0));
   return getRelayoutCost(from, step.view, step.result);
@@ -92,61 +94,72 @@ void Router::listRoutes(const Steps &prefix, const Form *from, const View *view,
   }
 }
 
-/// Row-major blocks of whole weight panels, as narrow as the tiles allow, since
-/// the packing kernel is fastest on a single column of panels.
-static Layout getPackingLayout(ArrayRef<int64_t> shape, int numTiles) {
-  Shape panels(shape);
+/// Blocks of whole weight panels, as narrow as the tiles allow, since the
+/// packing kernel is fastest on a single column of panels.
+static Layout getPackingLayout(Shape shape, bool transposed, int numTiles) {
+  size_t rank = shape.size();
+  if (transposed)
+    std::swap(shape[rank - 2], shape[rank - 1]);
+  Shape panels = shape;
   for (int64_t &extent : MutableArrayRef(panels).take_back(2))
     extent = llvm::divideCeil(extent, kPanelColumns);
   Layout layout = getRowLayout(panels, numTiles, panels.back());
-  for (size_t dim = shape.size() - 2; dim < shape.size(); ++dim) {
-    Partition &partition = layout.dims[dim];
-    partition.extents =
-        Partition::deal(shape[dim], partition.size(), kPanelColumns).extents;
-    partition.pad = kPanelColumns;
+  for (size_t dim = rank - 2; dim < rank; ++dim)
+    layout.dims[dim].extents =
+        Partition::deal(shape[dim], layout.dims[dim].size(), kPanelColumns)
+            .extents;
+  if (transposed)
+    std::swap(layout.dims[rank - 2], layout.dims[rank - 1]);
+  return withOrder(layout, StorageOrder::weight(kPanelColumns, transposed),
+                   /*zeroPadding=*/true);
+}
+
+void Router::keepCheapest(const Form *from, ArrayRef<Steps> routes,
+                          double codeWeight, std::optional<Route> &best) {
+  auto canWin = [&](Cost cost) {
+    return !best || cost.weigh(codeWeight) < best->cost.weigh(codeWeight);
+  };
+  // The indirect routes come last and usually win, which cuts the others short.
+  for (const Steps &steps : llvm::reverse(routes)) {
+    Cost cost;
+    const Form *current = from;
+    for (const RouteStep &step : steps) {
+      if (canWin(cost))
+        cost += getStepCost(current, step);
+      current = step.result;
+    }
+    if (canWin(cost))
+      best = {steps, cost};
   }
-  return layout;
 }
 
 Route Router::findRoute(const Form *from, const View *view, const Form *to,
                         double codeWeight) {
   if (!view && from->satisfies(*to))
     return {};
-  SmallVector<Steps, 8> routes;
+  SmallVector<Steps, 4> routes;
   listRoutes({}, from, view, to, routes);
+  std::optional<Route> best;
+  keepCheapest(from, routes, codeWeight, best);
+  if (best->cost.guessedCycles == 0 || from->type != ScalarType::F16 ||
+      to->layout.getRank() < 2)
+    return *best;
 
+  // The route rearranges single elements. If that is to transpose them, the
+  // packing kernel is faster.
   const StorageOrder &order = to->layout.order;
-  if (from->type == ScalarType::F16 && !order.transposed &&
-      order.kind == StorageOrder::Kind::Weight) {
-    Layout blocks = getPackingLayout(to->layout.getShape(), numTiles);
-    blocks.zeroPadding = true;
-    const Form *rows = forms.get(blocks, ScalarType::F16);
-    blocks.order = StorageOrder::weight(kPanelColumns);
-    const Form *packed = forms.get(blocks, ScalarType::F16);
-    listRoutes({{Kind::Relayout, rows, view}, {Kind::Pack, packed}}, packed,
-               nullptr, to, routes);
-  }
-
-  Route best;
-  double least = INFINITY;
-  auto weigh = [&](Cost cost) {
-    return cost.cycles + codeWeight * cost.codeBytes;
-  };
-  // The indirect routes come last and usually win, which cuts the others short.
-  for (Steps &steps : llvm::reverse(routes)) {
-    Cost cost;
-    const Form *current = from;
-    for (const RouteStep &step : steps) {
-      if (weigh(cost) < least)
-        cost += getStepCost(current, step);
-      current = step.result;
-    }
-    if (weigh(cost) < least) {
-      least = weigh(cost);
-      best = {std::move(steps), cost};
-    }
-  }
-  return best;
+  bool rowsAreContiguous =
+      (order.kind == StorageOrder::Kind::Weight) == order.transposed;
+  Layout blocks =
+      getPackingLayout(to->layout.getShape(), rowsAreContiguous, numTiles);
+  const Form *packed = forms.get(blocks, ScalarType::F16);
+  blocks.order = {.transposed = rowsAreContiguous};
+  routes.clear();
+  listRoutes({{Kind::Relayout, forms.get(blocks, ScalarType::F16), view},
+              {Kind::Pack, packed}},
+             packed, nullptr, to, routes);
+  keepCheapest(from, routes, codeWeight, best);
+  return *best;
 }
 
 int64_t Router::guessCycles(const Form *from, const View *view,

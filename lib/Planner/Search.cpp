@@ -184,11 +184,10 @@ std::vector<CostMatrix> Search::weighEdges(const Objective &objective,
     CostMatrix &matrix = matrices.emplace_back();
     matrix = {edge.from.node, edge.to.node, std::vector<double>(costs.size())};
     for (auto [weight, route] : llvm::zip(matrix.costs, costs)) {
-      double cycles = route->cost.cycles;
+      double cycles = route->cost.weigh(objective.codeWeight / edge.executions);
       if (!route->pricedAt)
         cycles += guessPenalty * (cycles + getPhaseCycles());
-      weight = cycles * edge.executions +
-               objective.codeWeight * route->cost.codeBytes;
+      weight = cycles * edge.executions;
     }
   }
   return matrices;

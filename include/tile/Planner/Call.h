@@ -29,11 +29,20 @@ struct Cost {
   int64_t cycles = 0;
   /// Exchange rows and supervisor code.
   int64_t codeBytes = 0;
+  /// The part of the cycles whose price is a guess.
+  int64_t guessedCycles = 0;
 
   Cost &operator+=(const Cost &other) {
     cycles += other.cycles;
     codeBytes += other.codeBytes;
+    guessedCycles += other.guessedCycles;
     return *this;
+  }
+
+  /// What routes are compared by. Guessed cycles count three times, since
+  /// nobody has seen a card keep to them.
+  double weigh(double codeWeight) const {
+    return cycles + 2 * guessedCycles + codeWeight * codeBytes;
   }
 };
 

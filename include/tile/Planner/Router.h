@@ -25,8 +25,8 @@ struct Route {
   Cost cost;
 };
 
-/// The call that reorders one row-major matrix of `shard` into weight order.
-Calls getPackCalls(const Shard &shard);
+/// The calls that turn one shard from row-major order into that of `packed`.
+Calls getPackCalls(const Layout &packed, int64_t number);
 /// The call that casts a piece of F16 to FP8.
 Calls getQuantizeCalls(int64_t elements, int fp8Scale);
 
@@ -41,7 +41,7 @@ public:
   /// Gives equal views one address. The identity is null.
   const View *intern(const View &view);
 
-  /// The route with the least cycles + `codeWeight` * code bytes. The types may
+  /// The route whose cost weighs least. The types may
   /// differ only in that F16 becomes FP8.
   Route findRoute(const Form *from, const View *view, const Form *to,
                   double codeWeight);
@@ -56,6 +56,8 @@ private:
   /// Appends each way of finishing `prefix`, which ends in `from`.
   void listRoutes(const Steps &prefix, const Form *from, const View *view,
                   const Form *to, SmallVectorImpl<Steps> &routes);
+  void keepCheapest(const Form *from, ArrayRef<Steps> routes, double codeWeight,
+                    std::optional<Route> &best);
   Cost getStepCost(const Form *from, const RouteStep &step);
 
   int numTiles;

@@ -62,8 +62,10 @@ LogicalResult RelayoutOp::verify() {
 
 LogicalResult PackOp::verify() {
   Layout expected = getLayout(getType());
-  bool toWeight = expected.order == StorageOrder::weight(kPanelColumns);
-  expected.order = {};
+  bool transposed = expected.order.transposed;
+  bool toWeight =
+      expected.order == StorageOrder::weight(kPanelColumns, transposed);
+  expected.order = {.transposed = transposed};
   if (!toWeight || expected.spread ||
       getSource().getType() !=
           getDeviceType(expected, Float16Type::get(getContext())) ||

@@ -104,7 +104,7 @@ struct RouteStepModel : TileLocal::ExternalModel<RouteStepModel<Op>, Op> {
     return getQuantizeCalls(piece.size(), op.getFp8Scale());
   }
   static Calls getCalls(PackOp op, const Piece &piece) {
-    return getPackCalls(getLayout(op.getType()).getShard(piece.shard));
+    return getPackCalls(getLayout(op.getType()), piece.shard);
   }
 
   bool hasSuitableLayouts(Operation *) const { return true; }
