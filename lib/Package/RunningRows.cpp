@@ -79,7 +79,9 @@ void Tracer::addIteration(ExchangeRow &row, size_t iteration) {
     return;
   for (uint32_t offset = 0; offset < words.size(); ++offset) {
     if (words[offset] == row.words[offset] ||
-        llvm::is_contained(llvm::map_range(row.patches, std::mem_fn(&RowPatch::wordOffset)), offset))
+        llvm::is_contained(
+            llvm::map_range(row.patches, std::mem_fn(&RowPatch::wordOffset)),
+            offset))
       continue;
     row.patches.push_back({offset, std::vector(iteration, row.words[offset])});
     row.patches.back().values.push_back(words[offset]);

@@ -8,8 +8,8 @@
 
 namespace tile {
 
-/// Follows the supervisor words of every tile, skipping kernels, and returns the
-/// rows of each phase: shared rows as patched for it, with the m6 and the
+/// Follows the supervisor words of every tile, skipping kernels, and returns
+/// the rows of each phase: shared rows as patched for it, with the m6 and the
 /// patches of each iteration. A phase is one call of a row in the program, so
 /// those of a repeat appear once. `package` must verify.
 llvm::Expected<std::vector<PhaseRows>> getRunningRows(const Package &package);

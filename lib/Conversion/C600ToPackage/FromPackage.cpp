@@ -81,7 +81,8 @@ static LogicalResult createSegment(ImplicitLocOpBuilder &builder,
 static LogicalResult fillTile(TileOp tile, const TileImage &image) {
   if (!image.callSteps.empty())
     tile.setSteps(llvm::to_vector_of<int32_t>(image.callSteps));
-  auto builder = ImplicitLocOpBuilder::atBlockEnd(tile.getLoc(), tile.getBody());
+  auto builder =
+      ImplicitLocOpBuilder::atBlockEnd(tile.getLoc(), tile.getBody());
   return success(llvm::all_of(image.segments, [&](const Segment &segment) {
     return succeeded(createSegment(builder, segment));
   }));
@@ -105,7 +106,8 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
 
   SmallVector<TileOp> tiles;
   for (const TileImage &image : package.tiles)
-    tiles.push_back(TileOp::create(builder, image.physicalTile, image.entryPoint));
+    tiles.push_back(
+        TileOp::create(builder, image.physicalTile, image.entryPoint));
   if (failed(failableParallelForEachN(context, 0, tiles.size(), [&](size_t i) {
         return fillTile(tiles[i], package.tiles[i]);
       })))

@@ -62,7 +62,8 @@ void c600::registerTranslations() {
   TranslateFromMLIRRegistration toPackage(
       "c600-to-package", "Write encoded c600 IR as a package", writeModule,
       [](DialectRegistry &registry) {
-        registry.insert<C600Dialect, mid::MidDialect>();
+        registry
+            .insert<C600Dialect, exchange::ExchangeDialect, mid::MidDialect>();
       });
   TranslateToMLIRRegistration fromPackage(
       "package-to-c600", "Read a package as c600 IR", readModule);

@@ -30,17 +30,17 @@ static LogicalResult addTile(TileOp op, Package &package) {
     image.callSteps.assign(steps->begin(), steps->end());
   for (Operation &content : *op.getBody()) {
     if (auto segment = dyn_cast<SegmentOp>(content))
-      image.segments.push_back(getSegment(SegmentKind(segment.getUse()),
-                                          segment.getAddress(), segment.getSize(),
-                                          *segment.getWords()));
+      image.segments.push_back(
+          getSegment(SegmentKind(segment.getUse()), segment.getAddress(),
+                     segment.getSize(), *segment.getWords()));
     else if (auto code = dyn_cast<CodeOp>(content))
-      image.segments.push_back(getSegment(SegmentKind::Program, code.getAddress(),
-                                          4 * code.getWords()->size(),
-                                          *code.getWords()));
+      image.segments.push_back(
+          getSegment(SegmentKind::Program, code.getAddress(),
+                     4 * code.getWords()->size(), *code.getWords()));
     else if (auto row = dyn_cast<RowOp>(content))
-      image.segments.push_back(getSegment(SegmentKind::Rows, row.getAddress(),
-                                          RowOp::getSize(row.getWords()->size()),
-                                          *row.getWords()));
+      image.segments.push_back(
+          getSegment(SegmentKind::Rows, row.getAddress(),
+                     RowOp::getSize(row.getWords()->size()), *row.getWords()));
     else
       return content.emitOpError("is not encoded; run c600-encode first");
   }
@@ -95,17 +95,18 @@ static LogicalResult addOp(Operation *op, Package &package) {
   if (auto binding = dyn_cast<BindingOp>(op))
     addBinding(binding, package);
   else if (auto kernel = dyn_cast<KernelOp>(op))
-    package.kernels.emplace_back(kernel.getAddress(), kernel.getKernel().getValue());
+    package.kernels.emplace_back(kernel.getAddress(),
+                                 kernel.getKernel().getValue());
   else if (auto step = dyn_cast<StepOp>(op))
-    debug.steps.push_back({step.getSourceOp().str(), step.getSourceLocation().str()});
+    debug.steps.push_back(
+        {step.getSourceOp().str(), step.getSourceLocation().str()});
   else if (auto phase = dyn_cast<PhaseOp>(op))
     debug.phases.push_back({phase.getTitle().str(), phase.getStep()});
   else if (auto buffer = dyn_cast<BufferOp>(op))
-    debug.buffers.push_back({buffer.getName().str(),
-                             buffer.getSourceLocation().str(),
-                             buffer.getLayout().value_or("").str(),
-                             buffer.getFirstStep(), buffer.getLastStep(),
-                             *buffer.getExtents()});
+    debug.buffers.push_back(
+        {buffer.getName().str(), buffer.getSourceLocation().str(),
+         buffer.getLayout().value_or("").str(), buffer.getFirstStep(),
+         buffer.getLastStep(), *buffer.getExtents()});
   else if (auto grid = dyn_cast<GridOp>(op))
     debug.grids.push_back(grid.getGrid().str());
   else

@@ -31,11 +31,12 @@ static std::vector<Slice> getSlices(exchange::BindOp bind,
   for (uint32_t member : llvm::seq(bind.getMemberCount().value_or(1))) {
     for (const Piece &piece : pieces) {
       Allocation allocation = allocations.lookup(piece.tile);
-      uint64_t offset =
-          member * shardOffsets.back() + shardOffsets[piece.shard] + piece.begin;
-      slices.push_back({toPhysical(mapping[piece.tile]),
-                        allocation.address + (first + member) * allocation.stride,
-                        offset * elementBytes, piece.size() * elementBytes});
+      uint64_t offset = member * shardOffsets.back() +
+                        shardOffsets[piece.shard] + piece.begin;
+      slices.push_back(
+          {toPhysical(mapping[piece.tile]),
+           allocation.address + (first + member) * allocation.stride,
+           offset * elementBytes, piece.size() * elementBytes});
     }
   }
   return slices;
@@ -52,13 +53,13 @@ static RankedTensorType getUnusedType(RankedTensorType hostType) {
                                         : element);
 }
 
-/// The terms in each sum of the GEMM that a tensor is packed for, or 0. An input
-/// in left order is not a weight.
+/// The terms in each sum of the GEMM that a tensor is packed for, or 0. An
+/// input in left order is not a weight.
 static int64_t getFanIn(const Layout &layout, Role role) {
   using Kind = StorageOrder::Kind;
   bool isWeight = layout.order.kind == Kind::Weight;
-  if (role == Role::Output ||
-      !(isWeight || (layout.order.kind == Kind::Left && role == Role::Parameter)))
+  if (role == Role::Output || !(isWeight || (layout.order.kind == Kind::Left &&
+                                             role == Role::Parameter)))
     return 0;
   bool sumsOverRows = isWeight != layout.order.transposed;
   return layout.getShape()[layout.getRank() - (sumsOverRows ? 2 : 1)];

@@ -18,7 +18,8 @@ SmallVector<PhaseOp> createDebugInfo(mlir::OpBuilder &builder,
                                      const FunctionProgram &source);
 
 /// Creates the kernels and the tiles.
-mlir::LogicalResult createTiles(mlir::OpBuilder &builder, const FunctionProgram &source,
+mlir::LogicalResult createTiles(mlir::OpBuilder &builder,
+                                const FunctionProgram &source,
                                 ArrayRef<PhaseOp> phases);
 
 } // namespace tile::c600

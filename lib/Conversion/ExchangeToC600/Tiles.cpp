@@ -44,7 +44,8 @@ class TileBuilder {
 public:
   /// `part` is the tile's number before the mapping.
   TileBuilder(TileOp tile, int part)
-      : builder(ImplicitLocOpBuilder::atBlockEnd(tile.getLoc(), tile.getBody())),
+      : builder(
+            ImplicitLocOpBuilder::atBlockEnd(tile.getLoc(), tile.getBody())),
         logicalTile(toLogical(tile.getNumber())), part(part) {}
 
   void addSegments(ArrayRef<exchange::BufferOp> buffers);
@@ -122,7 +123,10 @@ void TileBuilder::addExchange(Step &step) {
     return;
   if (std::optional<AddressSequence> m6 = std::exchange(row.m6, std::nullopt))
     addPointer(m6->first, m6->stride);
-  assert(llvm::none_of(row.messages, [](const TimedMessage &message) { return message.address.moves(); }) &&
+  assert(llvm::none_of(row.messages,
+                       [](const TimedMessage &message) {
+                         return message.address.moves();
+                       }) &&
          "one m6 serves a whole record");
   TimedRowOp::create(builder, step.op->getLoc(), step.phase, std::move(row));
 }
@@ -169,7 +173,8 @@ void TileBuilder::addProgram(MutableArrayRef<Step> steps) {
   if (repeat)
     endRepeat();
   builder.setInsertionPointAfter(lastSegment);
-  ProgramOp::create(builder, builder.getArrayAttr(llvm::to_vector(symbols.keys())),
+  ProgramOp::create(builder,
+                    builder.getArrayAttr(llvm::to_vector(symbols.keys())),
                     std::move(commands));
 }
 
@@ -189,8 +194,9 @@ static LogicalResult createKernels(OpBuilder &builder,
                                   << kMaxKernels << " distinct kernels";
       if (!symbol)
         symbol = FlatSymbolRefAttr::get(
-            KernelOp::create(builder, call.getLoc(), number,
-                             KernelEntry{getKernelAddress(number), group.kernel})
+            KernelOp::create(
+                builder, call.getLoc(), number,
+                KernelEntry{getKernelAddress(number), group.kernel})
                 .getSymNameAttr());
       step.kernels.push_back(symbol);
     }
@@ -207,13 +213,15 @@ static void indexCalls(Step &step, exchange::CallOp call) {
       step.groupsOfTile[tile].push_back(number);
 }
 
-LogicalResult c600::createTiles(OpBuilder &builder, const FunctionProgram &source,
+LogicalResult c600::createTiles(OpBuilder &builder,
+                                const FunctionProgram &source,
                                 ArrayRef<PhaseOp> phases) {
   MLIRContext *context = builder.getContext();
   func::FuncOp function = source.function;
   std::vector<Step> steps(source.stepOps.begin(), source.stepOps.end());
   for (PhaseOp phase : phases)
-    steps[phase.getStep()].phase = FlatSymbolRefAttr::get(phase.getSymNameAttr());
+    steps[phase.getStep()].phase =
+        FlatSymbolRefAttr::get(phase.getSymNameAttr());
   auto prepare = [&](Step &step) -> LogicalResult {
     if (auto call = dyn_cast<exchange::CallOp>(step.op)) {
       indexCalls(step, call);
@@ -234,9 +242,11 @@ LogicalResult c600::createTiles(OpBuilder &builder, const FunctionProgram &sourc
   llvm::copy(source.mapping, mapping.begin());
   ArrayRef<exchange::BufferOp> buffers = source.bufferOps;
   auto takesPart = [&](int part) {
-    return llvm::any_of(buffers, [&](exchange::BufferOp buffer) {
-             return buffer.getAllocations()->lookup(part).bytes != 0;
-           }) ||
+    return llvm::any_of(buffers,
+                        [&](exchange::BufferOp buffer) {
+                          return buffer.getAllocations()->lookup(part).bytes !=
+                                 0;
+                        }) ||
            llvm::any_of(steps, [&](const Step &step) {
              return step.phase && step.rows[mapping[part]].isActive();
            });

@@ -49,9 +49,10 @@ LogicalResult KernelOp::verify() {
 void BindingOp::build(OpBuilder &builder, OperationState &state, Role role,
                       StringRef name, Type hostType, mid::ViewAttr view,
                       Type deviceType, std::vector<Slice> slices) {
-  build(builder, state, role, name, hostType, view, cast<RankedTensorType>(deviceType), /*position=*/{},
-        /*members=*/{}, /*fp8_scale=*/{}, /*index_bound=*/{}, /*fan_in=*/{}, /*value=*/{},
-        std::move(slices));
+  build(builder, state, role, name, hostType, view,
+        cast<RankedTensorType>(deviceType), /*position=*/{},
+        /*members=*/{}, /*fp8_scale=*/{}, /*index_bound=*/{}, /*fan_in=*/{},
+        /*value=*/{}, std::move(slices));
 }
 
 LogicalResult BindingOp::verify() {
@@ -82,7 +83,8 @@ LogicalResult StepOp::verify() {
 
 void PhaseOp::build(OpBuilder &builder, OperationState &state, size_t number,
                     const PhaseInfo &phase) {
-  build(builder, state, ("phase_" + Twine(number)).str(), phase.name, phase.step);
+  build(builder, state, ("phase_" + Twine(number)).str(), phase.name,
+        phase.step);
 }
 
 void BufferOp::build(OpBuilder &builder, OperationState &state,
@@ -197,7 +199,8 @@ LogicalResult ProgramOp::verifySymbolUses(SymbolTableCollection &tables) {
     const Kernel &kernel = entry.getKernel().getValue();
     size_t operands = kernel.getOperands().size();
     size_t scalars = kernel.getNumScalars();
-    if (command.pointers.size() != operands || command.scalars.size() != scalars)
+    if (command.pointers.size() != operands ||
+        command.scalars.size() != scalars)
       return emitOpError() << "must call " << symbol << " with " << operands
                            << " operands and " << scalars << " scalars";
   }

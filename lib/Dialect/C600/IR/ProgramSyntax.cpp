@@ -107,13 +107,15 @@ struct CommandParser {
         parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren,
                                        [&] { return parsePointer(command); }) ||
         (!parser.parseOptionalKeyword("scalars") &&
-         parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseScalar)) ||
+         parser.parseCommaSeparatedList(AsmParser::Delimiter::Square,
+                                        parseScalar)) ||
         parser.parseKeyword("step") || parser.parseInteger(command.step));
   }
 
   ParseResult parseExchange(Command &command) {
-    return failure(parseSymbol(command) || (!parser.parseOptionalKeyword("m6") &&
-                                            parsePointer(command)));
+    return failure(
+        parseSymbol(command) ||
+        (!parser.parseOptionalKeyword("m6") && parsePointer(command)));
   }
 
   ParseResult parseRepeat(Command &command) {
@@ -136,8 +138,8 @@ ParseResult c600::parseCommands(OpAsmParser &parser, ArrayAttr &symbols,
   CommandParser program{parser};
   if (program.parseBlock(/*inRepeat=*/false))
     return failure();
-  symbols = parser.getBuilder().getArrayAttr(
-      llvm::to_vector(program.symbols.keys()));
+  symbols =
+      parser.getBuilder().getArrayAttr(llvm::to_vector(program.symbols.keys()));
   table = std::move(program.commands);
   return success();
 }
@@ -186,10 +188,12 @@ static void printInstruction(raw_ostream &os,
 /// Names what the code of `tile` may call, and the registers that it may put.
 static DenseMap<uint32_t, StringRef> getNames(Operation *tile) {
   using namespace supervisor;
-  DenseMap<uint32_t, StringRef> names = {
-      {kWorkerBarrier, "worker barrier"}, {kPatchRoutine, "patch"},
-      {kExitRoutine, "exit"},             {kIncomingBase, "incoming base"},
-      {kOutgoingBase, "outgoing base"},   {kIncomingCount, "incoming count"}};
+  DenseMap<uint32_t, StringRef> names = {{kWorkerBarrier, "worker barrier"},
+                                         {kPatchRoutine, "patch"},
+                                         {kExitRoutine, "exit"},
+                                         {kIncomingBase, "incoming base"},
+                                         {kOutgoingBase, "outgoing base"},
+                                         {kIncomingCount, "incoming count"}};
   for (RowOp row : tile->getRegion(0).getOps<RowOp>())
     names.try_emplace(row.getAddress(), "row");
   // Kernels come first, and a search through all tiles would be quadratic.

@@ -21,6 +21,12 @@ static uint32_t getItemBytes(const Instruction &instruction) {
 // Printing
 //===----------------------------------------------------------------------===//
 
+/// MLIR first prints a module into nothing, to collect attributes for aliases.
+/// Rows hold none, and are nearly all of the text.
+static bool isDryRun(OpAsmPrinter &printer) {
+  return dynamic_cast<llvm::raw_null_ostream *>(&printer.getStream());
+}
+
 static void printControl(raw_ostream &os, Control control) {
   os << kRegisterNames[static_cast<int>(control.target)] << ' ';
   if (control.target == ReceiveRegister::Pointer)
@@ -66,6 +72,8 @@ static void printInstruction(raw_ostream &os, const Instruction &instruction) {
 
 void c600::printRow(OpAsmPrinter &printer, Operation *,
                     const Shared<Words> &table) {
+  if (isDryRun(printer))
+    return;
   LinePrinter lines(printer);
   uint64_t time = 0;
   ArrayRef<uint32_t> words = *table;
@@ -82,6 +90,8 @@ void c600::printRow(OpAsmPrinter &printer, Operation *,
 
 void c600::printEvents(OpAsmPrinter &printer, Operation *,
                        const Shared<TimedRow> &table) {
+  if (isDryRun(printer))
+    return;
   LinePrinter lines(printer);
   auto startEvent = [&](int64_t time) -> raw_ostream & {
     return lines.startLine() << "at " << time << ": ";
@@ -180,15 +190,16 @@ static ParseResult parseFields(OpAsmParser &parser, Instruction &instruction) {
   SMLoc location = parser.getCurrentLocation();
   bool hasSource = instruction.opcode != Opcode::SendOff &&
                    !parser.parseOptionalKeyword("from");
-  if (hasSource && ((!parser.parseOptionalKeyword("m6") && parser.parsePlus()) ||
-                    parser.parseInteger(instruction.address)))
+  if (hasSource &&
+      ((!parser.parseOptionalKeyword("m6") && parser.parsePlus()) ||
+       parser.parseInteger(instruction.address)))
     return failure();
   while (!parser.parseOptionalComma())
     if (parseClause(parser, instruction))
       return failure();
-  return failure(hasSource && divideAddress(parser, location,
-                                            instruction.address,
-                                            getItemBytes(instruction)));
+  return failure(hasSource &&
+                 divideAddress(parser, location, instruction.address,
+                               getItemBytes(instruction)));
 }
 
 static ParseResult parseBaseSource(OpAsmParser &parser, bool &fromM6) {

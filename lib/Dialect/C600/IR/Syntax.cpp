@@ -56,7 +56,8 @@ void c600::printAddress(OpAsmPrinter &printer, Operation *, int32_t address) {
   printer.getStream() << Hex(address);
 }
 
-ParseResult c600::parseKernel(OpAsmParser &parser, exchange::KernelAttr &kernel) {
+ParseResult c600::parseKernel(OpAsmParser &parser,
+                              exchange::KernelAttr &kernel) {
   Kernel value;
   if (exchange::parseKernel(parser, value))
     return failure();
@@ -64,7 +65,8 @@ ParseResult c600::parseKernel(OpAsmParser &parser, exchange::KernelAttr &kernel)
   return success();
 }
 
-void c600::printKernel(OpAsmPrinter &printer, Operation *, exchange::KernelAttr kernel) {
+void c600::printKernel(OpAsmPrinter &printer, Operation *,
+                       exchange::KernelAttr kernel) {
   exchange::printKernel(printer, kernel.getValue());
 }
 

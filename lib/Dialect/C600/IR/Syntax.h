@@ -41,7 +41,8 @@ ParseResult parseAddress(OpAsmParser &parser, int32_t &address);
 void printAddress(OpAsmPrinter &printer, Operation *, int32_t address);
 
 ParseResult parseKernel(OpAsmParser &parser, exchange::KernelAttr &kernel);
-void printKernel(OpAsmPrinter &printer, Operation *, exchange::KernelAttr kernel);
+void printKernel(OpAsmPrinter &printer, Operation *,
+                 exchange::KernelAttr kernel);
 
 ParseResult parseWords(OpAsmParser &parser, Shared<Words> &table);
 void printWords(OpAsmPrinter &printer, Operation *, const Shared<Words> &table);

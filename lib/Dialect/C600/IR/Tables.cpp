@@ -86,7 +86,7 @@ Attribute flattenTable(MLIRContext *context, const T &table) {
 template <typename T>
 LogicalResult
 unflattenTable(Shared<T> &table, Attribute attribute,
-                     llvm::function_ref<InFlightDiagnostic()> emitError) {
+               llvm::function_ref<InFlightDiagnostic()> emitError) {
   auto array = dyn_cast<DenseI64ArrayAttr>(attribute);
   ArrayRef<int64_t> integers = array ? array.asArrayRef() : ArrayRef<int64_t>();
   T value;
@@ -96,9 +96,10 @@ unflattenTable(Shared<T> &table, Attribute attribute,
   return success();
 }
 
-#define INSTANTIATE(T) \
-  template Attribute flattenTable(MLIRContext *, const T &); \
-  template LogicalResult unflattenTable(Shared<T> &, Attribute, llvm::function_ref<InFlightDiagnostic()>)
+#define INSTANTIATE(T)                                                         \
+  template Attribute flattenTable(MLIRContext *, const T &);                   \
+  template LogicalResult unflattenTable(                                       \
+      Shared<T> &, Attribute, llvm::function_ref<InFlightDiagnostic()>)
 
 INSTANTIATE(Words);
 INSTANTIATE(TimedRow);

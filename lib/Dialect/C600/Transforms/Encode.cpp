@@ -49,14 +49,17 @@ private:
 
 LogicalResult TileEncoder::encodeRows() {
   for (TimedRowOp op : timedRows) {
-    if (!rowOfPhase.try_emplace(op.getPhaseAttr().getAttr(), rows.size()).second)
-      return op.emitOpError() << "is the tile's second for " << op.getPhaseAttr();
+    if (!rowOfPhase.try_emplace(op.getPhaseAttr().getAttr(), rows.size())
+             .second)
+      return op.emitOpError()
+             << "is the tile's second for " << op.getPhaseAttr();
     // Only the program knows m6, and no instruction word depends on its value.
     TimedRow row = *op.getEvents();
     row.m6.emplace();
     llvm::Expected<BuiltRow> built = buildRow(row);
     if (!built)
-      return op.emitOpError() << "cannot be encoded: " << toString(built.takeError());
+      return op.emitOpError()
+             << "cannot be encoded: " << toString(built.takeError());
     rows.push_back(encodeRow(built->instructions));
   }
   return success();
@@ -91,7 +94,8 @@ std::pair<uint32_t, uint32_t> TileEncoder::findRoom() {
   uint32_t begin = kRuntimeStateEnd, end = kInterleavedBegin;
   for (SegmentOp segment : tile.getOps<SegmentOp>())
     if (segment.getUse() != SegmentUse::Data)
-      begin = std::max<uint32_t>(begin, segment.getAddress() + segment.getSize());
+      begin =
+          std::max<uint32_t>(begin, segment.getAddress() + segment.getSize());
   for (SegmentOp segment : tile.getOps<SegmentOp>())
     if (segment.getUse() == SegmentUse::Data &&
         uint32_t(segment.getAddress() + segment.getSize()) > begin)

@@ -33,8 +33,8 @@ struct RowStorage {
   uint32_t end = 0;
 };
 
-/// Lays out `rows` and then their patch tables from `begin`. Rows that differ in
-/// at most `maxPatchedWords` send addresses are shared if that saves memory.
+/// Lays out `rows` and then their patch tables from `begin`. Rows that differ
+/// in at most `maxPatchedWords` send addresses are shared if that saves memory.
 RowStorage storeRows(ArrayRef<Shared<Words>> rows, uint32_t begin,
                      uint32_t maxPatchedWords);
 
