@@ -2,4 +2,5 @@
 add_subdirectory(Mid)
 add_subdirectory(Exchange)
 add_subdirectory(C600)
+add_subdirectory(OPH)
 add_subdirectory(Conversion)

@@ -2,3 +2,4 @@
 add_subdirectory(Mid)
 add_subdirectory(Exchange)
 add_subdirectory(C600)
+add_subdirectory(OPH)

@@ -17,6 +17,7 @@ add_tile_library(TilePipelines MLIR
   LINK_PRIVATE
   nlohmann_json::nlohmann_json
 )
+add_tile_library(TileOPHPipelines MLIR SOURCES OPHPipelines.cpp LINK TileOPHToLoops)
 
 add_tile_library(TileRegistration MLIR
   SOURCES
@@ -33,4 +34,5 @@ add_tile_library(TileRegistration MLIR
   TileMidModelTransforms
   TileMidToExchange
   TilePipelines
+  TileOPHPipelines
 )

@@ -14,6 +14,7 @@
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Pipelines/CompilePipeline.h"
+#include "tile/Pipelines/OPHPipelines.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
@@ -29,6 +30,7 @@ void tile::registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<exchange::ExchangeDialect>();
   registry.insert<c600::C600Dialect>();
   mid::registerPlanningModels(registry);
+  oph::registerLawDialects(registry);
 }
 
 void tile::registerPasses() {
@@ -41,5 +43,5 @@ void tile::registerPasses() {
   mid::registerPlanningPasses();
   registerMidToExchangePasses();
   registerCompilePipeline();
-  exchange::registerExchangePasses();
+  oph::registerPassesAndPipelines();
 }

@@ -4,3 +4,5 @@ tile_tablegen(LinalgToMid.td tile/Conversion/LinalgToMid/LinalgToMid.h.inc -gen-
 tile_reference(LinalgToMid.td linalg-to-mid.md -gen-pass-doc)
 tile_tablegen(MidToExchange.td tile/Conversion/MidToExchange/MidToExchange.h.inc -gen-pass-decls -name MidToExchange)
 tile_reference(MidToExchange.td mid-to-exchange.md -gen-pass-doc)
+tile_tablegen(OPHToLoops.td tile/Conversion/OPHToLoops/Passes.h.inc -gen-pass-decls -name OPHToLoops)
+tile_reference(OPHToLoops.td oph-to-loops.md -gen-pass-doc)

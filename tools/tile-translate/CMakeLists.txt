@@ -4,4 +4,5 @@ add_tile_tool(tile-translate
 
   LINK
   TileC600ToPackage
+  TileOPHPipelines
 )

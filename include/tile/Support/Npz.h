@@ -48,6 +48,13 @@ public:
   using Producer =
       std::function<void(int64_t first, MutableArrayRef<char> bytes)>;
 
+  struct Member {
+    std::string name;
+    NpyHeader header;
+    Producer producer;
+    std::shared_ptr<void> owner;
+  };
+
   void add(StringRef name, NpyHeader header, Producer producer);
 
   /// Adds an array whose elements must stay in place until `write` returns.
@@ -72,17 +79,12 @@ public:
     members.back().header.shape.clear();
   }
 
+  ArrayRef<Member> getMembers() const { return members; }
+
   /// Writes the archive, whole or not at all. It needs at least one array.
   llvm::Error write(StringRef path) const;
 
 private:
-  struct Member {
-    std::string name;
-    NpyHeader header;
-    Producer producer;
-    std::shared_ptr<void> owner;
-  };
-
   std::vector<Member> members;
 };
 

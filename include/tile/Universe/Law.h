@@ -1,0 +1,64 @@
+//===- Law.h - The law of a universe, as text and as code -------*- C++ -*-===//
+
+#ifndef TILE_UNIVERSE_LAW_H
+#define TILE_UNIVERSE_LAW_H
+
+#include "tile/Conversion/OPHToLoops/LoopInterface.h"
+#include "tile/Universe/Config.h"
+
+#include <memory>
+
+namespace tile::universe {
+
+/// A law in the oph dialect that has the fields and events a dataset needs.
+class Law {
+public:
+  static StringRef getShippedText(bool twists);
+
+  /// Checks `text`; messages call it `name`.
+  static llvm::Expected<Law> parse(StringRef name, StringRef text, bool twists);
+  static llvm::Expected<Law> read(StringRef path, bool twists);
+  static Law getShipped(bool twists);
+
+  StringRef getName() const { return name; }
+  StringRef getText() const { return text; }
+
+  /// Comments, spacing and the names of values do not count as differences.
+  bool isSameAs(const Law &other) const { return printed == other.printed; }
+  bool isEdited() const { return edited; }
+
+  /// Returns the fields that the dataset has no array for.
+  ArrayRef<std::string> getOwnFields() const { return ownFields; }
+
+private:
+  Law() = default;
+
+  std::string name, text, printed;
+  std::vector<std::string> ownFields;
+  bool edited = false;
+};
+
+/// What a caller will read of a compiled law; the rest is left out of the loop.
+struct LawOutputs {
+  bool cuts = false;
+  bool twists = false;
+  bool releases = false;
+  bool tapes = false;
+  bool records = false;
+  bool series = false;
+};
+
+/// A law as machine code for one config.
+struct CompiledLaw {
+  static llvm::Expected<CompiledLaw>
+  compile(const Law &law, const Config &config, const LawOutputs &outputs);
+
+  oph::LoopInterface interface;
+  oph::LoopFunction loop = nullptr;
+  /// Keeps `loop` in memory.
+  std::shared_ptr<void> code;
+};
+
+} // namespace tile::universe
+
+#endif // TILE_UNIVERSE_LAW_H

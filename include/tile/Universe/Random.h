@@ -1,0 +1,52 @@
+//===- Random.h - NumPy's and CPython's random numbers ----------*- C++ -*-===//
+
+#ifndef TILE_UNIVERSE_RANDOM_H
+#define TILE_UNIVERSE_RANDOM_H
+
+#include "tile/Universe/Config.h"
+
+namespace tile::universe {
+
+/// The generator of `numpy.random.default_rng`, as a source of 32-bit draws.
+struct Pcg64 {
+  static Pcg64 fromSeed(UInt128 seed);
+
+  void draw(MutableArrayRef<uint32_t> values);
+
+  /// Draws as `Generator.integers(0, bound)` does.
+  void drawBelow(uint32_t bound, MutableArrayRef<uint32_t> values);
+
+  /// Moves on as if `drawBelow` had drawn `count` values.
+  void skipBelow(uint32_t bound, int64_t count);
+
+  bool operator==(const Pcg64 &) const = default;
+
+  UInt128 state = 0, increment = 0;
+  /// The high half of the latest output, and whether it is still to be served.
+  uint32_t highHalf = 0;
+  bool holdsHighHalf = false;
+};
+
+/// CPython's `random.Random`.
+class PythonRandom {
+public:
+  explicit PythonRandom(UInt128 seed);
+  ~PythonRandom();
+
+  /// Draws as `randrange(bound)` does.
+  uint32_t drawBelow(uint32_t bound);
+
+private:
+  struct Twister;
+  std::unique_ptr<Twister> twister;
+};
+
+/// Returns the load of each port before the first attempt.
+std::vector<int8_t> prepareLoads(const Config &config);
+
+/// Returns the offset of each glue seam before the first attempt.
+std::vector<int8_t> prepareOffsets(const Config &config);
+
+} // namespace tile::universe
+
+#endif // TILE_UNIVERSE_RANDOM_H

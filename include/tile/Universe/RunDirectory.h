@@ -1,0 +1,130 @@
+//===- RunDirectory.h - Reads the files of a run ----------------*- C++ -*-===//
+
+#ifndef TILE_UNIVERSE_RUNDIRECTORY_H
+#define TILE_UNIVERSE_RUNDIRECTORY_H
+
+#include "tile/Support/Error.h"
+#include "tile/Support/Npz.h"
+#include "tile/Universe/Law.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace tile::universe {
+
+constexpr llvm::StringLiteral kSchema = "oph.universe.run.v2";
+constexpr llvm::StringLiteral kRunFile = "run.json";
+constexpr llvm::StringLiteral kManifestFile = "MANIFEST.sha256";
+constexpr llvm::StringLiteral kCardFile = "README.md";
+constexpr llvm::StringLiteral kEndFile = "cuts/end.npz";
+
+/// Holds what only an unfinished run needs.
+constexpr llvm::StringLiteral kResumeFolder = "resume";
+constexpr llvm::StringLiteral kPlanFile = "resume/plan.json";
+constexpr llvm::StringLiteral kPlanSchema = "tilestack.universe.plan.v1";
+
+std::string getCutFile(int64_t index);
+std::string getObserverFile(int64_t carrier);
+std::string getRecordFile(int64_t sweep);
+std::string getRecordGeneratorFile(int64_t sweep);
+std::string getSeriesFile(int64_t block);
+
+/// Returns the SHA-256 of `bytes` in hexadecimal.
+std::string getDigest(StringRef bytes);
+
+/// Reads typed arrays from an archive. After the first failure every read is
+/// empty, so a caller may read several and then check once.
+class ArrayReader {
+public:
+  /// Stands for any extent in an expected shape.
+  static constexpr int64_t kAny = -1;
+
+  explicit ArrayReader(llvm::Expected<NpzReader> opened);
+
+  NpyArray read(StringRef name, const NpyHeader &expected);
+
+  template <typename T>
+  std::vector<T> read(StringRef name, ArrayRef<int64_t> shape = {kAny}) {
+    return read(name, {NpyType::of<T>(), SmallVector<int64_t, 4>(shape)})
+        .template getValues<T>()
+        .vec();
+  }
+
+  /// Reads an array whose values must lie from `least` to `greatest`.
+  template <typename T>
+  std::vector<T> readWithin(StringRef name, ArrayRef<int64_t> shape,
+                            int64_t least, int64_t greatest) {
+    std::vector<T> values = read<T>(name, shape);
+    if (llvm::all_of(values, [&](T x) { return least <= x && x <= greatest; }))
+      return values;
+    fail(name, llvm::formatv("a value is not in {0}..{1}", least, greatest));
+    return {};
+  }
+
+  void fail(StringRef name, const llvm::Twine &problem);
+  bool hasFailed() const { return !failure.empty(); }
+  llvm::Error getError() const;
+
+private:
+  std::optional<NpzReader> archive;
+  std::string failure;
+};
+
+/// What a run was asked to do.
+struct RunPlan {
+  int64_t getEndSweep() const { return firstSweep + config.sweeps; }
+
+  /// Returns `config`, `law` and `first_sweep`, as run.json has them.
+  llvm::json::Object toJson() const;
+
+  Config config;
+  Law law;
+  int64_t firstSweep = 0;
+};
+
+/// A run's directory. Files are named relative to it, and no name, whether by
+/// "..", a root or a symbolic link, leads outside it.
+class RunDirectory {
+public:
+  static llvm::Expected<RunDirectory> open(StringRef path);
+
+  StringRef getPath() const { return root; }
+  std::string getPath(StringRef name) const { return root + "/" + name.str(); }
+
+  bool contains(StringRef name) const;
+
+  /// Returns the real path of a regular file inside the directory.
+  llvm::Expected<std::string> resolve(StringRef name) const;
+
+  /// Returns the names of all regular files, sorted. Links are not followed.
+  llvm::Expected<std::vector<std::string>> listFiles() const;
+
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+  readBytes(StringRef name) const;
+  llvm::Expected<std::string> readDigest(StringRef name) const;
+  llvm::Expected<llvm::json::Value> readJson(StringRef name) const;
+  ArrayReader readArrays(StringRef name) const;
+
+  /// Reads a JSON file into a type that has a `fromJSON`.
+  template <typename T>
+  llvm::Error readJson(StringRef name, T &target) const {
+    llvm::Expected<llvm::json::Value> value = readJson(name);
+    if (!value)
+      return value.takeError();
+    llvm::json::Path::Root path("$");
+    if (fromJSON(*value, target, path))
+      return llvm::Error::success();
+    return addContext(path.getError(), getPath(name));
+  }
+
+  /// Reads the plan in run.json, or in an unfinished run's resume/plan.json.
+  llvm::Expected<RunPlan> readPlan() const;
+
+private:
+  explicit RunDirectory(std::string root) : root(std::move(root)) {}
+
+  std::string root;
+};
+
+} // namespace tile::universe
+
+#endif // TILE_UNIVERSE_RUNDIRECTORY_H

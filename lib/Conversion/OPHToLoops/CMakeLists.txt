@@ -1,0 +1,10 @@
+add_tile_library(TileOPHToLoops MLIR
+  SOURCES
+  AttemptLowering.cpp
+  LoopBuilder.cpp
+  LoopInterface.cpp
+  OPHToLoops.cpp
+
+  LINK
+  TileOPHTransforms
+)

@@ -1,0 +1,5 @@
+add_tile_library(TileOPHDialect MLIR
+  SOURCES
+  OPHDialect.cpp
+  OPHOps.cpp
+)

@@ -1,0 +1,31 @@
+//===- Budget.h - Whether work fits in memory and on disk -------*- C++ -*-===//
+
+#ifndef TILE_LIB_UNIVERSE_BUDGET_H
+#define TILE_LIB_UNIVERSE_BUDGET_H
+
+#include "tile/Universe/RunDirectory.h"
+
+namespace tile::universe {
+
+/// Estimated bytes.
+struct Budget {
+  /// The mesh, the schedule and `engines` states of a compiled law.
+  static Budget forEngines(const Config &config, const CompiledLaw &law,
+                           int engines);
+
+  /// Everything that a run needs from `firstSweep` to its end.
+  static Budget forRun(const RunPlan &plan, const CompiledLaw &law,
+                       int64_t firstSweep);
+
+  /// Adds the recording of some sweeps.
+  void addRecords(const Sizes &sizes, int64_t sweeps);
+
+  /// Refuses work that this machine, or the disk of `out`, cannot hold.
+  llvm::Error check(StringRef out) const;
+
+  double memory = 0, disk = 0;
+};
+
+} // namespace tile::universe
+
+#endif // TILE_LIB_UNIVERSE_BUDGET_H

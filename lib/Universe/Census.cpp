@@ -1,0 +1,140 @@
+//===- Census.cpp - Sums and extremes over a state ------------------------===//
+
+#include "Census.h"
+
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/Parallel.h"
+
+#include <mutex>
+
+using namespace tile;
+using namespace tile::universe;
+
+/// A block's records stay in the second-level cache while its fields are read.
+constexpr int64_t carriersPerBlock = 2048;
+
+Band::Band(int64_t totalLoad, int64_t ports)
+    : total(totalLoad), low(llvm::divideFloorSigned(totalLoad, ports)) {
+  int64_t high = total - low * ports;
+  leastSquares = (ports - high) * low * low + high * (low + 1) * (low + 1);
+}
+
+// Most bytes have one of two values. Several tables keep the increments from
+// waiting for each other.
+void ByteCounts::add(ArrayRef<int8_t> values) {
+  constexpr size_t lanes = 8;
+  uint32_t tables[lanes][256] = {};
+  for (; values.size() >= lanes; values = values.drop_front(lanes))
+    for (size_t lane = 0; lane < lanes; ++lane)
+      ++tables[lane][static_cast<uint8_t>(values.data()[lane])];
+  for (int8_t value : values)
+    ++counts[static_cast<uint8_t>(value)];
+  for (const auto &table : tables)
+    for (size_t i = 0; i < counts.size(); ++i)
+      counts[i] += table[i];
+}
+
+void ByteCounts::add(const ByteCounts &other) {
+  for (auto [count, more] : llvm::zip_equal(counts, other.counts))
+    count += more;
+}
+
+int64_t ByteCounts::sum(function_ref<int64_t(int)> getWeight) const {
+  int64_t total = 0;
+  for (size_t i = 0; i < counts.size(); ++i)
+    if (counts[i])
+      total += counts[i] * getWeight(static_cast<int8_t>(i));
+  return total;
+}
+
+int64_t ByteCounts::getSum() const {
+  return sum([](int x) { return x; });
+}
+
+int64_t ByteCounts::getSumOfSquares() const {
+  return sum([](int x) { return x * x; });
+}
+
+int64_t ByteCounts::countOutside(const Band &band) const {
+  return sum([&](int x) { return x < band.low || x > band.low + 1; });
+}
+
+Histogram ByteCounts::countClamped() const {
+  Histogram histogram;
+  for (int bin = 0; bin < oph::kNumClasses; ++bin)
+    histogram[bin] = sum(
+        [&](int x) { return std::clamp(x, 0, oph::kNumClasses - 1) == bin; });
+  return histogram;
+}
+
+Histogram ByteCounts::countClasses() const {
+  Histogram histogram;
+  for (int bin = 0; bin < oph::kNumClasses; ++bin)
+    histogram[bin] = sum([&](int x) { return getClass(x) == bin; });
+  return histogram;
+}
+
+void Extremes::add(ArrayRef<int32_t> values) {
+  Extremes part;
+  for (int32_t value : values) {
+    part.least = std::min(part.least, value);
+    part.greatest = std::max(part.greatest, value);
+    part.sum += value;
+  }
+  part.count = values.size();
+  add(part);
+}
+
+void Extremes::add(const Extremes &other) {
+  least = std::min(least, other.least);
+  greatest = std::max(greatest, other.greatest);
+  sum += other.sum;
+  count += other.count;
+}
+
+void universe::forEachBlock(const Sizes &sizes,
+                            function_ref<void(int64_t, int64_t)> visit) {
+  if (sizes.carriers <= carriersPerBlock)
+    return visit(0, sizes.carriers);
+  llvm::parallelFor(
+      0, llvm::divideCeil(sizes.carriers, carriersPerBlock), [&](int64_t i) {
+        int64_t first = i * carriersPerBlock;
+        visit(first, std::min(carriersPerBlock, sizes.carriers - first));
+      });
+}
+
+/// Adds some carriers' elements of `field` to `summary`.
+template <typename T, typename Summary>
+static void summarize(const Field &field, int64_t first, int64_t count,
+                      Summary &summary) {
+  SmallVector<T, 0> values;
+  values.resize_for_overwrite(count * field.layout.perCarrier);
+  field.read<T>(first * field.layout.perCarrier, values);
+  summary.add(values);
+}
+
+Census Census::take(const Engine &engine) {
+  const Sizes &sizes = engine.geometry.sizes;
+  Field loads = engine.getField(kLoadField), classes = engine.getClasses(),
+        depth = engine.getField(kPortDepthField),
+        nativeDepth = engine.getField(kNativeDepthField),
+        ticks = engine.getField(kTicksField);
+  Census all;
+  std::mutex mutex;
+  forEachBlock(sizes, [&](int64_t first, int64_t count) {
+    Census part;
+    summarize<int32_t>(depth, first, count, part.depth);
+    summarize<int32_t>(nativeDepth, first, count, part.nativeDepth);
+    summarize<int32_t>(ticks, first, count, part.ticks);
+    summarize<int8_t>(loads, first, count, part.loads);
+    summarize<int8_t>(classes, first, count, part.internalClasses);
+    std::lock_guard guard(mutex);
+    all.depth.add(part.depth);
+    all.nativeDepth.add(part.nativeDepth);
+    all.ticks.add(part.ticks);
+    all.loads.add(part.loads);
+    all.internalClasses.add(part.internalClasses);
+  });
+  all.screenClasses.add(classes.readFrom<int8_t>(sizes.internalFaces));
+  return all;
+}

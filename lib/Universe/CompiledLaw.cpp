@@ -1,0 +1,87 @@
+//===- CompiledLaw.cpp - Compiles a law for this machine ------------------===//
+
+#include "Contract.h"
+#include "LawModule.h"
+#include "tile/Conversion/OPHToLoops/OPHToLoops.h"
+#include "tile/Dialect/OPH/Transforms/Passes.h"
+#include "tile/Pipelines/OPHPipelines.h"
+#include "tile/Universe/Law.h"
+
+#include "mlir/ExecutionEngine/ExecutionEngine.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace tile::universe;
+
+static tile::oph::SpecializePassOptions
+getSpecialization(const Config &config, const LawOutputs &outputs) {
+  tile::oph::SpecializePassOptions options;
+  options.kappa = config.kappa;
+  options.cost.assign(config.costTable.begin(), config.costTable.end());
+  options.hasRegister = config.hasRegister;
+  std::pair<StringRef, bool> reports[] = {
+      {TwistRow::kName, outputs.twists},
+      {ReleaseRow::kName, outputs.releases},
+      {TapeRow::kName, outputs.tapes},
+      {RecordRow::kName, outputs.records},
+      {kCurrentEventsField, outputs.series},
+      {kDescentEventsField, outputs.series}};
+  for (auto [name, isRead] : reports)
+    if (!isRead)
+      options.unused.push_back(name.str());
+  return options;
+}
+
+static llvm::Expected<std::unique_ptr<ExecutionEngine>>
+createEngine(ModuleOp module) {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  auto machine = host->createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+
+  auto optimize = makeOptimizingTransformer(2, 0, machine->get());
+  ExecutionEngineOptions options;
+  options.transformer = optimize;
+  options.enableGDBNotificationListener = false;
+  options.enablePerfNotificationListener = false;
+  return ExecutionEngine::create(module, options, std::move(*machine));
+}
+
+llvm::Expected<CompiledLaw> CompiledLaw::compile(const Law &law,
+                                                 const Config &config,
+                                                 const LawOutputs &outputs) {
+  LawModule parsed(law.getName(), law.getText());
+  ModuleOp module = parsed.get();
+  PassManager optimize(module.getContext()), lower(module.getContext());
+  oph::buildOptimizePipeline(optimize, getSpecialization(config, outputs),
+                             outputs.cuts);
+  oph::buildLowerPipeline(lower, config.level);
+
+  if (failed(optimize.run(module)))
+    return parsed.getError();
+  auto interface = oph::getLoopInterface(module, config.getSizes());
+  if (failed(interface) || failed(lower.run(module)))
+    return parsed.getError();
+
+  auto engine = createEngine(module);
+  if (!engine)
+    return engine.takeError();
+  llvm::Expected<void *> loop = (*engine)->lookup(oph::kLoopName);
+  if (!loop)
+    return loop.takeError();
+  return CompiledLaw{std::move(*interface),
+                     reinterpret_cast<oph::LoopFunction>(*loop),
+                     std::move(*engine)};
+}

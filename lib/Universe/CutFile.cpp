@@ -1,0 +1,127 @@
+//===- CutFile.cpp - The arrays of a cut and its entry in run.json --------===//
+
+#include "CutFile.h"
+
+#include "Arrays.h"
+
+#include <numeric>
+
+using namespace tile;
+using namespace tile::universe;
+namespace json = llvm::json;
+
+std::vector<int16_t> universe::sumByCarrier(ArrayRef<int8_t> loads) {
+  std::vector<int16_t> sums(loads.size() / oph::kPortsPerCarrier);
+  const int8_t *ports = loads.data();
+  for (int16_t &sum : sums) {
+    sum = std::accumulate(ports, ports + oph::kPortsPerCarrier, 0);
+    ports += oph::kPortsPerCarrier;
+  }
+  return sums;
+}
+
+CutFile::CutFile(const Config &config, const Geometry &geometry, int64_t depth)
+    : entry{{"intra", 0}, {"counts_intra", nullptr}}, config(config),
+      geometry(geometry) {
+  arrays.addScalar("depth", depth);
+  entry["depth"] = depth == kEndDepth ? json::Value(nullptr) : depth;
+}
+
+void CutFile::addSlice(Slice slice, const Band &band,
+                       ArrayRef<int32_t> observers) {
+  ByteCounts loads;
+  loads.add(slice.loads);
+  Extremes ticks;
+  ticks.add(slice.ticks);
+  Histogram histogram = loads.countClamped();
+  entry["V"] = loads.getSumOfSquares();
+  entry["load_hist"] = json::Array(histogram);
+  entry["unsettled_ports"] = loads.countOutside(band);
+  entry["ticks_min"] = ticks.least;
+  entry["ticks_max"] = ticks.greatest;
+  entry["ticks_mean"] = ticks.getMean();
+
+  int shift = 2 * (config.level - config.getDisplayLevel());
+  std::vector<uint16_t> map(geometry.sizes.carriers >> shift);
+  for (auto [carrier, sum] : llvm::enumerate(sumByCarrier(slice.loads)))
+    map[carrier >> shift] += std::max<int16_t>(sum, 0);
+  std::vector<int32_t> observed;
+  for (int32_t carrier : observers)
+    observed.push_back(slice.ticks[carrier]);
+
+  arrays.add("load_hist", ArrayRef(histogram).vec());
+  arrays.add("load_map", std::move(map));
+  arrays.add("feat_ticks", std::move(observed));
+  if (config.level <= config.fullCutLevel) {
+    arrays.add("loads", std::move(slice.loads));
+    arrays.add("ticks", std::move(slice.ticks));
+  }
+}
+
+SmallVector<CutFile::Tier, 2> CutFile::getTiers() const {
+  const Sizes &sizes = geometry.sizes;
+  int64_t first = config.getFirstTrackedFace();
+  SmallVector<Tier, 2> tiers = {
+      {"screen", std::max(first, sizes.internalFaces), sizes.faces}};
+  if (config.trackIntra)
+    tiers.push_back({"intra", first, sizes.internalFaces});
+  return tiers;
+}
+
+void CutFile::addTier(const Tier &tier, std::vector<int32_t> faces,
+                      std::vector<int8_t> charges) {
+  int64_t count = faces.size();
+  Histogram histogram{};
+  std::vector<uint8_t> classes(count);
+  for (auto [cls, charge] : llvm::zip_equal(classes, charges))
+    ++histogram[cls = getClass(charge)];
+  entry[tier.name] = count;
+  entry["counts_" + tier.name] = json::Array(histogram);
+
+  arrays.add(tier.name + "_face", std::move(faces));
+  arrays.add(tier.name + "_cls", std::move(classes));
+  if (config.twists)
+    arrays.add(tier.name + "_charge", std::move(charges));
+}
+
+void CutFile::addDefects(ArrayRef<int32_t> onFace,
+                         ArrayRef<Identity> catalogue) {
+  int64_t first = config.getFirstTrackedFace();
+  for (const Tier &tier : getTiers()) {
+    std::vector<int32_t> faces, identities, birthDepths;
+    std::vector<int8_t> charges;
+    for (int64_t face = tier.firstFace; face < tier.endFace; ++face) {
+      int32_t identity = onFace[face - first];
+      if (identity == kNoIdentity)
+        continue;
+      faces.push_back(face);
+      identities.push_back(identity);
+      birthDepths.push_back(catalogue[identity].birthDepth);
+      charges.push_back(catalogue[identity].charge);
+    }
+    addTriples<float>(
+        arrays, tier.name + "_xyz", {std::ssize(faces), 3},
+        [&geometry = geometry,
+         kept = std::make_shared<std::vector<int32_t>>(faces)](int64_t i) {
+          return geometry.getFacePosition((*kept)[i]).narrow();
+        });
+    arrays.add(tier.name + "_id", std::move(identities));
+    arrays.add(tier.name + "_birth_depth", std::move(birthDepths));
+    addTier(tier, std::move(faces), std::move(charges));
+  }
+}
+
+void CutFile::addCharges(ArrayRef<int8_t> onFace) {
+  int64_t first = config.getFirstTrackedFace();
+  for (const Tier &tier : getTiers()) {
+    std::vector<int32_t> faces;
+    std::vector<int8_t> charges;
+    for (int64_t face = tier.firstFace; face < tier.endFace; ++face) {
+      if (int8_t charge = onFace[face - first]) {
+        faces.push_back(face);
+        charges.push_back(charge);
+      }
+    }
+    addTier(tier, std::move(faces), std::move(charges));
+  }
+}

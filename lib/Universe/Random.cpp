@@ -1,0 +1,204 @@
+//===- Random.cpp - NumPy's and CPython's random numbers ------------------===//
+
+#include "tile/Universe/Random.h"
+
+#include <bit>
+#include <cstring>
+#include <random>
+
+using namespace tile;
+using namespace tile::universe;
+
+constexpr UInt128 multiplier =
+    UInt128{0x2360ED051FC65DA4} << 64 | 0x4385DF649FCCF645;
+
+/// Draws are made in batches that stay in the first-level cache.
+constexpr int64_t batchSize = 2048;
+
+namespace {
+
+/// The hash of NumPy's SeedSequence.
+struct Scrambler {
+  uint32_t operator()(uint32_t value) {
+    value ^= constant;
+    constant *= factor;
+    value *= constant;
+    return value ^ value >> 16;
+  }
+
+  uint32_t constant, factor;
+};
+
+} // namespace
+
+Pcg64 Pcg64::fromSeed(UInt128 seed) {
+  Scrambler mix{0x43b0d7e5, 0x931e8875}, expand{0x8b51f9dd, 0x58f38ded};
+  uint32_t pool[4];
+  for (int i = 0; i < 4; ++i)
+    pool[i] = mix(static_cast<uint32_t>(seed >> 32 * i));
+  for (int i = 0; i < 4; ++i) {
+    for (int j = 0; j < 4; ++j) {
+      if (i == j)
+        continue;
+      uint32_t mixed = 0xca01f9dd * pool[j] - 0x4973f715 * mix(pool[i]);
+      pool[j] = mixed ^ mixed >> 16;
+    }
+  }
+  auto drawWide = [&] {
+    UInt128 wide = 0;
+    for (auto [word, shift] : llvm::zip(pool, std::array{64, 96, 0, 32}))
+      wide |= UInt128{expand(word)} << shift;
+    return wide;
+  };
+  UInt128 start = drawWide(), increment = 2 * drawWide() + 1;
+  return {(increment + start) * multiplier + increment, increment};
+}
+
+static uint64_t getOutput(UInt128 state) {
+  auto high = static_cast<uint64_t>(state >> 64);
+  return std::rotr(high ^ static_cast<uint64_t>(state),
+                   static_cast<int>(high >> 58));
+}
+
+void Pcg64::draw(MutableArrayRef<uint32_t> values) {
+  uint32_t *next = values.begin();
+  if (!values.empty() && std::exchange(holdsHighHalf, false))
+    *next++ = highHalf;
+  if (next == values.end())
+    return;
+
+  // Two states that each take double steps hide the multiplier's latency.
+  UInt128 even = state, odd = state * multiplier + increment;
+  UInt128 doubleIncrement = increment * multiplier + increment;
+  for (; values.end() - next > 4; next += 4) {
+    even = even * (multiplier * multiplier) + doubleIncrement;
+    uint64_t outputs[] = {getOutput(odd), getOutput(even)};
+    std::memcpy(next, outputs, sizeof(outputs));
+    odd = odd * (multiplier * multiplier) + doubleIncrement;
+  }
+  state = even;
+  while (next != values.end()) {
+    state = state * multiplier + increment;
+    uint64_t output = getOutput(state);
+    highHalf = output >> 32;
+    *next++ = static_cast<uint32_t>(output);
+    holdsHighHalf = next == values.end();
+    if (!holdsHighHalf)
+      *next++ = highHalf;
+  }
+}
+
+void Pcg64::drawBelow(uint32_t bound, MutableArrayRef<uint32_t> values) {
+  uint32_t threshold = -bound % bound;
+  while (!values.empty()) {
+    MutableArrayRef<uint32_t> batch = values.take_front(batchSize);
+    draw(batch);
+    size_t kept = 0;
+    for (uint64_t value : batch) {
+      uint64_t product = value * bound;
+      batch[kept] = product >> 32;
+      kept += static_cast<uint32_t>(product) >= threshold;
+    }
+    values = values.drop_front(kept);
+  }
+}
+
+void Pcg64::skipBelow(uint32_t bound, int64_t count) {
+  uint32_t threshold = -bound % bound;
+  uint32_t buffer[batchSize];
+  while (count > 0) {
+    auto batch = MutableArrayRef(buffer).take_front(count);
+    draw(batch);
+    uint32_t kept = 0;
+    for (uint32_t value : batch)
+      kept += value * bound >= threshold;
+    count -= kept;
+  }
+}
+
+namespace {
+
+/// Gives std::mt19937 the state of the reference code's `init_by_array`.
+struct ArraySeed {
+  using result_type = uint32_t;
+
+  void generate(uint32_t *words, uint32_t *end) const {
+    uint32_t size = end - words, i = 1;
+    auto spread = [&] { return words[i - 1] ^ words[i - 1] >> 30; };
+    auto advance = [&] {
+      if (++i == size) {
+        words[0] = words[size - 1];
+        i = 1;
+      }
+    };
+    for (words[0] = 19650218; i < size; ++i)
+      words[i] = 1812433253 * spread() + i;
+    i = 1;
+    for (uint32_t round = 0; round < size; ++round, advance()) {
+      uint32_t j = round % key.size();
+      words[i] = (words[i] ^ spread() * 1664525) + key[j] + j;
+    }
+    for (uint32_t round = 1; round < size; ++round, advance())
+      words[i] = (words[i] ^ spread() * 1566083941) - i;
+    words[0] = 0x80000000;
+  }
+
+  SmallVector<uint32_t, 4> key;
+};
+
+} // namespace
+
+struct PythonRandom::Twister : std::mt19937 {
+  using std::mt19937::mt19937;
+};
+
+PythonRandom::PythonRandom(UInt128 seed) {
+  ArraySeed words;
+  do
+    words.key.push_back(static_cast<uint32_t>(seed));
+  while (seed >>= 32);
+  twister = std::make_unique<Twister>(words);
+}
+
+PythonRandom::~PythonRandom() = default;
+
+uint32_t PythonRandom::drawBelow(uint32_t bound) {
+  while (true)
+    if (uint32_t value = (*twister)() >> std::countl_zero(bound); value < bound)
+      return value;
+}
+
+/// Draws `count` values from `least` to `least + bound - 1`.
+static std::vector<int8_t> drawBytes(UInt128 seed, int64_t count, int least,
+                                     uint32_t bound) {
+  Pcg64 generator = Pcg64::fromSeed(seed);
+  std::vector<int8_t> bytes(count);
+  uint32_t buffer[batchSize];
+  for (int64_t first = 0; first < count; first += batchSize) {
+    auto batch = MutableArrayRef(buffer).take_front(count - first);
+    generator.drawBelow(bound, batch);
+    llvm::transform(batch, &bytes[first],
+                    [&](uint32_t value) { return least + value; });
+  }
+  return bytes;
+}
+
+std::vector<int8_t> universe::prepareLoads(const Config &config) {
+  int64_t ports = config.getSizes().ports;
+  if (!config.canonical)
+    return drawBytes(20260909 + config.level, ports, 0, 6);
+  PythonRandom generator(config.canonical->seedMagnitude);
+  std::vector<int8_t> loads(ports);
+  int64_t toPlace = config.canonical->occupied;
+  for (int64_t port = 0; port < ports; ++port) {
+    loads[port] = generator.drawBelow(ports - port) < toPlace;
+    toPlace -= loads[port];
+  }
+  return loads;
+}
+
+std::vector<int8_t> universe::prepareOffsets(const Config &config) {
+  int64_t count = config.getSizes().glueSeams;
+  return config.offsetSeed ? drawBytes(*config.offsetSeed, count, -1, 3)
+                           : std::vector<int8_t>(count);
+}

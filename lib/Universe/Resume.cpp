@@ -1,0 +1,189 @@
+//===- Resume.cpp - Where a run starts, and what it takes over ------------===//
+
+#include "Resume.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+using namespace tile;
+using namespace tile::universe;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+static llvm::Expected<RunPlan> makeNewPlan(const RunRequest &request) {
+  llvm::Expected<Config> config = Config::parse(request.options);
+  if (!config)
+    return config.takeError();
+  llvm::Expected<Law> law = request.lawFile.empty()
+                                ? Law::getShipped(config->twists)
+                                : Law::read(request.lawFile, config->twists);
+  if (!law)
+    return law.takeError();
+  return RunPlan{std::move(*config), std::move(*law)};
+}
+
+/// Returns the plan of `source` with the request's options.
+static llvm::Expected<RunPlan> makeResumedPlan(const RunRequest &request,
+                                               const RunDirectory &source) {
+  llvm::Expected<RunPlan> plan = source.readPlan();
+  if (!plan)
+    return plan;
+  if (llvm::Error error =
+          plan->config.resumeWith(request.options).moveInto(plan->config))
+    return error;
+  if (request.lawFile.empty())
+    return plan;
+  llvm::Expected<Law> law = Law::read(request.lawFile, plan->config.twists);
+  if (!law)
+    return law.takeError();
+  if (!law->isSameAs(plan->law))
+    return makeError("--law would change the run's history: {0} is not the law "
+                     "that it began with",
+                     request.lawFile);
+  return plan;
+}
+
+/// Splits the path of a checkpoint's file into its run and the checkpoint.
+static llvm::Expected<std::pair<std::string, Checkpoint>>
+locateCheckpoint(StringRef file) {
+  llvm::SmallString<128> real;
+  if (std::error_code code = fs::real_path(file, real))
+    return makeError("--resume {0}: {1}", file, code.message());
+  StringRef folder = path::parent_path(real);
+  std::optional<Checkpoint> checkpoint = Checkpoint::parse(
+      (path::filename(folder) + "/" + path::filename(real)).str());
+  if (!checkpoint)
+    return makeError("--resume {0} is neither a run directory nor a "
+                     "checkpoints/ckpt_*.npz in one",
+                     file);
+  return std::pair(path::parent_path(folder).str(), *checkpoint);
+}
+
+static llvm::Expected<Start> findResumption(const RunRequest &request) {
+  std::string root = request.resume;
+  std::optional<Checkpoint> named;
+  if (!fs::is_directory(root)) {
+    auto located = locateCheckpoint(root);
+    if (!located)
+      return located.takeError();
+    std::tie(root, named) = *located;
+  }
+  llvm::Expected<RunDirectory> source = RunDirectory::open(root);
+  if (!source)
+    return source.takeError();
+  bool isInPlace = request.out.empty() || fs::equivalent(request.out, root);
+  std::unique_ptr<RunWriter> writer;
+  if (isInPlace)
+    if (llvm::Error error =
+            RunWriter::open(root, /*isNew=*/false).moveInto(writer))
+      return error;
+
+  llvm::Expected<std::vector<Checkpoint>> all = Checkpoint::list(*source);
+  if (!all)
+    return all.takeError();
+  // The original program writes its options only at the end of a run.
+  bool isUnfinished = source->contains(kPlanFile);
+  bool hasPlan = isUnfinished || source->contains(kRunFile);
+  if (!hasPlan && all->empty())
+    return makeError("{0} holds no run to resume", root);
+  if (!hasPlan && !request.options.get("level"))
+    return makeError("{0} does not record its options; give the flags that it "
+                     "was started with",
+                     root);
+  llvm::Expected<RunPlan> plan =
+      hasPlan ? makeResumedPlan(request, *source) : makeNewPlan(request);
+  if (!plan)
+    return plan.takeError();
+
+  std::optional<Checkpoint> checkpoint = named;
+  if (!named && !all->empty())
+    checkpoint = all->back();
+  bool setsSweeps = request.options.get("sweeps") != nullptr;
+  bool extends = setsSweeps || named || !hasPlan;
+  if (extends) {
+    plan->firstSweep = checkpoint ? checkpoint->sweep : 0;
+    if (!setsSweeps)
+      plan->config.sweeps = Config().sweeps;
+  }
+  if (plan->getEndSweep() > kMaxSweeps)
+    return makeError("a run may have {0} sweeps in all", kMaxSweeps);
+  if ((isInPlace || !named) && !all->empty() &&
+      plan->getEndSweep() < all->back().sweep)
+    return makeError("{0} already holds {1} sweeps, and this would end at {2}; "
+                     "give --out for a shorter copy",
+                     root, all->back().sweep, plan->getEndSweep());
+  return Start{std::move(*plan),   isInPlace ? root : request.out,
+               std::move(*source), checkpoint,
+               isInPlace,          extends || isUnfinished,
+               std::move(writer)};
+}
+
+llvm::Expected<Start> Start::find(const RunRequest &request) {
+  if (!request.resume.empty())
+    return findResumption(request);
+  llvm::Expected<RunPlan> plan = makeNewPlan(request);
+  if (!plan)
+    return plan.takeError();
+  if (request.out.empty())
+    return makeError("--out is required");
+  return Start{std::move(*plan), request.out};
+}
+
+llvm::Error Start::checkFiles(const Contents &contents) const {
+  for (const std::string &file : contents.getFiles())
+    if (llvm::Error error = source->resolve(file).takeError())
+      return addContext(std::move(error), "the checkpoint lists a lost file");
+  return llvm::Error::success();
+}
+
+/// Removes what a run wrote after the point that it now resumes from. Files of
+/// other names are the user's, and stay.
+static llvm::Error removeLaterFiles(ArrayRef<std::string> kept,
+                                    RunWriter &writer) {
+  const RunDirectory &run = writer.getDirectory();
+  llvm::Expected<std::vector<std::string>> files = run.listFiles();
+  if (!files)
+    return files.takeError();
+  llvm::StringSet<> isKept(llvm::from_range, kept);
+  llvm::Regex numbered("^(cuts/cut|series/block|records/sweep)_[0-9]+"
+                       "\\.(npz|rng\\.json)$");
+  writer.remove(kManifestFile);
+  writer.remove(kRunFile);
+  // No complete checkpoint may ever list a file that is gone.
+  for (const std::string &file : llvm::reverse(*files))
+    if (auto found = Checkpoint::parse(file); found && !isKept.contains(file))
+      writer.remove(found->getHistoryFile());
+  for (const std::string &file : *files)
+    if (!isKept.contains(file) &&
+        (Checkpoint::parse(file) || numbered.match(file)))
+      writer.remove(file);
+  return writer.getError();
+}
+
+llvm::Error Start::takeOver(const Contents &contents, RunWriter &writer) const {
+  llvm::json::Object planned = plan.toJson();
+  planned["schema"] = kPlanSchema;
+  writer.writeJson(kPlanFile, std::move(planned));
+
+  std::vector<std::string> files = contents.getFiles();
+  if (checkpoint && checkpoint->isInterruption)
+    llvm::append_range(files, checkpoint->getFiles());
+  if (isInPlace)
+    return removeLaterFiles(files, writer);
+  for (const std::string &file : files) {
+    auto bytes = source->readBytes(file);
+    if (!bytes)
+      return bytes.takeError();
+    writer.writeText(file, (*bytes)->getBuffer());
+  }
+  return writer.getError();
+}
+
+void universe::removeCheckpoint(const Checkpoint &checkpoint,
+                                RunWriter &writer) {
+  writer.remove(checkpoint.getHistoryFile());
+  writer.remove(checkpoint.getStateFile());
+  writer.remove(checkpoint.getTablesFile());
+}

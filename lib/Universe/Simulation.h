@@ -1,0 +1,88 @@
+//===- Simulation.h - A run in progress -------------------------*- C++ -*-===//
+
+#ifndef TILE_LIB_UNIVERSE_SIMULATION_H
+#define TILE_LIB_UNIVERSE_SIMULATION_H
+
+#include "Checkpoint.h"
+#include "CutFile.h"
+#include "Observers.h"
+#include "RunWriter.h"
+#include "Schedule.h"
+#include "Series.h"
+#include "Statistics.h"
+#include "tile/Support/Progress.h"
+
+#include <chrono>
+
+namespace tile::universe {
+
+/// Everything that a run holds between two sweeps.
+class Simulation {
+public:
+  /// Returns what a run with `config` reads of its law.
+  static LawOutputs getOutputs(const Config &config);
+
+  Simulation(const RunPlan &plan, Engine &engine);
+
+  /// Starts from the preparation, or from a checkpoint.
+  llvm::Error prepare();
+  llvm::Error restore(const RunDirectory &run, const Checkpoint &checkpoint);
+
+  /// Runs a sweep, and writes the cuts, record and series block it completes.
+  llvm::Error runSweep(Schedule &schedule, RunWriter &writer,
+                       ProgressBar &progress);
+
+  /// Returns whether the dataset has a checkpoint of the current state.
+  bool isSaved() const;
+  llvm::Error save(RunWriter &writer, bool isInterruption);
+
+  /// Returns the file of a cut, or of the end, and shows the observers its
+  /// state.
+  CutFile makeCutFile(int64_t depth, Slice slice, ArrayRef<int32_t> identities);
+
+  /// Returns the running clock, which goes on across a resume.
+  double getSeconds() const;
+
+  const RunPlan &plan;
+  const Config &config;
+  Engine &engine;
+  const Geometry &geometry;
+
+  const std::vector<int8_t> initialLoads;
+  const ByteCounts initialCounts;
+  const Band band;
+
+  History history;
+  Census census;
+  Statistics statistics;
+  Tracker tracker;
+  OpenCuts cuts;
+  Observers observers;
+  Series series;
+
+  /// The time spent on attempts, with what they report.
+  std::chrono::duration<double> attemptTime{};
+
+private:
+  llvm::Error runChunk(const Chunk &chunk, bool recording);
+  void closeCuts(RunWriter &writer);
+  void appendStatistics(const Tracker::Totals &before);
+  void endSeriesBlock(RunWriter &writer);
+
+  llvm::Error recountEvents(const RunDirectory &run, int64_t sweep);
+  llvm::Error findSeriesBlocks(const RunDirectory &run);
+  llvm::Error checkRestored(StringRef file) const;
+
+  std::chrono::steady_clock::time_point started =
+      std::chrono::steady_clock::now();
+  double earlierSeconds = 0;
+};
+
+/// Puts `engine` in the latest state at or before `sweep` that a checkpoint of
+/// the dataset or the preparation gives. `engine` must be new.
+llvm::Expected<History> rewindTo(const RunDirectory &run, const RunPlan &plan,
+                                 int64_t sweep, Engine &engine);
+
+} // namespace tile::universe
+
+#endif // TILE_LIB_UNIVERSE_SIMULATION_H

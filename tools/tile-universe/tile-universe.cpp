@@ -1,0 +1,235 @@
+//===- tile-universe.cpp - Runs, replays and verifies OPH universes -------===//
+
+#include "tile/Support/Error.h"
+#include "tile/Universe/Law.h"
+#include "tile/Universe/Universe.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Parallel.h"
+#include "llvm/Support/WithColor.h"
+
+#include <chrono>
+#include <csignal>
+#include <deque>
+
+using namespace tile;
+namespace cl = llvm::cl;
+namespace json = llvm::json;
+
+constexpr const char *overview =
+    R"(Runs OPH universes and writes their datasets.
+
+EXAMPLES:
+  tile-universe run --level 5 --out quench
+  tile-universe run --resume quench
+  tile-universe verify quench
+  tile-universe replay quench --sweeps 10:12 --out records
+  tile-universe law > mine.mlir
+)";
+
+constexpr unsigned maxThreads = 256;
+constexpr size_t maxFailuresShown = 100;
+
+static cl::OptionCategory category("Universe options");
+static cl::SubCommand runCommand("run", "Start or resume a run");
+static cl::SubCommand
+    replayCommand("replay", "Write the records of some sweeps of a run");
+static cl::SubCommand verifyCommand("verify",
+                                    "Check a run by executing it again");
+static cl::SubCommand lawCommand("law", "Print the shipped law, to edit it");
+
+static cl::opt<std::string> directory(cl::Positional, cl::Required,
+                                      cl::desc("<run directory>"),
+                                      cl::sub(replayCommand),
+                                      cl::sub(verifyCommand),
+                                      cl::cat(category));
+static cl::opt<std::string>
+    out("out", cl::value_desc("DIR"),
+        cl::desc("The directory to write: new or empty"), cl::sub(runCommand),
+        cl::sub(replayCommand), cl::cat(category));
+static cl::opt<std::string>
+    resume("resume", cl::value_desc("DIR"),
+           cl::desc("Go on with a run, or from one of its ckpt_*.npz"),
+           cl::sub(runCommand), cl::cat(category));
+static cl::opt<std::string> lawFile("law", cl::value_desc("FILE"),
+                                    cl::desc("Run this law in the oph dialect"),
+                                    cl::sub(runCommand), cl::cat(category));
+static cl::opt<std::string> range("sweeps", cl::Required, cl::value_desc("A:B"),
+                                  cl::desc("The sweeps from A to B - 1"),
+                                  cl::sub(replayCommand), cl::cat(category));
+static cl::opt<bool> closedLoop("twists", cl::desc("Print the closed-loop law"),
+                                cl::sub(lawCommand), cl::cat(category));
+static cl::opt<unsigned>
+    threads("threads", cl::value_desc("N"),
+            cl::desc("Threads to use (default: all cores)"),
+            cl::sub(runCommand), cl::sub(replayCommand), cl::sub(verifyCommand),
+            cl::cat(category));
+
+namespace {
+
+/// A flag of `run` that sets the key of the same name in the run's config.
+struct Setting {
+  enum Kind { Number, Text, Switch, Ignored };
+
+  const char *flag, *valueName;
+  Kind kind;
+  const char *description;
+};
+
+} // namespace
+
+constexpr Setting settings[] = {
+    {"level", "L", Setting::Number, "0 to 10: there are 20 * 4^L carriers"},
+    {"sweeps", "N", Setting::Number,
+     "Sweeps to run; on a resume, how many more (300)"},
+    {"schedule", "N", Setting::Number, "Added to the schedule's seed (0)"},
+    {"prep", "NAME", Setting::Text,
+     "exact06 (default) or canonical:NUM/DEN:SEED"},
+    {"cost", "NAME", Setting::Text,
+     "binding (default), additive, flat or wilson"},
+    {"kappa", "N", Setting::Number,
+     "Work offered for each unit of potential (5)"},
+    {"track-intra", "", Setting::Switch,
+     "Identities on internal faces (default up to level 6)"},
+    {"no-track-intra", "", Setting::Switch, "Identities on the screen alone"},
+    {"no-track", "", Setting::Switch, "No identities"},
+    {"no-register", "", Setting::Switch, "No twists"},
+    {"no-observers", "", Setting::Switch, "No featured observers"},
+    {"cut-ratio", "X", Setting::Number,
+     "Growth of the first cuts' depths (1.5)"},
+    {"cut-step", "N", Setting::Number,
+     "Depth between later cuts; 0 for no cuts (64)"},
+    {"full-cut-level", "L", Setting::Number,
+     "Cuts hold all loads and clocks up to this level (6)"},
+    {"checkpoint-every", "N", Setting::Number,
+     "Sweeps between checkpoints (50)"},
+    {"records", "RANGES", Setting::Text,
+     "Keep every attempt of these sweeps: all, or A:B,C:D"},
+    {"patch-radius", "N", Setting::Number,
+     "Glue steps in an observer's patch (16)"},
+    {"series-every", "N", Setting::Number,
+     "Sweeps between snapshots; 0 for none (0)"},
+    {"twists", "", Setting::Switch, "Run the closed-loop law"},
+    {"offsets", "iid:SEED", Setting::Text,
+     "Random offsets at the start of a closed loop"},
+    {"slots", "N", Setting::Ignored,
+     "Accepted for the original program's sake; no effect"},
+    {"backend", "NAME", Setting::Ignored, "Likewise"},
+    {"chunk", "N", Setting::Ignored, "Likewise"},
+    {"fast-rng", "", Setting::Ignored, "Likewise"}};
+
+/// Declares a flag for each setting, which puts its value into `options`. The
+/// library checks the values, and so a number that does not parse stays text.
+static void declareSettings(std::deque<cl::opt<std::string>> &flags,
+                            json::Object &options) {
+  for (const Setting &setting : settings) {
+    auto &flag = flags.emplace_back(
+        StringRef(setting.flag), cl::desc(setting.description),
+        cl::value_desc(setting.valueName),
+        *setting.valueName ? cl::ValueRequired : cl::ValueDisallowed,
+        cl::sub(runCommand), cl::cat(category));
+    flag.setCallback([&](const std::string &given) {
+      StringRef name = setting.flag;
+      std::string text = json::isUTF8(given) ? given : json::fixUTF8(given);
+      bool isOn = !name.consume_front("no-");
+      std::string key = name.str();
+      llvm::replace(key, '-', '_');
+      int64_t whole = 0;
+      double real = 0;
+      if (setting.kind == Setting::Switch)
+        options[key] = isOn;
+      else if (setting.kind == Setting::Number &&
+               llvm::to_integer(text, whole, 10))
+        options[key] = whole;
+      else if (setting.kind == Setting::Number && !text.empty() &&
+               llvm::to_float(text, real))
+        options[key] = real;
+      else if (setting.kind != Setting::Ignored)
+        options[key] = text;
+    });
+  }
+}
+
+static std::atomic<bool> isInterrupted;
+
+static llvm::Error runUniverse(json::Object options) {
+  for (int number : {SIGINT, SIGTERM})
+    std::signal(number, [](int) { isInterrupted = true; });
+  auto start = std::chrono::steady_clock::now();
+  llvm::Expected<universe::RunResult> result =
+      universe::run({std::move(options), out, resume, lawFile, &isInterrupted,
+                     &llvm::errs()});
+  if (!result)
+    return result.takeError();
+  if (!result->isFinished())
+    return makeError(
+        "interrupted and saved after {0} of {1} sweeps; to finish: "
+        "tile-universe run --resume {2}",
+        result->sweeps, result->plannedSweeps, result->directory);
+  std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  llvm::outs() << llvm::formatv("{0} holds {1} sweeps", result->directory,
+                                result->sweeps);
+  if (result->attempts > 0)
+    llvm::outs() << llvm::formatv(
+        ": {0:n} attempts in {1:f1} s, {2:f2} ns each in the loop",
+        result->attempts, time.count(),
+        1e9 * result->attemptSeconds / result->attempts);
+  llvm::outs() << '\n';
+  return llvm::Error::success();
+}
+
+static llvm::Error verifyUniverse() {
+  llvm::Expected<universe::Verdict> verdict =
+      universe::verify(directory, llvm::errs());
+  if (!verdict)
+    return verdict.takeError();
+  ArrayRef<std::string> failures = verdict->failures;
+  for (const std::string &failure : failures.take_front(maxFailuresShown))
+    llvm::errs() << failure << '\n';
+  if (!failures.empty())
+    return makeError("{0} fails {1} of its checks", directory.getValue(),
+                     failures.size());
+  llvm::outs() << llvm::formatv(
+      "{0} is sound: {1} files, {2} records, {3} cuts and the end, {4} "
+      "checkpoints, {5} tapes\n",
+      directory.getValue(), verdict->files, verdict->records, verdict->cuts,
+      verdict->checkpoints, verdict->tapes);
+  return llvm::Error::success();
+}
+
+static llvm::Error dispatch(json::Object options) {
+  if (threads > maxThreads)
+    return makeError("--threads must be at most {0}", maxThreads);
+  llvm::parallel::strategy = llvm::hardware_concurrency(threads);
+  if (runCommand)
+    return runUniverse(std::move(options));
+  if (verifyCommand)
+    return verifyUniverse();
+  if (replayCommand)
+    return out.empty() ? makeError("--out is required")
+                       : universe::replay(directory, range, out, llvm::errs());
+  if (!lawCommand)
+    return makeError("give a command: run, replay, verify or law; see --help");
+  llvm::outs() << universe::Law::getShippedText(closedLoop);
+  return llvm::Error::success();
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  // A file past `ulimit -f` is then an error, as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  json::Object options;
+  std::deque<cl::opt<std::string>> flags;
+  declareSettings(flags, options);
+  for (cl::SubCommand *command : cl::getRegisteredSubcommands())
+    cl::HideUnrelatedOptions(category, *command);
+  cl::ParseCommandLineOptions(argc, argv, overview);
+  if (llvm::Error error = dispatch(std::move(options))) {
+    llvm::WithColor::error(llvm::errs(), "tile-universe")
+        << llvm::toString(std::move(error)) << '\n';
+    return 1;
+  }
+  return 0;
+}
