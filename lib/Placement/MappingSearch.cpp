@@ -40,7 +40,8 @@ static SmallVector<Pattern> findHeavyPatterns(const Program &program) {
         high = std::max<int>(high, b.tile);
       }
       // A sender that keeps its own copy is a replica without being listed.
-      if (entry.source.tile == low - stride || entry.source.tile == high + stride)
+      if (entry.source.tile == low - stride ||
+          entry.source.tile == high + stride)
         high += stride;
       if (stride > 1)
         words[{stride, (high - low) / stride + 1}] +=
@@ -76,38 +77,106 @@ std::vector<TileMapping> tile::getCandidateMappings(const Program &program) {
     for (int count : {pattern.count, rows, 2}) {
       TileMapping mapping =
           getTranspose(program.numTiles, {pattern.stride, count});
-      if (mapping != program.mapping && !llvm::is_contained(candidates, mapping))
+      if (mapping != program.mapping &&
+          !llvm::is_contained(candidates, mapping))
         candidates.push_back(std::move(mapping));
     }
   }
   return candidates;
 }
 
+namespace {
+/// A phase whose load depends on the mapping.
+struct Sensitive {
+  const Program::Step *step;
+  PhaseLoad load;
+
+  /// The most cycles that a mapping could save here.
+  int64_t getPotential() const {
+    return (load.bottleneck - load.floor) * step->executions;
+  }
+  double getCyclesPerDestination() const {
+    return double(load.bottleneck) * step->executions /
+           step->transfers->getDestinations().size();
+  }
+};
+
+/// The cycles that a mapping adds, then its pressure.
+using Score = std::pair<int64_t, double>;
+} // namespace
+
+/// Only pairing depends on the mapping, and only multicasts can be paired. The
+/// phases that tell the most for the least work come first.
+static SmallVector<Sensitive> findSensitivePhases(const Program &program) {
+  SmallVector<Sensitive> phases;
+  for (const Program::Step &step : program.steps)
+    if (step.transfers &&
+        step.transfers->getDestinations().size() > step.transfers->size())
+      phases.push_back({&step, {}});
+  llvm::parallelForEach(phases, [&](Sensitive &phase) {
+    phase.load = getPhaseLoad(program, *phase.step, program.mapping);
+  });
+  llvm::sort(phases, [](const Sensitive &a, const Sensitive &b) {
+    return std::pair(b.getCyclesPerDestination(), a.step) <
+           std::pair(a.getCyclesPerDestination(), b.step);
+  });
+  return phases;
+}
+
+/// Gives up as soon as the mapping must add more than `limit` cycles.
+static std::optional<Score> getScore(const Program &program,
+                                     ArrayRef<Sensitive> phases,
+                                     const TileMapping &mapping,
+                                     int64_t limit) {
+  int64_t potential = 0;
+  for (const Sensitive &phase : phases)
+    potential += phase.getPotential();
+  Score score;
+  while (score.first - potential <= limit) {
+    if (phases.empty())
+      return score;
+    const Sensitive &phase = phases.consume_front();
+    PhaseLoad load = getPhaseLoad(program, *phase.step, mapping);
+    score.first +=
+        (load.bottleneck - phase.load.bottleneck) * phase.step->executions;
+    score.second += load.pressure * phase.step->executions;
+    potential -= phase.getPotential();
+  }
+  return std::nullopt;
+}
+
+/// The candidates that add at most `limit` cycles, best first.
+static std::vector<TileMapping> rankMappings(const Program &program,
+                                             int64_t limit) {
+  std::vector<TileMapping> candidates = getCandidateMappings(program);
+  if (candidates.empty())
+    return {};
+  SmallVector<Sensitive> phases = findSensitivePhases(program);
+  std::vector<std::pair<std::optional<Score>, size_t>> scores(
+      candidates.size());
+  llvm::parallelFor(0, candidates.size(), [&](size_t index) {
+    scores[index] = {getScore(program, phases, candidates[index], limit),
+                     index};
+  });
+  llvm::sort(scores);
+  std::vector<TileMapping> ranked;
+  for (auto [score, index] : scores)
+    if (score)
+      ranked.push_back(std::move(candidates[index]));
+  return ranked;
+}
+
 std::optional<TileMapping> tile::searchMapping(const Program &program) {
-  std::vector<TileMapping> mappings = getCandidateMappings(program);
-  if (mappings.empty())
+  std::vector<TileMapping> ranked =
+      rankMappings(program, -1 - kMinGain * getModelledCycles(program));
+  if (ranked.empty())
     return std::nullopt;
-  mappings.insert(mappings.begin(), program.mapping);
+  return std::move(ranked.front());
+}
 
-  // Only pairing depends on the mapping, and only multicasts can be paired.
-  SmallVector<unsigned> phases = program.getPhases();
-  llvm::erase_if(phases, [&](unsigned phase) {
-    const TransferTable &table = *program.steps[phase].transfers;
-    return table.getDestinations().size() == table.size();
-  });
-  std::vector<std::pair<int64_t, double>> scores(mappings.size());
-  llvm::parallelFor(0, mappings.size(), [&](size_t index) {
-    for (unsigned phase : phases) {
-      const Program::Step &step = program.steps[phase];
-      PhaseLoad load = getPhaseLoad(program, step, mappings[index]);
-      scores[index].first += load.bottleneck * step.executions;
-      scores[index].second += load.pressure * step.executions;
-    }
-  });
-
-  size_t best = llvm::min_element(scores) - scores.begin();
-  int64_t gain = scores.front().first - scores[best].first;
-  if (gain == 0 || gain < kMinGain * getModelledCycles(program))
-    return std::nullopt;
-  return std::move(mappings[best]);
+std::vector<TileMapping> tile::getBestMappings(const Program &program,
+                                               size_t count) {
+  std::vector<TileMapping> ranked = rankMappings(program, INT64_MAX);
+  ranked.resize(std::min(count, ranked.size()));
+  return ranked;
 }

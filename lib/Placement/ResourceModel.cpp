@@ -108,12 +108,15 @@ PhaseLoad tile::getPhaseLoad(const Program &program, const Program::Step &step,
   LoadCounter counter(program, step, mapping);
   for (const TransferTable::Entry &entry : *step.transfers)
     counter.add(entry);
-  return std::min({counter.getLoad(Ordinary), counter.getLoad(WholePairs),
-                   counter.getLoad(SplitPairs)},
-                  [](PhaseLoad a, PhaseLoad b) {
-                    return std::pair(a.bottleneck, a.pressure) <
-                           std::pair(b.bottleneck, b.pressure);
-                  });
+  PhaseLoad ordinary = counter.getLoad(Ordinary);
+  PhaseLoad best = std::min(
+      {ordinary, counter.getLoad(WholePairs), counter.getLoad(SplitPairs)},
+      [](PhaseLoad a, PhaseLoad b) {
+        return std::pair(a.bottleneck, a.pressure) <
+               std::pair(b.bottleneck, b.pressure);
+      });
+  best.floor = ordinary.bottleneck / 2;
+  return best;
 }
 
 int64_t tile::getExpectedHorizon(PhaseLoad load) {

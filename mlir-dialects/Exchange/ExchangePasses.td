@@ -34,11 +34,16 @@ def ExchangeSearchMappingPass : Pass<"exchange-search-mapping", "::mlir::ModuleO
     it. Each of the best `finalists` gains a challenger, a copy with an
     `exchange.mapping`, if some transpose of the tiles lowers its estimate.
 
+    With `challengers`, each gains up to that many, whatever the estimate, so
+    that exact schedules can find what the model does not see.
+
     With `mapping`, every function gets that mapping and none is searched for.
   }];
   let options = [
     Option<"finalists", "finalists", "unsigned", "1",
            "How many of the best functions may gain a challenger">,
+    Option<"challengers", "challengers", "unsigned", "0",
+           "How many mappings to try even if the model sees no gain">,
     ListOption<"mapping", "mapping", "int64_t",
                "A fixed mapping: entry i is tile i's new number">];
 }
@@ -46,7 +51,7 @@ def ExchangeSearchMappingPass : Pass<"exchange-search-mapping", "::mlir::ModuleO
 def ExchangeSchedulePass : Pass<"exchange-schedule", "::mlir::ModuleOp"> {
   let summary = "Give every word of every phase its start time";
   let description = [{
-    Schedules placed functions in order, each with its challenger, until
+    Schedules placed functions in order, each with its challengers, until
     `finalists` of them fit. Phases are scheduled in parallel, and identical
     ones once. If the rows outgrow their reserve, the function is placed again
     with a larger one and scheduled again; if that fails, it is dropped. An

@@ -14,10 +14,13 @@ namespace tile {
 /// count give a transpose within groups and one across the device.
 std::vector<TileMapping> getCandidateMappings(const Program &program);
 
-/// The candidate with the lowest modelled cycles, and then the lowest pressure,
-/// if it beats the placed program's own mapping by enough to be worth exact
+/// The candidate with the lowest bottlenecks, and then the lowest pressure, if
+/// it beats the placed program's own mapping by enough to be worth exact
 /// schedules.
 std::optional<TileMapping> searchMapping(const Program &program);
+
+/// The first `count` candidates in that order, whether or not they beat it.
+std::vector<TileMapping> getBestMappings(const Program &program, size_t count);
 
 } // namespace tile
 

@@ -13,6 +13,8 @@ struct PhaseLoad {
   int64_t bottleneck = 0;
   /// The mean load of the lanes and receivers, each weighted by its load.
   double pressure = 0;
+  /// No mapping can bring the bottleneck below this.
+  int64_t floor = 0;
 };
 
 /// The lowest load of the placed phase `step` under `mapping`, among sending

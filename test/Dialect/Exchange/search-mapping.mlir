@@ -1,6 +1,7 @@
 // RUN: tile-opt %s --exchange-place --exchange-search-mapping | FileCheck %s
 // RUN: tile-opt %s --exchange-place --exchange-search-mapping=finalists=2 | FileCheck %s --check-prefix=TWO
 // RUN: tile-opt %s --exchange-place --exchange-search-mapping=mapping=7,6,5,4,3,2,1,0 | FileCheck %s --check-prefix=FIXED
+// RUN: tile-opt %s --exchange-place --exchange-search-mapping=challengers=3 | FileCheck %s --check-prefix=ALL
 // RUN: not tile-opt %s --exchange-place --exchange-search-mapping=mapping=0,1 2>&1 | FileCheck %s --check-prefix=SHORT
 // RUN: not tile-opt %s --exchange-place --exchange-search-mapping=mapping=0,1,2,3,4,5,6,8 2>&1 | FileCheck %s --check-prefix=RANGE
 
@@ -16,6 +17,10 @@
 
 // TWO: func @fast.mapped
 // TWO: func @slow.mapped
+
+// ALL: func @fast.mapped() {{.*}} = 2479
+// ALL: func @fast.mapped_0() {{.*}}array<i32: 0, 4, 1, 5, 2, 6, 3, 7>
+// ALL: func @slow()
 
 // FIXED: func @fast() attributes {exchange.mapping = array<i32: 7, 6, 5, 4, 3, 2, 1, 0>
 // FIXED-NOT: mapped

@@ -34,9 +34,9 @@ static Diagnostic describeExcessRows(const FunctionProgram &program,
 
 /// Takes the results of `jobs`, placing and scheduling again for as long as the
 /// rows outgrow their reserve. Says why if that fails.
-static std::optional<Diagnostic>
-finishScheduling(PhaseScheduler &scheduler, FunctionProgram &program,
-                 Jobs jobs) {
+static std::optional<Diagnostic> finishScheduling(PhaseScheduler &scheduler,
+                                                  FunctionProgram &program,
+                                                  Jobs jobs) {
   SmallVector<unsigned> phases = program.getPhases();
   while (true) {
     SmallVector<PhaseOutcome> outcomes;
@@ -69,14 +69,17 @@ finishScheduling(PhaseScheduler &scheduler, FunctionProgram &program,
   }
 }
 
-/// Takes the first function off `programs`, with its challenger if it has one.
+/// Takes the first function off `programs`, with its challengers.
 static MutableArrayRef<FunctionProgram>
 takePlan(MutableArrayRef<FunctionProgram> &programs) {
-  bool challenged =
-      programs.size() > 1 && !hasMapping(programs[0].function) &&
-      hasMapping(programs[1].function) &&
-      getPlan(programs[0].function) == getPlan(programs[1].function);
-  MutableArrayRef<FunctionProgram> plan = programs.take_front(1 + challenged);
+  func::FuncOp first = programs.front().function;
+  auto challengers =
+      programs.drop_front().take_while([&](const FunctionProgram &next) {
+        return !hasMapping(first) && hasMapping(next.function) &&
+               getPlan(next.function) == getPlan(first);
+      });
+  MutableArrayRef<FunctionProgram> plan =
+      programs.take_front(1 + challengers.size());
   programs = programs.drop_front(plan.size());
   return plan;
 }

@@ -31,12 +31,12 @@ static int64_t setModelledCycles(const FunctionProgram &program) {
   return cycles;
 }
 
-/// Puts a copy of the function, with `mapping`, right after it.
+/// Puts a copy of the function, with `mapping`, at the end of the module.
 static void addChallenger(SymbolTable &symbols, func::FuncOp function,
                           TileMapping mapping) {
   func::FuncOp copy = function.clone();
   copy.setName((function.getName() + ".mapped").str());
-  symbols.insert(copy, std::next(function->getIterator()));
+  symbols.insert(copy);
   FunctionProgram challenger =
       *FunctionProgram::get(copy, FunctionProgram::Stage::Placed);
   setMapping(challenger, std::move(mapping));
@@ -70,12 +70,16 @@ struct SearchMappingPass
     llvm::sort(ranking);
 
     SymbolTable symbols(module);
-    for (auto [rank, index] : llvm::enumerate(llvm::make_second_range(ranking))) {
+    for (auto [rank, index] :
+         llvm::enumerate(llvm::make_second_range(ranking))) {
       FunctionProgram &program = (*programs)[index];
       program.function->moveBefore(module.getBody(), module.getBody()->end());
       if (rank >= finalists || hasMapping(program.function))
         continue;
-      if (std::optional<TileMapping> better = searchMapping(program))
+      if (challengers > 0)
+        for (TileMapping &candidate : getBestMappings(program, challengers))
+          addChallenger(symbols, program.function, std::move(candidate));
+      else if (std::optional<TileMapping> better = searchMapping(program))
         addChallenger(symbols, program.function, std::move(*better));
     }
   }

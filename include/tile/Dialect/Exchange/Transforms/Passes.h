@@ -14,6 +14,8 @@ namespace tile::exchange {
 struct ExchangePipelineOptions {
   /// How many plans get exact schedules.
   unsigned finalists = 1;
+  /// How many mappings each of them tries even if the model sees no gain.
+  unsigned challengers = 0;
   /// A fixed tile mapping. If it is empty, one is searched for.
   llvm::SmallVector<int64_t> mapping;
   /// 0 sets no limit.
