@@ -30,11 +30,18 @@ void tile::buildImportPipeline(OpPassManager &manager,
     manager.addPass(mid::createCalibratePass(options.calibration));
 }
 
+void tile::buildLayoutPipeline(OpPassManager &manager,
+                               const mid::SelectGridsPassOptions &options) {
+  manager.addNestedPass<func::FuncOp>(
+      mid::createSplitGemmsPass({options.tiles}));
+  manager.addPass(mid::createSelectGridsPass(options));
+}
+
 void tile::buildPlanPipeline(OpPassManager &manager,
                              const PlanOptions &options) {
   mid::SelectGridsPassOptions planner = options.planner;
   planner.finalists = std::max(planner.finalists, options.exchange.finalists);
-  manager.addPass(mid::createSelectGridsPass(planner));
+  buildLayoutPipeline(manager, planner);
   manager.addNestedPass<func::FuncOp>(createConvertMidToExchangePass());
   exchange::buildExchangePipeline(manager, options.exchange);
 }

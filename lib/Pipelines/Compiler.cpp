@@ -195,7 +195,7 @@ FailureOr<Compilation> Compiler::run() {
   }
   if (options.level == Level::Mid) {
     if (failed(runPasses(module, [&](OpPassManager &manager) {
-          manager.addPass(mid::createSelectGridsPass(plan.planner));
+          buildLayoutPipeline(manager, plan.planner);
         })))
       return failure();
     result.report.secondsPerPass = std::move(seconds);

@@ -10,6 +10,7 @@
 #include "tile/Planner/Movement.h"
 #include "tile/Planner/Router.h"
 #include "tile/Support/Error.h"
+#include "tile/Target/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -102,6 +103,14 @@ static int64_t getArrivalCycles(int64_t bytes, int64_t copies, bool adjacent,
   return bytes / (adjacent && copies % 2 == 0 ? 8 : 4);
 }
 
+/// What a tile needs to multiply. Interleaved memory is only part of all, so it
+/// may run out first.
+static int64_t getProductBytes(int64_t left, int64_t weights, int64_t result) {
+  return std::max(left + weights + result,
+                  (weights + result) * getAvailableBytes() /
+                      (kLoadableEnd - kInterleavedBegin));
+}
+
 /// Without a factor pair, the reduction is taken to be spread perfectly.
 static Ranked rank(const Product &product, const Grid &grid, int numTiles) {
   Blocks blocks(product, grid, numTiles);
@@ -131,7 +140,7 @@ static Ranked rank(const Product &product, const Grid &grid, int numTiles) {
               Kernel::reduce(grid.inner, 8 * up(owned + 1, 8)).getCycles();
   // Whatever comes next handles the result at about a cycle an element.
   return {grid, cycles + owned,
-          (blocks.rows + blocks.columns) * depth + block * sumBytes};
+          getProductBytes(tall * depth, wide * depth, block * sumBytes)};
 }
 
 /// The partition counts that shrink the largest shard, and the even ones just
@@ -167,6 +176,15 @@ static void rankVariant(const Product &product, Grid grid, int numTiles,
   }
 }
 
+bool planner::hasGridWithin(const Product &product, int64_t bytes,
+                            int numTiles) {
+  std::vector<Ranked> ranked;
+  for (bool swapped : {false, true})
+    rankVariant(product, {.swapped = swapped}, numTiles, ranked);
+  return llvm::any_of(
+      ranked, [&](const Ranked &entry) { return entry.bytes <= bytes; });
+}
+
 static void rankFactorPairs(const Product &product, Grid grid, int numTiles,
                             std::vector<Ranked> &ranked) {
   Blocks blocks(product, grid, numTiles);
@@ -197,7 +215,7 @@ static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
   std::vector<Ranked> kept;
   std::set<std::tuple<int, bool, bool, bool, bool, bool>> kinds;
   std::set<std::pair<bool, bool>> directions;
-int64_t leastBytes = INT64_MAX;
+  int64_t leastBytes = INT64_MAX;
   for (const Ranked &entry : ranked) {
     const Grid &grid = entry.grid;
     auto isSameGrid = [&](const Ranked &other) {
@@ -216,8 +234,10 @@ int64_t leastBytes = INT64_MAX;
     bool different = kept.size() < best + varied && !kinds.contains(kind) &&
                      entry.cycles < kSlowest * ranked.front().cycles;
     bool smaller = leastBytes > budget / 3 && entry.bytes < 0.8 * leastBytes;
-    bool newDirection = directions.emplace(grid.scatterRows > 1, grid.scatterColumns > 1).second;
-if (!good && !different && !smaller && !newDirection)
+    bool newDirection =
+        directions.emplace(grid.scatterRows > 1, grid.scatterColumns > 1)
+            .second;
+    if (!good && !different && !smaller && !newDirection)
       continue;
     kinds.insert(kind);
     leastBytes = std::min(leastBytes, entry.bytes);
@@ -288,10 +308,15 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
         arrival && arrival->isParameter && !operand.layout.hasCopies();
     return resident ? 0 : operand.getBytes();
   };
-  candidate.bytes =
-      parts->getBytes() + std::max(getBytesInFlight(forms.lhs, product.lhs) +
-                                       getBytesInFlight(forms.rhs, product.rhs),
-                                   getSumBytes());
+  int64_t left = getBytesInFlight(forms.lhs, product.lhs);
+  int64_t weights = getBytesInFlight(forms.rhs, product.rhs);
+  if (grid.swapped)
+    std::swap(left, weights);
+  // While the operands arrive, the tiles also hold what they are made from.
+  int64_t sources = forms.lhs.getBytes() / grid.columns;
+  candidate.bytes = std::max({left + weights + sources,
+                              getProductBytes(left, weights, parts->getBytes()),
+                              parts->getBytes() + getSumBytes()});
   return candidate;
 }
 

@@ -25,6 +25,9 @@ using namespace tile::planner;
 /// Rows and program together should stay within this, where it is cheap.
 static constexpr int64_t kCodeTarget = 36 * 1024;
 
+/// A plan within this share of the available bytes needs none to fall back on.
+static constexpr double kSafeShare = 0.85;
+
 int64_t planner::getAvailableBytes() {
   // What rounding to elements, and the gaps between buffers, usually waste.
   constexpr int64_t kWasteBytes = 24 * 1024;
@@ -333,9 +336,9 @@ std::vector<Plan> planner::findFinalists(const Graph &graph, Router &router,
   }
 
   // Placement is the judge of what fits, and may waste more than was allowed.
-  for (double share : {0.94, 0.85}) {
-    if (best.getBytes() <= share * getAvailableBytes())
-      continue;
+  if (best.getBytes() <= kSafeShare * getAvailableBytes())
+    return finalists;
+  for (double share : {0.93, 0.82, 0.6}) {
     Plan smaller = search.solveToFit(objective, share * getAvailableBytes());
     if (isNew(smaller))
       finalists.push_back(std::move(smaller));

@@ -23,3 +23,15 @@ def SelectGridsPass : Pass<"mid-select-grids", "::mlir::ModuleOp"> {
   ];
   let dependentDialects = ["::tile::mid::MidDialect"];
 }
+
+def SplitGemmsPass : Pass<"mid-split-gemms", "::mlir::func::FuncOp"> {
+  let summary = "Cuts up GEMMs that no grid has room for";
+  let description = [{
+    A grid copies each block of an operand to many tiles, so a GEMM needs far
+    more memory than its tensors. One that cannot fit beside the parameters
+    becomes a sum of GEMMs over blocks of its inner dimension, which run one
+    after the other. Each of them then counts for `grids`.
+  }];
+  let options = [Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}

@@ -26,6 +26,10 @@ struct ImportOptions {
 void buildImportPipeline(mlir::OpPassManager &manager,
                          const ImportOptions &options);
 
+/// Takes an imported function to the planner's finalists.
+void buildLayoutPipeline(mlir::OpPassManager &manager,
+                         const mid::SelectGridsPassOptions &options);
+
 struct PlanOptions {
   mid::SelectGridsPassOptions planner;
   exchange::ExchangePipelineOptions exchange;
@@ -38,7 +42,7 @@ void buildPlanPipeline(mlir::OpPassManager &manager,
 /// Takes a scheduled function to encoded c600 IR.
 void buildEncodePipeline(mlir::OpPassManager &manager);
 
-/// Registers linalg-to-c600-pipeline, which is those three in a row.
+/// Registers linalg-to-c600-pipeline, which imports, plans and encodes.
 void registerCompilePipeline();
 
 } // namespace tile

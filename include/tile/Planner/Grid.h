@@ -46,6 +46,9 @@ struct Product {
 /// Says why `grid` cannot compute `product` on `numTiles` tiles.
 llvm::Error checkGrid(const Product &product, const Grid &grid, int numTiles);
 
+/// Whether some grid computes `product` in so many bytes a tile.
+bool hasGridWithin(const Product &product, int64_t bytes, int numTiles);
+
 /// Candidates for `product`, named by their grids: the most promising ones,
 /// with variety, or those that agree with `pinned`. Each has the partial sums
 /// as its intermediate.

@@ -3,6 +3,7 @@
 #ifndef TILE_DIALECT_MID_TRANSFORMS_PLANNING_H
 #define TILE_DIALECT_MID_TRANSFORMS_PLANNING_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace tile::mid {

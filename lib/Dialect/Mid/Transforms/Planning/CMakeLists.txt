@@ -4,11 +4,13 @@ add_tile_library(TileMidPlanning MLIR
   GemmModels.cpp
   GenericModels.cpp
   Materialize.cpp
+  MemoryChecks.cpp
   MidInterfaces.cpp
   ModelGraph.cpp
   Models.cpp
   RowModels.cpp
   SelectGrids.cpp
+  SplitGemms.cpp
 
   LINK
   TileMidDialect

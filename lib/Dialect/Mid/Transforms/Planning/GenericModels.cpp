@@ -111,10 +111,8 @@ Index CallWriter::getStrides(const Layout &operand) const {
   size_t kept = shape.size() - kernel.reduction.size();
   int64_t stride = 1;
   for (size_t dim = shape.size(); dim-- > 0;) {
-    if (shape[dim] == 1)
-      continue;
-    perElement[dim] = stride;
-    stride *= llvm::alignTo(dim < kept ? shard.extents[dim] : shape[dim],
+    perElement[dim] = shape[dim] == 1 ? 0 : stride;
+    stride *= llvm::alignTo(dim < kept ? std::min(shard.extents[dim], shape[dim]) : shape[dim],
                             operand.dims[dim].pad);
   }
   return llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {

@@ -1,6 +1,6 @@
 //===- SelectGrids.cpp - Plans a model, and leaves its finalists ----------===//
 
-#include "ModelGraph.h"
+#include "MemoryChecks.h"
 #include "Models.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
@@ -42,76 +42,6 @@ static FailureOr<Grids> parseGrids(func::FuncOp function,
              << " is impossible here: " << toString(std::move(error));
   }
   return grids;
-}
-
-namespace {
-/// A tensor, and the least that it takes on the first tile.
-struct Claim {
-  int64_t bytes;
-  Location location;
-  StringRef role;
-};
-} // namespace
-
-/// Placement judges what fits, but only after a lowering whose time grows with
-/// the model. This refuses at once a model that is far too large.
-static LogicalResult checkClaims(func::FuncOp function,
-                                 SmallVector<Claim> claims, int64_t needed) {
-  constexpr int64_t kAvailable = kLoadableEnd - kEntryPoint - kKernelCodeBytes -
-                                 (kRuntimeStateEnd - kRuntimeStateBegin);
-  if (needed <= 3 * kAvailable / 2)
-    return success();
-  InFlightDiagnostic error = emitError(function.getLoc())
-                             << "the model does not fit: tile 0 needs at least "
-                             << needed << " bytes for tensors, and "
-                             << kAvailable << " are available";
-  llvm::stable_sort(claims, [](const Claim &first, const Claim &second) {
-    return first.bytes > second.bytes;
-  });
-  for (const Claim &claim : ArrayRef(claims).take_front(5))
-    error.attachNote(claim.location)
-        << claim.bytes << " bytes for " << claim.role;
-  return error;
-}
-
-/// Checks the tensors as if they were spread perfectly, at a byte an element if
-/// they may be FP8.
-static LogicalResult checkEvenShares(func::FuncOp function, int numTiles) {
-  SmallVector<Claim> claims;
-  int64_t parameters = 0, largest = 0;
-  function.walk([&](Operation *op) {
-    if (!isa<Plannable, func::ReturnOp>(op))
-      return;
-    for (OpOperand &operand : op->getOpOperands()) {
-      Value root = getOrigin(operand.get()).root;
-      bool parameter = isParameter(root);
-      double bytes = getWantedFp8Scale(operand)
-                         ? 1
-                         : getByteSize(getScalarTypeOf(operand.get()));
-      for (int64_t extent : getShapeOf(operand.get()))
-        bytes *= extent;
-      int64_t share = std::min(bytes / numTiles, 1e15);
-      largest = std::max(largest, share);
-      if (parameter && root.hasOneUse() &&
-          !getOrigin(operand.get()).view.mayRepeat()) {
-        share *= std::max<int64_t>(getNumMembers(root), 1);
-        parameters += share;
-      }
-      claims.push_back(
-          {share, root.getLoc(), parameter ? "this parameter" : "this tensor"});
-    }
-  });
-  return checkClaims(function, claims, std::max(parameters, largest));
-}
-
-static LogicalResult checkPlan(func::FuncOp function, const ModelGraph &model,
-                               const Plan &plan) {
-  SmallVector<Claim> claims;
-  for (auto [node, subject, choice] :
-       llvm::zip(model.graph.nodes, model.subjects, plan.choices))
-    claims.push_back({node.candidates[choice].bytes, subject.value.getLoc(),
-                      "the operands and results of this op"});
-  return checkClaims(function, claims, plan.residentBytes + plan.peakBytes);
 }
 
 static Grids getGrids(const ModelGraph &model, const Plan &plan) {

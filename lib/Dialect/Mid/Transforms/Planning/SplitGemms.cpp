@@ -1,0 +1,105 @@
+//===- SplitGemms.cpp - Cuts up GEMMs that no grid has room for -----------===//
+
+#include "MemoryChecks.h"
+#include "Models.h"
+
+#include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Target/Machine.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace tile::mid {
+#define GEN_PASS_DEF_SPLITGEMMSPASS
+#include "tile/Dialect/Mid/Transforms/Planning.h.inc"
+} // namespace tile::mid
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+/// The fewest blocks of the inner dimension for which some grid fits in `room`,
+/// or just one if no number will do.
+static Partition chooseBlocks(GemmOp gemm, int64_t room, int numTiles) {
+  constexpr int64_t kMostBlocks = 32;
+  planner::Product product = getProduct(gemm);
+  int64_t inner = product.inner;
+  // Until the last block, the operands stay and so does a running sum.
+  int64_t held = gemm.getType().getNumElements() *
+                 getByteSize(getScalarTypeOf(gemm)) / numTiles;
+  for (OpOperand &operand : gemm->getOpOperands())
+    if (!isParameter(operand.get()))
+      held += getEvenShare(operand, numTiles);
+
+  for (int64_t count = 1; count <= kMostBlocks; count += 1 + count / 3) {
+    Partition blocks = Partition::deal(inner, count, getGrain(product.type));
+    product.inner = blocks.extents.front();
+    if (planner::hasGridWithin(product, room - (count > 1 ? held : 0),
+                               numTiles))
+      return blocks;
+  }
+  return Partition::deal(inner, 1);
+}
+
+static Value slice(ImplicitLocOpBuilder &builder, Value matrix, int dimFromEnd,
+                   int64_t offset, int64_t extent) {
+  Shape shape(getShapeOf(matrix));
+  View view(shape);
+  Index offsets(shape.size(), 0);
+  offsets.end()[-dimFromEnd] = offset;
+  shape.end()[-dimFromEnd] = extent;
+  return ViewOp::create(builder, matrix, view.slice(offsets, shape));
+}
+
+static Value add(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
+  Type element = getElementTypeOrSelf(lhs);
+  if (element.isF16())
+    return AddOp::create(builder, lhs.getType(), lhs, rhs);
+  auto map = MapOp::create(builder, lhs.getType(), ValueRange{lhs, rhs});
+  OpBuilder::InsertionGuard guard(builder);
+  Block *body = builder.createBlock(&map.getRegion(), {}, {element, element},
+                                    {builder.getLoc(), builder.getLoc()});
+  Value sum = arith::AddFOp::create(builder, body->getArgument(0),
+                                    body->getArgument(1));
+  YieldOp::create(builder, sum);
+  return map;
+}
+
+static void split(GemmOp gemm, ArrayRef<int64_t> blocks) {
+  ImplicitLocOpBuilder builder(gemm.getLoc(), gemm);
+  Value sum;
+  int64_t offset = 0;
+  for (int64_t extent : blocks) {
+    Value lhs = slice(builder, gemm.getLhs(), 1, offset, extent);
+    Value rhs = slice(builder, gemm.getRhs(), 2, offset, extent);
+    Value part = GemmOp::create(builder, gemm.getType(), lhs, rhs,
+                                gemm.getFp8ScaleAttr());
+    sum = sum ? add(builder, sum, part) : part;
+    offset += extent;
+  }
+  gemm.replaceAllUsesWith(sum);
+  gemm.erase();
+}
+
+namespace {
+struct SplitGemmsPass : mid::impl::SplitGemmsPassBase<SplitGemmsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    // The planner reports these cases.
+    if (tiles < 1 || tiles > kNumTiles)
+      return;
+    int64_t room =
+        planner::getAvailableBytes() - getParameterShare(getOperation(), tiles);
+    getOperation().walk([&](GemmOp gemm) {
+      if (llvm::any_of(gemm->getOpOperands(), [&](OpOperand &operand) {
+            return getEvenShare(operand, tiles) > planner::getAvailableBytes();
+          }))
+        return;
+      // A margin, for what else is live and for the gaps between large buffers.
+      Partition blocks = chooseBlocks(gemm, 0.9 * room, tiles);
+      if (blocks.size() > 1)
+        split(gemm, blocks.extents);
+    });
+  }
+};
+} // namespace
