@@ -102,10 +102,10 @@ FailureOr<Trial> Compiler::tryPlan(const PlanOptions &plan) {
 }
 
 /// Schedules the planner's ranking exactly, a few plans at a time, and then
-/// spends the rest of the time on the addresses of the best.
+/// spends the rest of the time on the mapping and the addresses of the best.
 void Compiler::autotune(const PlanOptions &plan, Trial &best) {
-  constexpr unsigned kBatch = 2, kMoreRounds = 4;
-  constexpr double kShareOfGrids = 0.85;
+  constexpr unsigned kBatch = 2, kChallengers = 4, kMoreRounds = 4;
+  constexpr double kShareOfGrids = 0.75;
 
   // A plan that fails, as by not fitting, only loses.
   ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
@@ -136,13 +136,11 @@ void Compiler::autotune(const PlanOptions &plan, Trial &best) {
          challenge(rival))
     rival.planner.skip += kBatch;
 
-  if (getSecondsSince(start) < options.autotuneSeconds) {
-    rival = plan;
-    rival.planner.grids.assign(best.report.grids.begin(),
-                               best.report.grids.end());
-    rival.exchange.refinementRounds += kMoreRounds;
-    challenge(rival);
-  }
+  rival = plan;
+rival.planner.grids.assign(best.report.grids.begin(), best.report.grids.end());
+rival.exchange.challengers = kChallengers;
+rival.exchange.refinementRounds += kMoreRounds;
+challenge(rival);
   llvm::stable_sort(tried, [](const auto &first, const auto &second) {
     return first.won > second.won;
   });

@@ -92,6 +92,23 @@ func.func @repeat(%a: tensor<64xf16>, %b: tensor<64xf16> {mid.parameter}, %c: te
 
 // -----
 
+!column = tensor<20x1xf16, #mid.layout<[[20], [1]], row_major, tiles [0, 0], pad [1, 4] undefined>>
+
+// A map steps over the padding of a single column.
+// CHECK-LABEL: func @padded_column
+// CHECK:       generic<{{.*}}[4 1]{{.*}}[4 0]
+func.func @padded_column(%a: tensor<20x1xf16>) {
+  %x = mid.upload %a : tensor<20x1xf16> -> !column
+  %y = mid.map %x : !column -> !column {
+  ^bb0(%v: f16):
+    %negated = arith.negf %v : f16
+    mid.yield %negated : f16
+  }
+  return
+}
+
+// -----
+
 func.func @unplanned(%a: tensor<4xf16>) {
   // expected-error@+1 {{is not planned; run mid-select-grids first}}
   %y = mid.gelu %a : tensor<4xf16> -> tensor<4xf16>
