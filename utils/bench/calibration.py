@@ -13,7 +13,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness import ROOT, SHARED, TOOLS, measure, run_tool
+
 LEAST_FACTOR = 1.06
 # The plans were timed with a GELU that could overflow. At their 2,208 elements a
 # tile, the safe one takes 10,956 cycles instead of 8,718.
@@ -55,8 +56,8 @@ KERNELS = {
 }
 
 
-def run(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def get_price(kernel: str) -> int:
+    return int(subprocess.check_output([TOOLS / "tile-run", "--price", kernel]).split()[0])
 
 
 def spell(timing: Record) -> str | None:
@@ -74,12 +75,12 @@ def spell(timing: Record) -> str | None:
     )
 
 
-def compare_kernels(tools: Path, timings: list[Record]) -> float:
+def compare_kernels(timings: list[Record]) -> float:
     """Prints each kernel's worst timing, and returns the worst ratio of all."""
     rows: dict[str, list[tuple[float, str, int, int]]] = defaultdict(list)
     for timing in timings:
         if kernel := spell(timing):
-            ours = int(run(tools / "tile-run", "--price", kernel).split()[0])
+            ours = get_price(kernel)
             name, arguments = kernel.rstrip(">").split("<")
             rows[name].append((timing["cycles"] / ours, arguments, timing["cycles"], ours))
     print("| Kernel | Timings | Card / ours | Worst case | Card | Ours |")
@@ -92,20 +93,18 @@ def compare_kernels(tools: Path, timings: list[Record]) -> float:
     return max(max(found)[0] for found in rows.values())
 
 
-def simulate_compute(tools: Path, grids: tuple[str, ...]) -> int:
+def simulate_compute(grids: tuple[str, ...]) -> int:
     """Returns the MLP's simulated cycles outside the horizons of its phases."""
     with tempfile.TemporaryDirectory() as directory:
         package = Path(directory, "mlp.ipuexe")
         model = ROOT / "docs/examples/siglip_mlp.mlir"
         pins = [f"--grid={grid}" for grid in grids]
-        run(tools / "tile-compile", model, "--host-replicates-inputs", *pins, "-o", package)
-        report_path = Path(directory, "report.json")
-        run(tools / "tile-run", package, "--timing-only", "--report", report_path)
-        report = json.loads(report_path.read_text())
+        measure(TOOLS / "tile-compile", model, "--host-replicates-inputs", *pins, "-o", package)
+        report, _ = run_tool("tile-run", package, "--timing-only")
     return int(report["cycles"] - report["exchange_cycles"])
 
 
-def compare_plans(tools: Path, plans: list[Record]) -> float:
+def compare_plans(plans: list[Record]) -> float:
     """Prints the MLP plans whose horizons are all known, and returns the worst ratio."""
     print("| Plan | Grids | Card | Its horizons | Its compute | Ours | Compute | Whole |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
@@ -120,7 +119,7 @@ def compare_plans(tools: Path, plans: list[Record]) -> float:
         )
         exchange = sum(horizons)
         card = plan["cycles"] + SLOWER_GELU - exchange
-        ours = simulate_compute(tools, grids)
+        ours = simulate_compute(grids)
         worst = max(worst, card / ours)
         print(
             f"| {plan['id']} | {', '.join(grids)} | {plan['cycles']:,} | {exchange:,} | {card:,} "
@@ -131,13 +130,19 @@ def compare_plans(tools: Path, plans: list[Record]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measurements", type=Path, help="the card's timings")
-    parser.add_argument("--tools", type=Path, default=ROOT / "build/bin")
+    parser.add_argument(
+        "--measurements",
+        type=Path,
+        default=SHARED / "c600/measurements.json",
+        help="the card's timings",
+    )
     options = parser.parse_args()
+    if not options.measurements.is_file():
+        parser.error(f"the card's timings are not at {options.measurements}")
     measurements = json.loads(options.measurements.read_text())
-    kernels = compare_kernels(options.tools, measurements["kernels"])
+    kernels = compare_kernels(measurements["kernels"])
     print()
-    plans = compare_plans(options.tools, measurements["whole_plans"])
+    plans = compare_plans(measurements["whole_plans"])
     factor = max(LEAST_FACTOR, kernels, plans)
     print(f"\nMultiply simulated cycles by {factor:.3f} to set them beside a card's.")
 
