@@ -16,7 +16,7 @@ def CalibratePass : Pass<"mid-calibrate", "::mlir::ModuleOp"> {
                "Archives that each hold one call's arguments by name">,
     Option<"weights", "weights", "std::string", "",
            "An archive of the parameters that the samples leave out">,
-    Option<"tolerance", "tolerance", "double", "0.12",
+    Option<"tolerance", "tolerance", "double", "0.1",
            "The relative L2 error that FP8 may cause in a result">
   ];
 }

@@ -82,6 +82,9 @@ static cl::list<std::string>
               cl::desc("Choose FP8 scales from these sample inputs"));
 static auto weightsPath = option<std::string>(
     "weights", "file", "The parameters that the samples leave out");
+static auto fp8Tolerance = option<double>(
+    "fp8-tolerance", "error", "How far FP8 may move the samples' results (0.1)",
+    cl::init(mid::CalibratePassOptions().tolerance));
 static cl::list<std::string>
     grids("grid", cl::value_desc("4x92x4/4x1"), cl::cat(category),
           cl::CommaSeparated,
@@ -123,7 +126,7 @@ static llvm::Error scheduleProblem() {
     return makeError("a problem compiles only with --emit=rows-json");
   if (llvm::Error error =
           refuse({&entry, &parameters, &tiles, &precision, &fp8Scale,
-                  std::addressof(calibrate), &weightsPath,
+                  std::addressof(calibrate), &weightsPath, &fp8Tolerance,
                   std::addressof(grids), &mappingPath, &scheduledFinalists,
                   &autotune, &savePlanPath, &planPath, &hostReplicatesInputs},
                  "applies to a model, not to a problem"))
@@ -140,8 +143,10 @@ static llvm::Error checkModelOptions() {
     return makeError("--precision=fp8 needs either --fp8-scale or --calibrate");
   if (precision != Precision::Fp8 && numScalings != 0)
     return makeError("--fp8-scale and --calibrate need --precision=fp8");
-  if (calibrate.empty() && !weightsPath.empty())
-    return makeError("--weights is only for --calibrate");
+  if (calibrate.empty())
+    if (llvm::Error error =
+            refuse({&weightsPath, &fp8Tolerance}, "is only for --calibrate"))
+      return error;
   if (scheduledFinalists == 0)
     return makeError("--exchange-schedule-finalists must be at least 1");
   if (!(autotune >= 0 && autotune <= 1e6))
@@ -166,6 +171,7 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
     options.import.fp8Scale = fp8Scale;
   options.import.calibration.samples.assign(calibrate.begin(), calibrate.end());
   options.import.calibration.weights = weightsPath;
+  options.import.calibration.tolerance = fp8Tolerance;
   options.plan.planner.tiles = tiles;
   options.plan.planner.grids.assign(grids.begin(), grids.end());
   options.plan.planner.hostReplicatesInputs = hostReplicatesInputs;

@@ -172,6 +172,8 @@ struct Calibrate : tile::mid::impl::CalibratePassBase<Calibrate> {
       return emitError(
           module.getLoc(),
           "calibration needs one function and at least one sample");
+    if (!(tolerance >= 0))
+      return emitError(module.getLoc(), "the tolerance must not be negative");
     func::FuncOp function = *functions.begin();
     if (failed(verifyEvaluable(function)))
       return failure();
