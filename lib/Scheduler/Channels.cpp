@@ -43,11 +43,15 @@ static bool isMulticast(const Job &job) {
   return job.numReceivers >> job.paired > 1;
 }
 
-/// Jobs of different kinds never share a channel. Moving sources come
-/// first, as a row starts with m6 for its base. Paired messages come last, as a
-/// follower is slow to take an ordinary one again.
+constexpr int kNumKinds = 16;
+
+/// Jobs of different kinds never share a channel. Those that wait for no other
+/// come first. Among them moving sources lead, as a row starts with m6 for its
+/// base, and paired messages trail, as a follower is slow to take an ordinary
+/// one again.
 static int getKind(const Job &job) {
-  return !job.usesM6 << 2 | job.paired << 1 | !isMulticast(job);
+  return job.isDependent << 3 | !job.usesM6 << 2 | job.paired << 1 |
+         !isMulticast(job);
 }
 
 /// Returns each job's channel, numbered in order of first appearance. In an
@@ -72,7 +76,7 @@ static std::vector<uint32_t> assignChannels(const JobList &list) {
         isMulticast(job) && votes.at(key.withSender) > votes.at(key.receivers);
     uint64_t group = withSender ? key.withSender : key.receivers;
     channelOf.push_back(
-        numbers.try_emplace(group << 3 | getKind(job), numbers.size())
+        numbers.try_emplace(group * kNumKinds + getKind(job), numbers.size())
             .first->second);
   }
   return channelOf;
@@ -81,11 +85,10 @@ static std::vector<uint32_t> assignChannels(const JobList &list) {
 /// Orders channels by kind, and then by a first-fit colouring, which tells the
 /// rows of a grid from its columns.
 static void assignStages(ChannelList &result, const JobList &list) {
-  constexpr int numKinds = 8, numColours = 8;
-  std::vector<std::array<uint8_t, numKinds>> used(kNumTiles);
+  constexpr int numColours = 8;
+  std::vector<std::array<uint8_t, kNumKinds>> used(kNumTiles);
   for (Channel &channel : result.channels) {
-    const Job &job =
-        list.jobs[result.order[result.streams[channel.begin].begin]];
+    const Job &job = list.jobs[result.streams[channel.begin].begin];
     int kind = getKind(job);
     uint8_t taken = 0;
     for (const Receiver &receiver : list.getReceivers(job))
@@ -94,18 +97,15 @@ static void assignStages(ChannelList &result, const JobList &list) {
     for (const Receiver &receiver : list.getReceivers(job))
       used[receiver.tile][kind] |= 1 << colour;
     channel.stage = kind * numColours + colour;
+    result.hasSeveralStages |= channel.stage != result.channels.front().stage;
     result.isTangled |= taken >> colour & 1;
   }
 }
 
-ChannelList::ChannelList(const JobList &list) {
+ChannelList::ChannelList(JobList &list) {
   std::vector<uint32_t> channelOf = assignChannels(list);
-  std::vector<bool> isDependent(list.jobs.size());
-  for (const Dependency &dependency : list.dependencies)
-    isDependent[dependency.later] = true;
-
   struct Entry {
-    /// The channel, the sender, and whether the job depends on another.
+    /// The channel and the sender.
     uint64_t stream;
     uint32_t address, job;
 
@@ -117,22 +117,29 @@ ChannelList::ChannelList(const JobList &list) {
   std::vector<Entry> entries;
   entries.reserve(list.jobs.size());
   for (auto [index, job] : llvm::enumerate(list.jobs))
-    entries.push_back({uint64_t(channelOf[index]) << 32 | job.sender << 1 |
-                           isDependent[index],
+    entries.push_back({uint64_t(channelOf[index]) << 32 | job.sender,
                        list.receivers[job.firstReceiver].address,
                        uint32_t(index)});
   llvm::sort(entries);
+
+  std::vector<uint32_t> order;
+  order.reserve(entries.size());
 
   for (auto [index, entry] : llvm::enumerate(entries)) {
     uint32_t position = index, channel = channelOf[entry.job];
     if (channel == channels.size())
       channels.push_back({uint32_t(streams.size())});
     if (index == 0 || entry.stream != entries[index - 1].stream ||
-        isDependent[entry.job])
+        list.jobs[entry.job].isDependent) {
+      if (streams.size() > channels.back().begin)
+        isInAddressOrder &=
+            entries[streams.back().begin].address < entry.address;
       streams.push_back({channel, position, position});
+    }
     ++streams.back().end;
     channels.back().end = streams.size();
     order.push_back(entry.job);
   }
+  list.reorder(order);
   assignStages(*this, list);
 }

@@ -7,9 +7,9 @@
 
 namespace tile::scheduler {
 
-/// Consecutive entries of ChannelList::order: jobs of one sender to one
-/// channel, in order of destination address. Sent back to back they share a mux
-/// window. A job that depends on another is a stream of its own.
+/// A range of jobs from one sender to one channel, in order of destination
+/// address. Sent back to back they share a mux window. A job that depends on
+/// another is a stream of its own.
 struct Stream {
   uint32_t channel;
   uint32_t begin, end;
@@ -24,12 +24,14 @@ struct Channel {
 };
 
 struct ChannelList {
-  explicit ChannelList(const JobList &list);
+  /// Sorts the jobs of `list` into streams.
+  explicit ChannelList(JobList &list);
 
   std::vector<Channel> channels;
   std::vector<Stream> streams;
-  /// Indices of jobs.
-  std::vector<uint32_t> order;
+  bool hasSeveralStages = false;
+  /// Whether each channel's streams are also in order of destination address.
+  bool isInAddressOrder = true;
   /// Whether some tile is in more groups than the stages can keep apart.
   bool isTangled = false;
 };

@@ -37,8 +37,8 @@ public:
 
 private:
   struct StreamState {
-    /// The position in ChannelList::order of the next job, and its next item.
-    uint32_t position = 0;
+    /// The next job, and its next item.
+    uint32_t job = 0;
     int32_t item = 0;
     /// The next stream in the ring.
     uint32_t next = 0;
@@ -57,6 +57,7 @@ private:
 
   struct Turn {
     int stage;
+    /// When the channel is ready, less any head start.
     int32_t time;
     uint32_t channel;
 
@@ -82,7 +83,10 @@ private:
   bool isLate() const { return timeline.getLeastHorizon() > limit; }
   void fillRing(uint32_t channel);
   void addToRing(uint32_t stream);
-  void enqueue(uint32_t channel, int32_t time);
+  int32_t getHeadStart(const Job &job) const {
+    return policy.favoursChains ? job.tail : 0;
+  }
+  Turn getTurn(uint32_t channel, int32_t time) const;
   void takeTurn(const Turn &turn);
   Offer getOffer(uint32_t before) const;
   void findStart(Offer &offer) const;
@@ -118,11 +122,11 @@ Dispatcher::Dispatcher(const JobList &list, const ChannelList &layout,
   for (const Job &job : list.jobs)
     unsent[job.sender] += job.getItems();
   for (auto [stream, state] : llvm::zip_equal(layout.streams, streams))
-    state.position = stream.begin;
+    state.job = stream.begin;
   if (!list.dependencies.empty()) {
     streamOf.resize(list.jobs.size());
     for (auto [index, stream] : llvm::enumerate(layout.streams))
-      streamOf[layout.order[stream.begin]] = index;
+      streamOf[stream.begin] = index;
     for (const Dependency &dependency : list.dependencies)
       ++streams[streamOf[dependency.later]].numAwaited;
   }
@@ -134,7 +138,7 @@ Dispatcher::Dispatcher(const JobList &list, const ChannelList &layout,
 /// that the channels of an all-to-all start on different senders.
 void Dispatcher::fillRing(uint32_t channel) {
   auto getJob = [&](uint32_t stream) -> const Job & {
-    return list.jobs[layout.order[layout.streams[stream].begin]];
+    return list.jobs[layout.streams[stream].begin];
   };
   auto getReceiver = [&](uint32_t stream) -> const Receiver & {
     return list.getReceivers(getJob(stream)).front();
@@ -143,7 +147,7 @@ void Dispatcher::fillRing(uint32_t channel) {
   auto ring = llvm::to_vector(llvm::seq(range.begin, range.end));
   int home = getReceiver(range.begin).tile;
   auto following = llvm::find_if(
-      ring, [&](uint32_t stream) { return getJob(stream).sender > home; });
+      ring, [&](uint32_t stream) { return getJob(stream).sender >= home; });
   uint32_t first = following == ring.end() ? range.begin : *following;
   if (policy.byAddress)
     std::ranges::sort(ring, {}, [&](uint32_t stream) {
@@ -161,21 +165,22 @@ void Dispatcher::addToRing(uint32_t stream) {
   ChannelState &channel = channels[number];
   if (channel.numStreams++ == 0) {
     channel.cursor = streams[stream].next = stream;
-    enqueue(number, streams[stream].notBefore);
+    queue.push(getTurn(number, streams[stream].notBefore));
     return;
   }
   streams[stream].next = std::exchange(streams[channel.cursor].next, stream);
 }
 
-void Dispatcher::enqueue(uint32_t channel, int32_t time) {
-  queue.push(
-      {policy.staged ? layout.channels[channel].stage : 0, time, channel});
+Dispatcher::Turn Dispatcher::getTurn(uint32_t channel, int32_t time) const {
+  if (!list.dependencies.empty())
+    time -= getHeadStart(
+        list.jobs[streams[streams[channels[channel].cursor].next].job]);
+  return {policy.staged ? layout.channels[channel].stage : 0, time, channel};
 }
 
 Dispatcher::Offer Dispatcher::getOffer(uint32_t before) const {
   const StreamState &stream = streams[streams[before].next];
-  Piece piece =
-      timeline.getPiece(list.jobs[layout.order[stream.position]], stream.item);
+  Piece piece = timeline.getPiece(list.jobs[stream.job], stream.item);
   return {before, piece, timeline.getReadiness(piece)};
 }
 
@@ -191,7 +196,8 @@ Dispatcher::Offer Dispatcher::chooseOffer(const ChannelState &channel,
   if (policy.urgency == 0 && first.getWait() <= policy.patience)
     return first;
   auto getBonus = [&](const Offer &offer) {
-    return policy.urgency * double(unsent[offer.piece.job->sender]);
+    const Job &job = *offer.piece.job;
+    return policy.urgency * double(unsent[job.sender]) + getHeadStart(job);
   };
   Offer best = first;
   double bestCost = first.getTime() - policy.patience - getBonus(first);
@@ -245,12 +251,11 @@ int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
     unsent[job.sender] -= offer.piece.items;
     stream.item += offer.piece.items;
     if (stream.item == job.getItems()) {
-      releaseDependents(layout.order[stream.position++],
-                        offer.start + offer.piece.items, drained);
+      releaseDependents(stream.job++, offer.start + offer.piece.items, drained);
       stream.item = 0;
     }
     channel.cursor = offer.before;
-    if (stream.position == layout.streams[number].end) {
+    if (stream.job == layout.streams[number].end) {
       streams[offer.before].next = stream.next;
       --channel.numStreams;
       return end;
@@ -268,11 +273,13 @@ void Dispatcher::takeTurn(const Turn &turn) {
   ChannelState &channel = channels[turn.channel];
   Offer offer = getOffer(channel.cursor);
   auto defers = [&](int32_t time) {
-    if (time <= turn.time || queue.empty() || queue.top().stage != turn.stage ||
-        queue.top().time >= time || channel.numDeferrals >= maxDeferrals)
+    Turn later = getTurn(turn.channel, time);
+    if (later.time <= turn.time || queue.empty() ||
+        queue.top().stage != turn.stage || queue.top().time >= later.time ||
+        channel.numDeferrals >= maxDeferrals)
       return false;
     ++channel.numDeferrals;
-    enqueue(turn.channel, time);
+    queue.push(later);
     return true;
   };
   // Another channel may have taken some of its tiles since it was enqueued.
@@ -286,7 +293,7 @@ void Dispatcher::takeTurn(const Turn &turn) {
   int32_t end = placeBurst(channel, offer);
   channel.numDeferrals = 0;
   if (channel.numStreams > 0)
-    enqueue(turn.channel, end);
+    queue.push(getTurn(turn.channel, end));
   for (uint32_t stream : released)
     addToRing(stream);
   released.clear();

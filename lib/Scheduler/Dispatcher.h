@@ -19,6 +19,8 @@ struct Policy {
   /// What a cycle of a sender's remaining work counts for, against one cycle of
   /// waiting.
   double urgency = 0;
+  /// Whether jobs go sooner by the length of the chain that depends on them.
+  bool favoursChains = false;
   /// Whether, if it has to wait, it lets others choose first.
   bool yields = false;
   /// Whether its ring is in order of destination address, which saves pointers,

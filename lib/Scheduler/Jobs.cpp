@@ -62,6 +62,8 @@ void JobBuilder::addJob(Job job, uint32_t offset, uint32_t words,
   job.words = words;
   job.firstReceiver = list.receivers.size();
   job.numReceivers = receivers.size();
+  job.reachesAll = receivers.size() ==
+                   list.phase.transfers[job.transfer].destinations.size();
   for (Receiver receiver : receivers) {
     receiver.address += 4 * offset;
     list.receivers.push_back(receiver);
@@ -229,6 +231,7 @@ static void narrowMulticasts(JobList &list, int64_t budget) {
       Job copy = job;
       copy.firstReceiver += begin;
       copy.numReceivers = end - begin;
+      copy.reachesAll &= copies == 1;
       if (narrowed.size() > firstCopy &&
           (isOnlySender(copy) || isOnlySender(narrowed.back())))
         narrowed.back().numReceivers += copy.numReceivers;
@@ -255,6 +258,7 @@ static std::vector<ElementMask> findContendedElements(const JobList &list) {
   return read;
 }
 
+/// The jobs must still be in the order of their transfers.
 static std::vector<Dependency> findDependencies(const JobList &list) {
   std::vector<std::vector<Access>> accesses(kNumTiles);
   for (auto [index, job] : llvm::enumerate(list.jobs)) {
@@ -294,6 +298,32 @@ JobList::JobList(const ExchangePhase &phase, const JobOptions &options)
     narrowMulticasts(*this, options.senderBudget);
   contended = findContendedElements(*this);
   dependencies = findDependencies(*this);
+  for (const Dependency &dependency : llvm::reverse(dependencies)) {
+    Job &later = jobs[dependency.later];
+    later.isDependent = true;
+    int32_t &tail = jobs[dependency.earlier].tail;
+    tail =
+        std::clamp(kLatency + later.getItems() + later.tail, tail, kMaxStart);
+  }
+}
+
+void JobList::reorder(ArrayRef<uint32_t> order) {
+  std::vector<Job> newJobs;
+  std::vector<Receiver> newReceivers;
+  std::vector<uint32_t> positions(order.size());
+  newJobs.reserve(jobs.size());
+  newReceivers.reserve(receivers.size());
+  for (uint32_t index : order) {
+    positions[index] = newJobs.size();
+    newJobs.emplace_back(jobs[index]).firstReceiver = newReceivers.size();
+    llvm::append_range(newReceivers, getReceivers(jobs[index]));
+  }
+  jobs = std::move(newJobs);
+  receivers = std::move(newReceivers);
+  for (Dependency &dependency : dependencies)
+    dependency = {positions[dependency.earlier], positions[dependency.later],
+                  dependency.kind};
+  llvm::sort(dependencies);
 }
 
 uint32_t JobList::getSource(const Job &job, int iteration) const {

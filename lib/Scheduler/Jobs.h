@@ -7,6 +7,11 @@
 
 namespace tile::scheduler {
 
+/// No message starts after this time, which keeps all times within 32 bits.
+constexpr int32_t kMaxStart = 1 << 30;
+/// About what a word needs to arrive, over a middling route.
+constexpr int32_t kLatency = 130;
+
 struct Receiver {
   int tile;
   /// Where the job's first word goes.
@@ -28,10 +33,17 @@ struct Job {
   bool paired = false;
   /// Whether the outgoing base must be m6 rather than zero.
   bool usesM6 = false;
+  /// Whether it goes to every destination of its transfer.
+  bool reachesAll = false;
+  /// Whether another job must be placed before it.
+  bool isDependent = false;
   /// The destination that sends the words on, or -1 if the source sends them.
   int32_t relay = -1;
   /// The elements that it reads, in any iteration.
   ElementMask reads = 0;
+
+  /// About how long the longest chain of jobs takes that must follow it.
+  int32_t tail = 0;
 
   int32_t getItems() const { return paired ? words / 2 : words; }
 };
@@ -56,10 +68,14 @@ struct JobOptions {
   bool operator==(const JobOptions &) const = default;
 };
 
-/// The jobs of a phase, in an order in which they could run one at a time.
+/// The jobs of a phase.
 struct JobList {
   /// Every transfer of `phase` must have a destination besides its source.
   JobList(const ExchangePhase &phase, const JobOptions &options);
+
+  /// Moves job `order[i]` to position i, and its receivers likewise, so that
+  /// jobs which are placed together lie together in memory.
+  void reorder(ArrayRef<uint32_t> order);
 
   ArrayRef<Receiver> getReceivers(const Job &job) const {
     return ArrayRef(receivers).slice(job.firstReceiver, job.numReceivers);

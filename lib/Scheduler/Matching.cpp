@@ -271,9 +271,9 @@ static std::optional<std::vector<Slice>> planSlices(const JobList &list,
   std::map<int, Matcher> stages;
   for (auto [number, stream] : llvm::enumerate(layout.streams)) {
     int64_t items = 0;
-    for (uint32_t position = stream.begin; position < stream.end; ++position)
-      items += list.jobs[layout.order[position]].getItems();
-    const Job &job = list.jobs[layout.order[stream.begin]];
+    for (uint32_t job = stream.begin; job < stream.end; ++job)
+      items += list.jobs[job].getItems();
+    const Job &job = list.jobs[stream.begin];
     int home = list.getReceivers(job).front().tile;
     stages.try_emplace(layout.channels[stream.channel].stage, slices)
         .first->second.addStream(
@@ -292,15 +292,15 @@ bool scheduler::placeByMatching(const JobList &list, const ChannelList &layout,
   std::optional<std::vector<Slice>> slices = planSlices(list, layout);
   if (!slices)
     return false;
-  // For each stream, the position of its next job and that job's next item.
+  // For each stream, its next job and that job's next item.
   std::vector<std::pair<uint32_t, int32_t>> progress;
   progress.reserve(layout.streams.size());
   for (const Stream &stream : layout.streams)
     progress.emplace_back(stream.begin, 0);
 
   for (auto [stream, items] : *slices) {
-    for (auto &[position, item] = progress[stream]; items > 0;) {
-      const Job &job = list.jobs[layout.order[position]];
+    for (auto &[next, item] = progress[stream]; items > 0;) {
+      const Job &job = list.jobs[next];
       Piece piece = timeline.getPiece(job, item, items);
       if (timeline.needsBaseWrite(job))
         timeline.switchBase(job.sender);
@@ -310,7 +310,7 @@ bool scheduler::placeByMatching(const JobList &list, const ChannelList &layout,
         return false;
       items -= piece.items;
       item = (item + piece.items) % job.getItems();
-      position += item == 0;
+      next += item == 0;
     }
   }
   return true;

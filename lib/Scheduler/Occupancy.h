@@ -119,6 +119,12 @@ private:
   };
 
   size_t find(int32_t number) const {
+    if (blocks.empty() || blocks.back().number < number)
+      return blocks.size();
+    // Where controls are dense, no block is missing.
+    size_t guess = blocks.size() - 1 - (blocks.back().number - number);
+    if (guess < blocks.size() && blocks[guess].number == number)
+      return guess;
     return partitionFromBack(
         blocks, [&](const Block &block) { return block.number < number; });
   }

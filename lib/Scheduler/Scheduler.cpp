@@ -65,12 +65,12 @@ static llvm::Error checkSchedulable(const ExchangePhase &phase) {
 /// A later attempt must save a cycle for each so many bytes that it adds to the
 /// largest row.
 constexpr uint32_t kRowBytesPerCycle = 4;
-/// About what the first word of a phase needs to arrive, over a middling route.
-constexpr int64_t kLatency = 130;
-/// Shorter streams are not worth cutting, nor shorter jobs repeating.
+/// Shorter multicasts are not worth sending several times.
 constexpr size_t kLongItems = 32;
-/// Phases with more receivers than this get only the attempts that matter most.
-constexpr size_t kLargePhase = 100'000;
+/// Phases with more jobs than this get only one or two attempts.
+constexpr size_t kLargePhase = 250'000;
+
+constexpr uint32_t kContendedLookahead = 8;
 
 /// Each channel keeps to its ring. This gives the smallest rows, and is hard to
 /// beat on regular traffic.
@@ -78,10 +78,9 @@ constexpr Policy kRotation{.patience = 64, .lookahead = 32};
 constexpr Policy kRotationByAddress{
     .patience = 64, .lookahead = 32, .byAddress = true};
 /// Each channel takes whichever sender is readiest and busiest.
-constexpr Policy kGreedy{.lookahead = 8, .urgency = 0.1};
-constexpr Policy kWideGreedy{.lookahead = 32, .urgency = 0.1};
-constexpr Policy kUnstagedGreedy{
-    .staged = false, .lookahead = 16, .urgency = 0.03};
+constexpr Policy kGreedy{
+    .staged = false, .lookahead = 16, .urgency = 0.03, .favoursChains = true};
+constexpr Policy kStagedGreedy{.lookahead = 16, .urgency = 0.1};
 constexpr Policy kYieldingGreedy{
     .staged = false, .lookahead = 16, .urgency = 0.1, .yields = true};
 /// Each channel waits for as long as it takes, which never breaks a stream.
@@ -96,14 +95,13 @@ struct Workload {
       : list(phase, options), layout(list) {
     for (const Job &job : list.jobs) {
       items += job.getItems();
-      hasPairedJobs |= job.paired;
+      pairedItems += job.paired ? job.getItems() : 0;
     }
   }
 
   JobList list;
   ChannelList layout;
-  size_t items = 0;
-  bool hasPairedJobs = false;
+  size_t items = 0, pairedItems = 0;
 };
 
 /// Tries strategies, the likeliest first, until one comes close to the bound.
@@ -118,15 +116,18 @@ public:
 private:
   void tryOrders(const Workload &workload);
   void tryNarrowing(const Workload &workload);
-  void attempt(const Workload &workload, const Policy &policy);
+  void attempt(const Workload &workload, Policy policy,
+               int64_t ceiling = kMaxStart);
   void attempt(const Workload &workload,
                function_ref<bool(int32_t, Timeline &)> placeJobs);
   void consider(Schedule schedule, PhaseReport report);
 
-  /// Whether the best horizon is at most `fraction` above what is possible.
+  /// The horizon that is `fraction` above what is possible.
+  int64_t getCeiling(double fraction) const {
+    return int64_t(double(bound.cycles) * (1 + fraction)) + kLatency;
+  }
   bool isWithin(double fraction) const {
-    return best && best->report.horizon <=
-                       double(bound.cycles) * (1 + fraction) + kLatency;
+    return best && best->report.horizon <= getCeiling(fraction);
   }
 
   const ExchangePhase &phase;
@@ -169,27 +170,35 @@ void Search::attempt(const Workload &workload,
   }
 }
 
-void Search::attempt(const Workload &workload, const Policy &policy) {
+void Search::attempt(const Workload &workload, Policy policy, int64_t ceiling) {
+  // Among contended elements, each sender takes long to consider.
+  if (llvm::any_of(workload.list.contended, std::identity()))
+    policy.lookahead = std::min(policy.lookahead, kContendedLookahead);
   attempt(workload, [&](int32_t limit, Timeline &timeline) {
-    return dispatch(workload.list, workload.layout, policy, limit, timeline);
+    return dispatch(workload.list, workload.layout, policy,
+                    std::min<int64_t>(limit, ceiling), timeline);
   });
 }
 
 void Search::tryOrders(const Workload &workload) {
-  const auto &[list, layout, items, hasPairedJobs] = workload;
-  attempt(workload, kRotation);
-  if (list.dependencies.empty() && !layout.isTangled &&
-      items >= kLongItems * layout.streams.size())
-    attempt(workload, [&](int32_t limit, Timeline &timeline) {
-      return placeByMatching(list, layout, limit, timeline);
-    });
-  if (list.receivers.size() > kLargePhase) {
-    if (!isWithin(0.2))
+  const JobList &list = workload.list;
+  const ChannelList &layout = workload.layout;
+  if (list.jobs.size() > kLargePhase) {
+    attempt(workload, kRotation, getCeiling(0.15));
+    if (!isWithin(0.15))
       attempt(workload, kGreedy);
-  } else if (!isWithin(0.03)) {
-    attempt(workload, kWideGreedy);
-    attempt(workload, kUnstagedGreedy);
-    attempt(workload, kRotationByAddress);
+  } else {
+    attempt(workload, kRotation);
+    if (!layout.isInAddressOrder && !layout.isTangled && !isWithin(0.03))
+      attempt(workload, kRotationByAddress);
+    if (list.dependencies.empty() && !layout.isTangled)
+      attempt(workload, [&](int32_t limit, Timeline &timeline) {
+        return placeByMatching(list, layout, limit, timeline);
+      });
+    if (layout.hasSeveralStages && !layout.isTangled && !isWithin(0.03))
+      attempt(workload, kStagedGreedy);
+    if (!isWithin(0.03))
+      attempt(workload, kGreedy);
   }
   if (!best && closest)
     for (const Policy &policy : {kRotationByAddress, kStrict, kStrictByAddress})
@@ -202,9 +211,9 @@ void Search::tryNarrowing(const Workload &workload) {
       workload.items < kLongItems * workload.list.jobs.size())
     return;
   Workload narrowed(phase, {.senderBudget = bound.cycles});
-  attempt(narrowed, kUnstagedGreedy);
-  if (!isWithin(0.3))
-    attempt(narrowed, kYieldingGreedy);
+  // Paired messages hold two lanes, so a channel that yields often loses them.
+  bool mostlyPaired = 2 * narrowed.pairedItems > narrowed.items;
+  attempt(narrowed, mostlyPaired ? kGreedy : kYieldingGreedy);
 }
 
 llvm::Expected<ScheduledPhase> Search::run() {
@@ -213,7 +222,7 @@ llvm::Expected<ScheduledPhase> Search::run() {
   tryNarrowing(paired);
   // Ordinary windows take fewer controls, and never wait for a change of
   // leader.
-  if (paired.hasPairedJobs && !isWithin(0.5))
+  if (paired.pairedItems > 0 && !isWithin(0.5))
     tryOrders(Workload(phase, {.pair = false}));
 
   if (best) {

@@ -29,7 +29,8 @@ Timeline::Timeline(const JobList &list, bool mergeControls)
 /// is placed.
 bool Timeline::collidesWithItself(const Piece &piece) const {
   const Job &job = *piece.job;
-  if (piece.items > kMaxStoreLag + 1)
+  if (piece.items > kMaxStoreLag + 1 ||
+      (job.numReceivers == 1 && mergeControls))
     return false;
   return llvm::any_of(list.getReceivers(job), [&](const Receiver &receiver) {
     Window window = getWindow(piece, receiver, 0);
@@ -220,8 +221,7 @@ void Timeline::record(const Piece &piece, int32_t start) {
                        uint32_t(piece.items) << job.paired, start, job.paired});
   if (job.relay >= 0)
     message.relay = job.relay;
-  if (job.numReceivers ==
-      list.phase.transfers[job.transfer].destinations.size())
+  if (job.reachesAll)
     return;
   message.receivers = llvm::to_vector<0>(llvm::map_range(
       list.getReceivers(job), std::mem_fn(&Receiver::destination)));

@@ -10,9 +10,6 @@
 
 namespace tile::scheduler {
 
-/// No message starts after this time, which keeps all times within 32 bits.
-constexpr int32_t kMaxStart = 1 << 30;
-
 /// The part of a job that one message carries.
 struct Piece {
   const Job *job;

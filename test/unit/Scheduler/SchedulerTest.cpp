@@ -167,6 +167,21 @@ TEST(Scheduler, UnevenAllToAllsComeCloseToTheBound) {
   EXPECT_LT(report.horizon, report.lowerBound.cycles * 1.03 + 100);
 }
 
+TEST(Scheduler, AChainOfDependenciesGoesFirst) {
+  // Each of eight tiles takes ten transfers, besides a link of one chain.
+  ExchangePhase phase;
+  for (int tile = 1; tile <= 8; ++tile) {
+    for (int other = 0; other < 10; ++other)
+      phase.transfers.push_back({100 + 10 * tile + other,
+                                 200,
+                                 {0x60000},
+                                 {{tile, 0x80000U + 800 * other}}});
+    phase.transfers.push_back({tile - 1, 100, {0x70000}, {{tile, 0x70000}}});
+  }
+  // One after the other they would take 2,000 cycles and about 1,100.
+  EXPECT_LT(scheduleAndJudge(phase).report.horizon, 2800);
+}
+
 TEST(Scheduler, TangledMulticastsAreSentSeveralTimes) {
   std::mt19937 random(1);
   ExchangePhase phase;
