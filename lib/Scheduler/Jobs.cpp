@@ -25,6 +25,7 @@ public:
   void addTransfer(uint32_t index);
 
 private:
+  void addRounds(const Job &job, ArrayRef<Receiver> receivers);
   void addRound(Job job, ArrayRef<Receiver> receivers);
   void partitionByPairing(const Job &job, uint32_t head,
                           ArrayRef<Receiver> receivers);
@@ -37,7 +38,7 @@ private:
   /// The words that each tile sends and receives.
   std::vector<int64_t> sent, received;
   /// Scratch space for one transfer.
-  SmallVector<Receiver> waiting, round, pairs, singles;
+  SmallVector<Receiver> listed, pairs, singles;
 };
 
 } // namespace
@@ -128,6 +129,23 @@ void JobBuilder::addRound(Job job, ArrayRef<Receiver> receivers) {
   addJob(job, head, body, pairs);
 }
 
+/// A tile that is among `receivers` several times takes one copy in each round.
+void JobBuilder::addRounds(const Job &job, ArrayRef<Receiver> receivers) {
+  if (std::ranges::adjacent_find(receivers, {}, &Receiver::tile) ==
+      receivers.end())
+    return addRound(job, receivers);
+  std::vector<SmallVector<Receiver, 1>> rounds;
+  size_t copy = 0;
+  for (auto [index, receiver] : llvm::enumerate(receivers)) {
+    copy =
+        index > 0 && receivers[index - 1].tile == receiver.tile ? copy + 1 : 0;
+    rounds.resize(std::max(rounds.size(), copy + 1));
+    rounds[copy].push_back(receiver);
+  }
+  for (ArrayRef<Receiver> round : rounds)
+    addRound(job, round);
+}
+
 void JobBuilder::addTransfer(uint32_t index) {
   const Transfer &transfer = list.phase.transfers[index];
   const std::optional<AddressSequence> &base = bases[transfer.source];
@@ -136,41 +154,33 @@ void JobBuilder::addTransfer(uint32_t index) {
           .usesM6 = base && base->movesWith(transfer.address),
           .reads = getElements(transfer.address, transfer.words,
                                list.phase.iterations)};
-  waiting.clear();
+  listed.clear();
   for (auto [number, destination] : llvm::enumerate(transfer.destinations))
-    waiting.push_back(
-        {destination.tile, destination.address, uint32_t(number)});
-  std::ranges::sort(waiting, {}, [](const Receiver &receiver) {
+    listed.push_back({destination.tile, destination.address, uint32_t(number)});
+  std::ranges::sort(listed, {}, [](const Receiver &receiver) {
     return std::pair(receiver.tile, receiver.destination);
   });
 
   // A sender cannot store a message twice, nor into an element that the message
   // reads. It gets such words back from another destination.
   auto own =
-      std::ranges::equal_range(waiting, transfer.source, {}, &Receiver::tile);
+      std::ranges::equal_range(listed, transfer.source, {}, &Receiver::tile);
   SmallVector<Receiver, 1> relayed;
   if (own.size() > 1 ||
       (own.size() == 1 &&
        job.reads & getElements(own.front().address, transfer.words))) {
     relayed.assign(own.begin(), own.end());
-    waiting.erase(own.begin(), own.end());
+    listed.erase(own.begin(), own.end());
   }
 
-  // A tile that is listed several times takes one copy in each round.
-  Receiver relay = waiting.front();
-  while (!waiting.empty()) {
-    round.clear();
-    llvm::erase_if(waiting, [&](const Receiver &receiver) {
-      if (!round.empty() && round.back().tile == receiver.tile)
-        return false;
-      round.push_back(receiver);
-      if ((receiver.tile ^ job.sender) <= (relay.tile ^ job.sender))
-        relay = receiver;
-      return true;
-    });
-    addRound(job, round);
-  }
+  addRounds(job, listed);
+  if (relayed.empty())
+    return;
 
+  // A tile's last copy is the one that no other overwrites.
+  Receiver relay = std::ranges::min(listed, {}, [&](const Receiver &receiver) {
+    return std::pair(receiver.tile ^ job.sender, ~receiver.destination);
+  });
   Job back{.transfer = index,
            .sender = int16_t(relay.tile),
            .relay = int32_t(relay.destination),
