@@ -17,13 +17,24 @@ Node *Recognizer::recognize(Node *node) {
   return node;
 }
 
-/// Frontends write an F16 product as an F32 one that is rounded at once.
+/// Frontends write an F16 product as an F32 one that is rounded at once, or as
+/// soon as an F16 bias has been added.
 Node *Recognizer::matchHalfGemm(Node *node) {
-  if (!node->is(TruncF) || node->operands[0]->kind != Kind::Gemm)
+  if (!node->is(TruncF))
     return nullptr;
-  Definition gemm = *node->operands[0];
+  Node *product = node->operands[0], *bias = nullptr;
+  if (product->is(AddF)) {
+    std::tie(product, bias) =
+        std::pair(product->operands[0], product->operands[1]);
+    if (bias->kind == Kind::Gemm)
+      std::swap(product, bias);
+  }
+  auto isHalf = [](Node *operand) { return operand->type == ScalarType::F16; };
+  if (product->kind != Kind::Gemm || !llvm::all_of(product->operands, isHalf) ||
+      (bias && !isHalf(bias)))
+    return nullptr;
+  Definition gemm = *product;
   gemm.type = ScalarType::F16;
-  return mayBeHalf(gemm.operands[0]) && mayBeHalf(gemm.operands[1])
-             ? graph.get(std::move(gemm))
-             : nullptr;
+  product = graph.get(std::move(gemm));
+  return bias ? graph.binary(AddF, product, bias) : product;
 }

@@ -135,7 +135,8 @@ Node *Selector::buildGemm(Definition gemm) {
 Node *Selector::buildAdd(Node *node, ArrayRef<Node *> operands) {
   if (node->inFold)
     return nullptr;
-  for (auto [before, operand] : llvm::zip(node->operands, operands)) {
+  for (auto [before, operand] :
+       llvm::zip(matches.at(node)->operands, operands)) {
     bool fusible = operand->kind == Kind::Scalar && !operand->isCast() &&
                    uses[before].all == 1;
     bool spread = operand->kind == Kind::Constant

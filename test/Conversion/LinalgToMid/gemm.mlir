@@ -45,6 +45,19 @@ func.func @rounded_at_once(%x: tensor<5x8xf16>) -> tensor<5x4xf16> {
 
 // -----
 
+// CHECK-LABEL: @rounded_after_bias
+// CHECK-NEXT: %[[Y:.*]] = mid.gemm %arg0, %arg1 : {{.*}} -> tensor<5x4xf16>
+// CHECK-NEXT: %[[SUM:.*]] = mid.add %[[Y]], %arg2
+// CHECK-NEXT: return %[[SUM]]
+func.func @rounded_after_bias(%x: tensor<5x8xf16>, %w: tensor<8x4xf16>, %b: tensor<5x4xf16>) -> tensor<5x4xf16> {
+  %bias = arith.extf %b : tensor<5x4xf16> to tensor<5x4xf32>
+  %wide = linalg.matmul ins(%x, %w : tensor<5x8xf16>, tensor<8x4xf16>) outs(%bias : tensor<5x4xf32>) -> tensor<5x4xf32>
+  %y = arith.truncf %wide : tensor<5x4xf32> to tensor<5x4xf16>
+  return %y : tensor<5x4xf16>
+}
+
+// -----
+
 // CHECK-LABEL: @multiply_then_sum
 // CHECK-NEXT: %[[Y:.*]] = mid.gemm %arg0, %arg1 : {{.*}} -> tensor<5x4xf32>
 // CHECK-NEXT: return %[[Y]]

@@ -1,0 +1,72 @@
+#!/usr/bin/env python3
+"""Compiles each file of ../shared/frontends, and checks it against upstream MLIR."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import SHARED, TOOLS, run_tool
+
+# F32 weights do not fit the card; or, the values do not fit F16.
+ONLY_F16 = {"torch_gpt2"}
+NEVER_F16 = {"torch_mlp_bf16"}
+
+
+def strip_harness(text: str) -> str:
+    """Removes the timing and printing that the authors of the TOSA files added."""
+    # A kernel that prints its result returns it instead, and needs no caller.
+    printed = re.search(r"%\w+ = tensor\.cast (%\w+) : (tensor<\w+>) to tensor<\*", text)
+    if printed:
+        value, kind = printed.groups()
+        text = f"{text[: printed.start()]}return {value} : {kind}\n}}\n"
+        text = re.sub(r"(func\.func @kernel\(.*\)) \{", rf"\1 -> {kind} {{", text)
+    timing = re.compile(r"@rtclock|@record_timing|llvm\.mlir\.|%t_end")
+    return "".join(line for line in text.splitlines(keepends=True) if not timing.search(line))
+
+
+def print_row(model: Path, narrow: bool) -> None:
+    package = model.with_suffix(".ipuexe")
+    _, usage = run_tool("tile-compile", model, "-o", package, *["--precision=f16"] * narrow)
+    report, _ = run_tool("tile-run", package, "--timing-only")
+    checked = subprocess.check_output(
+        [TOOLS / "tile-run", package, "--random-inputs", "--check", model], text=True
+    )
+    error = max(map(float, re.findall(r"relative L2 error ([^,]+)", checked)))
+    print(
+        f"| {model.stem} | {'f16' if narrow else 'kept'} | {report['cycles']:,} "
+        f"| {report['unmeasured_cycles'] / report['cycles']:.0%} | {error:.1e} "
+        f"| {usage.cpu_seconds:.1f} |",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only these models, such as torch_bert")
+    parser.add_argument("--strip", type=Path, metavar="FILE", help="print FILE without its harness")
+    options = parser.parse_args()
+    if options.strip:
+        sys.stdout.write(strip_harness(options.strip.read_text()))
+        return
+    sources = sorted((SHARED / "frontends").glob("*.mlir"))
+    sources = [source for source in sources if not options.names or source.stem in options.names]
+    if not sources:
+        sys.exit(f"found no such model in {SHARED / 'frontends'}")
+
+    print("| Model | Types | Simulated cycles | Unmeasured | Relative L2 error | Compile, CPU s |")
+    print("|---|---|---:|---:|---:|---:|")
+    with tempfile.TemporaryDirectory() as directory:
+        for source in sources:
+            model = Path(directory, source.name)
+            model.write_text(strip_harness(source.read_text()))
+            if source.stem not in ONLY_F16:
+                print_row(model, narrow=False)
+            if source.stem not in NEVER_F16:
+                print_row(model, narrow=True)
+
+
+if __name__ == "__main__":
+    main()
