@@ -72,6 +72,7 @@ static LogicalResult lowerTosa(ModuleOp module) {
   TypeConverter converter;
   tosa::populateTosaTypeConversion(converter);
   RewritePatternSet patterns(context);
+  tosa::populateTosaDecomposeTransposeConv(context, patterns);
   tosa::populateTosaToLinalgNamedConversionPatterns(converter, &patterns, {});
   tosa::populateTosaToLinalgConversionPatterns(converter, &patterns);
   tosa::populateTosaToTensorConversionPatterns(converter, &patterns);

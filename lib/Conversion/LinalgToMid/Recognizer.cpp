@@ -6,13 +6,18 @@ using namespace tile;
 using namespace tile::importer;
 using enum ScalarOp;
 
+/// The kernels keep a row on few tiles. Wider rows might not fit there, and are
+/// faster on the general path, which spreads them over the card.
+constexpr int64_t kWidestRow = 16384;
+
 Node *Recognizer::recognize(Node *node) {
   if (node->kind != Kind::Scalar || node->inFold || !mayBeHalf(node))
     return node;
   graph.location = node->location;
   for (auto match : {&Recognizer::matchHalfGemm, &Recognizer::matchLayerNorm,
                      &Recognizer::matchSoftmax, &Recognizer::matchGelu})
-    if (Node *kernel = (this->*match)(node))
+    if (Node *kernel = (this->*match)(node);
+        kernel && kernel->width <= kWidestRow)
       return kernel;
   return node;
 }

@@ -3,7 +3,8 @@
 // RUN: %{import}='narrow entry=guarded' | FileCheck %s --check-prefix=ATTENTION
 // RUN: %{import}='narrow entry=padded' | FileCheck %s --check-prefix=PADDED
 // RUN: %{import}='narrow entry=masked' | FileCheck %s --check-prefix=MASKED
-// RUN: %{import}='narrow entry=columns' | FileCheck %s --check-prefix=COLUMNS
+// RUN: %{import}='narrow entry=columns' | FileCheck %s --check-prefix=GENERAL
+// RUN: %{import}='narrow entry=wide' | FileCheck %s --check-prefix=GENERAL
 
 !x = tensor<2x8x8xf32>
 
@@ -80,10 +81,16 @@ func.func @masked(%q: !x, %k: !x, %v: !x, %hidden: tensor<2x8x8xi1>) -> !x {
   return %y : !x
 }
 
-// COLUMNS-NOT: mid.softmax_exp
-// COLUMNS: mid.reduce
-// COLUMNS-NOT: mid.softmax_exp
+// GENERAL-NOT: mid.softmax_exp
+// GENERAL: mid.reduce
+// GENERAL-NOT: mid.softmax_exp
 func.func @columns(%x: !x) -> !x {
   %p = linalg.softmax dimension(1) ins(%x : !x) outs(%x : !x) -> !x
   return %p : !x
+}
+
+!wide = tensor<400000xf32>
+func.func @wide(%x: !wide) -> !wide {
+  %p = linalg.softmax dimension(0) ins(%x : !wide) outs(%x : !wide) -> !wide
+  return %p : !wide
 }
