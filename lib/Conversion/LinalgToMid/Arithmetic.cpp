@@ -68,8 +68,11 @@ Node *Graph::simplify(ScalarOp op, ScalarType type, ArrayRef<Node *> operands) {
   Node *first = operands.front(), *last = operands.back();
   if (Node *neutral = getNeutral(op, type, first->size)) {
     auto isNeutral = [&](Node *node) {
-      return node->kind == Kind::Constant && node->real == neutral->real &&
-             node->integer == neutral->integer;
+      if (node->kind != Kind::Constant)
+        return false;
+      if (std::isnan(node->real))
+        return op == MaxNumF || op == MinNumF;
+      return node->real == neutral->real && node->integer == neutral->integer;
     };
     if (isNeutral(first) || isNeutral(last))
       return isNeutral(first) ? last : first;
