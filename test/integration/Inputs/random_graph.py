@@ -66,7 +66,8 @@ class Writer:
         block = join(f"%x{n}: {v.element}" for n, (v, _) in enumerate(operands))
         name, last = f"%{len(self.lines)}", outputs[-1][0]
         self.lines.append(
-            f"{name}:{len(outputs)} = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
+            f"{name}:{len(outputs)} = linalg.generic "
+            f"{{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
             f" ins{ins} outs{outs} {{\n^bb0({block}):\n  {body.replace('; ', chr(10) + '  ')}\n"
             f"}} -> ({join(v.type for v, _ in outputs)})"
         )
@@ -131,10 +132,11 @@ class Steps(Writer):
         strides = [self.random.choice([1, 1, 2, 3]) for _ in x.shape]
         sizes = [
             self.random.randint((n + s - 1) // s // 2 or 1, (n + s - 1) // s)
-            for n, s in zip(x.shape, strides)
+            for n, s in zip(x.shape, strides, strict=True)
         ]
         offsets = [
-            self.random.randint(0, n - 1 - (m - 1) * s) for n, m, s in zip(x.shape, sizes, strides)
+            self.random.randint(0, n - 1 - (m - 1) * s)
+            for n, m, s in zip(x.shape, sizes, strides, strict=True)
         ]
         return f"{offsets} {sizes} {strides}", sizes
 
@@ -220,9 +222,10 @@ class Steps(Writer):
         filler = self.op(f"arith.constant {self.random.choice([0.0, -1.5])} : f32")
         block = join(f"%i{d}: index" for d in range(len(low)))
         return self.op(
-            f"tensor.pad {x.name} low{low} high{high} {{ ^bb0({block}): tensor.yield {filler.name} : f32 }}"
+            f"tensor.pad {x.name} low{low} high{high} "
+            f"{{ ^bb0({block}): tensor.yield {filler.name} : f32 }}"
             f" : {x.type} to TYPE",
-            map(sum, zip(low, x.shape, high)),
+            map(sum, zip(low, x.shape, high, strict=True)),
         )
 
     def step_concatenate(self, x):
@@ -266,7 +269,10 @@ class Steps(Writer):
         """A reduction whose order matters, with two accumulators that start at tensors."""
         kept = self.others(x, self.axis(x)) or [0]
         outputs = [(self.like([x.shape[d] for d in kept]), dims(kept)) for _ in range(2)]
-        body = "%a = math.sin %x2 : f32; %b = arith.addf %x1, %x0 : f32; linalg.yield %a, %b : f32, f32"
+        body = (
+            "%a = math.sin %x2 : f32; %b = arith.addf %x1, %x0 : f32; "
+            "linalg.yield %a, %b : f32, f32"
+        )
         return self.generic(len(x.shape), [(x, dims(range(len(x.shape))))], outputs, body)
 
     def step_contract(self, x):
@@ -296,7 +302,8 @@ class Steps(Writer):
         into = self.filled([batch, (length - taps) // stride + 1, filters])
         return self.op(
             f"linalg.conv_1d_nwc_wcf {{strides = dense<{stride}> : tensor<1xi64>}}"
-            f" ins({x.name}, {weights.name} : {x.type}, {weights.type}) outs({into.name} : TYPE) -> TYPE",
+            f" ins({x.name}, {weights.name} : {x.type}, {weights.type}) "
+            f"outs({into.name} : TYPE) -> TYPE",
             into.shape,
         )
 
@@ -304,7 +311,8 @@ class Steps(Writer):
         axis, into = self.random.choice([self.axis(x), len(x.shape) - 1]), self.filled(x.shape)
         x = self.scale(x, self.random.choice([1, 0.25, -0.5]))
         return self.op(
-            f"linalg.softmax dimension({axis}) ins({x.name} : TYPE) outs({into.name} : TYPE) -> TYPE",
+            f"linalg.softmax dimension({axis}) ins({x.name} : TYPE) "
+            f"outs({into.name} : TYPE) -> TYPE",
             x.shape,
         )
 
@@ -321,8 +329,10 @@ class Steps(Writer):
         return self.map(
             centred,
             [(variance, kept), (self.like([width]), [axis]), (self.like([width]), [axis])],
-            f"%c = arith.constant {self.random.choice([0.05, 0.5])} : f32; %v = arith.addf %x1, %c : f32; "
-            "%s = math.sqrt %v : f32; %n = arith.divf %x0, %s : f32; %r = math.fma %n, %x2, %x3 : f32",
+            f"%c = arith.constant {self.random.choice([0.05, 0.5])} : f32; "
+            "%v = arith.addf %x1, %c : f32; "
+            "%s = math.sqrt %v : f32; %n = arith.divf %x0, %s : f32; "
+            "%r = math.fma %n, %x2, %x3 : f32",
         )
 
     def step_gelu(self, x):
@@ -331,7 +341,8 @@ class Steps(Writer):
             x,
             [],
             f"%c = arith.constant {self.random.choice([0.70710678, 0.70710678, 1.0])} : f32; "
-            "%half = arith.constant 0.5 : f32; %u = arith.mulf %x0, %c : f32; %e = math.erf %u : f32; "
+            "%half = arith.constant 0.5 : f32; %u = arith.mulf %x0, %c : f32; "
+            "%e = math.erf %u : f32; "
             "%p = math.fma %e, %half, %half : f32; %r = arith.mulf %p, %x0 : f32",
         )
 
@@ -348,7 +359,8 @@ class Steps(Writer):
             x.shape,
         )
         weights = self.op(
-            f"tensor.extract_slice {stack.name}[%i, 0, 0] [1, {width}, {width}] [1, 1, 1] : {stack.type} to TYPE",
+            f"tensor.extract_slice {stack.name}[%i, 0, 0] [1, {width}, {width}] [1, 1, 1] "
+            f": {stack.type} to TYPE",
             [width, width],
         )
         inputs = [(Value("%h", x.shape), dims([0, 2])), (weights, dims([2, 1]))]
