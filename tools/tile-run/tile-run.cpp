@@ -1,5 +1,6 @@
 //===- tile-run.cpp - Runs a package on the simulated card ----------------===//
 
+#include "tile/Profile/Profile.h"
 #include "tile/Reference/Reference.h"
 #include "tile/Runtime/Comparison.h"
 #include "tile/Runtime/InputSources.h"
@@ -13,6 +14,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Parallel.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace tile;
@@ -24,6 +26,7 @@ static constexpr char kOverview[] =
   tile-run model.ipuexe --input x.npy --weights w.safetensors --output y.npy
   tile-run model.ipuexe --random-inputs --check model.mlir
   tile-run model.ipuexe --timing-only --report report.json
+  tile-run model.ipuexe --timing-only --profile profile.html
   tile-run rows.json --problem problem.json
   tile-run --price 'gemm_f16<rows 184, inner 288, columns 48>'
 )";
@@ -68,6 +71,16 @@ static cl::opt<std::string>
 static cl::opt<std::string>
     reportPath("report", cl::value_desc("file.json"), cl::cat(category),
                cl::desc("Write cycles, phases, kernels and memory"));
+static cl::opt<std::string> profile(
+    "profile", cl::value_desc("file"), cl::cat(category),
+    cl::desc("Write a page (.html), samples (.capnp) or a trace (.json)"));
+static cl::opt<std::string>
+    compare("compare", cl::value_desc("file.capnp"), cl::cat(category),
+            cl::desc("Show what has changed since this profile"));
+static cl::opt<int64_t> profileLimit(
+    "profile-limit", cl::value_desc("steps"), cl::init(kDefaultProfileLimit),
+    cl::cat(category),
+    cl::desc("Summarise a profile of more steps than this (1000000)"));
 static cl::opt<std::string>
     problem("problem", cl::value_desc("file.json"), cl::cat(category),
             cl::desc("Judge exchange rows against this problem"));
@@ -82,6 +95,13 @@ static llvm::raw_ostream &getLog() {
   return taken ? llvm::errs() : llvm::outs();
 }
 
+static bool isProfiling() { return !profile.empty() || !compare.empty(); }
+
+static ProfileRequest getProfileRequest() {
+  return {llvm::sys::path::filename(path).str(), profile, compare,
+          profileLimit};
+}
+
 static llvm::Error checkOptions() {
   using Options = std::initializer_list<const cl::Option *>;
   // These modes compute no values, so nothing may ask for any.
@@ -93,11 +113,13 @@ static llvm::Error checkOptions() {
                          mode->ArgStr);
   if (path.empty() == prices.empty())
     return makeError("expected either a file to run or --price; see --help");
+  if (isProfiling() && (describe || !problem.empty() || !prices.empty()))
+    return makeError("--profile and --compare need a package that is run");
   if (calls == 0)
     return makeError("--calls must be at least 1");
   if (!(tolerance >= 0))
     return makeError("--tolerance must not be negative");
-  return llvm::Error::success();
+  return getProfileRequest().verify();
 }
 
 static llvm::Error writeReport(llvm::json::Object report) {
@@ -108,7 +130,7 @@ static llvm::Error writeReport(llvm::json::Object report) {
   });
 }
 
-static llvm::Expected<Report> callOnce(Program &program) {
+static llvm::Expected<Report> callOnce(Program &program, Trace &trace) {
   // A Repeat runs its phases once for each member of its parameters.
   int64_t iterations = 1;
   for (const Binding &binding : program.getPackage().weights)
@@ -116,16 +138,18 @@ static llvm::Expected<Report> callOnce(Program &program) {
   ProgressBar progress("Simulating",
                        iterations * program.getPackage().debug.phases.size(),
                        "phases");
-  return program.call(
-      {.timingOnly = timingOnly, .onPhase = [&] { progress.advance(); }});
+  return program.call({.timingOnly = timingOnly,
+                       .trace = isProfiling() ? &trace : nullptr,
+                       .onPhase = [&] { progress.advance(); }});
 }
 
-/// Makes all the calls, which must agree, and keeps their results.
+/// Makes all the calls, which must agree, and keeps their results and trace.
 static llvm::Expected<Report> callRepeatedly(Program &program,
-                                             std::vector<HostTensor> &results) {
+                                             std::vector<HostTensor> &results,
+                                             Trace &trace) {
   std::optional<Report> report;
   for (unsigned number = 1; number <= calls; ++number) {
-    if (auto error = callOnce(program).moveInto(report))
+    if (auto error = callOnce(program, trace).moveInto(report))
       return error;
     for (size_t i = 0; i < program.getResults().size() && !timingOnly; ++i) {
       llvm::Expected<HostTensor> result = program.getResult(i);
@@ -201,7 +225,8 @@ static llvm::Error runProgram(Program &program) {
       return error;
 
   std::vector<HostTensor> results;
-  llvm::Expected<Report> report = callRepeatedly(program, results);
+  Trace trace;
+  llvm::Expected<Report> report = callRepeatedly(program, results, trace);
   if (!report)
     return report.takeError();
   report->printSummary(getLog());
@@ -223,6 +248,11 @@ static llvm::Error runProgram(Program &program) {
   }
   if (llvm::Error error = writeFiles(program, results))
     return error;
+  if (isProfiling())
+    if (llvm::Error error =
+            writeProfile(getProfileRequest(), program.getPackage(), *report,
+                         trace, getLog()))
+      return error;
   return writeReport(std::move(json));
 }
 

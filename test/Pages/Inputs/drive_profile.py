@@ -1,0 +1,192 @@
+"""Clicks through the profile of layers.mlir, and compares it with the reports and samples."""
+
+import json
+from pathlib import Path
+
+from browser import launch
+from reading import (
+    expect,
+    expect_no_markup,
+    number,
+    numbers,
+    read_colour,
+    read_picture,
+    read_pixel,
+    read_table,
+    read_terms,
+)
+from samples import add_up, read_profile
+
+WEIGHT = "</script><b>w</b>"
+TILES = 16
+
+report, old_report = (json.loads(Path(f"{name}.json").read_text()) for name in ("new", "old"))
+tiles, old_tiles = (read_profile(f"{name}.capnp")["tiles"] for name in ("new", "old"))
+
+
+def average(of, kind, kernel=None):
+    return sum(add_up(tile["samples"], kind, kernel) for tile in of) / len(of)
+
+
+def check_totals(page):
+    shown = read_terms(page, "#totals")
+    expect(number(shown["Simulated cycles"]), report["cycles"])
+    compute = average(tiles, "compute") - average(tiles, "compute", "patch_rows")
+    waiting = average(tiles, "synchronization") + average(tiles, "idle")
+    for name, cycles in [
+        ("Compute", compute),
+        ("Exchange", report["exchange_cycles"]),
+        ("Waiting", waiting),
+    ]:
+        expect(number(shown[name]), 100 * cycles / report["cycles"], slack=0.3)
+    parts = [number(shown[name]) for name in ("Compute", "Exchange", "Waiting", "Overhead")]
+    expect(sum(parts), 100, slack=0.21)
+
+
+def check_tables(page):
+    ops = read_table(page, "#costs")
+    expect(sum(number(row["Cycles"]) for row in ops), report["cycles"])
+    (product,) = (row for row in ops if row["Op"].startswith("gemm"))
+    expect((product["Op"], product["Location"]), (f"gemm {WEIGHT}", "<b>net</b>.py:7:1"))
+    at_peak = 4 * 2 * 96 * 128 * 128 / (128 * 1472)
+    expect(number(product["Of peak"]), 100 * at_peak / number(product["Cycles"]), slack=0.051)
+
+    page.click("button", "By kernel")
+    page.click("th button", "Kernel")
+    columns = ("Cycles", "Calls", "Longest call")
+    expect(
+        [
+            (row["Kernel"].split()[0], *(number(row[name]) for name in columns))
+            for row in read_table(page, "#costs")
+        ],
+        [(k["name"], k["cycles"], k["calls"], k["longest"]) for k in report["kernels"]],
+    )
+
+    page.click("button", "By phase")
+    for _ in ("falling", "rising"):
+        page.click("th button", "No.")
+    expect(
+        [
+            (row["Phase"], *(number(row[name]) for name in ("Horizon", "Bound", "Runs")))
+            for row in read_table(page, "#costs")
+        ],
+        [(p["name"], p["horizon"], p["busiest"], p["executions"]) for p in report["phases"]],
+    )
+
+
+def check_phase(page, index):
+    phase, shown = report["phases"][index], read_terms(page, "#phase")
+    expect((number(shown["Horizon"]), number(shown["Bound"])), (phase["horizon"], phase["busiest"]))
+    page.click("#phase dd button")
+    last, *figures = numbers(page.text("#phase-tile"))
+    expect(number(shown["Ends last"]), last)
+    # In the chip's first strip, logical tiles 2n and 2n + 1 are physical 64n and 64n + 2.
+    (tile,) = (t for t in tiles if t["physicalTile"] == 64 * (last // 2) + 2 * (last % 2))
+    steps = (sample["step"] for sample in tile["samples"])
+    row = next(step for step in steps if (step["kind"], step["phase"]) == ("exchange", index))
+    spent = [
+        sum(a["endCycle"] - a["startCycle"] for a in row["exchangeActivities"] if a["kind"] == kind)
+        for kind in ("send", "receive", "partnerBusy")
+    ]
+    expect(figures, [*spent, phase["horizon"]])
+
+
+def check_timeline(page):
+    page.click("#costs tbody tr", WEIGHT)
+    index = next(i for i, phase in enumerate(report["phases"]) if WEIGHT in phase["name"])
+    check_phase(page, index)
+    # The timeline has zoomed to that phase.
+    place = (0.6, 0.5)
+    assert f"Phase {index}: {report['phases'][index]['name']}" in page.hover(
+        "#timeline-chart", place
+    )
+    expect(read_pixel(page, "#timeline-chart", place), read_colour(page, "orange"))
+    for other in range(len(report["phases"])):
+        page.enter("#phase-menu", other)
+        check_phase(page, other)
+
+    page.click("button", "Reset")
+    places = [(x / 40, 0.5) for x in range(3, 40)]
+    tips = [page.hover("#timeline-chart", place) for place in places]
+    products = [tip for tip in tips if tip.startswith("gemm_f16<")]
+    (kernel,) = (k for k in report["kernels"] if k["name"] == "gemm_f16")
+    expect({number(tip.splitlines()[1]) for tip in products}, {kernel["longest"]})
+    assert "runs 4 times" in products[0], products
+    place, tip = next(pair for pair in zip(places, tips, strict=True) if "Phase" in pair[1])
+    page.click("#timeline-chart", at=place)
+    check_phase(page, int(number(tip)))
+
+    whole = read_picture(page, "#timeline-chart")
+    page.click("button[title='Zoom in on time']")
+    zoomed = read_picture(page, "#timeline-chart")
+    page.drag("#timeline-chart", 100, 0)
+    expect(len({whole, zoomed, read_picture(page, "#timeline-chart")}), 3)
+    page.click("button", "Reset")
+    assert read_picture(page, "#timeline-chart") == whole
+    page.set_screen(theme="dark")
+    page.settle()
+    assert read_picture(page, "#timeline-chart") != whole
+
+
+def check_memory(page):
+    page.click("nav a", "Memory")
+    expect(number(read_terms(page, "#tile-use")["In use"]), report["memory_bytes"])
+    shown = read_terms(page, "#memory-totals")
+    expect(shown["Parameters"], f"{report['parameter_bytes'] / 1024:.1f} KiB")
+    stored = 0
+    for tile in range(TILES):
+        page.enter("#tile", tile)
+        rows = read_table(page, "#tile-blocks")
+        stored += sum(number(row["Bytes"]) for row in rows if row["Content"] == WEIGHT)
+    expect(stored, report["parameter_bytes"])
+    page.click("#memory-chip", at=(0.5 / 64, 1.5 / 23))
+    expect(page.text("#tile-use h3"), "Tile 2")
+    assert any(WEIGHT in page.hover("#address-map", (0.5, y / 240)) for y in range(225))
+
+
+def check_plan(page):
+    page.click("nav a", "Plan")
+    (grid,) = read_table(page, "#grids")
+    assert grid["Grid"].startswith("4x2x2/"), grid
+    expect(grid["Largest block: rows × inner × columns"], "24 × 64 × 64")
+    layouts = {row["Tensor"]: row for row in read_table(page, "#layouts")}
+    expect(layouts[f"{WEIGHT} parameter"]["Shape"], "4 of 128 × 128")
+    page.click("#layouts tbody tr", WEIGHT)
+    assert page.text("#layout h3").startswith(f"{WEIGHT} is on")
+    assert "<img src=x> input" in layouts
+
+
+def check_changes(page):
+    page.click("nav a", "Changes")
+    before, after = old_report["cycles"], report["cycles"]
+    shown = [number(text) for text in read_terms(page, "#change-totals").values()]
+    expect(shown, [before, after, after - before])
+    page.click("#changes-tab button", "By kernel")
+    (row,) = (row for row in read_table(page, "#differences") if row["Name"] == "gemm_f16")
+    expect(number(row["Baseline"]), average(old_tiles, "compute", "gemm_f16"), slack=0.5)
+    expect(number(row["This run"]), average(tiles, "compute", "gemm_f16"), slack=0.5)
+    (grid,) = (row for row in read_table(page, "#facts") if row["What"] == "grid 0")
+    expect((grid["Baseline"][:5], grid["This run"][:5]), ("2x2x2", "4x2x2"))
+
+
+with launch() as page:
+    page.open(Path("page.html"))
+    expect(page.text("#notes"), "")
+    for check in (
+        check_totals,
+        check_tables,
+        check_timeline,
+        check_memory,
+        check_plan,
+        check_changes,
+    ):
+        check(page)
+        expect_no_markup(page)
+
+    page.open(Path("short.html"))
+    assert "like calls are drawn as one" in page.text("#notes")
+    assert "pauses under" in page.text("#notes")
+    check_totals(page)
+    check_tables(page)
+    page.click("#costs tbody tr")
+    check_phase(page, 0)

@@ -1,0 +1,65 @@
+// What surrounds the content of a page: its title, notes and tabs.
+
+import { loadData } from "common/data.js";
+import { fill, make } from "common/dom.js";
+
+const find = (selector) => document.querySelector(selector);
+
+/** Tabs that follow the address's fragment. Each is built when it is first shown. */
+export class Tabs {
+  #tabs = new Map();
+
+  /** `build` returns an object whose `content` fills the tab. */
+  add(id, name, build) {
+    const anchor = make("a", { href: `#${id}` }, name);
+    const section = make("section", { id: `${id}-tab`, hidden: true });
+    find("nav").append(anchor);
+    find("main").append(section);
+    this.#tabs.set(id, { anchor, section, build });
+  }
+
+  /** Shows a tab, and returns what its `build` returned. */
+  open(id) {
+    location.hash = id;
+    scrollTo(0, 0);
+    return this.followAddress();
+  }
+
+  followAddress() {
+    const [first] = this.#tabs.values();
+    const chosen = this.#tabs.get(location.hash.slice(1)) ?? first;
+    for (const tab of this.#tabs.values()) {
+      tab.section.hidden = tab !== chosen;
+      tab.anchor.ariaCurrent = String(tab === chosen);
+    }
+    find("#tooltip").hidden = true;
+    if (!chosen.view) {
+      chosen.view = chosen.build();
+      fill(chosen.section, chosen.view.content);
+    }
+    return chosen.view;
+  }
+}
+
+/**
+ * Loads the page. `setUp(data, tabs)` adds its tabs, and returns a `subtitle` and `notes` on what
+ * is summarised, of which those that are false are left out.
+ */
+export async function start(setUp) {
+  try {
+    const data = await loadData();
+    find("h1").textContent = data.facts.title;
+    document.title = `${data.facts.title} · ${document.title}`;
+    const tabs = new Tabs();
+    const { subtitle, notes } = setUp(data, tabs);
+    const summary = notes.filter(Boolean).join(" ");
+    fill(find("#subtitle"), subtitle);
+    fill(find("#notes"), summary !== "" && [make("b", {}, "Summarised. "), summary]);
+    addEventListener("hashchange", () => tabs.followAddress());
+    tabs.followAddress();
+    find("#status").remove();
+  } catch (error) {
+    find("#status").textContent = `This page cannot be shown: ${error.message}`;
+    throw error;
+  }
+}

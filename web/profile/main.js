@@ -1,0 +1,29 @@
+// The profile of one call.
+
+import { counted, whole } from "common/numbers.js";
+import { start } from "common/shell.js";
+import { buildChanges } from "profile/changes.js";
+import { buildMemory } from "profile/memory.js";
+import { Profile } from "profile/model.js";
+import { buildOverview } from "profile/overview.js";
+import { buildPlan } from "profile/plan.js";
+import { Timeline } from "profile/timeline.js";
+import { Totals } from "profile/totals.js";
+
+start((data, tabs) => {
+  const { comparison, callsMerged, activityGap } = data.facts;
+  const profile = new Profile(data), totals = new Totals(profile);
+  tabs.add("overview", "Overview", () => buildOverview(profile, totals, tabs));
+  tabs.add("timeline", "Timeline", () => new Timeline(profile));
+  tabs.add("memory", "Memory", () => buildMemory(profile));
+  tabs.add("plan", "Plan", () => buildPlan(profile, totals, tabs));
+  if (comparison) tabs.add("changes", "Changes", () => buildChanges(comparison));
+  return {
+    subtitle: `One call on ${counted(profile.tiles.length, "tile")} of a simulated C600`,
+    notes: [
+      callsMerged && "Between two phases, a tile's like calls are drawn as one.",
+      activityGap > 0 && `In a phase, pauses under ${whole(activityGap)} cycles are not drawn.`,
+      (callsMerged || activityGap > 0) && "All figures are exact.",
+    ],
+  };
+});

@@ -1,0 +1,184 @@
+// The first screen: where the cycles go.
+
+import {
+  card,
+  choices,
+  explainOnHover,
+  figures,
+  fill,
+  hint,
+  legend,
+  make,
+  swatch,
+} from "common/dom.js";
+import { bytes, counted, largest, percent, whole } from "common/numbers.js";
+import { numberColumn, table, textColumn } from "common/table.js";
+import { DOING } from "profile/model.js";
+
+const computeOf = (parts) => parts.matrix + parts.arithmetic + parts.moving;
+
+/** A bar of cycles by activity, whose full width stands for `scale`. */
+function bar(parts, scale, withLabels = false) {
+  const segments = Object.entries(parts).filter(([, cycles]) => cycles > 0).map(([key, cycles]) => {
+    const { name, colour } = DOING[key], share = cycles / scale;
+    const style = `width: ${100 * share}%; background: var(--${colour})`;
+    const segment = make(`span.${key}`, { style }, withLabels && share > 0.045 && percent(share));
+    explainOnHover(segment, () => [name, `${whole(cycles)} cycles`]);
+    return segment;
+  });
+  return make("div.bar", {}, segments);
+}
+
+function headline({ report, machine, tiles }, { average, call }) {
+  const part = (name, colours, cycles, meaning) => [
+    [colours.map(swatch), name],
+    percent(cycles / report.cycles),
+    `${whole(cycles)} cycles ${meaning}`,
+  ];
+  const microseconds = 1e6 * report.cycles / machine.hertz;
+  const time = microseconds < 1000
+    ? `${microseconds.toFixed(1)} µs`
+    : `${(microseconds / 1000).toFixed(2)} ms`;
+  const peak = call.shareOfPeak(machine.tiles);
+  const remarks = [
+    peak !== null && `The call uses ${percent(peak)} of the card's matrix peak.`,
+    `The fullest tile holds ${bytes(report.memory_bytes)} of ` +
+    `${bytes(machine.sramEnd - machine.sramBegin)}.`,
+    report.unmeasured_cycles > 0 &&
+    `${whole(report.unmeasured_cycles)} cycles have guessed prices.`,
+  ];
+  return make("div.card", { id: "totals" }, [
+    figures(
+      [
+        "Simulated cycles",
+        whole(report.cycles),
+        `${time} at ${machine.hertz / 1e9} GHz`,
+      ],
+      part("Compute", ["blue", "sky", "green"], computeOf(average), "in kernels"),
+      part("Exchange", ["orange"], average.exchange, "moving data"),
+      part("Waiting", ["grey"], average.waiting, "for slower tiles"),
+      part("Overhead", ["pink"], average.overhead, "of control"),
+    ),
+    make("div.bars", {}, [
+      make(
+        "span.muted",
+        { title: `The mean over ${counted(tiles.length, "tile")}` },
+        "Average tile",
+      ),
+      bar(average, report.cycles, true),
+      make("span.muted", { title: "The slowest tile between each two barriers" }, "Critical path"),
+      bar(call.critical, report.cycles, true),
+    ]),
+    legend(Object.values(DOING)),
+    make("div.muted", {}, remarks.filter(Boolean).join(" ")),
+  ]);
+}
+
+/** The columns that say how much of the call the `cycles` and `critical` of each row are. */
+function costColumns(profile, rows) {
+  const most = largest(rows.map((row) => row.cycles));
+  return [
+    numberColumn("Cycles", (row) => row.cycles, { help: "What it adds to the whole call" }),
+    numberColumn("Share", (row) => row.cycles / profile.report.cycles, { format: percent }),
+    textColumn("Spent on", (row) => -row.cycles, (row) => bar(row.critical, most)),
+  ];
+}
+
+const peakColumn = (profile) =>
+  numberColumn("Of peak", (row) => row.account.shareOfPeak(profile.machine.tiles), {
+    format: percent,
+    help: "Multiplications, padding included, against what all tiles could do in these cycles",
+  });
+
+const locationColumn = () =>
+  textColumn(
+    "Location",
+    (row) => row.source.location,
+    (row) => make("code", {}, row.source.location),
+  );
+
+const rowOf = (account, more) => ({
+  account,
+  cycles: account.cycles,
+  critical: account.critical,
+  ...more,
+});
+
+function bySource(profile, totals, tabs) {
+  const rows = [...totals.sources].map(([source, account]) => rowOf(account, { source }));
+  rows.push(rowOf(totals.unassigned, { source: { name: "supervisor code", location: "" } }));
+  const describe = (
+    { source },
+  ) => [source.name, " ", make("span.muted", {}, source.tensors)];
+  const columns = [
+    textColumn("Op", (row) => row.source.name, describe),
+    locationColumn(),
+    ...costColumns(profile, rows),
+    numberColumn("Compute", (row) => computeOf(row.critical)),
+    numberColumn("Exchange", (row) => row.critical.exchange),
+    peakColumn(profile),
+  ];
+  const onSelect = ({ source }) => tabs.open("timeline").showSource(source);
+  return [
+    hint(
+      "The critical path follows the slowest tile from one exchange to the next. These are its cycles, ",
+      "over all iterations. Select an op to see it on the timeline.",
+    ),
+    table(columns, rows, { sortBy: "Cycles", onSelect }),
+  ];
+}
+
+function byKernel(profile, totals) {
+  const rows = [...totals.kernels].map(([name, account]) => rowOf(account, { name }));
+  const describe = ({ name, account }) => [
+    make("span", { title: `The longest call: ${account.kernel.text}` }, name),
+    account.kernel.guessed && make("span.muted", {}, " guessed price"),
+  ];
+  const columns = [
+    textColumn("Kernel", (row) => row.name, describe),
+    ...costColumns(profile, rows),
+    numberColumn("Average tile", (row) => row.account.tileCycles / profile.tiles.length),
+    numberColumn("Calls", (row) => row.account.calls, { help: "On all tiles" }),
+    numberColumn("Longest call", (row) => row.account.longest),
+    peakColumn(profile),
+  ];
+  return [
+    hint("Where the average tile spends far less than the critical path, the work is uneven."),
+    table(columns, rows, { sortBy: "Cycles" }),
+  ];
+}
+
+function byPhase(profile, _totals, tabs) {
+  const rows = profile.phases.map((phase) => {
+    const exchange = phase.horizon * phase.executions;
+    const overhead = profile.machine.phaseOverhead * phase.executions;
+    return { ...phase, cycles: exchange + overhead, critical: { exchange, overhead } };
+  });
+  const columns = [
+    numberColumn("No.", (row) => row.index),
+    textColumn("Phase", (row) => row.name),
+    locationColumn(),
+    ...costColumns(profile, rows),
+    numberColumn("Runs", (row) => row.executions),
+    numberColumn("Horizon", (row) => row.horizon),
+    numberColumn("Bound", (row) => row.busiest),
+  ];
+  const onSelect = ({ index }) => tabs.open("timeline").showPhase(index, true);
+  return [
+    hint(
+      "In a phase all tiles exchange data. Each run lasts its horizon, plus ",
+      `${profile.machine.phaseOverhead} cycles. The bound is what its busiest tile needs.`,
+    ),
+    table(columns, rows, { sortBy: "Cycles", onSelect }),
+  ];
+}
+
+export function buildOverview(profile, totals, tabs) {
+  const tables = { "By op": bySource, "By kernel": byKernel, "By phase": byPhase };
+  const holder = make("div", { id: "costs" });
+  const switcher = choices(
+    Object.keys(tables),
+    (name) => fill(holder, tables[name](profile, totals, tabs)),
+  );
+  return { content: [headline(profile, totals), card("Where the cycles go", switcher, holder)] };
+}

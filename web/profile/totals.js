@@ -1,0 +1,101 @@
+// Adds up a profile's cycles.
+
+import { sum } from "common/numbers.js";
+import { DOING } from "profile/model.js";
+
+const byActivity = () => Object.fromEntries(Object.keys(DOING).map((key) => [key, 0]));
+
+/** The cycles of a source op, a step or a kernel. */
+class Account {
+  /** On the slowest tile between each two barriers, so that accounts add up to the call. */
+  critical = byActivity();
+  /** In kernels, on all tiles; and what the matrix unit would need for them at its peak. */
+  tileCycles = 0;
+  cyclesAtPeak = 0;
+  calls = 0;
+  longest = 0;
+  /** The kernel entry of the longest call. */
+  kernel = null;
+
+  get cycles() {
+    return sum(Object.values(this.critical));
+  }
+
+  /** The share of all tiles' matrix peak that is used during these cycles, or null. */
+  shareOfPeak(tiles) {
+    if (this.cyclesAtPeak === 0) return null;
+    return this.cyclesAtPeak / Math.max(this.cycles * tiles, this.tileCycles);
+  }
+
+  addCalls(kernel, count, cycles, weight, isCritical) {
+    this.calls += count * weight;
+    this.tileCycles += cycles * weight;
+    this.cyclesAtPeak += kernel.cyclesAtPeak * count * weight;
+    if (isCritical) this.critical[kernel.doing] += cycles * weight;
+    if (cycles / count <= this.longest) return;
+    this.longest = cycles / count;
+    this.kernel = kernel;
+  }
+}
+
+class Accounts extends Map {
+  of(key) {
+    if (!this.has(key)) this.set(key, new Account());
+    return this.get(key);
+  }
+}
+
+export class Totals {
+  call = new Account();
+  /** By activity, the cycles of the average tile. They add up to the call too. */
+  average = byActivity();
+  sources = new Accounts();
+  steps = new Accounts();
+  kernels = new Accounts();
+  /** Supervisor instructions and patches on the slowest tiles, which no op is charged for. */
+  unassigned = new Account();
+
+  constructor(profile) {
+    for (const round of profile.rounds) {
+      for (let place = 0; place < profile.tiles.length; place++) {
+        this.#addWork(profile, round, place);
+      }
+      if (round.phase) this.#addPhase(profile, round);
+    }
+  }
+
+  #addWork(profile, round, place) {
+    const { calls } = profile, { weight } = round;
+    const isCritical = place === round.slowest, share = weight / profile.tiles.length;
+    let inKernels = 0;
+    profile.forEachCall(round, place, (call) => {
+      const kernel = profile.kernels[calls.kernel[call]], cycles = calls.cycles[call];
+      const step = calls.step[call];
+      if (kernel.doing === "overhead") return;
+      const add = (account) =>
+        account.addCalls(kernel, calls.count[call], cycles, weight, isCritical);
+      add(this.call);
+      add(this.kernels.of(kernel.name));
+      add(this.steps.of(step));
+      add(this.sources.of(profile.sourceOf(step)));
+      this.average[kernel.doing] += cycles * share;
+      inKernels += cycles;
+    });
+    // The last round has no barrier, and its slowest tile works to the end.
+    const busy = isCritical ? round.work : round.arrivals[place];
+    this.average.overhead += (busy - inKernels) * share;
+    this.average.waiting += (round.work - busy) * share;
+    if (!isCritical) return;
+    this.call.critical.overhead += (busy - inKernels) * weight;
+    this.unassigned.critical.overhead += (busy - inKernels) * weight;
+  }
+
+  #addPhase(profile, { phase, weight }) {
+    for (
+      const parts of [this.average, this.call.critical, this.sources.of(phase.source).critical]
+    ) {
+      parts.exchange += phase.horizon * weight;
+      parts.overhead += profile.machine.phaseOverhead * weight;
+    }
+  }
+}
