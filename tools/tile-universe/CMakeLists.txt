@@ -1,1 +1,1 @@
-add_tile_tool(tile-universe SOURCES tile-universe.cpp LINK TileUniverse)
+add_tile_tool(tile-universe SOURCES tile-universe.cpp LINK TileUniverse TileViewer)

@@ -3,6 +3,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Universe/Law.h"
 #include "tile/Universe/Universe.h"
+#include "tile/Viewer/Viewer.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -26,6 +27,7 @@ EXAMPLES:
   tile-universe run --resume quench
   tile-universe verify quench
   tile-universe replay quench --sweeps 10:12 --out records
+  tile-universe view quench -o quench.html
   tile-universe law > mine.mlir
 )";
 
@@ -38,13 +40,14 @@ static cl::SubCommand
     replayCommand("replay", "Write the records of some sweeps of a run");
 static cl::SubCommand verifyCommand("verify",
                                     "Check a run by executing it again");
+static cl::SubCommand viewCommand("view", "Write a page that shows a run");
 static cl::SubCommand lawCommand("law", "Print the shipped law, to edit it");
 
 static cl::opt<std::string> directory(cl::Positional, cl::Required,
                                       cl::desc("<run directory>"),
                                       cl::sub(replayCommand),
                                       cl::sub(verifyCommand),
-                                      cl::cat(category));
+                                      cl::sub(viewCommand), cl::cat(category));
 static cl::opt<std::string>
     out("out", cl::value_desc("DIR"),
         cl::desc("The directory to write: new or empty"), cl::sub(runCommand),
@@ -59,6 +62,14 @@ static cl::opt<std::string> lawFile("law", cl::value_desc("FILE"),
 static cl::opt<std::string> range("sweeps", cl::Required, cl::value_desc("A:B"),
                                   cl::desc("The sweeps from A to B - 1"),
                                   cl::sub(replayCommand), cl::cat(category));
+static cl::opt<std::string> page("o", cl::Required, cl::value_desc("PAGE.html"),
+                                 cl::desc("The page to write"),
+                                 cl::sub(viewCommand), cl::cat(category));
+static cl::opt<int64_t>
+    detail("detail", cl::init(universe::kDefaultViewDetail),
+           cl::value_desc("PERCENT"),
+           cl::desc("How much a page holds before it summarises (100)"),
+           cl::sub(viewCommand), cl::cat(category));
 static cl::opt<bool> closedLoop("twists", cl::desc("Print the closed-loop law"),
                                 cl::sub(lawCommand), cl::cat(category));
 static cl::opt<unsigned>
@@ -207,11 +218,14 @@ static llvm::Error dispatch(json::Object options) {
     return runUniverse(std::move(options));
   if (verifyCommand)
     return verifyUniverse();
+  if (viewCommand)
+    return universe::view(directory, page, detail);
   if (replayCommand)
     return out.empty() ? makeError("--out is required")
                        : universe::replay(directory, range, out, llvm::errs());
   if (!lawCommand)
-    return makeError("give a command: run, replay, verify or law; see --help");
+    return makeError(
+        "give a command: run, replay, verify, view or law; see --help");
   llvm::outs() << universe::Law::getShippedText(closedLoop);
   return llvm::Error::success();
 }

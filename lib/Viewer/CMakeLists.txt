@@ -1,0 +1,13 @@
+add_tile_library(TileViewer
+  SOURCES
+  Defects.cpp
+  Fields.cpp
+  Viewer.cpp
+
+  LINK
+  TileSupport
+
+  LINK_PRIVATE
+  TilePage
+  TileUniverse
+)

@@ -1,0 +1,145 @@
+//===- Viewer.cpp - A page that shows a universe run ----------------------===//
+
+#include "tile/Viewer/Viewer.h"
+
+#include "Content.h"
+
+#include "tile/Support/File.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace tile;
+using namespace tile::viewer;
+namespace json = llvm::json;
+
+constexpr int64_t kMostDetail = 1000;
+constexpr int64_t kFinestLevel = 10;
+
+Limits::Limits(int64_t percent)
+    : cuts(std::max<int64_t>(2, 160 * percent / 100)), sweeps(40 * percent),
+      cells(100'000 * percent), defects(12'000 * percent),
+      identities(3'500 * percent), ticks(105 * percent),
+      patchCells(6 * percent) {}
+
+Column viewer::spreadOver(int64_t count, int64_t most) {
+  Column numbers(std::min(count, most));
+  for (int64_t i = 1, last = std::ssize(numbers) - 1; i <= last; ++i)
+    numbers[i] = i * (count - 1) / last;
+  return numbers;
+}
+
+namespace tile::viewer {
+
+static bool fromJSON(const json::Value &value, CutEntry &cut, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("file", cut.file) &&
+         fields.map("depth", cut.depth) && fields.map("V", cut.potential) &&
+         fields.map("screen", cut.defects[0]) &&
+         fields.map("intra", cut.defects[1]);
+}
+
+static bool fromJSON(const json::Value &value, ObserverEntry &observer,
+                     json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("file", observer.file) &&
+         fields.map("role", observer.role) &&
+         fields.map("carrier", observer.carrier);
+}
+
+} // namespace tile::viewer
+
+static bool mapManifest(const json::Value &value, Manifest &manifest,
+                        json::Path path) {
+  json::ObjectMapper fields(value, path);
+  CutEntry end;
+  const json::Object *object = value.getAsObject();
+  if (!fields.map("cuts", manifest.cuts) || !fields.map("end", end) ||
+      !fields.map("observers", manifest.observers) ||
+      !fields.map("identities", manifest.identities))
+    return false;
+  manifest.cuts.push_back(end);
+
+  auto getSection = [&](StringRef key) {
+    const json::Value *section = object->get(key);
+    return section ? *section : json::Value(nullptr);
+  };
+  json::Value config = getSection("config"), geometry = getSection("geometry");
+  json::Path configPath = path.field("config"),
+             geometryPath = path.field("geometry");
+  json::ObjectMapper options(config, configPath), sizes(geometry, geometryPath);
+  return options && sizes &&
+         options.map("track_intra", manifest.tracksInternal) &&
+         sizes.map("level", manifest.level) &&
+         sizes.map("display_level", manifest.displayLevel);
+}
+
+static llvm::Expected<Manifest> parseManifest(const json::Value &value,
+                                              const Limits &limits) {
+  const json::Object *object = value.getAsObject();
+  if (!object || object->getString("schema") != universe::kSchema)
+    return makeError("schema is not {0}", universe::kSchema);
+  Manifest manifest;
+  json::Path::Root root("$");
+  if (!mapManifest(value, manifest, root))
+    return root.getError();
+  if (manifest.displayLevel < 0 || manifest.displayLevel > manifest.level ||
+      manifest.level > kFinestLevel)
+    return makeError("geometry.level or display_level is out of range");
+
+  manifest.numCuts = std::ssize(manifest.cuts);
+  std::vector<CutEntry> shown;
+  for (int64_t number : spreadOver(manifest.numCuts, limits.cuts)) {
+    shown.push_back(manifest.cuts[number]);
+    shown.back().number = number;
+  }
+  manifest.cuts = std::move(shown);
+  return manifest;
+}
+
+static void addDescription(Page &page, const Subject &subject,
+                           const json::Object &run) {
+  json::Object shown;
+  for (StringRef key : {"config", "law", "regime", "sweeps", "totals"})
+    if (const json::Value *value = run.get(key))
+      shown[key] = *value;
+  json::Array cuts;
+  for (const CutEntry &cut : subject.manifest.cuts)
+    cuts.push_back(json::Object{{"number", cut.number},
+                                {"depth", cut.depth},
+                                {"potential", cut.potential}});
+  page.addFact("title", toJsonText(llvm::sys::path::filename(
+                            subject.directory.getPath())));
+  page.addFact("run", std::move(shown));
+  page.addFact("level", subject.manifest.level);
+  page.addFact("identities", subject.manifest.identities);
+  page.addFact("cuts", std::move(cuts));
+  page.addFact("cutsInRun", subject.manifest.numCuts);
+}
+
+llvm::Error universe::view(StringRef directory, StringRef output,
+                           int64_t detail) {
+  if (detail < 1 || detail > kMostDetail)
+    return makeError("the detail must be from 1 to {0} percent", kMostDetail);
+  llvm::Expected<RunDirectory> run = RunDirectory::open(directory);
+  if (!run)
+    return run.takeError();
+  if (run->contains(kPlanFile))
+    return makeError("{0} is unfinished; to finish it: tile-universe run "
+                     "--resume {0}",
+                     directory);
+  llvm::Expected<json::Value> description = run->readJson(kRunFile);
+  if (!description)
+    return description.takeError();
+  Limits limits(detail);
+  llvm::Expected<Manifest> manifest = parseManifest(*description, limits);
+  if (!manifest)
+    return addContext(manifest.takeError(), run->getPath(kRunFile));
+
+  Subject subject{*run, std::move(*manifest), limits};
+  Page page("viewer");
+  addDescription(page, subject, *description->getAsObject());
+  for (auto add : {addLoads, addDefects, addObservers, addSweeps})
+    if (llvm::Error error = add(page, subject))
+      return error;
+  return writeFile(output, [&](llvm::raw_ostream &os) { page.write(os); });
+}
