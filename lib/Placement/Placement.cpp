@@ -80,7 +80,8 @@ static std::optional<int> packTiles(const Program &program,
           if (TilePacker(needs[tile], supportEnd, importance).pack(strategy))
             continue;
           int known = firstFailure;
-          while (tile < known && !firstFailure.compare_exchange_weak(known, tile))
+          while (tile < known &&
+                 !firstFailure.compare_exchange_weak(known, tile))
             ;
         }
       });
@@ -101,7 +102,8 @@ std::optional<Overflow> tile::place(Program &program, uint32_t leastSupportEnd,
   auto peaks = llvm::map_to_vector(needs, [&](const TileNeeds &ofTile) {
     return findPeak(ofTile, program.steps.size());
   });
-  int fullest = std::ranges::max_element(peaks, {}, &Peak::bytes) - peaks.begin();
+  int fullest =
+      std::ranges::max_element(peaks, {}, &Peak::bytes) - peaks.begin();
 
   for (uint32_t end = std::max(leastSupportEnd, wishedSupportEnd);;
        end -= kExecutableElementBytes) {

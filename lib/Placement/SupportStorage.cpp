@@ -36,11 +36,10 @@ std::vector<int64_t> tile::estimateRowBytes(const Program &program) {
 
 /// Bounds the instructions of each tile's supervisor program.
 static std::vector<int64_t> countInstructions(const Program &program) {
-  std::vector<int64_t> counts(program.numTiles,
-                              kFixedInstructions +
-                                  kRepeatInstructions * program.repeats.size() +
-                                  kPhaseInstructions *
-                                      program.getPhases().size());
+  std::vector<int64_t> counts(
+      program.numTiles, kFixedInstructions +
+                            kRepeatInstructions * program.repeats.size() +
+                            kPhaseInstructions * program.getPhases().size());
   for (const Program::Step &step : program.steps) {
     if (!step.calls)
       continue;
@@ -50,7 +49,8 @@ static std::vector<int64_t> countInstructions(const Program &program) {
         for (CallOperand operand : group.operands) {
           const Program::Buffer &buffer =
               program.buffers[step.buffers[operand.buffer]];
-          counts[tile] += 1 + buffer.allocations.lookup(tile).stride / INT16_MAX;
+          counts[tile] +=
+              1 + buffer.allocations.lookup(tile).stride / INT16_MAX;
         }
       }
   }
@@ -64,7 +64,8 @@ int64_t SupportNeed::getSupportEnd() const {
 SupportNeed tile::getSupportNeed(const Program &program,
                                  ArrayRef<int64_t> rowBytes) {
   SupportNeed worst;
-  for (auto [tile, instructions] : llvm::enumerate(countInstructions(program))) {
+  for (auto [tile, instructions] :
+       llvm::enumerate(countInstructions(program))) {
     int logical = program.mapping[tile];
     int64_t bytes = 4 * instructions + kFetchAheadBytes +
                     (rowBytes.empty() ? 0 : rowBytes[logical]);

@@ -32,7 +32,8 @@ void ProgramReader::addBuffer(BufferOp op) {
   program.bufferOps.push_back(op);
   program.buffers.push_back(
       {.allocations = *op.getAllocations(),
-       .liveAtStart = kind == BufferKind::Input || kind == BufferKind::Parameter,
+       .liveAtStart =
+           kind == BufferKind::Input || kind == BufferKind::Parameter,
        .liveAtEnd = kind == BufferKind::Output || kind == BufferKind::Parameter,
        .interleaved = op.getInterleaved(),
        .members = int(op.getMembers().value_or(0))});
@@ -89,7 +90,8 @@ static LogicalResult checkStage(FunctionProgram &program,
       llvm::any_of(program.buffers, [](const Program::Buffer &buffer) {
         return !buffer.allocations.isPlaced();
       }))
-    return emitError(location, "the function is not placed; run exchange-place");
+    return emitError(location,
+                     "the function is not placed; run exchange-place");
   if (stage == FunctionProgram::Stage::Scheduled && !program.isScheduled())
     return emitError(location,
                      "the function is not scheduled; run exchange-schedule");

@@ -44,9 +44,9 @@ static void record(func::FuncOp function, bool fits, int64_t scheduled,
   SmallVector<Attribute> records;
   if (ArrayAttr earlier = helper.getAttr(function->getParentOp()))
     llvm::append_range(records, earlier);
-  records.push_back(FinalistAttr::get(
-      context, getPlan(function), hasMapping(function), fits,
-      modelled ? modelled.getInt() : 0, scheduled, won));
+  records.push_back(
+      FinalistAttr::get(context, getPlan(function), hasMapping(function), fits,
+                        modelled ? modelled.getInt() : 0, scheduled, won));
   helper.setAttr(function->getParentOp(), ArrayAttr::get(context, records));
 }
 

@@ -79,7 +79,8 @@ void PhaseScheduler::run() {
       job.error = llvm::toString(std::move(error));
   });
   // The context may have threading turned off, so attributes are made here.
-  for (auto [job, result] : llvm::zip(llvm::make_second_range(pending), results))
+  for (auto [job, result] :
+       llvm::zip(llvm::make_second_range(pending), results))
     job->outcome =
         PhaseOutcome::get(context, std::move(result.schedule), result.report);
 }
