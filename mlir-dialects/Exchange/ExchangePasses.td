@@ -54,8 +54,9 @@ def ExchangeSchedulePass : Pass<"exchange-schedule", "::mlir::ModuleOp"> {
     Schedules placed functions in order, each with its challengers, until
     `finalists` of them fit. Phases are scheduled in parallel, and identical
     ones once. If the rows outgrow their reserve, the function is placed again
-    with a larger one and scheduled again; if that fails, it is dropped. An
-    unused part of the reserve is given back.
+    with a larger one and scheduled again; if there is no room for
+    that, the pass counts on `c600-encode` to share rows. A function that still
+    does not fit is dropped. An unused part of the reserve is given back.
   }];
   let options = [
     Option<"finalists", "finalists", "unsigned", "1",

@@ -23,6 +23,16 @@ constexpr uint32_t kMaxSupportEnd = kInterleavedBegin;
 /// tile.
 std::vector<int64_t> estimateRowBytes(const Program &program);
 
+/// The words that a tile saves by storing `members` rows of `rowWords` once,
+/// less the tables and calls that patch the `patched` words in which they
+/// differ.
+constexpr int64_t getWordsSavedBySharing(int64_t members, int64_t rowWords,
+                                         int64_t patched) {
+  constexpr int kPatchCallWords = 4;
+  return (members - 1) * rowWords -
+         (patched ? patched + members * (patched + kPatchCallWords) : 0);
+}
+
 /// What the tile that needs the most support storage needs.
 struct SupportNeed {
   int tile = 0;

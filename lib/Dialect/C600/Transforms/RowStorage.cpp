@@ -3,17 +3,11 @@
 #include "RowStorage.h"
 
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Placement/SupportStorage.h"
 #include "tile/Scheduler/RowSharing.h"
 
 using namespace tile;
 using namespace tile::c600;
-
-static bool savesMemory(const SharedRow &shared, size_t rowWords) {
-  constexpr size_t kPatchCallWords = 4;
-  size_t members = shared.members.size(), patched = shared.patchedWords.size();
-  return patched == 0 || patched + members * (patched + kPatchCallWords) <
-                             (members - 1) * rowWords;
-}
 
 static void addPatchTables(RowStorage &storage, const SharedRow &shared,
                            ArrayRef<Shared<Words>> rows) {
@@ -45,7 +39,9 @@ RowStorage c600::storeRows(ArrayRef<Shared<Words>> rows, uint32_t begin,
     words.push_back(*row);
   std::vector<SharedRow> groups = findSharedRows(words, maxPatchedWords);
   llvm::erase_if(groups, [&](const SharedRow &shared) {
-    return !savesMemory(shared, words[shared.members.front()].size());
+    return getWordsSavedBySharing(shared.members.size(),
+                                  words[shared.members.front()].size(),
+                                  shared.patchedWords.size()) <= 0;
   });
   auto owners = llvm::to_vector(llvm::seq(rows.size()));
   for (const SharedRow &shared : groups)

@@ -23,9 +23,12 @@ struct PhaseOutcome {
   Shared<AllocationTable> rows;
 };
 
-/// The support storage that the rows of `outcomes` need.
+/// The support storage that the rows of `outcomes` need, each stored whole.
 SupportNeed getSupportNeed(const Program &program,
                            ArrayRef<PhaseOutcome> outcomes);
+/// The same if rows are shared wherever that saves memory. This encodes them.
+SupportNeed getSharedSupportNeed(const Program &program,
+                                 ArrayRef<PhaseOutcome> outcomes);
 
 /// Schedules many phases in parallel, and identical ones once.
 class PhaseScheduler {

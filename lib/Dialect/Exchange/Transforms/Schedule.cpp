@@ -32,6 +32,31 @@ static Diagnostic describeExcessRows(const FunctionProgram &program,
   return error;
 }
 
+/// Makes the reserve suit the rows, or says why it cannot. If it has to grow,
+/// the buffers move.
+static std::optional<Diagnostic>
+adjustReserve(FunctionProgram &program, ArrayRef<PhaseOutcome> outcomes) {
+  int64_t whole = getSupportNeed(program, outcomes).getSupportEnd();
+  if (whole <= program.supportEnd) {
+    program.supportEnd = whole;
+    return std::nullopt;
+  }
+  if (whole <= kMaxSupportEnd && !place(program, whole, whole))
+    return std::nullopt;
+
+  // Sharing may cost cycles for patches, so it is the last resort.
+  SupportNeed shared = getSharedSupportNeed(program, outcomes);
+  int64_t least = shared.getSupportEnd();
+  if (least <= program.supportEnd)
+    return std::nullopt;
+  if (least > kMaxSupportEnd)
+    return describeExcessRows(program, shared);
+  if (std::optional<Overflow> overflow =
+          place(program, least, std::min<int64_t>(whole, kMaxSupportEnd)))
+    return describeOverflow(program, *overflow);
+  return std::nullopt;
+}
+
 /// Takes the results of `jobs`, placing and scheduling again for as long as the
 /// rows outgrow their reserve. Says why if that fails.
 static std::optional<Diagnostic> finishScheduling(PhaseScheduler &scheduler,
@@ -51,19 +76,15 @@ static std::optional<Diagnostic> finishScheduling(PhaseScheduler &scheduler,
       outcomes.push_back(job->outcome);
     }
 
-    SupportNeed need = getSupportNeed(program, outcomes);
-    int64_t end = need.getSupportEnd();
-    if (end <= program.supportEnd) {
-      program.supportEnd = end;
+    uint32_t reserved = program.supportEnd;
+    if (std::optional<Diagnostic> error = adjustReserve(program, outcomes))
+      return error;
+    if (program.supportEnd <= reserved) {
       storePlacement(program);
       for (auto [step, outcome] : llvm::zip(phases, outcomes))
         outcome.storeIn(program.getPhaseOp(step));
       return std::nullopt;
     }
-    if (end > kMaxSupportEnd)
-      return describeExcessRows(program, need);
-    if (std::optional<Overflow> overflow = place(program, end, end))
-      return describeOverflow(program, *overflow);
     jobs = requestPhases(scheduler, program);
     scheduler.run();
   }
