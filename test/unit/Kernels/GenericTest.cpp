@@ -48,7 +48,8 @@ void testIntegerOps(ScalarType type) {
     mnemonic, arity,                                                           \
         [](const APInt &a, const APInt &b) -> APInt { return expression; }     \
   }
-#define DIVISION(mnemonic, expression) OP(mnemonic, 2, b == 0 ? b : expression)
+#define DIVISION(mnemonic, expression)                                         \
+  OP(mnemonic, 2, b == 0 ? b : (expression))
 #define COMPARISON(predicate)                                                  \
   OP("cmpi_" #predicate, 2, APInt(1, a.predicate(b)))
   const std::tuple<StringRef, int, APInt (*)(const APInt &, const APInt &)>
