@@ -7,6 +7,8 @@
 
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SHA256.h"
 
 #include <chrono>
 #include <mutex>
@@ -137,14 +139,30 @@ void Compiler::autotune(const PlanOptions &plan, Trial &best) {
     rival.planner.skip += kBatch;
 
   rival = plan;
-rival.planner.grids.assign(best.report.grids.begin(), best.report.grids.end());
-rival.exchange.challengers = kChallengers;
-rival.exchange.refinementRounds += kMoreRounds;
-challenge(rival);
+  rival.planner.grids.assign(best.report.grids.begin(),
+                             best.report.grids.end());
+  rival.exchange.challengers = kChallengers;
+  rival.exchange.refinementRounds += kMoreRounds;
+  challenge(rival);
   llvm::stable_sort(tried, [](const auto &first, const auto &second) {
     return first.won > second.won;
   });
   best.report.finalists = std::move(tried);
+}
+
+static std::string getDigest(ModuleOp module) {
+  constexpr int64_t kLargeConstant = 16;
+
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module->print(os, OpPrintingFlags()
+                        .printGenericOpForm()
+                        .enableDebugInfo(false)
+                        .useLocalScope()
+                        .elideLargeElementsAttrs(kLargeConstant)
+                        .elideLargeResourceString(0));
+  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)),
+                     /*LowerCase=*/true);
 }
 
 /// What a plan for this build must have been made for.
@@ -174,12 +192,14 @@ static PlanOptions pin(PlanOptions options, const SavedPlan &plan) {
 }
 
 FailureOr<Compilation> Compiler::run() {
+  std::string digest = getDigest(module);
   if (failed(runPasses(module, [&](OpPassManager &manager) {
         buildImportPipeline(manager, options.import);
       })))
     return failure();
 
   Compilation result{{}, describeBuild(module, options.plan)};
+  result.plan.model = std::move(digest);
   std::vector<std::optional<int>> fp8Scales;
   module.walk(
       [&](mid::GemmOp gemm) { fp8Scales.push_back(gemm.getFp8Scale()); });

@@ -20,6 +20,8 @@ llvm::Error SavedPlan::checkSuits(const SavedPlan &other) const {
     if (own != theirs)
       return makeError("it is for a model whose GEMM {0} is {1}, not {2}",
                        number, own, theirs);
+  if (model != other.model)
+    return makeError("it is for another model, which has the same GEMMs");
   if (tiles != other.tiles)
     return makeError("it is for {0} tiles, not {1}", tiles, other.tiles);
   if (hostReplicatesInputs != other.hostReplicatesInputs)
@@ -71,6 +73,7 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
   if (llvm::Error error =
           decodeMapping(json.at("mapping")).moveInto(plan.mapping))
     return error;
+  plan.model = json.at("model");
   plan.refinementRounds = json.at("refinement_rounds");
   if (plan.refinementRounds < 0 || plan.refinementRounds > kMostRounds)
     return makeError("refinement_rounds must be from 0 to {0}", kMostRounds);
@@ -83,6 +86,7 @@ llvm::Expected<SavedPlan> tile::readSavedPlan(StringRef path) {
 
 llvm::Error tile::writeSavedPlan(const SavedPlan &plan, StringRef path) {
   Json json = {{"tilestack_plan", SavedPlan::kVersion},
+               {"model", plan.model},
                {"gemms", plan.gemms},
                {"tiles", plan.tiles},
                {"host_replicates_inputs", plan.hostReplicatesInputs},

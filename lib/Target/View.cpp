@@ -32,14 +32,20 @@ static ViewStep normalize(ViewStep step) {
   return step;
 }
 
+/// The least and the greatest value of `index` over `shape`.
+static std::pair<int64_t, int64_t> getRange(const LinearIndex &index,
+                                            ArrayRef<int64_t> shape) {
+  int64_t low = index.offset, high = index.offset;
+  for (auto [coefficient, extent] : llvm::zip(index.coefficients, shape))
+    (coefficient < 0 ? low : high) += coefficient * (extent - 1);
+  return {low, high};
+}
+
 static bool readsOutside(const ViewStep &step, ArrayRef<int64_t> source) {
-  for (auto [index, bound] : llvm::zip(step.indices, source)) {
-    int64_t low = index.offset, high = index.offset;
-    for (auto [coefficient, extent] : llvm::zip(index.coefficients, step.shape))
-      (coefficient < 0 ? low : high) += coefficient * (extent - 1);
-    if (low < 0 || high >= bound)
+  for (auto [index, bound] : llvm::zip(step.indices, source))
+    if (auto [low, high] = getRange(index, step.shape);
+        low < 0 || high >= bound)
       return true;
-  }
   return false;
 }
 
@@ -164,6 +170,22 @@ bool View::mayRepeat() const {
           !isRecoverable(step, dim))
         return true;
   return false;
+}
+
+bool View::mayOverlap(const View &other) const {
+  // Only a reshape that both begin with is looked through.
+  for (auto [mine, theirs] : llvm::zip(steps, other.steps)) {
+    if (mine.kind == ViewStep::Kind::Reshape && mine == theirs)
+      continue;
+    for (auto [first, second] : llvm::zip(mine.indices, theirs.indices)) {
+      auto [low, high] = getRange(first, mine.shape);
+      auto [otherLow, otherHigh] = getRange(second, theirs.shape);
+      if (high < otherLow || otherHigh < low)
+        return false;
+    }
+    break;
+  }
+  return true;
 }
 
 static void traceReshape(ArrayRef<int64_t> shape, ArrayRef<int64_t> source,

@@ -30,7 +30,7 @@ def SplitGemmsPass : Pass<"mid-split-gemms", "::mlir::func::FuncOp"> {
     A grid copies each block of an operand to many tiles, so a GEMM needs far
     more memory than its tensors. One that cannot fit beside the parameters
     becomes a sum of GEMMs over blocks of its inner dimension, which run one
-    after the other. Each of them then counts for `grids`.
+    after the other. All but the first are marked `mid.continues`.
   }];
   let options = [Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">];
   let dependentDialects = ["::mlir::arith::ArithDialect"];

@@ -157,8 +157,9 @@ static llvm::Error checkModelOptions() {
                    "cannot be used with --plan"))
       return error;
   if (output == Output::Mid)
-    if (llvm::Error error = refuse({&savePlanPath, &autotune},
-                                   "needs a winner, which --emit=mid has not"))
+    if (llvm::Error error =
+            refuse({&savePlanPath, &autotune, &mappingPath, &reportPath},
+                   "needs a winner, which --emit=mid has not"))
       return error;
   return refuse({&rowAddress}, "applies to a problem, not to a model");
 }
@@ -305,6 +306,11 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(arguments.size(), arguments.data(), kOverview);
   llvm::parallel::strategy = llvm::heavyweight_hardware_concurrency(threads);
 
+  std::vector<std::string> inputs = {inputPath, mappingPath, weightsPath};
+  llvm::append_range(inputs, calibrate);
+  if (failed(report(
+          checkOutputPaths({outputPath, reportPath, savePlanPath}, inputs))))
+    return 1;
   StringRef path = inputPath;
   bool isProblem = path.ends_with_insensitive(".json") ||
                    path.ends_with_insensitive(".json.gz");

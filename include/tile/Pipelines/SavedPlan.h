@@ -27,6 +27,9 @@ struct SavedPlan {
   std::vector<int64_t> mapping;
   int refinementRounds = 0;
 
+  /// A digest of the model as the user gave it, without its weights.
+  std::string model;
+
   /// Says why this plan does not suit the build that `other` describes.
   llvm::Error checkSuits(const SavedPlan &other) const;
 };

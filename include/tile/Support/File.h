@@ -15,6 +15,11 @@ namespace tile {
 llvm::Error writeFile(StringRef path,
                       function_ref<void(llvm::raw_ostream &)> write);
 
+/// Checks, before any long work, that each of `outputs` can be made and is
+/// neither another of them nor one of `inputs`. Empty paths are ignored.
+llvm::Error checkOutputPaths(ArrayRef<std::string> outputs,
+                             ArrayRef<std::string> inputs);
+
 } // namespace tile
 
 #endif // TILE_SUPPORT_FILE_H

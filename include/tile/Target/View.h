@@ -68,6 +68,9 @@ public:
   /// Whether some element of the source may appear more than once.
   bool mayRepeat() const;
 
+  /// Whether this and another view of the same source may share an element.
+  bool mayOverlap(const View &other) const;
+
   /// Follows a line of the result back to the source. `line` is shortened to
   /// the longest prefix that is still a line there, and becomes that line.
   /// Returns false if the prefix is padding; only its length then has meaning.

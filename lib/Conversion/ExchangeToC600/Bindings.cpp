@@ -57,6 +57,14 @@ static RankedTensorType getUnusedType(RankedTensorType hostType) {
 /// input in left order is not a weight.
 static int64_t getFanIn(const Layout &layout, Role role) {
   using Kind = StorageOrder::Kind;
+  // A matrix that several ops read is stored in rows, and may be summed either
+  // way.
+  if (role == Role::Parameter && layout.order.kind == Kind::RowMajor &&
+      layout.getRank() >= 2) {
+    Shape shape = layout.getShape();
+    auto [least, most] = std::minmax(shape.end()[-2], shape.back());
+    return least > 1 ? most : 0;
+  }
   bool isWeight = layout.order.kind == Kind::Weight;
   if (role == Role::Output || !(isWeight || (layout.order.kind == Kind::Left &&
                                              role == Role::Parameter)))

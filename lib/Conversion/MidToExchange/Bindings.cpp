@@ -88,6 +88,11 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
   if (stack && (!members || !whole.view.isIdentity()))
     return upload.emitOpError("can take a stack only as it is, as a sequence");
 
+  Type from = getElementTypeOrSelf(upload.getSource()),
+       to = getElementTypeOrSelf(upload);
+  if (from != to && !(isa<FloatType>(from) && isa<FloatType>(to)))
+    return upload.emitOpError("can convert only between floating-point types");
+
   Value buffer =
       createBuffer(builder, mid::getForm(upload), getKind(whole.root), members);
   auto bind = [&](Value root, const View &view, uint32_t first,

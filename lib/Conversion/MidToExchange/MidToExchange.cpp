@@ -203,12 +203,14 @@ LogicalResult Lowering::lower(func::ReturnOp op) {
 
 LogicalResult Lowering::checkLayouts(Operation *op) {
   bool fromHost = isa<mid::UploadOp, func::ReturnOp>(op);
-  if (!llvm::all_of(op->getResultTypes(), mid::hasLayout) ||
+  if ((!isa<mid::DownloadOp>(op) &&
+       !llvm::all_of(op->getResultTypes(), mid::hasLayout)) ||
       (!fromHost && !llvm::all_of(op->getOperands(), [&](Value operand) {
         return buffers.contains(operand);
       })))
     return op->emitOpError("is not planned; run mid-select-grids first");
-  for (Type type : op->getResultTypes())
+  for (Type type :
+       llvm::make_filter_range(op->getResultTypes(), mid::hasLayout))
     if (llvm::Error error = mid::getLayout(type).verify(mid::getNumTiles(op)))
       return op->emitOpError(toString(std::move(error)));
   return success();
@@ -216,14 +218,15 @@ LogicalResult Lowering::checkLayouts(Operation *op) {
 
 LogicalResult Lowering::lowerBlock(Block &block) {
   for (Operation &op : block) {
-    // These are lowered with the ops that use them.
-    if (isa<mid::YieldOp, mid::DownloadOp>(op) ||
-        (op.getNumResults() == 1 &&
-         !mid::hasLayout(op.getResult(0).getType()) &&
-         mid::isHostValue(mid::getRoot(op.getResult(0)))))
+    // The host's values, and its reading, are lowered with the ops that use
+    // them.
+    if (isa<mid::ViewOp, mid::CastOp, mid::ConstantOp, mid::StackOp>(op) &&
+        !mid::hasLayout(op.getResult(0).getType()))
       continue;
     if (failed(checkLayouts(&op)))
       return failure();
+    if (isa<mid::YieldOp, mid::DownloadOp>(op))
+      continue;
     // Profiles show the name beside the source location.
     builder.setLoc(NameLoc::get(op.getName().getIdentifier(), op.getLoc()));
     if (failed(TypeSwitch<Operation *, LogicalResult>(&op)

@@ -183,3 +183,20 @@ func.func @late_upload(%a: tensor<4xf16>) {
   }
   return
 }
+
+// -----
+
+!v = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0]>>
+func.func @not_uploaded(%a: !v) -> tensor<4xf16> {
+  // expected-error@+1 {{is not planned}}
+  %y = mid.download %a : !v -> tensor<4xf16>
+  return %y : tensor<4xf16>
+}
+
+// -----
+
+func.func @to_integers(%a: tensor<4xf16>) {
+  // expected-error@+1 {{can convert only between floating-point types}}
+  %x = mid.upload %a : tensor<4xf16> -> tensor<4xi32, #mid.layout<[[4]], row_major, tiles [0]>>
+  return
+}

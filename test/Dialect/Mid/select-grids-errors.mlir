@@ -36,7 +36,7 @@ func.func @main(%x: tensor<8x8xf16>) -> tensor<8x8xf16> {
 }
 
 //--- others.mlir
-// expected-error@+1 {{expected one function, of one block, that is not planned}}
+// expected-error@+1 {{expected exactly one function}}
 module {}
 
 // -----
@@ -56,4 +56,34 @@ func.func @main(
   // expected-note@+1 {{10000000000 bytes for this tensor}}
   %y = mid.gelu %x : tensor<100000x100000xf16> -> tensor<100000x100000xf16>
   return %y : tensor<100000x100000xf16>
+}
+
+// -----
+
+// expected-error@+1 {{must have one block, and not be planned yet}}
+func.func private @declared()
+
+// -----
+
+// expected-error@+1 {{must take and return static, nonempty tensors of the host's types, not 'f32'}}
+func.func @scalar(%x: f32) -> f32 {
+  return %x : f32
+}
+
+// -----
+
+func.func @planned(%x: tensor<8xf16>) {
+  // expected-error@+1 {{must give nonempty tensors that are not planned yet}}
+  %y = mid.gelu %x : tensor<8xf16> -> tensor<8xf16, #mid.layout<[[8]], row_major, tiles [0]>>
+  return
+}
+
+// -----
+
+func.func @wide(%x: tensor<8xf16>) -> tensor<8xf16> {
+  %y = mid.gelu %x : tensor<8xf16> -> tensor<8xf16>
+  %wide = mid.cast %y : tensor<8xf16> -> tensor<8xf64>
+  // expected-error@+1 {{needs the card to hold 'f64'}}
+  %z = mid.cast %wide : tensor<8xf64> -> tensor<8xf16>
+  return %z : tensor<8xf16>
 }

@@ -34,4 +34,6 @@ figures = json.loads(report.read_text())
 print(f"{size}: error {error:.4f}", file=sys.stderr)
 assert error < limit
 assert figures["repeat_patch_words"] == 0
+if "--precision=fp8" in flags:
+    assert figures["unmeasured_cycles"] <= 0.02 * figures["cycles"]
 print(figures["cycles"])

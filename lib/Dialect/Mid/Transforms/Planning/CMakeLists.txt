@@ -6,6 +6,7 @@ add_tile_library(TileMidPlanning MLIR
   Materialize.cpp
   MemoryChecks.cpp
   MidInterfaces.cpp
+  ModelChecks.cpp
   ModelGraph.cpp
   Models.cpp
   RowModels.cpp

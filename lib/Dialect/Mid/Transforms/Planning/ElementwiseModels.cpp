@@ -83,7 +83,8 @@ struct GeluRule {
 struct CastRule {
   static std::optional<Signature> derive(CastOp op, Layout anchor,
                                          const Choice &choice) {
-    if (choice.fp8Scale)
+    if (choice.fp8Scale || isHostOnly(op) ||
+        getScalarTypeOf(op) == getScalarTypeOf(op.getSource()))
       return std::nullopt;
     return Signature{{{anchor, getScalarTypeOf(op.getResult())}},
                      {{anchor, getScalarTypeOf(op.getSource())}}};

@@ -80,26 +80,15 @@ Value Materializer::cloneHostValue(Value value) {
 Value Materializer::upload(Value root, const View *view, const Form &form,
                            std::optional<int> fp8Scale) {
   int64_t members = getNumMembers(root);
-  Value source = root;
-  if (members != 0) {
-    auto repeat = cast<RepeatOp>(root.getParentBlock()->getParentOp());
-    source = repeat.getIterated()[cast<BlockArgument>(root).getArgNumber() -
-                                  repeat.getCarried().size()];
-  }
-
-  Value uploaded;
-  {
-    OpBuilder::InsertionGuard guard(builder);
-    if (builder.getBlock() != entry)
-      builder.setInsertionPoint(builder.getBlock()->getParentOp());
-    uploaded = UploadOp::create(
-        builder, getRoot(source).getLoc(), getType(builder.getContext(), form),
-        cloneHostValue(source), getAttr(view),
-        fp8Scale ? builder.getSI32IntegerAttr(*fp8Scale) : IntegerAttr(),
-        members ? builder.getI64IntegerAttr(members) : IntegerAttr());
-  }
-  return members ? MemberOp::create(builder, root.getLoc(), uploaded)
-                 : uploaded;
+  Value source = getSupplied(root);
+  OpBuilder::InsertionGuard guard(builder);
+  if (builder.getBlock() != entry)
+    builder.setInsertionPoint(builder.getBlock()->getParentOp());
+  return UploadOp::create(
+      builder, getRoot(source).getLoc(), getType(builder.getContext(), form),
+      cloneHostValue(source), getAttr(view),
+      fp8Scale ? builder.getSI32IntegerAttr(*fp8Scale) : IntegerAttr(),
+      members ? builder.getI64IntegerAttr(members) : IntegerAttr());
 }
 
 Value Materializer::takeStep(Location location, Value value,
@@ -133,6 +122,9 @@ SmallVector<Value> Materializer::gather(Location location,
           getChoice(feed.from.node).results[feed.from.index], feed.view, wanted,
           plan.codeWeight / feed.executions);
     }
+    if (auto sequence = values.back().getDefiningOp<UploadOp>();
+        sequence && sequence.getMembers())
+      values.back() = MemberOp::create(builder, location, sequence);
     longest = std::max(longest, route.steps.size());
   }
 

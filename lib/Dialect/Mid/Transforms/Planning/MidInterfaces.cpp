@@ -61,8 +61,13 @@ Origin mid::getOrigin(Value value) {
     origin.view.append(view.getView().getValue());
     return origin;
   }
-  if (auto cast = value.getDefiningOp<CastOp>();
-      cast && isHostValue(getRoot(value)))
-    return getOrigin(cast.getSource());
+  if (auto cast = value.getDefiningOp<CastOp>()) {
+    // The host converts once, so it cannot round to F16 and then widen again.
+    Origin origin = getOrigin(cast.getSource());
+    if (isHostValue(origin.root) &&
+        (!getElementTypeOrSelf(cast.getSource()).isF16() ||
+         getElementTypeOrSelf(origin.root).isF16()))
+      return origin;
+  }
   return {value, View(cast<ShapedType>(value.getType()).getShape())};
 }

@@ -19,33 +19,41 @@ int64_t mid::getNumMembers(Value root) {
   return repeat && isa<BlockArgument>(root) ? repeat.getCount() : 0;
 }
 
+Value mid::getSupplied(Value root) {
+  if (getNumMembers(root) == 0)
+    return root;
+  auto repeat = cast<RepeatOp>(root.getParentBlock()->getParentOp());
+  return repeat.getIterated()[cast<BlockArgument>(root).getArgNumber() -
+                              repeat.getCarried().size()];
+}
+
 /// Whether `op` only names a value, and so needs no node.
 static bool isTransparent(Operation *op) {
   return isa<ViewOp, ConstantOp, StackOp>(op) ||
-         (isa<CastOp>(op) && isHostValue(getRoot(op->getResult(0))));
+         (isa<CastOp>(op) && isHostValue(getOrigin(op->getResult(0)).root));
+}
+
+static Value skipReshape(Value value) {
+  auto view = value.getDefiningOp<ViewOp>();
+  if (view &&
+      llvm::all_of(view.getView().getValue().getSteps(), [](auto &step) {
+        return step.kind == ViewStep::Kind::Reshape;
+      }))
+    return view.getSource();
+  return value;
 }
 
 /// The value that the device must hold to return `result`: the host does the
-/// final casts and reshapes.
+/// last cast, and reshapes.
 static Value getDownloaded(Value result) {
-  if (auto cast = result.getDefiningOp<CastOp>()) {
-    Type source = getElementTypeOrSelf(cast.getSource());
-    if (source.isF16() || source.isF32())
-      return getDownloaded(cast.getSource());
-  }
-  if (auto view = result.getDefiningOp<ViewOp>())
-    if (llvm::all_of(view.getView().getValue().getSteps(), [](auto &step) {
-          return step.kind == ViewStep::Kind::Reshape;
-        }))
-      return getDownloaded(view.getSource());
-  return result;
+  result = skipReshape(result);
+  auto cast = result.getDefiningOp<CastOp>();
+  return cast ? skipReshape(cast.getSource()) : result;
 }
 
 /// The host widens what the card cannot hold.
 static ScalarType getStoredType(Value value) {
-  ScalarType type = getScalarTypeOf(value);
-  return type == ScalarType::BF16 || type == ScalarType::F64 ? ScalarType::F32
-                                                             : type;
+  return isHostOnly(value) ? ScalarType::F32 : getScalarTypeOf(value);
 }
 
 namespace {
@@ -85,11 +93,12 @@ private:
   size_t numGemms = 0;
 
   DenseSet<Operation *> needed;
-  llvm::MapVector<Value, SmallVector<Use, 1>> hostUses;
+  /// By what the host supplies, and into how many members that is cut.
+  llvm::MapVector<std::pair<Value, int64_t>, SmallVector<Use, 1>> hostUses;
   /// Host values that would be stored twice if each use packed its own.
   DenseSet<Value> shared;
   DenseMap<Value, Port> ports;
-  DenseMap<std::pair<Value, int>, Port> sources;
+  DenseMap<std::tuple<Value, int64_t, ScalarType>, Port> sources;
 };
 } // namespace
 
@@ -105,7 +114,7 @@ void GraphBuilder::findNeededOps(Value value) {
     Use use = pending.pop_back_val();
     Value root = getOrigin(use.value).root;
     if (isHostValue(root)) {
-      hostUses[root].push_back(use);
+      hostUses[{getSupplied(root), getNumMembers(root)}].push_back(use);
       continue;
     }
     Operation *op = root.getDefiningOp();
@@ -124,19 +133,26 @@ void GraphBuilder::findNeededOps(Value value) {
 
 void GraphBuilder::findSharedRoots() {
   int64_t parameterBytes = 0;
-  for (auto &[root, uses] : hostUses) {
-    int64_t elements = 0, bytes = 0, whole = getNumElements(getShapeOf(root));
+  for (SmallVector<Use, 1> &uses : llvm::make_second_range(hostUses)) {
+    Value root = getOrigin(uses.front().value).root;
+    SmallVector<View, 1> views;
+    int64_t bytes = 0;
     bool repeats = false;
     for (const Use &use : uses) {
       View view = getOrigin(use.value).view;
-      repeats |= view.mayRepeat();
-      elements += getNumElements(view.getShape());
+      repeats = repeats || view.mayRepeat() ||
+                llvm::any_of(views, [&](const View &other) {
+                  return view.mayOverlap(other);
+                });
       bytes += getNumElements(view.getShape()) *
                (use.fp8Scale ? 1 : getByteSize(getStoredType(use.value)));
+      views.push_back(std::move(view));
     }
-    if (repeats || (uses.size() > 1 && elements > whole)) {
-      shared.insert(root);
-      bytes = whole * getByteSize(getStoredType(uses.front().value));
+    if (repeats) {
+      for (const Use &use : uses)
+        shared.insert(getOrigin(use.value).root);
+      bytes = getNumElements(getShapeOf(root)) *
+              getByteSize(getStoredType(uses.front().value));
     }
     if (isParameter(root))
       parameterBytes += bytes * std::max<int64_t>(getNumMembers(root), 1);
@@ -180,7 +196,8 @@ Feed GraphBuilder::getFeed(Use use) {
   }
 
   ScalarType type = getStoredType(use.value);
-  auto [entry, isNew] = sources.try_emplace({root, int(type)});
+  auto [entry, isNew] =
+      sources.try_emplace({getSupplied(root), feed.arrival.members, type});
   if (isNew) {
     entry->second = {addNode(Kind::Source, root), 0};
     for (const Layout &layout :
@@ -295,8 +312,7 @@ LogicalResult GraphBuilder::addBlock(Block &block) {
   for (Operation &op : block.without_terminator()) {
     if (!needed.contains(&op) || isTransparent(&op))
       continue;
-    if (!isa<RepeatOp, Plannable>(op))
-      return op.emitOpError("cannot be planned");
+
     if (failed(isa<RepeatOp>(op) ? addRepeat(cast<RepeatOp>(op))
                                  : addOp(cast<Plannable>(op))))
       return failure();

@@ -53,6 +53,13 @@ struct ModelGraphOptions {
   bool hostReplicatesInputs;
 };
 
+/// Checks that `function` is made of unplanned mid ops, on types that the card
+/// or the host can hold.
+mlir::LogicalResult checkPlannable(mlir::func::FuncOp function);
+
+/// Marks the second and later parts of a GEMM that was cut up.
+constexpr llvm::StringLiteral kContinuesAttrName = "mid.continues";
+
 /// Fails with a diagnostic if some op cannot be laid out.
 mlir::FailureOr<ModelGraph> buildModelGraph(mlir::func::FuncOp function,
                                             const ModelGraphOptions &options,
@@ -65,6 +72,9 @@ mlir::func::FuncOp materializePlan(mlir::OpBuilder &builder,
                                    const planner::Plan &plan,
                                    planner::Router &router);
 
+/// What the host supplies for `root`: for a repeat's member, the whole
+/// sequence.
+mlir::Value getSupplied(mlir::Value root);
 /// The number of members of the sequence that `root` is one of, or 0.
 int64_t getNumMembers(mlir::Value root);
 

@@ -76,6 +76,11 @@ Layout toRowMajor(Layout layout, int64_t multiple = 1);
 inline ScalarType getScalarTypeOf(mlir::Value value) {
   return *getScalarType(mlir::getElementTypeOrSelf(value));
 }
+/// Whether `value` has a type that the card cannot hold.
+inline bool isHostOnly(mlir::Value value) {
+  return llvm::is_contained({ScalarType::BF16, ScalarType::F64},
+                            getScalarTypeOf(value));
+}
 inline ArrayRef<int64_t> getShapeOf(mlir::Value value) {
   return llvm::cast<mlir::ShapedType>(value.getType()).getShape();
 }

@@ -20,28 +20,67 @@ using namespace tile::planner;
 
 using Grids = SmallVector<std::optional<Grid>>;
 
+/// The model's GEMMs in program order, each as the parts that it was cut into.
+static SmallVector<SmallVector<GemmOp, 1>> getGemms(func::FuncOp function) {
+  SmallVector<SmallVector<GemmOp, 1>> gemms;
+  function.walk([&](GemmOp gemm) {
+    if (gemms.empty() || !gemm->hasAttr(kContinuesAttrName))
+      gemms.emplace_back();
+    gemms.back().push_back(gemm);
+  });
+  return gemms;
+}
+
+static LogicalResult parseGrid(GemmOp gemm, StringRef text, int numTiles,
+                               std::optional<Grid> &grid) {
+  if (text == "auto")
+    return success();
+  if (llvm::Error error = Grid::parse(text).moveInto(grid))
+    return emitError(gemm.getLoc(), toString(std::move(error)));
+  if (llvm::Error error = checkGrid(getProduct(gemm), *grid, numTiles))
+    return emitError(gemm.getLoc())
+           << "grid " << text
+           << " is impossible here: " << toString(std::move(error));
+  return success();
+}
+
+/// Gives a grid to each part of the first GEMMs.
 static FailureOr<Grids> parseGrids(func::FuncOp function,
                                    ArrayRef<std::string> texts, int numTiles) {
-  SmallVector<GemmOp> gemms;
-  function.walk([&](GemmOp gemm) { gemms.push_back(gemm); });
+  auto gemms = getGemms(function);
   if (texts.size() > gemms.size())
     return emitError(function.getLoc())
            << texts.size() << " grids were given, but the model has "
            << gemms.size() << " GEMMs";
 
   Grids grids;
-  for (auto [text, gemm] : llvm::zip(texts, gemms)) {
-    std::optional<Grid> &grid = grids.emplace_back();
-    if (text == "auto")
-      continue;
-    if (llvm::Error error = Grid::parse(text).moveInto(grid))
-      return emitError(gemm.getLoc(), toString(std::move(error)));
-    if (llvm::Error error = checkGrid(getProduct(gemm), *grid, numTiles))
-      return emitError(gemm.getLoc())
-             << "grid " << text
-             << " is impossible here: " << toString(std::move(error));
+  for (auto [text, parts] : llvm::zip(texts, gemms)) {
+    auto listed = llvm::to_vector(llvm::split(text, ';'));
+    if (listed.size() == 1)
+      listed.resize(parts.size(), text);
+    if (listed.size() != parts.size())
+      return emitError(parts.front().getLoc())
+             << "this GEMM runs in " << parts.size() << " parts, not "
+             << listed.size();
+    for (auto [own, part] : llvm::zip(listed, parts))
+      if (failed(parseGrid(part, own, numTiles, grids.emplace_back())))
+        return failure();
   }
   return grids;
+}
+
+/// The inverse of parseGrids.
+static ArrayAttr printGrids(func::FuncOp function,
+                            ArrayRef<std::optional<Grid>> grids) {
+  SmallVector<Attribute> texts;
+  for (ArrayRef<GemmOp> parts : getGemms(function)) {
+    auto listed = llvm::map_range(grids.take_front(parts.size()),
+                                  [](const auto &grid) { return grid->str(); });
+    texts.push_back(StringAttr::get(function.getContext(),
+                                    llvm::join(llvm::to_vector(listed), ";")));
+    grids = grids.drop_front(std::min(parts.size(), grids.size()));
+  }
+  return ArrayAttr::get(function.getContext(), texts);
 }
 
 static Grids getGrids(const ModelGraph &model, const Plan &plan) {
@@ -68,12 +107,8 @@ struct SelectGridsPass : mid::impl::SelectGridsPassBase<SelectGridsPass> {
 
 FailureOr<func::FuncOp> SelectGridsPass::getModel() {
   auto functions = getOperation().getOps<func::FuncOp>();
-  if (!llvm::hasSingleElement(functions) ||
-      !(*functions.begin()).getBody().hasOneBlock() ||
-      (*functions.begin())->hasAttr(MidDialect::PlanAttrHelper::getNameStr()))
-    return emitError(
-        getOperation().getLoc(),
-        "expected one function, of one block, that is not planned");
+  if (!llvm::hasSingleElement(functions))
+    return emitError(getOperation().getLoc(), "expected exactly one function");
   if (tiles < 1 || tiles > kNumTiles)
     return emitError(getOperation().getLoc())
            << "the number of tiles must be from 1 to " << kNumTiles << ", not "
@@ -83,7 +118,8 @@ FailureOr<func::FuncOp> SelectGridsPass::getModel() {
 
 LogicalResult SelectGridsPass::run() {
   FailureOr<func::FuncOp> function = getModel();
-  if (failed(function) || failed(checkEvenShares(*function, tiles)))
+  if (failed(function) || failed(checkPlannable(*function)) ||
+      failed(checkEvenShares(*function, tiles)))
     return failure();
   // Grids are counted among the GEMMs that matter to the results.
   IRRewriter rewriter(&getContext());
@@ -116,12 +152,9 @@ LogicalResult SelectGridsPass::run() {
     func::FuncOp planned =
         materializePlan(rewriter, *function, model, plan, router);
     planned.setName((function->getName() + "." + Twine(rank)).str());
-    auto names = llvm::map_to_vector(chosen, [&](auto &grid) -> Attribute {
-      return rewriter.getStringAttr(grid->str());
-    });
     dialect->getPlanAttrHelper().setAttr(
         planned, PlanAttr::get(&getContext(), rank, plan.cost.cycles,
-                               rewriter.getArrayAttr(names)));
+                               printGrids(*function, chosen)));
   }
   function->erase();
   return success();

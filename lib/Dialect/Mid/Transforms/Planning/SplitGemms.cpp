@@ -71,8 +71,10 @@ static void split(GemmOp gemm, ArrayRef<int64_t> blocks) {
   for (int64_t extent : blocks) {
     Value lhs = slice(builder, gemm.getLhs(), 1, offset, extent);
     Value rhs = slice(builder, gemm.getRhs(), 2, offset, extent);
-    Value part = GemmOp::create(builder, gemm.getType(), lhs, rhs,
-                                gemm.getFp8ScaleAttr());
+    auto part = GemmOp::create(builder, gemm.getType(), lhs, rhs,
+                               gemm.getFp8ScaleAttr());
+    if (sum)
+      part->setAttr(kContinuesAttrName, builder.getUnitAttr());
     sum = sum ? add(builder, sum, part) : part;
     offset += extent;
   }
@@ -85,7 +87,9 @@ struct SplitGemmsPass : mid::impl::SplitGemmsPassBase<SplitGemmsPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    // The planner reports these cases.
+    if (failed(checkPlannable(getOperation())))
+      return signalPassFailure();
+    // The planner reports this case.
     if (tiles < 1 || tiles > kNumTiles)
       return;
     int64_t room =
