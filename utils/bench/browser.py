@@ -44,21 +44,25 @@ class Page:
         self.commands, self.answers = commands, answers
         self.unread = b""
         self.sent = 0
-        self.session: dict[str, str] = {}
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **target)
+        target = self.call_browser("Target.createTarget", url="about:blank")
+        self.session = self.call_browser("Target.attachToTarget", flatten=True, **target)
         for domain in ("Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
         self.set_screen()
 
     def call(self, method: str, **params: Any) -> Any:
+        return self.send({"method": method, "params": params, **self.session})
+
+    def call_browser(self, method: str, **params: Any) -> Any:
+        return self.send({"method": method, "params": params})
+
+    def send(self, command: dict[str, Any]) -> Any:
         self.sent += 1
-        command = {"id": self.sent, "method": method, "params": params, **self.session}
-        os.write(self.commands, json.dumps(command).encode() + b"\0")
+        os.write(self.commands, json.dumps({"id": self.sent, **command}).encode() + b"\0")
         while (message := self.receive()).get("id") != self.sent:
             check_event(message.get("method", ""), message.get("params", {}))
         if "error" in message:
-            raise RuntimeError(f"{method}: {message['error']}")
+            raise RuntimeError(f"{command['method']}: {message['error']}")
         return message["result"]
 
     def receive(self) -> Any:

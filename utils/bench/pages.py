@@ -28,23 +28,33 @@ TURN = "new KeyboardEvent('keydown', {key: 'ArrowLeft'})"
 STEP = "(target.stepDown(), new Event('input'))"
 
 
+def read_cpu_seconds(page: Page) -> float:
+    """Over all of Chromium's processes, so that a busy machine changes it little."""
+    processes = page.call_browser("SystemInfo.getProcessInfo")["processInfo"]
+    return float(sum(process["cpuTime"] for process in processes))
+
+
 def time_frames(page: Page, what: str, target: str, event: str) -> None:
+    start = read_cpu_seconds(page)
     times = page.evaluate(TIME_FRAMES.format(target=target, frames=FRAMES, event=event))
-    print(f"  {what}: {statistics.median(times):.0f} ms a frame")
+    cpu = 1000 * (read_cpu_seconds(page) - start) / FRAMES
+    print(f"  {what}: {statistics.median(times):.0f} ms a frame ({cpu:.0f} ms of CPU)")
 
 
 def time_opening(page: Page, path: Path, *command: str | Path) -> None:
     """Writes a page with `command`, and opens it."""
     usage = measure(*command)
-    seconds = []
+    seconds, cpu_seconds = [], []
     for _ in range(OPENINGS):
         page.call("Page.navigate", url="about:blank")
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), read_cpu_seconds(page)
         page.open(path)
         seconds.append(time.perf_counter() - start)
+        cpu_seconds.append(read_cpu_seconds(page) - cpu_start)
     print(
         f"{path.name}: {path.stat().st_size / 1e6:.1f} MB, written in {usage.seconds:.1f} s, "
-        f"opens in {statistics.median(seconds):.2f} s. {page.text('#notes')}"
+        f"opens in {statistics.median(seconds):.2f} s "
+        f"({statistics.median(cpu_seconds):.2f} s of CPU). {page.text('#notes')}"
     )
 
 

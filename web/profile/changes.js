@@ -89,7 +89,10 @@ export function buildChanges(comparison) {
       ),
     ),
     card("What changed", groups, [
-      hint("Cycles of the average tile, largest change first. Rows are matched by name."),
+      hint(
+        "Cycles of the average tile, largest change first. Rows are matched by name. ",
+        "Exchange here includes entering and leaving each phase.",
+      ),
       legend([FASTER, SLOWER]),
       holder,
     ]),

@@ -7,7 +7,7 @@ export const CONTENT = {
   temporary: { name: "Temporaries", colour: "sky" },
   host: { name: "Inputs and results", colour: "green" },
   rows: { name: "Exchange rows", colour: "orange" },
-  code: { name: "Code and runtime", colour: "pink" },
+  code: { name: "Code and runtime", colour: "plum" },
 };
 
 /** By SegmentKind. Data segments are shown through their buffers. */

@@ -13,7 +13,7 @@ export const DOING = {
   arithmetic: { name: "Other arithmetic", colour: "sky" },
   moving: { name: "Copies and casts", colour: "green" },
   exchange: { name: "Exchange", colour: "orange" },
-  overhead: { name: "Overhead", colour: "pink" },
+  overhead: { name: "Overhead", colour: "plum" },
   waiting: { name: "Waiting", colour: "grey" },
 };
 
@@ -28,6 +28,14 @@ function classify({ name, cyclesAtPeak }) {
 /** Ops that only serve another at the same location. */
 const HELPERS = /^(exchange\.|mid\.(relayout|pack|quantize|reduce_scatter|upload|member)$)/;
 export const plainName = (op) => op.replace(/^mid\.(partial_)?/, "");
+
+/** Takes from the `location` of each item the folder that they all have in common. */
+function shortenLocations(items) {
+  const located = items.filter(({ location }) => location !== "");
+  const folders = located[0]?.location.match(/[^/]*\//g) ?? [];
+  while (!located.every(({ location }) => location.startsWith(folders.join("")))) folders.pop();
+  for (const item of located) item.location = item.location.slice(folders.join("").length);
+}
 
 /** Groups steps by their location into source ops, and gives each step its `source`. */
 function findSources(steps) {
@@ -53,6 +61,7 @@ export class Profile {
     this.machine = facts.machine;
     this.kernels = facts.kernels.map((kernel) => ({ ...kernel, doing: classify(kernel) }));
     this.steps = facts.steps;
+    shortenLocations([...facts.steps, ...facts.buffers]);
     findSources(this.steps);
     this.unknownSource = { name: "unknown op", location: "", steps: [] };
 

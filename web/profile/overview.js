@@ -45,7 +45,7 @@ function headline({ report, machine, tiles }, { average, call }) {
     `The fullest tile holds ${bytes(report.memory_bytes)} of ` +
     `${bytes(machine.sramEnd - machine.sramBegin)}.`,
     report.unmeasured_cycles > 0 &&
-    `${whole(report.unmeasured_cycles)} cycles have guessed prices.`,
+    `${percent(report.unmeasured_cycles / report.cycles)} of the cycles have guessed prices.`,
   ];
   return make("div.card", { id: "totals" }, [
     figures(
@@ -57,7 +57,7 @@ function headline({ report, machine, tiles }, { average, call }) {
       part("Compute", ["blue", "sky", "green"], computeOf(average), "in kernels"),
       part("Exchange", ["orange"], average.exchange, "moving data"),
       part("Waiting", ["grey"], average.waiting, "for slower tiles"),
-      part("Overhead", ["pink"], average.overhead, "of control"),
+      part("Overhead", ["plum"], average.overhead, "of control"),
     ),
     make("div.bars", {}, [
       make(

@@ -58,7 +58,7 @@ export class Timeline {
     this.content = [
       card(["Timeline ", this.caption], this.viewport.makeControls(), [
         hint(
-          "Each line is a tile. Click an exchange to inspect its phase, or an op's name to zoom to it. ",
+          "Each line is a tile. Click an exchange to outline it and open it below, or an op to zoom to it. ",
           "Drag to move; pinch or Ctrl + scroll zooms time, Shift + scroll tiles.",
         ),
         this.chart.canvas,
@@ -80,7 +80,8 @@ export class Timeline {
     this.#source = source;
     fill(this.caption, runs.length > 0 && `${source.name} ${source.location}`);
     if (runs.length) this.#zoomTo(runs[0].from, runs.at(-1).to);
-    const phase = this.profile.phases.find((phase) => phase.source === source);
+    const own = this.profile.phases.filter((phase) => phase.source === source);
+    const [phase] = own.toSorted((a, b) => b.horizon - a.horizon);
     if (phase) this.phasePanel.show(phase.index);
   }
 
@@ -126,7 +127,7 @@ export class Timeline {
     }
     for (const run of this.runs) {
       const { name, tensors, location } = run.source, isChosen = run.source === this.#source;
-      const labels = [`${name}  ${tensors || location}`, tensors, name].filter(Boolean);
+      const labels = [`${name}  ${tensors || location}`, name];
       band(run, this.bandsTop, isChosen ? "text" : "line", isChosen ? "card" : "text", labels);
     }
     for (const round of this.profile.rounds) {

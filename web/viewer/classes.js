@@ -16,7 +16,7 @@ export const LOOKS = [
   { colour: "orange", outline: polygon(3, 0, 1.35) },
   { colour: "green", outline: polygon(4, 0.5, 1.2) },
   { colour: "red", outline: polygon(12, 0, 1) },
-  { colour: "pink", outline: polygon(4, 0, 1.2) },
+  { colour: "plum", outline: polygon(4, 0, 1.2) },
   { colour: "blue", outline: polygon(3, 0.5, 1.35) },
 ];
 

@@ -22,8 +22,8 @@ export class Globe {
   defects = { rows: [], classes: [], points: [] };
   /** The classes that are not drawn. */
   hidden = new Set();
-  /** The chosen defect's way since its birth, and its place on this cut if it has one. */
-  trail = { points: [], current: null };
+  /** The chosen defect, its way since its birth, and its place on this cut if it has one. */
+  trail = { row: -1, points: [], current: null };
   /** The chosen observer's place. */
   observer = null;
   #raster = null;
@@ -117,7 +117,7 @@ export class Globe {
     context.arc(width / 2, height / 2, this.#radius, 0, 2 * Math.PI);
     Object.assign(context, { strokeStyle: colour("muted"), lineWidth: 1.5 });
     context.stroke();
-    if (!asDots) this.#paintMarkers();
+    if (!asDots) this.#paintMarkers(this.#shown);
     this.#paintChosen();
   }
 
@@ -174,15 +174,16 @@ export class Globe {
     }
   }
 
-  #paintMarkers() {
+  /** The fewer they are, the larger. */
+  #paintMarkers(defects) {
     const { context, height } = this.surface;
-    const radius = clamp(0.16 * height / Math.sqrt(this.#shown.length), 2, 7);
+    const radius = clamp(0.16 * height / Math.sqrt(defects.length), 2, 7);
     Object.assign(context, {
       strokeStyle: colour("card"),
       lineWidth: radius / 4,
       lineJoin: "round",
     });
-    for (const { cls, x, y, nearness } of this.#shown) {
+    for (const { cls, x, y, nearness } of defects) {
       context.beginPath();
       traceMarker(context, cls, x, y, radius * (0.45 + 0.65 * Math.sqrt(nearness)));
       context.fillStyle = colour(LOOKS[cls].colour);
@@ -209,6 +210,8 @@ export class Globe {
     };
     outlined(this.trail.points.map((point) => this.#project(point)).filter(Boolean));
     ring(this.trail.points[0], 3, 12);
+    const chosen = this.#shown.filter(({ row }) => row === this.trail.row);
+    this.#paintMarkers(chosen);
     ring(this.trail.current, 13, 32);
     ring(this.observer, 15, 4);
   }

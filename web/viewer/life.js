@@ -11,11 +11,11 @@ const ENDINGS = [null, "annihilated", "fused", "split", "exchanged"];
 export const kindOf = (run, { cls, charge }) =>
   run.hasCharges ? `charge ${signed(charge)}` : `class ${cls}`;
 
-const when = ({ sweep, depth }) => `in sweep ${whole(sweep)}, at depth ${whole(depth)}`;
+const when = ({ sweep, depth }) => `(sweep ${whole(sweep)}, depth ${whole(depth)})`;
 
 function describeBirth({ birth, parents }) {
   if (birth.sweep < 0) return "with the prepared state";
-  return `${["in a pair", "from a split", "from two defects"][parents.length]}, ${when(birth)}`;
+  return `${["in a pair", "from a split", "from two defects"][parents.length]} ${when(birth)}`;
 }
 
 /** `onDefect` is given the row of a relative that is clicked, and `onCut` a cut. */

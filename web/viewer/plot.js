@@ -3,6 +3,7 @@
 import { explainOnHover, fill, make, swatch } from "common/dom.js";
 import {
   clamp,
+  counted,
   labelledTicks,
   largest,
   lowerBound,
@@ -29,7 +30,7 @@ export class Plot {
     const key = (line) => line.cls ? marker(line.cls) : swatch(line.colour);
     const readOut = (index) =>
       [
-        make("span.muted", {}, `After sweep ${whole(sweeps[index])}`),
+        make("span.muted", {}, `After ${counted(sweeps[index], "sweep")}`),
         lines.map((line) =>
           make("span", {}, key(line), `${line.name}: ${whole(line.values[index])}`)
         ),

@@ -159,6 +159,7 @@ export class Sphere {
     const { run, globe } = this, trail = this.#row < 0 ? [] : run.trailOf(this.#row);
     const birthplace = this.#row >= 0 && run.birthplaceOf(this.#row);
     globe.trail = {
+      row: this.#row,
       points: [birthplace, ...trail.map(({ point }) => point)].filter(Boolean),
       current: trail.find(({ cut }) => cut === this.choice.cut)?.point,
     };

@@ -141,7 +141,11 @@ def check_memory(page):
     expect(stored, report["parameter_bytes"])
     page.click("#memory-chip", at=(0.5 / 64, 1.5 / 23))
     expect(page.text("#tile-use h3"), "Tile 2")
-    assert any(WEIGHT in page.hover("#address-map", (0.5, y / 240)) for y in range(225))
+    (row,) = (row for row in read_table(page, "#tile-blocks") if row["Content"] == WEIGHT)
+    # The map is 480 pixels high, and addresses rise from its 444th to its 8th.
+    middle = int(row["First address"], 16) + number(row["Bytes"]) / 8
+    y = 444 - 436 * (middle - 0x4C000) / (624 * 1024)
+    assert page.hover("#address-map", (0.5, y / 480)).startswith(WEIGHT)
 
 
 def check_plan(page):

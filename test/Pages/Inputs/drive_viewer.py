@@ -19,6 +19,9 @@ from reading import (
 
 MARKUP = "</script><b>bold</b><img src=x>"
 ENDINGS = ["alive", "annihilated", "fused", "split", "exchanged"]
+AT_THE_END = """new Promise(done => setInterval(() => {
+  if (document.getElementById("cut-name").textContent === "End of the run") done();
+}, 20))"""
 
 
 class Run:
@@ -128,6 +131,18 @@ def check_movement(page):
     expect(len(pictures), 3)
 
 
+def check_controls(page, run):
+    page.enter("#cut", len(run.cuts) - 2)
+    page.click("button", "Play")
+    page.evaluate(AT_THE_END)
+    check_census(page, run.cuts[-1])
+    page.settle()
+    with_defects = read_picture(page, "#globe")
+    page.apply("#census input", "e => e.click()")
+    page.settle()
+    assert read_picture(page, "#globe") != with_defects
+
+
 def check_observer(page, run):
     page.click("nav a", "Observers")
     page.enter("#observer", 5)
@@ -188,6 +203,7 @@ with launch() as page:
         check_cuts(page, run)
         if run.manifest["identities"]:
             check_defects(page, run)
+            check_controls(page, run)
         check_movement(page)
         if run.manifest["observers"]:
             check_observer(page, run)
