@@ -216,13 +216,23 @@ void Search::tryNarrowing(const Workload &workload) {
   attempt(narrowed, mostlyPaired ? kGreedy : kYieldingGreedy);
 }
 
+/// No schedule without pairing takes fewer cycles.
+static int64_t getMostWordsReceived(const ExchangePhase &phase) {
+  std::vector<int64_t> words(kNumTiles);
+  for (const Transfer &transfer : phase.transfers)
+    for (const Destination &destination : transfer.destinations)
+      words[destination.tile] += transfer.words;
+  return std::ranges::max(words);
+}
+
 llvm::Expected<ScheduledPhase> Search::run() {
   Workload paired(phase, {});
   tryOrders(paired);
   tryNarrowing(paired);
   // Ordinary windows take fewer controls, and never wait for a change of
   // leader.
-  if (paired.pairedItems > 0 && !isWithin(0.5))
+  if (paired.pairedItems > 0 && !isWithin(0.03) &&
+      (!best || getMostWordsReceived(phase) + kLatency < best->report.horizon))
     tryOrders(Workload(phase, {.pair = false}));
 
   if (best) {
