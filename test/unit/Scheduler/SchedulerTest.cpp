@@ -153,6 +153,28 @@ TEST(Scheduler, OneClassOfMulticastFollowsTheOther) {
   EXPECT_EQ(report.maxPatchedWords, 0U);
 }
 
+TEST(Scheduler, PairingIsDroppedWhereItDoesNotPay) {
+  // Each row and column of this grid mixes whole pairs with single tiles.
+  auto getTile = [](int row, int column) {
+    return (column / 13 * 4 + row) * 13 + column % 13;
+  };
+  ExchangePhase phase;
+  for (int index = 0; index < 4 * 39; ++index) {
+    int row = index / 39, column = index % 39;
+    Transfer along{getTile(row, column), 288, {0x60000}};
+    Transfer across{along.source, 1728, {0x64000}};
+    for (int other = 0; other < 39; ++other)
+      along.destinations.push_back(
+          {getTile(row, other), 0x80000U + 4 * 288 * column});
+    for (int other = 0; other < 4; ++other)
+      across.destinations.push_back(
+          {getTile(other, column), 0xA0000U + 4 * 1728 * row});
+    phase.transfers.insert(phase.transfers.end(), {along, across});
+  }
+  EXPECT_LT(scheduleAndJudge(phase).report.horizon,
+            1.04 * (39 * 288 + 4 * 1728));
+}
+
 TEST(Scheduler, UnevenAllToAllsComeCloseToTheBound) {
   std::mt19937 random(1);
   ExchangePhase phase;
