@@ -13,7 +13,7 @@ add_tile_library(TileHostData
 add_tile_library(TileRuntime
   SOURCES
   InputSources.cpp
-  Program.cpp
+  LoadedProgram.cpp
 
   LINK
   TileHostData

@@ -94,7 +94,7 @@ static llvm::Error reportMissing(ArrayRef<std::string> missing,
 }
 
 llvm::Error tile::setInputs(
-    Program &program, const InputSources &sources,
+    LoadedProgram &program, const InputSources &sources,
     function_ref<void(const TensorInfo &, const HostTensor &)> observe) {
   ArrayRef<TensorInfo> inputs = program.getInputs();
   std::vector<StringRef> files;

@@ -130,7 +130,7 @@ static llvm::Error writeReport(llvm::json::Object report) {
   });
 }
 
-static llvm::Expected<Report> callOnce(Program &program, Trace &trace) {
+static llvm::Expected<Report> callOnce(LoadedProgram &program, Trace &trace) {
   // A Repeat runs its phases once for each member of its parameters.
   int64_t iterations = 1;
   for (const Binding &binding : program.getPackage().weights)
@@ -144,7 +144,7 @@ static llvm::Expected<Report> callOnce(Program &program, Trace &trace) {
 }
 
 /// Makes all the calls, which must agree, and keeps their results and trace.
-static llvm::Expected<Report> callRepeatedly(Program &program,
+static llvm::Expected<Report> callRepeatedly(LoadedProgram &program,
                                              std::vector<HostTensor> &results,
                                              Trace &trace) {
   std::optional<Report> report;
@@ -195,7 +195,7 @@ static llvm::Error checkResults(ArrayRef<HostTensor> results,
   return failures;
 }
 
-static llvm::Error writeFiles(const Program &program,
+static llvm::Error writeFiles(const LoadedProgram &program,
                               ArrayRef<HostTensor> results) {
   for (auto [file, result] : llvm::zip(outputs, results))
     if (llvm::Error error = writeTensor(file, result))
@@ -207,7 +207,7 @@ static llvm::Error writeFiles(const Program &program,
   });
 }
 
-static llvm::Error runProgram(Program &program) {
+static llvm::Error runProgram(LoadedProgram &program) {
   if (!outputs.empty() && outputs.size() != program.getResults().size())
     return makeError("{0} outputs were given, but the model has {1}",
                      outputs.size(), program.getResults().size());
@@ -279,7 +279,7 @@ static llvm::Error run() {
   llvm::Expected<Package> package = readPackageFile(path);
   if (!package)
     return package.takeError();
-  auto program = Program::load(std::move(*package));
+  auto program = LoadedProgram::load(std::move(*package));
   if (!program)
     return addContext(program.takeError(), path);
   if (!describe)

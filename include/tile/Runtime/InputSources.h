@@ -3,7 +3,7 @@
 #ifndef TILE_RUNTIME_INPUTSOURCES_H
 #define TILE_RUNTIME_INPUTSOURCES_H
 
-#include "tile/Runtime/Program.h"
+#include "tile/Runtime/LoadedProgram.h"
 
 namespace tile {
 
@@ -20,7 +20,7 @@ struct InputSources {
 /// Sets every input of `program`, holding one tensor at a time. `observe` sees
 /// each in the model's type.
 llvm::Error
-setInputs(Program &program, const InputSources &sources,
+setInputs(LoadedProgram &program, const InputSources &sources,
           function_ref<void(const TensorInfo &, const HostTensor &)> observe);
 
 /// Random values that keep a network's activations near 1 and its indices in

@@ -1,7 +1,7 @@
-//===- Program.h - A package to call with host tensors ----------*- C++ -*-===//
+//===- LoadedProgram.h - A package to call with host tensors ----*- C++ -*-===//
 
-#ifndef TILE_RUNTIME_PROGRAM_H
-#define TILE_RUNTIME_PROGRAM_H
+#ifndef TILE_RUNTIME_LOADEDPROGRAM_H
+#define TILE_RUNTIME_LOADEDPROGRAM_H
 
 #include "tile/Runtime/HostTensor.h"
 #include "tile/Simulator/Card.h"
@@ -26,9 +26,9 @@ struct TensorInfo {
 
 /// A package on a simulated card. Inputs keep their values between calls, so
 /// weights are set once.
-class Program {
+class LoadedProgram {
 public:
-  static llvm::Expected<std::unique_ptr<Program>> load(Package package);
+  static llvm::Expected<std::unique_ptr<LoadedProgram>> load(Package package);
 
   const Package &getPackage() const { return package; }
   const Card &getCard() const { return *card; }
@@ -53,7 +53,7 @@ public:
   void describe(llvm::raw_ostream &os) const;
 
 private:
-  explicit Program(Package package) : package(std::move(package)) {}
+  explicit LoadedProgram(Package package) : package(std::move(package)) {}
   llvm::Error upload(const Binding &binding, const HostTensor &tensor);
 
   Package package;
@@ -66,4 +66,4 @@ private:
 
 } // namespace tile
 
-#endif // TILE_RUNTIME_PROGRAM_H
+#endif // TILE_RUNTIME_LOADEDPROGRAM_H

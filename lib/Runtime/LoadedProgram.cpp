@@ -1,6 +1,6 @@
-//===- Program.cpp - A package to call with host tensors ------------------===//
+//===- LoadedProgram.cpp - A package to call with host tensors ------------===//
 
-#include "tile/Runtime/Program.h"
+#include "tile/Runtime/LoadedProgram.h"
 
 #include "tile/Runtime/Packing.h"
 #include "tile/Support/Error.h"
@@ -55,8 +55,9 @@ static llvm::Error addTensors(ArrayRef<Binding> bindings, bool areParameters,
   return llvm::Error::success();
 }
 
-llvm::Expected<std::unique_ptr<Program>> Program::load(Package package) {
-  std::unique_ptr<Program> program(new Program(std::move(package)));
+llvm::Expected<std::unique_ptr<LoadedProgram>>
+LoadedProgram::load(Package package) {
+  std::unique_ptr<LoadedProgram> program(new LoadedProgram(std::move(package)));
   const Package &kept = program->package;
   llvm::Expected<Card> card = Card::load(kept);
   if (!card)
@@ -71,7 +72,8 @@ llvm::Expected<std::unique_ptr<Program>> Program::load(Package package) {
   return program;
 }
 
-llvm::Error Program::upload(const Binding &binding, const HostTensor &tensor) {
+llvm::Error LoadedProgram::upload(const Binding &binding,
+                                  const HostTensor &tensor) {
   llvm::Expected<PackedFile> file = pack(binding, tensor);
   if (!file)
     return file.takeError();
@@ -83,8 +85,8 @@ llvm::Error Program::upload(const Binding &binding, const HostTensor &tensor) {
   return llvm::Error::success();
 }
 
-llvm::Expected<HostTensor> Program::setInput(size_t input,
-                                             const HostTensor &tensor) {
+llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
+                                                   const HostTensor &tensor) {
   const TensorInfo &info = inputs[input];
   auto fail = [&](llvm::Error error) {
     return addContext(std::move(error), "'" + info.name + "'");
@@ -104,7 +106,7 @@ llvm::Expected<HostTensor> Program::setInput(size_t input,
   return typed;
 }
 
-llvm::Expected<Report> Program::call(const CallOptions &options) {
+llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
   hasResults = false;
   for (const Binding &binding :
        llvm::concat<Binding>(package.inputs, package.weights)) {
@@ -123,7 +125,7 @@ llvm::Expected<Report> Program::call(const CallOptions &options) {
   return report;
 }
 
-llvm::Expected<HostTensor> Program::getResult(size_t result) const {
+llvm::Expected<HostTensor> LoadedProgram::getResult(size_t result) const {
   if (!hasResults)
     return makeError("no call has computed the results");
   const TensorInfo &info = results[result];
@@ -136,17 +138,17 @@ llvm::Expected<HostTensor> Program::getResult(size_t result) const {
   return HostTensor::own(info.type, info.shape, std::move(bytes));
 }
 
-int64_t Program::countSaturated() const {
+int64_t LoadedProgram::countSaturated() const {
   return llvm::sum_of(llvm::make_second_range(uploaded), int64_t{0});
 }
 
-bool Program::usesFp8() const {
+bool LoadedProgram::usesFp8() const {
   return llvm::any_of(package.kernels, [](const KernelEntry &entry) {
     return entry.kernel.getName().ends_with("_f8");
   });
 }
 
-void Program::describe(llvm::raw_ostream &os) const {
+void LoadedProgram::describe(llvm::raw_ostream &os) const {
   auto print = [&](StringRef role, const TensorInfo &info) {
     os << role;
     if (info.position)
