@@ -5,7 +5,8 @@ if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_C_COMPILER clang-22)
   set(CMAKE_CXX_COMPILER clang++-22)
 endif()
-project(Tilestack VERSION 0.1.0 LANGUAGES C CXX)
+project(Tilestack VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "MLIR compilers for the Graphcore C600 and for OPH universes")
 
 option(TILE_BUILD_TESTS "Build the tests" ON)
 
@@ -25,6 +26,8 @@ set(CMAKE_CXX_FLAGS_RELEASE -O2)
 add_compile_options(-fPIC -Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers "SHELL:-Xclang -fno-pch-timestamp")
 add_link_options(-fuse-ld=lld)
+# Debian keeps libMLIR where the loader does not look.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/AddTile.cmake)
@@ -36,3 +39,6 @@ add_subdirectory(tools)
 if(TILE_BUILD_TESTS)
   add_subdirectory(test)
 endif()
+
+include(cmake/Install.cmake)
+include(cmake/DebianPackage.cmake)

@@ -2,6 +2,12 @@
 # add_library, because LLVM's wrappers turn exceptions off and link MLIR's static
 # libraries beside the shared one.
 
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+
 set(TILE_GENERATED_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${TILE_GENERATED_INCLUDE_DIR})
 

@@ -1,12 +1,7 @@
 # Finds everything that Tilestack links. utils/packages.txt names the Debian
-# packages that provide it.
+# packages that provide it. The installed CMake package reads this file too.
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
-include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
-include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 
 find_package(Boost REQUIRED)
 find_package(CapnProto REQUIRED)

@@ -20,6 +20,12 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
+    ("%cc", config.cc),
+    (
+        "%configure",
+        f"cmake -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx}",
+    ),
+    ("%install", f"cmake --install {binary}"),
     ("%python", config.python),
     ("%root", str(source)),
     ("%shared", str(shared)),

@@ -3,6 +3,7 @@ add_tile_library(TilePipelines MLIR
   CompilePipeline.cpp
   CompileReport.cpp
   Compiler.cpp
+  ElidedConstants.cpp
   SavedPlan.cpp
 
   LINK

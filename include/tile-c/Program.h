@@ -1,0 +1,68 @@
+//===- Program.h - Calls a compiled model from C ------------------*- C -*-===//
+
+#ifndef TILE_C_PROGRAM_H
+#define TILE_C_PROGRAM_H
+
+#include "tile-c/Support.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// A package on a simulated card. One thread may use it at a time.
+typedef struct TileProgram TileProgram;
+
+/// Loads an .ipuexe file.
+TileError *tileProgramLoad(const char *path, TileProgram **program);
+/// Writes an .ipuexe file. It holds the model's constants, but no inputs.
+TileError *tileProgramSave(const TileProgram *program, const char *path);
+void tileProgramDestroy(TileProgram *program);
+
+/// An input or a result. Its pointers last as long as the program.
+typedef struct TileTensorInfo {
+  const char *name;
+  /// Its place among the arguments or results; -1 for an elided constant.
+  int64_t position;
+  /// Whether it stays on the card between calls, as a weight does.
+  bool isParameter;
+  TileElementType type;
+  size_t rank;
+  const int64_t *shape;
+} TileTensorInfo;
+
+/// The inputs are the arguments in order, and then the elided constants.
+size_t tileProgramGetNumInputs(const TileProgram *program);
+size_t tileProgramGetNumResults(const TileProgram *program);
+TileError *tileProgramDescribeInput(const TileProgram *program, size_t index,
+                                    TileTensorInfo *info);
+TileError *tileProgramDescribeResult(const TileProgram *program, size_t index,
+                                     TileTensorInfo *info);
+
+/// Copies in the value that an input has in all later calls. It may be of any
+/// type whose values the model's type can hold.
+TileError *tileProgramSetInput(TileProgram *program, size_t index,
+                               const TileTensor *value);
+
+/// Runs the model once. With `timingOnly` it counts cycles, but needs no inputs
+/// and gives no results. `report`, unless NULL, gets the JSON that
+/// `tile-run --report` writes.
+TileError *tileProgramCall(TileProgram *program, bool timingOnly,
+                           char **report);
+
+/// Converts a result of the last call to `type`, and copies it to `data`, which
+/// must have exactly the `size` in bytes that this takes.
+TileError *tileProgramGetResult(const TileProgram *program, size_t index,
+                                TileElementType type, void *data, size_t size);
+
+/// Makes a timing-only call, and writes its profile to `path`: a page (.html),
+/// samples (.capnp) or a trace (.json). `baseline`, unless NULL, is a .capnp
+/// profile to compare with. `notes`, unless NULL, gets what has changed since
+/// then, and says if the profile is summarised.
+TileError *tileProgramProfile(TileProgram *program, const char *path,
+                              const char *baseline, char **notes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TILE_C_PROGRAM_H

@@ -1,0 +1,68 @@
+//===- Support.h - Errors, strings and tensors of the C API -------*- C -*-===//
+//
+// A function that can fail returns a TileError, or NULL on success. It sets its
+// outputs only on success. Pointers must not be NULL unless a comment allows it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_C_SUPPORT_H
+#define TILE_C_SUPPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The library's version, such as "0.1.0".
+const char *tileGetVersion(void);
+
+/// Limits the threads of the whole library; 0, the default, gives one for each
+/// core. Call it before any other function. Results never depend on it.
+void tileSetThreads(unsigned count);
+
+typedef struct TileError TileError;
+
+/// Says what went wrong. The text lasts as long as the error.
+const char *tileErrorGetMessage(const TileError *error);
+void tileErrorDestroy(TileError *error);
+
+/// Frees a `char *` that the library gave out. Like every function that
+/// destroys something, it accepts NULL.
+void tileStringDestroy(char *string);
+
+typedef enum TileElementType {
+  /// One byte, 0 or 1.
+  TileBool,
+  TileI8,
+  TileI16,
+  TileI32,
+  TileI64,
+  /// MLIR's f8E4M3FNUZ.
+  TileF8,
+  TileF16,
+  TileBF16,
+  TileF32,
+  TileF64,
+  /// A caller's data may have these types, but a model's integers have no sign.
+  TileU8,
+  TileU16,
+  TileU32,
+  TileU64
+} TileElementType;
+
+/// A view of elements in row-major order, which need not be aligned.
+typedef struct TileTensor {
+  TileElementType type;
+  size_t rank;
+  const int64_t *shape;
+  const void *data;
+} TileTensor;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TILE_C_SUPPORT_H

@@ -1,0 +1,168 @@
+"""Compiles a PyTorch module, a JAX function or MLIR."""
+
+import json
+import os
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from ctypes import c_char_p, c_void_p
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ._arrays import flatten, to_numpy, to_tensor
+from ._library import (
+    CompileOptions,
+    Constant,
+    StrPath,
+    api,
+    call_for_text,
+    to_c_int,
+    to_c_string,
+)
+from ._program import Program
+from ._source import Source
+
+Model = str | os.PathLike[str] | Callable[..., Any]
+
+# The values of TilePrecision.
+_PRECISIONS = {None: 0, "f16": 1, "fp8": 2}
+_FP8_CALIBRATED = 3
+
+
+def _export(model: Model, examples: Sequence[Any], parameters: Sequence[int]) -> Source:
+    if isinstance(model, str | os.PathLike):
+        if examples:
+            raise TypeError("MLIR states its own shapes, and takes no example inputs")
+        if not isinstance(model, str):
+            return Source(Path(model).read_bytes(), os.fspath(model), parameters)
+        if model.endswith(".mlir") and "\n" not in model:
+            raise TypeError(f"a str is MLIR text; for a file, give pathlib.Path({model!r})")
+        return Source(model.encode(), "model.mlir", parameters)
+
+    torch = sys.modules.get("torch")
+    if torch and isinstance(model, torch.nn.Module):
+        from . import _torch
+
+        if parameters:
+            raise TypeError("a torch.nn.Module holds its own parameters")
+        return _torch.export(model, examples)
+    if not callable(model):
+        raise TypeError(f"expected a torch.nn.Module, a JAX function or MLIR, not {type(model)}")
+    from . import _jax
+
+    return _jax.export(model, examples, parameters)
+
+
+def _choose_precision(precision: str | None, has_scale: bool, has_samples: bool) -> int:
+    if precision not in _PRECISIONS:
+        raise ValueError(f"precision must be None, 'f16' or 'fp8', not {precision!r}")
+    if precision == "fp8" and has_scale == has_samples:
+        raise ValueError("precision='fp8' needs either fp8_scale or calibrate")
+    if precision != "fp8" and (has_scale or has_samples):
+        raise ValueError("fp8_scale and calibrate need precision='fp8'")
+    return _FP8_CALIBRATED if has_samples else _PRECISIONS[precision]
+
+
+def _to_c_strings(texts: Sequence[StrPath]) -> tuple[Any, int]:
+    return (c_char_p * len(texts))(*map(to_c_string, texts)), len(texts)
+
+
+def _write_samples(
+    options: CompileOptions, samples: Iterable[Any], weights: Mapping[str, Any], folder: Path
+) -> None:
+    paths = []
+    for number, sample in enumerate(samples):
+        paths.append(folder / f"sample{number}.npz")
+        np.savez(paths[-1], *map(to_numpy, flatten(sample)))
+    options.samples, options.num_samples = _to_c_strings(paths)
+    # numpy.savez would take a weight named `file` for its own argument.
+    with zipfile.ZipFile(folder / "weights.npz", "w") as archive:
+        for name, value in weights.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, to_numpy(value))
+    options.sample_weights = to_c_string(folder / "weights.npz")
+
+
+def _compile_source(source: Source, options: CompileOptions) -> Program:
+    arrays = {key: to_numpy(value) for key, value in source.constants.items()}
+    constants = [Constant(to_c_string(key), to_tensor(array)) for key, array in arrays.items()]
+    options.constants = (Constant * len(constants))(*constants)
+    options.num_constants = len(constants)
+    options.source_name = to_c_string(source.name)
+    options.parameters = to_c_string(",".join(map(str, source.parameters)))
+    handle = c_void_p()
+    report = json.loads(
+        call_for_text(api.tileCompile, source.text, len(source.text), options, handle)
+    )
+    program = Program(handle, report)
+    if "warning: " in report["diagnostics"]:
+        warnings.warn(report["diagnostics"], stacklevel=3)
+    return program
+
+
+def compile(
+    model: Model,
+    /,
+    *examples: Any,
+    precision: Literal["f16", "fp8"] | None = None,
+    fp8_scale: int | None = None,
+    calibrate: Iterable[Any] | None = None,
+    fp8_tolerance: float | None = None,
+    parameters: Sequence[int] = (),
+    weights: Mapping[str, Any] | None = None,
+    entry: str | None = None,
+    tiles: int | None = None,
+    grids: Sequence[str] = (),
+    host_replicates_inputs: bool = False,
+    autotune: float = 0,
+    plan: StrPath | None = None,
+    save_plan: StrPath | None = None,
+) -> Program:
+    """Compiles a model for the simulated C600.
+
+    Args:
+        model: A `torch.nn.Module`, a JAX function, MLIR text, or the `Path` of an MLIR file.
+        examples: The inputs to trace a module or function with. They fix shapes and types.
+        precision: Narrows the model. By default its own types are kept.
+        fp8_scale: The exponent by which every FP8 GEMM is scaled.
+        calibrate: Samples to choose FP8 scales from. Each is one call's array, or a tuple of
+            its arrays, without the parameters.
+        fp8_tolerance: How far FP8 may move the samples' results, in relative L2 norm (0.1).
+        parameters: The positions of the arguments that stay on the card between calls.
+        weights: The values of parameters and elided constants, by name.
+        entry: The MLIR function to compile, if several are public.
+        tiles: Uses only this many tiles.
+        grids: For each GEMM in program order, a grid such as "4x92x4/4x1", or "auto".
+        host_replicates_inputs: Lets the host write an input to every tile that needs it.
+        autotune: The seconds to search for a better plan with exact schedules.
+        plan: A file that `save_plan` wrote, to build instead of searching.
+        save_plan: Where to write the choices that reproduce this build.
+
+    Raises:
+        TilestackError: With all that keeps the model from compiling.
+    """
+    options = api.tileGetDefaultCompileOptions()
+    options.precision = _choose_precision(precision, fp8_scale is not None, calibrate is not None)
+    options.fp8_scale = to_c_int("fp8_scale", fp8_scale or 0)
+    if fp8_tolerance is not None:
+        options.fp8_tolerance = fp8_tolerance
+    if tiles is not None:
+        options.tiles = to_c_int("tiles", tiles)
+    options.entry = to_c_string(entry)
+    options.grids, options.num_grids = _to_c_strings([grids] if isinstance(grids, str) else grids)
+    options.host_replicates_inputs = host_replicates_inputs
+    options.autotune_seconds = autotune
+    options.plan, options.save_plan = to_c_string(plan), to_c_string(save_plan)
+
+    source = _export(model, examples, parameters)
+    weights = {**source.weights, **(weights or {})}
+    with tempfile.TemporaryDirectory(prefix="tilestack-") as folder:
+        if calibrate is not None:
+            _write_samples(options, calibrate, weights, Path(folder))
+        program = _compile_source(source, options)
+    program.set_weights(weights)
+    return program

@@ -1,0 +1,25 @@
+"""What a frontend hands to the compiler."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Source:
+    text: bytes
+    name: str
+    parameters: Sequence[int] = ()
+    """The positions of the function's arguments that are parameters."""
+    weights: dict[str, Any] = field(default_factory=dict)
+    """Their values, by name."""
+    constants: dict[str, Any] = field(default_factory=dict)
+    """The values of the resources that the text leaves out, by key."""
+
+
+def name_arguments(ir: Any, function: Any, names: Sequence[str]) -> None:
+    """Sets `mid.name` on each argument, through a frontend's own copy of `mlir.ir`."""
+    with function.context:
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get(
+            [ir.DictAttr.get({"mid.name": ir.StringAttr.get(name)}) for name in names]
+        )

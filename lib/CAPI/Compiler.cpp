@@ -1,0 +1,146 @@
+//===- Compiler.cpp - Compiles a model from C -----------------------------===//
+
+#include "tile-c/Compiler.h"
+
+#include "Wrap.h"
+
+#include "tile/Conversion/C600ToPackage/C600ToPackage.h"
+#include "tile/Pipelines/Compiler.h"
+#include "tile/Pipelines/ElidedConstants.h"
+#include "tile/Pipelines/Registration.h"
+#include "tile/Support/Error.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/Parallel.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/ThreadPool.h"
+
+using namespace mlir;
+using namespace tile;
+using capi::giveJson;
+
+static llvm::Expected<ImportOptions>
+getImportOptions(const TileCompileOptions &given) {
+  ImportOptions options{capi::unwrap(given.entry),
+                        capi::unwrap(given.parameters), Precision::Fp8};
+  switch (given.precision) {
+  case TilePrecisionKeep:
+    options.precision = Precision::Keep;
+    return options;
+  case TilePrecisionF16:
+    options.precision = Precision::F16;
+    return options;
+  case TilePrecisionFp8:
+    options.fp8Scale = given.fp8Scale;
+    return options;
+  case TilePrecisionFp8Calibrated:
+    options.calibration.samples.assign(given.samples,
+                                       given.samples + given.numSamples);
+    options.calibration.weights = capi::unwrap(given.sampleWeights);
+    options.calibration.tolerance = given.fp8Tolerance;
+    return options;
+  }
+  return makeError("{0} is not a precision", static_cast<int>(given.precision));
+}
+
+static llvm::Expected<CompileOptions>
+getCompileOptions(const TileCompileOptions &given) {
+  CompileOptions options;
+  if (llvm::Error error = getImportOptions(given).moveInto(options.import))
+    return error;
+  options.plan.planner.tiles = given.tiles;
+  options.plan.planner.grids.assign(given.grids, given.grids + given.numGrids);
+  options.plan.planner.hostReplicatesInputs = given.hostReplicatesInputs;
+  options.autotuneSeconds = given.autotuneSeconds;
+  if (!(given.autotuneSeconds >= 0 && given.autotuneSeconds <= 1e6))
+    return makeError("autotuning takes from 0 to 1000000 seconds");
+  if (!given.plan)
+    return options;
+  if (given.numGrids != 0 || given.autotuneSeconds != 0)
+    return makeError("a saved plan allows neither grids nor autotuning");
+  if (auto error = readSavedPlan(given.plan).moveInto(options.savedPlan))
+    return error;
+  return options;
+}
+
+static llvm::Error fillConstants(ModuleOp module,
+                                 ArrayRef<TileConstant> constants) {
+  llvm::StringMap<HostTensor> values;
+  for (const TileConstant &constant : constants)
+    if (auto error =
+            capi::unwrap(constant.value).moveInto(values[constant.key]))
+      return addContext(std::move(error), constant.key);
+  return fillElidedConstants(module, values);
+}
+
+static llvm::Expected<Package> compileSource(StringRef source,
+                                             const TileCompileOptions &given,
+                                             llvm::json::Object &report) {
+  llvm::Expected<CompileOptions> options = getCompileOptions(given);
+  if (!options)
+    return options.takeError();
+
+  DialectRegistry registry;
+  registerUpstreamDialects(registry);
+  registerDialects(registry);
+  llvm::DefaultThreadPool pool(llvm::parallel::strategy);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  if (pool.getMaxConcurrency() > 1)
+    context.setThreadPool(pool);
+  // The importer lists the ops that it does not know, with their locations.
+  context.allowUnregisteredDialects();
+  context.printOpOnDiagnostic(false);
+
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(
+          source, given.sourceName ? given.sourceName : "model.mlir"),
+      llvm::SMLoc());
+  std::string diagnostics;
+  llvm::raw_string_ostream stream(diagnostics);
+  SourceMgrDiagnosticHandler handler(sources, &context, stream);
+  auto fail = [&] { return makeError("{0}", StringRef(diagnostics).rtrim()); };
+
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return fail();
+  if (llvm::Error error =
+          fillConstants(*module, {given.constants, given.numConstants}))
+    return error;
+  FailureOr<Compilation> compilation = compile(*module, *options);
+  if (failed(compilation))
+    return fail();
+  FailureOr<Package> package = c600::translateToPackage(*module);
+  if (failed(package))
+    return fail();
+  if (given.savePlan)
+    if (llvm::Error error = writeSavedPlan(compilation->plan, given.savePlan))
+      return error;
+  report = compilation->report.toJson();
+  report["diagnostics"] = llvm::json::isUTF8(diagnostics)
+                              ? diagnostics
+                              : llvm::json::fixUTF8(diagnostics);
+  return std::move(*package);
+}
+
+TileCompileOptions tileGetDefaultCompileOptions() {
+  CompileOptions defaults;
+  return {.fp8Tolerance = defaults.import.calibration.tolerance,
+          .tiles = defaults.plan.planner.tiles};
+}
+
+TileError *tileCompile(const char *source, size_t size,
+                       const TileCompileOptions *options, TileProgram **program,
+                       char **report) {
+  llvm::json::Object json;
+  llvm::Expected<Package> package =
+      compileSource({source, size}, *options, json);
+  if (!package)
+    return capi::wrapError(package.takeError());
+  auto loaded = LoadedProgram::load(std::move(*package));
+  if (!loaded)
+    return capi::wrapError(loaded.takeError());
+  *program = capi::wrap(loaded->release());
+  giveJson(std::move(json), report);
+  return nullptr;
+}

@@ -1,0 +1,66 @@
+//===- Universe.cpp - Runs OPH universes from C ---------------------------===//
+
+#include "tile-c/Universe.h"
+
+#include "Wrap.h"
+
+#include "tile/Support/Error.h"
+#include "tile/Universe/Universe.h"
+#include "tile/Viewer/Viewer.h"
+
+using namespace tile;
+using namespace tile::capi;
+namespace json = llvm::json;
+
+struct TileStop {
+  std::atomic<bool> isRequested;
+};
+
+TileStop *tileStopCreate() { return new TileStop(); }
+
+void tileStopRequest(TileStop *stop) { stop->isRequested = true; }
+
+void tileStopDestroy(TileStop *stop) { delete stop; }
+
+TileError *tileUniverseRun(const TileUniverseRequest *request, char **result) {
+  llvm::Expected<json::Value> options =
+      json::parse(request->options ? request->options : "{}");
+  if (!options)
+    return wrapError(addContext(options.takeError(), "the options"));
+  if (!options->getAsObject())
+    return wrapError(makeError("the options must be a JSON object"));
+  llvm::Expected<universe::RunResult> run = universe::run(
+      {*options->getAsObject(), unwrap(request->out), unwrap(request->resume),
+       unwrap(request->law),
+       request->stop ? &request->stop->isRequested : nullptr, &llvm::errs()});
+  if (!run)
+    return wrapError(run.takeError());
+  const std::string &path = run->directory;
+  giveJson(json::Object{{"directory",
+                         json::isUTF8(path) ? path : json::fixUTF8(path)},
+                        {"sweeps", run->sweeps},
+                        {"finished", run->isFinished()}},
+           result);
+  return nullptr;
+}
+
+TileError *tileUniverseVerify(const char *directory) {
+  llvm::Expected<universe::Verdict> verdict =
+      universe::verify(directory, llvm::errs());
+  if (!verdict)
+    return wrapError(verdict.takeError());
+  if (verdict->failures.empty())
+    return nullptr;
+  return wrapError(makeError("{0} fails these checks:\n{1:$[\n]}", directory,
+                        llvm::iterator_range(verdict->failures)));
+}
+
+TileError *tileUniverseReplay(const char *directory, int64_t begin, int64_t end,
+                              const char *out) {
+  return wrapError(universe::replay(
+      directory, llvm::formatv("{0}:{1}", begin, end).str(), out, llvm::errs()));
+}
+
+TileError *tileUniverseView(const char *directory, const char *page) {
+  return wrapError(universe::view(directory, page));
+}

@@ -1,0 +1,39 @@
+//===- Wrap.h - Between the C API's types and the library's -----*- C++ -*-===//
+
+#ifndef TILE_CAPI_WRAP_H
+#define TILE_CAPI_WRAP_H
+
+#include "tile-c/Program.h"
+#include "tile/Runtime/LoadedProgram.h"
+
+namespace tile::capi {
+
+inline TileProgram *wrap(LoadedProgram *program) {
+  return reinterpret_cast<TileProgram *>(program);
+}
+inline LoadedProgram *unwrap(TileProgram *program) {
+  return reinterpret_cast<LoadedProgram *>(program);
+}
+inline const LoadedProgram *unwrap(const TileProgram *program) {
+  return reinterpret_cast<const LoadedProgram *>(program);
+}
+
+/// Returns null for a success.
+TileError *wrapError(llvm::Error error);
+
+TileElementType wrap(ScalarType type);
+llvm::Expected<ScalarType> unwrap(TileElementType type);
+
+/// The tensor borrows the caller's elements.
+llvm::Expected<HostTensor> unwrap(const TileTensor &tensor);
+
+/// Takes null for the empty string.
+inline std::string unwrap(const char *text) { return text ? text : ""; }
+
+/// Hands out a copy, unless `destination` is null.
+void giveText(const std::string &text, char **destination);
+void giveJson(llvm::json::Object object, char **destination);
+
+} // namespace tile::capi
+
+#endif // TILE_CAPI_WRAP_H

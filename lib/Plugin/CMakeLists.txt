@@ -1,0 +1,5 @@
+add_library(TilePlugin MODULE Plugin.cpp)
+set_target_properties(TilePlugin PROPERTIES PREFIX "" OUTPUT_NAME TilestackPlugin)
+target_compile_definitions(TilePlugin PRIVATE TILE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(TilePlugin PRIVATE TileRegistration)
+target_link_options(TilePlugin PRIVATE LINKER:--no-undefined)

@@ -1,0 +1,150 @@
+"""tilestack.compile and Program, on MLIR text."""
+
+import copy
+import json
+import subprocess
+import tomllib
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import tilestack
+from tilestack import TilestackError
+
+PRODUCT = """
+func.func @product(%x: tensor<8x64xf32>, %w: tensor<64x32xf32> {mid.name = "file"})
+    -> tensor<8x32xf32> {
+  %zero = arith.constant dense<0.0> : tensor<8x32xf32>
+  %y = linalg.matmul ins(%x, %w : tensor<8x64xf32>, tensor<64x32xf32>)
+      outs(%zero : tensor<8x32xf32>) -> tensor<8x32xf32>
+  return %y : tensor<8x32xf32>
+}"""
+TYPES = """
+func.func @types(%a: tensor<3xi64>, %b: tensor<bf16>)
+    -> (tensor<3xi64>, tensor<3xi1>, tensor<bf16>) {
+  %c = arith.constant dense_resource<__elided__> : tensor<3xi64>
+  %sum = arith.addi %a, %c : tensor<3xi64>
+  %less = arith.cmpi slt, %a, %c : tensor<3xi64>
+  %twice = arith.addf %b, %b : tensor<bf16>
+  return %sum, %less, %twice : tensor<3xi64>, tensor<3xi1>, tensor<bf16>
+}"""
+RNG = np.random.default_rng(0)
+X, W = RNG.standard_normal((8, 64)), RNG.standard_normal((64, 32)) / 8
+
+
+def compile_product(**options):
+    return tilestack.compile(PRODUCT, **{"precision": "f16", "tiles": 8, **options}, parameters=[1])
+
+
+def get_error(actual, expected):
+    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+
+
+class ProgramTest(unittest.TestCase):
+    def test_version_is_the_wheels(self):
+        project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())
+        self.assertEqual(tilestack.__version__, project["project"]["version"])
+
+    def test_parameters_stay_between_calls(self):
+        program = compile_product()
+        with self.assertRaisesRegex(TilestackError, "'file' has not been set"):
+            program(X)
+        self.assertLess(get_error(program(X, W), X @ W), 0.002)
+        self.assertLess(get_error(program(-X), -X @ W), 0.002)
+        program.set_weights({"file": 2 * W})
+        self.assertLess(get_error(program(X), 2 * X @ W), 0.002)
+
+    def test_any_layout_of_an_array_gives_the_same_result(self):
+        program = compile_product(weights={"file": W})
+        expected = program(X)
+        for same in np.asfortranarray(X), X.astype(">f8"), X.repeat(2, 1)[:, ::2], {"x": (X,)}:
+            np.testing.assert_array_equal(program(same), expected)
+
+    def test_types_scalars_and_elided_constants(self):
+        program = tilestack.compile(TYPES, tiles=2, weights={"const0": [5, 5, 5]})
+        self.assertEqual([info.position for info in program.inputs], [0, 1, None])
+        total, less, twice = program(np.array([1, 5, 200], np.uint8), 1.5)
+        self.assertEqual((total.dtype, total.tolist()), (np.int64, [6, 10, 205]))
+        self.assertEqual((less.dtype, less.tolist()), (bool, [True, False, False]))
+        self.assertEqual((twice.dtype, twice.shape, twice.item()), (np.float32, (), 3))
+
+    def test_saved_package_is_that_of_the_tools(self):
+        Path("product.mlir").write_text(PRODUCT)
+        program = tilestack.compile(Path("product.mlir"), precision="f16", tiles=8, parameters=[1])
+        program.save("python.ipuexe")
+        for command in (
+            "tile-compile product.mlir -o tool.ipuexe --precision=f16 --tiles 8 --parameters 1",
+            "tile-run python.ipuexe --timing-only --report report.json",
+        ):
+            subprocess.run(command.split(), check=True, stdout=subprocess.DEVNULL)
+        self.assertEqual(Path("python.ipuexe").read_bytes(), Path("tool.ipuexe").read_bytes())
+        self.assertEqual(program.report, json.loads(Path("report.json").read_text()))
+        loaded = tilestack.load("tool.ipuexe", weights={"file": W})
+        np.testing.assert_array_equal(loaded(X), program(X, W))
+
+    def test_plans_grids_and_profiles(self):
+        pinned = compile_product(grids=["1x2x2"], save_plan="plan.json")
+        self.assertRegex(pinned.compile_report["grids"][0], "^1x2x2")
+        self.assertEqual(compile_product(plan="plan.json").report, pinned.report)
+        pinned.profile("pinned.capnp")
+        changes = compile_product(tiles=1).profile("alone.html", compare="pinned.capnp")
+        self.assertIn(f"{pinned.report['cycles']:,}", changes)
+        self.assertIn("<html", Path("alone.html").read_text())
+
+    def test_calibration_finds_a_scale_where_a_fixed_one_saturates(self):
+        x, weights = 100 * X, {"file": 100 * W}
+        expected = x @ weights["file"]
+        fixed = compile_product(precision="fp8", fp8_scale=-4, weights=weights)
+        with self.assertWarnsRegex(RuntimeWarning, "values saturated"):
+            self.assertGreater(get_error(fixed(x), expected), 0.5)
+        calibrated = compile_product(precision="fp8", calibrate=[x, (-x,)], weights=weights)
+        self.assertGreater(calibrated.compile_report["fp8_scales"][0], -4)
+        self.assertLess(get_error(calibrated(x), expected), 0.06)
+
+    def test_threads_may_share_a_program(self):
+        program = compile_product(weights={"file": W})
+        inputs = [X * factor for factor in range(16)]
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(program, inputs))
+        np.testing.assert_array_equal(results, [program(x) for x in inputs])
+
+    def test_bad_calls(self):
+        program = compile_product()
+        for error, message, action in (
+            (TypeError, "takes 1 arrays, or 2 with its parameters", program),
+            (TilestackError, r"takes f32\[8, 64\], but was given", lambda: program(X.T)),
+            (TypeError, "real numbers", lambda: program(X * 1j)),
+            (TilestackError, "no parameter 'w'", lambda: program.set_weights({"w": W})),
+            (ValueError, "null character", lambda: program.save("a\0b")),
+            (TypeError, "cannot be copied", lambda: copy.copy(program)),
+            (TilestackError, "test_program.py", lambda: tilestack.load(__file__)),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(error, message):
+                action()
+
+    def test_bad_options(self):
+        for error, message, options in (
+            (ValueError, "precision must be", {"precision": "f32"}),
+            (ValueError, "needs either", {"precision": "fp8"}),
+            (ValueError, "need precision='fp8'", {"fp8_scale": 0}),
+            (ValueError, "out of range", {"tiles": 2**32 + 8}),
+            (TilestackError, "tiles", {"tiles": 0}),
+            (TilestackError, "scale", {"precision": "fp8", "fp8_scale": 99}),
+            (TilestackError, "sample", {"precision": "fp8", "calibrate": []}),
+        ):
+            with self.subTest(options), self.assertRaisesRegex(error, message):
+                compile_product(**options)
+
+    def test_bad_models(self):
+        for error, message, arguments in (
+            (TilestackError, "model.mlir:5:8: error", [PRODUCT.replace("matmul", "nothing")]),
+            (TypeError, "pathlib.Path", ["model.mlir"]),
+            (TypeError, "no example inputs", [PRODUCT, X]),
+            (TypeError, "expected a torch.nn.Module", [None]),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(error, message):
+                tilestack.compile(*arguments)
+
+
+unittest.main()

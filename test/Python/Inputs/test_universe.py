@@ -1,0 +1,78 @@
+"""tilestack.universe."""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+import unittest
+from pathlib import Path
+
+import numpy as np
+from tilestack import TilestackError, universe
+
+BARE = {"track": False, "observers": False, "cut_step": 0, "checkpoint_every": 0}
+
+
+def interrupt_once(path):
+    while not path.exists():
+        time.sleep(0.01)
+    os.kill(os.getpid(), signal.SIGINT)
+
+
+class UniverseTest(unittest.TestCase):
+    def test_run_is_that_of_the_tool(self):
+        run = universe.run("python", level=np.int64(2), sweeps=12, records="3:4", track_intra=False)
+        command = "tile-universe run --level 2 --sweeps 12 --records 3:4 --no-track-intra --out a"
+        subprocess.run(command.split(), check=True, stdout=subprocess.DEVNULL)
+        tool = universe.open("a")
+        self.assertEqual(run.config, tool.config)
+        np.testing.assert_equal(run.catalogue(), tool.catalogue())
+
+        loads = run.final_loads().astype(int)
+        self.assertEqual(loads.sum(), run.totals["total_load"])
+        self.assertEqual((loads**2).sum(), run.stats()["V"][-1])
+        self.assertEqual(run.cut(2)["depth"], run.cut_depths[2])
+        np.testing.assert_array_equal(run.end()["loads"], loads)
+        carrier = run.observers[0]
+        np.testing.assert_array_equal(
+            run.observer(carrier)["loads_final"], loads.reshape(-1, 12)[carrier]
+        )
+
+        run.replay(3, 4, "replayed")
+        np.testing.assert_equal(dict(np.load("replayed/records/sweep_000003.npz")), run.record(3))
+        run.view("universe.html")
+        self.assertIn("<html", Path("universe.html").read_text())
+
+    def test_interrupted_run_can_be_finished(self):
+        # A shell has its background jobs ignore the signal.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=interrupt_once, args=[Path("stopped/resume")], daemon=True).start()
+        with self.assertRaises(KeyboardInterrupt):
+            universe.run("stopped", level=2, sweeps=500_000, **BARE)
+        with self.assertRaisesRegex(TilestackError, "unfinished"):
+            universe.open("stopped")
+        universe.resume("stopped", sweeps=3).verify()
+
+    def test_damage_is_found(self):
+        run = universe.run("damaged", level=1, sweeps=3)
+        run.verify()
+        np.save(run.path / "final_loads.npy", run.final_loads() + 1)
+        with self.assertRaisesRegex(TilestackError, "final_loads.npy"):
+            run.verify()
+        np.savez("outside.npz", secret=1)
+        with self.assertRaisesRegex(TilestackError, "has no file"):
+            run.read("../outside.npz")
+
+    def test_bad_requests(self):
+        for message, action in (
+            ("level is required", lambda: universe.run("bad")),
+            ("no option 'levle'", lambda: universe.run("bad", level=1, levle=2)),
+            ("empty", lambda: universe.run("site", level=1)),
+            ("has no file run.json", lambda: universe.open("site")),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(TilestackError, message):
+                action()
+
+
+unittest.main()
