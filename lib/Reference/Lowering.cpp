@@ -35,6 +35,7 @@ LogicalResult tile::reference::flatten(ModuleOp module) {
   passes.addPass(createInlinerPass());
   passes.addPass(createSymbolDCEPass());
   OpPassManager &functions = passes.nest<func::FuncOp>();
+  functions.addPass(tosa::createTosaOptionalDecompositionsPass());
   functions.addPass(tosa::createTosaToLinalgNamed());
   functions.addPass(tosa::createTosaToLinalg());
   functions.addPass(createTosaToArithPass());
@@ -207,6 +208,9 @@ static LogicalResult lowerLoops(ModuleOp module) {
 LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
   module.walk([&](linalg::SoftmaxOp op) { decompose(rewriter, op); });
+  // If either resists, bufferization reports it.
+  module.walk([&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); });
+  module.walk([&](linalg::UnPackOp op) { (void)linalg::lowerUnPack(rewriter, op); });
   module.walk([&](Operation *op) { disarm(rewriter, op); });
   if (failed(bufferize(module)))
     return failure();

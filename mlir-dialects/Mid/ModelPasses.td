@@ -8,8 +8,9 @@ def FormRepeatPass : Pass<"mid-form-repeat", "::mlir::ModuleOp"> {
     Finds runs of layers that do the same ops on different parameters, each
     feeding the next. The parameters are joined with `mid.stack`, or viewed in
     place if they are evenly spaced slices of one tensor. Layers are rolled only
-    if that leaves at least two GEMMs fewer to plan, and if nothing else reads
-    what they pass among themselves.
+    if that leaves at least two GEMMs fewer to plan, if nothing else reads
+    what they pass among themselves, and if stacking would not copy weights that
+    only some of them share.
   }];
 }
 

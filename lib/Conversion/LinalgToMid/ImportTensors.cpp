@@ -71,18 +71,32 @@ Node *Importer::extractSlice(tensor::ExtractSliceOp op) {
   if (!repeated ||
       !llvm::is_contained(op->getOperands(), repeated.getInductionVar()))
     return read(op.getSource(), indices, size);
+  return readMember(op.getSource(), indices, size);
+}
 
-  Node *stack = lookUp(op.getSource());
-  ArrayRef<int64_t> shape = getShape(op.getSource()).drop_front();
-  int64_t count = lookUp(repeated.getUpperBound())->integer;
-  int64_t memberSize = getNumElements(shape);
-  Node *member =
-      graph.get({.kind = Kind::Member,
-                 .type = stack->type,
-                 .size = memberSize,
-                 .operands = {graph.takeFront(stack, count * memberSize)},
-                 .tag = memberTag,
-                 .shape = Shape(shape)});
+/// Reads the current iteration's member of `source`. Whatever `source` merely
+/// broadcasts is stored once, and that may be the member itself.
+Node *Importer::readMember(Value source, Nodes indices, int64_t size) {
+  Node *stack = lookUp(source);
+  Strides kept = Strides::rowMajor(getShape(source));
+  for (auto [extent, place, index] :
+       llvm::zip_equal(kept.extents, kept.strides, indices)) {
+    if (!isUniform(stack, place, place * extent))
+      continue;
+    extent = 1;
+    index = graph.integer(ScalarType::I64, size, 0);
+  }
+  if (kept.extents[0] == 1)
+    return graph.read(stack, getShape(source), indices, size);
+
+  kept.extents[0] = lookUp(repeated.getUpperBound())->integer;
+  ArrayRef<int64_t> shape = ArrayRef(kept.extents).drop_front();
+  Node *member = graph.get({.kind = Kind::Member,
+                            .type = stack->type,
+                            .size = getNumElements(shape),
+                            .operands = {graph.view(stack, kept)},
+                            .tag = memberTag,
+                            .shape = Shape(shape)});
   return graph.read(member, shape, ArrayRef(indices).drop_front(), size);
 }
 

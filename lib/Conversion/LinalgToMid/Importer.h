@@ -78,6 +78,7 @@ private:
   Node *read(mlir::Value source, ArrayRef<Node *> indices, int64_t size);
   void recordBound(Node *index, int64_t bound);
   Node *extractSlice(mlir::tensor::ExtractSliceOp op);
+  Node *readMember(mlir::Value source, Nodes indices, int64_t size);
   Node *insert(Node *part, ArrayRef<int64_t> partShape, Node *whole,
                ArrayRef<int64_t> shape, ArrayRef<mlir::OpFoldResult> offsets,
                ArrayRef<mlir::OpFoldResult> strides = {});

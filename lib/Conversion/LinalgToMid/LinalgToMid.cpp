@@ -23,6 +23,19 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::importer;
 
+static LogicalResult checkNotLowered(ModuleOp module) {
+  WalkResult walk = module.walk<WalkOrder::PreOrder>([](Operation *op) {
+    StringRef dialect = op->getName().getDialectNamespace();
+    if (dialect != "exchange" && dialect != "c600")
+      return WalkResult::advance();
+    emitError(op->getLoc())
+        << "this is not a model, but a program already lowered to " << dialect
+        << "; go on with tile-opt and tile-translate";
+    return WalkResult::interrupt();
+  });
+  return failure(walk.wasInterrupted());
+}
+
 static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
   name.consume_front("@");
   SmallVector<func::FuncOp> defined, chosen;
@@ -155,6 +168,8 @@ struct ConvertLinalgToMid
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(checkNotLowered(module)))
+      return signalPassFailure();
     ConstantNames names;
     FailureOr<func::FuncOp> function = findEntry(module, entry);
     if (failed(function) || failed(markParameters(*function, parameters)) ||

@@ -78,3 +78,16 @@ func.func @too_short(%x: !x, %w: !x {mid.parameter}) -> !x {
   %1 = mid.gemm %0, %w : !x, !x -> !x
   return %1 : !x
 }
+
+// One layer for each GEMM would stack each weight twice.
+// CHECK-LABEL: @shared_weights
+// CHECK-NEXT: mid.stack %arg1, %arg2 :
+// CHECK-NEXT: mid.repeat 2 {{.*}} iterated(%[[W:.*]] = %0 :
+// CHECK-COUNT-2: mid.gemm %{{.*}}, %[[W]]
+func.func @shared_weights(%x: !x, %a: !x {mid.parameter}, %b: !x {mid.parameter}) -> !x {
+  %0 = mid.gemm %x, %a : !x, !x -> !x
+  %1 = mid.gemm %0, %a : !x, !x -> !x
+  %2 = mid.gemm %1, %b : !x, !x -> !x
+  %3 = mid.gemm %2, %b : !x, !x -> !x
+  return %3 : !x
+}

@@ -28,6 +28,9 @@ constexpr size_t kLongestLayer = 2048, kMostRuns = 64;
 constexpr size_t kMostPeeled = 2;
 /// A repeat fixes layouts, which is not worth it to plan one GEMM less.
 constexpr size_t kFewestGemmsSaved = 2;
+/// A stack copies its members. This allows for a few small constants that
+/// happen to be equal, but not for weights that some layers share.
+constexpr double kMostStackGrowth = 1.01;
 
 //===----------------------------------------------------------------------===//
 // The sequence of ops
@@ -274,11 +277,14 @@ private:
   }
   bool classify(ArrayRef<Value> values);
   bool escapes(size_t layer, Value value) const;
+  bool copiesParameters() const;
 
   const Sequence *sequence;
   size_t begin, period, count;
   /// Each carried value as it enters the first layer, and as it leaves that.
   SetVector<std::pair<Value, Value>> carried;
+  /// The members of each stack that the repeat needs.
+  SmallVector<SmallVector<Value>> stacks;
 };
 } // namespace
 
@@ -296,7 +302,27 @@ bool Layers::classify(ArrayRef<Value> values) {
     carried.insert({values[0], values[1]});
     return true;
   }
-  return llvm::all_equal(values) || isStackable(values) || joinSlices(values);
+  if (llvm::all_equal(values))
+    return true;
+  if (!isStackable(values))
+    return joinSlices(values).has_value();
+  SmallVector<Value> members = llvm::map_to_vector(values, getRoot);
+  if (!llvm::is_contained(stacks, members))
+    stacks.push_back(std::move(members));
+  return true;
+}
+
+bool Layers::copiesParameters() const {
+  DenseSet<Value> seen;
+  double stacked = 0, distinct = 0;
+  for (ArrayRef<Value> members : stacks) {
+    for (Value member : members) {
+      double size = cast<RankedTensorType>(member.getType()).getNumElements();
+      stacked += size;
+      distinct += seen.insert(member).second ? size : 0;
+    }
+  }
+  return stacked > kMostStackGrowth * distinct;
 }
 
 /// Whether the repeat would hide what `layer` has for the first one's `value`.
@@ -321,7 +347,7 @@ bool Layers::analyze() {
       for (size_t layer = 0; layer < count; ++layer)
         if (escapes(layer, result))
           return false;
-  return !carried.empty() && gemms * (count - 1) >= kFewestGemmsSaved;
+  return !carried.empty() && gemms * (count - 1) >= kFewestGemmsSaved && !copiesParameters();
 }
 
 int64_t Layers::countCarriedElements() const {
