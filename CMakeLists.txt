@@ -38,6 +38,7 @@ add_subdirectory(lib)
 add_subdirectory(tools)
 if(TILE_BUILD_TESTS)
   add_subdirectory(test)
+  add_subdirectory(utils/bench)
 endif()
 
 include(cmake/Install.cmake)

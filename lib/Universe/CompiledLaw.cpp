@@ -10,10 +10,14 @@
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/TargetSelect.h"
 
+#include <link.h>
 #include <mutex>
+#include <sys/mman.h>
 
 using namespace mlir;
 using namespace tile::universe;
@@ -59,9 +63,33 @@ createEngine(ModuleOp module) {
   return ExecutionEngine::create(module, options, std::move(*machine));
 }
 
+/// Compiling touches about 80 MB of LLVM's and MLIR's code, more than a run of
+/// level 5 holds in data. The pages are read-only, so they can leave the
+/// process, and come back from their files if they are needed again.
+static void releaseCompilerPages() {
+  auto release = [](dl_phdr_info *library, size_t, void *) {
+    StringRef name = library->dlpi_name;
+    if (!name.contains("libLLVM") && !name.contains("libMLIR"))
+      return 0;
+    uintptr_t page = llvm::sys::Process::getPageSizeEstimate();
+    for (const auto &segment :
+         ArrayRef(library->dlpi_phdr, library->dlpi_phnum)) {
+      uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+      uintptr_t first = llvm::alignTo(start, page);
+      uintptr_t end = llvm::alignDown(start + segment.p_filesz, page);
+      if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_W) && first < end)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives integers.
+        madvise(reinterpret_cast<void *>(first), end - first, MADV_DONTNEED);
+    }
+    return 0;
+  };
+  dl_iterate_phdr(release, nullptr);
+}
+
 llvm::Expected<CompiledLaw> CompiledLaw::compile(const Law &law,
                                                  const Config &config,
                                                  const LawOutputs &outputs) {
+  llvm::scope_exit release([] { releaseCompilerPages(); });
   LawModule parsed(law.getName(), law.getText());
   ModuleOp module = parsed.get();
   PassManager optimize(module.getContext()), lower(module.getContext());

@@ -68,6 +68,25 @@ SmallVector<CutFile::Tier, 2> CutFile::getTiers() const {
   return tiers;
 }
 
+template <typename T>
+std::vector<int32_t> CutFile::findFaces(const Tier &tier, ArrayRef<T> onFace,
+                                        T empty) const {
+  if (tier.firstFace >= tier.endFace)
+    return {};
+  ArrayRef<T> values =
+      onFace.slice(tier.firstFace - config.getFirstTrackedFace(),
+                   tier.endFace - tier.firstFace);
+  // Defects lie at random, so this takes no branch on them.
+  std::vector<int32_t> faces(values.size() - llvm::count(values, empty) + 1);
+  int32_t *next = faces.data(), face = tier.firstFace;
+  for (T value : values) {
+    *next = face++;
+    next += value != empty;
+  }
+  faces.pop_back();
+  return faces;
+}
+
 void CutFile::addTier(const Tier &tier, std::vector<int32_t> faces,
                       std::vector<int8_t> charges) {
   int64_t count = faces.size();
@@ -88,16 +107,13 @@ void CutFile::addDefects(ArrayRef<int32_t> onFace,
                          ArrayRef<Identity> catalogue) {
   int64_t first = config.getFirstTrackedFace();
   for (const Tier &tier : getTiers()) {
-    std::vector<int32_t> faces, identities, birthDepths;
-    std::vector<int8_t> charges;
-    for (int64_t face = tier.firstFace; face < tier.endFace; ++face) {
-      int32_t identity = onFace[face - first];
-      if (identity == kNoIdentity)
-        continue;
-      faces.push_back(face);
-      identities.push_back(identity);
-      birthDepths.push_back(catalogue[identity].birthDepth);
-      charges.push_back(catalogue[identity].charge);
+    std::vector<int32_t> faces = findFaces(tier, onFace, kNoIdentity);
+    std::vector<int32_t> identities(faces.size()), birthDepths(faces.size());
+    std::vector<int8_t> charges(faces.size());
+    for (size_t i = 0; i < faces.size(); ++i) {
+      identities[i] = onFace[faces[i] - first];
+      birthDepths[i] = catalogue[identities[i]].birthDepth;
+      charges[i] = catalogue[identities[i]].charge;
     }
     addTriples<float>(
         arrays, tier.name + "_xyz", {std::ssize(faces), 3},
@@ -114,14 +130,10 @@ void CutFile::addDefects(ArrayRef<int32_t> onFace,
 void CutFile::addCharges(ArrayRef<int8_t> onFace) {
   int64_t first = config.getFirstTrackedFace();
   for (const Tier &tier : getTiers()) {
-    std::vector<int32_t> faces;
+    std::vector<int32_t> faces = findFaces<int8_t>(tier, onFace, 0);
     std::vector<int8_t> charges;
-    for (int64_t face = tier.firstFace; face < tier.endFace; ++face) {
-      if (int8_t charge = onFace[face - first]) {
-        faces.push_back(face);
-        charges.push_back(charge);
-      }
-    }
+    for (int32_t face : faces)
+      charges.push_back(onFace[face - first]);
     addTier(tier, std::move(faces), std::move(charges));
   }
 }

@@ -39,6 +39,11 @@ private:
   /// Returns the tiers that the file lists, with their tracked faces.
   SmallVector<Tier, 2> getTiers() const;
 
+  /// Returns the tier's faces that do not hold `empty`.
+  template <typename T>
+  std::vector<int32_t> findFaces(const Tier &tier, ArrayRef<T> onFace,
+                                 T empty) const;
+
   void addTier(const Tier &tier, std::vector<int32_t> faces,
                std::vector<int8_t> charges);
 

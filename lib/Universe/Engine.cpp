@@ -185,9 +185,7 @@ void Field::restore(ArrayReader &arrays, StringRef name) {
 
 Engine::Engine(const CompiledLaw &law, const Geometry &geometry, bool twists)
     : law(law), geometry(geometry), twists(twists),
-      bands(law.interface.journal ? oph::kBandTableSize : 0),
-      results(law.interface.numResults), tallies(law.interface.tallies.size()) {
-}
+      tallies(law.interface.tallies.size()) {}
 
 llvm::Expected<Engine> Engine::create(const CompiledLaw &law,
                                       const Geometry &geometry, bool twists) {
@@ -195,10 +193,7 @@ llvm::Expected<Engine> Engine::create(const CompiledLaw &law,
   if (llvm::Error error =
           Pages::allocate(law.interface.stateBytes).moveInto(engine.state))
     return error;
-  if (llvm::Error error =
-          Pages::allocate(law.interface.rowWords * sizeof(int32_t))
-              .moveInto(engine.rows))
-    return error;
+
   return engine;
 }
 
@@ -234,20 +229,19 @@ llvm::Error Engine::prepare(const Config &config, ArrayRef<int8_t> loads) {
 llvm::Error Engine::run(const Chunk &chunk, bool recording) {
   assert(chunk.attempts.size() <= oph::kMaxChunk);
   law.loop(state.data(), geometry.glue.data(), chunk.attempts.data(),
-           chunk.attempts.size(), bands.data(), firstDepth, recording,
-           results.data(), reinterpret_cast<int32_t *>(rows.data()));
-  if (int64_t fault = results[oph::LoopInterface::kFaultResult])
+           chunk.attempts.size(), firstDepth, recording);
+  if (int64_t fault = getResult(oph::LoopInterface::kFaultResult))
     return makeError("the law failed in sweep {0}: {1}", chunk.sweep,
                      law.interface.faults[fault - 1]);
   for (auto [i, tally] : llvm::enumerate(tallies))
     tally += static_cast<uint64_t>(
-        results[oph::LoopInterface::kFirstTallyResult + i]);
+        getResult(oph::LoopInterface::kFirstTallyResult + i));
   return llvm::Error::success();
 }
 
 ArrayRef<int32_t> Engine::getWords(const oph::EventLayout &event) const {
-  return {reinterpret_cast<const int32_t *>(rows.data()) + event.firstWord,
-          static_cast<size_t>(results[event.result])};
+  return {getPart<int32_t>(law.interface.rows) + event.firstWord,
+          static_cast<size_t>(getResult(event.result))};
 }
 
 ArrayRef<int32_t> Engine::getWords(StringRef event) const {

@@ -130,8 +130,11 @@ public:
   const Geometry &geometry;
   const bool twists;
 
-  /// The band of each depth from `firstDepth` on, for a law that journals cuts.
-  std::vector<int32_t> bands;
+  /// Returns the band of each depth from `firstDepth` on. Only a law that
+  /// journals cuts has this table.
+  MutableArrayRef<int32_t> getBands() {
+    return {getPart<int32_t>(law.interface.bands), oph::kBandTableSize};
+  }
   int32_t firstDepth = 0;
 
 private:
@@ -139,8 +142,16 @@ private:
 
   ArrayRef<int32_t> getWords(StringRef event) const;
 
-  Pages state, rows;
-  std::vector<int64_t> results, tallies;
+  template <typename T>
+  T *getPart(int64_t offset) const {
+    return reinterpret_cast<T *>(state.data() + offset);
+  }
+  int64_t getResult(int64_t index) const {
+    return getPart<int64_t>(law.interface.results)[index];
+  }
+
+  Pages state;
+  std::vector<int64_t> tallies;
 };
 
 } // namespace tile::universe

@@ -16,7 +16,7 @@ using oph::kPortsPerCarrier;
 constexpr int32_t unknownBand = -1;
 
 /// How many rows of the journal ahead a cut's memory is prefetched.
-constexpr size_t lookahead = 16;
+constexpr size_t lookahead = 48;
 
 CutDepths::CutDepths(const Config &config) : early{0}, step(config.cutStep) {
   if (empty())
@@ -74,9 +74,9 @@ llvm::Error OpenCuts::beginSweep(int64_t sweep, const Extremes &depth,
   if (!std::exchange(hasBands, true) ||
       reach >= engine.firstDepth + oph::kBandTableSize - 1) {
     engine.firstDepth = depth.least;
-    for (auto [i, band] : llvm::enumerate(engine.bands))
+    for (auto [i, band] : llvm::enumerate(engine.getBands()))
       band = depths.getBand(depth.least + i);
-    engine.bands.back() = unknownBand;
+    engine.getBands().back() = unknownBand;
   }
   int64_t margin = maxGrowth == 0 ? 256 : std::max<int64_t>(64, 3 * maxGrowth);
   return openBefore(depths.getBand(depth.greatest + margin + 1), sweep);

@@ -11,6 +11,8 @@ using namespace tile::universe;
 /// The format leaves positions out of larger catalogues.
 constexpr size_t maxIdentitiesWithPositions = 8'000'000;
 
+constexpr size_t twistsPerBatch = 128;
+
 Tracker::Tracker(const Config &config, const Geometry &geometry)
     : geometry(geometry), hasCuts(config.cutStep > 0),
       isChargeSigned(config.twists), firstFace(config.getFirstTrackedFace()),
@@ -97,7 +99,38 @@ Tracker::Event Tracker::applyTwist(Side plus, Side minus, Moment when) {
   return Exchange;
 }
 
+/// A twist's faces, and then their identities, lie anywhere in memory.
+void Tracker::prefetch(const Chunk &chunk, ArrayRef<TwistRow> twists) const {
+  SmallVector<const int32_t *, 2 * twistsPerBatch> slots;
+  for (const TwistRow &twist : twists) {
+    oph::SeamSites sites = geometry.getSites(chunk.getSeam(twist.position));
+    if (sites.plus >= firstFace)
+      llvm::append_values(slots, &onFace[sites.plus - firstFace],
+                          &onFace[sites.minus - firstFace]);
+  }
+  for (const int32_t *slot : slots)
+    __builtin_prefetch(slot);
+  for (const int32_t *slot : slots) {
+    const Identity *row = catalogue.data() + std::max(*slot, 0);
+    __builtin_prefetch(row);
+    __builtin_prefetch(reinterpret_cast<const char *>(row) +
+                       offsetof(Identity, hops));
+  }
+}
+
 llvm::Error Tracker::absorb(const Chunk &chunk, ArrayRef<TwistRow> twists) {
+  for (size_t first = 0; first < twists.size(); first += twistsPerBatch) {
+    ArrayRef<TwistRow> batch =
+        twists.drop_front(first).take_front(twistsPerBatch);
+    prefetch(chunk, batch);
+    if (llvm::Error error = follow(chunk, batch))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error Tracker::follow(const Chunk &chunk, ArrayRef<TwistRow> twists) {
+
   for (const TwistRow &twist : twists) {
     oph::SeamSites sites = geometry.getSites(chunk.getSeam(twist.position));
     if (sites.plus < firstFace)

@@ -78,6 +78,8 @@ private:
     return identity == kNoIdentity ? 0 : catalogue[identity].charge;
   }
 
+  void prefetch(const Chunk &chunk, ArrayRef<TwistRow> twists) const;
+  llvm::Error follow(const Chunk &chunk, ArrayRef<TwistRow> twists);
   Event applyTwist(Side plus, Side minus, Moment when);
   int32_t create(const Side &side, Moment when, int32_t parent1 = kNoIdentity,
                  int32_t parent2 = kNoIdentity);

@@ -17,53 +17,63 @@ namespace {
 
 class AttemptLowering {
 public:
-  AttemptLowering(LoopBuilder &builder, LayerOp layer, const Attempt &attempt)
-      : builder(builder), layer(layer), attempt(attempt), branches(layer) {
+  AttemptLowering(LoopBuilder &builder, LayerOp layer, function_ref<Attempt()> decode)
+      : builder(builder), layer(layer), decode(decode), attempt(decode()), branches(layer),
+        ranges(layer) {
     values.map(layer.getCoin(), attempt.coin);
-    sites[layer.getSeam()] = attempt.seam;
+    
   }
 
-  /// Every value is computed before the effects that could change it.
+  /// Values are built when an effect first needs them, and effects without a
+  /// condition come first. Few values are then alive at once.
   void run() {
-    lowerValues(nullptr);
     for (JournalOp op : layer.getOps<JournalOp>())
-      lowerJournal(op);
-    for (auto [index, op] : llvm::enumerate(layer.getOps<RequireOp>()))
-      lowerRequire(op, index);
+      lowerOnce(op);
+    lowerAll(nullptr);
 
     SetVector<Value> conditions;
     for (Operation &op : *layer.getBody())
       if (Value condition = getCondition(&op))
         conditions.insert(condition);
     for (Value condition : conditions)
-      builder.buildIf(values.lookup(condition), [&] {
-        lowerValues(condition);
-        lowerEffects(condition);
-      });
-    lowerEffects(nullptr);
+      builder.buildRareIf(values.lookup(condition),
+                          [&] { attempt = decode(); lowerAll(condition); });
   }
 
 private:
-  void lowerValues(Value condition) {
-    for (Operation &op : *layer.getBody()) {
-      if (op.getNumResults() == 0 || branches.getConditionOf(&op) != condition)
-        continue;
-      builder.setLoc(op.getLoc());
-      TypeSwitch<Operation *>(&op)
-          .Case<EndsOp, FacesOp, CarriersOp, OnScreenOp, RecordingOp, LookupOp,
-                ReadOp>([&](auto concrete) { lower(concrete); })
-          .Default([&](Operation *) { builder.clone(op, values); });
-    }
+  /// Lowers the ops that belong under `condition`, the effects first.
+  void lowerAll(Value condition) {
+    for (bool effects : {true, false})
+      for (Operation &op : *layer.getBody())
+        if ((op.getNumResults() == 0) == effects &&
+            branches.getConditionOf(&op) == condition)
+          lowerOnce(&op);
   }
 
-  void lowerEffects(Value condition) {
-    for (Operation &op : *layer.getBody()) {
-      if (getCondition(&op) != condition)
-        continue;
-      builder.setLoc(op.getLoc());
-      TypeSwitch<Operation *>(&op).Case<WriteOp, AddOp, TallyOp, EmitOp>(
-          [&](auto concrete) { lower(concrete); });
-    }
+  void lowerOnce(Operation *op) {
+    if (!lowered.insert(op).second)
+      return;
+    for (Value operand : op->getOperands())
+      if (Operation *source = operand.getDefiningOp())
+        lowerOnce(source);
+    if (auto write = dyn_cast<WriteOp>(op))
+      for (ReadOp read : layer.getOps<ReadOp>())
+        if (read.getField() == write.getField())
+          lowerOnce(read);
+    builder.setLoc(op->getLoc());
+    TypeSwitch<Operation *>(op)
+        .Case<OnScreenOp, RecordingOp, LookupOp,
+              ReadOp, WriteOp, AddOp, TallyOp, EmitOp, JournalOp, RequireOp>(
+            [&](auto concrete) { lower(concrete); })
+        .Case<EndsOp, FacesOp, CarriersOp, DepthOp>([](auto) {})
+        .Default([&](Operation *) { builder.clone(*op, values); });
+  }
+
+  /// Returns how many ops of its kind precede `op`.
+  template <typename Op>
+  int64_t getRank(Op op) {
+    auto all = layer.getOps<Op>();
+    return std::distance(all.begin(), llvm::find(all, op));
   }
 
   Site getCarrier(int end) {
@@ -77,14 +87,15 @@ private:
     return {getCarrier(0)};
   }
 
-  void mapSites(Operation *op, const std::array<Site, 2> &pair) {
-    for (auto [result, site] : llvm::zip(op->getResults(), pair))
-      sites[result] = site;
+  Site getSite(Value site) {
+    auto result = dyn_cast<OpResult>(site);
+    if (!result)
+      return attempt.seam;
+    unsigned side = result.getResultNumber();
+    if (isa<CarriersOp>(result.getOwner()))
+      return getCarrier(side);
+    return (isa<EndsOp>(result.getOwner()) ? attempt.ends : attempt.faces)[side];
   }
-
-  void lower(EndsOp op) { mapSites(op, attempt.ends); }
-  void lower(FacesOp op) { mapSites(op, attempt.faces); }
-  void lower(CarriersOp op) { mapSites(op, {getCarrier(0), getCarrier(1)}); }
 
   void lower(OnScreenOp op) {
     Value isOnScreen = arith::ConstantOp::create(
@@ -107,19 +118,20 @@ private:
         RankedTensorType::get({size}, builder.getIntegerType(width)), entries));
     Value index = builder.castUnsigned(values.lookup(op.getIndex()),
                                        builder.getIndexType());
-    Value entry =
-        builder.load(table, builder.apply<arith::MinUIOp>(index, size - 1));
+    if (ranges.get(op.getIndex()).umax().uge(size))
+      index = builder.apply<arith::MinUIOp>(index, size - 1);
+    Value entry = builder.load(table, index);
     values.map(op.getResult(), builder.castUnsigned(entry, op.getType()));
   }
 
   void lower(ReadOp op) {
     for (auto [site, value] : llvm::zip(op.getSites(), op.getValues()))
-      values.map(value, builder.read(getAccessedField(op), sites[site]));
+      values.map(value, builder.read(getAccessedField(op), getSite(site)));
   }
 
   void lower(WriteOp op) {
     for (auto [site, value] : llvm::zip(op.getSites(), op.getValues()))
-      builder.write(getAccessedField(op), sites[site], values.lookup(value));
+      builder.write(getAccessedField(op), getSite(site), values.lookup(value));
   }
 
   void lower(AddOp op) {
@@ -135,13 +147,15 @@ private:
     int64_t index = llvm::find(names, op.getName()) - names.begin();
     builder.addTo(
         builder.widen(values.lookup(op.getAmount()), builder.getI64Type()),
-        builder.resultVariables[LoopInterface::kFirstTallyResult + index]);
+        builder.getResult(LoopInterface::kFirstTallyResult + index,
+                          op.getCondition() != nullptr));
   }
 
-  /// Writes `words` at the end of an event's rows, without counting them, and
+  /// Writes `words` after `length` words of rows, without counting them, and
   /// returns the index that follows them.
-  Value writeRow(const EventLayout &event, ArrayRef<Value> words) {
-    Value used = builder.load(builder.resultVariables[event.result]);
+  Value writeRow(const EventLayout &event, Value length,
+                 ArrayRef<Value> words) {
+    Value used = builder.load(length);
     Value start = builder.castUnsigned(used, builder.getIndexType());
     int64_t offset = event.firstWord;
     for (Value word : words)
@@ -150,30 +164,29 @@ private:
     return builder.apply<arith::AddIOp>(start, offset);
   }
 
-  void countRow(const EventLayout &event, Value isKept) {
+  void countRow(const EventLayout &event, Value length, Value isKept) {
     Value kept = builder.castUnsigned(isKept, builder.getI64Type());
-    builder.addTo(builder.apply<arith::MulIOp>(kept, event.rowWords),
-                  builder.resultVariables[event.result]);
+    builder.addTo(builder.apply<arith::MulIOp>(kept, event.rowWords), length);
   }
 
   void lower(EmitOp op) {
-    auto all = layer.getOps<EmitOp>();
-    const EventLayout &event =
-        builder.loop.events[std::distance(all.begin(), llvm::find(all, op))];
+    const EventLayout &event = builder.loop.events[getRank(op)];
+    Value length =
+        builder.getResult(event.result, op.getCondition() != nullptr);
     Type i32 = builder.getI32Type();
     SmallVector<Value> words = {builder.castUnsigned(attempt.position, i32)};
     for (Value value : op.getValues())
       words.push_back(builder.widen(values.lookup(value), i32));
-    writeRow(event, words);
-    countRow(event,
+    writeRow(event, length, words);
+    countRow(event, length,
              arith::ConstantOp::create(builder, builder.getBoolAttr(true)));
   }
 
   /// A carrier changes its band too often and too randomly for a branch, so the
   /// row is always written, and counted only if it is needed.
-  void lowerJournal(JournalOp op) {
-    builder.setLoc(op.getLoc());
+  void lower(JournalOp op) {
     const EventLayout &journal = *builder.loop.journal;
+    Value length = builder.getResult(journal.result, /*isRare=*/false);
     FieldOp field = getAccessedField(op);
     Type i32 = builder.getI32Type();
     Value slot = arith::SubIOp::create(builder, values.lookup(op.getDepth()),
@@ -185,7 +198,7 @@ private:
       Value oldBand = builder.read(field, carrier);
       SmallVector<Value> header = {builder.castUnsigned(carrier.record, i32),
                                    oldBand, band};
-      Value next = writeRow(journal, header);
+      Value next = writeRow(journal, length, header);
       if (int64_t words = journal.rowWords - header.size()) {
         Value saved = vector::LoadOp::create(
             builder, VectorType::get({words}, i32),
@@ -193,21 +206,22 @@ private:
             builder.getIndex(0));
         vector::StoreOp::create(builder, saved, builder.rows, next);
       }
-      countRow(journal, arith::CmpIOp::create(builder, CmpIPredicate::ne,
-                                              oldBand, band));
+      countRow(
+          journal, length,
+          arith::CmpIOp::create(builder, CmpIPredicate::ne, oldBand, band));
       builder.write(field, carrier, band);
     }
   }
 
-  void lowerRequire(RequireOp op, int64_t index) {
-    builder.setLoc(op.getLoc());
-    Value fault = builder.resultVariables[LoopInterface::kFaultResult];
+  void lower(RequireOp op) {
+    Value fault =
+        builder.getResult(LoopInterface::kFaultResult, /*isRare=*/true);
     Value fails =
         builder.compare(CmpIPredicate::eq, values.lookup(op.getHolds()), 0);
-    builder.buildIf(fails, [&] {
+    builder.buildRareIf(fails, [&] {
       Value earlier = builder.load(fault);
       Value isFirst = builder.compare(CmpIPredicate::eq, earlier, 0);
-      Value code = arith::ConstantIntOp::create(builder, 1 + index, 64);
+      Value code = arith::ConstantIntOp::create(builder, 1 + getRank(op), 64);
       builder.store(arith::SelectOp::create(builder, isFirst, code, earlier),
                     fault);
     });
@@ -215,17 +229,20 @@ private:
 
   LoopBuilder &builder;
   LayerOp layer;
-  const Attempt &attempt;
-  Branches branches;
+  function_ref<Attempt()> decode;
+ Attempt attempt;
+ Branches branches;
+  ValueRanges ranges;
+  DenseSet<Operation *> lowered;
   IRMapping values;
-  DenseMap<Value, Site> sites;
+  
 };
 
 } // namespace
 
 void tile::oph::lowerAttempt(LoopBuilder &builder, LayerOp layer,
-                             const Attempt &attempt) {
-  Location location = builder.getLoc();
-  AttemptLowering(builder, layer, attempt).run();
+                             function_ref<Attempt()> decode) {
+ Location location = builder.getLoc();
+  AttemptLowering(builder, layer, decode).run();
   builder.setLoc(location);
 }

@@ -3,6 +3,7 @@
 #include "LoopBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -12,18 +13,16 @@ using namespace tile::oph;
 LoopBuilder::LoopBuilder(ModuleOp module, const LoopInterface &loop,
                          const Sizes &sizes)
     : ImplicitLocOpBuilder(module.getLoc(), module.getContext()), loop(loop),
-      sizes(sizes), symbols(module) {
+      sizes(sizes), symbols(module), nextTable(loop.tables) {
   Type i32 = getI32Type(), i64 = getI64Type();
   std::pair<Value *, Type> arguments[] = {
       {&state, MemRefType::get({loop.stateBytes}, getI8Type())},
       {&glue, MemRefType::get({sizes.glueSeams, 4}, i32)},
       {&attempts, MemRefType::get({kMaxChunk}, i32)},
       {&count, getIndexType()},
-      {&bands, MemRefType::get({kBandTableSize}, i32)},
+
       {&firstDepth, i32},
-      {&recording, i32},
-      {&results, MemRefType::get({loop.numResults}, i64)},
-      {&rows, MemRefType::get({loop.rowWords}, i32)}};
+      {&recording, i32}};
   auto types = llvm::to_vector(llvm::make_second_range(arguments));
   auto function =
       func::FuncOp::create(*this, kLoopName, getFunctionType(types, {}));
@@ -32,8 +31,23 @@ LoopBuilder::LoopBuilder(ModuleOp module, const LoopInterface &loop,
   for (auto [argument, value] : llvm::zip(arguments, function.getArguments()))
     *argument.first = value;
   setInsertionPoint(func::ReturnOp::create(*this));
-  for (int i = 0; i < loop.numResults; ++i)
+  bands = viewState(loop.bands, {loop.journal ? kBandTableSize : 0}, i32);
+  rows = viewState(loop.rows, {loop.rowWords}, i32);
+  for (int i = 0; i < loop.numResults; ++i) {
+    resultSlots.push_back(
+        viewState(loop.results + i * sizeof(int64_t), {}, i64));
+    store(getConstant(i64, 0), resultSlots.back());
     resultVariables.push_back(makeVariable(i64));
+  }
+}
+
+Value LoopBuilder::getResult(int index, bool isRare) {
+  return isRare ? resultSlots[index] : resultVariables[index];
+}
+
+void LoopBuilder::storeResults() {
+  for (auto [variable, slot] : llvm::zip_equal(resultVariables, resultSlots))
+    addTo(load(variable), slot);
 }
 
 Value LoopBuilder::getConstant(Type type, int64_t value) {
@@ -67,10 +81,14 @@ Value LoopBuilder::widen(Value value, Type type) {
   return arith::ExtSIOp::create(*this, type, value);
 }
 
-void LoopBuilder::buildIf(Value condition, llvm::function_ref<void()> buildThen,
-                          llvm::function_ref<void()> buildElse) {
-  auto branch = scf::IfOp::create(*this, condition,
-                                  /*withElseRegion=*/static_cast<bool>(buildElse));
+void LoopBuilder::buildRareIf(Value condition,
+                              llvm::function_ref<void()> buildThen,
+                              llvm::function_ref<void()> buildElse) {
+  condition =
+      LLVM::ExpectOp::create(*this, condition, getConstant(getI1Type(), 0));
+  auto branch =
+      scf::IfOp::create(*this, condition,
+                        /*withElseRegion=*/static_cast<bool>(buildElse));
   InsertionGuard guard(*this);
   setInsertionPoint(branch.thenYield());
   buildThen();
@@ -100,18 +118,30 @@ Value LoopBuilder::makeVariable(Type type) {
 }
 
 Value LoopBuilder::getTable(DenseElementsAttr contents) {
-  auto type = MemRefType::get(contents.getType().getShape(),
-                              contents.getElementType());
-  StringAttr &name = tables[contents];
-  if (!name) {
-    OpBuilder detached(getContext());
-    name = symbols.insert(
-        memref::GlobalOp::create(detached, getLoc(), "table",
-                                 getStringAttr("private"), type, contents,
-                                 /*constant=*/true, /*alignment=*/nullptr),
-        symbols.getOp()->getRegion(0).front().begin());
-  }
-  return memref::GetGlobalOp::create(*this, type, name);
+  Value &table = tables[contents];
+  if (table)
+    return table;
+  InsertionGuard guard(*this);
+  auto type =
+      MemRefType::get(contents.getType().getShape(), contents.getElementType());
+  clearInsertionPoint();
+  StringAttr name = symbols.insert(memref::GlobalOp::create(
+      *this, "table", getStringAttr("private"), type, contents,
+      /*constant=*/true, /*alignment=*/nullptr));
+  setInsertionPointAfterValue(rows);
+  table = viewState(nextTable, type.getShape(), type.getElementType());
+  memref::CopyOp::create(*this, memref::GetGlobalOp::create(*this, type, name),
+                         table);
+  nextTable +=
+      llvm::alignTo(type.getNumElements() * type.getElementTypeBitWidth() / 8,
+                    kCacheLineBytes);
+  return table;
+}
+
+Value LoopBuilder::viewState(int64_t offset, ArrayRef<int64_t> shape,
+                             Type type) {
+  return memref::ViewOp::create(*this, MemRefType::get(shape, type), state,
+                                getIndex(offset), ValueRange());
 }
 
 Value LoopBuilder::view(const RecordArray &array, Value record, int64_t offset,
@@ -159,9 +189,11 @@ Value LoopBuilder::read(FieldOp field, Site site) {
   if (!site.element || !field.getBits())
     return load(memory, site.element ? site.element : getIndex(0));
   Value word = load(memory, getIndex(0));
-  Value shifted = arith::ShRUIOp::create(*this, word, getBitOffset(field, site));
-  return castUnsigned(apply<arith::AndIOp>(shifted, (1 << *field.getBits()) - 1),
-                      field.getType());
+  Value shifted =
+      arith::ShRUIOp::create(*this, word, getBitOffset(field, site));
+  return castUnsigned(
+      apply<arith::AndIOp>(shifted, (1 << *field.getBits()) - 1),
+      field.getType());
 }
 
 void LoopBuilder::write(FieldOp field, Site site, Value value) {

@@ -11,6 +11,11 @@
 
 namespace tile::oph {
 
+/// The loop decodes an internal attempt with a table that has a row for each
+/// template seam and coin: the four sites, the seam, the coin, and padding.
+constexpr int64_t kSeamTableRows = 2 * kSeamsPerCarrier;
+constexpr int64_t kSeamTableColumns = 8;
+
 /// An element of a carrier's record, or, without an element, the record of a
 /// plaquette or a glue seam.
 struct Site {
@@ -48,8 +53,9 @@ public:
   /// Widens an integer: an i1 with zeros, any other with its sign.
   mlir::Value widen(mlir::Value value, mlir::Type type);
 
-  void buildIf(mlir::Value condition, llvm::function_ref<void()> buildThen,
-               llvm::function_ref<void()> buildElse = nullptr);
+  /// Builds a branch that is laid out for a condition that rarely holds.
+  void buildRareIf(mlir::Value condition, llvm::function_ref<void()> buildThen,
+                   llvm::function_ref<void()> buildElse = nullptr);
 
   mlir::Value load(mlir::Value memory, mlir::ValueRange indices = {});
   void store(mlir::Value value, mlir::Value memory,
@@ -60,8 +66,12 @@ public:
   /// Returns a scalar that starts at 0 and that LLVM keeps in a register.
   mlir::Value makeVariable(mlir::Type type);
 
-  /// Returns a constant global with these contents; equal ones are shared.
+  /// Returns a copy in the state of a constant table; equal ones are shared.
   mlir::Value getTable(mlir::DenseElementsAttr contents);
+
+  /// Returns the memory of `shape` that starts `offset` bytes into the state.
+  mlir::Value viewState(int64_t offset, llvm::ArrayRef<int64_t> shape,
+                        mlir::Type type);
 
   /// Returns `count` elements of `type`, from `offset` bytes into a record.
   mlir::Value view(const RecordArray &array, mlir::Value record, int64_t offset,
@@ -75,10 +85,16 @@ public:
   const Sizes &sizes;
 
   /// The arguments, as LoopFunction describes them.
-  mlir::Value state, glue, attempts, count, bands, firstDepth, recording,
-      results, rows;
-  /// A variable for each of `results`.
-  llvm::SmallVector<mlir::Value> resultVariables;
+  mlir::Value state, glue, attempts, count, firstDepth, recording;
+  /// Views of the state.
+  mlir::Value bands, rows;
+
+  /// Returns where the loop sums one of its results. A sum that every attempt
+  /// adds to is a variable; a rare one is not worth a register.
+  mlir::Value getResult(int index, bool isRare);
+
+  /// Adds the variables to the results in the state.
+  void storeResults();
 
 private:
   mlir::Value getConstant(mlir::Type type, int64_t value);
@@ -89,11 +105,14 @@ private:
   mlir::Value getBitOffset(FieldOp field, Site site);
 
   mlir::SymbolTable symbols;
-  llvm::DenseMap<mlir::Attribute, mlir::StringAttr> tables;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> tables;
+  int64_t nextTable;
+  llvm::SmallVector<mlir::Value> resultSlots, resultVariables;
 };
 
-/// Builds what `layer` does in one attempt.
-void lowerAttempt(LoopBuilder &builder, LayerOp layer, const Attempt &attempt);
+/// Builds what `layer` does in one attempt. Each branch calls `decode` anew, so
+/// that the sites which only it needs are not kept until then.
+void lowerAttempt(LoopBuilder &builder, LayerOp layer, llvm::function_ref<Attempt()> decode);
 
 } // namespace tile::oph
 

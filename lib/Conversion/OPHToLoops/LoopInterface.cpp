@@ -1,7 +1,7 @@
 //===- LoopInterface.cpp - How a run calls a compiled law -----------------===//
 
+#include "LoopBuilder.h"
 #include "tile/Conversion/OPHToLoops/OPHToLoops.h"
-#include "tile/Dialect/OPH/IR/OPHOps.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -34,6 +34,12 @@ static int64_t alignToLines(int64_t bytes) {
                                   : llvm::alignTo(bytes, kCacheLineBytes);
 }
 
+/// Returns the offset of `bytes` more bytes of state.
+static int64_t reserve(LoopInterface &loop, int64_t bytes) {
+  return std::exchange(loop.stateBytes,
+                       loop.stateBytes + llvm::alignTo(bytes, kCacheLineBytes));
+}
+
 static void layOutRecords(ModuleOp law, const Sizes &sizes,
                           LoopInterface &loop) {
   auto extend = [](RecordArray &array, int64_t end) {
@@ -54,10 +60,8 @@ static void layOutRecords(ModuleOp law, const Sizes &sizes,
   for (auto [array, count] : {std::pair(&loop.hot, sizes.carriers),
                               std::pair(&loop.cold, sizes.carriers),
                               std::pair(&loop.plaquettes, sizes.plaquettes),
-                              std::pair(&loop.glueSeams, sizes.glueSeams)}) {
-    array->base = llvm::alignTo(loop.stateBytes, kCacheLineBytes);
-    loop.stateBytes = array->base + array->stride * count;
-  }
+                              std::pair(&loop.glueSeams, sizes.glueSeams)})
+    array->base = reserve(loop, array->stride * count);
 }
 
 static FieldLayout layOutField(FieldOp field, const Sizes &sizes,
@@ -117,9 +121,7 @@ FailureOr<LoopInterface> tile::oph::getLoopInterface(ModuleOp law,
     return failure();
 
   LoopInterface loop;
-  layOutRecords(law, sizes, loop);
-  for (FieldOp field : law.getOps<FieldOp>())
-    loop.fields.push_back(layOutField(field, sizes, loop));
+
   for (RequireOp op : layer->getOps<RequireOp>())
     loop.faults.push_back(describeFault(op));
   for (TallyOp op : layer->getOps<TallyOp>())
@@ -139,5 +141,20 @@ FailureOr<LoopInterface> tile::oph::getLoopInterface(ModuleOp law,
     loop.journal = reserveRows(loop, getJournalWords(law), 2 * kMaxChunk);
     loop.bandField = op.getField();
   }
+
+  // The small parts come first, where a 32-bit offset reaches them.
+  loop.results = reserve(loop, loop.numResults * sizeof(int64_t));
+  loop.tables = reserve(loop, kSeamTableRows * kSeamTableColumns);
+  for (LookupOp op : layer->getOps<LookupOp>())
+    reserve(loop, op.getTable().size() * sizeof(int64_t));
+  loop.bands =
+      reserve(loop, loop.journal ? kBandTableSize * sizeof(int32_t) : 0);
+  loop.rows = reserve(loop, loop.rowWords * sizeof(int32_t));
+  // Records of two lines then start where the processor pairs lines.
+  loop.stateBytes = llvm::alignTo(loop.stateBytes, 2 * kCacheLineBytes);
+  layOutRecords(law, sizes, loop);
+  for (FieldOp field : law.getOps<FieldOp>())
+    loop.fields.push_back(layOutField(field, sizes, loop));
+
   return loop;
 }

@@ -5,6 +5,7 @@
 #include "LoopBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -31,53 +32,61 @@ public:
       : builder(builder), layer(layer), sizes(builder.sizes),
         indexType(builder.getIndexType()) {}
 
+  /// Runs of internal attempts are an inner loop of their own, which then has
+  /// the registers to itself.
   void run() {
-    listGlueSeams();
-    Value last = builder.apply<arith::SubIOp>(builder.count, 1);
-    forEachAttempt([&](Value position, Value word) {
-      prefetchCarrier(builder.load(builder.attempts,
-                                   getAhead(position, lookahead, last)));
-      builder.buildIf(
-          isOnScreen(word),
-          [&] {
-            prefetchGlue();
-            lowerAttempt(builder, layer, decodeGlue(position, word));
-          },
-          [&] { lowerAttempt(builder, layer, decodeInternal(position, word)); });
+    Type i32 = builder.getI32Type();
+    carriers = makeArray(kMaxChunk + lookahead, i32);
+    tableRows = makeArray(kMaxChunk, builder.getI8Type());
+    gluePositions = makeArray(kMaxChunk + 1, i32);
+    Value runStart = builder.makeVariable(indexType);
+    listGlueAttempts();
+    splitAttempts();
+
+    Value numRuns = builder.apply<arith::AddIOp>(numGlue, 1);
+    buildLoop(builder.getIndex(0), numRuns, [&](Value run) {
+      Value runEnd = loadIndex(gluePositions, run);
+      buildLoop(builder.load(runStart), runEnd, [&](Value position) {
+        prefetchCarrier(position);
+        lowerAttempt(builder, layer, [&] { return decodeInternal(position); });
+      });
+      builder.store(builder.apply<arith::AddIOp>(runEnd, 1), runStart);
+      Value isLast =
+          arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, run, numGlue);
+      builder.buildRareIf(isLast, [] {}, [&] {
+        prefetchCarrier(runEnd);
+        prefetchGlue(run);
+        lowerAttempt(builder, layer, [&] { return decodeGlue(runEnd); });
+      });
     });
-    for (auto [index, variable] : llvm::enumerate(builder.resultVariables))
-      builder.store(builder.load(variable), builder.results,
-                    builder.getIndex(index));
+    builder.storeResults();
   }
 
 private:
-  void forEachAttempt(function_ref<void(Value, Value)> buildBody) {
-    Value zero = builder.getIndex(0), one = builder.getIndex(1);
-    auto loop = scf::ForOp::create(builder, zero, builder.count, one);
+  void buildLoop(Value begin, Value end, function_ref<void(Value)> buildBody) {
+    auto loop = scf::ForOp::create(builder, begin, end, builder.getIndex(1));
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(loop.getBody());
-    Value position = loop.getInductionVar();
-    buildBody(position, builder.load(builder.attempts, position));
+    buildBody(loop.getInductionVar());
   }
 
-  Value getAhead(Value position, int64_t distance, Value last) {
-    return arith::MinUIOp::create(
-        builder, builder.apply<arith::AddIOp>(position, distance), last);
+  void forEachAttempt(function_ref<void(Value, Value)> buildBody) {
+    buildLoop(builder.getIndex(0), builder.count, [&](Value position) {
+      buildBody(position, builder.load(builder.attempts, position));
+    });
   }
 
-  Value isOnScreen(Value word) {
-    return builder.compare(arith::CmpIPredicate::uge, word,
-                           2 * sizes.internalSeams);
+  Value loadIndex(Value memory, ValueRange indices) {
+    return builder.castUnsigned(builder.load(memory, indices), indexType);
   }
 
-  Value getGlueSeam(Value word) {
-    return builder.apply<arith::SubIOp>(builder.apply<arith::ShRUIOp>(word, 1),
-                                        sizes.internalSeams);
+  Value makeArray(int64_t size, Type type) {
+    return memref::AllocaOp::create(builder, MemRefType::get({size}, type));
   }
 
-  Value getCoin(Value word) {
-    return builder.castUnsigned(builder.apply<arith::AndIOp>(word, 1),
-                                builder.getI8Type());
+  Value getGlueSeam(Value position) {
+    Value seam = builder.apply<arith::ShRUIOp>(loadIndex(builder.attempts, position), 1);
+    return builder.apply<arith::SubIOp>(seam, sizes.internalSeams);
   }
 
   /// Splits a number into a carrier and one of its `count` elements.
@@ -88,54 +97,82 @@ private:
                                  indexType)};
   }
 
-  /// Collects the chunk's glue seams without a branch. Their sites are known
-  /// only after a load of their own, so they are prefetched in two stages.
-  void listGlueSeams() {
-    glueList = memref::AllocaOp::create(
-        builder, MemRefType::get({kMaxChunk}, builder.getI32Type()));
-    gluePosition = builder.makeVariable(indexType);
-    Value length = builder.makeVariable(indexType);
-    forEachAttempt([&](Value, Value word) {
-      builder.store(word, glueList, builder.load(length));
-      builder.addTo(builder.castUnsigned(isOnScreen(word), indexType), length);
+  /// Finds each attempt's carrier and row of the seam table, in a loop that
+  /// LLVM vectorizes. A glue seam gets the last carrier, to prefetch in vain.
+  void splitAttempts() {
+    Type i32 = builder.getI32Type(), i8 = builder.getI8Type();
+    
+    forEachAttempt([&](Value position, Value word) {
+      Value carrier = builder.apply<arith::MinUIOp>(
+          builder.apply<arith::DivUIOp>(word, kSeamTableRows),
+          sizes.carriers - 1);
+      Value row = arith::SubIOp::create(
+          builder, word, builder.apply<arith::MulIOp>(carrier, kSeamTableRows));
+      
+      builder.store(carrier, carriers, position);
+      builder.store(builder.castUnsigned(row, i8), tableRows, position);
     });
-    lastGlue = builder.apply<arith::SubIOp>(builder.load(length), 1);
+    Value padding = arith::ConstantOp::create(
+        builder, builder.getZeroAttr(VectorType::get({lookahead}, i32)));
+    vector::StoreOp::create(builder, padding, carriers, builder.count);
   }
 
-  void prefetchCarrier(Value word) {
-    Value carrier = builder.apply<arith::DivUIOp>(word, 2 * kSeamsPerCarrier);
-    carrier = builder.apply<arith::MinUIOp>(carrier, sizes.carriers - 1);
-    builder.prefetch(builder.loop.hot, builder.castUnsigned(carrier, indexType));
-  }
-
-  void prefetchGlue() {
-    Value position = builder.load(gluePosition);
-    builder.addTo(builder.getIndex(1), gluePosition);
-    auto loadAhead = [&](int64_t distance) {
-      return builder.load(glueList, getAhead(position, distance, lastGlue));
+  /// Lists the positions of the attempts on glue seams, without a branch, and
+  /// then the chunk's end.
+  void listGlueAttempts() {
+    Value length = builder.makeVariable(indexType);
+    auto writeNext = [&](Value position) {
+      builder.store(builder.castUnsigned(position, builder.getI32Type()),
+                    gluePositions, builder.load(length));
     };
-    Value far = builder.castUnsigned(getGlueSeam(loadAhead(2 * glueLookahead)),
-                                     indexType);
+    forEachAttempt([&](Value position, Value word) {
+      writeNext(position);
+      Value isGlue = builder.compare(arith::CmpIPredicate::uge, word,
+                                     2 * sizes.internalSeams);
+      builder.addTo(builder.castUnsigned(isGlue, indexType), length);
+    });
+    writeNext(builder.count);
+    numGlue = builder.load(length);
+  }
+
+  void prefetchCarrier(Value position) {
+    builder.prefetch(
+        builder.loop.hot,
+        loadIndex(carriers, builder.apply<arith::AddIOp>(position, lookahead)));
+  }
+
+  /// A glue seam's sites are known only after a load of their own, so they are
+  /// prefetched in two stages.
+  void prefetchGlue(Value index) {
+    auto getAhead = [&](int64_t distance) {
+      Value ahead = arith::MinUIOp::create(
+          builder, builder.apply<arith::AddIOp>(index, distance),
+          builder.apply<arith::SubIOp>(numGlue, 1));
+      return loadIndex(gluePositions, ahead);
+    };
     memref::PrefetchOp::create(
-        builder, builder.glue, ValueRange{far, builder.getIndex(0)},
+        builder, builder.glue,
+        ValueRange{getGlueSeam(getAhead(2 * glueLookahead)), builder.getIndex(0)},
         /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
 
-    Attempt near = decodeGlue(position, loadAhead(glueLookahead));
-    builder.prefetch(builder.loop.glueSeams, near.seam.record);
+    Attempt near = decodeGlue(getAhead(glueLookahead));
     for (int side : {0, 1}) {
       builder.prefetch(builder.loop.hot, near.ends[side].record);
       builder.prefetch(builder.loop.plaquettes, near.faces[side].record);
     }
+    builder.prefetch(builder.loop.glueSeams, near.seam.record);
   }
 
-  Attempt decodeGlue(Value position, Value word) {
-    Value seam = builder.castUnsigned(getGlueSeam(word), indexType);
+  Attempt decodeGlue(Value position) {
+    Value word = builder.load(builder.attempts, position);
+    Value seam = getGlueSeam(position);
     auto getSite = [&](int64_t column) {
       return builder.load(builder.glue, {seam, builder.getIndex(column)});
     };
     return {/*isOnScreen=*/true,
             position,
-            getCoin(word),
+            builder.castUnsigned(builder.apply<arith::AndIOp>(word, 1),
+                                 builder.getI8Type()),
             {seam},
             {split(getSite(0), kPortsPerCarrier),
              split(getSite(1), kPortsPerCarrier)},
@@ -143,23 +180,25 @@ private:
              Site{builder.castUnsigned(getSite(3), indexType)}}};
   }
 
-  Attempt decodeInternal(Value position, Value word) {
+  Attempt decodeInternal(Value position) {
     SmallVector<int8_t> entries;
-    for (auto [a, b, plus, minus] : kTemplateSeams)
-      llvm::append_values(entries, a, b, plus, minus);
+    for (auto [seam, sites] : llvm::enumerate(kTemplateSeams))
+      for (int coin : {0, 1})
+        llvm::append_values(entries, sites.a, sites.b, sites.plus, sites.minus,
+                            seam, coin, 0, 0);
     Value table = builder.getTable(DenseElementsAttr::get(
-        RankedTensorType::get({kSeamsPerCarrier, 4}, builder.getI8Type()),
+        RankedTensorType::get({kSeamTableRows, kSeamTableColumns},
+                              builder.getI8Type()),
         ArrayRef(entries)));
-    Site seam = split(builder.apply<arith::ShRUIOp>(word, 1), kSeamsPerCarrier);
+    Value carrier = loadIndex(carriers, position);
+ Value row = loadIndex(tableRows, position);
     auto getSite = [&](int64_t column) {
-      Value element =
-          builder.load(table, {seam.element, builder.getIndex(column)});
-      return Site{seam.record, builder.castUnsigned(element, indexType)};
+      return Site{carrier, loadIndex(table, {row, builder.getIndex(column)})};
     };
     return {/*isOnScreen=*/false,
             position,
-            getCoin(word),
-            seam,
+            builder.load(table, {row, builder.getIndex(5)}),
+            getSite(4),
             {getSite(0), getSite(1)},
             {getSite(2), getSite(3)}};
   }
@@ -168,7 +207,7 @@ private:
   LayerOp layer;
   const Sizes &sizes;
   Type indexType;
-  Value glueList, gluePosition, lastGlue;
+  Value carriers, tableRows, gluePositions, numGlue;
 };
 
 struct ConvertOPHToLoops

@@ -1,38 +1,40 @@
 // RUN: tile-opt %s --oph-pack-fields --convert-oph-to-loops=level=0 | FileCheck %s --implicit-check-not=oph.
 // RUN: tile-opt %s --oph-pack-fields --oph-lower-to-llvm | FileCheck %s --check-prefix=LLVM \
-// RUN:   --implicit-check-not=unrealized_conversion_cast --implicit-check-not=llvm.call
+// RUN:   --implicit-check-not=unrealized_conversion_cast
 // RUN: not tile-opt %s --convert-oph-to-loops=level=11 2>&1 | FileCheck %s --check-prefix=LEVEL
 
 // LLVM: llvm.func @run_attempts(%arg0: !llvm.ptr,
 // LEVEL: the level must be at most 10
 
-// CHECK-DAG: memref.global "private" constant @{{.*}} : memref<30x4xi8> = dense<{{.*}}
-// CHECK-DAG: memref.global "private" constant @{{.*}} : memref<2xi16> = dense<[7, 9]>
 // CHECK: func.func @run_attempts(%{{.*}}: memref<{{[0-9]+}}xi8>, %{{.*}}: memref<30x4xi32>,
 
-// One loop lists the glue seams, and the next runs the attempts.
+// One loop lists the attempts on glue seams, and one decodes the others.
 // CHECK: scf.for
-// CHECK: scf.for
-// CHECK:   memref.prefetch
 // CHECK:   arith.cmpi uge, %{{.*}}, %c1200_i32
-// CHECK:   scf.if
-// CHECK:     memref.prefetch
+// CHECK: scf.for
+// CHECK:   arith.divui %{{.*}}, %c60_i32
 
-// On a glue seam two carriers are journaled, before anything is written.
-// CHECK-COUNT-2: vector.store {{.*}} vector<3xi32>
+// A run of internal attempts. The carrier is journaled before it is written.
+// CHECK: scf.for
+// CHECK:   scf.for
+// CHECK:     memref.prefetch
+// CHECK:     vector.store {{.*}} vector<3xi32>
+// CHECK:     memref.store {{.*}} : memref<12xi8>
 
 // The link is read and the table consulted only in the branch that needs them.
 // CHECK:     scf.if
-// CHECK:       memref.load {{.*}} : memref<1xi16>
-// CHECK:       memref.load {{.*}} : memref<2xi16>
-// CHECK:       memref.store {{.*}} : memref<1xi16>
-// CHECK:     }
-// CHECK:     memref.store {{.*}} : memref<12xi8>
-// CHECK:   } else {
-// CHECK:     vector.store
-// CHECK-NOT: vector.store
-// CHECK:     scf.if
 // CHECK:       memref.load {{.*}} : memref<30xi16>
+// CHECK:       memref.load {{.*}} : memref<2xi16>
+// CHECK:       memref.store {{.*}} : memref<30xi16>
+
+// The attempt on a glue seam that ends the run journals two carriers.
+// CHECK:   } else {
+// CHECK-COUNT-2: vector.store {{.*}} vector<3xi32>
+// CHECK:     scf.if
+// CHECK:       memref.store {{.*}} : memref<1xi16>
+
+// CHECK-DAG: memref.global "private" constant @{{.*}} : memref<60x8xi8>
+// CHECK-DAG: memref.global "private" constant @{{.*}} : memref<2xi16> = dense<[7, 9]>
 oph.field @load on ports : i8 in_cuts
 oph.field @link on seams : i16
 oph.field @band on carriers : i32

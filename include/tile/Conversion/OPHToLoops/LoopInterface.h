@@ -22,13 +22,11 @@ constexpr int64_t kMaxChunk = 1 << 14;
 constexpr int64_t kBandTableSize = 1 << 18;
 
 /// The generated loop. An attempt is twice its seam plus its coin. The faces of
-/// `glue` are plaquette numbers. `bands[i]` is the band of depth
-/// `firstDepth + i`. Each call sets all `results` and fills `rows` anew.
+/// `glue` are plaquette numbers. Everything else that the loop reads or writes
+/// is in `state`, so that one register addresses it all.
 using LoopFunction = void (*)(void *state, const SeamSites *glue,
                               const uint32_t *attempts, int64_t count,
-                              const int32_t *bands, int32_t firstDepth,
-                              int32_t recording, int64_t *results,
-                              int32_t *rows);
+                              int32_t firstDepth, int32_t recording);
 
 /// Records of `stride` bytes, from byte `base` of the state on.
 struct RecordArray {
@@ -80,6 +78,12 @@ struct LoopInterface {
   static constexpr int kFirstTallyResult = 1;
 
   int64_t stateBytes = 0;
+  /// Byte offsets in the state. The caller fills the int32_t `bands`: entry i
+  /// is the band of depth `firstDepth + i`. Each call sets the int64_t
+  /// `results`, fills the int32_t `rows` anew, and copies its constants to
+  /// `tables`.
+  int64_t results = 0, tables = 0, bands = 0, rows = 0;
+
   RecordArray hot, cold, plaquettes, glueSeams;
   std::vector<FieldLayout> fields;
 

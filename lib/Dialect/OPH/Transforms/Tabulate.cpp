@@ -120,14 +120,14 @@ private:
     return entries;
   }
 
-  /// Joins the cones of the operands. With `cutNarrow`, an operand that has
-  /// fewer values than its cone has entries is taken as an input instead.
-  Cone joinOperands(Operation *op, bool cutNarrow) const {
+  /// Joins the cones of the operands. An operand that has at most 1/`narrowing`
+  /// as many values as its cone has entries is taken as an input instead.
+  Cone joinOperands(Operation *op, uint64_t narrowing) const {
     Cone cone;
     for (Value operand : op->getOperands()) {
       const auto *inner = cones.find(operand);
       if (inner == cones.end() ||
-          (cutNarrow && getAxis(operand).size < countEntries(inner->second))) {
+          getAxis(operand).size * narrowing <= countEntries(inner->second)) {
         cone.inputs.insert(operand);
         continue;
       }
@@ -138,9 +138,11 @@ private:
     return cone;
   }
 
+  /// A much narrower operand always starts a new cone, or all its users would
+  /// get large tables. A slightly narrower one does only if it must.
   void findCone(Operation *op) {
-    for (bool cutNarrow : {false, true}) {
-      Cone cone = joinOperands(op, cutNarrow);
+    for (uint64_t narrowing : {32, 2}) {
+      Cone cone = joinOperands(op, narrowing);
       if (op->getNumResults() == 1 && countEntries(cone) <= maxEntries) {
         cones.try_emplace(op->getResult(0), std::move(cone));
         return;

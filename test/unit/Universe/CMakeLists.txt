@@ -1,0 +1,1 @@
+add_tile_unit_test(UniverseTests SOURCES UniverseTest.cpp LINK TileUniverse)

@@ -1,0 +1,91 @@
+//===- UniverseTest.cpp - Tests of generators, geometry and the library ---===//
+
+#include "tile/Universe/Universe.h"
+
+#include "tile/Universe/Geometry.h"
+#include "tile/Universe/Json.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <gmock/gmock.h>
+
+using namespace tile;
+using namespace tile::universe;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Pcg64, DrawsAsNumPyDoes) {
+  Pcg64 generator = Pcg64::fromSeed(914100);
+  EXPECT_EQ(static_cast<uint64_t>(generator.state), 0xb7aeb99802cf2a96U);
+  std::vector<uint32_t> values(4);
+  generator.drawBelow(645120, values);
+  EXPECT_THAT(values, ElementsAre(68884, 644685, 241822, 556315));
+}
+
+TEST(Pcg64, DoesNotDependOnHowDrawsAreBatched) {
+  // A quarter of the draws below this bound are rejected.
+  constexpr uint32_t bound = 3U << 30;
+  for (size_t count : {1, 2, 5, 8, 4099}) {
+    Pcg64 batched = Pcg64::fromSeed(count), single = batched, skipped = batched;
+    std::vector<uint32_t> together(count), apart(count);
+    batched.drawBelow(bound, together);
+    for (uint32_t &value : apart)
+      single.drawBelow(bound, value);
+    skipped.skipBelow(bound, count);
+    EXPECT_EQ(together, apart);
+    EXPECT_TRUE(batched == single && batched == skipped) << count;
+  }
+}
+
+TEST(PythonRandom, DrawsAsCPythonDoes) {
+  PythonRandom generator(7);
+  std::vector<uint32_t> values;
+  for (uint32_t bound = 240; bound > 234; --bound)
+    values.push_back(generator.drawBelow(bound));
+  EXPECT_THAT(values, ElementsAre(82, 38, 101, 166, 12, 18));
+}
+
+TEST(Geometry, GluesTheExpectedPorts) {
+  Geometry geometry(1);
+  std::vector<int> usage(oph::kPortsPerCarrier);
+  for (const oph::SeamSites &seam : geometry.glue)
+    for (int32_t port : {seam.a, seam.b})
+      ++usage[port % oph::kPortsPerCarrier];
+  EXPECT_THAT(usage, ElementsAre(52, 36, 52, 36, 0, 0, 0, 0, 32, 0, 32, 0));
+  EXPECT_NEAR(geometry.spacing, 0.3493201435085742, 1e-14);
+}
+
+TEST(Json, KeepsWideIntegersExact) {
+  Pcg64 written = Pcg64::fromSeed(3), read;
+  std::string text = printJson(written);
+  EXPECT_THAT(text, testing::ContainsRegex("\"inc\": [0-9]{30,},"));
+  llvm::json::Path::Root root;
+  EXPECT_TRUE(fromJSON(llvm::cantFail(parseJson(text)), read, root));
+  EXPECT_TRUE(read == written);
+
+  StringRef quoted = R"("\" 123456789012345678901234567890")";
+  EXPECT_EQ(printJson(llvm::cantFail(parseJson(quoted))), quoted.str() + "\n");
+  EXPECT_THAT(llvm::toString(parseJson(std::string(1 << 20, '[')).takeError()),
+              HasSubstr("nests more than 64 deep"));
+}
+
+TEST(Universe, StopsAndResumesAsALibrary) {
+  llvm::SmallString<64> path;
+  ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("tile-universe", path));
+  llvm::scope_exit clean(
+      [&] { (void)llvm::sys::fs::remove_directories(path); });
+  std::atomic<bool> stop = true;
+  RunRequest request{{{"level", 0}, {"sweeps", 6}}, path.str().str()};
+  request.stop = &stop;
+  EXPECT_FALSE(llvm::cantFail(run(request)).isFinished());
+
+  RunResult result = llvm::cantFail(run({.resume = request.out}));
+  EXPECT_TRUE(result.isFinished());
+  EXPECT_EQ(result.attempts, 6 * 630);
+  EXPECT_THAT(llvm::cantFail(verify(path)).failures, testing::IsEmpty());
+
+  request.options["colour"] = "red";
+  EXPECT_EQ(llvm::toString(run(request).takeError()),
+            "there is no option 'colour'");
+}

@@ -1,0 +1,131 @@
+#!/usr/bin/python3
+"""Times tile-universe, and compares its data with the original program's.
+
+  speed [NAME...]    cold runs against the original's time, memory and output
+  loop               the level-7 attempt loop on one thread, beside a plain C++ loop
+  levels [LEVEL...]  time per attempt and bytes per carrier, at levels 5 to 9
+  compare [NAME...]  reference runs, judged by compare-run; by default all of them
+
+All but `levels` and the C++ loop need ../shared, which holds the original's results.
+"""
+
+import argparse
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import ROOT, SHARED, TOOLS, Usage, measure, measure_yardstick
+
+OPH = SHARED / "oph"
+SWEEPS_BY_LEVEL = {5: 300, 6: 80, 7: 20, 8: 5, 9: 2}
+
+
+@dataclass
+class Bench:
+    tool: str
+    out: Path
+
+    def start(self, flags: list[str]) -> list[str]:
+        shutil.rmtree(self.out, ignore_errors=True)
+        return [self.tool, "run", *flags, "--out", str(self.out)]
+
+    def time_loop(self, flags: list[str]) -> float:
+        """The nanoseconds of an attempt, with its cuts, identities and tapes."""
+        output = subprocess.check_output(self.start(flags), text=True)
+        return float(re.findall(r"([\d.]+) ns each", output)[0])
+
+    def time_run(self, flags: list[str]) -> Usage:
+        return measure(*self.start(flags))
+
+    def count_megabytes(self) -> float:
+        return sum(path.stat().st_size for path in self.out.rglob("*") if path.is_file()) / 1e6
+
+
+def read_flags(name: str) -> list[str]:
+    command = [str(OPH / "compare-run"), "--args", str(OPH / f"reference/{name}.json")]
+    return shlex.split(subprocess.check_output(command, text=True))
+
+
+def read_original(name: str) -> dict[str, float]:
+    figures: dict[str, float] = json.loads((OPH / "peer.json").read_text())["runs"][name]
+    return figures
+
+
+def speed(bench: Bench, names: list[str]) -> bool:
+    for name in names or ["l5-default", "l7-default"]:
+        before = measure_yardstick() or 0
+        usage = bench.time_run(read_flags(name))
+        yardstick = (before + (measure_yardstick() or 0)) / 2
+        original, output = read_original(name), bench.count_megabytes()
+        print(
+            f"{name}: {usage.seconds:.2f} s ({usage.cpu_seconds:.1f} CPU s), "
+            f"yardstick {yardstick:.2f} s, "
+            f"{original['wall_per_yardstick'] * yardstick / usage.seconds:.1f} times as fast; "
+            f"memory {usage.megabytes:.0f} MB ({usage.megabytes / original['peak_mb']:.0%}); "
+            f"output {output:.1f} MB ({output / original['output_mb']:.0%})"
+        )
+    return True
+
+
+def loop(bench: Bench, _: list[str]) -> bool:
+    level, sweeps = 7, SWEEPS_BY_LEVEL[7]
+    subprocess.run(["ninja", "--quiet", "-C", ROOT / "build", "plain-loop"], check=True)
+    plain = subprocess.check_output([TOOLS / "plain-loop", str(level), str(sweeps)]).split()
+    before = measure_yardstick()
+    generated = bench.time_loop([f"--level={level}", f"--sweeps={sweeps}", "--threads=1"])
+    after = measure_yardstick()
+    print(f"generated loop: {generated:.1f} ns an attempt; plain C++ {float(plain[0]):.1f} ns")
+    run = json.loads((bench.out / "run.json").read_text())
+    if before and after:
+        seconds = read_original("l7-default")["kernel_seconds_per_yardstick"] * (before + after) / 2
+        original = 1e9 * seconds / (sweeps * run["geometry"]["seams"])
+        print(f"original: {original:.0f} ns, {original / generated:.1f} times as long")
+    return bool(int(plain[1]) == run["totals"]["V_final"])
+
+
+def levels(bench: Bench, chosen: list[str]) -> bool:
+    for level in map(int, chosen or SWEEPS_BY_LEVEL):
+        sweeps, carriers = SWEEPS_BY_LEVEL[level], 20 * 4**level
+        usage = bench.time_run([f"--level={level}", f"--sweeps={sweeps}"])
+        print(
+            f"level {level}, {sweeps} sweeps: {usage.seconds:.1f} s, "
+            f"{1e9 * usage.seconds / (31.5 * carriers * sweeps):.0f} ns an attempt; "
+            f"memory {usage.megabytes:.0f} MB, {1e6 * usage.megabytes / carriers:.0f} bytes "
+            f"a carrier; output {bench.count_megabytes():.0f} MB"
+        )
+    return True
+
+
+def compare(bench: Bench, names: list[str]) -> bool:
+    failures = 0
+    for name in names or sorted(path.stem for path in OPH.glob("reference/*.json")):
+        bench.time_run(read_flags(name))
+        judge = [OPH / "compare-run", OPH / f"reference/{name}.json", bench.out]
+        failures += subprocess.run(judge, check=False).returncode
+    return failures == 0
+
+
+def main() -> int:
+    topics = {topic.__name__: topic for topic in (speed, loop, levels, compare)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--tool", default=str(TOOLS / "tile-universe"))
+    parser.add_argument("topic", choices=topics)
+    parser.add_argument("names", nargs="*")
+    arguments = parser.parse_args()
+    if arguments.topic in ("speed", "compare") and not OPH.is_dir():
+        parser.error(f"{arguments.topic} needs {OPH}")
+    with tempfile.TemporaryDirectory() as work:
+        bench = Bench(arguments.tool, Path(work, "run"))
+        return 0 if topics[arguments.topic](bench, arguments.names) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
