@@ -22,8 +22,8 @@ using namespace tile;
 using namespace tile::universe;
 namespace fs = llvm::sys::fs;
 
-/// The compiler's code and data, and the buffers of the threads.
-constexpr double fixedMemory = 110e6;
+/// The program itself, and the buffers of the threads.
+constexpr double fixedMemory = 70e6;
 constexpr double meshBytesPerCarrier = 64;
 constexpr double depthPerSweep = 22;
 constexpr double tapeRowsPerSweep = 32 * 33;
@@ -71,7 +71,9 @@ Budget Budget::forRun(const RunPlan &plan, const CompiledLaw &law,
   double newCuts = allCuts - countCuts(depthPerSweep * firstSweep) + 1;
   double openCuts = countCuts(std::min<double>(depthSpread, 50 * end));
   int64_t every = config.checkpointEvery ? config.checkpointEvery : end + 1;
-  double checkpoints = end / every - firstSweep / every + (end % every != 0);
+  int64_t later = end / every - firstSweep / every + (end % every != 0);
+ // The checkpoint of the preparation is mostly zeros.
+ double checkpoints = later + 0.3;
 
   double faces = sizes.faces - config.getFirstTrackedFace();
   double identities =

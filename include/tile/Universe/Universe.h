@@ -22,7 +22,7 @@ struct RunRequest {
   /// The options to set, under their keys in the `config` of run.json, as in
   /// `{{"level", 5}, {"track_intra", false}}`. The others take their defaults
   /// or, on a resume, the values that the run began with.
-  llvm::json::Object options;
+  llvm::json::Object options{};
   /// The directory to write: new or empty. A resume defaults to its own.
   std::string out;
   /// A run directory, or a checkpoint in one, to go on from.

@@ -17,11 +17,11 @@ namespace {
 
 class AttemptLowering {
 public:
-  AttemptLowering(LoopBuilder &builder, LayerOp layer, function_ref<Attempt()> decode)
-      : builder(builder), layer(layer), decode(decode), attempt(decode()), branches(layer),
-        ranges(layer) {
+  AttemptLowering(LoopBuilder &builder, LayerOp layer,
+                  function_ref<Attempt()> decode)
+      : builder(builder), layer(layer), decode(decode), attempt(decode()),
+        branches(layer), ranges(layer) {
     values.map(layer.getCoin(), attempt.coin);
-    
   }
 
   /// Values are built when an effect first needs them, and effects without a
@@ -36,8 +36,10 @@ public:
       if (Value condition = getCondition(&op))
         conditions.insert(condition);
     for (Value condition : conditions)
-      builder.buildRareIf(values.lookup(condition),
-                          [&] { attempt = decode(); lowerAll(condition); });
+      builder.buildRareIf(values.lookup(condition), [&] {
+        attempt = decode();
+        lowerAll(condition);
+      });
   }
 
 private:
@@ -62,8 +64,8 @@ private:
           lowerOnce(read);
     builder.setLoc(op->getLoc());
     TypeSwitch<Operation *>(op)
-        .Case<OnScreenOp, RecordingOp, LookupOp,
-              ReadOp, WriteOp, AddOp, TallyOp, EmitOp, JournalOp, RequireOp>(
+        .Case<OnScreenOp, RecordingOp, LookupOp, ReadOp, WriteOp, AddOp,
+              TallyOp, EmitOp, JournalOp, RequireOp>(
             [&](auto concrete) { lower(concrete); })
         .Case<EndsOp, FacesOp, CarriersOp, DepthOp>([](auto) {})
         .Default([&](Operation *) { builder.clone(*op, values); });
@@ -94,7 +96,8 @@ private:
     unsigned side = result.getResultNumber();
     if (isa<CarriersOp>(result.getOwner()))
       return getCarrier(side);
-    return (isa<EndsOp>(result.getOwner()) ? attempt.ends : attempt.faces)[side];
+    return (isa<EndsOp>(result.getOwner()) ? attempt.ends
+                                           : attempt.faces)[side];
   }
 
   void lower(OnScreenOp op) {
@@ -230,19 +233,18 @@ private:
   LoopBuilder &builder;
   LayerOp layer;
   function_ref<Attempt()> decode;
- Attempt attempt;
- Branches branches;
+  Attempt attempt;
+  Branches branches;
   ValueRanges ranges;
   DenseSet<Operation *> lowered;
   IRMapping values;
-  
 };
 
 } // namespace
 
 void tile::oph::lowerAttempt(LoopBuilder &builder, LayerOp layer,
                              function_ref<Attempt()> decode) {
- Location location = builder.getLoc();
+  Location location = builder.getLoc();
   AttemptLowering(builder, layer, decode).run();
   builder.setLoc(location);
 }

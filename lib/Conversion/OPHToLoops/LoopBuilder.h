@@ -112,7 +112,8 @@ private:
 
 /// Builds what `layer` does in one attempt. Each branch calls `decode` anew, so
 /// that the sites which only it needs are not kept until then.
-void lowerAttempt(LoopBuilder &builder, LayerOp layer, llvm::function_ref<Attempt()> decode);
+void lowerAttempt(LoopBuilder &builder, LayerOp layer,
+                  llvm::function_ref<Attempt()> decode);
 
 } // namespace tile::oph
 

@@ -51,13 +51,15 @@ public:
         lowerAttempt(builder, layer, [&] { return decodeInternal(position); });
       });
       builder.store(builder.apply<arith::AddIOp>(runEnd, 1), runStart);
-      Value isLast =
-          arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, run, numGlue);
-      builder.buildRareIf(isLast, [] {}, [&] {
-        prefetchCarrier(runEnd);
-        prefetchGlue(run);
-        lowerAttempt(builder, layer, [&] { return decodeGlue(runEnd); });
-      });
+      Value isLast = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                                           run, numGlue);
+      builder.buildRareIf(
+          isLast, [] {},
+          [&] {
+            prefetchCarrier(runEnd);
+            prefetchGlue(run);
+            lowerAttempt(builder, layer, [&] { return decodeGlue(runEnd); });
+          });
     });
     builder.storeResults();
   }
@@ -85,7 +87,8 @@ private:
   }
 
   Value getGlueSeam(Value position) {
-    Value seam = builder.apply<arith::ShRUIOp>(loadIndex(builder.attempts, position), 1);
+    Value seam =
+        builder.apply<arith::ShRUIOp>(loadIndex(builder.attempts, position), 1);
     return builder.apply<arith::SubIOp>(seam, sizes.internalSeams);
   }
 
@@ -101,14 +104,14 @@ private:
   /// LLVM vectorizes. A glue seam gets the last carrier, to prefetch in vain.
   void splitAttempts() {
     Type i32 = builder.getI32Type(), i8 = builder.getI8Type();
-    
+
     forEachAttempt([&](Value position, Value word) {
       Value carrier = builder.apply<arith::MinUIOp>(
           builder.apply<arith::DivUIOp>(word, kSeamTableRows),
           sizes.carriers - 1);
       Value row = arith::SubIOp::create(
           builder, word, builder.apply<arith::MulIOp>(carrier, kSeamTableRows));
-      
+
       builder.store(carrier, carriers, position);
       builder.store(builder.castUnsigned(row, i8), tableRows, position);
     });
@@ -152,7 +155,8 @@ private:
     };
     memref::PrefetchOp::create(
         builder, builder.glue,
-        ValueRange{getGlueSeam(getAhead(2 * glueLookahead)), builder.getIndex(0)},
+        ValueRange{getGlueSeam(getAhead(2 * glueLookahead)),
+                   builder.getIndex(0)},
         /*isWrite=*/false, /*localityHint=*/3, /*isDataCache=*/true);
 
     Attempt near = decodeGlue(getAhead(glueLookahead));
@@ -191,7 +195,7 @@ private:
                               builder.getI8Type()),
         ArrayRef(entries)));
     Value carrier = loadIndex(carriers, position);
- Value row = loadIndex(tableRows, position);
+    Value row = loadIndex(tableRows, position);
     auto getSite = [&](int64_t column) {
       return Site{carrier, loadIndex(table, {row, builder.getIndex(column)})};
     };
