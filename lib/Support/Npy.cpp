@@ -212,7 +212,7 @@ tile::decodeNpy(uint64_t size,
     return error;
   if (StringRef(start, magic.size()) != magic)
     return makeError("not an .npy file");
-  int version = start[magic.size()];
+  int version = static_cast<unsigned char>(start[magic.size()]);
   if (version < 1 || version > 3)
     return makeError(".npy version {0} is not supported", version);
 

@@ -72,8 +72,8 @@ Budget Budget::forRun(const RunPlan &plan, const CompiledLaw &law,
   double openCuts = countCuts(std::min<double>(depthSpread, 50 * end));
   int64_t every = config.checkpointEvery ? config.checkpointEvery : end + 1;
   int64_t later = end / every - firstSweep / every + (end % every != 0);
- // The checkpoint of the preparation is mostly zeros.
- double checkpoints = later + 0.3;
+  // The checkpoint of the preparation is mostly zeros.
+  double checkpoints = later + 0.3;
 
   double faces = sizes.faces - config.getFirstTrackedFace();
   double identities =

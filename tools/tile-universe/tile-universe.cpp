@@ -125,43 +125,66 @@ constexpr Setting settings[] = {
     {"twists", "", Setting::Switch, "Run the closed-loop law"},
     {"offsets", "iid:SEED", Setting::Text,
      "Random offsets at the start of a closed loop"},
-    {"slots", "N", Setting::Ignored,
-     "Accepted for the original program's sake; no effect"},
-    {"backend", "NAME", Setting::Ignored, "Likewise"},
-    {"chunk", "N", Setting::Ignored, "Likewise"},
-    {"fast-rng", "", Setting::Ignored, "Likewise"}};
+    {"slots", "N", Setting::Ignored, "Has no effect"},
+    {"backend", "NAME", Setting::Ignored, "Has no effect"},
+    {"chunk", "N", Setting::Ignored, "Has no effect"},
+    {"fast-rng", "", Setting::Ignored, "Has no effect"}};
 
-/// Declares a flag for each setting, which puts its value into `options`. The
-/// library checks the values, and so a number that does not parse stays text.
-static void declareSettings(std::deque<cl::opt<std::string>> &flags,
-                            json::Object &options) {
-  for (const Setting &setting : settings) {
-    auto &flag = flags.emplace_back(
-        StringRef(setting.flag), cl::desc(setting.description),
-        cl::value_desc(setting.valueName),
-        *setting.valueName ? cl::ValueRequired : cl::ValueDisallowed,
-        cl::sub(runCommand), cl::cat(category));
-    flag.setCallback([&](const std::string &given) {
-      StringRef name = setting.flag;
-      std::string text = json::isUTF8(given) ? given : json::fixUTF8(given);
-      bool isOn = !name.consume_front("no-");
-      std::string key = name.str();
-      llvm::replace(key, '-', '_');
-      int64_t whole = 0;
-      double real = 0;
-      if (setting.kind == Setting::Switch)
-        options[key] = isOn;
-      else if (setting.kind == Setting::Number &&
-               llvm::to_integer(text, whole, 10))
-        options[key] = whole;
-      else if (setting.kind == Setting::Number && !text.empty() &&
-               llvm::to_float(text, real))
-        options[key] = real;
-      else if (setting.kind != Setting::Ignored)
-        options[key] = text;
-    });
-  }
+/// The library checks the values, so a number that does not parse stays text.
+static json::Value parseValue(const Setting &setting, const std::string &text) {
+  int64_t whole = 0;
+  double real = 0;
+  if (setting.kind == Setting::Number && llvm::to_integer(text, whole, 10))
+    return whole;
+  if (setting.kind == Setting::Number && !text.empty() &&
+      llvm::to_float(text, real))
+    return real;
+  return json::isUTF8(text) ? text : json::fixUTF8(text);
 }
+
+namespace {
+
+/// A flag for each setting, and the options that those given have set.
+class SettingFlags {
+public:
+  SettingFlags() {
+    for (const Setting &setting : settings) {
+      StringRef flag = setting.flag;
+      if (*setting.valueName)
+        values
+            .emplace_back(flag, cl::desc(setting.description),
+                          cl::value_desc(setting.valueName),
+                          cl::sub(runCommand), cl::cat(category))
+            .setCallback([&](const std::string &text) {
+              set(setting, parseValue(setting, text));
+            });
+      else
+        switches
+            .emplace_back(flag, cl::desc(setting.description),
+                          cl::ValueDisallowed, cl::sub(runCommand),
+                          cl::cat(category))
+            .setCallback(
+                [&, flag](bool) { set(setting, !flag.starts_with("no-")); });
+    }
+  }
+
+  json::Object options;
+
+private:
+  void set(const Setting &setting, json::Value value) {
+    StringRef name = setting.flag;
+    name.consume_front("no-");
+    std::string key = name.str();
+    llvm::replace(key, '-', '_');
+    if (setting.kind != Setting::Ignored)
+      options[key] = std::move(value);
+  }
+
+  std::deque<cl::opt<std::string>> values;
+  std::deque<cl::opt<bool>> switches;
+};
+
+} // namespace
 
 static std::atomic<bool> isInterrupted;
 
@@ -234,13 +257,11 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   // A file past `ulimit -f` is then an error, as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
-  json::Object options;
-  std::deque<cl::opt<std::string>> flags;
-  declareSettings(flags, options);
+  SettingFlags flags;
   for (cl::SubCommand *command : cl::getRegisteredSubcommands())
     cl::HideUnrelatedOptions(category, *command);
   cl::ParseCommandLineOptions(argc, argv, overview);
-  if (llvm::Error error = dispatch(std::move(options))) {
+  if (llvm::Error error = dispatch(std::move(flags.options))) {
     llvm::WithColor::error(llvm::errs(), "tile-universe")
         << llvm::toString(std::move(error)) << '\n';
     return 1;

@@ -72,7 +72,8 @@ int main(int argc, char **argv) {
     llvm::errs() << "usage: plain-loop LEVEL SWEEPS\n";
     return 1;
   }
-  Config config = llvm::ExitOnError()(Config::parse({{"level", level}}));
+  Config config =
+      llvm::ExitOnError()(Config::parse(llvm::json::Object{{"level", level}}));
   PlainUniverse universe(config);
   Pcg64 generator = Pcg64::fromSeed(config.getSeed());
   std::vector<uint32_t> seams(universe.sizes.seams), coins(seams.size());

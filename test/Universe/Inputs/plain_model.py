@@ -11,12 +11,19 @@ run = json.loads((directory / "run.json").read_text())
 config, shape = run["config"], run["geometry"]
 mesh = np.load(directory / "geometry.npz")
 cost, kappa = config["cost_table"], config["kappa"]
-own = list(zip(shape["template_seams"], shape["template_face_plus"], shape["template_face_minus"]))
+own = list(
+    zip(
+        shape["template_seams"],
+        shape["template_face_plus"],
+        shape["template_face_minus"],
+        strict=True,
+    )
+)
 seams = [
     (12 * c + a, 12 * c + b, 20 * c + plus, 20 * c + minus)
     for c in range(shape["carriers"])
     for (a, b), plus, minus in own
-] + list(zip(*(mesh[f"glue_{name}"].tolist() for name in ("a", "b", "fp", "fm"))))
+] + list(zip(*(mesh[f"glue_{name}"].tolist() for name in ("a", "b", "fp", "fm")), strict=True))
 
 
 def charge_cost(q):
@@ -33,7 +40,7 @@ class State:
         generator = np.random.default_rng(int(config["offsets"][4:] or 0))
         drawn = generator.integers(-1, 2, size=shape["glue_seams"])
         self.offsets += (drawn * bool(config["offsets"])).tolist()
-        for offset, (_, _, plus, minus) in zip(self.offsets, seams):
+        for offset, (_, _, plus, minus) in zip(self.offsets, seams, strict=True):
             self.classes[plus] += offset
             self.classes[minus] -= offset
 
@@ -68,7 +75,7 @@ state, latest, attempts = State(), {}, []
 for sweep in range(run["sweeps"]):
     drawn = generator.integers(0, len(seams), size=len(seams)).tolist()
     rows = []
-    for seam, coin in zip(drawn, generator.integers(0, 2, size=len(seams)).tolist()):
+    for seam, coin in zip(drawn, generator.integers(0, 2, size=len(seams)).tolist(), strict=True):
         a, b, plus, minus = seams[seam]
         resources = [a, b] + ([-plus, -minus] if seam >= shape["intra_seams"] else [])
         depth = 1 + max(latest.get(resource, 0) for resource in resources)
@@ -76,8 +83,8 @@ for sweep in range(run["sweeps"]):
         attempts.append((seam, coin, depth))
         rows.append((seam, coin, *state.attempt(seam, coin), depth))
     record = np.load(directory / run["records"][sweep]["file"])
-    names = "seam coin current contrast total twist energy depth".split()
-    assert rows == list(zip(*(record[name].tolist() for name in names))), sweep
+    names = ["seam", "coin", "current", "contrast", "total", "twist", "energy", "depth"]
+    assert rows == list(zip(*(record[name].tolist() for name in names), strict=True)), sweep
 
 first = 0 if config["track_intra"] else shape["intra_faces"]
 tiers = ["intra", "screen"] if config["track_intra"] else ["screen"]
@@ -88,6 +95,8 @@ for entry in [*run["cuts"], run["end"]]:
             state.attempt(seam, coin)
     cut = np.load(directory / entry["file"])
     assert (cut["loads"].tolist(), cut["ticks"].tolist()) == (state.loads, state.ticks), entry
-    listed = [pair for tier in tiers for pair in zip(cut[f"{tier}_face"], cut[f"{tier}_cls"])]
+    listed = [
+        pair for tier in tiers for pair in zip(cut[f"{tier}_face"], cut[f"{tier}_cls"], strict=True)
+    ]
     assert listed == [(f, q % 6) for f, q in enumerate(state.classes) if q and f >= first], entry
 print(len(attempts), "attempts and", len(run["cuts"]), "cuts agree")

@@ -76,7 +76,8 @@ TEST(Universe, StopsAndResumesAsALibrary) {
   llvm::scope_exit clean(
       [&] { (void)llvm::sys::fs::remove_directories(path); });
   std::atomic<bool> stop = true;
-  RunRequest request{{{"level", 0}, {"sweeps", 6}}, path.str().str()};
+  RunRequest request{llvm::json::Object{{"level", 0}, {"sweeps", 6}},
+                     path.str().str()};
   request.stop = &stop;
   EXPECT_FALSE(llvm::cantFail(run(request)).isFinished());
 

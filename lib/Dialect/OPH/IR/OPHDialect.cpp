@@ -21,10 +21,9 @@ static ParseResult parseLayerBody(OpAsmParser &parser, Region &region) {
 
 static void printLayerBody(OpAsmPrinter &printer, Operation *, Region &region) {
   printer << '(';
-  llvm::interleaveComma(region.getArguments(), printer,
-                        [&](BlockArgument argument) {
-                          printer.printRegionArgument(argument);
-                        });
+  llvm::interleaveComma(
+      region.getArguments(), printer,
+      [&](BlockArgument argument) { printer.printRegionArgument(argument); });
   printer << ") ";
   printer.printRegion(region, /*printEntryBlockArgs=*/false);
 }

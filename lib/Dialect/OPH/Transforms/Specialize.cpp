@@ -1,8 +1,8 @@
 //===- Specialize.cpp - Fits a law to the options of a run ----------------===//
 
+#include "tile/Dialect/OPH/Federation.h"
 #include "tile/Dialect/OPH/IR/OPHOps.h"
 #include "tile/Dialect/OPH/Transforms/Passes.h"
-#include "tile/Dialect/OPH/Federation.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/PatternMatch.h"
