@@ -119,6 +119,12 @@ static llvm::Error checkOptions() {
     return makeError("--calls must be at least 1");
   if (!(tolerance >= 0))
     return makeError("--tolerance must not be negative");
+  std::vector<std::string> written = {reportPath, dumpMemory, profile};
+  llvm::append_range(written, outputs);
+  std::vector<std::string> read = {path, weights, check, compare, problem};
+  llvm::append_range(read, inputs);
+  if (llvm::Error error = checkOutputPaths(written, read))
+    return error;
   return getProfileRequest().verify();
 }
 
