@@ -108,7 +108,7 @@ void CompileReport::printSummary(raw_ostream &os) const {
     SmallVector<std::string> traits;
     for (auto [own, winning] : llvm::zip(finalist.grids, grids))
       if (own != winning)
-        traits.push_back(own + " for " + winning);
+        traits.push_back(formatv("{0} for {1}", own, winning));
     if (traits.size() > 2)
       traits = {formatv("{0} other grids", traits.size())};
     if (traits.empty())

@@ -20,7 +20,8 @@ def QuantizePass : Pass<"mid-quantize", "::mlir::ModuleOp"> {
     Sets `fp8_scale` on GEMMs; the planner places the casts. One `scale` goes to
     every GEMM that has a parameter as an operand, and to attention's second
     product if it has more than one row. Attention's first product stays F16,
-    since the softmax magnifies its errors.
+    since the softmax magnifies its errors. So do the smallest GEMMs, while
+    together they have at most 0.25% of the products and 4% of the weights.
   }];
   let options = [
     Option<"scale", "scale", "std::string", "",

@@ -15,7 +15,8 @@ importer::getResultLoops(linalg::LinalgOp op, OpOperand &output) {
     return std::nullopt;
   SmallVector<int64_t> ranges = op.getStaticLoopRanges();
   SmallVector<unsigned> loops;
-  for (auto [result, extent] : llvm::zip(map.getResults(), op.getShape(&output))) {
+  for (auto [result, extent] :
+       llvm::zip(map.getResults(), op.getShape(&output))) {
     auto loop = dyn_cast<AffineDimExpr>(result);
     if (extent != (loop ? ranges[loop.getPosition()] : 1))
       return std::nullopt;
@@ -38,12 +39,12 @@ FailureOr<Node *> Importer::importResult(linalg::LinalgOp op, unsigned result) {
   bool reduces = order.size() < op.getNumLoops();
   order.insert_range(llvm::seq(op.getNumLoops()));
   SmallVector<int64_t> ranges = op.getStaticLoopRanges();
-  Shape shape =
-      llvm::map_to_vector<6>(order, [&](unsigned loop) { return ranges[loop]; });
+  Shape shape = llvm::map_to_vector<6>(
+      order, [&](unsigned loop) { return ranges[loop]; });
 
-  llvm::SaveAndRestore scope(domain, {getNumElements(shape),
-                                      Nodes(shape.size()),
-                                      reduces && op.getNumDpsInputs() == 2});
+  llvm::SaveAndRestore scope(domain,
+                             {getNumElements(shape), Nodes(shape.size()),
+                              reduces && op.getNumDpsInputs() == 2});
   for (auto [loop, index] : llvm::zip_equal(order, getIndices(shape)))
     domain.indices[loop] = index;
 
@@ -103,8 +104,8 @@ static Node *buildFold(Graph &graph, ArrayRef<Node *> accumulators,
 FailureOr<Node *> Importer::importReduction(linalg::LinalgOp op,
                                             unsigned result, Nodes operands,
                                             int64_t width) {
-  MutableArrayRef<Node *> state =
-      MutableArrayRef(operands).take_back(op.getNumDpsInits());
+  MutableArrayRef<Node *> state(operands.end() - op.getNumDpsInits(),
+                                operands.end());
   Nodes initials;
   for (auto [node, output] : llvm::zip_equal(state, op.getDpsInits())) {
     Node *initial = initials.emplace_back(resolveSplat(node));
@@ -140,7 +141,8 @@ FailureOr<Node *> Importer::importReduction(linalg::LinalgOp op,
   for (auto [node, initial] : llvm::zip_equal(state, initials))
     if (initial->kind != Kind::Constant)
       node = graph.select(isFirst, initial, node);
-  if (failed(next = importBody(op, operands)))
+  next = importBody(op, operands);
+  if (failed(next))
     return failure();
   return buildFold(graph, accumulators, *next, result, width);
 }

@@ -38,7 +38,8 @@ Nodes Importer::lookUp(ValueRange range) {
 
 FailureOr<Nodes> Importer::importBlock(Block &block,
                                        ArrayRef<Node *> arguments) {
-  if ((importedOps += block.getOperations().size()) > kMostOps)
+  importedOps += block.getOperations().size();
+  if (importedOps > kMostOps)
     return emitError(block.getParentOp()->getLoc())
            << "the model has more than " << kMostOps
            << " ops once its calls are inlined and its loops unrolled";
@@ -111,7 +112,8 @@ FailureOr<Nodes> Importer::importIf(scf::IfOp branch) {
     return importBlock(
         condition->integer ? *branch.thenBlock() : *branch.elseBlock(), {});
   FailureOr<Nodes> yes = importBlock(*branch.thenBlock(), {});
-  FailureOr<Nodes> no = failed(yes) ? yes : importBlock(*branch.elseBlock(), {});
+  FailureOr<Nodes> no =
+      failed(yes) ? yes : importBlock(*branch.elseBlock(), {});
   if (failed(no))
     return failure();
   for (auto [result, other] : llvm::zip_equal(*yes, *no))

@@ -23,12 +23,14 @@ void MidDialect::registerAttributes() {
       >();
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): TableGen declares it so.
 LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  Layout value) {
   if (llvm::Error error = value.verify(kNumTiles))
     return emitError() << toString(std::move(error));
   return success();
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 LogicalResult
 LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,

@@ -30,14 +30,59 @@ static FailureOr<int> parseScale(StringRef text, Location location) {
   return exponent;
 }
 
+namespace {
+/// What FP8 would halve in a GEMM, over all its executions.
+struct Savings {
+  double products = 0, weights = 0;
+
+  void add(GemmOp gemm) {
+    auto repeat = gemm->getParentOfType<RepeatOp>();
+    double executions = repeat ? repeat.getCount() : 1;
+    products += executions * gemm.getType().getNumElements() *
+                gemm.getLhs().getType().getShape().back();
+    for (Value operand : gemm->getOperands())
+      if (isParameter(operand))
+        weights +=
+            executions * cast<ShapedType>(operand.getType()).getNumElements();
+  }
+};
+} // namespace
+
+/// Every GEMM in FP8 adds about the same error, whatever it saves. So this
+/// drops the smallest, while together they are a negligible part of all.
+static void dropNegligible(SmallVector<GemmOp> &gemms) {
+  constexpr double kShareOfProducts = 0.0025, kShareOfWeights = 0.04;
+  auto getProducts = [](GemmOp gemm) {
+    Savings own;
+    own.add(gemm);
+    return own.products;
+  };
+  llvm::stable_sort(gemms, [&](GemmOp first, GemmOp second) {
+    return getProducts(first) > getProducts(second);
+  });
+  Savings all, dropped;
+  for (GemmOp gemm : gemms)
+    all.add(gemm);
+  for (; !gemms.empty(); gemms.pop_back()) {
+    dropped.add(gemms.back());
+    if (dropped.products > kShareOfProducts * all.products ||
+        dropped.weights > kShareOfWeights * all.weights)
+      return;
+  }
+}
+
 static LogicalResult applyScale(ModuleOp module, StringRef text) {
   FailureOr<int> exponent = parseScale(text, module.getLoc());
   if (failed(exponent))
     return failure();
+  SmallVector<GemmOp> gemms;
   module.walk([&](GemmOp gemm) {
     if (suitsFp8(gemm))
-      gemm.setFp8Scale(*exponent);
+      gemms.push_back(gemm);
   });
+  dropNegligible(gemms);
+  for (GemmOp gemm : gemms)
+    gemm.setFp8Scale(exponent);
   return success();
 }
 
@@ -58,7 +103,7 @@ static LogicalResult applyScales(ModuleOp module, ArrayRef<std::string> texts) {
       return failure();
     if (!gemm.getType().getElementType().isF16())
       return emitError(gemm.getLoc(), "only an F16 GEMM can run in FP8");
-    gemm.setFp8Scale(*exponent);
+    gemm.setFp8Scale(exponent);
   }
   return success();
 }

@@ -12,7 +12,7 @@ static constexpr ScalarType kF16 = ScalarType::F16;
 static constexpr int64_t kVectorWidth = 4;
 
 /// Keeps the order of panels, which flat kernels ignore.
-static Layout toFlat(Layout layout) {
+static Layout toFlat(const Layout &layout) {
   return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
 }
 
@@ -33,13 +33,13 @@ struct AddRule {
     return getShapeOf(op.getLhs()) == getShapeOf(op.getRhs());
   }
 
-  static std::optional<Signature> derive(AddOp op, Layout anchor,
+  static std::optional<Signature> derive(AddOp op, const Layout &anchor,
                                          const Choice &choice) {
     if (choice.fp8Scale)
       return std::nullopt;
     if (!isFlat(op))
       return getRowwiseSignature(anchor, op.getRhs(), choice.numTiles);
-    Form form{toFlat(std::move(anchor)), kF16};
+    Form form{toFlat(anchor), kF16};
     return Signature{{form}, {form, form}};
   }
 
@@ -50,12 +50,12 @@ struct AddRule {
 };
 
 struct GeluRule {
-  static std::optional<Signature> derive(GeluOp op, Layout anchor,
+  static std::optional<Signature> derive(GeluOp op, const Layout &anchor,
                                          const Choice &choice) {
     if (anchor.dims.empty())
       return std::nullopt;
     if (!op.getBias() && !choice.fp8Scale) {
-      Form form{toFlat(std::move(anchor)), kF16};
+      Form form{toFlat(anchor), kF16};
       return Signature{{form}, {form}};
     }
     Signature signature =
@@ -81,7 +81,7 @@ struct GeluRule {
 };
 
 struct CastRule {
-  static std::optional<Signature> derive(CastOp op, Layout anchor,
+  static std::optional<Signature> derive(CastOp op, const Layout &anchor,
                                          const Choice &choice) {
     if (choice.fp8Scale || isHostOnly(op) ||
         getScalarTypeOf(op) == getScalarTypeOf(op.getSource()))

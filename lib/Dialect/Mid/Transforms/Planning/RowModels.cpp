@@ -57,7 +57,7 @@ static bool canSplitRows(const Layout &rows) {
 
 namespace {
 struct LayerNormRule {
-  static std::optional<Signature> derive(LayerNormOp op, Layout anchor,
+  static std::optional<Signature> derive(LayerNormOp op, const Layout &anchor,
                                          const Choice &choice) {
     std::optional<Signature> signature =
         getNormSignature(anchor, choice.numTiles);
@@ -198,7 +198,7 @@ static Calls getCallsPerMatrix(const Kernel &kernel, const Shard &shard,
 
 namespace {
 struct SoftmaxExpRule {
-  static std::optional<Signature> derive(SoftmaxExpOp, Layout anchor,
+  static std::optional<Signature> derive(SoftmaxExpOp, const Layout &anchor,
                                          const Choice &choice) {
     if (anchor.getRank() < 2 || anchor.dims.back().size() > 1)
       return std::nullopt;
@@ -225,7 +225,7 @@ struct SoftmaxExpRule {
 };
 
 struct SoftmaxDivideRule {
-  static std::optional<Signature> derive(SoftmaxDivideOp, Layout anchor,
+  static std::optional<Signature> derive(SoftmaxDivideOp, const Layout &anchor,
                                          const Choice &choice) {
     if (anchor.getRank() < 2 || choice.fp8Scale)
       return std::nullopt;
