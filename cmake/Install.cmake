@@ -23,6 +23,8 @@ endfunction()
 
 tile_find_targets(tile_tools tools EXECUTABLE)
 tile_find_targets(tile_libraries lib STATIC_LIBRARY)
+add_custom_target(tile-installed)
+add_dependencies(tile-installed ${tile_tools} ${tile_libraries} TileC TilePlugin)
 foreach(library IN LISTS tile_libraries ITEMS TileC)
   string(REGEX REPLACE "^Tile" "" name ${library})
   set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})

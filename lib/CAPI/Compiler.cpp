@@ -7,13 +7,11 @@
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/ElidedConstants.h"
-#include "tile/Pipelines/Registration.h"
+#include "tile/Pipelines/ModelContext.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/Parallel.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace tile;
@@ -80,17 +78,7 @@ static llvm::Expected<Package> compileSource(StringRef source,
   if (!options)
     return options.takeError();
 
-  DialectRegistry registry;
-  registerUpstreamDialects(registry);
-  registerDialects(registry);
-  llvm::DefaultThreadPool pool(llvm::parallel::strategy);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  if (pool.getMaxConcurrency() > 1)
-    context.setThreadPool(pool);
-  // The importer lists the ops that it does not know, with their locations.
-  context.allowUnregisteredDialects();
-  context.printOpOnDiagnostic(false);
-
+  ModelContext context;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(
@@ -98,10 +86,11 @@ static llvm::Expected<Package> compileSource(StringRef source,
       llvm::SMLoc());
   std::string diagnostics;
   llvm::raw_string_ostream stream(diagnostics);
-  SourceMgrDiagnosticHandler handler(sources, &context, stream);
+  SourceMgrDiagnosticHandler handler(sources, &context.get(), stream);
   auto fail = [&] { return makeError("{0}", StringRef(diagnostics).rtrim()); };
 
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module =
+      parseSourceFile<ModuleOp>(sources, &context.get());
   if (!module)
     return fail();
   if (llvm::Error error =

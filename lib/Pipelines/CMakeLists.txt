@@ -22,6 +22,7 @@ add_tile_library(TileOPHPipelines MLIR SOURCES OPHPipelines.cpp LINK TileOPHToLo
 
 add_tile_library(TileRegistration MLIR
   SOURCES
+  ModelContext.cpp
   Registration.cpp
 
   LINK

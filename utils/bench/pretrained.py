@@ -6,9 +6,8 @@ import time
 from typing import Any
 from unittest import mock
 
-from harness import ROOT
-
 import tilestack
+from harness import ROOT
 
 
 def compile_and_report(model: Any, *examples: Any, **options: Any) -> tilestack.Program:
