@@ -55,7 +55,7 @@ class JaxTest(unittest.TestCase):
         self.assert_near(tilestack.compile(jnp.tanh, x, tiles=8)(x), jnp.tanh(x))
 
     def test_unsupported_op_is_named(self):
-        with self.assertRaisesRegex(tilestack.TilestackError, "sort"):
+        with self.assertRaisesRegex(tilestack.TilestackError, "unsupported op 'stablehlo.sort'"):
             tilestack.compile(jnp.sort, X)
 
 

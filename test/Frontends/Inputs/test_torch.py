@@ -30,6 +30,11 @@ class Sorter(nn.Module):
         return x.sort().values
 
 
+class Mixer(nn.Module):
+    def forward(self, named, pair, factor):
+        return named["z"] - named["a"] * pair[0] + pair[1] * factor
+
+
 class TorchTest(unittest.TestCase):
     def assert_near(self, actual, expected, tolerance=0.01):
         expected = expected.detach().float().numpy()
@@ -61,8 +66,18 @@ class TorchTest(unittest.TestCase):
         self.assertIsNotNone(program.compile_report["fp8_scales"][0])
         self.assert_near(program(x), model(torch.from_numpy(x)), 0.06)
 
+    def test_nested_arguments(self):
+        z, a, *pair = torch.randn(4, 8)
+        arguments = {"z": z, "a": a}, pair, 2.0
+        program = tilestack.compile(Mixer(), *arguments, tiles=2)
+        self.assert_near(program(*arguments), Mixer()(*arguments), 1e-5)
+
+    def test_function_is_refused(self):
+        with self.assertRaisesRegex(TypeError, "torch.nn.Module"):
+            tilestack.compile(torch.relu, torch.randn(8))
+
     def test_unsupported_op_is_named(self):
-        with self.assertRaisesRegex(tilestack.TilestackError, "sort"):
+        with self.assertRaisesRegex(tilestack.TilestackError, r"test_torch.py:\d+.*tm_tensor.sort"):
             tilestack.compile(Sorter(), torch.randn(8))
 
 

@@ -52,6 +52,8 @@ def _export(model: Model, examples: Sequence[Any], parameters: Sequence[int]) ->
         return _torch.export(model, examples)
     if not callable(model):
         raise TypeError(f"expected a torch.nn.Module, a JAX function or MLIR, not {type(model)}")
+    if torch and any(isinstance(leaf, torch.Tensor) for leaf in flatten(examples)):
+        raise TypeError("a function is compiled as JAX; put PyTorch code in a torch.nn.Module")
     from . import _jax
 
     return _jax.export(model, examples, parameters)

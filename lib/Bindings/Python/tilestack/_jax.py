@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._library import TilestackError
-from ._source import Source, name_arguments
+from ._source import Source, name_arguments, print_module
 
 try:
     import jax
@@ -43,7 +43,7 @@ def _lower(function: Callable[..., Any], examples: Sequence[Any], names: list[st
         except ir.MLIRError as error:
             raise TilestackError(f"JAX cannot lower the function to linalg: {error}") from None
         name_arguments(ir, ir.SymbolTable(module.operation)["main"], names)
-        return bytes(module.operation.get_asm(binary=True, enable_debug_info=True))
+        return print_module(module, "stablehlo")
 
 
 def export(

@@ -23,3 +23,17 @@ def name_arguments(ir: Any, function: Any, names: Sequence[str]) -> None:
         function.attributes["arg_attrs"] = ir.ArrayAttr.get(
             [ir.DictAttr.get({"mid.name": ir.StringAttr.get(name)}) for name in names]
         )
+
+
+def print_module(module: Any, own_dialect: str) -> bytes:
+    """Prints a frontend's module with its locations.
+
+    Ops that are left in the frontend's own dialect can be parsed, and so be reported, only in the
+    generic form. The custom form is otherwise better: it changes less between versions of MLIR.
+    """
+    text: bytes = module.operation.get_asm(binary=True, enable_debug_info=True)
+    if f" {own_dialect}.".encode() in text:
+        text = module.operation.get_asm(
+            binary=True, enable_debug_info=True, print_generic_op_form=True
+        )
+    return text

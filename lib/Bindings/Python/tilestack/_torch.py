@@ -1,13 +1,13 @@
 """Takes a torch.nn.Module to linalg, through torch.export and torch-mlir."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 
 from ._library import TilestackError
-from ._source import Source, name_arguments
+from ._source import Source, name_arguments, print_module
 
 try:
     from torch_mlir import fx, ir
@@ -49,15 +49,22 @@ class _ElideWeights(fx_importer.FxImporterHooks):
         ).result
 
 
-def _to_torch(example: Any) -> Any:
-    return example if isinstance(example, torch.Tensor) else torch.tensor(example)
+def _to_torch(tree: Any) -> Any:
+    """Makes tensors of the leaves, in the order in which a call will give them."""
+    if isinstance(tree, Mapping):
+        return {key: _to_torch(tree[key]) for key in sorted(tree)}
+    if isinstance(tree, tuple | list):
+        return tuple(map(_to_torch, tree))
+    if tree is None:
+        raise TypeError("torch-mlir takes no None; wrap the model in a module that supplies it")
+    return tree if isinstance(tree, torch.Tensor) else torch.tensor(tree)
 
 
 def _trace(model: torch.nn.Module, examples: Sequence[Any]) -> Any:
     """Exports the model for inference, and leaves it as it was."""
     modes = {module: module.training for module in model.modules()}
     try:
-        exported = torch.export.export(model.eval(), tuple(map(_to_torch, examples)), strict=False)
+        exported = torch.export.export(model.eval(), _to_torch(examples), strict=False)
     finally:
         for module, training in modes.items():
             module.training = training
@@ -78,5 +85,5 @@ def export(model: torch.nn.Module, examples: Sequence[Any]) -> Source:
     except TorchMlirCompilerError as error:
         raise TilestackError(str(error)) from None
     name_arguments(ir, ir.SymbolTable(module.operation)["main"], names)
-    text = module.operation.get_asm(binary=True, enable_debug_info=True)
+    text = print_module(module, "tm_tensor")
     return Source(text, type(model).__name__, constants=hooks.weights)
