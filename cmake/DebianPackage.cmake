@@ -9,7 +9,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # The plugin's host, and what find_package(Tilestack) needs for C++.
 set(tile_suggested
   capnproto clang-22 libboost-graph-dev libcapnp-dev libeigen3-dev libisal-dev
