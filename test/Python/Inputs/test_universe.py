@@ -1,6 +1,5 @@
 """tilestack.universe."""
 
-import os
 import signal
 import subprocess
 import threading
@@ -17,7 +16,8 @@ BARE = {"track": False, "observers": False, "cut_step": 0, "checkpoint_every": 0
 def interrupt_once(path):
     while not path.exists():
         time.sleep(0.01)
-    os.kill(os.getpid(), signal.SIGINT)
+    # Any thread may get a Ctrl-C, and this one is the hard case.
+    signal.raise_signal(signal.SIGINT)
 
 
 class UniverseTest(unittest.TestCase):

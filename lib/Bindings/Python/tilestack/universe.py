@@ -2,7 +2,7 @@
 
 import json
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -152,9 +152,13 @@ def _execute(
     # Python takes Ctrl-C only in its main thread, and never while that is in C.
     with ThreadPoolExecutor(1) as pool:
         try:
-            result = json.loads(pool.submit(call_for_text, api.tileUniverseRun, request).result())
+            running = pool.submit(call_for_text, api.tileUniverseRun, request)
+            # A signal that lands on another thread would not end a wait without a timeout.
+            while wait([running], timeout=0.1).not_done:
+                pass
         finally:
             api.tileStopRequest(request.stop)
+    result = json.loads(running.result())
     return Universe(result["directory"] if out is None else out)
 
 
