@@ -1,6 +1,7 @@
 add_tile_library(TileScheduler
   SOURCES
   Channels.cpp
+  Coalescing.cpp
   Dispatcher.cpp
   Hazards.cpp
   Jobs.cpp

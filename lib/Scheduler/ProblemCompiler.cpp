@@ -2,17 +2,42 @@
 
 #include "tile/Scheduler/ProblemCompiler.h"
 
-#include "Window.h"
+#include "Coalescing.h"
+#include "Jobs.h"
+#include "Search.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Target/ExchangeJson.h"
 
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Parallel.h"
 
 using namespace tile;
 using namespace tile::scheduler;
 
 constexpr int kReportVersion = 1;
+
+/// Returns the bytes that each tile's row may take from `address`, up to the
+/// first element that the tile uses or that is not executable.
+static std::vector<uint32_t> getRoomForRows(const ExchangePhase &phase,
+                                            uint32_t address) {
+  std::vector<ElementMask> blocked(kNumTiles, 1U << kNumExecutableElements);
+  for (const Transfer &transfer : phase.transfers) {
+    blocked[transfer.source] |=
+        getElements(transfer.address, transfer.words, phase.iterations);
+    for (const Destination &each : transfer.destinations)
+      blocked[each.tile] |= getElements(each.address, transfer.words);
+  }
+  std::vector<uint32_t> room;
+  int first = getElement(address);
+  uint32_t begin = address + kFetchAheadBytes;
+  for (ElementMask elements : blocked) {
+    uint32_t end =
+        getElementBegin(first + llvm::countr_zero(elements >> first));
+    room.push_back(std::max(begin, end) - begin);
+  }
+  return room;
+}
 
 /// No element from which a row is fetched may be sent from or stored to.
 static llvm::Error checkRoomForRows(const ExchangePhase &phase,
@@ -25,8 +50,7 @@ static llvm::Error checkRoomForRows(const ExchangePhase &phase,
     if (uint64_t(address) + bytes + kFetchAheadBytes > kInterleavedBegin)
       return makeError(
           "the {0}-byte row of tile {1} at {2:x} runs past the end "
-          "of executable memory at {3:x}; lower --row-address or "
-          "set --max-row-bytes",
+          "of executable memory at {3:x}; lower --row-address",
           bytes, tile, address, kInterleavedBegin);
     fetched[tile] = getElements(address, (bytes + kFetchAheadBytes) / 4);
   }
@@ -42,7 +66,7 @@ static llvm::Error checkRoomForRows(const ExchangePhase &phase,
     if (clash)
       return makeError("transfer {0}: on tile {1} it uses an SRAM element that "
                        "holds the {2}-byte row at {3:x}; choose another "
-                       "--row-address or set --max-row-bytes",
+                       "--row-address",
                        index, *clash, rowBytes[*clash], address);
   }
   return llvm::Error::success();
@@ -69,6 +93,57 @@ static llvm::json::Value describe(const ExchangePhase &phase,
       {"base_writes", schedule.baseWrites.size()}};
 }
 
+namespace {
+
+struct CompiledPhase {
+  PhaseRows rows;
+  llvm::json::Value report = nullptr;
+};
+
+} // namespace
+
+static llvm::Expected<CompiledPhase>
+compilePhase(const ExchangePhase &listed,
+             const ProblemCompilerOptions &options) {
+  if (llvm::Error error = checkSchedulable(listed))
+    return error;
+  std::vector<uint32_t> room = getRoomForRows(listed, options.rowAddress);
+
+  // Messages and the report speak of the transfers as they were listed.
+  CompiledPhase best;
+  std::optional<int64_t> bestCost;
+  auto attempt = [&](const ExchangePhase &phase) -> llvm::Error {
+    llvm::Expected<ScheduledPhase> result =
+        search(phase, options.scheduler, room);
+    if (!result)
+      return result.takeError();
+    if (llvm::Error error = checkRoomForRows(listed, result->report.rowBytes,
+                                             options.rowAddress))
+      return error;
+    if (bestCost && *bestCost <= getCost(result->report))
+      return llvm::Error::success();
+    bestCost = getCost(result->report);
+    // The scheduler has built these rows before.
+    best.rows =
+        llvm::cantFail(assembleRows(getTimedRows(result->schedule, phase),
+                                    options.rowAddress, phase.iterations));
+    best.report = describe(listed, *result);
+    return llvm::Error::success();
+  };
+
+  std::optional<ExchangePhase> coalesced = coalesce(listed);
+  std::string failure =
+      llvm::toString(attempt(coalesced ? *coalesced : listed));
+  // Coalescing can lose: a multicast waits for all its receivers at once, and a
+  // longer loopback may need a relay.
+  if (coalesced &&
+      (!bestCost || *bestCost > getLowerBound(listed).cycles + kLatency))
+    llvm::consumeError(attempt(listed));
+  if (!bestCost)
+    return makeError("{0}", failure);
+  return best;
+}
+
 llvm::Error tile::compileProblem(StringRef problemPath, StringRef rowsPath,
                                  const ProblemCompilerOptions &options) {
   uint32_t address = options.rowAddress;
@@ -80,22 +155,23 @@ llvm::Error tile::compileProblem(StringRef problemPath, StringRef rowsPath,
   llvm::Expected<ExchangeProblem> problem = readProblem(problemPath);
   if (!problem)
     return problem.takeError();
-  auto scheduled = schedulePhases(problem->phases, options.scheduler);
-  if (!scheduled)
-    return addContext(scheduled.takeError(), problemPath);
+
+  ArrayRef<ExchangePhase> phases = problem->phases;
+  std::vector<CompiledPhase> compiled(phases.size());
+  std::vector<std::string> failures(phases.size());
+  llvm::parallelFor(0, phases.size(), [&](size_t index) {
+    failures[index] = llvm::toString(
+        compilePhase(phases[index], options).moveInto(compiled[index]));
+  });
 
   std::vector<PhaseRows> rows;
   llvm::json::Array reports;
-  for (auto [index, phase, result] :
-       llvm::enumerate(problem->phases, *scheduled)) {
-    if (llvm::Error error =
-            checkRoomForRows(phase, result.report.rowBytes, address))
-      return addContext(std::move(error),
-                        problemPath + ": " + describePhase(phase, index));
-    // The scheduler has built these rows before.
-    rows.push_back(llvm::cantFail(assembleRows(
-        getTimedRows(result.schedule, phase), address, phase.iterations)));
-    reports.push_back(describe(phase, result));
+  for (auto [index, result] : llvm::enumerate(compiled)) {
+    if (!failures[index].empty())
+      return makeError("{0}: {1}: {2}", problemPath,
+                       describePhase(phases[index], index), failures[index]);
+    rows.push_back(std::move(result.rows));
+    reports.push_back(std::move(result.report));
   }
 
   llvm::json::Value report = llvm::json::Object{{"version", kReportVersion},

@@ -5,6 +5,7 @@
 #include "Dispatcher.h"
 #include "Events.h"
 #include "Matching.h"
+#include "Search.h"
 #include "tile/Support/Error.h"
 
 #include "llvm/Support/Parallel.h"
@@ -49,7 +50,7 @@ PhaseReport tile::getReport(const Schedule &schedule,
   return report;
 }
 
-static llvm::Error checkSchedulable(const ExchangePhase &phase) {
+llvm::Error scheduler::checkSchedulable(const ExchangePhase &phase) {
   if (llvm::Error error = verify(phase))
     return error;
   for (auto [index, transfer] : llvm::enumerate(phase.transfers))
@@ -107,9 +108,10 @@ struct Workload {
 /// Tries strategies, the likeliest first, until one comes close to the bound.
 class Search {
 public:
-  Search(const ExchangePhase &phase, const SchedulerOptions &options)
+  Search(const ExchangePhase &phase, const SchedulerOptions &options,
+         ArrayRef<uint32_t> room)
       : phase(phase), maxRowBytes(options.maxRowBytes.value_or(UINT32_MAX)),
-        bound(getLowerBound(phase)) {}
+        room(room), bound(getLowerBound(phase)) {}
 
   llvm::Expected<ScheduledPhase> run();
 
@@ -121,6 +123,8 @@ private:
   void attempt(const Workload &workload,
                function_ref<bool(int32_t, Timeline &)> placeJobs);
   void consider(Schedule schedule, PhaseReport report);
+  /// The most bytes by which a row exceeds its room.
+  int64_t getOverflow(const PhaseReport &report) const;
 
   /// The horizon that is `fraction` above what is possible.
   int64_t getCeiling(double fraction) const {
@@ -132,21 +136,35 @@ private:
 
   const ExchangePhase &phase;
   uint32_t maxRowBytes;
+  ArrayRef<uint32_t> room;
   LowerBound bound;
   std::optional<ScheduledPhase> best;
   /// Of the attempts whose rows were too large, the one that came closest.
   std::optional<PhaseReport> closest;
+  /// Likewise, of those that kept to the budget but not to the room.
+  std::optional<ScheduledPhase> cramped;
 };
 
 } // namespace
 
+int64_t scheduler::getCost(const PhaseReport &report) {
+  return report.horizon + report.maxRowBytes / kRowBytesPerCycle;
+}
+
+int64_t Search::getOverflow(const PhaseReport &report) const {
+  int64_t overflow = 0;
+  for (auto [available, bytes] : llvm::zip_first(room, report.rowBytes))
+    overflow = std::max(overflow, int64_t(bytes) - available);
+  return overflow;
+}
+
 void Search::consider(Schedule schedule, PhaseReport report) {
-  auto getCost = [](const PhaseReport &each) {
-    return each.horizon + each.maxRowBytes / kRowBytesPerCycle;
-  };
   if (report.maxRowBytes > maxRowBytes) {
     if (!closest || report.maxRowBytes < closest->maxRowBytes)
       closest = std::move(report);
+  } else if (int64_t overflow = getOverflow(report); overflow > 0) {
+    if (!cramped || overflow < getOverflow(cramped->report))
+      cramped = {std::move(schedule), std::move(report)};
   } else if (!best || getCost(report) < getCost(best->report)) {
     best = {std::move(schedule), std::move(report)};
   }
@@ -200,7 +218,7 @@ void Search::tryOrders(const Workload &workload) {
     if (!isWithin(0.03))
       attempt(workload, kGreedy);
   }
-  if (!best && closest)
+  if (!best && (closest || cramped))
     for (const Policy &policy : {kRotationByAddress, kStrict, kStrictByAddress})
       attempt(workload, policy);
 }
@@ -235,6 +253,8 @@ llvm::Expected<ScheduledPhase> Search::run() {
       (!best || getMostWordsReceived(phase) + kLatency < best->report.horizon))
     tryOrders(Workload(phase, {.pair = false}));
 
+  if (!best)
+    best = std::move(cramped);
   if (best) {
     best->report.lowerBound = bound;
     return std::move(*best);
@@ -258,11 +278,17 @@ llvm::Expected<ScheduledPhase> Search::run() {
 }
 
 llvm::Expected<ScheduledPhase>
+scheduler::search(const ExchangePhase &phase, const SchedulerOptions &options,
+                  ArrayRef<uint32_t> room) {
+  return Search(phase, options, room).run();
+}
+
+llvm::Expected<ScheduledPhase>
 tile::schedulePhase(const ExchangePhase &phase,
                     const SchedulerOptions &options) {
   if (llvm::Error error = checkSchedulable(phase))
     return error;
-  return Search(phase, options).run();
+  return search(phase, options);
 }
 
 llvm::Expected<std::vector<ScheduledPhase>>
