@@ -1,7 +1,8 @@
 //===- Support.h - Errors, strings and tensors of the C API -------*- C -*-===//
 //
 // A function that can fail returns a TileError, or NULL on success. It sets its
-// outputs only on success. Pointers must not be NULL unless a comment allows it.
+// outputs only on success. Pointers must not be NULL unless a comment allows
+// it.
 //
 //===----------------------------------------------------------------------===//
 

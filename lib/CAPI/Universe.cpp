@@ -52,13 +52,14 @@ TileError *tileUniverseVerify(const char *directory) {
   if (verdict->failures.empty())
     return nullptr;
   return wrapError(makeError("{0} fails these checks:\n{1:$[\n]}", directory,
-                        llvm::iterator_range(verdict->failures)));
+                             llvm::iterator_range(verdict->failures)));
 }
 
 TileError *tileUniverseReplay(const char *directory, int64_t begin, int64_t end,
                               const char *out) {
-  return wrapError(universe::replay(
-      directory, llvm::formatv("{0}:{1}", begin, end).str(), out, llvm::errs()));
+  return wrapError(universe::replay(directory,
+                                    llvm::formatv("{0}:{1}", begin, end).str(),
+                                    out, llvm::errs()));
 }
 
 TileError *tileUniverseView(const char *directory, const char *page) {

@@ -28,8 +28,9 @@ static llvm::Error fill(DenseResourceElementsAttr attribute,
   return llvm::Error::success();
 }
 
-llvm::Error tile::fillElidedConstants(ModuleOp module,
-                                      const llvm::StringMap<HostTensor> &values) {
+llvm::Error
+tile::fillElidedConstants(ModuleOp module,
+                          const llvm::StringMap<HostTensor> &values) {
   SmallVector<DenseResourceElementsAttr> resources;
   module.walk([&](Operation *op) {
     op->getAttrDictionary().walk([&](DenseResourceElementsAttr attribute) {
