@@ -31,9 +31,11 @@ static Peak findPeak(const TileNeeds &needs, size_t numSteps) {
   }
   Peak peak;
   int64_t live = 0;
-  for (auto [step, bytes] : llvm::enumerate(change))
-    if ((live += bytes) > peak.bytes)
+  for (auto [step, bytes] : llvm::enumerate(change)) {
+    live += bytes;
+    if (live > peak.bytes)
       peak = {int(step), live};
+  }
   return peak;
 }
 
@@ -67,6 +69,7 @@ static std::optional<int> packTiles(const Program &program,
                                     MutableArrayRef<TileNeeds> needs,
                                     uint32_t supportEnd) {
   std::vector<float> importance;
+  importance.reserve(program.steps.size());
   for (const Program::Step &step : program.steps)
     importance.push_back(step.executions);
   std::atomic<int> firstFailure = program.numTiles;

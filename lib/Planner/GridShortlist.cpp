@@ -345,6 +345,7 @@ std::vector<Candidate> planner::getProductCandidates(
   shorten(pairs, 20, 12, budget);
 
   std::vector<Candidate> candidates;
+  candidates.reserve(pairs.size());
   for (const Ranked &entry : pairs)
     candidates.push_back(makeCandidate(product, entry.grid, budget, router));
   return candidates;

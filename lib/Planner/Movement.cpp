@@ -7,6 +7,8 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <cmath>
+
 using namespace tile;
 using namespace tile::planner;
 
@@ -66,7 +68,7 @@ Cost Movement::estimate() const {
   int64_t samples = std::min(kSamples, getNumTargets());
   for (int64_t sample = 0; sample < samples; ++sample) {
     // Steps of the golden ratio do not fall in with any period of the grid.
-    Piece piece = targets[int64_t(getNumTargets() * 0.618034 * sample + 0.5) %
+    Piece piece = targets[std::lround(getNumTargets() * 0.618034 * sample) %
                           getNumTargets()];
     int64_t size = piece.size();
     piece.end = piece.begin + std::min(size, kSampleElements);

@@ -33,7 +33,7 @@ llvm::Error ProfileRequest::verify() const {
                      output);
   if (limit < 0)
     return makeError("a profile's limit must not be negative");
-  return llvm::Error::success();
+  return checkOutputPaths(output, baseline);
 }
 
 static llvm::Error writeSamples(const ProfileRequest &request,

@@ -67,7 +67,7 @@ public:
 private:
   static constexpr int kLevelTiles = 64;
   std::array<uint16_t, kNumTiles> physical{};
-  std::array<std::array<int8_t, kLevelTiles>, kLevelTiles> withinLevel{};
+  std::array<std::array<int16_t, kLevelTiles>, kLevelTiles> withinLevel{};
 };
 
 extern const RouteTable kRoutes;

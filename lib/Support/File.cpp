@@ -27,11 +27,11 @@ llvm::Error tile::writeFile(StringRef path,
 /// One name for each file, whether or not it exists yet.
 static llvm::Expected<std::string> resolve(llvm::StringRef path) {
   namespace fs = llvm::sys::fs;
-  llvm::SmallString<128> real, absolute(path);
+  llvm::SmallString<128> real;
   if (fs::real_path(path, real)) {
-    fs::make_absolute(absolute);
+    llvm::StringRef parent = llvm::sys::path::parent_path(path);
     if (std::error_code code =
-            fs::real_path(llvm::sys::path::parent_path(absolute), real))
+            fs::real_path(parent.empty() ? "." : parent, real))
       return llvm::createFileError(path, code);
     llvm::sys::path::append(real, llvm::sys::path::filename(path));
   }

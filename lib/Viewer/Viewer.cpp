@@ -120,6 +120,9 @@ llvm::Error universe::view(StringRef directory, StringRef output,
                            int64_t detail) {
   if (detail < 1 || detail > kMostDetail)
     return makeError("the detail must be from 1 to {0} percent", kMostDetail);
+  // No file of a run has this ending, so the page can replace none of them.
+  if (!output.ends_with_insensitive(".html") && output != "-")
+    return makeError("{0}: a page's name must end in .html", output);
   llvm::Expected<RunDirectory> run = RunDirectory::open(directory);
   if (!run)
     return run.takeError();
