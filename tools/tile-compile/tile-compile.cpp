@@ -3,6 +3,7 @@
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Package/RunningRows.h"
 #include "tile/Pipelines/Compiler.h"
+#include "tile/Pipelines/ModelContext.h"
 #include "tile/Pipelines/Registration.h"
 #include "tile/Scheduler/ProblemCompiler.h"
 #include "tile/Support/CommandLine.h"
@@ -19,7 +20,6 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Parallel.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/ThreadPool.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -251,16 +251,8 @@ static LogicalResult compileModel() {
   if (!buffer)
     return report(llvm::createFileError(inputPath, buffer.getError()));
 
-  DialectRegistry registry;
-  registerUpstreamDialects(registry);
-  registerDialects(registry);
-  llvm::DefaultThreadPool pool(llvm::parallel::strategy);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  if (pool.getMaxConcurrency() > 1)
-    context.setThreadPool(pool);
-  // The importer lists the ops that it does not know, with their locations.
-  context.allowUnregisteredDialects();
-  context.printOpOnDiagnostic(false);
+  ModelContext modelContext;
+MLIRContext &context = modelContext.get();
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(*buffer), llvm::SMLoc());
   SourceMgrDiagnosticHandler diagnostics(*sources, &context);
