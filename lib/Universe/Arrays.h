@@ -11,7 +11,7 @@ namespace tile::universe {
 /// `fill(row, first, values)` gives the part of a row from element `first` on.
 template <typename T, typename Fill>
 void addRows(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
-             int64_t rowLength, Fill fill) {
+             int64_t rowLength, const Fill &fill) {
   arrays.add(name, {NpyType::of<T>(), SmallVector<int64_t, 4>(shape)},
              [=](int64_t first, MutableArrayRef<char> bytes) {
                MutableArrayRef<T> rest(reinterpret_cast<T *>(bytes.data()),
@@ -28,7 +28,7 @@ void addRows(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
 /// Adds an array whose last axis has three elements: `get(i)` gives triple `i`.
 template <typename T, typename Get>
 void addTriples(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
-                Get get) {
+                const Get &get) {
   addRows<T>(arrays, name, shape, 3,
              [=](int64_t row, int64_t first, MutableArrayRef<T> values) {
                std::array<T, 3> triple = get(row);
@@ -39,11 +39,12 @@ void addTriples(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
 
 /// Adds a vector whose element `i` is `get(i)`.
 template <typename T, typename Get>
-void addColumn(NpzWriter &arrays, StringRef name, int64_t size, Get get) {
+void addColumn(NpzWriter &arrays, StringRef name, int64_t size,
+               const Get &get) {
   addRows<T>(arrays, name, {size}, size,
              [=](int64_t, int64_t first, MutableArrayRef<T> values) {
                for (T &value : values)
-                 value = static_cast<T>(get(first++));
+                 value = static_cast<T>(+get(first++));
              });
 }
 

@@ -104,9 +104,11 @@ Budget Budget::forRun(const RunPlan &plan, const CompiledLaw &law,
                  (config.twists ? 2 * sizes.seams : 0);
   if (config.seriesEvery > 0) {
     double bytes = Series::getSnapshotBytes(config);
-    double block = bytes * (std::min(every, sweeps) / config.seriesEvery + 1);
+    int64_t perBlock = std::min(every, sweeps) / config.seriesEvery + 1;
+    int64_t snapshots = sweeps / config.seriesEvery;
+    double block = bytes * perBlock;
     budget.memory += 2 * std::min<double>(block, Series::kBlockBytes + bytes);
-    budget.disk += 0.3 * bytes * (sweeps / config.seriesEvery);
+    budget.disk += 0.3 * bytes * snapshots;
   }
   return budget;
 }

@@ -131,6 +131,7 @@ void Contents::addCheckpoint(int64_t sweep) {
 
 std::vector<std::string> Contents::getFiles() const {
   std::vector<std::string> files;
+  files.reserve(cuts.size() + series.size());
   for (size_t i = 0; i < cuts.size(); ++i)
     files.push_back(getCutFile(i));
   for (size_t i = 0; i < series.size(); ++i)

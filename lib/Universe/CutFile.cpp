@@ -132,6 +132,7 @@ void CutFile::addCharges(ArrayRef<int8_t> onFace) {
   for (const Tier &tier : getTiers()) {
     std::vector<int32_t> faces = findFaces<int8_t>(tier, onFace, 0);
     std::vector<int8_t> charges;
+    charges.reserve(faces.size());
     for (int32_t face : faces)
       charges.push_back(onFace[face - first]);
     addTier(tier, std::move(faces), std::move(charges));

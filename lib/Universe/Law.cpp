@@ -15,7 +15,7 @@
 
 using namespace mlir;
 using namespace tile::universe;
-using tile::makeError;
+
 using tile::oph::FieldOp;
 
 // The shipped laws have about 10 KB and 12 fields, and nest 2 deep.
@@ -41,12 +41,14 @@ llvm::Error LawModule::getError() const {
 /// MLIR's parser recurses at each bracket.
 static bool nestsTooDeeply(StringRef text) {
   int nesting = 0;
-  for (StringRef line : llvm::split(text, '\n'))
-    for (char c : line.split("//").first)
-      if ((nesting = std::max(0, nesting + StringRef("([{<").contains(c) -
-                                     StringRef(")]}>").contains(c))) >
-          maxNesting)
+  for (StringRef line : llvm::split(text, '\n')) {
+    for (char c : line.split("//").first) {
+      nesting += StringRef("([{<").contains(c) - StringRef(")]}>").contains(c);
+      nesting = std::max(nesting, 0);
+      if (nesting > maxNesting)
         return true;
+    }
+  }
   return false;
 }
 

@@ -84,7 +84,7 @@ void Observers::absorb(const Chunk &chunk, ArrayRef<TapeRow> rows) {
     int32_t seam = chunk.getSeam(row.position);
     int64_t glueSeam = seam - geometry.sizes.internalSeams;
     SeamSites sites = geometry.getSites(seam);
-    for (int8_t end = 0; end < (glueSeam < 0 ? 1 : 2); ++end) {
+    for (int end = 0; end < (glueSeam < 0 ? 1 : 2); ++end) {
       int32_t carrier = (end ? sites.b : sites.a) / kPortsPerCarrier;
       auto found = llvm::find(carriers, carrier);
       if (found == carriers.end())
@@ -96,7 +96,7 @@ void Observers::absorb(const Chunk &chunk, ArrayRef<TapeRow> rows) {
       tape.push_back({static_cast<int32_t>(chunk.sweep),
                       static_cast<int32_t>(chunk.start + row.position), seam,
                       row.depth, static_cast<int8_t>(found - carriers.begin()),
-                      static_cast<int8_t>(slot), end,
+                      static_cast<int8_t>(slot), static_cast<int8_t>(end),
                       static_cast<int8_t>(chunk.getCoin(row.position)),
                       static_cast<int8_t>(row.current),
                       static_cast<int8_t>(row.twist)});
@@ -138,8 +138,8 @@ constexpr std::pair<llvm::StringLiteral, int8_t TapeEntry::*> narrowColumns[] =
 
 /// Adds a column of the tape that `entries` points at.
 template <typename T, typename Pointer, typename Member>
-static void addTapeColumn(NpzWriter &arrays, StringRef name, Pointer entries,
-                          Member member) {
+static void addTapeColumn(NpzWriter &arrays, StringRef name,
+                          const Pointer &entries, Member member) {
   addColumn<T>(arrays, name, entries->size(),
                [=](int64_t i) { return (*entries)[i].*member; });
 }

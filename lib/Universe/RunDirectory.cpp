@@ -164,7 +164,7 @@ llvm::Expected<std::string> RunDirectory::readDigest(StringRef name) const {
   llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(*path);
   if (!file)
     return addContext(file.takeError(), *path);
-  llvm::scope_exit close([&] { fs::closeFile(*file); });
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
   Hasher hasher;
   std::array<char, 1 << 16> buffer;
   while (true) {

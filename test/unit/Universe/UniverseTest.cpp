@@ -74,7 +74,7 @@ TEST(Universe, StopsAndResumesAsALibrary) {
   llvm::SmallString<64> path;
   ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("tile-universe", path));
   llvm::scope_exit clean(
-      [&] { (void)llvm::sys::fs::remove_directories(path); });
+      [&] { EXPECT_FALSE(llvm::sys::fs::remove_directories(path)); });
   std::atomic<bool> stop = true;
   RunRequest request{llvm::json::Object{{"level", 0}, {"sweeps", 6}},
                      path.str().str()};
