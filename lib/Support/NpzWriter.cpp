@@ -20,6 +20,12 @@ using namespace tile;
 constexpr int64_t pieceBytes = 256 << 10;
 constexpr int64_t piecesPerBatch = 8;
 
+/// ISA-L 2.30's main loop, when it starts without history, hashes the stream's
+/// address in place of the third byte, so its output varies from run to run.
+/// This many bytes, flushed first, give it a history without entering that
+/// loop.
+constexpr size_t leadingBytes = 16;
+
 namespace {
 
 /// Deflate blocks that depend on no earlier ones, so that pieces made on
@@ -37,18 +43,24 @@ static Piece deflatePiece(MutableArrayRef<char> plain, bool isLast) {
   thread_local std::vector<uint8_t> output(2 * pieceBytes);
   thread_local auto stream = std::make_unique<isal_zstream>();
   auto *input = reinterpret_cast<uint8_t *>(plain.data());
-  isal_deflate_stateless_init(stream.get());
+  isal_deflate_init(stream.get());
   stream->level = 2;
   stream->level_buf = scratch.data();
   stream->level_buf_size = scratch.size();
   stream->next_in = input;
-  stream->avail_in = plain.size();
   stream->next_out = output.data();
   stream->avail_out = output.size();
-  stream->end_of_stream = isLast;
-  stream->flush = isLast ? NO_FLUSH : FULL_FLUSH;
-  [[maybe_unused]] int status = isal_deflate_stateless(stream.get());
-  assert(status == COMP_OK && "the output has room for stored blocks");
+  auto deflateNext = [&](size_t bytes, int flush) {
+    stream->avail_in = bytes;
+    stream->flush = flush;
+    stream->end_of_stream = flush == NO_FLUSH;
+    [[maybe_unused]] int status = isal_deflate(stream.get());
+    assert(status == COMP_OK && stream->avail_in == 0 &&
+           stream->avail_out > 0 && "the output has room for stored blocks");
+  };
+  size_t leading = std::min(leadingBytes, plain.size());
+  deflateNext(leading, SYNC_FLUSH);
+  deflateNext(plain.size() - leading, isLast ? NO_FLUSH : FULL_FLUSH);
   return {{output.data(), stream->next_out},
           crc32_gzip_refl(0, input, plain.size()),
           plain.size()};
