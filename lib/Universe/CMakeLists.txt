@@ -23,6 +23,7 @@ add_tile_library(TileUniverse MLIR
   Description.cpp
   Engine.cpp
   Geometry.cpp
+  Integrity.cpp
   Json.cpp
   Law.cpp
   Observers.cpp

@@ -10,6 +10,7 @@
 #include "tile/Support/Error.h"
 
 #include "mlir/Parser/Parser.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -21,7 +22,8 @@ using tile::oph::FieldOp;
 // The shipped laws have about 10 KB and 12 fields, and nest 2 deep.
 constexpr size_t maxLawBytes = 256 << 10;
 constexpr size_t maxFields = 64;
-constexpr int maxNesting = 32;
+constexpr size_t maxNesting = 32;
+constexpr size_t maxAliases = 64;
 
 LawModule::LawModule(StringRef name, StringRef text) {
   DialectRegistry registry;
@@ -38,18 +40,57 @@ llvm::Error LawModule::getError() const {
   return makeError("the law cannot run:\n{0}", StringRef(messages).rtrim());
 }
 
-/// MLIR's parser recurses at each bracket.
-static bool nestsTooDeeply(StringRef text) {
-  int nesting = 0;
-  for (StringRef line : llvm::split(text, '\n')) {
-    for (char c : line.split("//").first) {
-      nesting += StringRef("([{<").contains(c) - StringRef(")]}>").contains(c);
-      nesting = std::max(nesting, 0);
-      if (nesting > maxNesting)
-        return true;
-    }
+/// Removes and returns a comment, a string, an arrow, a word or one character.
+static StringRef takeToken(StringRef &text) {
+  auto isInWord = [](char c) {
+    return llvm::isAlnum(c) || StringRef("_$.").contains(c);
+  };
+  size_t size = 1;
+  if (text.starts_with("//")) {
+    size = text.find_first_of("\r\n");
+  } else if (text.starts_with("->")) {
+    size = 2;
+  } else if (text.front() == '"') {
+    while (size < text.size() && text[size] != '"')
+      size += text[size] == '\\' ? 2 : 1;
+    ++size;
+  } else if (isInWord(text.front()) ||
+             StringRef("%@#!").contains(text.front())) {
+    size = text.find_if_not(isInWord, 1);
   }
-  return false;
+  StringRef token = text.take_front(size);
+  text = text.drop_front(token.size());
+  return token;
+}
+
+/// MLIR recurses at each bracket, through each alias, and at each operator of
+/// an affine expression. This bounds all three before it sees the text.
+static llvm::Error checkLimits(StringRef name, StringRef text) {
+  constexpr StringLiteral openers = "([{<", closers = ")]}>";
+  bool isTooLong = text.size() > maxLawBytes, followsAlias = false;
+  std::string awaited;
+  size_t aliases = 0;
+  while (!isTooLong && !text.empty() && awaited.size() <= maxNesting) {
+    StringRef token = takeToken(text);
+    if (token.starts_with("//") || llvm::isSpace(token.front()))
+      continue;
+    if (token == "affine_map" || token == "affine_set")
+      return tile::makeError("{0}: a law cannot hold an {1}", name, token);
+    if (openers.contains(token.front()))
+      awaited.push_back(closers[openers.find(token.front())]);
+    else if (awaited.ends_with(token.front()))
+      awaited.pop_back();
+    if (!awaited.empty())
+      continue;
+    if (token == "=" && std::exchange(followsAlias, false))
+      ++aliases;
+    followsAlias |= token.starts_with("#") || token.starts_with("!");
+  }
+  if (isTooLong || awaited.size() > maxNesting || aliases > maxAliases)
+    return tile::makeError(
+        "{0}: a law may have {1} bytes and nest {2} deep, with {3} aliases",
+        name, maxLawBytes, maxNesting, maxAliases);
+  return llvm::Error::success();
 }
 
 /// Names become members of archives.
@@ -128,10 +169,37 @@ static LogicalResult verifyEvents(ModuleOp law, bool twists) {
   return success();
 }
 
+/// `verify` and `replay` record sweeps that the run did not, so nothing but the
+/// records may depend on that.
+static LogicalResult verifyRecording(Operation *recording) {
+  llvm::SetVector<Operation *> reached;
+  reached.insert(recording);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Operation *op = reached[i];
+    auto emit = dyn_cast<tile::oph::EmitOp>(op);
+    if (op->getNumResults() == 0 &&
+        (!emit || emit.getName() != RecordRow::kName))
+      return op->emitOpError("depends on oph.recording, which only the event "
+                             "\"record\" may");
+    for (Operation *user : op->getUsers())
+      reached.insert(user);
+  }
+  return success();
+}
+
 static LogicalResult verifyOtherOps(ModuleOp law) {
   WalkResult result = law.walk([](Operation *op) -> WalkResult {
     if (isa<tile::oph::JournalOp>(op))
       return op->emitOpError("is the compiler's to make; use oph.depth");
+    if (isa<tile::oph::RecordingOp>(op))
+      return verifyRecording(op);
+    auto field = op->getAttrOfType<FlatSymbolRefAttr>("field");
+    bool isRead = isa<tile::oph::ReadOp>(op);
+    if (field && (isRead ? field.getValue() == kCurrentEventsField ||
+                               field.getValue() == kDescentEventsField
+                         : field.getValue() == kWatchedField))
+      return op->emitOpError(isRead ? "cannot read " : "cannot change ")
+             << field << ", which the run sets and checkpoints do not hold";
     auto tally = dyn_cast<tile::oph::TallyOp>(op);
     if (tally && llvm::is_contained(kRunColumns, tally.getName()))
       return op->emitOpError("names a column that the run fills itself");
@@ -151,9 +219,8 @@ StringRef Law::getShippedText(bool twists) {
 }
 
 llvm::Expected<Law> Law::parse(StringRef name, StringRef text, bool twists) {
-  if (text.size() > maxLawBytes || nestsTooDeeply(text))
-    return makeError("{0}: a law may have {1} bytes and nest {2} deep", name,
-                     maxLawBytes, maxNesting);
+  if (llvm::Error error = checkLimits(name, text))
+    return error;
   Law law;
   law.name = name;
   text.consume_front("\xEF\xBB\xBF");

@@ -1,6 +1,7 @@
 //===- Replay.cpp - Makes the records of any sweeps again -----------------===//
 
 #include "Budget.h"
+#include "Integrity.h"
 #include "Record.h"
 #include "Simulation.h"
 #include "tile/Universe/Universe.h"
@@ -50,6 +51,8 @@ llvm::Error universe::replay(StringRef directory, StringRef text, StringRef out,
                      plan->getEndSweep());
   if (llvm::Error error = checkIsUnused(out))
     return error;
+  if (llvm::Error error = checkIsOutside(*run, out))
+    return error;
 
   const Config &config = plan->config;
   llvm::Expected<CompiledLaw> law =
@@ -68,6 +71,11 @@ llvm::Error universe::replay(StringRef directory, StringRef text, StringRef out,
   llvm::Expected<History> start = rewindTo(*run, *plan, range->begin, *engine);
   if (!start)
     return start.takeError();
+  if (llvm::Error error =
+          checkDigests(*run, Checkpoint{start->sweep}.getFiles()))
+    return error;
+  if (llvm::Error error = Observers(config, geometry).watch(*engine))
+    return error;
   auto writer = RunWriter::open(out, /*isNew=*/true);
   if (!writer)
     return writer.takeError();

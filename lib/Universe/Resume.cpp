@@ -2,10 +2,12 @@
 
 #include "Resume.h"
 
+#include "Integrity.h"
+
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Regex.h"
 
 using namespace tile;
 using namespace tile::universe;
@@ -61,6 +63,73 @@ locateCheckpoint(StringRef file) {
   return std::pair(path::parent_path(folder).str(), *checkpoint);
 }
 
+/// Refuses a new `--records` that names sweeps which are over and have no
+/// record. "all" means all that are still to run, if there are any.
+static llvm::Error checkRecordsAhead(const RunPlan &plan,
+                                     const RunDirectory &source,
+                                     int64_t nextSweep) {
+  const Config &config = plan.config;
+  if (config.records == "all" && nextSweep < plan.getEndSweep())
+    return llvm::Error::success();
+  for (SweepRange range : config.recordRanges)
+    for (int64_t sweep = range.begin; sweep < std::min(range.end, nextSweep);
+         ++sweep)
+      if (!source.contains(getRecordFile(sweep)))
+        return makeError("--records {0}: sweep {1} is over and has no record; "
+                         "`tile-universe replay` makes those of past sweeps",
+                         config.records, sweep);
+  return llvm::Error::success();
+}
+
+/// Adds to the plan the records that `run` holds from `nextSweep` on. A resume
+/// in place removes them, and so has to make them again.
+static llvm::Error keepRecords(RunPlan &plan, const RunDirectory &run,
+                               int64_t nextSweep) {
+  llvm::Expected<std::vector<std::string>> files = run.listFiles();
+  if (!files)
+    return files.takeError();
+  std::vector<SweepRange> missing;
+  for (StringRef file : *files) {
+    StringRef number = file.rsplit('_').second;
+    int64_t sweep = 0;
+    if (number.consumeInteger(10, sweep) || sweep < nextSweep ||
+        sweep >= plan.getEndSweep() || file != getRecordFile(sweep) ||
+        plan.config.isRecorded(sweep))
+      continue;
+    if (missing.empty() || missing.back().end != sweep)
+      missing.push_back({sweep, sweep});
+    ++missing.back().end;
+  }
+  if (missing.empty())
+    return llvm::Error::success();
+  SmallVector<std::string> parts;
+  for (SweepRange range : missing)
+    parts.push_back(llvm::formatv("{0}:{1}", range.begin, range.end));
+  if (!plan.config.recordRanges.empty())
+    parts.push_back(plan.config.records);
+  return plan.config
+      .resumeWith(llvm::json::Object{{"records", llvm::join(parts, ",")}})
+      .moveInto(plan.config);
+}
+
+/// Checks that the options which a resume may change can still take effect.
+static llvm::Error checkChanges(const RunPlan &plan, const RunDirectory &source,
+                                int64_t nextSweep, bool continues) {
+  llvm::Expected<RunPlan> stored = source.readPlan();
+  if (!stored)
+    return stored.takeError();
+  bool changesRecords = plan.config.records != stored->config.records;
+  if (changesRecords)
+    if (llvm::Error error = checkRecordsAhead(plan, source, nextSweep))
+      return error;
+  if (continues || (!changesRecords && plan.config.checkpointEvery ==
+                                           stored->config.checkpointEvery))
+    return llvm::Error::success();
+  return makeError("{0} is finished, so --records and --checkpoint-every "
+                   "change nothing without --sweeps",
+                   source.getPath());
+}
+
 static llvm::Expected<Start> findResumption(const RunRequest &request) {
   std::string root = request.resume;
   std::optional<Checkpoint> named;
@@ -78,6 +147,9 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
   if (isInPlace)
     if (llvm::Error error =
             RunWriter::open(root, /*isNew=*/false).moveInto(writer))
+      return error;
+  if (!isInPlace)
+    if (llvm::Error error = checkIsOutside(*source, request.out))
       return error;
 
   llvm::Expected<std::vector<Checkpoint>> all = Checkpoint::list(*source);
@@ -102,8 +174,9 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
     checkpoint = all->back();
   bool setsSweeps = request.options.get("sweeps") != nullptr;
   bool extends = setsSweeps || named || !hasPlan;
+  int64_t nextSweep = checkpoint ? checkpoint->sweep : 0;
   if (extends) {
-    plan->firstSweep = checkpoint ? checkpoint->sweep : 0;
+    plan->firstSweep = nextSweep;
     if (!setsSweeps)
       plan->config.sweeps = Config().sweeps;
   }
@@ -114,9 +187,16 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
     return makeError("{0} already holds {1} sweeps, and this would end at {2}; "
                      "give --out for a shorter copy",
                      root, all->back().sweep, plan->getEndSweep());
+  bool continues = extends || isUnfinished;
+  if (hasPlan)
+    if (llvm::Error error = checkChanges(*plan, *source, nextSweep, continues))
+      return error;
+  if (isInPlace)
+    if (llvm::Error error = keepRecords(*plan, *source, nextSweep))
+      return error;
   return Start{std::move(*plan),   isInPlace ? root : request.out,
                std::move(*source), checkpoint,
-               isInPlace,          extends || isUnfinished,
+               isInPlace,          continues,
                std::move(writer)};
 }
 
@@ -132,10 +212,18 @@ llvm::Expected<Start> Start::find(const RunRequest &request) {
 }
 
 llvm::Error Start::checkFiles(const Contents &contents) const {
-  for (const std::string &file : contents.getFiles())
+  if (!source)
+    return llvm::Error::success();
+  std::vector<std::string> files = contents.getFiles();
+  for (const std::string &file : files)
     if (llvm::Error error = source->resolve(file).takeError())
       return addContext(std::move(error), "the checkpoint lists a lost file");
-  return llvm::Error::success();
+  // The new manifest would vouch for whatever is taken over.
+  if (checkpoint)
+    llvm::append_range(files, checkpoint->getFiles());
+  if (source->contains(kRunFile))
+    files.push_back(kRunFile.str());
+  return checkDigests(*source, files);
 }
 
 /// Removes what a run wrote after the point that it now resumes from. Files of
@@ -147,8 +235,6 @@ static llvm::Error removeLaterFiles(ArrayRef<std::string> kept,
   if (!files)
     return files.takeError();
   llvm::StringSet<> isKept(llvm::from_range, kept);
-  llvm::Regex numbered("^(cuts/cut|series/block|records/sweep)_[0-9]+"
-                       "\\.(npz|rng\\.json)$");
   writer.remove(kManifestFile);
   writer.remove(kRunFile);
   // No complete checkpoint may ever list a file that is gone.
@@ -156,8 +242,7 @@ static llvm::Error removeLaterFiles(ArrayRef<std::string> kept,
     if (auto found = Checkpoint::parse(file); found && !isKept.contains(file))
       writer.remove(found->getHistoryFile());
   for (const std::string &file : *files)
-    if (!isKept.contains(file) &&
-        (Checkpoint::parse(file) || numbered.match(file)))
+    if (!isKept.contains(file) && isNumberedFile(file))
       writer.remove(file);
   return writer.getError();
 }

@@ -16,7 +16,8 @@ struct Start {
   /// Returns whether the request asks for nothing that is not there already.
   bool isFinished() const { return isInPlace && !continues; }
 
-  /// Checks, before anything is changed, that the listed files are there.
+  /// Checks, before anything is changed, that the listed files are there and
+  /// match the manifest.
   llvm::Error checkFiles(const Contents &contents) const;
 
   /// Records the plan, and leaves exactly the files of `contents` and of the

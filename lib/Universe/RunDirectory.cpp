@@ -219,7 +219,9 @@ json::Object RunPlan::toJson() const {
                       {"first_sweep", firstSweep}};
 }
 
-/// The original program records no text, and has only the shipped laws.
+/// A run that is not marked as custom ran a shipped law. The format fixes what
+/// those compute, but not their text: another release may word them otherwise,
+/// and the original program records none. This release's text then stands in.
 static llvm::Expected<Law> parseLaw(const json::Object *stored, bool twists,
                                     bool isCustom) {
   std::optional<StringRef> text =
@@ -231,10 +233,10 @@ static llvm::Expected<Law> parseLaw(const json::Object *stored, bool twists,
   if (stored->getString("sha256") != getDigest(*text))
     return makeError("law.sha256 is not the digest of law.text");
   llvm::Expected<Law> law = Law::parse("law.text", *text, twists);
-  if (law && law->isEdited() && !isCustom)
-    return makeError(
-        "law.text is an edited law, but config.cost is not custom");
-  return law;
+  if (isCustom || (law && !law->isEdited()))
+    return law;
+  llvm::consumeError(law.takeError());
+  return Law::getShipped(twists);
 }
 
 static llvm::Expected<RunPlan> parsePlan(const json::Value &value,

@@ -2,6 +2,7 @@
 
 #include "RunWriter.h"
 
+#include "Checkpoint.h"
 #include "tile/Support/File.h"
 #include "tile/Universe/Json.h"
 
@@ -19,6 +20,8 @@ using namespace tile::universe;
 namespace fs = llvm::sys::fs;
 
 constexpr llvm::StringLiteral stagingFolder = "resume/partial";
+/// Begins the name of each staged file, and of its writer's temporary file.
+constexpr llvm::StringLiteral stagingPrefix = "resume/partial/staged-";
 
 /// Bounds the memory of files that wait to be written.
 constexpr size_t maxPending = 2;
@@ -92,7 +95,7 @@ RunWriter::writeAndMove(StringRef name,
       return error;
   std::string flatName = name.str();
   llvm::replace(flatName, '/', '-');
-  std::string staged = directory.getPath(stagingFolder) + "/" + flatName;
+  std::string staged = directory.getPath(stagingPrefix) + flatName;
   std::string path = directory.getPath(name);
   if (llvm::Error error = writeTo(staged))
     return error;
@@ -173,6 +176,13 @@ llvm::Error RunWriter::wait() {
   return getError();
 }
 
+/// Returns whether `name` is a file that a run keeps only until it finishes.
+static bool isTemporary(StringRef name) {
+  std::optional<Checkpoint> checkpoint = Checkpoint::parse(name);
+  return name == kPlanFile || name.starts_with(stagingPrefix) ||
+         (checkpoint && checkpoint->isInterruption);
+}
+
 llvm::Error RunWriter::writeManifest() {
   if (llvm::Error error = wait())
     return error;
@@ -181,8 +191,8 @@ llvm::Error RunWriter::writeManifest() {
     return names.takeError();
   std::string manifest;
   for (StringRef name : *names) {
-    if (name == kManifestFile || name == kCardFile ||
-        name.split('/').first == kResumeFolder || name.contains('\n'))
+    if (name == kManifestFile || name == kCardFile || isTemporary(name) ||
+        name.contains('\n'))
       continue;
     if (!digests.contains(name))
       if (llvm::Error error =
@@ -197,8 +207,19 @@ llvm::Error RunWriter::writeManifest() {
 llvm::Error RunWriter::finish() {
   if (llvm::Error error = wait())
     return error;
-  if (llvm::Error error = makeFolder(kResumeFolder))
+  if (llvm::Error error = makeFolder(stagingFolder))
     return error;
-  std::string path = directory.getPath(kResumeFolder);
-  return toError(fs::remove_directories(path, /*IgnoreErrors=*/false), path);
+  llvm::Expected<std::vector<std::string>> names = directory.listFiles();
+  if (!names)
+    return names.takeError();
+  for (const std::string &name : *names)
+    if (isTemporary(name))
+      remove(name);
+  for (StringRef folder : {stagingFolder, kResumeFolder}) {
+    std::string path = directory.getPath(folder);
+    std::error_code code = fs::remove(path);
+    if (code != std::errc::directory_not_empty)
+      noteFailure(toError(code, path));
+  }
+  return getError();
 }

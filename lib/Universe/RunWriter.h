@@ -50,7 +50,8 @@ public:
   /// Waits, then lists every file in the manifest.
   llvm::Error writeManifest();
 
-  /// Waits, then removes resume/.
+  /// Waits, then removes the run's own files from resume/, and that folder if
+  /// it is then empty.
   llvm::Error finish();
 
 private:

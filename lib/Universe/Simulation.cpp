@@ -252,6 +252,8 @@ llvm::Error Simulation::recountEvents(const RunDirectory &run, int64_t sweep) {
   llvm::Expected<History> start = rewindTo(run, plan, snapshot, engine);
   if (!start)
     return start.takeError();
+  if (llvm::Error error = observers.watch(engine))
+    return error;
   Schedule schedule(geometry.sizes, {start->sweep, sweep}, start->generator);
   while (schedule.getSweep() < sweep) {
     if (schedule.getSweep() == snapshot)

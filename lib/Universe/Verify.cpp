@@ -1,19 +1,20 @@
 //===- Verify.cpp - Checks a run by executing it again --------------------===//
 //
-// One state follows the schedule, and is compared with records and checkpoints.
-// A second runs only the attempts inside each cut, cut by cut. Cuts are thus
-// checked by their definition, and not by the journal that made them.
+// One state follows the schedule, and is compared with records, tapes and
+// checkpoints. A second runs only the attempts inside each cut, cut by cut.
+// Cuts are thus checked by their definition, and not by the journal that made
+// them.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Budget.h"
+#include "Integrity.h"
 #include "Record.h"
 #include "Simulation.h"
 #include "tile/Universe/Json.h"
 #include "tile/Universe/Universe.h"
 
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 #include <numeric>
@@ -28,28 +29,14 @@ static void note(Verdict &verdict, llvm::Error error) {
 }
 
 static llvm::Error checkManifest(const RunDirectory &run, Verdict &verdict) {
-  auto manifest = run.readBytes(kManifestFile);
-  if (!manifest)
-    return manifest.takeError();
-  SmallVector<StringRef> lines;
-  llvm::SplitString((*manifest)->getBuffer(), lines, "\r\n");
+  llvm::Expected<std::vector<ManifestEntry>> entries = readManifest(run);
+  if (!entries)
+    return entries.takeError();
   llvm::StringSet<> listed = {kManifestFile, kCardFile};
-  for (auto [number, line] : llvm::enumerate(lines)) {
-    auto [expected, rest] = line.split(' ');
-    if (expected.size() != 64 || rest.size() < 2) {
-      note(verdict, makeError("{0}: entry {1} is not a digest and a name",
-                              run.getPath(kManifestFile), number + 1));
-      continue;
-    }
-    StringRef name = rest.drop_front();
-    listed.insert(name);
+  for (const ManifestEntry &entry : *entries) {
+    listed.insert(entry.file);
     ++verdict.files;
-    llvm::Expected<std::string> digest = run.readDigest(name);
-    if (!digest)
-      note(verdict, addContext(digest.takeError(), kManifestFile));
-    else if (!expected.equals_insensitive(*digest))
-      note(verdict, makeError("{0}: its SHA-256 is not the one in {1}",
-                              run.getPath(name), kManifestFile));
+    note(verdict, entry.check(run));
   }
   llvm::Expected<std::vector<std::string>> files = run.listFiles();
   if (!files)
@@ -58,6 +45,24 @@ static llvm::Error checkManifest(const RunDirectory &run, Verdict &verdict) {
     if (!listed.contains(file))
       note(verdict, makeError("{0}: {1} does not list it", run.getPath(file),
                               kManifestFile));
+  return llvm::Error::success();
+}
+
+/// Checks that run.json lists exactly the numbered files that are there.
+static llvm::Error checkContents(const RunDirectory &run,
+                                 const Contents &contents, Verdict &verdict) {
+  llvm::StringSet<> listed;
+  for (const std::string &file : contents.getFiles()) {
+    listed.insert(file);
+    note(verdict, addContext(run.resolve(file).takeError(), kRunFile));
+  }
+  llvm::Expected<std::vector<std::string>> files = run.listFiles();
+  if (!files)
+    return files.takeError();
+  for (const std::string &file : *files)
+    if (isNumberedFile(file) && !listed.contains(file))
+      note(verdict,
+           makeError("{0}: {1} does not list it", run.getPath(file), kRunFile));
   return llvm::Error::success();
 }
 
@@ -82,18 +87,23 @@ namespace {
 /// What verification reads of run.json besides the plan.
 struct Listing {
   Contents contents;
-  json::Object end;
+  json::Object end, totals;
+  int64_t sweeps = 0;
 };
 
 bool fromJSON(const json::Value &value, Listing &listing, json::Path path) {
   if (!listing.contents.parse(value, "series", path))
     return false;
-  const json::Object *end = value.getAsObject()->getObject("end");
-  if (end)
-    listing.end = *end;
-  else
-    path.field("end").report("expected an object");
-  return end != nullptr;
+  auto copy = [&](StringRef key, json::Object &target) {
+    const json::Object *object = value.getAsObject()->getObject(key);
+    if (object)
+      target = *object;
+    else
+      path.field(key).report("expected an object");
+    return object != nullptr;
+  };
+  return copy("end", listing.end) && copy("totals", listing.totals) &&
+         json::ObjectMapper(value, path).map("sweeps", listing.sweeps);
 }
 
 class Verifier {
@@ -102,7 +112,7 @@ public:
            Engine &whole, Engine &inCut, Verdict &verdict)
       : run(run), plan(plan), listing(listing), whole(whole), inCut(inCut),
         geometry(whole.geometry), sizes(geometry.sizes), depths(plan.config),
-        observers(chooseObservers(plan.config, geometry)),
+        openCuts(plan.config, whole), observers(plan.config, geometry),
         initialLoads(prepareLoads(plan.config)),
         band(std::accumulate(initialLoads.begin(), initialLoads.end(),
                              int64_t{0}),
@@ -111,9 +121,14 @@ public:
         verdict(verdict) {}
 
   llvm::Error verify(llvm::raw_ostream &stream) {
-    for (Engine *engine : {&whole, &inCut})
+    for (Engine *engine : {&whole, &inCut}) {
       if (llvm::Error error = engine->prepare(plan.config, initialLoads))
         return error;
+      if (llvm::Error error = observers.watch(*engine))
+        return error;
+    }
+    census = Census::take(whole);
+    int64_t initialSquares = census.loads.getSumOfSquares();
     int64_t end = plan.getEndSweep();
     Schedule schedule(sizes, {0, end}, Pcg64::fromSeed(plan.config.getSeed()));
     ProgressBar progress("verify", end * sizes.seams, "attempts", stream);
@@ -130,7 +145,9 @@ public:
               runSweep(schedule, records.contains(sweep), progress))
         return error;
     }
+    checkCompleteness();
     checkEnd();
+    checkTotals(initialSquares);
     return llvm::Error::success();
   }
 
@@ -147,8 +164,11 @@ private:
     verdict.failures.push_back((run.getPath(file) + ": " + problem).str());
   }
 
+  /// Floats are left out: programs may round them differently.
   void compare(StringRef file, const NpzWriter &expected) {
     for (const NpzWriter::Member &member : expected.getMembers()) {
+      if (member.header.type == NpyType::of<float>())
+        continue;
       ArrayReader arrays = run.readArrays(file);
       if (arrays.hasFailed())
         return note(verdict, arrays.getError());
@@ -157,6 +177,18 @@ private:
         arrays.fail(member.name, "element " + llvm::Twine(*element) +
                                      " differs from the re-execution");
       note(verdict, arrays.getError());
+    }
+  }
+
+  /// Compares the part of run.json that is called `name`.
+  void compare(StringRef name, const json::Object &entry,
+               const json::Object &expected) {
+    for (const auto *field : json::sortedElements(expected)) {
+      const auto &[key, value] = *field;
+      const json::Value *stored = entry.get(key);
+      if (!value.getAsNull() && (!stored || *stored != value))
+        fail(kRunFile, llvm::formatv("'{0}' of {1} should be {2}",
+                                     StringRef(key), name, value));
     }
   }
 
@@ -173,6 +205,8 @@ private:
   llvm::Error runSweep(Schedule &schedule, bool isRecorded,
                        ProgressBar &progress) {
     int64_t sweep = schedule.getSweep();
+    if (llvm::Error error = openCuts.beginSweep(sweep, census.depth, maxGrowth))
+      return error;
     std::optional<Record> record;
     if (isRecorded) {
       record.emplace(sizes, sweep, schedule.getGenerator());
@@ -182,6 +216,9 @@ private:
           progress.advance(chunk.attempts.size());
           if (llvm::Error error = whole.run(chunk, /*recording=*/true))
             return error;
+          if (llvm::Error error = openCuts.absorb(chunk))
+            return error;
+          observers.absorb(chunk, whole.getRows<TapeRow>());
           ArrayRef<RecordRow> rows = whole.getRows<RecordRow>();
           sortIntoCuts(chunk, rows);
           return record ? record->absorb(chunk, rows)
@@ -192,7 +229,12 @@ private:
       compare(getRecordFile(sweep), record->takeArrays());
       ++verdict.records;
     }
-    int64_t leastDepth = Census::take(whole).depth.least;
+    int64_t depthBefore = census.depth.greatest;
+    census = Census::take(whole);
+    maxGrowth = std::max(maxGrowth, census.depth.greatest - depthBefore);
+    int64_t leastDepth = census.depth.least;
+    while (openCuts.closeOldest(leastDepth))
+      ++closedCuts;
     while (verdict.cuts < std::ssize(waiting) &&
            depths[verdict.cuts] <= leastDepth)
       if (llvm::Error error = checkNextCut(sweep))
@@ -233,17 +275,12 @@ private:
     std::vector<int8_t> classes = engine.getClasses().readFrom<int8_t>();
     checkConservation(file, slice.loads, classes);
     CutFile cut(plan.config, geometry, depth);
-    cut.addSlice(std::move(slice), band, observers);
+    observers.addCut(slice);
+    cut.addSlice(std::move(slice), band, observers.getCarriers());
     cut.addCharges(
         ArrayRef(classes).drop_front(plan.config.getFirstTrackedFace()));
     compare(file, cut.arrays);
-    for (const auto *field : json::sortedElements(cut.entry)) {
-      const auto &[key, value] = *field;
-      const json::Value *stored = entry.get(key);
-      if (!value.getAsNull() && (!stored || *stored != value))
-        fail(kRunFile, llvm::formatv("'{0}' of {1} should be {2}",
-                                     StringRef(key), file, value));
-    }
+    compare(file, entry, cut.entry);
   }
 
   /// Checks the state that the file is then compared with. That covers the
@@ -274,30 +311,66 @@ private:
   }
 
   void checkCheckpoint(const Checkpoint &checkpoint, const Pcg64 &generator) {
-    NpzWriter fields;
-    saveFields(fields, whole, plan.law);
-    compare(checkpoint.getStateFile(), fields);
+    NpzWriter state, tables;
+    state.addScalar("sweep", checkpoint.sweep);
+    saveFields(state, whole, plan.law);
+    openCuts.save(state);
+    compare(checkpoint.getStateFile(), state);
+    observers.save(tables);
+    compare(checkpoint.getTablesFile(), tables);
     History history{.generator = generator};
     note(verdict, run.readJson(checkpoint.getHistoryFile(), history));
-    if (history.generator != generator)
-      fail(checkpoint.getHistoryFile(), "rng differs from the re-execution");
+    std::pair<StringRef, bool> matches[] = {
+        {"rng", history.generator == generator},
+        {"sweep", history.sweep == checkpoint.sweep},
+        {"v", history.squares == census.loads.getSumOfSquares()},
+        {"max_growth", history.maxGrowth == maxGrowth}};
+    for (auto [key, isSame] : matches)
+      if (!isSame)
+        fail(checkpoint.getHistoryFile(),
+             key + " differs from the re-execution");
     ++verdict.checkpoints;
   }
 
-  void checkEnd() {
+  void checkCompleteness() {
     const Contents &contents = listing.contents;
     if (verdict.cuts < std::ssize(contents.cuts) ||
         verdict.records < std::ssize(contents.records) ||
         verdict.checkpoints < std::ssize(contents.checkpoints))
       fail(kRunFile, "cuts, records or checkpoints lists more than the run's "
                      "sweeps complete");
+    if (verdict.cuts < closedCuts)
+      fail(kRunFile, llvm::formatv("cuts should list {0} cuts", closedCuts));
+    for (int64_t index = 0; index < verdict.cuts; ++index)
+      if (!waiting[index].empty())
+        fail(getCutFile(index), "attempts of its depth came after it was "
+                                "complete; the law's depth must grow");
+  }
+
+  void checkTotals(int64_t initialSquares) {
+    int64_t squares = census.loads.getSumOfSquares();
+    compare("totals", listing.totals,
+            json::Object{{"total_load", band.total},
+                         {"band", json::Array{band.low, band.low + 1}},
+                         {"V_initial", initialSquares},
+                         {"V_minimum", band.leastSquares},
+                         {"V_final", squares},
+                         {"balanced", squares == band.leastSquares}});
+    if (listing.sweeps != plan.getEndSweep())
+      fail(kRunFile, "sweeps is not first_sweep + config.sweeps");
+  }
+
+  void checkEnd() {
     checkCut(kEndFile, kEndDepth, whole, listing.end);
     Field loads = whole.getField(kLoadField);
     compareNpy("final_loads.npy", loads);
     if (plan.config.twists)
       compareNpy("final_offsets.npy", whole.getField(kOffsetField));
-    for (int32_t carrier : observers)
+    for (auto [place, carrier] : llvm::enumerate(observers.getCarriers())) {
+      compare(getObserverFile(carrier),
+              observers.makeFile(place, depths, initialLoads));
       checkTape(carrier, loads);
+    }
   }
 
   void checkTape(int32_t carrier, const Field &finalLoads) {
@@ -305,30 +378,17 @@ private:
     int64_t firstPort = carrier * oph::kPortsPerCarrier;
     std::copy_n(&initialLoads[firstPort], loads.size(), loads.begin());
     finalLoads.read<int8_t>(firstPort, expected);
-    NpzWriter ends;
-    ends.add("loads_initial", ArrayRef(loads).vec());
-    ends.add("loads_final", ArrayRef(expected).vec());
-    std::string file = getObserverFile(carrier);
-    compare(file, ends);
-
-    ArrayReader arrays = run.readArrays(file);
+    ArrayReader arrays = run.readArrays(getObserverFile(carrier));
     std::vector<int8_t> currents = arrays.read<int8_t>("tape_current");
     int64_t rows = currents.size();
     auto slots =
         arrays.readWithin<int8_t>("tape_slot", {rows}, 0, kNumSlots - 1);
     auto sides = arrays.readWithin<int8_t>("tape_end", {rows}, 0, 1);
-    auto byTick =
-        arrays.read<int8_t>("loads_by_tick", {rows + 1, oph::kPortsPerCarrier});
-    std::vector<int8_t> history(loads.begin(), loads.end());
-    for (auto [slot, side, current] : llvm::zip(slots, sides, currents)) {
+    for (auto [slot, side, current] : llvm::zip(slots, sides, currents))
       applyCurrent(loads, geometry, carrier, slot, side, current);
-      llvm::append_range(history, loads);
-    }
     if (loads != expected)
       arrays.fail("tape_current",
                   "it does not take loads_initial to loads_final");
-    if (history != byTick)
-      arrays.fail("loads_by_tick", "it does not follow from tape_current");
     note(verdict, arrays.getError());
     ++verdict.tapes;
   }
@@ -340,7 +400,11 @@ private:
   const Geometry &geometry;
   const Sizes &sizes;
   CutDepths depths;
-  std::vector<int32_t> observers;
+  /// Only checkpoints are compared with these.
+  OpenCuts openCuts;
+  Observers observers;
+  Census census;
+  int64_t maxGrowth = 0, closedCuts = 0;
   std::vector<int8_t> initialLoads;
   Band band;
   /// For each listed cut, its attempts that no earlier cut holds.
@@ -361,15 +425,22 @@ static llvm::Error reexecute(const RunDirectory &run, Verdict &verdict,
   Listing listing;
   if (llvm::Error error = run.readJson(kRunFile, listing))
     return error;
+  note(verdict, checkContents(run, listing.contents, verdict));
   const Config &config = plan->config;
   llvm::Expected<CompiledLaw> law =
-      CompiledLaw::compile(plan->law, config, {.records = true});
+      CompiledLaw::compile(plan->law, config,
+                           {.cuts = config.cutStep > 0,
+                            .tapes = config.hasObservers,
+                            .records = true});
   if (!law)
     return law.takeError();
 
-  Budget budget = Budget::forEngines(config, *law, 2);
-  budget.addRecords(config.getSizes(),
-                    listing.contents.records.empty() ? 0 : 1);
+  // The first state keeps at most what the run kept.
+  Budget budget = Budget::forRun(*plan, *law, 0);
+  budget.memory += Budget::forEngines(config, *law, 2).memory -
+                   Budget::forEngines(config, *law, 1).memory;
+  if (config.recordRanges.empty() && !listing.contents.records.empty())
+    budget.addRecords(config.getSizes(), 1);
   budget.memory += sizeof(uint32_t) * config.getSizes().seams *
                    std::min(waitingSweeps, plan->getEndSweep() / 2);
   budget.disk = 0;
