@@ -93,7 +93,7 @@ TEST(RowSharing, GroupsRowsThatDifferInSendAddresses) {
   // A delay, a send and a sendpicp, whose second word looks like a send.
   std::vector<uint32_t> row = {0x40A00013, 0x7FE00002, 0xF6E00482, 0x79000000,
                                kReturnWord};
-  auto with = [&](std::vector<size_t> offsets) {
+  auto with = [&](const std::vector<size_t> &offsets) {
     std::vector<uint32_t> edited = row;
     for (size_t offset : offsets)
       edited[offset] += 8;

@@ -35,7 +35,8 @@ static std::string getFailure(const ExchangePhase &phase,
 
 /// Tiles `first`, `first + step`, ... each multicast `words` to them all.
 static void addAllGather(ExchangePhase &phase, int first, int step, int count,
-                         uint32_t words, AddressSequence from, uint32_t to) {
+                         uint32_t words, const AddressSequence &from,
+                         uint32_t to) {
   for (int member = 0; member < count; ++member) {
     Transfer transfer{first + step * member, words, from};
     for (int other = 0; other < count; ++other)
@@ -244,6 +245,7 @@ TEST(Scheduler, NamesWhatTheFabricCannotDo) {
 
 TEST(Scheduler, PhasesInParallelMatchPhasesAlone) {
   std::vector<ExchangePhase> phases;
+  phases.reserve(12);
   for (unsigned seed = 0; seed < 12; ++seed)
     phases.push_back(PhaseGenerator(seed).generate());
   llvm::parallel::strategy = llvm::hardware_concurrency(4);

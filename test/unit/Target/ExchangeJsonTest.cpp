@@ -64,7 +64,8 @@ TEST(ExchangeJson, SkipsUnknownMembers) {
 TEST(ExchangeJson, NamesTheBadTransfer) {
   std::string place = "phase 0 \"p\": transfer 1: ";
   std::string from = R"("source": 0, "source_addresses": [393216], )";
-  for (auto [transfer, message] : std::vector<std::array<std::string, 2>>{
+  for (const auto &[transfer, message] :
+       std::vector<std::array<std::string, 2>>{
            {from + R"("destinations": [[1, 524288]])", "\"words\" is missing"},
            {from + R"("source": 1)", "\"source\" is given twice"},
            {from + R"("words": -1)", "expected an integer"},
