@@ -8,6 +8,7 @@
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/ElidedConstants.h"
 #include "tile/Pipelines/ModelContext.h"
+#include "tile/Support/ByteOrderMark.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/Parser/Parser.h"
@@ -81,8 +82,8 @@ static llvm::Expected<Package> compileSource(StringRef source,
   ModelContext context;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(
-          source, given.sourceName ? given.sourceName : "model.mlir"),
+      dropByteOrderMark(llvm::MemoryBuffer::getMemBufferCopy(
+          source, given.sourceName ? given.sourceName : "model.mlir")),
       llvm::SMLoc());
   std::string diagnostics;
   llvm::raw_string_ostream stream(diagnostics);

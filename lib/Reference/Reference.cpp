@@ -4,6 +4,7 @@
 
 #include "Lowering.h"
 
+#include "tile/Support/ByteOrderMark.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -331,7 +332,7 @@ tile::evaluateReferenceFile(StringRef path, const ReferenceInputs &inputs) {
   if (!file)
     return makeError("{0}: {1}", path, file.getError().message());
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*file), {});
+  sources.AddNewSourceBuffer(dropByteOrderMark(std::move(*file)), {});
 
   DialectRegistry registry;
   registerAllDialects(registry);

@@ -6,6 +6,7 @@
 #include "tile/Pipelines/ModelContext.h"
 #include "tile/Pipelines/Registration.h"
 #include "tile/Scheduler/ProblemCompiler.h"
+#include "tile/Support/ByteOrderMark.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
@@ -254,7 +255,8 @@ static LogicalResult compileModel() {
   ModelContext modelContext;
 MLIRContext &context = modelContext.get();
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(*buffer), llvm::SMLoc());
+  sources->AddNewSourceBuffer(dropByteOrderMark(std::move(*buffer)),
+                              llvm::SMLoc());
   SourceMgrDiagnosticHandler diagnostics(*sources, &context);
 
   DefaultTimingManager timing;

@@ -187,9 +187,11 @@ static llvm::Error checkResults(ArrayRef<HostTensor> results,
   llvm::json::Array figures;
   for (auto [number, result, reference] : llvm::enumerate(results, *expected)) {
     Comparison comparison = compareTensors(result, reference);
-    getLog() << llvm::formatv(
-        "result {0} against F32: relative L2 error {1:e2}, cosine {2:f6}\n",
-        number, comparison.relativeError, comparison.cosine);
+    // The figures leave out infinities and NaNs, and would look like a pass.
+    if (comparison.mismatches == 0)
+      getLog() << llvm::formatv(
+          "result {0} against F32: relative L2 error {1:e2}, cosine {2:f6}\n",
+          number, comparison.relativeError, comparison.cosine);
     figures.push_back(
         llvm::json::Object{{"relative_error", comparison.relativeError},
                            {"cosine", comparison.cosine}});

@@ -64,6 +64,25 @@ Node *Graph::getNeutral(ScalarOp op, ScalarType type, int64_t size) {
   }
 }
 
+/// Whether `node` is a sum along an axis, or a positive multiple of one. Sums
+/// start at +0, so adding that again changes nothing.
+static bool isScaledSum(Node *node) {
+  auto isPositive = [](Node *factor) {
+    return factor->kind == Kind::Constant && factor->real > 0;
+  };
+  while (true) {
+    if (node->is(MulF) && isPositive(node->operands[0]))
+      node = node->operands[1];
+    else if (node->isView() || node->isCast() ||
+             ((node->is(MulF) || node->is(DivF)) &&
+              isPositive(node->operands[1])))
+      node = node->operands[0];
+    else
+      return node->kind == Kind::Gemm ||
+             (node->kind == Kind::Reduce && node->op == AddF);
+  }
+}
+
 Node *Graph::simplify(ScalarOp op, ScalarType type, ArrayRef<Node *> operands) {
   Node *first = operands.front(), *last = operands.back();
   if (Node *neutral = getNeutral(op, type, first->size)) {
@@ -72,6 +91,10 @@ Node *Graph::simplify(ScalarOp op, ScalarType type, ArrayRef<Node *> operands) {
         return false;
       if (std::isnan(node->real))
         return op == MaxNumF || op == MinNumF;
+      // Adding +0 turns -0 into +0.
+      if (op == AddF && !std::signbit(node->real) &&
+          !isScaledSum(node == first ? last : first))
+        return false;
       return node->real == neutral->real && node->integer == neutral->integer;
     };
     if (isNeutral(first) || isNeutral(last))
@@ -80,7 +103,7 @@ Node *Graph::simplify(ScalarOp op, ScalarType type, ArrayRef<Node *> operands) {
   switch (op) {
   case SubF:
   case SubI:
-    return last->isConstant(0) ? first : nullptr;
+    return last->isConstant(0) && !std::signbit(last->real) ? first : nullptr;
   case DivF:
   case DivSI:
     return last->isConstant(1) ? first : nullptr;

@@ -114,6 +114,12 @@ static std::string findProblem(Operation *op) {
   };
   if (isa<arith::BitcastOp>(op) && llvm::any_of(types, isWidened))
     return "bitcast of bf16 or f64, which are computed in F32";
+  if (auto rounding = dyn_cast<arith::TruncFOp>(op)) {
+    std::optional<arith::RoundingMode> mode = rounding.getRoundingmode();
+    if (mode && *mode != arith::RoundingMode::to_nearest_even)
+      return llvm::formatv("unsupported rounding mode '{0}'",
+                           arith::stringifyRoundingMode(*mode));
+  }
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return findLinalgProblem(structured);
   return {};
@@ -123,7 +129,8 @@ LogicalResult importer::checkSupport(func::FuncOp entry) {
   llvm::MapVector<StringAttr, SmallVector<Location>> problems;
   auto record = [&](const std::string &problem, Location location) {
     if (!problem.empty())
-      problems[StringAttr::get(entry.getContext(), problem)].push_back(location);
+      problems[StringAttr::get(entry.getContext(), problem)].push_back(
+          location);
   };
   for (BlockArgument argument : entry.getArguments())
     record(findSignatureProblem(argument.getType()), argument.getLoc());

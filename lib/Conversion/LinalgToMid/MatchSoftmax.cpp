@@ -21,21 +21,24 @@ static bool isUsableScale(double scale) {
 }
 
 /// Moves constant factors of `scores`, or of the matrices that it is the
-/// product of, into `scale`.
+/// product of, into `scale`. Without a factor below 1 the product is larger
+/// than the model's, so only narrowing may take one from the matrices.
 void Recognizer::extractScale(Node *&scores, double &scale) {
-  auto extract = [&](Node *&node) {
+  auto extract = [&](Node *&node, double least) {
     Product product(graph, node);
     Node *only = product.getOnly(1);
-    if (only && mayBeHalf(only) && isUsableScale(scale * product.coefficient)) {
+    if (only && mayBeHalf(only) && product.coefficient >= least &&
+        isUsableScale(scale * product.coefficient)) {
       scale *= product.coefficient;
       node = only;
     }
   };
-  extract(scores);
+  extract(scores, 0);
   if (scores->kind != Kind::Gemm)
     return;
   Definition gemm = *scores;
-  llvm::for_each(gemm.operands, extract);
+  for (Node *&operand : gemm.operands)
+    extract(operand, narrow ? 0 : 1);
   scores = graph.get(std::move(gemm));
 }
 
@@ -54,8 +57,11 @@ Node *Recognizer::matchKeyMask(Node *scores, int64_t width, double &scale) {
     std::swap(raw, mask);
   double total = scale;
   extractScale(raw, total);
-  // A parameter here is a bias, which needs no such care.
-  if (!isKeyMask(mask) || mask->isParameter || !mayBeHalf(raw) || raw->fromHuge)
+  // Scores computed in F32 may hold another mask, and so must stay in F32.
+  bool isWide = raw->type == ScalarType::F32 &&
+                (raw->fromSum || graph.decompose(raw).op != Constant);
+  // A parameter here is a bias, which is added as any other tensor is.
+  if (!isKeyMask(mask) || mask->isParameter || !mayBeHalf(raw) || isWide)
     return nullptr;
 
   auto constant = [&](double value) {

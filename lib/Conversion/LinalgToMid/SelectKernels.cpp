@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Product.h"
 #include "Recognizer.h"
 #include "Stages.h"
 
@@ -17,12 +18,17 @@ using enum ScalarType;
 
 /// A further stage of a reduction costs about as much as this many elements.
 constexpr int64_t kShortestRun = 24;
+/// Undivided, a softmax's row sums to as much as its length. With this many
+/// keys, its F16 product with values up to 63 is still finite.
+constexpr int64_t kMostUndividedKeys = 1024;
+/// A mean has a gain of 1 but for rounding, and the shortest sum one of 2.
+constexpr double kLargestNarrowGain = 1.5;
 
 namespace {
 class Selector {
 public:
   Selector(Graph &from, Graph &to, bool narrow)
-      : recognizer(from, narrow), graph(to), narrow(narrow) {}
+      : recognizer(from, narrow), from(from), graph(to), narrow(narrow) {}
 
   SmallVector<Node *> run(ArrayRef<Node *> results) {
     // Going in order keeps the model's order, and the recursion shallow.
@@ -39,9 +45,13 @@ private:
   };
 
   std::vector<Node *> match(ArrayRef<Node *> results);
+  void keepScoresWide(Node *scores);
+  bool sumsSquares(Node *gemm);
+  double findGain(Node *node);
   Node *rebuild(Node *node);
   Node *build(Node *node, Definition definition);
-  Node *buildGemm(Definition gemm);
+  Node *buildGemm(Node *node, Definition gemm);
+  Node *buildScores(Node *scores, int64_t width);
   Node *buildAdd(Node *node, ArrayRef<Node *> operands);
   Node *buildReduce(ScalarOp op, Node *operand, int64_t width);
   Node *padRuns(ScalarOp op, Node *operand, int64_t width, int64_t wider);
@@ -56,12 +66,16 @@ private:
   }
 
   Recognizer recognizer;
+  Graph &from;
   Graph &graph;
   bool narrow;
   /// For each node that is needed, itself or the kernel that stands for it.
   llvm::DenseMap<Node *, Node *> matches;
   llvm::DenseMap<Node *, Uses> uses;
   llvm::DenseSet<Node *> narrowCarried;
+  /// The elementwise steps that lead to a softmax's scores.
+  llvm::DenseSet<Node *> scoreSteps;
+  llvm::DenseMap<Node *, double> gains;
   llvm::DenseMap<Node *, Node *> rebuilt;
 };
 } // namespace
@@ -86,6 +100,8 @@ std::vector<Node *> Selector::match(ArrayRef<Node *> results) {
     }
   }
   for (Node *node : needed) {
+    if (node->kind == Kind::SoftmaxExp)
+      keepScoresWide(node->operands[0]);
     size_t count = node->kind == Kind::Repeat ? node->operands.size() / 3 : 0;
     for (size_t number = 0; number < count; ++number)
       if (mayNarrow(matches.at(node->operands[count + number])))
@@ -95,12 +111,72 @@ std::vector<Node *> Selector::match(ArrayRef<Node *> results) {
   return needed;
 }
 
+/// Any addend of `scores` may be a mask or an offset that F16 cannot add.
+void Selector::keepScoresWide(Node *scores) {
+  SmallVector<Node *> pending = {scores};
+  while (!pending.empty()) {
+    Node *node = matches.at(pending.pop_back_val());
+    bool elementwise =
+        node->kind == Kind::Scalar || node->kind == Kind::Add || node->isView();
+    if (elementwise && scoreSteps.insert(node).second)
+      llvm::append_range(pending, node->operands);
+  }
+}
+
+/// Whether `gemm` multiplies squares by a vector, or a vector by itself.
+bool Selector::sumsSquares(Node *gemm) {
+  Node *lhs = gemm->operands[0], *rhs = gemm->operands[1];
+  bool oneRow = gemm->shape[1] == 1, oneColumn = gemm->shape[3] == 1;
+  return (oneColumn && Product(from, lhs).getOnly(2)) ||
+         (oneRow && Product(from, rhs).getOnly(2)) ||
+         (oneRow && oneColumn && lhs == rhs);
+}
+
+/// How many times larger than its terms an F32 sum may have made `node`, given
+/// the gains of its operands. Zero if no sum shows in its size.
+double Selector::findGain(Node *node) {
+  using enum ScalarOp;
+  if (node->type != F32 || node->operands.empty())
+    return 0;
+  double gain = 0;
+  for (Node *operand : node->operands)
+    gain = std::max(gain, gains.lookup(operand));
+  Node *first = node->operands.front(), *last = node->operands.back();
+  if (node->isView() || node->kind == Kind::Gather)
+    return gain;
+  if (node->kind == Kind::Gemm)
+    return sumsSquares(node) ? double(node->shape[2]) : gain;
+  if (node->kind == Kind::Reduce) {
+    // Weights set the size of their sum, as they do in a GEMM.
+    bool weighted =
+        first->is(MulF) && llvm::any_of(first->operands, [](Node *factor) {
+          return factor->isParameter;
+        });
+    return node->op == AddF && !weighted
+               ? double(node->width) * std::max(gain, 1.0)
+               : gain;
+  }
+  if (node->is(DivF))
+    return last->kind == Kind::Constant ? gain / std::abs(last->real) : 0;
+  if (node->is(MulF)) {
+    for (Node *factor : node->operands)
+      if (factor->kind == Kind::Constant)
+        gain *= std::abs(factor->real);
+    return gain;
+  }
+  bool keepsSize = llvm::is_contained(
+      {AddF, SubF, NegF, AbsF, MaximumF, MaxNumF, MinimumF, MinNumF, Select},
+      node->op);
+  return keepsSize ? gain : 0;
+}
+
 Node *Selector::rebuild(Node *node) {
   if (Node *done = rebuilt.lookup(node))
     return done;
   Definition definition = *matches.at(node);
   for (Node *&operand : definition.operands)
     operand = rebuild(operand);
+  gains[node] = findGain(matches.at(node));
   graph.location = node->location;
   Node *result = build(node, std::move(definition));
   return rebuilt[node] = result;
@@ -113,13 +189,53 @@ Node *Selector::saturate(Node *node) {
                       graph.binary(ScalarOp::MaximumF, node, low), high);
 }
 
-Node *Selector::buildGemm(Definition gemm) {
-  if (narrow)
+/// Whether `scores` are F16 values, perhaps scaled down, of which a mask
+/// replaces some by one number. Saturating that number keeps the order of a
+/// row.
+static bool isPlainlyMasked(Graph &graph, Node *scores, int64_t width) {
+  Term term = graph.decompose(scores);
+  if (term.op != ScalarOp::Select)
+    return false;
+  Node *kept = term.operands[1], *fill = term.operands[2];
+  if (isUniform(kept, 1, width))
+    std::swap(kept, fill);
+  Product product(graph, kept);
+  Node *only = product.getOnly(1);
+  return only && only->type == F16 && std::abs(product.coefficient) <= 1 &&
+         isUniform(fill, 1, width);
+}
+
+/// Narrows scores that were computed in F32. Only their distances from the
+/// row's maximum matter, and F16 holds those that count whatever the masks
+/// were.
+Node *Selector::buildScores(Node *scores, int64_t width) {
+  Node *root = scores;
+  while (root->isView())
+    root = root->operands[0];
+  if (scores->type == F16 || root->kind == Kind::Source)
+    return store(scores, F16);
+  if (isPlainlyMasked(graph, scores, width))
+    return graph.convert(saturate(scores), F16);
+  Node *top =
+      graph.stretch(buildReduce(ScalarOp::MaximumF, scores, width), width);
+  return graph.convert(saturate(graph.binary(ScalarOp::SubF, scores, top)),
+                       F16);
+}
+
+Node *Selector::buildGemm(Node *node, Definition gemm) {
+  bool staysWide = narrow && gains.lookup(node) > kLargestNarrowGain;
+  if (narrow && !staysWide)
     gemm.type = F16;
   for (Node *&operand : gemm.operands)
     operand = store(operand, gemm.type);
+  if (staysWide) {
+    Node *product = graph.get(std::move(gemm));
+    product->fromSum = true;
+    return product;
+  }
   Node *lhs = gemm.operands[0];
-  if (lhs->kind != Kind::SoftmaxDivide || lhs->width != gemm.shape[2])
+  if (lhs->kind != Kind::SoftmaxDivide || lhs->width != gemm.shape[2] ||
+      lhs->width > kMostUndividedKeys)
     return graph.get(std::move(gemm));
 
   // Dividing rows commutes with the product, which in attention is the smaller.
@@ -133,7 +249,7 @@ Node *Selector::buildGemm(Definition gemm) {
 
 /// An Add for `node`, unless a map has to run there in any case.
 Node *Selector::buildAdd(Node *node, ArrayRef<Node *> operands) {
-  if (node->inFold)
+  if (node->inFold || (node->type == F32 && scoreSteps.contains(node)))
     return nullptr;
   for (auto [before, operand] :
        llvm::zip(matches.at(node)->operands, operands)) {
@@ -208,7 +324,7 @@ Node *Selector::build(Node *node, Definition definition) {
         return add;
     return graph.scalar(definition.op, definition.type, operands);
   case Kind::Gemm:
-    return buildGemm(std::move(definition));
+    return buildGemm(node, std::move(definition));
   case Kind::Reduce:
     return buildReduce(definition.op, operands[0], definition.width);
   case Kind::Repeat:
@@ -222,11 +338,8 @@ Node *Selector::build(Node *node, Definition definition) {
     definition.type = operands[0]->type;
     break;
   case Kind::SoftmaxExp:
-    // A mask may hide a whole row, and a row of infinities would give NaN.
-    if (operands[0]->kind == Kind::Scalar && operands[0]->type == F32 &&
-        !operands[0]->fromHuge)
-      operands[0] = saturate(operands[0]);
-    [[fallthrough]];
+    operands[0] = buildScores(operands[0], definition.width);
+    break;
   case Kind::Add:
   case Kind::Gelu:
   case Kind::LayerNorm:

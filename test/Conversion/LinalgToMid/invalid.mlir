@@ -189,3 +189,12 @@ func.func @main(%a: !x, %b: !x, %c: !x, %d: !x, %e: !x, %f: !x) -> tensor<f32> {
   } -> tensor<f32>
   return %y : tensor<f32>
 }
+
+// -----
+
+func.func @main(%x: tensor<4xf32>) -> (tensor<4xf16>, tensor<4xf16>) {
+  %nearest = arith.truncf %x to_nearest_even : tensor<4xf32> to tensor<4xf16>
+  // expected-error @+1 {{unsupported rounding mode 'toward_zero'}}
+  %chopped = arith.truncf %x toward_zero : tensor<4xf32> to tensor<4xf16>
+  return %nearest, %chopped : tensor<4xf16>, tensor<4xf16>
+}

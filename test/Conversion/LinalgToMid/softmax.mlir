@@ -3,6 +3,9 @@
 // RUN: %{import}='narrow entry=guarded' | FileCheck %s --check-prefix=ATTENTION
 // RUN: %{import}='narrow entry=padded' | FileCheck %s --check-prefix=PADDED
 // RUN: %{import}='narrow entry=masked' | FileCheck %s --check-prefix=MASKED
+// RUN: %{import}='narrow entry=given' | FileCheck %s --check-prefix=MASKED
+// RUN: %{import}='narrow entry=causal' | FileCheck %s --check-prefix=CAUSAL --implicit-check-not=mid.reduce
+// RUN: %{import}='entry=half' | FileCheck %s --check-prefix=HALF
 // RUN: %{import}='narrow entry=columns' | FileCheck %s --check-prefix=GENERAL
 // RUN: %{import}='narrow entry=wide' | FileCheck %s --check-prefix=GENERAL
 
@@ -68,9 +71,12 @@ func.func @padded(%q: !x, %k: !x, %v: !x, %padding: tensor<2x8xi1>) -> !x {
   return %y : !x
 }
 
-// Any other mask is added in F32, and the sum saturates.
-// MASKED: %[[SUM:.*]] = mid.map {{.*}} -> tensor<2x8x8xf16>
+// Any other mask is added in F32, and the row's maximum is subtracted there.
+// MASKED-NOT: mid.add
 // MASKED: arith.addf {{.*}} : f32
+// MASKED: arith.maximumf {{.*}} : f32
+// MASKED: %[[SUM:.*]] = mid.map {{.*}} -> tensor<2x8x8xf16>
+// MASKED: arith.subf {{.*}} : f32
 // MASKED: arith.constant -6.550400e+04
 // MASKED: mid.softmax_exp %[[SUM]]
 func.func @masked(%q: !x, %k: !x, %v: !x, %hidden: tensor<2x8x8xi1>) -> !x {
@@ -79,6 +85,37 @@ func.func @masked(%q: !x, %k: !x, %v: !x, %hidden: tensor<2x8x8xi1>) -> !x {
   %mask = arith.select %hidden, %lowest, %none : tensor<2x8x8xi1>, !x
   %y = call @attend(%q, %k, %v, %mask) : (!x, !x, !x, !x) -> !x
   return %y : !x
+}
+
+func.func @given(%q: !x, %k: !x, %v: !x, %mask: !x) -> !x {
+  %y = call @attend(%q, %k, %v, %mask) : (!x, !x, !x, !x) -> !x
+  return %y : !x
+}
+
+// One number in place of some scores only has to saturate.
+// CAUSAL: arith.select
+// CAUSAL: arith.constant -6.550400e+04
+// CAUSAL: mid.softmax_exp
+func.func @causal(%q: !x, %k: !x, %hidden: tensor<2x8x8xi1>) -> !x {
+  %lowest = arith.constant dense<-3.40282347E+38> : !x
+  %scores = call @product(%q, %k) : (!x, !x) -> !x
+  %masked = arith.select %hidden, %lowest, %scores : tensor<2x8x8xi1>, !x
+  %p = linalg.softmax dimension(2) ins(%masked : !x) outs(%q : !x) -> !x
+  return %p : !x
+}
+
+// With types kept, the factor that keeps the product in range stays before it.
+// HALF: %[[SCALED:.*]] = mid.map
+// HALF: %[[SCORES:.*]] = mid.gemm %[[SCALED]]
+// HALF: mid.softmax_exp %[[SCORES]] scale 1.000000e+00
+!half = tensor<8x8xf16>
+func.func @half(%q: !half, %k: !half) -> !half {
+  %zero = arith.constant dense<0.0> : !half
+  %scale = arith.constant dense<0.125> : !half
+  %scaled = arith.mulf %q, %scale : !half
+  %scores = linalg.matmul ins(%scaled, %k : !half, !half) outs(%zero : !half) -> !half
+  %p = linalg.softmax dimension(1) ins(%scores : !half) outs(%q : !half) -> !half
+  return %p : !half
 }
 
 // GENERAL-NOT: mid.softmax_exp
