@@ -24,7 +24,8 @@ set(CMAKE_CXX_FLAGS_RELEASE -O2)
 # CMAKE_POSITION_INDEPENDENT_CODE would give executables -fPIE, which cannot
 # share the precompiled header.
 add_compile_options(-fPIC -Wall -Wextra -Wno-unused-parameter
-  -Wno-missing-field-initializers "SHELL:-Xclang -fno-pch-timestamp")
+  -Wno-missing-field-initializers "SHELL:-Xclang -fno-pch-timestamp"
+  --warning-suppression-mappings=${PROJECT_SOURCE_DIR}/cmake/SuppressedWarnings.txt)
 add_link_options(-fuse-ld=lld)
 # Debian keeps libMLIR where the loader does not look.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

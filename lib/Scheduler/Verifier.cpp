@@ -83,6 +83,7 @@ static llvm::Error verifyMessage(const ScheduledMessage &message,
 static llvm::Error verifyCoverage(const Schedule &schedule,
                                   const ExchangePhase &phase) {
   std::vector<const ScheduledMessage *> ordered;
+  ordered.reserve(schedule.messages.size());
   for (const ScheduledMessage &message : schedule.messages)
     ordered.push_back(&message);
   std::ranges::sort(ordered, {}, [](const ScheduledMessage *message) {

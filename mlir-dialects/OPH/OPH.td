@@ -332,9 +332,9 @@ def OPH_WriteOp : OPH_EffectOp<"write", [AttrSizedOperandSegments, OPH_UsesSymbo
 def OPH_AddOp : OPH_EffectOp<"add", [OPH_UsesSymbols]> {
   let summary = "Adds to a counter on the seam's carriers";
   let description = [{
-    Adds once for an internal seam, and on both sides of a glue seam. Causal
-    depth does not order the attempts on one carrier, so no layer may read a
-    counter.
+    Adds once for an internal seam, and on both sides of a glue seam. Two
+    attempts on a carrier may have either order in a cut, so no layer may read
+    a counter.
 
     ```mlir
     oph.add @ticks += %one : i32
