@@ -209,8 +209,10 @@ LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
   module.walk([&](linalg::SoftmaxOp op) { decompose(rewriter, op); });
   // If either resists, bufferization reports it.
-  module.walk([&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); });
-  module.walk([&](linalg::UnPackOp op) { (void)linalg::lowerUnPack(rewriter, op); });
+  module.walk(
+      [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); });
+  module.walk(
+      [&](linalg::UnPackOp op) { (void)linalg::lowerUnPack(rewriter, op); });
   module.walk([&](Operation *op) { disarm(rewriter, op); });
   if (failed(bufferize(module)))
     return failure();

@@ -253,7 +253,7 @@ static LogicalResult compileModel() {
     return report(llvm::createFileError(inputPath, buffer.getError()));
 
   ModelContext modelContext;
-MLIRContext &context = modelContext.get();
+  MLIRContext &context = modelContext.get();
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(dropByteOrderMark(std::move(*buffer)),
                               llvm::SMLoc());

@@ -83,8 +83,9 @@ Value Emitter::getSource(Node *source, ScalarType type) {
 }
 
 Value Emitter::createView(Value source, const View &view, Location location) {
-  return view.isIdentity() ? source
-                           : mid::ViewOp::create(builder, location, source, view);
+  return view.isIdentity()
+             ? source
+             : mid::ViewOp::create(builder, location, source, view);
 }
 
 /// Appends `access`, in as few steps as will lead to `shape`.
@@ -193,12 +194,13 @@ Value Emitter::emitRowKernel(Node *node) {
   FloatAttr number = builder.getF32FloatAttr(node->real);
   if (node->kind == Kind::SoftmaxExp)
     return mid::SoftmaxExpOp::create(builder, location, input.getType(),
-                                     getType(ScalarType::F32, statistics), input,
-                                     number, IntegerAttr())
+                                     getType(ScalarType::F32, statistics),
+                                     input, number, IntegerAttr())
         .getValues();
   if (node->kind == Kind::SoftmaxDivide) {
     Value sums = values.at(node->operands[1]).getDefiningOp()->getResult(1);
-    sums = createView(sums, View(getShapeOf(sums)).reshape(statistics), location);
+    sums =
+        createView(sums, View(getShapeOf(sums)).reshape(statistics), location);
     return mid::SoftmaxDivideOp::create(builder, location, input.getType(),
                                         input, sums);
   }
@@ -268,11 +270,12 @@ Value Emitter::emit(Node *node) {
   case Kind::Fold:
     return emitReduce(node);
   case Kind::Gather: {
-    Value table = get(operands[0], {operands[0]->size / node->width, node->width});
+    Value table =
+        get(operands[0], {operands[0]->size / node->width, node->width});
     Value indices = get(operands[1], {operands[1]->size, 1});
     return mid::GatherOp::create(
-        builder, location, getType(node->type, {operands[1]->size, node->width}),
-        table, indices);
+        builder, location,
+        getType(node->type, {operands[1]->size, node->width}), table, indices);
   }
   case Kind::Gemm:
     return emitGemm(node);
@@ -312,7 +315,8 @@ void Emitter::run(ArrayRef<Node *> results) {
   SmallVector<Value> returned;
   for (auto [node, type] : llvm::zip_equal(results, entry.getResultTypes())) {
     Value value = get(node, cast<RankedTensorType>(type).getShape());
-    returned.push_back(builder.createOrFold<mid::CastOp>(location, type, value));
+    returned.push_back(
+        builder.createOrFold<mid::CastOp>(location, type, value));
   }
   Operation *last = func::ReturnOp::create(builder, location, returned);
   while (&block.back() != last)

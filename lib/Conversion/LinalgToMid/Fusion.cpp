@@ -42,8 +42,8 @@ static NodeSet storeShared(ArrayRef<Node *> nodes, ArrayRef<Node *> results) {
   return stored;
 }
 
-/// Stores all that the step of a Fold, up to `last`, computes without its state.
-/// Returns whether there was any.
+/// Stores all that the step of a Fold, up to `last`, computes without its
+/// state. Returns whether there was any.
 static bool storeStateless(Node *last, NodeSet &stored) {
   bool changed = false;
   for (Node *node : collect(last->operands, [](Node *n) { return n->inFold; }))

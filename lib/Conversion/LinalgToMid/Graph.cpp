@@ -15,11 +15,11 @@ using namespace tile;
 using namespace tile::importer;
 
 static size_t hash(const Definition &definition) {
-  return llvm::hash_combine(
-      definition.kind, definition.op, definition.size, definition.tag,
-      definition.integer, std::bit_cast<uint32_t>(definition.real),
-      definition.access.offset, definition.value,
-      llvm::hash_combine_range(definition.operands));
+  return llvm::hash_combine(definition.kind, definition.op, definition.size,
+                            definition.tag, definition.integer,
+                            std::bit_cast<uint32_t>(definition.real),
+                            definition.access.offset, definition.value,
+                            llvm::hash_combine_range(definition.operands));
 }
 
 static void deriveFlags(Node &node) {
@@ -31,8 +31,8 @@ static void deriveFlags(Node &node) {
   node.inLoop = node.kind == Kind::Carried || node.kind == Kind::Member ||
                 (node.kind != Kind::Repeat && inherits(&Node::inLoop));
   if (node.kind == Kind::Source)
-    node.isParameter = mlir::isa<mlir::OpResult>(node.value) ||
-                       mid::isParameter(node.value);
+    node.isParameter =
+        mlir::isa<mlir::OpResult>(node.value) || mid::isParameter(node.value);
   else if (node.isView() || node.isCast() || node.kind == Kind::Member)
     node.isParameter = inherits(&Node::isParameter);
 
@@ -41,10 +41,10 @@ static void deriveFlags(Node &node) {
   bool elementwise = node.isView() || node.kind == Kind::Scalar;
   node.fromSum = node.kind == Kind::Reduce || node.kind == Kind::Fold ||
                  (elementwise && inherits(&Node::fromSum));
-  node.fromHuge = node.kind == Kind::Constant
-                      ? std::isfinite(node.real) &&
-                            std::abs(node.real) > kLargestF16
-                      : elementwise && inherits(&Node::fromHuge);
+  node.fromHuge =
+      node.kind == Kind::Constant
+          ? std::isfinite(node.real) && std::abs(node.real) > kLargestF16
+          : elementwise && inherits(&Node::fromHuge);
 }
 
 Node *Graph::get(Definition definition) {
@@ -161,12 +161,12 @@ Node *Graph::read(Node *source, ArrayRef<int64_t> shape,
   Node *row = integer(ScalarType::I64, size, 0);
   for (auto [index, extent] : llvm::zip(indices, shape))
     row = binary(ScalarOp::AddI, binary(ScalarOp::MulI, row, extent), index);
-  return get({.kind = Kind::Gather,
-              .type = source->type,
-              .size = size,
-              .operands = {source,
-                           convert(takeColumn(row, width), ScalarType::I32)},
-              .width = width});
+  return get(
+      {.kind = Kind::Gather,
+       .type = source->type,
+       .size = size,
+       .operands = {source, convert(takeColumn(row, width), ScalarType::I32)},
+       .width = width});
 }
 
 /// Finds the digits above `width` that all of `nodes` ignore. If there are any,

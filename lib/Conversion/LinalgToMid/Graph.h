@@ -48,8 +48,10 @@ enum class Kind : uint8_t {
   Gather,
   /// `shape` is {batch, rows, inner, columns}.
   Gemm,
-  /// The ops of the same names in mid, on rows of `width`. `real` is the epsilon
-  /// or the scale. The second operand of a SoftmaxDivide is the SoftmaxExp whose
+  /// The ops of the same names in mid, on rows of `width`. `real` is the
+  /// epsilon
+  /// or the scale. The second operand of a SoftmaxDivide is the SoftmaxExp
+  /// whose
   /// statistics it reads.
   Add,
   Gelu,
@@ -210,9 +212,9 @@ bool isUniform(Node *node, int64_t inner, int64_t outer);
 
 /// The nodes that `roots` depend on, themselves included, in order of id. Only
 /// the operands of nodes that `enter` accepts are followed.
-std::vector<Node *>
-collect(ArrayRef<Node *> roots,
-        function_ref<bool(Node *)> enter = [](Node *) { return true; });
+std::vector<Node *> collect(
+    ArrayRef<Node *> roots,
+    function_ref<bool(Node *)> enter = [](Node *) { return true; });
 
 } // namespace tile::importer
 

@@ -14,7 +14,8 @@ using enum ScalarOp;
 Node *Importer::importSource(Value value) {
   // Each function that uses a resource has a constant of its own for it.
   if (auto constant = value.getDefiningOp<mid::ConstantOp>()) {
-    Value first = constantsByName.insert({constant.getName(), value}).first->second;
+    Value first =
+        constantsByName.insert({constant.getName(), value}).first->second;
     if (first.getType() == value.getType())
       value = first;
   }

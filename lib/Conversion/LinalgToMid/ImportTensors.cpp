@@ -46,8 +46,9 @@ void Importer::recordBound(Node *index, int64_t bound) {
     if (node->kind != Kind::Source || node->type == ScalarType::I1)
       continue;
     if (auto argument = dyn_cast<BlockArgument>(node->value))
-      entry.setArgAttr(argument.getArgNumber(), name,
-                       tighten(entry.getArgAttr(argument.getArgNumber(), name)));
+      entry.setArgAttr(
+          argument.getArgNumber(), name,
+          tighten(entry.getArgAttr(argument.getArgNumber(), name)));
     else if (auto constant = node->value.getDefiningOp<mid::ConstantOp>())
       constant->setAttr(name, tighten(constant->getAttr(name)));
   }
@@ -66,8 +67,9 @@ Node *Importer::extractSlice(tensor::ExtractSliceOp op) {
   int64_t size = op.getType().getNumElements();
   for (auto [index, offset, stride] :
        llvm::zip_equal(indices, op.getMixedOffsets(), op.getMixedStrides()))
-    index = graph.binary(AddI, graph.binary(MulI, index, getIndex(stride, size)),
-                         getIndex(offset, size));
+    index =
+        graph.binary(AddI, graph.binary(MulI, index, getIndex(stride, size)),
+                     getIndex(offset, size));
   if (!repeated ||
       !llvm::is_contained(op->getOperands(), repeated.getInductionVar()))
     return read(op.getSource(), indices, size);
@@ -137,8 +139,8 @@ Node *Importer::concatenate(ValueRange parts, ArrayRef<int64_t> shape,
     ArrayRef<int64_t> partShape = getShape(part);
     Node *placed =
         graph.read(lookUp(part), partShape, indices, getNumElements(shape));
-    whole = whole ? graph.select(graph.compare(CmpISGE, indices[dim], 0), placed,
-                                 whole)
+    whole = whole ? graph.select(graph.compare(CmpISGE, indices[dim], 0),
+                                 placed, whole)
                   : placed;
     indices[dim] = graph.binary(SubI, indices[dim], partShape[dim]);
   }
@@ -148,7 +150,8 @@ Node *Importer::concatenate(ValueRange parts, ArrayRef<int64_t> shape,
 /// The tensor that the body of a tensor.generate or tensor.pad gives.
 FailureOr<Node *> Importer::generate(Operation *op) {
   ArrayRef<int64_t> shape = getShape(op->getResult(0));
-  llvm::SaveAndRestore scope(domain, {getNumElements(shape), getIndices(shape)});
+  llvm::SaveAndRestore scope(domain,
+                             {getNumElements(shape), getIndices(shape)});
   FailureOr<Nodes> results =
       importBlock(op->getRegion(0).front(), domain.indices);
   if (failed(results))
@@ -173,7 +176,8 @@ FailureOr<Node *> Importer::importTensorOp(Operation *op) {
         Nodes elements = lookUp(list.getElements());
         Node *position = graph.iota(Strides::rowMajor(size));
         Node *whole = graph.splat(elements.front(), size);
-        for (auto [number, element] : llvm::drop_begin(llvm::enumerate(elements)))
+        for (auto [number, element] :
+             llvm::drop_begin(llvm::enumerate(elements)))
           whole = graph.select(graph.compare(CmpIEQ, position, number),
                                graph.splat(element, size), whole);
         return whole;

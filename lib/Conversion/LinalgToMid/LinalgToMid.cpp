@@ -71,7 +71,8 @@ static LogicalResult markParameters(func::FuncOp entry, StringRef list) {
         (range.contains('-') ? to : from).trim().getAsInteger(10, last) ||
         first > last)
       return emitError(entry.getLoc())
-             << "expected parameters such as 1-7,9, but found '" << range << "'";
+             << "expected parameters such as 1-7,9, but found '" << range
+             << "'";
     if (last >= entry.getNumArguments())
       return emitError(entry.getLoc())
              << "there is no argument " << last << " to make a parameter; '@"
@@ -92,14 +93,16 @@ static LogicalResult nameArguments(func::FuncOp entry, ConstantNames &names) {
   for (BlockArgument argument : entry.getArguments()) {
     unsigned number = argument.getArgNumber();
     NamedAttrList kept;
-    for (NamedAttribute attribute : function_interface_impl::getArgAttrs(entry, number))
+    for (NamedAttribute attribute :
+         function_interface_impl::getArgAttrs(entry, number))
       if (attribute.getName().strref().starts_with("mid."))
         kept.append(attribute);
     if (!kept.get(key))
       kept.set(key, StringAttr::get(entry.getContext(), "arg" + Twine(number)));
     auto name = dyn_cast<StringAttr>(kept.get(key));
     if (!name || name.empty())
-      return emitError(argument.getLoc(), "mid.name must be a non-empty string");
+      return emitError(argument.getLoc(),
+                       "mid.name must be a non-empty string");
     if (!seen.insert(name).second)
       return emitError(argument.getLoc(), "two arguments are named ") << name;
     names.reserve(name);
@@ -149,8 +152,8 @@ struct ConvertLinalgToMid
     // Besides removing dead ops, this makes shapes static where they can be.
     OpPassManager cleanup(ModuleOp::getOperationName());
     cleanup.addPass(createCanonicalizerPass());
-    if (failed(prepare(module, names)) || failed(runPipeline(cleanup, module)) ||
-        failed(checkSupport(function)))
+    if (failed(prepare(module, names)) ||
+        failed(runPipeline(cleanup, module)) || failed(checkSupport(function)))
       return failure();
     noteWidenedTypes(module);
 

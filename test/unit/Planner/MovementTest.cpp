@@ -69,7 +69,8 @@ protected:
     Layout layout;
     int stride = 1;
     for (int64_t extent : shape) {
-      layout.dims.push_back(Partition::deal(extent, pick(1, 3), pick(1, 4), stride));
+      layout.dims.push_back(
+          Partition::deal(extent, pick(1, 3), pick(1, 4), stride));
       stride *= layout.dims.back().size();
     }
     StorageOrder order;
@@ -132,7 +133,9 @@ protected:
   void store(const Form &form, function_ref<int64_t(const Index &)> getValue) {
     memory.clear();
     forEachSlot(form, kSource, [&](uint8_t *slot, const Index *index) {
-      int64_t value = index ? getValue(*index) : form.layout.zeroPadding ? 0 : -1;
+      int64_t value = index                     ? getValue(*index)
+                      : form.layout.zeroPadding ? 0
+                                                : -1;
       std::memcpy(slot, &value, getByteSize(form.type));
     });
   }
@@ -154,7 +157,8 @@ protected:
         registers.push_back(kAddresses[place.buffer] + place.offset);
       ASSERT_EQ(toString(call.kernel.verify()), "");
       ASSERT_EQ(toString(call.kernel.checkCall(registers)), "");
-      call.kernel.execute(at(tile, {0}) - (kAddresses[0] - kSramBegin), registers);
+      call.kernel.execute(at(tile, {0}) - (kAddresses[0] - kSramBegin),
+                          registers);
     }
   }
 
@@ -166,8 +170,8 @@ protected:
         for (const Fetch &fetch : delivery.fetches) {
           ASSERT_EQ((fetch.offset | fetch.bytes | fetch.to.offset) % 4, 0);
           ASSERT_TRUE(fetch.tile != tile || delivery.tiles.size() > 1);
-          std::memcpy(at(tile, fetch.to), at(fetch.tile, {kSource, fetch.offset}),
-                      fetch.bytes);
+          std::memcpy(at(tile, fetch.to),
+                      at(fetch.tile, {kSource, fetch.offset}), fetch.bytes);
         }
         call(tile, delivery.after);
       }

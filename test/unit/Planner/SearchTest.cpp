@@ -27,7 +27,8 @@ TEST(Solver, IsExactOnResidualChains) {
     std::vector<CostMatrix> edges;
     for (int node = 0; node < kNodes; ++node) {
       nodes.push_back(getCosts(kChoices));
-      edges.push_back({node, (node + 1) % kNodes, getCosts(kChoices * kChoices)});
+      edges.push_back(
+          {node, (node + 1) % kNodes, getCosts(kChoices * kChoices)});
     }
     for (auto [from, to] : {std::pair(0, 3), {3, 5}, {2, 2}})
       edges.push_back({from, to, getCosts(kChoices * kChoices)});
@@ -58,8 +59,7 @@ TEST(Grid, ReadsWhatItWrites) {
 TEST(Grid, DealsRowsInPairsAndColumnsInPanels) {
   Router router(1472);
   Product product{std::nullopt, 729, 1152, 4304, ScalarType::F16};
-  auto candidates =
-      getProductCandidates(product, Grid{4, 92, 4, 4, 1}, router);
+  auto candidates = getProductCandidates(product, Grid{4, 92, 4, 4, 1}, router);
   ASSERT_EQ(candidates.size(), 1u);
   Shard first = candidates[0].intermediates[0]->layout.getShard(0);
   EXPECT_EQ(first.padded, Shape({1, 184, 48}));
@@ -85,8 +85,10 @@ TEST(Grid, ShortlistKeepsEveryScatterDirection) {
 TEST(Grid, ReducesInStagesWhenMemoryIsShort) {
   Router router(8);
   Product product{std::nullopt, 256, 128, 256, ScalarType::F16};
-  EXPECT_EQ(getProductCandidates(product, Grid{1, 1, 8, 8, 1}, router)[0].stages, 1);
-  EXPECT_EQ(getProductCandidates(product, Grid{1, 1, 8, 1, 1}, router)[0].stages, 7);
+  EXPECT_EQ(
+      getProductCandidates(product, Grid{1, 1, 8, 8, 1}, router)[0].stages, 1);
+  EXPECT_EQ(
+      getProductCandidates(product, Grid{1, 1, 8, 1, 1}, router)[0].stages, 7);
 }
 
 TEST(Router, CastsBeforeItReplicates) {
@@ -98,9 +100,9 @@ TEST(Router, CastsBeforeItReplicates) {
   Route route = router.findRoute(
       rows, nullptr, router.getForms().get(block, ScalarType::F8), 1);
   ASSERT_GE(route.steps.size(), 2u);
-const Form *beforeLast = route.steps.end()[-2].result;
-EXPECT_EQ(beforeLast->type, ScalarType::F8);
-EXPECT_FALSE(beforeLast->layout.hasCopies());
+  const Form *beforeLast = route.steps.end()[-2].result;
+  EXPECT_EQ(beforeLast->type, ScalarType::F8);
+  EXPECT_FALSE(beforeLast->layout.hasCopies());
 }
 
 TEST(Homes, SmallParametersFillTheEmptiestTiles) {

@@ -75,7 +75,8 @@ void mid::translateBody(Operation *op, ScalarBody &body,
   ValueRange accumulators =
       block.getArguments().drop_front(op->getNumOperands());
   if (auto reduce = dyn_cast<ReduceOp>(op))
-    for (auto [argument, initial] : llvm::zip(accumulators, reduce.getInitial()))
+    for (auto [argument, initial] :
+         llvm::zip(accumulators, reduce.getInitial()))
       values[argument] =
           body.accumulator(translateConstant(body, cast<TypedAttr>(initial)));
   for (Operation &inner : block.without_terminator())

@@ -347,7 +347,8 @@ bool Layers::analyze() {
       for (size_t layer = 0; layer < count; ++layer)
         if (escapes(layer, result))
           return false;
-  return !carried.empty() && gemms * (count - 1) >= kFewestGemmsSaved && !copiesParameters();
+  return !carried.empty() && gemms * (count - 1) >= kFewestGemmsSaved &&
+         !copiesParameters();
 }
 
 int64_t Layers::countCarriedElements() const {

@@ -112,8 +112,9 @@ Index CallWriter::getStrides(const Layout &operand) const {
   int64_t stride = 1;
   for (size_t dim = shape.size(); dim-- > 0;) {
     perElement[dim] = shape[dim] == 1 ? 0 : stride;
-    stride *= llvm::alignTo(dim < kept ? std::min(shard.extents[dim], shape[dim]) : shape[dim],
-                            operand.dims[dim].pad);
+    stride *= llvm::alignTo(
+        dim < kept ? std::min(shard.extents[dim], shape[dim]) : shape[dim],
+        operand.dims[dim].pad);
   }
   return llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {
     return loop.step * perElement[loop.dim];
