@@ -297,7 +297,9 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
                ? 0
                : (up(grid.inner - 1, stages) + 2) * result->getBytes();
   };
-  while (stages + 1 < grid.inner && parts->getBytes() + getSumBytes() > budget)
+  // Buffers this large pack badly, so staging leaves some room.
+  while (stages + 1 < grid.inner && parts->getBytes() + getSumBytes() >
+                                        (stages == 1 ? budget : budget * 4 / 5))
     ++stages;
   for (int64_t stage = 0; stage < stages; ++stage)
     candidate.cost += ReduceScatter(*parts, owners, stage, stages).estimate();
