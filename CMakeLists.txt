@@ -30,6 +30,7 @@ add_link_options(-fuse-ld=lld)
 # Debian keeps libMLIR where the loader does not look.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/AddTile.cmake)
 
