@@ -22,6 +22,10 @@ def QuantizePass : Pass<"mid-quantize", "::mlir::ModuleOp"> {
     product if it has more than one row. Attention's first product stays F16,
     since the softmax magnifies its errors. So do the smallest GEMMs, while
     together they have at most 0.25% of the products and 4% of the weights.
+
+    Attention's second product then takes the softmax's values undivided, and
+    the division follows it. That product is finite only if FP8 saturates below
+    65,504 over the number of keys, so it stays F16 if the one scale is larger.
   }];
   let options = [
     Option<"scale", "scale", "std::string", "",

@@ -17,8 +17,10 @@ add_tile_library(TileLinalgToMid MLIR
   MatchSoftmax.cpp
   Prepare.cpp
   Product.cpp
+  Ranges.cpp
   Recognizer.cpp
   SelectKernels.cpp
+  StagedReduction.cpp
   Strides.cpp
 
   LINK

@@ -197,13 +197,10 @@ Value Emitter::emitRowKernel(Node *node) {
                                      getType(ScalarType::F32, statistics),
                                      input, number, IntegerAttr())
         .getValues();
-  if (node->kind == Kind::SoftmaxDivide) {
-    Value sums = values.at(node->operands[1]).getDefiningOp()->getResult(1);
-    sums =
-        createView(sums, View(getShapeOf(sums)).reshape(statistics), location);
-    return mid::SoftmaxDivideOp::create(builder, location, input.getType(),
-                                        input, sums);
-  }
+  if (node->kind == Kind::SoftmaxDivide)
+    return mid::SoftmaxDivideOp::create(
+        builder, location, input.getType(), input,
+        input.getDefiningOp<mid::SoftmaxExpOp>().getStatistics());
   Value scale = get(node->operands[1], toRow(shape));
   Value shift = get(node->operands[2], toRow(shape));
   return mid::LayerNormOp::create(builder, location, input.getType(), input,

@@ -49,10 +49,7 @@ enum class Kind : uint8_t {
   /// `shape` is {batch, rows, inner, columns}.
   Gemm,
   /// The ops of the same names in mid, on rows of `width`. `real` is the
-  /// epsilon
-  /// or the scale. The second operand of a SoftmaxDivide is the SoftmaxExp
-  /// whose
-  /// statistics it reads.
+  /// epsilon or the scale. The operand of a SoftmaxDivide is a SoftmaxExp.
   Add,
   Gelu,
   LayerNorm,

@@ -10,19 +10,51 @@ using namespace tile;
 using namespace tile::importer;
 using enum ScalarOp;
 
-/// What a mask adds to a score at least. It leaves half of F16's range to the
-/// scores themselves.
-constexpr float kMaskFloor = -32768;
-
-/// The kernel rounds its scale to F16, and the scale must take `kMaskFloor` to
-/// where the exponential is zero.
+/// The kernel rounds its scale to F16, and the scale must take a saturated mask
+/// to where the exponential is zero.
 static bool isUsableScale(double scale) {
   return scale >= 0x1p-8 && scale <= 0x1p8;
 }
 
-/// Moves constant factors of `scores`, or of the matrices that it is the
-/// product of, into `scale`. Without a factor below 1 the product is larger
-/// than the model's, so only narrowing may take one from the matrices.
+/// Whether `node` is a product, perhaps with a bias, which narrowing keeps in
+/// F16 whatever reads it.
+static bool isProjection(Node *node) {
+  auto getRoot = [](Node *viewed) {
+    while (viewed->isView())
+      viewed = viewed->operands[0];
+    return viewed;
+  };
+  auto isGemm = [&](Node *term) { return getRoot(term)->kind == Kind::Gemm; };
+  return isGemm(node) || (getRoot(node)->is(AddF) &&
+                          llvm::any_of(getRoot(node)->operands, isGemm));
+}
+
+/// Multiplies before rearranging, where that needs no exchange of its own.
+static Node *multiply(Graph &graph, Node *node, double factor) {
+  if (node->kind == Kind::Strided && node->operands[0]->size <= node->size)
+    return graph.view(multiply(graph, node->operands[0], factor), node->access);
+  return graph.binary(MulF, node, graph.real(node->type, node->size, factor));
+}
+
+/// Factors below 1 keep a product in range, so they must stay before it. But
+/// one map can apply both, as PyTorch gives queries and keys one each.
+static void joinFactors(Graph &graph, Definition &gemm) {
+  double factor = 1;
+  for (Node *&operand : gemm.operands) {
+    Product product(graph, operand);
+    Node *only = product.getOnly(1);
+    if (only && isProjection(only) && product.coefficient < 1 &&
+        isUsableScale(factor * product.coefficient)) {
+      factor *= product.coefficient;
+      operand = only;
+    }
+  }
+  if (factor != 1)
+    gemm.operands[0] = multiply(graph, gemm.operands[0], factor);
+}
+
+/// Moves constant factors of `scores` into `scale`, and those of the matrices
+/// that it is the product of if that makes the product no larger.
 void Recognizer::extractScale(Node *&scores, double &scale) {
   auto extract = [&](Node *&node, double least) {
     Product product(graph, node);
@@ -38,7 +70,9 @@ void Recognizer::extractScale(Node *&scores, double &scale) {
     return;
   Definition gemm = *scores;
   for (Node *&operand : gemm.operands)
-    extract(operand, narrow ? 0 : 1);
+    extract(operand, 1);
+  if (narrow)
+    joinFactors(graph, gemm);
   scores = graph.get(std::move(gemm));
 }
 
@@ -70,7 +104,10 @@ Node *Recognizer::matchKeyMask(Node *scores, int64_t width, double &scale) {
   Node *top = graph.stretch(graph.reduce(MaximumF, mask, width), width);
   mask = graph.binary(MulF, graph.scalar(SubF, ScalarType::F32, {mask, top}),
                       constant(scale / total));
-  mask = graph.binary(MaxNumF, mask, constant(kMaskFloor));
+  // A row of -inf has become NaN, and now hides nothing. What F16 cannot hold
+  // becomes -inf, as a large score would show through any finite number.
+  mask =
+      graph.convert(graph.binary(MinNumF, mask, constant(0)), ScalarType::F16);
   scale = total;
   return graph.get({Kind::Add, ScalarType::F16, raw->size, {raw, mask}});
 }
@@ -114,7 +151,7 @@ Node *Recognizer::matchPlainSoftmax(Node *node, Node *&input) {
   return graph.get({.kind = Kind::SoftmaxDivide,
                     .type = ScalarType::F16,
                     .size = node->size,
-                    .operands = {values, values},
+                    .operands = {values},
                     .width = width});
 }
 

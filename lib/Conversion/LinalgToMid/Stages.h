@@ -52,6 +52,10 @@ enum class Spelling : uint8_t { SumOfProducts, OneOp, Matmul };
 Node *buildContraction(Graph &graph, Node *summand, int64_t width,
                        Node *initial, ScalarType type, Spelling spelling);
 
+/// Combines each run of `width` with `op`. One worker reduces one run, so a few
+/// long runs are reduced in stages.
+Node *reduceInStages(Graph &graph, ScalarOp op, Node *operand, int64_t width);
+
 /// Rebuilds `results` of the graph `from` in the graph `to`, with tuned kernels
 /// wherever they apply, and with the casts that those need.
 SmallVector<Node *> selectKernels(Graph &from, ArrayRef<Node *> results,

@@ -5,6 +5,7 @@
 // RUN: %{import}='narrow entry=masked' | FileCheck %s --check-prefix=MASKED
 // RUN: %{import}='narrow entry=given' | FileCheck %s --check-prefix=MASKED
 // RUN: %{import}='narrow entry=causal' | FileCheck %s --check-prefix=CAUSAL --implicit-check-not=mid.reduce
+// RUN: %{import}='narrow entry=prescaled' | FileCheck %s --check-prefix=PRESCALED --implicit-check-not=mid.map
 // RUN: %{import}='entry=half' | FileCheck %s --check-prefix=HALF
 // RUN: %{import}='narrow entry=columns' | FileCheck %s --check-prefix=GENERAL
 // RUN: %{import}='narrow entry=wide' | FileCheck %s --check-prefix=GENERAL
@@ -19,20 +20,19 @@ func.func private @product(%a: !x, %b: !x) -> !x {
 
 func.func private @attend(%q: !x, %k: !x, %v: !x, %mask: !x) -> !x {
   %scale = arith.constant dense<0.25> : !x
-  %scaled = arith.mulf %q, %scale : !x
-  %scores = call @product(%scaled, %k) : (!x, !x) -> !x
-  %masked = arith.addf %scores, %mask : !x
+  %scores = call @product(%q, %k) : (!x, !x) -> !x
+  %masked = math.fma %scores, %scale, %mask : !x
   %p = linalg.softmax dimension(2) ins(%masked : !x) outs(%q : !x) -> !x
   %y = call @product(%p, %v) : (!x, !x) -> !x
   return %y : !x
 }
 
-// The queries' scale goes into the softmax, and the division below the product.
+// The scale goes into the softmax.
 // ATTENTION-NOT: mid.map
 // ATTENTION: %[[SCORES:.*]] = mid.gemm
 // ATTENTION-NEXT: %[[P:.*]], %[[SUMS:.*]] = mid.softmax_exp %[[SCORES]] scale 2.500000e-01
-// ATTENTION-NEXT: %[[MIXED:.*]] = mid.gemm %[[P]]
-// ATTENTION-NEXT: mid.softmax_divide %[[MIXED]], %[[SUMS]]
+// ATTENTION-NEXT: %[[WEIGHTS:.*]] = mid.softmax_divide %[[P]], %[[SUMS]]
+// ATTENTION-NEXT: mid.gemm %[[WEIGHTS]]
 func.func @attention(%q: !x, %k: !x, %v: !x) -> !x {
   %none = arith.constant dense<0.0> : !x
   %y = call @attend(%q, %k, %v, %none) : (!x, !x, !x, !x) -> !x
@@ -45,8 +45,8 @@ func.func @guarded(%q: !x, %k: !x, %v: !x) -> !x {
   %lowest = arith.constant dense<0xFF800000> : !x
   %zero = arith.constant dense<0.0> : !x
   %true = arith.constant dense<true> : tensor<2x8xi1>
-  %scaled = arith.mulf %k, %scale : !x
-  %scores = call @product(%q, %scaled) : (!x, !x) -> !x
+  %product = call @product(%q, %k) : (!x, !x) -> !x
+  %scores = arith.mulf %product, %scale : !x
   %p = linalg.softmax dimension(2) ins(%scores : !x) outs(%q : !x) -> !x
   %hidden = arith.cmpf oeq, %scores, %lowest : !x
   %all = linalg.reduce { arith.andi } ins(%hidden : tensor<2x8x8xi1>) outs(%true : tensor<2x8xi1>) dimensions = [2]
@@ -58,7 +58,7 @@ func.func @guarded(%q: !x, %k: !x, %v: !x) -> !x {
 
 // Only the small mask takes the general path.
 // PADDED: mid.map {{.*}} -> tensor<2x8xf16>
-// PADDED: arith.constant -3.276800e+04
+// PADDED: arith.minnumf
 // PADDED: %[[SUM:.*]] = mid.add {{.*}} -> tensor<2x8x8xf16>
 // PADDED-NEXT: mid.softmax_exp %[[SUM]] scale 2.500000e-01
 func.func @padded(%q: !x, %k: !x, %v: !x, %padding: tensor<2x8xi1>) -> !x {
@@ -101,6 +101,23 @@ func.func @causal(%q: !x, %k: !x, %hidden: tensor<2x8x8xi1>) -> !x {
   %scores = call @product(%q, %k) : (!x, !x) -> !x
   %masked = arith.select %hidden, %lowest, %scores : tensor<2x8x8xi1>, !x
   %p = linalg.softmax dimension(2) ins(%masked : !x) outs(%q : !x) -> !x
+  return %p : !x
+}
+
+// Factors that keep the product in range stay before it, in one map.
+// PRESCALED: %[[SCALED:.*]] = mid.map
+// PRESCALED: arith.constant 1.250000e-01
+// PRESCALED: %[[SCORES:.*]] = mid.gemm %[[SCALED]]
+// PRESCALED: mid.softmax_exp %[[SCORES]] scale 1.000000e+00
+func.func @prescaled(%x: !x, %wq: !x, %wk: !x) -> !x {
+  %half = arith.constant dense<0.5> : !x
+  %quarter = arith.constant dense<0.25> : !x
+  %q = call @product(%x, %wq) : (!x, !x) -> !x
+  %k = call @product(%x, %wk) : (!x, !x) -> !x
+  %a = arith.mulf %q, %half : !x
+  %b = arith.mulf %k, %quarter : !x
+  %scores = call @product(%a, %b) : (!x, !x) -> !x
+  %p = linalg.softmax dimension(2) ins(%scores : !x) outs(%q : !x) -> !x
   return %p : !x
 }
 

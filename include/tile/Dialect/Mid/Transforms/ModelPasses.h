@@ -16,6 +16,19 @@ namespace tile::mid {
 /// Whether mid-quantize marks `gemm` when it is given one scale.
 bool suitsFp8(GemmOp gemm);
 
+/// If `gemm` is attention's second product, the division that gives its left
+/// operand. In FP8 the product comes first, so that a row's largest weight
+/// is 1.
+SoftmaxDivideOp getSoftmaxDivision(GemmOp gemm);
+
+/// The largest scale that mid-quantize gives `gemm` of its own accord. Before
+/// the division, attention's product may be as many times larger as there are
+/// keys, so FP8 must saturate the values where F16 can still hold that.
+int getLargestFp8Scale(GemmOp gemm);
+
+/// Moves the softmax's division below each FP8 product whose scale allows it.
+void divideAfterFp8Products(mlir::Operation *root);
+
 } // namespace tile::mid
 
 #endif // TILE_DIALECT_MID_TRANSFORMS_MODELPASSES_H

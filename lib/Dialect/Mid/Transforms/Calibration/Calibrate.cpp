@@ -85,7 +85,8 @@ LogicalResult Calibration::chooseScales(ArrayRef<std::string> sampleNames) {
     progress.advance();
   }
   for (auto &[gemm, model] : models)
-    if (auto [scale, error] = model.chooseScale(); error <= kMostProductError)
+    if (auto [scale, error] = model.chooseScale(getLargestFp8Scale(gemm));
+        error <= kMostProductError)
       candidates.push_back({gemm, scale});
   mark(candidates);
   return success();
@@ -185,6 +186,7 @@ struct Calibrate : tile::mid::impl::CalibratePassBase<Calibrate> {
     if (failed(calibration.chooseScales(*samples)))
       return failure();
     double error = calibration.limitError(tolerance);
+    divideAfterFp8Products(function);
     int numGemms = 0, numMarked = 0;
     function.walk([&](GemmOp gemm) {
       ++numGemms;

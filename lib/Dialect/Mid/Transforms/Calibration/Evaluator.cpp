@@ -3,6 +3,7 @@
 #include "Evaluator.h"
 
 #include "tile/Dialect/Mid/IR/ScalarBodies.h"
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Runtime/Packing.h"
 #include "tile/Target/FloatFormats.h"
 #include "tile/Target/GenericKernel.h"
@@ -65,6 +66,12 @@ forEachRow(Floats &values, Value tensor,
     visit(row, MutableArrayRef(values).slice(row * width, width));
 }
 
+static void roundToFp8(Floats &values, int scale) {
+  std::vector<uint8_t> codes(values.size());
+  encodeFloats(ScalarType::F8, values, codes.data(), scale);
+  decodeFloats(ScalarType::F8, codes.data(), values, scale);
+}
+
 namespace {
 
 class Evaluator {
@@ -107,15 +114,10 @@ private:
     return std::vector<uint8_t>(form.size() * getByteSize(form.type));
   }
 
-  Floats getFloats(Value value, std::optional<int> fp8Scale = {}) const {
+  Floats getFloats(Value value) const {
     const HostTensor &tensor = tensors.at(value);
     Floats values(tensor.size());
     decodeFloats(tensor.type, tensor.bytes.data(), values);
-    if (fp8Scale) {
-      std::vector<uint8_t> codes(values.size());
-      encodeFloats(ScalarType::F8, values, codes.data(), *fp8Scale);
-      decodeFloats(ScalarType::F8, codes.data(), values, *fp8Scale);
-    }
     return values;
   }
 
@@ -162,8 +164,19 @@ private:
   }
 
   void run(GemmOp op) {
-    Floats left = getFloats(op.getLhs(), op.getFp8Scale());
-    Floats right = getFloats(op.getRhs(), op.getFp8Scale());
+    Floats left = getFloats(op.getLhs()), right = getFloats(op.getRhs());
+    // FP8 would see attention's weights undivided, with a largest of 1.
+    Floats peaks;
+    if (getSoftmaxDivision(op))
+      forEachRow(left, op.getLhs(), [&](int64_t, MutableArrayRef<float> row) {
+        float peak = peaks.emplace_back(*llvm::max_element(row));
+        for (float &x : row)
+          x /= peak;
+      });
+    if (std::optional<int> scale = op.getFp8Scale()) {
+      roundToFp8(left, *scale);
+      roundToFp8(right, *scale);
+    }
     Floats result(op.getType().getNumElements());
     ArrayRef<int64_t> matrix = op.getType().getShape().take_back(2);
     int64_t rows = matrix[0], columns = matrix[1];
@@ -179,6 +192,9 @@ private:
       if (observe)
         observe(op, product);
     }
+    for (auto [row, peak] : llvm::enumerate(peaks))
+      for (float &x : MutableArrayRef(result).slice(row * columns, columns))
+        x *= peak;
     setFloats(op, result);
   }
 

@@ -17,7 +17,7 @@ using RowMajorMatrix =
     Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using MatrixView = Eigen::Map<const RowMajorMatrix>;
 
-constexpr int kLeastScale = -16, kMostScale = 15;
+constexpr int kLeastScale = -16;
 constexpr uint16_t kInfinityF16 = 0x7C00;
 
 void Product::multiply() const {
@@ -72,7 +72,7 @@ void Fp8ErrorModel::add(const Product &product) {
   numRows += sorted.size();
 }
 
-Fp8ErrorModel::Choice Fp8ErrorModel::chooseScale() const {
+Fp8ErrorModel::Choice Fp8ErrorModel::chooseScale(int largest) const {
   // Nothing is known of a product that was always zero, and FP8 has no
   // infinity.
   bool allFinite = std::all_of(weights.begin() + kInfinityF16, weights.end(),
@@ -88,7 +88,7 @@ Fp8ErrorModel::Choice Fp8ErrorModel::chooseScale() const {
                values);
   std::vector<Choice> choices;
   double least = INFINITY;
-  for (int scale = kLeastScale; scale <= kMostScale; ++scale) {
+  for (int scale = kLeastScale; scale <= largest; ++scale) {
     encodeFloats(ScalarType::F8, values, codes.data(), scale);
     decodeFloats(ScalarType::F8, codes.data(), rounded, scale);
     double squares = 0;

@@ -29,7 +29,7 @@ public:
 
   /// Takes account of a product that has been multiplied.
   void add(const Product &product);
-  Choice chooseScale() const;
+  Choice chooseScale(int largest) const;
 
 private:
   /// For each F16 magnitude, how much its squared error counts.

@@ -2,7 +2,11 @@
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
+#include "tile/Target/FloatFormats.h"
+
 #include "mlir/IR/BuiltinOps.h"
+
+#include <cmath>
 
 namespace tile::mid {
 #define GEN_PASS_DEF_QUANTIZEPASS
@@ -12,18 +16,77 @@ namespace tile::mid {
 using namespace mlir;
 using namespace tile::mid;
 
+constexpr int kScaleBits = 5;
+
 bool tile::mid::suitsFp8(GemmOp gemm) {
   if (!gemm.getType().getElementType().isF16())
     return false;
   if (isParameter(gemm.getLhs()) || isParameter(gemm.getRhs()))
     return true;
   int64_t rows = gemm.getType().getShape().drop_back().back();
-  return rows > 1 && getRoot(gemm.getLhs()).getDefiningOp<SoftmaxExpOp>();
+  return rows > 1 && getSoftmaxDivision(gemm);
+}
+
+SoftmaxDivideOp tile::mid::getSoftmaxDivision(GemmOp gemm) {
+  Value weights = gemm.getLhs();
+  ArrayRef<int64_t> shape = gemm.getLhs().getType().getShape();
+  if (auto view = weights.getDefiningOp<ViewOp>()) {
+    ArrayRef<int64_t> source = view.getSource().getType().getShape();
+    if (view.getSource().getType().getNumElements() ==
+            view.getType().getNumElements() &&
+        source.take_back() == shape.take_back() &&
+        view.getView().getValue() == tile::View(source).reshape(shape))
+      weights = view.getSource();
+  }
+  auto division = weights.getDefiningOp<SoftmaxDivideOp>();
+  return division && division.getValues().getDefiningOp<SoftmaxExpOp>()
+             ? division
+             : nullptr;
+}
+
+int tile::mid::getLargestFp8Scale(GemmOp gemm) {
+  if (!getSoftmaxDivision(gemm))
+    return llvm::maxIntN(kScaleBits);
+  // The running sum is rounded after every 32 keys, perhaps always upwards.
+  double keys = gemm.getLhs().getType().getShape().back();
+  double largest =
+      keys * tile::kLargestF8 * std::pow(1 + 0x1p-11, keys / 32 + 1);
+  return std::ilogb(tile::kLargestF16 / largest);
+}
+
+void tile::mid::divideAfterFp8Products(Operation *root) {
+  SmallVector<GemmOp> gemms;
+  root->walk([&](GemmOp gemm) {
+    if (gemm.getFp8Scale() && getSoftmaxDivision(gemm) &&
+        *gemm.getFp8Scale() <= getLargestFp8Scale(gemm))
+      gemms.push_back(gemm);
+  });
+  for (GemmOp gemm : gemms) {
+    SoftmaxDivideOp division = getSoftmaxDivision(gemm);
+    ImplicitLocOpBuilder builder(gemm.getLoc(), gemm);
+    auto regroupRows = [&](TypedValue<RankedTensorType> rows) {
+      tile::Shape shape(gemm.getType().getShape());
+      shape.back() = rows.getType().getShape().back();
+      return builder.createOrFold<ViewOp>(
+          rows, tile::View(rows.getType().getShape()).reshape(shape));
+    };
+    Operation *weights = gemm.getLhs().getDefiningOp();
+    gemm.getLhsMutable().assign(regroupRows(division.getValues()));
+    builder.setInsertionPointAfter(gemm);
+    Value quotient = SoftmaxDivideOp::create(
+        builder, gemm.getType(), gemm, regroupRows(division.getStatistics()));
+    gemm.getResult().replaceAllUsesExcept(quotient, quotient.getDefiningOp());
+    if (weights != division && weights->use_empty())
+      weights->erase();
+    if (division->use_empty())
+      division.erase();
+  }
 }
 
 static FailureOr<int> parseScale(StringRef text, Location location) {
   int exponent = 0;
-  if (text.trim().getAsInteger(10, exponent) || !llvm::isInt<5>(exponent))
+  if (text.trim().getAsInteger(10, exponent) ||
+      !llvm::isInt<kScaleBits>(exponent))
     return emitError(location)
            << "an FP8 scale is an exponent from -16 to 15, not '" << text
            << "'";
@@ -77,7 +140,7 @@ static LogicalResult applyScale(ModuleOp module, StringRef text) {
     return failure();
   SmallVector<GemmOp> gemms;
   module.walk([&](GemmOp gemm) {
-    if (suitsFp8(gemm))
+    if (suitsFp8(gemm) && *exponent <= getLargestFp8Scale(gemm))
       gemms.push_back(gemm);
   });
   dropNegligible(gemms);
@@ -120,7 +183,8 @@ struct Quantize : tile::mid::impl::QuantizePassBase<Quantize> {
     }
     if (failed(scale.empty() ? applyScales(module, scales)
                              : applyScale(module, scale)))
-      signalPassFailure();
+      return signalPassFailure();
+    divideAfterFp8Products(module);
   }
 };
 } // namespace
