@@ -41,6 +41,7 @@ add_subdirectory(tools)
 if(TILE_BUILD_TESTS)
   add_subdirectory(test)
   add_subdirectory(utils/bench)
+  add_subdirectory(utils/clang-tidy)
 endif()
 
 include(cmake/Install.cmake)
