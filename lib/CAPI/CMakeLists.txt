@@ -7,6 +7,7 @@ target_precompile_headers(TileC REUSE_FROM TilePrecompiled)
 target_compile_definitions(TileC PRIVATE TILE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(TileC PRIVATE
   TileC600ToPackage
+  TileParser
   TileProfile
   TileRegistration
   TileRuntime

@@ -5,14 +5,12 @@
 #include "Wrap.h"
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
+#include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/ElidedConstants.h"
 #include "tile/Pipelines/ModelContext.h"
-#include "tile/Support/ByteOrderMark.h"
 #include "tile/Support/Error.h"
-
-#include "mlir/Parser/Parser.h"
-#include "llvm/Support/SourceMgr.h"
+#include "tile/Support/File.h"
 
 using namespace mlir;
 using namespace tile;
@@ -51,13 +49,14 @@ getCompileOptions(const TileCompileOptions &given) {
   options.plan.planner.grids.assign(given.grids, given.grids + given.numGrids);
   options.plan.planner.hostReplicatesInputs = given.hostReplicatesInputs;
   options.autotuneSeconds = given.autotuneSeconds;
-  if (!(given.autotuneSeconds >= 0 && given.autotuneSeconds <= 1e6))
-    return makeError("autotuning takes from 0 to 1000000 seconds");
-  if (!given.plan)
-    return options;
-  if (given.numGrids != 0 || given.autotuneSeconds != 0)
-    return makeError("a saved plan allows neither grids nor autotuning");
-  if (auto error = readSavedPlan(given.plan).moveInto(options.savedPlan))
+  if (given.plan)
+    if (auto error = readSavedPlan(given.plan).moveInto(options.savedPlan))
+      return error;
+  if (llvm::Error error = options.verify())
+    return error;
+  std::vector<std::string> inputs = {options.import.calibration.weights};
+  llvm::append_range(inputs, options.import.calibration.samples);
+  if (auto error = checkOutputPaths(capi::unwrap(given.savePlan), inputs))
     return error;
   return options;
 }
@@ -80,18 +79,16 @@ static llvm::Expected<Package> compileSource(StringRef source,
     return options.takeError();
 
   ModelContext context;
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      dropByteOrderMark(llvm::MemoryBuffer::getMemBufferCopy(
-          source, given.sourceName ? given.sourceName : "model.mlir")),
-      llvm::SMLoc());
+  auto sources = std::make_shared<llvm::SourceMgr>();
   std::string diagnostics;
   llvm::raw_string_ostream stream(diagnostics);
-  SourceMgrDiagnosticHandler handler(sources, &context.get(), stream);
+  DiagnosticPrinter printer(*sources, context.get(), stream);
   auto fail = [&] { return makeError("{0}", StringRef(diagnostics).rtrim()); };
 
-  OwningOpRef<ModuleOp> module =
-      parseSourceFile<ModuleOp>(sources, &context.get());
+  OwningOpRef<ModuleOp> module = parseModule(
+      llvm::MemoryBuffer::getMemBufferCopy(
+          source, given.sourceName ? given.sourceName : "model.mlir"),
+      sources, context.get());
   if (!module)
     return fail();
   if (llvm::Error error =

@@ -84,9 +84,7 @@ TileError *tileProgramCall(TileProgram *program, bool timingOnly,
   llvm::Expected<Report> call = unwrap(program)->call({timingOnly});
   if (!call)
     return wrapError(call.takeError());
-  llvm::json::Object json = call->toJson();
-  json["host_saturated_values"] = unwrap(program)->countSaturated();
-  giveJson(std::move(json), report);
+  giveJson(unwrap(program)->toJson(*call), report);
   return nullptr;
 }
 

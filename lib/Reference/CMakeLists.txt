@@ -6,4 +6,7 @@ add_tile_library(TileReference MLIR
 
   LINK
   TileHostData
+
+  LINK_PRIVATE
+  TileParser
 )

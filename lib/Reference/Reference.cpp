@@ -4,8 +4,9 @@
 
 #include "Lowering.h"
 
-#include "tile/Support/ByteOrderMark.h"
+#include "tile/Parser/Parser.h"
 #include "tile/Support/Error.h"
+#include "tile/Support/File.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -20,7 +21,6 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "llvm/Support/SourceMgr.h"
@@ -328,18 +328,17 @@ tile::evaluateReference(ModuleOp module, const ReferenceInputs &inputs) {
 
 llvm::Expected<std::vector<HostTensor>>
 tile::evaluateReferenceFile(StringRef path, const ReferenceInputs &inputs) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  auto file = readFile(path);
   if (!file)
-    return makeError("{0}: {1}", path, file.getError().message());
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(dropByteOrderMark(std::move(*file)), {});
+    return file.takeError();
 
   DialectRegistry registry;
   registerAllDialects(registry);
   registerAllExtensions(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   Diagnostics diagnostics(&context);
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module = parseModule(
+      std::move(*file), std::make_shared<llvm::SourceMgr>(), context);
   if (!module)
     return diagnostics.explain(makeError("cannot parse {0}", path));
   return evaluateReference(*module, inputs);

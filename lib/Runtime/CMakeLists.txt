@@ -12,6 +12,7 @@ add_tile_library(TileHostData
 
 add_tile_library(TileRuntime
   SOURCES
+  Calls.cpp
   InputSources.cpp
   LoadedProgram.cpp
 

@@ -5,6 +5,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Target/FloatFormats.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Parallel.h"
@@ -169,6 +170,39 @@ llvm::Expected<HostTensor> tile::conformTensor(const HostTensor &tensor,
                      describeTensor(type, shape),
                      describeTensor(tensor.type, tensor.shape));
   return convertTensor(tensor, type);
+}
+
+llvm::Error tile::checkNarrowing(const HostTensor &tensor, ScalarType type) {
+  constexpr double kHighestMask = -0.99e9; // -1e9, also as bf16 rounds it.
+
+  // The least magnitudes that round to infinity.
+  double limit = type == ScalarType::F16 ? 0x1.FFEp15 : 0x1.FFFFFFp127;
+  auto find = [&](int64_t begin, int64_t end) {
+    std::vector<float> values(end - begin);
+    decodeFloats(tensor.type, &tensor.bytes[begin * getByteSize(tensor.type)],
+                 values);
+    for (int64_t i = begin; i < end; ++i)
+      if (std::fabs(values[i - begin]) >= kLargestF16)
+        if (double value = tensor.getReal(i); std::fabs(value) >= limit &&
+                                              std::isfinite(value) &&
+                                              value > kHighestMask)
+          return i;
+    return end;
+  };
+  return rejectFirst(tensor,
+                     "does not fit " + stringifyScalarType(type) +
+                         ", in which the card holds it",
+                     find);
+}
+
+bool tile::hasVanished(const HostTensor &original,
+                       const HostTensor &converted) {
+  auto isZero = [](const HostTensor &tensor) {
+    return llvm::all_of(llvm::seq(tensor.size()),
+                        [&](int64_t i) { return tensor.getReal(i) == 0; });
+  };
+  return original.type != converted.type && isZero(converted) &&
+         !isZero(original);
 }
 
 llvm::Error tile::checkIndices(const HostTensor &tensor, int64_t bound) {

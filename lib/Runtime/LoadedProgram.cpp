@@ -10,18 +10,16 @@
 
 using namespace tile;
 
-/// Far more than a card holds, even of a tensor of which it uses only a part.
-constexpr uint64_t kMostHostBytes = uint64_t{1} << 33;
-
-/// Whether `binding` is a use of the tensor that `info` describes.
-static bool isUseOf(const Binding &binding, const TensorInfo &info) {
-  return binding.data.empty() && binding.position == info.position &&
-         (info.position || binding.name == info.name);
-}
-
 /// Adds the tensors that `bindings` use, and that the package does not hold.
 static llvm::Error addTensors(ArrayRef<Binding> bindings, bool areParameters,
                               std::vector<TensorInfo> &infos) {
+  // An argument or result is known by its position, and a constant by its name.
+  std::map<std::pair<std::optional<unsigned>, std::string>, size_t> numbers;
+  auto getKey = [](const auto &tensor) {
+    return std::pair(tensor.position, tensor.position ? "" : tensor.name);
+  };
+  for (auto [number, info] : llvm::enumerate(infos))
+    numbers[getKey(info)] = number;
   for (const Binding &binding : bindings) {
     uint64_t bytes = getByteSize(binding.hostType);
     for (uint64_t extent : binding.getHostShape())
@@ -31,13 +29,12 @@ static llvm::Error addTensors(ArrayRef<Binding> bindings, bool areParameters,
                        binding.name, kMostHostBytes);
     if (!binding.data.empty())
       continue;
-    auto info = llvm::find_if(infos, [&](const TensorInfo &known) {
-      return isUseOf(binding, known);
-    });
-    if (info == infos.end())
-      info =
-          infos.insert(info, {binding.name, binding.position, binding.hostType,
-                              Shape(binding.getHostShape()), areParameters});
+    auto [known, isNew] = numbers.try_emplace(getKey(binding), infos.size());
+    if (isNew)
+      infos.push_back({binding.name, binding.position, binding.hostType,
+                       Shape(binding.getHostShape()), areParameters});
+    TensorInfo *info = &infos[known->second];
+    info->bindings.push_back(&binding);
     if (info->type != binding.hostType ||
         ArrayRef(info->shape) != binding.getHostShape())
       return makeError("the bindings of '{0}' disagree on its type",
@@ -78,7 +75,11 @@ llvm::Error LoadedProgram::upload(const Binding &binding,
   if (!file)
     return file.takeError();
   uploaded[&binding] = file->saturated;
-  if (llvm::is_contained(llvm::make_pointer_range(package.weights), &binding))
+  if (file->vanished)
+    vanished.insert(binding.name);
+  ArrayRef<Binding> weights = package.weights;
+  if (!std::less()(&binding, weights.begin()) &&
+      std::less()(&binding, weights.end()))
     card->writeWeight(&binding - package.weights.data(), file->bytes);
   else
     card->writeInput(&binding - package.inputs.data(), std::move(file->bytes));
@@ -98,10 +99,12 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
   if (info.indexBound && !isFloat(info.type))
     if (llvm::Error error = checkIndices(*typed, *info.indexBound))
       return fail(std::move(error));
-  for (const Binding &binding :
-       llvm::concat<Binding>(package.inputs, package.weights))
-    if (isUseOf(binding, info) && !binding.slices.empty())
-      if (llvm::Error error = upload(binding, *typed))
+  vanished.erase(info.name);
+  if (hasVanished(tensor, *typed))
+    vanished.insert(info.name);
+  for (const Binding *binding : info.bindings)
+    if (!binding->slices.empty())
+      if (llvm::Error error = upload(*binding, *typed))
         return fail(std::move(error));
   return typed;
 }
@@ -115,9 +118,7 @@ llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
       continue;
     if (binding.data.empty())
       return makeError("'{0}' has not been set", binding.name);
-    int64_t count = binding.data.size() / getByteSize(binding.hostType);
-    if (llvm::Error error =
-            upload(binding, {binding.hostType, {count}, binding.data}))
+    if (llvm::Error error = upload(binding, getData(binding)))
       return addContext(std::move(error), "'" + binding.name + "'");
   }
   llvm::Expected<Report> report = card->call(options);
@@ -131,15 +132,41 @@ llvm::Expected<HostTensor> LoadedProgram::getResult(size_t result) const {
   const TensorInfo &info = results[result];
   std::vector<uint8_t> bytes(getNumElements(info.shape) *
                              getByteSize(info.type));
-  for (auto [number, binding] : llvm::enumerate(package.outputs))
-    if (isUseOf(binding, info))
-      if (llvm::Error error = unpack(binding, card->readOutput(number), bytes))
-        return addContext(std::move(error), "'" + info.name + "'");
+  for (const Binding *binding : info.bindings)
+    if (llvm::Error error =
+            unpack(*binding, card->readOutput(binding - package.outputs.data()),
+                   bytes))
+      return addContext(std::move(error), "'" + info.name + "'");
   return HostTensor::own(info.type, info.shape, std::move(bytes));
 }
 
 int64_t LoadedProgram::countSaturated() const {
   return llvm::sum_of(llvm::make_second_range(uploaded), int64_t{0});
+}
+
+std::vector<std::string>
+LoadedProgram::getWarnings(const Report &report) const {
+  std::vector<std::string> warnings;
+  if (int64_t onHost = countSaturated(); onHost + report.saturatedValues > 0)
+    warnings.push_back(
+        llvm::formatv("{0} values saturated as the host narrowed "
+                      "them, and {1} in FP8 on the card",
+                      onHost, report.saturatedValues));
+  for (const std::string &name : vanished)
+    warnings.push_back("'" + name +
+                       "' became all zeros as the host narrowed it");
+  return warnings;
+}
+
+llvm::json::Object LoadedProgram::toJson(const Report &report) const {
+  llvm::json::Object json = report.toJson();
+  json["host_saturated_values"] = countSaturated();
+  llvm::json::Array warnings;
+  for (const std::string &text : getWarnings(report))
+    warnings.push_back(llvm::json::isUTF8(text) ? text
+                                                : llvm::json::fixUTF8(text));
+  json["warnings"] = std::move(warnings);
+  return json;
 }
 
 bool LoadedProgram::usesFp8() const {

@@ -2,6 +2,7 @@
 
 #include "tile/Runtime/Packing.h"
 
+#include "tile/Support/Error.h"
 #include "tile/Target/FloatFormats.h"
 
 #include "llvm/Support/Parallel.h"
@@ -115,13 +116,39 @@ static auto getCopier(int bytes) {
                       : copyStrided<8>;
 }
 
+static llvm::Error checkFloats(const Binding &binding,
+                               const HostTensor &tensor) {
+  if (tensor.type == binding.deviceType || !isFloat(tensor.type) ||
+      !llvm::is_contained({ScalarType::F16, ScalarType::F32},
+                          binding.deviceType))
+    return llvm::Error::success();
+  return checkNarrowing(tensor, binding.deviceType);
+}
+
+HostTensor tile::getData(const Binding &constant) {
+  bool fills = std::ssize(constant.data) == getByteSize(constant.hostType);
+  return {constant.hostType, fills ? Shape() : Shape(constant.getHostShape()),
+          constant.data};
+}
+
+llvm::Error tile::checkConstants(const Package &package) {
+  for (const Binding &binding : package.weights)
+    if (!binding.data.empty() && !binding.slices.empty())
+      if (llvm::Error error = checkFloats(binding, getData(binding)))
+        return addContext(std::move(error), "constant '" + binding.name + "'");
+  return llvm::Error::success();
+}
+
 llvm::Expected<PackedFile> tile::pack(const Binding &binding,
                                       const HostTensor &tensor) {
+  if (llvm::Error error = checkFloats(binding, tensor))
+    return error;
   PackedFile file;
   llvm::Expected<HostTensor> narrow =
       convert(tensor, binding.deviceType, binding.fp8Scale, file.saturated);
   if (!narrow)
     return narrow.takeError();
+  file.vanished = hasVanished(tensor, *narrow);
   file.bytes.resize(binding.getFileSize());
   int bytes = getByteSize(binding.deviceType);
   auto copy = getCopier(bytes);

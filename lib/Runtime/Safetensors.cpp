@@ -8,15 +8,16 @@
 
 #include "tile/Support/Error.h"
 
+#include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <nlohmann/json.hpp>
 
 using namespace tile;
 
-/// The format's own limit.
-constexpr uint64_t kMostHeaderBytes = 100'000'000;
+/// Enough for 100,000 tensors. Parsed, a header takes many times its size.
+constexpr uint64_t kMostHeaderBytes = 16 << 20;
 
 static std::optional<ScalarType> getScalarType(StringRef dtype) {
   using enum ScalarType;
@@ -29,6 +30,27 @@ static std::optional<ScalarType> getScalarType(StringRef dtype) {
     if (name == dtype)
       return type;
   return std::nullopt;
+}
+
+/// The 8-bit floats other than the card's.
+static const llvm::fltSemantics *getForeignFloat(StringRef dtype) {
+  return llvm::StringSwitch<const llvm::fltSemantics *>(dtype)
+      .Case("F8_E4M3", &llvm::APFloat::Float8E4M3FN())
+      .Case("F8_E5M2", &llvm::APFloat::Float8E5M2())
+      .Case("F8_E5M2FNUZ", &llvm::APFloat::Float8E5M2FNUZ())
+      .Case("F8_E8M0", &llvm::APFloat::Float8E8M0FNU())
+      .Default(nullptr);
+}
+
+static HostTensor widen(const HostTensor &codes,
+                        const llvm::fltSemantics &semantics) {
+  std::array<float, 256> table;
+  for (auto [code, value] : llvm::enumerate(table))
+    value = llvm::APFloat(semantics, llvm::APInt(8, code)).convertToDouble();
+  std::vector<float> values(codes.bytes.size());
+  llvm::transform(codes.bytes, values.begin(),
+                  [&](uint8_t code) { return table[code]; });
+  return HostTensor::own(ScalarType::F32, codes.shape, std::move(values));
 }
 
 namespace {
@@ -59,7 +81,9 @@ public:
 private:
   llvm::Expected<HostTensor> decode(const nlohmann::json &entry) const {
     auto dtype = entry.at("dtype").get<std::string>();
-    std::optional<ScalarType> type = getScalarType(dtype);
+    const llvm::fltSemantics *foreign = getForeignFloat(dtype);
+    std::optional<ScalarType> type =
+        foreign ? ScalarType::I8 : getScalarType(dtype);
     if (!type)
       return makeError("the type {0} is not supported", dtype);
     HostTensor tensor{*type, {}, {}, file, dtype.starts_with('U')};
@@ -75,7 +99,7 @@ private:
     if (end > data.size())
       return makeError("the file is truncated");
     tensor.bytes = {data.bytes_begin() + begin, bytes};
-    return tensor;
+    return foreign ? widen(tensor, *foreign) : tensor;
   }
 
   std::shared_ptr<llvm::MemoryBuffer> file;
@@ -86,22 +110,22 @@ private:
 } // namespace
 
 llvm::Expected<std::unique_ptr<TensorArchive>>
-tile::openSafetensors(StringRef path) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(
-      path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!file)
-    return makeError("{0}: {1}", path, file.getError().message());
-  StringRef bytes = (*file)->getBuffer();
+tile::openSafetensors(std::unique_ptr<llvm::MemoryBuffer> file) {
+  StringRef bytes = file->getBuffer(), path = file->getBufferIdentifier();
   uint64_t length = bytes.size() < sizeof(uint64_t)
                         ? 0
                         : llvm::support::endian::read64le(bytes.data());
   bytes = bytes.substr(sizeof(uint64_t));
   nlohmann::json header;
-  if (length <= std::min<uint64_t>(bytes.size(), kMostHeaderBytes))
+  if (length <= bytes.size() && length > kMostHeaderBytes)
+    return makeError("{0}: its header has {1} bytes, and the limit is {2}",
+                     path, length, kMostHeaderBytes);
+  if (length <= bytes.size())
     header = nlohmann::json::parse(bytes.begin(), bytes.begin() + length,
                                    nullptr, /*allow_exceptions=*/false);
   if (!header.is_object())
-    return makeError("{0}: not a safetensors file, nor named .npz", path);
-  return std::make_unique<Safetensors>(std::move(*file), std::move(header),
+    return makeError("{0}: neither a safetensors file nor an .npz archive",
+                     path);
+  return std::make_unique<Safetensors>(std::move(file), std::move(header),
                                        bytes.drop_front(length));
 }

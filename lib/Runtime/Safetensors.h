@@ -5,9 +5,12 @@
 
 #include "tile/Runtime/TensorFiles.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 namespace tile {
 
-llvm::Expected<std::unique_ptr<TensorArchive>> openSafetensors(StringRef path);
+llvm::Expected<std::unique_ptr<TensorArchive>>
+openSafetensors(std::unique_ptr<llvm::MemoryBuffer> file);
 
 } // namespace tile
 

@@ -5,6 +5,7 @@
 #include "Safetensors.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/File.h"
 #include "tile/Support/Npz.h"
 
 using namespace tile;
@@ -65,7 +66,8 @@ public:
 
   bool contains(StringRef name) const override { return reader.contains(name); }
   llvm::Expected<HostTensor> read(StringRef name) override {
-    return toTensor(reader.read(name), reader.getPath() + ": '" + name + "'");
+    return toTensor(reader.read(name, kMostHostBytes),
+                    reader.getPath() + ": '" + name + "'");
   }
 
 private:
@@ -76,9 +78,14 @@ private:
 
 llvm::Expected<std::unique_ptr<TensorArchive>>
 TensorArchive::open(StringRef path) {
-  if (!path.ends_with_insensitive(".npz"))
-    return openSafetensors(path);
-  llvm::Expected<NpzReader> reader = NpzReader::open(path);
+  auto file = readFile(path);
+  if (!file)
+    return file.takeError();
+  // A ZIP archive starts with a member or, if it has none, with its end.
+  StringRef start = (*file)->getBuffer().take_front(4);
+  if (start != "PK\3\4" && start != "PK\5\6")
+    return openSafetensors(std::move(*file));
+  llvm::Expected<NpzReader> reader = NpzReader::open(std::move(*file));
   if (!reader)
     return reader.takeError();
   return std::make_unique<NpzArchive>(std::move(*reader));

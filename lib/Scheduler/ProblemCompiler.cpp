@@ -144,17 +144,20 @@ compilePhase(const ExchangePhase &listed,
   return best;
 }
 
-llvm::Error tile::compileProblem(StringRef problemPath, StringRef rowsPath,
+llvm::Error tile::compileProblem(llvm::MemoryBufferRef problemFile,
+                                 StringRef rowsPath,
                                  const ProblemCompilerOptions &options) {
   uint32_t address = options.rowAddress;
   if (address % kRowAlignment != 0 || address < kSramBegin ||
       address >= kInterleavedBegin)
-    return makeError("the row address must be a multiple of {0} from {1:x} to "
+    return makeError("--row-address must be a multiple of {0} from {1:x} to "
                      "below {2:x}, not {3:x}",
                      kRowAlignment, kSramBegin, kInterleavedBegin, address);
-  llvm::Expected<ExchangeProblem> problem = readProblem(problemPath);
+  StringRef problemPath = problemFile.getBufferIdentifier();
+  llvm::Expected<ExchangeProblem> problem =
+      parseProblem(problemFile.getBuffer());
   if (!problem)
-    return problem.takeError();
+    return addContext(problem.takeError(), problemPath);
 
   ArrayRef<ExchangePhase> phases = problem->phases;
   std::vector<CompiledPhase> compiled(phases.size());
@@ -177,10 +180,7 @@ llvm::Error tile::compileProblem(StringRef problemPath, StringRef rowsPath,
   llvm::json::Value report = llvm::json::Object{{"version", kReportVersion},
                                                 {"phases", std::move(reports)}};
   if (!options.reportPath.empty())
-    if (llvm::Error error =
-            writeFile(options.reportPath, [&](llvm::raw_ostream &os) {
-              os << llvm::formatv("{0:2}\n", report);
-            }))
+    if (llvm::Error error = writeJsonFile(options.reportPath, report))
       return error;
   return writeRows(rows, rowsPath);
 }

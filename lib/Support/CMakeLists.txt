@@ -14,3 +14,5 @@ add_tile_library(TileSupport
   PkgConfig::LibZip
   ZLIB::ZLIB
 )
+set_source_files_properties(CommandLine.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")

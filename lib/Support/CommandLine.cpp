@@ -1,25 +1,123 @@
-//===- CommandLine.cpp - Options that take several files ------------------===//
+//===- CommandLine.cpp - What the main of every tool does -----------------===//
 
 #include "tile/Support/CommandLine.h"
 
+#include "tile/Support/Error.h"
+#include "tile/Support/File.h"
+
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Parallel.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
+
+#include <csignal>
 
 using namespace tile;
+namespace cl = llvm::cl;
 
-SmallVector<const char *>
-tile::repeatListOptions(ArrayRef<const char *> arguments,
-                        ArrayRef<const char *> options,
-                        ArrayRef<StringRef> extensions) {
+constexpr unsigned kMostThreads = 256;
+
+/// Rewrites `--option a.npy b.npy` to the `--option a.npy --option b.npy` that
+/// llvm::cl takes.
+static SmallVector<const char *>
+repeatListOptions(ArrayRef<const char *> arguments, const Tool &tool) {
   SmallVector<const char *> rewritten;
-  const char *const *open = options.end();
+  auto open = tool.listOptions.end();
   for (const char *argument : arguments) {
     StringRef text = argument;
     if (text.starts_with("-") && text != "-")
-      open = llvm::find(options, text.split('=').first);
-    else if (open != options.end() && StringRef(*open) != rewritten.back() &&
-             llvm::is_contained(extensions, llvm::sys::path::extension(text)))
+      open = llvm::find(tool.listOptions, text.split('=').first);
+    else if (open != tool.listOptions.end() &&
+             StringRef(*open) != rewritten.back() &&
+             llvm::is_contained(tool.listExtensions,
+                                llvm::sys::path::extension(text).lower()))
       rewritten.push_back(*open);
     rewritten.push_back(argument);
   }
   return rewritten;
+}
+
+/// cl::HideUnrelatedOptions would hide them from --help-hidden as well.
+static void hideOtherOptions(const Tool &tool) {
+  auto &options = cl::getRegisteredOptions();
+  for (StringRef name : tool.borrowedOptions)
+    options.at(name)->Categories = {&tool.category};
+  cl::OptionCategory *generic = options.at("help")->Categories.front();
+  for (cl::SubCommand *command : cl::getRegisteredSubcommands())
+    for (cl::Option *option : llvm::make_second_range(command->OptionsMap))
+      if (option->getOptionHiddenFlag() == cl::NotHidden &&
+          !llvm::is_contained({&tool.category, generic},
+                              option->Categories.front()))
+        option->setHiddenFlag(cl::Hidden);
+}
+
+static void printError(StringRef name, StringRef message) {
+  llvm::WithColor::error(llvm::errs(), name) << message << '\n';
+}
+
+static void handleLackOfResources(StringRef &name) {
+  // A write past `ulimit -f` then fails, as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  removeUnfinishedFilesOnSignal();
+  llvm::install_bad_alloc_error_handler(
+      [](void *name, const char *, bool) {
+        printError(*static_cast<StringRef *>(name), "out of memory");
+        llvm::sys::RunInterruptHandlers();
+        std::_Exit(EXIT_FAILURE);
+      },
+      &name);
+}
+
+static llvm::Error flushStandardOutput() {
+  llvm::outs().flush();
+  std::error_code code = llvm::outs().error();
+  llvm::outs().clear_error();
+  return addContext(llvm::errorCodeToError(code), "standard output");
+}
+
+int tile::runTool(int argc, char **argv, const Tool &tool,
+                  function_ref<llvm::Error()> run) {
+  llvm::InitLLVM init(argc, argv);
+  static StringRef name = llvm::sys::path::filename(argv[0]);
+  handleLackOfResources(name);
+
+  // LLVM has an option of this name, for its own link-time optimizer.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
+  std::optional<cl::opt<unsigned>> threads;
+  if (tool.hasThreads)
+    threads.emplace("threads", cl::value_desc("n"), cl::cat(tool.category),
+                    cl::desc("Threads to use (one per core)"),
+                    cl::sub(cl::SubCommand::getAll()));
+  hideOtherOptions(tool);
+  cl::SetVersionPrinter([](llvm::raw_ostream &os) {
+    os << "Tilestack " TILE_VERSION ", with LLVM " LLVM_VERSION_STRING "\n";
+  });
+  auto arguments = repeatListOptions({argv, argv + argc}, tool);
+  cl::ParseCommandLineOptions(arguments.size(), arguments.data(),
+                              tool.overview);
+
+  unsigned numThreads = threads ? threads->getValue() : 0;
+  llvm::parallel::strategy = llvm::hardware_concurrency(numThreads);
+  llvm::Error error =
+      numThreads > kMostThreads
+          ? makeError("--threads must be at most {0}", kMostThreads)
+          : run();
+  error = llvm::joinErrors(std::move(error), flushStandardOutput());
+  if (!error)
+    return EXIT_SUCCESS;
+  if (std::string message = toString(std::move(error)); !message.empty())
+    printError(name, message);
+  return EXIT_FAILURE;
+}
+
+llvm::Error tile::makeDiagnosedError() { return llvm::createStringError(""); }
+
+llvm::Error tile::refuseOptions(ArrayRef<const cl::Option *> options,
+                                const llvm::Twine &reason) {
+  for (const cl::Option *option : options)
+    if (option->getNumOccurrences())
+      return makeError("--{0} {1}", option->ArgStr, reason.str());
+  return llvm::Error::success();
 }

@@ -1,60 +1,250 @@
-//===- File.cpp - Files that appear whole or not at all -------------------===//
+//===- File.cpp - Reads files, and writes them whole or not at all --------===//
 
 #include "tile/Support/File.h"
 
 #include "tile/Support/Error.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
-llvm::Error tile::writeFile(StringRef path,
-                            function_ref<void(llvm::raw_ostream &)> write) {
-  return llvm::writeToOutput(
-      path, [&](llvm::raw_ostream &stream) -> llvm::Error {
-        write(stream);
-        stream.flush();
-        auto *file = dynamic_cast<llvm::raw_fd_ostream *>(&stream);
-        if (!file || !file->has_error())
-          return llvm::Error::success();
-        std::error_code code = file->error();
-        file->clear_error();
-        return makeError("{0}: {1}", path, code.message());
-      });
+#include <filesystem>
+#include <set>
+
+#include <unistd.h>
+
+using namespace tile;
+namespace fs = llvm::sys::fs;
+
+using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
+
+/// A pipe is held in memory, and may never end.
+constexpr size_t kMostPipedGibibytes = 2;
+
+static bool removesOnSignal = false;
+
+static llvm::Error describe(StringRef path, std::error_code code) {
+  return addContext(llvm::errorCodeToError(code), path);
 }
 
-/// One name for each file, whether or not it exists yet.
-static llvm::Expected<std::string> resolve(llvm::StringRef path) {
-  namespace fs = llvm::sys::fs;
-  llvm::SmallString<128> real;
-  if (fs::real_path(path, real)) {
-    llvm::StringRef parent = llvm::sys::path::parent_path(path);
-    if (std::error_code code =
-            fs::real_path(parent.empty() ? "." : parent, real))
-      return llvm::createFileError(path, code);
-    llvm::sys::path::append(real, llvm::sys::path::filename(path));
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+static llvm::Expected<Buffer> readStream(fs::file_t file, StringRef name) {
+  constexpr size_t kChunkBytes = 1 << 16;
+
+  SmallVector<char, 0> bytes;
+  while (bytes.size() <= kMostPipedGibibytes << 30) {
+    size_t size = bytes.size();
+    bytes.resize_for_overwrite(size + kChunkBytes);
+    llvm::Expected<size_t> count =
+        fs::readNativeFile(file, MutableArrayRef(bytes).drop_front(size));
+    if (!count)
+      return count.takeError();
+    bytes.truncate(size + *count);
+    if (*count == 0)
+      return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),
+                                                             name);
   }
-  if (fs::is_directory(real))
-    return llvm::createFileError(
-        path, std::make_error_code(std::errc::is_a_directory));
-  return std::string(real);
+  return makeError("a pipe or a device may give at most {0} GiB; use a file",
+                   kMostPipedGibibytes);
+}
+
+static llvm::Expected<Buffer> readPath(StringRef path) {
+  if (path == "-")
+    return readStream(fs::getStdinHandle(), "<stdin>");
+  if (fs::is_regular_file(path))
+    return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(path));
+  llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
+  if (!file)
+    return file.takeError();
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
+  return readStream(*file, path);
+}
+
+llvm::Expected<Buffer> tile::readFile(StringRef path) {
+  llvm::Expected<Buffer> buffer = readPath(path);
+  if (!buffer)
+    return addContext(buffer.takeError(), path);
+  return buffer;
+}
+
+//===----------------------------------------------------------------------===//
+// Paths
+//===----------------------------------------------------------------------===//
+
+/// The one name of a descriptor of this process.
+static std::string nameDescriptor(int descriptor) {
+  return llvm::formatv("/proc/{0}/fd/{1}", getpid(), descriptor);
+}
+
+static bool isDescriptor(StringRef resolved) {
+  return resolved.starts_with("/proc/");
+}
+
+/// One name for each file, whether or not it exists yet. Links are followed,
+/// but not those of descriptors: a shell may have opened theirs to append.
+static llvm::ErrorOr<std::string> resolve(StringRef path, int dashDescriptor) {
+  constexpr int kMostLinks = 40;
+
+  if (path == "-")
+    return nameDescriptor(dashDescriptor);
+  std::error_code code;
+  std::filesystem::path name = std::filesystem::absolute(path.str(), code);
+  for (int links = 0; !code && links < kMostLinks; ++links) {
+    name = canonical(name.parent_path(), code) / name.filename();
+    if (code)
+      break;
+    if (isDescriptor(name.native()) || !fs::is_symlink_file(name.native()))
+      return name.native();
+    name = name.parent_path() / read_symlink(name, code);
+  }
+  return code ? code
+              : make_error_code(std::errc::too_many_symbolic_link_levels);
+}
+
+static bool isStandardStream(StringRef path, int descriptor) {
+  llvm::ErrorOr<std::string> name = resolve(path, descriptor);
+  return name && *name == nameDescriptor(descriptor);
+}
+
+static llvm::Expected<std::string> resolveOutput(StringRef path) {
+  llvm::ErrorOr<std::string> name = resolve(path, STDOUT_FILENO);
+  if (!name)
+    return describe(path, name.getError());
+  if (fs::is_directory(*name))
+    return describe(path, make_error_code(std::errc::is_a_directory));
+  // Renaming would replace even a file that is protected.
+  if (!isDescriptor(*name) && fs::exists(*name) && !fs::can_write(*name))
+    return describe(path, make_error_code(std::errc::permission_denied));
+  return *name;
 }
 
 llvm::Error tile::checkOutputPaths(ArrayRef<std::string> outputs,
                                    ArrayRef<std::string> inputs) {
+  std::set<fs::UniqueID> read;
+  int numPiped = 0;
+  for (const std::string &path : inputs) {
+    numPiped += isStandardStream(path, STDIN_FILENO);
+    fs::file_status status;
+    if (!(path == "-" ? fs::status(STDIN_FILENO, status)
+                      : fs::status(path, status)) &&
+        is_regular_file(status))
+      read.insert(status.getUniqueID());
+  }
+  if (numPiped > 1)
+    return makeError("standard input is named for two inputs");
+
   llvm::StringSet<> taken;
   for (const std::string &path : outputs) {
     if (path.empty() || path == "/dev/null")
       continue;
-    llvm::Expected<std::string> name = path == "-" ? path : resolve(path);
+    llvm::Expected<std::string> name = resolveOutput(path);
     if (!name)
       return name.takeError();
     if (!taken.insert(*name).second)
       return makeError("'{0}' is named for two outputs", path);
-    for (const std::string &input : inputs)
-      if (llvm::sys::fs::equivalent(path, input))
-        return makeError("'{0}' is an input, and would be overwritten", path);
+    if (fs::UniqueID id; !fs::getUniqueID(*name, id) && read.contains(id))
+      return makeError("'{0}' is an input, and would be overwritten", path);
   }
   return llvm::Error::success();
 }
+
+llvm::raw_ostream &tile::getSummaryStream(ArrayRef<std::string> outputs) {
+  bool isTaken = llvm::any_of(outputs, [](StringRef path) {
+    return isStandardStream(path, STDOUT_FILENO);
+  });
+  return isTaken ? llvm::errs() : llvm::outs();
+}
+
+//===----------------------------------------------------------------------===//
+// Writing
+//===----------------------------------------------------------------------===//
+
+using Writer = function_ref<llvm::Error(llvm::raw_ostream &)>;
+
+/// Takes the stream's error, with which its destructor would end the process.
+static llvm::Error writeStream(StringRef path, llvm::raw_fd_ostream &stream,
+                               Writer write) {
+  llvm::Error error = write(stream);
+  if (&stream == &llvm::outs())
+    stream.flush();
+  else
+    stream.close();
+  std::error_code code = stream.error();
+  stream.clear_error();
+  return llvm::joinErrors(std::move(error), describe(path, code));
+}
+
+static llvm::Error append(StringRef path, Writer write) {
+  int descriptor = -1;
+  if (std::error_code code = fs::openFileForWrite(
+          path, descriptor, fs::CD_OpenExisting, fs::OF_Append))
+    return describe(path, code);
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
+  return writeStream(path, stream, write);
+}
+
+/// llvm::writeToOutput would install signal handlers in a library's host.
+static llvm::Error replace(StringRef path, const std::string &target,
+                           Writer write) {
+  // Not derived from the target's name, which may be as long as names can be.
+  llvm::SmallString<128> unfinished;
+  fs::createUniquePath("unfinished-%%%%%%%%%%%%.tmp", unfinished,
+                       /*MakeAbsolute=*/false);
+  unfinished = std::filesystem::path(target)
+                   .replace_filename(unfinished.c_str())
+                   .native();
+  llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(target);
+  int descriptor = -1;
+  if (std::error_code code =
+          fs::openFileForWrite(unfinished, descriptor, fs::CD_CreateNew))
+    return describe(path, code);
+  // Some file systems have no permissions to set.
+  if (permissions)
+    std::ignore = fs::setPermissions(descriptor, *permissions);
+  if (removesOnSignal)
+    llvm::sys::RemoveFileOnSignal(unfinished);
+  llvm::scope_exit cleanUp([&] {
+    std::ignore = fs::remove(unfinished);
+    llvm::sys::DontRemoveFileOnSignal(unfinished);
+  });
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
+  if (llvm::Error error = writeStream(path, stream, write))
+    return error;
+  return describe(path, fs::rename(unfinished, target));
+}
+
+llvm::Error tile::tryWriteFile(StringRef path, Writer write) {
+  llvm::Expected<std::string> target = resolveOutput(path);
+  if (!target)
+    return target.takeError();
+  if (*target == nameDescriptor(STDOUT_FILENO))
+    return writeStream("standard output", llvm::outs(), write);
+  if (isDescriptor(*target) ||
+      (fs::exists(*target) && !fs::is_regular_file(*target)))
+    return append(path, write);
+  return replace(path, *target, write);
+}
+
+llvm::Error tile::writeFile(StringRef path,
+                            function_ref<void(llvm::raw_ostream &)> write) {
+  return tryWriteFile(path, [&](llvm::raw_ostream &stream) {
+    write(stream);
+    return llvm::Error::success();
+  });
+}
+
+llvm::Error tile::writeJsonFile(StringRef path,
+                                const llvm::json::Value &value) {
+  return writeFile(path, [&](llvm::raw_ostream &stream) {
+    stream << llvm::formatv("{0:2}\n", value);
+  });
+}
+
+void tile::removeUnfinishedFilesOnSignal() { removesOnSignal = true; }

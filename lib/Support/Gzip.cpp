@@ -15,7 +15,7 @@ using namespace tile;
 /// Adding 16 to the window size selects the gzip wrapper.
 constexpr int kGzipWindowBits = MAX_WBITS + 16;
 constexpr size_t kChunkBytes = 1 << 16;
-constexpr size_t kMaxGunzippedBytes = size_t(1) << 32;
+constexpr size_t kMaxGunzippedBytes = size_t(1) << 30;
 
 /// Moves a chunk of `input` to `stream`, if that has used up its last one.
 static void feed(z_stream &stream, StringRef &input) {
@@ -25,6 +25,8 @@ static void feed(z_stream &stream, StringRef &input) {
   stream.avail_in = std::min(input.size(), kChunkBytes);
   input = input.drop_front(stream.avail_in);
 }
+
+bool tile::isGzip(StringRef bytes) { return bytes.starts_with("\x1F\x8B"); }
 
 void tile::gzip(StringRef data, llvm::raw_ostream &os) {
   z_stream stream{};
@@ -64,5 +66,5 @@ llvm::Expected<std::string> tile::gunzip(StringRef compressed) {
     // Files that were joined end to end are one file.
     inflateReset(&stream);
   }
-  return makeError("it holds more than 4 GiB");
+  return makeError("it holds more than 1 GiB");
 }

@@ -8,7 +8,6 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <algorithm>
@@ -253,10 +252,9 @@ llvm::Expected<NpyArray> tile::decodeNpy(StringRef bytes) {
 }
 
 llvm::Expected<NpyArray> tile::readNpy(StringRef path) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(
-      path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  auto file = readFile(path);
   if (!file)
-    return makeError("{0}: {1}", path, file.getError().message());
+    return file.takeError();
   llvm::Expected<NpyArray> array = decodeNpy((*file)->getBuffer());
   if (!array)
     return addContext(array.takeError(), path);

@@ -378,18 +378,10 @@ void tile::printRows(ArrayRef<PhaseRows> phases, llvm::raw_ostream &os) {
 template <typename T>
 static llvm::Expected<T> readJson(StringRef path,
                                   llvm::Expected<T> (*parse)(StringRef)) {
-  auto read = [&]() -> llvm::Expected<T> {
-    auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
-    if (!file)
-      return llvm::errorCodeToError(file.getError());
-    if (!path.ends_with(".gz"))
-      return parse((*file)->getBuffer());
-    llvm::Expected<std::string> text = gunzip((*file)->getBuffer());
-    if (!text)
-      return text.takeError();
-    return parse(*text);
-  };
-  llvm::Expected<T> result = read();
+  auto file = readFile(path);
+  if (!file)
+    return file.takeError();
+  llvm::Expected<T> result = parse((*file)->getBuffer());
   if (!result)
     return addContext(result.takeError(), path);
   return result;

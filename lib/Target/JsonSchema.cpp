@@ -3,6 +3,7 @@
 #include "JsonSchema.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Gzip.h"
 
 #include <nlohmann/json.hpp>
 
@@ -158,6 +159,12 @@ bool SchemaSax::close() {
 
 llvm::Error tile::visitJson(StringRef json, ArrayRef<JsonNode> schema,
                             JsonVisitor &visitor) {
+  std::string inflated;
+  if (isGzip(json)) {
+    if (llvm::Error error = gunzip(json).moveInto(inflated))
+      return error;
+    json = inflated;
+  }
   SchemaSax sax(schema, visitor);
   if (nlohmann::json::sax_parse(json.begin(), json.end(), &sax))
     return llvm::Error::success();

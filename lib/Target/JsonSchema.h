@@ -39,7 +39,8 @@ public:
   virtual std::string describePlace() const = 0;
 };
 
-/// Integers must fit 32 bits without a sign. A schema has at most 32 nodes.
+/// `json` may be compressed with gzip. Integers must fit 32 bits without a
+/// sign. A schema has at most 32 nodes.
 llvm::Error visitJson(StringRef json, ArrayRef<JsonNode> schema,
                       JsonVisitor &visitor);
 

@@ -25,7 +25,7 @@
 // ERROR: --precision=fp8 needs either --fp8-scale or --calibrate
 // ERROR: --weights is only for --calibrate
 // ERROR: --fp8-scale and --calibrate need --precision=fp8
-// ERROR: the tolerance must not be negative
+// ERROR: --fp8-tolerance must not be negative
 
 !x = tensor<16x64xf32>
 !w = tensor<64x64xf32>

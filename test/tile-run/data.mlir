@@ -45,7 +45,7 @@
 // CHECK: error: short.safetensors: 'w': its offsets do not match its shape
 // CHECK: error: odd.safetensors: 'w': the type F4 is not supported
 // CHECK: error: cut.safetensors: 'w': the file is truncated
-// CHECK: error: w.npy: not a safetensors file
+// CHECK: error: w.npy: neither a safetensors file nor an .npz archive
 
 func.func @main(%w: tensor<24x20xf16> {mid.parameter, mid.name = "w"},
                 %x: tensor<5x24xf16>) -> tensor<5x20xf16> {

@@ -1,3 +1,3 @@
 add_tile_tool(tile-compile
   SOURCES tile-compile.cpp
-  LINK TileC600ToPackage TilePipelines TileRegistration TileScheduler)
+  LINK TileC600ToPackage TileParser TilePipelines TileRegistration TileScheduler)

@@ -2,26 +2,21 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Package/RunningRows.h"
+#include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/ModelContext.h"
 #include "tile/Pipelines/Registration.h"
 #include "tile/Scheduler/ProblemCompiler.h"
-#include "tile/Support/ByteOrderMark.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Gzip.h"
 #include "tile/Target/ExchangeJson.h"
 #include "tile/Target/Machine.h"
 
 #include "mlir/IR/AsmState.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/Parallel.h"
-#include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace tile;
@@ -37,7 +32,7 @@ static constexpr char kOverview[] =
   tile-compile model.mlir -o model.ipuexe --autotune 60 --save-plan plan.json
   tile-compile problem.json --emit=rows-json -o rows.json
 
-MLIR's --mlir-* printing and timing flags work too.
+MLIR's --mlir-* printing and timing flags work too, and --help-hidden lists them.
 )";
 
 enum class Output { Package, Mid, Exchange, C600, ExchangeJson, RowsJson };
@@ -113,29 +108,20 @@ static auto rowAddress = option<unsigned>(
     "row-address", "address", "Where a problem's rows start (0x5C000)",
     cl::init(ProblemCompilerOptions().rowAddress));
 
-using Options = std::initializer_list<const cl::Option *>;
-
-static llvm::Error refuse(Options options, const Twine &reason) {
-  for (const cl::Option *option : options)
-    if (option->getNumOccurrences())
-      return makeError("--{0} {1}", option->ArgStr, reason.str());
-  return llvm::Error::success();
-}
-
-static llvm::Error scheduleProblem() {
+static llvm::Error scheduleProblem(llvm::MemoryBufferRef file) {
   if (output != Output::RowsJson)
     return makeError("a problem compiles only with --emit=rows-json");
-  if (llvm::Error error =
-          refuse({&entry, &parameters, &tiles, &precision, &fp8Scale,
-                  std::addressof(calibrate), &weightsPath, &fp8Tolerance,
-                  std::addressof(grids), &mappingPath, &scheduledFinalists,
-                  &autotune, &savePlanPath, &planPath, &hostReplicatesInputs},
-                 "applies to a model, not to a problem"))
+  if (llvm::Error error = refuseOptions(
+          {&entry, &parameters, &tiles, &precision, &fp8Scale,
+           std::addressof(calibrate), &weightsPath, &fp8Tolerance,
+           std::addressof(grids), &mappingPath, &scheduledFinalists, &autotune,
+           &savePlanPath, &planPath, &hostReplicatesInputs},
+          "applies to a model, not to a problem"))
     return error;
   ProblemCompilerOptions options{{}, rowAddress, reportPath};
   if (maxRowBytes != 0)
     options.scheduler.maxRowBytes = maxRowBytes;
-  return compileProblem(inputPath, outputPath, options);
+  return compileProblem(file, outputPath, options);
 }
 
 static llvm::Error checkModelOptions() {
@@ -145,24 +131,15 @@ static llvm::Error checkModelOptions() {
   if (precision != Precision::Fp8 && numScalings != 0)
     return makeError("--fp8-scale and --calibrate need --precision=fp8");
   if (calibrate.empty())
-    if (llvm::Error error =
-            refuse({&weightsPath, &fp8Tolerance}, "is only for --calibrate"))
-      return error;
-  if (scheduledFinalists == 0)
-    return makeError("--exchange-schedule-finalists must be at least 1");
-  if (!(autotune >= 0 && autotune <= 1e6))
-    return makeError("--autotune takes from 0 to 1000000 seconds");
-  if (!planPath.empty())
-    if (llvm::Error error =
-            refuse({std::addressof(grids), &mappingPath, &autotune},
-                   "cannot be used with --plan"))
+    if (llvm::Error error = refuseOptions({&weightsPath, &fp8Tolerance},
+                                          "is only for --calibrate"))
       return error;
   if (output == Output::Mid)
     if (llvm::Error error =
-            refuse({&savePlanPath, &autotune, &mappingPath, &reportPath},
-                   "needs a winner, which --emit=mid has not"))
+            refuseOptions({&savePlanPath, &autotune, &mappingPath, &reportPath},
+                          "needs a winner, which --emit=mid has not"))
       return error;
-  return refuse({&rowAddress}, "applies to a problem, not to a model");
+  return refuseOptions({&rowAddress}, "applies to a problem, not to a model");
 }
 
 static llvm::Expected<CompileOptions> getCompileOptions() {
@@ -196,40 +173,36 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   if (!planPath.empty())
     if (llvm::Error error = readSavedPlan(planPath).moveInto(options.savedPlan))
       return error;
+  if (llvm::Error error = options.verify())
+    return error;
   return options;
 }
 
-/// Prints an error, if there is one.
-static LogicalResult report(llvm::Error error) {
-  if (!error)
-    return success();
-  llvm::WithColor::error(llvm::errs(), "tile-compile")
-      << toString(std::move(error)) << "\n";
-  return failure();
+static std::vector<std::string> getOutputPaths() {
+  return {outputPath, reportPath, savePlanPath};
 }
 
-static LogicalResult writeOutput(ModuleOp module) {
+static llvm::Error writeOutput(ModuleOp module) {
   if (output == Output::ExchangeJson) {
     auto program = exchange::FunctionProgram::get(
         *module.getOps<func::FuncOp>().begin(),
         exchange::FunctionProgram::Stage::Scheduled);
-    return failed(program)
-               ? failure()
-               : report(writeProblem(program->getProblem(), outputPath));
+    return failed(program) ? makeDiagnosedError()
+                           : writeProblem(program->getProblem(), outputPath);
   }
   if (output != Output::Package && output != Output::RowsJson)
-    return report(writeFile(outputPath, [&](raw_ostream &os) {
+    return writeFile(outputPath, [&](raw_ostream &os) {
       module.print(os, OpPrintingFlags().assumeVerified());
-    }));
+    });
 
   FailureOr<Package> package = c600::translateToPackage(module);
   if (failed(package))
-    return failure();
+    return makeDiagnosedError();
   if (output == Output::Package)
-    return report(writeFile(
-        outputPath, [&](raw_ostream &os) { writePackage(*package, os); }));
+    return writeFile(outputPath,
+                     [&](raw_ostream &os) { writePackage(*package, os); });
   llvm::Expected<std::vector<PhaseRows>> rows = getRunningRows(*package);
-  return report(rows ? writeRows(*rows, outputPath) : rows.takeError());
+  return rows ? writeRows(*rows, outputPath) : rows.takeError();
 }
 
 static llvm::Error writeAccounts(const Compilation &compilation) {
@@ -238,27 +211,13 @@ static llvm::Error writeAccounts(const Compilation &compilation) {
       return error;
   if (reportPath.empty())
     return llvm::Error::success();
-  return writeFile(reportPath, [&](raw_ostream &os) {
-    os << llvm::formatv("{0:2}\n",
-                        llvm::json::Value(compilation.report.toJson()));
-  });
+  return writeJsonFile(reportPath, compilation.report.toJson());
 }
 
-static LogicalResult compileModel() {
+static llvm::Error compileModel(std::unique_ptr<llvm::MemoryBuffer> file) {
   llvm::Expected<CompileOptions> options = getCompileOptions();
   if (!options)
-    return report(options.takeError());
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(inputPath);
-  if (!buffer)
-    return report(llvm::createFileError(inputPath, buffer.getError()));
-
-  ModelContext modelContext;
-  MLIRContext &context = modelContext.get();
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(dropByteOrderMark(std::move(*buffer)),
-                              llvm::SMLoc());
-  SourceMgrDiagnosticHandler diagnostics(*sources, &context);
-
+    return options.takeError();
   DefaultTimingManager timing;
   applyDefaultTimingManagerCLOptions(timing);
   TimingScope scope = timing.getRootScope();
@@ -266,47 +225,57 @@ static LogicalResult compileModel() {
     manager.enableTiming(scope);
     return applyPassManagerCLOptions(manager);
   };
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+
+  ModelContext context;
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  DiagnosticPrinter printer(*sources, context.get(), llvm::errs());
+  OwningOpRef<ModuleOp> module =
+      parseModule(std::move(file), sources, context.get());
   if (!module)
-    return failure();
+    return makeDiagnosedError();
   FailureOr<Compilation> compilation = compile(*module, *options);
+  if (failed(compilation))
+    return makeDiagnosedError();
   // The output comes last, so that it exists only if all went well.
-  if (failed(compilation) || failed(report(writeAccounts(*compilation))) ||
-      failed(writeOutput(*module)))
-    return failure();
+  if (llvm::Error error = writeAccounts(*compilation))
+    return error;
+  if (llvm::Error error = writeOutput(*module))
+    return error;
   if (output == Output::Package)
-    compilation->report.printSummary(outputPath == "-" || reportPath == "-" ||
-                                             savePlanPath == "-"
-                                         ? llvm::errs()
-                                         : llvm::outs());
-  return success();
+    compilation->report.printSummary(getSummaryStream(getOutputPaths()));
+  return llvm::Error::success();
+}
+
+/// A pipe has no name to go by. MLIR starts with a brace only in "{-#".
+static bool isProblem(StringRef bytes) {
+  StringRef text = bytes.ltrim("\xEF\xBB\xBF \t\r\n");
+  return StringRef(inputPath).ends_with_insensitive(".json") || isGzip(bytes) ||
+         (text.starts_with("{") && !text.starts_with("{-#"));
+}
+
+static llvm::Error run() {
+  std::vector<std::string> inputs = {inputPath, mappingPath, planPath,
+                                     weightsPath};
+  llvm::append_range(inputs, calibrate);
+  if (llvm::Error error = checkOutputPaths(getOutputPaths(), inputs))
+    return error;
+  auto file = readFile(inputPath);
+  if (!file)
+    return file.takeError();
+  return isProblem((*file)->getBuffer()) ? scheduleProblem(**file)
+                                         : compileModel(std::move(*file));
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
   registerAsmPrinterCLOptions();
   registerDefaultTimingManagerCLOptions();
   registerMLIRContextCLOptions();
   registerPasses();
   registerPassManagerCLOptions();
-  // LLVM has an option of this name, for its own link-time optimizer.
-  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
-    taken->removeArgument();
-  auto threads =
-      option<unsigned>("threads", "n", "Threads to use (one per core)");
-  cl::HideUnrelatedOptions(category);
-  auto arguments = repeatListOptions({argv, argv + argc}, {"--calibrate"},
-                                     {".npz", ".safetensors"});
-  cl::ParseCommandLineOptions(arguments.size(), arguments.data(), kOverview);
-  llvm::parallel::strategy = llvm::heavyweight_hardware_concurrency(threads);
-
-  std::vector<std::string> inputs = {inputPath, mappingPath, weightsPath};
-  llvm::append_range(inputs, calibrate);
-  if (failed(report(
-          checkOutputPaths({outputPath, reportPath, savePlanPath}, inputs))))
-    return 1;
-  StringRef path = inputPath;
-  bool isProblem = path.ends_with_insensitive(".json") ||
-                   path.ends_with_insensitive(".json.gz");
-  return failed(isProblem ? report(scheduleProblem()) : compileModel());
+  return runTool(argc, argv,
+                 {.overview = kOverview,
+                  .category = category,
+                  .listOptions = {"--calibrate"},
+                  .listExtensions = {".npz", ".safetensors"}},
+                 run);
 }

@@ -1,1 +1,1 @@
-add_tile_tool(tile-opt SOURCES tile-opt.cpp LINK TileRegistration)
+add_tile_tool(tile-opt SOURCES tile-opt.cpp LINK TileParser TileRegistration)

@@ -1,17 +1,66 @@
 //===- tile-opt.cpp - Runs passes on IR, as mlir-opt does -----------------===//
 
+#include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Registration.h"
+#include "tile/Support/CommandLine.h"
+#include "tile/Support/File.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
+using namespace tile;
+namespace cl = llvm::cl;
+
+static constexpr char kOverview[] =
+    R"(Runs passes on MLIR, as mlir-opt does.
+
+  tile-opt model.mlir --convert-linalg-to-mid
+  tile-opt model.mlir --convert-linalg-to-mid --mid-select-grids=tiles=64
+  tile-opt model.mlir --linalg-to-c600-pipeline -o c600.mlir
+  tile-opt law.mlir --oph-optimize
+
+Upstream's passes and options work too, and --help-hidden lists them.
+)";
+
+static cl::OptionCategory category("tile-opt options");
+static cl::opt<std::string> inputPath(cl::Positional, cl::init("-"),
+                                      cl::desc("<file>"), cl::cat(category));
+static cl::opt<std::string> outputPath("o", cl::value_desc("file"),
+                                       cl::init("-"), cl::cat(category),
+                                       cl::desc("Where to write"));
+
+static llvm::Error run(mlir::DialectRegistry &registry) {
+  auto config = mlir::MlirOptMainConfig::createFromCLOptions();
+  auto source = config.shouldShowDialects() || config.shouldListPasses()
+                    ? llvm::MemoryBuffer::getMemBuffer("")
+                    : readSource(inputPath);
+  if (!source)
+    return source.takeError();
+  return tryWriteFile(outputPath, [&](llvm::raw_ostream &os) {
+    return failed(mlir::MlirOptMain(os, std::move(*source), registry, config))
+               ? makeDiagnosedError()
+               : llvm::Error::success();
+  });
+}
+
 int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
-  tile::registerUpstreamDialects(registry);
-  tile::registerDialects(registry);
-  mlir::registerAllPasses();
-  tile::registerPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Tilestack optimizer driver\n", registry));
+  registerUpstreamDialects(registry);
+  registerDialects(registry);
+  registerPasses();
+  // All passes are values of one option, which --help lists whole.
+  if (llvm::none_of(ArrayRef(argv, argc), [](StringRef argument) {
+        return llvm::is_contained({"-h", "-help", "--help"}, argument);
+      }))
+    mlir::registerAllPasses();
+  mlir::registerCLIOptions("tile-opt", registry);
+  Tool tool{.overview = kOverview,
+            .category = category,
+            .borrowedOptions = {"convert-linalg-to-mid", "pass-pipeline",
+                                "emit-bytecode", "mlir-print-debuginfo",
+                                "mlir-print-ir-after-all", "mlir-timing",
+                                "split-input-file", "verify-diagnostics"},
+            .hasThreads = false};
+  return runTool(argc, argv, tool, [&] { return run(registry); });
 }

@@ -2,6 +2,7 @@
 
 #include "tile/Profile/Profile.h"
 #include "tile/Reference/Reference.h"
+#include "tile/Runtime/Calls.h"
 #include "tile/Runtime/Comparison.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Runtime/TensorFiles.h"
@@ -9,11 +10,7 @@
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
-#include "tile/Support/Progress.h"
 
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/Parallel.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
@@ -30,6 +27,8 @@ static constexpr char kOverview[] =
   tile-run rows.json --problem problem.json
   tile-run --price 'gemm_f16<rows 184, inner 288, columns 48>'
 )";
+
+constexpr unsigned kMostCalls = 10'000;
 
 static cl::OptionCategory category("tile-run options");
 static cl::opt<std::string> path(cl::Positional, cl::desc("<package or rows>"),
@@ -88,11 +87,15 @@ static cl::list<std::string>
     prices("price", cl::value_desc("kernel"), cl::cat(category),
            cl::desc("Print the cycles of one call of a kernel, and stop"));
 
-/// Where the summary goes: not into a file that is written to standard output.
+static std::vector<std::string> getOutputPaths() {
+  std::vector<std::string> paths = {reportPath, dumpMemory, profile};
+  llvm::append_range(paths, outputs);
+  return paths;
+}
+
 static llvm::raw_ostream &getLog() {
-  bool taken = llvm::is_contained(outputs, "-") || reportPath == "-" ||
-               dumpMemory == "-";
-  return taken ? llvm::errs() : llvm::outs();
+  static llvm::raw_ostream &log = getSummaryStream(getOutputPaths());
+  return log;
 }
 
 static bool isProfiling() { return !profile.empty() || !compare.empty(); }
@@ -103,27 +106,32 @@ static ProfileRequest getProfileRequest() {
 }
 
 static llvm::Error checkOptions() {
-  using Options = std::initializer_list<const cl::Option *>;
   // These modes compute no values, so nothing may ask for any.
-  for (const cl::Option *mode : Options{&problem, &describe, &timingOnly})
-    for (const cl::Option *option :
-         Options{std::addressof(outputs), &check, &dumpMemory})
-      if (mode->getNumOccurrences() && option->getNumOccurrences())
-        return makeError("--{0} cannot be used with --{1}", option->ArgStr,
-                         mode->ArgStr);
+  for (const cl::Option *mode : std::initializer_list<const cl::Option *>{
+           &problem, &describe, &timingOnly})
+    if (mode->getNumOccurrences())
+      if (llvm::Error error =
+              refuseOptions({std::addressof(outputs), &check, &dumpMemory},
+                            "cannot be used with --" + mode->ArgStr))
+        return error;
   if (path.empty() == prices.empty())
     return makeError("expected either a file to run or --price; see --help");
   if (isProfiling() && (describe || !problem.empty() || !prices.empty()))
     return makeError("--profile and --compare need a package that is run");
-  if (calls == 0)
-    return makeError("--calls must be at least 1");
+  if (calls == 0 || calls > kMostCalls)
+    return makeError("--calls must be from 1 to {0}", kMostCalls);
+  if (!randomInputs)
+    if (llvm::Error error =
+            refuseOptions({&seed}, "is only for --random-inputs"))
+      return error;
+  if (check.empty())
+    if (auto error = refuseOptions({&tolerance, &entry}, "is only for --check"))
+      return error;
   if (!(tolerance >= 0))
     return makeError("--tolerance must not be negative");
-  std::vector<std::string> written = {reportPath, dumpMemory, profile};
-  llvm::append_range(written, outputs);
   std::vector<std::string> read = {path, weights, check, compare, problem};
   llvm::append_range(read, inputs);
-  if (llvm::Error error = checkOutputPaths(written, read))
+  if (llvm::Error error = checkOutputPaths(getOutputPaths(), read))
     return error;
   return getProfileRequest().verify();
 }
@@ -131,76 +139,19 @@ static llvm::Error checkOptions() {
 static llvm::Error writeReport(llvm::json::Object report) {
   if (reportPath.empty())
     return llvm::Error::success();
-  return writeFile(reportPath, [&](llvm::raw_ostream &os) {
-    os << llvm::formatv("{0:2}\n", llvm::json::Value(std::move(report)));
-  });
+  return writeJsonFile(reportPath, std::move(report));
 }
 
-static llvm::Expected<Report> callOnce(LoadedProgram &program, Trace &trace) {
-  // A Repeat runs its phases once for each member of its parameters.
-  int64_t iterations = 1;
-  for (const Binding &binding : program.getPackage().weights)
-    iterations = std::max(iterations, binding.members);
-  ProgressBar progress("Simulating",
-                       iterations * program.getPackage().debug.phases.size(),
-                       "phases");
-  return program.call({.timingOnly = timingOnly,
-                       .trace = isProfiling() ? &trace : nullptr,
-                       .onPhase = [&] { progress.advance(); }});
-}
-
-/// Makes all the calls, which must agree, and keeps their results and trace.
-static llvm::Expected<Report> callRepeatedly(LoadedProgram &program,
-                                             std::vector<HostTensor> &results,
-                                             Trace &trace) {
-  std::optional<Report> report;
-  for (unsigned number = 1; number <= calls; ++number) {
-    if (auto error = callOnce(program, trace).moveInto(report))
-      return error;
-    for (size_t i = 0; i < program.getResults().size() && !timingOnly; ++i) {
-      llvm::Expected<HostTensor> result = program.getResult(i);
-      if (!result)
-        return result.takeError();
-      if (number == 1)
-        results.push_back(std::move(*result));
-      else if (result->bytes != results[i].bytes)
-        return makeError("result {0} of call {1} differs from the first call's",
-                         i, number);
-    }
-  }
-  return *report;
-}
-
-/// Prints each result's distance from the reference, and adds it to `report`.
-static llvm::Error checkResults(ArrayRef<HostTensor> results,
-                                const ReferenceInputs &given, double limit,
-                                llvm::json::Object &report) {
+static llvm::Expected<llvm::json::Array>
+checkWithModel(const LoadedProgram &program, const ReferenceInputs &given,
+               ArrayRef<HostTensor> results) {
   auto expected = evaluateReferenceFile(check, given);
   if (!expected)
     return addContext(expected.takeError(), "--check");
-  if (!llvm::equal(results, *expected, [](const auto &a, const auto &b) {
-        return a.shape == b.shape;
-      }))
-    return makeError("{0} does not have the package's results",
-                     check.getValue());
-  llvm::Error failures = llvm::Error::success();
-  llvm::json::Array figures;
-  for (auto [number, result, reference] : llvm::enumerate(results, *expected)) {
-    Comparison comparison = compareTensors(result, reference);
-    // The figures leave out infinities and NaNs, and would look like a pass.
-    if (comparison.mismatches == 0)
-      getLog() << llvm::formatv(
-          "result {0} against F32: relative L2 error {1:e2}, cosine {2:f6}\n",
-          number, comparison.relativeError, comparison.cosine);
-    figures.push_back(
-        llvm::json::Object{{"relative_error", comparison.relativeError},
-                           {"cosine", comparison.cosine}});
-    failures = llvm::joinErrors(
-        std::move(failures),
-        addContext(comparison.check(limit), "result " + llvm::Twine(number)));
-  }
-  report["check"] = std::move(figures);
-  return failures;
+  double limit = tolerance.getNumOccurrences() ? tolerance
+                 : program.usesFp8()           ? kDefaultFp8Tolerance
+                                               : kDefaultTolerance;
+  return checkResults(results, *expected, limit, getLog());
 }
 
 static llvm::Error writeFiles(const LoadedProgram &program,
@@ -232,34 +183,27 @@ static llvm::Error runProgram(LoadedProgram &program) {
     if (llvm::Error error = setInputs(program, sources, keep))
       return error;
 
-  std::vector<HostTensor> results;
   Trace trace;
-  llvm::Expected<Report> report = callRepeatedly(program, results, trace);
-  if (!report)
-    return report.takeError();
-  report->printSummary(getLog());
-  llvm::json::Object json = report->toJson();
-  int64_t onHost = program.countSaturated();
-  json["host_saturated_values"] = onHost;
-  if (onHost + report->saturatedValues > 0)
-    llvm::WithColor::warning(llvm::errs(), "tile-run")
-        << llvm::formatv("{0} values saturated as the host narrowed them, and "
-                         "{1} in FP8 on the card\n",
-                         onHost, report->saturatedValues);
+  llvm::Expected<CallOutcome> outcome = callRepeatedly(
+      program, calls,
+      {.timingOnly = timingOnly, .trace = isProfiling() ? &trace : nullptr});
+  if (!outcome)
+    return outcome.takeError();
+  const auto &[report, results] = *outcome;
+  report.printSummary(getLog());
+  for (const std::string &warning : program.getWarnings(report))
+    llvm::WithColor::warning(llvm::errs(), "tile-run") << warning << '\n';
 
-  if (!check.empty()) {
-    double limit = tolerance.getNumOccurrences() ? tolerance
-                   : program.usesFp8()           ? kDefaultFp8Tolerance
-                                                 : kDefaultTolerance;
-    if (llvm::Error error = checkResults(results, given, limit, json))
+  llvm::json::Object json = program.toJson(report);
+  if (!check.empty())
+    if (auto error =
+            checkWithModel(program, given, results).moveInto(json["check"]))
       return error;
-  }
   if (llvm::Error error = writeFiles(program, results))
     return error;
   if (isProfiling())
-    if (llvm::Error error =
-            writeProfile(getProfileRequest(), program.getPackage(), *report,
-                         trace, getLog()))
+    if (llvm::Error error = writeProfile(
+            getProfileRequest(), program.getPackage(), report, trace, getLog()))
       return error;
   return writeReport(std::move(json));
 }
@@ -297,22 +241,10 @@ static llvm::Error run() {
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
-  // libLLVM's link-time optimizer has taken the name.
-  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
-    taken->removeArgument();
-  cl::opt<unsigned> threads("threads", cl::cat(category),
-                            cl::desc("Threads to use (one per core)"));
-  cl::HideUnrelatedOptions(category);
-  auto arguments =
-      repeatListOptions({argv, argv + argc}, {"--input", "--output"}, {".npy"});
-  cl::ParseCommandLineOptions(arguments.size(), arguments.data(), kOverview);
-  llvm::parallel::strategy = llvm::hardware_concurrency(threads);
-  if (llvm::Error error = run()) {
-    llvm::outs().flush();
-    llvm::WithColor::error(llvm::errs(), "tile-run")
-        << llvm::toString(std::move(error)) << '\n';
-    return 1;
-  }
-  return 0;
+  return runTool(argc, argv,
+                 {.overview = kOverview,
+                  .category = category,
+                  .listOptions = {"--input", "--output"},
+                  .listExtensions = {".npy"}},
+                 run);
 }

@@ -5,4 +5,5 @@ add_tile_tool(tile-translate
   LINK
   TileC600ToPackage
   TileOPHPipelines
+  TileParser
 )

@@ -24,6 +24,9 @@ struct CompileOptions {
   Level level = Level::C600;
   /// Sets up each pass manager, as MLIR's printing and timing flags do.
   std::function<mlir::LogicalResult(mlir::PassManager &)> configure;
+
+  /// Checks what needs no model. Errors name the flag of tile-compile.
+  llvm::Error verify() const;
 };
 
 struct Compilation {

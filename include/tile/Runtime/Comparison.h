@@ -5,6 +5,8 @@
 
 #include "tile/Runtime/HostTensor.h"
 
+#include "llvm/Support/JSON.h"
+
 namespace tile {
 
 /// The relative L2 errors that a check accepts by default.
@@ -26,6 +28,13 @@ struct Comparison {
 
 /// Compares two tensors of one shape.
 Comparison compareTensors(const HostTensor &actual, const HostTensor &expected);
+
+/// Compares each result with the reference's, prints how far apart they are,
+/// and fails if any is wrong. Returns the figures, for a report.
+llvm::Expected<llvm::json::Array> checkResults(ArrayRef<HostTensor> results,
+                                               ArrayRef<HostTensor> expected,
+                                               double tolerance,
+                                               llvm::raw_ostream &log);
 
 } // namespace tile
 

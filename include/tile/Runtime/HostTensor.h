@@ -14,6 +14,9 @@
 
 namespace tile {
 
+/// Far more than a card holds, even of a tensor of which it uses only a part.
+constexpr uint64_t kMostHostBytes = uint64_t{1} << 33;
+
 /// Little-endian elements in row-major order. Copies share them.
 struct HostTensor {
   ScalarType type = ScalarType::F32;
@@ -54,6 +57,14 @@ llvm::Expected<HostTensor> convertTensor(const HostTensor &tensor,
 llvm::Expected<HostTensor> conformTensor(const HostTensor &tensor,
                                          ScalarType type,
                                          ArrayRef<int64_t> shape);
+
+/// Checks that a float tensor keeps its finite values in `type`, F16 or F32,
+/// but for those at or below -1e9: masks use them for -infinity, so they may
+/// saturate.
+llvm::Error checkNarrowing(const HostTensor &tensor, ScalarType type);
+
+/// Whether `converted` is all zeros, though `original` is not.
+bool hasVanished(const HostTensor &original, const HostTensor &converted);
 
 /// Checks that every element of an integer tensor is in [0, bound).
 llvm::Error checkIndices(const HostTensor &tensor, int64_t bound);

@@ -8,6 +8,8 @@
 
 #include "llvm/ADT/DenseMap.h"
 
+#include <set>
+
 namespace tile {
 
 /// An argument, elided constant or result of a model, as its caller sees it.
@@ -22,6 +24,8 @@ struct TensorInfo {
   /// See Binding.
   std::optional<int64_t> indexBound;
   int64_t fanIn = 0;
+  /// Its uses, in the package.
+  SmallVector<const Binding *, 1> bindings;
 };
 
 /// A package on a simulated card. Inputs keep their values between calls, so
@@ -44,9 +48,10 @@ public:
   /// A result of the last call.
   llvm::Expected<HostTensor> getResult(size_t result) const;
 
-  /// The values of inputs and constants that saturated as the host narrowed
-  /// them. The report counts those that saturate on the card.
-  int64_t countSaturated() const;
+  /// What narrowing has lost, on the host and in the call that `report` is of.
+  std::vector<std::string> getWarnings(const Report &report) const;
+  /// The report of a call, with the host's part and the warnings.
+  llvm::json::Object toJson(const Report &report) const;
   /// Whether the model was compiled with any FP8.
   bool usesFp8() const;
   /// Prints the inputs, the results, the grids and the kernels.
@@ -55,12 +60,15 @@ public:
 private:
   explicit LoadedProgram(Package package) : package(std::move(package)) {}
   llvm::Error upload(const Binding &binding, const HostTensor &tensor);
+  int64_t countSaturated() const;
 
   Package package;
   std::optional<Card> card;
   std::vector<TensorInfo> inputs, results;
   /// For each binding that has been uploaded, the values that saturated.
   llvm::DenseMap<const Binding *, int64_t> uploaded;
+  /// The tensors that became all zeros as they were narrowed.
+  std::set<std::string> vanished;
   bool hasResults = false;
 };
 

@@ -16,7 +16,7 @@ llvm::Error writeTensor(StringRef path, const HostTensor &tensor);
 /// A file of named tensors, which are read one at a time. Errors name the file.
 class TensorArchive {
 public:
-  /// Opens a file as .npz if its name ends so, and otherwise as safetensors.
+  /// Opens an .npz or safetensors file, whatever its name, or standard input.
   static llvm::Expected<std::unique_ptr<TensorArchive>> open(StringRef path);
   virtual ~TensorArchive() = default;
 

@@ -5,6 +5,8 @@
 
 #include "tile/Scheduler/Scheduler.h"
 
+#include "llvm/Support/MemoryBufferRef.h"
+
 namespace tile {
 
 struct ProblemCompilerOptions {
@@ -15,9 +17,10 @@ struct ProblemCompilerOptions {
   std::string reportPath;
 };
 
-/// Schedules the PROBLEM file at `problemPath` and writes the ROWS file.
+/// Schedules a PROBLEM file and writes the ROWS file.
 /// Nothing is written unless every phase succeeds.
-llvm::Error compileProblem(StringRef problemPath, StringRef rowsPath,
+llvm::Error compileProblem(llvm::MemoryBufferRef problemFile,
+                           StringRef rowsPath,
                            const ProblemCompilerOptions &options);
 
 } // namespace tile

@@ -1,18 +1,43 @@
-//===- CommandLine.h - Options that take several files ----------*- C++ -*-===//
+//===- CommandLine.h - What the main of every tool does ---------*- C++ -*-===//
 
 #ifndef TILE_SUPPORT_COMMANDLINE_H
 #define TILE_SUPPORT_COMMANDLINE_H
 
 #include "tile/Support/LLVM.h"
 
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+
+#include <vector>
+
 namespace tile {
 
-/// Rewrites `--option a.npy b.npy`, as a shell's wildcard gives it, to the
-/// `--option a.npy --option b.npy` that llvm::cl takes. This applies to the
-/// `options`, spelled with their dashes, and to files with the `extensions`.
-SmallVector<const char *> repeatListOptions(ArrayRef<const char *> arguments,
-                                            ArrayRef<const char *> options,
-                                            ArrayRef<StringRef> extensions);
+struct Tool {
+  /// What --help starts with: the tool's purpose, and examples.
+  StringRef overview;
+  /// The options that --help lists. The others are left to --help-hidden.
+  llvm::cl::OptionCategory &category;
+  /// The names of LLVM's and MLIR's options that it lists with them.
+  std::vector<StringRef> borrowedOptions;
+  /// Whether to add --threads, which sets llvm::parallel::strategy.
+  bool hasThreads = true;
+  /// Options, spelled with their dashes, that several files with these
+  /// extensions may follow, as a shell's wildcard gives them.
+  std::vector<const char *> listOptions;
+  std::vector<StringRef> listExtensions;
+};
+
+/// Parses the command line, calls `run`, prints its error and returns the exit
+/// status. A full disk and a lack of memory are errors too, not signals.
+int runTool(int argc, char **argv, const Tool &tool,
+            function_ref<llvm::Error()> run);
+
+/// An error that `runTool` does not print, as diagnostics have said it all.
+llvm::Error makeDiagnosedError();
+
+/// Fails with "--name `reason`" if one of `options` was given.
+llvm::Error refuseOptions(ArrayRef<const llvm::cl::Option *> options,
+                          const llvm::Twine &reason);
 
 } // namespace tile
 

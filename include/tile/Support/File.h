@@ -1,4 +1,8 @@
-//===- File.h - Files that appear whole or not at all -----------*- C++ -*-===//
+//===- File.h - Reads files, and writes them whole or not at all -*- C++ -*-==//
+//
+// "-" is standard input or output. Errors start with the path.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef TILE_SUPPORT_FILE_H
 #define TILE_SUPPORT_FILE_H
@@ -6,19 +10,43 @@
 #include "tile/Support/LLVM.h"
 
 #include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace llvm::json {
+class Value;
+} // namespace llvm::json
 
 namespace tile {
 
-/// Writes a file through llvm::writeToOutput, so that "-" is standard output.
-/// A failed write, as on a full disk, is an error here and leaves no file;
-/// llvm::writeToOutput alone would end the process.
+/// Maps a file, or reads a pipe to its end. The bytes are aligned to 16 and
+/// followed by a zero.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path);
+
+/// Writes beside `path`, and takes its place only if all went well. A symbolic
+/// link stays, and its target is replaced. What cannot be replaced, such as a
+/// pipe, a device or /dev/stdout, is written directly.
+llvm::Error tryWriteFile(StringRef path,
+                         function_ref<llvm::Error(llvm::raw_ostream &)> write);
+
+/// The same, for a `write` that cannot fail.
 llvm::Error writeFile(StringRef path,
                       function_ref<void(llvm::raw_ostream &)> write);
 
+/// The same, for indented JSON.
+llvm::Error writeJsonFile(StringRef path, const llvm::json::Value &value);
+
+/// From now on, a signal that ends the process removes unfinished files. This
+/// installs signal handlers, so it is for tools and not for libraries.
+void removeUnfinishedFilesOnSignal();
+
 /// Checks, before any long work, that each of `outputs` can be made and is
-/// neither another of them nor one of `inputs`. Empty paths are ignored.
+/// neither another of them nor one of `inputs`, and that at most one of those
+/// is standard input. Empty paths are ignored.
 llvm::Error checkOutputPaths(ArrayRef<std::string> outputs,
                              ArrayRef<std::string> inputs);
+
+/// Standard output, unless one of `outputs` goes there; then standard error.
+llvm::raw_ostream &getSummaryStream(ArrayRef<std::string> outputs);
 
 } // namespace tile
 

@@ -11,9 +11,11 @@
 
 namespace tile {
 
+bool isGzip(StringRef bytes);
+
 void gzip(StringRef data, llvm::raw_ostream &os);
 
-/// Fails on data that is cut short or corrupt, or that holds more than 4 GiB.
+/// Fails on data that is cut short or corrupt, or that holds more than 1 GiB.
 llvm::Expected<std::string> gunzip(StringRef compressed);
 
 } // namespace tile

@@ -6,6 +6,7 @@
 #include "tile/Support/Npy.h"
 
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <functional>
 #include <memory>
@@ -19,6 +20,9 @@ namespace tile {
 class NpzReader {
 public:
   static llvm::Expected<NpzReader> open(StringRef path);
+  /// The same for an archive in memory, as one from a pipe must be.
+  static llvm::Expected<NpzReader>
+  open(std::unique_ptr<llvm::MemoryBuffer> file);
 
   StringRef getPath() const { return path; }
 
@@ -26,12 +30,18 @@ public:
   ArrayRef<std::string> getNames() const { return names; }
   bool contains(StringRef name) const { return entries.contains(name); }
 
-  llvm::Expected<NpyArray> read(StringRef name);
+  /// An array of more than `mostBytes` is refused before it is inflated.
+  llvm::Expected<NpyArray> read(StringRef name,
+                                uint64_t mostBytes = UINT64_MAX);
 
 private:
-  NpzReader(StringRef path, zip *archive);
+  NpzReader(StringRef path, uint64_t archiveBytes);
+  /// Opens the archive at `path`, or in `buffer` if there is one.
+  llvm::Error load();
 
   std::string path;
+  uint64_t archiveBytes;
+  std::unique_ptr<llvm::MemoryBuffer> buffer;
   std::unique_ptr<zip, void (*)(zip *)> archive;
   std::vector<std::string> names;
   llvm::StringMap<uint64_t> entries;

@@ -1,7 +1,8 @@
 //===- ExchangeJson.h - The PROBLEM and ROWS files --------------*- C++ -*-===//
 //
-// docs/exchange-rows.md describes both formats. A path that ends in ".gz" is
-// compressed with gzip, and "-" is the standard stream.
+// docs/exchange-rows.md describes both formats. Either may be compressed with
+// gzip, and is written so to a path that ends in ".gz". "-" is the standard
+// stream.
 //
 //===----------------------------------------------------------------------===//
 

@@ -7,4 +7,7 @@ add_tile_library(TileC600ToPackage MLIR
   LINK
   TileC600Dialect
   TilePackage
+
+  LINK_PRIVATE
+  TileHostData
 )

@@ -2,6 +2,7 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Runtime/Packing.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/Endian.h"
@@ -121,6 +122,8 @@ FailureOr<Package> c600::translateToPackage(ModuleOp module) {
     if (failed(addOp(&op, package)))
       return failure();
   if (llvm::Error error = package.verify())
+    return emitError(module.getLoc(), toString(std::move(error)));
+  if (llvm::Error error = checkConstants(package))
     return emitError(module.getLoc(), toString(std::move(error)));
   return package;
 }

@@ -50,7 +50,7 @@ static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
     return chosen.front();
   InFlightDiagnostic error = emitError(module.getLoc());
   if (!name.empty())
-    error << "no function '@" << name << "' has a body";
+    error << "--entry: no function '@" << name << "' has a body";
   else if (chosen.empty())
     error << "there is no public function to compile";
   else
@@ -70,12 +70,12 @@ static LogicalResult markParameters(func::FuncOp entry, StringRef list) {
     if (from.trim().getAsInteger(10, first) ||
         (range.contains('-') ? to : from).trim().getAsInteger(10, last) ||
         first > last)
-      return emitError(entry.getLoc())
-             << "expected parameters such as 1-7,9, but found '" << range
+      return emitError(entry->getParentOp()->getLoc())
+             << "--parameters takes a list such as 1-7,9, not '" << range
              << "'";
     if (last >= entry.getNumArguments())
       return emitError(entry.getLoc())
-             << "there is no argument " << last << " to make a parameter; '@"
+             << "--parameters: there is no argument " << last << "; '@"
              << entry.getName() << "' has " << entry.getNumArguments()
              << ", numbered from 0";
     for (unsigned number = first; number <= last; ++number)

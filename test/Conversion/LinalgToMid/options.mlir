@@ -7,10 +7,10 @@
 // RUN: not %{import}='entry=many parameters=3-1' 2>&1 | FileCheck %s --check-prefix=SYNTAX
 
 // SEVERAL: error: several functions are public; choose one with --entry
-// ABSENT: error: no function '@absent' has a body
+// ABSENT: error: --entry: no function '@absent' has a body
 // ABSENT: note: '@many' is here
-// BEYOND: error: there is no argument 4 to make a parameter; '@many' has 4, numbered from 0
-// SYNTAX: error: expected parameters such as 1-7,9, but found '3-1'
+// BEYOND: error: --parameters: there is no argument 4; '@many' has 4, numbered from 0
+// SYNTAX: error: --parameters takes a list such as 1-7,9, not '3-1'
 
 !x = tensor<4xf16>
 

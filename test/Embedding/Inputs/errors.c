@@ -39,11 +39,11 @@ static TileProgram *checkCompiler(void) {
 
   options = tileGetDefaultCompileOptions();
   options.autotuneSeconds = -1;
-  // CHECK: autotuning takes from 0 to 1000000 seconds
+  // CHECK: --autotune must be from 0 to 1000000, not -1
   compile(model, options);
   options.autotuneSeconds = 1;
-  options.plan = "plan.json";
-  // CHECK-NEXT: a saved plan allows neither grids nor autotuning
+  options.plan = "absent.json";
+  // CHECK-NEXT: absent.json{{.*}}No such file
   compile(model, options);
 
   const int8_t offsets[] = {10, -20};

@@ -93,7 +93,7 @@ TEST(Packing, ViewsThenLaysOutAndPads) {
   EXPECT_EQ(back, tensor.bytes.vec());
 }
 
-TEST(Packing, SaturatesFiniteValuesAndPadsViews) {
+TEST(Packing, SaturatesMasksAndFp8AndPadsViews) {
   Binding binding;
   binding.view = View({3}).slice({-1}, {4});
   binding.layout.dims = {{{4}, {0}, 1}};
@@ -110,6 +110,27 @@ TEST(Packing, SaturatesFiniteValuesAndPadsViews) {
   EXPECT_EQ(file.saturated, 2);
   EXPECT_THAT(llvm::cantFail(pack(binding, vectorOf<float>(F32, {1}))).bytes,
               ElementsAre(0, 0x60, 0x60, 0x60));
+}
+
+TEST(Packing, RefusesWhatOverflowsAndNoticesWhatVanishes) {
+  Binding binding;
+  binding.view = View({2});
+  binding.layout.dims = {{{2}, {0}, 1}};
+  auto packPair = [&](float second) {
+    return pack(binding, vectorOf<float>(F32, {0, second}));
+  };
+  auto getError = [&](float second) {
+    return llvm::toString(packPair(second).takeError());
+  };
+  EXPECT_EQ(getError(65519), "");
+  EXPECT_EQ(getError(-1e9), "");
+  EXPECT_THAT(getError(65520), HasSubstr("65520 at [1] does not fit f16"));
+  EXPECT_THAT(getError(-1e8), HasSubstr("-100000000 at [1] does not fit f16"));
+  EXPECT_THAT(getError(3e38), HasSubstr("does not fit f16"));
+
+  EXPECT_TRUE(llvm::cantFail(packPair(1e-9)).vanished);
+  EXPECT_FALSE(llvm::cantFail(packPair(1e-7)).vanished);
+  EXPECT_FALSE(llvm::cantFail(packPair(0)).vanished);
 }
 
 TEST(RandomTensor, FollowsFanInBoundAndSeed) {

@@ -79,14 +79,8 @@ class Program:
                 self._set_input(index, array)
             report = self._report = self._call(timing_only=False)
             results = tuple(self._get_result(index) for index in range(len(self.results)))
-        on_host, on_card = report["host_saturated_values"], report["saturated_values"]
-        if on_host or on_card:
-            warnings.warn(
-                f"{on_host} values saturated as the host narrowed them, "
-                f"and {on_card} in FP8 on the card",
-                RuntimeWarning,
-                stacklevel=2,
-            )
+        for warning in report["warnings"]:
+            warnings.warn(warning, RuntimeWarning, stacklevel=2)
         return results[0] if len(results) == 1 else results
 
     def set_weights(self, weights: Mapping[str, Any]) -> None:

@@ -1,0 +1,23 @@
+//===- Calls.h - Calls a program several times ------------------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_CALLS_H
+#define TILE_RUNTIME_CALLS_H
+
+#include "tile/Runtime/LoadedProgram.h"
+
+namespace tile {
+
+struct CallOutcome {
+  Report report;
+  /// None, if the calls were only timed.
+  std::vector<HostTensor> results;
+};
+
+/// Makes `count` calls, at least one, and shows their progress on a terminal.
+/// It is an error if their results differ in any byte.
+llvm::Expected<CallOutcome> callRepeatedly(LoadedProgram &program,
+                                           unsigned count, CallOptions options);
+
+} // namespace tile
+
+#endif // TILE_RUNTIME_CALLS_H

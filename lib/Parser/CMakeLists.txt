@@ -1,0 +1,1 @@
+add_tile_library(TileParser MLIR SOURCES Parser.cpp LINK TileSupport)
