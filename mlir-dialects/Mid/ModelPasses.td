@@ -11,6 +11,9 @@ def FormRepeatPass : Pass<"mid-form-repeat", "::mlir::ModuleOp"> {
     if that leaves at least two GEMMs fewer to plan, if nothing else reads
     what they pass among themselves, and if stacking would not copy weights that
     only some of them share.
+
+    A repeat stores its members apart from all else. So one whose members are
+    also read in another way is written out, even if it came from a loop.
   }];
 }
 

@@ -7,6 +7,8 @@
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
+#include "Members.h"
+
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -28,25 +30,10 @@ constexpr size_t kLongestLayer = 2048, kMostRuns = 64;
 constexpr size_t kMostPeeled = 2;
 /// A repeat fixes layouts, which is not worth it to plan one GEMM less.
 constexpr size_t kFewestGemmsSaved = 2;
-/// A stack copies its members. This allows for a few small constants that
-/// happen to be equal, but not for weights that some layers share.
-constexpr double kMostStackGrowth = 1.01;
 
 //===----------------------------------------------------------------------===//
 // The sequence of ops
 //===----------------------------------------------------------------------===//
-
-/// Whether two ops differ at most in their operands' values.
-static bool isSameWork(Operation *lhs, Operation *rhs) {
-  return lhs->getName() == rhs->getName() &&
-         lhs->getAttrDictionary() == rhs->getAttrDictionary() &&
-         llvm::equal(lhs->getOperandTypes(), rhs->getOperandTypes()) &&
-         llvm::equal(lhs->getResultTypes(), rhs->getResultTypes()) &&
-         (lhs->getNumRegions() == 0 ||
-          OperationEquivalence::isRegionEquivalentTo(
-              &lhs->getRegion(0), &rhs->getRegion(0),
-              OperationEquivalence::IgnoreLocations));
-}
 
 namespace {
 /// The ops that might belong to a layer. Work that is done only once, such as
@@ -111,131 +98,6 @@ static SmallVector<Run> findRuns(ArrayRef<Operation *> kinds) {
   });
   runs.truncate(std::min(runs.size(), kMostRuns));
   return runs;
-}
-
-//===----------------------------------------------------------------------===//
-// Parameters that differ from layer to layer
-//===----------------------------------------------------------------------===//
-
-/// Whether `values` are the same views and casts of parameters of one type.
-static bool isStackable(ArrayRef<Value> values) {
-  return llvm::all_of(values, [&](Value value) {
-    Value first = values.front();
-    for (; getRoot(first) != first;
-         first = first.getDefiningOp()->getOperand(0)) {
-      if (getRoot(value) == value ||
-          !isSameWork(first.getDefiningOp(), value.getDefiningOp()))
-        return false;
-      value = value.getDefiningOp()->getOperand(0);
-    }
-    return getRoot(value) == value && value.getType() == first.getType() &&
-           isParameter(value) && !value.getDefiningOp<StackOp>();
-  });
-}
-
-/// If `values` are evenly spaced views of one parameter, the step that reads
-/// the first steps of them all.
-static std::optional<ViewStep> joinSlices(ArrayRef<Value> values) {
-  auto views = llvm::map_to_vector(
-      values, [](Value value) { return value.getDefiningOp<ViewOp>(); });
-  if (!isParameter(values[0]) || llvm::any_of(views, [&](ViewOp view) {
-        return !view || view.getSource() != views[0].getSource() ||
-               view.getView().getValue().isIdentity();
-      }))
-    return std::nullopt;
-  auto getSteps = [&](size_t n) {
-    return views[n].getView().getValue().getSteps();
-  };
-  ViewStep joined = getSteps(0).front(), expected = joined;
-  if (joined.kind != ViewStep::Kind::Linear ||
-      getSteps(1).front().kind != joined.kind)
-    return std::nullopt;
-  joined.shape.insert(joined.shape.begin(), values.size());
-  for (auto [index, second] :
-       llvm::zip(joined.indices, getSteps(1).front().indices))
-    index.coefficients.insert(index.coefficients.begin(),
-                              second.offset - index.offset);
-  for (size_t layer = 1; layer < values.size(); ++layer) {
-    for (auto [index, all] : llvm::zip(expected.indices, joined.indices))
-      index.offset += all.coefficients.front();
-    if (getSteps(layer).front() != expected ||
-        getSteps(layer).drop_front() != getSteps(0).drop_front())
-      return std::nullopt;
-  }
-  return joined;
-}
-
-namespace {
-/// Adds iterated operands to a repeat, and reads their members in its body.
-class MemberReader {
-public:
-  /// `builder` writes into the body.
-  MemberReader(RepeatOp repeat, OpBuilder &builder)
-      : repeat(repeat), builder(builder) {}
-
-  /// The value in the body that is `values[i]` in iteration i.
-  Value read(ArrayRef<Value> values) {
-    for (auto &[known, member] : members)
-      if (ArrayRef(known) == values)
-        return member;
-    Value member = create(values);
-    members.emplace_back(values, member);
-    return member;
-  }
-
-private:
-  Value create(ArrayRef<Value> values);
-  Value iterate(Value stack) {
-    auto type = cast<RankedTensorType>(stack.getType());
-    repeat.getIteratedMutable().append(stack);
-    return repeat.getBody()->addArgument(
-        type.clone(type.getShape().drop_front()), stack.getLoc());
-  }
-
-  RepeatOp repeat;
-  OpBuilder &builder;
-  SmallVector<std::pair<SmallVector<Value>, Value>> members;
-};
-} // namespace
-
-Value MemberReader::create(ArrayRef<Value> values) {
-  Value first = values.front();
-  Location location = first.getLoc();
-  OpBuilder outside(repeat);
-  auto view = first.getDefiningOp<ViewOp>();
-  if (!isStackable(values)) {
-    const View &whole = view.getView().getValue();
-    View all(whole.getSourceShape()), rest(whole.getSteps().front().shape);
-    for (const ViewStep &step : whole.getSteps().drop_front())
-      rest.append(step);
-    Value member = iterate(ViewOp::create(outside, location, view.getSource(),
-                                          all.append(*joinSlices(values))));
-    return builder.createOrFold<ViewOp>(location, member, rest);
-  }
-  if (view) {
-    Value member = read(llvm::map_to_vector(values, [](Value value) {
-      return value.getDefiningOp()->getOperand(0);
-    }));
-    return ViewOp::create(builder, location, member, view.getView().getValue());
-  }
-
-  // Casts stay outside, where the host does them; so do the views under them.
-  SmallVector<Operation *> chain;
-  for (Value value = first; getRoot(value) != value;
-       value = chain.back()->getOperand(0))
-    chain.push_back(value.getDefiningOp());
-  Shape shape = {int64_t(values.size())};
-  auto member = cast<RankedTensorType>(getRoot(first).getType());
-  llvm::append_range(shape, member.getShape());
-  Value stack = StackOp::create(outside, location, member.clone(shape),
-                                llvm::map_to_vector(values, getRoot));
-  Type wanted = member.clone(shape, getElementTypeOrSelf(first));
-  Value result = iterate(outside.createOrFold<CastOp>(location, wanted, stack));
-  for (Operation *op : llvm::reverse(chain))
-    if (auto inner = dyn_cast<ViewOp>(op))
-      result =
-          ViewOp::create(builder, location, result, inner.getView().getValue());
-  return result;
 }
 
 //===----------------------------------------------------------------------===//
@@ -305,7 +167,7 @@ bool Layers::classify(ArrayRef<Value> values) {
   if (llvm::all_equal(values))
     return true;
   if (!isStackable(values))
-    return joinSlices(values).has_value();
+    return areEvenSlices(values);
   SmallVector<Value> members = llvm::map_to_vector(values, getRoot);
   if (!llvm::is_contained(stacks, members))
     stacks.push_back(std::move(members));
@@ -322,7 +184,7 @@ bool Layers::copiesParameters() const {
       distinct += seen.insert(member).second ? size : 0;
     }
   }
-  return stacked > kMostStackGrowth * distinct;
+  return stacked > (1 + kMostCopiedShare) * distinct;
 }
 
 /// Whether the repeat would hide what `layer` has for the first one's `value`.
@@ -408,6 +270,12 @@ static std::optional<Layers> cut(const Sequence &sequence, const Run &run) {
   return best;
 }
 
+static void eraseUnusedViews(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (isa<ViewOp, CastOp, StackOp>(op) && op.use_empty())
+      op.erase();
+}
+
 static bool formOneRepeat(Block &block) {
   Sequence sequence(block);
   for (const Run &run : findRuns(sequence.kinds)) {
@@ -415,9 +283,7 @@ static bool formOneRepeat(Block &block) {
     if (!layers)
       continue;
     layers->roll();
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-      if (isa<ViewOp, CastOp>(op) && op.use_empty())
-        op.erase();
+    eraseUnusedViews(block);
     sortTopologically(&block);
     return true;
   }
@@ -427,10 +293,15 @@ static bool formOneRepeat(Block &block) {
 namespace {
 struct FormRepeat : tile::mid::impl::FormRepeatPassBase<FormRepeat> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      for (Block &block : function.getBody())
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      for (Block &block : function.getBody()) {
         while (formOneRepeat(block))
           ;
+        if (failed(unrollCopyingRepeats(block)))
+          return signalPassFailure();
+        eraseUnusedViews(block);
+      }
+    }
   }
 };
 } // namespace

@@ -1,0 +1,48 @@
+//===- Members.h - Parameters that differ between layers --------*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_MODEL_MEMBERS_H
+#define TILE_LIB_DIALECT_MID_TRANSFORMS_MODEL_MEMBERS_H
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+
+namespace tile::mid {
+
+/// The share of its members that a repeat may store a second time. This allows
+/// for a few small constants that happen to be equal, but not for weights.
+constexpr double kMostCopiedShare = 0.01;
+
+/// Whether two ops differ at most in their operands' values.
+bool isSameWork(mlir::Operation *lhs, mlir::Operation *rhs);
+
+/// Whether `values` are the same views and casts of parameters of one type.
+bool isStackable(ArrayRef<mlir::Value> values);
+/// Whether `values` are evenly spaced views of one parameter.
+bool areEvenSlices(ArrayRef<mlir::Value> values);
+
+/// Adds iterated operands to a repeat, and reads their members in its body.
+class MemberReader {
+public:
+  /// `builder` writes into the body.
+  MemberReader(RepeatOp repeat, mlir::OpBuilder &builder)
+      : repeat(repeat), builder(builder) {}
+
+  /// The value in the body that is `values[i]` in iteration i. They must be
+  /// stackable, or even slices.
+  mlir::Value read(ArrayRef<mlir::Value> values);
+
+private:
+  mlir::Value create(ArrayRef<mlir::Value> values);
+  mlir::Value iterate(mlir::Value stack);
+
+  RepeatOp repeat;
+  mlir::OpBuilder &builder;
+  SmallVector<std::pair<SmallVector<mlir::Value>, mlir::Value>> members;
+};
+
+/// A repeat stores its members apart from all else. So this writes out each
+/// repeat of `block` whose members are also read in some other way.
+mlir::LogicalResult unrollCopyingRepeats(mlir::Block &block);
+
+} // namespace tile::mid
+
+#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_MODEL_MEMBERS_H
