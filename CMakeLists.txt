@@ -42,6 +42,7 @@ if(TILE_BUILD_TESTS)
   add_subdirectory(test)
   add_subdirectory(utils/bench)
   add_subdirectory(utils/clang-tidy)
+  add_subdirectory(utils/fuzz)
 endif()
 
 include(cmake/Install.cmake)

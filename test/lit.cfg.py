@@ -29,6 +29,7 @@ config.substitutions += [
     ("%python", config.python),
     ("%root", str(source)),
     ("%shared", str(shared)),
+    ("%tools", str(binary / "bin")),
 ]
 if shared.is_dir():
     config.available_features.add("shared")

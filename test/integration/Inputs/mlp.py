@@ -1,11 +1,9 @@
-"""Compiles and runs MLPs, and compares them with NumPy.
+"""Compiles and runs an MLP, and compares it with NumPy.
 
-mlp.py DIR ROWSxWIDTHxHIDDEN [tile-compile flags]    one model
-mlp.py DIR random COUNT                              random shapes, grids and factor pairs
+mlp.py DIR ROWSxWIDTHxHIDDEN [tile-compile flags]
 """
 
 import json
-import random
 import re
 import subprocess
 import sys
@@ -48,36 +46,6 @@ def check(folder, rows, width, hidden, flags):
     assert abs(predicted - cycles) <= 0.01 * cycles, predicted
 
 
-def pick_grid(rng, rows, inner, columns):
-    """A feasible grid of at most 27 tiles, by the rules of docs/planner.md."""
-    swapped, packed = rng.random() < 0.25, rng.random() < 0.25
-    units = [16 if packed else 2, 16][:: -1 if swapped else 1]
-    counts, factors = [], []
-    for extent, unit in zip([rows, columns], units, strict=True):
-        slots = -(-extent // unit)
-        counts.append(rng.randint(1, min(3, slots)))
-        factors.append(-(-slots // counts[-1]))
-    panels = -(-inner // 16)
-    blocks = -(-panels // -(-panels // rng.randint(1, 3)))
-    a = rng.randint(1, min(blocks, factors[0]))
-    b = rng.randint(1, min(blocks // a, factors[1]))
-    variants = "+rows-first" * (rng.random() < 0.3) + "+swapped" * swapped + "+packed" * packed
-    return f"{counts[0]}x{counts[1]}x{blocks}/{a}x{b}{variants}"
-
-
-def main():
-    folder = Path(sys.argv[1])
-    folder.mkdir(parents=True, exist_ok=True)
-    if sys.argv[2] != "random":
-        check(folder, *map(int, sys.argv[2].split("x")), sys.argv[3:])
-        return
-    for seed in range(int(sys.argv[3])):
-        rng = random.Random(seed)
-        rows, width, hidden = rng.randint(1, 70), rng.randint(2, 100), rng.randint(2, 130)
-        flags = [f"--tiles={rng.randint(27, 40)}"]
-        flags += [f"--grid={pick_grid(rng, rows, width, hidden)}"]
-        flags += [f"--grid={pick_grid(rng, rows, hidden, width)}"]
-        check(folder, rows, width, hidden, flags + ["--host-replicates-inputs"] * rng.randint(0, 1))
-
-
-main()
+folder = Path(sys.argv[1])
+folder.mkdir(parents=True, exist_ok=True)
+check(folder, *map(int, sys.argv[2].split("x")), sys.argv[3:])

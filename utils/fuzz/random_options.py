@@ -1,0 +1,59 @@
+"""Chooses the options of tile-compile for a random model."""
+
+import json
+import math
+import random
+import re
+from pathlib import Path
+
+# With more of the operands on one tile, a grid might rightly be refused for lack of room.
+MOST_PINNED_ELEMENTS = 50_000
+GEMM = re.compile(r"mid\.gemm .* : tensor<([\dx]+)x(f\d+)>, tensor<([\dx]+)x")
+
+
+def pick_tiles(rng: random.Random, model_bytes: int) -> int:
+    """Mostly few, because the time grows with them, and for a large model often barely enough."""
+    if model_bytes > 300_000 and rng.random() < 0.5:
+        return math.ceil(model_bytes / rng.uniform(100_000, 500_000))
+    low, high = rng.choices([(1, 8), (9, 64), (65, 1471), (1472, 1472)], [55, 38, 4, 3])[0]
+    return round(math.exp(rng.uniform(math.log(low), math.log(high))))
+
+
+def pick_mapping(rng: random.Random, tiles: int, path: Path) -> str:
+    path.write_text(json.dumps(rng.sample(range(tiles), tiles)))
+    return f"--tile-mapping={path}"
+
+
+def pick_grid(rng: random.Random, tiles: int, sizes: tuple[int, ...], element: str) -> str:
+    """A grid that docs/planner.md allows for a GEMM of these batch, rows, inner and columns."""
+    _, rows, inner, columns = sizes
+    swapped, packed = rng.random() < 0.25, rng.random() < 0.25 and element == "f16"
+    units = [16 if packed else 2, 16][:: -1 if swapped else 1]
+    counts, slots_each = [], []
+    for extent, unit in zip([rows, columns], units, strict=True):
+        slots = -(-extent // unit)
+        counts.append(rng.randint(1, min(4, slots, tiles)))
+        slots_each.append(-(-slots // counts[-1]))
+        tiles //= counts[-1]
+    panels = -(-inner // dict(f8=32, f16=16, f32=8)[element])
+    blocks = -(-panels // -(-panels // rng.randint(1, min(5, tiles))))
+    sides = sum(slots * unit for slots, unit in zip(slots_each, units, strict=True))
+    if sizes[0] * sides * max(inner / blocks, 32) > MOST_PINNED_ELEMENTS:
+        return "auto"
+    a = rng.randint(1, min(blocks, slots_each[0]))
+    b = rng.randint(1, min(blocks // a, slots_each[1]))
+    pair = f"/{a}x{b}" * (rng.random() < 0.7)
+    variants = "+rows-first" * (rng.random() < 0.3) + "+swapped" * swapped + "+packed" * packed
+    return f"{counts[0]}x{counts[1]}x{blocks}{pair}{variants}"
+
+
+def pick_grids(rng: random.Random, tiles: int, mid: str) -> list[str]:
+    """A --grid option for each GEMM of a model that has been imported."""
+    options = []
+    for gemm in GEMM.finditer(mid):
+        lhs, rhs = ([int(n) for n in gemm[group].split("x")] for group in (1, 3))
+        sizes = math.prod(lhs[:-2]), *lhs[-2:], rhs[-1]
+        element = "f8" if "fp8_scale" in gemm[0] else gemm[2]
+        grid = pick_grid(rng, tiles, sizes, element) if rng.random() < 0.8 else "auto"
+        options.append(f"--grid={grid}")
+    return options
