@@ -5,9 +5,12 @@ set(TILE_SANITIZE "" CACHE STRING
 
 if(TILE_SANITIZE STREQUAL "address")
   # The check of function types reads before a function's entry, where code from
-  # the JIT may have no page.
+  # the JIT may have no page. Tracing comparisons would put a call in every loop of
+  # the simulator; the fuzzers' own mutators supply the numbers instead.
   set(flags -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=function
-    -fno-sanitize-recover=all)
+    -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp,stack-depth)
+  # ASan sees neither an empty optional nor an index within a vector's capacity.
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
 elseif(TILE_SANITIZE STREQUAL "thread")
   set(flags -fsanitize=thread)
 elseif(TILE_SANITIZE)
@@ -18,4 +21,21 @@ if(TILE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE -O1)
   add_compile_options(${flags} -gline-tables-only -fno-omit-frame-pointer)
   add_link_options(${flags})
+  # A finding must be a signal, or a test that expects exit status 1 would hide it.
+  # LLVM's inline allocators poison memory that libLLVM then hands out as it is.
+  set(TILE_SANITIZER_ENVIRONMENT
+    ASAN_OPTIONS=abort_on_error=1:allow_user_poisoning=0
+    UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
+    TSAN_OPTIONS=abort_on_error=1:halt_on_error=1)
+endif()
+
+# Python and mlir-opt must preload the runtime to load our libraries, so it is shared.
+if(TILE_SANITIZE STREQUAL "address")
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER}
+    -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+    OUTPUT_VARIABLE TILE_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET TILE_SANITIZER_RUNTIME PARENT_PATH folder)
+  set(TILE_SANITIZER_LINK_FLAGS
+    "-fsanitize=address,undefined -shared-libsan -Wl,-rpath,${folder}")
+  add_link_options("SHELL:${TILE_SANITIZER_LINK_FLAGS}")
 endif()

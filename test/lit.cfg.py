@@ -1,4 +1,8 @@
-"""Configures lit. A test that reads ../shared says `REQUIRES: shared`."""
+"""Configures lit.
+
+A test that reads ../shared says `REQUIRES: shared`, and one that caps its memory says
+`UNSUPPORTED: sanitizer`. `%preload` goes before a foreign program that loads our libraries.
+"""
 
 import os
 from pathlib import Path
@@ -19,13 +23,25 @@ config.environment["PATH"] = os.pathsep.join(
     [str(binary / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+preload = ""
+if config.sanitizer:
+    config.available_features.add("sanitizer")
+    config.environment.update(x.split("=", 1) for x in config.sanitizer_environment.split(";"))
+    config.environment["LDFLAGS"] = config.sanitizer_link_flags
+    # ASan looks for libstdc++'s functions as it starts, and Python never frees everything.
+    preload = (
+        f"env LD_PRELOAD={config.sanitizer_runtime}:libstdc++.so.6 LSAN_OPTIONS=detect_leaks=0"
+    )
+
 config.substitutions += [
-    ("%cc", config.cc),
+    ("%cc", f"{config.cc} {config.sanitizer_link_flags}"),
     (
         "%configure",
         f"cmake -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx}",
     ),
     ("%install", f"cmake --install {binary}"),
+    ("%preload", preload),
     ("%python", config.python),
     ("%root", str(source)),
     ("%shared", str(shared)),

@@ -15,7 +15,7 @@ function(add_tile_unit_test name)
     ${ARG_LINK} GTest::gmock GTest::gtest_main rapidcheck)
   add_test(NAME unit/${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT
-    "RC_PARAMS=seed=1;TILE_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared")
+    "RC_PARAMS=seed=1;TILE_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared;${TILE_SANITIZER_ENVIRONMENT}")
 endfunction()
 
 add_subdirectory(Placement)
