@@ -33,6 +33,11 @@ uint64_t Binding::getFileSize() const {
   return bytes;
 }
 
+bool BufferExtent::isOnCard() const {
+  return firstTile >= 0 && numTiles > 0 && numTiles <= kNumTiles - firstTile &&
+         address >= kSramBegin && uint64_t{address} + size <= kSramEnd;
+}
+
 static bool meetsHostWindow(uint32_t address, uint64_t size) {
   return AddressRange(address, address + size)
       .intersects({kHostWindowBegin, kHostWindowEnd});
@@ -138,6 +143,9 @@ static Error verifyPacking(const Binding &binding) {
 static Error verifySlices(const Binding &binding,
                           ArrayRef<AddressRanges> data) {
   uint64_t fileSize = binding.getFileSize();
+  if (!binding.slices.empty() &&
+      fileSize > uint64_t{kNumTiles} * (kSramEnd - kSramBegin))
+    return makeError("its {0} bytes are more than the card holds", fileSize);
   AddressRanges covered;
   for (const Slice &slice : binding.slices) {
     if (slice.size > fileSize || slice.fileOffset > fileSize - slice.size)
@@ -208,5 +216,11 @@ Error Package::verify() const {
   for (const Binding &binding : llvm::concat<const Binding>(inputs, outputs))
     if (!binding.position)
       return makeError("binding '{0}' has no position", binding.name);
+  for (const Binding &binding : outputs)
+    if (binding.slices.empty())
+      return makeError("result '{0}' is on no tile", binding.name);
+  for (const BufferInfo &buffer : debug.buffers)
+    if (!llvm::all_of(buffer.extents, std::mem_fn(&BufferExtent::isOnCard)))
+      return makeError("buffer '{0}' is outside the card", buffer.name);
   return verifyDisjointSlices(*this);
 }

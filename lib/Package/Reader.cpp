@@ -8,10 +8,10 @@
 #include "Wire.h"
 #include "tile/Package/Package.h"
 #include "tile/Support/Error.h"
+#include "tile/Target/Limits.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
-#include <capnp/any.h>
 #include <stdexcept>
 
 using namespace tile;
@@ -46,15 +46,11 @@ static ScalarType readType(capnp::Text::Reader name) {
   return *type;
 }
 
-/// Reads a shape whose number of elements cannot overflow.
-static Shape readShape(capnp::List<int64_t>::Reader list) {
-  auto shape = readNumbers<Shape>(list);
-  uint64_t elements = 1;
-  for (int64_t extent : shape)
-    elements = llvm::SaturatingMultiply<uint64_t>(elements, extent);
-  require(elements > 0 && elements < uint64_t{1} << 48,
-          "a shape is empty or too large");
-  return shape;
+template <typename T>
+static T require(llvm::Expected<T> value) {
+  if (!value)
+    throw std::runtime_error(llvm::toString(value.takeError()));
+  return std::move(*value);
 }
 
 template <typename List>
@@ -85,10 +81,7 @@ static tile::TileImage fromWire(TileImage::Reader in) {
 }
 
 static tile::KernelEntry fromWire(KernelEntry::Reader in) {
-  llvm::Expected<Kernel> kernel = Kernel::parse(fromWire(in.getKernel()));
-  if (!kernel)
-    throw std::runtime_error(llvm::toString(kernel.takeError()));
-  return {in.getAddress(), std::move(*kernel)};
+  return {in.getAddress(), require(Kernel::parse(fromWire(in.getKernel())))};
 }
 
 static tile::Slice fromWire(Slice::Reader in) {
@@ -102,9 +95,9 @@ static tile::LinearIndex fromWire(LinearIndex::Reader in) {
 
 static tile::ViewStep fromWire(ViewStep::Reader in) {
   if (in.isLinear())
-    return {tile::ViewStep::Kind::Linear, readShape(in.getShape()),
+    return {tile::ViewStep::Kind::Linear, readNumbers<Shape>(in.getShape()),
             readAll(in.getLinear())};
-  return {tile::ViewStep::Kind::Reshape, readShape(in.getShape()), {}};
+  return {tile::ViewStep::Kind::Reshape, readNumbers<Shape>(in.getShape()), {}};
 }
 
 static tile::Partition fromWire(Partition::Reader in) {
@@ -131,12 +124,8 @@ static tile::Binding fromWire(Binding::Reader in) {
   if (in.getPosition() >= 0)
     binding.position = in.getPosition();
   binding.hostType = readType(in.getHostDtype());
-  binding.view = View(readShape(in.getHostShape()));
-  for (tile::ViewStep &step : readAll(in.getView())) {
-    require(binding.view.canAppend(step),
-            "the view of '" + binding.name + "' is malformed");
-    binding.view.append(std::move(step));
-  }
+  binding.view = require(getCheckedView(readNumbers<Shape>(in.getHostShape()),
+                                        readAll(in.getView())));
   binding.deviceType = readType(in.getDtype());
   binding.fp8Scale = in.getFp8Scale();
   binding.layout = fromWire(in.getLayout());
@@ -182,19 +171,6 @@ static Package fromWire(Application::Reader in) {
 
 } // namespace tile::wire
 
-/// Clears the root's checksum, the last word of its data, to recompute it.
-static bool hasRightChecksum(capnp::MessageReader &message,
-                             wire::Application::Reader root,
-                             MutableArrayRef<uint64_t> words) {
-  uint64_t stored = root.getChecksum();
-  auto data = capnp::AnyStruct::Reader(root).getDataSection();
-  words[reinterpret_cast<const uint64_t *>(data.end()) - words.data() - 1] = 0;
-  uint64_t checksum = 0;
-  for (unsigned id = 0; message.getSegment(id) != nullptr; ++id)
-    checksum = wire::addToChecksum(checksum, message.getSegment(id));
-  return checksum == stored;
-}
-
 static llvm::Expected<Package> parse(MutableArrayRef<uint64_t> words,
                                      size_t fileBytes) {
   kj::ArrayPtr<const capnp::word> file(
@@ -221,7 +197,9 @@ static llvm::Expected<Package> parse(MutableArrayRef<uint64_t> words,
                      "target '{2}' and version {3} can be read",
                      target, root.getSchemaVersion(), wire::kTarget,
                      wire::kSchemaVersion);
-  require(hasRightChecksum(message, root, words), "its checksum is wrong");
+  uint64_t stored = root.getChecksum();
+  require(wire::renewChecksum(message, words) == stored,
+          "its checksum is wrong");
   return wire::fromWire(root);
 }
 

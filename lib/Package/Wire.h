@@ -26,6 +26,7 @@ inline bool operator!=(const char *left, const StringPtr &right) {
 
 #include "Package.capnp.h"
 
+#include <capnp/any.h>
 #include <capnp/message.h>
 #include <capnp/serialize.h>
 
@@ -41,6 +42,20 @@ inline uint64_t addToChecksum(uint64_t sum,
   kj::ArrayPtr<const kj::byte> bytes = segment.asBytes();
   return llvm::rotl(sum, 1) ^
          llvm::xxh3_64bits(ArrayRef(bytes.begin(), bytes.size()));
+}
+
+/// Computes the checksum of a package that `message` reads from `words`, and
+/// stores it in the last word of the root's data, which must have one.
+inline uint64_t renewChecksum(capnp::MessageReader &message,
+                              MutableArrayRef<uint64_t> words) {
+  auto data = message.getRoot<capnp::AnyStruct>().getDataSection();
+  uint64_t &stored =
+      words[reinterpret_cast<const uint64_t *>(data.end()) - words.data() - 1];
+  stored = 0;
+  uint64_t checksum = 0;
+  for (unsigned id = 0; message.getSegment(id) != nullptr; ++id)
+    checksum = addToChecksum(checksum, message.getSegment(id));
+  return stored = checksum;
 }
 
 } // namespace tile::wire

@@ -10,7 +10,8 @@
 #include <nlohmann/json.hpp>
 
 using namespace tile;
-using Json = nlohmann::ordered_json;
+// An ordered_json takes quadratic time to read, and recurses to copy.
+using Json = nlohmann::json;
 
 llvm::Error SavedPlan::checkSuits(const SavedPlan &other) const {
   if (gemms.size() != other.gemms.size())
@@ -65,6 +66,13 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
   constexpr int kMostRounds = 100;
   if (!json.contains("tilestack_plan"))
     return makeError("this is not a saved plan");
+  // The library would convert any number, whatever that loses.
+  for (const char *key : {"tilestack_plan", "tiles", "refinement_rounds"})
+    if (auto value = json.find(key);
+        value != json.end() &&
+        (!value->is_number_unsigned() || value->get<uint64_t>() > INT_MAX))
+      return makeError("\"{0}\" must be an integer from 0 to {1}", key,
+                       INT_MAX);
   if (int version = json.at("tilestack_plan"); version != SavedPlan::kVersion)
     return makeError("the plan has version {0}, and this release reads {1}",
                      version, SavedPlan::kVersion);
@@ -75,7 +83,7 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
     return error;
   plan.model = json.at("model");
   plan.refinementRounds = json.at("refinement_rounds");
-  if (plan.refinementRounds < 0 || plan.refinementRounds > kMostRounds)
+  if (plan.refinementRounds > kMostRounds)
     return makeError("refinement_rounds must be from 0 to {0}", kMostRounds);
   return plan;
 }
@@ -85,14 +93,15 @@ llvm::Expected<SavedPlan> tile::readSavedPlan(StringRef path) {
 }
 
 llvm::Error tile::writeSavedPlan(const SavedPlan &plan, StringRef path) {
-  Json json = {{"tilestack_plan", SavedPlan::kVersion},
-               {"model", plan.model},
-               {"gemms", plan.gemms},
-               {"tiles", plan.tiles},
-               {"host_replicates_inputs", plan.hostReplicatesInputs},
-               {"grids", plan.grids},
-               {"refinement_rounds", plan.refinementRounds},
-               {"mapping", plan.mapping}};
+  nlohmann::ordered_json json = {
+      {"tilestack_plan", SavedPlan::kVersion},
+      {"model", plan.model},
+      {"gemms", plan.gemms},
+      {"tiles", plan.tiles},
+      {"host_replicates_inputs", plan.hostReplicatesInputs},
+      {"grids", plan.grids},
+      {"refinement_rounds", plan.refinementRounds},
+      {"mapping", plan.mapping}};
   return writeFile(path,
                    [&](llvm::raw_ostream &os) { os << json.dump(2) << "\n"; });
 }

@@ -248,7 +248,7 @@ Expected<Report> Card::Impl::call(const CallOptions &options) {
     options.trace->assign(tiles.size(), {});
   run.processors.reserve(tiles.size());
   for (auto [index, loaded] : llvm::enumerate(tiles))
-    run.processors.emplace_back(loaded, sram, kernels, !options.timingOnly,
+    run.processors.emplace_back(loaded, sram, kernels, options,
                                 options.trace ? &(*options.trace)[index].steps
                                               : nullptr);
   while (true) {

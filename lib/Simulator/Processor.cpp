@@ -22,9 +22,9 @@ KernelTable::KernelTable(ArrayRef<KernelEntry> kernels) {
 }
 
 Processor::Processor(LoadedTile &loaded, const Sram &sram,
-                     const KernelTable &kernels, bool compute,
+                     const KernelTable &kernels, const CallOptions &options,
                      std::vector<TraceStep> *trace)
-    : loaded(loaded), sram(sram), kernels(kernels), compute(compute),
+    : loaded(loaded), sram(sram), kernels(kernels), options(options),
       trace(trace), next(loaded.entryPoint) {
   set(sv::kStackRegister, sv::kStackEnd);
 }
@@ -40,6 +40,13 @@ Error Processor::requireSet(int first, int count) const {
     return Error::success();
   return fail("program", "m" + llvm::Twine(llvm::countr_zero(unset)) +
                              " is read but holds no value");
+}
+
+Error Processor::requireTime(int64_t cycles) const {
+  if (cycles <= options.mostCycles - stretchStart - stretch.cycles)
+    return Error::success();
+  return fail("program", "the call lasts more than " +
+                             llvm::Twine(options.mostCycles) + " cycles");
 }
 
 void Processor::set(int reg, uint32_t value) {
@@ -85,7 +92,9 @@ Error Processor::callKernel(uint32_t index) {
                         address,
                         operand.written ? "reaches a parameter or " : ""));
   }
-  if (compute)
+  if (Error error = requireTime(callee.cycles))
+    return error;
+  if (!options.timingOnly)
     stretch.saturatedValues +=
         callee.kernel->execute(sram.at(loaded.tile, kSramBegin), arguments);
 
@@ -304,6 +313,8 @@ Expected<sv::Instruction> Processor::fetch() {
     return fail("program", "the program has not ended after " +
                                llvm::Twine(kMostInstructions) +
                                " instructions");
+  if (Error error = requireTime(kSupervisorInstructionCycles))
+    return error;
   uint32_t word = *sram.wordAt(loaded.tile, current);
   std::optional<sv::Instruction> instruction = sv::decode(word);
   if (!instruction)

@@ -4,8 +4,7 @@
 #define TILE_LIB_SIMULATOR_PROCESSOR_H
 
 #include "Row.h"
-#include "tile/Package/Package.h"
-#include "tile/Simulator/Report.h"
+#include "tile/Simulator/Card.h"
 #include "tile/Target/Supervisor.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -52,9 +51,8 @@ struct Stretch {
 /// Runs one tile's program through one call.
 class Processor {
 public:
-  /// Without `compute`, kernels are checked and priced but not run.
   Processor(LoadedTile &loaded, const Sram &sram, const KernelTable &kernels,
-            bool compute, std::vector<TraceStep> *trace);
+            const CallOptions &options, std::vector<TraceStep> *trace);
 
   /// Runs from the time `now` up to the next phase, or to the program's end.
   Error resume(int64_t now);
@@ -93,6 +91,8 @@ private:
 
   /// Checks that the `count` registers from `first` on are set.
   Error requireSet(int first, int count = 1) const;
+  /// Checks that the call may go on for another `cycles`.
+  Error requireTime(int64_t cycles) const;
   void set(int reg, uint32_t value);
   /// Accounts for a routine that takes `cycles` and clobbers m0 to m9.
   void finishRoutine(TraceStep step, int64_t cycles);
@@ -101,7 +101,7 @@ private:
   LoadedTile &loaded;
   const Sram &sram;
   const KernelTable &kernels;
-  bool compute;
+  const CallOptions &options;
   std::vector<TraceStep> *trace;
 
   std::array<uint32_t, supervisor::kNumRegisters> registers = {};

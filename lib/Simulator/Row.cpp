@@ -3,6 +3,7 @@
 #include "Row.h"
 
 #include "tile/Target/Instruction.h"
+#include "tile/Target/Limits.h"
 
 using namespace tile;
 using namespace tile::sim;
@@ -153,7 +154,6 @@ Error RowReader::finish(uint32_t address) {
 }
 
 Expected<Row> RowReader::read(const RowCall &call) {
-  constexpr int32_t kLongestRow = 1 << 30;
   while (row.numWords < call.words.size()) {
     std::optional<Instruction> instruction =
         decode(call.words.drop_front(row.numWords));
@@ -167,7 +167,7 @@ Expected<Row> RowReader::read(const RowCall &call) {
       return error;
     row.numWords += instruction->getNumWords();
     row.duration += instruction->cycles;
-    if (row.duration > kLongestRow)
+    if (row.duration > kMaxRowCycles)
       return fail("row", "the row lasts too long to simulate");
     if (instruction->opcode == Opcode::Return) {
       if (Error error = finish(call.address))

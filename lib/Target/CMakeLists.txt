@@ -20,6 +20,7 @@ add_tile_library(TileTarget
   Kernels/ScalarArithmetic.cpp
   Kernels/ScalarBody.cpp
   Layout.cpp
+  Limits.cpp
   RowBuilder.cpp
   ScalarType.cpp
   StorageOrder.cpp

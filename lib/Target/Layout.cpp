@@ -3,6 +3,7 @@
 #include "tile/Target/Layout.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Target/Limits.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -149,8 +150,6 @@ llvm::Error Layout::verify(int numTiles) const {
   if (replicas.empty())
     return makeError("a shard needs at least one replica");
 
-  // Far beyond SRAM, and small enough that no size overflows.
-  constexpr uint64_t kMostElements = int64_t{1} << 30;
   auto isOffset = [&](int tile) { return tile >= 0 && tile < numTiles; };
   bool offsetsFit = isOffset(first) && llvm::all_of(replicas, isOffset);
   int64_t holders = replicas.size();
@@ -169,8 +168,8 @@ llvm::Error Layout::verify(int numTiles) const {
     int64_t largest = *llvm::max_element(dim.extents);
     elements =
         llvm::SaturatingMultiply(elements, llvm::alignTo(largest, dim.pad));
-    if (elements > kMostElements)
-      return makeError("a shard has more than {0} elements", kMostElements);
+    if (elements > kMaxShardElements)
+      return makeError("a shard has more than {0} elements", kMaxShardElements);
     holders = std::min<int64_t>(holders * dim.size(), numTiles + 1);
     offsetsFit &= llvm::all_of(dim.tiles, isOffset);
   }

@@ -94,6 +94,7 @@ bool View::canAppend(const ViewStep &step) const {
 
 View &View::append(ViewStep step) {
   assert(canAppend(step) && "the step does not fit the view");
+  step = normalize(std::move(step));
   bool linear = step.kind == ViewStep::Kind::Linear;
   if (linear && isReshape(step, getShape()))
     return reshape(step.shape);
@@ -105,7 +106,7 @@ View &View::append(ViewStep step) {
     return append(std::move(merged));
   }
   if (linear || ArrayRef(step.shape) != getShape())
-    steps.push_back(normalize(std::move(step)));
+    steps.push_back(std::move(step));
   return *this;
 }
 
@@ -218,7 +219,8 @@ static bool traceLinear(const ViewStep &step, ArrayRef<int64_t> source,
     }
     line.length = countInside(start, stride, source[dim], line.length);
     starts[dim] = start;
-    strides[dim] = stride;
+    // A longer stride leaves the source just as soon, and could overflow.
+    strides[dim] = std::clamp(stride, -source[dim], source[dim]);
   }
   line.start = std::move(starts);
   line.step = std::move(strides);

@@ -190,6 +190,7 @@ def C600_BufferOp : C600_PackageOp<"buffer"> {
     $name `from` $source_location `steps` $first_step `to` $last_step
     (`layout` $layout^)? attr-dict-with-keyword custom<Extents>($extents)
   }];
+  let hasVerifier = 1;
 }
 
 def C600_GridOp : C600_PackageOp<"grid"> {

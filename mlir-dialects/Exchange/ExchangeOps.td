@@ -210,6 +210,7 @@ def Exchange_RepeatOp : Exchange_Op<"repeat", [
   let builders = [OpBuilder<(ins "uint32_t":$count)>];
   let skipDefaultBuilders = 1;
   let assemblyFormat = "$count $region attr-dict-with-keyword";
+  let hasVerifier = 1;
 }
 
 #endif // TILE_EXCHANGE_OPS_TD

@@ -23,6 +23,8 @@ def Mid_Dialect : Dialect {
     "::mlir::IntegerAttr":$index_bound,
     "::mlir::IntegerAttr":$tiles,
     "::tile::mid::PlanAttr":$plan);
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
   let extraClassDeclaration = [{
   private:
@@ -38,6 +40,10 @@ class Mid_Attr<string name, string attrMnemonic, list<Trait> traits = []>
     : AttrDef<Mid_Dialect, name, traits> {
   let mnemonic = attrMnemonic;
 }
+
+// From 1 to 2^40 elements, in a static shape.
+def Mid_HasValidShape : CPred<
+    "::tile::isValidShape(::llvm::cast<::mlir::ShapedType>($_self).getShape())">;
 
 // A plain struct of lib/Target, which the attribute owns.
 class Mid_StructParameter<string type, string desc>

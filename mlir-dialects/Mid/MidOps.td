@@ -12,12 +12,15 @@ include "Mid/MidBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
+class Mid_TensorOf<list<Type> elements>
+    : RankedTensorOf<elements, [Mid_HasValidShape], "static, nonempty tensor (2^40 elements at most)">;
+
 defvar Mid_Scalars = [I1, I8, I16, I32, I64, F16, F32];
-def Mid_Tensor : StaticShapeTensorOf<Mid_Scalars>;
-def Mid_AnyTensor : StaticShapeTensorOf<!listconcat(Mid_Scalars, [BF16, F64])>;
-def Mid_FloatTensor : StaticShapeTensorOf<[F16, BF16, F32, F64]>;
-def Mid_HalfTensor : StaticShapeTensorOf<[F16]>;
-def Mid_HalfOrFp8Tensor : StaticShapeTensorOf<[F16, F8E4M3FNUZ]>;
+def Mid_Tensor : Mid_TensorOf<Mid_Scalars>;
+def Mid_AnyTensor : Mid_TensorOf<!listconcat(Mid_Scalars, [BF16, F64])>;
+def Mid_FloatTensor : Mid_TensorOf<[F16, BF16, F32, F64]>;
+def Mid_HalfTensor : Mid_TensorOf<[F16]>;
+def Mid_HalfOrFp8Tensor : Mid_TensorOf<[F16, F8E4M3FNUZ]>;
 
 def Mid_Fp8Scale : ConfinedAttr<SI32Attr, [AttrConstraint<
     CPred<"::llvm::isInt<5>(::llvm::cast<::mlir::IntegerAttr>($_self).getSInt())">,
@@ -114,10 +117,10 @@ def Mid_GemmOp : Mid_Op<"gemm", [Pure]> {
     %h = mid.gemm %x, %w : tensor<8x60xf16>, tensor<60x32xf16> -> tensor<8x32xf16>
     ```
   }];
-  let arguments = (ins StaticShapeTensorOf<[F16, F32, F8E4M3FNUZ]>:$lhs,
-                       StaticShapeTensorOf<[F16, F32, F8E4M3FNUZ]>:$rhs,
+  let arguments = (ins Mid_TensorOf<[F16, F32, F8E4M3FNUZ]>:$lhs,
+                       Mid_TensorOf<[F16, F32, F8E4M3FNUZ]>:$rhs,
                        OptionalAttr<Mid_Fp8Scale>:$fp8_scale);
-  let results = (outs StaticShapeTensorOf<[F16, F32]>:$result);
+  let results = (outs Mid_TensorOf<[F16, F32]>:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs (`fp8_scale` $fp8_scale^)? attr-dict
     `:` type($lhs) `,` type($rhs) `->` type($result)
@@ -199,7 +202,7 @@ def Mid_SoftmaxExpOp : Mid_Op<"softmax_exp", [Pure, AllShapesMatch<["input", "va
   }];
   let arguments = (ins Mid_HalfTensor:$input, F32Attr:$scale,
                        OptionalAttr<Mid_Fp8Scale>:$fp8_scale);
-  let results = (outs Mid_HalfOrFp8Tensor:$values, StaticShapeTensorOf<[F32]>:$statistics);
+  let results = (outs Mid_HalfOrFp8Tensor:$values, Mid_TensorOf<[F32]>:$statistics);
   let assemblyFormat = [{
     $input `scale` $scale (`fp8_scale` $fp8_scale^)? attr-dict
     `:` type($input) `->` type($values) `,` type($statistics)
@@ -219,7 +222,7 @@ def Mid_SoftmaxDivideOp : Mid_Op<"softmax_divide", [
         : tensor<4x8x16xf16>, tensor<4x8x2xf32> -> tensor<4x8x16xf16>
     ```
   }];
-  let arguments = (ins Mid_HalfTensor:$values, StaticShapeTensorOf<[F32]>:$statistics);
+  let arguments = (ins Mid_HalfTensor:$values, Mid_TensorOf<[F32]>:$statistics);
   let results = (outs Mid_HalfTensor:$result);
   let assemblyFormat = [{
     $values `,` $statistics attr-dict
@@ -312,7 +315,7 @@ def Mid_GatherOp : Mid_Op<"gather", [Pure, AllElementTypesMatch<["table", "resul
         : tensor<100x32xf16>, tensor<8x1xi32> -> tensor<8x32xf16>
     ```
   }];
-  let arguments = (ins Mid_Tensor:$table, StaticShapeTensorOf<[I32]>:$indices);
+  let arguments = (ins Mid_Tensor:$table, Mid_TensorOf<[I32]>:$indices);
   let results = (outs Mid_Tensor:$result);
   let assemblyFormat = [{
     $table `,` $indices attr-dict `:` type($table) `,` type($indices) `->` type($result)

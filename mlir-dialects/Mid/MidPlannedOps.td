@@ -11,8 +11,8 @@ def Mid_HasLayout : CPred<"::tile::mid::hasLayout($_self)">;
 def Mid_DeviceTensor : Type<Mid_HasLayout, "tensor with a layout",
                             "::mlir::RankedTensorType">;
 def Mid_HostTensor : Type<
-    And<[AnyStaticShapeTensor.predicate, Neg<Mid_HasLayout>]>,
-    "static tensor without a layout", "::mlir::RankedTensorType">;
+    And<[AnyRankedTensor.predicate, Mid_HasValidShape, Neg<Mid_HasLayout>]>,
+    "static, nonempty tensor without a layout", "::mlir::RankedTensorType">;
 
 def Mid_UploadOp : Mid_Op<"upload", [Pure]> {
   let summary = "Has the host write a tensor into tile memory";

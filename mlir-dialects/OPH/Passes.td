@@ -24,6 +24,7 @@ def SpecializePass : Pass<"oph-specialize", "::mlir::ModuleOp"> {
 
 def FuseLayersPass : Pass<"oph-fuse-layers", "::mlir::ModuleOp"> {
   let summary = "Joins all layers into one";
+  let dependentDialects = ["::tile::oph::OPHDialect"];
   let description = [{
     Makes one layer, `@attempt`, in which each `oph.use` is the exported value.
     It checks what no single op can: no value depends on itself, each field is

@@ -150,6 +150,7 @@ struct BufferExtent {
   uint32_t address = 0;
   uint32_t size = 0;
 
+  bool isOnCard() const;
   bool operator==(const BufferExtent &) const = default;
 };
 

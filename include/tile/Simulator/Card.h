@@ -18,6 +18,8 @@ struct CallOptions {
   Trace *trace = nullptr;
   /// If set, is called after each execution of a phase.
   function_ref<void()> onPhase;
+  /// A call that would last longer is an error.
+  int64_t mostCycles = int64_t{1} << 40;
 };
 
 /// Bindings are named by their index in the package's list, and files are

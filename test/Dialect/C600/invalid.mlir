@@ -213,3 +213,16 @@ c600.tile 0 entry 0x4C010 {
   // expected-error@+1 {{64}}
   c600.row at 0x60000 { send 65 from 0x64000, direction 1 }
 }
+// -----
+// expected-error@+1 {{must lie in the SRAM of tiles that exist}}
+c600.buffer "y" from "" steps 0 to 0 { 4294967295 bytes on tiles 1 to 1 at 0x68000 }
+// -----
+c600.tile 0 entry 0x4C010 {
+  // expected-error@+1 {{must return within 1073741824 cycles}}
+  c600.timed_row @p { at 2147483647: return }
+}
+// -----
+c600.tile 0 entry 0x4C010 {
+  // expected-error@+1 {{has an event before 0 or after its return}}
+  c600.timed_row @p { at 2147483647: send 4 from 0x68000, direction 1 at 9: return }
+}

@@ -249,3 +249,44 @@ module attributes {mid.tiles = 3} {
   // expected-error @+1 {{"exchange.maping" is not an attribute of the exchange dialect}}
   func.func @misspelt() attributes {exchange.maping = array<i32: 1, 0, 2>} { return }
 }
+
+// -----
+
+func.func @empty_tensor() {
+  // expected-error @+1 {{needs a host tensor of 1 to 1099511627776 elements}}
+  exchange.bind input 0 "x" : tensor<0x4xf16>
+  return
+}
+
+// -----
+
+func.func @huge_unused_tensor() {
+  // expected-error @+1 {{of an unused tensor can have at most 1073741824 elements}}
+  exchange.bind input 0 "x" : tensor<65536x65536xf16>
+  return
+}
+
+// -----
+
+func.func @long_repeat() {
+  // expected-error @+1 {{can run at most 1048575 times}}
+  exchange.repeat 1048576 { ^bb0: }
+  return
+}
+
+// -----
+
+func.func @long_phase() {
+  // expected-error @+1 {{needs a horizon from 0 to 1073741824}}
+  exchange.phase "p" {}
+      scheduled <horizon = 9223372036854775807, bound = 0, resource = "send", tile = 0> {} rows {}
+  return
+}
+
+// -----
+
+func.func @negative_size() {
+  // expected-error @+1 {{malformed table}}
+  %a = "exchange.buffer"() <{allocations = [array<i32: 0, -8, 0, 0>], kind = #exchange<kind temporary>}> : () -> !exchange.buffer
+  return
+}

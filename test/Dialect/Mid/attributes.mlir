@@ -60,5 +60,35 @@ func.func private @f(tensor<8xf64, #mid.layout<[[8]], row_major, tiles [0]>>)
 // expected-error@+1 {{expected a linear map}}
 #a = #mid.view<[4] to [8] at (i) -> (i floordiv 2)>
 // -----
-// expected-error@+1 {{this step does not apply to a tensor of shape [4]}}
+// expected-error@+1 {{step 0 does not apply to a tensor of shape [4]}}
 #a = #mid.view<[4] to [5]>
+// -----
+// expected-error@+1 {{each shape of a view needs from 1 to 1099511627776 elements}}
+#a = #mid.view<[4294967296, 4294967296] to [4294967296, 4294967296, 1]>
+// -----
+// expected-error@+1 {{each shape of a view needs from 1 to}}
+#a = #mid.view<[-2, -2] to [4]>
+// -----
+// expected-error@+1 {{step 0 reaches an index beyond 1099511627776}}
+#a = #mid.view<[4] to [8] at (i) -> (i * 4611686018427387904)>
+// -----
+// expected-error@+1 {{expected '<' in tensor type}}
+!a = tensor<8xtensor, #mid.layout<[[8]], row_major, tiles [0]>>
+// -----
+// expected-error@+1 {{mid.tiles must be an i64 from 1 to 1472}}
+module attributes {mid.tiles = 1473} {}
+// -----
+// expected-error@+1 {{mid.notes must be an array of strings}}
+module attributes {mid.notes = [1]} {}
+// -----
+// expected-error@+1 {{mid.plan must be a #mid.plan whose grids are strings}}
+func.func private @f() attributes {mid.plan = #mid.plan<rank = 0, cycles = 0, grids = [1]>}
+// -----
+// expected-error@+1 {{mid.parameter must have no value}}
+func.func private @f(tensor<4xf16> {mid.parameter = false})
+// -----
+// expected-error@+1 {{mid.index_bound must be a positive i64}}
+func.func private @f(tensor<4xi32> {mid.index_bound = 0})
+// -----
+// expected-error@+1 {{mid.paramter is not an attribute of the mid dialect}}
+func.func private @f(tensor<4xf16> {mid.paramter})

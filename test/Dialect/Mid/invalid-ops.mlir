@@ -313,3 +313,32 @@ func.func @f(%x: tensor<f16>) {
   }
   return
 }
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{must be static, nonempty tensor (2^40 elements at most)}}
+  %0 = mid.constant "c" : tensor<4294967296x4294967296xf16>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xf16>) {
+  // expected-error @+1 {{can run at most 1048575 times}}
+  %0 = mid.repeat 4294967297 carried(%h = %x : tensor<4xf16>) {
+    mid.yield %h : tensor<4xf16>
+  }
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{can visit at most 1099511627776 elements}}
+  %0 = mid.reduce [4294967296, 4294967296] from [0.0 : f32] -> tensor<1x1xf32> {
+  ^bb0(%total: f32):
+    mid.yield %total : f32
+  }
+  return
+}

@@ -99,6 +99,15 @@ TEST(Card, CountsTheSlowestTileAndEachPhase) {
   EXPECT_EQ(receiver.activities[0][0].start, 53U);
 }
 
+TEST(Card, StopsACallAtItsLimit) {
+  Package package = makePackage();
+  Card card = loadWithData(package);
+  int64_t cycles = cantFail(card.call()).cycles;
+  EXPECT_EQ(toString(card.call({.mostCycles = cycles}).takeError()), "");
+  EXPECT_THAT(toString(card.call({.mostCycles = cycles - 1}).takeError()),
+              HasSubstr("the call lasts more than"));
+}
+
 TEST(Card, CountsAPatchThatNeverMovesAsRowSharing) {
   Package package = makePackage(/*patched=*/true);
   replace(package, kSender, add(13, 13, 4), add(13, 13, 0));

@@ -92,4 +92,16 @@ TEST(Package, VerifiesBindings) {
       HasSubstr("outside data memory"));
   EXPECT_THAT(verifyWith([](Package &p) { p.inputs.push_back(p.inputs[0]); }),
               HasSubstr("overlap"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.outputs[0].slices.clear(); }),
+              HasSubstr("is on no tile"));
+  EXPECT_THAT(
+      verifyWith([](Package &p) { p.outputs[0].layout.dims[0].pad = 1 << 29; }),
+      HasSubstr("more than the card holds"));
+}
+
+TEST(Package, VerifiesWhatProfilesIndexBy) {
+  EXPECT_THAT(verifyWith([](Package &p) {
+                p.debug.buffers = {{.extents = {{4, INT_MAX, kData, 8}}}};
+              }),
+              HasSubstr("outside the card"));
 }

@@ -8,6 +8,7 @@
 #include "tile/Dialect/C600/IR/C600Ops.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Target/Limits.h"
 #include "tile/Target/Supervisor.h"
 
 using namespace mlir;
@@ -95,6 +96,12 @@ void BufferOp::build(OpBuilder &builder, OperationState &state,
         buffer.extents);
 }
 
+LogicalResult BufferOp::verify() {
+  if (!llvm::all_of(*getExtents(), std::mem_fn(&BufferExtent::isOnCard)))
+    return emitOpError("must lie in the SRAM of tiles that exist");
+  return success();
+}
+
 //===----------------------------------------------------------------------===//
 // Tiles
 //===----------------------------------------------------------------------===//
@@ -172,7 +179,7 @@ LogicalResult ProgramOp::verify() {
     if (command.kind != Command::Kind::Repeat)
       continue;
     repeat = &command;
-    if (command.count == 0 || !isEncodable(supervisor::setzi(0, command.count)))
+    if (command.count == 0 || command.count > kMaxRepeatCount)
       return emitOpError() << "cannot repeat " << command.count << " times";
     if (command.stride > kSramEnd - kSramBegin)
       return emitOpError("has a record that is larger than SRAM");
@@ -215,6 +222,15 @@ LogicalResult TimedRowOp::verify() {
       !std::ranges::is_sorted(row.baseWrites, {}, &TimedBaseWrite::start) ||
       !std::ranges::is_sorted(row.controls, {}, &TimedControl::time))
     return emitOpError("must list its events in order of time");
+  if (row.duration > kMaxRowCycles)
+    return emitOpError() << "must return within " << kMaxRowCycles << " cycles";
+  auto isInRow = [&](int32_t time) {
+    return 0 <= time && time <= row.duration;
+  };
+  if (!std::ranges::all_of(row.messages, isInRow, &TimedMessage::start) ||
+      !std::ranges::all_of(row.baseWrites, isInRow, &TimedBaseWrite::start) ||
+      !std::ranges::all_of(row.controls, isInRow, &TimedControl::time))
+    return emitOpError("has an event before 0 or after its return");
   for (const TimedMessage &message : row.messages)
     if (message.items == 0 || message.items > kMaxMessageItems ||
         message.directions == 0 || message.directions > 3)

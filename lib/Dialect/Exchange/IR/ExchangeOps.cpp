@@ -3,6 +3,7 @@
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 
 #include "tile/Placement/Mapping.h"
+#include "tile/Target/Limits.h"
 #include "tile/Target/Machine.h"
 
 using namespace mlir;
@@ -229,8 +230,9 @@ static LogicalResult verifyPacking(BindOp op, BufferOp buffer) {
       return op.emitOpError("has a view of another shape than the host's");
     viewed = view.getValue().getShape();
   }
-  int64_t stored = device.getNumElements() * op.getMemberCount().value_or(1);
-  if (tile::getNumElements(viewed) != stored)
+  uint64_t stored = llvm::SaturatingMultiply<uint64_t>(
+      device.getNumElements(), op.getMemberCount().value_or(1));
+  if (uint64_t(tile::getNumElements(viewed)) != stored)
     return op.emitOpError()
            << "has " << tile::getNumElements(viewed)
            << " elements on the host and " << stored << " on the device";
@@ -255,14 +257,21 @@ LogicalResult BindOp::verify() {
   auto host = cast<ShapedType>(getHostType());
   if (!mid::getScalarType(host.getElementType()))
     return emitOpError("has a host type whose elements are not supported");
+  if (!isValidShape(host.getShape()))
+    return emitOpError() << "needs a host tensor of 1 to " << kMaxElements
+                         << " elements";
   if (ElementsAttr value = getValueAttr();
       value && (!isConstant || value.getType() != host))
     return emitOpError("may have a value only as a constant of the host type");
   if (static_cast<bool>(getBuffer()) != getDeviceType().has_value())
     return emitOpError("must have both a buffer and a device type, or neither");
   if (!getBuffer()) {
-    if (getKind() == BufferKind::Output && host.getNumElements() != 0)
+    if (getKind() == BufferKind::Output)
       return emitOpError("of an output needs a buffer");
+    // A package describes an unused tensor as one shard.
+    if (host.getNumElements() > kMaxShardElements)
+      return emitOpError() << "of an unused tensor can have at most "
+                           << kMaxShardElements << " elements";
     return success();
   }
   auto buffer = getBuffer().getDefiningOp<BufferOp>();
@@ -291,7 +300,7 @@ static LogicalResult verifyCoverage(PhaseOp op) {
   const TransferTable &table = *op.getTransfers();
   std::vector<int64_t> delivered(table.size());
   for (auto [index, message] : llvm::enumerate(op.getSchedule()->messages)) {
-    if (message.transfer >= table.size() ||
+    if (message.transfer >= table.size() || message.words == 0 ||
         int64_t(message.offset) + message.words > table[message.transfer].words)
       return emitTableError(op)
              << "message " << index << " sends words that no transfer has";
@@ -311,6 +320,10 @@ LogicalResult PhaseOp::verify() {
   AccessChecker checker(*this);
   if (failed(checker.resolveBuffers()))
     return failure();
+  constexpr size_t kMaxBuffers = 1 << 8 * sizeof(Endpoint::buffer);
+  if (getNumOperands() > kMaxBuffers)
+    return emitTableError(*this)
+           << "can use at most " << kMaxBuffers << " buffers";
   const TransferTable &table = *getTransfers();
   std::vector<size_t> lastTransferTo(kNumTiles, table.size());
   for (auto [index, entry] : llvm::enumerate(table)) {
@@ -336,7 +349,13 @@ LogicalResult PhaseOp::verify() {
     if (!heard)
       return complain() << "goes to no tile but its sender; use a copy kernel";
   }
-  return getTiming() ? verifyCoverage(*this) : success();
+  TimingAttr timing = getTimingAttr();
+  if (!timing)
+    return success();
+  if (timing.getHorizon() < 0 || timing.getHorizon() > kMaxRowCycles)
+    return emitTableError(*this)
+           << "needs a horizon from 0 to " << kMaxRowCycles;
+  return verifyCoverage(*this);
 }
 
 //===----------------------------------------------------------------------===//
@@ -397,4 +416,11 @@ void RepeatOp::build(OpBuilder &builder, OperationState &state,
   state.getOrAddProperties<Properties>().count =
       builder.getI32IntegerAttr(count);
   state.addRegion()->emplaceBlock();
+}
+
+LogicalResult RepeatOp::verify() {
+  if (getCount() > kMaxRepeatCount)
+    return emitTableError(*this)
+           << "can run at most " << kMaxRepeatCount << " times";
+  return success();
 }

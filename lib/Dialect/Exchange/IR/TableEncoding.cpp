@@ -24,9 +24,10 @@ struct Writer {
   std::vector<Kernel> kernels;
 };
 
-/// Yields zeros once the input has proved malformed.
+/// Takes no number that the custom syntax could not say, and yields zeros once
+/// the input has proved malformed.
 struct Reader {
-  uint32_t read(uint32_t limit = UINT32_MAX) {
+  uint32_t read(uint32_t limit = INT32_MAX) {
     malformed |= numbers.empty() || uint32_t(numbers.front()) > limit;
     return malformed ? 0 : numbers.consume_front();
   }
@@ -113,7 +114,7 @@ static void read(Reader &reader, Schedule &schedule) {
     if (uint32_t relay = reader.read())
       message.relay = relay - 1;
     for (uint32_t left = reader.readSize(); left > 0; --left)
-      message.receivers.push_back(reader.read());
+      message.receivers.push_back(reader.readTile());
   }
 }
 
@@ -139,7 +140,7 @@ static void read(Reader &reader, CallTable &table) {
     for (uint32_t left = reader.readSize(); left > 0; --left)
       group.operands.push_back({reader.read(), reader.read()});
     for (uint32_t left = reader.readSize(); left > 0; --left)
-      group.scalars.push_back(reader.read());
+      group.scalars.push_back(reader.read(UINT32_MAX));
   }
 }
 

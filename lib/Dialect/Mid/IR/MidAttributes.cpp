@@ -35,6 +35,9 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 LogicalResult
 LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
                            function_ref<InFlightDiagnostic()> emitError) const {
+  // MLIR's parser asks even when it has failed to read the element type.
+  if (!elementType)
+    return failure();
   Shape covered = getValue().getShape();
   if (ArrayRef(covered) != shape)
     return emitError() << "the layout's shards add up to [" << covered
@@ -44,6 +47,57 @@ LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
     return emitError() << "the card cannot hold elements of type "
                        << elementType;
   return success();
+}
+
+static bool isCount(Attribute attribute, int64_t most) {
+  auto number = dyn_cast<IntegerAttr>(attribute);
+  return number && number.getType().isSignlessInteger(64) &&
+         number.getInt() >= 1 && number.getInt() <= most;
+}
+
+static bool isListOfStrings(Attribute attribute) {
+  auto list = dyn_cast_if_present<ArrayAttr>(attribute);
+  return list && llvm::all_of(list, llvm::IsaPred<StringAttr>);
+}
+
+static LogicalResult verifyDiscardable(Location location,
+                                       NamedAttribute named) {
+  StringRef name = named.getName();
+  Attribute value = named.getValue();
+  auto require = [&](bool holds, const Twine &what) -> LogicalResult {
+    return holds ? success() : emitError(location, name + " must " + what);
+  };
+  if (name == MidDialect::ParameterAttrHelper::getNameStr() ||
+      name == "mid.continues")
+    return require(isa<UnitAttr>(value), "have no value");
+  if (name == MidDialect::NameAttrHelper::getNameStr()) {
+    auto text = dyn_cast<StringAttr>(value);
+    return require(text && !text.empty(), "be a non-empty string");
+  }
+  if (name == MidDialect::IndexBoundAttrHelper::getNameStr())
+    return require(isCount(value, INT64_MAX), "be a positive i64");
+  if (name == MidDialect::TilesAttrHelper::getNameStr())
+    return require(isCount(value, kNumTiles),
+                   "be an i64 from 1 to " + Twine(kNumTiles));
+  if (name == MidDialect::PlanAttrHelper::getNameStr()) {
+    auto plan = dyn_cast<PlanAttr>(value);
+    return require(plan && isListOfStrings(plan.getGrids()),
+                   "be a #mid.plan whose grids are strings");
+  }
+  if (name == "mid.notes")
+    return require(isListOfStrings(value), "be an array of strings");
+  return emitError(location, name + " is not an attribute of the mid dialect");
+}
+
+LogicalResult MidDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute named) {
+  return verifyDiscardable(op->getLoc(), named);
+}
+
+LogicalResult MidDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                   unsigned,
+                                                   NamedAttribute named) {
+  return verifyDiscardable(op->getLoc(), named);
 }
 
 bool mid::hasLayout(Type type) {
@@ -93,6 +147,8 @@ int mid::getNumTiles(Operation *op) {
   auto module = dyn_cast<ModuleOp>(op);
   if (!module)
     module = op->getParentOfType<ModuleOp>();
+  if (!module)
+    return kNumTiles;
   auto tiles = module->getAttrOfType<IntegerAttr>(
       MidDialect::TilesAttrHelper::getNameStr());
   return tiles ? tiles.getInt() : kNumTiles;

@@ -1,6 +1,7 @@
 //===- MidDialect.cpp - The mid dialect's generated code ------------------===//
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Target/Limits.h"
 
 using namespace mlir;
 using namespace tile::mid;

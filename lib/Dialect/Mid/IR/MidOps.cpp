@@ -3,6 +3,7 @@
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
 #include "tile/Dialect/Mid/IR/ScalarBodies.h"
+#include "tile/Target/Limits.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -255,6 +256,8 @@ LogicalResult ReduceOp::verifyRegions() {
   if (extents.size() > shape.size() ||
       getNumElements(shape.take_back(extents.size())) != 1)
     return emitOpError("must keep each reduced dimension with extent 1");
+  if (!isValidShape(getIterationShape()))
+    return emitOpError() << "can visit at most " << kMaxElements << " elements";
   if (!llvm::all_of(getInitial(), llvm::IsaPred<IntegerAttr, FloatAttr>))
     return emitOpError("needs numbers as its initial values");
   SmallVector<Type> accumulators;
@@ -370,6 +373,8 @@ ParseResult RepeatOp::parse(OpAsmParser &parser, OperationState &state) {
 LogicalResult RepeatOp::verifyRegions() {
   if ((*this)->getParentOfType<RepeatOp>())
     return emitOpError("cannot be nested");
+  if (getCount() > kMaxRepeatCount)
+    return emitOpError() << "can run at most " << kMaxRepeatCount << " times";
   if (!llvm::equal(getCarried().getTypes(), getResultTypes()))
     return emitOpError("must give the types that it carries");
   SmallVector<Type> arguments(getResultTypes());

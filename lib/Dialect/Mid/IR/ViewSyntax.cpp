@@ -1,6 +1,7 @@
 //===- ViewSyntax.cpp - Prints and parses #mid.view -----------------------===//
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Target/Limits.h"
 
 #include "mlir/IR/AffineExprVisitor.h"
 #include "mlir/IR/AffineMap.h"
@@ -55,26 +56,23 @@ static ParseResult parseIndices(AsmParser &parser, ViewStep &step) {
 }
 
 Attribute ViewAttr::parse(AsmParser &parser, Type) {
+  SMLoc location = parser.getCurrentLocation();
   Shape source;
   if (parser.parseLess() || parseShape(parser, source))
     return {};
-  View view(source);
+  std::vector<ViewStep> steps;
   while (succeeded(parser.parseOptionalKeyword("to"))) {
-    SMLoc location = parser.getCurrentLocation();
-    ViewStep step;
+    ViewStep &step = steps.emplace_back();
     if (parseShape(parser, step.shape) ||
         (succeeded(parser.parseOptionalKeyword("at")) &&
          parseIndices(parser, step)))
       return {};
-    if (!view.canAppend(step)) {
-      parser.emitError(location)
-          << "this step does not apply to a tensor of shape ["
-          << view.getShape() << "]";
-      return {};
-    }
-    view.append(std::move(step));
   }
   if (parser.parseGreater())
     return {};
-  return get(parser.getContext(), view);
+  llvm::Expected<View> view = getCheckedView(source, steps);
+  if (view)
+    return get(parser.getContext(), *view);
+  parser.emitError(location, toString(view.takeError()));
+  return {};
 }

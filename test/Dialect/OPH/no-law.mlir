@@ -1,0 +1,5 @@
+// RUN: tile-opt %s --oph-optimize | FileCheck %s
+
+// No op has loaded the dialect.
+// CHECK: oph.layer
+module {}
