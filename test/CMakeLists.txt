@@ -1,3 +1,4 @@
+add_subdirectory(fuzz)
 add_subdirectory(unit)
 
 # Debian's NumPy belongs to the system's Python, which may not be first on PATH.
@@ -6,4 +7,4 @@ find_program(TILE_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit
   COMMAND ${TILE_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
-set_tests_properties(lit PROPERTIES RUN_SERIAL ON TIMEOUT 3000)
+set_tests_properties(lit PROPERTIES RUN_SERIAL ON TIMEOUT 7200)

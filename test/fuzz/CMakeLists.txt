@@ -1,0 +1,17 @@
+# One program holds every target, since each link is slow. It always has libFuzzer,
+# but only a build with TILE_SANITIZE=address gives that any coverage to follow.
+add_executable(tile-fuzz Driver.cpp FileTargets.cpp IRTargets.cpp Mutators.cpp)
+target_link_libraries(tile-fuzz PRIVATE
+  TileC600ToPackage
+  TilePackageSchema
+  TileParser
+  TileProfile
+  TileRegistration
+  TileRuntime
+  TileUniverse
+  TileViewer)
+target_link_options(tile-fuzz PRIVATE -fsanitize=fuzzer)
+target_include_directories(tile-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+tile_use_mlir(tile-fuzz)
+set_source_files_properties(Driver.cpp FileTargets.cpp Mutators.cpp
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
