@@ -23,6 +23,8 @@ constexpr int kRoundsAvoidingContention = 6;
 constexpr int kRoundsAvoidingLoopback = 300;
 constexpr int kMaxRounds = 400;
 constexpr int kMaxSweeps = 3;
+/// A period starts every so many steps, and lasts twice as long.
+constexpr int kPeriodSteps = 64;
 /// More than any contention.
 constexpr float kLoopbackCost = 1e15F;
 constexpr float kIllegal = std::numeric_limits<float>::infinity();
@@ -34,9 +36,13 @@ TilePacker::TilePacker(TileNeeds &needs, uint32_t supportEnd,
   for (const Conflict &conflict : needs.conflicts)
     for (const Span &span : conflict.spans)
       conflictsOf[span.block].push_back(&conflict);
-  for (auto [number, block] : llvm::enumerate(blocks))
+  int lastStep = 0;
+  for (auto [number, block] : llvm::enumerate(blocks)) {
     if (!block.constant)
       movable.push_back(number);
+    lastStep = std::max(lastStep, block.lifetime.last);
+  }
+  placedInPeriod.resize(lastStep / kPeriodSteps + 1);
 }
 
 //===----------------------------------------------------------------------===//
@@ -119,8 +125,10 @@ SmallVector<TilePacker::Range> TilePacker::getGaps(const Block &block) const {
     addWithin(std::max(free.begin, block.interleaved ? kInterleavedBegin : 0),
               free.end);
   };
+  int period = block.lifetime.first / kPeriodSteps;
+  bool isShort = block.lifetime.last < (period + 2) * kPeriodSteps;
   uint32_t cursor = 0;
-  for (unsigned number : placed) {
+  for (unsigned number : isShort ? placedInPeriod[period] : placed) {
     const Block &other = blocks[number];
     if (!other.lifetime.overlaps(block.lifetime))
       continue;
@@ -206,13 +214,30 @@ bool TilePacker::moveToBest(unsigned number, bool fromTop,
   return bestCost < limit;
 }
 
+MutableArrayRef<std::vector<unsigned>> TilePacker::getPeriods(unsigned number) {
+  auto [first, last] = blocks[number].lifetime;
+  return MutableArrayRef(placedInPeriod)
+      .take_front(last / kPeriodSteps + 1)
+      .drop_front(std::max(first / kPeriodSteps - 1, 0));
+}
+
 void TilePacker::markPlaced(unsigned number) {
   auto getAddress = [&](unsigned block) {
     return blocks[block].allocation.address;
   };
-  placed.insert(
-      std::ranges::upper_bound(placed, getAddress(number), {}, getAddress),
-      number);
+  auto insertInto = [&](std::vector<unsigned> &list) {
+    list.insert(
+        std::ranges::upper_bound(list, getAddress(number), {}, getAddress),
+        number);
+  };
+  insertInto(placed);
+  llvm::for_each(getPeriods(number), insertInto);
+}
+
+void TilePacker::unmarkPlaced(unsigned number) {
+  placed.erase(llvm::find(placed, number));
+  for (std::vector<unsigned> &list : getPeriods(number))
+    list.erase(llvm::find(list, number));
 }
 
 //===----------------------------------------------------------------------===//
@@ -228,6 +253,8 @@ std::optional<unsigned> TilePacker::tryStrategy(const Strategy &strategy) {
   llvm::sort(movable,
              [&](unsigned a, unsigned b) { return getRank(a) < getRank(b); });
   placed.clear();
+  for (std::vector<unsigned> &list : placedInPeriod)
+    list.clear();
   for (unsigned number : movable)
     blocks[number].allocation.address = 0;
   for (unsigned number : movable) {
@@ -293,7 +320,7 @@ bool TilePacker::improve() {
       float cost = getCost(number, Conflict::Duplex);
       if (cost == 0)
         continue;
-      llvm::erase(placed, number);
+      unmarkPlaced(number);
       moved |= moveToBest(number, blocks[number].interleaved, Conflict::Duplex,
                           cost);
       markPlaced(number);

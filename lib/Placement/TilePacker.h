@@ -57,6 +57,9 @@ private:
   bool moveToBest(unsigned number, bool fromTop, Conflict::Kind avoided,
                   float limit);
   void markPlaced(unsigned number);
+  void unmarkPlaced(unsigned number);
+  /// The part of `placedInPeriod` that lists a block while it is placed.
+  MutableArrayRef<std::vector<unsigned>> getPeriods(unsigned number);
 
   TileNeeds &needs;
   std::vector<Block> &blocks;
@@ -67,6 +70,9 @@ private:
   /// The blocks that are not constant, and those of them that are placed, by
   /// address.
   std::vector<unsigned> movable, placed;
+  /// The same for overlapping periods of the program, so that a short-lived
+  /// block need not be compared with all others.
+  std::vector<std::vector<unsigned>> placedInPeriod;
 };
 
 } // namespace tile

@@ -7,6 +7,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
+#include <set>
 
 using namespace tile;
 
@@ -43,18 +44,39 @@ static std::optional<Misplacement> verifyRecords(ArrayRef<Block> byAddress) {
   return std::nullopt;
 }
 
+/// Whether two live blocks share bytes. `upper` does not start before `lower`.
+static bool collide(const Block &lower, const Block &upper) {
+  bool sameRecord = lower.members && lower.members == upper.members;
+  return upper.allocation.address < lower.allocation.address +
+                                        lower.allocation.bytes +
+                                        (sameRecord ? 0 : lower.getTravel());
+}
+
+/// Follows the program. While the live blocks are disjoint, one that comes to
+/// life need only be compared with its two neighbours among them.
 static std::optional<Misplacement> verifyDisjoint(ArrayRef<Block> byAddress) {
-  for (auto [index, block] : llvm::enumerate(byAddress)) {
-    uint32_t end = block.allocation.address + block.allocation.bytes;
-    for (const Block &later : byAddress.drop_front(index + 1)) {
-      if (later.allocation.address >= end + block.getTravel())
-        break;
-      bool sameRecord = block.members && block.members == later.members;
-      if (block.lifetime.overlaps(later.lifetime) &&
-          (!sameRecord || later.allocation.address < end))
-        return Misplacement{"overlaps another live buffer", later.buffer,
-                            block.buffer};
+  // A step, whether the block dies after it, and the block.
+  std::vector<std::tuple<int, bool, const Block *>> events;
+  for (const Block &block : byAddress) {
+    if (block.lifetime.empty())
+      continue;
+    events.emplace_back(block.lifetime.first, false, &block);
+    events.emplace_back(block.lifetime.last, true, &block);
+  }
+  llvm::sort(events);
+
+  std::set<const Block *> live;
+  for (auto [step, dies, block] : events) {
+    if (dies) {
+      live.erase(block);
+      continue;
     }
+    auto own = live.insert(block).first;
+    for (auto upper : {own, std::next(own)})
+      if (upper != live.begin() && upper != live.end() &&
+          collide(**std::prev(upper), **upper))
+        return Misplacement{"overlaps another live buffer", (*upper)->buffer,
+                            (*std::prev(upper))->buffer};
   }
   return std::nullopt;
 }
