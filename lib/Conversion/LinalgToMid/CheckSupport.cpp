@@ -13,6 +13,8 @@ using namespace tile::importer;
 
 /// The most elements of a tensor, and the most iterations of a linalg op.
 constexpr double kMostElements = 0x1p31 - 1, kMostIterations = 0x1p48;
+/// As in NumPy.
+constexpr int64_t kMostRank = 64;
 /// How many places an error points at, besides its own.
 constexpr size_t kMostNotes = 4;
 
@@ -38,6 +40,8 @@ static std::string findTypeProblem(Type type) {
       return "dynamic shape; export the model with fixed sizes";
     if (cast<RankedTensorType>(type).getEncoding())
       return "unsupported tensor encoding";
+    if (tensor.getRank() > kMostRank)
+      return llvm::formatv("tensor of more than {0} dimensions", kMostRank);
     double count = countElements(tensor.getShape());
     if (count == 0)
       return "tensor without elements";

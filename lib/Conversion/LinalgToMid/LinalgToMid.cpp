@@ -61,7 +61,18 @@ static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
   return error;
 }
 
-static LogicalResult markParameters(func::FuncOp entry, StringRef list) {
+static LogicalResult checkCounts(func::FuncOp entry) {
+  constexpr unsigned kMostTensors = 1 << 14;
+  if (std::max(entry.getNumArguments(), entry.getNumResults()) <= kMostTensors)
+    return success();
+  return emitError(entry.getLoc()) << "a model has at most " << kMostTensors
+                                   << " arguments, and as many results";
+}
+
+/// Returns which arguments are in `list`.
+static FailureOr<BitVector> parseParameters(func::FuncOp entry,
+                                            StringRef list) {
+  BitVector listed(entry.getNumArguments());
   SmallVector<StringRef> ranges;
   list.split(ranges, ',', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
   for (StringRef range : ranges) {
@@ -78,16 +89,20 @@ static LogicalResult markParameters(func::FuncOp entry, StringRef list) {
              << "--parameters: there is no argument " << last << "; '@"
              << entry.getName() << "' has " << entry.getNumArguments()
              << ", numbered from 0";
-    for (unsigned number = first; number <= last; ++number)
-      entry.setArgAttr(number,
-                       mid::MidDialect::ParameterAttrHelper::getNameStr(),
-                       UnitAttr::get(entry.getContext()));
+    listed.set(first, last + 1);
   }
-  return success();
+  return listed;
 }
 
-/// Names each argument, and drops the attributes of other dialects.
-static LogicalResult nameArguments(func::FuncOp entry, ConstantNames &names) {
+/// Names each argument, marks the `parameters`, and drops the attributes of
+/// other dialects.
+static LogicalResult prepareArguments(func::FuncOp entry, StringRef parameters,
+                                      ConstantNames &names) {
+  FailureOr<BitVector> listed = parseParameters(entry, parameters);
+  if (failed(listed))
+    return failure();
+  // Setting them one by one would leave a copy of all in the context each time.
+  SmallVector<DictionaryAttr> attributes;
   StringRef key = mid::MidDialect::NameAttrHelper::getNameStr();
   llvm::StringSet<> seen;
   for (BlockArgument argument : entry.getArguments()) {
@@ -97,6 +112,9 @@ static LogicalResult nameArguments(func::FuncOp entry, ConstantNames &names) {
          function_interface_impl::getArgAttrs(entry, number))
       if (attribute.getName().strref().starts_with("mid."))
         kept.append(attribute);
+    if (listed->test(number))
+      kept.set(mid::MidDialect::ParameterAttrHelper::getNameStr(),
+               UnitAttr::get(entry.getContext()));
     if (!kept.get(key))
       kept.set(key, StringAttr::get(entry.getContext(), "arg" + Twine(number)));
     auto name = dyn_cast<StringAttr>(kept.get(key));
@@ -106,8 +124,9 @@ static LogicalResult nameArguments(func::FuncOp entry, ConstantNames &names) {
     if (!seen.insert(name).second)
       return emitError(argument.getLoc(), "two arguments are named ") << name;
     names.reserve(name);
-    entry.setArgAttrs(number, kept);
+    attributes.push_back(kept.getDictionary(entry.getContext()));
   }
+  entry.setAllArgAttrs(attributes);
   entry.removeResAttrsAttr();
   return success();
 }
@@ -175,8 +194,8 @@ struct ConvertLinalgToMid
       return signalPassFailure();
     ConstantNames names;
     FailureOr<func::FuncOp> function = findEntry(module, entry);
-    if (failed(function) || failed(markParameters(*function, parameters)) ||
-        failed(nameArguments(*function, names)) ||
+    if (failed(function) || failed(checkCounts(*function)) ||
+        failed(prepareArguments(*function, parameters, names)) ||
         (!isMid(*function) && failed(convert(*function, names))))
       return signalPassFailure();
     function->setPublic();
