@@ -54,7 +54,8 @@ getCompileOptions(const TileCompileOptions &given) {
       return error;
   if (llvm::Error error = options.verify())
     return error;
-  std::vector<std::string> inputs = {options.import.calibration.weights};
+  std::vector<std::string> inputs = {capi::unwrap(given.sourceName),
+                                     options.import.calibration.weights};
   llvm::append_range(inputs, options.import.calibration.samples);
   if (auto error = checkOutputPaths(capi::unwrap(given.savePlan), inputs))
     return error;

@@ -2,6 +2,7 @@
 
 #include "Wrap.h"
 
+#include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 
 #include "llvm/Support/Parallel.h"
@@ -59,7 +60,8 @@ void capi::giveJson(llvm::json::Object object, char **destination) {
 const char *tileGetVersion() { return TILE_VERSION; }
 
 void tileSetThreads(unsigned count) {
-  llvm::parallel::strategy = llvm::hardware_concurrency(count);
+  llvm::parallel::strategy =
+      llvm::hardware_concurrency(std::min(count, kMostThreads));
 }
 
 const char *tileErrorGetMessage(const TileError *error) {

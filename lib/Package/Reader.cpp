@@ -8,9 +8,8 @@
 #include "Wire.h"
 #include "tile/Package/Package.h"
 #include "tile/Support/Error.h"
+#include "tile/Support/File.h"
 #include "tile/Target/Limits.h"
-
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <stdexcept>
 
@@ -222,10 +221,9 @@ llvm::Expected<Package> tile::readPackage(StringRef bytes) {
 }
 
 llvm::Expected<Package> tile::readPackageFile(StringRef path) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(
-      path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  auto buffer = readFile(path);
   if (!buffer)
-    return makeError("{0}: {1}", path, buffer.getError().message());
+    return buffer.takeError();
   llvm::Expected<Package> package = readPackage((*buffer)->getBuffer());
   if (!package)
     return addContext(package.takeError(), path);

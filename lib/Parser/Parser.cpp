@@ -192,9 +192,24 @@ tile::parseModule(Buffer file, const std::shared_ptr<llvm::SourceMgr> &sources,
   return succeeded(verify(*module)) ? std::move(module) : nullptr;
 }
 
+/// The line of a constant may hold megabytes.
+static void printBriefly(const llvm::SMDiagnostic &message, void *stream) {
+  constexpr size_t kLongestQuote = 1000;
+
+  auto &os = *static_cast<raw_ostream *>(stream);
+  if (message.getLineContents().size() <= kLongestQuote)
+    return message.print(/*ProgName=*/nullptr, os);
+  std::string place =
+      llvm::formatv("{0}:{1}:{2}", message.getFilename(), message.getLineNo(),
+                    message.getColumnNo() + 1);
+  llvm::SMDiagnostic(place, message.getKind(), message.getMessage())
+      .print(/*ProgName=*/nullptr, os);
+}
+
 DiagnosticPrinter::DiagnosticPrinter(llvm::SourceMgr &sources,
                                      MLIRContext &context, raw_ostream &stream)
     : SourceMgrDiagnosticHandler(sources, &context, stream) {
+  sources.setDiagHandler(printBriefly, &stream);
   setHandler([this](Diagnostic &diagnostic) {
     auto place = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
     if (!place || place.getLine() != 0 ||

@@ -5,8 +5,6 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 
-#include "llvm/Support/MemoryBuffer.h"
-
 #include <nlohmann/json.hpp>
 
 using namespace tile;
@@ -36,9 +34,9 @@ template <typename Result>
 static llvm::Expected<Result>
 readJson(StringRef path,
          function_ref<llvm::Expected<Result>(const Json &)> decode) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  auto buffer = readFile(path);
   if (!buffer)
-    return llvm::createFileError(path, buffer.getError());
+    return buffer.takeError();
   try {
     llvm::Expected<Result> result = decode(Json::parse((*buffer)->getBuffer()));
     if (!result)

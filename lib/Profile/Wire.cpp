@@ -4,11 +4,11 @@
 #include "Summary.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/File.h"
 
 #include "Profile.capnp.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace tile;
 using namespace tile::profile;
@@ -158,11 +158,9 @@ static llvm::Expected<Summary> parse(StringRef bytes) {
 }
 
 llvm::Expected<Summary> Summary::read(StringRef path) {
-  auto file = llvm::MemoryBuffer::getFile(
-      path, /*IsText=*/false, /*RequiresNullTerminator=*/false,
-      /*IsVolatile=*/false, llvm::Align::Of<capnp::word>());
+  auto file = readFile(path);
   if (!file)
-    return makeError("{0}: {1}", path, file.getError().message());
+    return file.takeError();
   llvm::Expected<Summary> summary = parse((*file)->getBuffer());
   if (!summary)
     return addContext(summary.takeError(), path);

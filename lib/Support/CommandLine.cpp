@@ -16,8 +16,6 @@
 using namespace tile;
 namespace cl = llvm::cl;
 
-constexpr unsigned kMostThreads = 256;
-
 /// Rewrites `--option a.npy b.npy` to the `--option a.npy --option b.npy` that
 /// llvm::cl takes.
 static SmallVector<const char *>

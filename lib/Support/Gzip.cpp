@@ -44,27 +44,45 @@ void tile::gzip(StringRef data, llvm::raw_ostream &os) {
   deflateEnd(&stream);
 }
 
-llvm::Expected<std::string> tile::gunzip(StringRef compressed) {
+static llvm::Error inflateChunks(StringRef compressed,
+                                 llvm::function_ref<void(StringRef)> take) {
   z_stream stream{};
   if (inflateInit2(&stream, kGzipWindowBits) != Z_OK)
     llvm::report_bad_alloc_error("cannot start to decompress");
   llvm::scope_exit release([&] { inflateEnd(&stream); });
-  std::string data, chunk(kChunkBytes, 0);
-  while (data.size() <= kMaxGunzippedBytes) {
+  std::string chunk(kChunkBytes, 0);
+  for (size_t size = 0;;) {
     feed(stream, compressed);
     stream.next_out = reinterpret_cast<Bytef *>(chunk.data());
     stream.avail_out = chunk.size();
     int status = inflate(&stream, Z_NO_FLUSH);
-    data.append(chunk.data(), chunk.size() - stream.avail_out);
+    StringRef inflated = StringRef(chunk).drop_back(stream.avail_out);
+    size += inflated.size();
+    if (size > kMaxGunzippedBytes)
+      return makeError("it holds more than 1 GiB");
+    take(inflated);
     if (status == Z_OK)
       continue;
     if (status != Z_STREAM_END)
       return makeError("not a whole gzip file: {0}",
                        stream.msg ? stream.msg : "it ends too soon");
     if (stream.avail_in == 0 && compressed.empty())
-      return data;
+      return llvm::Error::success();
     // Files that were joined end to end are one file.
     inflateReset(&stream);
   }
-  return makeError("it holds more than 1 GiB");
+}
+
+llvm::Expected<std::string> tile::gunzip(StringRef compressed) {
+  // Measured first, so that a file past the limit takes no memory.
+  size_t size = 0;
+  if (llvm::Error error = inflateChunks(
+          compressed, [&](StringRef chunk) { size += chunk.size(); }))
+    return error;
+  std::string data;
+  data.reserve(size);
+  if (auto error =
+          inflateChunks(compressed, [&](StringRef chunk) { data += chunk; }))
+    return error;
+  return data;
 }

@@ -199,12 +199,12 @@ static llvm::Error runProgram(LoadedProgram &program) {
     if (auto error =
             checkWithModel(program, given, results).moveInto(json["check"]))
       return error;
-  if (llvm::Error error = writeFiles(program, results))
-    return error;
   if (isProfiling())
     if (llvm::Error error = writeProfile(
             getProfileRequest(), program.getPackage(), report, trace, getLog()))
       return error;
+  if (llvm::Error error = writeFiles(program, results))
+    return error;
   return writeReport(std::move(json));
 }
 

@@ -106,20 +106,20 @@ def scale_transfers(folder: Path, count: int) -> Steps:
     """One phase of short messages between random tiles."""
     tiles, words = 1472, 16
     chosen = random.Random(1)
-    transfers = []
-    for i in range(count):
-        receiver, offset = i % tiles, 4 * words * (i // tiles)
-        transfers.append(
-            {
+    problem, rows = folder / "problem.json", folder / "rows.json"
+    # One at a time, as a child's peak memory counts that of this process.
+    with problem.open("w") as file:
+        file.write(f'{{"tiles": {tiles}, "phases": [{{"name": "random", "transfers": [')
+        for i in range(count):
+            receiver, offset = i % tiles, 4 * words * (i // tiles)
+            transfer = {
                 "source": (receiver + chosen.randrange(1, tiles)) % tiles,
                 "source_addresses": [0x68000 + offset],
                 "words": words,
                 "destinations": [[receiver, 0x90000 + offset]],
             }
-        )
-    problem, rows = folder / "problem.json", folder / "rows.json"
-    phase = {"name": "random", "transfers": transfers}
-    problem.write_text(json.dumps({"tiles": tiles, "phases": [phase]}))
+            file.write(("," if i else "") + json.dumps(transfer))
+        file.write("]}]}")
     yield "schedule", measure(TOOLS / "tile-compile", problem, "--emit=rows-json", "-o", rows)
     yield "judge", measure(TOOLS / "tile-run", rows, "--problem", problem)
 
@@ -150,7 +150,7 @@ def scale_profile(folder: Path, trips: int) -> Steps:
 
 # What each axis counts, its usual size, and how to measure it.
 AXES: dict[str, tuple[str, int, Callable[[Path, int], Steps]]] = {
-    "ops": ("ops", 1000, scale_ops),
+    "ops": ("ops", 600, scale_ops),
     "layers": ("distinct layers", 24, scale_layers),
     "arguments": ("arguments", 400, scale_arguments),
     "weights": ("MB of weights", 40, scale_weights),

@@ -28,7 +28,7 @@ parseModule(std::unique_ptr<llvm::MemoryBuffer> file,
             mlir::MLIRContext &context);
 
 /// Prints diagnostics as MLIR's own handler does, but gives no line for one
-/// that is about a whole file.
+/// that is about a whole file, and quotes no line that is very long.
 class DiagnosticPrinter : public mlir::SourceMgrDiagnosticHandler {
 public:
   DiagnosticPrinter(llvm::SourceMgr &sources, mlir::MLIRContext &context,

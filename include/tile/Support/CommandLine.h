@@ -12,6 +12,8 @@
 
 namespace tile {
 
+constexpr unsigned kMostThreads = 256;
+
 struct Tool {
   /// What --help starts with: the tool's purpose, and examples.
   StringRef overview;

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import resource
 import subprocess
 import tomllib
 import unittest
@@ -108,6 +109,30 @@ class ProgramTest(unittest.TestCase):
         with ThreadPoolExecutor(4) as pool:
             results = list(pool.map(program, inputs))
         np.testing.assert_array_equal(results, [program(x) for x in inputs])
+
+    def test_a_full_disk_keeps_the_previous_file(self):
+        program = compile_product()
+        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+        for path, action in (
+            (Path("full.ipuexe"), program.save),
+            (Path("full.html"), program.profile),
+            (Path("full.json"), lambda path: compile_product(save_plan=path)),
+        ):
+            path.write_text("previous")
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10, usual[1]))
+            try:
+                with self.assertRaisesRegex(TilestackError, f"{path}: File too large"):
+                    action(path)
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+            self.assertEqual(path.read_text(), "previous")
+
+    def test_narrowing_names_what_it_loses(self):
+        program = compile_product(weights={"file": W * 1e-9})
+        with self.assertWarnsRegex(RuntimeWarning, "'file' became all zeros"):
+            program(X)
+        with self.assertRaisesRegex(TilestackError, r"'file': the value 70000 at \[0, 0\]"):
+            program.set_weights({"file": np.full_like(W, 7e4)})
 
     def test_bad_calls(self):
         program = compile_product()
