@@ -15,24 +15,32 @@ namespace tile::oph {
 using namespace mlir;
 using namespace tile::oph;
 
-/// Erases unused values and exports until none is left, then the empty layers.
-static void dropDeadOps(ModuleOp law) {
-  for (bool changed = true; changed;) {
-    changed = false;
-    SymbolTableCollection symbols;
-    DenseSet<Operation *> usedExports;
-    law.walk([&](UseOp use) { usedExports.insert(use.findExport(symbols)); });
-    for (LayerOp layer : law.getOps<LayerOp>()) {
-      for (Operation &op :
-           llvm::make_early_inc_range(llvm::reverse(*layer.getBody()))) {
-        if (isa<ExportOp>(op) ? usedExports.contains(&op)
-                              : !isOpTriviallyDead(&op))
-          continue;
-        op.erase();
-        changed = true;
-      }
-    }
+/// Returns the effects other than exports, and all that they depend on.
+static SetVector<Operation *> findLiveOps(ModuleOp law) {
+  SetVector<Operation *> live;
+  for (LayerOp layer : law.getOps<LayerOp>())
+    for (Operation &op : *layer.getBody())
+      if (!isa<ExportOp>(op) && !wouldOpBeTriviallyDead(&op))
+        live.insert(&op);
+  SymbolTableCollection symbols;
+  for (size_t i = 0; i < live.size(); ++i) {
+    if (auto use = dyn_cast<UseOp>(live[i]))
+      live.insert(use.findExport(symbols));
+    for (Value operand : live[i]->getOperands())
+      if (Operation *source = operand.getDefiningOp())
+        live.insert(source);
   }
+  return live;
+}
+
+/// Erases unused values and exports, then the empty layers.
+static void dropDeadOps(ModuleOp law) {
+  SetVector<Operation *> live = findLiveOps(law);
+  for (LayerOp layer : law.getOps<LayerOp>())
+    for (Operation &op :
+         llvm::make_early_inc_range(llvm::reverse(*layer.getBody())))
+      if (!live.contains(&op))
+        op.erase();
   for (LayerOp layer : llvm::make_early_inc_range(law.getOps<LayerOp>()))
     if (layer.getBody()->empty())
       layer.erase();

@@ -19,6 +19,11 @@ namespace tile::oph {
 using namespace mlir;
 using namespace tile::oph;
 
+// These bound the work of filling tables, which would otherwise grow with the
+// square of a law's size.
+constexpr size_t maxInnerOps = 64;
+constexpr size_t maxTables = 32;
+
 namespace {
 
 /// How a value follows from a few inputs: `ops` compute it, in that order.
@@ -90,8 +95,10 @@ public:
 
     // All tables are filled first: one's result may be another's input.
     SmallVector<std::pair<Value, SmallVector<int64_t>>> tables;
+    size_t tried = 0;
     for (auto &[value, cone] : cones)
-      if (isNeededOutsideCones(value) && isWorthATable(cone))
+      if (isNeededOutsideCones(value) && isWorthATable(cone) &&
+          ++tried <= maxTables)
         if (auto table = fillTable(value, cone); succeeded(table))
           tables.emplace_back(value, *table);
     for (auto &[value, table] : llvm::reverse(tables))
@@ -126,7 +133,7 @@ private:
     Cone cone;
     for (Value operand : op->getOperands()) {
       const auto *inner = cones.find(operand);
-      if (inner == cones.end() ||
+      if (inner == cones.end() || inner->second.ops.size() > maxInnerOps ||
           getAxis(operand).size * narrowing <= countEntries(inner->second)) {
         cone.inputs.insert(operand);
         continue;
