@@ -102,6 +102,7 @@ Budget Budget::forRun(const RunPlan &plan, const CompiledLaw &law,
                  tableBytes + 20 * tapeRows + 10 * patchPorts +
                  80 * identities + 18 * carriers + 60 * displayed +
                  (config.twists ? 2 * sizes.seams : 0);
+  budget.files = allCuts + countRecords(config, {0, end}) + later;
   if (config.seriesEvery > 0) {
     double bytes = Series::getSnapshotBytes(config);
     int64_t perBlock = std::min(every, sweeps) / config.seriesEvery + 1;
@@ -109,6 +110,7 @@ Budget Budget::forRun(const RunPlan &plan, const CompiledLaw &law,
     double block = bytes * perBlock;
     budget.memory += 2 * std::min<double>(block, Series::kBlockBytes + bytes);
     budget.disk += 0.3 * bytes * snapshots;
+    budget.files += std::min(later, snapshots);
   }
   return budget;
 }
@@ -180,6 +182,11 @@ llvm::Error Budget::check(StringRef out) const {
   require(memory, getAvailableMemory(), "memory");
   if (std::optional<double> available = getAvailableDisk(out))
     require(disk, *available, "disk for " + out);
+  if (files > kMaxListedFiles)
+    shortages.push_back(
+        llvm::formatv("about {0:f0} cuts, records, series blocks and "
+                      "checkpoints, where a run may have {1}",
+                      files, kMaxListedFiles));
   if (shortages.empty())
     return llvm::Error::success();
   return makeError("this needs {0}", llvm::join(shortages, ", and "));

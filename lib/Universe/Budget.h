@@ -20,10 +20,13 @@ struct Budget {
   /// Adds the recording of some sweeps.
   void addRecords(const Sizes &sizes, int64_t sweeps);
 
-  /// Refuses work that this machine, or the disk of `out`, cannot hold.
+  /// Refuses work that this machine, or the disk of `out`, cannot hold, or
+  /// that makes too many files.
   llvm::Error check(StringRef out) const;
 
   double memory = 0, disk = 0;
+  /// The cuts, records, series blocks and checkpoints.
+  double files = 0;
 };
 
 } // namespace tile::universe

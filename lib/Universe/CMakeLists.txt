@@ -12,10 +12,12 @@ configure_file(Texts.cpp.in Texts.cpp @ONLY)
 
 add_tile_library(TileUniverse MLIR
   SOURCES
+  ArrayReader.cpp
   Budget.cpp
   Census.cpp
   Checkpoint.cpp
   ClassStatistics.cpp
+  Comparison.cpp
   CompiledLaw.cpp
   Config.cpp
   CutFile.cpp
@@ -26,14 +28,17 @@ add_tile_library(TileUniverse MLIR
   Integrity.cpp
   Json.cpp
   Law.cpp
+  LawModule.cpp
   Observers.cpp
   OpenCuts.cpp
   Random.cpp
   Record.cpp
+  Reexecution.cpp
   Replay.cpp
   Resume.cpp
   Run.cpp
   RunDirectory.cpp
+  RunPlan.cpp
   RunWriter.cpp
   Schedule.cpp
   Series.cpp

@@ -9,6 +9,11 @@ using namespace tile;
 using namespace tile::universe;
 namespace json = llvm::json;
 
+/// The version of a checkpoint's three files. The original program writes the
+/// same layout, without a version.
+constexpr llvm::StringLiteral checkpointSchema =
+    "tilestack.universe.checkpoint.v1";
+
 std::string Checkpoint::getFile(StringRef stem, StringRef extension) const {
   return llvm::formatv("{0}/{1}_{2:d6}.{3}",
                        isInterruption ? kResumeFolder : "checkpoints", stem,
@@ -150,7 +155,8 @@ json::Object History::toJson(const CutDepths &depths, int64_t nextCut) const {
   for (const std::vector<int32_t> &ticks : observerTicks)
     observers.push_back(json::Object{{"depth", json::Array(cutDepths)},
                                      {"ticks", json::Array(ticks)}});
-  json::Object object{{"sweep", sweep},
+  json::Object object{{"schema", checkpointSchema},
+                      {"sweep", sweep},
                       {"rng", generator},
                       {"next_cut", json::Array{nextCut, depths[nextCut]}},
                       {"max_growth", maxGrowth},
@@ -178,7 +184,14 @@ bool universe::fromJSON(const json::Value &value, History &history,
                         json::Path path) {
   json::ObjectMapper mapper(value, path);
   std::vector<ObserverCuts> observers;
-  if (!mapper || !mapper.map("sweep", history.sweep) ||
+  std::string schema = checkpointSchema.str();
+  if (!mapper || !mapper.mapOptional("schema", schema))
+    return false;
+  if (schema != checkpointSchema) {
+    path.field("schema").report("expected a version that this release reads");
+    return false;
+  }
+  if (!mapper.map("sweep", history.sweep) ||
       !mapper.map("rng", history.generator) ||
       !mapper.map("max_growth", history.maxGrowth) ||
       !mapper.map("v", history.squares) ||
@@ -274,4 +287,19 @@ llvm::Expected<History> universe::restoreFields(const RunDirectory &run,
   if (llvm::Error error = restoreDepths(arrays, engine))
     return error;
   return history;
+}
+
+llvm::Expected<History> universe::rewindTo(const RunDirectory &run,
+                                           const RunPlan &plan, int64_t sweep,
+                                           Engine &engine) {
+  llvm::Expected<std::vector<Checkpoint>> checkpoints = Checkpoint::list(run);
+  if (!checkpoints)
+    return checkpoints.takeError();
+  for (const Checkpoint &checkpoint : llvm::reverse(*checkpoints))
+    if (checkpoint.sweep <= sweep)
+      return restoreFields(run, checkpoint, plan, engine);
+  if (llvm::Error error =
+          engine.prepare(plan.config, prepareLoads(plan.config)))
+    return error;
+  return History{.generator = Pcg64::fromSeed(plan.config.getSeed())};
 }

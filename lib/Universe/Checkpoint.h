@@ -79,6 +79,11 @@ llvm::Expected<History> restoreFields(const RunDirectory &run,
                                       const Checkpoint &checkpoint,
                                       const RunPlan &plan, Engine &engine);
 
+/// Puts `engine` in the latest state at or before `sweep` that a checkpoint of
+/// the dataset or the preparation gives. `engine` must be new.
+llvm::Expected<History> rewindTo(const RunDirectory &run, const RunPlan &plan,
+                                 int64_t sweep, Engine &engine);
+
 } // namespace tile::universe
 
 #endif // TILE_LIB_UNIVERSE_CHECKPOINT_H

@@ -25,7 +25,7 @@ llvm::Error ManifestEntry::check(const RunDirectory &run) const {
 
 llvm::Expected<std::vector<ManifestEntry>>
 universe::readManifest(const RunDirectory &run) {
-  auto manifest = run.readBytes(kManifestFile);
+  auto manifest = run.readText(kManifestFile);
   if (!manifest)
     return manifest.takeError();
   SmallVector<StringRef> lines;

@@ -6,92 +6,21 @@
 #include "LawModule.h"
 #include "Texts.h"
 #include "tile/Dialect/OPH/IR/OPHOps.h"
-#include "tile/Pipelines/OPHPipelines.h"
-#include "tile/Support/Error.h"
+#include "tile/Dialect/OPH/Transforms/Passes.h"
+#include "tile/Support/File.h"
 
-#include "mlir/Parser/Parser.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 using namespace tile::universe;
 
+using tile::oph::Domain;
 using tile::oph::FieldOp;
 
-// The shipped laws have about 10 KB and 12 fields, and nest 2 deep.
-constexpr size_t maxLawBytes = 256 << 10;
-constexpr size_t maxFields = 64;
-constexpr size_t maxNesting = 32;
-constexpr size_t maxAliases = 64;
-
-LawModule::LawModule(StringRef name, StringRef text) {
-  DialectRegistry registry;
-  oph::registerLawDialects(registry);
-  context.appendDialectRegistry(registry);
-  context.loadDialect<oph::OPHDialect>();
-  context.printOpOnDiagnostic(false);
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),
-                             {});
-  module = parseSourceFile<ModuleOp>(sources, &context);
-}
-
-llvm::Error LawModule::getError() const {
-  return makeError("the law cannot run:\n{0}", StringRef(messages).rtrim());
-}
-
-/// Removes and returns a comment, a string, an arrow, a word or one character.
-static StringRef takeToken(StringRef &text) {
-  auto isInWord = [](char c) {
-    return llvm::isAlnum(c) || StringRef("_$.").contains(c);
-  };
-  size_t size = 1;
-  if (text.starts_with("//")) {
-    size = text.find_first_of("\r\n");
-  } else if (text.starts_with("->")) {
-    size = 2;
-  } else if (text.front() == '"') {
-    while (size < text.size() && text[size] != '"')
-      size += text[size] == '\\' ? 2 : 1;
-    ++size;
-  } else if (isInWord(text.front()) ||
-             StringRef("%@#!").contains(text.front())) {
-    size = text.find_if_not(isInWord, 1);
-  }
-  StringRef token = text.take_front(size);
-  text = text.drop_front(token.size());
-  return token;
-}
-
-/// MLIR recurses at each bracket, through each alias, and at each operator of
-/// an affine expression. This bounds all three before it sees the text.
-static llvm::Error checkLimits(StringRef name, StringRef text) {
-  constexpr StringLiteral openers = "([{<", closers = ")]}>";
-  bool isTooLong = text.size() > maxLawBytes, followsAlias = false;
-  std::string awaited;
-  size_t aliases = 0;
-  while (!isTooLong && !text.empty() && awaited.size() <= maxNesting) {
-    StringRef token = takeToken(text);
-    if (token.starts_with("//") || llvm::isSpace(token.front()))
-      continue;
-    if (token == "affine_map" || token == "affine_set")
-      return tile::makeError("{0}: a law cannot hold an {1}", name, token);
-    if (openers.contains(token.front()))
-      awaited.push_back(closers[openers.find(token.front())]);
-    else if (awaited.ends_with(token.front()))
-      awaited.pop_back();
-    if (!awaited.empty())
-      continue;
-    if (token == "=" && std::exchange(followsAlias, false))
-      ++aliases;
-    followsAlias |= token.starts_with("#") || token.starts_with("!");
-  }
-  if (isTooLong || awaited.size() > maxNesting || aliases > maxAliases)
-    return tile::makeError(
-        "{0}: a law may have {1} bytes and nest {2} deep, with {3} aliases",
-        name, maxLawBytes, maxNesting, maxAliases);
-  return llvm::Error::success();
-}
+constexpr size_t maxOwnFields = 64;
 
 /// Names become members of archives.
 static LogicalResult verifyName(Operation *op, StringRef name) {
@@ -101,38 +30,65 @@ static LogicalResult verifyName(Operation *op, StringRef name) {
   return success();
 }
 
-static bool hasSameDeclaration(FieldOp field, FieldOp model) {
-  return field.getDomain() == model.getDomain() &&
-         field.getElementBytes() == model.getElementBytes() &&
-         field.getInCuts() == model.getInCuts();
+namespace {
+
+struct NeededField {
+  bool isMetBy(FieldOp field) const {
+    return field && field.getDomain() == domain &&
+           8 * field.getElementBytes() == bits && field.getInCuts() == isInCuts;
+  }
+
+  StringRef name;
+  Domain domain;
+  unsigned bits;
+  bool isInCuts = false;
+};
+
+} // namespace
+
+/// Returns the fields from which the dataset's arrays are made.
+static SmallVector<NeededField> getNeededFields(bool twists) {
+  return {{kLoadField, Domain::Ports, 8, /*isInCuts=*/true},
+          twists ? NeededField{kOffsetField, Domain::GlueSeams, 8}
+                 : NeededField{kLinkField, Domain::Seams, 8},
+          twists ? NeededField{kChargeField, Domain::Plaquettes, 8}
+                 : NeededField{kClassField, Domain::Faces, 8},
+          {kPortDepthField, Domain::Ports, 32},
+          {kPlaquetteDepthField, Domain::Plaquettes, 32},
+          {kNativeDepthField, Domain::Ports, 32},
+          {kTicksField, Domain::Carriers, 32, /*isInCuts=*/true},
+          {kCurrentEventsField, Domain::Carriers, 32},
+          {kDescentEventsField, Domain::Carriers, 32},
+          {kWatchedField, Domain::Carriers, 8}};
 }
 
-/// Checks that `law` has the fields of the shipped law, and lists the others.
-static LogicalResult verifyFields(ModuleOp law, ModuleOp shipped,
+/// Checks that `law` has the dataset's fields, and lists the others.
+static LogicalResult verifyFields(ModuleOp law, bool twists,
                                   std::vector<std::string> &ownFields) {
-  for (FieldOp model : shipped.getOps<FieldOp>()) {
-    auto field = law.lookupSymbol<FieldOp>(model.getName());
-    if (field && hasSameDeclaration(field, model))
+  DenseSet<StringRef> neededNames;
+  for (const NeededField &needed : getNeededFields(twists)) {
+    neededNames.insert(needed.name);
+    auto field = law.lookupSymbol<FieldOp>(needed.name);
+    if (needed.isMetBy(field))
       continue;
     InFlightDiagnostic error =
         emitError(field ? field.getLoc() : law.getLoc(), "the dataset needs ");
-    error << "`oph.field @" << model.getName() << " on "
-          << stringifyDomain(model.getDomain()) << " : i"
-          << 8 * model.getElementBytes()
-          << (model.getInCuts() ? " in_cuts`" : "`");
-    if (law.lookupSymbol(kChargeField) && !shipped.lookupSymbol(kChargeField))
+    error << "`oph.field @" << needed.name << " on "
+          << stringifyDomain(needed.domain) << " : i" << needed.bits
+          << (needed.isInCuts ? " in_cuts`" : "`");
+    if (!twists && law.lookupSymbol(kChargeField))
       error << "; a closed-loop law runs with --twists";
     return error;
   }
   for (FieldOp field : law.getOps<FieldOp>()) {
-    if (shipped.lookupSymbol(field.getName()))
+    if (neededNames.contains(field.getName()))
       continue;
     if (field.getInCuts())
       return field.emitOpError("cannot be in cuts: their files hold only "
                                "@load and @ticks");
-    if (ownFields.size() == maxFields)
+    if (ownFields.size() == maxOwnFields)
       return field.emitOpError("is past the limit of ")
-             << maxFields << " added fields";
+             << maxOwnFields << " added fields";
     if (failed(verifyName(field, field.getName())))
       return failure();
     ownFields.push_back(field.getName().str());
@@ -208,9 +164,18 @@ static LogicalResult verifyOtherOps(ModuleOp law) {
   return failure(result.wasInterrupted());
 }
 
+/// A run leaves out the reports that it does not need, but `verify` and
+/// `replay` need others. So the layers must fit together as they stand.
+static LogicalResult verifyLayersFuse(ModuleOp law) {
+  OwningOpRef<ModuleOp> copy = law.clone();
+  PassManager passes(law.getContext());
+  passes.addPass(tile::oph::createFuseLayersPass());
+  return passes.run(*copy);
+}
+
 static std::string print(ModuleOp law) {
   std::string text;
-  llvm::raw_string_ostream(text) << law;
+  llvm::raw_string_ostream(text) << law << '\n';
   return text;
 }
 
@@ -218,33 +183,49 @@ StringRef Law::getShippedText(bool twists) {
   return twists ? kClosedLoopLawText : kExactLawText;
 }
 
-llvm::Expected<Law> Law::parse(StringRef name, StringRef text, bool twists) {
-  if (llvm::Error error = checkLimits(name, text))
-    return error;
+llvm::Expected<Law> Law::check(StringRef name, StringRef source, bool twists) {
+  source.consume_front("\xEF\xBB\xBF");
   Law law;
   law.name = name;
-  text.consume_front("\xEF\xBB\xBF");
-  law.text = llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-
-  LawModule module(name, law.text), shipped("", getShippedText(twists));
+  LawModule module(name, source);
   if (!module.get() ||
-      failed(verifyFields(module.get(), shipped.get(), law.ownFields)) ||
+      failed(verifyFields(module.get(), twists, law.ownFields)) ||
       failed(verifyEvents(module.get(), twists)) ||
-      failed(verifyOtherOps(module.get())))
+      failed(verifyOtherOps(module.get())) ||
+      failed(verifyLayersFuse(module.get())))
     return module.getError();
   law.printed = print(module.get());
-  law.edited = law.printed != print(shipped.get());
+  // A run keeps text, which must be within the limits too.
+  if (isBytecode({source, name}))
+    return check(name, law.printed, twists);
+  law.text =
+      llvm::json::isUTF8(source) ? source.str() : llvm::json::fixUTF8(source);
+  return law.text == source ? law : check(name, law.text, twists);
+}
+
+llvm::Expected<Law> Law::parse(StringRef name, StringRef source, bool twists) {
+  llvm::Expected<Law> law = check(name, source, twists);
+  if (law)
+    law->edited = !law->isSameAs(getShipped(twists));
+  return law;
+}
+
+llvm::Expected<Law> Law::parseStored(StringRef text, bool twists,
+                                     bool isEdited) {
+  llvm::Expected<Law> law = check("law.text", text, twists);
+  if (law)
+    law->edited = isEdited;
   return law;
 }
 
 llvm::Expected<Law> Law::read(StringRef path, bool twists) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  auto file = readFile(path);
   if (!file)
-    return makeError("{0}: {1}", path, file.getError().message());
-  return parse(path, (*file)->getBuffer(), twists);
+    return file.takeError();
+  return parse((*file)->getBufferIdentifier(), (*file)->getBuffer(), twists);
 }
 
 Law Law::getShipped(bool twists) {
-  return llvm::cantFail(parse(twists ? "closed-loop.mlir" : "exact.mlir",
+  return llvm::cantFail(check(twists ? "closed-loop.mlir" : "exact.mlir",
                               getShippedText(twists), twists));
 }

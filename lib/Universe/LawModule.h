@@ -14,7 +14,8 @@ namespace tile::universe {
 /// A law's IR in a context of its own, whose diagnostics become an llvm::Error.
 class LawModule {
 public:
-  LawModule(llvm::StringRef name, llvm::StringRef text);
+  /// Parses and verifies text or bytecode, unless it is past a limit.
+  LawModule(llvm::StringRef name, llvm::StringRef source);
 
   /// Returns the law, or null if it did not parse.
   mlir::ModuleOp get() { return module.get(); }

@@ -48,6 +48,10 @@ OpenCuts::OpenCuts(const Config &config, Engine &engine)
     : depths(config), engine(engine) {}
 
 llvm::Error OpenCuts::openBefore(int64_t index, int64_t sweep) {
+  if (index > kMaxListedFiles)
+    return makeError("the depths of sweep {0} need more than a run's {1} cuts; "
+                     "start again with a larger --cut-step",
+                     sweep, kMaxListedFiles);
   while (getNextIndex() < index) {
     llvm::Expected<Pages> memory =
         Pages::allocate(engine.geometry.sizes.carriers * sizeof(Sum));

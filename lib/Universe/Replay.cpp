@@ -1,9 +1,12 @@
 //===- Replay.cpp - Makes the records of any sweeps again -----------------===//
 
 #include "Budget.h"
+#include "Checkpoint.h"
 #include "Integrity.h"
+#include "Observers.h"
 #include "Record.h"
-#include "Simulation.h"
+#include "Schedule.h"
+#include "tile/Support/Progress.h"
 #include "tile/Universe/Universe.h"
 
 using namespace tile;

@@ -2,12 +2,12 @@
 
 #include "tile/Universe/RunDirectory.h"
 
+#include "tile/Support/File.h"
 #include "tile/Universe/Json.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 #include <openssl/evp.h>
 
@@ -15,6 +15,9 @@ using namespace tile;
 using namespace tile::universe;
 namespace fs = llvm::sys::fs;
 namespace json = llvm::json;
+
+/// A run of `kMaxListedFiles` cuts has checkpoints with half as much JSON.
+constexpr size_t maxTextMebibytes = 256;
 
 std::string universe::getCutFile(int64_t index) {
   return llvm::formatv("cuts/cut_{0:d5}.npz", index);
@@ -62,44 +65,6 @@ std::string universe::getDigest(StringRef bytes) {
   return hasher.finish();
 }
 
-//===----------------------------------------------------------------------===//
-// ArrayReader
-//===----------------------------------------------------------------------===//
-
-ArrayReader::ArrayReader(llvm::Expected<NpzReader> opened) {
-  if (llvm::Error error = std::move(opened).moveInto(archive))
-    failure = llvm::toString(std::move(error));
-}
-
-NpyArray ArrayReader::read(StringRef name, const NpyHeader &expected) {
-  if (hasFailed())
-    return {{expected.type}};
-  llvm::Expected<NpyArray> array = archive->read(name);
-  auto fits = [](int64_t want, int64_t got) {
-    return want == kAny || want == got;
-  };
-  if (!array)
-    failure = llvm::toString(array.takeError());
-  else if (array->header.type != expected.type ||
-           !llvm::equal(expected.shape, array->header.shape, fits))
-    fail(name, "it is " + array->header.describe() + ", but this run needs " +
-                   expected.describe());
-  return hasFailed() ? NpyArray{{expected.type}} : std::move(*array);
-}
-
-void ArrayReader::fail(StringRef name, const llvm::Twine &problem) {
-  if (!hasFailed())
-    failure = (archive->getPath() + ": array '" + name + "': " + problem).str();
-}
-
-llvm::Error ArrayReader::getError() const {
-  return hasFailed() ? makeError("{0}", failure) : llvm::Error::success();
-}
-
-//===----------------------------------------------------------------------===//
-// RunDirectory
-//===----------------------------------------------------------------------===//
-
 llvm::Expected<RunDirectory> RunDirectory::open(StringRef path) {
   llvm::SmallString<128> root;
   if (std::error_code code = fs::real_path(path, root))
@@ -107,6 +72,13 @@ llvm::Expected<RunDirectory> RunDirectory::open(StringRef path) {
   if (!fs::is_directory(root))
     return makeError("{0} is not a directory", path);
   return RunDirectory(root.str().str());
+}
+
+llvm::Expected<RunDirectory> RunDirectory::openFinished(StringRef path) {
+  llvm::Expected<RunDirectory> run = open(path);
+  if (run && run->contains(kPlanFile))
+    return makeError("{0} is unfinished; `run --resume` finishes it", path);
+  return run;
 }
 
 bool RunDirectory::contains(StringRef name) const {
@@ -148,12 +120,19 @@ llvm::Expected<std::vector<std::string>> RunDirectory::listFiles() const {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 RunDirectory::readBytes(StringRef name) const {
   llvm::Expected<std::string> path = resolve(name);
+  return path ? readFile(*path) : path.takeError();
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+RunDirectory::readText(StringRef name) const {
+  llvm::Expected<std::string> path = resolve(name);
   if (!path)
     return path.takeError();
-  auto file = llvm::MemoryBuffer::getFile(*path);
-  if (!file)
-    return makeError("{0}: {1}", *path, file.getError().message());
-  return std::move(*file);
+  uint64_t size = 0;
+  if (!fs::file_size(*path, size) && size > maxTextMebibytes << 20)
+    return makeError("{0} is past the limit of {1} MiB", getPath(name),
+                     maxTextMebibytes);
+  return readFile(*path);
 }
 
 // Mapping a whole file would count against the run's peak memory.
@@ -178,7 +157,7 @@ llvm::Expected<std::string> RunDirectory::readDigest(StringRef name) const {
 }
 
 llvm::Expected<json::Value> RunDirectory::readJson(StringRef name) const {
-  auto file = readBytes(name);
+  auto file = readText(name);
   if (!file)
     return file.takeError();
   llvm::Expected<json::Value> value = parseJson((*file)->getBuffer());
@@ -192,74 +171,6 @@ ArrayReader RunDirectory::readArrays(StringRef name) const {
   return ArrayReader(path ? NpzReader::open(*path) : path.takeError());
 }
 
-//===----------------------------------------------------------------------===//
-// RunPlan
-//===----------------------------------------------------------------------===//
-
-json::Object RunPlan::toJson() const {
-  StringRef name =
-      config.twists ? "closed loop: a declared extension, not the exact layer"
-                    : "law C: the exact layer";
-  StringRef formula =
-      config.twists
-          ? "law C on x_a and x_b + b_e, unless the seam's offset b_e twists"
-          : "t = x_a + x_b; x_a = floor((t + coin) / 2); x_b = t - x_a";
-  json::Object description{
-      {"name",
-       law.isEdited() ? "custom: an edited law, not the exact layer" : name},
-      {"formula", law.isEdited() ? "see law.text" : formula},
-      {"exact", !law.isEdited() && !config.twists},
-      {"schedule", "each sweep draws S seams uniformly, then S coins"},
-      {"seed_rule", "909100 + 1000 * level + schedule, for NumPy's PCG64"},
-      {"source", "law.text, in Tilestack's oph dialect"},
-      {"text", law.getText().str()},
-      {"sha256", getDigest(law.getText())}};
-  return json::Object{{"config", config.toJson(law.isEdited())},
-                      {"law", std::move(description)},
-                      {"first_sweep", firstSweep}};
-}
-
-/// A run that is not marked as custom ran a shipped law. The format fixes what
-/// those compute, but not their text: another release may word them otherwise,
-/// and the original program records none. This release's text then stands in.
-static llvm::Expected<Law> parseLaw(const json::Object *stored, bool twists,
-                                    bool isCustom) {
-  std::optional<StringRef> text =
-      stored ? stored->getString("text") : std::nullopt;
-  if (!text && isCustom)
-    return makeError("config.cost is custom, but law.text is missing");
-  if (!text)
-    return Law::getShipped(twists);
-  if (stored->getString("sha256") != getDigest(*text))
-    return makeError("law.sha256 is not the digest of law.text");
-  llvm::Expected<Law> law = Law::parse("law.text", *text, twists);
-  if (isCustom || (law && !law->isEdited()))
-    return law;
-  llvm::consumeError(law.takeError());
-  return Law::getShipped(twists);
-}
-
-static llvm::Expected<RunPlan> parsePlan(const json::Value &value,
-                                         StringRef schema) {
-  const json::Object *object = value.getAsObject();
-  if (!object || object->getString("schema") != schema)
-    return makeError("schema is not {0}", schema);
-  const json::Object *stored = object->getObject("config");
-  if (!stored)
-    return makeError("config is missing");
-  llvm::Expected<Config> config = Config::parseStored(*stored);
-  if (!config)
-    return addContext(config.takeError(), "config");
-  int64_t first = object->getInteger("first_sweep").value_or(-1);
-  if (first < 0 || first > kMaxSweeps - config->sweeps)
-    return makeError("first_sweep is missing or out of range");
-  llvm::Expected<Law> law = parseLaw(object->getObject("law"), config->twists,
-                                     stored->getString("cost") == "custom");
-  if (!law)
-    return law.takeError();
-  return RunPlan{std::move(*config), std::move(*law), first};
-}
-
 llvm::Expected<RunPlan> RunDirectory::readPlan() const {
   bool isUnfinished = contains(kPlanFile);
   StringRef name = isUnfinished ? kPlanFile : kRunFile;
@@ -267,7 +178,7 @@ llvm::Expected<RunPlan> RunDirectory::readPlan() const {
   if (!value)
     return value.takeError();
   llvm::Expected<RunPlan> plan =
-      parsePlan(*value, isUnfinished ? kPlanSchema : kSchema);
+      RunPlan::parse(*value, isUnfinished ? kPlanSchema : kSchema);
   if (!plan)
     return addContext(plan.takeError(), getPath(name));
   return plan;

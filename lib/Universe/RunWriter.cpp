@@ -20,8 +20,9 @@ using namespace tile::universe;
 namespace fs = llvm::sys::fs;
 
 constexpr llvm::StringLiteral stagingFolder = "resume/partial";
-/// Begins the name of each staged file, and of its writer's temporary file.
 constexpr llvm::StringLiteral stagingPrefix = "resume/partial/staged-";
+/// What `writeFile` calls a staged file until it is whole.
+constexpr llvm::StringLiteral unfinishedPrefix = "resume/partial/unfinished-";
 
 /// Bounds the memory of files that wait to be written.
 constexpr size_t maxPending = 2;
@@ -37,15 +38,26 @@ static llvm::Error toError(std::error_code code, StringRef path) {
               : llvm::Error::success();
 }
 
+static bool isStaged(StringRef name) {
+  return name.starts_with(stagingPrefix) || name.starts_with(unfinishedPrefix);
+}
+
 llvm::Error universe::checkIsUnused(StringRef path) {
   if (!fs::exists(path))
     return llvm::Error::success();
   std::error_code code;
-  if (fs::directory_iterator(path, code) == fs::directory_iterator())
-    return toError(code, path);
-  return makeError("--out {0} is not empty; choose another directory, or use "
-                   "--resume to go on with a run in it",
-                   path);
+  for (fs::recursive_directory_iterator
+           it(path, code, /*follow_symlinks=*/false),
+       end;
+       !code && it != end; it.increment(code)) {
+    StringRef name = StringRef(it->path()).drop_front(path.size()).ltrim('/');
+    if (name != kResumeFolder && name != stagingFolder && !isStaged(name))
+      return makeError(
+          "--out {0} is not empty; choose another directory, or use "
+          "--resume to go on with a run in it",
+          path);
+  }
+  return toError(code, path);
 }
 
 llvm::Expected<std::unique_ptr<RunWriter>> RunWriter::open(StringRef path,
@@ -97,6 +109,9 @@ RunWriter::writeAndMove(StringRef name,
   llvm::replace(flatName, '/', '-');
   std::string staged = directory.getPath(stagingPrefix) + flatName;
   std::string path = directory.getPath(name);
+  // A link or a pipe of this name would be written through.
+  if (::unlink(staged.c_str()) != 0 && errno != ENOENT)
+    return toError(llvm::errnoAsErrorCode(), staged);
   if (llvm::Error error = writeTo(staged))
     return error;
   if (llvm::Error error = toError(fs::rename(staged, path), path))
@@ -179,7 +194,7 @@ llvm::Error RunWriter::wait() {
 /// Returns whether `name` is a file that a run keeps only until it finishes.
 static bool isTemporary(StringRef name) {
   std::optional<Checkpoint> checkpoint = Checkpoint::parse(name);
-  return name == kPlanFile || name.starts_with(stagingPrefix) ||
+  return name == kPlanFile || isStaged(name) ||
          (checkpoint && checkpoint->isInterruption);
 }
 

@@ -14,7 +14,8 @@ namespace tile::universe {
 /// Returns how to start work that may go on beside the caller's.
 std::launch getLaunchPolicy();
 
-/// Checks that `path` is absent or an empty directory.
+/// Checks that `path` is absent, or a directory that holds at most what a run
+/// leaves if it is stopped before its first file is in place.
 llvm::Error checkIsUnused(StringRef path);
 
 /// Holds a directory for one process. Files are made in resume/ and then moved

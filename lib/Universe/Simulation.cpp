@@ -228,21 +228,6 @@ llvm::Error Simulation::save(RunWriter &writer, bool isInterruption) {
   return writer.getError();
 }
 
-llvm::Expected<History> universe::rewindTo(const RunDirectory &run,
-                                           const RunPlan &plan, int64_t sweep,
-                                           Engine &engine) {
-  llvm::Expected<std::vector<Checkpoint>> checkpoints = Checkpoint::list(run);
-  if (!checkpoints)
-    return checkpoints.takeError();
-  for (const Checkpoint &checkpoint : llvm::reverse(*checkpoints))
-    if (checkpoint.sweep <= sweep)
-      return restoreFields(run, checkpoint, plan, engine);
-  if (llvm::Error error =
-          engine.prepare(plan.config, prepareLoads(plan.config)))
-    return error;
-  return History{.generator = Pcg64::fromSeed(plan.config.getSeed())};
-}
-
 /// The dataset's checkpoints have no room for the events since the latest
 /// snapshot, so those sweeps run again.
 llvm::Error Simulation::recountEvents(const RunDirectory &run, int64_t sweep) {

@@ -110,6 +110,8 @@ void Tracker::prefetch(const Chunk &chunk, ArrayRef<TwistRow> twists) const {
   }
   for (const int32_t *slot : slots)
     __builtin_prefetch(slot);
+  if (catalogue.empty())
+    return;
   for (const int32_t *slot : slots) {
     const Identity *row = catalogue.data() + std::max(*slot, 0);
     __builtin_prefetch(row);
@@ -130,7 +132,6 @@ llvm::Error Tracker::absorb(const Chunk &chunk, ArrayRef<TwistRow> twists) {
 }
 
 llvm::Error Tracker::follow(const Chunk &chunk, ArrayRef<TwistRow> twists) {
-
   for (const TwistRow &twist : twists) {
     oph::SeamSites sites = geometry.getSites(chunk.getSeam(twist.position));
     if (sites.plus < firstFace)

@@ -12,8 +12,8 @@ using namespace tile::viewer;
 using universe::ArrayReader;
 namespace json = llvm::json;
 
-constexpr int64_t kPorts = 12;
-constexpr int64_t kClasses = 6;
+constexpr int64_t kPorts = oph::kPortsPerCarrier;
+constexpr int64_t kClasses = oph::kNumClasses;
 
 /// The sums of each `length` consecutive values.
 template <typename T>

@@ -13,7 +13,8 @@ using namespace tile::viewer;
 namespace json = llvm::json;
 
 constexpr int64_t kMostDetail = 1000;
-constexpr int64_t kFinestLevel = 10;
+/// One on each face and at each vertex of the icosahedron.
+constexpr size_t kMostObservers = oph::kFacesPerCarrier + oph::kPortsPerCarrier;
 
 Limits::Limits(int64_t percent)
     : cuts(std::max<int64_t>(2, 160 * percent / 100)), sweeps(40 * percent),
@@ -83,8 +84,10 @@ static llvm::Expected<Manifest> parseManifest(const json::Value &value,
   if (!mapManifest(value, manifest, root))
     return root.getError();
   if (manifest.displayLevel < 0 || manifest.displayLevel > manifest.level ||
-      manifest.level > kFinestLevel)
+      manifest.level > oph::kMaxLevel)
     return makeError("geometry.level or display_level is out of range");
+  if (manifest.observers.size() > kMostObservers)
+    return makeError("a run may have {0} observers", kMostObservers);
 
   manifest.numCuts = std::ssize(manifest.cuts);
   std::vector<CutEntry> shown;
@@ -123,13 +126,9 @@ llvm::Error universe::view(StringRef directory, StringRef output,
   // No file of a run has this ending, so the page can replace none of them.
   if (!output.ends_with_insensitive(".html") && output != "-")
     return makeError("{0}: a page's name must end in .html", output);
-  llvm::Expected<RunDirectory> run = RunDirectory::open(directory);
+  llvm::Expected<RunDirectory> run = RunDirectory::openFinished(directory);
   if (!run)
     return run.takeError();
-  if (run->contains(kPlanFile))
-    return makeError("{0} is unfinished; to finish it: tile-universe run "
-                     "--resume {0}",
-                     directory);
   llvm::Expected<json::Value> description = run->readJson(kRunFile);
   if (!description)
     return description.takeError();

@@ -1,15 +1,12 @@
 //===- tile-universe.cpp - Runs, replays and verifies OPH universes -------===//
 
+#include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Universe/Law.h"
 #include "tile/Universe/Universe.h"
 #include "tile/Viewer/Viewer.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/Parallel.h"
-#include "llvm/Support/WithColor.h"
 
 #include <chrono>
 #include <csignal>
@@ -19,19 +16,46 @@ using namespace tile;
 namespace cl = llvm::cl;
 namespace json = llvm::json;
 
-constexpr const char *overview =
+constexpr const char *generalOverview =
     R"(Runs OPH universes and writes their datasets.
 
 EXAMPLES:
   tile-universe run --level 5 --out quench
-  tile-universe run --resume quench
   tile-universe verify quench
-  tile-universe replay quench --sweeps 10:12 --out records
   tile-universe view quench -o quench.html
-  tile-universe law > mine.mlir
 )";
 
-constexpr unsigned maxThreads = 256;
+constexpr std::pair<llvm::StringLiteral, const char *> commandOverviews[] = {
+    {"run", R"(Runs a universe, and writes its dataset to a directory.
+
+EXAMPLES:
+  tile-universe run --level 5 --out quench
+  tile-universe run --level 3 --twists --offsets iid:7 --out loop
+  tile-universe run --resume quench --sweeps 100
+)"},
+    {"replay", R"(Writes every attempt of some sweeps of a run.
+
+EXAMPLES:
+  tile-universe replay quench --sweeps 10:12 --out records
+)"},
+    {"verify", R"(Checks a run's files, and names each that is wrong.
+
+EXAMPLES:
+  tile-universe verify quench
+)"},
+    {"view", R"(Writes one HTML file that shows a finished run.
+
+EXAMPLES:
+  tile-universe view quench -o quench.html
+  tile-universe view quench -o small.html --detail 20
+)"},
+    {"law", R"(Prints a shipped law, to be edited and run.
+
+EXAMPLES:
+  tile-universe law > mine.mlir
+  tile-universe run --level 3 --law mine.mlir --out mine
+)"}};
+
 constexpr size_t maxFailuresShown = 100;
 
 static cl::OptionCategory category("Universe options");
@@ -72,11 +96,6 @@ static cl::opt<int64_t>
            cl::sub(viewCommand), cl::cat(category));
 static cl::opt<bool> closedLoop("twists", cl::desc("Print the closed-loop law"),
                                 cl::sub(lawCommand), cl::cat(category));
-static cl::opt<unsigned>
-    threads("threads", cl::value_desc("N"),
-            cl::desc("Threads to use (default: all cores)"),
-            cl::sub(runCommand), cl::sub(replayCommand), cl::sub(verifyCommand),
-            cl::cat(category));
 
 namespace {
 
@@ -125,10 +144,11 @@ constexpr Setting settings[] = {
     {"twists", "", Setting::Switch, "Run the closed-loop law"},
     {"offsets", "iid:SEED", Setting::Text,
      "Random offsets at the start of a closed loop"},
-    {"slots", "N", Setting::Ignored, "Has no effect"},
-    {"backend", "NAME", Setting::Ignored, "Has no effect"},
-    {"chunk", "N", Setting::Ignored, "Has no effect"},
-    {"fast-rng", "", Setting::Ignored, "Has no effect"}};
+    {"slots", "N", Setting::Ignored, "Ignored; the original program has it"},
+    {"backend", "NAME", Setting::Ignored,
+     "Ignored; the original program has it"},
+    {"chunk", "N", Setting::Ignored, "Ignored; the original program has it"},
+    {"fast-rng", "", Setting::Ignored, "Ignored; the original program has it"}};
 
 /// The library checks the values, so a number that does not parse stays text.
 static json::Value parseValue(const Setting &setting, const std::string &text) {
@@ -198,10 +218,9 @@ static llvm::Error runUniverse(json::Object options) {
   if (!result)
     return result.takeError();
   if (!result->isFinished())
-    return makeError(
-        "interrupted and saved after {0} of {1} sweeps; to finish: "
-        "tile-universe run --resume {2}",
-        result->sweeps, result->plannedSweeps, result->directory);
+    return makeError("{0} was interrupted and saved after {1} of {2} sweeps; "
+                     "`run --resume` finishes it",
+                     result->directory, result->sweeps, result->plannedSweeps);
   std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   llvm::outs() << llvm::formatv("{0} holds {1} sweeps", result->directory,
                                 result->sweeps);
@@ -234,9 +253,6 @@ static llvm::Error verifyUniverse() {
 }
 
 static llvm::Error dispatch(json::Object options) {
-  if (threads > maxThreads)
-    return makeError("--threads must be at most {0}", maxThreads);
-  llvm::parallel::strategy = llvm::hardware_concurrency(threads);
   if (runCommand)
     return runUniverse(std::move(options));
   if (verifyCommand)
@@ -254,17 +270,13 @@ static llvm::Error dispatch(json::Object options) {
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
-  // A file past `ulimit -f` is then an error, as on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  StringRef command = argc > 1 ? argv[1] : "";
+  Tool tool{.overview = generalOverview, .category = category};
+  tool.hasThreads = llvm::is_contained({"run", "replay", "verify"}, command);
+  for (auto [name, overview] : commandOverviews)
+    if (name == command)
+      tool.overview = overview;
   SettingFlags flags;
-  for (cl::SubCommand *command : cl::getRegisteredSubcommands())
-    cl::HideUnrelatedOptions(category, *command);
-  cl::ParseCommandLineOptions(argc, argv, overview);
-  if (llvm::Error error = dispatch(std::move(flags.options))) {
-    llvm::WithColor::error(llvm::errs(), "tile-universe")
-        << llvm::toString(std::move(error)) << '\n';
-    return 1;
-  }
-  return 0;
+  return runTool(argc, argv, tool,
+                 [&] { return dispatch(std::move(flags.options)); });
 }

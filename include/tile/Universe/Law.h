@@ -15,8 +15,13 @@ class Law {
 public:
   static StringRef getShippedText(bool twists);
 
-  /// Checks `text`; messages call it `name`.
-  static llvm::Expected<Law> parse(StringRef name, StringRef text, bool twists);
+  /// Checks a law in text or bytecode; messages call it `name`.
+  static llvm::Expected<Law> parse(StringRef name, StringRef source,
+                                   bool twists);
+  /// Checks the law of a stored run, which says itself if it was edited. The
+  /// laws that are shipped today have no part in this.
+  static llvm::Expected<Law> parseStored(StringRef text, bool twists,
+                                         bool isEdited);
   static llvm::Expected<Law> read(StringRef path, bool twists);
   static Law getShipped(bool twists);
 
@@ -32,6 +37,9 @@ public:
 
 private:
   Law() = default;
+
+  static llvm::Expected<Law> check(StringRef name, StringRef source,
+                                   bool twists);
 
   std::string name, text, printed;
   std::vector<std::string> ownFields;

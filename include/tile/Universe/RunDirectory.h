@@ -3,9 +3,8 @@
 #ifndef TILE_UNIVERSE_RUNDIRECTORY_H
 #define TILE_UNIVERSE_RUNDIRECTORY_H
 
-#include "tile/Support/Error.h"
-#include "tile/Support/Npz.h"
-#include "tile/Universe/Law.h"
+#include "tile/Universe/ArrayReader.h"
+#include "tile/Universe/RunPlan.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -22,6 +21,9 @@ constexpr llvm::StringLiteral kResumeFolder = "resume";
 constexpr llvm::StringLiteral kPlanFile = "resume/plan.json";
 constexpr llvm::StringLiteral kPlanSchema = "tilestack.universe.plan.v1";
 
+/// The most cuts, records, series blocks and checkpoints in a run, together.
+constexpr int64_t kMaxListedFiles = 100'000;
+
 std::string getCutFile(int64_t index);
 std::string getObserverFile(int64_t carrier);
 std::string getRecordFile(int64_t sweep);
@@ -31,61 +33,13 @@ std::string getSeriesFile(int64_t block);
 /// Returns the SHA-256 of `bytes` in hexadecimal.
 std::string getDigest(StringRef bytes);
 
-/// Reads typed arrays from an archive. After the first failure every read is
-/// empty, so a caller may read several and then check once.
-class ArrayReader {
-public:
-  /// Stands for any extent in an expected shape.
-  static constexpr int64_t kAny = -1;
-
-  explicit ArrayReader(llvm::Expected<NpzReader> opened);
-
-  NpyArray read(StringRef name, const NpyHeader &expected);
-
-  template <typename T>
-  std::vector<T> read(StringRef name, ArrayRef<int64_t> shape = {kAny}) {
-    return read(name, {NpyType::of<T>(), SmallVector<int64_t, 4>(shape)})
-        .template getValues<T>()
-        .vec();
-  }
-
-  /// Reads an array whose values must lie from `least` to `greatest`.
-  template <typename T>
-  std::vector<T> readWithin(StringRef name, ArrayRef<int64_t> shape,
-                            int64_t least, int64_t greatest) {
-    std::vector<T> values = read<T>(name, shape);
-    if (llvm::all_of(values, [&](T x) { return least <= x && x <= greatest; }))
-      return values;
-    fail(name, llvm::formatv("a value is not in {0}..{1}", least, greatest));
-    return {};
-  }
-
-  void fail(StringRef name, const llvm::Twine &problem);
-  bool hasFailed() const { return !failure.empty(); }
-  llvm::Error getError() const;
-
-private:
-  std::optional<NpzReader> archive;
-  std::string failure;
-};
-
-/// What a run was asked to do.
-struct RunPlan {
-  int64_t getEndSweep() const { return firstSweep + config.sweeps; }
-
-  /// Returns `config`, `law` and `first_sweep`, as run.json has them.
-  llvm::json::Object toJson() const;
-
-  Config config;
-  Law law;
-  int64_t firstSweep = 0;
-};
-
 /// A run's directory. Files are named relative to it, and no name, whether by
 /// "..", a root or a symbolic link, leads outside it.
 class RunDirectory {
 public:
   static llvm::Expected<RunDirectory> open(StringRef path);
+  /// The same, but refuses a run that is still to be resumed.
+  static llvm::Expected<RunDirectory> openFinished(StringRef path);
 
   StringRef getPath() const { return root; }
   std::string getPath(StringRef name) const { return root + "/" + name.str(); }
@@ -100,6 +54,9 @@ public:
 
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
   readBytes(StringRef name) const;
+  /// The same for the manifest or JSON, whose size has a limit.
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+  readText(StringRef name) const;
   llvm::Expected<std::string> readDigest(StringRef name) const;
   llvm::Expected<llvm::json::Value> readJson(StringRef name) const;
   ArrayReader readArrays(StringRef name) const;

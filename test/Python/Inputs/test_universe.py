@@ -47,7 +47,8 @@ class UniverseTest(unittest.TestCase):
     def test_interrupted_run_can_be_finished(self):
         # A shell has its background jobs ignore the signal.
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Thread(target=interrupt_once, args=[Path("stopped/resume")], daemon=True).start()
+        plan = Path("stopped/resume/plan.json")
+        threading.Thread(target=interrupt_once, args=[plan], daemon=True).start()
         with self.assertRaises(KeyboardInterrupt):
             universe.run("stopped", level=2, sweeps=500_000, **BARE)
         with self.assertRaisesRegex(TilestackError, "unfinished"):
@@ -60,9 +61,23 @@ class UniverseTest(unittest.TestCase):
         np.save(run.path / "final_loads.npy", run.final_loads() + 1)
         with self.assertRaisesRegex(TilestackError, "final_loads.npy"):
             run.verify()
-        np.savez("outside.npz", secret=1)
-        with self.assertRaisesRegex(TilestackError, "has no file"):
-            run.read("../outside.npz")
+
+    def test_no_name_leads_outside(self):
+        run = universe.run("linked", level=0, sweeps=3, observers=False)
+        (run.path / "cuts/end.npz").rename("outside.npz")
+        (run.path / "cuts/end.npz").symlink_to("../../outside.npz")
+        for name in "../outside.npz", str(Path("outside.npz").resolve()), "cuts/end.npz":
+            run.description["cuts"][0]["file"] = name
+            with self.subTest(name), self.assertRaisesRegex(TilestackError, "has no file"):
+                run.cut(0)
+        for through_c in run.verify, lambda: run.view("linked.html"):
+            with self.assertRaisesRegex(TilestackError, "'cuts/end.npz' leads outside the run"):
+                through_c()
+
+    def test_folder_of_the_user_is_no_interruption(self):
+        run = universe.run("noted", level=0, sweeps=0, observers=False)
+        (run.path / "resume").mkdir()
+        self.assertEqual(universe.open("noted").config, run.config)
 
     def test_bad_requests(self):
         for message, action in (

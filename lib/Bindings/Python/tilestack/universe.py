@@ -57,7 +57,7 @@ class Universe:
 
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path).resolve()
-        if (self.path / "resume").is_dir():
+        if (self.path / "resume/plan.json").exists():
             raise TilestackError(f"the run in {path} is unfinished; resume it first")
         try:
             self.description = json.loads(self._find("run.json").read_bytes())

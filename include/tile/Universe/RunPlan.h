@@ -1,0 +1,28 @@
+//===- RunPlan.h - What a run was asked to do -------------------*- C++ -*-===//
+
+#ifndef TILE_UNIVERSE_RUNPLAN_H
+#define TILE_UNIVERSE_RUNPLAN_H
+
+#include "tile/Universe/Law.h"
+
+namespace tile::universe {
+
+/// What a run was asked to do.
+struct RunPlan {
+  /// Reads what `toJson` wrote, from a file of the format `schema`.
+  static llvm::Expected<RunPlan> parse(const llvm::json::Value &value,
+                                       StringRef schema);
+
+  int64_t getEndSweep() const { return firstSweep + config.sweeps; }
+
+  /// Returns `config`, `law` and `first_sweep`, as run.json has them.
+  llvm::json::Object toJson() const;
+
+  Config config;
+  Law law;
+  int64_t firstSweep = 0;
+};
+
+} // namespace tile::universe
+
+#endif // TILE_UNIVERSE_RUNPLAN_H

@@ -1,0 +1,68 @@
+//===- RunPlan.cpp - What a run was asked to do ---------------------------===//
+
+#include "tile/Universe/RunPlan.h"
+
+#include "tile/Universe/RunDirectory.h"
+
+using namespace tile;
+using namespace tile::universe;
+namespace json = llvm::json;
+
+json::Object RunPlan::toJson() const {
+  StringRef name =
+      config.twists ? "closed loop: a declared extension, not the exact layer"
+                    : "law C: the exact layer";
+  StringRef formula =
+      config.twists
+          ? "law C on x_a and x_b + b_e, unless the seam's offset b_e twists"
+          : "t = x_a + x_b; x_a = floor((t + coin) / 2); x_b = t - x_a";
+  json::Object description{
+      {"name",
+       law.isEdited() ? "custom: an edited law, not the exact layer" : name},
+      {"formula", law.isEdited() ? "see law.text" : formula},
+      {"exact", !law.isEdited() && !config.twists},
+      {"schedule", "each sweep draws S seams uniformly, then S coins"},
+      {"seed_rule", "909100 + 1000 * level + schedule, for NumPy's PCG64"},
+      {"source", "law.text, in Tilestack's oph dialect"},
+      {"text", law.getText().str()},
+      {"sha256", getDigest(law.getText())}};
+  return json::Object{{"config", config.toJson(law.isEdited())},
+                      {"law", std::move(description)},
+                      {"first_sweep", firstSweep}};
+}
+
+/// The original program records no text, and ran one of the two laws that the
+/// format defines.
+static llvm::Expected<Law> parseLaw(const json::Object *stored, bool twists,
+                                    bool isCustom) {
+  std::optional<StringRef> text =
+      stored ? stored->getString("text") : std::nullopt;
+  if (!text && isCustom)
+    return makeError("config.cost is custom, but law.text is missing");
+  if (!text)
+    return Law::getShipped(twists);
+  if (stored->getString("sha256") != getDigest(*text))
+    return makeError("law.sha256 is not the digest of law.text");
+  return Law::parseStored(*text, twists, isCustom);
+}
+
+llvm::Expected<RunPlan> RunPlan::parse(const json::Value &value,
+                                       StringRef schema) {
+  const json::Object *object = value.getAsObject();
+  if (!object || object->getString("schema") != schema)
+    return makeError("schema is not {0}", schema);
+  const json::Object *stored = object->getObject("config");
+  if (!stored)
+    return makeError("config is missing");
+  llvm::Expected<Config> config = Config::parseStored(*stored);
+  if (!config)
+    return addContext(config.takeError(), "config");
+  int64_t first = object->getInteger("first_sweep").value_or(-1);
+  if (first < 0 || first > kMaxSweeps - config->sweeps)
+    return makeError("first_sweep is missing or out of range");
+  llvm::Expected<Law> law = parseLaw(object->getObject("law"), config->twists,
+                                     stored->getString("cost") == "custom");
+  if (!law)
+    return law.takeError();
+  return RunPlan{std::move(*config), std::move(*law), first};
+}
