@@ -4,9 +4,10 @@
   speed [NAME...]    cold runs against the original's time, memory and output
   loop               the level-7 attempt loop on one thread, beside a plain C++ loop
   levels [LEVEL...]  time per attempt and bytes per carrier, at levels 5 to 9
+  scaling            CPU time and memory at a usual size and at ten times that
   compare [NAME...]  reference runs, judged by compare-run; by default all of them
 
-All but `levels` and the C++ loop need ../shared, which holds the original's results.
+`speed`, `compare` and the original's line of `loop` need ../shared, which holds its results.
 """
 
 import argparse
@@ -102,6 +103,51 @@ def levels(bench: Bench, chosen: list[str]) -> bool:
     return True
 
 
+def write_law(bench: Bench, copies: int) -> Path:
+    """The exact law, with copies of its layers that have their own fields and tallies."""
+    law = subprocess.check_output([bench.tool, "law"], text=True)
+    needed = "".join(re.findall(r"^(?!.*oph.(?:emit|depth)|  +twist =).*\n", law, re.M))
+    needed = re.sub(r" in_cuts|oph.field @(?:\w+_events|watched|ticks).*", "", needed)
+    needed = re.sub(r"oph.layer @(?:clocks|series|reports).*?\n}", "", needed, flags=re.S)
+    for copy in range(1, copies):
+        law += re.sub(r'(@\w+|tally "\w+)', rf"\1_{copy}", needed)
+    (path := bench.out.with_name("law.mlir")).write_text(law)
+    return path
+
+
+def scaling(bench: Bench, _: list[str]) -> bool:
+    def use_run(sweeps: int) -> dict[str, Usage]:
+        flags = ["--level=3", f"--sweeps={sweeps}", f"--checkpoint-every={sweeps // 6}"]
+        records = bench.out.with_name(f"records{sweeps}")
+        return {
+            "run": bench.time_run(flags),
+            "verify": measure(bench.tool, "verify", bench.out),
+            "replay": measure(
+                bench.tool, "replay", bench.out, f"--sweeps=0:{sweeps // 10}", "--out", records
+            ),
+            "view": measure(bench.tool, "view", bench.out, "-o", bench.out.with_suffix(".html")),
+        }
+
+    def try_size(times: int) -> dict[str, Usage]:
+        # A patch grows with the square of its radius.
+        flags = {
+            "sweeps, checkpoint every 50": ["--level=3", f"--sweeps={150 * times}"],
+            "patches": ["--level=5", "--sweeps=20", f"--patch-radius={round(16 * times**0.5)}"],
+            "law": ["--level=3", "--sweeps=150", f"--law={write_law(bench, times)}"],
+        }
+        usages = {f"sweeps, 7 checkpoints: {k}": usage for k, usage in use_run(150 * times).items()}
+        return usages | {name: bench.time_run(flags[name]) for name in flags}
+
+    usual, large = try_size(1), try_size(10)
+    for name, (a, b) in {name: (usual[name], large[name]) for name in usual}.items():
+        print(
+            f"{name}: {a.cpu_seconds:.2f} -> {b.cpu_seconds:.2f} CPU s "
+            f"({b.cpu_seconds / a.cpu_seconds:.1f} times), "
+            f"{a.megabytes:.0f} -> {b.megabytes:.0f} MB"
+        )
+    return True
+
+
 def compare(bench: Bench, names: list[str]) -> bool:
     failures = 0
     for name in names or sorted(path.stem for path in OPH.glob("reference/*.json")):
@@ -112,7 +158,7 @@ def compare(bench: Bench, names: list[str]) -> bool:
 
 
 def main() -> int:
-    topics = {topic.__name__: topic for topic in (speed, loop, levels, compare)}
+    topics = {topic.__name__: topic for topic in (speed, loop, levels, scaling, compare)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

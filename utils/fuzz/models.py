@@ -7,25 +7,15 @@ A seed fixes the model, its options and its data. The exit status is 1 if any se
 import argparse
 import json
 import math
-import os
-import random
 import re
-import shlex
-import subprocess
-import sys
-import tempfile
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from campaign import Trial, Verdict, get_reason, make_parser, run_campaign
 from random_model import RandomModel
 from random_options import pick_grids, pick_mapping, pick_tiles
 
-TOOLS = Path(__file__).resolve().parents[2] / "build" / "bin"
-SECONDS_TO_HANG = 300
 # By the narrowest type in use. The last two are the defaults of --check. bf16 is computed in F32,
 # so its error is one rounding of the result.
 TOLERANCES = dict(f32=1e-4, bf16=2**-8, f16=0.01, fp8=0.15)
@@ -35,31 +25,10 @@ POOLED_CALLS = 16
 BYTES_THAT_MUST_FIT = 100_000
 
 
-@dataclass
-class Verdict(Exception):
-    kind: str
-    reason: str = ""
-    detail: str = ""
-
-    @property
-    def is_fault(self) -> bool:
-        return self.kind not in ("agreed", "refused")
-
-
-def get_reason(errors: str) -> str:
-    """The first error, without its place, its names and its numbers."""
-    found = re.search(r"error: (.*)|(Assertion .*)|(LLVM ERROR.*)", errors)
-    line = found[found.lastindex or 0] if found else errors.strip().partition("\n")[0]
-    return re.sub(r'"[^"]*"|-?\b\d[\w.+-]*', "_", line.partition(". ")[0])[:160]
-
-
-class Trial:
-    """One seed, whose files are in `folder`."""
-
-    def __init__(self, seed: int, folder: Path, tools: Path) -> None:
-        self.seed, self.folder, self.tools = seed, folder, tools
-        self.commands: list[str] = []
-        self.random = rng = random.Random(f"options {seed}")
+class ModelTrial(Trial):
+    def __init__(self, seed: int, folder: Path, options: argparse.Namespace) -> None:
+        super().__init__(seed, folder, options)
+        rng = self.random
         self.precision = rng.choices(["", "f16", "fp8"], [5, 3, 2])[0]
         self.calibrated = self.precision == "fp8" and self.chance(0.3)
         floats = rng.choices(
@@ -73,28 +42,6 @@ class Trial:
         self.tiles = pick_tiles(rng, self.bytes)
         self.source, self.package = folder / "model.mlir", folder / "model.ipuexe"
         self.source.write_text(self.model.text)
-
-    def chance(self, probability: float) -> bool:
-        return self.random.random() < probability
-
-    def run(self, tool: str, *arguments: object) -> subprocess.CompletedProcess[str]:
-        command = [str(self.tools / tool), *map(str, arguments)]
-        self.commands.append(shlex.join(command))
-        try:
-            process = subprocess.run(
-                command, capture_output=True, text=True, timeout=SECONDS_TO_HANG
-            )
-        except subprocess.TimeoutExpired:
-            raise Verdict("hung", tool) from None
-        if process.returncode not in (0, 1):
-            raise Verdict("crashed", f"{tool}: {get_reason(process.stderr)}", process.stderr)
-        return process
-
-    def must_run(self, tool: str, *arguments: object) -> str:
-        process = self.run(tool, *arguments)
-        if process.returncode != 0:
-            raise Verdict("wrong", f"{tool}: {get_reason(process.stderr)}", process.stderr)
-        return process.stdout
 
     def write_data(self, number: int) -> Path:
         generator = np.random.default_rng([self.seed, number])
@@ -196,41 +143,5 @@ class Trial:
         return Verdict("agreed", f"{narrowest}, over {POOLED_CALLS} calls")
 
 
-def try_seed(seed: int, options: argparse.Namespace) -> Verdict:
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = options.keep / str(seed) if options.keep else Path(temporary)
-        folder.mkdir(parents=True, exist_ok=True)
-        trial = Trial(seed, folder, options.tools)
-        try:
-            verdict = trial.judge()
-        except Verdict as early:
-            verdict = early
-        (folder / "commands").write_text("".join(f"{line}\n" for line in trial.commands))
-    if verdict.is_fault:
-        detail = "".join(f"  {line[:200]}\n" for line in verdict.detail.splitlines()[:3])
-        again = f"utils/fuzz/models.py --first {seed} --count 1 --keep DIR"
-        print(f"seed {seed}: {verdict.kind}: {verdict.reason}\n{detail}  {again}", flush=True)
-    return verdict
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed (0)")
-    parser.add_argument("--count", type=int, default=2100, help="how many seeds (2100)")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="one per core by default")
-    parser.add_argument("--tools", type=Path, default=TOOLS, help="where tile-compile is")
-    parser.add_argument("--keep", type=Path, help="leave each seed's files and commands in here")
-    options = parser.parse_args()
-    seeds = range(options.first, options.first + options.count)
-    with ThreadPoolExecutor(options.jobs) as pool:
-        verdicts = list(pool.map(lambda seed: try_seed(seed, options), seeds))
-    for (kind, reason), count in sorted(Counter((v.kind, v.reason) for v in verdicts).items()):
-        print(f"{count:6} {kind}: {reason}")
-    faults = sum(verdict.is_fault for verdict in verdicts)
-    agreed = sum(verdict.kind == "agreed" for verdict in verdicts)
-    print(f"{len(verdicts)} models: {agreed} agreed, {faults} faults")
-    sys.exit(faults > 0)
-
-
 if __name__ == "__main__":
-    main()
+    run_campaign(ModelTrial, "models", make_parser(__doc__, count=2100).parse_args())

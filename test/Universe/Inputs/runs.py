@@ -9,48 +9,21 @@ import time
 from pathlib import Path
 
 import numpy as np
-
-
-def contents(path):
-    """What a file says, without clocks and without how the run was split up."""
-    if path.suffix == ".npz":
-        with np.load(path) as arrays:
-            return {
-                name: (array.dtype, array.shape, array.tobytes())
-                for name, array in arrays.items()
-                if not name.endswith("seconds")
-            }
-    if path.name == "run.json":
-        run = json.loads(path.read_text())
-        return {k: v for k, v in run.items() if k not in ("runtime_seconds", "resumed_from")}
-    if path.suffix == ".json":
-        return json.loads(path.read_text())
-    return None if path.name == "MANIFEST.sha256" else path.read_bytes()
-
-
-def files(run, patterns):
-    found = (path for pattern in patterns for path in Path(run).glob(pattern))
-    return sorted(path.relative_to(run) for path in found if path.is_file())
+from run_files import check_arrays, check_same, check_whole, read_series
 
 
 def same(first, second, *patterns):
-    """Two directories hold the same data, in all files or in those that match."""
-    names = files(first, patterns or ["**/*"])
-    assert names and names == files(second, patterns or ["**/*"]), "the files differ"
-    for name in names:
-        a, b = contents(first / name), contents(second / name)
-        assert a == b, (name, [k for k in a if a[k] != b.get(k)] if isinstance(a, dict) else "")
+    check_same(Path(first), Path(second), patterns)
 
 
 def same_series(first, second):
-    """Two runs have the same snapshots, however these are split into blocks."""
+    expected = read_series(Path(first))
+    assert expected
+    check_arrays("series", read_series(Path(second)), expected)
 
-    def join(run):
-        listed = json.loads(Path(run, "run.json").read_text())["series"]
-        blocks = [np.load(Path(run, entry["file"])) for entry in listed]
-        return {name: np.concatenate([b[name] for b in blocks]).tolist() for name in blocks[0]}
 
-    assert join(first) == join(second)
+def whole(directory):
+    check_whole(Path(directory))
 
 
 def show(directory, expression):
@@ -76,6 +49,16 @@ def edit(directory, name, statement):
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
     lines = manifest.read_text().splitlines()
     manifest.write_text("".join(f"{digest if x[66:] == name else x[:64]}{x[64:]}\n" for x in lines))
+
+
+def edit_law(directory, statement):
+    """Runs a statement on the `text` of a run's law, and brings its digest up to date."""
+    edit(
+        directory,
+        "run.json",
+        f"""import hashlib; text = data["law"]["text"]; {statement}; data["law"].update(
+            text=text, sha256=hashlib.sha256(text.encode()).hexdigest())""",
+    )
 
 
 def interrupt(name, trigger, *command):
