@@ -1,6 +1,5 @@
 add_tile_library(TileTarget
   SOURCES
-  ExchangeJson.cpp
   ExchangeProblem.cpp
   Instruction.cpp
   JsonSchema.cpp
@@ -21,7 +20,9 @@ add_tile_library(TileTarget
   Kernels/ScalarBody.cpp
   Layout.cpp
   Limits.cpp
+  ProblemJson.cpp
   RowBuilder.cpp
+  RowsJson.cpp
   ScalarType.cpp
   StorageOrder.cpp
   Supervisor.cpp

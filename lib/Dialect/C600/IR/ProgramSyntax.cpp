@@ -261,9 +261,5 @@ static ParseResult parseInstruction(OpAsmParser &parser, Words &words) {
 }
 
 ParseResult c600::parseCode(OpAsmParser &parser, Shared<Words> &table) {
-  Words words;
-  ParseResult result =
-      parseLines(parser, [&] { return parseInstruction(parser, words); });
-  table = std::move(words);
-  return result;
+  return parseTable(parser, table, parseInstruction);
 }

@@ -234,21 +234,19 @@ static ParseResult parseInstruction(OpAsmParser &parser,
   return result;
 }
 
+static ParseResult parseEncoded(OpAsmParser &parser, Words &words) {
+  SMLoc location = parser.getCurrentLocation();
+  Instruction instruction;
+  if (parseInstruction(parser, instruction))
+    return failure();
+  if (llvm::Error error = verify(instruction))
+    return parser.emitError(location, toString(std::move(error)));
+  encode(instruction, words);
+  return success();
+}
+
 ParseResult c600::parseRow(OpAsmParser &parser, Shared<Words> &table) {
-  Words words;
-  ParseResult result = parseLines(parser, [&]() -> ParseResult {
-    SMLoc location = parser.getCurrentLocation();
-    Instruction instruction;
-    if (parseInstruction(parser, instruction))
-      return failure();
-    if (llvm::Error error = verify(instruction))
-      return parser.emitError(location, toString(std::move(error)));
-    encode(instruction, words);
-    return success();
-  });
-  words.shrink_to_fit();
-  table = std::move(words);
-  return result;
+  return parseTable(parser, table, parseEncoded);
 }
 
 static ParseResult parseEvent(OpAsmParser &parser, TimedRow &row) {
@@ -284,9 +282,5 @@ static ParseResult parseEvent(OpAsmParser &parser, TimedRow &row) {
 }
 
 ParseResult c600::parseEvents(OpAsmParser &parser, Shared<TimedRow> &table) {
-  TimedRow row;
-  ParseResult result =
-      parseLines(parser, [&] { return parseEvent(parser, row); });
-  table = std::move(row);
-  return result;
+  return parseTable(parser, table, parseEvent);
 }

@@ -104,18 +104,17 @@ static ParseResult parseAfter(OpAsmParser &parser,
   return parser.parseInteger(value);
 }
 
+static ParseResult parseSlice(OpAsmParser &parser, std::vector<Slice> &slices) {
+  Slice &slice = slices.emplace_back();
+  return failure(parser.parseInteger(slice.size) ||
+                 parseAfter(parser, {"bytes", "from"}, slice.fileOffset) ||
+                 parseAfter(parser, {"on", "tile"}, slice.physicalTile) ||
+                 parseAfter(parser, {"at"}, slice.address));
+}
+
 ParseResult c600::parseSlices(OpAsmParser &parser,
                               Shared<std::vector<Slice>> &table) {
-  std::vector<Slice> slices;
-  ParseResult result = parseLines(parser, [&] {
-    Slice &slice = slices.emplace_back();
-    return failure(parser.parseInteger(slice.size) ||
-                   parseAfter(parser, {"bytes", "from"}, slice.fileOffset) ||
-                   parseAfter(parser, {"on", "tile"}, slice.physicalTile) ||
-                   parseAfter(parser, {"at"}, slice.address));
-  });
-  table = std::move(slices);
-  return result;
+  return parseTable(parser, table, parseSlice);
 }
 
 void c600::printSlices(OpAsmPrinter &printer, Operation *,
@@ -127,26 +126,26 @@ void c600::printSlices(OpAsmPrinter &printer, Operation *,
                       << Hex(slice.address);
 }
 
+static ParseResult parseExtent(OpAsmParser &parser,
+                               std::vector<BufferExtent> &extents) {
+  SMLoc location = parser.getCurrentLocation();
+  BufferExtent &extent = extents.emplace_back();
+  int last = 0;
+  if (parser.parseInteger(extent.size) ||
+      parseAfter(parser, {"bytes", "on", "tiles"}, extent.firstTile) ||
+      parseAfter(parser, {"to"}, last) ||
+      parseAfter(parser, {"at"}, extent.address))
+    return failure();
+  if (extent.firstTile < 0 || last < extent.firstTile || last >= kNumTiles)
+    return parser.emitError(location)
+           << "expected ascending tiles from 0 to " << kNumTiles - 1;
+  extent.numTiles = last - extent.firstTile + 1;
+  return success();
+}
+
 ParseResult c600::parseExtents(OpAsmParser &parser,
                                Shared<std::vector<BufferExtent>> &table) {
-  std::vector<BufferExtent> extents;
-  ParseResult result = parseLines(parser, [&]() -> ParseResult {
-    SMLoc location = parser.getCurrentLocation();
-    BufferExtent &extent = extents.emplace_back();
-    int last = 0;
-    if (parser.parseInteger(extent.size) ||
-        parseAfter(parser, {"bytes", "on", "tiles"}, extent.firstTile) ||
-        parseAfter(parser, {"to"}, last) ||
-        parseAfter(parser, {"at"}, extent.address))
-      return failure();
-    if (extent.firstTile < 0 || last < extent.firstTile || last >= kNumTiles)
-      return parser.emitError(location)
-             << "expected ascending tiles from 0 to " << kNumTiles - 1;
-    extent.numTiles = last - extent.firstTile + 1;
-    return success();
-  });
-  table = std::move(extents);
-  return result;
+  return parseTable(parser, table, parseExtent);
 }
 
 void c600::printExtents(OpAsmPrinter &printer, Operation *,

@@ -37,6 +37,18 @@ private:
 ParseResult parseLines(OpAsmParser &parser,
                        llvm::function_ref<ParseResult()> parseLine);
 
+/// The same, for lines that each add to `table`.
+template <typename T, typename ParseLine>
+ParseResult parseTable(OpAsmParser &parser, Shared<T> &table,
+                       ParseLine parseLine) {
+  T parsed;
+  ParseResult result = parseLines(
+      parser, [&]() -> ParseResult { return parseLine(parser, parsed); });
+  // A copy has no spare capacity, and a module may hold a million tables.
+  table = T(parsed);
+  return result;
+}
+
 ParseResult parseAddress(OpAsmParser &parser, int32_t &address);
 void printAddress(OpAsmPrinter &printer, Operation *, int32_t address);
 
