@@ -132,8 +132,9 @@ SmallVector<Value> Materializer::gather(Location location,
   for (size_t left = longest; left > 0; --left)
     for (auto [value, route, operand] : llvm::zip(values, routes, operands))
       if (left <= route.steps.size())
-        value = takeStep(location, value, route.steps.end()[-left],
-                         model.feeds[operand.node][operand.index].fp8Scale);
+        value =
+            takeStep(location, value, route.steps[route.steps.size() - left],
+                     model.feeds[operand.node][operand.index].fp8Scale);
   return values;
 }
 
