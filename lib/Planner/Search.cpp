@@ -10,6 +10,7 @@
 
 #include "tile/Planner/Movement.h"
 #include "tile/Planner/Solver.h"
+#include "tile/Target/Limits.h"
 #include "tile/Target/Machine.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -330,7 +331,7 @@ std::vector<Plan> planner::findFinalists(const Graph &graph, Router &router,
       Objective child = parent;
       child.forbidden.push_back({node, plan.choices[node]});
       Plan next = search.solveExactly(child);
-      if (isNew(next))
+      if (isNew(next) && next.getBytes() <= kMaxPieceBytes)
         frontier.insert({next.cost.cycles, {next, child}});
     }
   }

@@ -19,6 +19,10 @@ constexpr int64_t kMaxElements = int64_t{1} << 40;
 /// The most elements in a shard, padding included: far beyond SRAM.
 constexpr int64_t kMaxShardElements = int64_t{1} << 30;
 
+/// The most that a tensor may put on one tile and still be lowered, which takes
+/// time in step with its size. Placement explains any smaller excess.
+constexpr int64_t kMaxPieceBytes = int64_t{1} << 23;
+
 /// The most iterations that one supervisor instruction can load.
 constexpr int64_t kMaxRepeatCount = (1 << 20) - 1;
 

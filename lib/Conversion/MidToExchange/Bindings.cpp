@@ -23,7 +23,7 @@ static Attr getHostAttr(Value root, StringRef name) {
 
 std::string tile::getHostName(Value root) {
   if (auto stack = root.getDefiningOp<mid::StackOp>())
-    return getHostName(mid::getRoot(stack.getMembers().front()));
+    return getHostName(stack.getMembers().front());
   if (auto constant = root.getDefiningOp<mid::ConstantOp>())
     return constant.getName().str();
   if (auto name = getHostAttr<StringAttr>(
@@ -111,10 +111,8 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
          members.value_or(1));
     return buffer;
   }
-  for (auto [number, member] : llvm::enumerate(stack.getMembers())) {
-    mid::Origin origin = mid::getOrigin(member);
-    bind(origin.root, origin.view.append(own), number, 1);
-  }
+  for (auto [number, member] : llvm::enumerate(stack.getMembers()))
+    bind(member, own, number, 1);
   return buffer;
 }
 

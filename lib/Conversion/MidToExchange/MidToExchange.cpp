@@ -6,6 +6,7 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Target/Limits.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -209,10 +210,16 @@ LogicalResult Lowering::checkLayouts(Operation *op) {
         return buffers.contains(operand);
       })))
     return op->emitOpError("is not planned; run mid-select-grids first");
-  for (Type type :
-       llvm::make_filter_range(op->getResultTypes(), mid::hasLayout))
-    if (llvm::Error error = mid::getLayout(type).verify(mid::getNumTiles(op)))
+  for (Value result : op->getResults()) {
+    if (!mid::hasLayout(result.getType()))
+      continue;
+    Form form = getForm(result);
+    if (llvm::Error error = form.layout.verify(mid::getNumTiles(op)))
       return op->emitOpError(toString(std::move(error)));
+    if (form.getBytes() > kMaxPieceBytes)
+      return op->emitOpError() << "puts " << form.getBytes()
+                               << " bytes on one tile, far more than it holds";
+  }
   return success();
 }
 

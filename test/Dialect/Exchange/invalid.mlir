@@ -290,3 +290,12 @@ func.func @negative_size() {
   %a = "exchange.buffer"() <{allocations = [array<i32: 0, -8, 0, 0>], kind = #exchange<kind temporary>}> : () -> !exchange.buffer
   return
 }
+
+// -----
+
+func.func @used_before_it_is_verified() {
+  // expected-error @+1 {{uses a value that is not the result of 'exchange.buffer'}}
+  exchange.call { tiles 0: fill_zero<bytes 8> %a }
+  %a = "exchange.buffer"() : () -> !exchange.buffer
+  return
+}

@@ -342,3 +342,43 @@ func.func @f() {
   }
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<4xf32> {mid.parameter}) {
+  %0 = mid.cast %x : tensor<4xf32> -> tensor<4xf16>
+  // expected-error @+1 {{can join only arguments and constants}}
+  %1 = mid.stack %0, %0 : tensor<4xf16> -> tensor<2x4xf16>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{needs accumulators of the card's types}}
+  %0 = mid.reduce [4] from [0.0 : f32, 0 : index] -> tensor<1xf32> {
+  ^bb0(%total: f32, %count: index):
+    mid.yield %total, %count : f32, index
+  }
+  return
+}
+
+// -----
+
+func.func @feeds_itself(%x: tensor<4xf16>) {
+  %w = mid.view %w <[2, 4]> : tensor<2x4xf16> -> tensor<2x4xf16>
+  // expected-error @+1 {{can only iterate over parameters}}
+  %0 = mid.repeat 2 carried(%h = %x : tensor<4xf16>) iterated(%m = %w : tensor<2x4xf16>) {
+    mid.yield %m : tensor<4xf16>
+  }
+  return
+}
+
+// -----
+
+!four = tensor<4xf32, #mid.layout<[[4]], row_major, tiles [0]>>
+func.func @f(%x: !four) {
+  // expected-error @+1 {{cannot convert between floats and integers}}
+  %0 = mid.download %x : !four -> tensor<4xi8>
+  return
+}

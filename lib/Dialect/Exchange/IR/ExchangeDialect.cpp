@@ -1,6 +1,9 @@
-//===- ExchangeDialect.cpp - The exchange dialect's generated code --------===//
+//===- ExchangeDialect.cpp - The exchange dialect and its attributes ------===//
 
 #include "TableFormats.h"
+
+#include "tile/Placement/Mapping.h"
+#include "tile/Target/Machine.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -49,6 +52,42 @@ void KernelAttr::print(AsmPrinter &printer) const {
   printer << '<';
   printKernel(printer, getValue());
   printer << '>';
+}
+
+LogicalResult ExchangeDialect::verifyOperationAttribute(Operation *op,
+                                                        NamedAttribute named) {
+  StringAttr name = named.getName();
+  auto complain = [&] { return emitError(op->getLoc()) << name << " "; };
+  if (name == getFinalistsAttrHelper().getName()) {
+    auto finalists = dyn_cast<ArrayAttr>(named.getValue());
+    if (!finalists || !llvm::all_of(finalists, llvm::IsaPred<FinalistAttr>))
+      return complain() << "must be an array of #exchange.finalist";
+    return success();
+  }
+  if (!isa<func::FuncOp>(op))
+    return complain() << "belongs on a function";
+
+  if (name == getMappingAttrHelper().getName()) {
+    auto mapping = dyn_cast<DenseI32ArrayAttr>(named.getValue());
+    if (!mapping)
+      return complain() << "must be an array<i32>";
+    if (llvm::Error error = verifyMapping(
+            SmallVector<int64_t>(mapping.asArrayRef()), mid::getNumTiles(op)))
+      return complain() << llvm::toString(std::move(error));
+    return success();
+  }
+  bool isSupportEnd = name == getSupportEndAttrHelper().getName();
+  if (!isSupportEnd && name != getModelledCyclesAttrHelper().getName())
+    return complain() << "is not an attribute of the exchange dialect";
+  auto number = dyn_cast<IntegerAttr>(named.getValue());
+  if (!number || !number.getType().isSignlessInteger(64))
+    return complain() << "must be an i64";
+  int64_t end = number.getInt();
+  if (isSupportEnd && (end < kRuntimeStateEnd || end > kInterleavedBegin ||
+                       end % kExecutableElementBytes != 0))
+    return complain() << "must be the end of an executable element past the "
+                         "runtime's state";
+  return success();
 }
 
 void ExchangeDialect::initialize() {

@@ -2,7 +2,6 @@
 
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 
-#include "tile/Placement/Mapping.h"
 #include "tile/Target/Limits.h"
 #include "tile/Target/Machine.h"
 
@@ -15,6 +14,13 @@ static InFlightDiagnostic emitTableError(Operation *op) {
   return emitError(op->getLoc()) << "'" << op->getName() << "' op ";
 }
 
+/// The op behind `value`, if it is a buffer. One that is used too early has not
+/// been verified yet, and may lack its kind.
+static BufferOp findBufferOp(Value value) {
+  auto buffer = value.getDefiningOp<BufferOp>();
+  return buffer && buffer.getKindAttr() ? buffer : nullptr;
+}
+
 namespace {
 /// Checks what a phase or a call does to its buffers.
 class AccessChecker {
@@ -24,7 +30,7 @@ public:
   LogicalResult resolveBuffers() {
     auto repeat = dyn_cast<RepeatOp>(user->getParentOp());
     for (Value operand : user->getOperands()) {
-      auto buffer = operand.getDefiningOp<BufferOp>();
+      BufferOp buffer = findBufferOp(operand);
       if (!buffer)
         return emitTableError(user) << "uses a value that is not the result "
                                        "of 'exchange.buffer'";
@@ -67,46 +73,6 @@ private:
   SmallVector<bool> readOnly;
 };
 } // namespace
-
-//===----------------------------------------------------------------------===//
-// Function attributes
-//===----------------------------------------------------------------------===//
-
-LogicalResult ExchangeDialect::verifyOperationAttribute(Operation *op,
-                                                        NamedAttribute named) {
-  StringAttr name = named.getName();
-  auto complain = [&] { return emitError(op->getLoc()) << name << " "; };
-  if (name == getFinalistsAttrHelper().getName()) {
-    auto finalists = dyn_cast<ArrayAttr>(named.getValue());
-    if (!finalists || !llvm::all_of(finalists, llvm::IsaPred<FinalistAttr>))
-      return complain() << "must be an array of #exchange.finalist";
-    return success();
-  }
-  if (!isa<func::FuncOp>(op))
-    return complain() << "belongs on a function";
-
-  if (name == getMappingAttrHelper().getName()) {
-    auto mapping = dyn_cast<DenseI32ArrayAttr>(named.getValue());
-    if (!mapping)
-      return complain() << "must be an array<i32>";
-    if (llvm::Error error = verifyMapping(
-            SmallVector<int64_t>(mapping.asArrayRef()), mid::getNumTiles(op)))
-      return complain() << llvm::toString(std::move(error));
-    return success();
-  }
-  bool isSupportEnd = name == getSupportEndAttrHelper().getName();
-  if (!isSupportEnd && name != getModelledCyclesAttrHelper().getName())
-    return complain() << "is not an attribute of the exchange dialect";
-  auto number = dyn_cast<IntegerAttr>(named.getValue());
-  if (!number || !number.getType().isSignlessInteger(64))
-    return complain() << "must be an i64";
-  int64_t end = number.getInt();
-  if (isSupportEnd && (end < kRuntimeStateEnd || end > kInterleavedBegin ||
-                       end % kExecutableElementBytes != 0))
-    return complain() << "must be the end of an executable element past the "
-                         "runtime's state";
-  return success();
-}
 
 //===----------------------------------------------------------------------===//
 // BufferOp
@@ -274,7 +240,7 @@ LogicalResult BindOp::verify() {
                            << kMaxShardElements << " elements";
     return success();
   }
-  auto buffer = getBuffer().getDefiningOp<BufferOp>();
+  BufferOp buffer = findBufferOp(getBuffer());
   if (!buffer)
     return emitOpError("uses a value that is not the result of "
                        "'exchange.buffer'");

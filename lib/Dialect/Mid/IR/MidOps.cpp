@@ -20,15 +20,27 @@ static bool isFp8(Value value) {
 }
 
 Value mid::getRoot(Value value) {
-  while (isa_and_present<ViewOp, CastOp>(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
+  // Verifiers call this before MLIR has checked that no op feeds itself.
+  SmallPtrSet<Operation *, 8> seen;
+  for (Operation *op = value.getDefiningOp();
+       isa_and_present<ViewOp, CastOp>(op) && op->getNumOperands() == 1 &&
+       seen.insert(op).second;
+       op = value.getDefiningOp())
+    value = op->getOperand(0);
   return value;
+}
+
+static bool isArgumentOrConstant(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
+  return isa<ConstantOp>(value.getDefiningOp());
 }
 
 bool mid::isParameter(Value value) {
   value = getRoot(value);
   if (auto stack = value.getDefiningOp<StackOp>())
-    return llvm::all_of(stack.getMembers(), isParameter);
+    return llvm::all_of(stack.getMembers(), isArgumentOrConstant) &&
+           llvm::all_of(stack.getMembers(), isParameter);
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
     return isa<ConstantOp>(value.getDefiningOp());
@@ -54,6 +66,8 @@ LogicalResult ConstantOp::verify() {
 LogicalResult StackOp::verify() {
   if (getMembers().empty())
     return emitOpError("needs a member");
+  if (!llvm::all_of(getMembers(), isArgumentOrConstant))
+    return emitOpError("can join only arguments and constants");
   auto member = cast<RankedTensorType>(getMembers().front().getType());
   Shape shape = {static_cast<int64_t>(getMembers().size())};
   llvm::append_range(shape, member.getShape());
@@ -203,11 +217,12 @@ static LogicalResult verifyBlock(Operation *op, TypeRange arguments,
   return success();
 }
 
+static bool isCardScalar(Type type) {
+  return getScalarType(type) &&
+         (type.isInteger() || type.isF16() || type.isF32());
+}
+
 static bool isScalarOp(Operation &op) {
-  auto isCardScalar = [](Type type) {
-    return getScalarType(type) &&
-           (type.isInteger() || type.isF16() || type.isF32());
-  };
   return (getScalarOp(&op) || isa<IndexOp>(op)) &&
          llvm::all_of(op.getResultTypes(), isCardScalar);
 }
@@ -265,6 +280,8 @@ LogicalResult ReduceOp::verifyRegions() {
     accumulators.push_back(initial.getType());
   if (accumulators.empty() || accumulators[0] != getType().getElementType())
     return emitOpError("needs a first accumulator of its result's type");
+  if (!llvm::all_of(accumulators, isCardScalar))
+    return emitOpError("needs accumulators of the card's types");
   return verifyScalarBody(*this, getIterationShape(), accumulators,
                           accumulators);
 }

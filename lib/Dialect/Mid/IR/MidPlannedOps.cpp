@@ -50,6 +50,9 @@ LogicalResult DownloadOp::verify() {
   RankedTensorType source = getSource().getType();
   if (source.getNumElements() != getType().getNumElements())
     return emitOpError("must keep the number of elements");
+  if (isa<FloatType>(source.getElementType()) !=
+      isa<FloatType>(getType().getElementType()))
+    return emitOpError("cannot convert between floats and integers");
   if (getLayout(source).hasCopies())
     return emitOpError("needs a layout without copies");
   return success();
