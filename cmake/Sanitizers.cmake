@@ -29,11 +29,16 @@ if(TILE_SANITIZE)
     TSAN_OPTIONS=abort_on_error=1:halt_on_error=1)
 endif()
 
+function(tile_find_clang_runtime variable name extension)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER}
+    -print-file-name=libclang_rt.${name}-${CMAKE_SYSTEM_PROCESSOR}.${extension}
+    OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(${variable} ${path} PARENT_SCOPE)
+endfunction()
+
 # Python and mlir-opt must preload the runtime to load our libraries, so it is shared.
 if(TILE_SANITIZE STREQUAL "address")
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER}
-    -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
-    OUTPUT_VARIABLE TILE_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+  tile_find_clang_runtime(TILE_SANITIZER_RUNTIME asan so)
   cmake_path(GET TILE_SANITIZER_RUNTIME PARENT_PATH folder)
   set(TILE_SANITIZER_LINK_FLAGS
     "-fsanitize=address,undefined -shared-libsan -Wl,-rpath,${folder}")

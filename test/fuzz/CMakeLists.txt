@@ -10,7 +10,9 @@ target_link_libraries(tile-fuzz PRIVATE
   TileRuntime
   TileUniverse
   TileViewer)
-target_link_options(tile-fuzz PRIVATE -fsanitize=fuzzer)
+# -fsanitize=fuzzer would put libstdc++ before ASan's runtime, which must come first.
+tile_find_clang_runtime(libfuzzer fuzzer a)
+target_link_libraries(tile-fuzz PRIVATE ${libfuzzer})
 target_include_directories(tile-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 tile_use_mlir(tile-fuzz)
 set_source_files_properties(Driver.cpp FileTargets.cpp Mutators.cpp

@@ -48,7 +48,9 @@ static constexpr Target kTargets[] = {
 static const Target *target = std::end(kTargets);
 static std::string fixtures;
 static llvm::SmallString<128> scratch;
-static bool strict = false;
+static bool strict = false, discarded = false;
+
+void fuzz::discardInput() { discarded = true; }
 
 void fuzz::require(bool condition, const llvm::Twine &what) {
   if (condition)
@@ -102,7 +104,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     std::string reason = llvm::toString(std::move(error));
     require(!strict, "refused: " + reason);
   }
-  return 0;
+  return std::exchange(discarded, false) ? -1 : 0;
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,

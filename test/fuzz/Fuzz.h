@@ -45,6 +45,8 @@ llvm::Expected<Package> readUnsealedPackage(StringRef bytes);
 /// Loads `package`, calls it for a bounded time, and profiles the call.
 llvm::Error runPackage(Package package);
 
+/// Keeps this input out of the corpus, whatever it covers.
+void discardInput();
 /// Crashes, so that libFuzzer keeps the input, unless `condition` holds.
 void require(bool condition, const llvm::Twine &what);
 

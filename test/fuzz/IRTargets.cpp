@@ -93,6 +93,8 @@ llvm::Error fuzz::fuzzPasses(StringRef input) {
       failed(parsePassPipeline(pipeline, passes, llvm::nulls())))
     return makeError("the first line is not a pipeline");
   OwningOpRef<ModuleOp> module = session.parse(input);
+  if (!module)
+    discardInput();
   if (!module || failed(passes.run(*module)))
     return session.getError();
   if (!module->getOps<LLVM::LLVMFuncOp>().empty())

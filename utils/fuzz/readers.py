@@ -60,7 +60,12 @@ def fuzz(command: list[str], seeds: Path, work: Path, seconds: int, jobs: int) -
     """Goes on past crashes for a time, and returns the figures."""
     start = get_cpu_seconds()
     flags = [f"-fork={jobs}", f"-max_total_time={seconds}", "-keep_seed=1"]
-    flags += ["-ignore_crashes=1", f"-artifact_prefix={work}/findings/"]
+    flags += [
+        "-mutate_depth=3",
+        "-print_funcs=0",
+        "-ignore_crashes=1",
+        f"-artifact_prefix={work}/findings/",
+    ]
     with (work / "log").open("w+", errors="replace") as log:
         subprocess.run([*command, *flags, work / "corpus", seeds], stderr=log, check=False)
         log.seek(0)

@@ -69,6 +69,13 @@ def from_tests() -> Iterator[Seed]:
 def from_models() -> Iterator[Seed]:
     for number, model in enumerate(split_cases(ROOT / "test/fuzz/Inputs/models.mlir")):
         ir = model.encode()
+        narrowed = [
+            "canonicalize",
+            "mid-quantize{scale=-4}",
+            *STAGES[:5],
+            "func.func(exchange-verify)",
+        ]
+        yield "passes", with_pipeline(narrowed + STAGES[5:], ir), True
         for done in range(len(STAGES) + 1):
             if done > 0:
                 ir = run(
