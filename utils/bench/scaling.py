@@ -49,12 +49,14 @@ def run_package(folder: Path, *flags: str | Path) -> Usage:
 def compile_and_run(model: Path, *flags: str) -> Steps:
     yield "compile", compile_model(model, *flags)
     yield "run", run_package(model.parent, "--random-inputs")
+    checking = ["--random-inputs", "--tolerance=inf", "--check", str(model)]
+    yield "run and check", run_package(model.parent, *checking)
 
 
 def scale_ops(folder: Path, count: int) -> Steps:
     """Elementwise ops, each of which reads the two values before it."""
     kind = tensor(64, 64)
-    names = ("addf", "mulf", "subf", "maximumf")
+    names = ("minimumf", "subf", "maximumf", "mulf")
     body = [f"%v{i + 2} = arith.{names[i % 4]} %v{i + 1}, %v{i} : {kind}" for i in range(count)]
     model = write_function(folder, [f"%v0: {kind}", f"%v1: {kind}"], body, kind)
     yield from compile_and_run(model, "--tiles=64")
