@@ -2,6 +2,7 @@ add_tile_library(TileReference MLIR
   SOURCES
   Lowering.cpp
   Reference.cpp
+  Stages.cpp
   Widening.cpp
 
   LINK

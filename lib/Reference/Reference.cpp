@@ -3,6 +3,7 @@
 #include "tile/Reference/Reference.h"
 
 #include "Lowering.h"
+#include "Stages.h"
 
 #include "tile/Parser/Parser.h"
 #include "tile/Support/Error.h"
@@ -33,7 +34,6 @@ using tile::ReferenceInputs;
 using tile::ScalarType;
 
 /// Unlike the model's own name for it, this clashes with nothing in libc.
-constexpr llvm::StringLiteral kEntryName = "tile_reference_entry";
 
 static ArrayRef<int64_t> getShapeOf(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -104,9 +104,10 @@ public:
       return makeError("upstream MLIR cannot lower the model");
     if (llvm::Error error = passByPointer())
       return error;
+    auto stages = tile::reference::splitIntoStages(entry);
     if (failed(tile::reference::lowerToLLVM(module)))
       return makeError("upstream MLIR cannot lower the model");
-    if (llvm::Error error = execute())
+    if (llvm::Error error = execute(stages))
       return error;
     return results;
   }
@@ -174,12 +175,8 @@ private:
     }
     Value buffer = addPointer(value.getType(), aligned.data());
     builder.setInsertionPointToStart(&entry.front());
-    if (isa<TensorType>(value.getType()))
-      value.replaceAllUsesWith(bufferization::ToTensorOp::create(
-          builder, value.getLoc(), value.getType(), buffer, /*restrict=*/true));
-    else
-      value.replaceAllUsesWith(
-          memref::LoadOp::create(builder, value.getLoc(), buffer));
+    value.replaceAllUsesWith(
+        tile::reference::readBuffer(builder, buffer, value.getType()));
     return llvm::Error::success();
   }
 
@@ -192,12 +189,7 @@ private:
         std::vector<uint8_t>(tensor->size() * getByteSize(tensor->type))));
     Value buffer = addPointer(value.getType(), results.back().bytes.data());
     builder.setInsertionPoint(entry.front().getTerminator());
-    if (isa<TensorType>(value.getType()))
-      bufferization::MaterializeInDestinationOp::create(builder, value.getLoc(),
-                                                        value, buffer)
-          .setWritable(true);
-    else
-      memref::StoreOp::create(builder, value.getLoc(), value, buffer);
+    tile::reference::writeBuffer(builder, value, buffer);
     return llvm::Error::success();
   }
 
@@ -235,16 +227,10 @@ private:
     for (Value value : body.getTerminator()->getOperands())
       if (llvm::Error error = bindResult(value))
         return error;
-    body.getTerminator()->setOperands({});
-    entry.setName(kEntryName);
-    entry.removeResAttrsAttr();
-    entry.removeArgAttrsAttr();
-    entry.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
-    entry->setAttr("llvm.bareptr", builder.getUnitAttr());
     return llvm::Error::success();
   }
 
-  llvm::Error execute() {
+  llvm::Error execute(ArrayRef<tile::reference::Stage> stages) {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
     auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
@@ -261,10 +247,20 @@ private:
     auto engine = ExecutionEngine::create(module, options);
     if (!engine)
       return engine.takeError();
-    SmallVector<void *> packed;
-    for (void *&pointer : pointers)
-      packed.push_back(static_cast<void *>(&pointer));
-    return (*engine)->invokePacked(kEntryName, packed);
+    std::map<unsigned, std::vector<uint8_t>> carriers;
+    for (const tile::reference::Stage &stage : stages) {
+      for (size_t bytes : stage.newBytes)
+        pointers.push_back(
+            carriers.try_emplace(pointers.size(), bytes).first->second.data());
+      SmallVector<void *> packed;
+      for (unsigned buffer : stage.buffers)
+        packed.push_back(static_cast<void *>(&pointers[buffer]));
+      if (llvm::Error error = (*engine)->invokePacked(stage.function, packed))
+        return error;
+      for (unsigned buffer : stage.dying)
+        carriers.erase(buffer);
+    }
+    return llvm::Error::success();
   }
 
   ModuleOp module;

@@ -54,10 +54,9 @@ def compile_and_run(model: Path, *flags: str) -> Steps:
 
 
 def scale_ops(folder: Path, count: int) -> Steps:
-    """Elementwise ops, each of which reads the two values before it."""
+    """Each op takes the difference of the two values before it, which stays small."""
     kind = tensor(64, 64)
-    names = ("minimumf", "subf", "maximumf", "mulf")
-    body = [f"%v{i + 2} = arith.{names[i % 4]} %v{i + 1}, %v{i} : {kind}" for i in range(count)]
+    body = [f"%v{i + 2} = arith.subf %v{i + 1}, %v{i} : {kind}" for i in range(count)]
     model = write_function(folder, [f"%v0: {kind}", f"%v1: {kind}"], body, kind)
     yield from compile_and_run(model, "--tiles=64")
 

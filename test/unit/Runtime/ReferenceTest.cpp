@@ -8,6 +8,7 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <gmock/gmock.h>
 
@@ -33,6 +34,39 @@ void expectValues(const HostTensor &actual, ScalarType type,
   HostTensor reference =
       HostTensor::own(type, actual.shape, std::move(expected));
   EXPECT_EQ(llvm::toString(compareTensors(actual, reference).check(1e-6)), "");
+}
+
+TEST(Reference, CarriesValuesThroughALongModel) {
+  // A flag, an index, a tensor and one of dynamic shape outlive many ops.
+  std::string text = R"(
+    func.func @main(%v0: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
+      %zero = arith.constant 0 : index
+      %one = arith.constant dense<1> : tensor<2xi32>
+      %first = tensor.extract %v0[%zero] : tensor<2xi32>
+      %index = arith.index_cast %first : i32 to index
+      %flags = arith.cmpi eq, %v0, %one : tensor<2xi32>
+      %tail = tensor.extract_slice %v0[%index] [%index] [1]
+          : tensor<2xi32> to tensor<?xi32>
+  )";
+  constexpr int kSteps = 500;
+  for (int i = 1; i <= kSteps; ++i) {
+    text += llvm::formatv("%v{0} = arith.addi %v{1}, %v0 : tensor<2xi32>\n", i,
+                          i - 1);
+    if (i == 200)
+      text += R"(%mixed = tensor.insert_slice %tail into %v200[0] [%index] [1]
+                     : tensor<?xi32> into tensor<2xi32>
+              )";
+  }
+  text += R"(
+      %chosen = arith.select %flags, %v500, %v3 : tensor<2xi1>, tensor<2xi32>
+      %last = tensor.extract %v500[%index] : tensor<2xi32>
+      %both = tensor.insert %last into %mixed[%index] : tensor<2xi32>
+      return %chosen, %both : tensor<2xi32>, tensor<2xi32>
+    })";
+  HostTensor start = HostTensor::own<int32_t>(I32, {2}, {1, 3});
+  auto results = llvm::cantFail(evaluate(text, {.arguments = {{0, start}}}));
+  expectValues<int32_t>(results[0], I32, {501, 12});
+  expectValues<int32_t>(results[1], I32, {3, 1503});
 }
 
 TEST(Reference, TilesBothOrientationsOfAProductInF32) {
