@@ -7,13 +7,12 @@
 
 #include "tile/Runtime/Comparison.h"
 #include "tile/Runtime/InputSources.h"
+#include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Target/Instruction.h"
 #include "tile/Target/Supervisor.h"
 
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Parallel.h"
 
 #include <random>
@@ -293,23 +292,28 @@ static llvm::Error corrupt(StringRef path, std::mt19937 &random,
   return llvm::Error::success();
 }
 
-int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
-  cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(
-      argc, argv, "Corrupts valid packages, and counts what catches that.\n");
+static llvm::Error corruptAll() {
   // Threads would cost more than these small calls do.
   llvm::parallel::strategy = llvm::hardware_concurrency(1);
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   std::vector<Counts> counts(std::size(kKinds));
-  llvm::ExitOnError exitOnError("corrupt-packages: ");
   for (const std::string &path : paths)
-    exitOnError(corrupt(path, random, counts));
+    if (llvm::Error error = corrupt(path, random, counts))
+      return error;
 
   llvm::outs() << "| Corruption | Refused | Wrong result | Changed result | "
                   "Survived |\n|---|--:|--:|--:|--:|\n";
   for (auto [kind, tally] : llvm::zip_equal(kKinds, counts))
     llvm::outs() << llvm::formatv("| {0} | {1:$[ | ]@[N]} |\n", kind.first,
                                   llvm::iterator_range(tally));
-  return 0;
+  return llvm::Error::success();
+}
+
+int main(int argc, char **argv) {
+  return runTool(
+      argc, argv,
+      {.overview = "Corrupts valid packages, and counts what catches that.\n",
+       .category = category,
+       .hasThreads = false},
+      corruptAll);
 }
