@@ -34,6 +34,11 @@ if config.sanitizer:
         f"env LD_PRELOAD={config.sanitizer_runtime}:libstdc++.so.6 LSAN_OPTIONS=detect_leaks=0"
     )
 
+# The scripts that judge universes share the fuzzer's modules.
+universe_scripts = (
+    f"env PYTHONPATH={source}/utils/fuzz {config.python} {source}/test/Universe/Inputs"
+)
+
 config.substitutions += [
     ("%cc", f"{config.cc} {config.sanitizer_link_flags}"),
     (
@@ -41,9 +46,11 @@ config.substitutions += [
         f"cmake -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx}",
     ),
     ("%install", f"cmake --install {binary}"),
+    ("%plain-model", f"{universe_scripts}/plain_model.py"),
     ("%preload", preload),
     ("%python", config.python),
     ("%root", str(source)),
+    ("%runs", f"{universe_scripts}/runs.py"),
     ("%shared", str(shared)),
     ("%tools", str(binary / "bin")),
 ]
