@@ -16,12 +16,14 @@
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
@@ -86,6 +88,24 @@ static void disarm(RewriterBase &rewriter, Operation *op) {
     }
     op->setOperand(1, arith::SelectOp::create(rewriter, loc, traps,
                                               constant(type, 1), divisor));
+  }
+}
+
+/// One-Shot Bufferize takes a loop's results for distinct buffers, even if the
+/// body yields one tensor twice. So all that might be shared are copied.
+static void separateYields(RewriterBase &rewriter, scf::ForOp loop) {
+  if (llvm::count_if(loop.getResultTypes(), llvm::IsaPred<TensorType>) < 2)
+    return;
+  Operation *yield = loop.getBody()->getTerminator();
+  rewriter.setInsertionPoint(yield);
+  for (OpOperand &operand : yield->getOpOperands()) {
+    Value value = operand.get();
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    bool isFresh =
+        value.hasOneUse() && value.getDefiningOp<DestinationStyleOpInterface>();
+    if (type && !isFresh)
+      operand.set(bufferization::AllocTensorOp::create(
+          rewriter, yield->getLoc(), type, ValueRange(), /*copy=*/value));
   }
 }
 
@@ -214,6 +234,7 @@ LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
   module.walk(
       [&](linalg::UnPackOp op) { (void)linalg::lowerUnPack(rewriter, op); });
   module.walk([&](Operation *op) { disarm(rewriter, op); });
+  module.walk([&](scf::ForOp loop) { separateYields(rewriter, loop); });
   if (failed(bufferize(module)))
     return failure();
   // A strided memref.copy would call a runtime library.
