@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 from campaign import Trial, Verdict, get_reason, make_parser, run_campaign
 from random_model import RandomModel
-from random_options import pick_grids, pick_mapping, pick_tiles
+from random_options import count_padding, list_gemms, pick_grids, pick_mapping, pick_tiles
 
 # By the narrowest type in use. The last two are the defaults of --check. bf16 is computed in F32,
 # so its error is one rounding of the result.
 TOLERANCES = dict(f32=1e-4, bf16=2**-8, f16=0.01, fp8=0.15)
 # Over how many sets of data the error is taken if the first is beyond the tolerance.
 POOLED_CALLS = 16
-# A model must fit if its inputs and its largest tensor, in F32, take less of each tile than this.
+# A model must fit if its inputs, its largest tensor and its GEMMs' padding, all in F32, take less
+# of each tile than this.
 BYTES_THAT_MUST_FIT = 100_000
 
 
@@ -83,7 +84,11 @@ class ModelTrial(Trial):
     def may_refuse(self, errors: str, options: list[str]) -> bool:
         if "--max-row-bytes" in " ".join(options) and re.search("row.* bytes", errors):
             return True
-        return "fit" in errors and self.bytes > BYTES_THAT_MUST_FIT * self.tiles
+        if "fit" not in errors:
+            return False
+        mid = self.must_run("tile-opt", self.source, "--convert-linalg-to-mid")
+        padding = 4 * sum(count_padding(*gemm) for gemm in list_gemms(mid))
+        return self.bytes + padding > BYTES_THAT_MUST_FIT * self.tiles
 
     def compile(self) -> int:
         """Returns the predicted cycles. A second build must give the same bytes."""

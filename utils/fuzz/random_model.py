@@ -647,7 +647,8 @@ class RandomModel(Writer):
         for _ in range(self.random.randint(1, 3)):
             x = self.random.choice(steps)(x)
             self.values.append(x)
-        x = self.scale(x, 0.75) if self.chance(0.5) else self.layernorm(x)
+        # Residual sums would grow from layer to layer, until a softmax magnified their rounding.
+        x = self.map(x, "%r = math.asinh %x0 : T") if self.chance(0.5) else self.layernorm(x)
         self.random, self.values, self.layer_weights = outer
         return x
 

@@ -4,11 +4,14 @@ import json
 import math
 import random
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 # With more of the operands on one tile, a grid might rightly be refused for lack of room.
 MOST_PINNED_ELEMENTS = 50_000
 GEMM = re.compile(r"mid\.gemm .* : tensor<([\dx]+)x(f\d+)>, tensor<([\dx]+)x")
+# How much of the inner dimension the kernel takes at a time.
+GRAINS = dict(f8=32, f16=16, f32=8)
 
 
 def pick_tiles(rng: random.Random, model_bytes: int) -> int:
@@ -35,7 +38,7 @@ def pick_grid(rng: random.Random, tiles: int, sizes: tuple[int, ...], element: s
         counts.append(rng.randint(1, min(4, slots, tiles)))
         slots_each.append(-(-slots // counts[-1]))
         tiles //= counts[-1]
-    panels = -(-inner // dict(f8=32, f16=16, f32=8)[element])
+    panels = -(-inner // GRAINS[element])
     blocks = -(-panels // -(-panels // rng.randint(1, min(5, tiles))))
     sides = sum(slots * unit for slots, unit in zip(slots_each, units, strict=True))
     if sizes[0] * sides * max(inner / blocks, 32) > MOST_PINNED_ELEMENTS:
@@ -47,13 +50,28 @@ def pick_grid(rng: random.Random, tiles: int, sizes: tuple[int, ...], element: s
     return f"{counts[0]}x{counts[1]}x{blocks}{pair}{variants}"
 
 
-def pick_grids(rng: random.Random, tiles: int, mid: str) -> list[str]:
-    """A --grid option for each GEMM of a model that has been imported."""
-    options = []
+def list_gemms(mid: str) -> Iterator[tuple[tuple[int, ...], str]]:
+    """The batch, rows, inner and columns of each GEMM of an imported model, and its type."""
     for gemm in GEMM.finditer(mid):
         lhs, rhs = ([int(n) for n in gemm[group].split("x")] for group in (1, 3))
         sizes = math.prod(lhs[:-2]), *lhs[-2:], rhs[-1]
-        element = "f8" if "fp8_scale" in gemm[0] else gemm[2]
-        grid = pick_grid(rng, tiles, sizes, element) if rng.random() < 0.8 else "auto"
-        options.append(f"--grid={grid}")
-    return options
+        yield sizes, "f8" if "fp8_scale" in gemm[0] else gemm[2]
+
+
+def pick_grids(rng: random.Random, tiles: int, mid: str) -> list[str]:
+    return [
+        f"--grid={pick_grid(rng, tiles, *gemm) if rng.random() < 0.8 else 'auto'}"
+        for gemm in list_gemms(mid)
+    ]
+
+
+def count_padding(sizes: tuple[int, ...], element: str) -> int:
+    """The fewest elements that the kernel's panels add to a GEMM's operands and result."""
+    batch, rows, inner, columns = sizes
+
+    def count(rows: int, inner: int, columns: int) -> int:
+        return batch * (rows * inner + inner * columns + rows * columns)
+
+    deep = inner + -inner % GRAINS[element]
+    padded = min(count(m, deep, n + -n % 16) for m, n in [(rows, columns), (columns, rows)])
+    return padded - count(rows, inner, columns)
