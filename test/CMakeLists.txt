@@ -1,3 +1,5 @@
+add_custom_target(tile-threaded)
+
 add_subdirectory(fuzz)
 add_subdirectory(unit)
 
@@ -8,3 +10,15 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit
   COMMAND ${TILE_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
 set_tests_properties(lit PROPERTIES RUN_SERIAL ON TIMEOUT 7200)
+
+# `utils/run-tests --sanitize=thread` builds and runs only what uses several threads.
+if(TILE_SANITIZE STREQUAL "thread")
+  add_dependencies(tile-threaded tile-compile tile-opt tile-run tile-translate tile-universe)
+  set(threaded_tests
+    "integration/(calibration|mlp|repeat|threads)[.]"
+    "tile-compile/(coalescing|problem)[.]"
+    "C600ToPackage/"
+    "Universe/(interruptions|resume|verify-and-replay)[.]")
+  list(JOIN threaded_tests "|" filter)
+  set_tests_properties(lit PROPERTIES LABELS threaded ENVIRONMENT LIT_FILTER=${filter})
+endif()

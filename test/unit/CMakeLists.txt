@@ -16,6 +16,11 @@ function(add_tile_unit_test name)
   add_test(NAME unit/${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT
     "RC_PARAMS=seed=1;TILE_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared;${TILE_SANITIZER_ENVIRONMENT}")
+  # Only the machine's description starts no thread.
+  if(NOT name MATCHES "^(Kernel|Target)")
+    add_dependencies(tile-threaded ${name})
+    set_tests_properties(unit/${name} PROPERTIES LABELS threaded)
+  endif()
 endfunction()
 
 add_subdirectory(Placement)
