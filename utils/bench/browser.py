@@ -1,6 +1,5 @@
 """Drives a page in headless Chromium through its DevTools pipe, for tests and benchmarks."""
 
-import base64
 import fcntl
 import json
 import os
@@ -153,10 +152,6 @@ class Page:
             }}""",
         )
         self.settle()
-
-    def save_screenshot(self, path: Path) -> None:
-        self.settle()
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
 
 
 def check_event(name: str, event: Any) -> None:

@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, SHARED, TOOLS, measure, run_tool
+from harness import ROOT, SHARED, TOOLS, measure, print_header, print_row, run_tool
 
 LEAST_FACTOR = 1.06
 # The plans were timed with a GELU that could overflow. At their 2,208 elements a
@@ -83,13 +83,12 @@ def compare_kernels(timings: list[Record]) -> float:
             ours = get_price(kernel)
             name, arguments = kernel.rstrip(">").split("<")
             rows[name].append((timing["cycles"] / ours, arguments, timing["cycles"], ours))
-    print("| Kernel | Timings | Card / ours | Worst case | Card | Ours |")
-    print("|---|--:|---|---|--:|--:|")
+    print_header(["Kernel", "Timings", "Card / ours", "Worst case"], ["Card", "Ours"])
     for name, found in rows.items():
         ratio, arguments, card, ours = max(found)
         sizes = ", ".join(a for a in arguments.split(", ") if not a.endswith((" 0", "1e-6")))
         span = f"{min(found)[0]:.3f} to {ratio:.3f}" if len(found) > 1 else f"{ratio:.3f}"
-        print(f"| `{name}` | {len(found)} | {span} | {sizes} | {card:,} | {ours:,} |")
+        print_row(f"`{name}`", len(found), span, sizes, card, ours)
     return max(max(found)[0] for found in rows.values())
 
 
@@ -106,8 +105,9 @@ def simulate_compute(grids: tuple[str, ...]) -> int:
 
 def compare_plans(plans: list[Record]) -> float:
     """Prints the MLP plans whose horizons are all known, and returns the worst ratio."""
-    print("| Plan | Grids | Card | Its horizons | Its compute | Ours | Compute | Whole |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print_header(
+        ["Plan", "Grids"], ["Card", "Its horizons", "Its compute", "Ours", "Compute", "Whole"]
+    )
     worst = 0.0
     for plan in plans:
         horizons = plan.get("exchange_horizons", [None])
@@ -121,10 +121,8 @@ def compare_plans(plans: list[Record]) -> float:
         card = plan["cycles"] + SLOWER_GELU - exchange
         ours = simulate_compute(grids)
         worst = max(worst, card / ours)
-        print(
-            f"| {plan['id']} | {', '.join(grids)} | {plan['cycles']:,} | {exchange:,} | {card:,} "
-            f"| {ours:,} | {card / ours:.3f} | {(card + exchange) / (ours + exchange):.3f} |"
-        )
+        ratios = f"{card / ours:.3f}", f"{(card + exchange) / (ours + exchange):.3f}"
+        print_row(plan["id"], ", ".join(grids), plan["cycles"], exchange, card, ours, *ratios)
     return worst
 
 

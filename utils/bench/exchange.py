@@ -14,7 +14,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from harness import SHARED, TOOLS, Report, Usage, measure, measure_yardstick
+from harness import (
+    SHARED,
+    TOOLS,
+    Report,
+    Usage,
+    measure,
+    measure_yardstick,
+    print_header,
+    print_row,
+    run_tool,
+)
 
 TILES = 1472
 SOURCES, TARGETS = 0x64000, 0x88000
@@ -25,33 +35,20 @@ Transfer = tuple[int, int, list[int], int]
 
 def schedule(problem: Path, folder: Path, check: bool) -> tuple[list[Report], Usage]:
     """Schedules a problem on one thread, and has the simulator judge the rows."""
-    rows, report = folder / "rows.json", folder / "report.json"
-    flags: list[str | Path] = ["--emit=rows-json", "--threads=1", "-o", rows, "--report", report]
-    usage = measure(TOOLS / "tile-compile", problem, *flags)
+    rows = folder / "rows.json"
+    report, usage = run_tool("tile-compile", problem, "--emit=rows-json", "--threads=1", "-o", rows)
     if check:
         measure(TOOLS / "tile-run", rows, "--problem", problem)
         if (checker := SHARED / "c600/check-rows").exists():
             subprocess.run([checker, problem, rows], check=True, stdout=subprocess.DEVNULL)
-    phases: list[Report] = json.loads(report.read_text())["phases"]
-    return phases, usage
-
-
-def print_row(*cells: object) -> None:
-    print(
-        "|", " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells), "|"
-    )
-
-
-def print_header(*names: str) -> None:
-    print_row(*names)
-    print("|---" * len(names) + "|")
+    return report["phases"], usage
 
 
 def compare_with_peer(folder: Path, check: bool) -> None:
     bench = SHARED / "c600/exchange-bench"
     if not bench.is_dir():
         raise SystemExit(f"the peer's problems are not at {bench}")
-    print_header("Phase", "Floor", "Peer", "Ours", "Peer's row", "Our row", "Patched words")
+    print_header(["Phase"], ["Floor", "Peer", "Ours", "Peer's row", "Our row", "Patched words"])
     table, seconds = [], 0.0
     for name, problem in json.loads((bench / "peer.json").read_text())["problems"].items():
         phases, usage = schedule(bench / problem["file"], folder, check)
@@ -134,7 +131,7 @@ GENERATED = {
 
 
 def compare_with_bound(name: str, folder: Path, check: bool) -> None:
-    print_header("Phase", "Lower bound", "Horizon", "Row bytes", "CPU s", "MB")
+    print_header(["Phase"], ["Lower bound", "Horizon", "Row bytes", "CPU s", "MB"])
     for label, generate in GENERATED[name].items():
         problem = write_problem(folder / "problem.json", generate(random.Random(1)))
         (phase,), usage = schedule(problem, folder, check)

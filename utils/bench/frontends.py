@@ -3,12 +3,11 @@
 
 import argparse
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import SHARED, TOOLS, run_tool
+from harness import SHARED, print_header, print_row, run_tool
 
 # F32 weights do not fit the card; or, the values do not fit F16.
 ONLY_F16 = {"torch_gpt2"}
@@ -27,19 +26,19 @@ def strip_harness(text: str) -> str:
     return "".join(line for line in text.splitlines(keepends=True) if not timing.search(line))
 
 
-def print_row(model: Path, narrow: bool) -> None:
+def measure_model(model: Path, narrow: bool) -> None:
     package = model.with_suffix(".ipuexe")
     _, usage = run_tool("tile-compile", model, "-o", package, *["--precision=f16"] * narrow)
     report, _ = run_tool("tile-run", package, "--timing-only")
-    checked = subprocess.check_output(
-        [TOOLS / "tile-run", package, "--random-inputs", "--check", model], text=True
-    )
-    error = max(map(float, re.findall(r"relative L2 error ([^,]+)", checked)))
-    print(
-        f"| {model.stem} | {'f16' if narrow else 'kept'} | {report['cycles']:,} "
-        f"| {report['unmeasured_cycles'] / report['cycles']:.0%} | {error:.1e} "
-        f"| {usage.cpu_seconds:.1f} |",
-        flush=True,
+    checked, _ = run_tool("tile-run", package, "--random-inputs", "--check", model)
+    error = max(result["relative_error"] for result in checked["check"])
+    print_row(
+        model.stem,
+        "f16" if narrow else "kept",
+        report["cycles"],
+        f"{report['unmeasured_cycles'] / report['cycles']:.0%}",
+        f"{error:.1e}",
+        f"{usage.cpu_seconds:.1f}",
     )
 
 
@@ -56,16 +55,18 @@ def main() -> None:
     if not sources:
         sys.exit(f"found no such model in {SHARED / 'frontends'}")
 
-    print("| Model | Types | Simulated cycles | Unmeasured | Relative L2 error | Compile, CPU s |")
-    print("|---|---|---:|---:|---:|---:|")
+    print_header(
+        ["Model", "Types"],
+        ["Simulated cycles", "Unmeasured", "Relative L2 error", "Compile, CPU s"],
+    )
     with tempfile.TemporaryDirectory() as directory:
         for source in sources:
             model = Path(directory, source.name)
             model.write_text(strip_harness(source.read_text()))
             if source.stem not in ONLY_F16:
-                print_row(model, narrow=False)
+                measure_model(model, narrow=False)
             if source.stem not in NEVER_F16:
-                print_row(model, narrow=True)
+                measure_model(model, narrow=True)
 
 
 if __name__ == "__main__":

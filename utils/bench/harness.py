@@ -1,9 +1,10 @@
-"""What the benchmarks share: the tools, their reports, and the yardstick."""
+"""What the benchmarks share: the tools, their reports, tables, and the yardstick."""
 
 import json
 import os
 import re
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,15 +38,28 @@ def measure(*command: str | Path) -> Usage:
 
 def run_tool(tool: str, subject: Path, *flags: str | Path) -> tuple[Report, Usage]:
     """Runs tile-compile or tile-run, and returns its report."""
-    report = subject.with_name("report.json")
-    usage = measure(TOOLS / tool, subject, *flags, "--report", report)
-    return json.loads(report.read_text()), usage
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        usage = measure(TOOLS / tool, subject, *flags, "--report", report)
+        return json.loads(report.read_text()), usage
 
 
 def measure_yardstick() -> float | None:
     """The seconds of a fixed piece of work, if the folder that holds it is there."""
     script = SHARED / "yardstick"
     return float(subprocess.check_output([script])) if script.exists() else None
+
+
+def print_row(*cells: object) -> None:
+    """Prints a row of a Markdown table, with commas in its integers."""
+    texts = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def print_header(labels: list[str], figures: list[str]) -> None:
+    """Starts a table. The figures follow the labels, and are aligned to the right."""
+    print_row(*labels, *figures)
+    print("|---" * len(labels) + "|--:" * len(figures) + "|")
 
 
 def write_mlp(path: Path, rows: int, width: int, hidden: int) -> Path:

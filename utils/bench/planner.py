@@ -5,7 +5,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from harness import measure_yardstick, run_tool, write_mlp
+from harness import measure_yardstick, print_header, print_row, run_tool, write_mlp
 
 REPLICATE = "--host-replicates-inputs"
 
@@ -39,25 +39,29 @@ func.func @gemm(%x: {lhs}, %w: {rhs} {{mid.parameter}}) -> {result} {{
 def measure_mlp(folder: Path) -> None:
     model, package = write_mlp(folder / "mlp.mlir", 729, 1152, 4304), folder / "mlp.ipuexe"
     yardstick = measure_yardstick()
-    print("| MLP | Grids | Simulated cycles | Compile s | Yardsticks | Run s | Error |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print_header(
+        ["MLP", "Grids"], ["Simulated cycles", "Compile s", "Yardsticks", "Run s", "Error"]
+    )
     for name, flags in [("inputs replicated", [REPLICATE]), ("input arrives once", [])]:
         plan, compiling = run_tool("tile-compile", model, "-o", package, *flags)
         run, running = run_tool("tile-run", package, "--random-inputs")
         checked, _ = run_tool("tile-run", package, "--random-inputs", "--check", model)
         ratio = f"{compiling.seconds / yardstick:.1f}" if yardstick else "-"
-        print(
-            f"| {name} | {' '.join(plan['grids'])} | {run['cycles']:,} | {compiling.seconds:.1f}"
-            f" | {ratio} | {running.seconds:.1f} | {checked['check'][0]['relative_error']:.4f} |"
+        print_row(
+            name,
+            " ".join(plan["grids"]),
+            run["cycles"],
+            f"{compiling.seconds:.1f}",
+            ratio,
+            f"{running.seconds:.1f}",
+            f"{checked['check'][0]['relative_error']:.4f}",
         )
 
 
 def measure_shapes(folder: Path, seconds: float, only: list[int] | None) -> None:
-    print(
-        "\n| Shape | Tiles | Bytes a tile | Estimated | Predicted | Simulated | Autotuned |"
-        " Plans | Gap |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    print()
+    cycles = ["Estimated", "Predicted", "Simulated", "Autotuned"]
+    print_header(["Shape"], ["Tiles", "Bytes a tile", *cycles, "Plans", "Gap"])
     package = folder / "model.ipuexe"
     for name, kind, sizes, tiles in [SHAPES[i] for i in only] if only else SHAPES:
         model = (write_gemm if kind == "gemm" else write_mlp)(folder / "model.mlir", *sizes)
@@ -68,11 +72,16 @@ def measure_shapes(folder: Path, seconds: float, only: list[int] | None) -> None
         best = run_tool("tile-run", package, "--timing-only")[0]["cycles"]
         estimate = next(f["estimated_cycles"] for f in plan["finalists"] if f["won"])
         tried = {tuple(f["grids"]) for f in search["finalists"] if f["scheduled_cycles"]}
-        print(
-            f"| {name} {kind} {'x'.join(map(str, sizes))} | {tiles} | {run['memory_bytes']:,}"
-            f" | {estimate:,} | {plan['predicted_cycles']:,} | {run['cycles']:,} | {best:,}"
-            f" | {len(tried)} | {run['cycles'] / best - 1:.1%} |",
-            flush=True,
+        print_row(
+            f"{name} {kind} {'x'.join(map(str, sizes))}",
+            tiles,
+            run["memory_bytes"],
+            estimate,
+            plan["predicted_cycles"],
+            run["cycles"],
+            best,
+            len(tried),
+            f"{run['cycles'] / best - 1:.1%}",
         )
 
 

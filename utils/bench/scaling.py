@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from harness import TOOLS, Usage, measure, write_mlp
+from harness import TOOLS, Usage, measure, print_header, print_row, write_mlp
 
 Steps = Iterator[tuple[str, Usage]]
 
@@ -168,8 +168,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.axes) - set(AXES):
         parser.error(f"there is no axis {unknown.pop()}")
-    print("| Usual size | Step | CPU s | At 10 × | Ratio | Peak MB | At 10 × | Ratio |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    growth = ["At 10 ×", "Ratio"]
+    print_header(["Usual size", "Step"], ["CPU s", *growth, "Peak MB", *growth])
     with tempfile.TemporaryDirectory() as scratch:
         for axis in arguments.axes or AXES:
             unit, usual, scale = AXES[axis]
@@ -178,11 +178,15 @@ def main() -> None:
             small, large = (dict(scale(folder, size)) for size in (usual, 10 * usual))
             for step in small:
                 a, b = small[step], large[step]
-                print(
-                    f"| {usual:,} {unit} | {step} | {a.cpu_seconds:.2f} | {b.cpu_seconds:.2f}"
-                    f" | {b.cpu_seconds / a.cpu_seconds:.1f} | {a.megabytes:,.0f}"
-                    f" | {b.megabytes:,.0f} | {b.megabytes / a.megabytes:.1f} |",
-                    flush=True,
+                print_row(
+                    f"{usual:,} {unit}",
+                    step,
+                    f"{a.cpu_seconds:.2f}",
+                    f"{b.cpu_seconds:.2f}",
+                    f"{b.cpu_seconds / a.cpu_seconds:.1f}",
+                    round(a.megabytes),
+                    round(b.megabytes),
+                    f"{b.megabytes / a.megabytes:.1f}",
                 )
 
 
