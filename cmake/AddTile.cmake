@@ -79,6 +79,14 @@ function(tile_tablegen input output)
   add_dependencies(tile-headers ${target})
 endfunction()
 
+# tile_tablegen_pair(Input.td tile/Path/Stem kind [flags])
+#
+# Generates Stem.h.inc with -gen-<kind>-decls, and Stem.cpp.inc with -gen-<kind>-defs.
+function(tile_tablegen_pair input stem kind)
+  tile_tablegen(${input} ${stem}.h.inc -gen-${kind}-decls ${ARGN})
+  tile_tablegen(${input} ${stem}.cpp.inc -gen-${kind}-defs ${ARGN})
+endfunction()
+
 # tile_reference(Input.td Page.md -gen-...-doc [flags])
 #
 # Generates a reference page. The target tile-reference copies it into

@@ -1,10 +1,7 @@
 set(ir tile/Dialect/C600/IR)
-tile_tablegen(C600.td ${ir}/C600Dialect.h.inc -gen-dialect-decls -dialect=c600)
-tile_tablegen(C600.td ${ir}/C600Dialect.cpp.inc -gen-dialect-defs -dialect=c600)
-tile_tablegen(C600.td ${ir}/C600Enums.h.inc -gen-enum-decls)
-tile_tablegen(C600.td ${ir}/C600Enums.cpp.inc -gen-enum-defs)
-tile_tablegen(C600.td ${ir}/C600Ops.h.inc -gen-op-decls)
-tile_tablegen(C600.td ${ir}/C600Ops.cpp.inc -gen-op-defs)
+tile_tablegen_pair(C600.td ${ir}/C600Dialect dialect -dialect=c600)
+tile_tablegen_pair(C600.td ${ir}/C600Enums enum)
+tile_tablegen_pair(C600.td ${ir}/C600Ops op)
 tile_reference(C600.td c600.md -gen-dialect-doc -dialect=c600)
 
 tile_tablegen(Passes.td tile/Dialect/C600/Transforms/Passes.h.inc -gen-pass-decls -name C600)
