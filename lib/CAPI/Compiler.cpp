@@ -8,7 +8,7 @@
 #include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/ElidedConstants.h"
-#include "tile/Pipelines/ModelContext.h"
+#include "tile/Registration/ModelContext.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 

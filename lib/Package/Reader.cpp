@@ -221,11 +221,5 @@ llvm::Expected<Package> tile::readPackage(StringRef bytes) {
 }
 
 llvm::Expected<Package> tile::readPackageFile(StringRef path) {
-  auto buffer = readFile(path);
-  if (!buffer)
-    return buffer.takeError();
-  llvm::Expected<Package> package = readPackage((*buffer)->getBuffer());
-  if (!package)
-    return addContext(package.takeError(), path);
-  return package;
+  return parseFile(path, readPackage);
 }

@@ -1,5 +1,6 @@
 add_tile_library(TilePipelines MLIR
   SOURCES
+  CompileOptions.cpp
   CompilePipeline.cpp
   CompileReport.cpp
   Compiler.cpp
@@ -18,23 +19,5 @@ add_tile_library(TilePipelines MLIR
   LINK_PRIVATE
   nlohmann_json::nlohmann_json
 )
-add_tile_library(TileOPHPipelines MLIR SOURCES OPHPipelines.cpp LINK TileOPHToLoops)
 
-add_tile_library(TileRegistration MLIR
-  SOURCES
-  ModelContext.cpp
-  Registration.cpp
-
-  LINK
-  TileC600Dialect
-  TileC600Transforms
-  TileExchangeToC600
-  TileLinalgToMid
-  TileExchangeTransforms
-  TileExchangeDialect
-  TileMidDialect
-  TileMidModelTransforms
-  TileMidToExchange
-  TilePipelines
-  TileOPHPipelines
-)
+add_subdirectory(OPH)

@@ -2,6 +2,8 @@
 
 #include "tile/Placement/SupportStorage.h"
 
+#include "tile/Target/Instruction.h"
+
 #include "llvm/Support/MathExtras.h"
 
 using namespace tile;
@@ -12,8 +14,6 @@ constexpr int kFixedInstructions = 16;
 constexpr int kPhaseInstructions = 12;
 constexpr int kRepeatInstructions = 16;
 constexpr int kScalarInstructions = 3;
-/// Instruction fetch runs this far past a row.
-constexpr int kFetchAheadBytes = 64;
 
 /// Typical row bytes: a message takes a `send` and a delay or a `sendoff`, and
 /// a reception opens the mux, sets the pointer and often closes the mux.

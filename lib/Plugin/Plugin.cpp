@@ -1,6 +1,6 @@
 //===- Plugin.cpp - Tilestack's dialects and passes for mlir-opt ----------===//
 
-#include "tile/Pipelines/Registration.h"
+#include "tile/Registration/Registration.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"

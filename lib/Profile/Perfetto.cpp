@@ -2,7 +2,7 @@
 
 #include "Samples.h"
 
-#include "tile/Page/Page.h"
+#include "tile/Support/Page/Page.h"
 
 using namespace tile;
 using namespace tile::profile;

@@ -5,7 +5,7 @@
 
 #include "Recording.h"
 
-#include "tile/Page/Page.h"
+#include "tile/Support/Page/Page.h"
 
 namespace tile::profile {
 

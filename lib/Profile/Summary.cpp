@@ -2,7 +2,7 @@
 
 #include "Summary.h"
 
-#include "tile/Page/Page.h"
+#include "tile/Support/Page/Page.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

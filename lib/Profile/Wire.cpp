@@ -158,12 +158,8 @@ static llvm::Expected<Summary> parse(StringRef bytes) {
 }
 
 llvm::Expected<Summary> Summary::read(StringRef path) {
-  auto file = readFile(path);
-  if (!file)
-    return file.takeError();
-  llvm::Expected<Summary> summary = parse((*file)->getBuffer());
-  if (!summary)
-    return addContext(summary.takeError(), path);
-  summary->title = path;
+  llvm::Expected<Summary> summary = parseFile(path, parse);
+  if (summary)
+    summary->title = path;
   return summary;
 }

@@ -8,6 +8,7 @@
 #include "tile/Parser/Parser.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/HostMachine.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -25,15 +26,12 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 using tile::HostTensor;
 using tile::makeError;
 using tile::ReferenceInputs;
 using tile::ScalarType;
-
-/// Unlike the model's own name for it, this clashes with nothing in libc.
 
 static ArrayRef<int64_t> getShapeOf(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -231,12 +229,7 @@ private:
   }
 
   llvm::Error execute(ArrayRef<tile::reference::Stage> stages) {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
-    if (!host)
-      return host.takeError();
-    auto machine = host->createTargetMachine();
+    auto machine = tile::createHostMachine();
     if (!machine)
       return machine.takeError();
     auto optimize = makeOptimizingTransformer(2, 0, machine->get());

@@ -2,7 +2,7 @@
 
 #include "tile/Runtime/InputSources.h"
 
-#include "tile/Runtime/TensorFiles.h"
+#include "tile/HostData/TensorFiles.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Progress.h"
 #include "tile/Target/FloatFormats.h"

@@ -2,7 +2,7 @@
 
 #include "tile/Runtime/LoadedProgram.h"
 
-#include "tile/Runtime/Packing.h"
+#include "tile/HostData/Packing.h"
 #include "tile/Support/Error.h"
 
 #include <climits>

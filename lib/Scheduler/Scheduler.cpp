@@ -8,8 +8,6 @@
 #include "Search.h"
 #include "tile/Support/Error.h"
 
-#include "llvm/Support/Parallel.h"
-
 using namespace tile;
 using namespace tile::scheduler;
 
@@ -289,20 +287,4 @@ tile::schedulePhase(const ExchangePhase &phase,
   if (llvm::Error error = checkSchedulable(phase))
     return error;
   return search(phase, options);
-}
-
-llvm::Expected<std::vector<ScheduledPhase>>
-tile::schedulePhases(ArrayRef<ExchangePhase> phases,
-                     const SchedulerOptions &options) {
-  std::vector<ScheduledPhase> results(phases.size());
-  std::vector<std::string> failures(phases.size());
-  llvm::parallelFor(0, phases.size(), [&](size_t index) {
-    failures[index] = llvm::toString(
-        schedulePhase(phases[index], options).moveInto(results[index]));
-  });
-  for (auto [index, failure] : llvm::enumerate(failures))
-    if (!failure.empty())
-      return makeError("{0}: {1}", describePhase(phases[index], index),
-                       failure);
-  return results;
 }

@@ -4,6 +4,7 @@ add_tile_library(TileSupport
   Error.cpp
   File.cpp
   Gzip.cpp
+  HostMachine.cpp
   Npy.cpp
   NpzReader.cpp
   NpzWriter.cpp
@@ -16,3 +17,5 @@ add_tile_library(TileSupport
 )
 set_source_files_properties(CommandLine.cpp PROPERTIES
   COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(Page)

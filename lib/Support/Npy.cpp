@@ -252,13 +252,7 @@ llvm::Expected<NpyArray> tile::decodeNpy(StringRef bytes) {
 }
 
 llvm::Expected<NpyArray> tile::readNpy(StringRef path) {
-  auto file = readFile(path);
-  if (!file)
-    return file.takeError();
-  llvm::Expected<NpyArray> array = decodeNpy((*file)->getBuffer());
-  if (!array)
-    return addContext(array.takeError(), path);
-  return array;
+  return parseFile<NpyArray>(path, decodeNpy);
 }
 
 llvm::Error tile::writeNpy(StringRef path, const NpyHeader &header,

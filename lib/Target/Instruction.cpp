@@ -207,18 +207,3 @@ std::optional<Instruction> tile::decode(ArrayRef<uint32_t> words) {
   }
   return result;
 }
-
-llvm::Expected<std::vector<Instruction>>
-tile::decodeRow(ArrayRef<uint32_t> words) {
-  std::vector<Instruction> instructions;
-  instructions.reserve(words.size());
-  for (size_t offset = 0; offset < words.size();) {
-    std::optional<Instruction> instruction = decode(words.drop_front(offset));
-    if (!instruction)
-      return makeError("word {0} ({1:x8}) is not a whole exchange instruction",
-                       offset, words[offset]);
-    instructions.push_back(*instruction);
-    offset += instruction->getNumWords();
-  }
-  return instructions;
-}

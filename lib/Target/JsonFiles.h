@@ -25,18 +25,6 @@ inline void printList(ArrayRef<uint32_t> values, llvm::raw_ostream &os) {
   os << ']';
 }
 
-template <typename T>
-llvm::Expected<T> readJson(StringRef path,
-                           llvm::Expected<T> (*parse)(StringRef)) {
-  auto file = readFile(path);
-  if (!file)
-    return file.takeError();
-  llvm::Expected<T> result = parse((*file)->getBuffer());
-  if (!result)
-    return addContext(result.takeError(), path);
-  return result;
-}
-
 inline llvm::Error writeJson(StringRef path,
                              function_ref<void(llvm::raw_ostream &)> print) {
   if (!path.ends_with(".gz"))

@@ -147,7 +147,7 @@ llvm::Expected<ExchangeProblem> tile::parseProblem(StringRef json) {
 }
 
 llvm::Expected<ExchangeProblem> tile::readProblem(StringRef path) {
-  return readJson(path, parseProblem);
+  return parseFile(path, parseProblem);
 }
 
 //===----------------------------------------------------------------------===//

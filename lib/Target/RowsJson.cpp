@@ -149,7 +149,7 @@ llvm::Expected<std::vector<PhaseRows>> tile::parseRows(StringRef json) {
 }
 
 llvm::Expected<std::vector<PhaseRows>> tile::readRows(StringRef path) {
-  return readJson(path, parseRows);
+  return parseFile(path, parseRows);
 }
 
 //===----------------------------------------------------------------------===//

@@ -137,14 +137,6 @@ View &View::slice(ArrayRef<int64_t> offsets, ArrayRef<int64_t> shape) {
   return append(std::move(step));
 }
 
-View &View::broadcast(ArrayRef<int64_t> shape) {
-  ViewStep step = getIdentityStep(shape);
-  for (auto [dim, extent] : llvm::enumerate(getShape()))
-    if (extent == 1)
-      step.indices[dim].coefficients[dim] = 0;
-  return append(std::move(step));
-}
-
 bool View::mayPad() const {
   for (auto [position, step] : llvm::enumerate(steps))
     if (readsOutside(step, getShapeBefore(position)))

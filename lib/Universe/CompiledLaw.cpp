@@ -4,19 +4,17 @@
 #include "LawModule.h"
 #include "tile/Conversion/OPHToLoops/OPHToLoops.h"
 #include "tile/Dialect/OPH/Transforms/Passes.h"
-#include "tile/Pipelines/OPHPipelines.h"
+#include "tile/Pipelines/OPH/OPHPipelines.h"
+#include "tile/Support/HostMachine.h"
 #include "tile/Universe/Law.h"
 
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/Support/Process.h"
-#include "llvm/Support/TargetSelect.h"
 
 #include <link.h>
-#include <mutex>
 #include <sys/mman.h>
 
 using namespace mlir;
@@ -43,15 +41,7 @@ getSpecialization(const Config &config, const LawOutputs &outputs) {
 
 static llvm::Expected<std::unique_ptr<ExecutionEngine>>
 createEngine(ModuleOp module) {
-  static std::once_flag initialized;
-  std::call_once(initialized, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-  });
-  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
-  if (!host)
-    return host.takeError();
-  auto machine = host->createTargetMachine();
+  auto machine = tile::createHostMachine();
   if (!machine)
     return machine.takeError();
 

@@ -3,7 +3,7 @@
 #include "LawModule.h"
 
 #include "tile/Dialect/OPH/IR/OPHOps.h"
-#include "tile/Pipelines/OPHPipelines.h"
+#include "tile/Pipelines/OPH/OPHPipelines.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"

@@ -11,8 +11,9 @@ using namespace tile;
 using namespace tile::oph;
 using namespace tile::universe;
 
-std::vector<int32_t> universe::chooseObservers(const Config &config,
-                                               const Geometry &geometry) {
+/// Returns the carriers of a run's observers, in the dataset's order.
+static std::vector<int32_t> chooseObservers(const Config &config,
+                                            const Geometry &geometry) {
   std::vector<int32_t> carriers;
   if (!config.hasObservers)
     return carriers;

@@ -7,10 +7,6 @@
 
 namespace tile::universe {
 
-/// Returns the carriers of a run's observers, in the dataset's order.
-std::vector<int32_t> chooseObservers(const Config &config,
-                                     const Geometry &geometry);
-
 /// An attempt on one of an observer's 33 seams.
 struct TapeEntry {
   int32_t sweep, position, seam, depth;

@@ -37,7 +37,6 @@ public:
 
   llvm::Error absorb(const Chunk &chunk, ArrayRef<TwistRow> twists);
 
-  int64_t getFirstFace() const { return firstFace; }
   ArrayRef<Identity> getCatalogue() const { return catalogue; }
   const Totals &getTotals() const { return totals; }
 

@@ -7,7 +7,7 @@
 #ifndef TILE_LIB_VIEWER_CONTENT_H
 #define TILE_LIB_VIEWER_CONTENT_H
 
-#include "tile/Page/Page.h"
+#include "tile/Support/Page/Page.h"
 #include "tile/Universe/RunDirectory.h"
 
 namespace tile::viewer {

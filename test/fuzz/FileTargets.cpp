@@ -3,10 +3,10 @@
 #include "Fuzz.h"
 
 #include "Package/Wire.h"
+#include "tile/HostData/TensorFiles.h"
 #include "tile/Package/RunningRows.h"
 #include "tile/Profile/Profile.h"
 #include "tile/Runtime/InputSources.h"
-#include "tile/Runtime/TensorFiles.h"
 #include "tile/Scheduler/ProblemCompiler.h"
 #include "tile/Simulator/Judge.h"
 #include "tile/Support/Error.h"

@@ -5,8 +5,8 @@
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
-#include "tile/Pipelines/ModelContext.h"
-#include "tile/Pipelines/Registration.h"
+#include "tile/Registration/ModelContext.h"
+#include "tile/Registration/Registration.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

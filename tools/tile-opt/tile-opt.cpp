@@ -1,7 +1,7 @@
 //===- tile-opt.cpp - Runs passes on IR, as mlir-opt does -----------------===//
 
 #include "tile/Parser/Parser.h"
-#include "tile/Pipelines/Registration.h"
+#include "tile/Registration/Registration.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/File.h"
 

@@ -1,11 +1,11 @@
 //===- tile-run.cpp - Runs a package on the simulated card ----------------===//
 
+#include "tile/HostData/Comparison.h"
+#include "tile/HostData/TensorFiles.h"
 #include "tile/Profile/Profile.h"
 #include "tile/Reference/Reference.h"
 #include "tile/Runtime/Calls.h"
-#include "tile/Runtime/Comparison.h"
 #include "tile/Runtime/InputSources.h"
-#include "tile/Runtime/TensorFiles.h"
 #include "tile/Simulator/Judge.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"

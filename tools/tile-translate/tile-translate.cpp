@@ -7,7 +7,7 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Parser/Parser.h"
-#include "tile/Pipelines/OPHPipelines.h"
+#include "tile/Pipelines/OPH/OPHPipelines.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/File.h"
 

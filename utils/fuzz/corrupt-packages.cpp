@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "tile/Runtime/Comparison.h"
+#include "tile/HostData/Comparison.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"

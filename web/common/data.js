@@ -1,4 +1,4 @@
-// Reads the data that lib/Page puts in a page.
+// Reads the data that lib/Support/Page puts in a page.
 
 /** Undoes Page::addColumn. */
 function decodeColumn(bytes, { offset, length, planes, least, rising, wide }) {

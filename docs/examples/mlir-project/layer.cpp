@@ -3,7 +3,7 @@
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Pipelines/Compiler.h"
-#include "tile/Pipelines/Registration.h"
+#include "tile/Registration/Registration.h"
 #include "tile/Support/File.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -3,7 +3,7 @@
 #ifndef TILE_PIPELINES_ELIDEDCONSTANTS_H
 #define TILE_PIPELINES_ELIDEDCONSTANTS_H
 
-#include "tile/Runtime/HostTensor.h"
+#include "tile/HostData/HostTensor.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/StringMap.h"

@@ -8,7 +8,7 @@
 #ifndef TILE_REFERENCE_REFERENCE_H
 #define TILE_REFERENCE_REFERENCE_H
 
-#include "tile/Runtime/HostTensor.h"
+#include "tile/HostData/HostTensor.h"
 
 #include "llvm/ADT/StringMap.h"
 

@@ -3,7 +3,7 @@
 #ifndef TILE_RUNTIME_LOADEDPROGRAM_H
 #define TILE_RUNTIME_LOADEDPROGRAM_H
 
-#include "tile/Runtime/HostTensor.h"
+#include "tile/HostData/HostTensor.h"
 #include "tile/Simulator/Card.h"
 
 #include "llvm/ADT/DenseMap.h"

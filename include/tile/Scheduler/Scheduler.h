@@ -37,11 +37,6 @@ struct ScheduledPhase {
 llvm::Expected<ScheduledPhase>
 schedulePhase(const ExchangePhase &phase, const SchedulerOptions &options = {});
 
-/// Schedules `phases` in parallel. An error names the first phase that fails.
-llvm::Expected<std::vector<ScheduledPhase>>
-schedulePhases(ArrayRef<ExchangePhase> phases,
-               const SchedulerOptions &options = {});
-
 /// Measures `schedule`, which must verify.
 PhaseReport getReport(const Schedule &schedule, const ExchangePhase &phase);
 

@@ -7,9 +7,9 @@
 #ifndef TILE_SUPPORT_FILE_H
 #define TILE_SUPPORT_FILE_H
 
+#include "tile/Support/Error.h"
 #include "tile/Support/LLVM.h"
 
-#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace llvm::json {
@@ -21,6 +21,19 @@ namespace tile {
 /// Maps a file, or reads a pipe to its end. The bytes are aligned to 16 and
 /// followed by a zero.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path);
+
+/// Reads a file with `parse`, whose result must not point into the bytes.
+template <typename T>
+llvm::Expected<T> parseFile(StringRef path,
+                            llvm::Expected<T> (*parse)(StringRef)) {
+  auto file = readFile(path);
+  if (!file)
+    return file.takeError();
+  llvm::Expected<T> result = parse((*file)->getBuffer());
+  if (!result)
+    return addContext(result.takeError(), path);
+  return result;
+}
 
 /// Writes beside `path`, and takes its place only if all went well. A symbolic
 /// link stays, and its target is replaced. What cannot be replaced, such as a

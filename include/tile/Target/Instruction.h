@@ -100,7 +100,6 @@ std::vector<uint32_t> encodeRow(ArrayRef<Instruction> instructions);
 /// Decodes the instruction at the front of `words`, if it is a whole exchange
 /// instruction. No rule of the fabric is checked.
 std::optional<Instruction> decode(ArrayRef<uint32_t> words);
-llvm::Expected<std::vector<Instruction>> decodeRow(ArrayRef<uint32_t> words);
 
 } // namespace tile
 

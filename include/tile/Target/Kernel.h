@@ -81,8 +81,6 @@ struct KernelOperand {
   int alignment = 1;
   bool read = false;
   bool written = false;
-  /// Some bytes of a written span keep their contents.
-  bool partial = false;
   /// Must lie in the interleaved region.
   bool interleaved = false;
   /// May start at the output's address. No other overlap with a written operand

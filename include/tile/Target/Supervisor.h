@@ -34,7 +34,6 @@ namespace tile::supervisor {
 constexpr int kNumRegisters = 16;
 /// Operands go in m2 to m9.
 constexpr int kFirstOperandRegister = 2;
-constexpr int kNumOperandRegisters = 8;
 constexpr int kMovingBaseRegister = 6;
 constexpr int kBarrierLinkRegister = 7;
 constexpr int kLinkRegister = 10;

@@ -60,8 +60,6 @@ public:
   View &transpose(ArrayRef<int64_t> permutation);
   /// A box that starts at `offsets`. Whatever lies outside the source is zero.
   View &slice(ArrayRef<int64_t> offsets, ArrayRef<int64_t> shape);
-  /// Stretches dimensions of extent 1 to the given shape, of the same rank.
-  View &broadcast(ArrayRef<int64_t> shape);
 
   /// Whether some element may come from outside the source.
   bool mayPad() const;

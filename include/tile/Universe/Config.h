@@ -3,7 +3,7 @@
 #ifndef TILE_UNIVERSE_CONFIG_H
 #define TILE_UNIVERSE_CONFIG_H
 
-#include "tile/Dialect/OPH/Federation.h"
+#include "tile/Dialect/OPH/IR/Federation.h"
 #include "tile/Support/LLVM.h"
 
 #include "llvm/Support/JSON.h"

@@ -2,7 +2,7 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
-#include "tile/Runtime/Packing.h"
+#include "tile/HostData/Packing.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/Endian.h"

@@ -8,5 +8,4 @@ add_tile_library(TileExchangeToC600 MLIR
   LINK
   TileC600Dialect
   TileExchangeDialect
-  TileScheduler
 )

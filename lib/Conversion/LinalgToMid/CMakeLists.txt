@@ -1,5 +1,6 @@
 add_tile_library(TileLinalgToMid MLIR
   SOURCES
+  Activations.cpp
   Arithmetic.cpp
   CheckSupport.cpp
   Contraction.cpp
@@ -12,7 +13,7 @@ add_tile_library(TileLinalgToMid MLIR
   ImportScalars.cpp
   ImportTensors.cpp
   LinalgToMid.cpp
-  MatchGelu.cpp
+  MatchActivation.cpp
   MatchLayerNorm.cpp
   MatchSoftmax.cpp
   Prepare.cpp

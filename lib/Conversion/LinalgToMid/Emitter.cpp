@@ -2,16 +2,15 @@
 
 #include "Emitter.h"
 
+#include "Activations.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::importer;
-
-static ArrayRef<int64_t> getShapeOf(Value value) {
-  return cast<RankedTensorType>(value.getType()).getShape();
-}
+using mid::getShapeOf;
 
 /// Keeps the last extent above 1, and merges all the others.
 static Shape toMatrix(ArrayRef<int64_t> shape) {
@@ -278,10 +277,11 @@ Value Emitter::emit(Node *node) {
     return emitGemm(node);
   case Kind::Add:
     return emitAdd(node);
-  case Kind::Gelu: {
+  case Kind::Activation: {
     Value input = get(operands[0], chooseShape(operands, node->size));
-    return mid::GeluOp::create(builder, location, input.getType(), input,
-                               Value(), IntegerAttr());
+    StringAttr name =
+        builder.getStringAttr(getActivations()[node->integer].opName);
+    return builder.create(location, name, input, input.getType())->getResult(0);
   }
   case Kind::LayerNorm:
   case Kind::SoftmaxExp:

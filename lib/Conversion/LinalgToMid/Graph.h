@@ -48,10 +48,11 @@ enum class Kind : uint8_t {
   Gather,
   /// `shape` is {batch, rows, inner, columns}.
   Gemm,
+  /// Entry number `integer` of `getActivations()`.
+  Activation,
   /// The ops of the same names in mid, on rows of `width`. `real` is the
   /// epsilon or the scale. The operand of a SoftmaxDivide is a SoftmaxExp.
   Add,
-  Gelu,
   LayerNorm,
   SoftmaxExp,
   SoftmaxDivide,

@@ -21,8 +21,8 @@ Node *Importer::importSource(Value value) {
   }
   return graph.get({.kind = Kind::Source,
                     .type = *getComputeType(value.getType()),
-                    .size = getNumElements(getShape(value)),
-                    .shape = Shape(getShape(value)),
+                    .size = getNumElements(getShapeOf(value)),
+                    .shape = Shape(getShapeOf(value)),
                     .value = value});
 }
 
@@ -60,7 +60,7 @@ Node *Importer::importArithmetic(Operation *op) {
 
   ScalarType type = *getComputeType(result.getType());
   int64_t size = isa<TensorType>(result.getType())
-                     ? getNumElements(getShape(result))
+                     ? getNumElements(getShapeOf(result))
                      : domain.size;
   Nodes operands = lookUp(op->getOperands());
   for (Node *&operand : operands)

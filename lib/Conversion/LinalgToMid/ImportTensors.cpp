@@ -55,10 +55,10 @@ void Importer::recordBound(Node *index, int64_t bound) {
 }
 
 Node *Importer::read(Value source, ArrayRef<Node *> indices, int64_t size) {
-  for (auto [index, extent] : llvm::zip_equal(indices, getShape(source)))
+  for (auto [index, extent] : llvm::zip_equal(indices, getShapeOf(source)))
     if (!getLinearValues(index))
       recordBound(index, extent);
-  return graph.read(values.at(source), getShape(source), indices, size);
+  return graph.read(values.at(source), getShapeOf(source), indices, size);
 }
 
 Node *Importer::extractSlice(tensor::ExtractSliceOp op) {
@@ -80,7 +80,7 @@ Node *Importer::extractSlice(tensor::ExtractSliceOp op) {
 /// broadcasts is stored once, and that may be the member itself.
 Node *Importer::readMember(Value source, Nodes indices, int64_t size) {
   Node *stack = lookUp(source);
-  Strides kept = Strides::rowMajor(getShape(source));
+  Strides kept = Strides::rowMajor(getShapeOf(source));
   for (auto [extent, place, index] :
        llvm::zip_equal(kept.extents, kept.strides, indices)) {
     if (!isUniform(stack, place, place * extent))
@@ -89,7 +89,7 @@ Node *Importer::readMember(Value source, Nodes indices, int64_t size) {
     index = graph.integer(ScalarType::I64, size, 0);
   }
   if (kept.extents[0] == 1)
-    return graph.read(stack, getShape(source), indices, size);
+    return graph.read(stack, getShapeOf(source), indices, size);
 
   kept.extents[0] = lookUp(repeated.getUpperBound())->integer;
   ArrayRef<int64_t> shape = ArrayRef(kept.extents).drop_front();
@@ -136,7 +136,7 @@ Node *Importer::concatenate(ValueRange parts, ArrayRef<int64_t> shape,
   Node *whole = nullptr;
   Nodes indices = getIndices(shape);
   for (Value part : parts) {
-    ArrayRef<int64_t> partShape = getShape(part);
+    ArrayRef<int64_t> partShape = getShapeOf(part);
     Node *placed =
         graph.read(lookUp(part), partShape, indices, getNumElements(shape));
     whole = whole ? graph.select(graph.compare(CmpISGE, indices[dim], 0),
@@ -149,7 +149,7 @@ Node *Importer::concatenate(ValueRange parts, ArrayRef<int64_t> shape,
 
 /// The tensor that the body of a tensor.generate or tensor.pad gives.
 FailureOr<Node *> Importer::generate(Operation *op) {
-  ArrayRef<int64_t> shape = getShape(op->getResult(0));
+  ArrayRef<int64_t> shape = getShapeOf(op->getResult(0));
   llvm::SaveAndRestore scope(domain,
                              {getNumElements(shape), getIndices(shape)});
   FailureOr<Nodes> results =
@@ -161,7 +161,7 @@ FailureOr<Node *> Importer::generate(Operation *op) {
 
 FailureOr<Node *> Importer::importTensorOp(Operation *op) {
   Value result = op->getResult(0);
-  ArrayRef<int64_t> shape = getShape(result);
+  ArrayRef<int64_t> shape = getShapeOf(result);
   int64_t size = getNumElements(shape);
   ScalarType type = *getComputeType(result.getType());
   return TypeSwitch<Operation *, FailureOr<Node *>>(op)
@@ -208,7 +208,7 @@ FailureOr<Node *> Importer::importTensorOp(Operation *op) {
         FailureOr<Node *> padding = generate(op);
         if (failed(padding))
           return failure();
-        return insert(lookUp(pad.getSource()), getShape(pad.getSource()),
+        return insert(lookUp(pad.getSource()), getShapeOf(pad.getSource()),
                       *padding, shape, pad.getMixedLowPad());
       })
       // Casts and reshapes leave a flat tensor as it is.

@@ -167,9 +167,9 @@ FailureOr<Nodes> Importer::importRepeat(scf::ForOp loop, int64_t count) {
   for (Value value : loop.getInitArgs())
     arguments.push_back(graph.get({.kind = Kind::Carried,
                                    .type = *getComputeType(value.getType()),
-                                   .size = getNumElements(getShape(value)),
+                                   .size = getNumElements(getShapeOf(value)),
                                    .tag = graph.getFreshTag(),
-                                   .shape = Shape(getShape(value))}));
+                                   .shape = Shape(getShapeOf(value))}));
   FailureOr<Nodes> next = importBlock(*loop.getBody(), arguments);
   if (failed(next))
     return failure();

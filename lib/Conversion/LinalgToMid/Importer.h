@@ -21,17 +21,13 @@
 
 namespace tile::importer {
 
+using mid::getShapeOf;
 using Nodes = SmallVector<Node *>;
 
 /// The loops that index a result of `op`, in the result's order, provided that
 /// they reach each of its elements once.
 std::optional<SmallVector<unsigned>> getResultLoops(mlir::linalg::LinalgOp op,
                                                     mlir::OpOperand &output);
-
-inline ArrayRef<int64_t> getShape(mlir::Value value) {
-  auto type = mlir::dyn_cast<mlir::RankedTensorType>(value.getType());
-  return type ? type.getShape() : ArrayRef<int64_t>();
-}
 
 /// Imports functions that `checkSupport` has accepted.
 class Importer {

@@ -15,7 +15,7 @@ Node *Recognizer::recognize(Node *node) {
     return node;
   graph.location = node->location;
   for (auto match : {&Recognizer::matchHalfGemm, &Recognizer::matchLayerNorm,
-                     &Recognizer::matchSoftmax, &Recognizer::matchGelu})
+                     &Recognizer::matchSoftmax, &Recognizer::matchActivation})
     if (Node *kernel = (this->*match)(node);
         kernel && kernel->width <= kWidestRow)
       return kernel;

@@ -23,7 +23,7 @@ private:
     return node->type == ScalarType::F16 || (narrow && isFloat(node->type));
   }
   Node *matchHalfGemm(Node *node);
-  Node *matchGelu(Node *node);
+  Node *matchActivation(Node *node);
   Node *matchLayerNorm(Node *node);
   Node *matchScaledNorm(Node *scaled, Node *shift);
   Node *matchSoftmax(Node *node);
@@ -33,8 +33,8 @@ private:
 
   Graph &graph;
   bool narrow;
-  /// Whether each function of one variable seen so far is a GELU.
-  llvm::StringMap<bool> verdicts;
+  /// Which activation, if any, each function seen so far is.
+  llvm::StringMap<std::optional<int64_t>> verdicts;
 };
 
 } // namespace tile::importer

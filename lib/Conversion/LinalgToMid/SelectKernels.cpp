@@ -189,8 +189,8 @@ Node *Selector::build(Node *node, Definition definition) {
   case Kind::SoftmaxExp:
     operands[0] = scoresToHalf(graph, operands[0], definition.width);
     break;
+  case Kind::Activation:
   case Kind::Add:
-  case Kind::Gelu:
   case Kind::LayerNorm:
     for (Node *&operand : operands)
       operand = store(operand, F16);

@@ -69,10 +69,8 @@ struct CopyStrided {
   }
   Operands operands() const {
     auto span = [&](int64_t stride) { return (rows - 1) * stride + rowBytes; };
-    Operands all = {output("destination", span(destinationStride), wordBytes),
-                    input("source", span(sourceStride), wordBytes)};
-    all[0].partial = all[0].bytes > rows * rowBytes;
-    return all;
+    return {output("destination", span(destinationStride), wordBytes),
+            input("source", span(sourceStride), wordBytes)};
   }
   int64_t cycles() const {
     return 294 + 6 * up(rows, 6) * (2 * rowBytes / wordBytes + 6);

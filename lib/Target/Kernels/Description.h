@@ -8,8 +8,7 @@
 //   std::string check() const;                      optional: a broken rule
 //   Operands operands() const;
 //   int64_t cycles() const;
-//   int64_t run(const Call &) const;                returns the saturation
-//   count
+//   int64_t run(const Call &) const;                returns FP8 saturations
 //
 //===----------------------------------------------------------------------===//
 
@@ -36,9 +35,6 @@ struct KernelStorage {
   using Values = decltype(Kernel::values);
 
   static const Values &getValues(const Kernel &kernel) { return kernel.values; }
-  static const KernelNest &getNest(const Kernel &kernel) {
-    return *kernel.nest;
-  }
   static Kernel create(KernelKind kind, const Values &values,
                        std::shared_ptr<const KernelNest> nest = nullptr) {
     Kernel kernel;

@@ -229,8 +229,6 @@ struct Generic {
     }
     all[0].written = true;
     all[0].read = isUsedBy(ScalarOp::Load, 0);
-    all[0].partial =
-        all[0].bytes > getNumElements(get().parallel) * all[0].alignment;
     return all;
   }
 

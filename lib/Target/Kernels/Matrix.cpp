@@ -12,9 +12,7 @@ int64_t Matrix::getBytes() const {
 }
 
 KernelOperand Matrix::asOutput(StringRef name) const {
-  KernelOperand operand = output(name, getBytes());
-  operand.partial = left && columns % getGrain(type) != 0;
-  return operand;
+  return output(name, getBytes());
 }
 
 Floats Matrix::readRow(const uint8_t *data, int64_t row) const {

@@ -180,13 +180,8 @@ struct Rearrange {
     int alignment = std::gcd(elementBytes, 8);
     int64_t written = getReach(&CopyLoop::destinationStride).second;
     int64_t read = getReach(&CopyLoop::sourceStride).second;
-    Operands all = {output("destination", written * elementBytes, alignment),
-                    input("source", read * elementBytes, alignment)};
-    SmallVector<std::pair<int64_t, int64_t>> walk;
-    for (const CopyLoop &loop : nest->copyLoops)
-      walk.emplace_back(loop.destinationStride, loop.count);
-    all[0].partial = written != countElements() || !visitsOnce(walk);
-    return all;
+    return {output("destination", written * elementBytes, alignment),
+            input("source", read * elementBytes, alignment)};
   }
 
   /// An element that is wider than a load counts as several.

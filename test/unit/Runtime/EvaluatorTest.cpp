@@ -2,10 +2,10 @@
 
 #include "Dialect/Mid/Transforms/Calibration/Evaluator.h"
 
+#include "tile/HostData/Comparison.h"
 #include "tile/Pipelines/CompilePipeline.h"
-#include "tile/Pipelines/Registration.h"
 #include "tile/Reference/Reference.h"
-#include "tile/Runtime/Comparison.h"
+#include "tile/Registration/Registration.h"
 #include "tile/Runtime/InputSources.h"
 
 #include "mlir/Parser/Parser.h"

@@ -1,8 +1,8 @@
 //===- HostDataTest.cpp - Converting, packing and comparing tensors -------===//
 
-#include "tile/Runtime/Comparison.h"
+#include "tile/HostData/Comparison.h"
+#include "tile/HostData/Packing.h"
 #include "tile/Runtime/InputSources.h"
-#include "tile/Runtime/Packing.h"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 
 #include "tile/Reference/Reference.h"
 
-#include "tile/Runtime/Comparison.h"
+#include "tile/HostData/Comparison.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Support/File.h"
 

@@ -30,7 +30,7 @@ static ScheduledPhase scheduleAndJudge(const ExchangePhase &phase,
 
 static std::string getFailure(const ExchangePhase &phase,
                               const SchedulerOptions &options = {}) {
-  return llvm::toString(schedulePhases({{}, phase}, options).takeError());
+  return llvm::toString(schedulePhase(phase, options).takeError());
 }
 
 /// Tiles `first`, `first + step`, ... each multicast `words` to them all.
@@ -228,19 +228,17 @@ TEST(Scheduler, GivesUpCyclesForARowBudget) {
   PhaseReport small = scheduleAndJudge(phase, {budget}).report;
   EXPECT_LE(small.maxRowBytes, budget);
   EXPECT_GT(small.horizon, fast.horizon);
-  EXPECT_THAT(
-      getFailure(phase, {100}),
-      testing::ContainsRegex("phase 1 \"gather\": no schedule .* within "
-                             "100 bytes.* tile .* the 40 transfers"));
+  EXPECT_THAT(getFailure(phase, {100}),
+              testing::ContainsRegex("no schedule .* within "
+                                     "100 bytes.* tile .* the 40 transfers"));
 }
 
 TEST(Scheduler, NamesWhatTheFabricCannotDo) {
   Transfer good{0, 4, {0x60000}, {{1, 0x80000}}};
-  EXPECT_THAT(
-      getFailure({"p", 1, {good, {5, 4, {0x60000}, {{5, 0x80000}}}}}),
-      HasSubstr("phase 1 \"p\": transfer 1: tile 5 sends only to itself"));
+  EXPECT_THAT(getFailure({"p", 1, {good, {5, 4, {0x60000}, {{5, 0x80000}}}}}),
+              HasSubstr("transfer 1: tile 5 sends only to itself"));
   EXPECT_THAT(getFailure({"p", 1, {good, {5, 4, {0x100}, {{6, 0x80000}}}}}),
-              HasSubstr("phase 1 \"p\": transfer 1: 4 words at source"));
+              HasSubstr("transfer 1: 4 words at source"));
 }
 
 TEST(Scheduler, PhasesInParallelMatchPhasesAlone) {
@@ -249,7 +247,10 @@ TEST(Scheduler, PhasesInParallelMatchPhasesAlone) {
   for (unsigned seed = 0; seed < 12; ++seed)
     phases.push_back(PhaseGenerator(seed).generate());
   llvm::parallel::strategy = llvm::hardware_concurrency(4);
-  std::vector<ScheduledPhase> results = llvm::cantFail(schedulePhases(phases));
+  std::vector<ScheduledPhase> results(phases.size());
+  llvm::parallelFor(0, phases.size(), [&](size_t index) {
+    results[index] = llvm::cantFail(schedulePhase(phases[index]));
+  });
   for (auto [phase, result] : llvm::zip_equal(phases, results))
     EXPECT_TRUE(llvm::cantFail(schedulePhase(phase)).schedule ==
                 result.schedule);

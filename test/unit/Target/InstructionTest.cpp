@@ -25,7 +25,9 @@ static std::string getFailure(const TimedRow &row) {
 /// Runs `words` and returns the events that they hold.
 static TimedRow getEvents(ArrayRef<uint32_t> words) {
   TimedRow row;
-  for (const Instruction &each : llvm::cantFail(decodeRow(words))) {
+  while (!words.empty()) {
+    Instruction each = decode(words).value();
+    words = words.drop_front(each.getNumWords());
     if (each.opcode == Opcode::Send)
       row.messages.push_back({row.duration,
                               0,
@@ -67,8 +69,7 @@ TEST(Instruction, DecodesSendPicP) {
       (Instruction{Opcode::SendPicP, 1, false, 43, 0x14021,
                    Control{Mux, kNeutralMux}, Control{Pointer, 0x15000}}));
   EXPECT_EQ(decode({0xF54A0109}), std::nullopt);
-  EXPECT_THAT(llvm::toString(decodeRow({0x40A00000, 0x41800003}).takeError()),
-              HasSubstr("word 1 (0x41800003) is not"));
+  EXPECT_EQ(decode({0x41800003}), std::nullopt);
 }
 
 TEST(Instruction, EncodesWhatItDecodes) {

@@ -3,7 +3,7 @@
 #ifndef TILE_CONVERSION_OPHTOLOOPS_LOOPINTERFACE_H
 #define TILE_CONVERSION_OPHTOLOOPS_LOOPINTERFACE_H
 
-#include "tile/Dialect/OPH/Federation.h"
+#include "tile/Dialect/OPH/IR/Federation.h"
 
 #include <optional>
 #include <string>

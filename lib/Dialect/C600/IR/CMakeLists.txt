@@ -9,6 +9,5 @@ add_tile_library(TileC600Dialect MLIR
 
   LINK
   TileExchangeDialect
-  TileMidDialect
-  TileTarget
+  TilePackage
 )

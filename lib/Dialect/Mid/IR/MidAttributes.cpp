@@ -7,6 +7,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -133,6 +134,10 @@ Type mid::getElementType(MLIRContext *context, ScalarType type) {
   default:
     return IntegerType::get(context, 8 * getByteSize(type));
   }
+}
+
+bool mid::isFp8(Type type) {
+  return isa<Float8E4M3FNUZType>(getElementTypeOrSelf(type));
 }
 
 std::optional<ScalarType> mid::getScalarType(Type elementType) {

@@ -11,14 +11,6 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-static ArrayRef<int64_t> getShape(Value value) {
-  return cast<RankedTensorType>(value.getType()).getShape();
-}
-
-static bool isFp8(Value value) {
-  return isa<Float8E4M3FNUZType>(getElementTypeOrSelf(value));
-}
-
 Value mid::getRoot(Value value) {
   // Verifiers call this before MLIR has checked that no op feeds itself.
   SmallPtrSet<Operation *, 8> seen;
@@ -86,9 +78,9 @@ void ViewOp::build(OpBuilder &builder, OperationState &state, Value source,
 
 LogicalResult ViewOp::verify() {
   const View &view = getView().getValue();
-  if (view.getSourceShape() != getShape(getSource()) ||
+  if (view.getSourceShape() != getShapeOf(getSource()) ||
       view.getShape() != getType().getShape())
-    return emitOpError() << "needs a view from [" << getShape(getSource())
+    return emitOpError() << "needs a view from [" << getShapeOf(getSource())
                          << "] to [" << getType().getShape() << "]";
   return success();
 }
@@ -123,32 +115,32 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
 
 /// Whether `row` has the rank and last extent of `tensor`, and nothing more.
 static bool isRowOf(Value row, Value tensor) {
-  ArrayRef<int64_t> shape = getShape(row);
-  return !shape.empty() && shape.size() == getShape(tensor).size() &&
-         shape.back() == getShape(tensor).back() &&
+  ArrayRef<int64_t> shape = getShapeOf(row);
+  return !shape.empty() && shape.size() == getShapeOf(tensor).size() &&
+         shape.back() == getShapeOf(tensor).back() &&
          shape.back() == getNumElements(shape);
 }
 
 template <typename Op>
 static LogicalResult verifyFp8Result(Op op) {
-  if (op.getFp8Scale().has_value() != isFp8(op->getResult(0)))
+  if (op.getFp8Scale().has_value() != isFp8(op->getResult(0).getType()))
     return op.emitOpError("takes an fp8_scale exactly when its result is FP8");
   return success();
 }
 
 static LogicalResult verifyStatistics(Operation *op, Value values,
                                       Value statistics) {
-  Shape shape(getShape(values));
+  Shape shape(getShapeOf(values));
   if (shape.size() < 2)
     return op->emitOpError("needs values of rank 2 or more");
   shape.back() = 2;
-  if (getShape(statistics) != ArrayRef(shape))
+  if (getShapeOf(statistics) != ArrayRef(shape))
     return op->emitOpError() << "needs statistics of shape [" << shape << "]";
   return success();
 }
 
 LogicalResult GemmOp::verify() {
-  ArrayRef<int64_t> lhs = getShape(getLhs()), rhs = getShape(getRhs());
+  ArrayRef<int64_t> lhs = getShapeOf(getLhs()), rhs = getShapeOf(getRhs());
   size_t rank = lhs.size();
   if (rank < 2 || rank > 3 || rhs.size() != rank ||
       lhs.drop_back(2) != rhs.drop_back(2) || lhs.back() != rhs[rank - 2])
@@ -162,14 +154,16 @@ LogicalResult GemmOp::verify() {
   if (getFp8Scale() && !sum.isF16())
     return emitOpError("must give F16 if it has an fp8_scale");
   for (Value operand : getOperands())
-    if (isFp8(operand) ? !getFp8Scale() : getElementTypeOrSelf(operand) != sum)
+    if (isFp8(operand.getType()) ? !getFp8Scale()
+                                 : getElementTypeOrSelf(operand) != sum)
       return emitOpError("needs operands of its result's element type, or FP8 "
                          "with an fp8_scale");
   return success();
 }
 
 LogicalResult AddOp::verify() {
-  if (getShape(getRhs()) != getShape(getLhs()) && !isRowOf(getRhs(), getLhs()))
+  if (getShapeOf(getRhs()) != getShapeOf(getLhs()) &&
+      !isRowOf(getRhs(), getLhs()))
     return emitOpError("must add a tensor of the same shape, or a row");
   return success();
 }
@@ -239,8 +233,8 @@ static LogicalResult verifyScalarBody(Operation *op, ArrayRef<int64_t> shape,
     auto stretches = [](int64_t from, int64_t to) {
       return from == to || from == 1;
     };
-    if (!std::ranges::equal(getShape(input), shape, stretches))
-      return op->emitOpError() << "cannot broadcast [" << getShape(input)
+    if (!std::ranges::equal(getShapeOf(input), shape, stretches))
+      return op->emitOpError() << "cannot broadcast [" << getShapeOf(input)
                                << "] to [" << shape << "]";
     arguments.push_back(getElementTypeOrSelf(input));
   }
@@ -287,14 +281,15 @@ LogicalResult ReduceOp::verifyRegions() {
 }
 
 LogicalResult IndexOp::verify() {
-  size_t rank = getShape((*this)->getParentOp()->getResult(0)).size();
+  size_t rank = getShapeOf((*this)->getParentOp()->getResult(0)).size();
   if (getDim() >= rank)
     return emitOpError() << "needs a dimension below " << rank;
   return success();
 }
 
 LogicalResult GatherOp::verify() {
-  ArrayRef<int64_t> table = getShape(getTable()), rows = getShape(getIndices());
+  ArrayRef<int64_t> table = getShapeOf(getTable()),
+                    rows = getShapeOf(getIndices());
   if (table.size() != 2 || rows.size() != 2 || rows[1] != 1 ||
       getType().getShape() != ArrayRef<int64_t>{rows[0], table[1]})
     return emitOpError("must take [V, C] and [N, 1] to [N, C]");
@@ -396,7 +391,7 @@ LogicalResult RepeatOp::verifyRegions() {
     return emitOpError("must give the types that it carries");
   SmallVector<Type> arguments(getResultTypes());
   for (Value sequence : getIterated()) {
-    ArrayRef<int64_t> shape = getShape(sequence);
+    ArrayRef<int64_t> shape = getShapeOf(sequence);
     if (shape.empty() || shape.front() != static_cast<int64_t>(getCount()))
       return emitOpError() << "needs iterated operands of leading extent "
                            << getCount();

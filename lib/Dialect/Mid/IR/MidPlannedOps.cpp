@@ -11,10 +11,6 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-static bool isFp8(RankedTensorType type) {
-  return isa<Float8E4M3FNUZType>(type.getElementType());
-}
-
 /// Checks that `view`, or the identity if there is none, joins the two shapes.
 static LogicalResult verifyView(Operation *op, ViewAttr view,
                                 ArrayRef<int64_t> from, ArrayRef<int64_t> to) {

@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/OPH/IR/OPHOps.h"
 
-#include "tile/Dialect/OPH/Federation.h"
+#include "tile/Dialect/OPH/IR/Federation.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"

@@ -1,6 +1,6 @@
 //===- Specialize.cpp - Fits a law to the options of a run ----------------===//
 
-#include "tile/Dialect/OPH/Federation.h"
+#include "tile/Dialect/OPH/IR/Federation.h"
 #include "tile/Dialect/OPH/IR/OPHOps.h"
 #include "tile/Dialect/OPH/Transforms/Passes.h"
 

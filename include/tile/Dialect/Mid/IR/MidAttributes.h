@@ -26,6 +26,14 @@ const Layout &getLayout(mlir::Type type);
 mlir::RankedTensorType getDeviceType(const Layout &layout,
                                      mlir::Type elementType);
 
+/// The shape of a tensor, or none for a scalar.
+inline ArrayRef<int64_t> getShapeOf(mlir::Value value) {
+  auto type = mlir::dyn_cast<mlir::RankedTensorType>(value.getType());
+  return type ? type.getShape() : ArrayRef<int64_t>();
+}
+
+/// Whether `type` is the card's FP8 type, or a tensor of it.
+bool isFp8(mlir::Type type);
 /// The card's or the host's name for an element type, if it has one.
 std::optional<ScalarType> getScalarType(mlir::Type elementType);
 mlir::Type getElementType(mlir::MLIRContext *context, ScalarType type);

@@ -5,7 +5,7 @@
 #include "Samples.h"
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
-#include "tile/Runtime/Comparison.h"
+#include "tile/HostData/Comparison.h"
 #include "tile/Support/Progress.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -4,7 +4,7 @@
 
 #include "tile/Dialect/Mid/IR/ScalarBodies.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
-#include "tile/Runtime/Packing.h"
+#include "tile/HostData/Packing.h"
 #include "tile/Target/FloatFormats.h"
 #include "tile/Target/GenericKernel.h"
 

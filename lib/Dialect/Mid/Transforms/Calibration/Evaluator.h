@@ -6,7 +6,7 @@
 #include "Products.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
-#include "tile/Runtime/HostTensor.h"
+#include "tile/HostData/HostTensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

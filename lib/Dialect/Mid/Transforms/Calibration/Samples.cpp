@@ -2,7 +2,7 @@
 
 #include "Samples.h"
 
-#include "tile/Runtime/TensorFiles.h"
+#include "tile/HostData/TensorFiles.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"

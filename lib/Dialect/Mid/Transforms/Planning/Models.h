@@ -81,9 +81,6 @@ inline bool isHostOnly(mlir::Value value) {
   return llvm::is_contained({ScalarType::BF16, ScalarType::F64},
                             getScalarTypeOf(value));
 }
-inline ArrayRef<int64_t> getShapeOf(mlir::Value value) {
-  return llvm::cast<mlir::ShapedType>(value.getType()).getShape();
-}
 
 template <typename Op, typename OpRule>
 struct TileLocalModel

@@ -1,6 +1,6 @@
 //===- Packing.cpp - Between host tensors and packed files ----------------===//
 
-#include "tile/Runtime/Packing.h"
+#include "tile/HostData/Packing.h"
 
 #include "tile/Support/Error.h"
 #include "tile/Target/FloatFormats.h"

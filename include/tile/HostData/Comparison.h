@@ -1,9 +1,9 @@
 //===- Comparison.h - How far a result is from a reference ------*- C++ -*-===//
 
-#ifndef TILE_RUNTIME_COMPARISON_H
-#define TILE_RUNTIME_COMPARISON_H
+#ifndef TILE_HOSTDATA_COMPARISON_H
+#define TILE_HOSTDATA_COMPARISON_H
 
-#include "tile/Runtime/HostTensor.h"
+#include "tile/HostData/HostTensor.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -38,4 +38,4 @@ llvm::Expected<llvm::json::Array> checkResults(ArrayRef<HostTensor> results,
 
 } // namespace tile
 
-#endif // TILE_RUNTIME_COMPARISON_H
+#endif // TILE_HOSTDATA_COMPARISON_H

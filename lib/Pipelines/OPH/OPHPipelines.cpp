@@ -1,6 +1,6 @@
 //===- OPHPipelines.cpp - From a law to LLVM ------------------------------===//
 
-#include "tile/Pipelines/OPHPipelines.h"
+#include "tile/Pipelines/OPH/OPHPipelines.h"
 
 #include "tile/Conversion/OPHToLoops/OPHToLoops.h"
 #include "tile/Dialect/OPH/IR/OPHOps.h"

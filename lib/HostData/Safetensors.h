@@ -1,9 +1,9 @@
 //===- Safetensors.h - Reads safetensors files ------------------*- C++ -*-===//
 
-#ifndef TILE_LIB_RUNTIME_SAFETENSORS_H
-#define TILE_LIB_RUNTIME_SAFETENSORS_H
+#ifndef TILE_LIB_HOSTDATA_SAFETENSORS_H
+#define TILE_LIB_HOSTDATA_SAFETENSORS_H
 
-#include "tile/Runtime/TensorFiles.h"
+#include "tile/HostData/TensorFiles.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -14,4 +14,4 @@ openSafetensors(std::unique_ptr<llvm::MemoryBuffer> file);
 
 } // namespace tile
 
-#endif // TILE_LIB_RUNTIME_SAFETENSORS_H
+#endif // TILE_LIB_HOSTDATA_SAFETENSORS_H

@@ -1,6 +1,6 @@
 //===- Registration.cpp - Makes Tilestack known to an MLIR tool -----------===//
 
-#include "tile/Pipelines/Registration.h"
+#include "tile/Registration/Registration.h"
 
 #include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
@@ -14,7 +14,7 @@
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Pipelines/CompilePipeline.h"
-#include "tile/Pipelines/OPHPipelines.h"
+#include "tile/Pipelines/OPH/OPHPipelines.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"

@@ -1,8 +1,8 @@
 //===- ModelContext.cpp - A context to compile a user's model in ----------===//
 
-#include "tile/Pipelines/ModelContext.h"
+#include "tile/Registration/ModelContext.h"
 
-#include "tile/Pipelines/Registration.h"
+#include "tile/Registration/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "llvm/Support/Parallel.h"

@@ -1,6 +1,6 @@
 //===- Comparison.cpp - How far a result is from a reference --------------===//
 
-#include "tile/Runtime/Comparison.h"
+#include "tile/HostData/Comparison.h"
 
 #include "tile/Support/Error.h"
 

@@ -1,7 +1,7 @@
 //===- OPHPipelines.h - From a law to LLVM ----------------------*- C++ -*-===//
 
-#ifndef TILE_PIPELINES_OPHPIPELINES_H
-#define TILE_PIPELINES_OPHPIPELINES_H
+#ifndef TILE_PIPELINES_OPH_OPHPIPELINES_H
+#define TILE_PIPELINES_OPH_OPHPIPELINES_H
 
 namespace mlir {
 class DialectRegistry;
@@ -30,4 +30,4 @@ void registerLawToLLVMIRTranslation();
 
 } // namespace tile::oph
 
-#endif // TILE_PIPELINES_OPHPIPELINES_H
+#endif // TILE_PIPELINES_OPH_OPHPIPELINES_H

@@ -1,7 +1,7 @@
 //===- Federation.h - The carrier and the sizes of a level ------*- C++ -*-===//
 
-#ifndef TILE_DIALECT_OPH_FEDERATION_H
-#define TILE_DIALECT_OPH_FEDERATION_H
+#ifndef TILE_DIALECT_OPH_IR_FEDERATION_H
+#define TILE_DIALECT_OPH_IR_FEDERATION_H
 
 #include <array>
 #include <cstdint>
@@ -72,4 +72,4 @@ struct Sizes {
 
 } // namespace tile::oph
 
-#endif // TILE_DIALECT_OPH_FEDERATION_H
+#endif // TILE_DIALECT_OPH_IR_FEDERATION_H

@@ -1,5 +1,6 @@
-//===- MatchGelu.cpp - Knows a GELU by its values -------------------------===//
+//===- MatchActivation.cpp - Knows an activation by its values ------------===//
 
+#include "Activations.h"
 #include "Evaluate.h"
 #include "Recognizer.h"
 
@@ -12,31 +13,30 @@ using namespace tile;
 using namespace tile::importer;
 using enum ScalarOp;
 
-/// The longest spelling of a GELU that is tried, in ops.
-constexpr size_t kLongestGelu = 160;
+/// The longest spelling that is tried, in ops.
+constexpr size_t kLongestSpelling = 160;
 /// How many of the values that a node is a function of are tried as its input.
-constexpr int kMostGeluInputs = 4;
-/// Admits both the erf form and constants rounded to 16 bits. The kernel's own
-/// error is three times as large.
-constexpr float kGeluTolerance = 7e-4F;
+constexpr int kMostInputs = 4;
+/// The relative error of a few steps in F32.
+constexpr float kRoundingError = 1e-6F;
 
-static bool isGeluAt(const ScalarBody &body, ArrayRef<float> inputs) {
+static bool agreesAt(const Activation &activation, const ScalarBody &body,
+                     ArrayRef<float> inputs) {
   return llvm::all_of(
-      llvm::zip_equal(inputs, evaluate<float>(body, inputs)), [](auto point) {
+      llvm::zip_equal(inputs, evaluate<float>(body, inputs)), [&](auto point) {
         auto [x, y] = point;
-        float expected =
-            x / 2 * (1 + std::tanh(0.797884583F * (x + 0.044715F * x * x * x)));
+        float expected = activation.function(x);
         return std::abs(y - expected) <=
-               kGeluTolerance * std::min(std::abs(x), 1.0F) +
-                   1e-6F * std::abs(x);
+               activation.tolerance * std::min(std::abs(x), 1.0F) +
+                   kRoundingError * std::max(std::abs(x), std::abs(expected));
       });
 }
 
 /// Tries every input that the kernel can be given, so a function that differs
-/// anywhere, such as a clipped GELU, is never taken for one.
-static bool isGelu(const ScalarBody &body) {
+/// anywhere, such as a clipped GELU, is never taken for the activation.
+static bool agrees(const Activation &activation, const ScalarBody &body) {
   constexpr uint16_t kInfinityBits = 0x7C00, kSignBit = 0x8000;
-  if (!isGeluAt(body, {-2, -0.5, 1}))
+  if (!agreesAt(activation, body, {-2, -0.5, 1}))
     return false;
   std::vector<uint16_t> halves;
   for (uint16_t bits = 0; bits < kInfinityBits; ++bits)
@@ -44,7 +44,14 @@ static bool isGelu(const ScalarBody &body) {
   std::vector<float> inputs(halves.size());
   decodeFloats(ScalarType::F16, reinterpret_cast<uint8_t *>(halves.data()),
                inputs);
-  return isGeluAt(body, inputs);
+  return agreesAt(activation, body, inputs);
+}
+
+static std::optional<int64_t> findActivation(const ScalarBody &body) {
+  for (auto [number, activation] : llvm::enumerate(getActivations()))
+    if (agrees(activation, body))
+      return number;
+  return std::nullopt;
 }
 
 /// The F32 code that computes `ops`, last first, from `input`.
@@ -67,12 +74,12 @@ static ScalarBody getFunction(ArrayRef<Node *> ops, Node *input) {
   return body;
 }
 
-Node *Recognizer::matchGelu(Node *node) {
+Node *Recognizer::matchActivation(Node *node) {
   // Expanding the latest node first, a lone survivor is all that the rest read.
   auto isLater = [](Node *a, Node *b) { return a->id > b->id; };
   std::set<Node *, decltype(isLater)> pending = {node};
   SmallVector<Node *> ops;
-  for (int tried = 0; tried < kMostGeluInputs && ops.size() < kLongestGelu;) {
+  for (int tried = 0; tried < kMostInputs && ops.size() < kLongestSpelling;) {
     Node *latest = pending.extract(pending.begin()).value();
     if (latest->kind != Kind::Scalar || latest->is(Bitcast))
       return nullptr;
@@ -87,9 +94,13 @@ Node *Recognizer::matchGelu(Node *node) {
     ScalarBody function = getFunction(ops, input);
     auto [verdict, isNew] = verdicts.try_emplace(function.str());
     if (isNew)
-      verdict->second = isGelu(function);
+      verdict->second = findActivation(function);
     if (verdict->second)
-      return graph.get({Kind::Gelu, ScalarType::F16, node->size, {input}});
+      return graph.get({.kind = Kind::Activation,
+                        .type = ScalarType::F16,
+                        .size = node->size,
+                        .operands = {input},
+                        .integer = *verdict->second});
   }
   return nullptr;
 }

@@ -1,9 +1,9 @@
 //===- TensorFiles.h - Tensors in .npy, .npz and safetensors ----*- C++ -*-===//
 
-#ifndef TILE_RUNTIME_TENSORFILES_H
-#define TILE_RUNTIME_TENSORFILES_H
+#ifndef TILE_HOSTDATA_TENSORFILES_H
+#define TILE_HOSTDATA_TENSORFILES_H
 
-#include "tile/Runtime/HostTensor.h"
+#include "tile/HostData/HostTensor.h"
 
 namespace tile {
 
@@ -27,4 +27,4 @@ public:
 
 } // namespace tile
 
-#endif // TILE_RUNTIME_TENSORFILES_H
+#endif // TILE_HOSTDATA_TENSORFILES_H

@@ -1,6 +1,6 @@
 //===- TensorFiles.cpp - Tensors in .npy, .npz and safetensors ------------===//
 
-#include "tile/Runtime/TensorFiles.h"
+#include "tile/HostData/TensorFiles.h"
 
 #include "Safetensors.h"
 

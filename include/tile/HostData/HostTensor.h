@@ -1,7 +1,7 @@
 //===- HostTensor.h - A tensor in the host's memory -------------*- C++ -*-===//
 
-#ifndef TILE_RUNTIME_HOSTTENSOR_H
-#define TILE_RUNTIME_HOSTTENSOR_H
+#ifndef TILE_HOSTDATA_HOSTTENSOR_H
+#define TILE_HOSTDATA_HOSTTENSOR_H
 
 #include "tile/Target/ScalarType.h"
 #include "tile/Target/Shape.h"
@@ -75,4 +75,4 @@ void forEachChunk(int64_t count,
 
 } // namespace tile
 
-#endif // TILE_RUNTIME_HOSTTENSOR_H
+#endif // TILE_HOSTDATA_HOSTTENSOR_H

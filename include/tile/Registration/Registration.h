@@ -1,7 +1,7 @@
 //===- Registration.h - Makes Tilestack known to an MLIR tool ---*- C++ -*-===//
 
-#ifndef TILE_PIPELINES_REGISTRATION_H
-#define TILE_PIPELINES_REGISTRATION_H
+#ifndef TILE_REGISTRATION_REGISTRATION_H
+#define TILE_REGISTRATION_REGISTRATION_H
 
 namespace mlir {
 class DialectRegistry;
@@ -20,4 +20,4 @@ void registerPasses();
 
 } // namespace tile
 
-#endif // TILE_PIPELINES_REGISTRATION_H
+#endif // TILE_REGISTRATION_REGISTRATION_H

@@ -1,7 +1,7 @@
 //===- ModelContext.h - A context to compile a user's model in --*- C++ -*-===//
 
-#ifndef TILE_PIPELINES_MODELCONTEXT_H
-#define TILE_PIPELINES_MODELCONTEXT_H
+#ifndef TILE_REGISTRATION_MODELCONTEXT_H
+#define TILE_REGISTRATION_MODELCONTEXT_H
 
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/Support/ThreadPool.h"
@@ -23,4 +23,4 @@ private:
 
 } // namespace tile
 
-#endif // TILE_PIPELINES_MODELCONTEXT_H
+#endif // TILE_REGISTRATION_MODELCONTEXT_H

@@ -1,10 +1,10 @@
 //===- Packing.h - Between host tensors and packed files --------*- C++ -*-===//
 
-#ifndef TILE_RUNTIME_PACKING_H
-#define TILE_RUNTIME_PACKING_H
+#ifndef TILE_HOSTDATA_PACKING_H
+#define TILE_HOSTDATA_PACKING_H
 
+#include "tile/HostData/HostTensor.h"
 #include "tile/Package/Package.h"
-#include "tile/Runtime/HostTensor.h"
 
 namespace tile {
 
@@ -35,4 +35,4 @@ llvm::Error unpack(const Binding &binding, ArrayRef<uint8_t> file,
 
 } // namespace tile
 
-#endif // TILE_RUNTIME_PACKING_H
+#endif // TILE_HOSTDATA_PACKING_H

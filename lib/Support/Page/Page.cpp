@@ -1,6 +1,6 @@
 //===- Page.cpp - Self-contained HTML pages -------------------------------===//
 
-#include "tile/Page/Page.h"
+#include "tile/Support/Page/Page.h"
 
 #include "tile/Support/Gzip.h"
 

@@ -1,6 +1,6 @@
 //===- HostTensor.cpp - A tensor in the host's memory ---------------------===//
 
-#include "tile/Runtime/HostTensor.h"
+#include "tile/HostData/HostTensor.h"
 
 #include "tile/Support/Error.h"
 #include "tile/Target/FloatFormats.h"

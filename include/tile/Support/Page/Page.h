@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_PAGE_PAGE_H
-#define TILE_PAGE_PAGE_H
+#ifndef TILE_SUPPORT_PAGE_PAGE_H
+#define TILE_SUPPORT_PAGE_PAGE_H
 
 #include "tile/Support/LLVM.h"
 
@@ -42,4 +42,4 @@ private:
 
 } // namespace tile
 
-#endif // TILE_PAGE_PAGE_H
+#endif // TILE_SUPPORT_PAGE_PAGE_H

@@ -1,0 +1,55 @@
+//===- CompileOptions.cpp - Checks the options of a build -----------------===//
+
+#include "tile/Pipelines/Compiler.h"
+#include "tile/Placement/Mapping.h"
+#include "tile/Planner/Grid.h"
+#include "tile/Support/Error.h"
+#include "tile/Target/Machine.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace tile;
+
+constexpr int kMostFinalists = 64;
+constexpr int kMostAutotuneSeconds = 1'000'000;
+
+static llvm::Error checkRange(StringRef flag, double value, int least,
+                              int most) {
+  if (value >= least && value <= most)
+    return llvm::Error::success();
+  return makeError("--{0} must be from {1} to {2}, not {3}", flag, least, most,
+                   llvm::to_string(llvm::format("%.15g", value)));
+}
+
+llvm::Error CompileOptions::verify() const {
+  if (llvm::Error error = checkRange("tiles", plan.planner.tiles, 1, kNumTiles))
+    return error;
+  if (llvm::Error error =
+          checkRange("fp8-scale", import.fp8Scale.value_or(0), -16, 15))
+    return error;
+  if (!(import.calibration.tolerance >= 0))
+    return makeError("--fp8-tolerance must not be negative");
+  if (llvm::Error error =
+          checkRange("exchange-schedule-finalists", plan.exchange.finalists, 1,
+                     kMostFinalists))
+    return error;
+  if (llvm::Error error =
+          checkRange("autotune", autotuneSeconds, 0, kMostAutotuneSeconds))
+    return error;
+  // A GEMM that is cut up takes a grid for each part.
+  for (const std::string &parts : plan.planner.grids)
+    for (StringRef grid : llvm::split(parts, ';'))
+      if (grid != "auto")
+        if (llvm::Error error = planner::Grid::parse(grid).takeError())
+          return addContext(std::move(error), "--grid");
+  if (!plan.exchange.mapping.empty())
+    if (auto error = verifyMapping(plan.exchange.mapping, plan.planner.tiles))
+      return makeError("--tile-mapping {0}", toString(std::move(error)));
+  if (savedPlan && (!plan.planner.grids.empty() ||
+                    !plan.exchange.mapping.empty() || autotuneSeconds > 0))
+    return makeError(
+        "--plan cannot be used with --grid, --tile-mapping or --autotune");
+  return llvm::Error::success();
+}

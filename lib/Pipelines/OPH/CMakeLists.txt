@@ -1,0 +1,1 @@
+add_tile_library(TileOPHPipelines MLIR SOURCES OPHPipelines.cpp LINK TileOPHToLoops)
