@@ -46,6 +46,7 @@ config.substitutions += [
         f"cmake -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx}",
     ),
     ("%install", f"cmake --install {binary}"),
+    ("%manual", f"{config.python} {source}/test/Docs/Inputs/manual.py"),
     ("%plain-model", f"{universe_scripts}/plain_model.py"),
     ("%preload", preload),
     ("%python", config.python),
