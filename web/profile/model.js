@@ -29,12 +29,22 @@ function classify({ name, cyclesAtPeak }) {
 const HELPERS = /^(exchange\.|mid\.(relayout|pack|quantize|reduce_scatter|upload|member)$)/;
 export const plainName = (op) => op.replace(/^mid\.(partial_)?/, "");
 
-/** Takes from the `location` of each item the folder that they all have in common. */
+/** Stands between a place and its caller. */
+const CALLED_FROM = " from ";
+
+/** Leaves in the `location` of each item only the folders that tell its files from others. */
 function shortenLocations(items) {
-  const located = items.filter(({ location }) => location !== "");
-  const folders = located[0]?.location.match(/[^/]*\//g) ?? [];
-  while (!located.every(({ location }) => location.startsWith(folders.join("")))) folders.pop();
-  for (const item of located) item.location = item.location.slice(folders.join("").length);
+  const framesOf = ({ location }) => location.split(CALLED_FROM);
+  const fileOf = (frame) => frame.replace(/(:\d+)+$/, "");
+  const files = [...new Set(items.flatMap(framesOf).map(fileOf))];
+  const skipped = new Map(files.map((file) => {
+    let start = file.lastIndexOf("/");
+    const isShared = () => files.some((other) => other !== file && other.endsWith(file.slice(start)));
+    while (start > 0 && isShared()) start = file.lastIndexOf("/", start - 1);
+    return [file, start + 1];
+  }));
+  const shorten = (frame) => frame.slice(skipped.get(fileOf(frame)));
+  for (const item of items) item.location = framesOf(item).map(shorten).join(CALLED_FROM);
 }
 
 /** Groups steps by their location into source ops, and gives each step its `source`. */

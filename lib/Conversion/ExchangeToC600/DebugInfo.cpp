@@ -9,11 +9,34 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::c600;
 
+constexpr size_t kMostFrames = 16;
+
+/// Appends the first place that `location` names, and then its callers.
+static void appendFrames(Location location,
+                         SmallVectorImpl<std::string> &frames) {
+  if (frames.size() == kMostFrames)
+    return;
+  location->walk([&](Location part) {
+    if (auto call = dyn_cast<CallSiteLoc>(part)) {
+      appendFrames(call.getCallee(), frames);
+      appendFrames(call.getCaller(), frames);
+      return WalkResult::interrupt();
+    }
+    auto file = dyn_cast<FileLineColLoc>(part);
+    if (!file)
+      return WalkResult::advance();
+    frames.push_back(llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
+                                   file.getLine(), file.getColumn()));
+    return WalkResult::interrupt();
+  });
+}
+
+/// Profiles group steps by this. Only its callers tell one use of a library's
+/// layer from another.
 static std::string describeLocation(Operation *op) {
-  auto file = op->getLoc()->findInstanceOf<FileLineColLoc>();
-  return file ? llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
-                              file.getLine(), file.getColumn())
-              : std::string();
+  SmallVector<std::string> frames;
+  appendFrames(op->getLoc(), frames);
+  return llvm::join(frames, " from ");
 }
 
 /// The name of the op that `op` was lowered from, or else its own.

@@ -47,7 +47,10 @@ def check_tables(page):
     ops = read_table(page, "#costs")
     expect(sum(number(row["Cycles"]) for row in ops), report["cycles"])
     (product,) = (row for row in ops if row["Op"].startswith("gemm"))
-    expect((product["Op"], product["Location"]), (f"gemm {WEIGHT}", "<b>net</b>.py:7:1"))
+    expect(product["Op"], f"gemm {WEIGHT}")
+    expect(product["Location"], "nn/layers.py:7:1 from <b>net.py:3:1")
+    (addition,) = (row for row in ops if row["Op"].startswith("add"))
+    expect(addition["Location"], "nn/layers.py:7:1 from app/layers.py:8:1 from <b>net.py:4:1")
     at_peak = 4 * 2 * 96 * 128 * 128 / (128 * 1472)
     expect(number(product["Of peak"]), 100 * at_peak / number(product["Cycles"]), slack=0.051)
 

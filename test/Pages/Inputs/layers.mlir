@@ -11,9 +11,9 @@ func.func @main(%x: !x {mid.name = "<img src=x>"},
   %c4 = arith.constant 4 : index
   %y = scf.for %i = %c0 to %c4 step %c1 iter_args(%h = %x) -> !x {
     %w = tensor.extract_slice %stack[%i, 0, 0] [1, 128, 128] [1, 1, 1] : tensor<4x128x128xf16> to !w
-    %product = linalg.matmul ins(%h, %w : !x, !w) outs(%zero : !x) -> !x loc("<b>net</b>.py":7:1)
+    %product = linalg.matmul ins(%h, %w : !x, !w) outs(%zero : !x) -> !x loc(callsite("site/nn/layers.py":7:1 at "app/<b>net.py":3:1))
     %empty = tensor.empty() : !x
-    %next = linalg.add ins(%product, %h : !x, !x) outs(%empty : !x) -> !x loc("<b>net</b>.py":8:1)
+    %next = linalg.add ins(%product, %h : !x, !x) outs(%empty : !x) -> !x loc(callsite("site/nn/layers.py":7:1 at callsite("app/layers.py":8:1 at "app/<b>net.py":4:1)))
     scf.yield %next : !x
   }
   return %y : !x
