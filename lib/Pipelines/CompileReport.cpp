@@ -11,6 +11,8 @@ using namespace tile;
 namespace json = llvm::json;
 using llvm::formatv;
 
+constexpr int kReportVersion = 1;
+
 static std::vector<std::string> getStrings(ArrayAttr array) {
   std::vector<std::string> strings;
   if (array)
@@ -73,7 +75,8 @@ json::Object CompileReport::toJson() const {
   json::Object seconds;
   for (auto [pass, time] : secondsPerPass)
     seconds[pass] = time;
-  return json::Object{{"predicted_cycles", orNull(predictedCycles)},
+  return json::Object{{"version", kReportVersion},
+                      {"predicted_cycles", orNull(predictedCycles)},
                       {"grids", grids},
                       {"fp8_scales", fp8Scales},
                       {"finalists", std::move(finalistList)},
