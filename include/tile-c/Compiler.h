@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef enum TilePrecision {
+typedef enum TilePrecision TILE_ENUM_BASE {
   /// The model's own types.
   TilePrecisionKeep,
   TilePrecisionF16,

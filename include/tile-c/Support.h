@@ -13,6 +13,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// A caller in C may put any number in an enum. Without a base type, C++ could
+// not even read that number to refuse it.
+#ifdef __cplusplus
+#define TILE_ENUM_BASE : unsigned
+#else
+#define TILE_ENUM_BASE
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -34,7 +42,7 @@ void tileErrorDestroy(TileError *error);
 /// destroys something, it accepts NULL.
 void tileStringDestroy(char *string);
 
-typedef enum TileElementType {
+typedef enum TileElementType TILE_ENUM_BASE {
   /// One byte, 0 or 1.
   TileBool,
   TileI8,
