@@ -39,7 +39,8 @@ function shortenLocations(items) {
   const files = [...new Set(items.flatMap(framesOf).map(fileOf))];
   const skipped = new Map(files.map((file) => {
     let start = file.lastIndexOf("/");
-    const isShared = () => files.some((other) => other !== file && other.endsWith(file.slice(start)));
+    const isShared = () =>
+      files.some((other) => other !== file && other.endsWith(file.slice(start)));
     while (start > 0 && isShared()) start = file.lastIndexOf("/", start - 1);
     return [file, start + 1];
   }));
