@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Sets simulated cycles beside those measured on a real C600.
 
-Prints the tables of docs/kernels.md. The card's figures are osmarks/ipu-stack's,
+Prints its tables in docs/figures.md. The card's figures are osmarks/ipu-stack's,
 collected in a measurements.json that is not part of this project.
 """
 
