@@ -24,6 +24,10 @@ constexpr llvm::StringLiteral stagingPrefix = "resume/partial/staged-";
 /// What `writeFile` calls a staged file until it is whole.
 constexpr llvm::StringLiteral unfinishedPrefix = "resume/partial/unfinished-";
 
+constexpr llvm::StringLiteral kFolders[] = {
+    "checkpoints", "cuts", "observers",   "records",
+    "series",      "view", kResumeFolder, stagingFolder};
+
 /// Bounds the memory of files that wait to be written.
 constexpr size_t maxPending = 2;
 
@@ -60,6 +64,22 @@ llvm::Error universe::checkIsUnused(StringRef path) {
   return toError(code, path);
 }
 
+static llvm::Error checkFolder(StringRef path) {
+  if (fs::is_symlink_file(path))
+    return makeError("{0} is a link, which could lead outside the run", path);
+  if (fs::exists(path) && !fs::is_directory(path))
+    return makeError("{0} is not a directory", path);
+  return llvm::Error::success();
+}
+
+/// Refuses a run that could not be finished, while it is still whole.
+static llvm::Error checkFolders(const RunDirectory &directory) {
+  for (StringRef folder : kFolders)
+    if (llvm::Error error = checkFolder(directory.getPath(folder)))
+      return error;
+  return llvm::Error::success();
+}
+
 llvm::Expected<std::unique_ptr<RunWriter>> RunWriter::open(StringRef path,
                                                            bool isNew) {
   if (llvm::Error error = toError(
@@ -75,9 +95,9 @@ llvm::Expected<std::unique_ptr<RunWriter>> RunWriter::open(StringRef path,
   std::unique_ptr<RunWriter> writer(new RunWriter(*directory, lock));
   if (::flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return makeError("another process is writing to {0}", path);
-  if (isNew)
-    if (llvm::Error error = checkIsUnused(path))
-      return error;
+  if (llvm::Error error =
+          isNew ? checkIsUnused(path) : checkFolders(*directory))
+    return error;
   return writer;
 }
 
@@ -89,11 +109,12 @@ RunWriter::~RunWriter() {
 llvm::Error RunWriter::makeFolder(StringRef folder) const {
   if (folder.empty())
     return llvm::Error::success();
+  assert(llvm::is_contained(kFolders, folder) && "a folder is not listed");
   if (llvm::Error error = makeFolder(llvm::sys::path::parent_path(folder)))
     return error;
   std::string path = directory.getPath(folder);
-  if (fs::is_symlink_file(path))
-    return makeError("{0} is a link, which could lead outside the run", path);
+  if (llvm::Error error = checkFolder(path))
+    return error;
   return toError(
       fs::create_directory(path, /*IgnoreExisting=*/true, fs::all_all), path);
 }
