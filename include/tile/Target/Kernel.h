@@ -149,12 +149,8 @@ public:
   static Kernel layerNorm(int64_t rows, int64_t width, double epsilon);
   static Kernel layerNorm(int64_t rows, int64_t width, double epsilon,
                           Fp8Output output);
-  /// y <- x, addend[rows][width], scale, shift
-  static Kernel addLayerNorm(int64_t rows, int64_t width, double epsilon);
   /// F32 [rows][2], mean then variance <- x
   static Kernel moments(int64_t rows, int64_t width);
-  /// sum <- x, addend[rows][width], the sum's moments (written)
-  static Kernel addMoments(int64_t rows, int64_t width);
   /// y <- x, scale, shift, the F32 moments [parts][rows][2] of a row's parts
   static Kernel applyLayerNorm(int64_t rows, int64_t width, int64_t parts,
                                double epsilon);
@@ -182,10 +178,6 @@ public:
   /// The F16 to FP8 cast that is faster past 1,536 elements, but needs an
   /// interleaved result that shares no element with its source.
   static Kernel castApart(int64_t elements, int fp8Scale);
-  /// FP8 left order, zero-padded to 32 columns <- F16 left order or row-major.
-  /// A K x C matrix in weight order is cast as 16 rows of K * C / 16 columns.
-  static Kernel castPanels(int64_t rows, int64_t columns, bool fromRowMajor,
-                           int fp8Scale);
 
   /// destination <- source. The cheapest copy of `bytes` between addresses that
   /// are both multiples of `alignment`.
@@ -201,10 +193,6 @@ public:
   /// packed <- row-major [rows][columns]. The result is zero-padded to the
   /// multiples that its order needs.
   static Kernel packWeight(int64_t rows, int64_t columns);
-  static Kernel packLeft(int64_t rows, int64_t columns);
-  static Kernel packTransposedWeight(int64_t rows, int64_t columns);
-  /// row-major [rows][columns] <- transposed left order, padded to 16 rows.
-  static Kernel unpackTransposedLeft(int64_t rows, int64_t columns);
   /// destination <- source, over a nest of loops, outermost first. Strides may
   /// be zero or negative: each address is that of the lowest element touched.
   static Kernel rearrange(int elementBytes, ArrayRef<CopyLoop> loops);

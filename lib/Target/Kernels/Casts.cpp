@@ -45,6 +45,8 @@ struct CastF16ToF8 {
   }
 };
 
+/// FP8 left order, zero-padded to 32 columns <- F16 left order or row-major.
+/// A K x C matrix in weight order is cast as 16 rows of K * C / 16 columns.
 struct CastPanelsToF8 {
   int64_t rows, columns, fromRowMajor, fp8Scale;
 
@@ -153,10 +155,4 @@ Kernel Kernel::cast(ScalarType from, ScalarType to, int64_t elements,
 
 Kernel Kernel::castApart(int64_t elements, int fp8Scale) {
   return KernelStorage::wrap(CastF16ToF8{elements, true, fp8Scale});
-}
-
-Kernel Kernel::castPanels(int64_t rows, int64_t columns, bool fromRowMajor,
-                          int fp8Scale) {
-  return KernelStorage::wrap(
-      CastPanelsToF8{rows, columns, fromRowMajor, fp8Scale});
 }

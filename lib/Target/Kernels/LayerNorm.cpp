@@ -137,6 +137,7 @@ struct LayerNormF8 : Rows {
   }
 };
 
+/// y <- x, addend[rows][width], scale, shift
 struct AddLayerNorm : Rows {
   double epsilon;
 
@@ -179,6 +180,7 @@ struct Moments : Rows {
   }
 };
 
+/// sum <- x, addend[rows][width], the sum's moments (written)
 struct AddMoments : Rows {
   static constexpr KernelKind kKind = KernelKind::AddMoments;
   static constexpr StringRef kName = "add_moments_f16";
@@ -252,16 +254,8 @@ Kernel Kernel::layerNorm(int64_t rows, int64_t width, double epsilon,
       LayerNormF8{{rows, width}, epsilon, output.left, output.scale});
 }
 
-Kernel Kernel::addLayerNorm(int64_t rows, int64_t width, double epsilon) {
-  return KernelStorage::wrap(AddLayerNorm{{rows, width}, epsilon});
-}
-
 Kernel Kernel::moments(int64_t rows, int64_t width) {
   return KernelStorage::wrap(Moments{{rows, width}});
-}
-
-Kernel Kernel::addMoments(int64_t rows, int64_t width) {
-  return KernelStorage::wrap(AddMoments{{rows, width}});
 }
 
 Kernel Kernel::applyLayerNorm(int64_t rows, int64_t width, int64_t parts,

@@ -99,6 +99,7 @@ struct PackTransposedWeight : Packing<StorageOrder{Weight, 16, true}> {
   int64_t cycles() const { return 11 + 3 * countPadded(); }
 };
 
+/// row-major [rows][columns] <- transposed left order, padded to 16 rows.
 struct UnpackTransposedLeft : Packing<StorageOrder{Left, 16, true}, true> {
   static constexpr KernelKind kKind = KernelKind::UnpackTransposedLeft;
   static constexpr StringRef kName = "unpack_transposed_left_f16";
@@ -211,18 +212,6 @@ ArrayRef<Description> kernels::describeReorderings() {
 
 Kernel Kernel::packWeight(int64_t rows, int64_t columns) {
   return KernelStorage::wrap(PackWeight{{rows, columns}});
-}
-
-Kernel Kernel::packLeft(int64_t rows, int64_t columns) {
-  return KernelStorage::wrap(PackLeft{{rows, columns}});
-}
-
-Kernel Kernel::packTransposedWeight(int64_t rows, int64_t columns) {
-  return KernelStorage::wrap(PackTransposedWeight{{rows, columns}});
-}
-
-Kernel Kernel::unpackTransposedLeft(int64_t rows, int64_t columns) {
-  return KernelStorage::wrap(UnpackTransposedLeft{{rows, columns}});
 }
 
 Kernel Kernel::rearrange(int elementBytes, ArrayRef<CopyLoop> loops) {

@@ -270,12 +270,15 @@ TEST(LayerNorm, AllFormsNormalize) {
     expectNear({tile, 0, type, offset}, 2, kWidth, y, 0.01);
   };
   test(Kernel::layerNorm(2, kWidth, 0.5), F16, rowMajor(kWidth));
-  test(Kernel::addLayerNorm(2, kWidth, 0.5), F16, rowMajor(kWidth));
+  test(parse("add_layernorm_f16<rows 2, width " + std::to_string(kWidth) +
+             ", epsilon 0.5>"),
+       F16, rowMajor(kWidth));
   test(Kernel::layerNorm(2, kWidth, 0.5, {0, true}), F8, left(2, 32));
 }
 
 TEST(LayerNorm, SpreadsOverPartsOfARow) {
-  TestTile plain(Kernel::moments(2, 96)), added(Kernel::addMoments(2, 96));
+  TestTile plain(Kernel::moments(2, 96)),
+      added(parse("add_moments_f16<rows 2, width 96>"));
   auto first = Operand{plain, 1, F16, rowMajor(96)}.randomize(2, 96, 3);
   auto a = Operand{added, 1, F16, rowMajor(96)}.randomize(2, 96);
   auto b = Operand{added, 2, F16, rowMajor(96)}.randomize(2, 96);
@@ -383,22 +386,22 @@ void testReordering(const Kernel &kernel, int rows, int columns,
 }
 
 TEST(Cast, RegroupsPanels) {
-  testReordering(Kernel::castPanels(5, 48, false, 0), 5, 48, left(5, 16), F8, 5,
-                 64, left(5, 32));
-  testReordering(Kernel::castPanels(5, 36, true, 0), 5, 36, rowMajor(36), F8, 5,
-                 64, left(5, 32));
-  testReordering(Kernel::castPanels(16, 64 * 48 / 16, false, 0), 64, 48,
+  testReordering(parse("cast_panels_f8<rows 5, columns 48>"), 5, 48,
+                 left(5, 16), F8, 5, 64, left(5, 32));
+  testReordering(parse("cast_panels_f8<rows 5, columns 36, from_row_major 1>"),
+                 5, 36, rowMajor(36), F8, 5, 64, left(5, 32));
+  testReordering(parse("cast_panels_f8<rows 16, columns 192>"), 64, 48,
                  weight(64, 16), F8, 64, 48, weight(64, 32));
 }
 
 TEST(Reorder, PacksAndUnpacks) {
   testReordering(Kernel::packWeight(19, 36), 19, 36, rowMajor(36), F16, 32, 48,
                  weight(32, 16));
-  testReordering(Kernel::packLeft(3, 21), 3, 21, rowMajor(21), F16, 3, 32,
-                 left(3, 16));
-  testReordering(Kernel::packTransposedWeight(19, 36), 19, 36, rowMajor(36),
-                 F16, 32, 48, transposed(weight(48, 16)));
-  testReordering(Kernel::unpackTransposedLeft(19, 5), 19, 5,
+  testReordering(parse("pack_left_f16<rows 3, columns 21>"), 3, 21,
+                 rowMajor(21), F16, 3, 32, left(3, 16));
+  testReordering(parse("pack_transposed_weight_f16<rows 19, columns 36>"), 19,
+                 36, rowMajor(36), F16, 32, 48, transposed(weight(48, 16)));
+  testReordering(parse("unpack_transposed_left_f16<rows 19, columns 5>"), 19, 5,
                  transposed(left(5, 16)), F16, 19, 5, rowMajor(5));
 }
 

@@ -1,6 +1,6 @@
 //===- DescriptionTest.cpp - Kernels' prices, text and constraints --------===//
 
-#include "tile/Target/Kernel.h"
+#include "TestTile.h"
 
 #include <gmock/gmock.h>
 
@@ -68,8 +68,6 @@ const std::pair<StringRef, int64_t> kPrices[] = {
      R"(%1 = accumulator.f32 0; %2 = load.f32 1; %3 = addf.f32 %1 %2; )"
      R"(%4 = sqrt.f32 %3; carry %0 %3; store %4">)",
      7242}};
-
-Kernel parse(StringRef text) { return llvm::cantFail(Kernel::parse(text)); }
 
 TEST(Kernel, EveryKindHasItsPriceAndRoundTrips) {
   std::set<KernelKind> kinds;

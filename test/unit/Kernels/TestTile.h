@@ -12,6 +12,10 @@
 
 namespace tile {
 
+inline Kernel parse(StringRef text) {
+  return llvm::cantFail(Kernel::parse(text));
+}
+
 /// Puts each operand in an element of its own, in memory full of 0xFF.
 class TestTile {
 public:
