@@ -221,8 +221,12 @@ static llvm::Error compileModel(std::unique_ptr<llvm::MemoryBuffer> file) {
   DefaultTimingManager timing;
   applyDefaultTimingManagerCLOptions(timing);
   TimingScope scope = timing.getRootScope();
+  // Timers know a pass by its address, which a later pipeline may use again.
+  TimingScope pipelineScope;
+  int pipelines = 0;
   options->configure = [&](PassManager &manager) {
-    manager.enableTiming(scope);
+    pipelineScope = scope.nest("Pipeline " + std::to_string(++pipelines));
+    manager.enableTiming(pipelineScope);
     return applyPassManagerCLOptions(manager);
   };
 
