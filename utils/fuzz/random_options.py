@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-# With more of the operands on one tile, a grid might rightly be refused for lack of room.
+# With more of the operands or the result on one tile, a grid might rightly be refused for lack of room.
 MOST_PINNED_ELEMENTS = 50_000
 GEMM = re.compile(r"mid\.gemm .* : tensor<([\dx]+)x(f\d+)>, tensor<([\dx]+)x")
 # How much of the inner dimension the kernel takes at a time.
@@ -40,8 +40,9 @@ def pick_grid(rng: random.Random, tiles: int, sizes: tuple[int, ...], element: s
         tiles //= counts[-1]
     panels = -(-inner // GRAINS[element])
     blocks = -(-panels // -(-panels // rng.randint(1, min(5, tiles))))
-    sides = sum(slots * unit for slots, unit in zip(slots_each, units, strict=True))
-    if sizes[0] * sides * max(inner / blocks, 32) > MOST_PINNED_ELEMENTS:
+    sides = [slots * unit for slots, unit in zip(slots_each, units, strict=True)]
+    operands = sum(sides) * max(inner / blocks, 32)
+    if sizes[0] * max(operands, math.prod(sides)) > MOST_PINNED_ELEMENTS:
         return "auto"
     a = rng.randint(1, min(blocks, slots_each[0]))
     b = rng.randint(1, min(blocks // a, slots_each[1]))
