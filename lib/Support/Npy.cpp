@@ -92,8 +92,8 @@ public:
     if (!descriptor || !hasShape)
       return malformed();
     if (!parseType(*descriptor))
-      return makeError("dtype '{0}' is not supported: only booleans and "
-                       "numbers are",
+      return makeError("dtype '{0}' is not supported: only booleans, and "
+                       "integers and floats of up to 64 bits, are",
                        *descriptor);
     return header;
   }
