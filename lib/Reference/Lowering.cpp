@@ -22,6 +22,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -40,7 +41,7 @@ LogicalResult tile::reference::flatten(ModuleOp module) {
   functions.addPass(tosa::createTosaOptionalDecompositionsPass());
   functions.addPass(tosa::createTosaToLinalgNamed());
   functions.addPass(tosa::createTosaToLinalg());
-  functions.addPass(createTosaToArithPass());
+  functions.addPass(createTosaToArithPass({.includeApplyRescale = true}));
   functions.addPass(createTosaToTensorPass());
   functions.addPass(createTosaToSCFPass());
   functions.addPass(createConvertElementwiseToLinalgPass());
@@ -114,6 +115,14 @@ static void decompose(RewriterBase &rewriter, linalg::SoftmaxOp softmax) {
   FailureOr<SmallVector<Value>> results = softmax.decomposeOperation(rewriter);
   if (succeeded(results))
     rewriter.replaceOp(softmax, *results);
+}
+
+/// Upstream's expansion of this op takes each bound for the other.
+static void decompose(RewriterBase &rewriter, math::ClampFOp clamp) {
+  rewriter.setInsertionPoint(clamp);
+  Value below = arith::MinimumFOp::create(rewriter, clamp.getLoc(),
+                                          clamp.getValue(), clamp.getMax());
+  rewriter.replaceOpWithNewOp<arith::MaximumFOp>(clamp, below, clamp.getMin());
 }
 
 /// Orders and tiles the loops of a large contraction, so that LLVM vectorizes
@@ -228,6 +237,7 @@ static LogicalResult lowerLoops(ModuleOp module) {
 LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
   module.walk([&](linalg::SoftmaxOp op) { decompose(rewriter, op); });
+  module.walk([&](math::ClampFOp op) { decompose(rewriter, op); });
   // If either resists, bufferization reports it.
   module.walk(
       [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); });

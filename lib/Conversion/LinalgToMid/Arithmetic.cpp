@@ -83,6 +83,12 @@ static bool isScaledSum(Node *node) {
   }
 }
 
+static bool isNeverNaN(Node *node) {
+  while (node->kind == Kind::Strided)
+    node = node->operands[0];
+  return node->kind == Kind::Reduce && skipsNaN(node->op);
+}
+
 Node *Graph::simplify(ScalarOp op, ScalarType type, ArrayRef<Node *> operands) {
   Node *first = operands.front(), *last = operands.back();
   if (Node *neutral = getNeutral(op, type, first->size)) {
@@ -90,10 +96,12 @@ Node *Graph::simplify(ScalarOp op, ScalarType type, ArrayRef<Node *> operands) {
       if (node->kind != Kind::Constant)
         return false;
       if (std::isnan(node->real))
-        return op == MaxNumF || op == MinNumF;
+        return skipsNaN(op);
+      Node *other = node == first ? last : first;
+      if (skipsNaN(op) && !isNeverNaN(other))
+        return false;
       // Adding +0 turns -0 into +0.
-      if (op == AddF && !std::signbit(node->real) &&
-          !isScaledSum(node == first ? last : first))
+      if (op == AddF && !std::signbit(node->real) && !isScaledSum(other))
         return false;
       return node->real == neutral->real && node->integer == neutral->integer;
     };

@@ -3,6 +3,7 @@ add_tile_library(TileLinalgToMid MLIR
   Activations.cpp
   Arithmetic.cpp
   CheckSupport.cpp
+  Concatenator.cpp
   Contraction.cpp
   EmitBodies.cpp
   Emitter.cpp
@@ -12,6 +13,7 @@ add_tile_library(TileLinalgToMid MLIR
   ImportLinalg.cpp
   ImportScalars.cpp
   ImportTensors.cpp
+  IndexBounds.cpp
   LinalgToMid.cpp
   MatchActivation.cpp
   MatchLayerNorm.cpp

@@ -7,6 +7,8 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/MapVector.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::importer;
@@ -77,6 +79,18 @@ static std::string findLinalgProblem(linalg::LinalgOp op) {
   return {};
 }
 
+static std::string findConstantProblem(Attribute value) {
+  if (!isa<IntegerAttr, FloatAttr, DenseElementsAttr>(value))
+    return "constant that is neither dense nor a resource";
+  if (auto splat = dyn_cast<SplatElementsAttr>(value))
+    value = splat.getSplatValue<Attribute>();
+  auto real = dyn_cast<FloatAttr>(value);
+  if (real && real.getValue().isFinite() && !real.getValue().isLargest() &&
+      std::isinf(float(real.getValueAsDouble())))
+    return llvm::formatv("{0} overflows F32, in which it is computed", real);
+  return {};
+}
+
 static bool isKnown(Operation *op) {
   return mid::getScalarOp(op) ||
          isa<affine::AffineApplyOp, arith::IndexCastOp, arith::IndexCastUIOp,
@@ -111,8 +125,7 @@ static std::string findProblem(Operation *op) {
        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>)))
     return llvm::formatv("'{0}' inside a scalar body", op->getName());
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
-    if (!isa<IntegerAttr, FloatAttr, DenseElementsAttr>(constant.getValue()))
-      return "constant that is neither dense nor a resource";
+    return findConstantProblem(constant.getValue());
   auto isWidened = [](Type type) {
     return isa<BFloat16Type, Float64Type>(getElementTypeOrSelf(type));
   };

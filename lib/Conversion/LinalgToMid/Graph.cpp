@@ -8,7 +8,6 @@
 #include "llvm/ADT/SetVector.h"
 
 #include <bit>
-#include <cfloat>
 #include <cmath>
 
 using namespace tile;
@@ -58,9 +57,6 @@ Node *Graph::get(Definition definition) {
 }
 
 Node *Graph::real(ScalarType type, int64_t size, double value) {
-  double largest = type == ScalarType::F16 ? kLargestF16 : FLT_MAX;
-  if (std::isfinite(value))
-    value = std::clamp(value, -largest, largest);
   return get({.kind = Kind::Constant,
               .type = type,
               .size = size,

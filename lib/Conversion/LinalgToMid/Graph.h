@@ -130,7 +130,7 @@ public:
   Node *get(Definition definition);
   int getFreshTag() { return ++lastTag; }
 
-  /// Rounds `value` to `type`, and keeps it finite if it is.
+  /// Rounds `value` to `type`.
   Node *real(ScalarType type, int64_t size, double value);
   Node *integer(ScalarType type, int64_t size, int64_t value);
   Node *iota(const Strides &values, ScalarType type = ScalarType::I64);
@@ -176,8 +176,9 @@ public:
   /// Converts between floats, or between signed integers.
   Node *convert(Node *node, ScalarType type);
 
-  /// The value that `op` leaves others alone with, if runs may be combined with
-  /// it in any order.
+  /// The value that `op` leaves other numbers alone with, if runs may be
+  /// combined with it in any order. A Reduce starts there, so a run of NaN that
+  /// `op` skips gives an infinity.
   Node *getNeutral(ScalarOp op, ScalarType type, int64_t size);
   /// Float sums and products are F32.
   Node *reduce(ScalarOp op, Node *operand, int64_t width);
@@ -201,6 +202,10 @@ private:
   std::unordered_multimap<size_t, Node *> nodesByHash;
   int lastTag = 0;
 };
+
+inline bool skipsNaN(ScalarOp op) {
+  return op == ScalarOp::MaxNumF || op == ScalarOp::MinNumF;
+}
 
 /// The values of an Iota, or of an integer Constant of moderate size.
 std::optional<Strides> getLinearValues(Node *node);

@@ -4,6 +4,8 @@
 
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::importer;
@@ -123,8 +125,11 @@ FailureOr<Node *> Importer::importReduction(linalg::LinalgOp op,
     return failure();
 
   Node *step = (*next)[result];
-  if (Node *contribution = getContribution(graph, step, state[result])) {
-    Node *initial = graph.takeColumn(initials[result], width);
+  Node *contribution = getContribution(graph, step, state[result]);
+  Node *initial = graph.takeColumn(initials[result], width);
+  bool mayStayNaN = skipsNaN(step->op) && (initial->kind != Kind::Constant ||
+                                           std::isnan(initial->real));
+  if (contribution && !mayStayNaN) {
     if (step->op == ScalarOp::AddF)
       if (Node *product = buildContraction(graph, contribution, width, initial,
                                            step->type, getSpelling(op)))
@@ -138,9 +143,9 @@ FailureOr<Node *> Importer::importReduction(linalg::LinalgOp op,
   Node *isFirst = graph.compare(
       ScalarOp::CmpIEQ,
       graph.iota(Strides::digit({domain.size / width, width}, 1)), 0);
-  for (auto [node, initial] : llvm::zip_equal(state, initials))
-    if (initial->kind != Kind::Constant)
-      node = graph.select(isFirst, initial, node);
+  for (auto [node, start] : llvm::zip_equal(state, initials))
+    if (start->kind != Kind::Constant)
+      node = graph.select(isFirst, start, node);
   next = importBody(op, operands);
   if (failed(next))
     return failure();

@@ -4,6 +4,7 @@
 
 #include "tile/Dialect/Mid/IR/ScalarBodies.h"
 
+#include <cfloat>
 #include <cmath>
 
 using namespace mlir;
@@ -28,8 +29,13 @@ Node *Importer::importSource(Value value) {
 
 Node *Importer::importConstant(Value value, Attribute contents) {
   ScalarType type = *getComputeType(value.getType());
-  if (auto real = dyn_cast<FloatAttr>(contents))
-    return graph.real(type, 1, real.getValueAsDouble());
+  if (auto real = dyn_cast<FloatAttr>(contents)) {
+    double number = real.getValueAsDouble();
+    // The largest f64 stands for the largest number there is, as in a mask.
+    return graph.real(
+        type, 1,
+        std::abs(number) == DBL_MAX ? std::copysign(FLT_MAX, number) : number);
+  }
   if (auto integer = dyn_cast<IntegerAttr>(contents))
     return graph.integer(type, 1, integer.getValue().getSExtValue());
   Node *source = importSource(value);
@@ -47,6 +53,21 @@ Node *Importer::resolveSplat(Node *node) {
     source = source->operands[0];
   Node *element = splats.lookup(source);
   return element ? graph.splat(element, node->size) : node;
+}
+
+/// `base` to the power of an integer.
+static Node *raise(Graph &graph, ScalarType type, Node *base, Node *exponent) {
+  constexpr int kExactBitsOfF16 = 12;
+  if (exponent->kind == Kind::Constant &&
+      llvm::isInt<kExactBitsOfF16>(exponent->integer))
+    return graph.scalar(PowF, type,
+                        {base, graph.scalar(SIToFP, type, exponent)});
+  // Rounding makes a large exponent even.
+  Node *power =
+      graph.binary(PowF, base, graph.scalar(SIToFP, ScalarType::F32, exponent));
+  Node *isOdd = graph.compare(CmpINE, graph.binary(AndI, exponent, 1), 0);
+  return graph.convert(
+      graph.select(isOdd, graph.binary(CopySign, power, base), power), type);
 }
 
 Node *Importer::importArithmetic(Operation *op) {
@@ -92,13 +113,13 @@ Node *Importer::importArithmetic(Operation *op) {
             MaximumF, graph.binary(MinimumF, first, operands[2]), operands[1]);
       })
       .Case([&](math::FmaOp) {
-        return graph.binary(
-            AddF, graph.scalar(MulF, type, {first, operands[1]}), operands[2]);
+        // A product of F16 values is exact in F32.
+        Node *product =
+            graph.scalar(MulF, ScalarType::F32, {first, operands[1]});
+        return graph.convert(graph.binary(AddF, product, operands[2]), type);
       })
-      .Case([&](math::FPowIOp) {
-        return graph.scalar(PowF, type,
-                            {first, graph.scalar(SIToFP, type, operands[1])});
-      })
+      .Case(
+          [&](math::FPowIOp) { return raise(graph, type, first, operands[1]); })
       .Case([&](math::IsFiniteOp) { return compareToInfinity(CmpFOLT); })
       .Case([&](math::IsInfOp) { return compareToInfinity(CmpFOEQ); })
       .Case([&](math::IsNaNOp) { return compareToInfinity(CmpFUNO); })

@@ -27,37 +27,10 @@ Node *Importer::getIndex(OpFoldResult index, int64_t size) {
   return graph.integer(ScalarType::I64, size, *getConstantIntValue(index));
 }
 
-/// Tells the arguments and constants that `index` is made from to stay below
-/// `bound`, so that the runner can check them, or make them up.
-void Importer::recordBound(Node *index, int64_t bound) {
-  auto name = StringAttr::get(
-      entry.getContext(), mid::MidDialect::IndexBoundAttrHelper::getNameStr());
-  auto tighten = [&](Attribute old) {
-    auto known = dyn_cast_if_present<IntegerAttr>(old);
-    return Builder(entry).getI64IntegerAttr(
-        known ? std::min(bound, known.getValue().getSExtValue()) : bound);
-  };
-  // A model that clamps or wraps its indices gives a meaning to all of them.
-  auto passesIndices = [](Node *node) {
-    return node->isView() || node->is(ExtSI) || node->is(ExtUI) ||
-           node->is(TruncI);
-  };
-  for (Node *node : collect(index, passesIndices)) {
-    if (node->kind != Kind::Source || node->type == ScalarType::I1)
-      continue;
-    if (auto argument = dyn_cast<BlockArgument>(node->value))
-      entry.setArgAttr(
-          argument.getArgNumber(), name,
-          tighten(entry.getArgAttr(argument.getArgNumber(), name)));
-    else if (auto constant = node->value.getDefiningOp<mid::ConstantOp>())
-      constant->setAttr(name, tighten(constant->getAttr(name)));
-  }
-}
-
 Node *Importer::read(Value source, ArrayRef<Node *> indices, int64_t size) {
   for (auto [index, extent] : llvm::zip_equal(indices, getShapeOf(source)))
-    if (!getLinearValues(index))
-      recordBound(index, extent);
+    if (!isConditional)
+      indexBounds.record(index, extent);
   return graph.read(values.at(source), getShapeOf(source), indices, size);
 }
 
@@ -131,20 +104,22 @@ Node *Importer::insert(Node *part, ArrayRef<int64_t> partShape, Node *whole,
   return graph.select(inside, placed, whole);
 }
 
-Node *Importer::concatenate(ValueRange parts, ArrayRef<int64_t> shape,
-                            size_t dim) {
-  Node *whole = nullptr;
-  Nodes indices = getIndices(shape);
-  for (Value part : parts) {
-    ArrayRef<int64_t> partShape = getShapeOf(part);
-    Node *placed =
-        graph.read(lookUp(part), partShape, indices, getNumElements(shape));
-    whole = whole ? graph.select(graph.compare(CmpISGE, indices[dim], 0),
-                                 placed, whole)
-                  : placed;
-    indices[dim] = graph.binary(SubI, indices[dim], partShape[dim]);
-  }
-  return whole;
+/// A loop that fills a tensor slice by slice would otherwise rewrite all of it
+/// in each step.
+Node *Importer::insertSlice(tensor::InsertSliceOp op) {
+  Node *part = lookUp(op.getSource());
+  Node *whole = resolveSplat(lookUp(op.getDest()));
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  Node *result = insert(part, op.getStaticSizes(), whole, shape,
+                        op.getMixedOffsets(), op.getMixedStrides());
+  Index offsets;
+  for (OpFoldResult offset : op.getMixedOffsets())
+    if (Node *node = getIndex(offset, 1); node->kind == Kind::Constant)
+      offsets.push_back(node->integer);
+  if (offsets.size() < shape.size() || !op.hasUnitStride())
+    return result;
+  return concatenator.noteInsertion(result, whole, shape, part, offsets,
+                                    op.getStaticSizes());
 }
 
 /// The tensor that the body of a tensor.generate or tensor.pad gives.
@@ -195,13 +170,10 @@ FailureOr<Node *> Importer::importTensorOp(Operation *op) {
                       lookUp(write.getDest()), shape,
                       getAsOpFoldResult(write.getIndices()));
       })
-      .Case([&](tensor::InsertSliceOp write) {
-        return insert(lookUp(write.getSource()), write.getStaticSizes(),
-                      resolveSplat(lookUp(write.getDest())), shape,
-                      write.getMixedOffsets(), write.getMixedStrides());
-      })
+      .Case([&](tensor::InsertSliceOp write) { return insertSlice(write); })
       .Case([&](tensor::ConcatOp concat) {
-        return concatenate(concat.getInputs(), shape, concat.getDim());
+        return concatenator.join(lookUp(concat.getInputs()), shape,
+                                 concat.getDim());
       })
       .Case([&](tensor::GenerateOp) { return generate(op); })
       .Case([&](tensor::PadOp pad) -> FailureOr<Node *> {

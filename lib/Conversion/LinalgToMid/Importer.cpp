@@ -67,8 +67,7 @@ FailureOr<Nodes> Importer::importOp(Operation *op) {
     return importLoop(loop);
   if (auto check = dyn_cast<cf::AssertOp>(op)) {
     // The card cannot stop, so only what is known to fail now can be reported.
-    if (lookUp(check.getArg())->isConstant(0) &&
-        !op->getParentOfType<scf::IfOp>())
+    if (lookUp(check.getArg())->isConstant(0) && !isConditional)
       return emitError(op->getLoc(), "assertion fails: ") << check.getMsg();
     return Nodes();
   }
@@ -111,6 +110,7 @@ FailureOr<Nodes> Importer::importIf(scf::IfOp branch) {
   if (condition->kind == Kind::Constant)
     return importBlock(
         condition->integer ? *branch.thenBlock() : *branch.elseBlock(), {});
+  llvm::SaveAndRestore scope(isConditional, true);
   FailureOr<Nodes> yes = importBlock(*branch.thenBlock(), {});
   FailureOr<Nodes> no =
       failed(yes) ? yes : importBlock(*branch.elseBlock(), {});
@@ -123,6 +123,10 @@ FailureOr<Nodes> Importer::importIf(scf::IfOp branch) {
 
 FailureOr<Nodes> Importer::importLoop(scf::ForOp loop) {
   Nodes bounds = lookUp(loop->getOperands().take_front(3));
+  ScalarType counter = bounds[0]->type;
+  for (Node *&bound : bounds)
+    if (loop.getUnsignedCmp() && bound->type != ScalarType::I64)
+      bound = graph.scalar(ScalarOp::ExtUI, ScalarType::I64, bound);
   auto isKnown = [&](Node *bound) {
     return bound->kind == Kind::Constant && llvm::isInt<62>(bound->integer) &&
            (bound->integer >= 0 || !loop.getUnsignedCmp());
@@ -137,7 +141,7 @@ FailureOr<Nodes> Importer::importLoop(scf::ForOp loop) {
 
   FailureOr<Nodes> carried = lookUp(loop.getInitArgs());
   for (int64_t at = first; at < end && succeeded(carried); at += step) {
-    carried->insert(carried->begin(), graph.integer(bounds[0]->type, 1, at));
+    carried->insert(carried->begin(), graph.integer(counter, 1, at));
     carried = importBlock(*loop.getBody(), Nodes(*carried));
   }
   return carried;

@@ -9,6 +9,8 @@
 #ifndef TILE_LIB_CONVERSION_LINALGTOMID_IMPORTER_H
 #define TILE_LIB_CONVERSION_LINALGTOMID_IMPORTER_H
 
+#include "Concatenator.h"
+#include "IndexBounds.h"
 #include "Stages.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
@@ -33,7 +35,7 @@ std::optional<SmallVector<unsigned>> getResultLoops(mlir::linalg::LinalgOp op,
 class Importer {
 public:
   Importer(mlir::func::FuncOp entry, Graph &graph)
-      : entry(entry), graph(graph) {}
+      : entry(entry), graph(graph), concatenator(graph) {}
 
   mlir::FailureOr<Nodes> run();
 
@@ -72,14 +74,12 @@ private:
   Nodes getIndices(ArrayRef<int64_t> shape);
   Node *getIndex(mlir::OpFoldResult index, int64_t size);
   Node *read(mlir::Value source, ArrayRef<Node *> indices, int64_t size);
-  void recordBound(Node *index, int64_t bound);
   Node *extractSlice(mlir::tensor::ExtractSliceOp op);
   Node *readMember(mlir::Value source, Nodes indices, int64_t size);
   Node *insert(Node *part, ArrayRef<int64_t> partShape, Node *whole,
                ArrayRef<int64_t> shape, ArrayRef<mlir::OpFoldResult> offsets,
                ArrayRef<mlir::OpFoldResult> strides = {});
-  Node *concatenate(mlir::ValueRange parts, ArrayRef<int64_t> shape,
-                    size_t dim);
+  Node *insertSlice(mlir::tensor::InsertSliceOp op);
   mlir::FailureOr<Node *> generate(mlir::Operation *op);
 
   // ImportLinalg.cpp: structured ops.
@@ -93,12 +93,16 @@ private:
 
   mlir::func::FuncOp entry;
   Graph &graph;
+  Concatenator concatenator;
+  IndexBounds indexBounds;
   mlir::SymbolTableCollection symbols;
   llvm::DenseMap<mlir::Value, Node *> values;
   /// The one element of each Source that is a splat.
   llvm::DenseMap<Node *, Node *> splats;
   llvm::StringMap<mlir::Value> constantsByName;
   Domain domain;
+  /// Inside a branch that may not be taken.
+  bool isConditional = false;
   /// The loop that is becoming a Repeat, and the tag of its members.
   mlir::scf::ForOp repeated;
   int memberTag = 0;

@@ -6,6 +6,7 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -142,15 +143,15 @@ static bool isMid(func::FuncOp entry) {
 /// Records which of the model's types the card lacks.
 static void noteWidenedTypes(ModuleOp module) {
   SetVector<Type> widened;
-  auto visit = [&](TypeRange types) {
-    for (Type type : types)
-      if (isa<TensorType>(type) &&
-          isa<BFloat16Type, Float64Type>(getElementTypeOrSelf(type)))
-        widened.insert(getElementTypeOrSelf(type));
-  };
   module.walk([&](Operation *op) {
-    visit(op->getOperandTypes());
-    visit(op->getResultTypes());
+    for (Value value : op->getOperands()) {
+      Type type = getElementTypeOrSelf(value);
+      // Frontends write the numbers of an F32 model in f64, and round them.
+      bool isNumber =
+          type == value.getType() && value.getDefiningOp<arith::ConstantOp>();
+      if (isa<BFloat16Type, Float64Type>(type) && !isNumber)
+        widened.insert(type);
+    }
   });
   Builder builder(module);
   SmallVector<Attribute> notes;
@@ -168,8 +169,12 @@ struct ConvertLinalgToMid
 
   LogicalResult convert(func::FuncOp function, ConstantNames &names) {
     ModuleOp module = getOperation();
-    // Besides removing dead ops, this makes shapes static where they can be.
+    for (auto other : module.getOps<func::FuncOp>())
+      other.setPrivate();
+    function.setPublic();
     OpPassManager cleanup(ModuleOp::getOperationName());
+    cleanup.addPass(createSymbolDCEPass());
+    // Besides removing dead ops, this makes shapes static where they can be.
     cleanup.addPass(createCanonicalizerPass());
     if (failed(prepare(module, names)) ||
         failed(runPipeline(cleanup, module)) || failed(checkSupport(function)))

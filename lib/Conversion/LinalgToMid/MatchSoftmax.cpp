@@ -29,6 +29,12 @@ static bool isProjection(Node *node) {
                           llvm::any_of(getRoot(node)->operands, isGemm));
 }
 
+static bool isProduct(Node *node) {
+  while (node->kind == Kind::Strided || node->isCast())
+    node = node->operands[0];
+  return node->kind == Kind::Gemm;
+}
+
 /// Multiplies before rearranging, where that needs no exchange of its own.
 static Node *multiply(Graph &graph, Node *node, double factor) {
   if (node->kind == Kind::Strided && node->operands[0]->size <= node->size)
@@ -76,8 +82,8 @@ void Recognizer::extractScale(Node *&scores, double &scale) {
   scores = graph.get(std::move(gemm));
 }
 
-/// Matches scores plus a mask that all queries share. The mask is small, so it
-/// is cheap to bring it into a range where an F16 add is safe and accurate.
+/// Matches a product plus a mask that all queries share. The mask is small, so
+/// it is cheap to bring it into a range where an F16 add is safe and accurate.
 Node *Recognizer::matchKeyMask(Node *scores, int64_t width, double &scale) {
   auto [op, operands] = graph.decompose(scores);
   auto isKeyMask = [&](Node *node) {
@@ -91,11 +97,10 @@ Node *Recognizer::matchKeyMask(Node *scores, int64_t width, double &scale) {
     std::swap(raw, mask);
   double total = scale;
   extractScale(raw, total);
-  // Scores computed in F32 may hold another mask, and so must stay in F32.
-  bool isWide = raw->type == ScalarType::F32 &&
-                (raw->fromSum || graph.decompose(raw).op != Constant);
-  // A parameter here is a bias, which is added as any other tensor is.
-  if (!isKeyMask(mask) || mask->isParameter || !mayBeHalf(raw) || isWide)
+  // Other scores may hold a second mask, which hides the keys that this one
+  // favours. A parameter here is a bias, which is added as any other tensor is.
+  if (!isProduct(raw) || !mayBeHalf(raw) || !isKeyMask(mask) ||
+      mask->isParameter)
     return nullptr;
 
   auto constant = [&](double value) {

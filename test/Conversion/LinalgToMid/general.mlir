@@ -68,6 +68,20 @@ func.func @widened(%x: tensor<4x8xbf16>) -> tensor<4x8xbf16> {
 
 // -----
 
+// CHECK: mid.notes = ["f64 is computed in F32"]
+// CHECK-LABEL: @widened_scalars
+func.func @widened_scalars(%x: tensor<4xi32>) -> tensor<4xi32> {
+  %y = linalg.map ins(%x : tensor<4xi32>) outs(%x : tensor<4xi32>) (%n: i32, %_: i32) {
+    %real = arith.sitofp %n : i32 to f64
+    %root = math.sqrt %real : f64
+    %whole = arith.fptosi %root : f64 to i32
+    linalg.yield %whole : i32
+  }
+  return %y : tensor<4xi32>
+}
+
+// -----
+
 // Elided constants are numbered as they are written, whether used or not.
 // CHECK-LABEL: @constants
 // CHECK-DAG: mid.constant "const0" : tensor<2xf16>

@@ -39,6 +39,15 @@ func.func @main(
 
 // -----
 
+func.func @beyond_f32(%x: tensor<4xf64>) -> tensor<4xf64> {
+  // expected-error @+1 {{1.000000e+40 : f64 overflows F32, in which it is computed}}
+  %large = arith.constant dense<1.0e40> : tensor<4xf64>
+  %y = arith.divf %x, %large : tensor<4xf64>
+  return %y : tensor<4xf64>
+}
+
+// -----
+
 // expected-error @+1 {{the function returns nothing}}
 func.func @main() {
   return

@@ -1,0 +1,80 @@
+"""Runs the functions of corners.mlir, and compares them with NumPy."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy import inf, nan
+
+MODEL = sys.argv[1]
+rng = np.random.default_rng(0)
+
+
+def array(dtype, *values):
+    return np.array(values, dtype)
+
+
+def run(entry, inputs, *flags):
+    compiling = ["tile-compile", MODEL, "--entry", entry, "--tiles=8", "-o", "package"]
+    printed = subprocess.check_output(compiling, stderr=subprocess.STDOUT, text=True)
+    assert ("f64 is computed in F32" in printed) == (entry == "lowest_double")
+    for number, values in enumerate(inputs):
+        np.save(f"in{number}.npy", values)
+    files = [f"in{number}.npy" for number in range(len(inputs))]
+    command = ["tile-run", "package", "--report=report.json", "--input", *files, *flags]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def expect(entry, inputs, results, *flags, tolerance=0):
+    files = [f"out{number}.npy" for number in range(len(results))]
+    done = run(entry, inputs, *flags, "--output", *files)
+    assert done.returncode == 0, done.stderr
+    for file, result in zip(files, results, strict=True):
+        got = np.load(file).astype("f8")
+        np.testing.assert_allclose(got, result, rtol=0, atol=tolerance, err_msg=entry)
+
+
+x, start = rng.standard_normal((4, 100), "f4"), array("f4", nan, nan, 9, -9)
+x[0], x[1, ::2], x[3] = nan, nan, nan
+top = np.fmax.reduce(x, axis=1)
+results = np.fmax(top, start), np.fmax(top, -inf), np.fmax(start, -inf), np.fmin(start, inf)
+expect("skip_nan", [x, start], results)
+
+x, y, n = array("f2", 300, -1, 2, 3), array("f2", -60000, 0, 0, 1), [2049, 2**24 + 1, 2**24, -3]
+results = [30000, 1, 4, 10], [inf, -inf, inf, inf], [-1, -1, 1, -1]
+expect("half_range", [x, y, array("i4", *n)], results)
+expect("lowest_double", [array("f8", -inf, -3e38, 0, 1)], [[0, 1, 1, 1]])
+expect("unsigned_loop", [array("i4", 0, 1, 2, 3)], [[700, 701, 702, 703]])
+
+inputs = array("f4", -1, 0.25, 1, 2), array("i4", -8, 5, 6, 400)
+check = "--check", MODEL, "--entry", "clamp_and_rescale"
+expect("clamp_and_rescale", inputs, [[0, 0.25, 1, 1], [-2, 1, 2, 100]], *check)
+
+table = rng.standard_normal((3, 256), "f4")
+pairs, codes = array("i4", [0, 255], [2, 49], [1, 3], [2, 0]), array("u1", 200, 255, 0, 128)
+maybe = array("i4", -100, -1, 7, -100)
+result = np.where(maybe < 0, table[pairs[:, 0], pairs[:, 1]] + table[0, codes], table[1, maybe])
+expect("indices", [table, pairs, codes.view("i1"), maybe], [result])
+
+table, ids = rng.standard_normal((10, 64), "f4"), rng.integers(0, 10, 200, "i4")
+expect("scan", [table, ids], [table[ids].cumsum(axis=0)[::-1]])
+# Rewriting the whole result in each step would take several times as long.
+assert json.loads(Path("report.json").read_text())["cycles"] < 200 * 10_000
+ids[150] = 10
+assert "10 at [150] is not an index from 0 to 9" in run("scan", [table, ids]).stderr
+
+x = np.arange(16, dtype="f4")
+expect("overlap", [x, array("f4", -1, -2)], [[*[-1] * 8, -2, *x[9:]]])
+
+a, b, c = (rng.standard_normal((3, width)).astype("f2") for width in (1, 5, 1))
+expect("many_parts", [a, b, c], [np.hstack([a, b, c, c, b, a, b, a, c, a, b, c])])
+
+# Early queries see only padding, or only the keys that a linear bias favours least.
+scores, visible = rng.standard_normal((64, 64)).astype("f2"), np.tri(64, dtype=bool)
+for bias in np.where(np.arange(64) < 5, -1e5, 0), 4.1 * np.arange(64):
+    both = np.where(visible, scores, -inf).astype("f4") + bias.astype("f4")
+    weights = np.exp(both - both.max(axis=1, keepdims=True))
+    result = weights / weights.sum(axis=1, keepdims=True)
+    expect("two_masks", [scores, visible, bias.astype("f4")], [result], tolerance=2e-3)

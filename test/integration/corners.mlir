@@ -1,0 +1,146 @@
+// Ops keep their meaning at NaN, at the ends of their types, and where masks
+// meet. Each function has a case of its name in corners.py.
+
+// RUN: rm -rf %t && mkdir %t && cd %t && %python %S/Inputs/corners.py %s
+
+!x = tensor<4xf32>
+!half = tensor<4xf16>
+!ids = tensor<4xi32>
+
+func.func @skip_nan(%x: tensor<4x100xf32>, %start: !x) -> (!x, !x, !x, !x) {
+  %low = arith.constant dense<0xFF800000> : !x
+  %high = arith.constant dense<0x7F800000> : !x
+  %from_start = linalg.reduce {arith.maxnumf} ins(%x : tensor<4x100xf32>) outs(%start : !x) dimensions = [1]
+  %from_low = linalg.reduce {arith.maxnumf} ins(%x : tensor<4x100xf32>) outs(%low : !x) dimensions = [1]
+  %max = arith.maxnumf %start, %low : !x
+  %min = arith.minnumf %high, %start : !x
+  return %from_start, %from_low, %max, %min : !x, !x, !x, !x
+}
+
+func.func @half_range(%x: !half, %y: !half, %n: !ids) -> (!half, !half, !half) {
+  %fused = math.fma %x, %x, %y : !half
+  %large = arith.constant dense<1.0e6> : !x
+  %infinite = arith.truncf %large : !x to !half
+  %scaled = arith.mulf %x, %infinite : !half
+  %minus = arith.constant dense<-1.0> : !half
+  %sign = math.fpowi %minus, %n : !half, !ids
+  return %fused, %scaled, %sign : !half, !half, !half
+}
+
+func.func @lowest_double(%x: tensor<4xf64>) -> tensor<4xi1> {
+  %lowest = arith.constant dense<-1.7976931348623157E+308> : tensor<4xf64>
+  %above = arith.cmpf ogt, %x, %lowest : tensor<4xf64>
+  return %above : tensor<4xi1>
+}
+
+func.func @unsigned_loop(%x: !ids) -> !ids {
+  %first = arith.constant 100 : i8
+  %end = arith.constant 200 : i8
+  %step = arith.constant 20 : i8
+  %sum = scf.for unsigned %i = %first to %end step %step iter_args(%total = %x) -> !ids : i8 {
+    %wide = arith.extui %i : i8 to i32
+    %all = tensor.splat %wide : !ids
+    %next = arith.addi %total, %all : !ids
+    scf.yield %next : !ids
+  }
+  return %sum : !ids
+}
+
+func.func @clamp_and_rescale(%x: !x, %n: !ids) -> (!x, !ids) {
+  %low = arith.constant dense<0.0> : !x
+  %high = arith.constant dense<1.0> : !x
+  %clamped = math.clampf %x to [%low, %high] : !x
+  %multiplier = "tosa.const"() {values = dense<1073741824> : tensor<1xi32>} : () -> tensor<1xi32>
+  %shift = "tosa.const"() {values = dense<32> : tensor<1xi8>} : () -> tensor<1xi8>
+  %zero = "tosa.const"() {values = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
+  %quarter = tosa.rescale %n, %multiplier, %shift, %zero, %zero {
+    scale32 = true, rounding_mode = SINGLE_ROUND, per_channel = false,
+    input_unsigned = false, output_unsigned = false
+  } : (!ids, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi32>) -> !ids
+  return %clamped, %quarter : !x, !ids
+}
+
+// None of these arguments is, as a whole, an index into one table.
+func.func @indices(%table: tensor<3x256xf32>, %pairs: tensor<4x2xi32>, %bytes: tensor<4xi8>,
+                   %maybe: !ids) -> !x {
+  %y = tensor.generate {
+  ^bb0(%i: index):
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %first = tensor.extract %pairs[%i, %c0] : tensor<4x2xi32>
+    %second = tensor.extract %pairs[%i, %c1] : tensor<4x2xi32>
+    %row = arith.index_cast %first : i32 to index
+    %column = arith.index_cast %second : i32 to index
+    %a = tensor.extract %table[%row, %column] : tensor<3x256xf32>
+    %byte = tensor.extract %bytes[%i] : tensor<4xi8>
+    %code = arith.index_castui %byte : i8 to index
+    %b = tensor.extract %table[%c0, %code] : tensor<3x256xf32>
+    %sum = arith.addf %a, %b : f32
+    %id = tensor.extract %maybe[%i] : !ids
+    %at = arith.index_cast %id : i32 to index
+    %counts = arith.cmpi sge, %at, %c0 : index
+    %value = scf.if %counts -> f32 {
+      %c = tensor.extract %table[%c1, %at] : tensor<3x256xf32>
+      scf.yield %c : f32
+    } else {
+      scf.yield %sum : f32
+    }
+    tensor.yield %value : f32
+  } : !x
+  return %y : !x
+}
+
+// A step reads one id, but the loop reads them all. It fills its result from the end.
+func.func @scan(%table: tensor<10x64xf32>, %ids: tensor<200xi32>) -> tensor<200x64xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %last = arith.constant 199 : index
+  %steps = arith.constant 200 : index
+  %empty = tensor.empty() : tensor<200x64xf32>
+  %zero = arith.constant dense<0.0> : tensor<64xf32>
+  %end:2 = scf.for %i = %c0 to %steps step %c1 iter_args(%all = %empty, %state = %zero)
+      -> (tensor<200x64xf32>, tensor<64xf32>) {
+    %id = tensor.extract %ids[%i] : tensor<200xi32>
+    %row = arith.index_cast %id : i32 to index
+    %x = tensor.extract_slice %table[%row, 0] [1, 64] [1, 1] : tensor<10x64xf32> to tensor<64xf32>
+    %next = arith.addf %x, %state : tensor<64xf32>
+    %place = arith.subi %last, %i : index
+    %more = tensor.insert_slice %next into %all[%place, 0] [1, 64] [1, 1] : tensor<64xf32> into tensor<200x64xf32>
+    scf.yield %more, %next : tensor<200x64xf32>, tensor<64xf32>
+  }
+  return %end#0 : tensor<200x64xf32>
+}
+
+// These slices have as many elements as the tensor, but overlap.
+func.func @overlap(%x: tensor<16xf32>, %part: tensor<2xf32>) -> tensor<16xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %y = scf.for %i = %c0 to %c8 step %c1 iter_args(%all = %x) -> tensor<16xf32> {
+    %more = tensor.insert_slice %part into %all[%i] [2] [1] : tensor<2xf32> into tensor<16xf32>
+    scf.yield %more : tensor<16xf32>
+  }
+  return %y : tensor<16xf32>
+}
+
+!narrow = tensor<3x1xf16>
+!wide = tensor<3x5xf16>
+func.func @many_parts(%a: !narrow, %b: !wide, %c: !narrow) -> tensor<3x28xf16> {
+  %y = tensor.concat dim(1) %a, %b, %c, %c, %b, %a, %b, %a, %c, %a, %b, %c
+    : (!narrow, !wide, !narrow, !narrow, !wide, !narrow, !wide, !narrow, !narrow, !narrow, !wide, !narrow)
+    -> tensor<3x28xf16>
+  return %y : tensor<3x28xf16>
+}
+
+!scores = tensor<64x64xf16>
+!sums = tensor<64x64xf32>
+func.func @two_masks(%scores: !scores, %visible: tensor<64x64xi1>, %bias: tensor<64xf32>) -> !scores {
+  %hidden = arith.constant dense<0xFC00> : !scores
+  %causal = arith.select %visible, %scores, %hidden : tensor<64x64xi1>, !scores
+  %wide = arith.extf %causal : !scores to !sums
+  %keys = linalg.broadcast ins(%bias : tensor<64xf32>) outs(%wide : !sums) dimensions = [0]
+  %both = arith.addf %wide, %keys : !sums
+  %p = linalg.softmax dimension(1) ins(%both : !sums) outs(%wide : !sums) -> !sums
+  %y = arith.truncf %p : !sums to !scores
+  return %y : !scores
+}
