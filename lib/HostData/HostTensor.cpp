@@ -173,7 +173,9 @@ llvm::Expected<HostTensor> tile::conformTensor(const HostTensor &tensor,
 }
 
 llvm::Error tile::checkNarrowing(const HostTensor &tensor, ScalarType type) {
-  constexpr double kHighestMask = -0.99e9; // -1e9, also as bf16 rounds it.
+  if (tensor.type == type || !isFloat(tensor.type) ||
+      (type != ScalarType::F16 && type != ScalarType::F32))
+    return llvm::Error::success();
 
   // The least magnitudes that round to infinity.
   double limit = type == ScalarType::F16 ? 0x1.FFEp15 : 0x1.FFFFFFp127;

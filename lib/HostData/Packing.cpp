@@ -13,19 +13,24 @@
 
 using namespace tile;
 
-/// Converts the floats of `tensor` to `type`. Finite values stay finite, and
-/// those that had to be clamped for it are added to `saturated`.
-static HostTensor convertSaturating(const HostTensor &tensor, ScalarType type,
-                                    int fp8Scale, int64_t &saturated) {
+/// Converts from a binding's host type to its device type, or back. With
+/// `saturated`, finite values stay finite, and those that had to be clamped for
+/// it are counted there.
+static llvm::Expected<HostTensor> convert(const HostTensor &tensor,
+                                          ScalarType type, int fp8Scale,
+                                          int64_t *saturated = nullptr) {
+  if (tensor.type == type || !isFloat(tensor.type) || !isFloat(type))
+    return convertTensor(tensor, type);
   float limit = type == ScalarType::F16 ? kLargestF16 : FLT_MAX;
+  // FP8 saturates as it is encoded.
+  bool clamps = saturated && type != ScalarType::F8;
   std::vector<uint8_t> bytes(tensor.size() * getByteSize(type));
   std::atomic<int64_t> count = 0;
   forEachChunk(tensor.size(), [&](int64_t begin, int64_t end) {
     std::vector<float> values(end - begin);
     decodeFloats(tensor.type, &tensor.bytes[begin * getByteSize(tensor.type)],
                  values, fp8Scale);
-    // FP8 saturates as it is encoded.
-    for (int64_t i = begin; i < end && type != ScalarType::F8; ++i) {
+    for (int64_t i = begin; i < end && clamps; ++i) {
       float &value = values[i - begin];
       if (std::fabs(value) > limit && !std::isinf(tensor.getReal(i))) {
         value = std::copysign(limit, value);
@@ -35,17 +40,9 @@ static HostTensor convertSaturating(const HostTensor &tensor, ScalarType type,
     count +=
         encodeFloats(type, values, &bytes[begin * getByteSize(type)], fp8Scale);
   });
-  saturated += count;
+  if (saturated)
+    *saturated += count;
   return HostTensor::own(type, tensor.shape, std::move(bytes));
-}
-
-/// Converts from a binding's host type to its device type, or back.
-static llvm::Expected<HostTensor> convert(const HostTensor &tensor,
-                                          ScalarType type, int fp8Scale,
-                                          int64_t &saturated) {
-  if (tensor.type == type || !isFloat(tensor.type) || !isFloat(type))
-    return convertTensor(tensor, type);
-  return convertSaturating(tensor, type, fp8Scale, saturated);
 }
 
 namespace {
@@ -116,15 +113,6 @@ static auto getCopier(int bytes) {
                       : copyStrided<8>;
 }
 
-static llvm::Error checkFloats(const Binding &binding,
-                               const HostTensor &tensor) {
-  if (tensor.type == binding.deviceType || !isFloat(tensor.type) ||
-      !llvm::is_contained({ScalarType::F16, ScalarType::F32},
-                          binding.deviceType))
-    return llvm::Error::success();
-  return checkNarrowing(tensor, binding.deviceType);
-}
-
 HostTensor tile::getData(const Binding &constant) {
   bool fills = std::ssize(constant.data) == getByteSize(constant.hostType);
   return {constant.hostType, fills ? Shape() : Shape(constant.getHostShape()),
@@ -134,18 +122,19 @@ HostTensor tile::getData(const Binding &constant) {
 llvm::Error tile::checkConstants(const Package &package) {
   for (const Binding &binding : package.weights)
     if (!binding.data.empty() && !binding.slices.empty())
-      if (llvm::Error error = checkFloats(binding, getData(binding)))
+      if (llvm::Error error =
+              checkNarrowing(getData(binding), binding.deviceType))
         return addContext(std::move(error), "constant '" + binding.name + "'");
   return llvm::Error::success();
 }
 
 llvm::Expected<PackedFile> tile::pack(const Binding &binding,
                                       const HostTensor &tensor) {
-  if (llvm::Error error = checkFloats(binding, tensor))
+  if (llvm::Error error = checkNarrowing(tensor, binding.deviceType))
     return error;
   PackedFile file;
   llvm::Expected<HostTensor> narrow =
-      convert(tensor, binding.deviceType, binding.fp8Scale, file.saturated);
+      convert(tensor, binding.deviceType, binding.fp8Scale, &file.saturated);
   if (!narrow)
     return narrow.takeError();
   file.vanished = hasVanished(tensor, *narrow);
@@ -166,10 +155,9 @@ llvm::Expected<PackedFile> tile::pack(const Binding &binding,
 
 llvm::Error tile::unpack(const Binding &binding, ArrayRef<uint8_t> file,
                          MutableArrayRef<uint8_t> elements) {
-  int64_t count = file.size() / getByteSize(binding.deviceType), saturated = 0;
-  llvm::Expected<HostTensor> wide =
-      convert({binding.deviceType, {count}, file}, binding.hostType,
-              binding.fp8Scale, saturated);
+  int64_t count = file.size() / getByteSize(binding.deviceType);
+  llvm::Expected<HostTensor> wide = convert({binding.deviceType, {count}, file},
+                                            binding.hostType, binding.fp8Scale);
   if (!wide)
     return wide.takeError();
   int bytes = getByteSize(binding.hostType);

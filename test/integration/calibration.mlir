@@ -21,11 +21,13 @@
 // RUN: not %{compile} --fp8-scale=-4 --weights weights.npz 2>> errors
 // RUN: not tile-compile %s -o m --calibrate large.npz 2>> errors
 // RUN: not %{compile} --calibrate large.npz --fp8-tolerance=-1 2>> errors
+// RUN: not %{compile} --calibrate huge.npz --weights weights.npz 2>> errors
 // RUN: FileCheck %s --check-prefix=ERROR < errors
 // ERROR: --precision=fp8 needs either --fp8-scale or --calibrate
 // ERROR: --weights is only for --calibrate
 // ERROR: --fp8-scale and --calibrate need --precision=fp8
 // ERROR: --fp8-tolerance must not be negative
+// ERROR: huge.npz: 'x': the value 100000 at [0, 0] does not fit f16
 
 !x = tensor<16x64xf32>
 !w = tensor<64x64xf32>

@@ -58,9 +58,8 @@ llvm::Expected<HostTensor> conformTensor(const HostTensor &tensor,
                                          ScalarType type,
                                          ArrayRef<int64_t> shape);
 
-/// Checks that a float tensor keeps its finite values in `type`, F16 or F32,
-/// but for those at or below -1e9: masks use them for -infinity, so they may
-/// saturate.
+/// If `type` is F16 or F32, checks that a float tensor keeps its finite values
+/// in it, but for those at or below `kHighestMask`, which may saturate.
 llvm::Error checkNarrowing(const HostTensor &tensor, ScalarType type);
 
 /// Whether `converted` is all zeros, though `original` is not.

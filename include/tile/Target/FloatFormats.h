@@ -13,6 +13,9 @@
 namespace tile {
 
 constexpr float kLargestF16 = 65504;
+/// A number this low is taken for a mask's stand-in for -inf: -1e9, also as
+/// bf16 rounds it.
+constexpr double kHighestMask = -0.99e9;
 constexpr float kLargestF8 = 240;
 
 /// Fills `values` from as many elements of the float `type`. FP8 elements are

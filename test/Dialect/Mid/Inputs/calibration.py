@@ -15,6 +15,7 @@ np.savez("positional.npz", 40 * normal(16, 64))
 np.save("x.npy", 40 * normal(16, 64))
 np.savez("small.npz", x=normal(16, 64) / 100)
 np.savez("nan.npz", x=np.full((16, 64), np.nan))
+np.savez("huge.npz", x=np.full((16, 64), 1e5))
 np.savez("narrow.npz", x=normal(16, 63))
 np.savez("weights.npz", first=normal(64, 64) / 8, second=normal(64, 64) / 80)
 # No one scale suits both these activations and these weights.

@@ -160,7 +160,11 @@ private:
 
   void run(CastOp op) {
     const HostTensor &source = tensors.at(op.getSource());
-    set(op, applyView(source, View(source.shape), describeValue(op).type));
+    ScalarType type = describeValue(op).type;
+    // The host saturates masks, and a kernel lets any other value overflow.
+    if (llvm::errorToBool(checkNarrowing(source, type)))
+      return setFloats(op, getFloats(op.getSource()));
+    set(op, applyView(source, View(source.shape), type));
   }
 
   void run(GemmOp op) {

@@ -47,6 +47,20 @@ static std::vector<NeededValue> findNeeded(func::FuncOp function) {
   return needed;
 }
 
+/// Refuses what the host would refuse to narrow when the program runs.
+static llvm::Error checkCasts(Value value, const HostTensor &tensor) {
+  for (Operation *user : value.getUsers()) {
+    if (!isa<CastOp, StackOp, ViewOp>(user))
+      continue;
+    Value result = user->getResult(0);
+    ScalarType type = describeValue(result).type;
+    if (llvm::Error error = type == tensor.type ? checkCasts(result, tensor)
+                                                : checkNarrowing(tensor, type))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
 /// Adds to `tensors` what the archive at `path` holds of the needed values.
 static llvm::Error readArchive(StringRef path, ArrayRef<NeededValue> needed,
                                ValueTensors &tensors) {
@@ -61,8 +75,12 @@ static llvm::Error readArchive(StringRef path, ArrayRef<NeededValue> needed,
     if (!given)
       return given.takeError();
     HostTensor form = describeValue(value);
-    if (llvm::Error error = conformTensor(*given, form.type, form.shape)
-                                .moveInto(tensors[value]))
+    HostTensor &tensor = tensors[value];
+    llvm::Error error =
+        conformTensor(*given, form.type, form.shape).moveInto(tensor);
+    if (!error)
+      error = checkCasts(value, tensor);
+    if (error)
       return addContext(std::move(error), path + ": '" + key + "'");
   }
   return llvm::Error::success();
