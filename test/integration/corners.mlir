@@ -27,10 +27,10 @@ func.func @half_range(%x: !half, %y: !half, %n: !ids) -> (!half, !half, !half) {
   return %fused, %scaled, %sign : !half, !half, !half
 }
 
-func.func @lowest_double(%x: tensor<4xf64>) -> tensor<4xi1> {
+func.func @lowest_double(%x: tensor<4xf64>) -> (tensor<4xi1>, tensor<4xf64>) {
   %lowest = arith.constant dense<-1.7976931348623157E+308> : tensor<4xf64>
   %above = arith.cmpf ogt, %x, %lowest : tensor<4xf64>
-  return %above : tensor<4xi1>
+  return %above, %lowest : tensor<4xi1>, tensor<4xf64>
 }
 
 func.func @unsigned_loop(%x: !ids) -> !ids {
@@ -143,4 +143,104 @@ func.func @two_masks(%scores: !scores, %visible: tensor<64x64xi1>, %bias: tensor
   %p = linalg.softmax dimension(1) ins(%both : !sums) outs(%wide : !sums) -> !sums
   %y = arith.truncf %p : !sums to !scores
   return %y : !scores
+}
+
+func.func @key_mask(%q: !scores, %mask: tensor<64xf16>) -> !scores {
+  %zero = arith.constant dense<0.0> : !scores
+  %scores = linalg.matmul ins(%q, %q : !scores, !scores) outs(%zero : !scores) -> !scores
+  %keys = linalg.broadcast ins(%mask : tensor<64xf16>) outs(%zero : !scores) dimensions = [0]
+  %masked = arith.addf %scores, %keys : !scores
+  %y = linalg.softmax dimension(1) ins(%masked : !scores) outs(%zero : !scores) -> !scores
+  return %y : !scores
+}
+
+func.func @wide_sums(%a: tensor<4x1xf16>, %b: !half, %long: tensor<4x4096xf16>) -> (!x, !x, !half, !half) {
+  %column = arith.extf %a : tensor<4x1xf16> to tensor<4x1xf32>
+  %start = arith.extf %b : !half to !x
+  %sum = linalg.reduce {arith.addf} ins(%column : tensor<4x1xf32>) outs(%start : !x) dimensions = [1]
+  %one = arith.constant dense<1.0> : !x
+  %flat = tensor.collapse_shape %column [[0, 1]] : tensor<4x1xf32> into !x
+  %fused = math.fma %flat, %one, %start : !x
+  %rounded = arith.truncf %sum : !x to !half
+  %zero = arith.constant dense<0.0> : !half
+  %squares = linalg.reduce ins(%long : tensor<4x4096xf16>) outs(%zero : !half) dimensions = [1]
+    (%x: f16, %total: f16) {
+      %next = math.fma %x, %x, %total : f16
+      linalg.yield %next : f16
+    }
+  return %sum, %fused, %rounded, %squares : !x, !x, !half, !half
+}
+
+!square = tensor<16x16xf32>
+func.func @rounded_result(%x: !square) -> tensor<16x16xf16> {
+  %zero = arith.constant dense<0.0> : !square
+  %product = linalg.matmul ins(%x, %x : !square, !square) outs(%zero : !square) -> !square
+  %y = arith.truncf %product : !square to tensor<16x16xf16>
+  return %y : tensor<16x16xf16>
+}
+
+func.func private @rounded_layer(%x: !square, %w: !square) -> !square {
+  %zero = arith.constant dense<0.0> : !square
+  %narrow = arith.truncf %w : !square to tensor<16x16xf16>
+  %rounded = arith.extf %narrow : tensor<16x16xf16> to !square
+  %y = linalg.matmul ins(%x, %rounded : !square, !square) outs(%zero : !square) -> !square
+  return %y : !square
+}
+
+func.func @rounded_layers(%x: !square, %a: !square {mid.parameter}, %b: !square {mid.parameter},
+                          %c: !square {mid.parameter}, %d: !square {mid.parameter}) -> !square {
+  %0 = call @rounded_layer(%x, %a) : (!square, !square) -> !square
+  %1 = call @rounded_layer(%0, %b) : (!square, !square) -> !square
+  %2 = call @rounded_layer(%1, %c) : (!square, !square) -> !square
+  %3 = call @rounded_layer(%2, %d) : (!square, !square) -> !square
+  return %3 : !square
+}
+
+func.func @rounded_loop(%x: !square, %all: tensor<4x16x16xf32> {mid.parameter}) -> !square {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %y = scf.for %i = %c0 to %c4 step %c1 iter_args(%h = %x) -> !square {
+    %w = tensor.extract_slice %all[%i, 0, 0] [1, 16, 16] [1, 1, 1] : tensor<4x16x16xf32> to !square
+    %next = func.call @rounded_layer(%h, %w) : (!square, !square) -> !square
+    scf.yield %next : !square
+  }
+  return %y : !square
+}
+
+func.func @rounded_slices(%x: !square, %all: tensor<4x16x16xf32> {mid.parameter}) -> !square {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %y = scf.for %i = %c1 to %c4 step %c1 iter_args(%h = %x) -> !square {
+    %w = tensor.extract_slice %all[%i, 0, 0] [1, 16, 16] [1, 1, 1] : tensor<4x16x16xf32> to !square
+    %next = func.call @rounded_layer(%h, %w) : (!square, !square) -> !square
+    scf.yield %next : !square
+  }
+  return %y : !square
+}
+
+func.func @large_operand(%x: !square) -> !square {
+  %zero = arith.constant dense<0.0> : !square
+  %factor = arith.constant dense<1.0e5> : !square
+  %large = arith.mulf %x, %factor : !square
+  %y = linalg.matmul ins(%large, %x : !square, !square) outs(%zero : !square) -> !square
+  return %y : !square
+}
+
+func.func @parity(%table: tensor<2xf32>, %ids: !ids) -> tensor<5xf32> {
+  %empty = tensor.empty() : !x
+  %y = linalg.map ins(%ids : !ids) outs(%empty : !x) (%id: i32, %_: f32) {
+    %bit = arith.trunci %id : i32 to i1
+    %at = arith.index_castui %bit : i1 to index
+    %value = tensor.extract %table[%at] : tensor<2xf32>
+    linalg.yield %value : f32
+  }
+  %minus_zero = arith.constant -0.0 : f32
+  %padded = tensor.pad %y low[1] high[0] {
+  ^bb0(%i: index):
+    tensor.yield %minus_zero : f32
+  } : !x to tensor<5xf32>
+  %one = arith.constant dense<1.0> : tensor<5xf32>
+  %inverse = arith.divf %one, %padded : tensor<5xf32>
+  return %inverse : tensor<5xf32>
 }

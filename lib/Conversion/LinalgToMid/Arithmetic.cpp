@@ -236,7 +236,7 @@ Node *Graph::convert(Node *node, ScalarType type) {
     return node->operands[0];
 
   // Convert before rearranging if the host can, or if there is no more to do.
-  if (node->kind == Kind::Member || node->isView()) {
+  if ((node->kind == Kind::Member && !isRounded(node)) || node->isView()) {
     Node *source = node->operands[0];
     if (source->isParameter || source->kind == Kind::Source ||
         source->size <= node->size) {

@@ -33,7 +33,9 @@ static void deriveFlags(Node &node) {
     node.isParameter =
         mlir::isa<mlir::OpResult>(node.value) || mid::isParameter(node.value);
   else if (node.isView() || node.isCast() || node.kind == Kind::Member)
-    node.isParameter = inherits(&Node::isParameter);
+    node.isParameter =
+        inherits(&Node::isParameter) &&
+        !(node.is(ScalarOp::ExtF) && isRounded(node.operands[0]));
 
   if (node.type != ScalarType::F32)
     return;
@@ -219,6 +221,12 @@ Term Graph::decompose(Node *node) {
   for (Node *operand : node->operands[0]->operands)
     term.operands.push_back(view(operand, node->access));
   return term;
+}
+
+bool importer::isRounded(Node *node) {
+  while (node->isView() || node->kind == Kind::Member)
+    node = node->operands[0];
+  return node->is(ScalarOp::TruncF);
 }
 
 std::optional<Strides> importer::getLinearValues(Node *node) {

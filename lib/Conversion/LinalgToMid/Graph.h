@@ -207,6 +207,10 @@ inline bool skipsNaN(ScalarOp op) {
   return op == ScalarOp::MaxNumF || op == ScalarOp::MinNumF;
 }
 
+/// Whether `node` only rearranges values that were rounded to F16. The host
+/// casts once, so it cannot widen those again.
+bool isRounded(Node *node);
+
 /// The values of an Iota, or of an integer Constant of moderate size.
 std::optional<Strides> getLinearValues(Node *node);
 

@@ -124,7 +124,12 @@ FailureOr<Node *> Importer::importReduction(linalg::LinalgOp op,
   if (failed(next))
     return failure();
 
+  ScalarType type = state[result]->type;
   Node *step = (*next)[result];
+  // A sum accumulates in F32, however its steps are rounded.
+  if (step->is(ScalarOp::TruncF) && step->operands[0]->is(ScalarOp::AddF) &&
+      step->type == type)
+    step = step->operands[0];
   Node *contribution = getContribution(graph, step, state[result]);
   Node *initial = graph.takeColumn(initials[result], width);
   bool mayStayNaN = skipsNaN(step->op) && (initial->kind != Kind::Constant ||
@@ -132,11 +137,12 @@ FailureOr<Node *> Importer::importReduction(linalg::LinalgOp op,
   if (contribution && !mayStayNaN) {
     if (step->op == ScalarOp::AddF)
       if (Node *product = buildContraction(graph, contribution, width, initial,
-                                           step->type, getSpelling(op)))
+                                           type, getSpelling(op)))
         return product;
-    Node *total = graph.binary(
-        step->op, graph.reduce(step->op, contribution, width), initial);
-    return graph.convert(total, std::min(step->type, total->type));
+    Node *total = graph.reduce(step->op, contribution, width);
+    total =
+        graph.scalar(step->op, std::max(type, total->type), {total, initial});
+    return graph.convert(total, std::min(type, total->type));
   }
 
   // Accumulators start at constants, so other starts enter in the first step.

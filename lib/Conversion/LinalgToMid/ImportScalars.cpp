@@ -44,7 +44,11 @@ Node *Importer::importConstant(Value value, Attribute contents) {
     return source;
   Node *element = importConstant(value, splat.getSplatValue<Attribute>());
   splats[source] = element;
-  return source->size == 1 ? element : source;
+  // The host could not narrow the largest f64.
+  bool isLargest =
+      std::abs(element->real) == FLT_MAX && splat.getElementType().isF64();
+  return source->size == 1 || isLargest ? graph.splat(element, source->size)
+                                        : source;
 }
 
 Node *Importer::resolveSplat(Node *node) {
@@ -116,7 +120,8 @@ Node *Importer::importArithmetic(Operation *op) {
         // A product of F16 values is exact in F32.
         Node *product =
             graph.scalar(MulF, ScalarType::F32, {first, operands[1]});
-        return graph.convert(graph.binary(AddF, product, operands[2]), type);
+        Node *sum = graph.scalar(AddF, ScalarType::F32, {product, operands[2]});
+        return graph.convert(sum, std::min(type, sum->type));
       })
       .Case(
           [&](math::FPowIOp) { return raise(graph, type, first, operands[1]); })

@@ -9,6 +9,8 @@
 
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::importer;
@@ -98,8 +100,8 @@ Node *Importer::insert(Node *part, ArrayRef<int64_t> partShape, Node *whole,
   if (part->size == 1)
     return graph.select(inside, graph.splat(part, size), whole);
   Node *placed = graph.read(part, partShape, indices, size);
-  if (whole->isConstant(0) && placed->kind == Kind::Padded &&
-      llvm::all_of(strides, isOneInteger))
+  if (whole->isConstant(0) && !std::signbit(whole->real) &&
+      placed->kind == Kind::Padded && llvm::all_of(strides, isOneInteger))
     return placed;
   return graph.select(inside, placed, whole);
 }

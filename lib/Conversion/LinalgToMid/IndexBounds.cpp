@@ -33,8 +33,10 @@ static bool readsAll(Node *view) {
 static bool passesIndices(Node *node, int64_t bound) {
   if (node->is(ScalarOp::ExtUI))
     return llvm::isIntN(8 * getByteSize(node->operands[0]->type), bound - 1);
-  return node->kind == Kind::Strided || node->is(ScalarOp::ExtSI) ||
-         node->is(ScalarOp::TruncI);
+  // Frontends narrow indices to i32. Fewer bits are a way to wrap them.
+  if (node->is(ScalarOp::TruncI))
+    return node->type == ScalarType::I32;
+  return node->kind == Kind::Strided || node->is(ScalarOp::ExtSI);
 }
 
 static void tighten(Value source, int64_t bound) {

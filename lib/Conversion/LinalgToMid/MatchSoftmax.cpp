@@ -109,10 +109,12 @@ Node *Recognizer::matchKeyMask(Node *scores, int64_t width, double &scale) {
   Node *top = graph.stretch(graph.reduce(MaximumF, mask, width), width);
   mask = graph.binary(MulF, graph.scalar(SubF, ScalarType::F32, {mask, top}),
                       constant(scale / total));
-  // A row of -inf has become NaN, and now hides nothing. What F16 cannot hold
-  // becomes -inf, as a large score would show through any finite number.
+  // A row of -inf hides nothing. What F16 cannot hold becomes -inf, as a large
+  // score would show through any finite number.
+  Node *hidesAll =
+      graph.scalar(CmpFOEQ, ScalarType::I1, {top, constant(-INFINITY)});
   mask =
-      graph.convert(graph.binary(MinNumF, mask, constant(0)), ScalarType::F16);
+      graph.convert(graph.select(hidesAll, constant(0), mask), ScalarType::F16);
   scale = total;
   return graph.get({Kind::Add, ScalarType::F16, raw->size, {raw, mask}});
 }

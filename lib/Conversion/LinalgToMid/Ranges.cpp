@@ -72,7 +72,14 @@ static Node *saturate(Graph &graph, Node *node) {
 }
 
 Node *importer::toHalf(Graph &graph, Node *node) {
-  return graph.convert(node->fromHuge ? saturate(graph, node) : node, F16);
+  if (node->fromHuge) {
+    Node *isMask =
+        graph.scalar(ScalarOp::CmpFOLE, I1,
+                     {node, graph.real(F32, node->size, kHighestMask)});
+    node =
+        graph.select(isMask, graph.real(F32, node->size, -kLargestF16), node);
+  }
+  return graph.convert(node, F16);
 }
 
 /// Whether `scores` are F16 values, perhaps scaled down, of which a mask

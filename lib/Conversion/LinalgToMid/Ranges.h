@@ -25,7 +25,7 @@ private:
   llvm::DenseMap<Node *, double> gains;
 };
 
-/// Converts to F16, and saturates what a constant took beyond its range.
+/// Converts to F16, and saturates the masks that a constant brought in.
 Node *toHalf(Graph &graph, Node *node);
 
 /// Converts the input of a softmax, in rows of `width`, to F16. Only distances

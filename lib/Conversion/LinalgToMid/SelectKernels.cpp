@@ -121,7 +121,7 @@ Node *Selector::buildGemm(Node *node, Definition gemm) {
   if (narrow && !staysWide)
     gemm.type = F16;
   for (Node *&operand : gemm.operands)
-    operand = store(operand, gemm.type);
+    operand = graph.convert(operand, gemm.type);
   Node *product = graph.get(std::move(gemm));
   product->fromSum |= staysWide;
   return product;
@@ -191,9 +191,12 @@ Node *Selector::build(Node *node, Definition definition) {
     break;
   case Kind::Activation:
   case Kind::Add:
-  case Kind::LayerNorm:
     for (Node *&operand : operands)
       operand = store(operand, F16);
+    break;
+  case Kind::LayerNorm:
+    for (Node *&operand : operands)
+      operand = graph.convert(operand, F16);
     break;
   case Kind::Carried:
     if (narrowCarried.contains(node))

@@ -58,7 +58,7 @@ func.func @guarded(%q: !x, %k: !x, %v: !x) -> !x {
 
 // Only the small mask takes the general path.
 // PADDED: mid.map {{.*}} -> tensor<2x8xf16>
-// PADDED: arith.minnumf
+// PADDED: arith.select
 // PADDED: %[[SUM:.*]] = mid.add {{.*}} -> tensor<2x8x8xf16>
 // PADDED-NEXT: mid.softmax_exp %[[SUM]] scale 2.500000e-01
 func.func @padded(%q: !x, %k: !x, %v: !x, %padding: tensor<2x8xi1>) -> !x {

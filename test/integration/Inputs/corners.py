@@ -16,8 +16,8 @@ def array(dtype, *values):
     return np.array(values, dtype)
 
 
-def run(entry, inputs, *flags):
-    compiling = ["tile-compile", MODEL, "--entry", entry, "--tiles=8", "-o", "package"]
+def run(entry, inputs, *flags, precision=()):
+    compiling = ["tile-compile", MODEL, "--entry", entry, "--tiles=8", "-o", "package", *precision]
     printed = subprocess.check_output(compiling, stderr=subprocess.STDOUT, text=True)
     assert ("f64 is computed in F32" in printed) == (entry == "lowest_double")
     for number, values in enumerate(inputs):
@@ -45,7 +45,7 @@ expect("skip_nan", [x, start], results)
 x, y, n = array("f2", 300, -1, 2, 3), array("f2", -60000, 0, 0, 1), [2049, 2**24 + 1, 2**24, -3]
 results = [30000, 1, 4, 10], [inf, -inf, inf, inf], [-1, -1, 1, -1]
 expect("half_range", [x, y, array("i4", *n)], results)
-expect("lowest_double", [array("f8", -inf, -3e38, 0, 1)], [[0, 1, 1, 1]])
+expect("lowest_double", [array("f8", -inf, -3e38, 0, 1)], [[0, 1, 1, 1], [-np.finfo("f4").max] * 4])
 expect("unsigned_loop", [array("i4", 0, 1, 2, 3)], [[700, 701, 702, 703]])
 
 inputs = array("f4", -1, 0.25, 1, 2), array("i4", -8, 5, 6, 400)
@@ -78,3 +78,26 @@ for bias in np.where(np.arange(64) < 5, -1e5, 0), 4.1 * np.arange(64):
     weights = np.exp(both - both.max(axis=1, keepdims=True))
     result = weights / weights.sum(axis=1, keepdims=True)
     expect("two_masks", [scores, visible, bias.astype("f4")], [result], tolerance=2e-3)
+
+for value in nan, inf:
+    mask = np.where(np.arange(64) == 2, value, 0).astype("f2")
+    expect("key_mask", [scores, mask], [np.full((64, 64), nan)])
+
+a, b = array("f2", 60000, 2048, 1, 0), array("f2", 60000, 1, 1, 0)
+total = a.astype("f4") + b
+results = total, total, [inf, 2048, 2, 0], [4096] * 4
+expect("wide_sums", [a[:, None], b, np.ones((4, 4096), "f2")], results)
+x = np.diag(np.tile(array("f4", 300, 3), 8))
+expect("rounded_result", [x], [np.where(x == 300, inf, x * x)])
+
+x, weights = np.eye(16, dtype="f4"), rng.standard_normal((4, 16, 16), "f4") / 4
+rounded = weights.astype("f2").astype("f8")
+expect("rounded_layers", [x, *weights], [np.linalg.multi_dot(rounded)], tolerance=1e-6)
+expect("rounded_loop", [x, weights], [np.linalg.multi_dot(rounded)], tolerance=1e-6)
+expect("rounded_slices", [x, weights], [np.linalg.multi_dot(rounded[1:])], tolerance=1e-6)
+
+# An overflow must show, rather than saturate into a likely number.
+run("large_operand", [x], "--output=out.npy", precision=["--precision=f16"])
+assert not np.isfinite(np.load("out.npy").diagonal()).any()
+
+expect("parity", [array("f4", 2, 4), array("i4", 2, 7, -1, 0)], [[-inf, 0.5, 0.25, 0.25, 0.5]])

@@ -19,19 +19,28 @@ bool mid::isSameWork(Operation *lhs, Operation *rhs) {
               OperationEquivalence::IgnoreLocations));
 }
 
+/// The host casts members once, so it cannot round them and widen them again.
+static bool isCastOnce(Value value) {
+  int casts = 0;
+  for (; getRoot(value) != value; value = value.getDefiningOp()->getOperand(0))
+    casts += isa<CastOp>(value.getDefiningOp());
+  return casts <= 1;
+}
+
 bool mid::isStackable(ArrayRef<Value> values) {
-  return llvm::all_of(values, [&](Value value) {
-    Value first = values.front();
-    for (; getRoot(first) != first;
-         first = first.getDefiningOp()->getOperand(0)) {
-      if (getRoot(value) == value ||
-          !isSameWork(first.getDefiningOp(), value.getDefiningOp()))
-        return false;
-      value = value.getDefiningOp()->getOperand(0);
-    }
-    return getRoot(value) == value && value.getType() == first.getType() &&
-           isParameter(value) && !value.getDefiningOp<StackOp>();
-  });
+  return isCastOnce(values.front()) && llvm::all_of(values, [&](Value value) {
+           Value first = values.front();
+           for (; getRoot(first) != first;
+                first = first.getDefiningOp()->getOperand(0)) {
+             if (getRoot(value) == value ||
+                 !isSameWork(first.getDefiningOp(), value.getDefiningOp()))
+               return false;
+             value = value.getDefiningOp()->getOperand(0);
+           }
+           return getRoot(value) == value &&
+                  value.getType() == first.getType() && isParameter(value) &&
+                  !value.getDefiningOp<StackOp>();
+         });
 }
 
 /// If `values` are evenly spaced views of one parameter, the step that reads
@@ -39,7 +48,8 @@ bool mid::isStackable(ArrayRef<Value> values) {
 static std::optional<ViewStep> joinSlices(ArrayRef<Value> values) {
   auto views = llvm::map_to_vector(
       values, [](Value value) { return value.getDefiningOp<ViewOp>(); });
-  if (!isParameter(values[0]) || llvm::any_of(views, [&](ViewOp view) {
+  if (!isParameter(values[0]) || !isCastOnce(values[0]) ||
+      llvm::any_of(views, [&](ViewOp view) {
         return !view || view.getSource() != views[0].getSource() ||
                view.getView().getValue().isIdentity();
       }))

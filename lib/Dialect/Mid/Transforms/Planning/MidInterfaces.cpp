@@ -55,6 +55,15 @@ bool mid::isHostValue(Value root) {
   return !repeat || argument.getArgNumber() >= repeat.getCarried().size();
 }
 
+/// The type in which the user gives `root`, or the sequence that it is from.
+static Type getHostElementType(Value root) {
+  if (auto member = dyn_cast<BlockArgument>(root))
+    if (auto repeat = dyn_cast<RepeatOp>(member.getOwner()->getParentOp()))
+      root = getRoot(repeat.getIterated()[member.getArgNumber() -
+                                          repeat.getCarried().size()]);
+  return getElementTypeOrSelf(root);
+}
+
 Origin mid::getOrigin(Value value) {
   if (auto view = value.getDefiningOp<ViewOp>()) {
     Origin origin = getOrigin(view.getSource());
@@ -66,7 +75,7 @@ Origin mid::getOrigin(Value value) {
     Origin origin = getOrigin(cast.getSource());
     if (isHostValue(origin.root) &&
         (!getElementTypeOrSelf(cast.getSource()).isF16() ||
-         getElementTypeOrSelf(origin.root).isF16()))
+         getHostElementType(origin.root).isF16()))
       return origin;
   }
   return {value, View(cast<ShapedType>(value.getType()).getShape())};
