@@ -244,3 +244,38 @@ func.func @parity(%table: tensor<2xf32>, %ids: !ids) -> tensor<5xf32> {
   %inverse = arith.divf %one, %padded : tensor<5xf32>
   return %inverse : tensor<5xf32>
 }
+
+func.func private @gelu(%x: !x) -> !x {
+  %root_half = arith.constant dense<0.70710678> : !x
+  %half = arith.constant dense<0.5> : !x
+  %scaled = arith.mulf %x, %root_half : !x
+  %erf = math.erf %scaled : !x
+  %share = math.fma %erf, %half, %half : !x
+  %y = arith.mulf %x, %share : !x
+  return %y : !x
+}
+
+func.func @masked_gelu(%x: !x, %keep: tensor<4xi1>) -> !x {
+  %lowest = arith.constant dense<-1.0e8> : !x
+  %masked = arith.select %keep, %x, %lowest : tensor<4xi1>, !x
+  %y = call @gelu(%masked) : (!x) -> !x
+  return %y : !x
+}
+
+func.func @guarded_gelu(%x: !half) -> !half {
+  %zero = arith.constant dense<0.0> : !x
+  %wide = arith.extf %x : !half to !x
+  %is_nan = arith.cmpf uno, %wide, %wide : !x
+  %guarded = arith.select %is_nan, %zero, %wide : tensor<4xi1>, !x
+  %y = call @gelu(%guarded) : (!x) -> !x
+  %rounded = arith.truncf %y : !x to !half
+  return %rounded : !half
+}
+
+func.func @constant_bits(%x: !half) -> !ids {
+  %number = arith.constant 1.5 : f16
+  %filled = linalg.fill ins(%number : f16) outs(%x : !half) -> !half
+  %wide = arith.extf %filled : !half to !x
+  %bits = arith.bitcast %wide : !x to !ids
+  return %bits : !ids
+}

@@ -7,8 +7,8 @@
 
 namespace tile::importer {
 
-/// An F16 function of one variable. It is known by its values, so no spelling
-/// of it needs a pattern.
+/// An F16 function of one variable that is zero far below zero. It is known by
+/// its values, so no spelling of it needs a pattern.
 struct Activation {
   /// The mid op that computes it from one operand.
   StringRef opName;

@@ -14,7 +14,9 @@ using enum ScalarOp;
 Node *Graph::foldConstants(ScalarOp op, ScalarType type,
                            ArrayRef<Node *> operands) {
   auto widen = [&](ScalarType given) {
-    return isFloat(given) && op != Bitcast ? ScalarType::F32 : given;
+    // An F16 operand stands for its widened value, except in a 16-bit cast.
+    bool keepsBits = op == Bitcast && getByteSize(type) == 2;
+    return isFloat(given) && !keepsBits ? ScalarType::F32 : given;
   };
   ScalarBody body;
   SmallVector<ScalarValue> values;

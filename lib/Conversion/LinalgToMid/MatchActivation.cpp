@@ -38,6 +38,10 @@ static bool agrees(const Activation &activation, const ScalarBody &body) {
   constexpr uint16_t kInfinityBits = 0x7C00, kSignBit = 0x8000;
   if (!agreesAt(activation, body, {-2, -0.5, 1}))
     return false;
+  // The kernel would drop a guard against these.
+  if (llvm::any_of(evaluate<float>(body, {NAN, INFINITY, -INFINITY}),
+                   [](float y) { return std::isfinite(y); }))
+    return false;
   std::vector<uint16_t> halves;
   for (uint16_t bits = 0; bits < kInfinityBits; ++bits)
     halves.insert(halves.end(), {bits, uint16_t(bits | kSignBit)});

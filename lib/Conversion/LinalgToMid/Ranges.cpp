@@ -82,6 +82,13 @@ Node *importer::toHalf(Graph &graph, Node *node) {
   return graph.convert(node, F16);
 }
 
+Node *importer::activationInputToHalf(Graph &graph, Node *node) {
+  if (node->fromHuge)
+    node = graph.binary(ScalarOp::MaximumF, node,
+                        graph.real(F32, node->size, -kLargestF16));
+  return graph.convert(node, F16);
+}
+
 /// Whether `scores` are F16 values, perhaps scaled down, of which a mask
 /// replaces some by one number. Saturating that number keeps the order of a
 /// row.

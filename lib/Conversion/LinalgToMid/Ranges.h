@@ -27,6 +27,8 @@ private:
 
 /// Converts to F16, and saturates the masks that a constant brought in.
 Node *toHalf(Graph &graph, Node *node);
+/// An activation is zero far below zero, so a mask of any size may saturate.
+Node *activationInputToHalf(Graph &graph, Node *node);
 
 /// Converts the input of a softmax, in rows of `width`, to F16. Only distances
 /// from the row's maximum matter, and F16 holds those that count whatever the

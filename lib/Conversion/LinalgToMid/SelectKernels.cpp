@@ -190,6 +190,8 @@ Node *Selector::build(Node *node, Definition definition) {
     operands[0] = scoresToHalf(graph, operands[0], definition.width);
     break;
   case Kind::Activation:
+    operands[0] = activationInputToHalf(graph, operands[0]);
+    break;
   case Kind::Add:
     for (Node *&operand : operands)
       operand = store(operand, F16);

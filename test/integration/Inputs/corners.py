@@ -27,9 +27,9 @@ def run(entry, inputs, *flags, precision=()):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def expect(entry, inputs, results, *flags, tolerance=0):
+def expect(entry, inputs, results, *flags, tolerance=0, precision=()):
     files = [f"out{number}.npy" for number in range(len(results))]
-    done = run(entry, inputs, *flags, "--output", *files)
+    done = run(entry, inputs, *flags, "--output", *files, precision=precision)
     assert done.returncode == 0, done.stderr
     for file, result in zip(files, results, strict=True):
         got = np.load(file).astype("f8")
@@ -101,3 +101,8 @@ run("large_operand", [x], "--output=out.npy", precision=["--precision=f16"])
 assert not np.isfinite(np.load("out.npy").diagonal()).any()
 
 expect("parity", [array("f4", 2, 4), array("i4", 2, 7, -1, 0)], [[-inf, 0.5, 0.25, 0.25, 0.5]])
+
+inputs = array("f4", 8, 8, 0, 9), array("?", 1, 0, 0, 1)
+expect("masked_gelu", inputs, [[8, 0, 0, 9]], precision=["--precision=f16"])
+expect("guarded_gelu", [array("f2", nan, 8, 0, -9)], [[0, 8, 0, 0]])
+expect("constant_bits", [np.zeros(4, "f2")], [np.full(4, 1.5, "f4").view("i4")])
