@@ -23,10 +23,13 @@ if(TILE_SANITIZE)
   add_link_options(${flags})
   # A finding must be a signal, or a test that expects exit status 1 would hide it.
   # LLVM's inline allocators poison memory that libLLVM then hands out as it is.
+  # LLVM's handler of the abort would wait for a lock that TSan holds.
+  # Without TZ, libzip has glibc read the time zone again, under a lock that TSan cannot see.
   set(TILE_SANITIZER_ENVIRONMENT
     ASAN_OPTIONS=abort_on_error=1:allow_user_poisoning=0
     UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
-    TSAN_OPTIONS=abort_on_error=1:halt_on_error=1)
+    TSAN_OPTIONS=abort_on_error=1:halt_on_error=1:handle_abort=2
+    TZ=UTC)
 endif()
 
 function(tile_find_clang_runtime variable name extension)
