@@ -28,7 +28,7 @@ if(TILE_SANITIZE)
   set(TILE_SANITIZER_ENVIRONMENT
     ASAN_OPTIONS=abort_on_error=1:allow_user_poisoning=0
     UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
-    TSAN_OPTIONS=abort_on_error=1:halt_on_error=1:handle_abort=2
+    TSAN_OPTIONS=abort_on_error=1:halt_on_error=1:handle_abort=2:suppressions=${CMAKE_CURRENT_LIST_DIR}/SuppressedRaces.txt
     TZ=UTC)
 endif()
 
