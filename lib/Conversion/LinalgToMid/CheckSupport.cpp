@@ -142,7 +142,8 @@ static std::string findProblem(Operation *op) {
   return {};
 }
 
-LogicalResult importer::checkSupport(func::FuncOp entry) {
+FailureOr<SmallVector<func::FuncOp>>
+importer::checkSupport(func::FuncOp entry) {
   llvm::MapVector<StringAttr, SmallVector<Location>> problems;
   auto record = [&](const std::string &problem, Location location) {
     if (!problem.empty())
@@ -185,5 +186,7 @@ LogicalResult importer::checkSupport(func::FuncOp entry) {
          ArrayRef(locations).drop_front().take_front(kMostNotes))
       error.attachNote(other) << "also here";
   }
-  return success(problems.empty());
+  if (!problems.empty())
+    return failure();
+  return llvm::to_vector(functions);
 }

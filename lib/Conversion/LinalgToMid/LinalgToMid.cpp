@@ -141,9 +141,10 @@ static bool isMid(func::FuncOp entry) {
 }
 
 /// Records which of the model's types the card lacks.
-static void noteWidenedTypes(ModuleOp module) {
+static void noteWidenedTypes(ModuleOp module,
+                             ArrayRef<func::FuncOp> functions) {
   SetVector<Type> widened;
-  module.walk([&](Operation *op) {
+  auto visit = [&](Operation *op) {
     for (Value value : op->getOperands()) {
       Type type = getElementTypeOrSelf(value);
       // Frontends write the numbers of an F32 model in f64, and round them.
@@ -152,7 +153,9 @@ static void noteWidenedTypes(ModuleOp module) {
       if (isa<BFloat16Type, Float64Type>(type) && !isNumber)
         widened.insert(type);
     }
-  });
+  };
+  for (func::FuncOp function : functions)
+    function.walk(visit);
   Builder builder(module);
   SmallVector<Attribute> notes;
   for (Type type : widened)
@@ -169,17 +172,15 @@ struct ConvertLinalgToMid
 
   LogicalResult convert(func::FuncOp function, ConstantNames &names) {
     ModuleOp module = getOperation();
-    for (auto other : module.getOps<func::FuncOp>())
-      other.setPrivate();
-    function.setPublic();
-    OpPassManager cleanup(ModuleOp::getOperationName());
-    cleanup.addPass(createSymbolDCEPass());
     // Besides removing dead ops, this makes shapes static where they can be.
+    OpPassManager cleanup(ModuleOp::getOperationName());
     cleanup.addPass(createCanonicalizerPass());
-    if (failed(prepare(module, names)) ||
-        failed(runPipeline(cleanup, module)) || failed(checkSupport(function)))
+    if (failed(prepare(module, names)) || failed(runPipeline(cleanup, module)))
       return failure();
-    noteWidenedTypes(module);
+    FailureOr<SmallVector<func::FuncOp>> used = checkSupport(function);
+    if (failed(used))
+      return failure();
+    noteWidenedTypes(module, *used);
 
     Graph model(function.getLoc()), kernels(function.getLoc());
     FailureOr<SmallVector<Node *>> results = importFunction(function, model);

@@ -34,7 +34,9 @@ private:
 mlir::LogicalResult prepare(mlir::ModuleOp module, ConstantNames &names);
 
 /// Reports everything that cannot be imported in `entry` and its callees.
-mlir::LogicalResult checkSupport(mlir::func::FuncOp entry);
+/// If there is nothing to report, returns those functions.
+mlir::FailureOr<SmallVector<mlir::func::FuncOp>>
+checkSupport(mlir::func::FuncOp entry);
 
 /// The type in which the card computes elements of the given type.
 std::optional<ScalarType> getComputeType(mlir::Type type);

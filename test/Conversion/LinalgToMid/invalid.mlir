@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --split-input-file --convert-linalg-to-mid --verify-diagnostics
+// RUN: tile-opt %s --split-input-file --allow-unregistered-dialect --convert-linalg-to-mid --verify-diagnostics
 
 func.func private @outside(tensor<4xf32>) -> tensor<4xf32>
 
@@ -35,6 +35,14 @@ func.func @main(
   // expected-error @+1 {{constant that is neither dense nor a resource}}
   %sparse = arith.constant sparse<[[1]], [1.0]> : tensor<4xf32>
   return %bits, %sparse : tensor<4xi64>, tensor<4xf32>
+}
+
+// -----
+
+func.func @unknown_region(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-error @+1 {{unsupported op 'other.sort'}}
+  %y = "other.sort"(%x) ({"other.yield"() : () -> ()}) : (tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
 }
 
 // -----
