@@ -1,5 +1,7 @@
 //===- NpzReader.cpp - Reads NumPy's .npz archives ------------------------===//
 
+#include "ZipLock.h"
+
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
 
@@ -25,8 +27,10 @@ llvm::Error NpzReader::load() {
       buffer ? zip_source_buffer_create(buffer->getBufferStart(), archiveBytes,
                                         /*freep=*/0, &error)
              : zip_source_file_create(path.c_str(), 0, -1, &error);
-  if (source)
+  if (source) {
+    std::lock_guard lock(zipOpening);
     archive.reset(zip_open_from_source(source, ZIP_RDONLY, &error));
+  }
   if (!archive) {
     zip_source_free(source);
     return makeError("{0}: {1}", path, zip_error_strerror(&error));

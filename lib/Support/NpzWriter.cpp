@@ -1,5 +1,7 @@
 //===- NpzWriter.cpp - Writes NumPy's .npz archives -----------------------===//
 
+#include "ZipLock.h"
+
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
 
@@ -177,7 +179,9 @@ static bool addEntry(zip *archive, const std::string &name,
 llvm::Error NpzWriter::write(StringRef path) const {
   assert(!members.empty() && "libzip writes no empty archive");
   int code = 0;
+  std::unique_lock lock(zipOpening);
   zip *archive = zip_open(path.str().c_str(), ZIP_CREATE | ZIP_TRUNCATE, &code);
+  lock.unlock();
   if (!archive) {
     zip_error_t error;
     zip_error_init_with_code(&error, code);
