@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-# With more of the operands or the result on one tile, a grid might rightly be refused for lack of room.
+# With more of a GEMM on one tile, a grid might rightly be refused for lack of room.
 MOST_PINNED_ELEMENTS = 50_000
 GEMM = re.compile(r"mid\.gemm .* : tensor<([\dx]+)x(f\d+)>, tensor<([\dx]+)x")
 # How much of the inner dimension the kernel takes at a time.
