@@ -1,0 +1,147 @@
+"""The steps of a random model that multiply matrices or slide windows."""
+
+import math
+from collections.abc import Sequence
+
+from arithmetic_steps import ArithmeticSteps
+from linalg_writer import MINUS_INFINITY, Value
+from random_inputs import spread
+
+
+class ProductSteps(ArithmeticSteps):
+    def matrix_product(self, x: Value) -> Value:
+        """With `x` on either side or on both, and with either operand transposed."""
+        x = self.as_rank(x, self.random.choice([2, 2, 3]))
+        batch, b = list(range(x.rank - 2)), x.rank - 2
+        own_loop, other_loop = self.random.sample([b, b + 1], 2)
+        own_at = batch + self.random.sample([own_loop, b + 2], 2)
+        extents = dict(zip(own_at, x.shape, strict=True))
+        inner, matrices = extents[b + 2], math.prod(x.shape[:-2])
+        if self.chance(0.1) and x.size // inner * extents[own_loop] <= 2 * self.most_elements:
+            extents[other_loop] = extents[own_loop]
+            other_at = [other_loop if d == own_loop else d for d in own_at]
+            x = other = self.map(x, "%r = math.tanh %x0 : T")
+        else:
+            extents[other_loop] = self.extent(max(x.size // inner, inner * matrices))
+            other_at = batch + self.random.sample([other_loop, b + 2], 2)
+            other = self.weights([extents[d] for d in other_at], x.element, inner)
+        operands = [(x, own_at), (other, other_at)][:: 1 if own_loop == b else -1]
+        maps = self.maps(b + 3, [*(at for _, at in operands), range(b + 2)])
+        sums = self.random.choice([x.element, "f32"])
+        into = self.filled([extents[d] for d in range(b + 2)], sums)
+        y = self.named(f"{'batch_' * b}matmul {maps}", [value for value, _ in operands], into)
+        y = self.to_float(y, x.element)
+        return self.scale(y, 1 / inner) if other is x else y
+
+    def dense(self, x: Value, columns: int) -> Value:
+        y = self.matmul(x, self.weights([x.shape[1], columns], x.element, x.shape[1]))
+        if self.chance(0.6):
+            y = self.combine("addf", y, self.source([columns], x.element, spread(0.3)))
+        return y
+
+    def feed_forward(self, x: Value) -> Value:
+        rows = self.as_rank(x, 2)
+        hidden = self.dense(rows, self.extent(max(rows.shape)))
+        hidden = self.gelu(hidden) if self.chance(0.7) else self.unary(hidden)
+        return self.combine("addf", x, self.shaped_as(self.dense(hidden, rows.shape[1]), x))
+
+    def attend(self, q: Value, k: Value, v: Value) -> Value:
+        """Each operand is [heads, tokens, features]. A mask never hides the first key."""
+        scale, before = 0.5 * q.shape[2] ** -0.5, self.random.choice([0, 0, 1, 2])
+        k = self.transpose(k, [0, 2, 1])
+        if before:
+            q = self.scale(q, scale ** (1 / before))
+            k = self.scale(k, scale**0.5) if before == 2 else k
+        scores = self.matmul(q, k) if before else self.scale(self.matmul(q, k), scale)
+        lowest = "-65504.0" if q.element == "f16" else self.random.choice(["-1.0e9", "-3.3e38"])
+        lowest = self.random.choice([lowest, MINUS_INFINITY[q.element], "-10000.0"])
+        kind = self.random.choice(["none", "none", "causal", "keys", "bias"])
+        if kind == "causal":
+            scores = self.mask(scores, lowest, (2, 1))
+        elif kind == "bias":
+            scores = self.combine("addf", scores, self.source(scores.shape[1:], q.element))
+        elif kind == "keys":
+            body = (
+                "%i = linalg.index 0 : index; %z = arith.constant 0 : index; "
+                "%first = arith.cmpi eq, %i, %z : index; %keep = arith.ori %x0, %first : i1; "
+                f"%a = arith.constant 0.0 : {q.element}; %b = arith.constant {lowest} : {q.element}"
+                f"; %r = arith.select %keep, %a, %b : {q.element}"
+            )
+            hidden = self.map(self.source(scores.shape[2:], "i1"), body, element=q.element)
+            scores = self.combine("addf", scores, hidden)
+        return self.matmul(self.normalize_exponentials(scores, 2), v)
+
+    def attention(self, x: Value) -> Value:
+        """With keys of its own, whose values may be so large that their plain sum overflows F16."""
+        q = self.as_rank(x, 3)
+        heads, queries, features = q.shape
+        keys, size = self.extent(heads * max(queries, features)), 1
+        if self.may_be_large and self.chance(0.3):
+            size = 8000
+        k = self.source([heads, keys, features], x.element)
+        shape = [heads, keys, self.extent(heads * max(keys, queries))]
+        y = self.attend(q, k, self.source(shape, x.element, spread(size, size / 2)))
+        return self.scale(y, 1 / size) if size > 1 else y
+
+    def self_attention(self, x: Value) -> Value:
+        rows = self.as_rank(x, 2)
+        tokens, width = rows.shape
+        if tokens**2 > self.most_elements:
+            return self.feed_forward(x)
+        heads = self.random.randint(1, max(1, min(4, self.most_elements // tokens**2)))
+        features = self.extent(3 * heads * max(tokens, width))
+        if self.chance(0.5):
+            fused = self.reshape(
+                self.dense(rows, 3 * heads * features), [tokens, 3, heads, features]
+            )
+            fused = self.transpose(fused, [1, 2, 0, 3])
+            q, k, v = (self.member(fused, part) for part in range(3))
+        else:
+            parts = [self.dense(rows, heads * features) for _ in range(3)]
+            parts = [self.reshape(part, [tokens, heads, features]) for part in parts]
+            q, k, v = (self.transpose(part, [1, 0, 2]) for part in parts)
+        mixed = self.transpose(self.attend(q, k, v), [1, 0, 2])
+        y = self.dense(self.reshape(mixed, [tokens, heads * features]), width)
+        return self.combine("addf", x, self.shaped_as(y, x))
+
+    def slide(self, extents: Sequence[int]) -> tuple[list[int], list[int], str]:
+        """A window over `extents`: its taps, the extents of the result, and its attributes."""
+        strides, dilations = ([self.random.choice([1, 1, 2, 3]) for _ in extents] for _ in range(2))
+        taps, results = [], []
+        for extent, stride, dilation in zip(extents, strides, dilations, strict=True):
+            taps.append(self.random.randint(1, min(4, (extent - 1) // dilation + 1)))
+            results.append((extent - 1 - (taps[-1] - 1) * dilation) // stride + 1)
+        kind = f"tensor<{len(extents)}xi64>"
+        text = f"{{strides = dense<{strides}> : {kind}, dilations = dense<{dilations}> : {kind}}}"
+        return taps, results, text
+
+    def convolution(self, x: Value) -> Value:
+        name = self.random.choice(
+            [
+                "conv_1d_nwc_wcf",
+                "conv_2d_nhwc_hwcf",
+                "conv_2d_nchw_fchw",
+                "depthwise_conv_2d_nhwc_hwc",
+            ]
+        )
+        x = self.as_rank(self.pad(x) if self.chance(0.3) else x, 3 if "1d" in name else 4)
+        first = "nchw" in name
+        channels = x.shape[1 if first else -1]
+        taps, extents, attributes = self.slide(x.shape[2:] if first else x.shape[1:-1])
+        terms = channels * math.prod(taps)
+        filters = self.extent(max(x.size // channels, terms))
+        shape = [filters, channels, *taps] if first else [*taps, channels, filters]
+        if "depthwise" in name:
+            filters, terms, shape = channels, math.prod(taps), shape[:-1]
+        weights = self.weights(shape, x.element, terms)
+        shape = [x.shape[0], *([filters, *extents] if first else [*extents, filters])]
+        return self.named(f"{name} {attributes}", [x, weights], self.filled(shape, x.element))
+
+    def pooling(self, x: Value) -> Value:
+        x, first = self.as_rank(x, 4), self.chance(0.5)
+        kind, start = self.random.choice([("sum", ""), ("max", MINUS_INFINITY[x.element])])
+        taps, extents, attributes = self.slide(x.shape[2:] if first else x.shape[1:3])
+        shape = [*x.shape[:2], *extents] if first else [x.shape[0], *extents, x.shape[3]]
+        name = f"pooling_{'nchw' if first else 'nhwc'}_{kind} {attributes}"
+        y = self.named(name, [x, self.empty(taps, x.element)], self.filled(shape, x.element, start))
+        return self.scale(y, 1 / math.prod(taps)) if kind == "sum" else y
