@@ -1,5 +1,6 @@
 add_tile_library(TileTarget
   SOURCES
+  CostModel/CycleFormula.cpp
   ExchangeProblem.cpp
   Instruction.cpp
   JsonSchema.cpp

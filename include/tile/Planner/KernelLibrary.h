@@ -1,0 +1,51 @@
+//===- KernelLibrary.h - Where the planner gets its kernels -----*- C++ -*-===//
+
+#ifndef TILE_PLANNER_KERNELLIBRARY_H
+#define TILE_PLANNER_KERNELLIBRARY_H
+
+#include "tile/Planner/Call.h"
+#include "tile/Planner/Nest.h"
+
+namespace tile::planner {
+
+/// A scalar body. Only the library that made it knows what is in it.
+class Computation;
+
+/// result <- left, weights, all in buffers of their own. The left operand is in
+/// left order and the weights are in weight order, at the grain of `type`. The
+/// result is in left order at a grain of 16, and is F16 unless `type` is F32.
+struct Gemm {
+  ScalarType type;
+  /// `inner` is a multiple of the grain, and `columns` of 16.
+  int64_t rows, inner, columns;
+  Place result, left, weights;
+  /// The weights lie in interleaved memory, and load twice as fast.
+  bool interleaved = false;
+  /// For FP8: the scale of both operands.
+  int fp8Scale = 0;
+};
+
+/// Compiles each kernel when it is first asked for, and owns it. It is safe to
+/// use from several threads.
+class KernelLibrary {
+public:
+  virtual ~KernelLibrary() = default;
+
+  /// y <- x
+  virtual const Computation &getCopy(ScalarType type) = 0;
+  /// y <- 0
+  virtual const Computation &getZero(ScalarType type) = 0;
+  /// y <- seed + the sum of x over the reduction loops. The seed comes first.
+  virtual const Computation &getSum(ScalarType type) = 0;
+  /// FP8 at this scale <- F16
+  virtual const Computation &getQuantize(int fp8Scale) = 0;
+
+  /// Appends the calls that run `computation` over `nest`.
+  virtual void appendCalls(const Computation &computation, const Nest &nest,
+                           Calls &calls) = 0;
+  virtual void appendCalls(const Gemm &gemm, Calls &calls) = 0;
+};
+
+} // namespace tile::planner
+
+#endif // TILE_PLANNER_KERNELLIBRARY_H
