@@ -3,23 +3,26 @@
 #ifndef TILE_PLANNER_CALL_H
 #define TILE_PLANNER_CALL_H
 
-#include "tile/Target/Kernel.h"
+#include "tile/Planner/Nest.h"
+#include "tile/Target/CostModel/CompiledKernel.h"
 
 #include <vector>
 
 namespace tile::planner {
 
-/// A byte offset into one of the buffers of the step at hand.
-struct Place {
-  int buffer;
-  int64_t offset = 0;
-};
-
 struct Call {
-  Kernel kernel;
-  /// In the kernel's order: the output comes first.
-  SmallVector<Place, 4> operands;
-  SmallVector<uint32_t, 2> scalars = {};
+  /// The span of a buffer within which the kernel reads or writes.
+  struct Operand {
+    /// The lowest byte touched, rounded down as the kernel's alignment needs.
+    Place place;
+    int64_t bytes = 0;
+  };
+
+  /// Owned by the KernelLibrary.
+  const CompiledKernel *kernel = nullptr;
+  /// In the kernel's order: outputs come first.
+  SmallVector<Operand, 4> operands;
+  WorkTable work;
 };
 
 using Calls = std::vector<Call>;
@@ -27,22 +30,18 @@ using Calls = std::vector<Call>;
 /// What some work takes on the tile that has most of it.
 struct Cost {
   int64_t cycles = 0;
-  /// Exchange rows and supervisor code.
+  /// Exchange rows, supervisor code and work tables.
   int64_t codeBytes = 0;
-  /// The part of the cycles whose price is a guess.
-  int64_t guessedCycles = 0;
 
   Cost &operator+=(const Cost &other) {
     cycles += other.cycles;
     codeBytes += other.codeBytes;
-    guessedCycles += other.guessedCycles;
     return *this;
   }
 
-  /// What routes are compared by. Guessed cycles count three times, since
-  /// nobody has seen a card keep to them.
+  /// What routes are compared by.
   double weigh(double codeWeight) const {
-    return cycles + 2 * guessedCycles + codeWeight * codeBytes;
+    return cycles + codeWeight * codeBytes;
   }
 };
 

@@ -37,6 +37,9 @@ public:
   virtual const Computation &getZero(ScalarType type) = 0;
   /// y <- seed + the sum of x over the reduction loops. The seed comes first.
   virtual const Computation &getSum(ScalarType type) = 0;
+  /// As getSum, but ORs the bits. Where all terms but one are zero it gives
+  /// that one exactly, whatever it holds.
+  virtual const Computation &getMerge(ScalarType type) = 0;
   /// FP8 at this scale <- F16
   virtual const Computation &getQuantize(int fp8Scale) = 0;
 

@@ -1,0 +1,83 @@
+//===- KernelCompiler.h - From loop nests to calls of kernels ---*- C++ -*-===//
+
+#ifndef TILE_CODEGEN_KERNELCOMPILER_H
+#define TILE_CODEGEN_KERNELCOMPILER_H
+
+#include "tile/Planner/KernelLibrary.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <memory>
+#include <string>
+
+namespace mlir {
+class OpPassManager;
+} // namespace mlir
+
+namespace tile::worker {
+class KernelOp;
+} // namespace tile::worker
+
+namespace tile {
+
+/// Adds to a module's pipeline the passes from convert-mid-to-vector to
+/// worker-bundle, nested on worker.kernel.
+void buildKernelPipeline(mlir::OpPassManager &modulePasses);
+
+struct ComputationOptions {
+  /// What reports call the kernels, such as "gelu_f16".
+  std::string label;
+  /// Whether F16 and FP8 overflow gives NaN, rather than the largest value.
+  bool overflowToNaN = false;
+};
+
+/// Vectorises nests, compiles the kernels that they need, and deals their work
+/// out to the workers. Its answers do not depend on the order of the questions.
+class KernelCompiler final : public planner::KernelLibrary {
+public:
+  /// The context must have loaded getDependentDialects().
+  explicit KernelCompiler(mlir::MLIRContext *context);
+  ~KernelCompiler() override;
+
+  /// What a pass that compiles kernels must add to its own dependencies.
+  static void getDependentDialects(mlir::DialectRegistry &registry);
+
+  /// Copies a function of scalar `arith` and `math` ops. Functions that differ
+  /// only in names and locations give one computation.
+  ///
+  /// Its arguments are, in order: one for each input, which is an element or,
+  /// for a walk with `reach`, a `memref<?xT>` that starts at the element; an
+  /// i32 for each counter; one for each scalar; and one for each accumulator,
+  /// with the attribute `mid.initial`. Its results are the outputs, and then
+  /// the accumulators' next values. An output that is stored after the
+  /// reduction may use the next values, and whatever the reduction does not
+  /// move.
+  const planner::Computation &intern(mlir::func::FuncOp scalarFunction,
+                                     const ComputationOptions &options);
+
+  const planner::Computation &getCopy(ScalarType type) override;
+  const planner::Computation &getZero(ScalarType type) override;
+  const planner::Computation &getSum(ScalarType type) override;
+  const planner::Computation &getMerge(ScalarType type) override;
+  const planner::Computation &getQuantize(int fp8Scale) override;
+
+  void appendCalls(const planner::Computation &computation,
+                   const planner::Nest &nest, planner::Calls &calls) override;
+  void appendCalls(const planner::Gemm &gemm, planner::Calls &calls) override;
+
+  /// `kernel` as it was outlined, before any lowering. It lies in no module.
+  /// Its symbol is its label, so whoever clones it must make that unique.
+  worker::KernelOp getSource(const CompiledKernel *kernel) const;
+
+  /// Fails if some kernel did not compile. That was reported as an error, and
+  /// its calls were left out.
+  mlir::LogicalResult getStatus() const;
+
+private:
+  class Impl;
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace tile
+
+#endif // TILE_CODEGEN_KERNELCOMPILER_H
