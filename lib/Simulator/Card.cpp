@@ -2,7 +2,7 @@
 
 #include "tile/Simulator/Card.h"
 
-#include "Phase.h"
+#include "Fabric/Phase.h"
 #include "Processor.h"
 
 #include "llvm/ADT/BitVector.h"

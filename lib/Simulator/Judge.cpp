@@ -7,7 +7,7 @@
 
 #include "tile/Simulator/Judge.h"
 
-#include "Phase.h"
+#include "Fabric/Phase.h"
 #include "tile/Target/ExchangeJson.h"
 
 #include <numeric>

@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_SIMULATOR_PROCESSOR_H
 #define TILE_LIB_SIMULATOR_PROCESSOR_H
 
-#include "Row.h"
+#include "Fabric/Row.h"
 #include "tile/Simulator/Card.h"
 #include "tile/Target/Supervisor.h"
 

@@ -3,6 +3,8 @@
 #ifndef TILE_SIMULATOR_REPORT_H
 #define TILE_SIMULATOR_REPORT_H
 
+#include "tile/Simulator/Fabric/Activity.h"
+
 #include "llvm/Support/JSON.h"
 
 #include <cstdint>
@@ -84,16 +86,6 @@ struct TraceStep {
   int64_t end = 0;
   /// For a phase, when this tile arrived.
   int64_t arrival = 0;
-};
-
-/// What a tile's lane or SRAM does for a time, counted from its row's start.
-struct TraceActivity {
-  enum class Kind : uint8_t { Send, Receive, LendLane };
-
-  Kind kind = Kind::Send;
-  bool paired = false;
-  uint32_t start = 0;
-  uint32_t end = 0;
 };
 
 struct TileTrace {

@@ -1,7 +1,7 @@
 //===- Sender.h - What one tile reads in a phase ----------------*- C++ -*-===//
 
-#ifndef TILE_LIB_SIMULATOR_SENDER_H
-#define TILE_LIB_SIMULATOR_SENDER_H
+#ifndef TILE_LIB_SIMULATOR_FABRIC_SENDER_H
+#define TILE_LIB_SIMULATOR_FABRIC_SENDER_H
 
 #include "Receiver.h"
 
@@ -59,4 +59,4 @@ private:
 
 } // namespace tile::sim
 
-#endif // TILE_LIB_SIMULATOR_SENDER_H
+#endif // TILE_LIB_SIMULATOR_FABRIC_SENDER_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_LIB_SIMULATOR_ROW_H
-#define TILE_LIB_SIMULATOR_ROW_H
+#ifndef TILE_LIB_SIMULATOR_FABRIC_ROW_H
+#define TILE_LIB_SIMULATOR_FABRIC_ROW_H
 
 #include "Memory.h"
 #include "Rules.h"
@@ -99,4 +99,4 @@ Error checkPatch(int tile, uint32_t before, uint32_t after);
 
 } // namespace tile::sim
 
-#endif // TILE_LIB_SIMULATOR_ROW_H
+#endif // TILE_LIB_SIMULATOR_FABRIC_ROW_H

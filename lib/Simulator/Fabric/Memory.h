@@ -1,7 +1,7 @@
 //===- Memory.h - The tiles' SRAM -------------------------------*- C++ -*-===//
 
-#ifndef TILE_LIB_SIMULATOR_MEMORY_H
-#define TILE_LIB_SIMULATOR_MEMORY_H
+#ifndef TILE_LIB_SIMULATOR_FABRIC_MEMORY_H
+#define TILE_LIB_SIMULATOR_FABRIC_MEMORY_H
 
 #include "tile/Support/LLVM.h"
 #include "tile/Target/Machine.h"
@@ -68,4 +68,4 @@ private:
 
 } // namespace tile::sim
 
-#endif // TILE_LIB_SIMULATOR_MEMORY_H
+#endif // TILE_LIB_SIMULATOR_FABRIC_MEMORY_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_LIB_SIMULATOR_RULES_H
-#define TILE_LIB_SIMULATOR_RULES_H
+#ifndef TILE_LIB_SIMULATOR_FABRIC_RULES_H
+#define TILE_LIB_SIMULATOR_FABRIC_RULES_H
 
 #include "tile/Support/Error.h"
 #include "tile/Support/LLVM.h"
@@ -28,4 +28,4 @@ Error checkEach(size_t count, function_ref<Error(size_t)> body);
 
 } // namespace tile::sim
 
-#endif // TILE_LIB_SIMULATOR_RULES_H
+#endif // TILE_LIB_SIMULATOR_FABRIC_RULES_H

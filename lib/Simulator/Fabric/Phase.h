@@ -1,10 +1,10 @@
 //===- Phase.h - An exchange phase on the simulated fabric ------*- C++ -*-===//
 
-#ifndef TILE_LIB_SIMULATOR_PHASE_H
-#define TILE_LIB_SIMULATOR_PHASE_H
+#ifndef TILE_LIB_SIMULATOR_FABRIC_PHASE_H
+#define TILE_LIB_SIMULATOR_FABRIC_PHASE_H
 
 #include "Sender.h"
-#include "tile/Simulator/Report.h"
+#include "tile/Simulator/Fabric/Activity.h"
 
 #include <memory>
 
@@ -54,4 +54,4 @@ private:
 
 } // namespace tile::sim
 
-#endif // TILE_LIB_SIMULATOR_PHASE_H
+#endif // TILE_LIB_SIMULATOR_FABRIC_PHASE_H

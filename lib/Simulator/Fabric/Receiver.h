@@ -1,7 +1,7 @@
 //===- Receiver.h - What one tile stores in a phase -------------*- C++ -*-===//
 
-#ifndef TILE_LIB_SIMULATOR_RECEIVER_H
-#define TILE_LIB_SIMULATOR_RECEIVER_H
+#ifndef TILE_LIB_SIMULATOR_FABRIC_RECEIVER_H
+#define TILE_LIB_SIMULATOR_FABRIC_RECEIVER_H
 
 #include "Row.h"
 
@@ -31,4 +31,4 @@ Expected<std::vector<Store>> findStores(int tile, const RowCall &call,
 
 } // namespace tile::sim
 
-#endif // TILE_LIB_SIMULATOR_RECEIVER_H
+#endif // TILE_LIB_SIMULATOR_FABRIC_RECEIVER_H
