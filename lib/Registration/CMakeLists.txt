@@ -6,4 +6,5 @@ add_tile_library(TileRegistration MLIR
   LINK
   TileOPHPipelines
   TilePipelines
+  TileWorkerLegalize
 )

@@ -13,6 +13,7 @@
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Pipelines/CompilePipeline.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
 
@@ -42,6 +43,7 @@ void tile::registerPasses() {
   exchange::registerExchangePasses();
   mid::registerPlanningPasses();
   registerMidToExchangePasses();
+  worker::registerLegalizePasses();
   registerCompilePipeline();
   oph::registerPassesAndPipelines();
 }

@@ -1,0 +1,5 @@
+add_tile_library(TileWorkerLegalize MLIR
+  SOURCES
+  Legality.cpp
+  LegalizeArithmetic.cpp
+)
