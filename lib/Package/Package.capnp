@@ -23,8 +23,10 @@ struct Application {
   debugRegions @14 :List(Region);
   # Appended
   checksum @15 :UInt64;
-  kernels @16 :List(KernelEntry);
+  reserved @16 :AnyPointer;
   debug @17 :DebugInfo;
+  # The data that several segments have in common.
+  sharedData @18 :List(Data);
 }
 
 struct TileImage {
@@ -44,13 +46,17 @@ struct Segment {
   flags @3 :UInt32;
   # Appended
   kind @4 :Kind;
+  # An index in Application.sharedData, which then stands for `data`.
+  sharedData @5 :Int32 = -1;
+  routine @6 :Int32 = -1;
 
   enum Kind {
     data @0;
     runtime @1;
-    kernels @2;
+    routine @2;
     program @3;
     rows @4;
+    tables @5;
   }
 }
 
@@ -180,11 +186,6 @@ struct Activity {
 
 # The rest is appended, and mirrors include/tile/Package/Package.h.
 
-struct KernelEntry {
-  address @0 :UInt32;
-  kernel @1 :Text;
-}
-
 struct ViewStep {
   shape @0 :List(Int64);
   union {
@@ -226,6 +227,12 @@ struct DebugInfo {
   phases @1 :List(PhaseInfo);
   buffers @2 :List(BufferInfo);
   grids @3 :List(Text);
+  routines @4 :List(RoutineInfo);
+}
+
+struct RoutineInfo {
+  symbol @0 :Text;
+  label @1 :Text;
 }
 
 struct StepInfo {

@@ -4,8 +4,8 @@
 
 #include "tile/Support/Error.h"
 
-#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/Endian.h"
 
 #include <bitset>
 
@@ -13,6 +13,20 @@ using namespace tile;
 using llvm::AddressRange;
 using llvm::AddressRanges;
 using llvm::Error;
+
+SharedBytes SharedBytes::fromWords(ArrayRef<uint32_t> words) {
+  std::vector<uint8_t> bytes(4 * words.size());
+  for (auto [index, word] : llvm::enumerate(words))
+    llvm::support::endian::write32le(&bytes[4 * index], word);
+  return bytes;
+}
+
+std::vector<uint32_t> SharedBytes::getWords() const {
+  std::vector<uint32_t> words(size() / 4);
+  for (auto [index, word] : llvm::enumerate(words))
+    word = llvm::support::endian::read32le(data() + 4 * index);
+  return words;
+}
 
 AddressRanges TileImage::getAddresses(SegmentKind kind) const {
   AddressRanges addresses;
@@ -47,7 +61,14 @@ static bool meetsHostWindow(uint32_t address, uint64_t size) {
 // Tile images
 //===----------------------------------------------------------------------===//
 
-static Error verifySegment(const Segment &segment) {
+/// Whether a tile may fetch instructions from `segment`.
+static bool holdsInstructions(const Segment &segment) {
+  return segment.kind == SegmentKind::Routine ||
+         segment.kind == SegmentKind::Program ||
+         segment.kind == SegmentKind::Rows;
+}
+
+static Error verifySegment(const Segment &segment, const DebugInfo &debug) {
   uint64_t end = uint64_t{segment.address} + segment.size;
   if (segment.address < kEntryPoint || end > kLoadableEnd)
     return makeError("lies outside {0:x} to {1:x}", kEntryPoint, kLoadableEnd);
@@ -55,9 +76,7 @@ static Error verifySegment(const Segment &segment) {
     return makeError("holds more data than its size");
   if (segment.kind == SegmentKind::Data && !segment.data.empty())
     return makeError("is initialized, but only bindings may fill data memory");
-  bool isCode = segment.kind == SegmentKind::Kernels ||
-                segment.kind == SegmentKind::Program;
-  if (isCode && end > kInterleavedBegin)
+  if (holdsInstructions(segment) && end > kInterleavedBegin)
     return makeError("holds code outside executable memory");
   if (segment.kind != SegmentKind::Data &&
       meetsHostWindow(segment.address, segment.size))
@@ -66,6 +85,14 @@ static Error verifySegment(const Segment &segment) {
       AddressRange(segment.address, end)
           .intersects({kRuntimeStateBegin, kRuntimeStateEnd}))
     return makeError("overlaps the runtime's state");
+  if (holdsInstructions(segment) &&
+      AddressRange(segment.address, end)
+          .intersects({kRuntimeStateBegin,
+                       kRuntimeStateBegin + kExecutableElementBytes}))
+    return makeError("holds code in the stacks' element");
+  if (segment.routine && (segment.kind != SegmentKind::Routine ||
+                          *segment.routine >= debug.routines.size()))
+    return makeError("cannot hold routine {0}", *segment.routine);
   return Error::success();
 }
 
@@ -75,9 +102,9 @@ static Error verifyImage(const TileImage &image, const DebugInfo &debug) {
     return left->address < right->address;
   });
   std::bitset<kNumElements> holdsCode, holdsData;
-  uint32_t end = 0, kernelBytes = 0;
+  uint32_t end = 0;
   for (const Segment *segment : segments) {
-    if (Error error = verifySegment(*segment))
+    if (Error error = verifySegment(*segment, debug))
       return makeError("the segment at {0:x} {1}", segment->address,
                        llvm::toString(std::move(error)));
     if (segment->size == 0)
@@ -85,9 +112,7 @@ static Error verifyImage(const TileImage &image, const DebugInfo &debug) {
     if (segment->address < end)
       return makeError("segments overlap at {0:x}", segment->address);
     end = segment->address + segment->size;
-    if (segment->kind == SegmentKind::Kernels)
-      kernelBytes += segment->size;
-    if (segment->kind == SegmentKind::Runtime)
+    if (segment->kind != SegmentKind::Data && !holdsInstructions(*segment))
       continue;
     auto &holds = segment->kind == SegmentKind::Data ? holdsData : holdsCode;
     for (int e = getElement(segment->address); e <= getElement(end - 1); ++e)
@@ -97,24 +122,9 @@ static Error verifyImage(const TileImage &image, const DebugInfo &debug) {
     if (holdsCode[element] && holdsData[element])
       return makeError("the element at {0:x} holds both code and data",
                        getElementBegin(element));
-  if (kernelBytes < kKernelCodeBytes)
-    return makeError("only {0} of {1} bytes are reserved for kernels",
-                     kernelBytes, kKernelCodeBytes);
   for (uint32_t step : image.callSteps)
     if (step >= debug.steps.size())
       return makeError("a call names step {0}, which does not exist", step);
-  return Error::success();
-}
-
-static Error verifyKernels(ArrayRef<KernelEntry> kernels) {
-  llvm::DenseSet<uint64_t> addresses;
-  for (const KernelEntry &entry : kernels) {
-    if (entry.address % 4 != 0 || !addresses.insert(entry.address).second)
-      return makeError("the kernel entry at {0:x} is unaligned or repeated",
-                       entry.address);
-    if (Error error = entry.kernel.verify())
-      return error;
-  }
   return Error::success();
 }
 
@@ -207,8 +217,6 @@ Error Package::verify() const {
                         "tile " + llvm::Twine(toLogical(tile)));
     data[tile] = image.getAddresses(SegmentKind::Data);
   }
-  if (Error error = verifyKernels(kernels))
-    return error;
   for (const Binding &binding :
        llvm::concat<const Binding>(inputs, outputs, weights))
     if (Error error = verifyBinding(binding, data))

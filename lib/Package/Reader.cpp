@@ -11,6 +11,8 @@
 #include "tile/Support/File.h"
 #include "tile/Target/Limits.h"
 
+#include "llvm/Support/Endian.h"
+
 #include <stdexcept>
 
 using namespace tile;
@@ -52,12 +54,12 @@ static T require(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
-template <typename List>
-static auto readAll(List list) {
-  std::vector<decltype(fromWire(list[0]))> values;
+template <typename List, typename... Context>
+static auto readAll(List list, const Context &...context) {
+  std::vector<decltype(fromWire(list[0], context...))> values;
   values.reserve(list.size());
   for (auto element : list)
-    values.push_back(fromWire(element));
+    values.push_back(fromWire(element, context...));
   return values;
 }
 
@@ -65,22 +67,28 @@ static auto readAll(List list) {
 namespace tile::wire {
 using ::fromWire;
 
-static tile::Segment fromWire(Segment::Reader in) {
-  capnp::Data::Reader data = in.getData();
-  return {readEnum<SegmentKind>(in.getKind(), Segment::Kind::ROWS),
-          in.getAddress(),
-          in.getMemorySize(),
-          {data.begin(), data.end()}};
+static SharedBytes readBytes(capnp::Data::Reader in) {
+  return std::vector<uint8_t>(in.begin(), in.end());
 }
 
-static tile::TileImage fromWire(TileImage::Reader in) {
+static tile::Segment fromWire(Segment::Reader in,
+                              ArrayRef<SharedBytes> sharedData) {
+  tile::Segment segment{
+      readEnum<SegmentKind>(in.getKind(), Segment::Kind::TABLES),
+      in.getAddress(), in.getMemorySize()};
+  int shared = in.getSharedData();
+  require(shared < std::ssize(sharedData), "a segment's data is missing");
+  segment.data = shared < 0 ? readBytes(in.getData()) : sharedData[shared];
+  if (in.getRoutine() >= 0)
+    segment.routine = in.getRoutine();
+  return segment;
+}
+
+static tile::TileImage fromWire(TileImage::Reader in,
+                                ArrayRef<SharedBytes> sharedData) {
   return {static_cast<int>(in.getPhysicalTile()), in.getEntryPoint(),
-          readAll(in.getSegments()),
+          readAll(in.getSegments(), sharedData),
           readNumbers<std::vector<uint32_t>>(in.getCallSteps())};
-}
-
-static tile::KernelEntry fromWire(KernelEntry::Reader in) {
-  return {in.getAddress(), require(Kernel::parse(fromWire(in.getKernel())))};
 }
 
 static tile::Slice fromWire(Slice::Reader in) {
@@ -142,6 +150,10 @@ static tile::StepInfo fromWire(StepInfo::Reader in) {
   return {fromWire(in.getOp()), fromWire(in.getLocation())};
 }
 
+static tile::RoutineInfo fromWire(RoutineInfo::Reader in) {
+  return {fromWire(in.getSymbol()), fromWire(in.getLabel())};
+}
+
 static tile::PhaseInfo fromWire(PhaseInfo::Reader in) {
   return {fromWire(in.getName()), in.getStep()};
 }
@@ -159,23 +171,28 @@ static tile::BufferInfo fromWire(BufferInfo::Reader in) {
 
 static tile::DebugInfo fromWire(DebugInfo::Reader in) {
   return {readAll(in.getSteps()), readAll(in.getPhases()),
-          readAll(in.getBuffers()), readAll(in.getGrids())};
+          readAll(in.getBuffers()), readAll(in.getGrids()),
+          readAll(in.getRoutines())};
 }
 
 static Package fromWire(Application::Reader in) {
-  return {readAll(in.getTiles()),   readAll(in.getKernels()),
-          readAll(in.getInputs()),  readAll(in.getOutputs()),
-          readAll(in.getWeights()), fromWire(in.getDebug())};
+  std::vector<SharedBytes> sharedData;
+  for (capnp::Data::Reader data : in.getSharedData())
+    sharedData.push_back(readBytes(data));
+  return {readAll(in.getTiles(), sharedData), readAll(in.getInputs()),
+          readAll(in.getOutputs()), readAll(in.getWeights()),
+          fromWire(in.getDebug())};
 }
 
 } // namespace tile::wire
 
+/// The format has no magic number, but starts with a small count of segments.
+constexpr uint32_t kMostSegments = 512;
+
 static llvm::Expected<Package> parse(MutableArrayRef<uint64_t> words,
-                                     size_t fileBytes) {
+                                     size_t fileBytes, uint32_t version) {
   kj::ArrayPtr<const capnp::word> file(
       reinterpret_cast<const capnp::word *>(words.data()), words.size());
-  // The format has no magic number, but starts with a small count of segments.
-  constexpr uint32_t kMostSegments = 512;
   if (words.empty() || static_cast<uint32_t>(words[0]) >= kMostSegments)
     return makeError("not a package");
   size_t expectedBytes = capnp::expectedSizeInWordsFromPrefix(file) * 8;
@@ -190,34 +207,57 @@ static llvm::Expected<Package> parse(MutableArrayRef<uint64_t> words,
   capnp::FlatArrayMessageReader message(file, options);
   auto root = message.getRoot<wire::Application>();
   std::string target = fromWire(root.getTarget());
-  if (target != wire::kTarget ||
-      root.getSchemaVersion() != wire::kSchemaVersion)
+  if (target != wire::kTarget || root.getSchemaVersion() != version)
     return makeError("the package has target '{0}' and version {1}; only "
                      "target '{2}' and version {3} can be read",
-                     target, root.getSchemaVersion(), wire::kTarget,
-                     wire::kSchemaVersion);
+                     target, root.getSchemaVersion(), wire::kTarget, version);
   uint64_t stored = root.getChecksum();
   require(wire::renewChecksum(message, words) == stored,
           "its checksum is wrong");
   return wire::fromWire(root);
 }
 
-llvm::Expected<Package> tile::readPackage(StringRef bytes) {
+std::optional<uint32_t> tile::getPackageVersion(StringRef bytes) {
+  // The root lies within these bytes, even after the longest segment table.
+  std::array<uint64_t, 512> head = {};
+  llvm::copy(bytes.take_front(sizeof(head)),
+             reinterpret_cast<char *>(head.data()));
+  uint64_t numSegments = llvm::support::endian::read32le(head.data()) + 1ULL;
+  if (numSegments > kMostSegments)
+    return std::nullopt;
+  size_t tableWords = numSegments / 2 + 1;
+  kj::ArrayPtr<const capnp::word> start(
+      reinterpret_cast<const capnp::word *>(head.data()) + tableWords,
+      head.size() - tableWords);
+  try {
+    capnp::SegmentArrayMessageReader message({&start, 1});
+    return message.getRoot<wire::Application>().getSchemaVersion();
+  } catch (const kj::Exception &) {
+    return std::nullopt;
+  }
+}
+
+llvm::Expected<Package> tile::readPackageFields(StringRef bytes,
+                                                uint32_t version) {
   std::vector<uint64_t> words(llvm::divideCeil(bytes.size(), 8));
   llvm::copy(bytes, reinterpret_cast<char *>(words.data()));
   try {
-    llvm::Expected<Package> package = parse(words, bytes.size());
-    if (!package)
-      return package;
-    if (llvm::Error error = package->verify())
-      return error;
-    return package;
+    return parse(words, bytes.size(), version);
   } catch (const kj::Exception &exception) {
     return makeError("the package is corrupt: {0}",
                      exception.getDescription().cStr());
   } catch (const std::runtime_error &exception) {
     return makeError("the package is corrupt: {0}", exception.what());
   }
+}
+
+llvm::Expected<Package> tile::readPackage(StringRef bytes) {
+  llvm::Expected<Package> package = readPackageFields(bytes, kPackageVersion);
+  if (!package)
+    return package;
+  if (llvm::Error error = package->verify())
+    return error;
+  return package;
 }
 
 llvm::Expected<Package> tile::readPackageFile(StringRef path) {

@@ -32,8 +32,6 @@ inline bool operator!=(const char *left, const StringPtr &right) {
 
 namespace tile::wire {
 
-/// Far from the versions of packages for real cards, which count from 1.
-constexpr uint32_t kSchemaVersion = 1001;
 constexpr llvm::StringLiteral kTarget = "ipu21-sim";
 
 /// Adds a segment of the message, whose `checksum` must be zero, to `sum`.

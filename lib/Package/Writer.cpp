@@ -3,6 +3,7 @@
 #include "Wire.h"
 #include "tile/Package/Package.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -18,6 +19,33 @@ public:
 
 private:
   llvm::raw_ostream &os;
+};
+
+/// Numbers the data that several segments have, in the order of first use.
+class SharedDataTable {
+public:
+  explicit SharedDataTable(const Package &package) {
+    llvm::MapVector<ArrayRef<uint8_t>, int> uses;
+    for (const TileImage &image : package.tiles)
+      for (const Segment &segment : image.segments)
+        if (!segment.data.empty())
+          ++uses[segment.data];
+    for (auto [data, count] : uses)
+      if (count > 1)
+        numbers.try_emplace(data, numbers.size());
+  }
+
+  /// The number of `data`, or -1 if it is not shared.
+  int lookup(ArrayRef<uint8_t> data) const {
+    const auto *found = numbers.find(data);
+    return found == numbers.end() ? -1 : found->second;
+  }
+  ArrayRef<std::pair<ArrayRef<uint8_t>, int>> getEntries() const {
+    return numbers.getArrayRef();
+  }
+
+private:
+  llvm::MapVector<ArrayRef<uint8_t>, int> numbers;
 };
 } // namespace
 
@@ -36,7 +64,9 @@ static uint32_t getFlags(SegmentKind kind) {
   case SegmentKind::Data:
   case SegmentKind::Runtime:
     return 1 | 2;
-  case SegmentKind::Kernels:
+  case SegmentKind::Tables:
+    return 1;
+  case SegmentKind::Routine:
   case SegmentKind::Program:
     return 1 | 4;
   case SegmentKind::Rows:
@@ -46,33 +76,36 @@ static uint32_t getFlags(SegmentKind kind) {
 }
 
 /// Writes each of `values` to its element of a list of the same size.
-template <typename List, typename Range>
-static void writeAll(List list, const Range &values) {
+template <typename List, typename Range, typename... Context>
+static void writeAll(List list, const Range &values,
+                     const Context &...context) {
   for (unsigned i = 0; i < values.size(); ++i)
-    toWire(list[i], values[i]);
+    toWire(list[i], values[i], context...);
 }
 
 // These are in the namespace of their arguments so that writeAll finds them.
 namespace tile {
 
-static void toWire(wire::Segment::Builder out, const Segment &segment) {
+static void toWire(wire::Segment::Builder out, const Segment &segment,
+                   const SharedDataTable &sharedData) {
   out.setAddress(segment.address);
   out.setMemorySize(segment.size);
-  out.setData(toList(segment.data));
+  if (int number = sharedData.lookup(segment.data); number >= 0)
+    out.setSharedData(number);
+  else
+    out.setData(toList(segment.data));
+  if (segment.routine)
+    out.setRoutine(*segment.routine);
   out.setFlags(getFlags(segment.kind));
   out.setKind(static_cast<wire::Segment::Kind>(segment.kind));
 }
 
-static void toWire(wire::TileImage::Builder out, const TileImage &image) {
+static void toWire(wire::TileImage::Builder out, const TileImage &image,
+                   const SharedDataTable &sharedData) {
   out.setPhysicalTile(image.physicalTile);
   out.setEntryPoint(image.entryPoint);
-  writeAll(out.initSegments(image.segments.size()), image.segments);
+  writeAll(out.initSegments(image.segments.size()), image.segments, sharedData);
   out.setCallSteps(toList(image.callSteps));
-}
-
-static void toWire(wire::KernelEntry::Builder out, const KernelEntry &entry) {
-  out.setAddress(entry.address);
-  out.setKernel(toText(entry.kernel.str()));
 }
 
 static void toWire(wire::Slice::Builder out, const Slice &slice) {
@@ -142,6 +175,11 @@ static void toWire(wire::StepInfo::Builder out, const StepInfo &step) {
   out.setLocation(toText(step.location));
 }
 
+static void toWire(wire::RoutineInfo::Builder out, const RoutineInfo &routine) {
+  out.setSymbol(toText(routine.symbol));
+  out.setLabel(toText(routine.label));
+}
+
 static void toWire(wire::PhaseInfo::Builder out, const PhaseInfo &phase) {
   out.setName(toText(phase.name));
   out.setStep(phase.step);
@@ -168,6 +206,7 @@ static void toWire(wire::DebugInfo::Builder out, const DebugInfo &debug) {
   writeAll(out.initSteps(debug.steps.size()), debug.steps);
   writeAll(out.initPhases(debug.phases.size()), debug.phases);
   writeAll(out.initBuffers(debug.buffers.size()), debug.buffers);
+  writeAll(out.initRoutines(debug.routines.size()), debug.routines);
   auto grids = out.initGrids(debug.grids.size());
   for (unsigned i = 0; i < grids.size(); ++i)
     grids.set(i, toText(debug.grids[i]));
@@ -178,17 +217,20 @@ static void toWire(wire::DebugInfo::Builder out, const DebugInfo &debug) {
 void tile::writePackage(const Package &package, llvm::raw_ostream &os) {
   capnp::MallocMessageBuilder message;
   auto out = message.initRoot<wire::Application>();
-  out.setSchemaVersion(wire::kSchemaVersion);
+  out.setSchemaVersion(kPackageVersion);
   out.setCompilerVersion("tilestack " TILE_VERSION);
   out.setTarget(toText(wire::kTarget.str()));
   out.setTileMemoryBase(kSramBegin);
   out.setTileMemorySize(kSramEnd - kSramBegin);
-  writeAll(out.initTiles(package.tiles.size()), package.tiles);
+  SharedDataTable sharedData(package);
+  writeAll(out.initTiles(package.tiles.size()), package.tiles, sharedData);
+  auto shared = out.initSharedData(sharedData.getEntries().size());
+  for (auto [data, number] : sharedData.getEntries())
+    shared.set(number, toList(data));
   writeAll(out.initInputs(package.inputs.size()), package.inputs);
   writeAll(out.initOutputs(package.outputs.size()), package.outputs);
   writeAll(out.initWeights(package.weights.size()), package.weights);
   out.initEntryPoints(1)[0].setName("run");
-  writeAll(out.initKernels(package.kernels.size()), package.kernels);
   toWire(out.initDebug(), package.debug);
 
   uint64_t checksum = 0;

@@ -7,13 +7,14 @@
 #ifndef TILE_PACKAGE_PACKAGE_H
 #define TILE_PACKAGE_PACKAGE_H
 
-#include "tile/Target/Kernel.h"
 #include "tile/Target/Layout.h"
 #include "tile/Target/Machine.h"
+#include "tile/Target/ScalarType.h"
 #include "tile/Target/View.h"
 
 #include "llvm/ADT/AddressRanges.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,17 +26,44 @@ namespace tile {
 //===----------------------------------------------------------------------===//
 
 enum class SegmentKind : uint8_t {
-  /// Every buffer, parameters included. Kernels and rows touch nothing else.
-  /// It has no `data`, and shares no element with code or rows.
+  /// Every buffer, parameters included. It has no `data`, and shares no element
+  /// with code or rows.
   Data,
-  /// The runtime's state and stack.
+  /// The completion word, the program's variables and the workers' stacks.
   Runtime,
-  /// The room for the kernels' machine code: kKernelCodeBytes in all.
-  Kernels,
+  /// The machine code of one kernel or run-time routine.
+  Routine,
   /// The supervisor program.
   Program,
   /// Exchange rows and their patch tables.
-  Rows
+  Rows,
+  /// Work tables, which kernels only read.
+  Tables
+};
+
+/// Immutable bytes that copies share.
+class SharedBytes {
+public:
+  SharedBytes() = default;
+  SharedBytes(std::vector<uint8_t> bytes)
+      : bytes(std::make_shared<const std::vector<uint8_t>>(std::move(bytes))) {}
+  static SharedBytes fromWords(ArrayRef<uint32_t> words);
+
+  operator ArrayRef<uint8_t>() const { return {data(), size()}; }
+  const uint8_t *data() const { return bytes ? bytes->data() : nullptr; }
+  size_t size() const { return bytes ? bytes->size() : 0; }
+  bool empty() const { return size() == 0; }
+  const uint8_t *begin() const { return data(); }
+  const uint8_t *end() const { return data() + size(); }
+  /// All whole words.
+  std::vector<uint32_t> getWords() const;
+
+  bool operator==(const SharedBytes &other) const {
+    return bytes == other.bytes || llvm::equal(*this, other);
+  }
+
+private:
+  std::shared_ptr<const std::vector<uint8_t>> bytes;
 };
 
 /// A range of a tile's memory. Beyond `data` it is zero.
@@ -43,7 +71,10 @@ struct Segment {
   SegmentKind kind = SegmentKind::Data;
   uint32_t address = 0;
   uint32_t size = 0;
-  std::vector<uint8_t> data;
+  /// In a package that was read from a file, equal data is held once.
+  SharedBytes data = {};
+  /// Debug data: which of DebugInfo::routines a segment of kind Routine holds.
+  std::optional<uint32_t> routine = {};
 
   bool operator==(const Segment &) const = default;
 };
@@ -53,23 +84,14 @@ struct TileImage {
   uint32_t entryPoint = kEntryPoint;
   /// In any order. They do not overlap.
   std::vector<Segment> segments;
-  /// Debug data: for each kernel call of the program, in address order, its
-  /// index in DebugInfo::steps. It may be empty.
+  /// Debug data: for each call of a kernel in the program, in address order,
+  /// its index in DebugInfo::steps. It may be empty.
   std::vector<uint32_t> callSteps;
 
   /// The addresses in segments of one kind.
   llvm::AddressRanges getAddresses(SegmentKind kind) const;
 
   bool operator==(const TileImage &) const = default;
-};
-
-/// A kernel that a tile runs when its program calls `address`, which lies in a
-/// segment of kind Kernels. All tiles share one table of entries.
-struct KernelEntry {
-  uint32_t address = 0;
-  Kernel kernel;
-
-  bool operator==(const KernelEntry &) const = default;
 };
 
 //===----------------------------------------------------------------------===//
@@ -135,6 +157,18 @@ struct StepInfo {
   bool operator==(const StepInfo &) const = default;
 };
 
+/// Code that programs call. Each tile links it at an address of its own.
+struct RoutineInfo {
+  /// Unique in the package, such as "gemm_f16_2" or "patch_row".
+  std::string symbol;
+  /// What reports call a kernel, such as "gemm_f16". Several kernels may share
+  /// one. Empty for a run-time routine.
+  std::string label;
+
+  bool isKernel() const { return !label.empty(); }
+  bool operator==(const RoutineInfo &) const = default;
+};
+
 struct PhaseInfo {
   std::string name;
   /// An index in DebugInfo::steps.
@@ -174,6 +208,7 @@ struct DebugInfo {
   std::vector<BufferInfo> buffers;
   /// The plan's grids as --grid takes them, one per GEMM.
   std::vector<std::string> grids;
+  std::vector<RoutineInfo> routines;
 
   bool operator==(const DebugInfo &) const = default;
 };
@@ -185,16 +220,18 @@ struct DebugInfo {
 struct Package {
   /// A tile without an image takes no part.
   std::vector<TileImage> tiles;
-  std::vector<KernelEntry> kernels;
   /// Written before each call, read after it, and uploaded once.
   std::vector<Binding> inputs, outputs, weights;
   DebugInfo debug;
 
-  /// Checks the memory map, the kernel entries and the bindings.
+  /// Checks the memory map and the bindings.
   llvm::Error verify() const;
 
   bool operator==(const Package &) const = default;
 };
+
+/// Far from the versions of packages for real cards, which count from 1.
+constexpr uint32_t kPackageVersion = 1002;
 
 /// Writes an .ipuexe file. Equal packages give equal bytes.
 void writePackage(const Package &package, llvm::raw_ostream &os);
@@ -202,6 +239,12 @@ void writePackage(const Package &package, llvm::raw_ostream &os);
 llvm::Expected<Package> readPackage(StringRef bytes);
 /// The same for the file at `path`, which errors name.
 llvm::Expected<Package> readPackageFile(StringRef path);
+
+/// The version of an .ipuexe file, if it can be told. Reads only the header.
+std::optional<uint32_t> getPackageVersion(StringRef bytes);
+/// Reads today's fields from an intact file of `version`, and does not verify
+/// what they say.
+llvm::Expected<Package> readPackageFields(StringRef bytes, uint32_t version);
 
 } // namespace tile
 

@@ -1,15 +1,19 @@
 //===- Tables.h - Buffers, transfers and calls of all tiles -----*- C++ -*-===//
 //
 // The tables that the exchange dialect's ops hold. A table names a buffer by
-// its position among the op's operands. Tiles are numbered before the mapping,
-// and offsets are in bytes.
+// its position among the op's operands, and a kernel by its position among the
+// op's symbols. Tiles are numbered before the mapping, and offsets are in
+// bytes.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_PLACEMENT_TABLES_H
 #define TILE_PLACEMENT_TABLES_H
 
-#include "tile/Target/Kernel.h"
+#include "tile/Target/CostModel/CycleFormula.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
 
 #include <vector>
 
@@ -104,9 +108,11 @@ private:
   std::vector<Endpoint> destinations;
 };
 
+/// The bytes that a call may touch, from the address that it is passed.
 struct CallOperand {
   uint32_t buffer = 0;
   uint32_t offset = 0;
+  uint32_t bytes = 0;
 
   auto operator<=>(const CallOperand &) const = default;
 };
@@ -114,10 +120,10 @@ struct CallOperand {
 /// One kernel call that each of several tiles makes.
 struct CallGroup {
   std::vector<TileNumber> tiles;
-  Kernel kernel;
-  /// In the order of `Kernel::getOperands`: the output, then the inputs.
+  uint32_t kernel = 0;
+  /// One for each of the kernel's operand rules.
   SmallVector<CallOperand, 4> operands;
-  SmallVector<uint32_t, 2> scalars;
+  WorkTable work;
 
   bool operator==(const CallGroup &) const = default;
 };

@@ -49,19 +49,20 @@ PhaseOp PhaseBuilder::create(OpBuilder &builder, Location location,
   return phase;
 }
 
-void CallBuilder::add(int tile, const Kernel &kernel,
-                      ArrayRef<BufferRef> operands,
-                      ArrayRef<uint32_t> scalars) {
-  CallGroup call{{}, kernel, {}, SmallVector<uint32_t, 2>(scalars)};
-  for (BufferRef operand : operands)
+void CallBuilder::add(int tile, FlatSymbolRefAttr kernel,
+                      ArrayRef<OperandRef> operands, const WorkTable &work) {
+  uint32_t number =
+      kernelNumbers.try_emplace(kernel, kernelNumbers.size()).first->second;
+  CallGroup call{{}, number, {}, work};
+  for (OperandRef operand : operands)
     call.operands.push_back({numbering.getNumber(operand.buffer),
-                             static_cast<uint32_t>(operand.offset)});
+                             static_cast<uint32_t>(operand.offset),
+                             static_cast<uint32_t>(operand.bytes)});
   if (tile >= std::ssize(firstOpenGroup))
     firstOpenGroup.resize(tile + 1);
 
-  int &group =
-      latestGroupOfCall.try_emplace({call.operands, call.scalars, kernel}, -1)
-          .first->second;
+  int &group = latestGroupOfCall.try_emplace({number, call.operands, work}, -1)
+                   .first->second;
   if (group < firstOpenGroup[tile]) {
     group = table.size();
     table.push_back(std::move(call));
@@ -73,8 +74,10 @@ void CallBuilder::add(int tile, const Kernel &kernel,
 exchange::CallOp CallBuilder::create(OpBuilder &builder, Location location) {
   for (CallGroup &group : table)
     llvm::sort(group.tiles);
-  auto call = CallOp::create(builder, location, numbering.getBuffers(),
-                             std::move(table));
+  auto call = CallOp::create(
+      builder, location, numbering.getBuffers(),
+      builder.getArrayAttr(llvm::to_vector(kernelNumbers.keys())),
+      std::move(table));
   *this = {};
   return call;
 }

@@ -5,14 +5,17 @@
 
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 
+#include "llvm/ADT/MapVector.h"
+
 #include <map>
 
 namespace tile::exchange {
 
-/// A byte of a buffer.
-struct BufferRef {
+/// A range of a buffer.
+struct OperandRef {
   mlir::Value buffer;
   int64_t offset = 0;
+  int64_t bytes = 0;
 };
 
 /// A byte of a buffer on one tile.
@@ -52,19 +55,19 @@ private:
 /// order.
 class CallBuilder {
 public:
-  /// `operands` are the kernel's output, then its inputs.
-  void add(int tile, const Kernel &kernel, ArrayRef<BufferRef> operands,
-           ArrayRef<uint32_t> scalars = {});
+  /// `kernel` names a `worker.kernel`, whose rules order `operands`.
+  void add(int tile, mlir::FlatSymbolRefAttr kernel,
+           ArrayRef<OperandRef> operands, const WorkTable &work);
   bool empty() const { return table.empty(); }
 
   /// Creates the op and leaves this builder empty.
   CallOp create(mlir::OpBuilder &builder, mlir::Location location);
 
 private:
-  using Key =
-      std::tuple<SmallVector<CallOperand, 4>, SmallVector<uint32_t, 2>, Kernel>;
+  using Key = std::tuple<uint32_t, SmallVector<CallOperand, 4>, WorkTable>;
 
   BufferNumbering numbering;
+  llvm::MapVector<mlir::Attribute, uint32_t> kernelNumbers;
   CallTable table;
   std::map<Key, int> latestGroupOfCall;
   /// For each tile, the first group that it may still join.
