@@ -1,3 +1,5 @@
+add_subdirectory(ISA)
+
 add_tile_library(TileTarget
   SOURCES
   CostModel/CycleFormula.cpp
@@ -30,6 +32,7 @@ add_tile_library(TileTarget
   View.cpp
 
   LINK
+  TileISA
   TileSupport
 
   LINK_PRIVATE
