@@ -23,6 +23,7 @@ function(add_tile_unit_test name)
   endif()
 endfunction()
 
+add_subdirectory(Mid)
 add_subdirectory(Placement)
 add_subdirectory(Support)
 add_subdirectory(Target)

@@ -1,7 +1,9 @@
 //===- Arithmetic.cpp - Simplifies scalar nodes as they are made ----------===//
 
-#include "Evaluate.h"
 #include "Graph.h"
+
+#include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -13,25 +15,32 @@ using enum ScalarOp;
 
 Node *Graph::foldConstants(ScalarOp op, ScalarType type,
                            ArrayRef<Node *> operands) {
+  mlir::OpBuilder builder(location.getContext());
   auto widen = [&](ScalarType given) {
     // An F16 operand stands for its widened value, except in a 16-bit cast.
     bool keepsBits = op == Bitcast && getByteSize(type) == 2;
-    return isFloat(given) && !keepsBits ? ScalarType::F32 : given;
+    return mid::getElementType(builder.getContext(),
+                               isFloat(given) && !keepsBits ? ScalarType::F32
+                                                            : given);
   };
-  ScalarBody body;
-  SmallVector<ScalarValue> values;
+  mlir::Block body;
   for (Node *operand : operands)
-    values.push_back(
-        isFloat(operand->type)
-            ? body.constantFloat(widen(operand->type), operand->real)
-            : body.constantInt(operand->type, operand->integer));
-  body.result = body.apply(op, widen(type), values);
-  ScalarType widest = isFloat(type) ? ScalarType::F32 : ScalarType::I64;
-  if (widen(type) != widest)
-    body.result = body.apply(isFloat(type) ? ExtF : ExtSI, widest, body.result);
+    body.addArgument(widen(operand->type), location);
+  builder.setInsertionPointToEnd(&body);
+  mlir::Value result =
+      createScalarOp(builder, location, op, widen(type), body.getArguments());
+
+  mid::ScalarEvaluator lanes(body);
+  for (auto [operand, argument] : llvm::zip(operands, body.getArguments())) {
+    if (isFloat(operand->type))
+      lanes[argument].floats[0] = operand->real;
+    else
+      lanes[argument].ints[0] = operand->integer;
+  }
+  lanes.run(1);
   int64_t size = operands.front()->size;
-  return isFloat(type) ? real(type, size, evaluate<float>(body, {0})[0])
-                       : integer(type, size, evaluate<int64_t>(body, {0})[0]);
+  return isFloat(type) ? real(type, size, lanes[result].floats[0])
+                       : integer(type, size, lanes[result].ints[0]);
 }
 
 Node *Graph::getNeutral(ScalarOp op, ScalarType type, int64_t size) {

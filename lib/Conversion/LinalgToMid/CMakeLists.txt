@@ -22,6 +22,7 @@ add_tile_library(TileLinalgToMid MLIR
   Product.cpp
   Ranges.cpp
   Recognizer.cpp
+  ScalarOps.cpp
   SelectKernels.cpp
   StagedReduction.cpp
   Strides.cpp

@@ -2,8 +2,6 @@
 
 #include "Importer.h"
 
-#include "tile/Dialect/Mid/IR/ScalarBodies.h"
-
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -92,7 +90,7 @@ static std::string findConstantProblem(Attribute value) {
 }
 
 static bool isKnown(Operation *op) {
-  return mid::getScalarOp(op) ||
+  return getScalarOp(op) ||
          isa<affine::AffineApplyOp, arith::IndexCastOp, arith::IndexCastUIOp,
              cf::AssertOp, func::CallOp, func::ReturnOp, linalg::IndexOp,
              linalg::LinalgOp, linalg::YieldOp, math::ClampFOp, math::FmaOp,

@@ -2,8 +2,6 @@
 
 #include "Emitter.h"
 
-#include "tile/Dialect/Mid/IR/ScalarBodies.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -34,7 +32,7 @@ public:
   /// The value of `node`, which may have to be converted to the float `type`.
   Value get(Node *node, ScalarType type);
   Value apply(ScalarOp op, ScalarType type, ValueRange operands) {
-    return mid::createScalarOp(builder, location, op, getType(type), operands);
+    return createScalarOp(builder, location, op, getType(type), operands);
   }
   void yield(ValueRange results) {
     mid::YieldOp::create(builder, location, results);

@@ -11,9 +11,10 @@
 #ifndef TILE_LIB_CONVERSION_LINALGTOMID_GRAPH_H
 #define TILE_LIB_CONVERSION_LINALGTOMID_GRAPH_H
 
+#include "ScalarOps.h"
 #include "Strides.h"
 
-#include "tile/Target/ScalarBody.h"
+#include "tile/Target/ScalarType.h"
 
 #include "mlir/IR/Location.h"
 #include "mlir/IR/Value.h"

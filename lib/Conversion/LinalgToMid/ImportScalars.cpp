@@ -2,8 +2,6 @@
 
 #include "Importer.h"
 
-#include "tile/Dialect/Mid/IR/ScalarBodies.h"
-
 #include <cfloat>
 #include <cmath>
 
@@ -129,7 +127,7 @@ Node *Importer::importArithmetic(Operation *op) {
       .Case([&](math::IsInfOp) { return compareToInfinity(CmpFOEQ); })
       .Case([&](math::IsNaNOp) { return compareToInfinity(CmpFUNO); })
       .Default([&](Operation *) {
-        return graph.scalar(*mid::getScalarOp(op), type, operands);
+        return graph.scalar(*getScalarOp(op), type, operands);
       });
 }
 

@@ -6,6 +6,7 @@ add_tile_library(TileMidDialect MLIR
   MidOps.cpp
   MidPlannedOps.cpp
   ScalarBodies.cpp
+  ScalarEvaluator.cpp
   ViewSyntax.cpp
 
   LINK

@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
-#include "tile/Dialect/Mid/IR/ScalarBodies.h"
+#include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Limits.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -217,7 +217,7 @@ static bool isCardScalar(Type type) {
 }
 
 static bool isScalarOp(Operation &op) {
-  return (getScalarOp(&op) || isa<IndexOp>(op)) &&
+  return (isScalarArithmetic(&op) || isa<IndexOp>(op)) &&
          llvm::all_of(op.getResultTypes(), isCardScalar);
 }
 

@@ -1,5 +1,6 @@
 add_tile_library(TileMidCalibration MLIR
   SOURCES
+  Bodies.cpp
   Calibrate.cpp
   Evaluator.cpp
   Products.cpp

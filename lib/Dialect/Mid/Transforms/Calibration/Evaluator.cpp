@@ -2,11 +2,11 @@
 
 #include "Evaluator.h"
 
-#include "tile/Dialect/Mid/IR/ScalarBodies.h"
+#include "Bodies.h"
+
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/HostData/Packing.h"
 #include "tile/Target/FloatFormats.h"
-#include "tile/Target/GenericKernel.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
@@ -257,38 +257,9 @@ private:
     setFloats(op, values);
   }
 
-  void run(MapOp op) { runBody(op, op.getType().getShape(), 0); }
+  void run(MapOp op) { setBytes(op, runBody(op, getAll(op->getOperands()))); }
   void run(ReduceOp op) {
-    runBody(op, op.getIterationShape(), op.getExtents().size());
-  }
-
-  void runBody(Operation *op, ArrayRef<int64_t> shape, size_t numReduced) {
-    GenericKernel kernel{Shape(shape.drop_back(numReduced)),
-                         Shape(shape.take_back(numReduced))};
-    std::vector<uint8_t> result = allocate(op->getResult(0));
-    SmallVector<uint8_t *> buffers = {result.data()};
-    auto addOperand = [&](Value value) {
-      HostTensor form = describeValue(value);
-      Index strides(shape.size());
-      for (auto [dim, stride] : llvm::enumerate(strides))
-        if (form.shape[dim] > 1)
-          stride = getNumElements(ArrayRef(form.shape).drop_front(dim + 1));
-      kernel.operands.push_back({form.type, strides});
-    };
-    addOperand(op->getResult(0));
-    for (Value operand : op->getOperands()) {
-      addOperand(operand);
-      buffers.push_back(
-          const_cast<uint8_t *>(tensors.at(operand).bytes.data()));
-    }
-    translateBody(
-        op, kernel.body,
-        [&](int input) {
-          return kernel.body.load(kernel.operands[input + 1].type, input + 1);
-        },
-        [&](int dim) { return kernel.body.loopIndex(dim); });
-    runOnHost(kernel, buffers);
-    setBytes(op->getResult(0), std::move(result));
+    setBytes(op, runBody(op, getAll(op->getOperands())));
   }
 
   void run(GatherOp op) {

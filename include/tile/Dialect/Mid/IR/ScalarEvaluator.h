@@ -1,0 +1,58 @@
+//===- ScalarEvaluator.h - Runs scalar bodies while compiling ---*- C++ -*-===//
+//
+// MLIR's folders take one value at a time, and decline whatever is undefined or
+// overflows. Calibration and the importer need millions of values, and a number
+// for each: integers wrap, division by zero gives 0, a shift past the width
+// shifts everything out, and a float saturates on its way to an integer.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_DIALECT_MID_IR_SCALAREVALUATOR_H
+#define TILE_DIALECT_MID_IR_SCALAREVALUATOR_H
+
+#include "tile/Support/LLVM.h"
+
+#include "mlir/IR/Block.h"
+
+#include <deque>
+
+namespace tile::mid {
+
+/// Whether `op` is one of the `arith` and `math` ops that a body may hold.
+bool isScalarArithmetic(mlir::Operation *op);
+
+/// One value of a body, at many points. Integers are held sign-extended, and
+/// floats as F32.
+struct Lanes {
+  static constexpr int kCount = 128;
+  union {
+    int64_t ints[kCount];
+    float floats[kCount];
+  };
+
+  /// Sets every lane to an IntegerAttr or a FloatAttr.
+  void fill(mlir::Attribute number);
+};
+
+/// Runs the scalar arithmetic of a block. The caller sets the lanes of its
+/// arguments, and of the results of any other op.
+class ScalarEvaluator {
+public:
+  explicit ScalarEvaluator(mlir::Block &block);
+  ~ScalarEvaluator();
+
+  Lanes &operator[](mlir::Value value);
+  /// Computes the first `count` lanes of each op.
+  void run(int count);
+
+  struct Step;
+
+private:
+  std::deque<Lanes> storage;
+  llvm::DenseMap<mlir::Value, Lanes *> lanes;
+  std::vector<Step> steps;
+};
+
+} // namespace tile::mid
+
+#endif // TILE_DIALECT_MID_IR_SCALAREVALUATOR_H
