@@ -6,3 +6,5 @@ tile_tablegen(MidToExchange.td tile/Conversion/MidToExchange/MidToExchange.h.inc
 tile_reference(MidToExchange.td mid-to-exchange.md -gen-pass-doc)
 tile_tablegen(OPHToLoops.td tile/Conversion/OPHToLoops/Passes.h.inc -gen-pass-decls -name OPHToLoops)
 tile_reference(OPHToLoops.td oph-to-loops.md -gen-pass-doc)
+tile_tablegen(VectorToWorker.td tile/Conversion/VectorToWorker/Passes.h.inc -gen-pass-decls -name VectorToWorker)
+tile_reference(VectorToWorker.td vector-to-worker.md -gen-pass-doc)

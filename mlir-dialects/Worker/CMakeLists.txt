@@ -1,2 +1,13 @@
+set(ir tile/Dialect/Worker/IR)
+tile_tablegen_pair(WorkerBase.td ${ir}/WorkerDialect dialect -dialect=worker)
+tile_tablegen_pair(WorkerBase.td ${ir}/WorkerTypes typedef -typedefs-dialect=worker)
+tile_tablegen_pair(WorkerBase.td ${ir}/WorkerAttributes attrdef -attrdefs-dialect=worker)
+tile_tablegen_pair(WorkerBase.td ${ir}/WorkerInterfaces op-interface)
+tile_tablegen_pair(WorkerOps.td ${ir}/WorkerOps op)
+tile_tablegen_pair(WorkerInstructions.td ${ir}/WorkerInstructions op)
+tile_reference(WorkerOps.td worker.md -gen-dialect-doc -dialect=worker)
+
+tile_tablegen(Passes.td tile/Dialect/Worker/Transforms/Passes.h.inc -gen-pass-decls -name Worker)
+tile_reference(Passes.td worker-passes.md -gen-pass-doc)
 tile_tablegen(Legalize.td tile/Dialect/Worker/Transforms/Legalize.h.inc -gen-pass-decls -name Legalize)
 tile_reference(Legalize.td worker-legalize.md -gen-pass-doc)

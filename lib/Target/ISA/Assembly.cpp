@@ -6,7 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 using namespace tile;
-using namespace tile::isa;
+using namespace tile::ipu;
 
 static std::string printRegister(OperandKind kind, int number) {
   std::string text = (isMRegister(kind) ? "$m" : "$a") + std::to_string(number);
@@ -25,7 +25,7 @@ static std::string printImmediate(OperandKind kind, int32_t value) {
   return std::to_string(value);
 }
 
-std::string isa::disassemble(const Instruction &instruction) {
+std::string ipu::disassemble(const Instruction &instruction) {
   StringRef mnemonic = instruction.form->mnemonic;
   bool steps = mnemonic.ends_with("step") || mnemonic.ends_with("pace");
   SmallVector<std::string, kMaxOperands> texts;
@@ -40,7 +40,7 @@ std::string isa::disassemble(const Instruction &instruction) {
   return (mnemonic + " " + llvm::join(texts, ", ")).str();
 }
 
-std::string isa::disassemble(uint32_t word) {
+std::string ipu::disassemble(uint32_t word) {
   if (std::optional<Instruction> instruction = decode(word))
     return disassemble(*instruction);
   return llvm::formatv(".word {0:x8}", word);
@@ -63,7 +63,7 @@ static std::optional<Argument> parseArgument(StringRef text) {
   return std::nullopt;
 }
 
-llvm::Expected<Instruction> isa::parse(StringRef text) {
+llvm::Expected<Instruction> ipu::parse(StringRef text) {
   auto [mnemonic, rest] = text.trim().split(' ');
   std::optional<Opcode> opcode = symbolizeOpcode(mnemonic);
   if (!opcode)

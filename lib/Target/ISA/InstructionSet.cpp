@@ -9,7 +9,7 @@
 #include <vector>
 
 using namespace tile;
-using namespace tile::isa;
+using namespace tile::ipu;
 
 namespace {
 using enum Opcode;
@@ -20,18 +20,18 @@ constexpr int kTopShift = 20;
 constexpr int kPcShift = 2;
 } // namespace
 
-ArrayRef<Form> isa::getForms() { return kForms; }
+ArrayRef<Form> ipu::getForms() { return kForms; }
 
-ArrayRef<Form> isa::getForms(Opcode opcode) {
+ArrayRef<Form> ipu::getForms(Opcode opcode) {
   auto forms = lookUpForms(opcode);
   return {forms.begin(), forms.end()};
 }
 
-StringRef isa::stringifyOpcode(Opcode opcode) {
+StringRef ipu::stringifyOpcode(Opcode opcode) {
   return getForms(opcode).front().mnemonic;
 }
 
-std::optional<Opcode> isa::symbolizeOpcode(StringRef mnemonic) {
+std::optional<Opcode> ipu::symbolizeOpcode(StringRef mnemonic) {
   for (const Form &form : kForms)
     if (mnemonic == form.mnemonic)
       return form.opcode;
@@ -64,7 +64,7 @@ bool Operand::fits(int64_t value) const {
   return llvm::isUIntN(width + shift, value) && value % (1 << shift) == 0;
 }
 
-std::optional<Instruction> isa::select(Opcode opcode,
+std::optional<Instruction> ipu::select(Opcode opcode,
                                        ArrayRef<Argument> arguments) {
   auto takes = [](const Operand &operand, const Argument &argument) {
     bool sameKind = argument.kind ? operand.kind == *argument.kind
@@ -82,12 +82,12 @@ std::optional<Instruction> isa::select(Opcode opcode,
   return std::nullopt;
 }
 
-Instruction isa::getNop(Lane lane) {
+Instruction ipu::getNop(Lane lane) {
   // Not m15 or a15, in which the other half may be discarding a result.
   return *select(Opcode::Setzi, {lane == Lane::Main ? m(14) : a(13), 0});
 }
 
-uint32_t isa::encode(const Instruction &instruction) {
+uint32_t ipu::encode(const Instruction &instruction) {
   uint32_t word = instruction.form->bits;
   for (auto [operand, value] :
        llvm::zip(instruction.form->getOperands(), instruction.values)) {
@@ -122,7 +122,7 @@ static ArrayRef<const Form *> getCandidates(uint32_t word) {
   return byMajor[(word & ~kBundleBit) >> 24];
 }
 
-std::optional<Instruction> isa::decode(uint32_t word) {
+std::optional<Instruction> ipu::decode(uint32_t word) {
   for (const Form *form : getCandidates(word)) {
     if ((word & form->mask) != form->bits)
       continue;
@@ -138,7 +138,7 @@ std::optional<Instruction> isa::decode(uint32_t word) {
   return std::nullopt;
 }
 
-ArrayRef<int> isa::getAmpFlags(AmpType type) {
+ArrayRef<int> ipu::getAmpFlags(AmpType type) {
   // No public source has the vendor's numbers, so these are an assumption.
   static constexpr int kFourPhases[] = {12, 13, 14, 15};
   static constexpr int kEightPhases[] = {24, 25, 26, 27, 28, 29, 30, 31};

@@ -8,7 +8,7 @@ def Opcode : GenericEnum {
   let NameField = "className";
 }
 
-// An initializer of isa::Operand.
+// An initializer of ipu::Operand.
 class Initializer<IsaOperand operand> {
   string text = "{OperandKind::" # operand.kind # ", " #
       !if(operand.read, "true", "false") # ", " #
@@ -23,7 +23,7 @@ class UsesFile<IsaEncoding encoding, string file> {
                                   !eq(!substr(operand.kind, 0, 1), file))));
 }
 
-// A row of isa::Form.
+// A row of ipu::Form.
 class FormRow<Mnemonic mnemonic, IsaEncoding encoding> {
   defvar usesA = UsesFile<encoding, "A">.value;
   defvar usesM = UsesFile<encoding, "M">.value;

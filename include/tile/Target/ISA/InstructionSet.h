@@ -19,7 +19,7 @@
 #include <optional>
 #include <string>
 
-namespace tile::isa {
+namespace tile::ipu {
 
 // TableGen writes an unscoped enum, so the namespace keeps its names in.
 namespace detail {
@@ -196,6 +196,6 @@ constexpr int kHostAsMaster = 15;
 /// The last operand of `f32int`.
 enum class Rounding : uint8_t { NearestEven, Up, Down, ToZero, NearestAway };
 
-} // namespace tile::isa
+} // namespace tile::ipu
 
 #endif // TILE_TARGET_ISA_INSTRUCTIONSET_H

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace tile::isa {
+namespace tile::ipu {
 
 /// Each file has 16 numbers, of which only the first few can be written.
 constexpr int kNumRegisters = 16;
@@ -84,6 +84,6 @@ constexpr int kScaleBits = 6;
 constexpr uint32_t kScaleMask = (1 << kScaleBits) - 1;
 
 } // namespace csr
-} // namespace tile::isa
+} // namespace tile::ipu
 
 #endif // TILE_TARGET_ISA_REGISTERS_H

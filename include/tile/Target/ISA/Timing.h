@@ -8,7 +8,7 @@
 #ifndef TILE_TARGET_ISA_TIMING_H
 #define TILE_TARGET_ISA_TIMING_H
 
-namespace tile::isa {
+namespace tile::ipu {
 
 /// One turn of all six slots. Worker n owns the cycles t with t % 6 == n.
 constexpr int kRoundCycles = 6;
@@ -25,6 +25,6 @@ constexpr int kReleaseCycles = 6;
 /// A `sync` that passes.
 constexpr int kSyncCycles = 7;
 
-} // namespace tile::isa
+} // namespace tile::ipu
 
 #endif // TILE_TARGET_ISA_TIMING_H
