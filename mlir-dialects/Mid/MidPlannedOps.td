@@ -96,7 +96,7 @@ def Mid_PackOp : Mid_Op<"pack", [Pure, AllShapesMatch<["source", "result"]>]> {
   let summary = "Reorders row-major F16 shards into weight order, in place on each tile";
   let description = [{
     The exchange moves whole words, so it cannot change which dimension of an
-    F16 tensor is contiguous. This op does, with the card's packing kernel.
+    F16 tensor is contiguous. This op does, with a transposing copy.
 
     ```mlir
     %packed = mid.pack %rows : tensor<64x16xf16, #rows> -> tensor<64x16xf16, #weight>
