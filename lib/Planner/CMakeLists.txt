@@ -13,6 +13,7 @@ add_tile_library(TilePlanner
   Runs.cpp
   Search.cpp
   Solver.cpp
+  StepCalls.cpp
 
   LINK
   TileTarget

@@ -3,6 +3,7 @@
 #include "tile/Planner/Delivery.h"
 
 #include "tile/Planner/LocalCopies.h"
+#include "tile/Planner/StepCalls.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -10,8 +11,6 @@ using namespace tile;
 using namespace tile::planner;
 
 static constexpr int64_t kWordBytes = 4;
-/// Fills write, and buffers are sized in, units of this many bytes.
-static constexpr int64_t kFillBytes = 8;
 
 namespace {
 /// An element that cannot travel in its own word straight to its place.
@@ -24,8 +23,8 @@ struct Stray {
 
 class DeliveryPlanner {
 public:
-  explicit DeliveryPlanner(const DeliveryTarget &target)
-      : target(target), size(target.elementBytes) {
+  DeliveryPlanner(KernelLibrary &library, const DeliveryTarget &target)
+      : library(library), target(target), size(getByteSize(target.type)) {
     delivery.tiles = target.tiles;
   }
 
@@ -37,6 +36,7 @@ private:
   void addStrays(const Run &run, int64_t begin, int64_t end);
   void stageStrays();
 
+  KernelLibrary &library;
   const DeliveryTarget &target;
   int64_t size;
   Delivery delivery;
@@ -56,10 +56,9 @@ void DeliveryPlanner::fillGaps(ArrayRef<Run> runs) {
       end = run.destination;
   if (begin >= end)
     return;
-  begin = llvm::alignDown(begin * size, kFillBytes);
-  end = llvm::alignTo(end * size, kFillBytes);
-  delivery.before.push_back(
-      {Kernel::fillZero(end - begin), {{target.buffer, begin}}});
+  begin = llvm::alignDown(begin * size, kBufferUnit);
+  end = llvm::alignTo(end * size, kBufferUnit);
+  appendFill(library, {target.buffer, begin}, end - begin, delivery.before);
 }
 
 void DeliveryPlanner::addStrays(const Run &run, int64_t begin, int64_t end) {
@@ -109,7 +108,7 @@ void DeliveryPlanner::stageStrays() {
                      stray.destination,
                      {}});
   }
-  appendLocalCopies(std::move(nests), size, kStaging, target.buffer,
+  appendLocalCopies(library, std::move(nests), target.type, kStaging, target.buffer,
                     delivery.after);
 }
 
@@ -133,13 +132,13 @@ Delivery DeliveryPlanner::plan(ArrayRef<Run> runs) && {
     else
       addRemote(run);
   }
-  appendLocalCopies(std::move(local), size, kSource, target.buffer,
+  appendLocalCopies(library, std::move(local), target.type, kSource, target.buffer,
                     delivery.before);
   stageStrays();
   return std::move(delivery);
 }
 
-Delivery planner::planDelivery(const DeliveryTarget &target,
+Delivery planner::planDelivery(KernelLibrary &library, const DeliveryTarget &target,
                                ArrayRef<Run> runs) {
-  return DeliveryPlanner(target).plan(runs);
+  return DeliveryPlanner(library, target).plan(runs);
 }

@@ -3,6 +3,7 @@
 #include "tile/Planner/Grid.h"
 
 #include "tile/Planner/Layouts.h"
+#include "tile/Planner/LocalCopies.h"
 #include "tile/Support/Error.h"
 #include "tile/Target/Machine.h"
 
@@ -60,19 +61,19 @@ ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
 
   // Zeros in the operands' padding put zeros in the result's.
   auto makeForm = [&](const Partition &first, const Partition &second,
-                      bool weightOrder, ScalarType element) {
+                      bool weightOrder, int depth, ScalarType element) {
     Form form{{}, element};
     form.layout.dims.assign(batch.begin(), batch.end());
     form.layout.dims.append({first, second});
     form.layout.order = weightOrder
-                            ? StorageOrder::weight(getGrain(element), swapped)
-                            : StorageOrder::left(getGrain(element), swapped);
+                            ? StorageOrder::weight(depth, swapped)
+                            : StorageOrder::left(depth, swapped);
     form.layout.zeroPadding = form.layout.hasPadding();
     return form;
   };
-  ProductForms forms{makeForm(rows, inner, swapped, type),
-                     makeForm(inner, columns, !swapped, type),
-                     makeForm(rows, columns, packed, sum)};
+  ProductForms forms{makeForm(rows, inner, swapped, grain, type),
+                     makeForm(inner, columns, !swapped, grain, type),
+                     makeForm(rows, columns, packed, kPanelColumns, sum)};
   forms.lhs.layout.replicas = columns.tiles;
   forms.rhs.layout.replicas = rows.tiles;
   forms.parts.layout.dims.insert(
@@ -81,29 +82,38 @@ ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
   return forms;
 }
 
-Calls ProductForms::getCalls(int64_t shard, bool interleaved,
-                             int fp8Scale) const {
+Calls ProductForms::getCalls(KernelLibrary &library, int64_t shard,
+                             bool interleaved, int fp8Scale) const {
   Shard own = parts.layout.getShard(shard);
   const StorageOrder &order = parts.layout.order;
   const Partition &blocks = lhs.layout.dims.back();
   int64_t inner = llvm::alignTo(blocks.extents[own.origin.front()], blocks.pad);
   int64_t rows = own.padded.end()[-2], columns = own.padded.back();
-  int64_t tall = order.transposed ? columns : rows;
   bool packed = order.kind == StorageOrder::Kind::Weight;
-  Kernel kernel =
-      Kernel::gemm(lhs.type, tall, inner, rows * columns / tall,
-                   {false, !interleaved, packed ? tall : 0, fp8Scale});
 
   Calls calls;
   int64_t bytes = getByteSize(lhs.type);
   for (int64_t matrix = 0; matrix < own.size() / (rows * columns); ++matrix) {
-    Call &call = calls.emplace_back(
-        Call{kernel,
-             {{0, matrix * rows * columns * getByteSize(parts.type)},
-              {1, matrix * rows * inner * bytes},
-              {2, matrix * inner * columns * bytes}}});
-    if (order.transposed)
-      std::swap(call.operands[1], call.operands[2]);
+    Gemm gemm{.type = lhs.type,
+              .rows = rows,
+              .inner = inner,
+              .columns = columns,
+              .result = {packed ? kScratchBuffer : 0,
+                         matrix * rows * columns * getByteSize(parts.type)},
+              .left = {1, matrix * rows * inner * bytes},
+              .weights = {2, matrix * inner * columns * bytes},
+              .interleaved = interleaved,
+              .fp8Scale = fp8Scale};
+    if (order.transposed) {
+      std::swap(gemm.rows, gemm.columns);
+      std::swap(gemm.left, gemm.weights);
+    }
+    library.appendCalls(gemm, calls);
+  }
+  if (packed) {
+    auto computed = StorageOrder::left(kPanelColumns, order.transposed);
+    appendLocalCopies(library, {getReordering(own.padded, computed, order)},
+                      parts.type, kScratchBuffer, 0, calls);
   }
   return calls;
 }

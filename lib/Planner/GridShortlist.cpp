@@ -9,11 +9,13 @@
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/Movement.h"
 #include "tile/Planner/Router.h"
+#include "tile/Planner/StepCalls.h"
 #include "tile/Support/Error.h"
 #include "tile/Target/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 
+#include <map>
 #include <set>
 
 using namespace tile;
@@ -36,6 +38,8 @@ struct Blocks {
     if (!grid.packed)
       grid.swapped ? columns = std::min(columns, product.columns)
                    : rows = std::min(rows, product.rows);
+    tall = grid.swapped ? columns : rows;
+    wide = grid.swapped ? rows : columns;
     int grain = getGrain(product.type);
     inner = grain * up(up(product.inner, grain), grid.inner);
     int64_t grids = numTiles / (grid.rows * grid.columns * grid.inner);
@@ -52,6 +56,8 @@ struct Blocks {
 
   int64_t rowUnit, columnUnit;
   int64_t matrices, rows, inner, columns;
+  /// The rows and columns as the kernel sees them.
+  int64_t tall, wide;
 };
 
 struct Ranked {
@@ -66,7 +72,7 @@ llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
     return makeError("it needs {0} tiles, and there are {1}",
                      grid.rows * grid.columns * grid.inner, numTiles);
   if (grid.packed && product.type != ScalarType::F16)
-    return makeError("only the F16 kernel packs its result");
+    return makeError("only an F16 product can pack its result");
   Blocks blocks(product, grid, numTiles);
   if (int64_t most = up(product.rows, blocks.rowUnit); grid.rows > most)
     return makeError("{0} rows make at most {1} partitions", product.rows,
@@ -111,16 +117,95 @@ static int64_t getProductBytes(int64_t left, int64_t weights, int64_t result) {
                       (kLoadableEnd - kInterleavedBegin));
 }
 
-/// Without a factor pair, the reduction is taken to be spread perfectly.
-static Ranked rank(const Product &product, const Grid &grid, int numTiles) {
+static ScalarType getSumType(const Product &product) {
+  return product.type == ScalarType::F8 ? ScalarType::F16 : product.type;
+}
+
+static int64_t getGridBytes(const Product &product, const Grid &grid,
+                            const Blocks &blocks) {
+  int64_t depth = blocks.matrices * blocks.inner * getByteSize(product.type);
+  int64_t block = blocks.matrices * blocks.rows * blocks.columns *
+                  getByteSize(getSumType(product));
+  // A packed result is held in both orders.
+  return getProductBytes(blocks.tall * depth + (grid.packed ? block : 0),
+                         blocks.wide * depth, block);
+}
+
+namespace {
+/// The cycles of some calls as a line through two of their sizes.
+class LinearCycles {
+public:
+  explicit LinearCycles(function_ref<Calls(int64_t elements)> getCalls)
+      : first(getCost(getCalls(kStep)).cycles),
+        perStep(getCost(getCalls(2 * kStep)).cycles - first) {}
+
+  int64_t at(int64_t elements) const {
+    return first + perStep * (elements - kStep) / kStep;
+  }
+
+private:
+  /// Whole panels for each worker.
+  static constexpr int64_t kStep = kNumWorkers * kPanelColumns * kPanelColumns;
+  int64_t first, perStep;
+};
+
+/// Estimates the grids of one product.
+class Ranker {
+public:
+  Ranker(const Product &product, Router &router)
+      : product(product), library(router.getLibrary()),
+        numTiles(router.getNumTiles()) {}
+
+  /// Without a factor pair, the reduction is taken to be spread perfectly.
+  Ranked rank(const Grid &grid);
+
+private:
+  int64_t getGemmCycles(const Blocks &blocks, bool interleaved);
+  int64_t getSumCycles(int64_t slices, int64_t elements);
+  int64_t getPackCycles(int64_t elements);
+
+  const Product &product;
+  KernelLibrary &library;
+  int numTiles;
+  std::map<int64_t, LinearCycles> sums;
+  std::optional<LinearCycles> pack;
+};
+} // namespace
+
+int64_t Ranker::getGemmCycles(const Blocks &blocks, bool interleaved) {
+  Calls calls;
+  library.appendCalls(Gemm{product.type, blocks.tall, blocks.inner, blocks.wide,
+                           {0}, {1}, {2}, interleaved},
+                      calls);
+  return blocks.matrices * getCost(calls).cycles;
+}
+
+int64_t Ranker::getSumCycles(int64_t slices, int64_t elements) {
+  auto getCalls = [&](int64_t size) {
+    Calls calls;
+    appendSum(library, {getSumType(product), size, slices - 1, {0}, {1}, {2}},
+              calls);
+    return calls;
+  };
+  return sums.try_emplace(slices, getCalls).first->second.at(elements);
+}
+
+int64_t Ranker::getPackCycles(int64_t elements) {
+  if (!pack)
+    pack.emplace([&](int64_t size) {
+      Layout panels = getRowLayout({size / kPanelColumns, kPanelColumns}, 1);
+      return getPackCalls(
+          library, withOrder(panels, StorageOrder::weight(kPanelColumns)), 0);
+    });
+  return pack->at(elements);
+}
+
+Ranked Ranker::rank(const Grid &grid) {
   Blocks blocks(product, grid, numTiles);
-  int64_t tall = grid.swapped ? blocks.columns : blocks.rows;
-  int64_t wide = grid.swapped ? blocks.rows : blocks.columns;
-  int64_t cycles =
-      blocks.matrices * Kernel::gemm(product.type, tall, blocks.inner, wide,
-                                     {false, !isInterleaved(product, grid),
-                                      grid.packed ? tall : 0})
-                            .getCycles();
+  int64_t block = blocks.matrices * blocks.rows * blocks.columns;
+  int64_t cycles = getGemmCycles(blocks, isInterleaved(product, grid));
+  if (grid.packed)
+    cycles += getPackCycles(block);
 
   int64_t depth = blocks.matrices * blocks.inner * getByteSize(product.type);
   cycles += getArrivalCycles(blocks.rows * depth, grid.columns, !grid.rowsFirst,
@@ -128,19 +213,17 @@ static Ranked rank(const Product &product, const Grid &grid, int numTiles) {
             getArrivalCycles(blocks.columns * depth, grid.rows, grid.rowsFirst,
                              product.rhs);
 
-  int64_t block = blocks.matrices * blocks.rows * blocks.columns;
   int64_t owned = block / grid.inner;
   if (grid.scatterRows != 0)
     owned = block / (blocks.getRowSlots() * blocks.getColumnSlots()) *
             up(blocks.getRowSlots(), grid.scatterRows) *
             up(blocks.getColumnSlots(), grid.scatterColumns);
-  int64_t sumBytes = product.type == ScalarType::F32 ? 4 : 2;
   if (grid.inner > 1)
-    cycles += getPhaseCycles() + (grid.inner - 1) * owned * sumBytes / 4 +
-              Kernel::reduce(grid.inner, 8 * up(owned + 1, 8)).getCycles();
+    cycles += getPhaseCycles() +
+              (grid.inner - 1) * owned * getByteSize(getSumType(product)) / 4 +
+              getSumCycles(grid.inner, owned);
   // Whatever comes next handles the result at about a cycle an element.
-  return {grid, cycles + owned,
-          getProductBytes(tall * depth, wide * depth, block * sumBytes)};
+  return {grid, cycles + owned, getGridBytes(product, grid, blocks)};
 }
 
 /// The partition counts that shrink the largest shard, and the even ones just
@@ -155,8 +238,9 @@ static SmallVector<int64_t> getUsefulCounts(int64_t units, int numTiles,
   return counts;
 }
 
-static void rankVariant(const Product &product, Grid grid, int numTiles,
-                        std::vector<Ranked> &ranked) {
+/// Visits the useful grids that have the variants of `grid`.
+static void forEachGrid(const Product &product, Grid grid, int numTiles,
+                        function_ref<void(const Grid &)> visit) {
   Blocks whole(product, grid, numTiles);
   SmallVector<int64_t> rows = getUsefulCounts(up(product.rows, whole.rowUnit),
                                               numTiles, grid.rowsFirst);
@@ -170,7 +254,7 @@ static void rankVariant(const Product &product, Grid grid, int numTiles,
           break;
         std::tie(grid.rows, grid.columns, grid.inner) = {row, column, inner};
         if (!grid.rowsFirst || row % 2 == 0)
-          ranked.push_back(rank(product, grid, numTiles));
+          visit(grid);
       }
     }
   }
@@ -178,22 +262,23 @@ static void rankVariant(const Product &product, Grid grid, int numTiles,
 
 bool planner::hasGridWithin(const Product &product, int64_t bytes,
                             int numTiles) {
-  std::vector<Ranked> ranked;
+  bool found = false;
   for (bool swapped : {false, true})
-    rankVariant(product, {.swapped = swapped}, numTiles, ranked);
-  return llvm::any_of(
-      ranked, [&](const Ranked &entry) { return entry.bytes <= bytes; });
+    forEachGrid(product, {.swapped = swapped}, numTiles, [&](const Grid &grid) {
+      found |= getGridBytes(product, grid, {product, grid, numTiles}) <= bytes;
+    });
+  return found;
 }
 
-static void rankFactorPairs(const Product &product, Grid grid, int numTiles,
-                            std::vector<Ranked> &ranked) {
+static void forEachFactorPair(const Product &product, Grid grid, int numTiles,
+                            function_ref<void(const Grid &)> visit) {
   Blocks blocks(product, grid, numTiles);
   for (int64_t rows :
        getUsefulCounts(blocks.getRowSlots(), grid.inner, false)) {
     for (int64_t columns :
          getUsefulCounts(blocks.getColumnSlots(), grid.inner / rows, false)) {
       std::tie(grid.scatterRows, grid.scatterColumns) = {rows, columns};
-      ranked.push_back(rank(product, grid, numTiles));
+      visit(grid);
     }
   }
 }
@@ -288,7 +373,7 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
       {intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
   candidate.name = grid.str();
   candidate.isInterleaved = isInterleaved(product, grid);
-  candidate.cost = getCost(forms.getCalls(0, candidate.isInterleaved, 0));
+  candidate.cost = getCost(forms.getCalls(router.getLibrary(), 0, candidate.isInterleaved, 0));
 
   // A stage holds its share of the slices, the subtotal and the new sum.
   int64_t &stages = candidate.stages;
@@ -302,7 +387,7 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
                                         (stages == 1 ? budget : budget * 4 / 5))
     ++stages;
   for (int64_t stage = 0; stage < stages; ++stage)
-    candidate.cost += ReduceScatter(*parts, owners, stage, stages).estimate();
+    candidate.cost += ReduceScatter(router.getLibrary(), *parts, owners, stage, stages).estimate();
 
   auto getBytesInFlight = [](const Form &operand,
                              const std::optional<Arrival> &arrival) {
@@ -314,10 +399,11 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   int64_t weights = getBytesInFlight(forms.rhs, product.rhs);
   if (grid.swapped)
     std::swap(left, weights);
+  int64_t scratch = grid.packed ? parts->getBytes() : 0;
   // While the operands arrive, the tiles also hold what they are made from.
   int64_t sources = forms.lhs.getBytes() / grid.columns;
   candidate.bytes = std::max({left + weights + sources,
-                              getProductBytes(left, weights, parts->getBytes()),
+                              getProductBytes(left + scratch, weights, parts->getBytes()),
                               parts->getBytes() + getSumBytes()});
   return candidate;
 }
@@ -326,23 +412,24 @@ std::vector<Candidate> planner::getProductCandidates(
     const Product &product, const std::optional<Grid> &pinned, Router &router) {
   int numTiles = router.getNumTiles();
   int64_t budget = getAvailableBytes() - product.parameterBytes;
+  Ranker ranker(product, router);
   std::vector<Ranked> grids, pairs;
   if (pinned) {
     grids.push_back({*pinned});
   } else {
     for (int bits = 0; bits < (product.type == ScalarType::F16 ? 8 : 4); ++bits)
-      rankVariant(product,
+      forEachGrid(product,
                   {.rowsFirst = (bits & 1) != 0,
                    .swapped = (bits & 2) != 0,
                    .packed = (bits & 4) != 0},
-                  numTiles, grids);
+                  numTiles, [&](const Grid &grid) { grids.push_back(ranker.rank(grid)); });
     shorten(grids, 48, 16, budget);
   }
   for (const Ranked &entry : grids) {
     if (entry.grid.scatterRows != 0)
       pairs.push_back(entry);
     else
-      rankFactorPairs(product, entry.grid, numTiles, pairs);
+      forEachFactorPair(product, entry.grid, numTiles, [&](const Grid &grid) { pairs.push_back(ranker.rank(grid)); });
   }
   shorten(pairs, 20, 12, budget);
 

@@ -2,7 +2,7 @@
 
 #include "tile/Planner/Movement.h"
 
-#include "tile/Target/GenericKernel.h"
+#include "tile/Planner/StepCalls.h"
 #include "tile/Target/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -24,8 +24,8 @@ int64_t planner::getReceiveCycles(int64_t bytes, ArrayRef<int> tiles) {
   return bytes / (paired ? 8 : 4);
 }
 
-Movement::Movement(const Form &source, const Layout &destination)
-    : source(source), destination(destination), tracer(source.layout),
+Movement::Movement(KernelLibrary &library, const Form &source, const Layout &destination)
+    : library(library), source(source), destination(destination), tracer(source.layout),
       targets(destination.getPieces()) {
   if (destination.hasCopies())
     targets.erase(llvm::unique(targets,
@@ -90,8 +90,7 @@ Cost Movement::estimate() const {
                                 std::pair(&after, &delivery.after)}) {
       Cost cost = getCost(*calls);
       if (scale * cost.cycles > worst->cycles)
-        *worst = {int64_t(scale * cost.cycles), int64_t(scale * cost.codeBytes),
-                  int64_t(scale * cost.guessedCycles)};
+        *worst = {int64_t(scale * cost.cycles), int64_t(scale * cost.codeBytes)};
     }
   }
   if (inPlace)
@@ -116,8 +115,8 @@ Cost Movement::estimate() const {
 Delivery Relayout::deliver(const Piece &piece) const {
   std::vector<Run> runs;
   tracer.trace(view, destination, piece.shard, piece.begin, piece.end, runs);
-  return planDelivery({getTiles(piece), kDestination, piece.size(),
-                       getByteSize(source.type),
+  return planDelivery(library, {getTiles(piece), kDestination, piece.size(),
+source.type,
                        destination.zeroPadding || viewPads},
                       runs);
 }
@@ -127,9 +126,9 @@ double Relayout::getDuplication() const {
                            getNumElements(view.getSourceShape()));
 }
 
-ReduceScatter::ReduceScatter(const Form &source, const Layout &destination,
-                             int64_t stage, int64_t stages)
-    : Movement(source, destination) {
+ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source, const Layout &destination,
+                             int64_t stage, int64_t stages, bool isDisjoint)
+    : Movement(library, source, destination), isDisjoint(isDisjoint) {
   Shape shape = source.layout.getShape(), one = shape;
   one.front() = 1;
   // The first stage has no subtotal to start from, and takes a slice instead.
@@ -141,27 +140,6 @@ ReduceScatter::ReduceScatter(const Form &source, const Layout &destination,
   for (origin[0] = firstSlice; origin[0] < getEnd(stage + 1); ++origin[0])
     slices.push_back(
         View(shape).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
-}
-
-/// sum <- seed, the other partials back to back.
-static Kernel getSumKernel(ScalarType type, int64_t partials,
-                           int64_t elements) {
-  Kernel tuned = Kernel::reduce(partials, elements);
-  if (type == ScalarType::F16 && tuned.isValid())
-    return tuned;
-
-  GenericKernel sum;
-  sum.parallel = {elements};
-  sum.reduction = {partials - 1};
-  sum.operands = {{type, {1, 0}}, {type, {1, 0}}, {type, {1, elements}}};
-  ScalarBody &body = sum.body;
-  ScalarOp add = isFloat(type) ? ScalarOp::AddF : ScalarOp::AddI;
-  ScalarValue held = body.accumulator(
-      isFloat(type) ? body.constantFloat(type, 0) : body.constantInt(type, 0));
-  ScalarValue rest = body.apply(add, type, {held, body.load(type, 2)});
-  body.update(held, rest);
-  body.result = body.apply(add, type, {body.load(type, 1), rest});
-  return Kernel::generic(sum);
 }
 
 Delivery ReduceScatter::deliver(const Piece &piece) const {
@@ -200,17 +178,21 @@ Delivery ReduceScatter::deliver(const Piece &piece) const {
   }
 
   Delivery delivery =
-      planDelivery({getTiles(piece), alone ? kDestination : kInbox,
-                    slots * size, int(elementBytes), destination.zeroPadding},
+      planDelivery(library, {getTiles(piece), alone ? kDestination : kInbox,
+                    slots * size, source.type, destination.zeroPadding},
                    runs);
   if (alone)
     return delivery;
   delivery.isInPlace = false;
   delivery.inboxBytes = slots * size * elementBytes;
-  delivery.after.push_back(
-      {getSumKernel(source.type, slots + seed.has_value(), size),
-       {{kDestination},
-        seed.value_or(Place{kInbox}),
-        {kInbox, seed ? 0 : size * elementBytes}}});
+  appendSum(library,
+            {.type = source.type,
+             .elements = size,
+             .terms = seed ? slots : slots - 1,
+             .result = {kDestination},
+             .seed = seed.value_or(Place{kInbox}),
+             .rest = {kInbox, seed ? 0 : size * elementBytes},
+             .isDisjoint = isDisjoint},
+            delivery.after);
   return delivery;
 }

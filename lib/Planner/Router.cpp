@@ -3,7 +3,9 @@
 #include "tile/Planner/Router.h"
 
 #include "tile/Planner/Layouts.h"
+#include "tile/Planner/LocalCopies.h"
 #include "tile/Planner/Movement.h"
+#include "tile/Planner/StepCalls.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -12,24 +14,14 @@ using namespace tile::planner;
 
 using Kind = RouteStep::Kind;
 
-Calls planner::getPackCalls(const Layout &packed, int64_t number) {
-  Shard shard = packed.getShard(number);
-  ArrayRef<int64_t> matrix = ArrayRef(shard.padded).take_back(2);
-  int64_t size = getNumElements(matrix);
+Calls planner::getPackCalls(KernelLibrary &library, const Layout &packed,
+                            int64_t number) {
+  CopyNest copy = getReordering(packed.getShard(number).padded,
+                                {.transposed = packed.order.transposed},
+                                packed.order);
   Calls calls;
-  for (int64_t offset = 0; offset < shard.size(); offset += size)
-    calls.push_back({Kernel::packWeight(matrix[packed.order.transposed],
-                                        matrix[!packed.order.transposed]),
-                     {{0, 2 * offset}, {1, 2 * offset}}});
+  appendLocalCopies(library, {copy}, ScalarType::F16, 1, 0, calls);
   return calls;
-}
-
-Calls planner::getQuantizeCalls(int64_t elements, int fp8Scale) {
-  Kernel flat =
-      Kernel::cast(ScalarType::F16, ScalarType::F8, elements, fp8Scale);
-  Kernel apart = Kernel::castApart(elements, fp8Scale);
-  bool faster = apart.isValid() && apart.getCycles() < flat.getCycles();
-  return {{faster ? apart : flat, {{0}, {1}}}};
 }
 
 const View *Router::intern(const View &view) {
@@ -51,7 +43,7 @@ Cost Router::getRelayoutCost(const Form *from, const View *view,
   if (std::lock_guard lock(mutex); relayoutCosts.contains(key))
     return relayoutCosts.lookup(key);
   View identity(to->layout.getShape());
-  Cost cost = Relayout(*from, view ? *view : identity, to->layout).estimate();
+  Cost cost = Relayout(library, *from, view ? *view : identity, to->layout).estimate();
   std::lock_guard lock(mutex);
   return relayoutCosts[key] = cost;
 }
@@ -59,9 +51,9 @@ Cost Router::getRelayoutCost(const Form *from, const View *view,
 Cost Router::getStepCost(const Form *from, const RouteStep &step) {
   const Layout &layout = step.result->layout;
   if (step.kind == Kind::Pack)
-    return getCost(getPackCalls(layout, 0));
+    return getCost(getPackCalls(library, layout, 0));
   if (step.kind == Kind::Quantize)
-    return getCost(getQuantizeCalls(layout.getLargestPiece(), 0));
+    return getCost(getQuantizeCalls(library, layout.getLargestPiece(), 0));
   return getRelayoutCost(from, step.view, step.result);
 }
 
@@ -94,8 +86,20 @@ void Router::listRoutes(const Steps &prefix, const Form *from, const View *view,
   }
 }
 
-/// Blocks of whole weight panels, as narrow as the tiles allow, since the
-/// packing kernel is fastest on a single column of panels.
+/// Whether elements that are neighbours in `to` lie apart in `from`, going by
+/// the front of the first shard.
+static bool isTransposing(const Layout &from, const View *view,
+                          const Layout &to) {
+  constexpr int64_t kSampleElements = 512;
+  std::vector<Run> runs;
+  RunTracer(from).trace(view ? *view : View(to.getShape()), to, 0, 0,
+                        std::min(to.getShard(0).size(), kSampleElements), runs);
+  return llvm::any_of(runs, [](const Run &run) {
+    return run.length == 1 || run.sourceStride != 1;
+  });
+}
+
+/// Blocks of whole weight panels, as narrow as the tiles allow.
 static Layout getPackingLayout(Shape shape, bool transposed, int numTiles) {
   size_t rank = shape.size();
   if (transposed)
@@ -141,12 +145,12 @@ Route Router::findRoute(const Form *from, const View *view, const Form *to,
   listRoutes({}, from, view, to, routes);
   std::optional<Route> best;
   keepCheapest(from, routes, codeWeight, best);
-  if (best->cost.guessedCycles == 0 || from->type != ScalarType::F16 ||
-      to->layout.getRank() < 2)
+  if (from->type != ScalarType::F16 || to->layout.getRank() < 2 ||
+      !isTransposing(from->layout, view, to->layout))
     return *best;
 
-  // The route rearranges single elements. If that is to transpose them, the
-  // packing kernel is faster.
+  // Those routes send elements singly. Transposing whole blocks on a tile lets
+  // long runs travel instead.
   const StorageOrder &order = to->layout.order;
   bool rowsAreContiguous =
       (order.kind == StorageOrder::Kind::Weight) == order.transposed;

@@ -30,9 +30,10 @@ static constexpr int64_t kCodeTarget = 36 * 1024;
 static constexpr double kSafeShare = 0.85;
 
 int64_t planner::getAvailableBytes() {
-  // What rounding to elements, and the gaps between buffers, usually waste.
-  constexpr int64_t kWasteBytes = 24 * 1024;
-  return kLoadableEnd - kEntryPoint - kKernelCodeBytes -
+  // What the kernels' code, rounding to elements, and the gaps between buffers
+  // usually take.
+  constexpr int64_t kWasteBytes = 36 * 1024;
+  return kLoadableEnd - kEntryPoint -
          (kRuntimeStateEnd - kRuntimeStateBegin) - kWasteBytes;
 }
 

@@ -41,7 +41,8 @@ def Mid_TileLocal : OpInterface<"TileLocal"> {
         the operands. The layouts must be suitable.
       }],
       "void", "forEachCall",
-      (ins "::llvm::function_ref<void(int, const ::tile::planner::Calls &)>":$visit)>
+      (ins "::tile::mid::OpKernels &":$kernels,
+           "::llvm::function_ref<void(int, const ::tile::planner::Calls &)>":$visit)>
   ];
 }
 

@@ -1,4 +1,4 @@
-//===- Planning.td - The pass that plans a model -----------*- tablegen -*-===//
+//===- Planning.td - The passes that plan a model ----------*- tablegen -*-===//
 
 include "mlir/Pass/PassBase.td"
 
@@ -34,4 +34,20 @@ def SplitGemmsPass : Pass<"mid-split-gemms", "::mlir::func::FuncOp"> {
   }];
   let options = [Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def RelaxInfinitiesPass : Pass<"mid-relax-infinities", "::mlir::func::FuncOp"> {
+  let summary = "Marks the adds and softmaxes that need not keep infinities";
+  let description = [{
+    The card's F16 arithmetic reads an infinity as NaN, and is several times
+    faster than code that keeps one. GEMMs, GELUs, norms and softmaxes never
+    give an infinity, and all but `mid.softmax_exp` turn one into NaN. Following
+    values through views, adds and repeats, this pass marks:
+
+    - an add that only softmaxes read, and whose first operand is finite, as
+      `masking`;
+    - any other add whose operands are finite, or whose readers would all lose
+      an infinity, as `finite`;
+    - a `mid.softmax_exp` of finite scores as `finite`.
+  }];
 }

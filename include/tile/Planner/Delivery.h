@@ -3,7 +3,7 @@
 #ifndef TILE_PLANNER_DELIVERY_H
 #define TILE_PLANNER_DELIVERY_H
 
-#include "tile/Planner/Call.h"
+#include "tile/Planner/KernelLibrary.h"
 #include "tile/Planner/Runs.h"
 
 namespace tile::planner {
@@ -40,12 +40,12 @@ struct DeliveryTarget {
   SmallVector<int, 1> tiles;
   DeliveryBuffer buffer;
   int64_t elements;
-  int elementBytes;
+  ScalarType type;
   /// Whether the elements that no run covers must be zero.
   bool zeroGaps;
 };
 
-Delivery planDelivery(const DeliveryTarget &target, ArrayRef<Run> runs);
+Delivery planDelivery(KernelLibrary &library, const DeliveryTarget &target, ArrayRef<Run> runs);
 
 } // namespace tile::planner
 

@@ -4,6 +4,7 @@
 #define TILE_PLANNER_GRID_H
 
 #include "tile/Planner/Graph.h"
+#include "tile/Planner/KernelLibrary.h"
 
 namespace tile::planner {
 
@@ -20,7 +21,7 @@ struct Grid {
   bool rowsFirst = false;
   /// The operands swap roles in the kernel, and the result is transposed.
   bool swapped = false;
-  /// The kernel writes its result in weight order.
+  /// A copy turns the kernel's result into weight order.
   bool packed = false;
 
   /// Reads `4x92x4`, then optionally `/4x1` and any of `+rows-first`,
@@ -68,7 +69,7 @@ struct ProductForms {
 
   /// The calls on the tile of one shard of `parts`, with buffers in the order
   /// parts, lhs, rhs.
-  Calls getCalls(int64_t shard, bool interleaved, int fp8Scale) const;
+  Calls getCalls(KernelLibrary &library, int64_t shard, bool interleaved, int fp8Scale) const;
 };
 
 /// Whether the operand that the kernel takes as weights is worth a place in

@@ -3,21 +3,34 @@
 #ifndef TILE_PLANNER_LOCALCOPIES_H
 #define TILE_PLANNER_LOCALCOPIES_H
 
-#include "tile/Planner/Call.h"
+#include "tile/Planner/KernelLibrary.h"
+#include "tile/Target/StorageOrder.h"
 
 namespace tile::planner {
 
-/// A copy over a nest of loops, outermost first. Offsets count elements.
+/// A copy over a nest of loops, outermost first. All numbers count elements.
 struct CopyNest {
+  struct Loop {
+    int64_t count, sourceStride, destinationStride;
+
+    bool operator==(const Loop &) const = default;
+  };
+
   int64_t source;
   int64_t destination;
-  SmallVector<CopyLoop, 3> loops;
+  SmallVector<Loop, 3> loops;
 };
+
+/// The copy that takes a shard of the given padded shape from one order to
+/// another. The shape must suit both.
+CopyNest getReordering(ArrayRef<int64_t> padded, StorageOrder from,
+                       StorageOrder to);
 
 /// Appends calls that carry out `nests` between two buffers. Consecutive nests
 /// that repeat at a constant distance share a call.
-void appendLocalCopies(std::vector<CopyNest> nests, int elementBytes,
-                       int sourceBuffer, int destinationBuffer, Calls &calls);
+void appendLocalCopies(KernelLibrary &library, std::vector<CopyNest> nests,
+                       ScalarType type, int sourceBuffer, int destinationBuffer,
+                       Calls &calls);
 
 } // namespace tile::planner
 

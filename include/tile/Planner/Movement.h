@@ -33,7 +33,7 @@ public:
   Cost estimate() const;
 
 protected:
-  Movement(const Form &source, const Layout &destination);
+  Movement(KernelLibrary &library, const Form &source, const Layout &destination);
 
   /// The tiles that hold `piece`, which is on the first replica if copied.
   SmallVector<int, 1> getTiles(const Piece &piece) const;
@@ -43,6 +43,7 @@ protected:
   /// How many times each source element that moves at all is fetched.
   virtual double getDuplication() const { return 1; }
 
+  KernelLibrary &library;
   const Form &source;
   const Layout &destination;
   RunTracer tracer;
@@ -54,8 +55,8 @@ private:
 /// Moves a view of a tensor into another layout.
 class Relayout final : public Movement {
 public:
-  Relayout(const Form &source, const View &view, const Layout &destination)
-      : Movement(source, destination), view(view), viewPads(view.mayPad()) {}
+  Relayout(KernelLibrary &library, const Form &source, const View &view, const Layout &destination)
+      : Movement(library, source, destination), view(view), viewPads(view.mayPad()) {}
   using Movement::deliver;
 
 private:
@@ -71,9 +72,9 @@ private:
 class ReduceScatter final : public Movement {
 public:
   /// One of `stages` that each take a share of the slices. All but the first
-  /// add theirs to the subtotal.
-  ReduceScatter(const Form &source, const Layout &destination, int64_t stage,
-                int64_t stages);
+  /// add theirs to the subtotal. `isDisjoint` is as for a Sum.
+  ReduceScatter(KernelLibrary &library, const Form &source, const Layout &destination, int64_t stage,
+                int64_t stages, bool isDisjoint = false);
   using Movement::deliver;
 
 private:
@@ -82,6 +83,7 @@ private:
 
   std::vector<View> slices;
   int64_t firstSlice;
+  bool isDisjoint;
 };
 
 } // namespace tile::planner

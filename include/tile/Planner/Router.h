@@ -3,8 +3,8 @@
 #ifndef TILE_PLANNER_ROUTER_H
 #define TILE_PLANNER_ROUTER_H
 
-#include "tile/Planner/Call.h"
 #include "tile/Planner/Form.h"
+#include "tile/Planner/KernelLibrary.h"
 #include "tile/Target/View.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -26,16 +26,15 @@ struct Route {
 };
 
 /// The calls that turn one shard from row-major order into that of `packed`.
-Calls getPackCalls(const Layout &packed, int64_t number);
-/// The call that casts a piece of F16 to FP8.
-Calls getQuantizeCalls(int64_t elements, int fp8Scale);
+Calls getPackCalls(KernelLibrary &library, const Layout &packed, int64_t number);
 
 /// Lists and prices the routes between forms, and remembers their steps' costs.
 /// It is safe to use from several threads.
 class Router {
 public:
-  explicit Router(int numTiles) : numTiles(numTiles) {}
+  Router(KernelLibrary &library, int numTiles) : library(library), numTiles(numTiles) {}
 
+  KernelLibrary &getLibrary() { return library; }
   FormPool &getForms() { return forms; }
   int getNumTiles() const { return numTiles; }
   /// Gives equal views one address. The identity is null.
@@ -60,6 +59,7 @@ private:
                     std::optional<Route> &best);
   Cost getStepCost(const Form *from, const RouteStep &step);
 
+  KernelLibrary &library;
   int numTiles;
   FormPool forms;
   std::mutex mutex;

@@ -15,9 +15,12 @@ class Router;
 
 namespace tile::mid {
 
+class OpKernels;
+
 /// What an op may know of its surroundings when it lists its candidates.
 struct PlanningContext {
   planner::Router &router;
+  OpKernels &kernels;
   /// Layouts in which some operand can be had without moving.
   SmallVector<const Layout *> offers;
   /// Per operand, how it arrives if the host packs it for this use.

@@ -1,5 +1,13 @@
+set(computations ${CMAKE_CURRENT_SOURCE_DIR}/Computations.mlir)
+add_custom_command(OUTPUT Computations.inc
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -DFILES=${computations}
+    -DOUTPUT=Computations.inc -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
+  DEPENDS ${computations} ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
+  VERBATIM)
+
 add_tile_library(TileMidPlanning MLIR
   SOURCES
+  Computations.cpp
   ElementwiseModels.cpp
   GemmModels.cpp
   GenericModels.cpp
@@ -9,11 +17,16 @@ add_tile_library(TileMidPlanning MLIR
   ModelChecks.cpp
   ModelGraph.cpp
   Models.cpp
+  OpKernels.cpp
+  RelaxInfinities.cpp
   RowModels.cpp
   SelectGrids.cpp
   SplitGemms.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/Computations.inc
 
   LINK
+  TileCodeGen
   TileMidDialect
   TilePlanner
 )
+target_include_directories(TileMidPlanning PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,6 +2,8 @@
 
 #include "Models.h"
 
+#include "tile/Planner/StepCalls.h"
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
@@ -15,6 +17,8 @@ static constexpr int64_t kVectorWidth = 4;
 static Layout toFlat(const Layout &layout) {
   return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
 }
+
+static OpKernels::Rows getOneRow(const Shard &shard) { return {1, shard.size()}; }
 
 /// y <- x, and a row that the kernel repeats, if `row` is not null.
 static Signature getRowwiseSignature(const Layout &anchor, Value row,
@@ -43,9 +47,13 @@ struct AddRule {
     return Signature{{form}, {form, form}};
   }
 
-  static Calls getCalls(AddOp op, const Signature &, const Shard &shard) {
-    int64_t width = isFlat(op) ? shard.size() : shard.padded.back();
-    return {{Kernel::add(shard.size() / width, width), {{0}, {1}, {2}}}};
+  static Calls getCalls(AddOp op, OpKernels &kernels, const Signature &,
+                        const Shard &shard) {
+    using enum OpKernels::AddKind;
+    return kernels.add(isFlat(op) ? getOneRow(shard) : getRows(shard),
+                       op.getFinite()    ? Finite
+                       : op.getMasking() ? Masking
+                                         : Ieee);
   }
 };
 
@@ -66,17 +74,11 @@ struct GeluRule {
     return signature;
   }
 
-  static Calls getCalls(GeluOp op, const Signature &signature,
-                        const Shard &shard) {
-    int64_t width = shard.padded.back(), rows = shard.size() / width;
-    std::optional<int> scale = signature.fp8Scale;
-    if (op.getBias())
-      return {{scale ? Kernel::biasGelu(rows, width, {*scale})
-                     : Kernel::biasGelu(rows, width),
-               {{0}, {1}, {2}}}};
-    return {{scale ? Kernel::gelu(rows, width, {*scale})
-                   : Kernel::gelu(shard.size()),
-             {{0}, {1}}}};
+  static Calls getCalls(GeluOp op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
+    bool hasBias = op.getBias() != nullptr;
+    return kernels.gelu(hasBias ? getRows(shard) : getOneRow(shard), hasBias,
+                        signature.fp8Scale);
   }
 };
 
@@ -90,29 +92,28 @@ struct CastRule {
                      {{anchor, getScalarTypeOf(op.getSource())}}};
   }
 
-  static Calls getCalls(CastOp, const Signature &signature,
+  static Calls getCalls(CastOp, OpKernels &kernels, const Signature &signature,
                         const Shard &shard) {
-    return {{Kernel::cast(signature.operands[0].type, signature.results[0].type,
-                          shard.size()),
-             {{0}, {1}}}};
+    return kernels.cast(signature.operands[0].type, signature.results[0].type,
+                        shard.size());
   }
 };
 
 /// The steps of routes, whose verifiers check their layouts.
 template <typename Op>
 struct RouteStepModel : TileLocal::ExternalModel<RouteStepModel<Op>, Op> {
-  static Calls getCalls(QuantizeOp op, const Piece &piece) {
-    return getQuantizeCalls(piece.size(), op.getFp8Scale());
+  static Calls getCalls(QuantizeOp op, KernelLibrary &library, const Piece &piece) {
+    return getQuantizeCalls(library, piece.size(), op.getFp8Scale(), isa_and_present<UploadOp, MemberOp>(op.getSource().getDefiningOp()));
   }
-  static Calls getCalls(PackOp op, const Piece &piece) {
-    return getPackCalls(getLayout(op.getType()), piece.shard);
+  static Calls getCalls(PackOp op, KernelLibrary &library, const Piece &piece) {
+    return getPackCalls(library, getLayout(op.getType()), piece.shard);
   }
 
   bool hasSuitableLayouts(Operation *) const { return true; }
-  void forEachCall(Operation *op,
+  void forEachCall(Operation *op, OpKernels &kernels,
                    llvm::function_ref<void(int, const Calls &)> visit) const {
     for (const Piece &piece : getLayout(cast<Op>(op).getType()).getPieces())
-      visit(piece.tile, getCalls(cast<Op>(op), piece));
+      visit(piece.tile, getCalls(cast<Op>(op), kernels.getCompiler(), piece));
   }
 };
 } // namespace

@@ -56,12 +56,12 @@ struct PartialGemmModel
     return hasSignature(op, Signature{{forms.parts}, {forms.lhs, forms.rhs}});
   }
 
-  void forEachCall(Operation *op,
+  void forEachCall(Operation *op, OpKernels &kernels,
                    llvm::function_ref<void(int, const Calls &)> visit) const {
     auto gemm = cast<PartialGemmOp>(op);
     ProductForms forms = getForms(gemm);
     for (const Piece &piece : forms.parts.layout.getPieces())
-      visit(piece.tile, forms.getCalls(piece.shard, gemm.getInterleaved(),
+      visit(piece.tile, forms.getCalls(kernels.getCompiler(), piece.shard, gemm.getInterleaved(),
                                        gemm.getFp8Scale().value_or(0)));
   }
 };

@@ -1,12 +1,10 @@
 //===- GenericModels.cpp - Plans map, reduce and gather -------------------===//
 
+#include "Computations.h"
 #include "Models.h"
 
-#include "tile/Dialect/Mid/IR/ScalarBodies.h"
 #include "tile/Planner/Movement.h"
-#include "tile/Target/GenericKernel.h"
-
-#include "llvm/ADT/TypeSwitch.h"
+#include "tile/Planner/StepCalls.h"
 
 using namespace mlir;
 using namespace tile;
@@ -32,24 +30,22 @@ static Layout padRows(Layout layout, ScalarType narrowest) {
 }
 
 namespace {
-/// Builds the generic kernel's call for one shard of a map's or reduce's
-/// result.
-class CallWriter {
+/// Builds the loops over one shard of a map's or reduce's result.
+class NestWriter {
 public:
-  CallWriter(Operation *op, const Signature &signature, const Shard &shard);
-  Call write() &&;
+  NestWriter(Operation *op, const Signature &signature, const Shard &shard);
+  Nest write() const;
 
 private:
-  Index getStrides(const Layout &operand) const;
-  ScalarValue getIndex(int dim);
+  Walk getWalk(const Form &operand, int buffer) const;
+  Counter getCounter(int dim) const;
 
   Operation *op;
   const Signature &signature;
   const Shard &shard;
   /// The result's loops, and then one for each reduced dimension.
   SmallVector<StorageLoop, 6> loops;
-  GenericKernel kernel;
-  Call call;
+  int numReductions;
 };
 
 struct GenericRule {
@@ -83,84 +79,65 @@ struct GenericRule {
     return signature;
   }
 
-  static Calls getCalls(Operation *op, const Signature &signature,
+  static Calls getCalls(Operation *op, OpKernels &kernels, const Signature &signature,
                         const Shard &shard) {
-    return {CallWriter(op, signature, shard).write()};
+    return kernels.runBody(op, NestWriter(op, signature, shard).write());
   }
 };
 } // namespace
 
-CallWriter::CallWriter(Operation *op, const Signature &signature,
+NestWriter::NestWriter(Operation *op, const Signature &signature,
                        const Shard &shard)
-    : op(op), signature(signature), shard(shard), loops(shard.loops) {
-  for (const StorageLoop &loop : loops)
-    kernel.parallel.push_back(loop.count);
-  kernel.reduction = Shape(getReducedExtents(op));
-  int dim = shard.origin.size() - kernel.reduction.size();
-  for (int64_t extent : kernel.reduction)
+    : op(op), signature(signature), shard(shard), loops(shard.loops),
+      numReductions(getReducedExtents(op).size()) {
+  int dim = shard.origin.size() - numReductions;
+  for (int64_t extent : getReducedExtents(op))
     loops.push_back({dim++, 1, extent, 0});
 }
 
-Index CallWriter::getStrides(const Layout &operand) const {
+Walk NestWriter::getWalk(const Form &operand, int buffer) const {
   // Only an operand that is stored just like the result keeps its panels.
-  if (!operand.order.isRowMajor())
-    return llvm::map_to_vector<6>(loops, std::mem_fn(&StorageLoop::stride));
+  if (buffer == 0 || !operand.layout.order.isRowMajor()) {
+    Walk walk = getFlatWalk(operand.type, buffer, shard.size());
+    walk.strides =
+        llvm::map_to_vector<6>(loops, std::mem_fn(&StorageLoop::stride));
+    return walk;
+  }
 
-  Shape shape = operand.getShape();
+  Shape shape = operand.layout.getShape();
   Index perElement(shape.size(), 0);
-  size_t kept = shape.size() - kernel.reduction.size();
+  size_t kept = shape.size() - numReductions;
   int64_t stride = 1;
   for (size_t dim = shape.size(); dim-- > 0;) {
     perElement[dim] = shape[dim] == 1 ? 0 : stride;
     stride *= llvm::alignTo(
         dim < kept ? std::min(shard.extents[dim], shape[dim]) : shape[dim],
-        operand.dims[dim].pad);
+        operand.layout.dims[dim].pad);
   }
-  return llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {
+  Walk walk = getFlatWalk(operand.type, buffer, stride);
+  walk.strides = llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {
     return loop.step * perElement[loop.dim];
   });
+  return walk;
 }
 
-ScalarValue CallWriter::getIndex(int dim) {
-  constexpr ScalarType kI32 = ScalarType::I32;
-  ScalarBody &body = kernel.body;
-  // With the origin in a register, shards of one shape share their kernel.
-  ScalarValue index;
-  if (signature.results[0].layout.dims[dim].size() > 1 &&
-      call.operands.size() + call.scalars.size() < kMaxKernelRegisters) {
-    index = body.scalar(kernel.numScalars++);
-    call.scalars.push_back(shard.origin[dim]);
-  } else {
-    index = body.constantInt(kI32, shard.origin[dim]);
-  }
-  for (auto [number, loop] : llvm::enumerate(loops)) {
-    if (loop.dim != dim)
-      continue;
-    ScalarValue term = body.loopIndex(number);
-    if (loop.step != 1)
-      term = body.apply(ScalarOp::MulI, kI32,
-                        {term, body.constantInt(kI32, loop.step)});
-    index = body.apply(ScalarOp::AddI, kI32, {index, term});
-  }
-  return index;
+Counter NestWriter::getCounter(int dim) const {
+  return {shard.origin[dim],
+          llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {
+            return loop.dim == dim ? loop.step : 0;
+          })};
 }
 
-Call CallWriter::write() && {
-  kernel.operands.push_back(
-      {signature.results[0].type,
-       llvm::map_to_vector<6>(loops, std::mem_fn(&StorageLoop::stride))});
+Nest NestWriter::write() const {
+  Nest nest{.extents =
+                llvm::map_to_vector<6>(loops, std::mem_fn(&StorageLoop::count)),
+            .numReductions = numReductions,
+            .outputs = {getWalk(signature.results[0], 0)}};
   for (const Form &operand : signature.operands)
-    kernel.operands.push_back({operand.type, getStrides(operand.layout)});
-  for (int buffer = 0; buffer < int(kernel.operands.size()); ++buffer)
-    call.operands.push_back({buffer});
-  translateBody(
-      op, kernel.body,
-      [&](int operand) {
-        return kernel.body.load(signature.operands[operand].type, operand + 1);
-      },
-      [&](int dim) { return getIndex(dim); });
-  call.kernel = Kernel::generic(kernel);
-  return std::move(call);
+    nest.inputs.push_back(getWalk(operand, nest.inputs.size() + 1));
+  for (int dim : getIndexedDims(op))
+    nest.counters.push_back(getCounter(dim));
+  return nest;
 }
 
 //===----------------------------------------------------------------------===//
@@ -190,29 +167,14 @@ struct PartialGatherRule {
                               getScalarTypeOf(op.getTable()));
   }
 
-  static Calls getCalls(Operation *, const Signature &signature,
-                        const Shard &shard) {
-    using enum ScalarType;
+  static Calls getCalls(Operation *, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
     const Form &table = signature.operands[0];
     ArrayRef<int64_t> blocks = table.layout.dims[0].extents;
-    int64_t block = shard.origin[0], width = shard.padded[2];
-    GenericKernel kernel{{shard.padded[1], width}};
-    kernel.operands = {{table.type, {width, 1}},
-                       {table.type, {0, 1}, 0, blocks[block] * width},
-                       {I32, {1, 0}}};
-    kernel.numScalars = 1;
-
-    // In 64 bits, no index can wrap around into the block.
-    ScalarBody &body = kernel.body;
-    ScalarValue entry = body.apply(
-        ScalarOp::ExtSI, I64,
-        {body.apply(ScalarOp::SubI, I32, {body.load(I32, 2), body.scalar(0)})});
-    body.result = body.gather(
-        table.type, 1,
-        body.apply(ScalarOp::MulI, I64, {entry, body.constantInt(I64, width)}));
-    return {{Kernel::generic(kernel),
-             {{0}, {1}, {2}},
-             {uint32_t(llvm::sum_of(blocks.take_front(block)))}}};
+    int64_t block = shard.origin[0];
+    return kernels.gather(table.type, getRows(shard),
+                          llvm::sum_of(blocks.take_front(block)),
+                          blocks[block]);
   }
 };
 
@@ -239,13 +201,13 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
       Signature signature = getGatherSignature(
           entries, rows, columns, getScalarTypeOf(gather.getTable()));
       Calls calls = PartialGatherRule::getCalls(
-          op, signature, signature.results[0].layout.getShard(0));
+          op, context.kernels, signature, signature.results[0].layout.getShard(0));
       Candidate *candidate = addCandidate(signature, calls, router, candidates);
       const Form *parts = candidate->results[0];
       Layout owners{.dims = {scatter(rows, blocks, columns.size()), columns}};
       candidate->intermediates = {parts};
       candidate->results = {router.getForms().get(owners, parts->type)};
-      candidate->cost += ReduceScatter(*parts, owners, 0, 1).estimate();
+      candidate->cost += ReduceScatter(router.getLibrary(), *parts, owners, 0, 1, /*isDisjoint=*/true).estimate();
       candidate->bytes += blocks * candidate->results[0]->getBytes();
     }
     return candidates;

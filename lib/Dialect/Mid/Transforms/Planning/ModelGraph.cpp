@@ -65,8 +65,8 @@ struct Use {
 
 class GraphBuilder {
 public:
-  GraphBuilder(const ModelGraphOptions &options, Router &router)
-      : options(options), router(router) {}
+  GraphBuilder(const ModelGraphOptions &options, Router &router, OpKernels &kernels)
+      : options(options), router(router), kernels(kernels) {}
 
   FailureOr<ModelGraph> build(func::FuncOp function) &&;
 
@@ -88,6 +88,7 @@ private:
 
   const ModelGraphOptions &options;
   Router &router;
+  OpKernels &kernels;
   ModelGraph model;
   int64_t executions = 1;
   size_t numGemms = 0;
@@ -214,7 +215,7 @@ Feed GraphBuilder::getFeed(Use use) {
 }
 
 PlanningContext GraphBuilder::getContext(ArrayRef<Feed> feeds) const {
-  PlanningContext context{router};
+  PlanningContext context{router, kernels};
   context.parameterBytes = model.graph.parameterBytes;
   for (const Feed &feed : feeds) {
     context.arrivals.push_back(feed.host ? std::optional(feed.arrival)
@@ -335,6 +336,6 @@ FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
 
 FailureOr<ModelGraph> mid::buildModelGraph(func::FuncOp function,
                                            const ModelGraphOptions &options,
-                                           Router &router) {
-  return GraphBuilder(options, router).build(function);
+                                           Router &router, OpKernels &kernels) {
+  return GraphBuilder(options, router, kernels).build(function);
 }

@@ -62,7 +62,7 @@ std::vector<Candidate> mid::getRuleCandidates(Operation *op,
       const Layout &layout = signature->results.front().layout;
       addCandidate(
           *signature,
-          rule.getCalls(*signature, layout.getShard(getLargestShard(layout))),
+          rule.getCalls(context.kernels, *signature, layout.getShard(getLargestShard(layout))),
           context.router, candidates);
     }
   }

@@ -6,7 +6,7 @@
 //   std::optional<Signature> derive(Op, Layout anchor, const Choice &)
 //     The forms of results and operands when the first result is cut like
 //     `anchor`. The rule may change the anchor's order and padding.
-//   Calls getCalls(Op, const Signature &, const Shard &)
+//   Calls getCalls(Op, OpKernels &, const Signature &, const Shard &)
 //     The calls for one shard of the first result.
 //
 // `attachRule` makes both Plannable and TileLocal out of them, so that costing,
@@ -19,6 +19,7 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Dialect/Mid/Transforms/OpKernels.h"
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/Router.h"
 
@@ -48,7 +49,7 @@ struct Signature {
 /// A rule, applied to one op.
 struct Rule {
   function_ref<std::optional<Signature>(Layout, const Choice &)> derive;
-  function_ref<planner::Calls(const Signature &, const Shard &)> getCalls;
+  function_ref<planner::Calls(OpKernels &, const Signature &, const Shard &)> getCalls;
 };
 
 /// The layouts of the operands' producers, and fresh ones, for `result`.
@@ -73,6 +74,10 @@ bool hasSignature(mlir::Operation *op, const std::optional<Signature> &wanted);
 
 /// Row-major, with the last dimension padded to a multiple if it needs it.
 Layout toRowMajor(Layout layout, int64_t multiple = 1);
+/// A shard as rows of its last dimension, padding included.
+inline OpKernels::Rows getRows(const Shard &shard) {
+  return {shard.size() / shard.padded.back(), shard.padded.back()};
+}
 inline ScalarType getScalarTypeOf(mlir::Value value) {
   return *getScalarType(mlir::getElementTypeOrSelf(value));
 }
@@ -92,12 +97,12 @@ struct TileLocalModel
                                            {getNumTiles(op), actual.fp8Scale}));
   }
   void
-  forEachCall(mlir::Operation *op,
+  forEachCall(mlir::Operation *op, OpKernels &kernels,
               function_ref<void(int, const planner::Calls &)> visit) const {
     Signature signature = getSignature(op);
     const Layout &anchor = signature.results.front().layout;
     for (const Piece &piece : anchor.getPieces())
-      visit(piece.tile, OpRule::getCalls(llvm::cast<Op>(op), signature,
+      visit(piece.tile, OpRule::getCalls(llvm::cast<Op>(op), kernels, signature,
                                          anchor.getShard(piece.shard)));
   }
 };

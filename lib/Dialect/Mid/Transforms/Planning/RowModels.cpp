@@ -17,10 +17,6 @@ static Form getStatisticsForm(const Layout &rows) {
   return {layout, ScalarType::F32};
 }
 
-static int64_t getNumRows(const Shard &shard) {
-  return shard.size() / shard.padded.back();
-}
-
 //===----------------------------------------------------------------------===//
 // Layernorm
 //===----------------------------------------------------------------------===//
@@ -51,13 +47,16 @@ static Form getMomentsForm(const Layout &rows, bool gathered) {
   return form;
 }
 
+/// Parts must start on whole vectors, and be long enough to be worth a phase.
 static bool canSplitRows(const Layout &rows) {
-  return Kernel::moments(1, rows.dims.back().extents.front()).isValid();
+  constexpr int64_t kUnit = 8, kShortest = 96;
+  int64_t width = rows.dims.back().extents.front();
+  return width % kUnit == 0 && width >= kShortest;
 }
 
 namespace {
 struct LayerNormRule {
-  static std::optional<Signature> derive(LayerNormOp op, const Layout &anchor,
+  static std::optional<Signature> derive(LayerNormOp, const Layout &anchor,
                                          const Choice &choice) {
     std::optional<Signature> signature =
         getNormSignature(anchor, choice.numTiles);
@@ -66,24 +65,13 @@ struct LayerNormRule {
     signature->fp8Scale = choice.fp8Scale;
     if (choice.fp8Scale)
       signature->results.front().type = ScalarType::F8;
-    if (!getKernel(op, *signature, 1).isValid())
-      return std::nullopt;
     return signature;
   }
 
-  static Kernel getKernel(LayerNormOp op, const Signature &signature,
-                          int64_t rows) {
-    int64_t width = op.getType().getShape().back();
-    double epsilon = op.getEpsilonAttr().getValueAsDouble();
-    return signature.fp8Scale
-               ? Kernel::layerNorm(rows, width, epsilon, {*signature.fp8Scale})
-               : Kernel::layerNorm(rows, width, epsilon);
-  }
-
-  static Calls getCalls(LayerNormOp op, const Signature &signature,
-                        const Shard &shard) {
-    return {
-        {getKernel(op, signature, getNumRows(shard)), {{0}, {1}, {2}, {3}}}};
+  static Calls getCalls(LayerNormOp op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
+    return kernels.layerNorm(getRows(shard), op.getEpsilon().convertToFloat(),
+                             signature.fp8Scale);
   }
 };
 
@@ -98,10 +86,10 @@ struct MomentsRule {
                      {norm->operands[0]}};
   }
 
-  static Calls getCalls(MomentsOp, const Signature &signature,
-                        const Shard &shard) {
+  static Calls getCalls(MomentsOp, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
     int64_t width = signature.operands[0].layout.dims.back().extents.front();
-    return {{Kernel::moments(getNumRows(shard), width), {{0}, {1}}}};
+    return kernels.moments({getRows(shard).count, width});
   }
 };
 
@@ -117,12 +105,11 @@ struct NormalizeRule {
   }
 
   template <typename Op>
-  static Calls getCalls(Op op, const Signature &signature, const Shard &shard) {
-    return {
-        {Kernel::applyLayerNorm(getNumRows(shard), shard.padded.back(),
-                                signature.results[0].layout.getGrid().back(),
-                                op.getEpsilonAttr().getValueAsDouble()),
-         {{0}, {1}, {2}, {3}, {4}}}};
+  static Calls getCalls(Op op, OpKernels &kernels, const Signature &signature,
+                        const Shard &shard) {
+    return kernels.normalize(getRows(shard),
+                             signature.results[0].layout.getGrid().back(),
+                             op.getEpsilon().convertToFloat());
   }
 };
 
@@ -140,8 +127,8 @@ struct LayerNormModel : Plannable::ExternalModel<LayerNormModel, LayerNormOp> {
         continue;
       Shard shard = signature->results[0].layout.getShard(0);
       Calls calls =
-          NormalizeRule::getCalls(cast<LayerNormOp>(op), *signature, shard);
-      llvm::append_range(calls, MomentsRule::getCalls({}, *signature, shard));
+          NormalizeRule::getCalls(cast<LayerNormOp>(op), context.kernels, *signature, shard);
+      llvm::append_range(calls, MomentsRule::getCalls({}, context.kernels, *signature, shard));
       Candidate *candidate =
           addCandidate(*signature, calls, router, candidates);
       if (!candidate)
@@ -182,18 +169,9 @@ static Layout toLeft(const Layout &layout, ScalarType type, bool zeroPadding) {
   return withOrder(layout, StorageOrder::left(getGrain(type)), zeroPadding);
 }
 
-/// One call for each matrix of `shard`, on operands that hold theirs in a row.
-static Calls getCallsPerMatrix(const Kernel &kernel, const Shard &shard,
-                               ArrayRef<int> buffers) {
-  Calls calls;
-  SmallVector<KernelOperand, 4> operands = kernel.getOperands();
-  int64_t matrices = getNumElements(ArrayRef(shard.padded).drop_back(2));
-  for (int64_t matrix = 0; matrix < matrices; ++matrix) {
-    Call &call = calls.emplace_back(Call{kernel});
-    for (auto [buffer, operand] : llvm::zip_equal(buffers, operands))
-      call.operands.push_back({buffer, matrix * operand.bytes});
-  }
-  return calls;
+static OpKernels::Matrices getMatrices(const Shard &shard) {
+  ArrayRef<int64_t> shape = shard.padded;
+  return {getNumElements(shape.drop_back(2)), shape.end()[-2], shape.back()};
 }
 
 namespace {
@@ -211,16 +189,13 @@ struct SoftmaxExpRule {
                      choice.fp8Scale};
   }
 
-  static Calls getCalls(SoftmaxExpOp op, const Signature &signature,
-                        const Shard &shard) {
-    int64_t rows = shard.padded.end()[-2], keys = shard.extents.back();
-    double scale = op.getScaleAttr().getValueAsDouble();
-    return getCallsPerMatrix(
-        signature.fp8Scale
-            ? Kernel::softmaxToF8(rows, keys, shard.padded.back(), scale,
-                                  *signature.fp8Scale)
-            : Kernel::softmax(rows, keys, shard.padded.back(), scale),
-        shard, {0, 2, 1});
+  static Calls getCalls(SoftmaxExpOp op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
+    return kernels.softmaxExp(getMatrices(shard),
+                              {.keys = shard.extents.back(),
+                               .scale = op.getScale().convertToFloat(),
+                               .isFinite = op.getFinite(),
+                               .fp8Scale = signature.fp8Scale});
   }
 };
 
@@ -235,12 +210,9 @@ struct SoftmaxDivideRule {
                       getStatisticsForm(anchor)}};
   }
 
-  static Calls getCalls(SoftmaxDivideOp, const Signature &,
+  static Calls getCalls(SoftmaxDivideOp, OpKernels &kernels, const Signature &,
                         const Shard &shard) {
-    return getCallsPerMatrix(Kernel::merge(shard.padded.end()[-2],
-                                           shard.padded.back(), /*first=*/true,
-                                           /*last=*/true, kF16),
-                             shard, {0, 1, 2});
+    return kernels.softmaxDivide(getMatrices(shard));
   }
 };
 } // namespace

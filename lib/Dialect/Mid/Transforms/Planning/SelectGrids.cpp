@@ -95,6 +95,11 @@ namespace {
 struct SelectGridsPass : mid::impl::SelectGridsPassBase<SelectGridsPass> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    OpKernels::getDependentDialects(registry);
+  }
+
   void runOnOperation() override {
     if (failed(run()))
       signalPassFailure();
@@ -128,14 +133,15 @@ LogicalResult SelectGridsPass::run() {
   if (failed(pinned))
     return failure();
 
-  Router router(tiles);
+  OpKernels kernels(&getContext());
+  Router router(kernels.getCompiler(), tiles);
   FailureOr<ModelGraph> open =
-      buildModelGraph(*function, {*pinned, hostReplicatesInputs}, router);
+      buildModelGraph(*function, {*pinned, hostReplicatesInputs}, router, kernels);
   if (failed(open))
     return failure();
   std::vector<Plan> plans =
       findFinalists(open->graph, router, skip + finalists);
-  if (failed(checkPlan(*function, *open, plans.front())))
+  if (failed(kernels.getCompiler().getStatus()) || failed(checkPlan(*function, *open, plans.front())))
     return failure();
 
   auto *dialect = getContext().getLoadedDialect<MidDialect>();
@@ -147,7 +153,7 @@ LogicalResult SelectGridsPass::run() {
     // Planning again with just its grids makes those reproduce the finalist.
     Grids chosen = getGrids(*open, plans[rank]);
     ModelGraph model =
-        *buildModelGraph(*function, {chosen, hostReplicatesInputs}, router);
+        *buildModelGraph(*function, {chosen, hostReplicatesInputs}, router, kernels);
     Plan plan = findBestPlan(model.graph, router);
     func::FuncOp planned =
         materializePlan(rewriter, *function, model, plan, router);

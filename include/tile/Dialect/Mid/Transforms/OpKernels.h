@@ -1,0 +1,88 @@
+//===- OpKernels.h - The calls that compute a shard -------------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_MID_TRANSFORMS_OPKERNELS_H
+#define TILE_DIALECT_MID_TRANSFORMS_OPKERNELS_H
+
+#include "tile/CodeGen/KernelCompiler.h"
+
+namespace tile::mid {
+
+class Computations;
+
+/// The calls with which one tile computes its share of an op. Each method says
+/// "results <- operands", which is the order of the buffers; they may also use
+/// the scratch buffer. Data is F16 and row-major unless it says otherwise, and
+/// an FP8 scale makes the first result FP8.
+///
+/// It is safe to use from several threads.
+class OpKernels {
+public:
+  /// The context must have loaded getDependentDialects().
+  explicit OpKernels(mlir::MLIRContext *context);
+  ~OpKernels();
+
+  static void getDependentDialects(mlir::DialectRegistry &registry);
+  KernelCompiler &getCompiler() { return compiler; }
+
+  struct Rows {
+    int64_t count, width;
+  };
+  /// Matrices that lie back to back, each in left order.
+  struct Matrices {
+    int64_t count, rows, columns;
+  };
+  using Fp8Scale = std::optional<int>;
+
+  /// y <- x, from F16 to F32 or back.
+  planner::Calls cast(ScalarType from, ScalarType to, int64_t elements);
+
+  /// As the attributes of mid.add.
+  enum class AddKind { Ieee, Finite, Masking };
+  /// y <- x, one row
+  planner::Calls add(Rows rows, AddKind kind);
+  /// y <- x, and a row if it `hasBias`
+  planner::Calls gelu(Rows rows, bool hasBias, Fp8Scale fp8Scale);
+
+  /// y <- x, scale, shift
+  planner::Calls layerNorm(Rows rows, float epsilon, Fp8Scale fp8Scale);
+  /// F32 [row][mean, variance] <- x
+  planner::Calls moments(Rows rows);
+  /// y <- x, scale, shift, F32 [part][row][mean, variance]
+  planner::Calls normalize(Rows rows, int64_t parts, float epsilon);
+
+  struct Softmax {
+    /// The columns that count. The others fill the last grain of the weights,
+    /// and get zeros.
+    int64_t keys;
+    float scale;
+    /// Whether no score is infinite.
+    bool isFinite;
+    Fp8Scale fp8Scale;
+  };
+  /// weights, F32 [row][maximum, sum] <- scores
+  planner::Calls softmaxExp(Matrices matrices, const Softmax &softmax);
+  /// row-major y <- values, F32 [row][maximum, sum]. The values' columns are
+  /// padded to whole panels.
+  planner::Calls softmaxDivide(Matrices matrices);
+
+  /// y <- rows of a table from `firstEntry` on, i32 indices
+  planner::Calls gather(ScalarType type, Rows rows, int64_t firstEntry,
+                        int64_t entries);
+  /// Runs the body of a map or a reduce. The nest has a counter for each of
+  /// getIndexedDims(op).
+  planner::Calls runBody(mlir::Operation *op, const planner::Nest &nest);
+
+private:
+  planner::Calls run(const planner::Computation &computation,
+                     const planner::Nest &nest, planner::Calls earlier = {});
+  /// Follows calls that leave the rows' moments in the scratch buffer.
+  planner::Calls finishNorm(planner::Calls earlier, Rows rows, float epsilon,
+                            Fp8Scale fp8Scale);
+
+  KernelCompiler compiler;
+  std::unique_ptr<Computations> computations;
+};
+
+} // namespace tile::mid
+
+#endif // TILE_DIALECT_MID_TRANSFORMS_OPKERNELS_H

@@ -1,0 +1,41 @@
+//===- StepCalls.h - The calls of fills, sums and casts ---------*- C++ -*-===//
+
+#ifndef TILE_PLANNER_STEPCALLS_H
+#define TILE_PLANNER_STEPCALLS_H
+
+#include "tile/Planner/KernelLibrary.h"
+
+namespace tile::planner {
+
+/// Buffers are sized in units of this many bytes.
+constexpr int64_t kBufferUnit = 8;
+
+/// One loop over all the `elements` of a buffer.
+Walk getFlatWalk(ScalarType type, int buffer, int64_t elements);
+
+/// Zeroes whole words from `place` on.
+void appendFill(KernelLibrary &library, Place place, int64_t bytes,
+                Calls &calls);
+
+/// result <- seed + `terms` more arrays, which lie back to back from `rest` on.
+struct Sum {
+  ScalarType type;
+  int64_t elements, terms;
+  Place result, seed, rest;
+  /// Whether at each element all arrays but one are zero. That one then comes
+  /// through unchanged, even if it is infinite.
+  bool isDisjoint = false;
+};
+void appendSum(KernelLibrary &library, const Sum &sum, Calls &calls);
+
+/// Copies buffer 1 to buffer 0.
+Calls getCopyCalls(KernelLibrary &library, int64_t bytes);
+
+/// Casts buffer 1 from F16 to FP8 in buffer 0. A source that stays for good is
+/// not made to lie in any particular memory.
+Calls getQuantizeCalls(KernelLibrary &library, int64_t elements, int fp8Scale,
+                       bool isSourceResident = false);
+
+} // namespace tile::planner
+
+#endif // TILE_PLANNER_STEPCALLS_H

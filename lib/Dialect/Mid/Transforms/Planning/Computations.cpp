@@ -1,0 +1,187 @@
+//===- Computations.cpp - The scalar bodies of mid's kernels --------------===//
+
+#include "Computations.h"
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Parser/Parser.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using planner::Computation;
+
+static constexpr struct {
+  StringLiteral path, text;
+} kLibraryFiles[] = {
+#include "Computations.inc"
+};
+
+namespace {
+/// A function in no module, whose type follows from what is built in it.
+class FunctionBuilder : public ImplicitLocOpBuilder {
+public:
+  explicit FunctionBuilder(Location location)
+      : ImplicitLocOpBuilder(location, location.getContext()),
+        function(func::FuncOp::create(location, "computation",
+                                      getFunctionType({}, {}))) {
+    setInsertionPointToStart(function->addEntryBlock());
+  }
+
+  Value addArgument(Type type, DictionaryAttr attributes = {}) {
+    argumentAttributes.push_back(attributes);
+    return function->front().addArgument(type, getLoc());
+  }
+
+  func::FuncOp finish(ValueRange results) {
+    func::ReturnOp::create(*this, results);
+    function->setType(getFunctionType(function->front().getArgumentTypes(),
+                                      results.getTypes()));
+    function->setAllArgAttrs(argumentAttributes);
+    return *function;
+  }
+
+private:
+  OwningOpRef<func::FuncOp> function;
+  SmallVector<DictionaryAttr> argumentAttributes;
+};
+} // namespace
+
+/// Copies the body of `callee`, and of all that it calls. Returns its results.
+static SmallVector<Value> expand(OpBuilder &builder, func::FuncOp callee,
+                                 ValueRange arguments) {
+  IRMapping values;
+  values.map(callee.getArguments(), arguments);
+  auto getOperands = [&](Operation &op) {
+    return llvm::map_to_vector(
+        op.getOperands(), [&](Value value) { return values.lookup(value); });
+  };
+  for (Operation &op : callee.front().without_terminator()) {
+    auto call = dyn_cast<func::CallOp>(op);
+    if (!call) {
+      builder.clone(op, values);
+      continue;
+    }
+    auto inner = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+        call, call.getCalleeAttr());
+    values.map(call.getResults(), expand(builder, inner, getOperands(op)));
+  }
+  return getOperands(callee.front().back());
+}
+
+const Computation &Computations::get(StringRef name, StringRef label,
+                                     std::optional<int> fp8Scale) {
+  std::lock_guard lock(mutex);
+  const Computation *&known = named[{name.str(), label.str(), fp8Scale}];
+  if (known)
+    return *known;
+  // The verifier would wait for threads that may be waiting for this lock.
+  if (!library)
+    library = parseSourceString<ModuleOp>(
+        kLibraryFiles->text, ParserConfig(context, /*verifyAfterParse=*/false),
+        kLibraryFiles->path);
+
+  auto source = library->lookupSymbol<func::FuncOp>(name);
+  FunctionBuilder builder(source.getLoc());
+  SmallVector<Value> arguments;
+  for (auto [number, type] : llvm::enumerate(source.getArgumentTypes()))
+    arguments.push_back(
+        builder.addArgument(type, source.getArgAttrDict(number)));
+  SmallVector<Value> results = expand(builder, source, arguments);
+  if (fp8Scale) {
+    Value scale = arith::ConstantOp::create(
+        builder, builder.getF32FloatAttr(std::ldexp(1.0F, *fp8Scale)));
+    results.front() = arith::ScalingTruncFOp::create(
+        builder, TypeRange(getElementType(context, ScalarType::F8)),
+        ValueRange{results.front(), scale});
+  }
+  known = &compiler.intern(
+      builder.finish(results),
+      {label.str(), !fp8Scale && source->hasAttr("overflow_to_nan")});
+  return *known;
+}
+
+SmallVector<int> mid::getIndexedDims(Operation *op) {
+  SmallVector<int> dims;
+  for (IndexOp index : op->getRegion(0).getOps<IndexOp>())
+    if (!llvm::is_contained(dims, int(index.getDim())))
+      dims.push_back(index.getDim());
+  return dims;
+}
+
+const Computation &Computations::getBody(Operation *op) {
+  std::lock_guard lock(mutex);
+  const Computation *&known = bodies[op];
+  if (known)
+    return *known;
+
+  Block &body = op->getRegion(0).front();
+  FunctionBuilder builder(op->getLoc());
+  IRMapping values;
+  for (Value element : body.getArguments().take_front(op->getNumOperands()))
+    values.map(element, builder.addArgument(element.getType()));
+  DenseMap<int, Value> positions;
+  for (int dim : getIndexedDims(op))
+    positions[dim] =
+        arith::ExtUIOp::create(builder, builder.getI64Type(),
+                               builder.addArgument(builder.getI32Type()));
+  auto reduce = dyn_cast<ReduceOp>(op);
+  if (reduce)
+    for (auto [held, initial] :
+         llvm::zip(body.getArguments().drop_front(op->getNumOperands()),
+                   reduce.getInitial()))
+      values.map(held,
+                 builder.addArgument(held.getType(),
+                                     builder.getDictionaryAttr(NamedAttribute(
+                                         "mid.initial", initial))));
+
+  for (Operation &inner : body.without_terminator()) {
+    if (auto index = dyn_cast<IndexOp>(inner))
+      values.map(index.getResult(), positions.at(index.getDim()));
+    else
+      builder.clone(inner, values);
+  }
+  SmallVector<Value> results = {values.lookup(body.back().getOperand(0))};
+  if (reduce)
+    for (Value next : body.back().getOperands())
+      results.push_back(values.lookup(next));
+  known = &compiler.intern(builder.finish(results),
+                           {op->getName().stripDialect().str()});
+  return *known;
+}
+
+const Computation &Computations::getGather(ScalarType type) {
+  std::lock_guard lock(mutex);
+  const Computation *&known = gathers[type];
+  if (known)
+    return *known;
+
+  FunctionBuilder builder(UnknownLoc::get(context));
+  Type element = getElementType(context, type), i32 = builder.getI32Type();
+  Value table =
+      builder.addArgument(MemRefType::get({ShapedType::kDynamic}, element));
+  Value index = builder.addArgument(i32);
+  Value first = builder.addArgument(i32);
+  Value rows = builder.addArgument(i32);
+  Value width = builder.addArgument(i32);
+
+  Value row = arith::SubIOp::create(builder, index, first);
+  Value inside =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, row, rows);
+  auto zeroOutside = [&](Value value) -> Value {
+    Value zero = arith::ConstantOp::create(
+        builder, builder.getZeroAttr(value.getType()));
+    return arith::SelectOp::create(builder, inside, value, zero);
+  };
+  Value offset = arith::IndexCastOp::create(
+      builder, builder.getIndexType(),
+      zeroOutside(arith::MulIOp::create(builder, row, width)));
+  Value result = zeroOutside(memref::LoadOp::create(builder, table, offset));
+  known = &compiler.intern(builder.finish(result), {"gather"});
+  return *known;
+}

@@ -1,0 +1,50 @@
+//===- Computations.h - The scalar bodies of mid's kernels ------*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_COMPUTATIONS_H
+#define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_COMPUTATIONS_H
+
+#include "tile/CodeGen/KernelCompiler.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <map>
+#include <mutex>
+
+namespace tile::mid {
+
+/// The dimensions that the body of a map or a reduce asks positions along. Its
+/// computation takes a counter for each, in this order.
+SmallVector<int> getIndexedDims(mlir::Operation *op);
+
+/// Builds each computation once. It is safe to use from several threads.
+class Computations {
+public:
+  Computations(mlir::MLIRContext *context, KernelCompiler &compiler)
+      : context(context), compiler(compiler) {}
+
+  /// A function of Computations.mlir. With a scale, its first result is cast to
+  /// FP8, and every overflow saturates.
+  const planner::Computation &get(StringRef name, StringRef label,
+                                  std::optional<int> fp8Scale = std::nullopt);
+  /// The body of a map or a reduce.
+  const planner::Computation &getBody(mlir::Operation *op);
+  /// y <- table, index; with the scalars first row, rows and width. It gives
+  /// zero for an index outside those rows.
+  const planner::Computation &getGather(ScalarType type);
+
+private:
+  mlir::MLIRContext *context;
+  KernelCompiler &compiler;
+
+  std::mutex mutex;
+  mlir::OwningOpRef<mlir::ModuleOp> library;
+  std::map<std::tuple<std::string, std::string, std::optional<int>>,
+           const planner::Computation *>
+      named;
+  llvm::DenseMap<mlir::Operation *, const planner::Computation *> bodies;
+  std::map<ScalarType, const planner::Computation *> gathers;
+};
+
+} // namespace tile::mid
+
+#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_COMPUTATIONS_H

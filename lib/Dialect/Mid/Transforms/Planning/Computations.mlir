@@ -1,0 +1,236 @@
+// What the ops with kernels of their own compute, one element at a time.
+// KernelCompiler::intern says how arguments and results are ordered, and
+// OpKernels.cpp runs each function over its loops. Calls are inlined.
+//
+// `ninf` selects the card's F16 arithmetic, in which an infinity reads as NaN.
+// An overflow there saturates, or gives NaN under `overflow_to_nan`.
+
+//===----------------------------------------------------------------------===//
+// Casts and sums
+//===----------------------------------------------------------------------===//
+
+func.func @widen(%x: f16) -> f32 {
+  %y = arith.extf %x : f16 to f32
+  return %y : f32
+}
+
+func.func @narrow(%x: f32) -> f16 {
+  %y = arith.truncf %x : f32 to f16
+  return %y : f16
+}
+
+func.func @add(%x: f16, %y: f16) -> f16 {
+  %sum = arith.addf %x, %y : f16
+  return %sum : f16
+}
+
+func.func @add_finite(%x: f16, %y: f16) -> f16 attributes {overflow_to_nan} {
+  %sum = arith.addf %x, %y fastmath<ninf> : f16
+  return %sum : f16
+}
+
+func.func @add_masking(%score: f16, %mask: f16) -> f16 {
+  %hidden = arith.constant 0xFC00 : f16
+  %hides = arith.cmpf oeq, %mask, %hidden : f16
+  %sum = arith.addf %score, %mask fastmath<ninf> : f16
+  %y = arith.select %hides, %mask, %sum : f16
+  return %y : f16
+}
+
+//===----------------------------------------------------------------------===//
+// GELU
+//===----------------------------------------------------------------------===//
+
+// tanh(a x + b x^3). Where the argument saturates, this has long been 1 or -1.
+func.func @gelu_gate(%x: f16) -> f16 {
+  %a = arith.constant 0.79788456 : f16
+  %b = arith.constant 0.03567741 : f16
+  %square = arith.mulf %x, %x fastmath<ninf> : f16
+  %bent = arith.mulf %square, %b fastmath<ninf> : f16
+  %slope = arith.addf %bent, %a fastmath<ninf> : f16
+  %argument = arith.mulf %slope, %x fastmath<ninf> : f16
+  %gate = math.tanh %argument fastmath<ninf> : f16
+  return %gate : f16
+}
+
+func.func @gelu(%x: f16) -> f16 {
+  %one_half = arith.constant 0.5 : f16
+  %gate = call @gelu_gate(%x) : (f16) -> f16
+  %half = arith.mulf %x, %one_half fastmath<ninf> : f16
+  %gated = arith.mulf %gate, %half fastmath<ninf> : f16
+  %y = arith.addf %gated, %half fastmath<ninf> : f16
+  return %y : f16
+}
+
+// Leaves the halving to a cast to FP8.
+func.func @gelu_doubled(%x: f16) -> f16 {
+  %gate = call @gelu_gate(%x) : (f16) -> f16
+  %gated = arith.mulf %gate, %x fastmath<ninf> : f16
+  %y = arith.addf %gated, %x fastmath<ninf> : f16
+  return %y : f16
+}
+
+func.func @bias_gelu(%x: f16, %bias: f16) -> f16 {
+  %sum = arith.addf %x, %bias fastmath<ninf> : f16
+  %y = call @gelu(%sum) : (f16) -> f16
+  return %y : f16
+}
+
+func.func @bias_gelu_doubled(%x: f16, %bias: f16) -> f16 {
+  %sum = arith.addf %x, %bias fastmath<ninf> : f16
+  %y = call @gelu_doubled(%sum) : (f16) -> f16
+  return %y : f16
+}
+
+//===----------------------------------------------------------------------===//
+// Layernorm
+//===----------------------------------------------------------------------===//
+
+func.func @mean(%x: f16, %count: f32, %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32) {
+  %wide = arith.extf %x fastmath<ninf> : f16 to f32
+  %next = arith.addf %sum, %wide fastmath<reassoc> : f32
+  %mean = arith.divf %next, %count : f32
+  return %mean, %next : f32, f32
+}
+
+// No call may read a span that it writes, so the mean of a pair of moments is
+// also kept where @variance can read it.
+func.func @mean_twice(%x: f16, %count: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f32, f32, f32) {
+  %mean, %next = call @mean(%x, %count, %sum) : (f16, f32, f32) -> (f32, f32)
+  return %mean, %mean, %next : f32, f32, f32
+}
+
+// Only an instruction's first source can be broadcast, hence the sum.
+func.func @centre(%x: f16, %mean: f32) -> f32 {
+  %wide = arith.extf %x fastmath<ninf> : f16 to f32
+  %offset = arith.negf %mean : f32
+  %centred = arith.addf %offset, %wide : f32
+  return %centred : f32
+}
+
+func.func @variance(%x: f16, %mean: f32, %count: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f32, f32) {
+  %centred = call @centre(%x, %mean) : (f16, f32) -> f32
+  %square = arith.mulf %centred, %centred : f32
+  %next = arith.addf %sum, %square fastmath<reassoc> : f32
+  %variance = arith.divf %next, %count : f32
+  return %variance, %next : f32, f32
+}
+
+// The moments of a row from those of its equal parts. Means are measured from
+// the first part's, so that a large common offset cancels exactly.
+func.func @join_moments(%part_mean: f32, %part_variance: f32, %first_mean: f32, %count: f32,
+    %sum: f32 {mid.initial = 0.0 : f32}, %squares: f32 {mid.initial = 0.0 : f32})
+    -> (f32, f32, f32, f32) {
+  %distance = arith.subf %part_mean, %first_mean : f32
+  %next_sum = arith.addf %sum, %distance : f32
+  %square = arith.mulf %distance, %distance : f32
+  %spread = arith.addf %square, %part_variance : f32
+  %next_squares = arith.addf %squares, %spread : f32
+
+  %shift = arith.divf %next_sum, %count : f32
+  %mean = arith.addf %first_mean, %shift : f32
+  %about_first = arith.divf %next_squares, %count : f32
+  %excess = arith.mulf %shift, %shift : f32
+  %variance = arith.subf %about_first, %excess : f32
+  return %mean, %variance, %next_sum, %next_squares : f32, f32, f32, f32
+}
+
+func.func @normalize(%x: f16, %scale: f16, %shift: f16, %mean: f32, %variance: f32,
+    %epsilon: f32) -> f16 attributes {overflow_to_nan} {
+  %guarded = arith.addf %variance, %epsilon : f32
+  %factor = math.rsqrt %guarded : f32
+  %centred = call @centre(%x, %mean) : (f16, f32) -> f32
+  %wide = arith.mulf %factor, %centred : f32
+  %normal = arith.truncf %wide fastmath<ninf> : f32 to f16
+  %scaled = arith.mulf %normal, %scale fastmath<ninf> : f16
+  %y = arith.addf %scaled, %shift fastmath<ninf> : f16
+  return %y : f16
+}
+
+//===----------------------------------------------------------------------===//
+// Softmax
+//===----------------------------------------------------------------------===//
+
+// Gives the maximum twice, as @mean_twice does. It is never minus infinity. A
+// NaN that it passes over still reaches the sum.
+func.func @maximum(%x: f16, %held: f16 {mid.initial = -65504.0 : f16}) -> (f32, f32, f16) {
+  %next = arith.maxnumf %held, %x fastmath<nnan> : f16
+  %maximum = arith.extf %next fastmath<ninf> : f16 to f32
+  return %maximum, %maximum, %next : f32, f32, f16
+}
+
+func.func @below_maximum(%x: f16, %maximum: f32) -> f16 {
+  %negated = arith.negf %maximum : f32
+  %offset = arith.truncf %negated fastmath<ninf> : f32 to f16
+  %distance = arith.addf %offset, %x fastmath<ninf> : f16
+  return %distance : f16
+}
+
+func.func @scaled_weight(%x: f16, %maximum: f32, %scale: f16) -> f16 {
+  %distance = call @below_maximum(%x, %maximum) : (f16, f32) -> f16
+  %exponent = arith.mulf %scale, %distance fastmath<ninf> : f16
+  %weight = math.exp %exponent fastmath<ninf> : f16
+  return %weight : f16
+}
+
+func.func @unless_hidden(%x: f16, %weight: f16) -> f16 {
+  %zero = arith.constant 0.0 : f16
+  %hidden = arith.constant 0xFC00 : f16
+  %is_hidden = arith.cmpf oeq, %x, %hidden : f16
+  %y = arith.select %is_hidden, %zero, %weight : f16
+  return %y : f16
+}
+
+func.func @add_weight(%sum: f32, %weight: f16) -> f32 {
+  %wide = arith.extf %weight fastmath<ninf> : f16 to f32
+  %next = arith.addf %sum, %wide fastmath<reassoc> : f32
+  return %next : f32
+}
+
+// Each of these four gives a weight, and the sum of its row.
+func.func @exp(%x: f16, %maximum: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f16, f32, f32) {
+  %distance = call @below_maximum(%x, %maximum) : (f16, f32) -> f16
+  %weight = math.exp %distance fastmath<ninf> : f16
+  %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
+  return %weight, %next, %next : f16, f32, f32
+}
+
+func.func @exp_scaled(%x: f16, %maximum: f32, %scale: f16,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
+  %weight = call @scaled_weight(%x, %maximum, %scale) : (f16, f32, f16) -> f16
+  %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
+  return %weight, %next, %next : f16, f32, f32
+}
+
+func.func @exp_masked(%x: f16, %maximum: f32, %scale: f16,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
+  %unmasked = call @scaled_weight(%x, %maximum, %scale) : (f16, f32, f16) -> f16
+  %weight = call @unless_hidden(%x, %unmasked) : (f16, f16) -> f16
+  %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
+  return %weight, %next, %next : f16, f32, f32
+}
+
+// For a scale that F16 cannot hold, or so small that a saturated distance from
+// the maximum would still weigh something.
+func.func @exp_wide(%x: f16, %maximum: f32, %scale: f32,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
+  %distance = call @centre(%x, %maximum) : (f16, f32) -> f32
+  %exponent = arith.mulf %scale, %distance : f32
+  %wide = math.exp %exponent : f32
+  %unmasked = arith.truncf %wide fastmath<ninf> : f32 to f16
+  %weight = call @unless_hidden(%x, %unmasked) : (f16, f16) -> f16
+  %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
+  return %weight, %next, %next : f16, f32, f32
+}
+
+func.func @divide(%x: f16, %sum: f32) -> f16 attributes {overflow_to_nan} {
+  %one = arith.constant 1.0 : f32
+  %factor = arith.divf %one, %sum : f32
+  %wide = arith.extf %x fastmath<ninf> : f16 to f32
+  %quotient = arith.mulf %factor, %wide : f32
+  %y = arith.truncf %quotient fastmath<ninf> : f32 to f16
+  return %y : f16
+}

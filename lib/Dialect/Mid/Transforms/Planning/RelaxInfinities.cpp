@@ -1,0 +1,104 @@
+//===- RelaxInfinities.cpp - Finds where infinities cannot matter ---------===//
+
+#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/Transforms/Planning.h"
+
+namespace tile::mid {
+#define GEN_PASS_DEF_RELAXINFINITIESPASS
+#include "tile/Dialect/Mid/Transforms/Planning.h.inc"
+} // namespace tile::mid
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+/// Whether the kernel of `op` turns an infinite F16 operand into NaN.
+static bool losesInfinities(Operation *op) {
+  return isa<GemmOp, GeluOp, LayerNormOp, SoftmaxDivideOp>(op);
+}
+
+/// The values in which an infinity of `use` appears again as it is.
+static SmallVector<Value, 2> getHeirs(OpOperand &use) {
+  Operation *user = use.getOwner();
+  unsigned number = use.getOperandNumber();
+  if (isa<ViewOp, AddOp>(user))
+    return {user->getResult(0)};
+  if (auto repeat = dyn_cast<RepeatOp>(user))
+    return {repeat.getBody()->getArgument(number)};
+  if (auto repeat = dyn_cast<RepeatOp>(user->getParentOp());
+      repeat && isa<YieldOp>(user))
+    return {repeat.getBody()->getArgument(number), repeat.getResult(number)};
+  return {};
+}
+
+static bool feedsOnlySoftmax(Value value) {
+  return llvm::all_of(value.getUsers(), [](Operation *user) {
+    return isa<SoftmaxExpOp>(user) ||
+           (isa<ViewOp>(user) && feedsOnlySoftmax(user->getResult(0)));
+  });
+}
+
+namespace {
+/// Follows infinities from where they can arise to where they would be missed.
+class InfinityAnalysis {
+public:
+  explicit InfinityAnalysis(func::FuncOp function);
+
+  /// Whether `value` may hold an infinity that matters.
+  bool mayBeInfinite(Value value) const { return infinite.contains(value); }
+
+private:
+  /// The values in which some user would tell an infinity from a NaN.
+  SetVector<Value> mattering;
+  SetVector<Value> infinite;
+};
+} // namespace
+
+InfinityAnalysis::InfinityAnalysis(func::FuncOp function) {
+  DenseMap<Value, SmallVector<Value, 2>> sources;
+  function.walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands()) {
+      SmallVector<Value, 2> heirs = getHeirs(use);
+      for (Value heir : heirs)
+        sources[heir].push_back(use.get());
+      if (heirs.empty() && !losesInfinities(op))
+        mattering.insert(use.get());
+    }
+  });
+  // Both sets serve as their own worklists.
+  for (size_t next = 0; next < mattering.size(); ++next)
+    mattering.insert_range(sources.lookup(mattering[next]));
+
+  for (Value value : mattering) {
+    Operation *op = value.getDefiningOp();
+    if (!sources.contains(value) &&
+        !(op && (losesInfinities(op) || isa<SoftmaxExpOp>(op))))
+      infinite.insert(value);
+  }
+  for (size_t next = 0; next < infinite.size(); ++next)
+    for (OpOperand &use : infinite[next].getUses())
+      for (Value heir : getHeirs(use))
+        if (mattering.contains(heir))
+          infinite.insert(heir);
+}
+
+namespace {
+struct RelaxInfinitiesPass
+    : mid::impl::RelaxInfinitiesPassBase<RelaxInfinitiesPass> {
+  void runOnOperation() override {
+    InfinityAnalysis analysis(getOperation());
+    getOperation().walk([&](AddOp add) {
+      if (add.getFinite() || add.getMasking())
+        return;
+      if (feedsOnlySoftmax(add) && !analysis.mayBeInfinite(add.getLhs()))
+        add.setMasking(true);
+      else if (!analysis.mayBeInfinite(add))
+        add.setFinite(true);
+    });
+    getOperation().walk([&](SoftmaxExpOp softmax) {
+      if (!analysis.mayBeInfinite(softmax.getInput()))
+        softmax.setFinite(true);
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,71 @@
+//===- StepCalls.cpp - The calls of fills, sums and casts -----------------===//
+
+#include "tile/Planner/StepCalls.h"
+
+#include "tile/Target/Machine.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace tile;
+using namespace tile::planner;
+
+static constexpr ScalarType kWord = ScalarType::I32;
+
+/// Whether a buffer is small enough for placement to find it a bank of the
+/// kernel's choice, even when memory is tight.
+static bool isEasyToPlace(int64_t bytes) {
+  return bytes <= kInterleavedElementBytes;
+}
+
+Walk planner::getFlatWalk(ScalarType type, int buffer, int64_t elements) {
+  int64_t bytes = elements * getByteSize(type);
+  return {.type = type,
+          .place = {buffer},
+          .strides = {1},
+          .slack = int64_t(llvm::alignTo(bytes, kBufferUnit)) - bytes};
+}
+
+void planner::appendFill(KernelLibrary &library, Place place, int64_t bytes,
+                         Calls &calls) {
+  library.appendCalls(library.getZero(kWord),
+                      {.extents = {bytes / getByteSize(kWord)},
+                       .outputs = {{kWord, place, {1}}}},
+                      calls);
+}
+
+void planner::appendSum(KernelLibrary &library, const Sum &sum, Calls &calls) {
+  int64_t bytes = (sum.terms + 1) * sum.elements * getByteSize(sum.type);
+  library.appendCalls(sum.isDisjoint ? library.getMerge(sum.type)
+                                     : library.getSum(sum.type),
+                      {.extents = {sum.elements, sum.terms},
+                       .numReductions = 1,
+                       .outputs = {{sum.type, sum.result, {1, 0}}},
+                       .inputs = {{sum.type, sum.seed, {1, 0}},
+                                  {sum.type, sum.rest, {1, sum.elements}}},
+                       .mayConstrainBanks = isEasyToPlace(bytes)},
+                      calls);
+}
+
+Calls planner::getCopyCalls(KernelLibrary &library, int64_t bytes) {
+  int64_t words = llvm::alignTo(bytes, kBufferUnit) / getByteSize(kWord);
+  Calls calls;
+  library.appendCalls(library.getCopy(kWord),
+                      {.extents = {words},
+                       .outputs = {getFlatWalk(kWord, 0, words)},
+                       .inputs = {getFlatWalk(kWord, 1, words)}},
+                      calls);
+  return calls;
+}
+
+Calls planner::getQuantizeCalls(KernelLibrary &library, int64_t elements,
+                                int fp8Scale, bool isSourceResident) {
+  Calls calls;
+  library.appendCalls(
+      library.getQuantize(fp8Scale),
+      {.extents = {elements},
+       .outputs = {getFlatWalk(ScalarType::F8, 0, elements)},
+       .inputs = {getFlatWalk(ScalarType::F16, 1, elements)},
+       .mayConstrainBanks = !isSourceResident && isEasyToPlace(2 * elements)},
+      calls);
+  return calls;
+}
