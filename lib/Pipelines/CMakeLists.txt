@@ -5,16 +5,19 @@ add_tile_library(TilePipelines MLIR
   CompileReport.cpp
   Compiler.cpp
   ElidedConstants.cpp
+  KernelListing.cpp
   SavedPlan.cpp
 
   LINK
   TileC600Transforms
+  TileCodeGen
   TileExchangeToC600
   TileExchangeTransforms
   TileLinalgToMid
   TileMidCalibration
   TileMidModelTransforms
   TileMidToExchange
+  TileWorkerDialect
 
   LINK_PRIVATE
   nlohmann_json::nlohmann_json

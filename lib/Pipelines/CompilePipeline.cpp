@@ -2,6 +2,7 @@
 
 #include "tile/Pipelines/CompilePipeline.h"
 
+#include "tile/CodeGen/KernelCompiler.h"
 #include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
@@ -34,6 +35,7 @@ void tile::buildLayoutPipeline(OpPassManager &manager,
                                const mid::SelectGridsPassOptions &options) {
   manager.addNestedPass<func::FuncOp>(
       mid::createSplitGemmsPass({options.tiles}));
+  manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
   manager.addPass(mid::createSelectGridsPass(options));
 }
 
@@ -42,7 +44,8 @@ void tile::buildPlanPipeline(OpPassManager &manager,
   mid::SelectGridsPassOptions planner = options.planner;
   planner.finalists = std::max(planner.finalists, options.exchange.finalists);
   buildLayoutPipeline(manager, planner);
-  manager.addNestedPass<func::FuncOp>(createConvertMidToExchangePass());
+  manager.addPass(createConvertMidToExchangePass());
+  buildKernelPipeline(manager);
   exchange::buildExchangePipeline(manager, options.exchange);
 }
 

@@ -108,8 +108,8 @@ void DeliveryPlanner::stageStrays() {
                      stray.destination,
                      {}});
   }
-  appendLocalCopies(library, std::move(nests), target.type, kStaging, target.buffer,
-                    delivery.after);
+  appendLocalCopies(library, std::move(nests), target.type, kStaging,
+                    target.buffer, delivery.after);
 }
 
 Delivery DeliveryPlanner::plan(ArrayRef<Run> runs) && {
@@ -132,13 +132,14 @@ Delivery DeliveryPlanner::plan(ArrayRef<Run> runs) && {
     else
       addRemote(run);
   }
-  appendLocalCopies(library, std::move(local), target.type, kSource, target.buffer,
-                    delivery.before);
+  appendLocalCopies(library, std::move(local), target.type, kSource,
+                    target.buffer, delivery.before);
   stageStrays();
   return std::move(delivery);
 }
 
-Delivery planner::planDelivery(KernelLibrary &library, const DeliveryTarget &target,
+Delivery planner::planDelivery(KernelLibrary &library,
+                               const DeliveryTarget &target,
                                ArrayRef<Run> runs) {
   return DeliveryPlanner(library, target).plan(runs);
 }

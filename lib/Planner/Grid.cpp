@@ -65,9 +65,8 @@ ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
     Form form{{}, element};
     form.layout.dims.assign(batch.begin(), batch.end());
     form.layout.dims.append({first, second});
-    form.layout.order = weightOrder
-                            ? StorageOrder::weight(depth, swapped)
-                            : StorageOrder::left(depth, swapped);
+    form.layout.order = weightOrder ? StorageOrder::weight(depth, swapped)
+                                    : StorageOrder::left(depth, swapped);
     form.layout.zeroPadding = form.layout.hasPadding();
     return form;
   };

@@ -174,8 +174,14 @@ private:
 
 int64_t Ranker::getGemmCycles(const Blocks &blocks, bool interleaved) {
   Calls calls;
-  library.appendCalls(Gemm{product.type, blocks.tall, blocks.inner, blocks.wide,
-                           {0}, {1}, {2}, interleaved},
+  library.appendCalls(Gemm{product.type,
+                           blocks.tall,
+                           blocks.inner,
+                           blocks.wide,
+                           {0},
+                           {1},
+                           {2},
+                           interleaved},
                       calls);
   return blocks.matrices * getCost(calls).cycles;
 }
@@ -271,7 +277,7 @@ bool planner::hasGridWithin(const Product &product, int64_t bytes,
 }
 
 static void forEachFactorPair(const Product &product, Grid grid, int numTiles,
-                            function_ref<void(const Grid &)> visit) {
+                              function_ref<void(const Grid &)> visit) {
   Blocks blocks(product, grid, numTiles);
   for (int64_t rows :
        getUsefulCounts(blocks.getRowSlots(), grid.inner, false)) {
@@ -373,7 +379,8 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
       {intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
   candidate.name = grid.str();
   candidate.isInterleaved = isInterleaved(product, grid);
-  candidate.cost = getCost(forms.getCalls(router.getLibrary(), 0, candidate.isInterleaved, 0));
+  candidate.cost = getCost(
+      forms.getCalls(router.getLibrary(), 0, candidate.isInterleaved, 0));
 
   // A stage holds its share of the slices, the subtotal and the new sum.
   int64_t &stages = candidate.stages;
@@ -387,7 +394,9 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
                                         (stages == 1 ? budget : budget * 4 / 5))
     ++stages;
   for (int64_t stage = 0; stage < stages; ++stage)
-    candidate.cost += ReduceScatter(router.getLibrary(), *parts, owners, stage, stages).estimate();
+    candidate.cost +=
+        ReduceScatter(router.getLibrary(), *parts, owners, stage, stages)
+            .estimate();
 
   auto getBytesInFlight = [](const Form &operand,
                              const std::optional<Arrival> &arrival) {
@@ -402,9 +411,10 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   int64_t scratch = grid.packed ? parts->getBytes() : 0;
   // While the operands arrive, the tiles also hold what they are made from.
   int64_t sources = forms.lhs.getBytes() / grid.columns;
-  candidate.bytes = std::max({left + weights + sources,
-                              getProductBytes(left + scratch, weights, parts->getBytes()),
-                              parts->getBytes() + getSumBytes()});
+  candidate.bytes =
+      std::max({left + weights + sources,
+                getProductBytes(left + scratch, weights, parts->getBytes()),
+                parts->getBytes() + getSumBytes()});
   return candidate;
 }
 
@@ -422,14 +432,18 @@ std::vector<Candidate> planner::getProductCandidates(
                   {.rowsFirst = (bits & 1) != 0,
                    .swapped = (bits & 2) != 0,
                    .packed = (bits & 4) != 0},
-                  numTiles, [&](const Grid &grid) { grids.push_back(ranker.rank(grid)); });
+                  numTiles, [&](const Grid &grid) {
+                    grids.push_back(ranker.rank(grid));
+                  });
     shorten(grids, 48, 16, budget);
   }
   for (const Ranked &entry : grids) {
     if (entry.grid.scatterRows != 0)
       pairs.push_back(entry);
     else
-      forEachFactorPair(product, entry.grid, numTiles, [&](const Grid &grid) { pairs.push_back(ranker.rank(grid)); });
+      forEachFactorPair(product, entry.grid, numTiles, [&](const Grid &grid) {
+        pairs.push_back(ranker.rank(grid));
+      });
   }
   shorten(pairs, 20, 12, budget);
 

@@ -24,9 +24,10 @@ int64_t planner::getReceiveCycles(int64_t bytes, ArrayRef<int> tiles) {
   return bytes / (paired ? 8 : 4);
 }
 
-Movement::Movement(KernelLibrary &library, const Form &source, const Layout &destination)
-    : library(library), source(source), destination(destination), tracer(source.layout),
-      targets(destination.getPieces()) {
+Movement::Movement(KernelLibrary &library, const Form &source,
+                   const Layout &destination)
+    : library(library), source(source), destination(destination),
+      tracer(source.layout), targets(destination.getPieces()) {
   if (destination.hasCopies())
     targets.erase(llvm::unique(targets,
                                [](const Piece &first, const Piece &second) {
@@ -90,7 +91,8 @@ Cost Movement::estimate() const {
                                 std::pair(&after, &delivery.after)}) {
       Cost cost = getCost(*calls);
       if (scale * cost.cycles > worst->cycles)
-        *worst = {int64_t(scale * cost.cycles), int64_t(scale * cost.codeBytes)};
+        *worst = {int64_t(scale * cost.cycles),
+                  int64_t(scale * cost.codeBytes)};
     }
   }
   if (inPlace)
@@ -115,8 +117,8 @@ Cost Movement::estimate() const {
 Delivery Relayout::deliver(const Piece &piece) const {
   std::vector<Run> runs;
   tracer.trace(view, destination, piece.shard, piece.begin, piece.end, runs);
-  return planDelivery(library, {getTiles(piece), kDestination, piece.size(),
-source.type,
+  return planDelivery(library,
+                      {getTiles(piece), kDestination, piece.size(), source.type,
                        destination.zeroPadding || viewPads},
                       runs);
 }
@@ -126,8 +128,9 @@ double Relayout::getDuplication() const {
                            getNumElements(view.getSourceShape()));
 }
 
-ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source, const Layout &destination,
-                             int64_t stage, int64_t stages, bool isDisjoint)
+ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source,
+                             const Layout &destination, int64_t stage,
+                             int64_t stages, bool isDisjoint)
     : Movement(library, source, destination), isDisjoint(isDisjoint) {
   Shape shape = source.layout.getShape(), one = shape;
   one.front() = 1;
@@ -178,7 +181,8 @@ Delivery ReduceScatter::deliver(const Piece &piece) const {
   }
 
   Delivery delivery =
-      planDelivery(library, {getTiles(piece), alone ? kDestination : kInbox,
+      planDelivery(library,
+                   {getTiles(piece), alone ? kDestination : kInbox,
                     slots * size, source.type, destination.zeroPadding},
                    runs);
   if (alone)

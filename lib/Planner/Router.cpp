@@ -16,9 +16,9 @@ using Kind = RouteStep::Kind;
 
 Calls planner::getPackCalls(KernelLibrary &library, const Layout &packed,
                             int64_t number) {
-  CopyNest copy = getReordering(packed.getShard(number).padded,
-                                {.transposed = packed.order.transposed},
-                                packed.order);
+  CopyNest copy =
+      getReordering(packed.getShard(number).padded,
+                    {.transposed = packed.order.transposed}, packed.order);
   Calls calls;
   appendLocalCopies(library, {copy}, ScalarType::F16, 1, 0, calls);
   return calls;
@@ -43,7 +43,8 @@ Cost Router::getRelayoutCost(const Form *from, const View *view,
   if (std::lock_guard lock(mutex); relayoutCosts.contains(key))
     return relayoutCosts.lookup(key);
   View identity(to->layout.getShape());
-  Cost cost = Relayout(library, *from, view ? *view : identity, to->layout).estimate();
+  Cost cost =
+      Relayout(library, *from, view ? *view : identity, to->layout).estimate();
   std::lock_guard lock(mutex);
   return relayoutCosts[key] = cost;
 }

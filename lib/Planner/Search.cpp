@@ -33,8 +33,8 @@ int64_t planner::getAvailableBytes() {
   // What the kernels' code, rounding to elements, and the gaps between buffers
   // usually take.
   constexpr int64_t kWasteBytes = 36 * 1024;
-  return kLoadableEnd - kEntryPoint -
-         (kRuntimeStateEnd - kRuntimeStateBegin) - kWasteBytes;
+  return kLoadableEnd - kEntryPoint - (kRuntimeStateEnd - kRuntimeStateBegin) -
+         kWasteBytes;
 }
 
 namespace {

@@ -4,6 +4,7 @@
 #include "tile/Package/RunningRows.h"
 #include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
+#include "tile/Pipelines/KernelListing.h"
 #include "tile/Registration/ModelContext.h"
 #include "tile/Registration/Registration.h"
 #include "tile/Scheduler/ProblemCompiler.h"
@@ -35,7 +36,15 @@ static constexpr char kOverview[] =
 MLIR's --mlir-* printing and timing flags work too, and --help-hidden lists them.
 )";
 
-enum class Output { Package, Mid, Exchange, C600, ExchangeJson, RowsJson };
+enum class Output {
+  Package,
+  Mid,
+  Exchange,
+  Kernels,
+  C600,
+  ExchangeJson,
+  RowsJson
+};
 
 static cl::OptionCategory category("tile-compile options");
 
@@ -57,6 +66,7 @@ static auto output = option<Output>(
         clEnumValN(Output::Package, "package", "A package (the default)"),
         clEnumValN(Output::Mid, "mid", "The planner's finalists"),
         clEnumValN(Output::Exchange, "exchange", "The winner, scheduled"),
+        clEnumValN(Output::Kernels, "kernels", "Its kernels, as assembly"),
         clEnumValN(Output::C600, "c600", "Each tile's program and rows"),
         clEnumValN(Output::ExchangeJson, "exchange-json", "Its transfers"),
         clEnumValN(Output::RowsJson, "rows-json", "Its rows, as they run")));
@@ -159,7 +169,8 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   options.autotuneSeconds = autotune;
   if (output == Output::Mid)
     options.level = Level::Mid;
-  if (output == Output::Exchange || output == Output::ExchangeJson)
+  if (output == Output::Exchange || output == Output::Kernels ||
+      output == Output::ExchangeJson)
     options.level = Level::Exchange;
 
   if (!mappingPath.empty()) {
@@ -189,6 +200,13 @@ static llvm::Error writeOutput(ModuleOp module) {
         exchange::FunctionProgram::Stage::Scheduled);
     return failed(program) ? makeDiagnosedError()
                            : writeProblem(program->getProblem(), outputPath);
+  }
+  if (output == Output::Kernels) {
+    std::string listing;
+    llvm::raw_string_ostream text(listing);
+    if (failed(printKernels(module, text)))
+      return makeDiagnosedError();
+    return writeFile(outputPath, [&](raw_ostream &os) { os << listing; });
   }
   if (output != Output::Package && output != Output::RowsJson)
     return writeFile(outputPath, [&](raw_ostream &os) {

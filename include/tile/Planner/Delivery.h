@@ -45,7 +45,8 @@ struct DeliveryTarget {
   bool zeroGaps;
 };
 
-Delivery planDelivery(KernelLibrary &library, const DeliveryTarget &target, ArrayRef<Run> runs);
+Delivery planDelivery(KernelLibrary &library, const DeliveryTarget &target,
+                      ArrayRef<Run> runs);
 
 } // namespace tile::planner
 

@@ -69,7 +69,8 @@ struct ProductForms {
 
   /// The calls on the tile of one shard of `parts`, with buffers in the order
   /// parts, lhs, rhs.
-  Calls getCalls(KernelLibrary &library, int64_t shard, bool interleaved, int fp8Scale) const;
+  Calls getCalls(KernelLibrary &library, int64_t shard, bool interleaved,
+                 int fp8Scale) const;
 };
 
 /// Whether the operand that the kernel takes as weights is worth a place in

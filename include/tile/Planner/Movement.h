@@ -33,7 +33,8 @@ public:
   Cost estimate() const;
 
 protected:
-  Movement(KernelLibrary &library, const Form &source, const Layout &destination);
+  Movement(KernelLibrary &library, const Form &source,
+           const Layout &destination);
 
   /// The tiles that hold `piece`, which is on the first replica if copied.
   SmallVector<int, 1> getTiles(const Piece &piece) const;
@@ -55,8 +56,10 @@ private:
 /// Moves a view of a tensor into another layout.
 class Relayout final : public Movement {
 public:
-  Relayout(KernelLibrary &library, const Form &source, const View &view, const Layout &destination)
-      : Movement(library, source, destination), view(view), viewPads(view.mayPad()) {}
+  Relayout(KernelLibrary &library, const Form &source, const View &view,
+           const Layout &destination)
+      : Movement(library, source, destination), view(view),
+        viewPads(view.mayPad()) {}
   using Movement::deliver;
 
 private:
@@ -73,8 +76,9 @@ class ReduceScatter final : public Movement {
 public:
   /// One of `stages` that each take a share of the slices. All but the first
   /// add theirs to the subtotal. `isDisjoint` is as for a Sum.
-  ReduceScatter(KernelLibrary &library, const Form &source, const Layout &destination, int64_t stage,
-                int64_t stages, bool isDisjoint = false);
+  ReduceScatter(KernelLibrary &library, const Form &source,
+                const Layout &destination, int64_t stage, int64_t stages,
+                bool isDisjoint = false);
   using Movement::deliver;
 
 private:

@@ -26,13 +26,15 @@ struct Route {
 };
 
 /// The calls that turn one shard from row-major order into that of `packed`.
-Calls getPackCalls(KernelLibrary &library, const Layout &packed, int64_t number);
+Calls getPackCalls(KernelLibrary &library, const Layout &packed,
+                   int64_t number);
 
 /// Lists and prices the routes between forms, and remembers their steps' costs.
 /// It is safe to use from several threads.
 class Router {
 public:
-  Router(KernelLibrary &library, int numTiles) : library(library), numTiles(numTiles) {}
+  Router(KernelLibrary &library, int numTiles)
+      : library(library), numTiles(numTiles) {}
 
   KernelLibrary &getLibrary() { return library; }
   FormPool &getForms() { return forms; }

@@ -7,4 +7,5 @@ add_tile_library(TileMidToExchange MLIR
   LINK
   TileExchangeDialect
   TileMidPlanning
+  TileWorkerDialect
 )

@@ -6,9 +6,14 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Dialect/Mid/Transforms/OpKernels.h"
+#include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Target/Limits.h"
 
+#include "mlir/IR/Threading.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <deque>
 
 namespace tile {
 #define GEN_PASS_DEF_CONVERTMIDTOEXCHANGEPASS
@@ -44,10 +49,15 @@ static std::string getPhaseName(mid::RelayoutOp op) {
 namespace {
 class Lowering {
 public:
-  explicit Lowering(func::FuncOp function)
-      : function(function), builder(function.getLoc(), function.getContext()) {}
+  Lowering(func::FuncOp function, mid::OpKernels &kernels)
+      : function(function), kernels(kernels),
+        builder(function.getLoc(), function.getContext()),
+        steps(builder, kernels.getCompiler()) {}
 
   LogicalResult run();
+  /// Gives each kernel that the function calls the symbol that `outline` says.
+  void nameKernels(
+      llvm::function_ref<FlatSymbolRefAttr(const CompiledKernel *)> outline);
 
 private:
   LogicalResult lowerBlock(Block &block);
@@ -64,14 +74,16 @@ private:
   Value copy(Value buffer, const Form &form);
 
   func::FuncOp function;
+  mid::OpKernels &kernels;
   ImplicitLocOpBuilder builder;
+  StepWriter steps;
   DenseMap<Value, Value> buffers;
 };
 } // namespace
 
 Value Lowering::copy(Value buffer, const Form &form) {
   Value fresh = createBuffer(builder, form);
-  writeCopy(builder, form, buffer, fresh);
+  steps.writeCopy(form, buffer, fresh);
   return fresh;
 }
 
@@ -96,19 +108,21 @@ LogicalResult Lowering::lower(mid::RelayoutOp op) {
   Form from = getForm(op.getSource()), to = getForm(op);
   View view = op.getView() ? op.getViewAttr().getValue()
                            : View(op.getType().getShape());
-  Value buffer =
-      writeMovement(builder, planner::Relayout(from, view, to.layout), to,
-                    {buffers.lookup(op.getSource())}, getPhaseName(op));
+  Value buffer = steps.writeMovement(
+      planner::Relayout(kernels.getCompiler(), from, view, to.layout), to,
+      {buffers.lookup(op.getSource())}, getPhaseName(op));
   buffers[op] = buffer;
   return success();
 }
 
 LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
   Form from = getForm(op.getSource()), to = getForm(op);
+  bool isDisjoint = op.getSource().getDefiningOp<mid::PartialGatherOp>();
   Value sum;
   for (int64_t stage : llvm::seq<int64_t>(op.getStages()))
-    sum = writeMovement(
-        builder, planner::ReduceScatter(from, to.layout, stage, op.getStages()),
+    sum = steps.writeMovement(
+        planner::ReduceScatter(kernels.getCompiler(), from, to.layout, stage,
+                               op.getStages(), isDisjoint),
         to, {buffers.lookup(op.getSource()), sum}, "reduce");
   buffers[op] = sum;
   return success();
@@ -123,11 +137,12 @@ LogicalResult Lowering::lower(mid::TileLocal op) {
   for (Value operand : op->getOperands())
     used.push_back(buffers.lookup(operand));
 
-  exchange::CallBuilder table;
-  op.forEachCall([&](int tile, const planner::Calls &calls) {
-    addCalls(table, tile, calls, used);
+  std::deque<planner::Calls> held;
+  std::vector<StepWriter::TileCalls> tiles;
+  op.forEachCall(kernels, [&](int tile, const planner::Calls &calls) {
+    tiles.push_back({tile, held.emplace_back(calls)});
   });
-  table.create(builder, builder.getLoc());
+  steps.writeCalls(tiles, used);
   return success();
 }
 
@@ -157,7 +172,7 @@ void Lowering::carry(ValueRange yielded, ArrayRef<Value> carried) {
       continue;
     if (llvm::count(next, buffer) > 1 ||
         !canWriteInPlace(buffer, own, builder.getBlock())) {
-      writeCopy(builder, getForm(value), buffer, own);
+      steps.writeCopy(getForm(value), buffer, own);
       continue;
     }
     buffer.replaceAllUsesWith(own);
@@ -276,12 +291,56 @@ LogicalResult Lowering::run() {
   return success();
 }
 
+void Lowering::nameKernels(
+    llvm::function_ref<FlatSymbolRefAttr(const CompiledKernel *)> outline) {
+  DenseMap<Attribute, Attribute> symbols;
+  for (auto [kernel, provisional] : steps.getKernels())
+    symbols[provisional] = outline(kernel);
+  function.walk([&](exchange::CallOp call) {
+    call.setKernelsAttr(builder.getArrayAttr(llvm::map_to_vector(
+        call.getKernels(), [&](Attribute own) { return symbols.at(own); })));
+  });
+}
+
+/// Copies the kernels to the front of the module, in the order of first use.
+static void outlineKernels(ModuleOp module, const KernelCompiler &compiler,
+                           std::deque<Lowering> &lowerings) {
+  SymbolTable table(module);
+  Block::iterator front = module.getBody()->begin();
+  llvm::StringMap<int> countOfLabel;
+  DenseMap<const CompiledKernel *, FlatSymbolRefAttr> symbols;
+  for (Lowering &lowering : lowerings) {
+    lowering.nameKernels([&](const CompiledKernel *kernel) {
+      FlatSymbolRefAttr &symbol = symbols[kernel];
+      if (!symbol) {
+        worker::KernelOp copy = compiler.getSource(kernel).clone();
+        copy.setName(kernel->label + "_" +
+                     std::to_string(countOfLabel[kernel->label]++));
+        symbol = FlatSymbolRefAttr::get(table.insert(copy, front));
+      }
+      return symbol;
+    });
+  }
+}
+
 namespace {
 struct ConvertMidToExchangePass
     : tile::impl::ConvertMidToExchangePassBase<ConvertMidToExchangePass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    mid::OpKernels::getDependentDialects(registry);
+  }
+
   void runOnOperation() override {
-    if (failed(Lowering(getOperation()).run()))
-      signalPassFailure();
+    mid::OpKernels kernels(&getContext());
+    std::deque<Lowering> lowerings;
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      lowerings.emplace_back(function, kernels);
+    if (failed(failableParallelForEach(&getContext(), lowerings,
+                                       std::mem_fn(&Lowering::run))) ||
+        failed(kernels.getCompiler().getStatus()))
+      return signalPassFailure();
+    outlineKernels(getOperation(), kernels.getCompiler(), lowerings);
   }
 };
 } // namespace

@@ -2,13 +2,14 @@
 
 #include "Steps.h"
 
+#include "tile/Planner/StepCalls.h"
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::exchange;
 using planner::Delivery;
 using planner::Form;
-
-static constexpr int64_t kBufferUnit = 8;
+using planner::kBufferUnit;
 
 BufferOp tile::createBuffer(ImplicitLocOpBuilder &builder, const Form &form,
                             BufferKind kind, std::optional<uint32_t> members) {
@@ -21,41 +22,65 @@ BufferOp tile::createBuffer(ImplicitLocOpBuilder &builder, const Form &form,
                           /*interleaved=*/false, members);
 }
 
-/// A buffer of the size that each delivery asks for, or null if none does.
-static Value createScratch(ImplicitLocOpBuilder &builder,
-                           ArrayRef<Delivery> deliveries,
-                           int64_t Delivery::*bytes) {
-  AllocationTable table;
-  for (const Delivery &delivery : deliveries)
-    for (int tile : delivery.tiles)
-      table.reserve(tile, llvm::alignTo(delivery.*bytes, kBufferUnit));
+/// Null if no tile needs any of it.
+Value StepWriter::createTemporary(AllocationTable table) {
   if (table.empty())
     return nullptr;
   return BufferOp::create(builder, BufferKind::Temporary, std::move(table));
 }
 
-void tile::addCalls(CallBuilder &table, int tile, const planner::Calls &calls,
-                    ArrayRef<Value> buffers) {
-  for (const planner::Call &call : calls)
-    table.add(tile, call.kernel,
-              llvm::map_to_vector<4>(call.operands,
-                                     [&](planner::Place place) {
-                                       return BufferRef{buffers[place.buffer],
-                                                        place.offset};
-                                     }),
-              call.scalars);
+FlatSymbolRefAttr StepWriter::getSymbol(const CompiledKernel *kernel) {
+  FlatSymbolRefAttr &symbol = kernels[kernel];
+  if (!symbol)
+    symbol =
+        FlatSymbolRefAttr::get(builder.getStringAttr(Twine(kernels.size())));
+  return symbol;
 }
 
-static void writeCalls(ImplicitLocOpBuilder &builder,
-                       ArrayRef<Delivery> deliveries,
-                       planner::Calls Delivery::*calls,
-                       ArrayRef<Value> buffers) {
+static AllocationTable getScratchSizes(ArrayRef<StepWriter::TileCalls> tiles) {
+  AllocationTable table;
+  for (auto [tile, calls] : tiles)
+    for (const planner::Call &call : calls)
+      for (auto [place, bytes] : call.operands)
+        if (place.buffer == planner::kScratchBuffer)
+          table.reserve(tile, llvm::alignTo(place.offset + bytes, kBufferUnit));
+  return table;
+}
+
+void StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
+                            ArrayRef<Value> buffers) {
+  Value scratch = createTemporary(getScratchSizes(tiles));
+  auto resolve = [&](const planner::Call::Operand &operand) {
+    auto [buffer, offset] = operand.place;
+    return OperandRef{buffer == planner::kScratchBuffer ? scratch
+                                                        : buffers[buffer],
+                      offset, operand.bytes};
+  };
   CallBuilder table;
-  for (const Delivery &delivery : deliveries)
-    for (int tile : delivery.tiles)
-      addCalls(table, tile, delivery.*calls, buffers);
+  for (auto [tile, calls] : tiles)
+    for (const planner::Call &call : calls)
+      table.add(tile, getSymbol(call.kernel),
+                llvm::map_to_vector<4>(call.operands, resolve), call.work);
   if (!table.empty())
     table.create(builder, builder.getLoc());
+}
+
+static AllocationTable getSizes(ArrayRef<Delivery> deliveries,
+                                int64_t Delivery::*bytes) {
+  AllocationTable table;
+  for (const Delivery &delivery : deliveries)
+    for (int tile : delivery.tiles)
+      table.reserve(tile, llvm::alignTo(delivery.*bytes, kBufferUnit));
+  return table;
+}
+
+static std::vector<StepWriter::TileCalls>
+getTileCalls(ArrayRef<Delivery> deliveries, planner::Calls Delivery::*calls) {
+  std::vector<StepWriter::TileCalls> tiles;
+  for (const Delivery &delivery : deliveries)
+    for (int tile : delivery.tiles)
+      tiles.push_back({tile, delivery.*calls});
+  return tiles;
 }
 
 static void writePhase(ImplicitLocOpBuilder &builder,
@@ -78,9 +103,9 @@ static void writePhase(ImplicitLocOpBuilder &builder,
     table.create(builder, builder.getLoc(), name);
 }
 
-Value tile::writeMovement(ImplicitLocOpBuilder &builder,
-                          const planner::Movement &movement, const Form &form,
-                          MovementOperands operands, StringRef phaseName) {
+Value StepWriter::writeMovement(const planner::Movement &movement,
+                                const Form &form, MovementOperands operands,
+                                StringRef phaseName) {
   std::vector<Delivery> deliveries;
   for (int64_t target : llvm::seq(movement.getNumTargets()))
     deliveries.push_back(movement.deliver(target));
@@ -93,22 +118,24 @@ Value tile::writeMovement(ImplicitLocOpBuilder &builder,
   // In the order of planner::DeliveryBuffer.
   Value buffers[] = {
       operands.destination, operands.source,
-      createScratch(builder, deliveries, &Delivery::stagingBytes),
-      createScratch(builder, deliveries, &Delivery::inboxBytes),
+      createTemporary(getSizes(deliveries, &Delivery::stagingBytes)),
+      createTemporary(getSizes(deliveries, &Delivery::inboxBytes)),
       operands.subtotal};
-  writeCalls(builder, deliveries, &Delivery::before, buffers);
+  writeCalls(getTileCalls(deliveries, &Delivery::before), buffers);
   writePhase(builder, deliveries, buffers, phaseName);
-  writeCalls(builder, deliveries, &Delivery::after, buffers);
+  writeCalls(getTileCalls(deliveries, &Delivery::after), buffers);
   return operands.destination;
 }
 
-void tile::writeCopy(ImplicitLocOpBuilder &builder, const Form &form,
-                     Value source, Value destination) {
-  CallBuilder table;
-  for (const Piece &piece : form.layout.getPieces())
-    table.add(piece.tile,
-              Kernel::copy(llvm::alignTo(piece.size() * getByteSize(form.type),
-                                         kBufferUnit)),
-              {{destination}, {source}});
-  table.create(builder, builder.getLoc());
+void StepWriter::writeCopy(const Form &form, Value source, Value destination) {
+  std::map<int64_t, planner::Calls> callsOfSize;
+  std::vector<TileCalls> tiles;
+  for (const Piece &piece : form.layout.getPieces()) {
+    planner::Calls &calls = callsOfSize[piece.size()];
+    if (calls.empty())
+      calls =
+          planner::getCopyCalls(library, piece.size() * getByteSize(form.type));
+    tiles.push_back({piece.tile, calls});
+  }
+  writeCalls(tiles, {destination, source});
 }

@@ -14,10 +14,6 @@ createBuffer(mlir::ImplicitLocOpBuilder &builder, const planner::Form &form,
              exchange::BufferKind kind = exchange::BufferKind::Temporary,
              std::optional<uint32_t> members = std::nullopt);
 
-/// Adds one tile's calls, whose places name `buffers`.
-void addCalls(exchange::CallBuilder &table, int tile,
-              const planner::Calls &calls, ArrayRef<mlir::Value> buffers);
-
 struct MovementOperands {
   mlir::Value source;
   /// For a later stage of a sum.
@@ -27,16 +23,45 @@ struct MovementOperands {
   mlir::Value destination = nullptr;
 };
 
-/// Writes `movement`, which makes a tensor of the given form, and returns the
-/// buffer that holds it.
-mlir::Value writeMovement(mlir::ImplicitLocOpBuilder &builder,
-                          const planner::Movement &movement,
-                          const planner::Form &form, MovementOperands operands,
-                          StringRef phaseName);
+/// Writes the steps of one function.
+class StepWriter {
+public:
+  StepWriter(mlir::ImplicitLocOpBuilder &builder,
+             planner::KernelLibrary &library)
+      : builder(builder), library(library) {}
 
-/// Copies a tensor between two buffers of its form.
-void writeCopy(mlir::ImplicitLocOpBuilder &builder, const planner::Form &form,
-               mlir::Value source, mlir::Value destination);
+  struct TileCalls {
+    int tile;
+    ArrayRef<planner::Call> calls;
+  };
+  /// Writes calls whose places name `buffers`, and any scratch buffer that they
+  /// need.
+  void writeCalls(ArrayRef<TileCalls> tiles, ArrayRef<mlir::Value> buffers);
+
+  /// Writes `movement`, which makes a tensor of the given form, and returns the
+  /// buffer that holds it.
+  mlir::Value writeMovement(const planner::Movement &movement,
+                            const planner::Form &form,
+                            MovementOperands operands, StringRef phaseName);
+
+  /// Copies a tensor between two buffers of its form.
+  void writeCopy(const planner::Form &form, mlir::Value source,
+                 mlir::Value destination);
+
+  /// The kernels in the order of their first calls, which know them by symbols
+  /// that mean something only in this function.
+  using Kernels =
+      llvm::MapVector<const CompiledKernel *, mlir::FlatSymbolRefAttr>;
+  const Kernels &getKernels() const { return kernels; }
+
+private:
+  mlir::FlatSymbolRefAttr getSymbol(const CompiledKernel *kernel);
+  mlir::Value createTemporary(AllocationTable table);
+
+  mlir::ImplicitLocOpBuilder &builder;
+  planner::KernelLibrary &library;
+  Kernels kernels;
+};
 
 } // namespace tile
 

@@ -12,6 +12,7 @@ add_tile_library(TileISA
   SOURCES
   Assembly.cpp
   InstructionSet.cpp
+  Listing.cpp
 )
 add_dependencies(TileISA tile-instruction-tables)
 target_include_directories(TileISA SYSTEM PUBLIC

@@ -5,7 +5,6 @@ add_tile_library(TileMidDialect MLIR
   MidDialect.cpp
   MidOps.cpp
   MidPlannedOps.cpp
-  ScalarBodies.cpp
   ScalarEvaluator.cpp
   ViewSyntax.cpp
 

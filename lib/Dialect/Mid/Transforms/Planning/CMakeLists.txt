@@ -30,3 +30,6 @@ add_tile_library(TileMidPlanning MLIR
   TilePlanner
 )
 target_include_directories(TileMidPlanning PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(tile-computations DEPENDS Computations.inc)
+add_dependencies(tile-headers tile-computations)
+add_dependencies(TileMidPlanning tile-computations)

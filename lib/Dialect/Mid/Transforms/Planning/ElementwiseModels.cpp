@@ -18,7 +18,9 @@ static Layout toFlat(const Layout &layout) {
   return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
 }
 
-static OpKernels::Rows getOneRow(const Shard &shard) { return {1, shard.size()}; }
+static OpKernels::Rows getOneRow(const Shard &shard) {
+  return {1, shard.size()};
+}
 
 /// y <- x, and a row that the kernel repeats, if `row` is not null.
 static Signature getRowwiseSignature(const Layout &anchor, Value row,
@@ -102,8 +104,11 @@ struct CastRule {
 /// The steps of routes, whose verifiers check their layouts.
 template <typename Op>
 struct RouteStepModel : TileLocal::ExternalModel<RouteStepModel<Op>, Op> {
-  static Calls getCalls(QuantizeOp op, KernelLibrary &library, const Piece &piece) {
-    return getQuantizeCalls(library, piece.size(), op.getFp8Scale(), isa_and_present<UploadOp, MemberOp>(op.getSource().getDefiningOp()));
+  static Calls getCalls(QuantizeOp op, KernelLibrary &library,
+                        const Piece &piece) {
+    return getQuantizeCalls(
+        library, piece.size(), op.getFp8Scale(),
+        isa_and_present<UploadOp, MemberOp>(op.getSource().getDefiningOp()));
   }
   static Calls getCalls(PackOp op, KernelLibrary &library, const Piece &piece) {
     return getPackCalls(library, getLayout(op.getType()), piece.shard);

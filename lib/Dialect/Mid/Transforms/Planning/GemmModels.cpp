@@ -61,7 +61,8 @@ struct PartialGemmModel
     auto gemm = cast<PartialGemmOp>(op);
     ProductForms forms = getForms(gemm);
     for (const Piece &piece : forms.parts.layout.getPieces())
-      visit(piece.tile, forms.getCalls(kernels.getCompiler(), piece.shard, gemm.getInterleaved(),
+      visit(piece.tile, forms.getCalls(kernels.getCompiler(), piece.shard,
+                                       gemm.getInterleaved(),
                                        gemm.getFp8Scale().value_or(0)));
   }
 };

@@ -79,8 +79,8 @@ struct GenericRule {
     return signature;
   }
 
-  static Calls getCalls(Operation *op, OpKernels &kernels, const Signature &signature,
-                        const Shard &shard) {
+  static Calls getCalls(Operation *op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
     return kernels.runBody(op, NestWriter(op, signature, shard).write());
   }
 };
@@ -200,14 +200,17 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
                           blocks * columns.size());
       Signature signature = getGatherSignature(
           entries, rows, columns, getScalarTypeOf(gather.getTable()));
-      Calls calls = PartialGatherRule::getCalls(
-          op, context.kernels, signature, signature.results[0].layout.getShard(0));
+      Calls calls =
+          PartialGatherRule::getCalls(op, context.kernels, signature,
+                                      signature.results[0].layout.getShard(0));
       Candidate *candidate = addCandidate(signature, calls, router, candidates);
       const Form *parts = candidate->results[0];
       Layout owners{.dims = {scatter(rows, blocks, columns.size()), columns}};
       candidate->intermediates = {parts};
       candidate->results = {router.getForms().get(owners, parts->type)};
-      candidate->cost += ReduceScatter(router.getLibrary(), *parts, owners, 0, 1, /*isDisjoint=*/true).estimate();
+      candidate->cost += ReduceScatter(router.getLibrary(), *parts, owners, 0,
+                                       1, /*isDisjoint=*/true)
+                             .estimate();
       candidate->bytes += blocks * candidate->results[0]->getBytes();
     }
     return candidates;

@@ -21,8 +21,8 @@ struct Claim {
 
 static LogicalResult checkClaims(func::FuncOp function,
                                  SmallVector<Claim> claims, int64_t needed) {
-  constexpr int64_t kAvailable = kLoadableEnd - kEntryPoint -
-                                 (kRuntimeStateEnd - kRuntimeStateBegin);
+  constexpr int64_t kAvailable =
+      kLoadableEnd - kEntryPoint - (kRuntimeStateEnd - kRuntimeStateBegin);
   constexpr size_t kMostNotes = 5;
   // Closer calls are left to placement, whose account is exact.
   if (needed <= 3 * kAvailable / 2)

@@ -65,7 +65,8 @@ struct Use {
 
 class GraphBuilder {
 public:
-  GraphBuilder(const ModelGraphOptions &options, Router &router, OpKernels &kernels)
+  GraphBuilder(const ModelGraphOptions &options, Router &router,
+               OpKernels &kernels)
       : options(options), router(router), kernels(kernels) {}
 
   FailureOr<ModelGraph> build(func::FuncOp function) &&;

@@ -63,7 +63,8 @@ constexpr llvm::StringLiteral kContinuesAttrName = "mid.continues";
 /// Fails with a diagnostic if some op cannot be laid out.
 mlir::FailureOr<ModelGraph> buildModelGraph(mlir::func::FuncOp function,
                                             const ModelGraphOptions &options,
-                                            planner::Router &router, OpKernels &kernels);
+                                            planner::Router &router,
+                                            OpKernels &kernels);
 
 /// Builds a copy of `function` that is laid out as `plan` says.
 mlir::func::FuncOp materializePlan(mlir::OpBuilder &builder,

@@ -60,10 +60,10 @@ std::vector<Candidate> mid::getRuleCandidates(Operation *op,
       if (!signature)
         continue;
       const Layout &layout = signature->results.front().layout;
-      addCandidate(
-          *signature,
-          rule.getCalls(context.kernels, *signature, layout.getShard(getLargestShard(layout))),
-          context.router, candidates);
+      addCandidate(*signature,
+                   rule.getCalls(context.kernels, *signature,
+                                 layout.getShard(getLargestShard(layout))),
+                   context.router, candidates);
     }
   }
   return candidates;

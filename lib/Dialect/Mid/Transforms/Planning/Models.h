@@ -49,7 +49,8 @@ struct Signature {
 /// A rule, applied to one op.
 struct Rule {
   function_ref<std::optional<Signature>(Layout, const Choice &)> derive;
-  function_ref<planner::Calls(OpKernels &, const Signature &, const Shard &)> getCalls;
+  function_ref<planner::Calls(OpKernels &, const Signature &, const Shard &)>
+      getCalls;
 };
 
 /// The layouts of the operands' producers, and fresh ones, for `result`.

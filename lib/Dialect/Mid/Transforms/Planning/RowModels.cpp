@@ -126,9 +126,10 @@ struct LayerNormModel : Plannable::ExternalModel<LayerNormModel, LayerNormOp> {
       if (!signature || anchor.dims.back().size() == 1)
         continue;
       Shard shard = signature->results[0].layout.getShard(0);
-      Calls calls =
-          NormalizeRule::getCalls(cast<LayerNormOp>(op), context.kernels, *signature, shard);
-      llvm::append_range(calls, MomentsRule::getCalls({}, context.kernels, *signature, shard));
+      Calls calls = NormalizeRule::getCalls(cast<LayerNormOp>(op),
+                                            context.kernels, *signature, shard);
+      llvm::append_range(
+          calls, MomentsRule::getCalls({}, context.kernels, *signature, shard));
       Candidate *candidate =
           addCandidate(*signature, calls, router, candidates);
       if (!candidate)

@@ -135,13 +135,14 @@ LogicalResult SelectGridsPass::run() {
 
   OpKernels kernels(&getContext());
   Router router(kernels.getCompiler(), tiles);
-  FailureOr<ModelGraph> open =
-      buildModelGraph(*function, {*pinned, hostReplicatesInputs}, router, kernels);
+  FailureOr<ModelGraph> open = buildModelGraph(
+      *function, {*pinned, hostReplicatesInputs}, router, kernels);
   if (failed(open))
     return failure();
   std::vector<Plan> plans =
       findFinalists(open->graph, router, skip + finalists);
-  if (failed(kernels.getCompiler().getStatus()) || failed(checkPlan(*function, *open, plans.front())))
+  if (failed(kernels.getCompiler().getStatus()) ||
+      failed(checkPlan(*function, *open, plans.front())))
     return failure();
 
   auto *dialect = getContext().getLoadedDialect<MidDialect>();
@@ -152,8 +153,8 @@ LogicalResult SelectGridsPass::run() {
        rank < plans.size(); ++rank) {
     // Planning again with just its grids makes those reproduce the finalist.
     Grids chosen = getGrids(*open, plans[rank]);
-    ModelGraph model =
-        *buildModelGraph(*function, {chosen, hostReplicatesInputs}, router, kernels);
+    ModelGraph model = *buildModelGraph(
+        *function, {chosen, hostReplicatesInputs}, router, kernels);
     Plan plan = findBestPlan(model.graph, router);
     func::FuncOp planned =
         materializePlan(rewriter, *function, model, plan, router);
