@@ -10,7 +10,6 @@ add_tile_library(TilePackage
   SOURCES
   Package.cpp
   Reader.cpp
-  RunningRows.cpp
   Writer.cpp
 
   LINK

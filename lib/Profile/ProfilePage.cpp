@@ -2,6 +2,8 @@
 
 #include "ProfilePage.h"
 
+#include "Listing.h"
+
 #include "llvm/ADT/MapVector.h"
 
 using namespace tile;
@@ -20,35 +22,33 @@ static int64_t getIndexOrNone(std::optional<uint32_t> index) {
 // The program
 //===----------------------------------------------------------------------===//
 
-/// The cycles that a GEMM would take at the matrix unit's peak; else 0.
-static double getCyclesAtPeak(const Kernel &kernel) {
-  KernelKind kind = kernel.getKind();
-  int flopsPerCycle = kind == KernelKind::GemmF8    ? 256
-                      : kind == KernelKind::GemmF16 ? 128
-                      : kind == KernelKind::GemmF32 ? 32
-                                                    : 0;
-  if (flopsPerCycle == 0)
-    return 0;
-  double flops = 2;
-  for (const KernelArgument &argument : kernel.getArguments())
-    if (llvm::is_contained({"rows", "inner", "columns"}, argument.name))
-      flops *= std::get<int64_t>(argument.value);
-  return flops / flopsPerCycle;
+static json::Object describeCode(const Segment &segment, int tile) {
+  json::Array listing;
+  for (ListingLine &line : disassemble(segment))
+    listing.push_back(json::Object{{"address", line.address},
+                                   {"main", std::move(line.main)},
+                                   {"aux", std::move(line.aux)},
+                                   {"loop", getIndexOrNone(line.loop)}});
+  return json::Object{
+      {"tile", tile}, {"bytes", segment.size}, {"listing", std::move(listing)}};
 }
 
-/// The package's kernel entries, then the routine that patches rows.
+/// The package's routines, each as the first tile that has it links it; then
+/// what stands for the patching of rows.
 static json::Array describeKernels(const Package &package) {
+  std::vector<json::Object> code(package.debug.routines.size());
+  for (const TileImage &image : package.tiles)
+    for (const Segment &segment : image.segments)
+      if (segment.routine && code[*segment.routine].empty())
+        code[*segment.routine] =
+            describeCode(segment, toLogical(image.physicalTile));
   json::Array kernels;
-  for (const KernelEntry &entry : package.kernels)
-    kernels.push_back(
-        json::Object{{"name", entry.kernel.getName()},
-                     {"text", toJsonText(entry.kernel.str())},
-                     {"cyclesAtPeak", getCyclesAtPeak(entry.kernel)},
-                     {"guessed", entry.kernel.isUnmeasured()}});
-  kernels.push_back(json::Object{{"name", kPatchName},
-                                 {"text", kPatchName},
-                                 {"cyclesAtPeak", 0},
-                                 {"guessed", false}});
+  for (auto [kernel, routine] : llvm::zip_equal(code, package.debug.routines)) {
+    kernel["name"] = toJsonText(routine.label);
+    kernel["symbol"] = toJsonText(routine.symbol);
+    kernels.push_back(std::move(kernel));
+  }
+  kernels.push_back(json::Object{{"name", kPatchName}});
   return kernels;
 }
 
@@ -90,7 +90,7 @@ static void addProgram(Page &page, const Recording &recording) {
 namespace {
 /// Calls of one kernel for one source step, on one tile.
 struct CallGroup {
-  int64_t kernel, source, start, cycles, count;
+  int64_t kernel, source, start, cycles, count, ampInstructions;
 };
 } // namespace
 
@@ -99,10 +99,11 @@ static std::vector<CallGroup> listCalls(const Recording &recording, size_t tile,
   std::vector<CallGroup> calls;
   for (const TraceStep &step : work)
     calls.push_back({step.kind == TraceStep::Kind::Patch
-                         ? std::ssize(recording.package.kernels)
+                         ? std::ssize(recording.package.debug.routines)
                          : step.subject,
                      getIndexOrNone(recording.getSource(tile, step)),
-                     step.start, step.end - step.start, 1});
+                     step.start, step.end - step.start, 1,
+                     step.ampInstructions});
   return calls;
 }
 
@@ -114,6 +115,7 @@ static std::vector<CallGroup> mergeCalls(ArrayRef<CallGroup> calls) {
     if (isNew)
       continue;
     group->second.cycles += call.cycles;
+    group->second.ampInstructions += call.ampInstructions;
     ++group->second.count;
   }
   std::vector<CallGroup> merged;
@@ -136,7 +138,8 @@ static int64_t countFoldedCalls(const Recording &recording) {
 static void addRounds(Page &page, const Recording &recording, int64_t limit) {
   bool merge = countFoldedCalls(recording) > limit;
   json::Array rounds;
-  Column firstCalls = {0}, arrivals, kernels, sources, starts, cycles, counts;
+  Column firstCalls = {0}, arrivals, kernels, sources, starts, cycles, counts,
+         cyclesAtPeak;
   for (auto [number, round] : llvm::enumerate(recording.getRounds())) {
     if (round.weight == 0)
       continue;
@@ -154,6 +157,7 @@ static void addRounds(Page &page, const Recording &recording, int64_t limit) {
         starts.push_back(call.start - round.start);
         cycles.push_back(call.cycles);
         counts.push_back(call.count);
+        cyclesAtPeak.push_back(call.ampInstructions);
       }
       firstCalls.push_back(std::ssize(kernels));
       arrivals.push_back(arrival - round.start);
@@ -168,6 +172,7 @@ static void addRounds(Page &page, const Recording &recording, int64_t limit) {
   page.addColumn("call.start", starts);
   page.addColumn("call.cycles", cycles);
   page.addColumn("call.count", counts);
+  page.addColumn("call.cyclesAtPeak", cyclesAtPeak);
 }
 
 //===----------------------------------------------------------------------===//
@@ -251,8 +256,8 @@ static void addSegments(Page &page, const Package &package) {
   Column first = {0}, kinds, addresses, sizes;
   for (const TileImage &image : package.tiles) {
     for (SegmentKind kind :
-         {SegmentKind::Data, SegmentKind::Runtime, SegmentKind::Kernels,
-          SegmentKind::Program, SegmentKind::Rows}) {
+         {SegmentKind::Data, SegmentKind::Runtime, SegmentKind::Routine,
+          SegmentKind::Program, SegmentKind::Rows, SegmentKind::Tables}) {
       for (llvm::AddressRange range : image.getAddresses(kind)) {
         kinds.push_back(static_cast<int>(kind));
         addresses.push_back(static_cast<int64_t>(range.start()));

@@ -34,7 +34,7 @@ void Sampler::addRound(size_t tile, size_t number,
         recording.getSource(tile, step),
         step.kind == TraceStep::Kind::Patch
             ? StringRef(kPatchName)
-            : recording.package.kernels[step.subject].kernel.getName());
+            : recording.package.debug.routines[step.subject].label);
   if (!round.phase)
     return add(SampleKind::Idle, arrival, round.end, std::nullopt, "");
 
@@ -60,6 +60,7 @@ Facts Sampler::getFacts() const {
   const Report &report = recording.report;
   Facts facts = {{"target", "ipu21-sim"},
                  {"memory_bytes", llvm::itostr(report.memoryBytes)},
+                 {"code_bytes", llvm::itostr(report.codeBytes)},
                  {"exchange_bytes", llvm::itostr(report.exchangeBytes)},
                  {"parameter_bytes", llvm::itostr(report.parameterBytes)}};
   for (auto [number, grid] : llvm::enumerate(recording.package.debug.grids))

@@ -114,7 +114,8 @@ static llvm::Expected<Sample> readSample(wire::Sample::Reader in,
 }
 
 static llvm::Expected<Summary> summarize(wire::Profile::Reader root) {
-  if (root.getSchemaVersion() == wire::kSchemaVersion)
+  // Packages of all versions are numbered in a thousand of their own.
+  if (root.getSchemaVersion() / 1000 == kPackageVersion / 1000)
     return makeError("this is a package; profile it with --profile FILE.capnp");
   if (root.getSchemaVersion() < kProfileVersion)
     return makeError("the profile has version {0}; the oldest read is {1}",

@@ -8,3 +8,12 @@ add_tile_library(TileRegistration MLIR
   TilePipelines
   TileWorkerLegalize
 )
+
+add_tile_library(TilePackageTranslations MLIR
+  SOURCES
+  Translations.cpp
+
+  LINK
+  TileC600ToPackage
+  TileSimulator
+)

@@ -1,5 +1,6 @@
 add_tile_library(TileRuntime
   SOURCES
+  CallFiles.cpp
   Calls.cpp
   InputSources.cpp
   LoadedProgram.cpp

@@ -27,6 +27,7 @@ llvm::Expected<CallOutcome> tile::callRepeatedly(LoadedProgram &program,
   for (unsigned number = 1; number <= count; ++number) {
     if (llvm::Error error = program.call(options).moveInto(outcome.report))
       return error;
+    options.longestCalls = nullptr;
     for (size_t i = 0; i < numResults; ++i) {
       llvm::Expected<HostTensor> result = program.getResult(i);
       if (!result)

@@ -170,9 +170,31 @@ llvm::json::Object LoadedProgram::toJson(const Report &report) const {
 }
 
 bool LoadedProgram::usesFp8() const {
-  return llvm::any_of(package.kernels, [](const KernelEntry &entry) {
-    return entry.kernel.getName().ends_with("_f8");
+  return llvm::any_of(package.debug.routines, [](const RoutineInfo &routine) {
+    return StringRef(routine.label).ends_with("_f8");
   });
+}
+
+static void describeKernels(const Package &package, llvm::raw_ostream &os) {
+  struct Use {
+    uint32_t bytes = 0;
+    int tiles = 0;
+  };
+  std::vector<Use> uses(package.debug.routines.size());
+  for (const TileImage &image : package.tiles)
+    for (const Segment &segment : image.segments)
+      if (segment.routine)
+        uses[*segment.routine] = {segment.size,
+                                  uses[*segment.routine].tiles + 1};
+  for (auto [routine, use] : llvm::zip_equal(package.debug.routines, uses)) {
+    if (!routine.isKernel() || use.tiles == 0)
+      continue;
+    os << "kernel ";
+    os.write_escaped(routine.label) << " (@";
+    os.write_escaped(routine.symbol)
+        << llvm::formatv("): {0} bytes on {1} tile{2}\n", use.bytes, use.tiles,
+                         use.tiles == 1 ? "" : "s");
+  }
 }
 
 void LoadedProgram::describe(llvm::raw_ostream &os) const {
@@ -198,10 +220,5 @@ void LoadedProgram::describe(llvm::raw_ostream &os) const {
   os << "phases: " << package.debug.phases.size() << '\n';
   for (const std::string &grid : package.debug.grids)
     os << "grid: " << grid << '\n';
-  std::map<StringRef, int> entries;
-  for (const KernelEntry &entry : package.kernels)
-    ++entries[entry.kernel.getName()];
-  for (auto [name, count] : entries)
-    os << "kernel " << name << ": " << count
-       << (count == 1 ? " entry point\n" : " entry points\n");
+  describeKernels(package, os);
 }

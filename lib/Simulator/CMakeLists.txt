@@ -2,12 +2,16 @@ add_subdirectory(Fabric)
 
 add_tile_library(TileSimulator
   SOURCES
+  CallRecorder.cpp
   Card.cpp
   Judge.cpp
-  Processor.cpp
+  LoadedTile.cpp
+  ProgramRunner.cpp
   Report.cpp
+  RunningRows.cpp
 
   LINK
   TilePackage
   TileSimulatorFabric
+  TileSimulatorProcessor
 )

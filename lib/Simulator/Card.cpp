@@ -3,7 +3,7 @@
 #include "tile/Simulator/Card.h"
 
 #include "Fabric/Phase.h"
-#include "Processor.h"
+#include "ProgramRunner.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -43,23 +43,34 @@ public:
   llvm::BitVector uploaded;
 
 private:
+  /// The calls of all kernels that have one label.
+  struct Tally {
+    KernelCycles figures;
+    /// The first call that was as long as any: its tile's index in the package,
+    /// and its KernelCall::ordinal.
+    size_t longestTile = 0;
+    uint32_t longestOrdinal = 0;
+  };
   /// The state of one call.
   struct Run {
     const CallOptions &options;
-    std::vector<Processor> processors;
-    /// Of each entry in the kernel table.
-    std::vector<KernelCycles> kernels;
+    std::vector<ProgramRunner> runners;
+    std::map<StringRef, Tally> tallies;
+    /// For each of DebugInfo::routines, its label's tally.
+    std::vector<Tally *> talliesByRoutine;
     Report report;
   };
 
+  Run startRun(const CallOptions &options);
+  Error finishRun(Run &run);
   Error prepareMemory(bool withData) const;
+  Error boot(Run &run) const;
   Expected<int64_t> runStretch(Run &run) const;
   Error exchange(Run &run, uint32_t number, int64_t work);
   void tracePhase(Run &run, uint32_t number, int64_t work) const;
   void completeReport(Run &run) const;
   std::string getPhaseName(uint32_t number) const;
 
-  KernelTable kernels;
   /// In the order of the package's images.
   std::vector<LoadedTile> tiles;
   /// Decoded when they first run.
@@ -68,27 +79,7 @@ private:
 
 Card::Impl::Impl(const Package &package, Sram memory)
     : package(package), sram(std::move(memory)), inputs(package.inputs.size()),
-      uploaded(package.weights.size()), kernels(package.kernels),
-      tiles(package.tiles.size()) {
-  std::vector<std::vector<AddressRange>> parameters(kNumTiles);
-  for (const Binding &binding : package.weights)
-    for (const Slice &slice : binding.slices)
-      parameters[slice.physicalTile].emplace_back(slice.address,
-                                                  slice.address + slice.size);
-  forEach(tiles.size(), [&](size_t index) {
-    const TileImage &image = package.tiles[index];
-    int tile = image.physicalTile;
-    AddressRanges data = image.getAddresses(SegmentKind::Data);
-    tiles[index] = {tile,
-                    image.entryPoint,
-                    image.getAddresses(SegmentKind::Program),
-                    image.getAddresses(SegmentKind::Kernels),
-                    image.getAddresses(SegmentKind::Rows),
-                    {data, subtract(data, unite(std::move(parameters[tile])))}};
-    for (const Segment &segment : image.segments)
-      llvm::copy(segment.data, sram.at(tile, segment.address));
-  });
-}
+      uploaded(package.weights.size()), tiles(loadTiles(package, sram)) {}
 
 void Card::Impl::writeSlices(const Binding &binding,
                              ArrayRef<uint8_t> file) const {
@@ -101,19 +92,17 @@ void Card::Impl::writeSlices(const Binding &binding,
 }
 
 Error Card::Impl::prepareMemory(bool withData) const {
-  for (const LoadedTile &loaded : tiles)
-    std::memset(sram.at(loaded.tile, supervisor::kStackBegin), kPoison,
-                supervisor::kStackEnd - supervisor::kStackBegin);
+  forEach(tiles.size(), [&](size_t index) {
+    const LoadedTile &loaded = tiles[index];
+    for (AddressRange range :
+         withData ? loaded.kernelStores : loaded.programStores)
+      std::memset(loaded.at(range.start()), kPoison, range.size());
+  });
   if (!withData)
     return Error::success();
   for (auto [index, binding] : llvm::enumerate(package.weights))
     if (!binding.slices.empty() && !uploaded[index])
       return makeError("parameter '{0}' has not been uploaded", binding.name);
-  forEach(tiles.size(), [&](size_t index) {
-    for (AddressRange range : tiles[index].permissions.writable)
-      std::memset(sram.at(tiles[index].tile, range.start()), kPoison,
-                  range.size());
-  });
   for (auto [binding, file] : llvm::zip_equal(package.inputs, inputs)) {
     if (binding.slices.empty())
       continue;
@@ -124,32 +113,57 @@ Error Card::Impl::prepareMemory(bool withData) const {
   return Error::success();
 }
 
+static Error disagree(const LoadedTile &loaded, const LoadedTile &first,
+                      StringRef barriers) {
+  return breach("entry", loaded.tile,
+                "it does not enter the same " + barriers + " as tile " +
+                    llvm::Twine(toLogical(first.tile)));
+}
+
+Error Card::Impl::boot(Run &run) const {
+  if (Error error = checkEach(tiles.size(), [&](size_t index) {
+        return run.runners[index].boot();
+      }))
+    return error;
+  for (auto [runner, loaded] : llvm::zip_equal(run.runners, tiles))
+    if (runner.getBootBarriers() != run.runners.front().getBootBarriers())
+      return disagree(loaded, tiles.front(), "barriers at start-up");
+  return Error::success();
+}
+
 /// Runs all tiles up to their next barrier, and returns the slowest one's time.
 Expected<int64_t> Card::Impl::runStretch(Run &run) const {
   Report &report = run.report;
   if (Error error = checkEach(tiles.size(), [&](size_t index) {
-        return run.processors[index].resume(report.cycles);
+        return run.runners[index].resume(report.cycles);
       }))
     return error;
 
-  const Stretch *slowest = &run.processors.front().getStretch();
+  const Stretch *slowest = &run.runners.front().getStretch();
   int64_t unmeasured = 0;
-  for (auto [processor, loaded] : llvm::zip_equal(run.processors, tiles)) {
-    if (processor.getPhase() != run.processors.front().getPhase())
-      return breach("entry", loaded.tile,
-                    "it does not enter the same phases as tile " +
-                        llvm::Twine(toLogical(tiles.front().tile)));
-    const Stretch &stretch = processor.getStretch();
+  for (auto [index, runner] : llvm::enumerate(run.runners)) {
+    if (runner.getPhase() != run.runners.front().getPhase())
+      return disagree(tiles[index], tiles.front(), "phases");
+    const Stretch &stretch = runner.getStretch();
     if (stretch.cycles > slowest->cycles)
       slowest = &stretch;
     unmeasured = std::max(unmeasured, stretch.unmeasuredCycles);
     report.saturatedValues += stretch.saturatedValues;
-    for (uint32_t kernel : stretch.calls)
-      ++run.kernels[kernel].calls;
+    for (const KernelCall &call : stretch.calls) {
+      Tally &tally = *run.talliesByRoutine[call.kernel];
+      ++tally.figures.calls;
+      if (call.cycles <= tally.figures.longest)
+        continue;
+      tally.figures.longest = call.cycles;
+      tally.longestTile = index;
+      tally.longestOrdinal = call.ordinal;
+    }
   }
-  for (uint32_t kernel : slowest->calls)
-    run.kernels[kernel].cycles += kernels.entries[kernel].cycles;
-  report.supervisorCycles += slowest->supervisorCycles;
+  report.supervisorCycles += slowest->cycles - slowest->patchCycles;
+  for (const KernelCall &call : slowest->calls) {
+    run.talliesByRoutine[call.kernel]->figures.cycles += call.cycles;
+    report.supervisorCycles -= call.cycles;
+  }
   report.patchCycles += slowest->patchCycles;
   report.unmeasuredCycles += unmeasured;
   report.cycles += slowest->cycles;
@@ -168,7 +182,7 @@ void Card::Impl::tracePhase(Run &run, uint32_t number, int64_t work) const {
   int64_t start = run.report.cycles;
   forEach(tiles.size(), [&](size_t index) {
     TileTrace &trace = (*run.options.trace)[index];
-    int64_t arrival = start - work + run.processors[index].getStretch().cycles;
+    int64_t arrival = start - work + run.runners[index].getStretch().cycles;
     trace.steps.push_back({TraceStep::Kind::Phase, number, 0, start,
                            start + phase.getHorizon() + kPhaseOverheadCycles,
                            arrival});
@@ -181,8 +195,8 @@ void Card::Impl::tracePhase(Run &run, uint32_t number, int64_t work) const {
 
 Error Card::Impl::exchange(Run &run, uint32_t number, int64_t work) {
   std::vector<RowCall> calls(kNumTiles);
-  for (auto [processor, loaded] : llvm::zip_equal(run.processors, tiles))
-    calls[loaded.tile] = processor.getRowCall();
+  for (auto [runner, loaded] : llvm::zip_equal(run.runners, tiles))
+    calls[loaded.tile] = runner.getRowCall();
   if (number == phases.size())
     phases.emplace_back();
   std::unique_ptr<Phase> &phase = phases[number];
@@ -216,56 +230,80 @@ Error Card::Impl::exchange(Run &run, uint32_t number, int64_t work) {
 
 void Card::Impl::completeReport(Run &run) const {
   Report &report = run.report;
-  std::map<StringRef, KernelCycles> byName;
-  for (auto [entry, used] : llvm::zip_equal(kernels.entries, run.kernels)) {
-    if (used.calls == 0)
-      continue;
-    KernelCycles &total = byName[entry.kernel->getName()];
-    total.name = entry.kernel->getName();
-    total.calls += used.calls;
-    total.cycles += used.cycles;
-    total.longest = std::max(total.longest, entry.cycles);
+  std::erase_if(run.tallies,
+                [](auto &entry) { return entry.second.figures.calls == 0; });
+  for (auto &[label, tally] : run.tallies) {
+    tally.figures.name = label;
+    report.kernels.push_back(tally.figures);
   }
-  llvm::append_range(report.kernels, llvm::make_second_range(byName));
 
-  for (auto [image, loaded, processor] :
-       llvm::zip_equal(package.tiles, tiles, run.processors)) {
+  for (auto [image, loaded, runner] :
+       llvm::zip_equal(package.tiles, tiles, run.runners)) {
     report.memoryBytes = std::max(report.memoryBytes, getTotalSize(image));
+    report.codeBytes =
+        std::max(report.codeBytes,
+                 getTotalSize(image.getAddresses(SegmentKind::Program)) +
+                     getTotalSize(image.getAddresses(SegmentKind::Routine)));
     report.exchangeBytes =
         std::max(report.exchangeBytes, getTotalSize(loaded.rows));
     report.parameterBytes += getTotalSize(loaded.permissions.readable) -
                              getTotalSize(loaded.permissions.writable);
-    processor.addPatchedWords(report);
+    runner.addPatchedWords(report);
   }
 }
 
-Expected<Report> Card::Impl::call(const CallOptions &options) {
-  if (Error error = prepareMemory(!options.timingOnly))
-    return error;
+Card::Impl::Run Card::Impl::startRun(const CallOptions &options) {
   Run run{options};
-  run.kernels.resize(kernels.entries.size());
+  for (const RoutineInfo &routine : package.debug.routines)
+    run.talliesByRoutine.push_back(&run.tallies[routine.label]);
   if (options.trace)
     options.trace->assign(tiles.size(), {});
-  run.processors.reserve(tiles.size());
+  run.runners.reserve(tiles.size());
   for (auto [index, loaded] : llvm::enumerate(tiles))
-    run.processors.emplace_back(loaded, sram, kernels, options,
-                                options.trace ? &(*options.trace)[index].steps
-                                              : nullptr);
+    run.runners.emplace_back(loaded, options,
+                             options.trace ? &(*options.trace)[index].steps
+                                           : nullptr);
+  return run;
+}
+
+Error Card::Impl::finishRun(Run &run) {
+  if (Error error = prepareMemory(!run.options.timingOnly))
+    return error;
+  if (Error error = boot(run))
+    return error;
   while (true) {
     Expected<int64_t> work = runStretch(run);
     if (!work)
       return work.takeError();
-    std::optional<uint32_t> number = run.processors.front().getPhase();
+    std::optional<uint32_t> number = run.runners.front().getPhase();
     if (!number)
       break;
     if (Error error = exchange(run, *number, *work))
       return addContext(
           std::move(error),
           llvm::formatv("phase {0} \"{1}\"", *number, getPhaseName(*number)));
-    if (options.onPhase)
-      options.onPhase();
+    if (run.options.onPhase)
+      run.options.onPhase();
   }
   completeReport(run);
+  return Error::success();
+}
+
+Expected<Report> Card::Impl::call(const CallOptions &options) {
+  Run run = startRun(options);
+  if (options.longestCalls) {
+    // Only a whole call tells which of a kernel's calls is the longest.
+    CallOptions timing{.timingOnly = true, .mostCycles = options.mostCycles};
+    Run rehearsal = startRun(timing);
+    if (Error error = finishRun(rehearsal))
+      return error;
+    options.longestCalls->assign(rehearsal.tallies.size(), {});
+    for (auto [tally, recorded] : llvm::zip_equal(
+             llvm::make_second_range(rehearsal.tallies), *options.longestCalls))
+      run.runners[tally.longestTile].record(tally.longestOrdinal, recorded);
+  }
+  if (Error error = finishRun(run))
+    return error;
   return std::move(run.report);
 }
 

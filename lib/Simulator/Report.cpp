@@ -9,18 +9,20 @@ namespace json = llvm::json;
 
 constexpr int kReportVersion = 1;
 
+static std::string toText(const std::string &name) {
+  return json::isUTF8(name) ? name : json::fixUTF8(name);
+}
+
 json::Object Report::toJson() const {
   json::Array phaseList, kernelList;
   for (const PhaseCycles &phase : phases)
-    phaseList.push_back(json::Object{{"name", json::isUTF8(phase.name)
-                                                  ? phase.name
-                                                  : json::fixUTF8(phase.name)},
+    phaseList.push_back(json::Object{{"name", toText(phase.name)},
                                      {"horizon", phase.horizon},
                                      {"executions", phase.executions},
                                      {"busiest", phase.busiest},
                                      {"work_before", phase.workBefore}});
   for (const KernelCycles &kernel : kernels)
-    kernelList.push_back(json::Object{{"name", kernel.name},
+    kernelList.push_back(json::Object{{"name", toText(kernel.name)},
                                       {"calls", kernel.calls},
                                       {"longest", kernel.longest},
                                       {"cycles", kernel.cycles}});
@@ -34,6 +36,7 @@ json::Object Report::toJson() const {
                       {"phases", std::move(phaseList)},
                       {"kernels", std::move(kernelList)},
                       {"memory_bytes", memoryBytes},
+                      {"code_bytes", codeBytes},
                       {"exchange_bytes", exchangeBytes},
                       {"parameter_bytes", parameterBytes},
                       {"repeat_patch_words", repeatPatchWords},
@@ -70,5 +73,5 @@ void Report::printSummary(llvm::raw_ostream &os) const {
       printLine(name, part);
   printLine("total", cycles);
   if (unmeasuredCycles > 0)
-    printLine("of which at guessed prices", unmeasuredCycles);
+    printLine("of which unmeasured", unmeasuredCycles);
 }

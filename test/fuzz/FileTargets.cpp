@@ -4,11 +4,11 @@
 
 #include "Package/Wire.h"
 #include "tile/HostData/TensorFiles.h"
-#include "tile/Package/RunningRows.h"
 #include "tile/Profile/Profile.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Scheduler/ProblemCompiler.h"
 #include "tile/Simulator/Judge.h"
+#include "tile/Simulator/RunningRows.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
 #include "tile/Target/ExchangeJson.h"

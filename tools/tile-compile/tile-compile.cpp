@@ -1,13 +1,13 @@
 //===- tile-compile.cpp - Compiles a model for the C600 -------------------===//
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
-#include "tile/Package/RunningRows.h"
 #include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/KernelListing.h"
 #include "tile/Registration/ModelContext.h"
 #include "tile/Registration/Registration.h"
 #include "tile/Scheduler/ProblemCompiler.h"
+#include "tile/Simulator/RunningRows.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"

@@ -4,6 +4,7 @@
 #include "tile/HostData/TensorFiles.h"
 #include "tile/Profile/Profile.h"
 #include "tile/Reference/Reference.h"
+#include "tile/Runtime/CallFiles.h"
 #include "tile/Runtime/Calls.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Simulator/Judge.h"
@@ -24,8 +25,8 @@ static constexpr char kOverview[] =
   tile-run model.ipuexe --random-inputs --check model.mlir
   tile-run model.ipuexe --timing-only --report report.json
   tile-run model.ipuexe --timing-only --profile profile.html
+  tile-run model.ipuexe --random-inputs --dump-calls calls
   tile-run rows.json --problem problem.json
-  tile-run --price 'gemm_f16<rows 184, inner 288, columns 48>'
 )";
 
 constexpr unsigned kMostCalls = 10'000;
@@ -67,6 +68,9 @@ static cl::opt<unsigned>
 static cl::opt<std::string>
     dumpMemory("dump-memory", cl::value_desc("file"), cl::cat(category),
                cl::desc("Write every tile's SRAM after the last call"));
+static cl::opt<std::string> dumpCalls(
+    "dump-calls", cl::value_desc("folder"), cl::cat(category),
+    cl::desc("Write each kernel's longest call as a case for --code"));
 static cl::opt<std::string>
     reportPath("report", cl::value_desc("file.json"), cl::cat(category),
                cl::desc("Write cycles, phases, kernels and memory"));
@@ -83,9 +87,6 @@ static cl::opt<int64_t> profileLimit(
 static cl::opt<std::string>
     problem("problem", cl::value_desc("file.json"), cl::cat(category),
             cl::desc("Judge exchange rows against this problem"));
-static cl::list<std::string>
-    prices("price", cl::value_desc("kernel"), cl::cat(category),
-           cl::desc("Print the cycles of one call of a kernel, and stop"));
 
 static std::vector<std::string> getOutputPaths() {
   std::vector<std::string> paths = {reportPath, dumpMemory, profile};
@@ -110,13 +111,13 @@ static llvm::Error checkOptions() {
   for (const cl::Option *mode : std::initializer_list<const cl::Option *>{
            &problem, &describe, &timingOnly})
     if (mode->getNumOccurrences())
-      if (llvm::Error error =
-              refuseOptions({std::addressof(outputs), &check, &dumpMemory},
-                            "cannot be used with --" + mode->ArgStr))
+      if (llvm::Error error = refuseOptions(
+              {std::addressof(outputs), &check, &dumpMemory, &dumpCalls},
+              "cannot be used with --" + mode->ArgStr))
         return error;
-  if (path.empty() == prices.empty())
-    return makeError("expected either a file to run or --price; see --help");
-  if (isProfiling() && (describe || !problem.empty() || !prices.empty()))
+  if (path.empty())
+    return makeError("expected a file to run; see --help");
+  if (isProfiling() && (describe || !problem.empty()))
     return makeError("--profile and --compare need a package that is run");
   if (calls == 0 || calls > kMostCalls)
     return makeError("--calls must be from 1 to {0}", kMostCalls);
@@ -132,6 +133,8 @@ static llvm::Error checkOptions() {
   std::vector<std::string> read = {path, weights, check, compare, problem};
   llvm::append_range(read, inputs);
   if (llvm::Error error = checkOutputPaths(getOutputPaths(), read))
+    return error;
+  if (llvm::Error error = checkCallFolder(dumpCalls))
     return error;
   return getProfileRequest().verify();
 }
@@ -184,9 +187,12 @@ static llvm::Error runProgram(LoadedProgram &program) {
       return error;
 
   Trace trace;
+  std::vector<processor::Case> longestCalls;
   llvm::Expected<CallOutcome> outcome = callRepeatedly(
       program, calls,
-      {.timingOnly = timingOnly, .trace = isProfiling() ? &trace : nullptr});
+      {.timingOnly = timingOnly,
+       .trace = isProfiling() ? &trace : nullptr,
+       .longestCalls = dumpCalls.empty() ? nullptr : &longestCalls});
   if (!outcome)
     return outcome.takeError();
   const auto &[report, results] = *outcome;
@@ -205,25 +211,15 @@ static llvm::Error runProgram(LoadedProgram &program) {
       return error;
   if (llvm::Error error = writeFiles(program, results))
     return error;
+  if (!dumpCalls.empty())
+    if (llvm::Error error = writeCallFiles(dumpCalls, longestCalls))
+      return error;
   return writeReport(std::move(json));
-}
-
-static llvm::Error printPrices() {
-  for (const std::string &text : prices) {
-    llvm::Expected<Kernel> kernel = Kernel::parse(text);
-    if (!kernel)
-      return kernel.takeError();
-    llvm::outs() << kernel->getCycles() << " simulated cycles"
-                 << (kernel->isUnmeasured() ? ", unmeasured\n" : "\n");
-  }
-  return llvm::Error::success();
 }
 
 static llvm::Error run() {
   if (llvm::Error error = checkOptions())
     return error;
-  if (!prices.empty())
-    return printPrices();
   if (!problem.empty()) {
     llvm::Expected<Report> report = judgeRowsFile(path, problem, getLog());
     return report ? writeReport(report->toJson()) : report.takeError();

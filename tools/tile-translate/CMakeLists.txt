@@ -3,7 +3,7 @@ add_tile_tool(tile-translate
   tile-translate.cpp
 
   LINK
-  TileC600ToPackage
   TileOPHPipelines
+  TilePackageTranslations
   TileParser
 )

@@ -5,9 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Parser/Parser.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
+#include "tile/Registration/Translations.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/File.h"
 
@@ -79,7 +79,7 @@ static llvm::Error run(const Translation &translation) {
 }
 
 int main(int argc, char **argv) {
-  c600::registerTranslations();
+  registerPackageTranslations();
   oph::registerLawToLLVMIRTranslation();
   registerAsmPrinterCLOptions();
   registerMLIRContextCLOptions();

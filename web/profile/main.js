@@ -3,6 +3,7 @@
 import { counted, whole } from "common/numbers.js";
 import { start } from "common/shell.js";
 import { buildChanges } from "profile/changes.js";
+import { Kernels } from "profile/kernels.js";
 import { buildMemory } from "profile/memory.js";
 import { Profile } from "profile/model.js";
 import { buildOverview } from "profile/overview.js";
@@ -15,6 +16,7 @@ start((data, tabs) => {
   const profile = new Profile(data), totals = new Totals(profile);
   tabs.add("overview", "Overview", () => buildOverview(profile, totals, tabs));
   tabs.add("timeline", "Timeline", () => new Timeline(profile));
+  tabs.add("kernels", "Kernels", () => new Kernels(profile, totals, tabs));
   tabs.add("memory", "Memory", () => buildMemory(profile));
   tabs.add("plan", "Plan", () => buildPlan(profile, totals, tabs));
   if (comparison) tabs.add("changes", "Changes", () => buildChanges(comparison));

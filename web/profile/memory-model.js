@@ -14,9 +14,10 @@ export const CONTENT = {
 const SEGMENTS = [
   null,
   { name: "Runtime state", content: "code" },
-  { name: "Room for kernel code", content: "code" },
+  { name: "Kernels and routines", content: "code" },
   { name: "Supervisor program", content: "code" },
   { name: "Exchange rows and patch tables", content: "rows" },
+  { name: "Work tables", content: "code" },
 ];
 
 export class Memory {

@@ -19,10 +19,10 @@ export const DOING = {
 
 export const ACTIVITY = { send: 0, receive: 1, lend: 2 };
 
-function classify({ name, cyclesAtPeak }) {
-  if (cyclesAtPeak > 0) return "matrix";
+function classify({ name }) {
+  if (/^(gemm|conv)/.test(name)) return "matrix";
   if (name === "patch_rows") return "overhead";
-  return /^(copy|cast|fill|pack|unpack|rearrange)/.test(name) ? "moving" : "arithmetic";
+  return /^(copy|cast|fill|pack|unpack|rearrange|transpose)/.test(name) ? "moving" : "arithmetic";
 }
 
 /** Ops that only serve another at the same location. */
@@ -99,7 +99,8 @@ export class Profile {
     });
     this.roundEnds = this.rounds.map((round) => round.at + round.length);
     this.calls = Object.fromEntries(
-      ["kernel", "step", "start", "cycles", "count"].map((name) => [name, column(`call.${name}`)]),
+      ["kernel", "step", "start", "cycles", "count", "cyclesAtPeak"]
+        .map((name) => [name, column(`call.${name}`)]),
     );
     this.firstCalls = column("round.firstCall");
   }

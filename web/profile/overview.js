@@ -45,7 +45,8 @@ function headline({ report, machine, tiles }, { average, call }) {
     `The fullest tile holds ${bytes(report.memory_bytes)} of ` +
     `${bytes(machine.sramEnd - machine.sramBegin)}.`,
     report.unmeasured_cycles > 0 &&
-    `${percent(report.unmeasured_cycles / report.cycles)} of the cycles have guessed prices.`,
+    `${percent(report.unmeasured_cycles / report.cycles)} of the cycles are in kernels with an ` +
+      "inferred instruction.",
   ];
   return make("div.card", { id: "totals" }, [
     figures(
@@ -87,7 +88,7 @@ function costColumns(profile, rows) {
 const peakColumn = (profile) =>
   numberColumn("Of peak", (row) => row.account.shareOfPeak(profile.machine.tiles), {
     format: percent,
-    help: "Multiplications, padding included, against what all tiles could do in these cycles",
+    help: "Instructions of the matrix unit, against one on every tile in each of these cycles",
   });
 
 const locationColumn = () =>
@@ -128,23 +129,23 @@ function bySource(profile, totals, tabs) {
   ];
 }
 
-function byKernel(profile, totals) {
+function byKernel(profile, totals, tabs) {
   const rows = [...totals.kernels].map(([name, account]) => rowOf(account, { name }));
-  const describe = ({ name, account }) => [
-    make("span", { title: `The longest call: ${account.kernel.text}` }, name),
-    account.kernel.guessed && make("span.muted", {}, " guessed price"),
-  ];
   const columns = [
-    textColumn("Kernel", (row) => row.name, describe),
+    textColumn("Kernel", (row) => row.name),
     ...costColumns(profile, rows),
     numberColumn("Average tile", (row) => row.account.tileCycles / profile.tiles.length),
     numberColumn("Calls", (row) => row.account.calls, { help: "On all tiles" }),
     numberColumn("Longest call", (row) => row.account.longest),
     peakColumn(profile),
   ];
+  const onSelect = ({ name }) => tabs.open("kernels").showKernel(name);
   return [
-    hint("Where the average tile spends far less than the critical path, the work is uneven."),
-    table(columns, rows, { sortBy: "Cycles" }),
+    hint(
+      "Where the average tile spends far less than the critical path, the work is uneven. ",
+      "Select a kernel to see its source lines and its listing.",
+    ),
+    table(columns, rows, { sortBy: "Cycles", onSelect }),
   ];
 }
 

@@ -16,16 +16,13 @@ function listGrids(profile, totals, tabs) {
     const [step, account] = products.length === grids.length ? products[index] : [-1, null];
     return { index, grid, account, source: profile.sourceOf(step) };
   });
-  const block = ({ account }) =>
-    account?.kernel.text.match(/rows (\d+), inner (\d+), columns (\d+)/)?.slice(1).join(" × ") ??
-      "";
   const columns = [
     numberColumn("No.", (row) => row.index),
     textColumn("Location", (row) => row.source.location, (row) => code(row.source.location)),
     textColumn("Uses", (row) => row.source.tensors ?? ""),
     textColumn("Grid", (row) => row.grid, (row) => code(row.grid)),
     textColumn("Kernel", (row) => row.account?.kernel.name ?? ""),
-    textColumn("Largest block: rows × inner × columns", block),
+    numberColumn("Longest call", (row) => row.account?.longest ?? null),
     numberColumn("Kernel cycles", (row) => row.account?.cycles ?? null),
     numberColumn("Of peak", (row) => row.account?.shareOfPeak(profile.machine.tiles) ?? null, {
       format: percent,

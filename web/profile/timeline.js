@@ -165,7 +165,7 @@ export class Timeline {
       if (time < calls.start[call] || time >= calls.start[call] + calls.cycles[call]) return;
       const source = profile.sourceOf(calls.step[call]);
       lines = [
-        profile.kernels[calls.kernel[call]].text.slice(0, 160),
+        profile.kernels[calls.kernel[call]].name,
         `${counted(calls.cycles[call], "cycle")} in ${counted(calls.count[call], "call")}`,
         calls.step[call] >= 0 && `For ${source.name} ${source.location}`,
       ];

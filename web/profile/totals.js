@@ -9,13 +9,15 @@ const byActivity = () => Object.fromEntries(Object.keys(DOING).map((key) => [key
 class Account {
   /** On the slowest tile between each two barriers, so that accounts add up to the call. */
   critical = byActivity();
-  /** In kernels, on all tiles; and what the matrix unit would need for them at its peak. */
+  /** In kernels, on all tiles; and those in which the matrix unit works. */
   tileCycles = 0;
   cyclesAtPeak = 0;
   calls = 0;
   longest = 0;
-  /** The kernel entry of the longest call. */
+  /** The kernel of the longest call. */
   kernel = null;
+  /** The number of calls for each source op. */
+  callers = new Map();
 
   get cycles() {
     return sum(Object.values(this.critical));
@@ -27,10 +29,11 @@ class Account {
     return this.cyclesAtPeak / Math.max(this.cycles * tiles, this.tileCycles);
   }
 
-  addCalls(kernel, count, cycles, weight, isCritical) {
+  addCalls({ kernel, source, count, cycles, cyclesAtPeak }, weight, isCritical) {
     this.calls += count * weight;
     this.tileCycles += cycles * weight;
-    this.cyclesAtPeak += kernel.cyclesAtPeak * count * weight;
+    this.cyclesAtPeak += cyclesAtPeak * weight;
+    this.callers.set(source, (this.callers.get(source) ?? 0) + count * weight);
     if (isCritical) this.critical[kernel.doing] += cycles * weight;
     if (cycles / count <= this.longest) return;
     this.longest = cycles / count;
@@ -51,7 +54,9 @@ export class Totals {
   average = byActivity();
   sources = new Accounts();
   steps = new Accounts();
+  /** By name, and for each kernel apart. */
   kernels = new Accounts();
+  variants = new Accounts();
   /** Supervisor instructions and patches on the slowest tiles, which no op is charged for. */
   unassigned = new Account();
 
@@ -70,14 +75,16 @@ export class Totals {
     let inKernels = 0;
     profile.forEachCall(round, place, (call) => {
       const kernel = profile.kernels[calls.kernel[call]], cycles = calls.cycles[call];
-      const step = calls.step[call];
+      const step = calls.step[call], source = profile.sourceOf(step);
       if (kernel.doing === "overhead") return;
-      const add = (account) =>
-        account.addCalls(kernel, calls.count[call], cycles, weight, isCritical);
+      const count = calls.count[call], cyclesAtPeak = calls.cyclesAtPeak[call];
+      const group = { kernel, source, count, cycles, cyclesAtPeak };
+      const add = (account) => account.addCalls(group, weight, isCritical);
       add(this.call);
       add(this.kernels.of(kernel.name));
+      add(this.variants.of(kernel));
       add(this.steps.of(step));
-      add(this.sources.of(profile.sourceOf(step)));
+      add(this.sources.of(source));
       this.average[kernel.doing] += cycles * share;
       inKernels += cycles;
     });

@@ -4,6 +4,7 @@
 #define TILE_SIMULATOR_CARD_H
 
 #include "tile/Package/Package.h"
+#include "tile/Simulator/Processor/Case.h"
 #include "tile/Simulator/Report.h"
 
 #include <memory>
@@ -16,6 +17,8 @@ struct CallOptions {
   bool timingOnly = false;
   /// If set, receives what each tile did.
   Trace *trace = nullptr;
+  /// If set, receives the longest call of each of Report::kernels.
+  std::vector<processor::Case> *longestCalls = nullptr;
   /// If set, is called after each execution of a phase.
   function_ref<void()> onPhase;
   /// A call that would last longer is an error.
@@ -37,7 +40,8 @@ public:
   void writeInput(size_t binding, std::vector<uint8_t> file);
 
   /// Sets all data memory but the parameters to 0xFF, writes the inputs and
-  /// runs every tile's program to its end. An error names the tile and, as
+  /// runs every tile from its entry point to its end. An error names the tile
+  /// and, as
   /// `[rule]`, the rule that it broke.
   llvm::Expected<Report> call(const CallOptions &options = {});
 

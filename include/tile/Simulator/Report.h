@@ -41,7 +41,8 @@ struct Report {
   int64_t phaseOverheadCycles = 0;
   int64_t supervisorCycles = 0;
   int64_t patchCycles = 0;
-  /// Guessed prices, on the tile that has most between each two barriers.
+  /// Calls of kernels that ran an instruction whose meaning is only inferred,
+  /// on the tile that has most between each two barriers.
   int64_t unmeasuredCycles = 0;
 
   /// In program order.
@@ -49,14 +50,16 @@ struct Report {
   /// By name.
   std::vector<KernelCycles> kernels;
 
-  /// The most on any tile: in all, and in rows with their patch tables.
+  /// The most on any tile: in all, in code other than rows, and in rows with
+  /// their patch tables.
   int64_t memoryBytes = 0;
+  int64_t codeBytes = 0;
   int64_t exchangeBytes = 0;
   /// On the whole card.
   int64_t parameterBytes = 0;
 
   /// Over all tiles. The first two are per iteration: words patched in a loop
-  /// from a table that moves, and from one that does not.
+  /// with values that change, and with values that do not.
   int64_t repeatPatchWords = 0;
   int64_t rowSharingPatchWords = 0;
   int64_t oneTimePatchWords = 0;
@@ -76,8 +79,8 @@ struct TraceStep {
   enum class Kind : uint8_t { Kernel, Patch, Phase };
 
   Kind kind = Kind::Kernel;
-  /// The index in Package::kernels, the number of words patched, or the index
-  /// in Report::phases.
+  /// The index in DebugInfo::routines, the number of words patched, or the
+  /// index in Report::phases.
   uint32_t subject = 0;
   /// For a kernel, the index of the call in TileImage::callSteps.
   uint32_t call = 0;
@@ -86,6 +89,8 @@ struct TraceStep {
   int64_t end = 0;
   /// For a phase, when this tile arrived.
   int64_t arrival = 0;
+  /// For a kernel, how many instructions its workers gave the matrix unit.
+  int64_t ampInstructions = 0;
 };
 
 struct TileTrace {

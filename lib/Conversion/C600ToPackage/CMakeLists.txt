@@ -1,7 +1,6 @@
 add_tile_library(TileC600ToPackage MLIR
   SOURCES
   FromPackage.cpp
-  Registration.cpp
   ToPackage.cpp
 
   LINK

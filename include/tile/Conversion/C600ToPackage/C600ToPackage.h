@@ -19,9 +19,6 @@ mlir::FailureOr<Package> translateToPackage(mlir::ModuleOp module);
 mlir::OwningOpRef<mlir::ModuleOp> translateFromPackage(const Package &package,
                                                        mlir::Location location);
 
-/// Registers --c600-to-package, --package-to-c600 and --package-to-rows-json.
-void registerTranslations();
-
 } // namespace tile::c600
 
 #endif // TILE_CONVERSION_C600TOPACKAGE_C600TOPACKAGE_H

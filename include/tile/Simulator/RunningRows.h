@@ -1,14 +1,14 @@
 //===- RunningRows.h - A package's exchange rows as they run ----*- C++ -*-===//
 
-#ifndef TILE_PACKAGE_RUNNINGROWS_H
-#define TILE_PACKAGE_RUNNINGROWS_H
+#ifndef TILE_SIMULATOR_RUNNINGROWS_H
+#define TILE_SIMULATOR_RUNNINGROWS_H
 
 #include "tile/Package/Package.h"
 #include "tile/Target/ExchangeRows.h"
 
 namespace tile {
 
-/// Follows the supervisor words of every tile, skipping kernels, and returns
+/// Runs the code of every tile, for its timing only and with no fabric. Returns
 /// the rows of each phase: shared rows as patched for it, with the m6 and the
 /// patches of each iteration. A phase is one call of a row in the program, so
 /// those of a repeat appear once. `package` must verify.
@@ -16,4 +16,4 @@ llvm::Expected<std::vector<PhaseRows>> getRunningRows(const Package &package);
 
 } // namespace tile
 
-#endif // TILE_PACKAGE_RUNNINGROWS_H
+#endif // TILE_SIMULATOR_RUNNINGROWS_H

@@ -1,8 +1,10 @@
-//===- Registration.cpp - Offers the translations to tile-translate -------===//
+//===- Translations.cpp - Translations of packages ------------------------===//
+
+#include "tile/Registration/Translations.h"
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
-#include "tile/Package/RunningRows.h"
+#include "tile/Simulator/RunningRows.h"
 #include "tile/Target/ExchangeJson.h"
 
 #include "mlir/Tools/mlir-translate/Translation.h"
@@ -58,7 +60,7 @@ writeRunningRows(const std::shared_ptr<llvm::SourceMgr> &sources,
   return phases;
 }
 
-void c600::registerTranslations() {
+void tile::registerPackageTranslations() {
   TranslateFromMLIRRegistration toPackage(
       "c600-to-package", "Write encoded c600 IR as a package", writeModule,
       [](DialectRegistry &registry) {

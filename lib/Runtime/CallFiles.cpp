@@ -1,0 +1,45 @@
+//===- CallFiles.cpp - Writes recorded kernel calls to a folder -----------===//
+
+#include "tile/Runtime/CallFiles.h"
+
+#include "tile/Support/File.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <algorithm>
+
+using namespace tile;
+namespace fs = llvm::sys::fs;
+
+constexpr size_t kLongestStem = 100;
+
+/// A name comes from a package, so it may hold anything.
+static std::string makeStem(StringRef name, llvm::StringSet<> &taken) {
+  std::string plain = name.take_front(kLongestStem).lower();
+  std::ranges::replace_if(plain, std::not_fn(llvm::isAlnum), '_');
+  std::string stem = plain;
+  for (int number = 2; !taken.insert(stem).second; ++number)
+    stem = plain + "-" + llvm::itostr(number);
+  return stem;
+}
+
+llvm::Error tile::checkCallFolder(StringRef folder) {
+  if (fs::exists(folder) && !fs::is_directory(folder))
+    return makeError("{0}: not a folder", folder);
+  return llvm::Error::success();
+}
+
+llvm::Error tile::writeCallFiles(StringRef folder,
+                                 ArrayRef<processor::Case> calls) {
+  if (std::error_code code = fs::create_directories(folder))
+    return makeError("{0}: {1}", folder, code.message());
+  llvm::StringSet<> taken;
+  for (const processor::Case &call : calls)
+    if (llvm::Error error = writeFile(
+            (folder + "/" + makeStem(call.note, taken) + ".json").str(),
+            [&](llvm::raw_ostream &os) { processor::printCase(call, os); }))
+      return error;
+  return llvm::Error::success();
+}

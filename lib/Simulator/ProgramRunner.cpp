@@ -1,0 +1,336 @@
+//===- ProgramRunner.cpp - Takes one tile through one call ----------------===//
+
+#include "ProgramRunner.h"
+
+#include "CallRecorder.h"
+#include "tile/Target/CallingConvention.h"
+#include "tile/Target/ISA/InstructionSet.h"
+#include "tile/Target/Instruction.h"
+
+#include "llvm/Support/Endian.h"
+
+using namespace tile;
+using namespace tile::sim;
+using processor::Mode;
+using Kind = processor::Stop::Kind;
+
+/// Code that runs longer is taken to be endless: one call of a kernel, and all
+/// else that a tile does in one call of its program.
+constexpr int64_t kMostKernelCycles = int64_t{1} << 32;
+constexpr int64_t kMostControlCycles = int64_t{1} << 27;
+/// The register from which a row may load its outgoing base.
+constexpr int kMovingBaseRegister = 6;
+
+ProgramRunner::ProgramRunner(LoadedTile &loaded, const CallOptions &options,
+                             std::vector<TraceStep> *trace)
+    : loaded(loaded), options(options), trace(trace),
+      processor(loaded.at(kSramBegin),
+                options.timingOnly ? Mode::TimingOnly : Mode::Fast,
+                /*onCard=*/true),
+      controlCyclesLeft(kMostControlCycles) {
+  processor.restrictStores(&loaded.programStores);
+}
+
+Error ProgramRunner::fail(StringRef rule, const Stop &stop,
+                          const llvm::Twine &what) const {
+  return breach(rule, loaded.tile,
+                llvm::formatv("at {0:x}, {1}", stop.pc, what.str()));
+}
+
+//===----------------------------------------------------------------------===//
+// Stops
+//===----------------------------------------------------------------------===//
+
+static Error describe(const processor::Fault &fault, const LoadedTile &loaded) {
+  std::string place = llvm::formatv("at {0:x}", fault.pc);
+  const Segment *code = loaded.findSegment(SegmentKind::Routine, fault.pc);
+  if (code && code->routine)
+    place += " in " + loaded.debug->routines[*code->routine].symbol;
+  return breach(fault.rule, loaded.tile,
+                llvm::formatv("{0} {1}, cycle {2}: {3}",
+                              fault.worker
+                                  ? "worker " + std::to_string(*fault.worker)
+                                  : "the supervisor",
+                              place, fault.cycle, fault.text));
+}
+
+Error ProgramRunner::note(const Stop &stop) {
+  if (stop.kind == Kind::Sans) {
+    entry.idle = true;
+    return stop.operand == 0
+               ? Error::success()
+               : fail("entry", stop, "a sans must waive one barrier");
+  }
+  if (stop.operand == isa::csr::kIncomingMux)
+    isMuxNeutral = stop.value == kNeutralMux;
+  else if (stop.operand == isa::csr::kIncomingBase)
+    entry.incomingBase = stop.value;
+  else if (stop.operand == isa::csr::kOutgoingBase)
+    entry.outgoingBase = stop.value;
+  else
+    entry.incomingCount = stop.value;
+  return Error::success();
+}
+
+Expected<processor::Stop>
+ProgramRunner::advance(std::optional<uint32_t> returnAddress,
+                       int64_t deadline) {
+  while (true) {
+    Stop stop = processor.run(
+        returnAddress,
+        std::max<int64_t>(deadline - processor.getCycle(), 0) + 1);
+    bool isLate = stop.kind == Kind::Fault
+                      ? processor.getFault().rule == "limit"
+                      : stop.cycle > deadline;
+    if (isLate)
+      return breach(
+          "program", loaded.tile,
+          deadline == options.mostCycles
+              ? "the call lasts more than " + llvm::Twine(deadline) + " cycles"
+              : "the code has not ended by cycle " + llvm::Twine(deadline));
+    if (stop.kind == Kind::Fault)
+      return describe(processor.getFault(), loaded);
+    if (stop.kind != Kind::Put && stop.kind != Kind::Sans)
+      return stop;
+    if (Error error = note(stop))
+      return error;
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Routines
+//===----------------------------------------------------------------------===//
+
+Expected<int64_t> ProgramRunner::runCallee(const Stop &call,
+                                           const AddressRanges &stores,
+                                           int64_t mostCycles) {
+  int64_t start = processor.getCycle();
+  int64_t deadline = std::min(start + mostCycles, options.mostCycles);
+  processor.restrictStores(&stores);
+  Stop stop;
+  do {
+    if (Error error = advance(call.value, deadline).moveInto(stop))
+      return error;
+  } while (stop.kind == Kind::Call);
+  processor.restrictStores(&loaded.programStores);
+  if (stop.kind != Kind::Return)
+    return fail("program", call, "the callee does not return");
+  return stop.cycle - start;
+}
+
+Error ProgramRunner::callKernel(const Stop &call, const Segment &code,
+                                uint32_t kernel) {
+  uint32_t ordinal = kernelCalls++;
+  processor::Case *recorded = recordings.lookup(ordinal);
+  std::optional<CallRecorder> recorder;
+  if (recorded)
+    recorder.emplace(loaded, code, processor);
+
+  int64_t start = processor.getCycle();
+  processor::Counters before = processor.getCounters();
+  Expected<int64_t> cycles =
+      runCallee(call, loaded.kernelStores, kMostKernelCycles);
+  if (!cycles)
+    return cycles.takeError();
+  const processor::Counters &after = processor.getCounters();
+
+  if (recorded)
+    *recorded = recorder->finish(*cycles);
+  controlCyclesLeft += *cycles;
+  entry.passedWorkerBarrier = false;
+  stretch.calls.push_back({kernel, ordinal, *cycles});
+  stretch.saturatedValues += after.saturated - before.saturated;
+  if (after.inferred != before.inferred)
+    stretch.unmeasuredCycles += *cycles;
+  if (trace)
+    trace->push_back(
+        {.kind = TraceStep::Kind::Kernel,
+         .subject = kernel,
+         .call =
+             callNumbers.try_emplace(call.pc, callNumbers.size()).first->second,
+         .start = start,
+         .end = start + *cycles,
+         .ampInstructions = after.amp - before.amp});
+  return Error::success();
+}
+
+/// Checks the row words at `addresses`, which `call` has just stored.
+Error ProgramRunner::checkPatches(const Stop &call,
+                                  ArrayRef<uint32_t> addresses) {
+  llvm::hash_code values = 0;
+  for (uint32_t address : addresses) {
+    // No patch changes what decides whether the next is allowed, so the word as
+    // it was loaded stands for the one that was replaced.
+    const Segment &rows = *loaded.findSegment(SegmentKind::Rows, address);
+    size_t offset = address - rows.address;
+    uint32_t original =
+        offset + 4 <= rows.data.size()
+            ? llvm::support::endian::read32le(rows.data.data() + offset)
+            : 0;
+    uint32_t word = *loaded.wordAt(address);
+    if (Error error = checkPatch(loaded.tile, original, word))
+      return error;
+    values = llvm::hash_combine(values, word);
+  }
+  ++loaded.revision;
+  auto [site, isNew] = patchSites.try_emplace(
+      call.pc, PatchSite{uint32_t(addresses.size()), values});
+  site->second.repeats = !isNew;
+  site->second.moves |= site->second.values != values;
+  return Error::success();
+}
+
+Error ProgramRunner::callRoutine(const Stop &call) {
+  bool hasStored = false;
+  std::vector<uint32_t> patched;
+  processor.observeAccesses([&](uint32_t address, uint32_t size, bool isStore) {
+    hasStored |= isStore;
+    for (uint32_t word = address; isStore && word < address + size; word += 4)
+      if (loaded.rows.contains(word))
+        patched.push_back(word);
+  });
+  int64_t start = processor.getCycle();
+  Expected<int64_t> cycles =
+      runCallee(call, loaded.routineStores, kMostControlCycles);
+  processor.observeAccesses({});
+  if (!cycles)
+    return cycles.takeError();
+  entry.passedWorkerBarrier = !hasStored;
+  if (patched.empty())
+    return Error::success();
+
+  stretch.patchCycles += *cycles;
+  if (trace)
+    trace->push_back({.kind = TraceStep::Kind::Patch,
+                      .subject = uint32_t(patched.size()),
+                      .start = start,
+                      .end = start + *cycles});
+  return checkPatches(call, patched);
+}
+
+void ProgramRunner::addPatchedWords(Report &report) const {
+  for (const PatchSite &site : llvm::make_second_range(patchSites))
+    (site.moves     ? report.repeatPatchWords
+     : site.repeats ? report.rowSharingPatchWords
+                    : report.oneTimePatchWords) += site.words;
+}
+
+Error ProgramRunner::call(const Stop &stop) {
+  if (loaded.findSegment(SegmentKind::Program, stop.operand))
+    return Error::success();
+  const Segment *code = loaded.findSegment(SegmentKind::Routine, stop.operand);
+  if (!code)
+    return fail(
+        "program", stop,
+        llvm::formatv("no kernel or routine is at {0:x}", stop.operand));
+  if (std::optional<uint32_t> kernel = loaded.getKernel(*code))
+    return callKernel(stop, *code, *kernel);
+  return callRoutine(stop);
+}
+
+//===----------------------------------------------------------------------===//
+// Phases
+//===----------------------------------------------------------------------===//
+
+Error ProgramRunner::checkEntry(const Stop &sync, uint32_t firstRowWord) const {
+  auto refuse = [&](StringRef what) { return fail("entry", sync, what); };
+  if (int(sync.operand) !=
+      (entry.idle ? isa::zone::kWaived : isa::zone::kAllTiles))
+    return refuse("a phase starts with sync 3, or with sans and sync 1");
+  if (entry.idle != (firstRowWord == kReturnWord))
+    return refuse("idle tiles, and no others, must call a lone return");
+  if (processor.hasActiveWorkers() ||
+      (!entry.idle && !entry.passedWorkerBarrier))
+    return refuse("a tile must wait for its workers");
+  if (entry.idle)
+    return Error::success();
+  if (!entry.incomingBase || !entry.outgoingBase || entry.incomingCount != 1U)
+    return refuse("an active tile must set both bases, and an incoming count "
+                  "of 1, for each phase");
+  if (!isMuxNeutral)
+    return refuse("the mux has not been made neutral");
+  return Error::success();
+}
+
+/// The address that `word` calls, if it links as a call of a row must.
+static std::optional<uint32_t> getCalledRow(uint32_t word) {
+  std::optional<isa::Instruction> call = isa::decode(word);
+  if (!call || (word & isa::kBundleBit) ||
+      call->getOpcode() != isa::Opcode::Call ||
+      call->values[0] != abi::kLinkRegister)
+    return std::nullopt;
+  return call->values[1];
+}
+
+/// Handles a `sync` and the call of a row that must follow it.
+Error ProgramRunner::enterPhase(const Stop &sync) {
+  std::optional<uint32_t> address = getCalledRow(*loaded.wordAt(sync.pc + 4));
+  std::optional<AddressRange> rows =
+      address ? loaded.rows.getRangeThatContains(*address) : std::nullopt;
+  if (!rows)
+    return fail("entry", sync, "a sync must be followed by a call of a row");
+  const uint32_t *words = loaded.wordAt(*address);
+  if (Error error = checkEntry(sync, words[0]))
+    return error;
+
+  next = sync.pc + 8;
+  processor.setRegister(abi::kLinkRegister, next);
+  rowCall = {.address = *address,
+             .words = {words, size_t(rows->end() - *address) / 4},
+             .revision = loaded.revision,
+             .incomingBase = entry.incomingBase.value_or(0),
+             .outgoingBase = entry.outgoingBase.value_or(0),
+             .m6 = processor.getRegister(kMovingBaseRegister),
+             .permissions = &loaded.permissions};
+  phase = phaseNumbers.try_emplace(sync.pc, phaseNumbers.size()).first->second;
+  entry = {};
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// The program
+//===----------------------------------------------------------------------===//
+
+Error ProgramRunner::boot() {
+  next = loaded.image->entryPoint;
+  processor.start(next, 0);
+  while (!loaded.findSegment(SegmentKind::Program, next)) {
+    Expected<Stop> stop = advance(std::nullopt, kMostControlCycles);
+    if (!stop)
+      return stop.takeError();
+    if (stop->kind == Kind::Call)
+      next = stop->operand;
+    else if (stop->kind == Kind::Sync && stop->operand == isa::zone::kAllTiles)
+      ++bootBarriers;
+    else
+      return fail("program", *stop, "start-up does not call the program");
+  }
+  entry = {};
+  return Error::success();
+}
+
+Error ProgramRunner::resume(int64_t now) {
+  stretch = {};
+  phase.reset();
+  processor.start(next, now);
+  Stop stop;
+  while (true) {
+    int64_t deadline = std::min(now + controlCyclesLeft, options.mostCycles);
+    if (Error error = advance(std::nullopt, deadline).moveInto(stop))
+      return error;
+    if (stop.kind != Kind::Halt &&
+        !loaded.findSegment(SegmentKind::Program, stop.pc))
+      return fail("program", stop, "control has left the program");
+    if (stop.kind != Kind::Call)
+      break;
+    if (Error error = call(stop))
+      return error;
+  }
+  stretch.cycles = stop.cycle - now;
+  controlCyclesLeft -= stretch.cycles;
+  if (stop.kind == Kind::Sync)
+    return enterPhase(stop);
+  if (processor.hasActiveWorkers())
+    return fail("program", stop, "the program ends while a worker is active");
+  return Error::success();
+}

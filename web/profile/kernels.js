@@ -1,0 +1,104 @@
+// The kernels: where each comes from, and its machine code.
+
+import { card, factList, fill, hint, legend, make } from "common/dom.js";
+import { bytes, counted, whole } from "common/numbers.js";
+import { numberColumn, table, textColumn } from "common/table.js";
+
+const hex = (address) => `0x${address.toString(16)}`;
+
+/** Lines that follow one another in the same `rpt` body, or in none, as {loop, lines}. */
+function groupByLoop(listing) {
+  const groups = [];
+  for (const line of listing) {
+    if (groups.at(-1)?.loop !== line.loop) groups.push({ loop: line.loop, lines: [] });
+    groups.at(-1).lines.push(line);
+  }
+  return groups;
+}
+
+function showListing({ listing }) {
+  const showLine = ({ address, main, aux }) =>
+    make(main && aux ? "tr.bundle" : "tr", {}, [
+      make("td.muted", {}, hex(address)),
+      make("td", {}, main),
+      make("td", {}, aux),
+    ]);
+  const showGroup = ({ loop, lines }) => {
+    if (loop < 0) return make("tbody", {}, lines.map(showLine));
+    const caption = `Repeated: ${counted(lines.length, "bundle")}`;
+    return make("tbody.repeated", {}, [
+      make("tr", {}, make("th", { colSpan: 3 }, caption)),
+      lines.map(showLine),
+    ]);
+  };
+  const headings = ["Address", "Main lane", "Aux lane"].map((title) => make("th", {}, title));
+  return make("table.listing", { id: "listing" }, [
+    make("thead", {}, make("tr", {}, headings)),
+    groupByLoop(listing).map(showGroup),
+  ]);
+}
+
+export class Kernels {
+  #detail = make("div", { id: "kernel" });
+
+  constructor(profile, totals, tabs) {
+    this.tabs = tabs;
+    /** Several kernels may share a name. The costliest come first. */
+    this.rows = [...totals.variants].map(([kernel, account]) => ({ kernel, account }))
+      .sort((a, b) =>
+        b.account.cycles - a.account.cycles || b.account.tileCycles - a.account.tileCycles
+      );
+    const columns = [
+      textColumn("Kernel", (row) => row.kernel.symbol),
+      numberColumn("Cycles", (row) => row.account.cycles, { help: "What it adds to the call" }),
+      numberColumn("Average tile", (row) => row.account.tileCycles / profile.tiles.length),
+      numberColumn("Code", (row) => row.kernel.bytes, { format: bytes }),
+    ];
+    const list = table(columns, this.rows, { onSelect: (row) => this.#show(row) });
+    this.content = make("div.kernels", {}, [
+      card("Kernels", null, [
+        hint("Select a kernel to see its source lines and its machine code."),
+        make("div", { id: "kernel-list" }, list),
+      ]),
+      this.#detail,
+    ]);
+    if (this.rows.length) this.#show(this.rows[0]);
+  }
+
+  /** Shows the costliest kernel of a name. */
+  showKernel(name) {
+    this.#show(this.rows.find((row) => row.kernel.name === name));
+  }
+
+  #show({ kernel, account }) {
+    const callers = [...account.callers].map(([source, calls]) => ({ source, calls }));
+    const columns = [
+      textColumn("Op", (row) => row.source.name),
+      textColumn(
+        "Location",
+        (row) => row.source.location,
+        (row) => make("code", {}, row.source.location),
+      ),
+      numberColumn("Calls", (row) => row.calls, { help: "On all tiles" }),
+    ];
+    const onSelect = ({ source }) => this.tabs.open("timeline").showSource(source);
+    fill(this.#detail, [
+      card(kernel.symbol, null, [
+        factList(
+          ["Reported as", kernel.name],
+          ["Calls", whole(account.calls)],
+          ["Longest call", counted(account.longest, "cycle")],
+        ),
+        make("div", { id: "callers" }, table(columns, callers, { sortBy: "Calls", onSelect })),
+      ]),
+      card("Listing", null, [
+        hint(
+          `As linked on tile ${kernel.tile}. The supervisor enters at the top, and launches the `,
+          "workers. The two instructions of a bundle issue together.",
+        ),
+        legend([{ name: "Bundle", colour: "sky" }, { name: "Body of an rpt", colour: "orange" }]),
+        showListing(kernel),
+      ]),
+    ]);
+  }
+}
