@@ -20,12 +20,12 @@ std::vector<ListingLine> profile::disassemble(const Segment &routine) {
       --linesInLoop;
     }
     uint32_t word = words[next++];
-    std::optional<isa::Instruction> first = isa::decode(word);
-    bool isAux = first && first->form->lane == isa::Lane::Aux;
-    (isAux ? line.aux : line.main) = isa::disassemble(word);
-    if (!isAux && next < words.size() && (word & words[next] & isa::kBundleBit))
-      line.aux = isa::disassemble(words[next++]);
-    if (first && first->getOpcode() == isa::Opcode::Rpt) {
+    std::optional<ipu::Instruction> first = ipu::decode(word);
+    bool isAux = first && first->form->lane == ipu::Lane::Aux;
+    (isAux ? line.aux : line.main) = ipu::disassemble(word);
+    if (!isAux && next < words.size() && (word & words[next] & ipu::kBundleBit))
+      line.aux = ipu::disassemble(words[next++]);
+    if (first && first->getOpcode() == ipu::Opcode::Rpt) {
       loop = line.address;
       linesInLoop = first->values[1] + 1;
     }

@@ -69,9 +69,9 @@ CallRecorder::CallRecorder(const LoadedTile &loaded, const Segment &code,
     : loaded(loaded), code(code),
       before(loaded.at(kSramBegin), loaded.at(kSramEnd)) {
   call.entry = processor.getPc();
-  call.start = processor.getCycle() % isa::kRoundCycles;
+  call.start = processor.getCycle() % ipu::kRoundCycles;
   // A case has a return address of its own.
-  for (int number = 0; number < isa::kNumWritableM; ++number)
+  for (int number = 0; number < ipu::kNumWritableM; ++number)
     if (number != abi::kLinkRegister)
       call.registers[number] = processor.getRegister(number);
 }

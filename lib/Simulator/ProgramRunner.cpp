@@ -61,11 +61,11 @@ Error ProgramRunner::note(const Stop &stop) {
                ? Error::success()
                : fail("entry", stop, "a sans must waive one barrier");
   }
-  if (stop.operand == isa::csr::kIncomingMux)
+  if (stop.operand == ipu::csr::kIncomingMux)
     isMuxNeutral = stop.value == kNeutralMux;
-  else if (stop.operand == isa::csr::kIncomingBase)
+  else if (stop.operand == ipu::csr::kIncomingBase)
     entry.incomingBase = stop.value;
-  else if (stop.operand == isa::csr::kOutgoingBase)
+  else if (stop.operand == ipu::csr::kOutgoingBase)
     entry.outgoingBase = stop.value;
   else
     entry.incomingCount = stop.value;
@@ -235,7 +235,7 @@ Error ProgramRunner::call(const Stop &stop) {
 Error ProgramRunner::checkEntry(const Stop &sync, uint32_t firstRowWord) const {
   auto refuse = [&](StringRef what) { return fail("entry", sync, what); };
   if (int(sync.operand) !=
-      (entry.idle ? isa::zone::kWaived : isa::zone::kAllTiles))
+      (entry.idle ? ipu::zone::kWaived : ipu::zone::kAllTiles))
     return refuse("a phase starts with sync 3, or with sans and sync 1");
   if (entry.idle != (firstRowWord == kReturnWord))
     return refuse("idle tiles, and no others, must call a lone return");
@@ -254,9 +254,9 @@ Error ProgramRunner::checkEntry(const Stop &sync, uint32_t firstRowWord) const {
 
 /// The address that `word` calls, if it links as a call of a row must.
 static std::optional<uint32_t> getCalledRow(uint32_t word) {
-  std::optional<isa::Instruction> call = isa::decode(word);
-  if (!call || (word & isa::kBundleBit) ||
-      call->getOpcode() != isa::Opcode::Call ||
+  std::optional<ipu::Instruction> call = ipu::decode(word);
+  if (!call || (word & ipu::kBundleBit) ||
+      call->getOpcode() != ipu::Opcode::Call ||
       call->values[0] != abi::kLinkRegister)
     return std::nullopt;
   return call->values[1];
@@ -300,7 +300,7 @@ Error ProgramRunner::boot() {
       return stop.takeError();
     if (stop->kind == Kind::Call)
       next = stop->operand;
-    else if (stop->kind == Kind::Sync && stop->operand == isa::zone::kAllTiles)
+    else if (stop->kind == Kind::Sync && stop->operand == ipu::zone::kAllTiles)
       ++bootBarriers;
     else
       return fail("program", *stop, "start-up does not call the program");
