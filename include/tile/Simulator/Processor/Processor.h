@@ -79,6 +79,8 @@ struct Counters {
   int64_t saturated = 0;
   /// Results for which stochastic rounding was on. They are rounded to nearest.
   int64_t stochastic = 0;
+  /// Instructions of the matrix unit.
+  int64_t amp = 0;
 };
 
 using AccessObserver =
