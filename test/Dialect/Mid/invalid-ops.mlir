@@ -382,3 +382,11 @@ func.func @f(%x: !four) {
   %0 = mid.download %x : !four -> tensor<4xi8>
   return
 }
+
+// -----
+
+func.func @two_kinds_of_add(%x: tensor<4xf16>) {
+  // expected-error@+1 {{cannot be both finite and masking}}
+  %y = mid.add %x, %x {finite, masking} : tensor<4xf16>, tensor<4xf16> -> tensor<4xf16>
+  return
+}

@@ -1,7 +1,11 @@
 //===- MovementTest.cpp - Deliveries, carried out on real bytes -----------===//
 
 #include "tile/Planner/Movement.h"
+
+#include "RecordingLibrary.h"
+
 #include "tile/Planner/Layouts.h"
+#include "tile/Planner/LocalCopies.h"
 #include "tile/Target/Machine.h"
 
 #include "gtest/gtest.h"
@@ -151,15 +155,8 @@ protected:
   }
 
   void call(int tile, const Calls &calls) {
-    for (const Call &call : calls) {
-      SmallVector<uint32_t> registers;
-      for (Place place : call.operands)
-        registers.push_back(kAddresses[place.buffer] + place.offset);
-      ASSERT_EQ(toString(call.kernel.verify()), "");
-      ASSERT_EQ(toString(call.kernel.checkCall(registers)), "");
-      call.kernel.execute(at(tile, {0}) - (kAddresses[0] - kSramBegin),
-                          registers);
-    }
+    for (const Call &call : calls)
+      library.run(call, [&](Place place) { return at(tile, place); });
   }
 
   void run(const Movement &movement) {
@@ -178,6 +175,7 @@ protected:
     }
   }
 
+  RecordingLibrary library;
   std::mt19937_64 random{1};
   std::map<int, std::vector<uint8_t>> memory;
 };
@@ -199,7 +197,7 @@ TEST_F(MovementTest, RelayoutMovesAnyViewBetweenAnyLayouts) {
       return 1 + linearize(index, shape) * 7 % 251;
     };
     store(from, getValue);
-    run(Relayout(from, view, to.layout));
+    run(Relayout(library, from, view, to.layout));
     expect(to, [&](const Index &index) {
       std::optional<Index> source = follow(steps, shape, index);
       return source ? getValue(*source) : 0;
@@ -214,7 +212,7 @@ TEST_F(MovementTest, ReduceScatterAddsEverySlice) {
     Form from{pickLayout(shape, false), ScalarType::I64};
     Form to{pickLayout({shape[1], shape[2]}, false), from.type};
     store(from, [&](const Index &index) { return linearize(index, shape); });
-    run(ReduceScatter(from, to.layout, 0, 1));
+    run(ReduceScatter(library, from, to.layout, 0, 1));
     expect(to, [&](const Index &index) {
       int64_t sum = 0;
       for (int64_t slice = 0; slice < shape[0]; ++slice)
@@ -224,12 +222,35 @@ TEST_F(MovementTest, ReduceScatterAddsEverySlice) {
   }
 }
 
+TEST_F(MovementTest, ReorderingJoinsAnyTwoOrders) {
+  auto pickOrder = [&] {
+    return StorageOrder{StorageOrder::Kind(pick(0, 2)), 8 << pick(0, 2),
+                        pick(0, 1) == 0};
+  };
+  for (int trial = 0; trial < 40 && !HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    Shape shape = {pick(1, 2), 32 * pick(1, 3), 32 * pick(1, 3)};
+    Layout whole = getRowLayout(shape, 1);
+    Form from{withOrder(whole, pickOrder()), ScalarType::I16};
+    Form to{withOrder(whole, pickOrder()), from.type};
+    auto getValue = [&](const Index &index) { return linearize(index, shape); };
+    store(from, getValue);
+    Calls calls;
+    appendLocalCopies(
+        library, {getReordering(shape, from.layout.order, to.layout.order)},
+        from.type, kSource, kDestination, calls);
+    call(0, calls);
+    expect(to, getValue);
+  }
+}
+
 TEST(Movement, SingleRowsAreTheSameInLeftOrder) {
+  RecordingLibrary library;
   Form rows{getRowLayout({4, 64}, 4), ScalarType::F16};
   Layout left = withOrder(rows.layout, StorageOrder::left(16));
   View identity({4, 64});
-  EXPECT_TRUE(Relayout(rows, identity, left).deliver(3).isInPlace);
-  EXPECT_EQ(Relayout(rows, identity, left).estimate().cycles, 0);
+  EXPECT_TRUE(Relayout(library, rows, identity, left).deliver(3).isInPlace);
+  EXPECT_EQ(Relayout(library, rows, identity, left).estimate().cycles, 0);
 }
 
 TEST(Movement, PairsReceiveTwiceAsFast) {

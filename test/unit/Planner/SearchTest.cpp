@@ -1,6 +1,9 @@
 //===- SearchTest.cpp - The solver, grids, routes and homes ---------------===//
 
 #include "tile/Planner/Search.h"
+
+#include "RecordingLibrary.h"
+
 #include "tile/Planner/Grid.h"
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/Solver.h"
@@ -57,7 +60,8 @@ TEST(Grid, ReadsWhatItWrites) {
 }
 
 TEST(Grid, DealsRowsInPairsAndColumnsInPanels) {
-  Router router(1472);
+  RecordingLibrary library;
+  Router router(library, 1472);
   Product product{std::nullopt, 729, 1152, 4304, ScalarType::F16};
   auto candidates = getProductCandidates(product, Grid{4, 92, 4, 4, 1}, router);
   ASSERT_EQ(candidates.size(), 1u);
@@ -67,7 +71,8 @@ TEST(Grid, DealsRowsInPairsAndColumnsInPanels) {
 }
 
 TEST(Grid, ShortlistKeepsEveryScatterDirection) {
-  Router router(64);
+  RecordingLibrary library;
+  Router router(library, 64);
   Product product{std::nullopt, 96, 1024, 256, ScalarType::F16};
   std::set<std::pair<bool, bool>> directions;
   std::set<int64_t> splits;
@@ -83,7 +88,8 @@ TEST(Grid, ShortlistKeepsEveryScatterDirection) {
 }
 
 TEST(Grid, ReducesInStagesWhenMemoryIsShort) {
-  Router router(8);
+  RecordingLibrary library;
+  Router router(library, 8);
   Product product{std::nullopt, 256, 128, 256, ScalarType::F16};
   EXPECT_EQ(
       getProductCandidates(product, Grid{1, 1, 8, 8, 1}, router)[0].stages, 1);
@@ -92,7 +98,8 @@ TEST(Grid, ReducesInStagesWhenMemoryIsShort) {
 }
 
 TEST(Router, CastsBeforeItReplicates) {
-  Router router(64);
+  RecordingLibrary library;
+  Router router(library, 64);
   const Form *rows =
       router.getForms().get(getRowLayout({64, 512}, 64), ScalarType::F16);
   Layout block = withOrder(getRowLayout({64, 512}, 1), StorageOrder::left(32));
@@ -106,7 +113,8 @@ TEST(Router, CastsBeforeItReplicates) {
 }
 
 TEST(Homes, SmallParametersFillTheEmptiestTiles) {
-  Router router(8);
+  RecordingLibrary library;
+  Router router(library, 8);
   auto getHome = [&](int64_t elements, int copies) {
     Layout layout = getRowLayout({elements}, 1);
     layout.replicas = getStridedTiles(copies, 1);
@@ -121,7 +129,8 @@ TEST(Homes, SmallParametersFillTheEmptiestTiles) {
 }
 
 TEST(Search, RanksDistinctFinalists) {
-  Router router(16);
+  RecordingLibrary library;
+  Router router(library, 16);
   Graph graph;
   graph.nodes.push_back({getProductCandidates(
       {std::nullopt, 64, 256, 128, ScalarType::F16}, std::nullopt, router)});

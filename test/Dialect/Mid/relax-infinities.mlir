@@ -1,0 +1,68 @@
+// RUN: tile-opt %s --mid-relax-infinities | FileCheck %s
+
+!x = tensor<16x16xf16>
+!statistics = tensor<16x2xf32>
+
+// The host would see an infinity of %b.
+// CHECK-LABEL: func @returned
+// CHECK:       mid.add %{{[^{]*}} :
+// CHECK:       mid.add {{.*}} {finite}
+func.func @returned(%a: !x, %b: !x) -> (!x, !x) {
+  %product = mid.gemm %a, %a : !x, !x -> !x
+  %biased = mid.add %product, %b : !x, !x -> !x
+  %twice = mid.add %product, %product : !x, !x -> !x
+  return %biased, %twice : !x, !x
+}
+
+// CHECK-LABEL: func @lost_anyway
+// CHECK-COUNT-2: mid.add {{.*}} {finite}
+func.func @lost_anyway(%a: !x, %b: !x) -> !x {
+  %sum = mid.add %a, %b : !x, !x -> !x
+  %turned = mid.view %sum <[16, 16] to [16, 16] at (i, j) -> (j, i)> : !x -> !x
+  %more = mid.add %turned, %b : !x, !x -> !x
+  %y = mid.gelu %more : !x -> !x
+  return %y : !x
+}
+
+// CHECK-LABEL: func @residual_streams
+// CHECK:       mid.add {{.*}} {finite}
+// CHECK-NEXT:  mid.add %{{[^{]*}} :
+func.func @residual_streams(%a: !x, %b: !x) -> (!x, !x) {
+  %hidden, %shown = mid.repeat 3 carried(%first = %a : !x, %second = %a : !x) {
+    %next_first = mid.add %first, %b : !x, !x -> !x
+    %next_second = mid.add %second, %b : !x, !x -> !x
+    mid.yield %next_first, %next_second : !x, !x
+  }
+  %y = mid.gemm %hidden, %b : !x, !x -> !x
+  return %y, %shown : !x, !x
+}
+
+// An infinity that enters in one iteration is an operand of the next.
+// CHECK-LABEL: func @carried_infinity
+// CHECK-NOT:   finite
+// CHECK:       return
+func.func @carried_infinity(%a: !x, %b: !x) -> !x {
+  %start = mid.gelu %a : !x -> !x
+  %y = mid.repeat 3 carried(%h = %start : !x) {
+    %twice = mid.add %h, %h : !x, !x -> !x
+    %next = mid.add %twice, %b : !x, !x -> !x
+    mid.yield %next : !x
+  }
+  return %y : !x
+}
+
+// CHECK-LABEL: func @softmaxes
+// CHECK:       mid.softmax_exp {{.*}} {finite}
+// CHECK-NEXT:  mid.add {{.*}} {masking}
+// CHECK-NEXT:  mid.softmax_exp %{{[^{]*}} :
+// CHECK-NEXT:  mid.add %{{[^{]*}} :
+// CHECK-NEXT:  mid.softmax_exp %{{[^{]*}} :
+func.func @softmaxes(%a: !x, %mask: !x) -> (!x, !x, !x) {
+  %scores = mid.gemm %a, %a : !x, !x -> !x
+  %plain:2 = mid.softmax_exp %scores scale 1.0 : !x -> !x, !statistics
+  %once = mid.add %scores, %mask : !x, !x -> !x
+  %masked:2 = mid.softmax_exp %once scale 1.0 : !x -> !x, !statistics
+  %both = mid.add %a, %mask : !x, !x -> !x
+  %unknown:2 = mid.softmax_exp %both scale 1.0 : !x -> !x, !statistics
+  return %plain#0, %masked#0, %unknown#0 : !x, !x, !x
+}
