@@ -3,9 +3,11 @@
 #include "tile/Package/Package.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Target/Supervisor/MemoryMap.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <bitset>
 
@@ -87,8 +89,7 @@ static Error verifySegment(const Segment &segment, const DebugInfo &debug) {
     return makeError("overlaps the runtime's state");
   if (holdsInstructions(segment) &&
       AddressRange(segment.address, end)
-          .intersects({kRuntimeStateBegin,
-                       kRuntimeStateBegin + kExecutableElementBytes}))
+          .intersects({kRuntimeStateBegin, kStacksEnd}))
     return makeError("holds code in the stacks' element");
   if (segment.routine && (segment.kind != SegmentKind::Routine ||
                           *segment.routine >= debug.routines.size()))

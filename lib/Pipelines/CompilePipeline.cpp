@@ -52,6 +52,7 @@ void tile::buildPlanPipeline(OpPassManager &manager,
 void tile::buildEncodePipeline(OpPassManager &manager) {
   manager.addPass(createConvertExchangeToC600Pass());
   manager.addPass(c600::createEncodePass());
+  manager.addPass(c600::createLinkPass());
 }
 
 namespace {

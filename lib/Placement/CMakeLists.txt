@@ -5,6 +5,8 @@ add_tile_library(TilePlacement
   Placement.cpp
   Program.cpp
   ResourceModel.cpp
+  RowStorage.cpp
+  SupervisorCosts.cpp
   SupportStorage.cpp
   TileNeeds.cpp
   TilePacker.cpp
@@ -12,6 +14,7 @@ add_tile_library(TilePlacement
   VerifyPlacement.cpp
 
   LINK
+  TileScheduler
   TileSupport
   TileTarget
 )

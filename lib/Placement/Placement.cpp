@@ -9,6 +9,7 @@
 #include "llvm/Support/Parallel.h"
 
 #include <atomic>
+#include <ranges>
 
 using namespace tile;
 
@@ -39,17 +40,18 @@ static Peak findPeak(const TileNeeds &needs, size_t numSteps) {
   return peak;
 }
 
-static int64_t getCapacity(uint32_t supportEnd) {
-  return kLoadableEnd - supportEnd + kHostWindowEnd - kHostWindowBegin;
+static int64_t getCapacity(const TileNeeds &needs, int64_t supportEnd) {
+  return std::max<int64_t>(kLoadableEnd - supportEnd, 0) + kHostWindowEnd -
+         kHostWindowBegin + needs.getSpareBytes();
 }
 
 static Overflow describeOverflow(const TileNeeds &needs, int tile, Peak peak,
-                                 uint32_t supportEnd) {
+                                 int64_t supportEnd) {
   Overflow overflow;
   overflow.tile = tile;
   overflow.step = peak.step;
   overflow.needed = peak.bytes;
-  overflow.available = getCapacity(supportEnd);
+  overflow.available = getCapacity(needs, supportEnd);
   overflow.support = kLoadableEnd - kSramBegin - overflow.available;
   for (const Block &block : needs.blocks) {
     if (!block.lifetime.overlaps({peak.step, peak.step}))
@@ -99,20 +101,28 @@ static void storeAddresses(Program &program, ArrayRef<TileNeeds> needs) {
       program.buffers[block.buffer].allocations.set(tile, block.allocation);
 }
 
-std::optional<Overflow> tile::place(Program &program, uint32_t leastSupportEnd,
-                                    uint32_t wishedSupportEnd) {
+std::optional<Overflow> tile::place(Program &program, int64_t leastSupportEnd,
+                                    int64_t wishedSupportEnd) {
   std::vector<TileNeeds> needs = collectNeeds(program);
   auto peaks = llvm::map_to_vector(needs, [&](const TileNeeds &ofTile) {
     return findPeak(ofTile, program.steps.size());
   });
-  int fullest =
-      std::ranges::max_element(peaks, {}, &Peak::bytes) - peaks.begin();
+  int fullest = *std::ranges::max_element(
+      std::views::iota(0, program.numTiles), {}, [&](int tile) {
+        return peaks[tile].bytes - needs[tile].getSpareBytes();
+      });
 
-  for (uint32_t end = std::max(leastSupportEnd, wishedSupportEnd);;
-       end -= kExecutableElementBytes) {
-    std::optional<int> failure = peaks[fullest].bytes > getCapacity(end)
-                                     ? fullest
-                                     : packTiles(program, needs, end);
+  if (leastSupportEnd > kLoadableEnd)
+    return describeOverflow(needs[fullest], fullest, peaks[fullest],
+                            leastSupportEnd);
+  for (uint32_t end = std::clamp<int64_t>(
+           wishedSupportEnd, leastSupportEnd,
+           llvm::alignDown(kLoadableEnd, kExecutableElementBytes));
+       ; end -= kExecutableElementBytes) {
+    std::optional<int> failure =
+        peaks[fullest].bytes > getCapacity(needs[fullest], end)
+            ? fullest
+            : packTiles(program, needs, end);
     if (!failure) {
       storeAddresses(program, needs);
       program.supportEnd = end;

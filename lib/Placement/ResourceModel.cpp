@@ -124,10 +124,10 @@ int64_t tile::getExpectedHorizon(PhaseLoad load) {
 }
 
 int64_t tile::getModelledCycles(const Program &program) {
-  std::vector<int64_t> horizons(program.steps.size());
+  std::vector<PhaseSummary> summaries(program.steps.size());
   llvm::parallelForEach(program.getPhases(), [&](unsigned phase) {
-    horizons[phase] = getExpectedHorizon(
+    summaries[phase].horizon = getExpectedHorizon(
         getPhaseLoad(program, program.steps[phase], program.mapping));
   });
-  return getCycles(program, horizons);
+  return getCycles(program, summaries);
 }

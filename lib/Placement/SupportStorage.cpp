@@ -2,18 +2,16 @@
 
 #include "tile/Placement/SupportStorage.h"
 
+#include "SupervisorCosts.h"
+
 #include "tile/Target/Instruction.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/MathExtras.h"
 
-using namespace tile;
+#include <bitset>
 
-/// Bounds on the supervisor's instructions. One that adds to the record pointer
-/// reaches 32 KiB, so a moving address may take several.
-constexpr int kFixedInstructions = 16;
-constexpr int kPhaseInstructions = 12;
-constexpr int kRepeatInstructions = 16;
-constexpr int kScalarInstructions = 3;
+using namespace tile;
 
 /// Typical row bytes: a message takes a `send` and a delay or a `sendoff`, and
 /// a reception opens the mux, sets the pointer and often closes the mux.
@@ -21,56 +19,93 @@ constexpr int kBytesPerRow = 16;
 constexpr int kBytesPerSend = 8;
 constexpr int kBytesPerReception = 12;
 
-std::vector<int64_t> tile::estimateRowBytes(const Program &program) {
-  SmallVector<unsigned> phases = program.getPhases();
-  std::vector<int64_t> bytes(program.numTiles, kBytesPerRow * phases.size());
-  for (unsigned phase : phases) {
-    const TransferTable &table = *program.steps[phase].transfers;
-    for (const TransferTable::Entry &entry : table)
-      bytes[program.mapping[entry.source.tile]] += kBytesPerSend;
-    for (Endpoint destination : table.getDestinations())
-      bytes[program.mapping[destination.tile]] += kBytesPerReception;
-  }
-  return bytes;
-}
-
-/// Bounds the instructions of each tile's supervisor program.
-static std::vector<int64_t> countInstructions(const Program &program) {
-  std::vector<int64_t> counts(
-      program.numTiles, kFixedInstructions +
-                            kRepeatInstructions * program.repeats.size() +
-                            kPhaseInstructions * program.getPhases().size());
+std::vector<SupportSizes> tile::getSupportOfCalls(const Program &program) {
+  std::vector<SupportSizes> sizes(program.numTiles);
+  // The tiles that hold each kernel and each table.
+  using Holders = std::bitset<kNumTiles>;
+  std::vector<Holders> ofKernel(program.kernels.size());
+  llvm::DenseMap<ArrayRef<int32_t>, Holders> ofTable;
   for (const Program::Step &step : program.steps) {
     if (!step.calls)
       continue;
-    for (const CallGroup &group : *step.calls)
+    for (const CallGroup &group : *step.calls) {
+      const CompiledKernel &kernel = program.getKernel(step, group);
+      int64_t callBytes = getCallCost(program, step, group).bytes;
+      Holders &hasKernel = ofKernel[step.kernels[group.kernel]];
+      Holders &hasTable = ofTable[group.work];
       for (TileNumber tile : group.tiles) {
-        counts[tile] += 1 + kScalarInstructions * group.scalars.size();
-        for (CallOperand operand : group.operands) {
-          const Program::Buffer &buffer =
-              program.buffers[step.buffers[operand.buffer]];
-          counts[tile] +=
-              1 + buffer.allocations.lookup(tile).stride / INT16_MAX;
-        }
+        SupportSizes &ofTile = sizes[tile];
+        ofTile.program += callBytes;
+        ofTile.framePages = std::max(ofTile.framePages, kernel.framePages);
+        if (!hasKernel[tile])
+          ofTile.kernels.push_back(4 * kernel.code.size());
+        if (!hasTable[tile])
+          ofTile.tables.push_back(4 * group.work.size());
+        hasKernel[tile] = hasTable[tile] = true;
       }
+    }
   }
-  return counts;
+  return sizes;
 }
 
-int64_t SupportNeed::getSupportEnd() const {
-  return llvm::alignTo(kKernelCodeEnd + bytes, kExecutableElementBytes);
+std::vector<SupportSizes>
+tile::getSupportSizes(const Program &program,
+                      ArrayRef<PhaseSummary> summaries) {
+  std::vector<SupportSizes> sizes = getSupportOfCalls(program);
+  supervisor::Cost repeat =
+      supervisor::getBeginRepeatCost() + supervisor::getEndRepeatCost();
+  int64_t common =
+      program.repeats.size() * repeat.bytes + supervisor::getStopCost().bytes;
+  for (SupportSizes &ofTile : sizes)
+    ofTile.program += common;
+
+  for (unsigned phase : program.getPhases()) {
+    PhaseSummary summary =
+        summaries.empty() ? PhaseSummary() : summaries[phase];
+    for (auto [ofTile, cost, logical] : llvm::zip(
+             sizes, getArrivalCosts(program, program.steps[phase], summary),
+             program.mapping)) {
+      ofTile.program += cost.bytes;
+      // An idle tile's row holds a return.
+      if (summary.rows)
+        ofTile.rows += llvm::alignTo(
+            std::max(summary.rows->lookup(logical).bytes, 1U), kRowAlignment);
+    }
+  }
+  return sizes;
 }
 
-SupportNeed tile::getSupportNeed(const Program &program,
-                                 ArrayRef<int64_t> rowBytes) {
-  SupportNeed worst;
-  for (auto [tile, instructions] :
-       llvm::enumerate(countInstructions(program))) {
-    int logical = program.mapping[tile];
-    int64_t bytes = 4 * instructions + kFetchAheadBytes +
-                    (rowBytes.empty() ? 0 : rowBytes[logical]);
-    if (bytes > worst.bytes)
-      worst = {logical, bytes};
+void tile::estimateRows(const Program &program,
+                        MutableArrayRef<SupportSizes> sizes) {
+  for (unsigned phase : program.getPhases()) {
+    for (SupportSizes &ofTile : sizes)
+      ofTile.rows += kBytesPerRow;
+    const TransferTable &table = *program.steps[phase].transfers;
+    for (const TransferTable::Entry &entry : table)
+      sizes[entry.source.tile].rows += kBytesPerSend;
+    for (Endpoint destination : table.getDestinations())
+      sizes[destination.tile].rows += kBytesPerReception;
   }
-  return worst;
+}
+
+SupportNeed::SupportNeed(ArrayRef<SupportSizes> sizes) {
+  for (auto [number, ofTile] : llvm::enumerate(sizes))
+    add(number, MemoryMap(ofTile));
+}
+
+void SupportNeed::add(int number, const MemoryMap &map) {
+  end = std::max<int64_t>(end, llvm::alignTo(map.end, kExecutableElementBytes));
+  if (map.executableEnd > executableEnd) {
+    executableEnd = map.executableEnd;
+    tile = number;
+  }
+}
+
+uint32_t tile::getBuffersBegin(const Program &program, int tile) {
+  uint32_t begin = kLoadableEnd;
+  for (const Program::Buffer &buffer : program.buffers)
+    if (uint32_t address = buffer.allocations.lookup(tile).address;
+        address >= kStacksEnd)
+      begin = std::min(begin, address);
+  return begin;
 }

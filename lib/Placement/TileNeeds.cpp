@@ -111,22 +111,21 @@ static unsigned findBlock(const TileNeeds &needs, unsigned buffer) {
 
 static void addCall(TileNeeds &needs, const Program::Step &step,
                     unsigned number, const CallGroup &group,
-                    ArrayRef<KernelOperand> rules) {
+                    ArrayRef<OperandRule> rules) {
   auto getSpan = [&](int index) {
-    auto [buffer, offset] = group.operands[index];
-    uint32_t bytes = rules[index].bytes + rules[index].overRead;
-    return Span{findBlock(needs, step.buffers[buffer]), offset, offset + bytes,
-                1};
+    auto [buffer, offset, bytes] = group.operands[index];
+    return Span{findBlock(needs, step.buffers[buffer]), offset,
+                offset + bytes + rules[index].overRead, 1};
   };
   for (auto [index, rule] : llvm::enumerate(rules)) {
     Span span = getSpan(index);
     Block &block = needs.blocks[span.block];
     block.alignment = std::max<uint32_t>(block.alignment, rule.alignment);
     block.interleaved |= rule.interleaved;
-    if (rule.differentElementsFrom >= 0)
-      needs.conflicts.push_back({{span, getSpan(rule.differentElementsFrom)},
-                                 number,
-                                 Conflict::Operands});
+    needs.spareEnd = std::min(needs.spareEnd, kStacksEnd - rule.overRead);
+    if (rule.apartFrom >= 0)
+      needs.conflicts.push_back(
+          {{span, getSpan(rule.apartFrom)}, number, Conflict::Operands});
   }
 }
 
@@ -140,7 +139,7 @@ static std::vector<bool> findWrittenBuffers(const Program &program) {
     }
     for (const CallGroup &group : *step.calls)
       for (auto [operand, rule] :
-           llvm::zip(group.operands, group.kernel.getOperands()))
+           llvm::zip(group.operands, program.getKernel(step, group).operands))
         if (rule.written)
           written[step.buffers[operand.buffer]] = true;
   }
@@ -157,7 +156,7 @@ static std::vector<TileNeeds> createBlocks(const Program &program) {
                 .lifetime = lifetimes[number],
                 .members = buffer.members,
                 .interleaved = buffer.interleaved,
-                .mayUseWindow = buffer.isTemporary(),
+                .temporary = buffer.isTemporary(),
                 .constant = buffer.isPermanent() && !written[number]};
     for (int tile = 0; tile < buffer.allocations.getTileLimit(); ++tile) {
       block.allocation = buffer.allocations.lookup(tile);
@@ -170,6 +169,8 @@ static std::vector<TileNeeds> createBlocks(const Program &program) {
 
 std::vector<TileNeeds> tile::collectNeeds(const Program &program) {
   std::vector<TileNeeds> needs = createBlocks(program);
+  for (auto [ofTile, sizes] : llvm::zip(needs, getSupportOfCalls(program)))
+    ofTile.spareBegin = MemoryMap(sizes).spareBegin;
   std::vector<std::vector<TileConflict>> ofStep(program.steps.size());
   llvm::parallelForEach(program.getPhases(), [&](unsigned phase) {
     ofStep[phase] = findPhaseConflicts(program, phase);
@@ -184,7 +185,7 @@ std::vector<TileNeeds> tile::collectNeeds(const Program &program) {
     if (!step.calls)
       continue;
     for (const CallGroup &group : *step.calls) {
-      SmallVector<KernelOperand, 4> rules = group.kernel.getOperands();
+      ArrayRef<OperandRule> rules = program.getKernel(step, group).operands;
       for (TileNumber tile : group.tiles)
         addCall(needs[tile], step, number, group, rules);
     }

@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_PLACEMENT_TILENEEDS_H
 #define TILE_LIB_PLACEMENT_TILENEEDS_H
 
-#include "tile/Placement/Program.h"
+#include "tile/Placement/SupportStorage.h"
 
 namespace tile {
 
@@ -17,7 +17,8 @@ struct Block {
   /// Paired transfers need 8.
   uint32_t alignment = 8;
   bool interleaved = false;
-  bool mayUseWindow = false;
+  /// May borrow the host window and the spare memory.
+  bool temporary = false;
   /// Always live and never written.
   bool constant = false;
 
@@ -59,7 +60,13 @@ struct Conflict {
 struct TileNeeds {
   std::vector<Block> blocks;
   std::vector<Conflict> conflicts;
+  /// What the support leaves of the stacks' element. Code may follow it, which
+  /// no kernel may over-read into.
+  uint32_t spareBegin = kStacksEnd, spareEnd = kStacksEnd;
 
+  uint32_t getSpareBytes() const {
+    return spareEnd - std::min(spareBegin, spareEnd);
+  }
   /// A bit for each element that `span` touches at its block's address.
   uint32_t getElements(const Span &span) const;
   /// The words of the lighter span that lie in elements with the other, if each

@@ -120,8 +120,10 @@ SmallVector<TilePacker::Range> TilePacker::getGaps(const Block &block) const {
       if (first + block.allocation.bytes <= std::min(end, high))
         gaps.push_back({first, std::min(end, high)});
     };
-    if (block.mayUseWindow && !block.interleaved)
+    if (block.temporary && !block.interleaved) {
       addWithin(kHostWindowBegin, kHostWindowEnd);
+      addWithin(needs.spareBegin, needs.spareEnd);
+    }
     addWithin(std::max(free.begin, block.interleaved ? kInterleavedBegin : 0),
               free.end);
   };

@@ -64,7 +64,7 @@ private:
   TileNeeds &needs;
   std::vector<Block> &blocks;
   ArrayRef<float> importance;
-  /// What the constants leave free, apart from the host window.
+  /// What the constants leave free, apart from what temporaries may borrow.
   Range free;
   std::vector<SmallVector<const Conflict *, 4>> conflictsOf;
   /// The blocks that are not constant, and those of them that are placed, by

@@ -2,74 +2,82 @@
 
 #include "tile/Placement/ResourceModel.h"
 
-using namespace tile;
+#include "SupervisorCosts.h"
 
-/// The supervisor's instructions, as Target/Supervisor.h lays them out. Every
-/// tile is charged as if it were active in each phase and had a record.
-constexpr int kPhaseEntryInstructions = 6;
-constexpr int kRepeatSetupInstructions = 4;
-constexpr int kIterationInstructions = 7;
-constexpr int kStartAndExitInstructions = 3;
+using namespace tile;
 
 namespace {
 /// The clock of each tile.
 class Timeline {
 public:
-  Timeline(const Program &program, ArrayRef<int64_t> horizons)
-      : program(program), horizons(horizons), clocks(program.numTiles) {}
+  Timeline(const Program &program, ArrayRef<PhaseSummary> summaries)
+      : program(program), summaries(summaries), clocks(program.numTiles) {}
 
   void runSteps(unsigned begin, unsigned end);
   void runRepeat(const Program::Repeat &repeat);
-  void runInstructions(int count) {
+  void advanceAll(int64_t cycles) {
     for (int64_t &clock : clocks)
-      clock += count * kSupervisorInstructionCycles;
+      clock += cycles;
   }
   int64_t getLatest() const { return *llvm::max_element(clocks); }
 
 private:
+  void runPhase(const Program::Step &step, const PhaseSummary &summary);
+  void runCalls(const Program::Step &step);
+
   const Program &program;
-  ArrayRef<int64_t> horizons;
+  ArrayRef<PhaseSummary> summaries;
   std::vector<int64_t> clocks;
 };
 } // namespace
 
+void Timeline::runPhase(const Program::Step &step,
+                        const PhaseSummary &summary) {
+  for (auto [clock, cost] :
+       llvm::zip(clocks, getArrivalCosts(program, step, summary)))
+    clock += cost.cycles;
+  llvm::fill(clocks, getLatest() + kPhaseOverheadCycles + summary.horizon);
+}
+
+void Timeline::runCalls(const Program::Step &step) {
+  for (const CallGroup &group : *step.calls) {
+    int64_t cycles = getCallCost(program, step, group).cycles +
+                     program.getKernel(step, group).cycles.evaluate(group.work);
+    for (TileNumber tile : group.tiles)
+      clocks[tile] += cycles;
+  }
+}
+
 void Timeline::runSteps(unsigned begin, unsigned end) {
   for (unsigned number = begin; number < end; ++number) {
     const Program::Step &step = program.steps[number];
-    if (step.transfers) {
-      runInstructions(kPhaseEntryInstructions);
-      llvm::fill(clocks, getLatest() + kPhaseOverheadCycles + horizons[number]);
-      continue;
-    }
-    for (const CallGroup &group : *step.calls) {
-      int64_t cycles = group.kernel.getCycles() +
-                       kSupervisorInstructionCycles *
-                           (group.operands.size() + group.scalars.size() + 1);
-      for (TileNumber tile : group.tiles)
-        clocks[tile] += cycles;
-    }
+    if (step.transfers)
+      runPhase(step, summaries[number]);
+    else
+      runCalls(step);
   }
 }
 
 void Timeline::runRepeat(const Program::Repeat &repeat) {
   auto runIteration = [&] {
     runSteps(repeat.begin, repeat.end);
-    runInstructions(kIterationInstructions);
+    advanceAll(supervisor::getEndRepeatCost().cycles);
   };
-  runInstructions(kRepeatSetupInstructions);
+  advanceAll(supervisor::getBeginRepeatCost().cycles);
   runIteration();
   if (repeat.count == 1)
     return;
   // Every iteration after the first takes as long as the second.
   std::vector<int64_t> before = clocks;
+  advanceAll(supervisor::kTakenBranchCycles);
   runIteration();
   for (auto [clock, start] : llvm::zip(clocks, before))
     clock += (clock - start) * (repeat.count - 2);
 }
 
-int64_t tile::getCycles(const Program &program, ArrayRef<int64_t> horizons) {
-  Timeline timeline(program, horizons);
-  timeline.runInstructions(kStartAndExitInstructions);
+int64_t tile::getCycles(const Program &program,
+                        ArrayRef<PhaseSummary> summaries) {
+  Timeline timeline(program, summaries);
   unsigned next = 0;
   for (const Program::Repeat &repeat : program.repeats) {
     timeline.runSteps(next, repeat.begin);
@@ -77,5 +85,5 @@ int64_t tile::getCycles(const Program &program, ArrayRef<int64_t> horizons) {
     next = repeat.end;
   }
   timeline.runSteps(next, program.steps.size());
-  return timeline.getLatest();
+  return timeline.getLatest() + supervisor::getStopCost().cycles;
 }

@@ -11,14 +11,16 @@
 
 using namespace tile;
 
-static std::optional<Misplacement> verifyBlock(const Block &block,
-                                               uint32_t supportEnd) {
+static std::optional<Misplacement>
+verifyBlock(const Block &block, const TileNeeds &needs, uint32_t supportEnd) {
   auto [bytes, address, stride] = block.allocation;
   auto fail = [&](std::string message) {
     return Misplacement{std::move(message), block.buffer, std::nullopt};
   };
-  if (address < supportEnd &&
-      address + block.getTravel() + bytes > kRuntimeStateBegin)
+  uint32_t end = address + block.getTravel() + bytes;
+  bool isSpare = address >= needs.spareBegin && end <= needs.spareEnd;
+  if (address < supportEnd && end > kRuntimeStateBegin &&
+      !(block.temporary && isSpare))
     return fail("overlaps the storage for code and rows");
   if (address % block.alignment != 0 || stride % block.alignment != 0)
     return fail(llvm::formatv("is not aligned to {0} bytes", block.alignment));
@@ -84,7 +86,7 @@ static std::optional<Misplacement> verifyDisjoint(ArrayRef<Block> byAddress) {
 static std::optional<Misplacement> verifyTile(const TileNeeds &needs,
                                               const Program &program) {
   for (const Block &block : needs.blocks)
-    if (auto broken = verifyBlock(block, program.supportEnd))
+    if (auto broken = verifyBlock(block, needs, program.supportEnd))
       return broken;
 
   std::vector<Block> byAddress = needs.blocks;

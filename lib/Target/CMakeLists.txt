@@ -28,7 +28,10 @@ add_tile_library(TileTarget
   RowsJson.cpp
   ScalarType.cpp
   StorageOrder.cpp
-  Supervisor.cpp
+  Supervisor/Emitter.cpp
+  Supervisor/MemoryMap.cpp
+  Supervisor/ProgramBuilder.cpp
+  Supervisor/Runtime.cpp
   View.cpp
 
   LINK

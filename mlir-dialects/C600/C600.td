@@ -13,8 +13,9 @@ def C600_Dialect : Dialect {
   let summary = "The memory image, supervisor program and rows of each tile";
   let description = [{
     A module of `c600` ops is a package in readable form. Tiles are physical
-    and addresses final. Before `c600-encode` a tile holds a `c600.program` and
-    `c600.timed_row`s; afterwards it holds one op for each segment of its image.
+    and addresses final. At first a tile holds a `c600.program`, which calls the
+    module's `worker.kernel`s, and a row for each phase that it takes part in.
+    After `c600-link` it holds one op for each segment of its image.
     See [the rationale](../c600.md).
   }];
   let dependentDialects = ["::tile::exchange::ExchangeDialect",
@@ -46,14 +47,6 @@ class C600_Table<string type, string desc>
 }
 def C600_Words : C600_Table<"::tile::c600::Words", "32-bit words">;
 
-// Including the exchange dialect's definition would generate its enums again.
-def C600_KernelAttr
-    : Attr<CPred<"::llvm::isa<::tile::exchange::KernelAttr>($_self)">, "kernel"> {
-  let storageType = "::tile::exchange::KernelAttr";
-  let returnType = storageType;
-  let convertFromStorage = "$_self";
-}
-
 def C600_Number : ConfinedAttr<I32Attr, [IntNonNegative]>;
 
 def C600_Role : I32EnumAttr<"Role", "what the host does with a binding", [
@@ -67,9 +60,10 @@ def C600_Role : I32EnumAttr<"Role", "what the host does with a binding", [
 def C600_Use : I32EnumAttr<"SegmentUse", "what a segment holds", [
     I32EnumAttrCase<"Data", 0, "data">,
     I32EnumAttrCase<"Runtime", 1, "runtime">,
-    I32EnumAttrCase<"Kernels", 2, "kernels">,
+    I32EnumAttrCase<"Routine", 2, "routine">,
     I32EnumAttrCase<"Program", 3, "program">,
-    I32EnumAttrCase<"Rows", 4, "rows">]> {
+    I32EnumAttrCase<"Rows", 4, "rows">,
+    I32EnumAttrCase<"Tables", 5, "tables">]> {
   let cppNamespace = "::tile::c600";
 }
 
@@ -77,23 +71,19 @@ def C600_Use : I32EnumAttr<"SegmentUse", "what a segment holds", [
 // What all tiles share
 //===----------------------------------------------------------------------===//
 
-def C600_KernelOp : C600_PackageOp<"kernel", [Symbol]> {
-  let summary = "An entry point in the room for kernel code";
+def C600_RoutineOp : C600_PackageOp<"routine", [Symbol]> {
+  let summary = "Names a kernel or a run-time routine that tiles have linked";
   let description = [{
-    A tile that calls the address runs the kernel.
+    A kernel has a label, by which reports know it.
 
     ```mlir
-    c600.kernel @gemm_f16_0 = gemm_f16<rows 4, inner 32, columns 32> at 0x4C014
+    c600.routine @runtime.start
+    c600.routine @gemm_f16_0 "gemm_f16"
     ```
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, C600_KernelAttr:$kernel,
-                       I32Prop:$address);
-  let builders = [
-    // Names the op after its kernel and `number`.
-    OpBuilder<(ins "size_t":$number, "const ::tile::KernelEntry &":$entry)>];
-  let assemblyFormat =
-      "$sym_name `=` custom<Kernel>($kernel) `at` custom<Address>($address) attr-dict";
-  let hasVerifier = 1;
+  let arguments = (ins SymbolNameAttr:$sym_name, OptionalAttr<StrAttr>:$label);
+  let builders = [OpBuilder<(ins "const ::tile::RoutineInfo &":$routine)>];
+  let assemblyFormat = "$sym_name ($label^)? attr-dict";
 }
 
 def C600_BindingOp : C600_PackageOp<"binding"> {
@@ -212,7 +202,7 @@ def C600_TileOp : C600_PackageOp<"tile", [
     IsolatedFromAbove, NoRegionArguments, NoTerminator, SingleBlock]> {
   let summary = "The memory image of one physical tile";
   let description = [{
-    The supervisor starts at `entry`. In an encoded tile, `steps` gives the
+    The supervisor starts at `entry`. In a linked tile, `steps` gives the
     `c600.step` of each kernel call, in address order.
 
     ```mlir
@@ -234,13 +224,13 @@ def C600_TileOp : C600_PackageOp<"tile", [
 def C600_SegmentOp : C600_TileContentOp<"segment"> {
   let summary = "A range of memory, zero beyond the words given";
   let description = [{
-    This reserves room for buffers, the runtime or kernel code. A `rows` segment
-    with words is a patch table.
+    This reserves room for buffers or the runtime's state, or holds work tables.
+    A `rows` segment with words is a patch table.
 
     ```mlir
     c600.segment data at 0x64000 size 1024
-    c600.segment rows at 0x60720 size 8 {
-      0x000606F4 0x00060700
+    c600.segment rows at 0x5C020 size 8 {
+      0x0005C004 0x0005C010
     }
     ```
   }];
@@ -255,20 +245,20 @@ def C600_SegmentOp : C600_TileContentOp<"segment"> {
 
 def C600_ProgramOp : C600_TileContentOp<"program", [
     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "The calls and phases of a tile, before encoding";
+  let summary = "The calls and phases of a tile, before linking";
   let description = [{
-    A `call` lists its kernel's operands, the output first, and then any
-    `scalars [1, 2]`. An `exchange` gives `m6` if its row has a moving base; a
+    A `call` lists the operands of a `worker.kernel`, and its work table as in
+    `exchange.call`. An `exchange` gives `m6` if its row has a moving base; a
     tile without a row sits the phase out. A `repeat` does not nest. Its
     `record` starts at the given address and moves by the given stride after
     each iteration.
 
     ```mlir
     c600.program {
-      call @fill_zero_0(0x68000) step 0
+      call @fill(0x68000) work [16] step 0
       repeat 27 record 0x90000 by 1024 {
         exchange @phase_0 m6 record + 0x200
-        call @add_1(0x68000, 0x68000, record + 0x0) step 2
+        call @add(0x68000, record + 0x0) work [(0, 8, 16, 24, 32, 40), 1] step 2
       }
     }
     ```
@@ -310,22 +300,49 @@ def C600_TimedRowOp : C600_TileContentOp<"timed_row", [
   let hasVerifier = 1;
 }
 
-def C600_CodeOp : C600_TileContentOp<"code"> {
-  let summary = "Supervisor instructions";
+def C600_EncodedRowOp : C600_TileContentOp<"encoded_row", [
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "What a tile does in a phase, as instructions";
   let description = [{
-    Each line is one word. A comment names what a call reaches.
+    The lines are those of `c600.row`, which it becomes once it has an address.
 
     ```mlir
-    c600.code at 0x60710 {
-      setzi m2, 0x68000
-      call m10, 0x4C014                         // @fill_zero_0
-      call m10, 0x4C008                         // exit
+    c600.encoded_row @phase_1 {
+      delay 28                                  // [0, 28)
+      send 32 from 0x88080, direction 1         // [28, 60)
+      return
     }
     ```
   }];
-  let arguments = (ins I32Prop:$address, C600_Words:$words);
-  let assemblyFormat =
-      "`at` custom<Address>($address) attr-dict-with-keyword custom<Code>($words)";
+  let arguments = (ins FlatSymbolRefAttr:$phase, C600_Words:$words);
+  let assemblyFormat = "$phase attr-dict-with-keyword custom<Row>($words)";
+  let hasVerifier = 1;
+}
+
+def C600_CodeOp : C600_TileContentOp<"code", [
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "The machine code of a routine, or of the supervisor program";
+  let description = [{
+    Each line is an instruction in quotes, a `bundle` of two, or a word as a
+    number. In the program, which has no symbol, a comment names what a call
+    reaches.
+
+    ```mlir
+    c600.code at 0x4C130 {
+      "setzi $m2, 0x68000"
+      "setzi $m1, 0x58740"
+      "call $m10, 0x4c0e8"                      // fill
+      "bri 0x4c090"                             // runtime.stop
+    }
+    c600.code @fill at 0x4C0E8 { ... }
+    ```
+  }];
+  let arguments = (ins OptionalAttr<FlatSymbolRefAttr>:$routine,
+                       I32Prop:$address, C600_Words:$words);
+  let assemblyFormat = [{
+    ($routine^)? `at` custom<Address>($address) attr-dict-with-keyword
+    custom<Code>($words)
+  }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     /// Says why there can be no such op, if there cannot.
@@ -342,7 +359,7 @@ def C600_RowOp : C600_TileContentOp<"row"> {
     The row's segment is padded to a multiple of 8 bytes.
 
     ```mlir
-    c600.row at 0x606F0 {
+    c600.row at 0x5C000 {
       delayxpic 1, mux 2                        // [0, 1)
       delay 27                                  // [1, 28)
       send 4 from 0x88080, direction 1          // [28, 32)

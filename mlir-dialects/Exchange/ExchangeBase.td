@@ -23,14 +23,15 @@ def Exchange_Dialect : Dialect {
     A function has no arguments or results, and may carry:
 
     - `exchange.support_end`, once it is placed: the address at which the
-      storage for code and rows ends;
+      storage for code, rows and work tables ends;
     - `exchange.mapping`: entry `i` is the logical tile that plays tile `i`;
     - `exchange.modelled_cycles`, the resource model's estimate.
 
     The module's `exchange.finalists` says how each finalist fared, from the
     time that it is dropped or wins.
   }];
-  let dependentDialects = ["::tile::mid::MidDialect"];
+  let dependentDialects = ["::tile::mid::MidDialect",
+                           "::tile::worker::WorkerDialect"];
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$support_end,
     "::mlir::DenseI32ArrayAttr":$mapping,
@@ -54,21 +55,6 @@ def Exchange_BufferKind : I32Enum<"BufferKind", "what a buffer is for", [
   let cppNamespace = "::tile::exchange";
 }
 def Exchange_BufferKindAttr : EnumAttr<Exchange_Dialect, Exchange_BufferKind, "kind">;
-
-def Exchange_KernelAttr : AttrDef<Exchange_Dialect, "Kernel"> {
-  let mnemonic = "kernel";
-  let summary = "A kernel with its sizes and modes";
-  let description = [{
-    [The kernels' page](../kernels.md) lists the names and their arguments.
-
-    ```mlir
-    #exchange.kernel<gemm_f16<rows 4, inner 32, columns 32>>
-    ```
-  }];
-  let parameters = (ins
-    AttrParameter<"::tile::Kernel", "the kernel", "const ::tile::Kernel &">:$value);
-  let hasCustomAssemblyFormat = 1;
-}
 
 def Exchange_TimingAttr : AttrDef<Exchange_Dialect, "Timing"> {
   let mnemonic = "timing";

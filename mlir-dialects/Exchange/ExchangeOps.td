@@ -5,6 +5,7 @@
 
 include "Exchange/ExchangeBase.td"
 include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
 
 class Exchange_Op<string mnemonic, list<Trait> traits = []>
     : Op<Exchange_Dialect, mnemonic, traits>;
@@ -143,7 +144,9 @@ def Exchange_PhaseOp : Exchange_Op<"phase", [InProgram]> {
     on, to all its destinations or `only` to those at some positions. With
     `via`, the destination at that position sends them on. Base
     writes and rows name logical tiles, after the mapping. A schedule holds no
-    address, and is checked against the addresses whenever it is used.
+    address, and is checked against the addresses whenever it is used. If some
+    tiles have to share rows in order to fit, `patches` says how much of its row
+    each rewrites first.
 
     ```mlir
     exchange.phase "reduce" { 32 words from 0 %parts + 128 to 1 %inbox }
@@ -158,7 +161,8 @@ def Exchange_PhaseOp : Exchange_Op<"phase", [InProgram]> {
     Exchange_Table<"::tile::TransferTable", "transfers">:$transfers,
     OptionalAttr<Exchange_TimingAttr>:$timing,
     Exchange_Table<"::tile::Schedule", "messages and base writes">:$schedule,
-    Exchange_Table<"::tile::AllocationTable", "sizes of rows">:$rows);
+    Exchange_Table<"::tile::AllocationTable", "sizes of rows">:$rows,
+    Exchange_Table<"::tile::AllocationTable", "sizes of patches">:$patches);
   let builders = [
     OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::ValueRange":$buffers,
                    "Shared<::tile::TransferTable>":$transfers)>];
@@ -166,29 +170,38 @@ def Exchange_PhaseOp : Exchange_Op<"phase", [InProgram]> {
   let assemblyFormat = [{
     $name custom<Transfers>($buffers, $transfers)
     (`scheduled` $timing^ custom<Schedule>($schedule)
-     `rows` custom<Allocations>($rows))? attr-dict-with-keyword
+     `rows` custom<Allocations>($rows) `` custom<Patches>($patches))?
+    attr-dict-with-keyword
   }];
   let hasVerifier = 1;
 }
 
-def Exchange_CallOp : Exchange_Op<"call", [InProgram]> {
+def Exchange_CallOp : Exchange_Op<"call", [
+    InProgram, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs kernels on tiles";
   let description = [{
     Each tile makes the calls that list it, in order, and waits for no other
-    tile. A call gives the kernel's output, then its inputs and any scalars.
+    tile. A call names a `worker.kernel`, gives for each operand the bytes that
+    the kernel may touch, and ends with its work table. A word of that is one
+    number if all six workers agree, and otherwise lists theirs.
 
     ```mlir
     exchange.call {
-      tiles 0, 2: reduce_f16<partials 2, elements 64> %y <- %parts, %inbox
-      tiles 1, 3: reduce_f16<partials 2, elements 64> %y <- %parts + 128, %inbox
-      tiles 0-3: gelu_f16<elements 64> %y <- %y
+      tiles 0, 2: @add(%y size 128, %parts size 128) work [(0, 24, 48, 72, 96, 120), 3]
+      tiles 1, 3: @add(%y size 128, %parts + 128 size 128) work [(0, 24, 48, 72, 96, 120), 3]
     }
     ```
   }];
   let arguments = (ins
     Variadic<Exchange_BufferType>:$buffers,
+    FlatSymbolRefArrayAttr:$kernels,
     Exchange_Table<"::tile::CallTable", "calls">:$calls);
-  let assemblyFormat = "custom<Calls>($buffers, $calls) attr-dict-with-keyword";
+  let assemblyFormat =
+      "custom<Calls>($buffers, $kernels, $calls) attr-dict-with-keyword";
+  let extraClassDeclaration = [{
+    /// The op behind each of `kernels`, or null where there is none.
+    SmallVector<worker::KernelOp> getKernelOps(::mlir::SymbolTableCollection &tables);
+  }];
   let hasVerifier = 1;
 }
 
@@ -201,7 +214,7 @@ def Exchange_RepeatOp : Exchange_Op<"repeat", [
 
     ```mlir
     exchange.repeat 27 {
-      exchange.call { tiles 0-3: add_f16<rows 1, width 64> %h <- %h, %biases }
+      exchange.call { tiles 0-3: @add(%h size 128, %biases size 128) work [16] }
     }
     ```
   }];

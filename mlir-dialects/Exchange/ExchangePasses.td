@@ -55,7 +55,8 @@ def ExchangeSchedulePass : Pass<"exchange-schedule", "::mlir::ModuleOp"> {
     `finalists` of them fit. Phases are scheduled in parallel, and identical
     ones once. If the rows outgrow their reserve, the function is placed again
     with a larger one and scheduled again; if there is no room for
-    that, the pass counts on `c600-encode` to share rows. A function that still
+    that, the pass counts on `c600-link` to share rows, and records the
+    patches that this takes. A function that still
     does not fit is dropped. An unused part of the reserve is given back.
   }];
   let options = [
@@ -68,7 +69,8 @@ def ExchangeSchedulePass : Pass<"exchange-schedule", "::mlir::ModuleOp"> {
 def ExchangePickWinnerPass : Pass<"exchange-pick-winner", "::mlir::ModuleOp"> {
   let summary = "Keep only the scheduled function with the fewest cycles";
   let description = [{
-    Records every function in the module's `exchange.finalists` first.
+    Records every function in the module's `exchange.finalists` first. Kernels
+    that the winner does not call go too.
   }];
 }
 

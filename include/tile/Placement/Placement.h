@@ -24,7 +24,7 @@ struct Overflow {
   int64_t available = 0;
   /// The part of `needed` that parameters take.
   int64_t permanent = 0;
-  /// What SRAM gives to code, rows and the runtime.
+  /// What SRAM gives to code, rows, work tables and the runtime.
   int64_t support = 0;
   /// The live buffers, largest first.
   std::vector<Entry> live;
@@ -33,8 +33,8 @@ struct Overflow {
 /// Sets the address of every allocation, and `program.supportEnd`. That becomes
 /// the largest end from `leastSupportEnd` to `wishedSupportEnd` that leaves the
 /// buffers room. On failure `program` is unchanged.
-std::optional<Overflow> place(Program &program, uint32_t leastSupportEnd,
-                              uint32_t wishedSupportEnd);
+std::optional<Overflow> place(Program &program, int64_t leastSupportEnd,
+                              int64_t wishedSupportEnd);
 
 /// Moves buffers of a placed program so that less of what a tile sends shares
 /// an element with what it receives. `importance` weighs each step; `place`

@@ -5,6 +5,7 @@
 
 #include "tile/Placement/Mapping.h"
 #include "tile/Placement/Tables.h"
+#include "tile/Target/CostModel/CompiledKernel.h"
 #include "tile/Target/ExchangeProblem.h"
 
 namespace tile {
@@ -28,6 +29,8 @@ struct Program {
   struct Step {
     /// The buffer behind each of the table's numbers.
     SmallVector<unsigned> buffers;
+    /// The same for the kernels of a table of calls.
+    SmallVector<unsigned, 2> kernels;
     const TransferTable *transfers = nullptr;
     const CallTable *calls = nullptr;
     std::string name;
@@ -51,6 +54,10 @@ struct Program {
     }
   };
 
+  const CompiledKernel &getKernel(const Step &step,
+                                  const CallGroup &group) const {
+    return kernels[step.kernels[group.kernel]];
+  }
   /// One for each buffer. That of an unused temporary is empty.
   std::vector<Lifetime> getLifetimes() const;
   /// The transfers of the phase `step`, between logical tiles and addresses.
@@ -61,12 +68,22 @@ struct Program {
 
   int numTiles = kNumTiles;
   std::vector<Buffer> buffers;
+  std::vector<CompiledKernel> kernels;
   std::vector<Step> steps;
   std::vector<Repeat> repeats;
   /// Has `numTiles` entries.
   TileMapping mapping;
-  /// Where the storage for code and rows ends, or 0 before placement.
+  /// Where the support of all tiles ends, or 0 before placement.
   uint32_t supportEnd = 0;
+};
+
+/// What is known of a phase's schedule. Its tables list logical tiles.
+struct PhaseSummary {
+  int64_t horizon = 0;
+  /// The bytes of each row. Without them, all tiles count as taking part.
+  const AllocationTable *rows = nullptr;
+  /// The bytes that each tile patches first, if any does.
+  const AllocationTable *patches = nullptr;
 };
 
 } // namespace tile

@@ -26,9 +26,9 @@ PhaseLoad getPhaseLoad(const Program &program, const Program::Step &step,
 /// The horizon that a phase with this load is expected to have.
 int64_t getExpectedHorizon(PhaseLoad load);
 
-/// The cycles of one call, given each phase's horizon by step. Tiles compute
+/// The cycles of one call, given each phase's summary by step. Tiles compute
 /// independently, meet at each phase and leave it together.
-int64_t getCycles(const Program &program, ArrayRef<int64_t> horizons);
+int64_t getCycles(const Program &program, ArrayRef<PhaseSummary> summaries);
 
 /// The cycles of a placed program, with expected horizons.
 int64_t getModelledCycles(const Program &program);

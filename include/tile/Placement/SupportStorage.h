@@ -1,8 +1,8 @@
 //===- SupportStorage.h - The room for code and rows ------------*- C++ -*-===//
 //
-// Support storage is element 0 and [kRuntimeStateEnd, supportEnd), where
-// supportEnd is the end of an element and the same on all tiles. The kernels'
-// code comes first; each tile's supervisor program and rows follow it.
+// Each tile has a MemoryMap of its own. Placement keeps buffers out of all of
+// them up to one address, Program::supportEnd, a multiple of 16 KiB. Tiles are
+// numbered before the mapping.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,41 +10,45 @@
 #define TILE_PLACEMENT_SUPPORTSTORAGE_H
 
 #include "tile/Placement/Program.h"
+#include "tile/Target/Supervisor/MemoryMap.h"
+
+#include "llvm/Support/MathExtras.h"
 
 namespace tile {
 
-/// The end of the kernels' code. The entry point holds one jump.
-constexpr uint32_t kKernelCodeEnd =
-    kRuntimeStateEnd + kKernelCodeBytes - (kHostWindowBegin - kEntryPoint) + 8;
-/// Only memory below this address is executable.
-constexpr uint32_t kMaxSupportEnd = kInterleavedBegin;
+/// The sizes of each tile's frames, work tables, kernels and calls.
+std::vector<SupportSizes> getSupportOfCalls(const Program &program);
 
-/// Guesses, from the transfers alone, the bytes of all rows of each logical
-/// tile.
-std::vector<int64_t> estimateRowBytes(const Program &program);
+/// The sizes of each tile's support, if rows are stored whole. `summaries` is
+/// indexed by step. If it is empty, rows are left out.
+std::vector<SupportSizes> getSupportSizes(const Program &program,
+                                          ArrayRef<PhaseSummary> summaries);
 
-/// The words that a tile saves by storing `members` rows of `rowWords` once,
-/// less the tables and calls that patch the `patched` words in which they
-/// differ.
-constexpr int64_t getWordsSavedBySharing(int64_t members, int64_t rowWords,
-                                         int64_t patched) {
-  constexpr int kPatchCallWords = 4;
-  return (members - 1) * rowWords -
-         (patched ? patched + members * (patched + kPatchCallWords) : 0);
-}
+/// Guesses the bytes of each tile's rows from the transfers alone.
+void estimateRows(const Program &program, MutableArrayRef<SupportSizes> sizes);
 
-/// What the tile that needs the most support storage needs.
+/// What the tiles that need the most support need.
 struct SupportNeed {
-  int tile = 0;
-  /// Its supervisor program and rows.
-  int64_t bytes = 0;
+  SupportNeed() = default;
+  explicit SupportNeed(ArrayRef<SupportSizes> sizes);
+  void add(int tile, const MemoryMap &map);
 
-  /// May exceed kMaxSupportEnd.
-  int64_t getSupportEnd() const;
+  bool isExecutable() const { return executableEnd <= kInterleavedBegin; }
+  /// `end`, less what is of no use to rows since it is not executable.
+  int64_t getUsefulEnd() const {
+    int64_t excess = std::max<int64_t>(executableEnd - kInterleavedBegin, 0);
+    return end - llvm::alignTo(excess, kExecutableElementBytes);
+  }
+
+  /// The least Program::supportEnd. It may lie beyond SRAM.
+  int64_t end = kStacksEnd;
+  /// Where code and rows end at the latest, and on which tile.
+  int64_t executableEnd = 0;
+  int tile = 0;
 };
 
-/// `rowBytes` is indexed by logical tile, or empty to leave rows out.
-SupportNeed getSupportNeed(const Program &program, ArrayRef<int64_t> rowBytes);
+/// Where the first buffer after the support of `tile` lies, or kLoadableEnd.
+uint32_t getBuffersBegin(const Program &program, int tile);
 
 } // namespace tile
 

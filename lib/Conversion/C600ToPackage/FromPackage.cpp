@@ -4,7 +4,6 @@
 #include "tile/Dialect/C600/IR/C600Ops.h"
 
 #include "mlir/IR/Threading.h"
-#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace tile;
@@ -56,18 +55,25 @@ static void createDebugOps(ImplicitLocOpBuilder &builder,
 
 /// Gives a segment its most readable op.
 static LogicalResult createSegment(ImplicitLocOpBuilder &builder,
-                                   const Segment &segment) {
+                                   const Segment &segment,
+                                   const DebugInfo &debug) {
   if (segment.data.size() % 4 != 0)
     return builder.emitError("a segment's data is not a whole number of words");
-  Words words(segment.data.size() / 4);
-  for (auto [index, word] : llvm::enumerate(words))
-    word = llvm::support::endian::read32le(&segment.data[4 * index]);
+  Words words = segment.data.getWords();
 
   uint32_t address = segment.address;
-  if (segment.kind == SegmentKind::Program &&
-      segment.size == segment.data.size() &&
-      !errorToBool(CodeOp::check(address, words)))
-    CodeOp::create(builder, address, std::move(words));
+  bool isCode = segment.size == segment.data.size() &&
+                !errorToBool(CodeOp::check(address, words));
+  if (segment.routine && !isCode)
+    return builder.emitError("a routine's segment is not all code");
+  if (segment.routine)
+    CodeOp::create(
+        builder,
+        FlatSymbolRefAttr::get(builder.getContext(),
+                               debug.routines[*segment.routine].symbol),
+        address, std::move(words));
+  else if (segment.kind == SegmentKind::Program && isCode)
+    CodeOp::create(builder, FlatSymbolRefAttr(), address, std::move(words));
   else if (segment.kind == SegmentKind::Rows &&
            segment.size == RowOp::getSize(words.size()) &&
            !errorToBool(RowOp::check(address, words)))
@@ -78,13 +84,14 @@ static LogicalResult createSegment(ImplicitLocOpBuilder &builder,
   return success();
 }
 
-static LogicalResult fillTile(TileOp tile, const TileImage &image) {
+static LogicalResult fillTile(TileOp tile, const TileImage &image,
+                              const DebugInfo &debug) {
   if (!image.callSteps.empty())
     tile.setSteps(llvm::to_vector_of<int32_t>(image.callSteps));
   auto builder =
       ImplicitLocOpBuilder::atBlockEnd(tile.getLoc(), tile.getBody());
   return success(llvm::all_of(image.segments, [&](const Segment &segment) {
-    return succeeded(createSegment(builder, segment));
+    return succeeded(createSegment(builder, segment, debug));
   }));
 }
 
@@ -94,8 +101,8 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
   context->loadDialect<C600Dialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(location);
   auto builder = ImplicitLocOpBuilder::atBlockEnd(location, module->getBody());
-  for (auto [number, entry] : llvm::enumerate(package.kernels))
-    KernelOp::create(builder, number, entry);
+  for (const RoutineInfo &routine : package.debug.routines)
+    RoutineOp::create(builder, routine);
   for (const Binding &binding : package.inputs)
     createBinding(builder, Role::Input, binding);
   for (const Binding &binding : package.weights)
@@ -109,7 +116,7 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
     tiles.push_back(
         TileOp::create(builder, image.physicalTile, image.entryPoint));
   if (failed(failableParallelForEachN(context, 0, tiles.size(), [&](size_t i) {
-        return fillTile(tiles[i], package.tiles[i]);
+        return fillTile(tiles[i], package.tiles[i], package.debug);
       })))
     return nullptr;
   return module;

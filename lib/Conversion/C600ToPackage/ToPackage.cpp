@@ -5,7 +5,6 @@
 #include "tile/HostData/Packing.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace tile;
@@ -13,37 +12,61 @@ using namespace tile::c600;
 
 static_assert(SegmentKind(SegmentUse::Data) == SegmentKind::Data &&
               SegmentKind(SegmentUse::Runtime) == SegmentKind::Runtime &&
-              SegmentKind(SegmentUse::Kernels) == SegmentKind::Kernels &&
+              SegmentKind(SegmentUse::Routine) == SegmentKind::Routine &&
               SegmentKind(SegmentUse::Program) == SegmentKind::Program &&
-              SegmentKind(SegmentUse::Rows) == SegmentKind::Rows);
+              SegmentKind(SegmentUse::Rows) == SegmentKind::Rows &&
+              SegmentKind(SegmentUse::Tables) == SegmentKind::Tables);
 
-static Segment getSegment(SegmentKind kind, uint32_t address, uint32_t size,
-                          const Words &words) {
-  Segment segment{kind, address, size, std::vector<uint8_t>(4 * words.size())};
-  for (auto [index, word] : llvm::enumerate(words))
-    llvm::support::endian::write32le(&segment.data[4 * index], word);
+namespace {
+class TileTranslator {
+public:
+  explicit TileTranslator(ModuleOp module) {
+    for (RoutineOp routine : module.getOps<RoutineOp>())
+      routines.try_emplace(routine.getSymNameAttr(), routines.size());
+  }
+
+  LogicalResult addTile(TileOp op, Package &package);
+
+private:
+  Segment getSegment(CodeOp op);
+
+  DenseMap<StringAttr, uint32_t> routines;
+  /// What tiles share in the IR they share in the package.
+  DenseMap<const Words *, SharedBytes> bytesOfCode;
+};
+} // namespace
+
+Segment TileTranslator::getSegment(CodeOp op) {
+  SharedBytes &bytes = bytesOfCode[&*op.getWords()];
+  if (bytes.empty())
+    bytes = SharedBytes::fromWords(*op.getWords());
+  Segment segment{SegmentKind::Program, uint32_t(op.getAddress()),
+                  uint32_t(bytes.size()), bytes};
+  if (FlatSymbolRefAttr routine = op.getRoutineAttr()) {
+    segment.kind = SegmentKind::Routine;
+    segment.routine = routines.at(routine.getAttr());
+  }
   return segment;
 }
 
-static LogicalResult addTile(TileOp op, Package &package) {
+LogicalResult TileTranslator::addTile(TileOp op, Package &package) {
   TileImage &image = package.tiles.emplace_back(op.getNumber(), op.getEntry());
   if (std::optional<ArrayRef<int32_t>> steps = op.getSteps())
     image.callSteps.assign(steps->begin(), steps->end());
   for (Operation &content : *op.getBody()) {
     if (auto segment = dyn_cast<SegmentOp>(content))
-      image.segments.push_back(
-          getSegment(SegmentKind(segment.getUse()), segment.getAddress(),
-                     segment.getSize(), *segment.getWords()));
+      image.segments.emplace_back(SegmentKind(segment.getUse()),
+                                  segment.getAddress(), segment.getSize(),
+                                  SharedBytes::fromWords(*segment.getWords()));
     else if (auto code = dyn_cast<CodeOp>(content))
-      image.segments.push_back(
-          getSegment(SegmentKind::Program, code.getAddress(),
-                     4 * code.getWords()->size(), *code.getWords()));
+      image.segments.push_back(getSegment(code));
     else if (auto row = dyn_cast<RowOp>(content))
-      image.segments.push_back(
-          getSegment(SegmentKind::Rows, row.getAddress(),
-                     RowOp::getSize(row.getWords()->size()), *row.getWords()));
+      image.segments.emplace_back(SegmentKind::Rows, row.getAddress(),
+                                  RowOp::getSize(row.getWords()->size()),
+                                  SharedBytes::fromWords(*row.getWords()));
     else
-      return content.emitOpError("is not encoded; run c600-encode first");
+      return content.emitOpError(
+          "is not linked; run c600-encode and c600-link first");
   }
   return success();
 }
@@ -89,15 +112,16 @@ static void addBinding(BindingOp op, Package &package) {
   binding.slices = *op.getSlices();
 }
 
-static LogicalResult addOp(Operation *op, Package &package) {
+static LogicalResult addOp(Operation *op, TileTranslator &tiles,
+                           Package &package) {
   DebugInfo &debug = package.debug;
   if (auto tile = dyn_cast<TileOp>(op))
-    return addTile(tile, package);
+    return tiles.addTile(tile, package);
   if (auto binding = dyn_cast<BindingOp>(op))
     addBinding(binding, package);
-  else if (auto kernel = dyn_cast<KernelOp>(op))
-    package.kernels.emplace_back(kernel.getAddress(),
-                                 kernel.getKernel().getValue());
+  else if (auto routine = dyn_cast<RoutineOp>(op))
+    debug.routines.push_back(
+        {routine.getSymName().str(), routine.getLabel().value_or("").str()});
   else if (auto step = dyn_cast<StepOp>(op))
     debug.steps.push_back(
         {step.getSourceOp().str(), step.getSourceLocation().str()});
@@ -118,8 +142,9 @@ static LogicalResult addOp(Operation *op, Package &package) {
 
 FailureOr<Package> c600::translateToPackage(ModuleOp module) {
   Package package;
+  TileTranslator tiles(module);
   for (Operation &op : *module.getBody())
-    if (failed(addOp(&op, package)))
+    if (failed(addOp(&op, tiles, package)))
       return failure();
   if (llvm::Error error = package.verify())
     return emitError(module.getLoc(), toString(std::move(error)));

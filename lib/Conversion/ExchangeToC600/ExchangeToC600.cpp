@@ -15,11 +15,15 @@ using namespace tile::c600;
 
 static LogicalResult convert(ModuleOp module) {
   Block &body = *module.getBody();
-  if (!llvm::hasSingleElement(body) || !isa<func::FuncOp>(body.front()))
-    return emitError(module.getLoc(),
-                     "expected a module with exactly one function");
+  auto functions = module.getOps<func::FuncOp>();
+  if (!llvm::hasSingleElement(functions) ||
+      !llvm::all_of(llvm::make_pointer_range(body),
+                    llvm::IsaPred<func::FuncOp, worker::KernelOp>))
+    return emitError(
+        module.getLoc(),
+        "expected a module with exactly one function, and its kernels");
   FailureOr<FunctionProgram> source = FunctionProgram::get(
-      cast<func::FuncOp>(body.front()), FunctionProgram::Stage::Scheduled);
+      *functions.begin(), FunctionProgram::Stage::Scheduled);
   if (failed(source) || failed(source->verifyPlacement()))
     return failure();
 

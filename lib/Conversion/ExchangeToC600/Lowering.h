@@ -17,7 +17,7 @@ void createBindings(mlir::OpBuilder &builder, const FunctionProgram &source);
 SmallVector<PhaseOp> createDebugInfo(mlir::OpBuilder &builder,
                                      const FunctionProgram &source);
 
-/// Creates the kernels and the tiles.
+/// Creates the tiles.
 mlir::LogicalResult createTiles(mlir::OpBuilder &builder,
                                 const FunctionProgram &source,
                                 ArrayRef<PhaseOp> phases);

@@ -6,33 +6,18 @@
 #include "llvm/ADT/AddressRanges.h"
 #include "llvm/ADT/MapVector.h"
 
-#include <unordered_map>
-
 using namespace mlir;
 using namespace tile;
 using namespace tile::c600;
-
-/// Kernel code fills the first element after the entry point's one jump, and
-/// goes on after the runtime's state.
-constexpr uint32_t kLowKernelsBegin = kEntryPoint + 4;
-constexpr uint32_t kLowKernelBytes = kHostWindowBegin - kLowKernelsBegin;
-constexpr uint32_t kHighKernelBytes = kKernelCodeBytes - kLowKernelBytes;
-constexpr size_t kMaxKernels = kKernelCodeBytes / 4;
-
-static uint32_t getKernelAddress(size_t number) {
-  uint32_t offset = 4 * number;
-  return offset < kLowKernelBytes ? kLowKernelsBegin + offset
-                                  : kRuntimeStateEnd + offset - kLowKernelBytes;
-}
 
 namespace {
 /// A call or a phase, arranged for looking up one tile's part in it.
 struct Step {
   Operation *op = nullptr;
-  /// For a call: its buffers, the kernel of each group, and the groups of each
-  /// tile, numbered before the mapping.
+  /// For a call: its buffers, the work table of each group, and the groups of
+  /// each tile, numbered before the mapping.
   SmallVector<const AllocationTable *> buffers;
-  SmallVector<FlatSymbolRefAttr> kernels;
+  std::vector<Shared<WorkTable>> work;
   std::vector<SmallVector<uint32_t, 2>> groupsOfTile;
   /// For a phase: its symbol, and the row of each tile after the mapping.
   FlatSymbolRefAttr phase;
@@ -72,14 +57,6 @@ private:
 } // namespace
 
 void TileBuilder::addSegments(ArrayRef<exchange::BufferOp> buffers) {
-  auto add = [&](SegmentUse use, uint32_t address, uint32_t size) {
-    SegmentOp::create(builder, use, address, size, Shared<Words>());
-  };
-  add(SegmentUse::Kernels, kLowKernelsBegin, kLowKernelBytes);
-  add(SegmentUse::Runtime, kRuntimeStateBegin,
-      kRuntimeStateEnd - kRuntimeStateBegin);
-  add(SegmentUse::Kernels, kRuntimeStateEnd, kHighKernelBytes);
-
   llvm::AddressRanges data;
   for (exchange::BufferOp buffer : buffers) {
     auto [bytes, address, stride] = buffer.getAllocations()->lookup(part);
@@ -87,7 +64,8 @@ void TileBuilder::addSegments(ArrayRef<exchange::BufferOp> buffers) {
     data.insert({address, last + bytes});
   }
   for (llvm::AddressRange range : data)
-    add(SegmentUse::Data, range.start(), range.size());
+    SegmentOp::create(builder, SegmentUse::Data, range.start(), range.size(),
+                      Shared<Words>());
 }
 
 Command &TileBuilder::addCommand(Command::Kind kind, FlatSymbolRefAttr symbol) {
@@ -104,11 +82,14 @@ void TileBuilder::addPointer(uint32_t address, uint32_t stride) {
 }
 
 void TileBuilder::addCalls(const Step &step, uint32_t number) {
-  const CallTable &table = *cast<exchange::CallOp>(step.op).getCalls();
+  auto call = cast<exchange::CallOp>(step.op);
+  const CallTable &table = *call.getCalls();
   for (uint32_t group : step.groupsOfTile[part]) {
-    Command &command = addCommand(Command::Kind::Call, step.kernels[group]);
+    Command &command = addCommand(
+        Command::Kind::Call,
+        cast<FlatSymbolRefAttr>(call.getKernels()[table[group].kernel]));
     command.step = number;
-    llvm::append_range(command.scalars, table[group].scalars);
+    command.work = step.work[group];
     for (CallOperand operand : table[group].operands) {
       Allocation allocation = step.buffers[operand.buffer]->lookup(part);
       addPointer(allocation.address + operand.offset, allocation.stride);
@@ -150,15 +131,11 @@ void TileBuilder::endRepeat() {
       *address -= record;
     commands[repeatCommand].pointers.push_back({record});
   }
-  if (commands.size() == repeatCommand + 1)
-    commands.pop_back();
-  else
-    commands.emplace_back(Command::Kind::EndRepeat);
+  commands.emplace_back(Command::Kind::EndRepeat);
   repeat = nullptr;
 }
 
 void TileBuilder::addProgram(MutableArrayRef<Step> steps) {
-  Operation *lastSegment = &builder.getBlock()->back();
   for (auto [number, step] : llvm::enumerate(steps)) {
     auto parent = dyn_cast<exchange::RepeatOp>(step.op->getParentOp());
     if (repeat && repeat != parent)
@@ -172,45 +149,22 @@ void TileBuilder::addProgram(MutableArrayRef<Step> steps) {
   }
   if (repeat)
     endRepeat();
-  builder.setInsertionPointAfter(lastSegment);
+  if (auto rows = builder.getBlock()->getOps<TimedRowOp>(); !rows.empty())
+    builder.setInsertionPoint(*rows.begin());
   ProgramOp::create(builder,
                     builder.getArrayAttr(llvm::to_vector(symbols.keys())),
                     std::move(commands));
-}
-
-/// Creates one c600.kernel for each distinct kernel, in order of first use.
-static LogicalResult createKernels(OpBuilder &builder,
-                                   MutableArrayRef<Step> steps) {
-  std::unordered_map<Kernel, FlatSymbolRefAttr> symbols;
-  for (Step &step : steps) {
-    auto call = dyn_cast<exchange::CallOp>(step.op);
-    if (!call)
-      continue;
-    for (const CallGroup &group : *call.getCalls()) {
-      size_t number = symbols.size();
-      FlatSymbolRefAttr &symbol = symbols[group.kernel];
-      if (symbols.size() > kMaxKernels)
-        return call.emitOpError() << "takes the program past the limit of "
-                                  << kMaxKernels << " distinct kernels";
-      if (!symbol)
-        symbol = FlatSymbolRefAttr::get(
-            KernelOp::create(
-                builder, call.getLoc(), number,
-                KernelEntry{getKernelAddress(number), group.kernel})
-                .getSymNameAttr());
-      step.kernels.push_back(symbol);
-    }
-  }
-  return success();
 }
 
 static void indexCalls(Step &step, exchange::CallOp call) {
   for (Value buffer : call.getBuffers())
     step.buffers.push_back(&*exchange::getBufferOp(buffer).getAllocations());
   step.groupsOfTile.resize(kNumTiles);
-  for (auto [number, group] : llvm::enumerate(*call.getCalls()))
+  for (auto [number, group] : llvm::enumerate(*call.getCalls())) {
+    step.work.emplace_back(group.work);
     for (int tile : group.tiles)
       step.groupsOfTile[tile].push_back(number);
+  }
 }
 
 LogicalResult c600::createTiles(OpBuilder &builder,
@@ -233,8 +187,7 @@ LogicalResult c600::createTiles(OpBuilder &builder,
     step.rows = std::move(*rows);
     return success();
   };
-  if (failed(failableParallelForEach(context, steps, prepare)) ||
-      failed(createKernels(builder, steps)))
+  if (failed(failableParallelForEach(context, steps, prepare)))
     return failure();
 
   // A tile that is not in use may still lend its lane to its partner.
@@ -248,7 +201,8 @@ LogicalResult c600::createTiles(OpBuilder &builder,
                                  0;
                         }) ||
            llvm::any_of(steps, [&](const Step &step) {
-             return step.phase && step.rows[mapping[part]].isActive();
+             return step.phase ? step.rows[mapping[part]].isActive()
+                               : !step.groupsOfTile[part].empty();
            });
   };
   std::vector<int> parts(kNumTiles);

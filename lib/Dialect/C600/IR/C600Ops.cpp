@@ -9,7 +9,6 @@
 
 #include "tile/Support/Error.h"
 #include "tile/Target/Limits.h"
-#include "tile/Target/Supervisor.h"
 
 using namespace mlir;
 using namespace tile;
@@ -35,16 +34,10 @@ static llvm::Error checkExecutable(uint32_t address, uint64_t bytes,
 // What all tiles share
 //===----------------------------------------------------------------------===//
 
-void KernelOp::build(OpBuilder &builder, OperationState &state, size_t number,
-                     const KernelEntry &entry) {
-  build(builder, state,
-        builder.getStringAttr(entry.kernel.getName() + "_" + Twine(number)),
-        exchange::KernelAttr::get(builder.getContext(), entry.kernel),
-        entry.address);
-}
-
-LogicalResult KernelOp::verify() {
-  return report(*this, checkExecutable(getAddress(), 4, 4));
+void RoutineOp::build(OpBuilder &builder, OperationState &state,
+                      const RoutineInfo &routine) {
+  build(builder, state, routine.symbol,
+        routine.isKernel() ? builder.getStringAttr(routine.label) : nullptr);
 }
 
 void BindingOp::build(OpBuilder &builder, OperationState &state, Role role,
@@ -118,7 +111,7 @@ LogicalResult TileOp::verify() {
   if (getNumber() >= kNumTiles)
     return emitOpError() << "must have a number below " << kNumTiles;
   for (Operation &op : *getBody())
-    if (!isa<SegmentOp, ProgramOp, TimedRowOp, CodeOp, RowOp>(op))
+    if (!isa<SegmentOp, ProgramOp, TimedRowOp, EncodedRowOp, CodeOp, RowOp>(op))
       return op.emitOpError("cannot be part of a tile");
   if (llvm::range_size(getOps<ProgramOp>()) > 1)
     return emitOpError("has more than one program");
@@ -200,16 +193,13 @@ LogicalResult ProgramOp::verifySymbolUses(SymbolTableCollection &tables) {
         return emitOpError() << "enters " << symbol << ", which is not a phase";
       continue;
     }
-    auto entry = dyn_cast_if_present<KernelOp>(target);
-    if (!entry)
+    auto kernel = dyn_cast_if_present<worker::KernelOp>(target);
+    if (!kernel)
       return emitOpError() << "calls " << symbol << ", which is not a kernel";
-    const Kernel &kernel = entry.getKernel().getValue();
-    size_t operands = kernel.getOperands().size();
-    size_t scalars = kernel.getNumScalars();
-    if (command.pointers.size() != operands ||
-        command.scalars.size() != scalars)
-      return emitOpError() << "must call " << symbol << " with " << operands
-                           << " operands and " << scalars << " scalars";
+    if (failed(report(*this,
+                      exchange::checkArguments(kernel, command.pointers.size(),
+                                               *command.work))))
+      return failure();
   }
   return success();
 }
@@ -242,27 +232,18 @@ LogicalResult TimedRowOp::verify() {
   return success();
 }
 
-LogicalResult TimedRowOp::verifySymbolUses(SymbolTableCollection &tables) {
-  if (!tables.lookupNearestSymbolFrom<PhaseOp>(*this, getPhaseAttr()))
-    return emitOpError() << "is for " << getPhaseAttr()
-                         << ", which is not a phase";
+static LogicalResult verifyPhase(Operation *row, FlatSymbolRefAttr phase,
+                                 SymbolTableCollection &tables) {
+  if (!tables.lookupNearestSymbolFrom<PhaseOp>(row, phase))
+    return row->emitOpError() << "is for " << phase << ", which is not a phase";
   return success();
 }
 
-llvm::Error CodeOp::check(uint32_t address, ArrayRef<uint32_t> words) {
-  if (words.empty())
-    return makeError("needs an instruction");
-  for (uint32_t word : words)
-    if (!supervisor::decode(word))
-      return makeError("holds {0:X}, which is no instruction", word);
-  return checkExecutable(address, 4 * words.size(), 4);
+LogicalResult TimedRowOp::verifySymbolUses(SymbolTableCollection &tables) {
+  return verifyPhase(*this, getPhaseAttr(), tables);
 }
 
-LogicalResult CodeOp::verify() {
-  return report(*this, check(getAddress(), *getWords()));
-}
-
-llvm::Error RowOp::check(uint32_t address, ArrayRef<uint32_t> words) {
+static llvm::Error checkRow(ArrayRef<uint32_t> words) {
   size_t offset = 0;
   while (offset < words.size() && words[offset] != kReturnWord) {
     std::optional<Instruction> instruction = decode(words.drop_front(offset));
@@ -274,6 +255,37 @@ llvm::Error RowOp::check(uint32_t address, ArrayRef<uint32_t> words) {
   }
   if (offset + 1 != words.size())
     return makeError("must end with its only return");
+  return llvm::Error::success();
+}
+
+LogicalResult EncodedRowOp::verify() {
+  return report(*this, checkRow(*getWords()));
+}
+
+LogicalResult EncodedRowOp::verifySymbolUses(SymbolTableCollection &tables) {
+  return verifyPhase(*this, getPhaseAttr(), tables);
+}
+
+llvm::Error CodeOp::check(uint32_t address, ArrayRef<uint32_t> words) {
+  if (words.empty())
+    return makeError("needs an instruction");
+  return checkExecutable(address, 4 * words.size(), 4);
+}
+
+LogicalResult CodeOp::verify() {
+  return report(*this, check(getAddress(), *getWords()));
+}
+
+LogicalResult CodeOp::verifySymbolUses(SymbolTableCollection &tables) {
+  FlatSymbolRefAttr routine = getRoutineAttr();
+  if (routine && !tables.lookupNearestSymbolFrom<RoutineOp>(*this, routine))
+    return emitOpError() << "is for " << routine << ", which is not a routine";
+  return success();
+}
+
+llvm::Error RowOp::check(uint32_t address, ArrayRef<uint32_t> words) {
+  if (llvm::Error error = checkRow(words))
+    return error;
   return checkExecutable(address, 4 * words.size() + kFetchAheadBytes,
                          kRowAlignment);
 }

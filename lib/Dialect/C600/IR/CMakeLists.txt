@@ -2,6 +2,7 @@ add_tile_library(TileC600Dialect MLIR
   SOURCES
   C600Dialect.cpp
   C600Ops.cpp
+  CodeSyntax.cpp
   ProgramSyntax.cpp
   RowSyntax.cpp
   Syntax.cpp

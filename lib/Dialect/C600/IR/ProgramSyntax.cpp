@@ -2,18 +2,11 @@
 
 #include "Syntax.h"
 
-#include "tile/Target/Supervisor.h"
-
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Support/InterleavedRange.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::c600;
-
-//===----------------------------------------------------------------------===//
-// Commands
-//===----------------------------------------------------------------------===//
 
 static void printPointer(raw_ostream &os, Pointer pointer) {
   os << (pointer.inRecord ? "record + " : "") << Hex(pointer.value);
@@ -38,8 +31,7 @@ void c600::printCommands(OpAsmPrinter &printer, Operation *, ArrayAttr symbols,
         printPointer(os, pointer);
       });
       os << ')';
-      if (!command.scalars.empty())
-        os << " scalars " << llvm::interleaved_array(command.scalars);
+      exchange::printWorkTable(os, *command.work);
       os << " step " << command.step;
       break;
     case Command::Kind::Exchange:
@@ -99,17 +91,15 @@ struct CommandParser {
   }
 
   ParseResult parseCall(Command &command) {
-    auto parseScalar = [&] {
-      return parser.parseInteger(command.scalars.emplace_back());
-    };
-    return failure(
-        parseSymbol(command) ||
+    WorkTable work;
+    if (parseSymbol(command) ||
         parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren,
                                        [&] { return parsePointer(command); }) ||
-        (!parser.parseOptionalKeyword("scalars") &&
-         parser.parseCommaSeparatedList(AsmParser::Delimiter::Square,
-                                        parseScalar)) ||
-        parser.parseKeyword("step") || parser.parseInteger(command.step));
+        exchange::parseWorkTable(parser, work))
+      return failure();
+    command.work = std::move(work);
+    return failure(parser.parseKeyword("step") ||
+                   parser.parseInteger(command.step));
   }
 
   ParseResult parseExchange(Command &command) {
@@ -142,124 +132,4 @@ ParseResult c600::parseCommands(OpAsmParser &parser, ArrayAttr &symbols,
       parser.getBuilder().getArrayAttr(llvm::to_vector(program.symbols.keys()));
   table = std::move(program.commands);
   return success();
-}
-
-//===----------------------------------------------------------------------===//
-// Instructions
-//===----------------------------------------------------------------------===//
-
-namespace {
-struct InstructionFormat {
-  StringLiteral mnemonic;
-  /// One letter per operand: the registers `r`, `s`ource and `d`elta, or the
-  /// value as a `n`umber or in he`x`adecimal.
-  StringLiteral operands;
-};
-} // namespace
-
-/// Indexed by supervisor::Opcode.
-static constexpr InstructionFormat kFormats[] = {
-    {"setzi", "rx"},  {"add", "rsn"}, {"shl", "rsn"}, {"ld32", "rsdn"},
-    {"st32", "rsdn"}, {"call", "rx"}, {"br", "r"},    {"brz", "rx"},
-    {"put", "xr"},    {"sync", "n"},  {"sans", ""}};
-
-static int &getRegister(supervisor::Instruction &instruction, char operand) {
-  if (operand == 'r')
-    return instruction.reg;
-  return operand == 's' ? instruction.source : instruction.delta;
-}
-
-static void printInstruction(raw_ostream &os,
-                             supervisor::Instruction instruction) {
-  const InstructionFormat &format =
-      kFormats[static_cast<int>(instruction.opcode)];
-  os << format.mnemonic;
-  for (auto [index, operand] : llvm::enumerate(format.operands)) {
-    os << (index == 0 ? " " : ", ");
-    if (operand == 'x')
-      os << Hex(instruction.value);
-    else if (operand == 'n')
-      os << instruction.value;
-    else
-      os << 'm' << getRegister(instruction, operand);
-  }
-}
-
-/// Names what the code of `tile` may call, and the registers that it may put.
-static DenseMap<uint32_t, StringRef> getNames(Operation *tile) {
-  using namespace supervisor;
-  DenseMap<uint32_t, StringRef> names = {{kWorkerBarrier, "worker barrier"},
-                                         {kPatchRoutine, "patch"},
-                                         {kExitRoutine, "exit"},
-                                         {kIncomingBase, "incoming base"},
-                                         {kOutgoingBase, "outgoing base"},
-                                         {kIncomingCount, "incoming count"}};
-  for (RowOp row : tile->getRegion(0).getOps<RowOp>())
-    names.try_emplace(row.getAddress(), "row");
-  // Kernels come first, and a search through all tiles would be quadratic.
-  for (Operation &op : *tile->getBlock()) {
-    if (isa<TileOp>(op))
-      break;
-    if (auto kernel = dyn_cast<KernelOp>(op))
-      names.try_emplace(kernel.getAddress(), kernel.getSymName());
-  }
-  return names;
-}
-
-void c600::printCode(OpAsmPrinter &printer, Operation *op,
-                     const Shared<Words> &table) {
-  using enum supervisor::Opcode;
-  DenseMap<uint32_t, StringRef> names = getNames(op->getParentOp());
-  LinePrinter lines(printer);
-  for (uint32_t word : *table) {
-    supervisor::Instruction instruction = *supervisor::decode(word);
-    printInstruction(lines.startLine(), instruction);
-    if (instruction.opcode != Call && instruction.opcode != Put)
-      continue;
-    if (StringRef name = names.lookup(instruction.value); !name.empty())
-      lines.startComment().write_escaped(name);
-  }
-}
-
-static ParseResult parseRegister(OpAsmParser &parser, int &number) {
-  SMLoc location = parser.getCurrentLocation();
-  StringRef name;
-  if (parser.parseOptionalKeyword(&name) || !name.consume_front("m") ||
-      name.getAsInteger(10, number) || number >= supervisor::kNumRegisters)
-    return parser.emitError(location, "expected a register from m0 to m15");
-  return success();
-}
-
-static ParseResult parseInstruction(OpAsmParser &parser, Words &words) {
-  SMLoc location = parser.getCurrentLocation();
-  StringRef mnemonic;
-  if (parser.parseKeyword(&mnemonic))
-    return failure();
-  const InstructionFormat *format =
-      llvm::find_if(kFormats, [&](const InstructionFormat &format) {
-        return format.mnemonic == mnemonic;
-      });
-  if (format == std::end(kFormats))
-    return parser.emitError(location)
-           << "'" << mnemonic << "' is not a supervisor instruction";
-
-  supervisor::Instruction instruction{
-      static_cast<supervisor::Opcode>(format - kFormats)};
-  for (auto [index, operand] : llvm::enumerate(format->operands)) {
-    if (index > 0 && parser.parseComma())
-      return failure();
-    if (operand == 'x' || operand == 'n'
-            ? parser.parseInteger(instruction.value)
-            : parseRegister(parser, getRegister(instruction, operand)))
-      return failure();
-  }
-  if (!supervisor::isEncodable(instruction))
-    return parser.emitError(location)
-           << "'" << mnemonic << "' cannot encode " << instruction.value;
-  words.push_back(supervisor::encode(instruction));
-  return success();
-}
-
-ParseResult c600::parseCode(OpAsmParser &parser, Shared<Words> &table) {
-  return parseTable(parser, table, parseInstruction);
 }

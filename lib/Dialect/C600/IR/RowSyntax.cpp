@@ -21,12 +21,6 @@ static uint32_t getItemBytes(const Instruction &instruction) {
 // Printing
 //===----------------------------------------------------------------------===//
 
-/// MLIR first prints a module into nothing, to collect attributes for aliases.
-/// Rows hold none, and are nearly all of the text.
-static bool isDryRun(OpAsmPrinter &printer) {
-  return dynamic_cast<llvm::raw_null_ostream *>(&printer.getStream());
-}
-
 static void printControl(raw_ostream &os, Control control) {
   os << kRegisterNames[static_cast<int>(control.target)] << ' ';
   if (control.target == ReceiveRegister::Pointer)

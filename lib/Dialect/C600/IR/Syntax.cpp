@@ -56,20 +56,6 @@ void c600::printAddress(OpAsmPrinter &printer, Operation *, int32_t address) {
   printer.getStream() << Hex(address);
 }
 
-ParseResult c600::parseKernel(OpAsmParser &parser,
-                              exchange::KernelAttr &kernel) {
-  Kernel value;
-  if (exchange::parseKernel(parser, value))
-    return failure();
-  kernel = exchange::KernelAttr::get(parser.getContext(), value);
-  return success();
-}
-
-void c600::printKernel(OpAsmPrinter &printer, Operation *,
-                       exchange::KernelAttr kernel) {
-  exchange::printKernel(printer, kernel.getValue());
-}
-
 ParseResult c600::parseWords(OpAsmParser &parser, Shared<Words> &table) {
   if (parser.parseOptionalLBrace())
     return success();

@@ -18,6 +18,12 @@ struct Hex {
 };
 llvm::raw_ostream &operator<<(llvm::raw_ostream &os, Hex hex);
 
+/// MLIR first prints a module into nothing, to collect attributes for aliases.
+/// Rows and code hold none, and are nearly all of the text.
+inline bool isDryRun(OpAsmPrinter &printer) {
+  return dynamic_cast<llvm::raw_null_ostream *>(&printer.getStream());
+}
+
 /// Prints braces, and indented lines between them.
 class LinePrinter {
 public:
@@ -51,10 +57,6 @@ ParseResult parseTable(OpAsmParser &parser, Shared<T> &table,
 
 ParseResult parseAddress(OpAsmParser &parser, int32_t &address);
 void printAddress(OpAsmPrinter &printer, Operation *, int32_t address);
-
-ParseResult parseKernel(OpAsmParser &parser, exchange::KernelAttr &kernel);
-void printKernel(OpAsmPrinter &printer, Operation *,
-                 exchange::KernelAttr kernel);
 
 ParseResult parseWords(OpAsmParser &parser, Shared<Words> &table);
 void printWords(OpAsmPrinter &printer, Operation *, const Shared<Words> &table);

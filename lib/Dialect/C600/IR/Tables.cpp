@@ -25,7 +25,7 @@ static auto getFields(T &row) {
     return std::tie(row.value, row.inRecord);
   else if constexpr (Is<T, Command>)
     return std::tie(row.kind, row.symbol, row.step, row.count, row.stride,
-                    row.pointers, row.scalars);
+                    row.pointers, row.work);
   else if constexpr (Is<T, TimedMessage>)
     return std::tie(row.start, row.items, row.address.first, row.directions,
                     row.paired);
@@ -41,6 +41,8 @@ template <typename T>
 static void flatten(const T &value, std::vector<int64_t> &integers) {
   if constexpr (std::is_scalar_v<T>) {
     integers.push_back(static_cast<int64_t>(value));
+  } else if constexpr (Is<T, Shared<WorkTable>>) {
+    flatten(*value, integers);
   } else if constexpr (requires { value.begin(); }) {
     integers.push_back(value.size());
     for (const auto &element : value)
@@ -60,6 +62,12 @@ static bool unflatten(T &value, ArrayRef<int64_t> &integers) {
     int64_t integer = integers.consume_front();
     value = static_cast<T>(integer);
     return static_cast<int64_t>(value) == integer;
+  } else if constexpr (Is<T, Shared<WorkTable>>) {
+    WorkTable work;
+    if (!unflatten(work, integers))
+      return false;
+    value = std::move(work);
+    return value->size() % kNumWorkers == 0;
   } else if constexpr (requires { value.begin(); }) {
     uint64_t size = integers.consume_front();
     if (size > integers.size())

@@ -1,10 +1,11 @@
 add_tile_library(TileC600Transforms MLIR
   SOURCES
   Encode.cpp
-  RowStorage.cpp
-  SupervisorCode.cpp
+  Link.cpp
+  Routines.cpp
 
   LINK
   TileC600Dialect
-  TileScheduler
+  TilePlacement
+  TileWorkerDialect
 )

@@ -11,4 +11,5 @@ add_tile_library(TileExchangeDialect MLIR
   TileMidDialect
   TilePlacement
   TileScheduler
+  TileWorkerDialect
 )

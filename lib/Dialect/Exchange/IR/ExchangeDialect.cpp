@@ -3,7 +3,7 @@
 #include "TableFormats.h"
 
 #include "tile/Placement/Mapping.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Supervisor/MemoryMap.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -40,20 +40,6 @@ static void printPosition(OpAsmPrinter &printer, Operation *,
 #define GET_OP_CLASSES
 #include "tile/Dialect/Exchange/IR/ExchangeOps.cpp.inc"
 
-Attribute KernelAttr::parse(AsmParser &parser, Type) {
-  Kernel kernel;
-  if (parser.parseLess() || parseKernel(parser, kernel) ||
-      parser.parseGreater())
-    return {};
-  return get(parser.getContext(), kernel);
-}
-
-void KernelAttr::print(AsmPrinter &printer) const {
-  printer << '<';
-  printKernel(printer, getValue());
-  printer << '>';
-}
-
 LogicalResult ExchangeDialect::verifyOperationAttribute(Operation *op,
                                                         NamedAttribute named) {
   StringAttr name = named.getName();
@@ -83,10 +69,10 @@ LogicalResult ExchangeDialect::verifyOperationAttribute(Operation *op,
   if (!number || !number.getType().isSignlessInteger(64))
     return complain() << "must be an i64";
   int64_t end = number.getInt();
-  if (isSupportEnd && (end < kRuntimeStateEnd || end > kInterleavedBegin ||
+  if (isSupportEnd && (end < kStacksEnd || end > kLoadableEnd ||
                        end % kExecutableElementBytes != 0))
-    return complain() << "must be the end of an executable element past the "
-                         "runtime's state";
+    return complain() << "must be a multiple of 16 KiB, from the end of the "
+                         "stacks' element to that of SRAM";
   return success();
 }
 

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 
+#include "tile/Support/Error.h"
 #include "tile/Target/Limits.h"
 #include "tile/Target/Machine.h"
 
@@ -54,7 +55,7 @@ public:
     if (ref.buffer >= tables.size())
       return complain() << "names a buffer that is not an operand";
     int64_t size = tables[ref.buffer]->lookup(tile).bytes;
-    if (ref.offset + bytes > size)
+    if (size == 0 || ref.offset + bytes > size)
       return complain() << (written ? "writes" : "reads") << " bytes ["
                         << ref.offset << ", " << ref.offset + bytes
                         << ") of a buffer that has " << size << " on tile "
@@ -330,14 +331,14 @@ LogicalResult PhaseOp::verify() {
 
 /// Whether a written operand overlaps another in a way that the kernel forbids.
 static bool hasForbiddenOverlap(const CallGroup &group,
-                                ArrayRef<KernelOperand> rules) {
+                                ArrayRef<OperandRule> rules) {
   for (size_t second = 1; second < rules.size(); ++second)
     for (size_t first = 0; first < second; ++first) {
       CallOperand a = group.operands[first], b = group.operands[second];
-      bool overlap = a.buffer == b.buffer &&
-                     a.offset < b.offset + rules[second].bytes &&
-                     b.offset < a.offset + rules[first].bytes;
-      bool inPlace = first == 0 && rules[second].inPlace && a == b;
+      bool overlap = a.buffer == b.buffer && a.offset < b.offset + b.bytes &&
+                     b.offset < a.offset + a.bytes;
+      bool inPlace =
+          first == 0 && rules[second].inPlace && a.offset == b.offset;
       if (overlap && !inPlace &&
           (rules[first].written || rules[second].written))
         return true;
@@ -345,26 +346,65 @@ static bool hasForbiddenOverlap(const CallGroup &group,
   return false;
 }
 
+llvm::Error exchange::checkArguments(worker::KernelOp kernel,
+                                     size_t numOperands,
+                                     ArrayRef<int32_t> work) {
+  if (numOperands != kernel.getRules().size() ||
+      work.size() != size_t{kNumWorkers} * kernel.getWords())
+    return makeError("must give @{0} {1} operands and {2} words of work",
+                     kernel.getSymName(), kernel.getRules().size(),
+                     kernel.getWords());
+  return llvm::Error::success();
+}
+
+SmallVector<worker::KernelOp>
+exchange::CallOp::getKernelOps(SymbolTableCollection &tables) {
+  SmallVector<worker::KernelOp> ops;
+  for (auto symbol : getKernels().getAsRange<FlatSymbolRefAttr>())
+    ops.push_back(
+        tables.lookupNearestSymbolFrom<worker::KernelOp>(*this, symbol));
+  return ops;
+}
+
 LogicalResult exchange::CallOp::verify() {
+  for (auto [index, group] : llvm::enumerate(*getCalls())) {
+    if (group.tiles.empty())
+      return emitTableError(*this) << "call " << index << " lists no tile";
+    if (group.kernel >= getKernels().size() ||
+        llvm::any_of(group.operands, [&](CallOperand operand) {
+          return operand.buffer >= getNumOperands();
+        }))
+      return emitTableError(*this)
+             << "call " << index
+             << " names a kernel or a buffer that the op lacks";
+  }
+  return success();
+}
+
+/// The kernels' rules decide what a call does to its buffers.
+LogicalResult
+exchange::CallOp::verifySymbolUses(SymbolTableCollection &tables) {
   AccessChecker checker(*this);
   if (failed(checker.resolveBuffers()))
     return failure();
+  SmallVector<worker::KernelOp> kernels = getKernelOps(tables);
+  for (auto [symbol, kernel] : llvm::zip(getKernels(), kernels))
+    if (!kernel)
+      return emitTableError(*this)
+             << "calls " << symbol << ", which is not a kernel";
+
   for (auto [index, group] : llvm::enumerate(*getCalls())) {
     auto complain = [&] {
       return emitTableError(*this) << "call " << index << " ";
     };
-    if (llvm::Error error = group.kernel.verify())
-      return complain() << "is invalid: " << llvm::toString(std::move(error));
-    if (group.tiles.empty())
-      return complain() << "lists no tile";
-    SmallVector<KernelOperand, 4> rules = group.kernel.getOperands();
-    if (group.operands.size() != rules.size() ||
-        std::ssize(group.scalars) != group.kernel.getNumScalars())
-      return complain() << "needs " << rules.size() << " operands and "
-                        << group.kernel.getNumScalars() << " scalars";
+    worker::KernelOp kernel = kernels[group.kernel];
+    if (llvm::Error error =
+            checkArguments(kernel, group.operands.size(), group.work))
+      return complain() << llvm::toString(std::move(error));
+    SmallVector<OperandRule, 4> rules = kernel.getOperandRules();
     for (auto [operand, rule] : llvm::zip(group.operands, rules))
       for (TileNumber tile : group.tiles)
-        if (failed(checker.check("call", index, tile, operand, rule.bytes,
+        if (failed(checker.check("call", index, tile, operand, operand.bytes,
                                  rule.alignment, rule.written)))
           return failure();
     if (hasForbiddenOverlap(group, rules))

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Exchange/IR/FunctionProgram.h"
 
+#include "tile/Dialect/Worker/IR/Assembler.h"
 #include "tile/Placement/Placement.h"
 #include "tile/Placement/ResourceModel.h"
 
@@ -19,10 +20,13 @@ public:
 private:
   void addBuffer(BufferOp op);
   Program::Step &addStep(Operation *op, int executions);
+  LogicalResult addCalls(exchange::CallOp op, int executions);
   LogicalResult addRepeat(RepeatOp op);
 
   FunctionProgram &program;
   DenseMap<Value, unsigned> numbers;
+  DenseMap<Operation *, unsigned> kernelNumbers;
+  SymbolTableCollection symbols;
 };
 } // namespace
 
@@ -48,12 +52,30 @@ Program::Step &ProgramReader::addStep(Operation *op, int executions) {
   return step;
 }
 
+LogicalResult ProgramReader::addCalls(exchange::CallOp op, int executions) {
+  Program::Step &step = addStep(op, executions);
+  step.calls = &*op.getCalls();
+  for (worker::KernelOp kernel : op.getKernelOps(symbols)) {
+    auto [known, isNew] =
+        kernelNumbers.try_emplace(kernel, program.kernels.size());
+    step.kernels.push_back(known->second);
+    if (!isNew)
+      continue;
+    FailureOr<CompiledKernel> compiled = worker::assemble(kernel);
+    if (failed(compiled))
+      return failure();
+    program.kernels.push_back(std::move(*compiled));
+  }
+  return success();
+}
+
 LogicalResult ProgramReader::addRepeat(RepeatOp op) {
   unsigned begin = program.steps.size();
   if (failed(read(*op.getBody(), op.getCount())))
     return failure();
-  program.repeats.push_back(
-      {begin, unsigned(program.steps.size()), int(op.getCount())});
+  if (program.steps.size() > begin)
+    program.repeats.push_back(
+        {begin, unsigned(program.steps.size()), int(op.getCount())});
   return success();
 }
 
@@ -69,7 +91,8 @@ LogicalResult ProgramReader::read(mlir::Block &block, int executions) {
       step.transfers = &*phase.getTransfers();
       step.name = phase.getName().str();
     } else if (auto call = dyn_cast<exchange::CallOp>(op)) {
-      addStep(call, executions).calls = &*call.getCalls();
+      if (failed(addCalls(call, executions)))
+        return failure();
     } else if (auto repeat = dyn_cast<RepeatOp>(op)) {
       if (failed(addRepeat(repeat)))
         return failure();
@@ -161,8 +184,11 @@ ExchangeProblem FunctionProgram::getProblem() const {
 }
 
 int64_t FunctionProgram::getPredictedCycles() const {
-  std::vector<int64_t> horizons(steps.size());
-  for (unsigned phase : getPhases())
-    horizons[phase] = getPhaseOp(phase).getTimingAttr().getHorizon();
-  return getCycles(*this, horizons);
+  std::vector<PhaseSummary> summaries(steps.size());
+  for (unsigned step : getPhases()) {
+    PhaseOp phase = getPhaseOp(step);
+    summaries[step] = {phase.getTimingAttr().getHorizon(), &*phase.getRows(),
+                       &*phase.getPatches()};
+  }
+  return getCycles(*this, summaries);
 }

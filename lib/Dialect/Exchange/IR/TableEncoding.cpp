@@ -1,7 +1,7 @@
 //===- TableEncoding.cpp - Tables as attributes ---------------------------===//
 //
 // MLIR's generic form and bytecode need each property as an attribute. A table
-// becomes an array of its numbers, followed by any kernels that it names.
+// becomes an array of its numbers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,7 +21,6 @@ struct Writer {
   void writeSize(size_t size) { numbers.push_back(size); }
 
   std::vector<int32_t> numbers;
-  std::vector<Kernel> kernels;
 };
 
 /// Takes no number that the custom syntax could not say, and yields zeros once
@@ -33,15 +32,9 @@ struct Reader {
   }
   uint32_t readSize() { return read(numbers.size()); }
   TileNumber readTile() { return read(kNumTiles - 1); }
-  Kernel readKernel() {
-    malformed |= kernels.empty() || !isa<KernelAttr>(kernels.front());
-    return malformed ? Kernel()
-                     : cast<KernelAttr>(kernels.consume_front()).getValue();
-  }
   bool hasMore() const { return !malformed && !numbers.empty(); }
 
   ArrayRef<int32_t> numbers;
-  ArrayRef<Attribute> kernels;
   bool malformed = false;
 };
 } // namespace
@@ -120,27 +113,28 @@ static void read(Reader &reader, Schedule &schedule) {
 
 static void write(Writer &writer, const CallTable &table) {
   for (const CallGroup &group : table) {
-    writer.kernels.push_back(group.kernel);
+    writer.write({group.kernel});
     writer.writeSize(group.tiles.size());
     llvm::append_range(writer.numbers, group.tiles);
     writer.writeSize(group.operands.size());
     for (CallOperand operand : group.operands)
-      writer.write({operand.buffer, operand.offset});
-    writer.writeSize(group.scalars.size());
-    llvm::append_range(writer.numbers, group.scalars);
+      writer.write({operand.buffer, operand.offset, operand.bytes});
+    writer.writeSize(group.work.size());
+    llvm::append_range(writer.numbers, group.work);
   }
 }
 
 static void read(Reader &reader, CallTable &table) {
   while (reader.hasMore()) {
     CallGroup &group = table.emplace_back();
-    group.kernel = reader.readKernel();
+    group.kernel = reader.read();
     for (uint32_t left = reader.readSize(); left > 0; --left)
       group.tiles.push_back(reader.readTile());
     for (uint32_t left = reader.readSize(); left > 0; --left)
-      group.operands.push_back({reader.read(), reader.read()});
+      group.operands.push_back({reader.read(), reader.read(), reader.read()});
     for (uint32_t left = reader.readSize(); left > 0; --left)
-      group.scalars.push_back(reader.read(UINT32_MAX));
+      group.work.push_back(reader.read(UINT32_MAX));
+    reader.malformed |= group.work.size() % kNumWorkers != 0;
   }
 }
 
@@ -149,22 +143,17 @@ Attribute exchange::encodeTable(MLIRContext *context,
                                 const Shared<Table> &table) {
   Writer writer;
   write(writer, *table);
-  SmallVector<Attribute> parts = {
-      DenseI32ArrayAttr::get(context, writer.numbers)};
-  for (const Kernel &kernel : writer.kernels)
-    parts.push_back(KernelAttr::get(context, kernel));
-  return ArrayAttr::get(context, parts);
+  return DenseI32ArrayAttr::get(context, writer.numbers);
 }
 
 template <typename Table>
 LogicalResult
 exchange::decodeTable(Shared<Table> &table, Attribute attribute,
                       llvm::function_ref<InFlightDiagnostic()> emitError) {
-  auto parts = dyn_cast<ArrayAttr>(attribute);
-  if (!parts || parts.empty() || !isa<DenseI32ArrayAttr>(parts[0]))
+  auto numbers = dyn_cast<DenseI32ArrayAttr>(attribute);
+  if (!numbers)
     return emitError() << "malformed table";
-  Reader reader{cast<DenseI32ArrayAttr>(parts[0]).asArrayRef(),
-                parts.getValue().drop_front()};
+  Reader reader{numbers.asArrayRef()};
   Table decoded;
   read(reader, decoded);
   if (reader.malformed)

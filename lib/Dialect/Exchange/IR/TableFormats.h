@@ -18,6 +18,11 @@ mlir::ParseResult parseAllocations(mlir::OpAsmParser &parser,
 void printAllocations(mlir::OpAsmPrinter &printer, mlir::Operation *,
                       const Shared<AllocationTable> &table);
 
+mlir::ParseResult parsePatches(mlir::OpAsmParser &parser,
+                               Shared<AllocationTable> &table);
+void printPatches(mlir::OpAsmPrinter &printer, mlir::Operation *op,
+                  const Shared<AllocationTable> &table);
+
 mlir::ParseResult parseTransfers(mlir::OpAsmParser &parser,
                                  UnresolvedBuffers &buffers,
                                  Shared<TransferTable> &table);
@@ -32,9 +37,11 @@ void printSchedule(mlir::OpAsmPrinter &printer, mlir::Operation *,
 
 mlir::ParseResult parseCalls(mlir::OpAsmParser &parser,
                              UnresolvedBuffers &buffers,
+                             mlir::ArrayAttr &kernels,
                              Shared<CallTable> &table);
 void printCalls(mlir::OpAsmPrinter &printer, mlir::Operation *,
-                mlir::OperandRange buffers, const Shared<CallTable> &table);
+                mlir::OperandRange buffers, mlir::ArrayAttr kernels,
+                const Shared<CallTable> &table);
 
 //===----------------------------------------------------------------------===//
 // The generic form and bytecode

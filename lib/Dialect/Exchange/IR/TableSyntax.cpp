@@ -6,8 +6,8 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/InterleavedRange.h"
 
-#include <charconv>
 #include <map>
 
 using namespace mlir;
@@ -184,6 +184,18 @@ void exchange::printAllocations(OpAsmPrinter &printer, Operation *,
   });
 }
 
+ParseResult exchange::parsePatches(OpAsmParser &parser,
+                                   Shared<AllocationTable> &table) {
+  return failure(succeeded(parser.parseOptionalKeyword("patches")) &&
+                 parseAllocations(parser, table));
+}
+
+void exchange::printPatches(OpAsmPrinter &printer, Operation *op,
+                            const Shared<AllocationTable> &table) {
+  if (!table->empty())
+    printAllocations(printer << " patches ", op, table);
+}
+
 //===----------------------------------------------------------------------===//
 // Transfers
 //===----------------------------------------------------------------------===//
@@ -332,116 +344,94 @@ void exchange::printSchedule(OpAsmPrinter &printer, Operation *,
 }
 
 //===----------------------------------------------------------------------===//
-// Kernels and calls
+// Calls
 //===----------------------------------------------------------------------===//
 
-static ParseResult parseKernelArgument(AsmParser &parser,
-                                       KernelArgument &argument) {
-  StringRef name;
-  if (parser.parseKeyword(&name))
+ParseResult exchange::parseWorkTable(AsmParser &parser, WorkTable &work) {
+  if (failed(parser.parseOptionalKeyword("work")))
+    return success();
+  SmallVector<std::array<int32_t, kNumWorkers>> words;
+  auto parseWord = [&]() -> ParseResult {
+    auto &ofWorker = words.emplace_back();
+    if (failed(parser.parseOptionalLParen())) {
+      int32_t common = 0;
+      ParseResult result = parser.parseInteger(common);
+      ofWorker.fill(common);
+      return result;
+    }
+    for (auto [worker, value] : llvm::enumerate(ofWorker))
+      if ((worker > 0 && parser.parseComma()) || parser.parseInteger(value))
+        return failure();
+    return parser.parseRParen();
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseWord))
     return failure();
-  argument.name = name.str();
-  SMLoc location = parser.getCurrentLocation();
-  Attribute value;
-  if (parser.parseAttribute(value))
-    return failure();
-  if (auto integer = dyn_cast<IntegerAttr>(value);
-      integer && integer.getType().isSignlessInteger(64))
-    argument.value = integer.getInt();
-  else if (auto real = dyn_cast<FloatAttr>(value))
-    argument.value = real.getValueAsDouble();
-  else if (auto text = dyn_cast<StringAttr>(value))
-    argument.value = text.str();
-  else
-    return parser.emitError(location, "expected a number or a string");
+  for (int worker : llvm::seq(kNumWorkers))
+    for (const auto &ofWorker : words)
+      work.push_back(ofWorker[worker]);
   return success();
 }
 
-ParseResult exchange::parseKernel(AsmParser &parser, Kernel &kernel) {
-  SMLoc location = parser.getCurrentLocation();
-  StringRef name;
-  SmallVector<KernelArgument, 4> arguments;
-  if (parser.parseKeyword(&name) ||
-      parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, [&] {
-        return parseKernelArgument(parser, arguments.emplace_back());
-      }))
-    return failure();
-  if (llvm::Error error = Kernel::get(name, arguments).moveInto(kernel))
-    return parser.emitError(location, llvm::toString(std::move(error)));
-  return success();
-}
-
-/// The shortest exact digits, with the point that MLIR's lexer needs.
-static void printReal(raw_ostream &os, double value) {
-  std::array<char, 32> buffer{};
-  char *end = std::to_chars(buffer.begin(), buffer.end(), value).ptr;
-  auto [digits, exponent] =
-      StringRef(buffer.data(), end - buffer.data()).split('e');
-  os << digits << (digits.contains('.') ? "" : ".0");
-  if (!exponent.empty())
-    os << 'e' << exponent;
-}
-
-void exchange::printKernel(AsmPrinter &printer, const Kernel &kernel) {
-  printer << kernel.getName() << '<';
-  llvm::interleaveComma(
-      kernel.getArguments(), printer, [&](const KernelArgument &argument) {
-        printer << argument.name << ' ';
-        if (const auto *integer = std::get_if<int64_t>(&argument.value))
-          printer << *integer;
-        else if (const auto *real = std::get_if<double>(&argument.value))
-          printReal(printer.getStream(), *real);
-        else
-          printer.printString(std::get<std::string>(argument.value));
-      });
-  printer << '>';
+void exchange::printWorkTable(raw_ostream &os, ArrayRef<int32_t> work) {
+  if (work.empty())
+    return;
+  size_t numWords = work.size() / kNumWorkers;
+  os << " work [";
+  llvm::interleaveComma(llvm::seq(numWords), os, [&](size_t word) {
+    auto ofWorker = llvm::map_range(llvm::seq(kNumWorkers), [&](int worker) {
+      return work[worker * numWords + word];
+    });
+    if (llvm::all_equal(ofWorker))
+      os << work[word];
+    else
+      os << llvm::interleaved(ofWorker, ", ", "(", ")");
+  });
+  os << ']';
 }
 
 ParseResult exchange::parseCalls(OpAsmParser &parser,
-                                 UnresolvedBuffers &buffers,
+                                 UnresolvedBuffers &buffers, ArrayAttr &kernels,
                                  Shared<CallTable> &table) {
   CallTable parsed;
+  llvm::MapVector<Attribute, uint32_t> numbers;
   auto parseOperand = [&] {
-    return parseBufferRef(parser, buffers,
-                          parsed.back().operands.emplace_back());
-  };
-  auto parseScalar = [&] {
-    return parseNumber(parser, parsed.back().scalars.emplace_back(), "a scalar",
-                       0, UINT32_MAX);
+    CallOperand &operand = parsed.back().operands.emplace_back();
+    return failure(parseBufferRef(parser, buffers, operand) ||
+                   parser.parseKeyword("size") ||
+                   parseNumber(parser, operand.bytes, "a size"));
   };
   auto parseLine = [&]() -> ParseResult {
     CallGroup &group = parsed.emplace_back();
-    return failure(parser.parseKeyword("tiles") ||
-                   parseTiles(parser, group.tiles) || parser.parseColon() ||
-                   parseKernel(parser, group.kernel) || parseOperand() ||
-                   (succeeded(parser.parseOptionalLess()) &&
-                    (parser.parseMinus() ||
-                     parser.parseCommaSeparatedList(parseOperand))) ||
-                   parser.parseCommaSeparatedList(
-                       AsmParser::Delimiter::OptionalSquare, parseScalar));
+    StringAttr name;
+    if (parser.parseKeyword("tiles") || parseTiles(parser, group.tiles) ||
+        parser.parseColon() || parser.parseSymbolName(name))
+      return failure();
+    group.kernel =
+        numbers.try_emplace(FlatSymbolRefAttr::get(name), numbers.size())
+            .first->second;
+    return failure(parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren,
+                                                  parseOperand) ||
+                   parseWorkTable(parser, group.work));
   };
   if (parseLines(parser, parseLine))
     return failure();
+  kernels = parser.getBuilder().getArrayAttr(llvm::to_vector(numbers.keys()));
   table = std::move(parsed);
   return success();
 }
 
 void exchange::printCalls(OpAsmPrinter &printer, Operation *,
-                          OperandRange buffers,
+                          OperandRange buffers, ArrayAttr kernels,
                           const Shared<CallTable> &table) {
   printLines(printer, *table, [&](const CallGroup &group) {
     printer << "tiles ";
     printTiles(printer.getStream(), group.tiles);
-    printer << ": ";
-    printKernel(printer, group.kernel);
-    for (auto [index, operand] : llvm::enumerate(group.operands)) {
-      printer << (index == 0 ? " " : index == 1 ? " <- " : ", ");
+    printer << ": " << kernels[group.kernel] << '(';
+    llvm::interleaveComma(group.operands, printer, [&](CallOperand operand) {
       printBufferRef(printer, buffers[operand.buffer], operand.offset);
-    }
-    if (!group.scalars.empty()) {
-      printer << " [";
-      llvm::interleaveComma(group.scalars, printer);
-      printer << ']';
-    }
+      printer << " size " << operand.bytes;
+    });
+    printer << ')';
+    printWorkTable(printer.getStream(), group.work);
   });
 }

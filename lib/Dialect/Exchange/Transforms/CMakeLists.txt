@@ -8,6 +8,7 @@ add_tile_library(TileExchangeTransforms MLIR
   RefinePlacement.cpp
   Schedule.cpp
   SearchMapping.cpp
+  SharedRows.cpp
 
   LINK
   TileExchangeDialect

@@ -55,6 +55,18 @@ void exchange::dropUnfitFinalist(const FunctionProgram &program) {
   program.function->erase();
 }
 
+static void eraseUnusedKernels(ModuleOp module) {
+  llvm::DenseSet<StringAttr> used;
+  module.walk([&](exchange::CallOp call) {
+    for (auto symbol : call.getKernels().getAsRange<FlatSymbolRefAttr>())
+      used.insert(symbol.getAttr());
+  });
+  for (auto kernel :
+       llvm::make_early_inc_range(module.getOps<worker::KernelOp>()))
+    if (!used.contains(kernel.getSymNameAttr()))
+      kernel.erase();
+}
+
 namespace {
 struct PickWinnerPass
     : exchange::impl::ExchangePickWinnerPassBase<PickWinnerPass> {
@@ -80,6 +92,7 @@ struct PickWinnerPass
       if (!won)
         program.function.erase();
     }
+    eraseUnusedKernels(getOperation());
   }
 };
 } // namespace

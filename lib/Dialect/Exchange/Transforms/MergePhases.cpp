@@ -18,7 +18,7 @@ class LaterAccesses {
 public:
   explicit LaterAccesses(PhaseOp phase) : phase(phase) {}
 
-  void add(exchange::CallOp call);
+  void add(exchange::CallOp call, SymbolTableCollection &symbols);
   /// Whether running the phase after the calls could change a result.
   bool dependOnPhase();
 
@@ -43,17 +43,18 @@ struct PhaseEffects {
 };
 } // namespace
 
-void LaterAccesses::add(exchange::CallOp call) {
+void LaterAccesses::add(exchange::CallOp call, SymbolTableCollection &symbols) {
+  SmallVector<worker::KernelOp> kernels = call.getKernelOps(symbols);
   OperandRange buffers = phase.getBuffers();
   for (const CallGroup &group : *call.getCalls())
     for (auto [operand, rule] :
-         llvm::zip(group.operands, group.kernel.getOperands())) {
+         llvm::zip(group.operands, kernels[group.kernel].getOperandRules())) {
       auto found = llvm::find(buffers, call.getBuffers()[operand.buffer]);
       if (found == buffers.end())
         continue;
       for (TileNumber tile : group.tiles)
         accesses[{found - buffers.begin(), tile}].push_back(
-            {operand.offset, operand.offset + rule.bytes, rule.written});
+            {operand.offset, operand.offset + operand.bytes, rule.written});
     }
 }
 
@@ -104,13 +105,13 @@ static bool areChained(PhaseOp first, PhaseOp second) {
 }
 
 /// The next phase of the block, if `phase` can join it.
-static PhaseOp findTarget(PhaseOp phase) {
+static PhaseOp findTarget(PhaseOp phase, SymbolTableCollection &symbols) {
   LaterAccesses later(phase);
   for (Operation *op = phase->getNextNode(); op; op = op->getNextNode()) {
     if (auto next = dyn_cast<PhaseOp>(op))
       return later.dependOnPhase() || areChained(phase, next) ? nullptr : next;
     if (auto call = dyn_cast<exchange::CallOp>(op))
-      later.add(call);
+      later.add(call, symbols);
     else if (!isa<BufferOp, BindOp>(op))
       break;
   }
@@ -130,12 +131,12 @@ static PhaseOp merge(PhaseOp first, PhaseOp second) {
   return merged;
 }
 
-static void mergePhases(Block &block) {
+static void mergePhases(Block &block, SymbolTableCollection &symbols) {
   for (auto op = block.begin(); op != block.end();) {
     if (auto repeat = dyn_cast<RepeatOp>(*op))
-      mergePhases(*repeat.getBody());
+      mergePhases(*repeat.getBody(), symbols);
     auto phase = dyn_cast<PhaseOp>(*op++);
-    PhaseOp target = phase ? findTarget(phase) : nullptr;
+    PhaseOp target = phase ? findTarget(phase, symbols) : nullptr;
     if (target)
       op = merge(phase, target)->getIterator();
   }
@@ -148,8 +149,9 @@ struct MergePhasesPass
     if (getOperation()->hasAttr(
             ExchangeDialect::SupportEndAttrHelper::getNameStr()))
       return markAllAnalysesPreserved();
+    SymbolTableCollection symbols;
     for (Block &block : getOperation().getBody())
-      mergePhases(block);
+      mergePhases(block, symbols);
   }
 };
 } // namespace

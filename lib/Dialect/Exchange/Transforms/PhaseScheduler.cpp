@@ -2,8 +2,6 @@
 
 #include "PhaseScheduler.h"
 
-#include "tile/Scheduler/RowSharing.h"
-
 #include "llvm/Support/Parallel.h"
 
 #include <atomic>
@@ -31,49 +29,21 @@ void PhaseOutcome::storeIn(PhaseOp phase) const {
   phase.setTimingAttr(timing);
   phase.setSchedule(schedule);
   phase.setRows(rows);
+  phase.setPatches({});
 }
 
-static std::vector<int64_t> getRowBytes(const Program &program,
-                                        ArrayRef<PhaseOutcome> outcomes) {
-  // Rows start at multiples of 8, and an idle tile's holds a return.
-  constexpr int kRowAlignment = 8;
-  std::vector<int64_t> rowBytes(program.numTiles);
-  for (const PhaseOutcome &outcome : outcomes)
-    for (auto [tile, bytes] : llvm::enumerate(rowBytes))
-      bytes += llvm::alignTo(std::max(outcome.rows->lookup(tile).bytes, 1U),
-                             kRowAlignment);
-  return rowBytes;
+std::vector<PhaseSummary>
+exchange::getSummaries(const Program &program,
+                       ArrayRef<PhaseOutcome> outcomes) {
+  std::vector<PhaseSummary> summaries(program.steps.size());
+  for (auto [step, outcome] : llvm::zip(program.getPhases(), outcomes))
+    summaries[step] = {outcome.timing.getHorizon(), &*outcome.rows};
+  return summaries;
 }
 
 SupportNeed exchange::getSupportNeed(const Program &program,
                                      ArrayRef<PhaseOutcome> outcomes) {
-  return tile::getSupportNeed(program, getRowBytes(program, outcomes));
-}
-
-SupportNeed exchange::getSharedSupportNeed(const Program &program,
-                                           ArrayRef<PhaseOutcome> outcomes) {
-  SmallVector<unsigned> steps = program.getPhases();
-  std::vector<PhaseRows> phases(steps.size());
-  llvm::parallelFor(0, steps.size(), [&](size_t index) {
-    ExchangePhase phase = program.resolve(program.steps[steps[index]]);
-    phases[index] = llvm::cantFail(
-        assembleRows(getTimedRows(*outcomes[index].schedule, phase),
-                     kKernelCodeEnd, phase.iterations));
-  });
-  std::vector<SmallVector<ArrayRef<uint32_t>>> rowsOfTile(kNumTiles);
-  for (const PhaseRows &rows : phases)
-    for (const ExchangeRow &row : rows)
-      rowsOfTile[row.tile].push_back(row.words);
-
-  std::vector<int64_t> rowBytes = getRowBytes(program, outcomes);
-  for (auto [bytes, rows] : llvm::zip(rowBytes, rowsOfTile))
-    for (auto [members, patched] : findSharedRows(rows, UINT32_MAX))
-      bytes -= 4 * std::max<int64_t>(
-                       getWordsSavedBySharing(members.size(),
-                                              rows[members.front()].size(),
-                                              patched.size()),
-                       0);
-  return tile::getSupportNeed(program, rowBytes);
+  return SupportNeed(getSupportSizes(program, getSummaries(program, outcomes)));
 }
 
 PhaseScheduler::PhaseScheduler(MLIRContext *context, unsigned maxRowBytes)

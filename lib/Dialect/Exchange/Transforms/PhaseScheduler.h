@@ -16,6 +16,7 @@ struct PhaseOutcome {
   static PhaseOutcome get(PhaseOp phase);
   static PhaseOutcome get(mlir::MLIRContext *context, Shared<Schedule> schedule,
                           const PhaseReport &report);
+  /// Leaves the phase without patches.
   void storeIn(PhaseOp phase) const;
 
   TimingAttr timing;
@@ -23,12 +24,13 @@ struct PhaseOutcome {
   Shared<AllocationTable> rows;
 };
 
-/// The support storage that the rows of `outcomes` need, each stored whole.
+/// The summaries, by step, of a program whose phases have `outcomes`.
+std::vector<PhaseSummary> getSummaries(const Program &program,
+                                       ArrayRef<PhaseOutcome> outcomes);
+
+/// The support that the rows of `outcomes` need, each stored whole.
 SupportNeed getSupportNeed(const Program &program,
                            ArrayRef<PhaseOutcome> outcomes);
-/// The same if rows are shared wherever that saves memory. This encodes them.
-SupportNeed getSharedSupportNeed(const Program &program,
-                                 ArrayRef<PhaseOutcome> outcomes);
 
 /// Schedules many phases in parallel, and identical ones once.
 class PhaseScheduler {

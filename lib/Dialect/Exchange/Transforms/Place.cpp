@@ -31,6 +31,7 @@ void exchange::dropSchedules(const FunctionProgram &program) {
     phase.removeTimingAttr();
     phase.setSchedule({});
     phase.setRows({});
+    phase.setPatches({});
   }
 }
 
@@ -64,18 +65,18 @@ Diagnostic exchange::describeOverflow(const FunctionProgram &program,
   }
   error.attachNote(program.function->getLoc())
       << "of the bytes needed, " << overflow.permanent
-      << " are parameters; code, rows and the runtime take another "
+      << " are parameters; code, rows, work tables and the runtime take "
+         "another "
       << overflow.support
       << ". Try more tiles, a narrower precision or a smaller batch";
   return error;
 }
 
 static std::optional<Overflow> placeWithReserve(FunctionProgram &program) {
-  auto getEnd = [&](ArrayRef<int64_t> rowBytes) {
-    return std::min<int64_t>(getSupportNeed(program, rowBytes).getSupportEnd(),
-                             kMaxSupportEnd);
-  };
-  return place(program, getEnd({}), getEnd(estimateRowBytes(program)));
+  std::vector<SupportSizes> sizes = getSupportSizes(program, /*summaries=*/{});
+  int64_t least = SupportNeed(sizes).end;
+  estimateRows(program, sizes);
+  return place(program, least, SupportNeed(sizes).getUsefulEnd());
 }
 
 namespace {

@@ -107,20 +107,18 @@ static bool refine(FunctionProgram &program, unsigned maxRowBytes) {
   if (!moved)
     return false;
   auto outcomes = reschedule(program, *moved, maxRowBytes);
-  if (!outcomes ||
-      getSupportNeed(*moved, *outcomes).getSupportEnd() > moved->supportEnd)
+  if (!outcomes)
     return false;
-
-  SmallVector<unsigned> phases = program.getPhases();
-  std::vector<int64_t> horizons(program.steps.size());
-  for (auto [step, outcome] : llvm::zip(phases, *outcomes))
-    horizons[step] = outcome.timing.getHorizon();
-  if (getCycles(*moved, horizons) >= program.getPredictedCycles())
+  if (SupportNeed need = getSupportNeed(*moved, *outcomes);
+      !need.isExecutable() || need.end > moved->supportEnd)
+    return false;
+  if (getCycles(*moved, getSummaries(*moved, *outcomes)) >=
+      program.getPredictedCycles())
     return false;
 
   program = std::move(*moved);
   storePlacement(program);
-  for (auto [step, outcome] : llvm::zip(phases, *outcomes))
+  for (auto [step, outcome] : llvm::zip(program.getPhases(), *outcomes))
     outcome.storeIn(program.getPhaseOp(step));
   return true;
 }

@@ -1,7 +1,7 @@
 //===- Schedule.cpp - Schedules the best finalists ------------------------===//
 
 #include "Finalists.h"
-#include "PhaseScheduler.h"
+#include "SharedRows.h"
 
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 
@@ -26,33 +26,36 @@ static Diagnostic describeExcessRows(const FunctionProgram &program,
                                      SupportNeed need) {
   Diagnostic error(program.function->getLoc(), DiagnosticSeverity::Error);
   error << "the model does not fit in memory: tile " << need.tile << " needs "
-        << need.bytes << " bytes for its program and exchange rows, and "
-        << kMaxSupportEnd - kKernelCodeEnd
-        << " are executable. Try --max-row-bytes";
+        << need.executableEnd - kInterleavedBegin
+        << " bytes more than are executable for its code and exchange rows. "
+           "Try --max-row-bytes";
   return error;
 }
 
 /// Makes the reserve suit the rows, or says why it cannot. If it has to grow,
-/// the buffers move.
+/// the buffers move. If rows have to be shared, sets each phase's `patches`.
 static std::optional<Diagnostic>
-adjustReserve(FunctionProgram &program, ArrayRef<PhaseOutcome> outcomes) {
-  int64_t whole = getSupportNeed(program, outcomes).getSupportEnd();
-  if (whole <= program.supportEnd) {
-    program.supportEnd = whole;
+adjustReserve(FunctionProgram &program, ArrayRef<PhaseOutcome> outcomes,
+              std::vector<AllocationTable> &patches) {
+  SupportNeed whole = getSupportNeed(program, outcomes);
+  if (whole.isExecutable() && whole.end <= program.supportEnd) {
+    program.supportEnd = whole.end;
     return std::nullopt;
   }
-  if (whole <= kMaxSupportEnd && !place(program, whole, whole))
+  if (whole.isExecutable() && !place(program, whole.end, whole.end))
     return std::nullopt;
 
   // Sharing may cost cycles for patches, so it is the last resort.
-  SupportNeed shared = getSharedSupportNeed(program, outcomes);
-  int64_t least = shared.getSupportEnd();
-  if (least <= program.supportEnd)
-    return std::nullopt;
-  if (least > kMaxSupportEnd)
+  SharedRows rows(program, outcomes);
+  SupportNeed shared = rows.getLeastNeed();
+  if (!shared.isExecutable())
     return describeExcessRows(program, shared);
+  if (shared.end <= program.supportEnd) {
+    patches = rows.getPatches();
+    return std::nullopt;
+  }
   if (std::optional<Overflow> overflow =
-          place(program, least, std::min<int64_t>(whole, kMaxSupportEnd)))
+          place(program, shared.end, whole.getUsefulEnd()))
     return describeOverflow(program, *overflow);
   return std::nullopt;
 }
@@ -77,12 +80,16 @@ static std::optional<Diagnostic> finishScheduling(PhaseScheduler &scheduler,
     }
 
     uint32_t reserved = program.supportEnd;
-    if (std::optional<Diagnostic> error = adjustReserve(program, outcomes))
+    std::vector<AllocationTable> patches;
+    if (std::optional<Diagnostic> error =
+            adjustReserve(program, outcomes, patches))
       return error;
     if (program.supportEnd <= reserved) {
       storePlacement(program);
       for (auto [step, outcome] : llvm::zip(phases, outcomes))
         outcome.storeIn(program.getPhaseOp(step));
+      for (auto [step, table] : llvm::zip(phases, patches))
+        program.getPhaseOp(step).setPatches(std::move(table));
       return std::nullopt;
     }
     jobs = requestPhases(scheduler, program);

@@ -5,20 +5,14 @@
 
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 #include "tile/Package/Package.h"
+#include "tile/Target/Supervisor/ProgramBuilder.h"
 #include "tile/Target/TimedRow.h"
 
 namespace tile::c600 {
 
 using exchange::Shared;
+using supervisor::Pointer;
 using Words = std::vector<uint32_t>;
-
-/// An address, or inside a repeat an offset from the iteration's record.
-struct Pointer {
-  uint32_t value = 0;
-  bool inRecord = false;
-
-  bool operator==(const Pointer &) const = default;
-};
 
 /// One line of a c600.program.
 struct Command {
@@ -35,8 +29,7 @@ struct Command {
   /// A call's operands; or, if there is one, the m6 of an exchange or the first
   /// record of a repeat.
   SmallVector<Pointer, 4> pointers;
-  /// What a call passes after its operands.
-  SmallVector<uint32_t, 0> scalars;
+  Shared<WorkTable> work;
 
   bool operator==(const Command &) const = default;
 };

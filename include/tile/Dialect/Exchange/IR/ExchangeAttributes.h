@@ -4,7 +4,6 @@
 #define TILE_DIALECT_EXCHANGE_IR_EXCHANGEATTRIBUTES_H
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
-#include "tile/Target/Kernel.h"
 
 #include "mlir/IR/OpImplementation.h"
 
@@ -16,13 +15,5 @@
 
 #define GET_TYPEDEF_CLASSES
 #include "tile/Dialect/Exchange/IR/ExchangeTypes.h.inc"
-
-namespace tile::exchange {
-
-/// A kernel without the attribute's brackets: `gelu<elements 64>`.
-mlir::ParseResult parseKernel(mlir::AsmParser &parser, Kernel &kernel);
-void printKernel(mlir::AsmPrinter &printer, const Kernel &kernel);
-
-} // namespace tile::exchange
 
 #endif // TILE_DIALECT_EXCHANGE_IR_EXCHANGEATTRIBUTES_H

@@ -4,6 +4,7 @@
 #define TILE_DIALECT_EXCHANGE_IR_EXCHANGEOPS_H
 
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
+#include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Placement/Tables.h"
 #include "tile/Scheduler/Schedule.h"
 
@@ -53,6 +54,14 @@ namespace tile::exchange {
 inline BufferOp getBufferOp(mlir::Value buffer) {
   return llvm::cast<BufferOp>(buffer.getDefiningOp());
 }
+
+/// Prints ` work [4, (0, 1, 2, 3, 4, 5)]`, unless `work` is empty.
+void printWorkTable(llvm::raw_ostream &os, ArrayRef<int32_t> work);
+mlir::ParseResult parseWorkTable(mlir::AsmParser &parser, WorkTable &work);
+
+/// Says why `kernel` cannot be called with so many operands and this table.
+llvm::Error checkArguments(worker::KernelOp kernel, size_t numOperands,
+                           ArrayRef<int32_t> work);
 
 } // namespace tile::exchange
 

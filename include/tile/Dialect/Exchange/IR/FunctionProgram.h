@@ -14,8 +14,8 @@ struct FunctionProgram : Program {
   /// How far the passes have taken a function.
   enum class Stage { Unplaced, Placed, Scheduled };
 
-  /// Fails, with a diagnostic, if `function` holds other ops or has not reached
-  /// `stage`.
+  /// Fails, with a diagnostic, if `function` holds other ops, calls a kernel
+  /// that is not yet machine code, or has not reached `stage`.
   static mlir::FailureOr<FunctionProgram> get(mlir::func::FuncOp function,
                                               Stage stage);
 
