@@ -9,12 +9,13 @@
 #include "tile/Runtime/InputSources.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
+#include "tile/Target/ISA/InstructionSet.h"
 #include "tile/Target/Instruction.h"
-#include "tile/Target/Supervisor.h"
 
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Parallel.h"
 
+#include <map>
 #include <random>
 #include <set>
 
@@ -22,7 +23,6 @@ using namespace tile;
 using llvm::support::endian::read32le;
 using llvm::support::endian::write32le;
 namespace cl = llvm::cl;
-namespace sv = tile::supervisor;
 
 static cl::OptionCategory category("corrupt-packages options");
 static cl::list<std::string> paths(cl::Positional, cl::OneOrMore,
@@ -46,6 +46,8 @@ public:
   Corrupter(Package &package, std::mt19937 &random);
 
   Change flipSupervisorBit() { return flipBit(program); }
+  Change flipRoutineBit() { return flipBit(routines); }
+  Change flipTableBit() { return flipBit(tables); }
   Change flipRowBit() { return flipBit(rowWords); }
   Change flipConstantBit();
   Change moveOperand();
@@ -54,9 +56,13 @@ public:
   Change moveSlice();
   Change shiftStart();
 
+  /// Puts the damaged words in the package.
+  void finish();
+
 private:
   using Words = std::vector<uint8_t *>;
 
+  void addImage(TileImage &image);
   void addRow(uint8_t *word, const uint8_t *end);
   size_t below(size_t bound) { return random() % bound; }
   /// From 1 to 8 of `unit`, either way.
@@ -69,6 +75,10 @@ private:
 
   Package &package;
   std::mt19937 &random;
+  /// A copy, to damage, of each segment's data.
+  std::map<Segment *, std::vector<uint8_t>> copies;
+  /// Words of kernels and run-time routines, and of work tables.
+  Words routines, tables;
   /// Words of programs, and those among them that set an address of data.
   Words program, operands;
   /// Words of rows, and the first words of some of their instructions.
@@ -84,29 +94,44 @@ static std::optional<Instruction> decodeAt(const uint8_t *word) {
 
 Corrupter::Corrupter(Package &package, std::mt19937 &random)
     : package(package), random(random) {
-  for (TileImage &image : package.tiles) {
-    llvm::AddressRanges data = image.getAddresses(SegmentKind::Data);
-    std::set<uint32_t> callees;
-    for (Segment &segment : image.segments) {
-      for (size_t at = 0;
-           segment.kind == SegmentKind::Program && at < segment.data.size();
-           at += 4) {
-        uint8_t *word = program.emplace_back(&segment.data[at]);
-        std::optional<sv::Instruction> known = sv::decode(read32le(word));
-        if (known && known->opcode == sv::Opcode::Call)
-          callees.insert(known->value);
-        if (known && known->opcode == sv::Opcode::Setzi &&
-            data.contains(known->value))
-          operands.push_back(word);
-      }
+  for (TileImage &image : package.tiles)
+    addImage(image);
+}
+
+void Corrupter::addImage(TileImage &image) {
+  llvm::AddressRanges data = image.getAddresses(SegmentKind::Data);
+  std::set<uint32_t> callees;
+  for (Segment &segment : image.segments) {
+    std::vector<uint8_t> &copy = copies[&segment];
+    copy.assign(segment.data.begin(), segment.data.end());
+    for (size_t at = 0; at + 4 <= copy.size(); at += 4) {
+      if (segment.kind == SegmentKind::Routine)
+        routines.push_back(&copy[at]);
+      if (segment.kind == SegmentKind::Tables)
+        tables.push_back(&copy[at]);
+      if (segment.kind != SegmentKind::Program)
+        continue;
+      uint8_t *word = program.emplace_back(&copy[at]);
+      std::optional<ipu::Instruction> known = ipu::decode(read32le(word));
+      if (known && known->getOpcode() == ipu::Opcode::Call)
+        callees.insert(known->values[1]);
+      if (known && known->getOpcode() == ipu::Opcode::Setzi &&
+          data.contains(known->values[1]))
+        operands.push_back(word);
     }
-    for (Segment &segment : image.segments)
-      for (uint32_t callee : callees)
-        if (segment.kind == SegmentKind::Rows &&
-            callee - segment.address < segment.data.size())
-          addRow(&segment.data[callee - segment.address],
-                 segment.data.data() + segment.data.size());
   }
+  for (Segment &segment : image.segments) {
+    std::vector<uint8_t> &copy = copies[&segment];
+    for (uint32_t callee : callees)
+      if (segment.kind == SegmentKind::Rows &&
+          callee - segment.address < copy.size())
+        addRow(&copy[callee - segment.address], copy.data() + copy.size());
+  }
+}
+
+void Corrupter::finish() {
+  for (auto &[segment, copy] : copies)
+    segment->data = std::move(copy);
 }
 
 void Corrupter::addRow(uint8_t *word, const uint8_t *end) {
@@ -205,7 +230,9 @@ Corrupter::Change Corrupter::moveSlice() {
 }
 
 constexpr std::pair<StringRef, Corrupter::Change (Corrupter::*)()> kKinds[] = {
-    {"A bit of a supervisor word", &Corrupter::flipSupervisorBit},
+    {"A bit of a program", &Corrupter::flipSupervisorBit},
+    {"A bit of a kernel or routine", &Corrupter::flipRoutineBit},
+    {"A bit of a work table", &Corrupter::flipTableBit},
     {"A bit of a row word", &Corrupter::flipRowBit},
     {"A bit of a constant", &Corrupter::flipConstantBit},
     {"An operand's address", &Corrupter::moveOperand},
@@ -220,18 +247,21 @@ constexpr std::pair<StringRef, Corrupter::Change (Corrupter::*)()> kKinds[] = {
 
 /// A value may matter for some inputs only, as under a maximum.
 constexpr uint64_t kNumInputSets = 4;
+/// A damaged loop may run for minutes. This many times longer is a hang.
+constexpr int64_t kMostSlowdown = 10;
 
 namespace {
 /// The results of a call on each set of inputs.
 struct Outcome {
   std::vector<HostTensor> results;
   double tolerance;
+  int64_t cycles = 0;
 };
 
 enum Verdict : uint8_t { Refused, Wrong, Changed, Survived, kNumVerdicts };
 } // namespace
 
-static llvm::Expected<Outcome> run(Package package) {
+static llvm::Expected<Outcome> run(Package package, CallOptions options = {}) {
   std::unique_ptr<LoadedProgram> program;
   if (auto error = LoadedProgram::load(std::move(package)).moveInto(program))
     return error;
@@ -241,8 +271,10 @@ static llvm::Expected<Outcome> run(Package package) {
     if (llvm::Error error = setInputs(*program, {.seed = seed},
                                       [](const auto &, const auto &) {}))
       return error;
-    if (llvm::Error error = program->call().takeError())
-      return error;
+    llvm::Expected<Report> report = program->call(options);
+    if (!report)
+      return report.takeError();
+    outcome.cycles = report->cycles;
     for (size_t number = 0; number < program->getResults().size(); ++number)
       if (llvm::Error error = program->getResult(number).moveInto(
               outcome.results.emplace_back()))
@@ -252,8 +284,8 @@ static llvm::Expected<Outcome> run(Package package) {
 }
 
 static Verdict judge(Package package, const Outcome &valid) {
-  std::optional<Outcome> outcome =
-      llvm::expectedToStdOptional(run(std::move(package)));
+  std::optional<Outcome> outcome = llvm::expectedToStdOptional(
+      run(std::move(package), {.mostCycles = kMostSlowdown * valid.cycles}));
   if (!outcome)
     return Refused;
   Verdict verdict = Survived;
@@ -280,9 +312,11 @@ static llvm::Error corrupt(StringRef path, std::mt19937 &random,
   for (auto [kind, tally] : llvm::zip_equal(kKinds, counts)) {
     for (unsigned trial = 0; trial < count; ++trial) {
       Package damaged = *package;
-      Corrupter::Change change = (Corrupter(damaged, random).*kind.second)();
+      Corrupter corrupter(damaged, random);
+      Corrupter::Change change = (corrupter.*kind.second)();
       if (!change)
         continue;
+      corrupter.finish();
       Verdict verdict = judge(std::move(damaged), *valid);
       ++tally[verdict];
       if (list && verdict == Survived)

@@ -3,6 +3,7 @@ add_tile_unit_test(SimulatorTests
   CardTest.cpp
   JudgeTest.cpp
   PackageTest.cpp
+  RunningRowsTest.cpp
   TestPackage.cpp
 
   LINK

@@ -10,17 +10,16 @@
 
 using namespace tile;
 using namespace tile::test;
-using namespace tile::supervisor;
 using testing::HasSubstr;
 
-/// Six F16 copies of each value.
+/// For each value, as many F16 copies as a tensor has.
 static std::vector<uint8_t> makeFile(ArrayRef<int> values) {
   std::vector<uint8_t> file;
   for (int value : values) {
     uint16_t bits = llvm::APFloat(llvm::APFloat::IEEEhalf(), value)
                         .bitcastToAPInt()
                         .getZExtValue();
-    for (int i = 0; i < 6; ++i)
+    for (int i = 0; i < kValues; ++i)
       llvm::append_values(file, uint8_t(bits), uint8_t(bits >> 8));
   }
   return file;
@@ -34,28 +33,11 @@ static Card loadWithData(const Package &package) {
 }
 
 /// The error of a call after one instruction is replaced.
-static std::string failWith(int tile, Instruction from, Instruction to,
+static std::string failWith(int tile, StringRef from, StringRef to,
                             bool patched = false) {
   Package package = makePackage(patched);
   replace(package, tile, from, to);
   return llvm::toString(loadWithData(package).call().takeError());
-}
-
-TEST(Supervisor, EncodesThePublishedWords) {
-  std::pair<Instruction, uint32_t> words[] = {
-      {setzi(2, 0x80000), 0x19280000},     {add(1, 11, -8), 0x22B1FFF8},
-      {ld32(3, 11, 2), 0x01B3F002},        {st32(3, 11, 2), 0x4FB3F002},
-      {call(10, 0x5C000), 0x18A17000},     {br(10), 0x43A00000},
-      {brz(1, 0x4C010), 0x13113004},       {put(kOutgoingBase, 6), 0x436080A7},
-      {supervisor::sync(3), 0x41800003},   {sans(), 0x40C00000},
-      {{Opcode::Shl, 1, 3, 2}, 0x4221A003}};
-  for (auto [instruction, word] : words) {
-    EXPECT_EQ(encode(instruction), word);
-    EXPECT_EQ(decode(word), instruction);
-  }
-  EXPECT_FALSE(isEncodable(add(0, 0, 0x8000)));
-  EXPECT_FALSE(isEncodable(call(10, 0x5C002)));
-  EXPECT_FALSE(decode(0xFFFFFFFF));
 }
 
 TEST(Card, GivesTheSameResultOnEachCall) {
@@ -76,10 +58,13 @@ TEST(Card, CountsTheSlowestTileAndEachPhase) {
   Trace trace;
   Report report = cantFail(cantFail(Card::load(package))
                                .call({.timingOnly = true, .trace = &trace}));
-  // The sender reaches the first phase last, after 12 instructions. Then the
-  // receiver takes an add and 17 instructions twice, and an add and 9 to end.
-  constexpr int kAdd = 450 + 54, kPhase = 61 + 295;
-  EXPECT_EQ(report.cycles, 6 * (12 + 17 + 17 + 9) + 3 * (kAdd + kPhase));
+  // Worked out from the processor's timing. The kernel takes 9 cycles up to its
+  // launch, of 9 slots. Entering a phase takes 66, of which the worker barrier
+  // has 32. The sender comes last to the first phase, and the receiver after.
+  constexpr int kAdd = 9 + 19 + 6 * 9, kPhase = 64 + 295, kEnter = 66;
+  constexpr int kCall = 3 + 6, kLoop = 6, kEnd = 1 + 6;
+  EXPECT_EQ(report.cycles,
+            9 + 3 * (kEnter + kPhase + kCall + kAdd) + 2 * kLoop + kEnd);
   EXPECT_EQ(report.cycles, report.kernels[0].cycles + report.exchangeCycles +
                                report.phaseOverheadCycles +
                                report.supervisorCycles + report.patchCycles);
@@ -88,14 +73,17 @@ TEST(Card, CountsTheSlowestTileAndEachPhase) {
   EXPECT_EQ(report.phases[0].executions, 3);
   EXPECT_EQ(report.kernels[0].calls, 3);
   EXPECT_EQ(report.kernels[0].longest, kAdd);
-  EXPECT_EQ(report.parameterBytes, 36);
+  EXPECT_EQ(report.parameterBytes, 3 * kBytes);
+  EXPECT_EQ(report.codeBytes, 4 * (15 + 7 + 5 + 3 + 15));
+  EXPECT_EQ(report.unmeasuredCycles, 0);
+  EXPECT_EQ(report.kernels[0].name, "add_f16");
   EXPECT_EQ(report.exchangeBytes, 20);
 
   const TileTrace &receiver = trace[1];
   ASSERT_EQ(receiver.steps.size(), 6U);
-  EXPECT_EQ(receiver.steps[0].arrival, 6 * 11);
-  EXPECT_EQ(receiver.steps[0].end, 6 * 12 + kPhase);
-  EXPECT_EQ(receiver.steps[5].end, report.cycles - 6 * 5);
+  EXPECT_EQ(receiver.steps[0].arrival, 2 + kEnter);
+  EXPECT_EQ(receiver.steps[0].end, 9 + kEnter + kPhase);
+  EXPECT_EQ(receiver.steps[5].end, report.cycles - kEnd);
   EXPECT_EQ(receiver.activities[0][0].start, 53U);
 }
 
@@ -110,12 +98,12 @@ TEST(Card, StopsACallAtItsLimit) {
 
 TEST(Card, CountsAPatchThatNeverMovesAsRowSharing) {
   Package package = makePackage(/*patched=*/true);
-  replace(package, kSender, add(13, 13, 4), add(13, 13, 0));
+  replace(package, kSender, "add $m8, $m8, 4", "add $m8, $m8, 0");
   Card card = loadWithData(package);
   Report report = cantFail(card.call());
   EXPECT_EQ(report.rowSharingPatchWords, 1);
   // Later patches hide behind the receiver's add.
-  EXPECT_EQ(report.patchCycles, 102 + 31);
+  EXPECT_EQ(report.patchCycles, 7 + 1 + 6);
   EXPECT_EQ(card.readOutput(0), makeFile({1003}));
 }
 
@@ -124,7 +112,7 @@ TEST(Card, PoisonsDataThatNothingWrites) {
   package.outputs[0].slices[0].address = kData + 0x300;
   Card card = loadWithData(package);
   cantFail(card.call());
-  EXPECT_EQ(card.readOutput(0), std::vector<uint8_t>(12, 0xFF));
+  EXPECT_EQ(card.readOutput(0), std::vector<uint8_t>(kBytes, 0xFF));
 }
 
 TEST(Card, NeedsItsWeights) {
@@ -141,36 +129,102 @@ TEST(Card, ProtectsParametersAndCode) {
     EXPECT_THAT(llvm::toString(loadWithData(package).call().takeError()),
                 HasSubstr("[access] tile 274"));
   }
-  EXPECT_THAT(failWith(kReceiver, setzi(2, kResult), setzi(2, kRows)),
-              HasSubstr("[access]"));
-  EXPECT_THAT(failWith(kIdler, add(11, 11, -8), setzi(11, kEntryPoint)),
-              HasSubstr("[access]"));
-  EXPECT_THAT(failWith(kSender, add(3, 13, 0), setzi(3, kRows), true),
+  for (StringRef elsewhere :
+       {"setzi $m2, 0x6C000", "setzi $m2, 0x58800", "setzi $m2, 0x803F0"})
+    EXPECT_THAT(failWith(kReceiver, "setzi $m2, 0x80200", elsewhere),
+                HasSubstr("[access] tile 274: worker"));
+  EXPECT_THAT(failWith(kIdler, "sans 0", "st32 $m0, $m11, $m15, 0x48"),
+              HasSubstr("[access] tile 5: the supervisor at 0x4c808"));
+  EXPECT_THAT(failWith(kSender, "add $m3, $m8, 0", "setzi $m3, 0x6C000", true),
               HasSubstr("[patch]"));
 }
 
+TEST(Card, AllowsLoadsPastABuffer) {
+  EXPECT_EQ(failWith(kReceiver, "setzi $m3, 0x80100", "setzi $m3, 0x803F0"),
+            "");
+}
+
 TEST(Card, ChecksAMovingSourceInEveryIteration) {
-  EXPECT_THAT(failWith(kSender, add(13, 13, 16), add(13, 13, 0x200)),
+  EXPECT_THAT(failWith(kSender, "add $m8, $m8, 32", "add $m8, $m8, 0x200"),
               HasSubstr("phase 0 \"fetch\": [access] tile 0, time 23: the "
                         "message from 0x80400"));
 }
 
 TEST(Card, RefusesWrongPrograms) {
-  Instruction nothing = setzi(1, 0);
-  EXPECT_THAT(failWith(kReceiver, setzi(4, kInbox), nothing),
-              HasSubstr("m4 is read but holds no value"));
-  EXPECT_THAT(failWith(kReceiver, setzi(4, kInbox), setzi(4, kInbox + 1)),
-              HasSubstr("[kernel]"));
-  EXPECT_THAT(failWith(kReceiver, call(10, kKernelEntry), call(10, kData)),
+  EXPECT_THAT(failWith(kReceiver, "setzi $m3, 0x80100", "setzi $m3, 0x80101"),
+              HasSubstr("at 0x4c32c in add_0"));
+  EXPECT_THAT(failWith(kReceiver, "call $m10, 0x4C300", "call $m10, 0x70000"),
               HasSubstr("no kernel or routine"));
-  EXPECT_THAT(failWith(kIdler, call(10, kExitRoutine), nothing),
-              HasSubstr("control leaves the program"));
-  EXPECT_THAT(failWith(kIdler, sans(), brz(15, kEntryPoint + 16)),
+  EXPECT_THAT(failWith(kReceiver, "st32 $m2, $m11, $m15, 0", "sync 3"),
+              HasSubstr("the callee does not return"));
+  EXPECT_THAT(failWith(kIdler, "bri 0", "bri 0x4C010"),
+              HasSubstr("control has left the program"));
+  EXPECT_THAT(failWith(kIdler, "sans 0", "bri 0x4C808"),
               HasSubstr("has not ended"));
-  EXPECT_THAT(failWith(kSender, call(7, kWorkerBarrier), nothing),
-              HasSubstr("[entry]"));
-  EXPECT_THAT(failWith(kSender, put(kIncomingCount, 0), nothing),
-              HasSubstr("[entry]"));
-  EXPECT_THAT(failWith(kIdler, setzi(0, kIterations), setzi(0, 2)),
+  EXPECT_THAT(failWith(kIdler, "call $m10, 0x4C800", "bri 0"),
+              HasSubstr("start-up does not call the program"));
+}
+
+TEST(Card, HoldsTilesToTheEntrySequence) {
+  for (StringRef needed :
+       {"call $m7, 0x4C100", "put 0xA4, $m15", "put 0xA6, $m0", "put 0xA0, $m0",
+        "call $m10, 0x6C000"})
+    EXPECT_THAT(failWith(kSender, needed, "setzi $m1, 0"),
+                HasSubstr("[entry] tile 0"))
+        << needed.str();
+  EXPECT_THAT(failWith(kIdler, "sans 0", "sans 1"),
+              HasSubstr("[entry] tile 5"));
+  EXPECT_THAT(failWith(kIdler, "setzi $m9, 2", "setzi $m9, 1"),
               HasSubstr("does not enter the same phases"));
+  EXPECT_THAT(failWith(kIdler, "sync 3", "sync 2"),
+              HasSubstr("does not enter the same barriers at start-up"));
+}
+
+TEST(Card, NeedsNoDebugData) {
+  Package package = makePackage(/*patched=*/true), stripped = package;
+  stripped.debug = {};
+  for (TileImage &image : stripped.tiles) {
+    image.callSteps.clear();
+    for (Segment &segment : image.segments)
+      segment.routine.reset();
+  }
+  Card card = loadWithData(stripped);
+  EXPECT_EQ(cantFail(card.call()).cycles,
+            cantFail(loadWithData(package).call()).cycles);
+  EXPECT_EQ(card.readOutput(0), makeFile({1111}));
+}
+
+TEST(Card, CountsKernelsThatRunAnInferredInstruction) {
+  Package package = makePackage();
+  replace(package, kReceiver, "f16v2add $a0, $a0, $a1", "f16v2maxc $a0, $a0");
+  for (bool timingOnly : {false, true}) {
+    Report report =
+        cantFail(loadWithData(package).call({.timingOnly = timingOnly}));
+    EXPECT_EQ(report.unmeasuredCycles, report.kernels[0].cycles);
+  }
+}
+
+TEST(Card, CountsValuesThatSaturateInFp8) {
+  Package package = makePackage();
+  replace(package, kReceiver, "f16v2add $a0, $a0, $a1", "f16v2tof8 $a0, $a1");
+  Card card = loadWithData(package);
+  // FP8 with five exponent bits ends at 57,344.
+  card.writeWeight(0, makeFile({1, 65000, 100}));
+  EXPECT_EQ(cantFail(card.call()).saturatedValues, kValues);
+}
+
+TEST(Card, RecordsACallThatRunsAlone) {
+  Package package = makePackage();
+  Card card = loadWithData(package);
+  std::vector<processor::Case> calls;
+  Report report = cantFail(card.call({.longestCalls = &calls}));
+  EXPECT_EQ(card.readOutput(0), makeFile({1111}));
+  ASSERT_EQ(calls.size(), 1U);
+  EXPECT_EQ(calls[0].note, "add_f16");
+  EXPECT_EQ(calls[0].cycles, report.kernels[0].longest);
+  EXPECT_THAT(calls[0].expect, testing::ElementsAre(processor::Block{
+                                   kResult, makeFile({1001})}));
+  EXPECT_EQ(processor::runCase(calls[0], processor::Mode::Plain).problem, "");
+  // The code, the arguments, the table and two operands.
+  EXPECT_EQ(calls[0].memory.size(), 5U);
 }

@@ -29,8 +29,8 @@ TEST(Package, SurvivesARoundTrip) {
   Package package = makePackage();
   Binding &constant = package.weights[0];
   constant.position.reset();
-  constant.view = View({2, 9}).transpose({1, 0}).reshape({3, 6});
-  constant.data.assign(36, 7);
+  constant.view = View({2, 18}).transpose({1, 0}).reshape({3, 12});
+  constant.data.assign(3 * kBytes, 7);
   constant.fp8Scale = -4;
   constant.fanIn = 6;
   package.inputs[0].indexBound = 10;
@@ -74,8 +74,11 @@ TEST(Package, VerifiesTheMemoryMap) {
   EXPECT_THAT(withData(kRows + 0x1000), HasSubstr("both code and data"));
   EXPECT_THAT(withData(kLoadableEnd - 8), HasSubstr("lies outside"));
   EXPECT_THAT(withData(kRuntimeStateBegin), HasSubstr("runtime's state"));
-  EXPECT_THAT(verifyWith([](Package &p) { p.tiles[0].segments[1].size -= 4; }),
-              HasSubstr("reserved for kernels"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.debug.routines.pop_back(); }),
+              HasSubstr("cannot hold routine 3"));
+  EXPECT_THAT(
+      verifyWith([](Package &p) { p.tiles[0].segments[0].address = 0x59000; }),
+      HasSubstr("code in the stacks' element"));
   EXPECT_THAT(verifyWith([](Package &p) { p.tiles.push_back(p.tiles[0]); }),
               HasSubstr("two images"));
 }

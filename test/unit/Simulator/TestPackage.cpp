@@ -2,120 +2,188 @@
 
 #include "TestPackage.h"
 
+#include "tile/Target/ISA/InstructionSet.h"
 #include "tile/Target/Instruction.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace tile;
 using namespace tile::test;
-using namespace tile::supervisor;
 
-constexpr int kMemberBytes = 16, kPointer = 13;
+constexpr int kMemberBytes = 32;
+
+constexpr char kStartUp[] = R"(
+  sync 3
+  sync 2
+  setzi $m0, 0x640
+  put 0xA0, $m0
+  put 32, $m15
+  setzi $m11, 0x586E0
+  call $m10, 0x4C800)";
+
+constexpr uint32_t kWorkerBarrier = 0x4C100;
+constexpr char kWorkerBarrierCode[] = R"(
+  setzi $m0, 0x4C110
+  runall $m0, $m15, 0
+  sync 2
+  br $m7
+  exitz $m15)";
+
+/// Copies the word at m3 to m2.
+constexpr uint32_t kPatcher = 0x4C200;
+constexpr char kPatcherCode[] = R"(
+  ld32 $m0, $m3, $m15, 0
+  st32 $m0, $m2, $m15, 0
+  br $m10)";
+
+/// Adds the words at m3 to those at m2. The table at m1 gives each worker one.
+constexpr char kKernelCode[] = R"(
+  st32 $m2, $m11, $m15, 0
+  st32 $m3, $m11, $m15, 1
+  setzi $m0, 0x4C318
+  runall $m0, $m1, 1
+  sync 2
+  br $m10
+  ld32 $m0, $m13, $m15, 0
+  setzi $m1, 0x586E0
+  ld32 $m2, $m1, $m15, 0
+  ld32 $m3, $m1, $m15, 1
+  ld32 $a0, $m2, $m15, $m0
+  ld32 $a1, $m3, $m15, $m0
+  f16v2add $a0, $a0, $a1
+  st32 $a0, $m2, $m15, $m0
+  exitz $m15)";
+
+static uint32_t assemble(StringRef line) {
+  return ipu::encode(cantFail(ipu::parse(line)));
+}
 
 static Segment makeSegment(SegmentKind kind, uint32_t address,
                            ArrayRef<uint32_t> words) {
-  const auto *bytes = reinterpret_cast<const uint8_t *>(words.data());
-  uint32_t size = 4 * words.size();
-  return {kind, address, size, {bytes, bytes + size}};
+  return {kind, address, uint32_t(4 * words.size()),
+          SharedBytes::fromWords(words)};
 }
 
-static Program enterActive(int outgoingBase) {
-  return {put(kIncomingBase, kZeroRegister),
-          put(kOutgoingBase, outgoingBase),
-          call(kBarrierLinkRegister, kWorkerBarrier),
-          setzi(0, 1),
-          put(kIncomingCount, 0),
-          supervisor::sync(kExchangeZone),
-          call(kLinkRegister, kRows)};
-}
-
-/// Runs `body` in a loop whose count is on the stack, with `pointer` in m13.
-static TileImage makeImage(int tile, uint32_t pointer, ArrayRef<Program> body,
-                           ArrayRef<uint32_t> rows) {
-  Program program = {setzi(kPointer, pointer),
-                     add(kStackRegister, kStackRegister, -8),
-                     setzi(0, kIterations), st32(0, kStackRegister, 0)};
-  uint32_t top = kEntryPoint + 4 * program.size();
-  for (const Program &part : body)
-    llvm::append_range(program, part);
-  uint32_t end = kEntryPoint + 4 * (program.size() + 6);
-  llvm::append_values(program, ld32(0, kStackRegister, 0), add(0, 0, -1),
-                      st32(0, kStackRegister, 0), brz(0, end), setzi(0, top),
-                      br(0), call(kLinkRegister, kExitRoutine));
+static Segment makeCode(uint32_t address, StringRef text,
+                        std::optional<uint32_t> routine) {
   std::vector<uint32_t> words;
-  for (const supervisor::Instruction &instruction : program)
-    words.push_back(encode(instruction));
+  for (StringRef line : llvm::split(text.trim(), '\n'))
+    words.push_back(assemble(line));
+  Segment segment = makeSegment(
+      routine ? SegmentKind::Routine : SegmentKind::Program, address, words);
+  segment.routine = routine;
+  return segment;
+}
+
+static std::string enterActive(StringRef outgoingBase) {
+  return R"(
+    put 0xA4, $m15
+    put 0xA7, )" +
+         outgoingBase.str() + R"(
+    call $m7, 0x4C100
+    setzi $m0, 1
+    put 0xA6, $m0
+    sync 3
+    call $m10, 0x6C000)";
+}
+
+/// Runs `body` in a loop whose count is in m9, with `pointer` in m8.
+static TileImage makeImage(int tile, uint32_t pointer, const std::string &body,
+                           ArrayRef<uint32_t> rows) {
+  std::string program = "setzi $m8, " + std::to_string(pointer) + R"(
+    setzi $m9, 2)" + body +
+                        R"(
+    brnzdec $m9, 0x4C808
+    bri 0)";
   return {toPhysical(tile),
           kEntryPoint,
-          {makeSegment(SegmentKind::Program, kEntryPoint, words),
-           {SegmentKind::Kernels, kKernelEntry, kKernelCodeBytes},
+          {makeCode(kProgram, program, std::nullopt),
+           makeCode(kEntryPoint, kStartUp, 0),
+           makeCode(kWorkerBarrier, kWorkerBarrierCode, 1),
+           makeCode(kPatcher, kPatcherCode, 2),
+           makeCode(kKernel, kKernelCode, 3),
+           {SegmentKind::Runtime, kRuntimeStateBegin, 0x800},
+           makeSegment(SegmentKind::Tables, kTable, {0, 1, 2, 3, 4, 5}),
            makeSegment(SegmentKind::Rows, kRows, rows),
            {SegmentKind::Data, kData, 0x400}}};
 }
 
 static TileImage makeSender(bool patched) {
-  constexpr uint32_t kDelay = 0x40A00016, kSend = 0x78400001;
+  constexpr uint32_t kDelay = 0x40A00016, kSend = 0x78A00001;
   if (!patched)
     return makeImage(kSender, kData,
-                     {{add(kMovingBaseRegister, kPointer, 0)},
-                      enterActive(kMovingBaseRegister),
-                      {add(kPointer, kPointer, kMemberBytes)}},
+                     "\n add $m6, $m8, 0" + enterActive("$m6") +
+                         "\n add $m8, $m8, 32",
                      {kDelay, kSend, kReturnWord});
-  std::vector<uint32_t> rows = {kDelay, kSend, kReturnWord, kRows + 4};
+  std::vector<uint32_t> rows = {kDelay, kSend, kReturnWord};
   for (int member = 0; member < kIterations; ++member)
     rows.push_back(kSend | 2 * (kData + member * kMemberBytes));
-  return makeImage(kSender, kRows + 16,
-                   {{setzi(2, kRows + 12), add(3, kPointer, 0), setzi(4, 1),
-                     call(kLinkRegister, kPatchRoutine)},
-                    enterActive(kZeroRegister),
-                    {add(kPointer, kPointer, 4)}},
-                   rows);
+  std::string patch = R"(
+    setzi $m2, 0x6C004
+    add $m3, $m8, 0
+    call $m10, 0x4C200)";
+  return makeImage(kSender, kRows + 12,
+                   patch + enterActive("$m15") + "\n add $m8, $m8, 4", rows);
+}
+
+static TileImage makeReceiver() {
+  std::string add = R"(
+    setzi $m1, 0x58800
+    setzi $m2, 0x80200
+    setzi $m3, 0x80100
+    call $m10, 0x4C300)";
+  return makeImage(kReceiver, 0, enterActive("$m15") + add,
+                   {0x64000000, 0x64014640, 0x61680000 | kInbox / 4, 0x40A0000A,
+                    kReturnWord});
+}
+
+static TileImage makeIdler() {
+  std::string enter = R"(
+    sans 0
+    sync 1
+    call $m10, 0x6C000)";
+  return makeImage(kIdler, 0, enter, {kReturnWord});
 }
 
 static Binding makeBinding(StringRef name, unsigned position, int tile,
                            uint32_t address, int members = 1) {
   Binding binding{name.str(), position, ScalarType::F16,
-                  View(members > 1 ? Shape{members, 6} : Shape{6})};
-  binding.layout.dims = {Partition::deal(6, 1)};
+                  View(members > 1 ? Shape{members, kValues} : Shape{kValues})};
+  binding.layout.dims = {Partition::deal(kValues, 1)};
   binding.layout.first = tile;
   binding.members = members;
   for (int member = 0; member < members; ++member)
-    binding.slices.push_back(
-        {toPhysical(tile), address + member * kMemberBytes, member * 12U, 12});
+    binding.slices.push_back({toPhysical(tile), address + member * kMemberBytes,
+                              uint64_t(member) * kBytes, kBytes});
   return binding;
 }
 
 Package test::makePackage(bool patched) {
   Package package;
-  package.tiles = {
-      makeSender(patched),
-      makeImage(kReceiver, 0,
-                {enterActive(kZeroRegister),
-                 {setzi(2, kResult), setzi(3, kResult), setzi(4, kInbox),
-                  call(kLinkRegister, kKernelEntry)}},
-                {0x64000000, 0x64008640, 0x61800000 | kInbox / 4, 0x40A00007,
-                 kReturnWord}),
-      makeImage(
-          kIdler, 0,
-          {{sans(), supervisor::sync(kIdleZone), call(kLinkRegister, kRows)}},
-          {kReturnWord})};
-  package.kernels = {{kKernelEntry, Kernel::add(1, 6)}};
+  package.tiles = {makeSender(patched), makeReceiver(), makeIdler()};
   package.inputs = {makeBinding("x", 0, kReceiver, kResult)};
   package.weights = {makeBinding("w", 1, kSender, kData, kIterations)};
   package.outputs = {makeBinding("y", 0, kReceiver, kResult)};
   package.debug.steps = {{"mid.relayout", "a.mlir:1:1"}, {"mid.add", ""}};
   package.debug.phases = {{"fetch", 0}};
+  package.debug.routines = {
+      {"start"}, {"worker_barrier"}, {"patch"}, {"add_0", "add_f16"}};
   package.tiles[1].callSteps = {1};
   return package;
 }
 
-void test::replace(Package &package, int tile, supervisor::Instruction from,
-                   supervisor::Instruction to) {
+void test::replace(Package &package, int tile, StringRef from, StringRef to) {
   auto image = llvm::find_if(package.tiles, [&](const TileImage &other) {
     return other.physicalTile == toPhysical(tile);
   });
-  std::vector<uint8_t> &code = image->segments.front().data;
-  MutableArrayRef words(reinterpret_cast<uint32_t *>(code.data()),
-                        code.size() / 4);
-  uint32_t *found = llvm::find(words, encode(from));
-  assert(found != words.end() && "the program has no such instruction");
-  *found = encode(to);
+  for (Segment &segment : image->segments) {
+    std::vector<uint32_t> words = segment.data.getWords();
+    auto found = llvm::find(words, assemble(from));
+    if (found == words.end())
+      continue;
+    *found = assemble(to);
+    segment.data = SharedBytes::fromWords(words);
+    return;
+  }
+  llvm::reportFatalInternalError("the code has no instruction " + from);
 }
