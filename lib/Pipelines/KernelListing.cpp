@@ -50,7 +50,7 @@ LogicalResult tile::printKernels(ModuleOp module, raw_ostream &os) {
       printCaller(location, calls, *kernel, os);
     os << name << ":\n";
     for (const ipu::ListingLine &line : ipu::getListing(kernel->code))
-      os << llvm::formatv("  {0:x-4}  {1}\n", line.address, line.text);
+      os << llvm::formatv("  {0:x-4}  {1}\n", line.address, line.str());
   }
   return success();
 }

@@ -9,7 +9,6 @@ target_link_libraries(TileProfileSchema PUBLIC TilePackageSchema)
 
 add_tile_library(TileProfile
   SOURCES
-  Listing.cpp
   Perfetto.cpp
   Profile.cpp
   ProfilePage.cpp

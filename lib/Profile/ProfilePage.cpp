@@ -2,7 +2,7 @@
 
 #include "ProfilePage.h"
 
-#include "Listing.h"
+#include "tile/Target/ISA/Listing.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -24,11 +24,12 @@ static int64_t getIndexOrNone(std::optional<uint32_t> index) {
 
 static json::Object describeCode(const Segment &segment, int tile) {
   json::Array listing;
-  for (ListingLine &line : disassemble(segment))
+  for (ipu::ListingLine &line :
+       ipu::getListing(segment.data.getWords(), segment.address))
     listing.push_back(json::Object{{"address", line.address},
                                    {"main", std::move(line.main)},
                                    {"aux", std::move(line.aux)},
-                                   {"loop", getIndexOrNone(line.loop)}});
+                                   {"isRepeated", line.isRepeated}});
   return json::Object{
       {"tile", tile}, {"bytes", segment.size}, {"listing", std::move(listing)}};
 }

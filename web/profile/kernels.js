@@ -6,12 +6,12 @@ import { numberColumn, table, textColumn } from "common/table.js";
 
 const hex = (address) => `0x${address.toString(16)}`;
 
-/** Lines that follow one another in the same `rpt` body, or in none, as {loop, lines}. */
+/** Cuts a listing into the bodies of its `rpt` loops, and what lies between them. */
 function groupByLoop(listing) {
   const groups = [];
   for (const line of listing) {
-    if (groups.at(-1)?.loop !== line.loop) groups.push({ loop: line.loop, lines: [] });
-    groups.at(-1).lines.push(line);
+    if (groups.at(-1)?.[0].isRepeated !== line.isRepeated) groups.push([]);
+    groups.at(-1).push(line);
   }
   return groups;
 }
@@ -23,8 +23,8 @@ function showListing({ listing }) {
       make("td", {}, main),
       make("td", {}, aux),
     ]);
-  const showGroup = ({ loop, lines }) => {
-    if (loop < 0) return make("tbody", {}, lines.map(showLine));
+  const showGroup = (lines) => {
+    if (!lines[0].isRepeated) return make("tbody", {}, lines.map(showLine));
     const caption = `Repeated: ${counted(lines.length, "bundle")}`;
     return make("tbody.repeated", {}, [
       make("tr", {}, make("th", { colSpan: 3 }, caption)),

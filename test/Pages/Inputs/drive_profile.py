@@ -1,6 +1,7 @@
 """Clicks through the profile of layers.mlir, and compares it with the reports and samples."""
 
 import json
+import re
 from pathlib import Path
 
 from browser import launch
@@ -22,6 +23,7 @@ TILES = 16
 
 report, old_report = (json.loads(Path(f"{name}.json").read_text()) for name in ("new", "old"))
 tiles, old_tiles = (read_profile(f"{name}.capnp")["tiles"] for name in ("new", "old"))
+(gemm,) = (kernel for kernel in report["kernels"] if kernel["name"] == "gemm_f16")
 
 
 def average(of, kind, kernel=None):
@@ -51,7 +53,9 @@ def check_tables(page):
     expect(product["Location"], "nn/layers.py:7:1 from <b>net.py:3:1")
     (addition,) = (row for row in ops if row["Op"].startswith("add"))
     expect(addition["Location"], "nn/layers.py:7:1 from app/layers.py:8:1 from <b>net.py:4:1")
-    at_peak = 4 * 2 * 96 * 128 * 128 / (128 * 1472)
+    # For each panel of weights, six workers take four rows each. They need two rounds more to fill
+    # and drain the matrix unit.
+    at_peak = 4 * 2 * 96 * 128 * 128 / (128 * 1472) * (4 + 2) / 4
     expect(number(product["Of peak"]), 100 * at_peak / number(product["Cycles"]), slack=0.051)
 
     page.click("button", "By kernel")
@@ -111,9 +115,8 @@ def check_timeline(page):
     page.click("button", "Reset")
     places = [(x / 40, 0.5) for x in range(3, 40)]
     tips = [page.hover("#timeline-chart", place) for place in places]
-    products = [tip for tip in tips if tip.startswith("gemm_f16<")]
-    (kernel,) = (k for k in report["kernels"] if k["name"] == "gemm_f16")
-    expect({number(tip.splitlines()[1]) for tip in products}, {kernel["longest"]})
+    products = [tip for tip in tips if tip.startswith("gemm_f16\n")]
+    expect({number(tip.splitlines()[1]) for tip in products}, {gemm["longest"]})
     assert "runs 4 times" in products[0], products
     place, tip = next(pair for pair in zip(places, tips, strict=True) if "Phase" in pair[1])
     page.click("#timeline-chart", at=place)
@@ -129,6 +132,45 @@ def check_timeline(page):
     page.set_screen(theme="dark")
     page.settle()
     assert read_picture(page, "#timeline-chart") != whole
+
+
+def read_listing(page):
+    """The lines of the listing as `tile-compile --emit=kernels` spells them."""
+    script = """(table) => [...table.querySelectorAll("tbody tr:has(td)")].map((row) => [
+        row.cells[1].textContent, row.cells[2].textContent,
+        row.matches(".bundle"), row.matches(".repeated tr")])"""
+    return [
+        "  " * repeated + (f"{{ {main} ; {aux} }}" if bundle else main + aux)
+        for main, aux, bundle, repeated in page.apply("#listing", script)
+    ]
+
+
+def hide_addresses(lines):
+    return [re.sub(r"\b(0x[0-9a-f]+|[0-9]+)\b", "N", line) for line in lines]
+
+
+def check_kernels(page):
+    page.click("nav a", "Overview")
+    page.click("button", "By kernel")
+    page.click("#costs tbody tr", "gemm_f16")
+    expect(number(read_terms(page, "#kernel")["Longest call"]), gemm["longest"])
+    (caller,) = read_table(page, "#callers")
+    expect(caller["Location"], "nn/layers.py:7:1 from <b>net.py:3:1")
+    expect(number(caller["Calls"]), gemm["calls"])
+
+    listing = read_listing(page)
+    assert any(line.startswith("  {") and "amp" in line for line in listing), listing
+    emitted = Path("kernels.txt").read_text().split(f"\n{page.text('#kernel h2')}:\n")[1]
+    lines = [line[8:] for line in emitted.split("\n\n")[0].splitlines()]
+    expect(hide_addresses(listing), hide_addresses(lines))
+
+    rows = read_table(page, "#kernel-list")
+    expect(sum(number(row["Cycles"]) for row in rows), sum(k["cycles"] for k in report["kernels"]))
+    page.click("#kernel-list tbody tr", rows[-1]["Kernel"])
+    expect(page.text("#kernel h2"), rows[-1]["Kernel"])
+    assert read_listing(page) != listing
+    page.click("#callers tbody tr")
+    expect(page.text("nav a[aria-current=true]"), "Timeline")
 
 
 def check_memory(page):
@@ -155,7 +197,7 @@ def check_plan(page):
     page.click("nav a", "Plan")
     (grid,) = read_table(page, "#grids")
     assert grid["Grid"].startswith("4x2x2/"), grid
-    expect(grid["Largest block: rows × inner × columns"], "24 × 64 × 64")
+    expect((grid["Kernel"], number(grid["Longest call"])), ("gemm_f16", gemm["longest"]))
     layouts = {row["Tensor"]: row for row in read_table(page, "#layouts")}
     expect(layouts[f"{WEIGHT} parameter"]["Shape"], "4 of 128 × 128")
     page.click("#layouts tbody tr", WEIGHT)
@@ -183,6 +225,7 @@ with launch() as page:
         check_totals,
         check_tables,
         check_timeline,
+        check_kernels,
         check_memory,
         check_plan,
         check_changes,

@@ -34,6 +34,5 @@ figures = json.loads(report.read_text())
 print(f"{size}: error {error:.4f}", file=sys.stderr)
 assert error < limit
 assert figures["repeat_patch_words"] == 0
-if "--precision=fp8" in flags:
-    assert figures["unmeasured_cycles"] <= 0.02 * figures["cycles"]
+assert figures["unmeasured_cycles"] == 0
 print(figures["cycles"])

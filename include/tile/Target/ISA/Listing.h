@@ -11,11 +11,16 @@
 
 namespace tile::ipu {
 
-/// One instruction, or a bundle as `{ main ; aux }`.
+/// One instruction, or a bundle.
 struct ListingLine {
-  uint32_t address;
-  /// Indented in the body of a `rpt`.
-  std::string text;
+  uint32_t address = 0;
+  /// The text of each lane, which is empty if the lane is not used.
+  std::string main, aux;
+  /// Whether it lies in the body of a `rpt`.
+  bool isRepeated = false;
+
+  /// A bundle is `{ main ; aux }`, and the body of a `rpt` is indented.
+  std::string str() const;
 };
 
 /// Disassembles `code`, which lies at `address`.
