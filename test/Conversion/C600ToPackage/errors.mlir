@@ -1,7 +1,7 @@
 // RUN: tile-translate --c600-to-package %s --split-input-file --verify-diagnostics
 
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{is not encoded; run c600-encode first}}
+  // expected-error@+1 {{is not linked; run c600-encode and c600-link first}}
   c600.program {}
 }
 
@@ -17,4 +17,10 @@ module {
     c600.segment data at 0x68000 size 16
     c600.segment data at 0x68008 size 16
   }
+}
+
+// -----
+// expected-error@+1 {{the segment at 0x5b000 holds code in the stacks' element}}
+module {
+  c600.tile 0 entry 0x4C010 { c600.code at 0x5B000 { "br $m15" } }
 }

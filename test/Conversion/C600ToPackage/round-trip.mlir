@@ -11,8 +11,10 @@
 
 #four = #mid.layout<[[4]], row_major, tiles [0]>
 
-// CHECK: c600.kernel @gelu_f16_0 = gelu_f16<elements 64> at 0x586E0
-c600.kernel @k = gelu_f16<elements 64> at 0x586E0
+// CHECK:      c600.routine @gelu_0 "gelu_f16"
+// CHECK-NEXT: c600.routine @helper{{$}}
+c600.routine @gelu_0 "gelu_f16"
+c600.routine @helper
 
 // CHECK: c600.binding input "unused" : f32, {{.*}} position 0 {
 // CHECK-NEXT: }
@@ -45,17 +47,29 @@ c600.buffer "y" from "" steps 0 to 0 { 32 bytes on tiles 1 to 1 at 0x68000 }
 // Words that are not instructions stay words.
 // CHECK:      c600.tile 2 entry 0x4C010 steps [0] {
 // CHECK:        c600.code at 0x4C010 {
-// CHECK-NEXT:     call m10, 0x586E0 // gelu_f16_0
+// CHECK-NEXT:     "call $m10, 0x4c100" // gelu_0
+// CHECK:        c600.code @gelu_0 at 0x4C100 {
+// CHECK-NEXT:     "br $m10"
+// CHECK:        c600.segment tables at 0x58740 size 4 {
 // CHECK:        c600.row at 0x646E0 {
 // CHECK-NEXT:     delay 6
 // CHECK:        c600.segment rows at 0x646E8 size 4 {
 // CHECK-NEXT:     0x000646E0
 c600.tile 2 entry 0x4C010 steps [0] {
-  c600.segment kernels at 0x586E0 size 49152
   c600.segment data at 0x68000 size 32
-  c600.code at 0x4C010 { call m10, 0x586E0 }
+  c600.code at 0x4C010 { "call $m10, 0x4C100" }
+  c600.code @gelu_0 at 0x4C100 { "br $m10" }
+  c600.segment tables at 0x58740 size 4 { 16 }
   c600.row at 0x646E0 { delay 6 return }
   c600.segment rows at 0x646E8 size 4 { 0x646E0 }
+}
+
+// The file holds these words once.
+// CHECK:      c600.tile 3
+// CHECK-NEXT:   c600.code @helper at 0x4C010 {
+// CHECK-NEXT:     "br $m10"
+c600.tile 3 entry 0x4C010 {
+  c600.code @helper at 0x4C010 { "br $m10" }
 }
 
 {-#

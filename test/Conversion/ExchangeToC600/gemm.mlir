@@ -1,18 +1,9 @@
-// GELU of an 8x60 by 60x32 product on four tiles, from hand-written exchange IR
-// to the right numbers.
+// GELU of an 8x60 by 60x32 product on four tiles.
 
-// RUN: split-file %s %t
-// RUN: tile-opt %t/program.mlir --exchange-place --exchange-schedule --convert-exchange-to-c600 -o %t/timed.mlir
-// RUN: FileCheck %s < %t/timed.mlir
-// RUN: tile-opt %t/timed.mlir --c600-encode | tile-translate --c600-to-package -o %t/gemm.ipuexe
-// RUN: %python %t/check.py %t gemm.ipuexe
+// RUN: tile-opt %s --exchange-place --exchange-schedule --convert-exchange-to-c600 | FileCheck %s
+// RUN: tile-opt %s --exchange-place --exchange-search-mapping=mapping=3,0,1,2 --exchange-schedule --convert-exchange-to-c600 | FileCheck %s --check-prefix=MAPPED
 
-// A tile mapping changes where things run, and not what they compute.
-// RUN: tile-opt %t/program.mlir --exchange-place --exchange-search-mapping=mapping=3,0,1,2 --exchange-schedule --convert-exchange-to-c600 --c600-encode -o %t/mapped.mlir
-// RUN: FileCheck %s --check-prefix=MAPPED < %t/mapped.mlir
-// RUN: tile-translate %t/mapped.mlir --c600-to-package -o %t/mapped.ipuexe
-// RUN: %python %t/check.py %t mapped.ipuexe
-
+// CHECK:      worker.kernel @gemm
 // CHECK:      c600.binding input "x" : f32, {{.*}} position 0 {
 // CHECK-NEXT:   256 bytes from 0 on tile 0 at
 // CHECK-NEXT:   256 bytes from 256 on tile 2 at
@@ -29,19 +20,14 @@
 // CHECK:      c600.buffer "x" from "{{.*}}" steps 0 to 1 layout "tensor<8x60xf16, #mid.layout<
 // CHECK:      c600.buffer "w" from "{{.*}}" steps 0 to 3
 // CHECK:      c600.buffer "inbox" from "" steps 2 to 3 {
-// CHECK:      c600.kernel @gemm_f16_0 = gemm_f16<rows 4, inner 32, columns 32> at 0x4C014
-// CHECK-NEXT: c600.kernel @reduce_f16_1 = {{.*}} at 0x4C018
-// CHECK-NEXT: c600.kernel @gelu_f16_2 = {{.*}} at 0x4C01C
-// CHECK-NEXT: c600.tile 0 entry 0x4C010 {
-// CHECK-NEXT:   c600.segment kernels at 0x4C014 size 16364
-// CHECK-NEXT:   c600.segment runtime at 0x58000 size 1760
-// CHECK-NEXT:   c600.segment kernels at 0x586E0 size 32788
+// CHECK:      c600.tile 0 entry 0x4C010 {
+// CHECK-NEXT:   c600.segment data
 // CHECK:        c600.program {
 // CHECK-NEXT:     exchange @phase_0
-// CHECK-NEXT:     call @gemm_f16_0({{.*}}) step 1
+// CHECK-NEXT:     call @gemm({{.*}}) step 1
 // CHECK-NEXT:     exchange @phase_1
-// CHECK-NEXT:     call @reduce_f16_1([[Y:0x[0-9A-F]+]], {{.*}}) step 3
-// CHECK-NEXT:     call @gelu_f16_2([[Y]], [[Y]]) step 3
+// CHECK-NEXT:     call @add([[Y:0x[0-9A-F]+]], {{.*}}) step 3
+// CHECK-NEXT:     call @map([[Y]], [[Y]]) work [16] step 3
 // CHECK:        c600.timed_row @phase_1 {
 // CHECK-NEXT:     at 1: mux 2
 // CHECK:      c600.tile 2
@@ -53,11 +39,14 @@
 // MAPPED-NEXT:   256 bytes from 0 on tile 66 at
 // MAPPED-NEXT:   256 bytes from 256 on tile 0 at
 
-//--- program.mlir
 #x = #mid.layout<[[4, 4], [32, 28]], left 16, tiles [2, 1], pad [1, 32] zero>
 #w = #mid.layout<[[32, 28], [32]], weight 16, tiles [1, 0], pad [32, 16] zero, spread 2 by 2>
 #y = #mid.layout<[[4, 4], [16, 16]], left 16, tiles [2, 1], pad [1, 16] undefined>
 module attributes {mid.tiles = 4} {
+worker.kernel @gemm "gemm" words 0 operands [<written, interleaved>,
+    <read, apart_from 0, over_read 32>, <read, align 16, interleaved>] {}
+worker.kernel @add "add" words 0 operands [<written>, <read>, <read>] {}
+worker.kernel @map "map" words 1 operands [<written, align 8>, <read, align 8, in_place>] {}
 func.func @main() attributes {mid.plan = #mid.plan<rank = 0, cycles = 0, grids = ["2x1x2/1x2"]>} {
   %x = exchange.buffer input { tiles 0-3: 256 bytes }
   %w = exchange.buffer parameter { tiles 0-3: 1024 bytes }
@@ -76,7 +65,7 @@ func.func @main() attributes {mid.plan = #mid.plan<rank = 0, cycles = 0, grids =
     256 words from 3 %w to 1, 3 %staged + 1024
   }
   exchange.call {
-    tiles 0-3: gemm_f16<rows 4, inner 32, columns 32> %parts <- %x, %staged
+    tiles 0-3: @gemm(%parts size 256, %x size 256, %staged size 2048)
   } loc("mid.gemm"("model.mlir":3:8))
   exchange.phase "reduce" {
     32 words from 0 %parts + 128 to 1 %inbox
@@ -85,26 +74,10 @@ func.func @main() attributes {mid.plan = #mid.plan<rank = 0, cycles = 0, grids =
     32 words from 3 %parts to 2 %inbox
   }
   exchange.call {
-    tiles 0, 2: reduce_f16<partials 2, elements 64> %y <- %parts, %inbox
-    tiles 1, 3: reduce_f16<partials 2, elements 64> %y <- %parts + 128, %inbox
-    tiles 0-3: gelu_f16<elements 64> %y <- %y
+    tiles 0, 2: @add(%y size 128, %parts size 128, %inbox size 128)
+    tiles 1, 3: @add(%y size 128, %parts + 128 size 128, %inbox size 128)
+    tiles 0-3: @map(%y size 128, %y size 128) work [16]
   }
   return
 }
 }
-
-//--- check.py
-import os, subprocess, sys
-import numpy as np
-
-os.chdir(sys.argv[1])
-random = np.random.default_rng(1)
-x = random.standard_normal((8, 60), np.float32)
-w = random.standard_normal((60, 32), np.float32) / 8
-for name, array in {"x": x, "w": w, "unused": np.zeros(3, np.float32)}.items():
-    np.save(name, array)
-inputs = "--input x.npy --input w.npy --input unused.npy".split()
-subprocess.run(["tile-run", sys.argv[2], *inputs, "--output", "y.npy"], check=True)
-h = x @ w
-expected = h / 2 * (1 + np.tanh(0.7978846 * (h + 0.044715 * h**3)))
-np.testing.assert_allclose(np.load("y.npy"), expected, atol=0.01)

@@ -2,11 +2,23 @@
 // and the fixed `c` in the same row; tile 0 reads `b` in a kernel.
 
 // RUN: split-file %s %t
-// RUN: tile-opt %t/program.mlir --exchange-place --exchange-schedule --convert-exchange-to-c600 -o %t/timed.mlir
+// RUN: sed '/^module/r %S/Inputs/add.mlir' %t/program.mlir | tile-opt --convert-vector-to-worker \
+// RUN:   --worker-pipeline-loops --worker-allocate-registers --worker-bundle --exchange-place -o %t/placed.mlir
+
+// DEFINE: %{mapping} =
+// DEFINE: %{run} = tile-opt %t/placed.mlir --exchange-search-mapping=%{mapping} --exchange-schedule \
+// DEFINE:     --exchange-pick-winner --convert-exchange-to-c600 -o %t/timed.mlir && \
+// DEFINE:   tile-opt %t/timed.mlir --c600-encode --c600-link | tile-translate --c600-to-package -o %t/repeat.ipuexe && \
+// DEFINE:   tile-translate --package-to-rows-json %t/repeat.ipuexe -o %t/rows.json && \
+// DEFINE:   %python %t/check.py %t
+
+// REDEFINE: %{mapping} = mapping=0,1,2,3
+// RUN: %{run} 1
 // RUN: FileCheck %s < %t/timed.mlir
-// RUN: tile-opt %t/timed.mlir --c600-encode | tile-translate --c600-to-package -o %t/repeat.ipuexe
-// RUN: tile-translate --package-to-rows-json %t/repeat.ipuexe -o %t/rows.json
-// RUN: %python %t/check.py %t
+
+// A tile mapping changes where things run, and not what they compute.
+// REDEFINE: %{mapping} = mapping=3,0,1,2
+// RUN: %{run} 0
 
 // CHECK:      c600.binding parameter "a" {{.*}} members 3 {
 // CHECK-NEXT:   128 bytes from 0 on tile 2 at 0x[[#%X,A:]]
@@ -20,7 +32,7 @@
 // CHECK:      c600.tile 0
 // CHECK:        repeat 3 record 0x[[#B]] by 128 {
 // CHECK-NEXT:     exchange @phase_0{{$}}
-// CHECK:          call @add_f16_{{.}}({{.*}}, record + 0x0) step 2
+// CHECK:          call @add({{.*}}, record + 0x0) work {{.*}} step 2
 // CHECK:      c600.tile 2
 // CHECK:        repeat 3 record 0x[[#A]] by 128 {
 // CHECK-NEXT:     exchange @phase_0 m6 record + 0x0
@@ -31,6 +43,7 @@
 //--- program.mlir
 #here = #mid.layout<[[64]], row_major, tiles [0]>
 #there = #mid.layout<[[64]], row_major, tiles [0], first 1>
+module attributes {mid.tiles = 4} {
 func.func @main() {
   %x = exchange.buffer input { tiles 0: 128 bytes }
   %a = exchange.buffer parameter members 3 { tiles 1: 128 bytes }
@@ -45,20 +58,21 @@ func.func @main() {
   exchange.bind parameter 2 "b12" : tensor<128xf16> to %b : tensor<64xf16, #here> first 1 count 2
   exchange.bind parameter 3 "c" : tensor<64xf16> to %c : tensor<64xf16, #there>
   exchange.bind output 0 "h" : tensor<64xf16> to %h : tensor<64xf16, #here>
-  exchange.call { tiles 0: add_f16<rows 1, width 64> %h <- %x, %x }
+  exchange.call { tiles 0: @add(%h size 128, %x size 128, %x size 128) work [(0, 24, 48, 72, 96, 112), (2, 2, 2, 2, 1, 1)] }
   exchange.repeat 3 {
     exchange.phase "fetch" {
       32 words from 1 %a to 0 %inbox
       32 words from 1 %c to 0 %inbox + 128
     }
     exchange.call {
-      tiles 0: add_f16<rows 1, width 64> %h <- %h, %h
-      tiles 0: add_f16<rows 1, width 64> %h <- %h, %inbox
-      tiles 0: add_f16<rows 1, width 64> %h <- %h, %inbox + 128
-      tiles 0: add_f16<rows 1, width 64> %h <- %h, %b
+      tiles 0: @add(%h size 128, %h size 128, %h size 128) work [(0, 24, 48, 72, 96, 112), (2, 2, 2, 2, 1, 1)]
+      tiles 0: @add(%h size 128, %h size 128, %inbox size 128) work [(0, 24, 48, 72, 96, 112), (2, 2, 2, 2, 1, 1)]
+      tiles 0: @add(%h size 128, %h size 128, %inbox + 128 size 128) work [(0, 24, 48, 72, 96, 112), (2, 2, 2, 2, 1, 1)]
+      tiles 0: @add(%h size 128, %h size 128, %b size 128) work [(0, 24, 48, 72, 96, 112), (2, 2, 2, 2, 1, 1)]
     }
   }
   return
+}
 }
 
 //--- check.py
@@ -83,5 +97,6 @@ np.testing.assert_array_equal(np.load("h.npy"), h)
 
 report = json.load(open("report.json"))
 assert report["repeat_patch_words"] == 0 and report["phases"][0]["executions"] == 3
+assert f"scheduled = {report['cycles']}," in open("timed.mlir").read()
 (phase,) = json.load(open("rows.json"))["phases"]
-assert np.diff(phase["rows"]["1"]["m6"]).tolist() == [128, 128]
+assert np.diff(phase["rows"][sys.argv[2]]["m6"]).tolist() == [128, 128]

@@ -1,10 +1,10 @@
 // RUN: tile-opt %s --split-input-file --verify-diagnostics
 
 // expected-error@+1 {{must start at a multiple of 4}}
-c600.kernel @k = gelu_f16<elements 64> at 0x4C016
+c600.tile 0 entry 0x4C016 {}
 // -----
 // expected-error@+1 {{must lie in executable memory, from 0x4C010 to 0x80000}}
-c600.kernel @k = gelu_f16<elements 64> at 0x80000
+c600.tile 0 entry 0x4C010 { c600.code at 0x80000 { 0 } }
 // -----
 // expected-error@+1 {{cannot bind host elements of type 'i4'}}
 c600.binding input "x" : i4, #mid.view<[8]> -> tensor<8xf16, #mid.layout<[[8]], row_major, tiles [0]>> {}
@@ -49,16 +49,16 @@ c600.tile 0 entry 0x4C010 {
   c600.program { call @p() step 0 }
 }
 // -----
-c600.kernel @k = gelu_f16<elements 64> at 0x4C014
+worker.kernel @k "k" words 0 operands [<written>, <read>] {}
 c600.tile 0 entry 0x4C010 {
   // expected-error@+1 {{enters @k, which is not a phase}}
   c600.program { exchange @k }
 }
 // -----
-c600.kernel @k = gelu_f16<elements 64> at 0x4C014
+worker.kernel @k "k" words 0 operands [<written>, <read>] {}
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{must call @k with 2 operands and 0 scalars}}
-  c600.program { call @k(0x64000, 0x64000) scalars [1] step 0 }
+  // expected-error@+1 {{must give @k 2 operands and 0 words of work}}
+  c600.program { call @k(0x64000, 0x64000) work [1] step 0 }
 }
 // -----
 c600.phase @p "p" step 0
@@ -150,23 +150,28 @@ c600.tile 0 entry 0x4C010 {
 }
 // -----
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{'nop' is not a supervisor instruction}}
-  c600.code at 0x4C010 { nop }
+  // expected-error@+1 {{unknown mnemonic 'wait'}}
+  c600.code at 0x4C010 { "wait 4" }
 }
 // -----
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{expected a register from m0 to m15}}
-  c600.code at 0x4C010 { br m16 }
+  // expected-error@+1 {{no form of 'add' takes}}
+  c600.code at 0x4C010 { "add $m0, $m0, 70000" }
 }
 // -----
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{'add' cannot encode 40000}}
-  c600.code at 0x4C010 { add m0, m0, 40000 }
+  // expected-error@+1 {{is for @r, which is not a routine}}
+  c600.code @r at 0x4C010 { "br $m10" }
 }
 // -----
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{holds 0x0, which is no instruction}}
-  "c600.code"() <{address = 311312 : i32, words = array<i64: 1, 0>}> : () -> ()
+  // expected-error@+1 {{is for @q, which is not a phase}}
+  c600.encoded_row @q { return }
+}
+// -----
+c600.tile 0 entry 0x4C010 {
+  // expected-error@+1 {{must end with its only return}}
+  c600.encoded_row @q { delay 6 }
 }
 // -----
 c600.tile 0 entry 0x4C010 {

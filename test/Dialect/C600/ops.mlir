@@ -6,7 +6,10 @@
 // RUN: tile-opt %s --emit-bytecode | tile-opt --mlir-print-local-scope | grep . | diff %t.expected -
 
 module {
-  c600.kernel @gelu = gelu_f16<elements 64> at 0x4C014
+  worker.kernel @gelu "gelu_f16" words 2 operands [<written>, <read>] {
+  }
+  c600.routine @runtime.stop
+  c600.routine @copy_0 "copy"
   c600.binding input "x" : i32, #mid.view<[2, 4] to [8]> -> tensor<8xi32, #mid.layout<[[8]], row_major, tiles [0]>> position 0 index_bound 10 {
     32 bytes from 0 on tile 0 at 0x64000
   }
@@ -24,10 +27,10 @@ module {
   c600.tile 0 entry 0x4C010 {
     c600.segment data at 0x64000 size 1024
     c600.program {
-      call @gelu(0x64000, 0x64000) step 1
+      call @gelu(0x64000, 0x64000) work [(0, 8, 16, 24, 32, 40), -1] step 1
       repeat 2 record 0x68000 by 8 {
         exchange @reduce m6 record + 0x0
-        call @gelu(0x64000, record + 0x8) step 1
+        call @gelu(0x64000, record + 0x8) work [0, 0] step 1
       }
       repeat 3 {
         exchange @reduce
@@ -44,22 +47,28 @@ module {
       at 241: base m6
       at 254: return
     }
+    c600.encoded_row @reduce {
+      delay 6                                   // [0, 6)
+      return
+    }
   }
   c600.tile 2 entry 0x4C010 steps [1] {
     c600.code at 0x4C010 {
-      setzi m2, 0x64000
-      add m11, m11, -8
-      shl m1, m2, 12
-      ld32 m0, m11, m15, 1
-      st32 m0, m11, m15, 0
-      call m10, 0x4C014                         // gelu
-      put 0xA7, m6                              // outgoing base
-      call m7, 0x4C000                          // worker barrier
-      sync 3
-      sans
-      call m10, 0x606F8                         // row
-      brz m0, 0x4C010
-      br m0
+      "setzi $m2, 0x64000"
+      "add $m0, $m11, -8"
+      "call $m10, 0x4c100"                      // copy_0
+      "sync 3"
+      "call $m10, 0x606f8"                      // row
+      "br $m15"
+    }
+    c600.code @copy_0 at 0x4C100 {
+      bundle "ld64step $a0:1, $m15, $m2+=, 1", "f16v4add $a2:3, $a0:1, $a4:5"
+      0xC3A00000                                // br $m10
+      0x7FFFFFFF
+      "br $m10"
+    }
+    c600.segment tables at 0x58740 size 8 {
+      0x00000004 0x00000010
     }
     c600.row at 0x606F8 {
       delay 20                                  // [0, 20)

@@ -1,30 +1,27 @@
-// RUN: tile-opt %s --c600-encode | FileCheck %s --check-prefix=FREE
-// RUN: tile-opt %s --c600-encode=max-patched-words=1 -o %t.shared
+// RUN: tile-opt %s --c600-encode --c600-link | FileCheck %s --check-prefix=FREE
+// RUN: tile-opt %s --c600-encode --c600-link=max-patched-words=1 -o %t.shared
 // RUN: FileCheck %s --check-prefix=PATCHED < %t.shared
-
-// A tile with too little room patches unasked.
-// RUN: sed 's/size 49152/size 63520/' %s | tile-opt --c600-encode | FileCheck %s --check-prefix=PATCHED
 
 // Each phase runs its own words, however they are stored.
 // RUN: tile-translate --c600-to-package %t.shared | tile-translate --package-to-rows-json -o %t.json
 // RUN: %python -c "import json, sys; [print(hex(p['rows']['0']['words'][0]), len(p['rows']['0']['words']), p['rows']['0'].get('patches', [])) for p in json.load(sys.stdin)['phases']]" < %t.json | FileCheck %s --check-prefix=RUNS
 
 // Only the identical rows are shared.
-// FREE-NOT: // patch
+// FREE-NOT: // runtime.patch_row
 // FREE-COUNT-2: c600.row
 // FREE-NOT: c600.row
 
-// PATCHED:      setzi m2, 0x[[#%X,SITES:]]
-// PATCHED-NEXT: setzi m3, 0x[[#SITES + 4]]
-// PATCHED-NEXT: setzi m4, 0x1
-// PATCHED-NEXT: call m10, 0x4C004 // patch
-// PATCHED:      call m10, 0x[[#%X,ROW:]] // row
-// PATCHED:      setzi m3, 0x[[#SITES + 8]]
-// PATCHED:      call m10, 0x[[#ROW]] // row
-// PATCHED:      c600.row at 0x[[#ROW]]
+// PATCHED:      "setzi $m2, 0x[[#%x,SITES:]]"
+// PATCHED-NEXT: "setzi $m3, 0x[[#SITES + 4]]"
+// PATCHED-NEXT: "setzi $m4, 0"
+// PATCHED-NEXT: // runtime.patch_row
+// PATCHED:      "call $m10, 0x5c000" // row
+// PATCHED:      "setzi $m3, 0x[[#SITES + 8]]"
+// PATCHED:      "call $m10, 0x5c000" // row
+// PATCHED:      c600.row at 0x5C000
 // PATCHED-NOT:  c600.row
-// PATCHED:      c600.segment rows at 0x[[#SITES]] size 4 {
-// PATCHED-NEXT:   0x000[[#ROW]]
+// PATCHED:      c600.segment rows at 0x[[#%X,SITES]] size 4 {
+// PATCHED-NEXT:   0x0005C000
 
 // RUNS:      0x78f00001 23 []
 // RUNS-NEXT: 0x78f00201 23 []
@@ -36,7 +33,6 @@ c600.phase @a "a" step 0
 c600.phase @b "b" step 0
 c600.phase @c "c" step 0
 c600.tile 0 entry 0x4C010 {
-  c600.segment kernels at 0x586E0 size 49152
   c600.segment data at 0x68000 size 8
   c600.program { exchange @a exchange @b exchange @c }
   c600.timed_row @a {

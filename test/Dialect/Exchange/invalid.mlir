@@ -18,7 +18,7 @@ func.func @no_such_tile() {
 
 func.func @generic() {
   // expected-error @+1 {{malformed table}}
-  %a = "exchange.buffer"() <{kind = #exchange<kind input>, allocations = [array<i32: 0, 8>]}> : () -> !exchange.buffer
+  %a = "exchange.buffer"() <{kind = #exchange<kind input>, allocations = array<i32: 0, 8>}> : () -> !exchange.buffer
   return
 }
 
@@ -211,29 +211,79 @@ func.func @message_too_short() {
 
 func.func @operand_count() {
   %a = exchange.buffer temporary { tiles 0: 256 bytes }
-  // expected-error @+1 {{call 0 needs 2 operands and 0 scalars}}
-  exchange.call { tiles 0: gelu_f16<elements 64> %a }
+  // expected-error @+1 {{call 0 must give @map 2 operands and 0 words of work}}
+  exchange.call { tiles 0: @map(%a size 128) }
   return
 }
-func.func @absent_on_a_tile() {
+worker.kernel @map "map" words 0 operands [<written, align 8>, <read, align 8, in_place>] {}
+
+// -----
+
+func.func @word_count() {
   %a = exchange.buffer temporary { tiles 0: 256 bytes }
-  // expected-error @+1 {{call 0 writes bytes [0, 128) of a buffer that has 0 on tile 1}}
-  exchange.call { tiles 0, 1: gelu_f16<elements 64> %a <- %a }
+  // expected-error @+1 {{call 0 must give @fill 1 operands and 0 words of work}}
+  exchange.call { tiles 0: @fill(%a size 128) work [1] }
   return
 }
-func.func @shifted_in_place() {
+worker.kernel @fill "fill" words 0 operands [<written, align 8>] {}
+
+// -----
+
+func.func @misaligned_operand() {
   %a = exchange.buffer temporary { tiles 0: 256 bytes }
-  // expected-error @+1 {{call 0 writes over one of its own operands}}
-  exchange.call { tiles 0: gelu_f16<elements 64> %a <- %a + 8 }
+  // expected-error @+1 {{call 0 has offset 4, which is not a multiple of 8}}
+  exchange.call { tiles 0: @fill(%a + 4 size 128) }
+  return
+}
+worker.kernel @fill "fill" words 0 operands [<written, align 8>] {}
+
+// -----
+
+func.func @five_workers() {
+  // expected-error @+1 {{expected ','}}
+  exchange.call { tiles 0: @k() work [(0, 1, 2, 3, 4)] }
   return
 }
 
 // -----
 
+func.func @no_tile() {
+  // expected-error @+1 {{call 0 lists no tile}}
+  "exchange.call"() <{kernels = [@k], calls = array<i32: 0, 0, 0, 0>}> : () -> ()
+  return
+}
+func.func @no_symbol() {
+  // expected-error @+1 {{call 0 names a kernel or a buffer that the op lacks}}
+  "exchange.call"() <{kernels = [], calls = array<i32: 0, 1, 0, 0, 0>}> : () -> ()
+  return
+}
+
+// -----
+
+func.func @absent_on_a_tile() {
+  %a = exchange.buffer temporary { tiles 0: 256 bytes }
+  // expected-error @+1 {{call 0 writes bytes [0, 128) of a buffer that has 0 on tile 1}}
+  exchange.call { tiles 0, 1: @map(%a size 128, %a size 128) }
+  return
+}
+worker.kernel @map "map" words 0 operands [<written, align 8>, <read, align 8, in_place>] {}
+
+// -----
+
+func.func @shifted_in_place() {
+  %a = exchange.buffer temporary { tiles 0: 256 bytes }
+  // expected-error @+1 {{call 0 writes over one of its own operands}}
+  exchange.call { tiles 0: @map(%a size 128, %a + 8 size 128) }
+  return
+}
+worker.kernel @map "map" words 0 operands [<written, align 8>, <read, align 8, in_place>] {}
+
+// -----
+
 func.func @unknown_kernel() {
   %a = exchange.buffer temporary { tiles 0: 256 bytes }
-  // expected-error @+1 {{there is no kernel 'magic'}}
-  exchange.call { tiles 0: magic<elements 64> %a }
+  // expected-error @+1 {{calls @magic, which is not a kernel}}
+  exchange.call { tiles 0: @magic(%a size 128) }
   return
 }
 
@@ -242,7 +292,7 @@ func.func @unknown_kernel() {
 module attributes {mid.tiles = 3} {
   // expected-error @+1 {{"exchange.mapping" is not a permutation: entries 0 and 2 are both 1}}
   func.func @repeated() attributes {exchange.mapping = array<i32: 1, 0, 1>} { return }
-  // expected-error @+1 {{"exchange.support_end" must be the end of an executable element}}
+  // expected-error @+1 {{"exchange.support_end" must be a multiple of 16 KiB}}
   func.func @support() attributes {exchange.support_end = 0x64008} { return }
   // expected-error @+1 {{"exchange.modelled_cycles" must be an i64}}
   func.func @cycles() attributes {exchange.modelled_cycles = "few"} { return }
@@ -287,7 +337,7 @@ func.func @long_phase() {
 
 func.func @negative_size() {
   // expected-error @+1 {{malformed table}}
-  %a = "exchange.buffer"() <{allocations = [array<i32: 0, -8, 0, 0>], kind = #exchange<kind temporary>}> : () -> !exchange.buffer
+  %a = "exchange.buffer"() <{allocations = array<i32: 0, -8, 0, 0>, kind = #exchange<kind temporary>}> : () -> !exchange.buffer
   return
 }
 
@@ -295,7 +345,7 @@ func.func @negative_size() {
 
 func.func @used_before_it_is_verified() {
   // expected-error @+1 {{uses a value that is not the result of 'exchange.buffer'}}
-  exchange.call { tiles 0: fill_zero<bytes 8> %a }
+  exchange.phase "p" { 1 words from 0 %a to 1 %a }
   %a = "exchange.buffer"() : () -> !exchange.buffer
   return
 }

@@ -4,8 +4,8 @@
 // CHECK-LABEL: func @sinks
 // CHECK-NOT: exchange.phase
 // CHECK: exchange.call {
-// CHECK-NEXT: fill_zero
-// CHECK-NEXT: copy_u64
+// CHECK-NEXT: @fill
+// CHECK-NEXT: @map
 // CHECK: exchange.phase "a + b + c" {
 // CHECK-NEXT: 8 words from 0 %input to 1 %0
 // CHECK-NEXT: 8 words from 1 %input to 0 %1
@@ -16,8 +16,8 @@ func.func @sinks() {
   %a = exchange.buffer temporary { tiles 0, 1: 128 bytes }
   exchange.phase "a" { 8 words from 0 %x to 1 %a } loc("a")
   exchange.call {
-    tiles 1: fill_zero<bytes 64> %a + 32
-    tiles 0: copy_u64<words 8> %a <- %x
+    tiles 1: @fill(%a + 32 size 64)
+    tiles 0: @map(%a size 64, %x size 64)
   }
   %b = exchange.buffer temporary { tiles 0: 32 bytes }
   exchange.phase "b" { 8 words from 1 %x to 0 %b } loc("b")
@@ -37,11 +37,11 @@ func.func @stays() {
   %a = exchange.buffer temporary { tiles 0, 1: 64 bytes }
   %b = exchange.buffer temporary { tiles 0, 1: 64 bytes }
   exchange.phase "read later" { 1 words from 0 %x to 1 %a + 60 }
-  exchange.call { tiles 1: copy_u64<words 8> %b <- %a }
+  exchange.call { tiles 1: @map(%b size 64, %a size 64) }
   exchange.phase "source overwritten" { 8 words from 0 %x to 1 %a }
-  exchange.call { tiles 0: fill_zero<bytes 64> %x }
+  exchange.call { tiles 0: @fill(%x size 64) }
   exchange.phase "destination overwritten" { 8 words from 0 %x to 1 %a }
-  exchange.call { tiles 1: fill_zero<bytes 64> %a }
+  exchange.call { tiles 1: @fill(%a size 64) }
   exchange.phase "forwarded" { 8 words from 0 %x to 1 %a }
   exchange.phase "before a repeat" { 8 words from 1 %a to 0 %b }
   exchange.repeat 2 {
@@ -61,3 +61,5 @@ func.func @placed() attributes {exchange.support_end = 0x64000} {
   exchange.phase "b" { 8 words from 1 %x to 0 %a }
   return
 }
+worker.kernel @fill "fill" words 0 operands [<written, align 8>] {}
+worker.kernel @map "map" words 0 operands [<written, align 8>, <read, align 8, in_place>] {}

@@ -42,8 +42,7 @@ func.func @bindings() {
 }
 
 // CHECK-LABEL: func @steps
-// CHECK-SAME: kernel = #exchange.kernel<gemm_f16<rows 4, inner 32, columns 32>>
-func.func @steps() attributes {kernel = #exchange.kernel<gemm_f16<columns 32, rows 4, inner 32>>} {
+func.func @steps() {
   %a = exchange.buffer temporary { tiles 0-7: 2048 bytes }
   %b = exchange.buffer temporary { tiles 0-7: 2048 bytes }
   // CHECK: exchange.repeat 3 {
@@ -58,7 +57,7 @@ func.func @steps() attributes {kernel = #exchange.kernel<gemm_f16<columns 32, ro
     // CHECK-NEXT: at 30: 1 words of transfer 1
     // CHECK-NEXT: at 3: tile 1 base m6
     // CHECK-NEXT: at 60: tile 1 base zero
-    // CHECK-NEXT: } rows { tiles 0-7: 24 bytes }
+    // CHECK-NEXT: } rows { tiles 0-7: 24 bytes } patches { tiles 1: 4 bytes }
     exchange.phase "spread" {
       8 words from 0 %a + 16 to 0, 2, 4, 6 %b + 32, 7, 5 %a
       1 words from 1 %b to 0 %b
@@ -69,14 +68,16 @@ func.func @steps() attributes {kernel = #exchange.kernel<gemm_f16<columns 32, ro
       at 30: 1 words of transfer 1
       at 3: tile 1 base m6
       at 60: tile 1 base zero
-    } rows { tiles 0-7: 24 bytes }
+    } rows { tiles 0-7: 24 bytes } patches { tiles 1: 4 bytes }
     // CHECK-NEXT: exchange.call {
-    // CHECK-NEXT: tiles 0, 2: fill_zero<bytes 64> %1 + 8
-    // CHECK-NEXT: tiles 0-3: layernorm_f16<rows 1, width 96, epsilon 1.0e-06> %0 <- %0, %1, %1 + 192
+    // CHECK-NEXT: tiles 0, 2: @fill(%1 + 8 size 64){{$}}
+    // CHECK-NEXT: tiles 0-3: @scale(%0 size 192, %1 + 192 size 96) work [-7, (0, 8, 16, 24, 32, 40), 4]
     exchange.call {
-      tiles 0, 2: fill_zero<bytes 64> %b + 8
-      tiles 0-3: layernorm_f16<rows 1, width 96, epsilon 0.000001> %a <- %a, %b, %b + 192
+      tiles 0, 2: @fill(%b + 8 size 64)
+      tiles 0-3: @scale(%a size 192, %b + 192 size 96) work [-7, (0, 8, 16, 24, 32, 40), (4, 4, 4, 4, 4, 4)]
     }
   }
   return
 }
+worker.kernel @fill "fill" words 0 operands [<written, align 8>] {}
+worker.kernel @scale "scale" words 3 operands [<written>, <read>] {}

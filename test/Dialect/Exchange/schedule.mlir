@@ -18,11 +18,11 @@
 // DROPPED-NOT: scheduled
 
 // WINNER: exchange.finalists = [
-// WINNER-SAME: #exchange.finalist<plan = {{[^>]*}}rank = 1{{[^>]*}}>, modelled = 4479, scheduled = 4{{...}}>,
-// WINNER-SAME: mapped = true, modelled = 2479, scheduled = 2{{...}}, won = true>,
-// WINNER-SAME: modelled = 8479>]
+// WINNER-SAME: #exchange.finalist<plan = {{[^>]*}}rank = 1{{[^>]*}}>, modelled = 4505, scheduled = 4{{...}}>,
+// WINNER-SAME: mapped = true, modelled = 2505, scheduled = 2{{...}}, won = true>,
+// WINNER-SAME: modelled = 8505>]
 // WINNER-NEXT: func @first.mapped()
-// WINNER-NOT: func
+// WINNER-NOT: {{func|worker.kernel}}
 
 // BUDGET: schedule.mlir:[[@LINE+7]]:5: error: cannot schedule phase "p":
 // EARLY: no function is scheduled; run exchange-schedule
@@ -40,4 +40,5 @@ module attributes {mid.tiles = 8} {
     exchange.phase "p" { 4000 words from 0 %x to 5, 7 %y }
     return
   }
+  worker.kernel @unused "unused" words 0 operands [] {}
 }

@@ -15,6 +15,16 @@ func.func @in_support() attributes {exchange.support_end = 0x68000} {
 
 // -----
 
+func.func @on_a_work_table() attributes {exchange.support_end = 0x64000} {
+  // expected-error @+1 {{on tile 0, this buffer overlaps the storage for code and rows}}
+  %a = exchange.buffer temporary { tiles 0: 64 bytes at 0x58750 }
+  exchange.call { tiles 0: @k(%a size 64) work [1] }
+  return
+}
+worker.kernel @k "k" words 1 operands [<written>] {}
+
+// -----
+
 func.func @misaligned() attributes {exchange.support_end = 0x64000} {
   // expected-error @+1 {{is not aligned to 8 bytes}}
   %a = exchange.buffer input { tiles 0: 64 bytes at 0x64004 }
@@ -48,9 +58,11 @@ func.func @standard_result() attributes {exchange.support_end = 0x64000} {
   %w = exchange.buffer parameter { tiles 0: 2048 bytes at 0x80000 }
   // expected-error @+1 {{lies outside the interleaved region, where a kernel needs it}}
   %y = exchange.buffer output { tiles 0: 256 bytes at 0x70000 }
-  exchange.call { tiles 0: gemm_f16<rows 4, inner 32, columns 32> %y <- %x, %w }
+  exchange.call { tiles 0: @gemm(%y size 256, %x size 256, %w size 2048) }
   return
 }
+worker.kernel @gemm "gemm" words 0 operands [<written, interleaved>,
+    <read, apart_from 0, over_read 32>, <read, align 16, interleaved>] {}
 
 // -----
 
@@ -61,9 +73,11 @@ func.func @over_read() attributes {exchange.support_end = 0x64000} {
   %w = exchange.buffer parameter { tiles 0: 2048 bytes at 0x80000 }
   // expected-note @+1 {{the other buffer is here}}
   %y = exchange.buffer output { tiles 0: 256 bytes at 0x8F000 }
-  exchange.call { tiles 0: gemm_f16<rows 4, inner 32, columns 32> %y <- %x, %w }
+  exchange.call { tiles 0: @gemm(%y size 256, %x size 256, %w size 2048) }
   return
 }
+worker.kernel @gemm "gemm" words 0 operands [<written, interleaved>,
+    <read, apart_from 0, over_read 32>, <read, align 16, interleaved>] {}
 
 // -----
 

@@ -3,6 +3,8 @@
 #include "tile/Placement/Placement.h"
 
 #include "TestProgram.h"
+#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Supervisor/MemoryMap.h"
 
 #include <gtest/gtest.h>
 #include <random>
@@ -13,6 +15,16 @@ constexpr uint32_t kSupportEnd = 0x70000;
 
 static Program::Buffer getParameter(int members) {
   return {.liveAtStart = true, .liveAtEnd = true, .members = members};
+}
+
+constexpr int kOverRead = 32;
+
+static CompiledKernel getGemm() {
+  CompiledKernel kernel;
+  kernel.operands = {{.written = true, .interleaved = true},
+                     {.read = true, .apartFrom = 0, .overRead = kOverRead},
+                     {.read = true, .alignment = 16, .interleaved = true}};
+  return kernel;
 }
 
 /// Layers on two tiles. Each multicasts a member of its own sequence to both,
@@ -31,15 +43,14 @@ static void addLayers(TestProgram &program, int members, int rows,
     for (TileNumber tile : {0, 1})
       table.add(half / 4, {tile, 0, 0},
                 {{0, 1, tile * half}, {1, 1, tile * half}});
-    program.addCall({0, 1}, Kernel::gemm(ScalarType::F16, rows, inner, columns),
-                    {result, left, staged});
+    program.addCall({0, 1}, getGemm(), {result, left, staged});
     left = result;
   }
   program.repeats.push_back({0, unsigned(program.steps.size()), members});
 }
 
-/// Runs the layers on tile 0, recording who wrote each word last, and has the
-/// kernels judge their own operands.
+/// Runs the layers on tile 0, recording who wrote each word last, and checks
+/// the GEMM's rules.
 static void expectSound(const TestProgram &program) {
   std::vector<int> owners(kSramEnd / 4, -1);
   auto getRange = [&](unsigned buffer, int member) {
@@ -56,7 +67,9 @@ static void expectSound(const TestProgram &program) {
     auto [begin, end] = getRange(buffer, member);
     EXPECT_TRUE((begin >= program.supportEnd && end <= kLoadableEnd) ||
                 (program.buffers[buffer].isTemporary() &&
-                 begin >= kHostWindowBegin && end <= kHostWindowEnd));
+                 ((begin >= kHostWindowBegin && end <= kHostWindowEnd) ||
+                  (begin >= tile::abi::kFramesBegin &&
+                   end + kOverRead <= kStacksEnd))));
     llvm::fill(getWords(buffer, member), buffer * 100 + member);
   };
   auto read = [&](unsigned buffer, int member = 0) {
@@ -80,13 +93,14 @@ static void expectSound(const TestProgram &program) {
         continue;
       }
       write(step.buffers[0]);
-      SmallVector<uint32_t> registers;
-      for (unsigned buffer : step.buffers) {
-        read(buffer);
-        registers.push_back(getRange(buffer, 0).first);
-      }
-      EXPECT_EQ(llvm::toString(step.calls->front().kernel.checkCall(registers)),
-                "");
+      llvm::for_each(step.buffers, read);
+      auto [result, resultEnd] = getRange(step.buffers[0], 0);
+      auto [left, leftEnd] = getRange(step.buffers[1], 0);
+      uint32_t weights = getRange(step.buffers[2], 0).first;
+      EXPECT_GE(std::min(result, weights), kInterleavedBegin);
+      EXPECT_EQ(weights % 16, 0U);
+      EXPECT_TRUE(getElement(resultEnd - 1) < getElement(left) ||
+                  getElement(leftEnd + kOverRead - 1) < getElement(result));
     }
 }
 
@@ -119,8 +133,9 @@ TEST(Placement, FillsMemoryToTheLastByte) {
   for (uint32_t bytes : {rest - 40000, 40000U, 50000U, rest - 50000})
     chain.push_back(program.addBuffer({bytes}));
   unsigned window = program.addBuffer({kHostWindowEnd - kHostWindowBegin});
+  unsigned spare = program.addBuffer({kStacksEnd - tile::abi::kFramesBegin});
   for (auto [from, to] : llvm::zip(chain, llvm::drop_begin(chain)))
-    program.addCall({0}, Kernel::add(1, 8), {to, from, window});
+    program.addCall({0}, getPlainKernel(4), {to, from, window, spare});
   EXPECT_FALSE(place(program, kSupportEnd, kSupportEnd));
   EXPECT_FALSE(verifyPlacement(program));
 

@@ -90,17 +90,35 @@ TEST_F(ResourceModel, ATransposeMakesPairsOfStridedReplicas) {
 TEST(Timeline, TilesMeetOnlyAtPhases) {
   TestProgram program(2);
   unsigned buffer = program.addBuffer({4096});
-  // 330 + 462 * 10 cycles, and three instructions to call it.
-  constexpr int kCall = 4950 + 18;
-  program.addCall({0}, Kernel::gelu(960), {buffer, buffer});
+  CompiledKernel kernel = getPlainKernel(2);
+  kernel.cycles.within.push_back({{Trips::Kind::Count, 0, 0}, /*perTrip=*/495});
+  // Three `setzi`s, and a `call` of six cycles.
+  constexpr int kCall = 4950 + 9;
+  program.addCall({0}, kernel, {buffer, buffer}, WorkTable(kNumWorkers, 10));
   program.addPhase({buffer});
-  program.addCall({1}, Kernel::gelu(960), {buffer, buffer});
-  std::vector<int64_t> horizons = {0, 1000, 0};
-  constexpr int kPhase = 36 + 295 + 1000;
-  EXPECT_EQ(getCycles(program, horizons), 18 + kCall + kPhase + kCall);
+  program.addCall({1}, kernel, {buffer, buffer}, WorkTable(kNumWorkers, 10));
+  std::vector<PhaseSummary> summaries = {{}, {.horizon = 1000}, {}};
+  // Three `put`s, and a call of the worker barrier.
+  constexpr int kEntry = 21 + 6 + 33, kStop = 21;
+  constexpr int kPhase = kEntry + 295 + 1000;
+  EXPECT_EQ(getCycles(program, summaries), kCall + kPhase + kCall + kStop);
 
   // One iteration's last call overlaps the next one's first.
   program.repeats.push_back({0, 3, 27});
-  EXPECT_EQ(getCycles(program, horizons),
-            18 + 24 + 27 * (kCall + kPhase + 42) + kCall);
+  constexpr int kBegin = 10, kEnd = 20, kBranch = 5;
+  EXPECT_EQ(getCycles(program, summaries), kBegin +
+                                               27 * (kCall + kPhase + kEnd) +
+                                               26 * kBranch + kCall + kStop);
+}
+
+TEST(Timeline, AnIdleTileArrivesAtOnce) {
+  TestProgram program(2);
+  unsigned buffer = program.addBuffer({4096});
+  CompiledKernel kernel = getPlainKernel(1);
+  kernel.cycles.perTrip = 1000;
+  program.addCall({0}, kernel, {buffer});
+  program.addPhase({buffer});
+  AllocationTable rows;
+  rows.reserve(/*tile=*/1, 16);
+  EXPECT_EQ(getCycles(program, {{}, {.rows = &rows}}), 1008 + 1 + 295 + 21);
 }

@@ -9,6 +9,14 @@
 
 namespace tile {
 
+/// A kernel that writes its first operand, reads the others and has no rule.
+inline CompiledKernel getPlainKernel(int operands) {
+  CompiledKernel kernel;
+  kernel.operands.push_back({.written = true});
+  kernel.operands.resize(operands, {.read = true});
+  return kernel;
+}
+
 /// A program that owns its tables.
 struct TestProgram : Program {
   explicit TestProgram(int tiles) {
@@ -30,15 +38,18 @@ struct TestProgram : Program {
     return transferTables.back();
   }
 
-  /// Each operand is the start of its buffer.
-  void addCall(std::vector<TileNumber> tiles, Kernel kernel,
-               SmallVector<unsigned> operands) {
-    CallGroup group{std::move(tiles), std::move(kernel), {}, {}};
-    for (unsigned number = 0; number < operands.size(); ++number)
-      group.operands.push_back({number, 0});
+  /// Each operand is the whole of its buffer.
+  void addCall(std::vector<TileNumber> tiles, CompiledKernel kernel,
+               SmallVector<unsigned> operands, WorkTable work = {}) {
+    CallGroup group{std::move(tiles), /*kernel=*/0, {}, std::move(work)};
+    for (auto [number, buffer] : llvm::enumerate(operands))
+      group.operands.push_back(
+          {uint32_t(number), 0, buffers[buffer].allocations.lookup(0).bytes});
+    kernels.push_back(std::move(kernel));
     callTables.push_back({std::move(group)});
-    steps.push_back(
-        {.buffers = std::move(operands), .calls = &callTables.back()});
+    steps.push_back({.buffers = std::move(operands),
+                     .kernels = {unsigned(kernels.size() - 1)},
+                     .calls = &callTables.back()});
   }
 
   std::deque<TransferTable> transferTables;

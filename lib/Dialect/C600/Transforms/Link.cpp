@@ -191,8 +191,8 @@ LogicalResult TileLinker::run(uint32_t maxPatchedWords) {
   const MemoryMap &map = storage.map;
   if (!map.fitsBelow(buffersBegin))
     return tile.emitOpError() << llvm::formatv(
-               "needs executable memory up to {0:X} and its work tables end "
-               "by {1:X}, but its buffers start at {2:X} (logical tile {3})",
+               "needs executable memory up to {0:X} and other memory up to "
+               "{1:X}, but its buffers start at {2:X} (logical tile {3})",
                map.executableEnd, map.end, buffersBegin,
                toLogical(tile.getNumber()));
 
