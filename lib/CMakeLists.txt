@@ -1,4 +1,5 @@
 add_subdirectory(CAPI)
+add_subdirectory(CodeGen)
 add_subdirectory(Conversion)
 add_subdirectory(Dialect)
 add_subdirectory(HostData)

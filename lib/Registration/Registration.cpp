@@ -5,6 +5,7 @@
 #include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
+#include "tile/Conversion/MidToVector/MidToVector.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
@@ -43,6 +44,7 @@ void tile::registerPasses() {
   exchange::registerExchangePasses();
   mid::registerPlanningPasses();
   registerMidToExchangePasses();
+  registerMidToVectorPasses();
   worker::registerLegalizePasses();
   registerCompilePipeline();
   oph::registerPassesAndPipelines();

@@ -39,9 +39,9 @@ static bool separatesWords(const LoopNest &nest, int stream, int loop,
     if (current == loop)
       return isSeparate(nest.loops[loop].strides[stream] < 0 ? extent - cut
                                                              : cut);
-    if (!llvm::all_of(llvm::seq<int64_t>(
-                          1, std::min<int64_t>(extent, kWordBytes + 1)),
-                      isSeparate))
+    if (!llvm::all_of(
+            llvm::seq<int64_t>(1, std::min<int64_t>(extent, kWordBytes + 1)),
+            isSeparate))
       return false;
     isPhaseKnown &= stride % kWordBytes == 0;
   }

@@ -39,7 +39,7 @@ int vectorizer::getGranule(const LoopNest &nest, Lanes lanes, int stream,
       nest.loops[lanes.loop].strides[stream] != walk.bytes)
     return 0;
   return getAlignment(nest, lanes, stream,
- walk.isInteger ? kWordBytes : widest);
+                      walk.isInteger ? kWordBytes : widest);
 }
 
 int vectorizer::estimateSlots(const LoopNest &nest, const BodyTraits &traits,

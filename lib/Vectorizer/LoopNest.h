@@ -5,6 +5,8 @@
 
 #include "tile/Vectorizer/Vectorizer.h"
 
+#include "llvm/ADT/Sequence.h"
+
 namespace tile::vectorizer {
 
 /// The smallest store, in bytes.

@@ -151,8 +151,8 @@ void Shaper::maskEnd() {
   if (nest.limit) {
     shape.maskedLoop = nest.numParallel;
     ArrayRef<Loop> loops = nest.getReductions();
-    result.pointsPerTrip = countPoints(loops.drop_front()) *
-                           (shape.lanesReduce ? lanes.count : 1);
+    result.pointsPerTrip =
+        countPoints(loops.drop_front()) * (shape.lanesReduce ? lanes.count : 1);
     result.validPoints =
         *nest.limit - (loops.front().extent - 1) * result.pointsPerTrip;
     assert(result.validPoints >= 0 && "the limit lies before the last trip");

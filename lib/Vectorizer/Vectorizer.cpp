@@ -13,6 +13,23 @@ using namespace tile;
 using namespace tile::vectorizer;
 using planner::Calls;
 
+std::vector<int64_t> KernelRequest::getKey() const {
+  std::vector<int64_t> key;
+  auto add = [&](auto... fields) { (key.push_back(fields), ...); };
+  add(llvm::to_underlying(stage), kept, elementBytes, shape.numParallel,
+      shape.lanes, shape.lanesReduce, shape.maskedLoop.value_or(-1),
+      shape.isLong, shape.getNumLoops());
+  llvm::append_range(key, shape.trips);
+  for (const StreamShape &stream : shape.streams) {
+    add(stream.start, stream.granule, stream.gathered, stream.getDepth());
+    llvm::append_range(key, stream.steps);
+  }
+  // The other rules follow from the shape.
+  for (const OperandRule &rule : operands)
+    add(rule.inPlace, rule.apartFrom);
+  return key;
+}
+
 namespace {
 /// Makes the calls of one stage of a body.
 struct CallMaker {

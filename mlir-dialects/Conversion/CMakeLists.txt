@@ -8,3 +8,5 @@ tile_tablegen(OPHToLoops.td tile/Conversion/OPHToLoops/Passes.h.inc -gen-pass-de
 tile_reference(OPHToLoops.td oph-to-loops.md -gen-pass-doc)
 tile_tablegen(VectorToWorker.td tile/Conversion/VectorToWorker/Passes.h.inc -gen-pass-decls -name VectorToWorker)
 tile_reference(VectorToWorker.td vector-to-worker.md -gen-pass-doc)
+tile_tablegen(MidToVector.td tile/Conversion/MidToVector/Passes.h.inc -gen-pass-decls -name MidToVector)
+tile_reference(MidToVector.td mid-to-vector.md -gen-pass-doc)

@@ -105,4 +105,31 @@ def Mid_PlanAttr : Mid_Attr<"Plan", "plan"> {
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
+def Mid_StreamAttr : Mid_Attr<"Stream", "stream"> {
+  let summary = "How a `mid.nest` moves through an operand, or counts";
+  let description = [{
+    A pointer starts `at` so many bytes into the operand. It has one step for each
+    loop around its accesses, outermost first, which is added between two trips of
+    that loop to the pointer as the loops within have left it. `?` stands for a
+    word of the work table. The steps that loads and stores make are counted in
+    accesses. Steps after a rolled loop, and those of tables, are in bytes.
+
+    With a `granule` the lanes are adjacent, and move in accesses of so many
+    bytes. If `gathered`, a word gives their stride. Otherwise all lanes have the
+    same element.
+
+    ```mlir
+    #mid.stream<at ? by [?, 1] granule 8>
+    ```
+  }];
+  let parameters = (ins "int64_t":$start, ArrayRefParameter<"int64_t">:$steps,
+                        DefaultValuedParameter<"unsigned", "0">:$granule,
+                        "bool":$gathered);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Mid_StreamsAttr : ArrayOfAttr<Mid_Dialect, "Streams", "streams", "StreamAttr"> {
+  let summary = "A list of streams";
+}
+
 #endif // TILE_MID_BASE_TD

@@ -372,7 +372,7 @@ def Mid_RepeatOp : Mid_Op<"repeat", [
 }
 
 def Mid_YieldOp : Mid_Op<"yield", [
-    Pure, Terminator, ParentOneOf<["MapOp", "ReduceOp", "RepeatOp"]>]> {
+    Pure, Terminator, ParentOneOf<["MapOp", "NestOp", "ReduceOp", "RepeatOp"]>]> {
   let summary = "Ends a body, and gives its values";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "$values attr-dict `:` type($values)";

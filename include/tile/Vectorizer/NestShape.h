@@ -38,8 +38,6 @@ struct StreamShape {
 
   int getDepth() const { return steps.size(); }
   bool hasLanes() const { return gathered || granule != 0; }
-
-  bool operator==(const StreamShape &) const = default;
 };
 
 struct NestShape {
@@ -66,8 +64,6 @@ struct NestShape {
   bool isFixUp(int stream, int loop) const {
     return loop + 1 < std::min(streams[stream].getDepth(), getNumRolled());
   }
-
-  bool operator==(const NestShape &) const = default;
 };
 
 /// What one word of a worker's block means.

@@ -65,11 +65,13 @@ struct KernelRequest {
   NestShape shape;
   SmallVector<OperandRule, 4> operands;
 
-  bool operator==(const KernelRequest &) const = default;
+  /// Is the same for two requests of one body only if they are.
+  std::vector<int64_t> getKey() const;
 };
 
 /// Gives the kernel for a request, or null if it cannot be compiled.
-using KernelSource = function_ref<const CompiledKernel *(const KernelRequest &)>;
+using KernelSource =
+    function_ref<const CompiledKernel *(const KernelRequest &)>;
 
 /// Finds the calls that run one body over nests. It remembers its answers, and
 /// is safe to use from several threads.

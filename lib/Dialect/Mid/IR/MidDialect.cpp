@@ -1,5 +1,7 @@
 //===- MidDialect.cpp - The mid dialect's generated code ------------------===//
 
+#include "NestSyntax.h"
+
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Target/Limits.h"
 

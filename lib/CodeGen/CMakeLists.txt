@@ -1,0 +1,15 @@
+add_tile_library(TileCodeGen MLIR
+  SOURCES
+  Backend.cpp
+  Builtins.cpp
+  KernelCompiler.cpp
+  Outlining.cpp
+  ScalarFunction.cpp
+  Traits.cpp
+
+  LINK
+  TileMidToVector
+  TileVectorToWorker
+  TileWorkerLegalize
+  TileWorkerTransforms
+)

@@ -1,0 +1,210 @@
+//===- KernelCompiler.cpp - From loop nests to calls of kernels -----------===//
+
+#include "tile/CodeGen/KernelCompiler.h"
+
+#include "Backend.h"
+#include "Builtins.h"
+#include "OnceMap.h"
+#include "Outlining.h"
+#include "Traits.h"
+
+#include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Dialect/Worker/Transforms/AmpKernels.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace tile;
+using planner::Computation;
+using vectorizer::BodyTraits;
+using vectorizer::KernelRequest;
+
+class tile::planner::Computation {
+public:
+  /// A bitwise computation has a function for elements of 1, 2 and 4 bytes.
+  Computation(SmallVector<builtins::Function, 3> functions,
+              ComputationOptions options, BodyTraits traits)
+      : functions(std::move(functions)), options(std::move(options)),
+        vectorizer(std::move(traits)) {}
+
+  void appendCalls(const Nest &nest, Backend &backend, Calls &calls) const {
+    auto getKernel = [&](const KernelRequest &request) {
+      return kernels.get(request.getKey(), [&] {
+        int size =
+            request.elementBytes ? llvm::Log2_32(request.elementBytes) : 0;
+        return backend.compile(
+            outlineKernel(*functions[size], options, request));
+      });
+    };
+    vectorizer.appendCalls(nest, getKernel, calls);
+  }
+
+private:
+  SmallVector<builtins::Function, 3> functions;
+  ComputationOptions options;
+  mutable vectorizer::Vectorizer vectorizer;
+  mutable OnceMap<std::vector<int64_t>, const CompiledKernel *> kernels;
+};
+
+using OwnedComputation = std::unique_ptr<Computation>;
+
+class KernelCompiler::Impl {
+public:
+  explicit Impl(MLIRContext *context) : context(context), backend(context) {}
+
+  /// Kernels are shared among ops, so they have their label as their location.
+  NameLoc getLocation(StringRef label) const {
+    return NameLoc::get(StringAttr::get(context, label));
+  }
+
+  MLIRContext *context;
+  Backend backend;
+  /// By label, overflow and text.
+  OnceMap<std::tuple<std::string, bool, std::string>, OwnedComputation>
+      interned;
+  /// By name, and type or scale.
+  OnceMap<std::pair<StringRef, int>, OwnedComputation> builtins;
+  OnceMap<worker::GemmKind, const CompiledKernel *> gemms;
+};
+
+KernelCompiler::KernelCompiler(MLIRContext *context)
+    : impl(std::make_unique<Impl>(context)) {}
+
+KernelCompiler::~KernelCompiler() = default;
+
+void KernelCompiler::getDependentDialects(DialectRegistry &registry) {
+  registry.insert<arith::ArithDialect, func::FuncDialect, mid::MidDialect>();
+  OpPassManager passes;
+  buildKernelPipeline(passes);
+  passes.getDependentDialects(registry);
+}
+
+/// `adjust` adds to the traits what the function does not show.
+static OwnedComputation
+makeComputation(builtins::Function function, const ComputationOptions &options,
+                function_ref<void(BodyTraits &)> adjust = nullptr) {
+  BodyTraits traits = getBodyTraits(ScalarFunction(*function));
+  if (adjust)
+    adjust(traits);
+  SmallVector<builtins::Function, 3> functions;
+  functions.push_back(std::move(function));
+  return std::make_unique<Computation>(std::move(functions), options,
+                                       std::move(traits));
+}
+
+const Computation &KernelCompiler::intern(func::FuncOp scalarFunction,
+                                          const ComputationOptions &options) {
+  builtins::Function function = scalarFunction.clone();
+  function->setName("computation");
+  Location location = impl->getLocation(options.label);
+  function->walk([&](Operation *op) { op->setLoc(location); });
+  for (BlockArgument argument : function->getArguments())
+    argument.setLoc(location);
+
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  function->print(stream, OpPrintingFlags().assumeVerified().useLocalScope());
+  return *impl->interned.get(
+      {options.label, options.overflowToNaN, std::move(text)},
+      [&] { return makeComputation(std::move(function), options); });
+}
+
+/// Elements of 1, 2 and 4 bytes, in each kind of register.
+static constexpr ScalarType kFloats[] = {ScalarType::F8, ScalarType::F16,
+                                         ScalarType::F32};
+static constexpr ScalarType kIntegers[] = {ScalarType::I8, ScalarType::I16,
+                                           ScalarType::I32};
+
+static OwnedComputation
+makeBitwise(NameLoc location, ArrayRef<ScalarType> types,
+            function_ref<builtins::Function(Location, ScalarType)> create,
+            bool wantsApart = false) {
+  SmallVector<builtins::Function, 3> functions;
+  for (ScalarType type : types)
+    functions.push_back(create(location, type));
+  BodyTraits traits = getBodyTraits(ScalarFunction(*functions.back()));
+  traits.bitwiseIn = types.back();
+  traits.wantsApart = wantsApart;
+  // The size of its accumulators is not settled, so it cannot be split.
+  traits.isReassociable = false;
+  return std::make_unique<Computation>(
+      std::move(functions), ComputationOptions{location.getName().str()},
+      std::move(traits));
+}
+
+const Computation &KernelCompiler::getCopy(ScalarType) {
+  return *impl->builtins.get({"copy", 0}, [&] {
+    return makeBitwise(impl->getLocation("copy"), kFloats, builtins::createCopy,
+                       /*wantsApart=*/true);
+  });
+}
+
+const Computation &KernelCompiler::getZero(ScalarType) {
+  return *impl->builtins.get({"fill", 0}, [&] {
+    return makeBitwise(impl->getLocation("fill"), kFloats,
+                       builtins::createZero);
+  });
+}
+
+const Computation &KernelCompiler::getMerge(ScalarType) {
+  return *impl->builtins.get({"merge", 0}, [&] {
+    return makeBitwise(impl->getLocation("merge"), kIntegers,
+                       builtins::createMerge);
+  });
+}
+
+const Computation &KernelCompiler::getSum(ScalarType type) {
+  return *impl->builtins.get({"sum", llvm::to_underlying(type)}, [&] {
+    std::string label = ("reduce_" + stringifyScalarType(type)).str();
+    return makeComputation(
+        builtins::createSum(impl->getLocation(label), type),
+        {label, /*overflowToNaN=*/type == ScalarType::F16},
+        [&](BodyTraits &traits) { traits.wantsInterleaved = isFloat(type); });
+  });
+}
+
+const Computation &KernelCompiler::getQuantize(int fp8Scale) {
+  return *impl->builtins.get({"quantize", fp8Scale}, [&] {
+    std::string label = "cast_f16_f8";
+    return makeComputation(
+        builtins::createQuantize(impl->getLocation(label), fp8Scale), {label},
+        [](BodyTraits &traits) {
+          traits.wantsApart = traits.wantsInterleaved = true;
+        });
+  });
+}
+
+void KernelCompiler::appendCalls(const Computation &computation,
+                                 const planner::Nest &nest,
+                                 planner::Calls &calls) {
+  computation.appendCalls(nest, impl->backend, calls);
+}
+
+void KernelCompiler::appendCalls(const planner::Gemm &gemm,
+                                 planner::Calls &calls) {
+  worker::GemmKind kind{gemm.type, gemm.interleaved,
+                        gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0};
+  const CompiledKernel *kernel = impl->gemms.get(kind, [&] {
+    OpBuilder builder(impl->context);
+    return impl->backend.compile(
+        worker::createGemmKernel(builder, impl->getLocation("gemm"), kind));
+  });
+  if (!kernel)
+    return;
+  int64_t bytes = getByteSize(gemm.type);
+  int64_t resultBytes = std::max<int64_t>(bytes, getByteSize(ScalarType::F16));
+  calls.push_back(
+      {kernel,
+       {{gemm.result, gemm.rows * gemm.columns * resultBytes},
+        {gemm.left, gemm.rows * gemm.inner * bytes},
+        {gemm.weights, gemm.inner * gemm.columns * bytes}},
+       worker::getGemmWork(kind, gemm.rows, gemm.inner, gemm.columns)});
+}
+
+worker::KernelOp KernelCompiler::getSource(const CompiledKernel *kernel) const {
+  return impl->backend.getSource(kernel);
+}
+
+LogicalResult KernelCompiler::getStatus() const {
+  return failure(impl->backend.hasFailed());
+}

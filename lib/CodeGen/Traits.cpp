@@ -1,0 +1,147 @@
+//===- Traits.cpp - What the vectorizer is told of a body -----------------===//
+
+#include "Traits.h"
+
+#include "tile/Dialect/Mid/IR/MidAttributes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::vectorizer;
+using Work = BodyTraits::Work;
+
+/// An op that the hardware lacks, and that legalisation spells out.
+static constexpr int kExpandedSlots = 40;
+/// A transcendental function that the hardware has.
+static constexpr int kSlowSlots = 5;
+/// A body with more slots gains too little from lanes to repay their registers.
+static constexpr int kLargeBodySlots = 80;
+
+static bool hasType(Operation &op, function_ref<bool(Type)> matches) {
+  return llvm::any_of(op.getOperandTypes(), matches) ||
+         llvm::any_of(op.getResultTypes(), matches);
+}
+
+/// Whether `op` on F16 has to be computed in F32, to keep its infinities.
+static bool isWidened(Operation &op) {
+  if (isa<arith::CmpFOp, arith::SelectOp, arith::NegFOp, arith::MaxNumFOp,
+          arith::MinNumFOp, math::AbsFOp, math::CopySignOp,
+          arith::ScalingTruncFOp, arith::ScalingExtFOp>(op))
+    return false;
+  auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+  arith::FastMathFlagsAttr flags =
+      flagged ? flagged.getFastMathFlagsAttr() : nullptr;
+  return !flags || !arith::bitEnumContainsAll(flags.getValue(),
+                                              arith::FastMathFlags::ninf);
+}
+
+static int getWeight(Operation &op) {
+  using namespace arith;
+  using namespace math;
+  if (isa<DivFOp, ExpOp, Exp2Op, LogOp, Log2Op, TanhOp, SqrtOp, RsqrtOp>(op))
+    return kSlowSlots;
+  if (isa<AbsFOp, AbsIOp, CopySignOp, FloorOp, CeilOp, math::TruncOp, RoundOp,
+          RoundEvenOp, CountLeadingZerosOp, CtPopOp>(op))
+    return 1;
+  bool isExpanded = isa<MathDialect>(op.getDialect()) ||
+                    isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, RemFOp, CeilDivSIOp,
+                        CeilDivUIOp, FloorDivSIOp>(op);
+  return isExpanded ? kExpandedSlots : 1;
+}
+
+static void addSlots(Operation &op, Work &work) {
+  if (isa<arith::ConstantOp>(op))
+    return;
+  int weight = getWeight(op);
+  auto isWideInteger = [](Type type) {
+    return type.isIntOrIndex() && !type.isInteger(1);
+  };
+  if (hasType(op, isWideInteger))
+    work.integerSlots += weight;
+  else if (hasType(op, [](Type type) { return type.isF32(); }) &&
+           !isa<arith::ScalingTruncFOp, arith::ScalingExtFOp>(op))
+    work.singleSlots += weight;
+  else if (hasType(op, [](Type type) { return type.isF16(); }) && isWidened(op))
+    work.singleSlots += weight + kSlowSlots;
+  else
+    work.halfSlots += weight;
+}
+
+/// The lanes that one instruction can add to the accumulators, if the body is
+/// one sum that they can take. Otherwise 0.
+static int getSummedLanes(const ScalarFunction &function) {
+  if (!function.accumulations || function.accumulations->size() != 1)
+    return 0;
+  auto [op, term, seed] = function.accumulations->front();
+  if (!isa<arith::AddFOp>(op) || !term.getType().isF32())
+    return 0;
+  if (auto square = term.getDefiningOp<arith::MulFOp>();
+      square && square.getLhs() == square.getRhs())
+    term = square.getLhs();
+  if (isa<BlockArgument>(term))
+    return 4;
+  auto widened = term.getDefiningOp<arith::ExtFOp>();
+  return widened && widened.getIn().getType().isF16() && !isWidened(*widened)
+             ? 8
+             : 0;
+}
+
+static int getMaxLanes(const ScalarFunction &function, ArrayRef<Work> work) {
+  Work total;
+  for (const Work &part : work) {
+    total.singleSlots += part.singleSlots;
+    total.integerSlots += part.integerSlots;
+  }
+  if (total.integerSlots > kLargeBodySlots)
+    return 1;
+  int lanes = 1;
+  for (Value output : function.outputs) {
+    // Enough to fill a word, or for floats a pair of words.
+    int bytes = getByteSize(*mid::getScalarType(output.getType()));
+    lanes = std::max(lanes, (output.getType().isInteger() ? 4 : 8) / bytes);
+  }
+  for (Type type : function.body->getArgumentTypes())
+    if (auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
+      lanes = std::max(lanes, real.isF32() ? 2 : 4);
+  if (total.singleSlots > kLargeBodySlots)
+    return std::max(std::min(lanes, 2), lanes / 2);
+  return std::max(lanes, getSummedLanes(function));
+}
+
+BodyTraits tile::getBodyTraits(const ScalarFunction &function) {
+  BodyTraits traits;
+  DenseMap<Value, StreamSet> sources;
+  // Scalars get bits too, but no loop moves them.
+  StreamSet bit = StreamSet{1} << function.outputs.size();
+  for (Value source : function.sources)
+    sources[source] = std::exchange(bit, bit << 1);
+  for (Value accumulator : function.accumulators) {
+    sources[accumulator] = kAllStreams;
+    traits.accumulators.push_back(*mid::getScalarType(accumulator.getType()));
+  }
+
+  for (Operation &op : function.body->without_terminator()) {
+    StreamSet own = 0;
+    for (Value operand : op.getOperands())
+      own |= sources.lookup(operand);
+    sources[op.getResult(0)] = own;
+    if (auto lookup = dyn_cast<memref::LoadOp>(op)) {
+      traits.offsetSources |= sources.lookup(lookup.getIndices().front());
+      continue;
+    }
+    Work *same = llvm::find_if(
+        traits.work, [&](const Work &work) { return work.sources == own; });
+    addSlots(op,
+             same == traits.work.end() ? traits.work.emplace_back(own) : *same);
+  }
+
+  // Only an accumulator gives a value the bits of the outputs.
+  for (auto [index, output] : llvm::enumerate(function.outputs))
+    traits.readSums |= (sources.lookup(output) & 1) << index;
+  traits.isReassociable = function.accumulations.has_value();
+  traits.maxLanes = getMaxLanes(function, traits.work);
+  return traits;
+}
