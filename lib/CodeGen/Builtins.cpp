@@ -14,8 +14,8 @@ using namespace mlir;
 using namespace tile;
 using builtins::Function;
 
-using BodyBuilder =
-    function_ref<SmallVector<Value, 2>(ImplicitLocOpBuilder &, ValueRange)>;
+using BodyBuilder = llvm::function_ref<SmallVector<Value, 2>(
+    ImplicitLocOpBuilder &, ValueRange)>;
 
 static Function createFunction(Location location, TypeRange arguments,
                                TypeRange results, BodyBuilder buildBody) {

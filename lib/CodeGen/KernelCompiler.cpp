@@ -82,7 +82,7 @@ void KernelCompiler::getDependentDialects(DialectRegistry &registry) {
 /// `adjust` adds to the traits what the function does not show.
 static OwnedComputation
 makeComputation(builtins::Function function, const ComputationOptions &options,
-                function_ref<void(BodyTraits &)> adjust = nullptr) {
+                llvm::function_ref<void(BodyTraits &)> adjust = nullptr) {
   BodyTraits traits = getBodyTraits(ScalarFunction(*function));
   if (adjust)
     adjust(traits);
@@ -117,7 +117,7 @@ static constexpr ScalarType kIntegers[] = {ScalarType::I8, ScalarType::I16,
 
 static OwnedComputation
 makeBitwise(NameLoc location, ArrayRef<ScalarType> types,
-            function_ref<builtins::Function(Location, ScalarType)> create,
+            llvm::function_ref<builtins::Function(Location, ScalarType)> create,
             bool wantsApart = false) {
   SmallVector<builtins::Function, 3> functions;
   for (ScalarType type : types)

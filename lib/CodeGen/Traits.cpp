@@ -20,7 +20,7 @@ static constexpr int kSlowSlots = 5;
 /// A body with more slots gains too little from lanes to repay their registers.
 static constexpr int kLargeBodySlots = 80;
 
-static bool hasType(Operation &op, function_ref<bool(Type)> matches) {
+static bool hasType(Operation &op, llvm::function_ref<bool(Type)> matches) {
   return llvm::any_of(op.getOperandTypes(), matches) ||
          llvm::any_of(op.getResultTypes(), matches);
 }

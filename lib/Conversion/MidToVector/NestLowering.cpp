@@ -69,7 +69,7 @@ private:
 
   // Loops.
   template <typename OpT>
-  void emitRegion(Trips trips, int loop, function_ref<void()> emitInside);
+  void emitRegion(Trips trips, int loop, llvm::function_ref<void()> emitInside);
   void emitDepth(int depth);
   void emitTrip(int loop);
   void emitRolled(int loop);
@@ -123,7 +123,8 @@ void NestLowering::startStreams() {
     pointer =
         getField(shape.streams[stream].start, {Word::Kind::Start, stream});
     if (stream < numOperands)
-      advance(stream, worker::AddressOp::create(builder, stream));
+      advance(stream,
+              worker::AddressOp::create(builder, builder.getI32Type(), stream));
   }
 }
 
@@ -338,7 +339,7 @@ void NestLowering::finishReduction() {
 /// Makes a worker.loop or worker.when that carries all that `loop` changes.
 template <typename OpT>
 void NestLowering::emitRegion(Trips trips, int loop,
-                              function_ref<void()> emitInside) {
+                              llvm::function_ref<void()> emitInside) {
   SmallVector<Value *> carried;
   for (auto [pointer, stream] : llvm::zip(pointers, shape.streams))
     if (pointer && stream.getDepth() > loop)
