@@ -1,4 +1,5 @@
 add_subdirectory(Fabric)
+add_subdirectory(Processor)
 
 add_tile_library(TileSimulator
   SOURCES

@@ -1,0 +1,23 @@
+add_tile_library(TileSimulatorProcessor
+  SOURCES
+  AccumulatorOps.cpp
+  Case.cpp
+  CaseJson.cpp
+  ControlOps.cpp
+  Decoder.cpp
+  FloatOps.cpp
+  IntegerOps.cpp
+  MemoryOps.cpp
+  Numbers.cpp
+  Processor.cpp
+  Repeats.cpp
+  Scheduler.cpp
+  VectorOps.cpp
+
+  LINK
+  TileISA
+  TileSupport
+
+  LINK_PRIVATE
+  nlohmann_json::nlohmann_json
+)

@@ -1,0 +1,215 @@
+//===- Decoder.cpp - From words to what a context issues ------------------===//
+
+#include "Decoder.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace tile;
+using namespace tile::processor;
+using ipu::OperandKind;
+
+/// A decoder that has met more distinct words than this starts afresh.
+constexpr size_t kMostIssues = 1 << 17;
+
+Decoder &Decoder::get(const Tile &tile, bool supervisor) {
+  constexpr int kNumModes = static_cast<int>(Mode::TimingOnly) + 1;
+  thread_local Decoder decoders[kNumModes][2][2];
+  Decoder &decoder =
+      decoders[static_cast<int>(tile.mode)][tile.onCard][supervisor];
+  decoder.mode = tile.mode;
+  decoder.onCard = tile.onCard;
+  decoder.supervisor = supervisor;
+  if (decoder.issues.size() > kMostIssues) {
+    decoder.issues.clear();
+    decoder.storage.Reset();
+  }
+  return decoder;
+}
+
+//===----------------------------------------------------------------------===//
+// Rules of issue
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// One bit for each register, in the order of their places.
+struct RegisterUse {
+  uint32_t reads = 0, writes = 0, writesTwice = 0;
+};
+} // namespace
+
+static int getPlace(OperandKind kind, int number) {
+  return ipu::isARegister(kind) ? kFirstA + number : number;
+}
+
+static RegisterUse getRegisterUse(const ipu::Instruction &instruction) {
+  RegisterUse use;
+  for (auto [operand, value] :
+       llvm::zip(instruction.form->getOperands(), instruction.values)) {
+    if (!ipu::isRegister(operand.kind))
+      continue;
+    uint32_t group = ((1U << ipu::getNumRegisters(operand.kind)) - 1)
+                     << getPlace(operand.kind, value);
+    if (operand.read)
+      use.reads |= group;
+    if (operand.written) {
+      use.writesTwice |= use.writes & group;
+      use.writes |= group;
+    }
+  }
+  return use;
+}
+
+ipu::Instruction Decoder::decodeWord(uint32_t word) const {
+  std::optional<ipu::Instruction> instruction = ipu::decode(word);
+  if (instruction && (onCard || instruction->getOpcode() != ipu::Opcode::Sans))
+    return *instruction;
+  if (!instruction)
+    for (const ipu::Form &form : ipu::getForms())
+      if ((word & form.mask) == form.bits)
+        fail("unknown", "{0:x8}: {1} with a misaligned register group", word,
+             form.mnemonic);
+  fail("unknown", "{0:x8} is no instruction", word);
+}
+
+static void checkBundle(const ipu::Instruction &main,
+                        const ipu::Instruction &aux) {
+  if (main.form->lane != ipu::Lane::Main || aux.form->lane != ipu::Lane::Aux ||
+      !main.form->coissue || !aux.form->coissue)
+    fail("bundle", "{0} and {1} cannot issue together in this order",
+         main.form->mnemonic, aux.form->mnemonic);
+  if (getRegisterUse(main).writes & getRegisterUse(aux).writes)
+    fail("bundle", "both instructions write one register");
+}
+
+void Decoder::checkPermitted(const ipu::Instruction &instruction) const {
+  const ipu::Form &form = *instruction.form;
+  if (form.context ==
+      (supervisor ? ipu::Context::Worker : ipu::Context::Supervisor))
+    fail("context", "{0} is not a {1} instruction in this form", form.mnemonic,
+         supervisor ? "supervisor" : "worker");
+  if (form.status == ipu::Status::Forbidden)
+    fail("forbidden", "the meaning of {0} is not established", form.mnemonic);
+  if (getRegisterUse(instruction).writesTwice & ~(1U << ipu::kZeroRegister))
+    fail("operand", "{0} writes one register twice",
+         ipu::disassemble(instruction));
+}
+
+//===----------------------------------------------------------------------===//
+// Operations
+//===----------------------------------------------------------------------===//
+
+static void doNothing(Context &, const Operation &) {}
+
+static int getSourcePlace(OperandKind kind, int number, ipu::Lane lane) {
+  if (!ipu::isRegister(kind))
+    return ipu::kZeroRegister;
+  if (lane == ipu::Lane::Aux && number < ipu::kNumWritableA)
+    return kFirstLatched + number;
+  return getPlace(kind, number);
+}
+
+static int getResultPlace(OperandKind kind, int number) {
+  int numWritable =
+      ipu::isARegister(kind) ? ipu::kNumWritableA : ipu::kNumWritableM;
+  return number < numWritable ? getPlace(kind, number) : kDiscarded;
+}
+
+static void bindLanes(Operation &operation, OperandKind source,
+                      OperandKind result) {
+  if (source == OperandKind::ABL || source == OperandKind::ABU) {
+    operation.shift = source == OperandKind::ABU ? 16 : 0;
+    operation.mask = 0xFFFF;
+    operation.copies = result == OperandKind::A ? 0x10001 : 0x1000100010001;
+  } else if (ipu::getNumRegisters(source) == 1) {
+    operation.mask = 0xFFFFFFFF;
+    operation.copies = source == OperandKind::AB ? 0x100000001 : 1;
+  }
+}
+
+static Operation bindOperands(const ipu::Instruction &instruction) {
+  Operation operation;
+  ArrayRef<ipu::Operand> operands = instruction.form->getOperands();
+  int numSources = 0, numResults = 0;
+  for (auto [operand, value] : llvm::zip(operands, instruction.values)) {
+    if (operand.written)
+      operation.results[numResults++] = getResultPlace(operand.kind, value);
+    if (!operand.read)
+      continue;
+    if (numSources == 0)
+      bindLanes(operation, operand.kind, operands.front().kind);
+    if (!ipu::isRegister(operand.kind))
+      operation.immediates[numSources] = value;
+    operation.sources[numSources++] =
+        getSourcePlace(operand.kind, value, instruction.form->lane);
+  }
+  if (std::optional<ipu::AmpType> type = getAmpType(instruction.getOpcode())) {
+    ArrayRef<int> flags = ipu::getAmpFlags(*type);
+    const int *found = llvm::find(flags, instruction.values[3]);
+    operation.phase = found == flags.end() ? -1 : found - flags.begin();
+  }
+  return operation;
+}
+
+static Handler getPlainHandler(ipu::Opcode opcode) {
+  for (auto getHandler : {getIntegerHandler, getControlHandler, getFloatHandler,
+                          getAccumulatorHandler})
+    if (Handler handler = getHandler(opcode))
+      return handler;
+  llvm_unreachable("a permitted instruction has no meaning");
+}
+
+Operation Decoder::bind(const ipu::Instruction &instruction) const {
+  const ipu::Form &form = *instruction.form;
+  Operation operation = bindOperands(instruction);
+  bool skipsData = mode == Mode::TimingOnly;
+  bool namesARegister = ipu::isARegister(form.operands[0].kind);
+  MemoryHandler memory =
+      getMemoryHandler(form.opcode, !(skipsData && namesARegister));
+  if (namesARegister)
+    operation.addressing = memory.addressing;
+
+  if (memory.run)
+    operation.plain = memory.run;
+  else if (skipsData && form.lane == ipu::Lane::Aux)
+    operation.plain = doNothing;
+  else
+    operation.plain = getPlainHandler(form.opcode);
+
+  operation.run = operation.plain;
+  if (mode == Mode::Fast && operation.phase >= 0)
+    if (Handler faster = getVectorHandler(form.opcode))
+      operation.run = faster;
+  return operation;
+}
+
+const Issue &Decoder::decode(uint64_t words) {
+  SmallVector<ipu::Instruction, 2> group = {decodeWord(words)};
+  if (words & ipu::kBundleBit) {
+    uint32_t second = words >> 32;
+    group.push_back(decodeWord(second));
+    if (supervisor)
+      fail("bundle", "the supervisor cannot issue a bundle");
+    if (!(second & ipu::kBundleBit))
+      fail("bundle", "bit 31 is set in only the first word");
+    checkBundle(group[0], group[1]);
+  }
+
+  Issue issue;
+  issue.main.run = issue.aux.run = doNothing;
+  issue.opcode = group.front().getOpcode();
+  RegisterUse use = getRegisterUse(group.front());
+  issue.reads = use.reads;
+  issue.writes = use.writes;
+  issue.bytes = sizeof(uint32_t) * group.size();
+  issue.repeatable = group.size() == 2;
+  for (const ipu::Instruction &instruction : group) {
+    checkPermitted(instruction);
+    const ipu::Form &form = *instruction.form;
+    (form.lane == ipu::Lane::Main ? issue.main : issue.aux) = bind(instruction);
+    issue.cycles = std::max<int>(issue.cycles, form.slots * ipu::kRoundCycles);
+    issue.repeatable &= form.klass == ipu::Class::Plain;
+    issue.inferred += form.status == ipu::Status::Inferred;
+    issue.amp += getAmpType(form.opcode).has_value();
+  }
+  return *(issues[words] = new (storage) Issue(issue));
+}

@@ -1,0 +1,111 @@
+//===- Processor.cpp - One tile's supervisor and workers ------------------===//
+
+#include "Numbers.h"
+#include "Scheduler.h"
+#include "tile/Target/CallingConvention.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace tile;
+using namespace tile::processor;
+
+std::string Fault::str() const {
+  std::string context = worker ? "W" + std::to_string(*worker) : "S";
+  return llvm::formatv("[{0}] cycle {1}, {2} at {3:x}: {4}", rule, cycle,
+                       context, pc, text);
+}
+
+static void powerOn(Context &context, Tile &tile, uint8_t *sram, int number) {
+  context.tile = &tile;
+  context.sram = sram;
+  context.number = number;
+  context.registers = {};
+  std::fill_n(&context.registers[0], ipu::kNumWritableM, kJunkInteger);
+  std::fill_n(&context.registers[kFirstA], ipu::kNumWritableA, kJunkHalves);
+  context.sums.fill(Single::kQuietNan);
+  context.queue.fill(Single::kQuietNan);
+}
+
+/// Has each context's next load and store checked in full.
+static void closeWindows(Tile &tile) {
+  auto close = [](Context &context) {
+    context.loadWindowBytes = context.storeWindowBytes = 0;
+  };
+  close(tile.supervisor);
+  llvm::for_each(tile.workers, close);
+}
+
+Processor::Processor(uint8_t *sram, Mode mode, bool onCard)
+    : tile(std::make_unique<Tile>()) {
+  tile->mode = mode;
+  tile->onCard = onCard;
+  tile->weights.fill(UINT64_MAX);
+  powerOn(tile->supervisor, *tile, sram, Context::kSupervisor);
+  for (auto [number, worker] : llvm::enumerate(tile->workers)) {
+    powerOn(worker, *tile, sram, number);
+    tile->controlRegisters[ipu::csr::kWorkerBase0 + number] =
+        abi::kFirstWorkerBase + number * abi::kWorkerBaseStride;
+  }
+}
+
+Processor::Processor(Processor &&) noexcept = default;
+Processor &Processor::operator=(Processor &&) noexcept = default;
+Processor::~Processor() = default;
+
+void Processor::start(uint32_t pc, int64_t cycle) {
+  assert(cycle >= 0 && "time starts at 0");
+  for (Context &worker : tile->workers) {
+    worker.active = false;
+    worker.repeat = {};
+    worker.released = 0;
+  }
+  tile->numActive = 0;
+  tile->resultReady = {};
+  tile->failedSync.reset();
+  tile->stop.reset();
+  tile->now = tile->supervisor.ready = cycle;
+  tile->supervisor.pc = pc;
+  tile->supervisor.jumped = false;
+}
+
+Stop Processor::run(std::optional<uint32_t> returnAddress, int64_t limit) {
+  return schedule(*tile, returnAddress, limit);
+}
+
+const Fault &Processor::getFault() const { return tile->fault; }
+
+const Counters &Processor::getCounters() const { return tile->counters; }
+
+bool Processor::hasActiveWorkers() const { return tile->numActive != 0; }
+
+uint32_t Processor::getPc() const { return tile->supervisor.pc; }
+
+int64_t Processor::getCycle() const {
+  return std::max(tile->now, tile->supervisor.ready);
+}
+
+uint32_t Processor::getRegister(int number) const {
+  assert(number >= 0 && number < ipu::kNumWritableM);
+  return tile->supervisor.registers[number];
+}
+
+void Processor::setRegister(int number, uint32_t value) {
+  assert(number >= 0 && number < ipu::kNumWritableM);
+  tile->supervisor.registers[number] = value;
+}
+
+uint32_t Processor::getControlRegister(int index) const {
+  return tile->controlRegisters[index];
+}
+
+void Processor::restrictStores(const llvm::AddressRanges *ranges) {
+  tile->permittedStores = ranges;
+  closeWindows(*tile);
+}
+
+void Processor::observeAccesses(AccessObserver observer) {
+  tile->observer = std::move(observer);
+  closeWindows(*tile);
+}
+
+void Processor::setMode(Mode mode) { tile->mode = mode; }
