@@ -42,6 +42,7 @@ static constexpr Target kTargets[] = {
     {"safetensors", fuzzSafetensors},
     {"problem", fuzzProblem},
     {"rows", fuzzRows},
+    {"case", fuzzCase},
     {"checkpoint", fuzzCheckpoint, true},
     {"run-directory", fuzzRunDirectory, true}};
 

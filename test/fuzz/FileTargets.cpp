@@ -8,6 +8,7 @@
 #include "tile/Runtime/InputSources.h"
 #include "tile/Scheduler/ProblemCompiler.h"
 #include "tile/Simulator/Judge.h"
+#include "tile/Simulator/Processor/Case.h"
 #include "tile/Simulator/RunningRows.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
@@ -171,6 +172,25 @@ Error fuzz::fuzzRows(StringRef input) {
   return judgeRowsFile(writeScratch("rows.json", rows),
                        writeScratch("problem.json", problem), llvm::nulls())
       .takeError();
+}
+
+//===----------------------------------------------------------------------===//
+// Machine code
+//===----------------------------------------------------------------------===//
+
+Error fuzz::fuzzCase(StringRef input) {
+  using namespace processor;
+  constexpr int64_t kMostCycles = 1 << 16;
+  if (Error error = checkRoundTrip(input, parseCase, printCase))
+    return error;
+  Case call = cantFail(parseCase(input));
+  call.limit = std::min(call.limit, kMostCycles);
+  Outcome plain = runCase(call, Mode::Plain), fast = runCase(call, Mode::Fast);
+  require(fast.cycles == plain.cycles && fast.problem == plain.problem &&
+              fast.sram == plain.sram,
+          "the fast mode differs from the plain one");
+  runCase(call, Mode::TimingOnly);
+  return Error::success();
 }
 
 //===----------------------------------------------------------------------===//

@@ -31,6 +31,8 @@ llvm::Error fuzzSafetensors(StringRef input);
 llvm::Error fuzzProblem(StringRef input);
 /// A PROBLEM file, a form feed and a ROWS file.
 llvm::Error fuzzRows(StringRef input);
+/// A call of machine code, on which the fast and plain modes must agree.
+llvm::Error fuzzCase(StringRef input);
 /// These take a line that names a file of the fixtures' run, and an array if
 /// that is an archive, and then what to put in its place.
 llvm::Error fuzzCheckpoint(StringRef input);

@@ -8,6 +8,7 @@
 #include "tile/Runtime/Calls.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Simulator/Judge.h"
+#include "tile/Simulator/Processor/Case.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
@@ -26,6 +27,7 @@ static constexpr char kOverview[] =
   tile-run model.ipuexe --timing-only --report report.json
   tile-run model.ipuexe --timing-only --profile profile.html
   tile-run model.ipuexe --random-inputs --dump-calls calls
+  tile-run --code case.json
   tile-run rows.json --problem problem.json
 )";
 
@@ -87,6 +89,9 @@ static cl::opt<int64_t> profileLimit(
 static cl::opt<std::string>
     problem("problem", cl::value_desc("file.json"), cl::cat(category),
             cl::desc("Judge exchange rows against this problem"));
+static cl::opt<std::string>
+    code("code", cl::value_desc("case.json"), cl::cat(category),
+         cl::desc("Run one call of machine code on one tile, and judge it"));
 
 static std::vector<std::string> getOutputPaths() {
   std::vector<std::string> paths = {reportPath, dumpMemory, profile};
@@ -217,7 +222,29 @@ static llvm::Error runProgram(LoadedProgram &program) {
   return writeReport(std::move(json));
 }
 
+static llvm::Error runCode() {
+  if (!path.empty())
+    return makeError("--code runs a case, and takes no other file");
+  if (llvm::Error error = refuseOptions(
+          {std::addressof(inputs), std::addressof(outputs), &weights,
+           &randomInputs, &seed, &check, &entry, &tolerance, &describe, &calls,
+           &dumpMemory, &dumpCalls, &reportPath, &profile, &compare,
+           &profileLimit, &problem},
+          "cannot be used with --code"))
+    return error;
+  llvm::Expected<processor::Case> call = parseFile(code, processor::parseCase);
+  if (!call)
+    return call.takeError();
+  processor::Outcome outcome = processor::runCase(
+      *call, timingOnly ? processor::Mode::TimingOnly : processor::Mode::Fast);
+  outcome.print(llvm::outs());
+  return outcome.problem.empty() ? llvm::Error::success()
+                                 : makeDiagnosedError();
+}
+
 static llvm::Error run() {
+  if (code.getNumOccurrences())
+    return runCode();
   if (llvm::Error error = checkOptions())
     return error;
   if (!problem.empty()) {

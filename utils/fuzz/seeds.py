@@ -117,6 +117,12 @@ def from_compiler(fixtures: Path) -> Iterator[Seed]:
         yield "rows", path.read_bytes() + b"\f" + rows, True
 
 
+def from_random_cases(folder: Path) -> Iterator[Seed]:
+    run("random-cases", folder, "--count=8")
+    for path in sorted(folder.iterdir()):
+        yield "case", path.read_bytes(), True
+
+
 def encode_npy(array: Any, version: int = 1) -> bytes:
     file = io.BytesIO()
     np.lib.format.write_array(file, array, (version, 0))  # type: ignore[no-untyped-call]
@@ -183,6 +189,7 @@ def write_seeds(folder: Path) -> None:
         *from_tests(),
         *from_models(),
         *from_compiler(fixtures),
+        *from_random_cases(fixtures / "cases"),
         *from_numpy(),
         *from_universe(fixtures),
     ]

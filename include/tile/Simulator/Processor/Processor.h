@@ -81,6 +81,8 @@ struct Counters {
   int64_t stochastic = 0;
   /// Instructions of the matrix unit.
   int64_t amp = 0;
+
+  bool operator==(const Counters &) const = default;
 };
 
 using AccessObserver =

@@ -1,0 +1,144 @@
+//===- InstructionSetTest.cpp - Forms, words and text ---------------------===//
+
+#include "tile/Target/ISA/InstructionSet.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "gmock/gmock.h"
+
+#include <random>
+
+using namespace tile;
+using namespace tile::ipu;
+
+/// The text of a file of ../shared/c600, if that folder exists.
+static std::optional<std::string> readShared(const llvm::Twine &name) {
+  const char *folder = std::getenv("TILE_SHARED_DIR");
+  auto file = llvm::MemoryBuffer::getFile((folder ? folder : "") +
+                                          ("/c600/" + name).str());
+  return file ? std::optional((*file)->getBuffer().str()) : std::nullopt;
+}
+
+TEST(InstructionSet, NoTwoFormsShareAWord) {
+  for (const Form &x : getForms())
+    for (const Form &y : ArrayRef(getForms().begin(), &x))
+      if (((x.bits ^ y.bits) & x.mask & y.mask) == 0)
+        ADD_FAILURE() << x.mnemonic << " overlaps " << y.mnemonic;
+}
+
+TEST(InstructionSet, WordsAndTextRoundTrip) {
+  std::mt19937 random(1);
+  for (const Form &form : getForms()) {
+    EXPECT_EQ(symbolizeOpcode(stringifyOpcode(form.opcode)), form.opcode);
+    for (int numDecoded = 0; numDecoded < 10;) {
+      uint32_t word = form.bits | (random() & ~form.mask & ~kBundleBit);
+      std::optional<Instruction> instruction = decode(word | kBundleBit);
+      if (!instruction)
+        continue;
+      ++numDecoded;
+      ASSERT_EQ(instruction->form, &form);
+      EXPECT_EQ(encode(*instruction), word);
+      std::string text = disassemble(*instruction);
+      EXPECT_EQ(disassemble(llvm::cantFail(parse(text))), text);
+    }
+  }
+}
+
+TEST(InstructionSet, SelectsAFormThatFits) {
+  auto word = [](Opcode opcode, ArrayRef<Argument> arguments) {
+    std::optional<Instruction> instruction = select(opcode, arguments);
+    return instruction ? encode(*instruction) : 0;
+  };
+  EXPECT_EQ(word(Opcode::Add, {m(1), m(2), -8}), 0x2221FFF8U);
+  EXPECT_EQ(word(Opcode::Add, {m(1), m(2), 0xFFF8}), 0x2021FFF8U);
+  EXPECT_EQ(word(Opcode::Or, {m(1), m(2), 0xFFF00000}), 0x4221CFFFU);
+  EXPECT_EQ(word(Opcode::Sans, {1}), 0x40C00001U);
+  EXPECT_EQ(word(Opcode::Add, {m(1), m(2), 0x10000}), 0U);
+  EXPECT_EQ(word(Opcode::Add, {m(1), a(2), 1}), 0U);
+  EXPECT_EQ(word(Opcode::Add, {m(1), m(2)}), 0U);
+  EXPECT_EQ(word(Opcode::Bri, {0x4C002}), 0U);
+  EXPECT_EQ(word(Opcode::F16v8acc, {{OperandKind::A4, 2}}), 0U);
+}
+
+TEST(InstructionSet, ExplainsBadText) {
+  auto error = [](StringRef text) { return toString(parse(text).takeError()); };
+  EXPECT_EQ(error("div $m1, $m2"), "unknown mnemonic 'div'");
+  EXPECT_EQ(error("br m1"), "'m1' is neither a register nor a number");
+  EXPECT_EQ(error("br $a1"), "no form of 'br' takes '$a1'");
+  EXPECT_EQ(disassemble(0x7FFFFFFF), ".word 0x7fffffff");
+}
+
+TEST(InstructionSet, GivesTheSharedEncodings) {
+  std::optional<std::string> table = readShared("code-vectors/encodings.tsv");
+  if (!table)
+    GTEST_SKIP() << "no shared folder";
+  size_t numLines = 0;
+  for (StringRef line : llvm::split(StringRef(*table).rtrim(), '\n')) {
+    if (line.starts_with("#"))
+      continue;
+    auto [text, rest] = line.split('\t');
+    uint32_t word = 0;
+    ASSERT_FALSE(rest.consumeInteger(0, word));
+    EXPECT_EQ(disassemble(word), text.str());
+    ++numLines;
+  }
+  EXPECT_GT(numLines, getForms().size());
+}
+
+/// A form in the notation of isa.json.
+static llvm::json::Value toJson(const Form &form) {
+  auto name = [](auto value, std::initializer_list<const char *> names) {
+    return names.begin()[static_cast<int>(value)];
+  };
+  llvm::json::Array args;
+  for (const Operand &operand : form.getOperands()) {
+    SmallVector<std::string> parts;
+    for (auto [low, width] : operand.field)
+      if (width)
+        parts.push_back(llvm::formatv("{0}:{1}", low + width - 1, int{low}));
+    args.push_back(llvm::join_items(
+        " ",
+        !operand.written ? "r"
+        : operand.read   ? "x"
+                         : "w",
+        name(operand.kind, {"m", "m2", "a", "a2", "a4", "a:B", "a:BL", "a:BU",
+                            "u", "s", "top", "pc"}),
+        llvm::join(parts, ",")));
+  }
+  llvm::json::Object json{
+      {"op", form.mnemonic},
+      {"bits", llvm::formatv("{0:X8}", form.bits).str()},
+      {"mask", llvm::formatv("{0:X8}", form.mask).str()},
+      {"args", std::move(args)},
+      {"lane", name(form.lane, {"main", "aux"})},
+      {"coissue", form.coissue},
+      {"context", name(form.context, {"both", "worker", "supervisor"})},
+      {"status", name(form.status, {"R", "D", "I", "forbidden"})}};
+  if (form.klass != Class::Plain)
+    json["class"] = form.klass == Class::Control ? "control" : "system";
+  if (form.slots != 1)
+    json["slots"] = form.slots;
+  return json;
+}
+
+TEST(InstructionSet, MatchesTheSharedTable) {
+  std::optional<std::string> text = readShared("isa.json");
+  if (!text)
+    GTEST_SKIP() << "no shared folder";
+  llvm::json::Value json = llvm::cantFail(llvm::json::parse(*text));
+  const llvm::json::Array &theirs = *json.getAsObject()->getArray("forms");
+  // The table leaves out `sans`, with the rest of exchange.
+  EXPECT_EQ(getForms().size(), theirs.size() + 1);
+  for (const Form &form : getForms())
+    if (llvm::json::Value ours = toJson(form); form.opcode != Opcode::Sans)
+      EXPECT_TRUE(llvm::is_contained(theirs, ours))
+          << llvm::formatv("{0}", ours).str();
+
+  const llvm::json::Object &flags = *json.getAsObject()->getObject("amp_flags");
+  for (auto [key, type] :
+       {std::pair("f16", AmpType::F16), std::pair("f8", AmpType::F8),
+        std::pair("f32", AmpType::F32)})
+    EXPECT_TRUE(*flags.getArray(key) == llvm::json::Array(getAmpFlags(type)));
+}
