@@ -31,7 +31,7 @@ static void printCaller(Location location, ArrayRef<const CallGroup *> calls,
 LogicalResult tile::printKernels(ModuleOp module, raw_ostream &os) {
   llvm::MapVector<Attribute, Callers> callersOfKernel;
   module.walk([&](exchange::CallOp op) {
-    for (const CallGroup &call : op.getProperties().calls)
+    for (const CallGroup &call : *op.getProperties().calls)
       callersOfKernel[op.getKernels()[call.kernel]][op.getLoc()].push_back(
           &call);
   });
