@@ -10,6 +10,7 @@
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
+#include "tile/Target/Machine.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -183,7 +184,8 @@ void KernelCompiler::appendCalls(const Computation &computation,
 void KernelCompiler::appendCalls(const planner::Gemm &gemm,
                                  planner::Calls &calls) {
   worker::GemmKind kind{gemm.type, gemm.interleaved,
-                        gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0};
+                        gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
+                        gemm.rows < kNumWorkers};
   const CompiledKernel *kernel = impl->gemms.get(kind, [&] {
     OpBuilder builder(impl->context);
     return impl->backend.compile(

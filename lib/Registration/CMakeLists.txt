@@ -6,7 +6,9 @@ add_tile_library(TileRegistration MLIR
   LINK
   TileOPHPipelines
   TilePipelines
+  TileVectorToWorker
   TileWorkerLegalize
+  TileWorkerTransforms
 )
 
 add_tile_library(TilePackageTranslations MLIR

@@ -6,6 +6,7 @@
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Conversion/MidToVector/MidToVector.h"
+#include "tile/Conversion/VectorToWorker/VectorToWorker.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
@@ -15,6 +16,7 @@
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
+#include "tile/Dialect/Worker/Transforms/Passes.h"
 #include "tile/Pipelines/CompilePipeline.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
 
@@ -30,6 +32,7 @@ void tile::registerUpstreamDialects(mlir::DialectRegistry &registry) {
 void tile::registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mid::MidDialect>();
   registry.insert<exchange::ExchangeDialect>();
+  registry.insert<worker::WorkerDialect>();
   registry.insert<c600::C600Dialect>();
   mid::registerPlanningModels(registry);
   oph::registerLawDialects(registry);
@@ -46,6 +49,8 @@ void tile::registerPasses() {
   registerMidToExchangePasses();
   registerMidToVectorPasses();
   worker::registerLegalizePasses();
+  registerVectorToWorkerPasses();
+  worker::registerWorkerPasses();
   registerCompilePipeline();
   oph::registerPassesAndPipelines();
 }

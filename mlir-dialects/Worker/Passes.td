@@ -15,22 +15,23 @@ def PipelineLoopsPass : Pass<"worker-pipeline-loops", "::tile::worker::KernelOp"
     in different banks. A body that is too long to search, or needs more registers
     than there are, stays in order.
 
-    The `a` registers that the schedule was proved with go into the types, for
-    the allocator to try first.
+    The `a` registers that the schedule was proved with are noted as
+    `worker.prefers`, for the allocator to try first.
   }];
 }
 
 def AllocateRegistersPass : Pass<"worker-allocate-registers", "::tile::worker::KernelOp"> {
   let summary = "Gives each value its registers";
   let description = [{
+    Each loop first gets a counter, and each guard its word.
+
     Values that must share registers form one group: the halves of a pair, an
     operand and the result that overwrites it, and all that a loop carries in one
     place. A copy goes wherever two of them would be live at once. The groups are
     then coloured. While that fails, the values that are cheapest to do without
     are spilled to the worker's frame, or computed again if one instruction does it.
 
-    A number that a type already has is only a preference, except in the
-    arguments of a kernel or a routine, and in what a routine yields.
+    A number that a type already has is kept.
   }];
 }
 
@@ -38,7 +39,6 @@ def BundlePass : Pass<"worker-bundle", "::tile::worker::KernelOp"> {
   let summary = "Pairs the main and aux instructions that are still alone";
   let description = [{
     Each lane keeps its order, and each instruction issues as early as its
-    registers allow. Registers must be allocated. A `worker.rpt` whose body has
-    grown past the hardware's limit cannot arise, as pipelining leaves room.
+    registers allow. Registers must be allocated.
   }];
 }

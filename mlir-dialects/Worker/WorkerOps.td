@@ -265,6 +265,32 @@ def Worker_StoreOp : Worker_Op<"store", [MemoryEffects<[MemWrite]>]> {
   let hasVerifier = 1;
 }
 
+def Worker_AccumulateOp : Worker_Op<"accumulate", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Adds a vector, or the product of two, to the F32 accumulators";
+  let description = [{
+    Instruction selection finds the sums that the hardware can keep, and writes
+    them so on its way to instructions.
+
+    ```mlir
+    worker.accumulate %x : vector<8xf16>
+    worker.accumulate %y, %y : vector<4xf32>, vector<4xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<FixedVectorOfLengthAndType<[2, 4, 8], [F16, F32]>>:$factors);
+  let assemblyFormat = "$factors attr-dict `:` type($factors)";
+}
+
+def Worker_DrainOp : Worker_Op<"drain", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Takes the sums out of the accumulators, and leaves zeros";
+  let description = [{
+    ```mlir
+    %sums = worker.drain : vector<8xf16>
+    ```
+  }];
+  let results = (outs FixedVectorOfLengthAndType<[2, 4, 8], [F16, F32]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 //===----------------------------------------------------------------------===//
 // Registers
 //===----------------------------------------------------------------------===//

@@ -1,2 +1,2 @@
 add_subdirectory(IR)
-add_subdirectory(Transforms/Legalize)
+add_subdirectory(Transforms)

@@ -58,10 +58,10 @@ static ipu::Instruction lower(MoveOp op) {
   int offset = tile::abi::kFramesBegin - tile::abi::kFirstWorkerBase +
                getNumber(slot) / kSlotsPerPage * tile::abi::kFramePageBytes +
                getNumber(slot) % kSlotsPerPage * 4;
-  return *ipu::select(opcode, {getArgument(data),
-                               ipu::m(ipu::kWorkerBaseRegister),
-                               ipu::m(ipu::kZeroRegister),
-                               offset / (4 * op.getType().getWidth())});
+  return *ipu::select(opcode,
+                      {getArgument(data), ipu::m(ipu::kWorkerBaseRegister),
+                       ipu::m(ipu::kZeroRegister),
+                       offset / (4 * op.getType().getWidth())});
 }
 
 static ipu::Instruction lower(Operation *op) {
@@ -248,8 +248,9 @@ void RoutineWriter::writeOther(Operation *op, CycleFormula &cycles) {
   int bundles = llvm::count_if(*repeat.getBody(), [](Operation &inner) {
     return isIssued(&inner) && !isBundled(&inner);
   });
-  issue(*ipu::select(Opcode::Rpt, {getArgument(repeat.getCount()), bundles - 1}),
-        cycles);
+  issue(
+      *ipu::select(Opcode::Rpt, {getArgument(repeat.getCount()), bundles - 1}),
+      cycles);
   getLabel();
   llvm::SaveAndRestore within(inRepeat, true);
   writeBlock(*repeat.getBody(),
@@ -278,8 +279,8 @@ void SupervisorWriter::wait(int64_t duration, CycleFormula &cycles) {
 size_t SupervisorWriter::issue(ArrayRef<ipu::Instruction> group,
                                CycleFormula &cycles) {
   const ipu::Instruction &instruction = group.front();
-  auto operands = llvm::zip_first(instruction.form->getOperands(),
-                                  instruction.values);
+  auto operands =
+      llvm::zip_first(instruction.form->getOperands(), instruction.values);
   for (auto [operand, value] : operands)
     if (operand.read && ipu::isRegister(operand.kind) && pending[value] > 0)
       wait(ipu::kRoundCycles, cycles);
@@ -294,7 +295,8 @@ size_t SupervisorWriter::issue(ArrayRef<ipu::Instruction> group,
 }
 
 // Stalls are timed as on the way into a region and through it, so the formula
-// holds if no region starts with one, and none follows a region that is skipped.
+// holds if no region starts with one, and none follows a region that is
+// skipped.
 
 void SupervisorWriter::timeSkip(CycleFormula &region) {
   region.ifSkipped = ipu::kBranchCycles - 1;
@@ -318,7 +320,8 @@ void SupervisorWriter::writeOther(Operation *op, CycleFormula &cycles) {
                       kernel.numWords}),
         cycles);
   // The `sync` passes in the cycle after the last exit.
-  kernel.code.push_back(encode(*ipu::select(Opcode::Sync, {ipu::zone::kLocal})));
+  kernel.code.push_back(
+      encode(*ipu::select(Opcode::Sync, {ipu::zone::kLocal})));
   wait(ipu::kLaunchCycles - ipu::kRoundCycles + ipu::kSyncCycles, cycles);
 
   CompiledKernel discarded;

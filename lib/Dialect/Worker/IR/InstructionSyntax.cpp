@@ -197,7 +197,7 @@ LogicalResult worker::verifyInstruction(Operation *op) {
     return op->emitOpError("has no form with these operands and results");
 
   ipu::Context context = instruction.getForm().context;
-  if (op->getParentOfType<RoutineOp>() ? context == ipu::Context::Supervisor
+  if (op->getParentOfType<RoutineOp>()  ? context == ipu::Context::Supervisor
       : op->getParentOfType<LaunchOp>() ? false
                                         : context == ipu::Context::Worker)
     return op->emitOpError("is for ")

@@ -24,7 +24,8 @@ static bool accepts(const ipu::Operand &operand, const Argument &argument) {
       {OperandKind::AB, OperandKind::ABL, OperandKind::ABU}, operand.kind);
   return type && type.getFile() == getFile(operand.kind) &&
          type.getWidth() == ipu::getNumRegisters(operand.kind) &&
-         (broadcasts ? argument.broadcast == operand.kind : !argument.broadcast);
+         (broadcasts ? argument.broadcast == operand.kind
+                     : !argument.broadcast);
 }
 
 std::optional<Issue> worker::findForm(Opcode opcode,
@@ -129,6 +130,12 @@ Value InstructionBuilder::getWord(File file, int number) {
   return load->getResult(0);
 }
 
+Value InstructionBuilder::getCount(Trips trips) {
+  return trips.kind == Trips::Kind::Constant
+             ? getConstant(File::M, trips.constant)
+             : addConstant(getWord(File::M, trips.word), trips.constant);
+}
+
 Value InstructionBuilder::addConstant(Value value, int32_t constant) {
   if (constant == 0)
     return value;
@@ -169,11 +176,6 @@ std::pair<Value, Value> InstructionBuilder::split(Value whole) {
   RegisterType half = getRegisters(type.getFile(), type.getWidth() / 2);
   auto halves = SplitOp::create(*this, half, half, whole);
   return {halves.getLow(), halves.getHigh()};
-}
-
-void InstructionBuilder::bundle(Operation *first, Operation *second) {
-  first->moveBefore(second);
-  setBundled(first, true);
 }
 
 //===----------------------------------------------------------------------===//

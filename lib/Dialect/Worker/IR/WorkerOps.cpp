@@ -61,7 +61,8 @@ void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
 }
 
 SmallVector<OperandRule, 4> KernelOp::getOperandRules() {
-  return llvm::map_to_vector<4>(getRules().getAsRange<OperandAttr>(), std::mem_fn(&OperandAttr::getValue));
+  return llvm::map_to_vector<4>(getRules().getAsRange<OperandAttr>(),
+                                std::mem_fn(&OperandAttr::getValue));
 }
 
 static bool isAllocatedInteger(Type type) {
@@ -96,7 +97,8 @@ LogicalResult KernelOp::verify() {
 
 LogicalResult RoutineOp::verifyRegions() {
   auto yield = dyn_cast<YieldOp>(getBody()->back());
-  if (!yield || !llvm::all_of(getBody()->getArgumentTypes(), isAllocatedInteger) ||
+  if (!yield ||
+      !llvm::all_of(getBody()->getArgumentTypes(), isAllocatedInteger) ||
       !llvm::all_of(yield.getOperandTypes(), isAllocatedInteger))
     return emitOpError("must take and yield numbered m registers");
   return success();
@@ -193,13 +195,12 @@ static ParseResult parseControl(OpAsmParser &parser, OperationState &state) {
     state.addTypes(argument.type);
     return parser.resolveOperand(init, argument.type, state.operands);
   };
-  return failure(
-      parser.parseCommaSeparatedList(AsmParser::Delimiter::OptionalParen,
-                                     parseInit) ||
-      (controlType &&
-       parser.resolveOperand(control, controlType, state.operands)) ||
-      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
-      parser.parseRegion(*state.addRegion(), arguments));
+  return failure(parser.parseCommaSeparatedList(
+                     AsmParser::Delimiter::OptionalParen, parseInit) ||
+                 (controlType && parser.resolveOperand(control, controlType,
+                                                       state.operands)) ||
+                 parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+                 parser.parseRegion(*state.addRegion(), arguments));
 }
 
 static void printControl(OpAsmPrinter &printer, Control op, Value control) {
@@ -211,12 +212,12 @@ static void printControl(OpAsmPrinter &printer, Control op, Value control) {
   }
   if (op->getNumResults() != 0) {
     printer << " (";
-    llvm::interleaveComma(
-        op.getBody()->getArguments(), printer, [&](BlockArgument argument) {
-          printer << argument << " = "
-                  << op->getOperand(argument.getArgNumber()) << " : "
-                  << argument.getType();
-        });
+    llvm::interleaveComma(op.getBody()->getArguments(), printer,
+                          [&](BlockArgument argument) {
+                            printer << argument << " = "
+                                    << op->getOperand(argument.getArgNumber())
+                                    << " : " << argument.getType();
+                          });
     printer << ')';
   }
   printer.printOptionalAttrDictWithKeyword(op->getAttrs(),
@@ -316,10 +317,12 @@ static LogicalResult verifyAccess(Op op, int64_t largestGranule) {
   Type type = op.getValue().getType(), element = getElementTypeOrSelf(type);
   int64_t lanes = type == element ? 1 : cast<VectorType>(type).getNumElements();
   int64_t natural = element.getIntOrFloatBitWidth() / 8;
-  int64_t bytes = op.getBytes(), granule = op.getGranule(), size = bytes / lanes;
+  int64_t bytes = op.getBytes(), granule = op.getGranule(),
+          size = bytes / lanes;
   if (!llvm::isPowerOf2_64(bytes) || size == 0 ||
       (element.isInteger() ? size > natural : size != natural))
-    return op.emitOpError("cannot keep ") << type << " in " << bytes << " bytes";
+    return op.emitOpError("cannot keep ")
+           << type << " in " << bytes << " bytes";
   if (!llvm::isPowerOf2_64(granule) || granule < size ||
       granule > std::min(bytes, largestGranule))
     return op.emitOpError("needs a granule that is a power of two from ")
@@ -371,7 +374,8 @@ OpFoldResult JoinOp::fold(FoldAdaptor) {
   return {};
 }
 
-LogicalResult SplitOp::fold(FoldAdaptor, SmallVectorImpl<OpFoldResult> &results) {
+LogicalResult SplitOp::fold(FoldAdaptor,
+                            SmallVectorImpl<OpFoldResult> &results) {
   auto join = getWhole().getDefiningOp<JoinOp>();
   if (!join || join.getOperandTypes() != getResultTypes())
     return failure();

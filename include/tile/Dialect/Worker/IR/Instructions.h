@@ -51,14 +51,13 @@ public:
   mlir::Value getConstant(File file, uint32_t bits);
   /// A word of the worker's block of the work table.
   mlir::Value getWord(File file, int number);
+  /// The constant of `trips`, plus its word if it has one.
+  mlir::Value getCount(Trips trips);
   /// `value + constant`, in an m register.
   mlir::Value addConstant(mlir::Value value, int32_t constant);
   mlir::Value move(mlir::Value value, File file);
   mlir::Value join(mlir::Value low, mlir::Value high);
   std::pair<mlir::Value, mlir::Value> split(mlir::Value whole);
-
-  /// Has `first` issue together with `second`, which must come next.
-  static void bundle(mlir::Operation *first, mlir::Operation *second);
 };
 
 /// The instruction that carries out a `worker.move`, if there is one.

@@ -15,6 +15,8 @@ struct GemmKind {
   bool interleaved = false;
   /// For FP8: the scale of both operands.
   int fp8Scale = 0;
+  /// There may be fewer rows than workers, which costs each panel a slot.
+  bool hasFewRows = false;
 
   auto operator<=>(const GemmKind &) const = default;
 };

@@ -1,0 +1,14 @@
+add_tile_library(TileVectorToWorker MLIR
+  SOURCES
+  Accumulators.cpp
+  ConditionPatterns.cpp
+  FloatPatterns.cpp
+  IntegerPatterns.cpp
+  MemoryPatterns.cpp
+  Selector.cpp
+  VectorPatterns.cpp
+  VectorToWorker.cpp
+
+  LINK
+  TileWorkerTransforms
+)

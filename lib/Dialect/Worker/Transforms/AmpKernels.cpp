@@ -1,0 +1,477 @@
+//===- AmpKernels.cpp - Matrix products on the AMP unit -------------------===//
+//
+// For each 16 columns, and each panel of the inner dimension, the supervisor
+// loads 512 bytes of weights and has the workers stream all rows past them.
+// Worker n takes the rows n, n + 6, ... The first panel overwrites the result,
+// and the others feed it back in as partial sums.
+//
+// A row takes P phases, one a slot. In slot j the AMP takes word j of the
+// partial sums and phase j - P of the left rows, and gives word j - 2P of the
+// result. The main lane meanwhile loads the left operand for slot j + 1, loads
+// the partial sums for slot j + 2, and stores what slot j - 1 gave. So the two
+// words of the result that it touches are an odd distance apart, in two banks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tile/Dialect/Worker/Transforms/AmpKernels.h"
+#include "tile/Dialect/Worker/IR/Instructions.h"
+#include "tile/Target/CallingConvention.h"
+#include "tile/Target/StorageOrder.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::worker;
+using ipu::Opcode;
+
+constexpr int kWordBytes = 8;
+constexpr int kLeftRowWords = 4;
+constexpr int kLeftRowBytes = kLeftRowWords * kWordBytes;
+
+namespace {
+/// The work table. Counts are one less than the trips.
+enum Word {
+  kRows,
+  kLeftOffset,
+  kResultOffset,
+  kStrides,
+  /// From 16 columns of the result to the next.
+  kResultStep,
+  /// From where one panel leaves the left pointer to where the next starts.
+  kLeftJump,
+  kColumnPanels,
+  /// The panels after the first go in twos, to halve the supervisor's branches.
+  kPanelPairs,
+  kOddPanel,
+  kNumWords
+};
+
+/// What a worker keeps from one run to the next, by its m register.
+enum Kept {
+  kLeft = 0,
+  kResult = 2,
+  kPartials,
+  kKeptStrides,
+  kKeptRows,
+  kLeftStart,
+  kKeptResultStep,
+  kKeptLeftJump,
+  kNumKept
+};
+
+/// How a pace instruction moves a pointer: by a word, or by a field of the
+/// strides. Only F32 reads a word twice, and it has an `add` for the jump.
+enum Stride { kNextWord, kNextLeftRow, kNextResultRow, kJump, kStay = kJump };
+} // namespace
+
+static ArrayRef<int> getFlags(ScalarType type) {
+  return ipu::getAmpFlags(type == ScalarType::F32   ? ipu::AmpType::F32
+                          : type == ScalarType::F16 ? ipu::AmpType::F16
+                                                    : ipu::AmpType::F8);
+}
+
+static int getResultRowBytes(ScalarType type) {
+  return getFlags(type).size() * kWordBytes;
+}
+
+WorkTable worker::getGemmWork(GemmKind kind, int64_t rows, int64_t inner,
+                              int64_t columns) {
+  constexpr int kStrideBits = 10;
+  assert((kind.hasFewRows || rows >= kNumWorkers) && "a worker would be idle");
+  bool isSingle = kind.type == ScalarType::F32;
+  int64_t rowBytes = getResultRowBytes(kind.type);
+  int64_t laterPanels = inner / getGrain(kind.type) - 1;
+  WorkTable table(kNumWorkers * kNumWords);
+  for (int worker = 0; worker < kNumWorkers; ++worker) {
+    int32_t *block = &table[worker * kNumWords];
+    int64_t own = (rows + kNumWorkers - 1 - worker) / kNumWorkers;
+    // The loads run two phases into the row after the last.
+    int64_t jump =
+        (rows - kNumWorkers * own) * kLeftRowWords - (isSingle ? 1 : 2);
+    block[kRows] = own - 1;
+    block[kLeftOffset] = worker * kLeftRowBytes;
+    block[kResultOffset] = (worker - rows) * rowBytes;
+    block[kStrides] =
+        (1 + (kNumWorkers - 1) * kLeftRowWords) |
+        (1 + (kNumWorkers - 1) * rowBytes / kWordBytes) << kStrideBits |
+        (isSingle ? 0 : jump & ((1 << kStrideBits) - 1)) << 2 * kStrideBits;
+    block[kResultStep] = rows * rowBytes;
+    block[kLeftJump] = jump * kWordBytes;
+    block[kColumnPanels] = columns / kPanelColumns - 1;
+    block[kPanelPairs] = laterPanels / 2 - 1;
+    block[kOddPanel] = laterPanels % 2 - 1;
+  }
+  return table;
+}
+
+//===----------------------------------------------------------------------===//
+// Workers
+//===----------------------------------------------------------------------===//
+
+namespace {
+using KeptValues = std::array<Value, kNumKept>;
+
+/// Writes the slots of one panel.
+class Panel {
+public:
+  Panel(InstructionBuilder &builder, ScalarType type, KeptValues &kept,
+        bool isFirst)
+      : builder(builder), type(type), flags(getFlags(type)),
+        phases(flags.size()), kept(kept), isFirst(isFirst),
+        zero(builder.getZero(File::M)), zeros(builder.getZero(File::A, 2)) {}
+
+  void write();
+
+private:
+  void writeOverwritingStart();
+  void writeAccumulatingStart();
+  void writeSlot(int slot);
+  void writeEnd();
+
+  /// Issues `opcode`, and the AMP's instruction for `slot` together with it.
+  Operation *issueWithAmp(int slot, std::optional<Opcode> opcode,
+                          ArrayRef<Argument> arguments);
+  Stride getResultStride(int word) const {
+    return word % phases == phases - 1 ? kNextResultRow : kNextWord;
+  }
+
+  InstructionBuilder &builder;
+  ScalarType type;
+  ArrayRef<int> flags;
+  int phases;
+  KeptValues &kept;
+  bool isFirst;
+  Value zero, zeros;
+  /// The pace pointers, the AMP's next operands and its last result.
+  Value packed, left, output;
+  SmallVector<Value, 4> partials;
+};
+} // namespace
+
+Operation *Panel::issueWithAmp(int slot, std::optional<Opcode> opcode,
+                               ArrayRef<Argument> arguments) {
+  Value input = left ? left : zeros;
+  if (type == ScalarType::F32) {
+    auto [even, odd] = builder.split(input);
+    input = slot % 2 == 0 ? even : odd;
+  }
+  Value addend = isFirst || partials.empty() ? zeros : partials.front();
+  if (!partials.empty())
+    partials.erase(partials.begin());
+
+  Operation *main = nullptr;
+  if (opcode)
+    setBundled(main = builder.issue(*opcode, arguments), true);
+  output = builder.compute(type == ScalarType::F32   ? Opcode::F32sisov2amp
+                           : type == ScalarType::F16 ? Opcode::F16v4hihov4amp
+                                                     : Opcode::F8v8hihov4amp,
+                           {input, addend, flags[slot % phases]});
+  return main;
+}
+
+/// With zeros in the accumulators, the first P slots need not run.
+void Panel::writeOverwritingStart() {
+  for (Kept pointer : {kResult, kPartials})
+    kept[pointer] =
+        builder.compute(Opcode::Add, {kept[pointer], kept[kKeptResultStep]});
+  builder.issue(Opcode::Uput,
+                {ipu::csr::kFpClr,
+                 builder.getConstant(File::A, ipu::csr::kZeroAccumulators)});
+  packed = builder.compute(Opcode::Tapack,
+                           {kept[kLeftStart], kept[kPartials], kept[kResult]});
+}
+
+/// Up to slot P - 2. Loading two words at once frees a slot for `tapack`.
+void Panel::writeAccumulatingStart() {
+  auto addPartials = [&](Value quad) {
+    auto [low, high] = builder.split(quad);
+    partials.append({low, high});
+  };
+  addPartials(
+      builder.compute(Opcode::Ld128, {kept[kResult], zero, int64_t{0}}));
+  for (int slot = 0; slot < phases - 2; ++slot) {
+    if (slot % 2 == 0)
+      addPartials(
+          issueWithAmp(slot, Opcode::Ld128, {kept[kResult], zero, slot / 2 + 1})
+              ->getResult(0));
+    else if (slot == 1)
+      packed = issueWithAmp(slot, Opcode::Tapack,
+                            {kept[kLeft], kept[kPartials], kept[kResult]})
+                   ->getResult(0);
+    else
+      issueWithAmp(slot, std::nullopt, {});
+  }
+  Operation *load = issueWithAmp(phases - 2, Opcode::Ld64,
+                                 {kept[kResult], zero, kNumWorkers * phases});
+  partials.push_back(load->getResult(0));
+}
+
+/// From slot P - 1 on, both operands are loaded; from 2P + 1, the result
+/// stored.
+void Panel::writeSlot(int slot) {
+  int phase = (slot + 1) % phases;
+  Stride leftStride = phase == phases - 1                         ? kNextLeftRow
+                      : type == ScalarType::F32 && phase % 2 == 0 ? kStay
+                                                                  : kNextWord;
+  int strides = leftStride | getResultStride(slot + 2) << 2;
+  SmallVector<Argument, 4> arguments = {packed, kept[kKeptStrides], strides};
+
+  Operation *access;
+  Value loaded;
+  if (slot > 2 * phases) {
+    arguments.back() = strides | getResultStride(slot - 1) << 4;
+    arguments.insert(arguments.begin(), output);
+    access = issueWithAmp(slot, Opcode::Ld2xst64pace, arguments);
+    std::tie(left, loaded) = builder.split(access->getResult(0));
+  } else {
+    access = isFirst && slot < phases
+                 ? builder.issue(Opcode::Ld2x64pace, arguments)
+                 : issueWithAmp(slot, Opcode::Ld2x64pace, arguments);
+    std::tie(left, loaded) =
+        std::pair(access->getResult(0), access->getResult(1));
+  }
+  if (!isFirst)
+    partials.push_back(loaded);
+  packed = access->getResults().back();
+}
+
+/// Stores the last row, and moves the left pointer to the next panel.
+void Panel::writeEnd() {
+  left = nullptr;
+  partials.clear();
+  for (int word = 0; word < phases; ++word) {
+    bool jumps = word == 0 && type != ScalarType::F32;
+    Opcode opcode = jumps ? Opcode::Ldst64pace : Opcode::St64pace;
+    SmallVector<Argument, 4> arguments = {output, packed, kept[kKeptStrides],
+                                          jumps ? kJump : kNextWord};
+    Operation *store = word + 1 < phases
+                           ? issueWithAmp(word + 1, opcode, arguments)
+                           : builder.issue(opcode, arguments);
+    packed = store->getResults().back();
+  }
+  kept[kLeft] = builder.split(packed).first;
+  if (type == ScalarType::F32)
+    kept[kLeft] =
+        builder.compute(Opcode::Add, {kept[kLeft], kept[kKeptLeftJump]});
+}
+
+void Panel::write() {
+  isFirst ? writeOverwritingStart() : writeAccumulatingStart();
+  for (int slot = phases - 1; slot <= 2 * phases; ++slot)
+    writeSlot(slot);
+
+  auto getState = [&] {
+    SmallVector<Value> state = {packed, left, output};
+    state.append(partials);
+    return state;
+  };
+  auto setState = [&](ValueRange state) {
+    std::tie(packed, left, output) = std::tuple(state[0], state[1], state[2]);
+    partials = state.drop_front(3);
+  };
+  auto repeat = RepeatOp::create(builder, Trips{Trips::Kind::Count, kRows, 0},
+                                 getState(), kept[kKeptRows]);
+  builder.setInsertionPointToStart(repeat.getBody());
+  setState(repeat.getBody()->getArguments());
+  for (int slot = 2 * phases + 1; slot <= 3 * phases; ++slot)
+    writeSlot(slot);
+  YieldOp::create(builder, getState());
+  builder.setInsertionPointAfter(repeat);
+  setState(repeat.getResults());
+  writeEnd();
+}
+
+/// Puts each kept value in its register. m1 is the other half of the pointers.
+static SmallVector<Value> pin(InstructionBuilder &builder, KeptValues &kept) {
+  SmallVector<Value> pinned;
+  for (auto [number, value] : llvm::enumerate(kept))
+    if (value) {
+      value.setType(builder.getRegisters(File::M, 1, number));
+      pinned.push_back(value);
+    }
+  return pinned;
+}
+
+static Value createRoutine(
+    InstructionBuilder builder,
+    llvm::function_ref<void(InstructionBuilder &, KeptValues &)> write) {
+  auto routine = RoutineOp::create(builder, builder.getRegisters(File::M));
+  builder.createBlock(&routine.getRegion());
+  KeptValues kept;
+  write(builder, kept);
+  YieldOp::create(builder, pin(builder, kept));
+  return routine;
+}
+
+static void takeKept(Block &block, InstructionBuilder &builder,
+                     KeptValues &kept) {
+  for (auto [number, value] : llvm::enumerate(kept))
+    if (number != kLeft + 1)
+      value = block.addArgument(builder.getRegisters(File::M, 1, number),
+                                builder.getLoc());
+}
+
+static void writeSetup(InstructionBuilder &builder, KeptValues &kept,
+                       ScalarType type) {
+  Value arguments = builder.getConstant(File::M, tile::abi::kArgumentsBegin);
+  auto getPointer = [&](int operand, Word offset) {
+    Value base = builder.compute(
+        Opcode::Ld32, {arguments, builder.getZero(File::M), operand}, File::M);
+    return builder.compute(Opcode::Add,
+                           {base, builder.getWord(File::M, offset)});
+  };
+  kept[kResult] = getPointer(0, kResultOffset);
+  kept[kLeftStart] = getPointer(1, kLeftOffset);
+  // The pace loads begin with the second word of the second row.
+  kept[kPartials] = builder.addConstant(
+      kept[kResult], kNumWorkers * getResultRowBytes(type) + kWordBytes);
+  kept[kKeptStrides] = builder.getWord(File::M, kStrides);
+  kept[kKeptRows] = builder.getWord(File::M, kRows);
+  kept[kKeptResultStep] = builder.getWord(File::M, kResultStep);
+  if (type == ScalarType::F32)
+    kept[kKeptLeftJump] = builder.getWord(File::M, kLeftJump);
+}
+
+static void writePanel(InstructionBuilder &builder, KeptValues &kept,
+                       GemmKind kind, bool isFirst) {
+  takeKept(*builder.getBlock(), builder, kept);
+  if (!kind.hasFewRows)
+    return Panel(builder, kind.type, kept, isFirst).write();
+
+  static constexpr Kept kChanging[] = {kLeft, kResult, kPartials};
+  auto getChanging = [&] {
+    pin(builder, kept);
+    return llvm::map_to_vector(kChanging,
+                               [&](Kept entry) { return kept[entry]; });
+  };
+  auto setChanging = [&](ValueRange values) {
+    for (auto [entry, value] : llvm::zip_equal(kChanging, values))
+      kept[entry] = value;
+  };
+  auto busy = WhenOp::create(builder, Trips{Trips::Kind::AtLeast, kRows, 0},
+                             getChanging(), kept[kKeptRows]);
+  builder.setInsertionPointToStart(busy.getBody());
+  setChanging(busy.getBody()->getArguments());
+  Panel(builder, kind.type, kept, isFirst).write();
+  YieldOp::create(builder, getChanging());
+  builder.setInsertionPointAfter(busy);
+  setChanging(busy.getResults());
+}
+
+//===----------------------------------------------------------------------===//
+// The supervisor
+//===----------------------------------------------------------------------===//
+
+/// Memory holds the columns in order, but the AMP interleaves its two sets.
+static void loadWeights(InstructionBuilder &builder, bool interleaved) {
+  constexpr int kWordsPerUnit = 4;
+  for (int column = 0; column < kPanelColumns; ++column) {
+    int unit = 2 * (column / 4) + column % 2 + 8 * (column % 4 / 2);
+    for (int word = 0; word < kWordsPerUnit; word += interleaved ? 2 : 1)
+      builder.issue(interleaved ? Opcode::Ld128putcs : Opcode::Ld64putcs,
+                    {kWordsPerUnit * unit + word});
+  }
+}
+
+static void writeLoop(InstructionBuilder builder, Word word, Value last,
+                      llvm::function_ref<void(InstructionBuilder)> writeBody) {
+  auto loop = LoopOp::create(builder, Trips{Trips::Kind::Count, word, 1}, last);
+  builder.setInsertionPointToStart(loop.getBody());
+  writeBody(builder);
+  Value next = builder.addConstant(loop.getBody()->getArgument(0), -1);
+  YieldOp::create(builder, ValueRange(next), next);
+}
+
+static void
+writeGuarded(InstructionBuilder builder, Word word, Value last,
+             llvm::function_ref<void(InstructionBuilder)> writeBody) {
+  auto when = WhenOp::create(builder, Trips{Trips::Kind::AtLeast, word, 0},
+                             ValueRange(), last);
+  builder.setInsertionPointToStart(when.getBody());
+  writeBody(builder);
+  YieldOp::create(builder);
+}
+
+static SmallVector<OperandRule, 3> getRules(GemmKind kind) {
+  constexpr int kQuadBytes = 16;
+  return {{.written = true,
+           .alignment = kQuadBytes,
+           .interleaved = true,
+           .overRead = 2 * kNumWorkers * getResultRowBytes(kind.type)},
+          {.read = true,
+           .alignment = kWordBytes,
+           .apartFrom = 0,
+           .overRead = kNumWorkers * kLeftRowBytes},
+          {.read = true,
+           .alignment = kind.interleaved ? kQuadBytes : kWordBytes,
+           .interleaved = kind.interleaved}};
+}
+
+KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
+                                  GemmKind kind) {
+  StringRef label = kind.type == ScalarType::F32   ? "gemm_f32"
+                    : kind.type == ScalarType::F16 ? "gemm_f16"
+                                                   : "gemm_f8";
+  auto kernel = KernelOp::create(outer, location, label, label, kNumWords,
+                                 getRules(kind), /*overflowToNan=*/true);
+  Block *body = kernel.getBody();
+  InstructionBuilder builder(location, body, body->end());
+  auto addArgument = [&]() -> Value {
+    int number = tile::abi::kWorkTableRegister + body->getNumArguments();
+    return body->addArgument(builder.getRegisters(File::M, 1, number),
+                             location);
+  };
+  Value table = addArgument(), result = addArgument(), left = addArgument(),
+        weights = addArgument(), zero = builder.getZero(File::M);
+
+  Value setup =
+      createRoutine(builder, [&](InstructionBuilder &inner, KeptValues &kept) {
+        writeSetup(inner, kept, kind.type);
+      });
+  SmallVector<std::pair<int, Value>> controls = {
+      {ipu::csr::kCccsLoad, weights}};
+  auto addControl = [&](int control, uint32_t value) {
+    controls.emplace_back(control, builder.getConstant(File::M, value));
+  };
+  addControl(ipu::csr::kFpIctl, ipu::csr::kOverflowToNan);
+  if (kind.type == ScalarType::F8) {
+    addControl(ipu::csr::kFpInfmt,
+               ipu::csr::kWeightsF143 | ipu::csr::kRegistersF143);
+    addControl(ipu::csr::kFpIscl, 2 * kind.fp8Scale & ipu::csr::kScaleMask);
+  }
+  Value stack = builder.getFixed(File::M, tile::abi::kStackRegister);
+  builder.issue(Opcode::St32, {result, stack, zero, int64_t{0}});
+  builder.issue(Opcode::St32, {left, stack, zero, 1});
+  for (auto [control, value] : controls)
+    builder.issue(Opcode::Put, {control, value});
+
+  auto read = [&](Word word) {
+    return builder.compute(Opcode::Ld32, {table, zero, word}, File::M);
+  };
+  auto createPanel = [&](bool isFirst) {
+    return createRoutine(builder,
+                         [&](InstructionBuilder &inner, KeptValues &kept) {
+                           writePanel(inner, kept, kind, isFirst);
+                         });
+  };
+  Value columns = read(kColumnPanels), pairs = read(kPanelPairs),
+        odd = read(kOddPanel);
+  Value first = createPanel(true), later = createPanel(false);
+  RunOp::create(builder, setup, table);
+
+  auto runPanel = [&](InstructionBuilder inner, Value routine) {
+    loadWeights(inner, kind.interleaved);
+    RunOp::create(inner, routine, table);
+  };
+  writeLoop(builder, kColumnPanels, columns, [&](InstructionBuilder inner) {
+    runPanel(inner, first);
+    writeGuarded(inner, kOddPanel, odd,
+                 [&](InstructionBuilder once) { runPanel(once, later); });
+    writeGuarded(inner, kPanelPairs, pairs, [&](InstructionBuilder guarded) {
+      writeLoop(guarded, kPanelPairs, pairs, [&](InstructionBuilder twice) {
+        runPanel(twice, later);
+        runPanel(twice, later);
+      });
+    });
+  });
+  return kernel;
+}

@@ -1,0 +1,24 @@
+add_subdirectory(Legalize)
+
+add_tile_library(TileWorkerTransforms MLIR
+  SOURCES
+  AllocateRegisters.cpp
+  AmpKernels.cpp
+  Bundle.cpp
+  Coalescing.cpp
+  Colouring.cpp
+  DeadCode.cpp
+  Liveness.cpp
+  LoopBody.cpp
+  LoopExpansion.cpp
+  ModuloScheduler.cpp
+  Ordering.cpp
+  PipelineLoops.cpp
+  RegisterGroups.cpp
+  Spiller.cpp
+
+  LINK
+  TileWorkerDialect
+  LINK_PRIVATE
+  Boost::boost
+)

@@ -1,0 +1,158 @@
+//===- Ordering.cpp - An order that keeps few registers live --------------===//
+
+#include "Ordering.h"
+#include "tile/Dialect/Worker/IR/Instructions.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::worker;
+
+Effect worker::getEffect(Operation *op) {
+  if (isa<Control, YieldOp>(op))
+    return Effect::All;
+  auto instruction = dyn_cast<Instruction>(op);
+  if (!instruction || instruction.getIssue().invariant ||
+      isMemoryEffectFree(op))
+    return Effect::None;
+  if (getLane(op) == ipu::Lane::Aux)
+    return Effect::State;
+  if (hasEffect<MemoryEffects::Write>(op))
+    return Effect::Store;
+  return op->getNumResults() > 1 ? Effect::Stream : Effect::Load;
+}
+
+namespace {
+class Orderer {
+public:
+  explicit Orderer(Block &block);
+  void run();
+
+private:
+  struct Node {
+    Operation *op;
+    /// The values of this block that it reads, in its regions too.
+    llvm::SmallSetVector<Value, 4> inputs;
+    SmallVector<int, 4> before, after;
+    /// The longest chain that leads to it.
+    int height = 0;
+    int numWaitingFor = 0;
+    bool isPlaced = false;
+  };
+
+  void addEdge(int from, int to);
+  void addEffectEdges();
+  bool freesRegisters(const Node &node) const;
+  void place(int number);
+
+  Block &block;
+  std::vector<Node> nodes;
+  DenseMap<Value, SmallVector<int, 2>> readers;
+};
+} // namespace
+
+void Orderer::addEdge(int from, int to) {
+  if (from < 0)
+    return;
+  nodes[from].after.push_back(to);
+  nodes[to].before.push_back(from);
+  ++nodes[to].numWaitingFor;
+}
+
+void Orderer::addEffectEdges() {
+  int lastStore = -1, lastState = -1;
+  SmallVector<int> loads;
+  for (auto [number, node] : llvm::enumerate(nodes)) {
+    Effect effect = getEffect(node.op);
+    if (effect == Effect::State || effect == Effect::All)
+      addEdge(std::exchange(lastState, number), number);
+    if (effect == Effect::Stream || effect == Effect::Load) {
+      addEdge(lastStore, number);
+      loads.push_back(number);
+    } else if (effect == Effect::Store || effect == Effect::All) {
+      addEdge(std::exchange(lastStore, number), number);
+      for (int load : std::exchange(loads, {}))
+        addEdge(load, number);
+    }
+  }
+}
+
+Orderer::Orderer(Block &block) : block(block) {
+  DenseMap<Operation *, int> numbers;
+  for (Operation &op : block) {
+    int number = numbers[&op] = nodes.size();
+    nodes.push_back({&op});
+    op.walk([&](Operation *inner) {
+      for (Value value : inner->getOperands()) {
+        if (value.getParentBlock() != &block ||
+            !nodes[number].inputs.insert(value))
+          continue;
+        readers[value].push_back(number);
+        addEdge(numbers.lookup_or(value.getDefiningOp(), -1), number);
+      }
+    });
+  }
+  addEffectEdges();
+  for (Node &node : nodes) {
+    llvm::stable_sort(node.before, [&](int a, int b) {
+      return nodes[a].height > nodes[b].height;
+    });
+    node.height = (node.before.empty() ? 0 : nodes[node.before[0]].height) +
+                  isIssued(node.op);
+  }
+}
+
+bool Orderer::freesRegisters(const Node &node) const {
+  if (getEffect(node.op) == Effect::All)
+    return false;
+  if (isa<SplitOp>(node.op))
+    return true;
+  int freed = 0, taken = 0;
+  for (Value value : node.inputs)
+    if (!value.getDefiningOp<FixedOp>() &&
+        llvm::count_if(readers.at(value), [&](int reader) {
+          return !nodes[reader].isPlaced;
+        }) == 1)
+      freed += getRegisterType(value).getWidth();
+  for (Value value : node.op->getResults())
+    taken += getRegisterType(value).getWidth();
+  return freed > 0 && freed >= taken;
+}
+
+void Orderer::place(int number) {
+  Node &node = nodes[number];
+  for (int earlier : node.before)
+    if (!nodes[earlier].isPlaced)
+      place(earlier);
+  if (std::exchange(node.isPlaced, true))
+    return;
+  node.op->moveBefore(&block, block.end());
+  for (int later : node.after)
+    --nodes[later].numWaitingFor;
+
+  auto placeEagerly = [&](ArrayRef<int> candidates) {
+    for (int other : candidates)
+      if (!nodes[other].isPlaced && nodes[other].numWaitingFor == 0 &&
+          freesRegisters(nodes[other]))
+        place(other);
+  };
+  placeEagerly(node.after);
+  for (Value value : node.inputs)
+    placeEagerly(readers.at(value));
+}
+
+void Orderer::run() {
+  // Control registers come before the arithmetic that they govern.
+  for (auto [number, node] : llvm::enumerate(nodes))
+    if (auto instruction = dyn_cast<Instruction>(node.op);
+        instruction && instruction.getOpcode() == ipu::Opcode::Uput)
+      place(number);
+  for (auto [number, node] : llvm::enumerate(nodes))
+    if (llvm::is_contained({Effect::Store, Effect::All}, getEffect(node.op)))
+      place(number);
+  // What is left is dead.
+  for (Node &node : nodes)
+    if (!node.isPlaced)
+      node.op->moveBefore(nodes.back().op);
+}
+
+void worker::orderForPressure(Block &block) { Orderer(block).run(); }
