@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Compiles each file of ../shared/frontends, and checks it against upstream MLIR."""
+"""Compiles each file of ../shared/frontends, and checks it against upstream MLIR.
+
+An independent interpreter replays the longest call of each kernel.
+"""
 
 import argparse
 import re
@@ -7,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import SHARED, print_header, print_row, run_tool
+from harness import SHARED, measure, print_header, print_row, run_tool
 
 # F32 weights do not fit the card; or, the values do not fit F16.
 ONLY_F16 = {"torch_gpt2"}
@@ -30,7 +33,10 @@ def measure_model(model: Path, narrow: bool) -> None:
     package = model.with_suffix(".ipuexe")
     _, usage = run_tool("tile-compile", model, "-o", package, *["--precision=f16"] * narrow)
     report, _ = run_tool("tile-run", package, "--timing-only")
-    checked, _ = run_tool("tile-run", package, "--random-inputs", "--check", model)
+    with tempfile.TemporaryDirectory() as calls:
+        flags = ("--random-inputs", "--check", model, "--dump-calls", calls)
+        checked, _ = run_tool("tile-run", package, *flags)
+        measure(SHARED / "c600/check-calls", calls)
     error = max(result["relative_error"] for result in checked["check"])
     print_row(
         model.stem,
