@@ -30,7 +30,8 @@ class Worker_InstructionOp<Mnemonic mnemonic>
   let arguments = (ins Variadic<AnyType>:$inputs, Worker_Issue:$issue);
   let results = (outs Variadic<AnyType>:$outputs);
   let skipDefaultBuilders = 1;
-  let builders = [OpBuilder<(ins), "">];
+  // An empty body would only declare the builder.
+  let builders = [OpBuilder<(ins), ";">];
   let extraClassDeclaration = [{
     static constexpr auto kOpcode = ::tile::ipu::Opcode::}] # mnemonic.className # [{;
     static ::mlir::ParseResult parse(::mlir::OpAsmParser &parser,
