@@ -1,5 +1,21 @@
 add_tile_library(TileWorkerLegalize MLIR
   SOURCES
-  Legality.cpp
+  Conversions.cpp
+  Division.cpp
+  Expansions.cpp
+  Exponentials.cpp
+  Extrema.cpp
+  Halves.cpp
+  Integers.cpp
   LegalizeArithmetic.cpp
+  Powers.cpp
+  Ranges.cpp
+  Remainder.cpp
+  Simplify.cpp
+  SplitIntegers.cpp
+  Term.cpp
+  Trigonometry.cpp
+
+  LINK_PRIVATE
+  TileWorkerDialect
 )

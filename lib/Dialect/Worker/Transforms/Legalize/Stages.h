@@ -1,0 +1,27 @@
+//===- Stages.h - The steps of legalisation that change types ---*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_WORKER_TRANSFORMS_LEGALIZE_STAGES_H
+#define TILE_LIB_DIALECT_WORKER_TRANSFORMS_LEGALIZE_STAGES_H
+
+#include "mlir/IR/Operation.h"
+
+namespace tile::worker::legalize {
+
+/// Moves to F32 the F16 ops that the hardware lacks, or that may meet an
+/// infinity. Conversions that cannot meet one are marked `ninf`.
+void promoteHalves(mlir::Operation *root);
+
+/// Builds the other conversions of F16 from the hardware's.
+void expandHalfConversions(mlir::Operation *root);
+
+/// Holds an i8 or i16 in the low bits of an i32, and an i64 in two. On an i64
+/// it takes bitwise ops, addi, subi, muli, absi, cmpi, minsi, maxsi and shifts
+/// by less than 64. On an i8 or i16 it takes the first four.
+mlir::LogicalResult splitIntegers(mlir::Operation *root);
+
+/// Folds, with what the ranges of integers tell, and erases what is dead.
+void simplify(mlir::Operation *root);
+
+} // namespace tile::worker::legalize
+
+#endif // TILE_LIB_DIALECT_WORKER_TRANSFORMS_LEGALIZE_STAGES_H
