@@ -87,7 +87,8 @@ static void carryWords(Op op) {
   };
 
   IRRewriter rewriter(op.getContext());
-  auto carrier = Op::create(builder, op.getTrips(), split(op.getInits()));
+  auto carrier =
+      Op::create(builder, op.getTrips().getValue(), split(op.getInits()));
   SmallVector<Value> results = joinAll(carrier.getResults());
   Block *body = carrier.getBody();
   builder.setInsertionPointToStart(body);
