@@ -24,6 +24,7 @@ function(add_tile_unit_test name)
 endfunction()
 
 add_subdirectory(Mid)
+add_subdirectory(CodeGen)
 add_subdirectory(Placement)
 add_subdirectory(Support)
 add_subdirectory(Target)

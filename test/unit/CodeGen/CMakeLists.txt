@@ -1,0 +1,12 @@
+add_tile_unit_test(CodeGenTests
+  SOURCES
+  CallsTest.cpp
+  NestTest.cpp
+  RandomNest.cpp
+  TestTile.cpp
+
+  LINK
+  TileCodeGen
+  TileSimulatorProcessor
+)
+tile_use_mlir(CodeGenTests)

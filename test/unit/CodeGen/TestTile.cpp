@@ -1,0 +1,113 @@
+//===- TestTile.cpp - Runs calls on the simulated processor ---------------===//
+
+#include "TestTile.h"
+
+#include "tile/Simulator/Processor/Processor.h"
+#include "tile/Target/CallingConvention.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+
+using namespace tile;
+using planner::Call;
+
+static constexpr uint32_t kReturnAddress = kSramBegin;
+static constexpr uint32_t kCodeAddress = kSramBegin + 8;
+static constexpr uint32_t kTableAddress =
+    abi::kFramesBegin + abi::kMaxFramePages * abi::kFramePageBytes;
+/// Each buffer has interleaved elements of its own, which meets every rule.
+static constexpr uint32_t kBuffersAddress = 0x80000, kElementBytes = 0x8000;
+
+namespace {
+class TestTile {
+public:
+  uint8_t *at(uint32_t address) { return &sram[address - kSramBegin]; }
+  void run(const Call &call, ArrayRef<uint32_t> operands);
+
+private:
+  void load(const Call &call);
+
+  std::vector<uint8_t> sram = std::vector<uint8_t>(kSramEnd - kSramBegin, 0xFF);
+  processor::Processor processor{sram.data(), processor::Mode::Fast,
+                                 /*onCard=*/false};
+};
+} // namespace
+
+void TestTile::load(const Call &call) {
+  std::vector<uint32_t> code = call.kernel->code;
+  for (Relocation relocation : call.kernel->relocations)
+    code[relocation.word] += kCodeAddress >> relocation.shift;
+  std::memcpy(at(kCodeAddress), code.data(), 4 * code.size());
+  std::memcpy(at(kTableAddress), call.work.data(), 4 * call.work.size());
+}
+
+void TestTile::run(const Call &call, ArrayRef<uint32_t> operands) {
+  load(call);
+  llvm::AddressRanges readable, writable;
+  readable.insert({abi::kArgumentsBegin, kTableAddress + 4 * call.work.size()});
+  writable.insert({abi::kArgumentsBegin, kTableAddress});
+  processor.start(kCodeAddress, 0);
+  processor.setRegister(abi::kWorkTableRegister, kTableAddress);
+  processor.setRegister(abi::kLinkRegister, kReturnAddress);
+  processor.setRegister(abi::kStackRegister, abi::kArgumentsBegin);
+  for (auto [index, address, operand, rule] :
+       llvm::enumerate(operands, call.operands, call.kernel->operands)) {
+    ASSERT_EQ(address % rule.alignment, 0U);
+    processor.setRegister(abi::kFirstOperandRegister + index, address);
+    uint64_t end = llvm::alignTo(address + operand.bytes + rule.overRead, 4);
+    readable.insert({address, end});
+    if (rule.written)
+      writable.insert({address, end});
+  }
+
+  processor.restrictStores(&writable);
+  int strayLoads = 0;
+  processor.observeAccesses([&](uint32_t address, uint32_t size, bool) {
+    strayLoads += !readable.contains({address, address + size});
+  });
+  processor::Stop stop = processor.run(kReturnAddress, 100'000'000);
+  processor.restrictStores(nullptr);
+  ASSERT_EQ(stop.kind, processor::Stop::Kind::Return)
+      << processor.getFault().str();
+  EXPECT_EQ(strayLoads, 0);
+  EXPECT_EQ(stop.cycle, call.kernel->cycles.evaluate(call.work));
+}
+
+void test::runCalls(const planner::Calls &calls, Buffers &buffers) {
+  // Buffers are aligned no further than some kernel asks. Scratch comes last.
+  std::vector<uint32_t> addresses(buffers.size() + 1, 8);
+  auto getAddress = [&](planner::Place place) -> uint32_t & {
+    return place.buffer == planner::kScratchBuffer ? addresses.back()
+                                                   : addresses[place.buffer];
+  };
+  for (const Call &call : calls)
+    for (auto [operand, rule] : llvm::zip(call.operands, call.kernel->operands))
+      if (rule.alignment > 8)
+        getAddress(operand.place) = 0;
+
+  TestTile tile;
+  uint32_t free = kBuffersAddress;
+  for (auto [address, buffer] : llvm::zip(addresses, buffers)) {
+    address += free;
+    free = llvm::alignTo(address + buffer.size() + 64, kElementBytes);
+    ASSERT_LT(free, kSramEnd);
+    llvm::copy(buffer, tile.at(address));
+  }
+  addresses.back() += free;
+
+  for (const Call &call : calls) {
+    SmallVector<uint32_t> operands;
+    for (auto [place, bytes] : call.operands) {
+      if (place.buffer != planner::kScratchBuffer)
+        ASSERT_LE(place.offset + bytes, std::ssize(buffers[place.buffer]));
+      ASSERT_GE(place.offset, 0);
+      operands.push_back(getAddress(place) + place.offset);
+    }
+    ASSERT_NO_FATAL_FAILURE(tile.run(call, operands));
+  }
+  for (auto [address, buffer] : llvm::zip(addresses, buffers))
+    std::copy_n(tile.at(address), buffer.size(), buffer.begin());
+}
