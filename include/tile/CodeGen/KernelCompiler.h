@@ -35,7 +35,8 @@ struct ComputationOptions {
 /// out to the workers. Its answers do not depend on the order of the questions.
 class KernelCompiler final : public planner::KernelLibrary {
 public:
-  /// The context must have loaded getDependentDialects().
+  /// The context must have loaded getDependentDialects(), and must have
+  /// multithreading enabled if several threads are to call.
   explicit KernelCompiler(mlir::MLIRContext *context);
   ~KernelCompiler() override;
 

@@ -9,4 +9,3 @@ add_tile_unit_test(CodeGenTests
   TileCodeGen
   TileSimulatorProcessor
 )
-tile_use_mlir(CodeGenTests)
