@@ -25,9 +25,9 @@ protected:
 
   /// `text` is a func.func.
   const planner::Computation &intern(StringRef text) {
-    auto function = mlir::parseSourceString<mlir::func::FuncOp>(
+    auto function = mlir::parseSourceString(
         text, mlir::ParserConfig(&context, /*verifyAfterParse=*/false));
-    return compiler.intern(*function, {"test"});
+    return compiler.intern(mlir::cast<mlir::func::FuncOp>(*function), {"test"});
   }
 
   planner::Calls getCalls(const planner::Computation &computation,

@@ -17,7 +17,8 @@ using planner::Call;
 static constexpr uint32_t kReturnAddress = kSramBegin;
 static constexpr uint32_t kCodeAddress = kSramBegin + 8;
 static constexpr uint32_t kTableAddress =
-    abi::kFramesBegin + abi::kMaxFramePages * abi::kFramePageBytes;
+    tile::abi::kFramesBegin +
+    tile::abi::kMaxFramePages * tile::abi::kFramePageBytes;
 /// Each buffer has interleaved elements of its own, which meets every rule.
 static constexpr uint32_t kBuffersAddress = 0x80000, kElementBytes = 0x8000;
 
@@ -47,16 +48,17 @@ void TestTile::load(const Call &call) {
 void TestTile::run(const Call &call, ArrayRef<uint32_t> operands) {
   load(call);
   llvm::AddressRanges readable, writable;
-  readable.insert({abi::kArgumentsBegin, kTableAddress + 4 * call.work.size()});
-  writable.insert({abi::kArgumentsBegin, kTableAddress});
+  readable.insert(
+      {tile::abi::kArgumentsBegin, kTableAddress + 4 * call.work.size()});
+  writable.insert({tile::abi::kArgumentsBegin, kTableAddress});
   processor.start(kCodeAddress, 0);
-  processor.setRegister(abi::kWorkTableRegister, kTableAddress);
-  processor.setRegister(abi::kLinkRegister, kReturnAddress);
-  processor.setRegister(abi::kStackRegister, abi::kArgumentsBegin);
+  processor.setRegister(tile::abi::kWorkTableRegister, kTableAddress);
+  processor.setRegister(tile::abi::kLinkRegister, kReturnAddress);
+  processor.setRegister(tile::abi::kStackRegister, tile::abi::kArgumentsBegin);
   for (auto [index, address, operand, rule] :
        llvm::enumerate(operands, call.operands, call.kernel->operands)) {
     ASSERT_EQ(address % rule.alignment, 0U);
-    processor.setRegister(abi::kFirstOperandRegister + index, address);
+    processor.setRegister(tile::abi::kFirstOperandRegister + index, address);
     uint64_t end = llvm::alignTo(address + operand.bytes + rule.overRead, 4);
     readable.insert({address, end});
     if (rule.written)
