@@ -60,9 +60,9 @@ struct Code {
 
 class Generator {
 public:
-  explicit Generator(uint32_t seed) : random(seed) {}
+  Generator(uint32_t seed, bool isWild) : random(seed), isWild(isWild) {}
 
-  Case generate(bool mayFlipBit);
+  Case generate();
 
 private:
   // The standard distributions differ between libraries.
@@ -101,6 +101,7 @@ private:
   Code makeSupervisor(uint32_t workerEntry);
 
   std::mt19937 random;
+  bool isWild;
   /// The start of the mnemonics that this case favours, and its data's type.
   StringRef family;
   /// One number in this many is extreme.
@@ -224,7 +225,7 @@ void Generator::tame(Instruction &instruction) {
   int32_t &last = instruction.values[operands.size() - 1];
   if (name.starts_with("shl") || name.starts_with("shr"))
     last = isRegister(operands.back().kind) ? kSmall : below(32);
-  if (oneIn(500))
+  if (isWild && oneIn(500))
     return;
   if (isAccess(*instruction.form))
     aimAtMemory(instruction);
@@ -479,14 +480,14 @@ static Block toBlock(uint32_t address, ArrayRef<uint32_t> words) {
   return block;
 }
 
-Case Generator::generate(bool mayFlipBit) {
+Case Generator::generate() {
   StringRef families[] = {"f16", "f16", "f32", "f8"};
   family = pick(families);
   extremeOdds = pickOf({2, 20, 10'000});
 
   Code worker = makeWorker();
   Code supervisor = makeSupervisor(worker.address);
-  if (mayFlipBit && oneIn(4)) {
+  if (isWild && oneIn(4)) {
     std::vector<uint32_t> &words = (oneIn(4) ? supervisor : worker).words;
     uint32_t &word = words[below(words.size())];
     word ^= 1U << below(32);
@@ -509,6 +510,6 @@ Case Generator::generate(bool mayFlipBit) {
   return call;
 }
 
-Case processor::makeRandomCase(uint32_t seed, bool mayFlipBit) {
-  return Generator(seed).generate(mayFlipBit);
+Case processor::makeRandomCase(uint32_t seed, bool isWild) {
+  return Generator(seed, isWild).generate();
 }

@@ -9,9 +9,9 @@ namespace tile::processor {
 
 /// A launch of workers that race through random instructions of every form, on
 /// ordinary and extreme numbers, and store all that they compute. Most cases
-/// keep the rules. None branches on data unless `mayFlipBit`, with which some
-/// have one bit of their code changed.
-Case makeRandomCase(uint32_t seed, bool mayFlipBit = true);
+/// keep the rules. Only if `isWild` may a branch or an address depend on data,
+/// or one bit of the code be flipped.
+Case makeRandomCase(uint32_t seed, bool isWild = true);
 
 } // namespace tile::processor
 

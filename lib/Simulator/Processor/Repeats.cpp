@@ -287,9 +287,11 @@ void Progression::apply() {
   }
 }
 
-void processor::repeatInClosedForm(Context &worker, Decoder &decoder) {
+void processor::repeatInClosedForm(Context &worker, Decoder &decoder,
+                                   int64_t deadline) {
   Body body;
-  if (worker.tile->observer || !fetchBody(worker, decoder, body))
+  if (worker.tile->observer || !fetchBody(worker, decoder, body) ||
+      worker.ready + worker.repeat.count * body.cycles > deadline)
     return;
   Progression progression(worker);
   for (const Issue *issue : body.issues)

@@ -75,7 +75,7 @@ inline void Scheduler::issueWorker(Context &worker) {
   if (!repeat.count || worker.pc != repeat.first || !takesShortCuts)
     return;
   if (tile.mode == Mode::TimingOnly && !isRepeating)
-    repeatInClosedForm(worker, workerCode);
+    repeatInClosedForm(worker, workerCode, deadline);
   if (repeat.count)
     repeatInStep(worker, workerCode, deadline);
 }

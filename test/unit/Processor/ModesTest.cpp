@@ -43,7 +43,7 @@ TEST(Modes, TimingOnlyKeepsCyclesAndAddressRules) {
   uint32_t numBroken = 0;
   for (uint32_t seed = 0; seed < getNumSeeds(); ++seed) {
     SCOPED_TRACE(seed);
-    Case call = makeRandomCase(seed, /*mayFlipBit=*/false);
+    Case call = makeRandomCase(seed, /*isWild=*/false);
     Outcome plain = runCase(call, Mode::Plain);
     if (isAboutValues(plain.problem))
       continue;
