@@ -99,7 +99,7 @@ c600.tile 1 entry 0x4C010 {
 
 // A repeat keeps its count and its record in memory.
 // CHECK-LABEL: c600.tile 2
-// CHECK:      c600.code at 0x[[#%X,PROGRAM:]] {
+// CHECK:      c600.code at 0x[[#%X,LOOP:]] {
 // CHECK-NEXT: "setzi $m0, 0x80000"
 // CHECK-NEXT: "setzi $m1, 3"
 // CHECK-NEXT: "st32 $m0, $m11, $m15, 9"
@@ -123,7 +123,7 @@ c600.tile 1 entry 0x4C010 {
 // CHECK-NEXT: "add $m1, $m1, -1"
 // CHECK-NEXT: "st32 $m0, $m11, $m15, 9"
 // CHECK-NEXT: "st32 $m1, $m11, $m15, 8"
-// CHECK-NEXT: "brnz $m1, 0x[[#%x,PROGRAM + 16]]"
+// CHECK-NEXT: "brnz $m1, 0x[[#%x,LOOP + 16]]"
 worker.kernel @gelu "gelu" words 0 operands [<written>, <read>] {}
 c600.phase @a "a" step 0
 c600.tile 2 entry 0x4C010 {

@@ -26,11 +26,11 @@ worker.kernel @map "map" words 0 operands [<written, align 8>, <read, align 8, i
 
 // The result and the weights are interleaved, and the result avoids the left
 // operand's element.
-// CHECK-LABEL: func @gemm
-// CHECK-NEXT: input interleaved { tiles 0: 256 bytes at 0xE72A0 }
-// CHECK-NEXT: parameter { tiles 0: 2048 bytes at 0xE73A0 }
+// CHECK-LABEL: func @rules
+// CHECK-NEXT: input interleaved { tiles 0: 256 bytes at 0xE72B0 }
+// CHECK-NEXT: parameter { tiles 0: 2048 bytes at 0xE73B0 }
 // CHECK-NEXT: output { tiles 0: 256 bytes at 0xDFF00 }
-func.func @gemm() {
+func.func @rules() {
   %x = exchange.buffer input interleaved { tiles 0: 256 bytes }
   %w = exchange.buffer parameter { tiles 0: 2048 bytes }
   %y = exchange.buffer output { tiles 0: 256 bytes }
@@ -109,7 +109,7 @@ func.func @small() {
 
 // -----
 
-// expected-note @+1 {{of the bytes needed, 400000 are parameters; code, rows and the runtime take another 18240. Try more tiles}}
+// expected-note @+1 {{of the bytes needed, 400000 are parameters; code, rows, work tables and the runtime take another 18240. Try more tiles}}
 func.func @overflow() {
   // expected-note @+1 {{400000 bytes: parameter "w" (4 members)}}
   %w = exchange.buffer parameter members 4 { tiles 0: 8 bytes tiles 5: 100000 bytes }

@@ -18,9 +18,9 @@
 // DROPPED-NOT: scheduled
 
 // WINNER: exchange.finalists = [
-// WINNER-SAME: #exchange.finalist<plan = {{[^>]*}}rank = 1{{[^>]*}}>, modelled = 4505, scheduled = 4{{...}}>,
-// WINNER-SAME: mapped = true, modelled = 2505, scheduled = 2{{...}}, won = true>,
-// WINNER-SAME: modelled = 8505>]
+// WINNER-SAME: #exchange.finalist<plan = {{[^>]*}}rank = 1{{[^>]*}}>, modelled = 4506, scheduled = 4{{...}}>,
+// WINNER-SAME: mapped = true, modelled = 2506, scheduled = 2{{...}}, won = true>,
+// WINNER-SAME: modelled = 8506>]
 // WINNER-NEXT: func @first.mapped()
 // WINNER-NOT: {{func|worker.kernel}}
 

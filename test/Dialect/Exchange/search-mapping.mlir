@@ -9,16 +9,16 @@
 // RANGE: the tile mapping is not a permutation: entry 7 is 8, but the tiles are 0 to 7
 
 // The faster plan comes first. Its challenger pairs the receivers, which halves
-// the 4000 cycles of payload; 505 are latency, overhead and instructions.
-// CHECK: func @fast() attributes {exchange.modelled_cycles = 4505
-// CHECK: func @fast.mapped() attributes {exchange.mapping = array<i32: 0, 2, 1, 3, 4, 6, 5, 7>, exchange.modelled_cycles = 2505
-// CHECK: func @slow() attributes {exchange.modelled_cycles = 8505
+// the 4000 cycles of payload; 506 are latency, overhead and instructions.
+// CHECK: func @fast() attributes {exchange.modelled_cycles = 4506
+// CHECK: func @fast.mapped() attributes {exchange.mapping = array<i32: 0, 2, 1, 3, 4, 6, 5, 7>, exchange.modelled_cycles = 2506
+// CHECK: func @slow() attributes {exchange.modelled_cycles = 8506
 // CHECK-NOT: func
 
 // TWO: func @fast.mapped
 // TWO: func @slow.mapped
 
-// ALL: func @fast.mapped() {{.*}} = 2505
+// ALL: func @fast.mapped() {{.*}} = 2506
 // ALL: func @fast.mapped_0() {{.*}}array<i32: 0, 4, 1, 5, 2, 6, 3, 7>
 // ALL: func @slow()
 
