@@ -28,7 +28,7 @@ STAGES = [
     "exchange-search-mapping,exchange-schedule",
     "exchange-refine-placement,exchange-pick-winner",
     "convert-exchange-to-c600",
-    "c600-encode",
+    "c600-encode,c600-link",
 ]
 # The first stage that can take a test's IR, by an op that it has.
 FIRST_STAGES = {"c600.": 6, "exchange.": 2, "mid.upload": 1, "mid.": 0}
