@@ -80,6 +80,10 @@ void KernelCompiler::getDependentDialects(DialectRegistry &registry) {
   passes.getDependentDialects(registry);
 }
 
+bool KernelCompiler::isThreadSafe() const {
+  return impl->context->isMultithreadingEnabled();
+}
+
 /// `adjust` adds to the traits what the function does not show.
 static OwnedComputation
 makeComputation(builtins::Function function, const ComputationOptions &options,

@@ -14,6 +14,7 @@
 #include "tile/Target/Machine.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Parallel.h"
 
@@ -77,6 +78,8 @@ private:
     return graph.nodes[node].candidates[choice];
   }
   RouteCost &getRouteCost(int edge, ArrayRef<int> choices);
+  /// Calls `price` for 0 to `count` - 1, on as many threads as is safe.
+  void priceEach(size_t count, function_ref<void(size_t)> price);
   void computeNodeCosts();
   void computeLiveBytes();
   std::vector<std::vector<double>> weighNodes(const Objective &objective) const;
@@ -120,6 +123,13 @@ Search::Search(const Graph &graph, Router &router)
   }
 }
 
+void Search::priceEach(size_t count, function_ref<void(size_t)> price) {
+  if (router.getLibrary().isThreadSafe())
+    llvm::parallelFor(0, count, price);
+  else
+    llvm::for_each(llvm::seq(count), price);
+}
+
 void Search::computeNodeCosts() {
   for (const Node &node : graph.nodes) {
     std::vector<NodeCost> &costs = nodeCosts.emplace_back();
@@ -130,7 +140,7 @@ void Search::computeNodeCosts() {
   }
   for (const Upload &upload : graph.uploads) {
     std::vector<NodeCost> &costs = nodeCosts[upload.to.node];
-    llvm::parallelFor(0, costs.size(), [&](size_t choice) {
+    priceEach(costs.size(), [&](size_t choice) {
       const Form *wanted =
           getCandidate(upload.to.node, choice).operands[upload.to.index];
       Home home = chooseHome(wanted, upload.arrival,
@@ -210,7 +220,8 @@ bool Search::priceRoutes(ArrayRef<int> choices, double codeWeight) {
     if (std::exchange(getRouteCost(edge, choices).pricedAt, codeWeight) !=
         codeWeight)
       stale.push_back(edge);
-  llvm::parallelForEach(stale, [&](int number) {
+  priceEach(stale.size(), [&](size_t position) {
+    int number = stale[position];
     auto [from, to, view, executions] = graph.edges[number];
     getRouteCost(number, choices).cost =
         router

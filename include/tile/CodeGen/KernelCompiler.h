@@ -56,6 +56,8 @@ public:
   const planner::Computation &intern(mlir::func::FuncOp scalarFunction,
                                      const ComputationOptions &options);
 
+  /// It is as safe as its context.
+  bool isThreadSafe() const override;
   const planner::Computation &getCopy(ScalarType type) override;
   const planner::Computation &getZero(ScalarType type) override;
   const planner::Computation &getSum(ScalarType type) override;

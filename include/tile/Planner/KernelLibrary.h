@@ -25,11 +25,13 @@ struct Gemm {
   int fp8Scale = 0;
 };
 
-/// Compiles each kernel when it is first asked for, and owns it. It is safe to
-/// use from several threads.
+/// Compiles each kernel when it is first asked for, and owns it.
 class KernelLibrary {
 public:
   virtual ~KernelLibrary() = default;
+
+  /// Whether several threads may use it at once.
+  virtual bool isThreadSafe() const = 0;
 
   /// y <- x
   virtual const Computation &getCopy(ScalarType type) = 0;

@@ -16,6 +16,7 @@ class RecordingLibrary final : public KernelLibrary {
 public:
   RecordingLibrary();
 
+  bool isThreadSafe() const override { return true; }
   const Computation &getCopy(ScalarType) override;
   const Computation &getZero(ScalarType) override;
   const Computation &getSum(ScalarType) override;
