@@ -12,6 +12,7 @@ target_link_libraries(TileC PRIVATE
   TileRegistration
   TileRuntime
   TileUniverse
+  TileUpgrade
   TileViewer)
 target_link_options(TileC PRIVATE
   LINKER:--no-undefined

@@ -5,6 +5,7 @@
 #include "tile/Profile/Profile.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Upgrade/Upgrade.h"
 
 #include "llvm/Support/Path.h"
 
@@ -33,7 +34,7 @@ static TileError *describe(ArrayRef<TensorInfo> infos, size_t index,
 }
 
 TileError *tileProgramLoad(const char *path, TileProgram **program) {
-  llvm::Expected<Package> package = readPackageFile(path);
+  llvm::Expected<Package> package = readUpgradedPackageFile(path);
   if (!package)
     return wrapError(package.takeError());
   auto loaded = LoadedProgram::load(std::move(*package));

@@ -186,6 +186,8 @@ static Package fromWire(Application::Reader in) {
 
 } // namespace tile::wire
 
+/// The first that was released.
+constexpr uint32_t kFirstVersion = 1001;
 /// The format has no magic number, but starts with a small count of segments.
 constexpr uint32_t kMostSegments = 512;
 
@@ -252,6 +254,11 @@ llvm::Expected<Package> tile::readPackageFields(StringRef bytes,
 }
 
 llvm::Expected<Package> tile::readPackage(StringRef bytes) {
+  if (auto version = getPackageVersion(bytes);
+      version >= kFirstVersion && version < kPackageVersion)
+    return makeError("the package has the earlier version {0}; read it with "
+                     "readUpgradedPackageFile, of tile/Upgrade/Upgrade.h",
+                     *version);
   llvm::Expected<Package> package = readPackageFields(bytes, kPackageVersion);
   if (!package)
     return package;

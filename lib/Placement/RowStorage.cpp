@@ -64,7 +64,7 @@ static RowStorage storeSharing(SupportSizes sizes,
       sizes.program += supervisor::getPatchCost(words).bytes;
     }
   }
-  return {std::move(entries), std::move(stored), std::move(tables),
+  return {std::move(entries), std::move(stored), std::move(tables), sizes,
           MemoryMap(sizes)};
 }
 

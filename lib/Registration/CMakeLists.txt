@@ -18,4 +18,5 @@ add_tile_library(TilePackageTranslations MLIR
   LINK
   TileC600ToPackage
   TileSimulator
+  TileUpgrade
 )

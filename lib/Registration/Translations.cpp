@@ -6,6 +6,7 @@
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Simulator/RunningRows.h"
 #include "tile/Target/ExchangeJson.h"
+#include "tile/Upgrade/Upgrade.h"
 
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/Support/SourceMgr.h"
@@ -40,7 +41,7 @@ static OwningOpRef<Operation *> readModule(llvm::SourceMgr &sources,
                                            MLIRContext *context) {
   const auto &file = *sources.getMemoryBuffer(sources.getMainFileID());
   FailureOr<Package> package =
-      diagnose(readPackage(file.getBuffer()), file, context);
+      diagnose(readUpgradedPackage(file.getBuffer()), file, context);
   if (failed(package))
     return nullptr;
   return translateFromPackage(*package, getLocation(context));
@@ -51,7 +52,7 @@ writeRunningRows(const std::shared_ptr<llvm::SourceMgr> &sources,
                  raw_ostream &os, MLIRContext *context) {
   const auto &file = *sources->getMemoryBuffer(sources->getMainFileID());
   FailureOr<Package> package =
-      diagnose(readPackage(file.getBuffer()), file, context);
+      diagnose(readUpgradedPackage(file.getBuffer()), file, context);
   if (failed(package))
     return failure();
   auto phases = diagnose(getRunningRows(*package), file, context);

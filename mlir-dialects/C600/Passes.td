@@ -18,8 +18,8 @@ def LinkPass : Pass<"c600-link", "::mlir::ModuleOp"> {
     its work tables once. Its `c600.program` becomes `c600.code`. The module's
     `worker.kernel`s go, and a `c600.routine` names each that some tile calls.
 
-    Code and rows must end before the memory element in which the tile's buffers
-    start. A tile stores identical rows once. Rows that differ only in send
+    All this lies below the tile's buffers or, failing that, in the gaps between
+    them. A tile stores identical rows once. Rows that differ only in send
     addresses can be stored once too, and patched before each use. That costs
     cycles, so a tile goes beyond `max-patched-words` only if it would not fit
     otherwise.

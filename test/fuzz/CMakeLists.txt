@@ -9,6 +9,7 @@ target_link_libraries(tile-fuzz PRIVATE
   TileRegistration
   TileRuntime
   TileUniverse
+  TileUpgrade
   TileViewer)
 # -fsanitize=fuzzer would put libstdc++ before ASan's runtime, which must come first.
 tile_find_clang_runtime(libfuzzer fuzzer a)

@@ -15,6 +15,7 @@
 #include "tile/Target/ExchangeJson.h"
 #include "tile/Universe/RunDirectory.h"
 #include "tile/Universe/Universe.h"
+#include "tile/Upgrade/Upgrade.h"
 #include "tile/Viewer/Viewer.h"
 
 #include "llvm/Support/Endian.h"
@@ -44,7 +45,7 @@ Expected<Package> fuzz::readUnsealedPackage(StringRef bytes) {
     if (message.getRoot<wire::Application>().getSchemaVersion() != 0)
       wire::renewChecksum(message, words);
   });
-  return readPackage({copy, bytes.size()});
+  return readUpgradedPackage({copy, bytes.size()});
 }
 
 Error fuzz::runPackage(Package package) {

@@ -1,1 +1,1 @@
-add_tile_tool(tile-run SOURCES tile-run.cpp LINK TileProfile TileReference TileRuntime)
+add_tile_tool(tile-run SOURCES tile-run.cpp LINK TileProfile TileReference TileRuntime TileUpgrade)

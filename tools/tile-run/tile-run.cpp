@@ -12,6 +12,7 @@
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Upgrade/Upgrade.h"
 
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
@@ -251,7 +252,7 @@ static llvm::Error run() {
     llvm::Expected<Report> report = judgeRowsFile(path, problem, getLog());
     return report ? writeReport(report->toJson()) : report.takeError();
   }
-  llvm::Expected<Package> package = readPackageFile(path);
+  llvm::Expected<Package> package = readUpgradedPackageFile(path);
   if (!package)
     return package.takeError();
   auto program = LoadedProgram::load(std::move(*package));

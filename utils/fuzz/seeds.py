@@ -8,6 +8,7 @@ import io
 import json
 import re
 import subprocess
+import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -104,6 +105,11 @@ def from_compiler(fixtures: Path) -> Iterator[Seed]:
     run("tile-compile", model, "--tiles=4", *flags, "-o", package)
     run("tile-run", package, "--timing-only", "--profile", profile)
     yield "package", package.read_bytes(), True
+    yield "package", (ROOT / "test/Formats/Inputs/package-1001.ipuexe").read_bytes(), True
+    with tarfile.open(ROOT / "test/Formats/Inputs/packages-1001.tar.xz") as samples:
+        for name in "kernels.ipuexe", "patched.ipuexe":
+            if sample := samples.extractfile(name):
+                yield "package", sample.read(), True
     yield "mapping", mapping.read_bytes(), True
     yield "plan", plan.read_bytes(), True
     yield "profile", profile.read_bytes(), True

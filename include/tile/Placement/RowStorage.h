@@ -39,6 +39,8 @@ struct RowStorage {
   std::vector<RowEntry> entries;
   std::vector<Block> rows;
   std::vector<PatchTable> patchTables;
+  /// With the rows and the patches.
+  SupportSizes sizes;
   MemoryMap map;
 };
 

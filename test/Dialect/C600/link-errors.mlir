@@ -25,11 +25,11 @@ c600.tile 0 entry 0x4C010 {
 }
 
 // -----
-// The rows' element holds data.
+// Each element that could hold the rows holds data.
 c600.phase @p "p" step 0
-// expected-error@+1 {{needs executable memory up to 0x5C048 and other memory up to 0x5C048, but its buffers start at 0x5F000 (logical tile 1)}}
+// expected-error-re@+1 {{has no room around its buffers for {{[0-9]+}} bytes of code, 8 of rows and 0 of work tables (logical tile 1)}}
 c600.tile 2 entry 0x4C010 {
-  c600.segment data at 0x5F000 size 8
+  c600.segment data at 0x5F000 size 118792
   c600.program { exchange @p }
   c600.encoded_row @p { delay 6 return }
 }

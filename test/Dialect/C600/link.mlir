@@ -147,3 +147,13 @@ c600.tile 2 entry 0x4C010 {
 c600.tile 3 entry 0x4C010 {
   c600.code at 0x4C010 { "br $m15" }
 }
+
+// -----
+// Buffers that start too low leave a gap higher up.
+// CHECK: c600.row at 0x64000
+c600.phase @p "p" step 0
+c600.tile 0 entry 0x4C010 {
+  c600.segment data at 0x5F000 size 8192
+  c600.program { exchange @p }
+  c600.encoded_row @p { delay 6 return }
+}

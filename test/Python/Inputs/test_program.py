@@ -47,6 +47,16 @@ class ProgramTest(unittest.TestCase):
         project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())
         self.assertEqual(tilestack.__version__, project["project"]["version"])
 
+    def test_a_package_of_version_1001_loads(self):
+        table, layers = RNG.standard_normal((10, 32)), RNG.standard_normal((3, 32, 32)) / 6
+        path = Path(__file__).parents[2] / "Formats/Inputs/package-1001.ipuexe"
+        program = tilestack.load(path, {"table": table, "layers": layers})
+        tokens = np.arange(8) + 2
+        expected = table[tokens] * np.array([[1, 0.5, -1, 2, 0.25, 1.5, -0.5, 0.75]]).T
+        for layer in layers:
+            expected = np.tanh(expected @ layer)
+        self.assertLess(get_error(program(tokens), expected), 1e-5)
+
     def test_parameters_stay_between_calls(self):
         program = compile_product()
         with self.assertRaisesRegex(TilestackError, "'file' has not been set"):

@@ -63,6 +63,14 @@ TEST(Package, NamesAnotherTarget) {
   EXPECT_THAT(getReadError(bytes), HasSubstr("has target 'ipu99-sim'"));
 }
 
+TEST(Package, NamesWhatReadsAnEarlierVersion) {
+  std::string bytes = write(makePackage());
+  size_t version = bytes.find(
+      std::string{char(kPackageVersion), char(kPackageVersion >> 8), 0, 0});
+  --bytes.at(version);
+  EXPECT_THAT(getReadError(bytes), HasSubstr("with readUpgradedPackageFile"));
+}
+
 TEST(Package, VerifiesTheMemoryMap) {
   auto withData = [](uint32_t address) {
     return verifyWith([&](Package &package) {

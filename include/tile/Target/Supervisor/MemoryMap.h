@@ -16,6 +16,7 @@
 #include "tile/Support/LLVM.h"
 #include "tile/Target/Machine.h"
 
+#include "llvm/ADT/AddressRanges.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace tile {
@@ -24,6 +25,10 @@ namespace tile {
 constexpr uint32_t kCompletionWord = kRuntimeStateBegin;
 /// The end of the element of the runtime's state, which may hold no code.
 constexpr uint32_t kStacksEnd = kRuntimeStateBegin + kExecutableElementBytes;
+
+/// The parts of `whole` that are not `taken`, in order.
+SmallVector<llvm::AddressRange> getGaps(llvm::AddressRange whole,
+                                        const llvm::AddressRanges &taken);
 
 /// The bytes of all that one tile stores besides buffers.
 struct SupportSizes {
@@ -41,6 +46,10 @@ struct MemoryMap {
 
   /// Whether all of it suits a tile whose buffers start at `buffersBegin`.
   bool fitsBelow(uint32_t buffersBegin) const;
+  /// For buffers that were placed without regard to the support: moves each
+  /// piece to the first gap that it may lie in, if they all find one.
+  bool moveBetween(const llvm::AddressRanges &buffers,
+                   const SupportSizes &sizes);
 
   uint32_t framesEnd = 0;
   /// From here to kStacksEnd nothing is stored.

@@ -9,6 +9,8 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <map>
+
 namespace tile::c600 {
 #define GEN_PASS_DEF_LINKPASS
 #include "tile/Dialect/C600/Transforms/Passes.h.inc"
@@ -31,7 +33,7 @@ public:
 private:
   void collectCalls();
   LogicalResult collectRows();
-  uint32_t getBuffersBegin();
+  FailureOr<RowStorage> layOut(uint32_t maxPatchedWords);
 
   /// Without `storage`, all addresses are 0 and nothing is patched.
   ProgramBuilder buildProgram(const RowStorage *storage);
@@ -85,12 +87,34 @@ LogicalResult TileLinker::collectRows() {
   return success();
 }
 
-uint32_t TileLinker::getBuffersBegin() {
-  uint32_t begin = kLoadableEnd;
-  for (SegmentOp segment : tile.getOps<SegmentOp>())
-    if (uint32_t(segment.getAddress() + segment.getSize()) > kStacksEnd)
-      begin = std::clamp<uint32_t>(segment.getAddress(), kStacksEnd, begin);
-  return begin;
+FailureOr<RowStorage> TileLinker::layOut(uint32_t maxPatchedWords) {
+  llvm::AddressRanges buffers;
+  uint32_t buffersBegin = kLoadableEnd;
+  for (SegmentOp segment : tile.getOps<SegmentOp>()) {
+    uint32_t begin = segment.getAddress(), end = begin + segment.getSize();
+    buffers.insert({begin, end});
+    if (end > kStacksEnd)
+      buffersBegin = std::clamp(begin, kStacksEnd, buffersBegin);
+  }
+  auto words = llvm::map_to_vector(rows, [](EncodedRowOp row) {
+    return row ? ArrayRef(*row.getWords()) : ArrayRef(kReturnWord);
+  });
+  RowStorage storage = storeRows(sizes, words, buffersBegin, maxPatchedWords);
+  MemoryMap &map = storage.map;
+  llvm::AddressRange state(kRuntimeStateBegin, map.spareBegin);
+  bool isBelow = map.fitsBelow(buffersBegin) &&
+                 llvm::none_of(buffers, [&](llvm::AddressRange buffer) {
+                   return buffer.intersects(state);
+                 });
+  if (isBelow || map.moveBetween(buffers, storage.sizes))
+    return storage;
+  return tile.emitOpError()
+         << llvm::formatv("has no room around its buffers for {0} bytes of "
+                          "code, {1} of rows "
+                          "and {2} of work tables (logical tile {3})",
+                          llvm::sum_of(sizes.kernels) + storage.sizes.program,
+                          storage.sizes.rows, llvm::sum_of(sizes.tables),
+                          toLogical(tile.getNumber()));
 }
 
 static void addExchange(ProgramBuilder &code, const Command &command,
@@ -161,21 +185,21 @@ void TileLinker::createRows(const RowStorage &storage) {
   }
 }
 
-/// One segment holds the tables in the stacks' element, and one the others.
+/// Tables that adjoin share a segment.
 void TileLinker::createTables(const MemoryMap &map) {
-  for (bool overflows : {false, true}) {
-    Words words;
-    int64_t end = 0;
-    for (auto [table, address] : llvm::zip(tables.keys(), map.tables)) {
-      if ((address >= kStacksEnd) != overflows || table.empty())
-        continue;
-      llvm::append_range(words, table);
-      end = address + 4 * table.size();
-    }
-    if (uint32_t size = 4 * words.size())
-      SegmentOp::create(builder, SegmentUse::Tables, end - size, size,
-                        std::move(words));
+  std::map<int64_t, Words> segments;
+  for (auto [table, address] : llvm::zip(tables.keys(), map.tables)) {
+    if (table.empty())
+      continue;
+    auto segment = llvm::find_if(segments, [&](const auto &before) {
+      return before.first + 4 * std::ssize(before.second) == address;
+    });
+    llvm::append_range(
+        segment == segments.end() ? segments[address] : segment->second, table);
   }
+  for (auto &[address, words] : segments)
+    SegmentOp::create(builder, SegmentUse::Tables, address, 4 * words.size(),
+                      words);
 }
 
 LogicalResult TileLinker::run(uint32_t maxPatchedWords) {
@@ -183,18 +207,10 @@ LogicalResult TileLinker::run(uint32_t maxPatchedWords) {
   if (failed(collectRows()))
     return failure();
   sizes.program = buildProgram(/*storage=*/nullptr).getCost().bytes;
-  auto words = llvm::map_to_vector(rows, [](EncodedRowOp row) {
-    return row ? ArrayRef(*row.getWords()) : ArrayRef(kReturnWord);
-  });
-  uint32_t buffersBegin = getBuffersBegin();
-  RowStorage storage = storeRows(sizes, words, buffersBegin, maxPatchedWords);
-  const MemoryMap &map = storage.map;
-  if (!map.fitsBelow(buffersBegin))
-    return tile.emitOpError() << llvm::formatv(
-               "needs executable memory up to {0:X} and other memory up to "
-               "{1:X}, but its buffers start at {2:X} (logical tile {3})",
-               map.executableEnd, map.end, buffersBegin,
-               toLogical(tile.getNumber()));
+  FailureOr<RowStorage> storage = layOut(maxPatchedWords);
+  if (failed(storage))
+    return failure();
+  const MemoryMap &map = storage->map;
 
   if (!callSteps.empty())
     tile.setSteps(ArrayRef(callSteps));
@@ -205,8 +221,8 @@ LogicalResult TileLinker::run(uint32_t maxPatchedWords) {
   for (auto [symbol, address] : llvm::zip(kernels.keys(), map.kernels))
     routines.linkKernel(builder, cast<FlatSymbolRefAttr>(symbol), address);
   CodeOp::create(builder, FlatSymbolRefAttr(), map.program,
-                 buildProgram(&storage).getWords().vec());
-  createRows(storage);
+                 buildProgram(&*storage).getWords().vec());
+  createRows(*storage);
 
   for (auto row : llvm::make_early_inc_range(tile.getOps<EncodedRowOp>()))
     row.erase();
