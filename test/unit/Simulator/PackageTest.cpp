@@ -43,6 +43,26 @@ TEST(Package, SurvivesARoundTrip) {
   EXPECT_TRUE(write(read) == bytes);
 }
 
+TEST(Package, HoldsEqualDataOnce) {
+  Package package = makePackage();
+  size_t before = write(package).size();
+  constexpr uint32_t kTableBytes = 4096;
+  for (TileImage &image : package.tiles)
+    image.segments.push_back({SegmentKind::Tables, 0x70000, kTableBytes,
+                              std::vector<uint8_t>(kTableBytes, 7)});
+  std::string bytes = write(package);
+  EXPECT_LT(bytes.size(), before + 2 * kTableBytes);
+  Package read = cantFail(readPackage(bytes));
+  EXPECT_TRUE(read == package);
+  EXPECT_EQ(read.tiles[0].segments.back().data.data(),
+            read.tiles[1].segments.back().data.data());
+}
+
+TEST(Package, TellsItsVersion) {
+  EXPECT_EQ(getPackageVersion(write(makePackage())), kPackageVersion);
+  EXPECT_FALSE(getPackageVersion("func.func @main()"));
+}
+
 TEST(Package, RefusesEveryTruncationAndDamagedByte) {
   std::string bytes = write(makePackage());
   EXPECT_EQ(getReadError(""), "not a package");
