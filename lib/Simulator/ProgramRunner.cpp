@@ -7,6 +7,7 @@
 #include "tile/Target/ISA/InstructionSet.h"
 #include "tile/Target/Instruction.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Endian.h"
 
 using namespace tile;
@@ -182,12 +183,12 @@ Error ProgramRunner::checkPatches(const Stop &call,
 
 Error ProgramRunner::callRoutine(const Stop &call) {
   bool hasStored = false;
-  std::vector<uint32_t> patched;
+  llvm::SetVector<uint32_t> patched;
   processor.observeAccesses([&](uint32_t address, uint32_t size, bool isStore) {
     hasStored |= isStore;
     for (uint32_t word = address; isStore && word < address + size; word += 4)
       if (loaded.rows.contains(word))
-        patched.push_back(word);
+        patched.insert(word);
   });
   int64_t start = processor.getCycle();
   Expected<int64_t> cycles =
@@ -205,7 +206,7 @@ Error ProgramRunner::callRoutine(const Stop &call) {
                       .subject = uint32_t(patched.size()),
                       .start = start,
                       .end = start + *cycles});
-  return checkPatches(call, patched);
+  return checkPatches(call, patched.getArrayRef());
 }
 
 void ProgramRunner::addPatchedWords(Report &report) const {
