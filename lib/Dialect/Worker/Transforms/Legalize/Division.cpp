@@ -91,6 +91,18 @@ static Term roundUp(Division division, Term applies) {
          (inexact & applies).resize(division.quotient.getWidth());
 }
 
+static Term divideDown(Term x, Term y) {
+  if (!getRange(y).smin().isStrictlyPositive())
+    return applySign(roundUp(divideMagnitudes(x, y), (x ^ y) < 0), x ^ y);
+  // The complement of a negative x is not, and gives the quotient's complement.
+  Term mask = shiftSigned(x, x.getWidth() - 1);
+  Term natural = x ^ mask;
+  // Ranges cannot tell that this is as short as x.
+  if (countSignedBits(x) <= 32)
+    natural = natural.low().resize(x.getWidth());
+  return divideUnsigned(natural, y).quotient ^ mask;
+}
+
 void populateDivision(RewritePatternSet &patterns) {
   using enum Extension;
   expand<DivUIOp>(patterns, Zeros,
@@ -109,9 +121,7 @@ void populateDivision(RewritePatternSet &patterns) {
   expand<CeilDivSIOp>(patterns, Sign, [](Term x, Term y) {
     return applySign(roundUp(divideMagnitudes(x, y), (x ^ y) >= 0), x ^ y);
   });
-  expand<FloorDivSIOp>(patterns, Sign, [](Term x, Term y) {
-    return applySign(roundUp(divideMagnitudes(x, y), (x ^ y) < 0), x ^ y);
-  });
+  expand<FloorDivSIOp>(patterns, Sign, divideDown);
 }
 
 } // namespace tile::worker::legalize

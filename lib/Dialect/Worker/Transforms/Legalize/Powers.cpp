@@ -78,7 +78,7 @@ static Term raiseToConstant(Term x, double y) {
     Term base = select(x == -kInfinity, kInfinity, x + 0);
     return y > 0 ? base.apply<SqrtOp>() : base.apply<RsqrtOp>();
   }
-  if (std::abs(y) > 4 || y != std::trunc(y))
+  if (y < -2 || y > 4 || y != std::trunc(y))
     return {};
   Term base = y < 0 ? 1 / x : x, power = x.like(1);
   for (int bits = std::abs(y); bits != 0; bits >>= 1, base = base * base)

@@ -1,0 +1,43 @@
+"""What an expression should give, and how far a result is from that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from card import Array, Op
+
+# The hardware flushes subnormals, also on the way to a result a little above them.
+MAY_FLUSH = 2.0**-124
+
+
+@dataclass
+class Case:
+    op: Op
+    expected: Array
+    """Integers of the result's type, or floats that are not yet rounded to it."""
+    ulps: float = 0
+    signed_zeros: bool = True
+
+    def errors(self, got: Array) -> Array:
+        """In units of the last place. Infinite for a wrong integer, NaN, infinity or sign."""
+        if got.dtype.kind != "f":
+            return np.where(got == self.expected, 0, np.inf)
+        exact, value = self.expected.astype(np.float64), got.astype(np.float64)
+        limits = np.finfo(got.dtype)
+        # Infinity is the number after the largest, unless it is the exact result.
+        end = 2.0**limits.maxexp
+        near, clipped = exact.clip(-end, end), value.clip(-end, end)
+        binade = np.frexp(np.abs(near).clip(float(limits.tiny), float(limits.max)))[1]
+        errors: Array = np.abs(clipped - near) / 2.0 ** (binade - limits.nmant - 1)
+
+        errors[(value == 0) & (np.abs(exact) < MAY_FLUSH)] = 0
+        errors[(np.isinf(exact) | (exact == 0)) & (value != exact)] = np.inf
+        wrong_sign = np.signbit(value) != np.signbit(exact)
+        errors[wrong_sign & ((exact != 0) | self.signed_zeros)] = np.inf
+        either = np.isnan(value) | np.isnan(exact)
+        errors[either] = np.where(np.isnan(value) & np.isnan(exact), 0, np.inf)[either]
+        return errors
+
+
+def pairs(first: Array, second: Array) -> tuple[Array, Array]:
+    """Each of the first with each of the second."""
+    return np.repeat(first, second.size), np.tile(second, first.size)
