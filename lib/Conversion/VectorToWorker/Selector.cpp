@@ -20,14 +20,14 @@ class Patterns::Pattern final : public ConversionPattern {
 public:
   Pattern(const TypeConverter &converter, MLIRContext *context, StringRef name,
           Function select, Facts &facts)
-      : ConversionPattern(converter, name, /*benefit=*/1, context),
+      : ConversionPattern(name, /*benefit=*/1, context), converter(converter),
         select(std::move(select)), facts(facts) {}
 
   LogicalResult
   matchAndRewrite(Operation *op, Operands operands,
                   ConversionPatternRewriter &rewriter) const override {
     SmallVector<Type> types;
-    if (failed(typeConverter->convertTypes(op->getResultTypes(), types)))
+    if (failed(converter.convertTypes(op->getResultTypes(), types)))
       return rewriter.notifyMatchFailure(op, "no register holds the result");
     Selector selector(op->getLoc(), rewriter, facts);
     Selection selection = select(selector, op, operands);
@@ -38,6 +38,8 @@ public:
   }
 
 private:
+  /// Not the base's, which would cast a zero register to a writable one.
+  const TypeConverter &converter;
   Function select;
   Facts &facts;
 };

@@ -166,7 +166,10 @@ static SmallVector<Value> getCarried(Location location, OpBuilder &rewriter,
 namespace {
 template <typename Op>
 struct ConvertControl final : OpConversionPattern<Op> {
-  using OpConversionPattern<Op>::OpConversionPattern;
+  ConvertControl(const TypeConverter &converter, MLIRContext *context)
+      : OpConversionPattern<Op>(context), converter(converter) {}
+
+  const TypeConverter &converter;
 
   LogicalResult
   matchAndRewrite(Op op, OpConversionPattern<Op>::OneToNOpAdaptor adaptor,
@@ -175,8 +178,7 @@ struct ConvertControl final : OpConversionPattern<Op> {
         Op::create(rewriter, op.getLoc(), op.getTrips().getValue(),
                    getCarried(op.getLoc(), rewriter, adaptor.getInits()));
     rewriter.eraseBlock(converted.getBody());
-    if (failed(
-            rewriter.convertRegionTypes(&op.getRegion(), *this->typeConverter)))
+    if (failed(rewriter.convertRegionTypes(&op.getRegion(), converter)))
       return failure();
     rewriter.inlineRegionBefore(op.getRegion(), converted.getRegion(),
                                 converted.getRegion().end());
@@ -215,8 +217,9 @@ static LogicalResult selectInstructions(RoutineOp routine, Facts &facts) {
   });
 
   RewritePatternSet set(routine.getContext());
-  set.add<ConvertControl<LoopOp>, ConvertControl<WhenOp>, ConvertYield>(
-      converter, routine.getContext());
+  set.add<ConvertControl<LoopOp>, ConvertControl<WhenOp>>(converter,
+                                                          routine.getContext());
+  set.add<ConvertYield>(routine.getContext());
   Patterns patterns(set, converter, facts);
   addAccumulatorPatterns(patterns);
   addConditionPatterns(patterns);

@@ -8,13 +8,11 @@ using namespace tile;
 using namespace tile::worker;
 
 Control worker::rebuildWithInits(Control op, ValueRange inits) {
-  Operation *copy = op->cloneWithoutRegions();
-  cast<Control>(copy).getInitsMutable().assign(inits);
+  op.getInitsMutable().assign(inits);
   auto rebuilt = cast<Control>(Operation::create(
-      op.getLoc(), op->getName(), inits.getTypes(), copy->getOperands(),
-      op->getDiscardableAttrDictionary(), copy->getPropertiesStorage(), {},
+      op.getLoc(), op->getName(), inits.getTypes(), op->getOperands(),
+      op->getDiscardableAttrDictionary(), op->getPropertiesStorage(), {},
       /*numRegions=*/1));
-  copy->erase();
   OpBuilder(op).insert(rebuilt);
   rebuilt->getRegion(0).takeBody(op->getRegion(0));
   return rebuilt;
