@@ -10,7 +10,6 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/CSE.h"
-#include "mlir/Transforms/ControlFlowSinkUtils.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -111,15 +110,18 @@ static void simplify(RoutineOp routine, RewriterBase &rewriter) {
   eliminateCommonSubExpressions(rewriter, dominance, routine);
 }
 
+/// What only a guarded region needs is made there.
 static void sinkIntoGuards(RoutineOp routine) {
-  DominanceInfo dominance;
-  for (WhenOp guard : routine.getOps<WhenOp>()) {
-    controlFlowSink(
-        &guard.getRegion(), dominance,
-        [](Operation *op, Region *) { return isMemoryEffectFree(op); },
-        [](Operation *op, Region *body) {
-          op->moveBefore(&body->front(), body->front().begin());
-        });
+  Block &body = *routine.getBody();
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
+    if (op.use_empty() || op.getNumRegions() != 0 ||
+        !(isMemoryEffectFree(&op) || isRematerializable(&op)))
+      continue;
+    auto guard = dyn_cast<WhenOp>(body.findAncestorOpInBlock(**op.user_begin()));
+    if (guard && llvm::all_of(op.getUsers(), [&](Operation *user) {
+          return guard->isProperAncestor(user);
+        }))
+      op.moveBefore(&guard.getBody()->front());
   }
 }
 
@@ -288,12 +290,12 @@ struct ConvertVectorToWorkerPass
     simplify(routine, rewriter);
     useAccumulators(*routine.getBody());
     removeDeadCode(*routine.getBody());
-    sinkIntoGuards(routine);
 
     Facts facts;
     if (failed(selectInstructions(routine, facts)))
       return failure();
     simplify(routine, rewriter);
+    sinkIntoGuards(routine);
     setControlRegisters(routine, facts);
     return success();
   }
