@@ -9,8 +9,6 @@
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
 
-#include "mlir/IR/Verifier.h"
-
 using namespace mlir;
 using namespace tile;
 
@@ -34,6 +32,8 @@ std::unique_ptr<PassManager> Backend::takePasses() {
     passes = std::make_unique<PassManager>(
         context, worker::KernelOp::getOperationName());
     // The kernels that a program keeps are compiled again, and verified then.
+    // Here the verifier would wait for the thread pool, and meanwhile take on
+    // tasks that may need this very kernel.
     passes->enableVerifier(false);
     addKernelPasses(*passes);
   } else {
@@ -47,7 +47,7 @@ const CompiledKernel *Backend::compile(worker::KernelOp source) {
   OwningOpRef<worker::KernelOp> owner(source), lowered(source.clone());
   std::unique_ptr<PassManager> passes = takePasses();
   FailureOr<CompiledKernel> compiled = failure();
-  if (succeeded(verify(*lowered)) && succeeded(passes->run(*lowered)))
+  if (succeeded(passes->run(*lowered)))
     compiled = worker::assemble(*lowered);
   if (failed(compiled)) {
     anyFailed = true;

@@ -46,12 +46,17 @@ struct Trips {
 /// The cycles of a region, as a tree of the regions in it.
 struct CycleFormula {
   Trips trips;
-  /// Of one trip, without the regions within.
+  /// Of one trip, after the last of the regions within.
   int64_t perTrip = 0;
+  /// Of the trip around it, since the region before or else since its start.
+  int64_t before = 0;
   /// What reaching the region adds if it runs, and if it does not.
   int64_t ifEntered = 0, ifSkipped = 0;
   /// All six workers run the region at once, each with its own block.
   bool isLaunch = false;
+  /// Each worker goes on with the block of the launch before, though it may now
+  /// start earlier or later than the others.
+  bool keepsBlocks = false;
   std::vector<CycleFormula> within;
 
   /// For a whole kernel: from its first instruction until its caller can issue.

@@ -69,6 +69,12 @@ static ipu::Instruction lower(Operation *op) {
   return move ? lower(move) : lower(cast<Instruction>(op));
 }
 
+/// Appends `region` to what `outer` has done so far.
+static CycleFormula &nest(CycleFormula &outer, CycleFormula region) {
+  region.before = std::exchange(outer.perTrip, 0);
+  return outer.within.emplace_back(std::move(region));
+}
+
 namespace {
 /// Writes the code of the supervisor or of one routine, and times it.
 class Writer {
@@ -192,7 +198,7 @@ void Writer::write(LoopOp op, CycleFormula &cycles) {
   }
   relocate(*std::exchange(closingBranch, std::nullopt), top, /*shift=*/2);
   timeRepeat(region);
-  cycles.within.push_back(std::move(region));
+  nest(cycles, std::move(region));
 }
 
 void Writer::write(WhenOp op, CycleFormula &cycles) {
@@ -204,7 +210,7 @@ void Writer::write(WhenOp op, CycleFormula &cycles) {
   writeBlock(*op.getBody(), region);
   relocate(branch, getLabel(), /*shift=*/2);
   timeSkip(region);
-  cycles.within.push_back(std::move(region));
+  nest(cycles, std::move(region));
 }
 
 //===----------------------------------------------------------------------===//
@@ -253,8 +259,7 @@ void RoutineWriter::writeOther(Operation *op, CycleFormula &cycles) {
       cycles);
   getLabel();
   llvm::SaveAndRestore within(inRepeat, true);
-  writeBlock(*repeat.getBody(),
-             cycles.within.emplace_back(repeat.getTrips().getValue()));
+  writeBlock(*repeat.getBody(), nest(cycles, {repeat.getTrips().getValue()}));
 }
 
 size_t RoutineWriter::write(RoutineOp op, CycleFormula &cycles) {
@@ -324,10 +329,11 @@ void SupervisorWriter::writeOther(Operation *op, CycleFormula &cycles) {
       encode(*ipu::select(Opcode::Sync, {ipu::zone::kLocal})));
   wait(ipu::kLaunchCycles - ipu::kRoundCycles + ipu::kSyncCycles, cycles);
 
+  auto routine = run.getEntry().getDefiningOp<RoutineOp>();
+  bool keepsBlocks = routine.getBody()->getNumArguments() != 0;
   CompiledKernel discarded;
   RoutineWriter(discarded).write(
-      run.getEntry().getDefiningOp<RoutineOp>(),
-      cycles.within.emplace_back(CycleFormula{.isLaunch = true}));
+      routine, nest(cycles, {.isLaunch = true, .keepsBlocks = keepsBlocks}));
 }
 
 void SupervisorWriter::write(KernelOp op) {
