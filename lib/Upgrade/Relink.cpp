@@ -11,6 +11,7 @@
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Support/Error.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -122,7 +123,7 @@ FailureOr<Package> ModuleBuilder::link() {
 
 llvm::Error upgrade::relink(Package &package, const KernelTable &kernels) {
   DialectRegistry registry;
-  registry.insert<C600Dialect>();
+  registry.insert<C600Dialect, memref::MemRefDialect>();
   KernelCompiler::getDependentDialects(registry);
   MLIRContext context(registry);
   context.loadAllAvailableDialects();
