@@ -74,6 +74,11 @@ static void runPlainLoops(const Nest &nest, const Reference &reference,
                           Buffers &buffers) {
   int64_t rowPoints =
       getNumElements(ArrayRef(nest.extents).take_back(nest.numReductions));
+  int64_t counted = nest.limit.value_or(rowPoints);
+  auto isPerPoint = [&](const Walk &walk) {
+    return llvm::any_of(ArrayRef(walk.strides).take_back(nest.numReductions),
+                        [](int64_t stride) { return stride != 0; });
+  };
   Numbers held;
   for (int64_t point = 0; point < getNumElements(nest.extents); ++point) {
     Index index = delinearize(point, nest.extents);
@@ -82,10 +87,9 @@ static void runPlainLoops(const Nest &nest, const Reference &reference,
                      [walk.place.offset + (dot(index, walk.strides) + offset) *
                                               getByteSize(walk.type)];
     };
-    if (point % rowPoints >= nest.limit.value_or(rowPoints)) {
+    if (point % rowPoints >= counted) {
       for (const Walk &walk : nest.outputs)
-        if (llvm::any_of(ArrayRef(walk.strides).take_back(nest.numReductions),
-                         [](int64_t stride) { return stride != 0; }))
+        if (isPerPoint(walk))
           write(walk.type, getElement(walk), 0);
       continue;
     }
@@ -99,9 +103,9 @@ static void runPlainLoops(const Nest &nest, const Reference &reference,
     llvm::append_range(arguments,
                        point % rowPoints ? held : reference.initialValues);
     Numbers results = reference.evaluate(arguments);
-    // An output after the reduction keeps what the last point stores.
     for (auto [walk, result] : llvm::zip(nest.outputs, results))
-      write(walk.type, getElement(walk), result);
+      if (isPerPoint(walk) || point % rowPoints == counted - 1)
+        write(walk.type, getElement(walk), result);
     held.assign(results.begin() + nest.outputs.size(), results.end());
   }
 }
