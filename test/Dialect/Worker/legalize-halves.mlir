@@ -32,10 +32,22 @@ func.func @lacking(%x: !h) -> !h {
   return %root : !h
 }
 
+// Sums and products alone are cheaper mended than converted.
+// CHECK-LABEL: @mended
+// CHECK-NOT: f32
+// CHECK: arith.addf %arg0, %arg1 fastmath<ninf>
+// CHECK-NOT: f32
+// CHECK: return
+func.func @mended(%x: !h, %y: !h) -> !h {
+  %sum = arith.addf %x, %y : !h
+  %product = arith.mulf %sum, %y : !h
+  return %product : !h
+}
+
 // CHECK-LABEL: @chain
 // CHECK: %[[INFINITY:.*]] = arith.constant dense<0x7C00>
 // CHECK: arith.cmpf oeq, %{{.*}}, %[[INFINITY]]
-// CHECK: %[[X:.*]] = arith.addf {{.*}} : vector<4xf32>
+// CHECK: %[[X:.*]] = arith.subf %{{.*}}, %{{[0-9]+}} : vector<4xf32>
 // CHECK-NEXT: %[[SQUARE:.*]] = arith.mulf %[[X]], %[[X]]
 // CHECK-NEXT: %[[NEGATED:.*]] = arith.negf %[[SQUARE]]
 // CHECK-NEXT: %[[BELL:.*]] = math.exp %[[NEGATED]]

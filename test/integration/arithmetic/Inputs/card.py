@@ -55,7 +55,9 @@ class Model:
         self.names: dict[int, str] = {}
         returned = ", ".join(self.emit(result, result.size) for result in results)
         types = ", ".join(tensor(result.dtype, result.size) for result in results)
-        arguments = ", ".join(f"{self.names[id(x)]}: {tensor(x.dtype, x.size)}" for x in self.inputs)
+        arguments = ", ".join(
+            f"{self.names[id(x)]}: {tensor(x.dtype, x.size)}" for x in self.inputs
+        )
         body = "\n  ".join([*self.lines, f"return {returned} : {types}"])
         self.text = f"func.func @main({arguments}) -> ({types}) {{\n  {body}\n}}\n"
 

@@ -20,18 +20,17 @@ def extremum(x: Array, y: Array, sign: int) -> Array:
     return np.where(np.isnan(x) | wins, x, y)
 
 
+ALGEBRAIC = "floor", "ceil", "trunc", "sqrt", "cbrt"
+EXPONENTIAL = "exp", "exp2", "expm1", "log", "log2", "log10", "log1p"
+INVERTIBLE = "sin", "cos", "tan", "sinh", "cosh", "tanh"
 UNARY: dict[str, Callable[[Array], Array]] = {
     "arith.negf": np.negative,
     "math.absf": np.abs,
     "math.round": lambda x: np.copysign(np.floor(np.abs(x) + 0.5), x),
     "math.roundeven": np.rint,
     "math.rsqrt": lambda x: 1 / np.sqrt(x),
-    **{
-        f"math.{name}": getattr(np, name)
-        for name in "floor ceil trunc sqrt cbrt exp exp2 expm1 log log2 log10 log1p".split()
-    },
-    **{f"math.{name}": getattr(np, name) for name in "sin cos tan sinh cosh tanh".split()},
-    **{f"math.a{name}": getattr(np, f"arc{name}") for name in "sin cos tan sinh cosh tanh".split()},
+    **{f"math.{name}": getattr(np, name) for name in (*ALGEBRAIC, *EXPONENTIAL, *INVERTIBLE)},
+    **{f"math.a{name}": getattr(np, f"arc{name}") for name in INVERTIBLE},
     "math.erf": np.vectorize(math.erf),
     "math.erfc": np.vectorize(math.erfc),
 }
@@ -160,9 +159,17 @@ def halves(count: int, rng: np.random.Generator) -> Iterator[Case]:
     ties = ((wide + np.roll(wide, 1)) / 2)[rng.integers(0, x.size, count)].astype(F32)
     overflows = np.array([65519.996, 65520, -65519.996, -65520, 131040], F32)
     single = np.concatenate([corners(F32), overflows, ties, sample(F32, count, rng)])
-    narrowed, rounded = Op("arith.truncf", F16, [single]), single.astype(F16)
+    # An argument that is only truncated would be narrowed by the host.
+    narrowed = Op("arith.truncf", F16, [Op("math.copysign", F32, [np.abs(single), single])])
+    rounded = single.astype(F16)
     yield Case(narrowed, rounded)
     yield Case(Op("arith.extf", F32, [narrowed]), rounded)
+
+    # Every F16 against one that takes it to the brink of overflow, and against constants.
+    brink = {"addf": 65520 - wide, "subf": wide + 65520, "mulf": 65520 / wide}
+    for name, other in brink.items():
+        for y in other.astype(F16), *(np.array(constant, F16) for constant in (0, 1, -16, inf)):
+            yield make_case(f"arith.{name}", x, y)
 
     square = Op("arith.mulf", F16, [x, x])
     yield Case(Op("arith.cmpf oeq,", I1, [square, x * x]), ~np.isnan(x))
@@ -170,7 +177,9 @@ def halves(count: int, rng: np.random.Generator) -> Iterator[Case]:
     bell = Op("math.exp", F16, [Op("arith.negf", F16, [square])])
     yield Case(bell, np.exp(-(wide**2)), 0.51)
     doubled = Op("math.tanh", F16, [Op("arith.addf", F16, [x, x])])
-    yield Case(Op("arith.mulf", F16, [doubled, np.array(4, F16)]), np.tanh(2 * wide).astype(F16) * 4)
+    yield Case(
+        Op("arith.mulf", F16, [doubled, np.array(4, F16)]), np.tanh(2 * wide).astype(F16) * 4
+    )
     for name in "math.sin", "math.cos":
         widened = Op(name, F32, [Op("arith.extf", F32, [x])])
         yield Case(widened, UNARY[name](wide), ACCURACIES[name.split(".")[1]][F32])

@@ -134,7 +134,9 @@ def shortcuts(count: int, rng: np.random.Generator) -> Iterator[Case]:
 
     narrow = operands(32, count, rng)
     for signed in True, False:
-        extended = [Op("arith.extsi" if signed else "arith.extui", TYPES["i64"], [x]) for x in narrow]
+        extended = [
+            Op("arith.extsi" if signed else "arith.extui", TYPES["i64"], [x]) for x in narrow
+        ]
         x, y = (wrap(read(x, signed), 64) for x in narrow)
         for op in "addi", "muli", "floordivsi", "remui", "shrui", "maxsi", "cmpi ult,", "cmpi sle,":
             expected = apply(f"arith.{op}", x, y)

@@ -9,6 +9,7 @@ add_tile_library(TileWorkerLegalize MLIR
   Integers.cpp
   LegalizeArithmetic.cpp
   Powers.cpp
+  PromoteHalves.cpp
   Ranges.cpp
   Remainder.cpp
   Simplify.cpp

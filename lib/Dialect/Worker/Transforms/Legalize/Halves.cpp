@@ -1,22 +1,20 @@
 //===- Halves.cpp - F16 with infinities, on hardware without them ---------===//
 //
-// The hardware compares and moves F16 infinities, but its arithmetic and its
-// conversions read them as NaN, and saturate where they should make one.
+// Every test here is of F16 lanes, of which an instruction takes twice as many,
+// and no mask of one width is needed for lanes of the other.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Expansions.h"
-#include "Ranges.h"
-#include "Stages.h"
+#include "Halves.h"
 
-#include "tile/Dialect/Worker/Transforms/Legalize.h"
+#include "Expansions.h"
+#include "Stages.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::arith;
-using namespace mlir::math;
 
 namespace tile::worker::legalize {
 
@@ -26,16 +24,9 @@ constexpr double kHalfOverflow = 65520;
 /// Takes 256 or more past the largest F32.
 constexpr double kHuge = 0x1p120;
 
-static bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
+bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
 
-static Type getSingleType(Value half) {
-  Type single = Float32Type::get(half.getContext());
-  auto vector = dyn_cast<VectorType>(half.getType());
-  return vector ? vector.clone(single) : single;
-}
-
-/// Converts F16 to F32 or back. With `ninf`, it is the hardware's conversion.
-static Term convert(Term x, bool ninf = true) {
+Term convert(Term x, bool ninf) {
   bool extends = isHalf(x);
   Term result = extends ? x.toFloat<ExtFOp>() : x.toFloat<TruncFOp>(16);
   if (Operation *op = result.getValue().getDefiningOp();
@@ -45,106 +36,53 @@ static Term convert(Term x, bool ninf = true) {
   return result;
 }
 
-namespace {
-class HalfPromoter {
-public:
-  void visit(Operation *op);
-
-private:
-  Value cloneInSingle(ImplicitLocOpBuilder &builder, Operation *op);
-  Value promote(ImplicitLocOpBuilder &builder, Operation *op);
-  Term saturate(Term x);
-
-  /// For an F16 value that was computed in F32, the value before rounding. The
-  /// next op of a chain takes that, and saves two conversions.
-  DenseMap<Value, Value> unrounded;
-};
-} // namespace
-
-/// Ops that jump or oscillate would magnify a skipped rounding without bound.
-static bool needsRoundedOperands(Operation *op) {
-  return isa<FloorOp, CeilOp, RoundOp, RoundEvenOp, TruncOp, RemFOp, SinOp,
-             CosOp, TanOp, FPToSIOp, FPToUIOp>(op);
+Term clampToFinite(Term x) {
+  return smaller(larger(x, -kLargestHalf), kLargestHalf);
 }
 
-Value HalfPromoter::cloneInSingle(ImplicitLocOpBuilder &builder,
-                                  Operation *op) {
-  // The hardware's NaN for an infinity is just what a sine needs.
-  bool ninf = hasFlag(op, FastMathFlags::ninf) || isa<SinOp, CosOp, TanOp>(op);
-  SmallVector<Value> operands = op->getOperands();
-  for (Value &operand : operands) {
-    if (!isHalf(operand))
-      continue;
-    Value single = unrounded.lookup(operand);
-    operand = single && !needsRoundedOperands(op)
-                  ? single
-                  : convert({builder, operand}, ninf).getValue();
-  }
-  Value result = op->getResult(0);
-  return cloneWith(builder, op, operands,
-                   isHalf(result) ? getSingleType(result) : result.getType());
+template <typename Op>
+static Term onHardware(Term x, Term y) {
+  return x.apply<Op>(x.like(y).getValue(), FastMathFlags::ninf);
 }
 
-Value HalfPromoter::promote(ImplicitLocOpBuilder &builder, Operation *op) {
-  Value single = cloneInSingle(builder, op);
-  if (!isHalf(op->getResult(0)))
-    return single;
-  Value half = convert({builder, single}, hasFlag(op, FastMathFlags::ninf));
-  if (!isa<SIToFPOp, UIToFPOp>(op))
-    unrounded[half] = single;
-  return half;
+// Half of a result rounds as the result would, but still fits where that just
+// overflows. So it tells an overflow from a result of 65504.
+
+static Term halve(Term x) { return onHardware<MulFOp>(x, 0.5); }
+
+static Term overflowsOrIsNaN(Term half) {
+  return half.create<CmpFOp>(CmpFPredicate::UGT, magnitude(half).getValue(),
+                             half.like(kLargestHalf / 2).getValue());
 }
 
-/// Turns infinities into the largest finite values, and keeps NaN.
-Term HalfPromoter::saturate(Term x) {
-  if (isNeverInfinite(x))
-    return x;
-  if (Value single = unrounded.lookup(x))
-    return convert({x.getBuilder(), single});
-  return select(x != x, x, smaller(larger(x, -kLargestHalf), kLargestHalf));
+/// Where the hardware saturates or gives NaN, comparing the operands tells
+/// which infinity is meant. If neither is, NaN was right.
+template <typename Op>
+static Term addExactly(Term x, Term y) {
+  Term half = onHardware<Op>(halve(x), halve(y));
+  Term isSuspect = overflowsOrIsNaN(half);
+  Term result = onHardware<Op>(x, y);
+  Term subtrahend = std::is_same_v<Op, SubFOp> ? y : y.apply<NegFOp>();
+  result = select(isSuspect & (x > subtrahend), kInfinity, result);
+  return select(isSuspect & (x < subtrahend), -kInfinity, result);
 }
 
-void HalfPromoter::visit(Operation *op) {
-  if (!isLegalizable(op) ||
-      isa<ConstantOp, BitcastOp, CmpFOp, ExtFOp, TruncFOp>(op) ||
-      !(isHalf(op->getResult(0)) || isHalf(op->getOperand(0))))
-    return;
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  Value result = op->getResult(0);
-
-  // These are exact in F16. They also commute with rounding, so a chain goes on
-  // through an F32 copy. Whichever is not used dies.
-  if (isa<SelectOp, NegFOp, AbsFOp, CopySignOp, MinimumFOp, MaximumFOp,
-          MinNumFOp, MaxNumFOp>(op)) {
-    if (llvm::any_of(op->getOperands(),
-                     [&](Value x) { return unrounded.contains(x); }))
-      unrounded[result] = cloneInSingle(builder, op);
-    return;
-  }
-  if (isa<SIToFPOp, UIToFPOp>(op) && getWidth(op->getOperand(0).getType()) == 1)
-    return;
-
-  if (isa<TanhOp>(op) && !hasFlag(op, FastMathFlags::ninf))
-    op->setOperand(0, saturate({builder, op->getOperand(0)}));
-  if (isa<AddFOp, SubFOp, MulFOp, ExpOp, Exp2Op, LogOp, Log2Op, TanhOp>(op) &&
-      isNeverInfinite(result))
-    return addFlag(op, FastMathFlags::ninf);
-
-  result.replaceAllUsesWith(promote(builder, op));
-  op->erase();
+static Term multiplyExactly(Term x, Term y) {
+  Term half = onHardware<MulFOp>(halve(x), y);
+  Term isInfinite = overflowsOrIsNaN(half);
+  for (Term factor : {x, y})
+    isInfinite = isInfinite & (magnitude(factor) > 0);
+  Term sign = clampToFinite(x);
+  sign = onHardware<MulFOp>(sign, clampToFinite(y));
+  Term infinity = copySign(kInfinity, sign);
+  return select(isInfinite, infinity, onHardware<MulFOp>(x, y));
 }
 
-void promoteHalves(Operation *root) {
-  HalfPromoter promoter;
-  root->walk([&](Operation *op) { promoter.visit(op); });
-  root->walk([](Operation *op) {
-    if (isa<ExtFOp, TruncFOp>(op) && isNeverInfinite(op->getResult(0)))
-      addFlag(op, FastMathFlags::ninf);
-  });
+Term computeExactly(Operation *op, Term x, Term y) {
+  if (isa<MulFOp>(op))
+    return multiplyExactly(x, y);
+  return isa<AddFOp>(op) ? addExactly<AddFOp>(x, y) : addExactly<SubFOp>(x, y);
 }
-
-// Both conversions test F16 lanes, of which an instruction takes twice as many,
-// and neither needs a mask of one width for lanes of the other.
 
 static Term extendExactly(ExtFOp op, Term x) {
   if (hasFlag(op, FastMathFlags::ninf))
@@ -154,17 +92,15 @@ static Term extendExactly(ExtFOp op, Term x) {
     return select(magnitude(single) >= kHalfOverflow, single * kHuge,
                   convert(convert(single)));
   }
-  // Where x is finite, `excess` is a zero of its sign.
-  Term infinite = magnitude(x) == kInfinity;
-  Term excess = copySign(select(infinite, x.like(kLargestHalf), 0), x);
-  Term overflow = convert(excess) * kHuge;
-  return convert(select(infinite, 0, x)) + overflow;
+  // `deficit` is +0 unless x is infinite, so taking it away keeps a -0.
+  Term rest = select(magnitude(x) == kInfinity, 0, x);
+  Term deficit = convert(onHardware<SubFOp>(rest, clampToFinite(x))) * kHuge;
+  return convert(rest) - deficit;
 }
 
 static Term truncateExactly(TruncFOp op, Term x) {
   if (hasFlag(op, FastMathFlags::ninf))
     return {};
-  // Half of x rounds as x would, but still fits where x just overflows.
   Term overflows = magnitude(convert(x * 0.5)) > kLargestHalf / 2;
   Term saturated = convert(x);
   return select(overflows, copySign(kInfinity, saturated), saturated);

@@ -1,0 +1,28 @@
+//===- Halves.h - F16 with infinities, on hardware without them -*- C++ -*-===//
+//
+// The hardware compares and moves F16 infinities, but its arithmetic and its
+// conversions read them as NaN, and saturate where they should make one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_DIALECT_WORKER_TRANSFORMS_LEGALIZE_HALVES_H
+#define TILE_LIB_DIALECT_WORKER_TRANSFORMS_LEGALIZE_HALVES_H
+
+#include "Term.h"
+
+namespace tile::worker::legalize {
+
+bool isHalf(mlir::Value value);
+
+/// Converts F16 to F32 or back. With `ninf`, it is the hardware's conversion.
+Term convert(Term x, bool ninf = true);
+
+/// Turns infinities into the largest finite values. A NaN gives anything.
+Term clampToFinite(Term x);
+
+/// An addf, subf or mulf as IEEE 754 has it, without leaving F16.
+Term computeExactly(mlir::Operation *op, Term x, Term y);
+
+} // namespace tile::worker::legalize
+
+#endif // TILE_LIB_DIALECT_WORKER_TRANSFORMS_LEGALIZE_HALVES_H
