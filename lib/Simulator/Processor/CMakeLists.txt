@@ -12,7 +12,9 @@ add_tile_library(TileSimulatorProcessor
   Processor.cpp
   Repeats.cpp
   Scheduler.cpp
-  VectorOps.cpp
+  VectorAmpOps.cpp
+  VectorFloatOps.cpp
+  VectorPaceOps.cpp
 
   LINK
   TileISA

@@ -95,7 +95,7 @@ static void runOne(Context &context, const Operation &op) {
 
 static void exitWorker(Context &context, const Operation &) {
   context.active = false;
-  context.released = context.tile->now + ipu::kReleaseCycles;
+  context.released = context.ready + ipu::kReleaseCycles;
   --context.tile->numActive;
 }
 
@@ -169,13 +169,14 @@ static uint32_t readWorkerRegister(const Context &worker, int index) {
 }
 
 static uint32_t readRegister(const Context &context, int index) {
+  int64_t cycle = context.isSupervisor() ? context.tile->now : context.ready;
   switch (index) {
   case csr::kPc:
     return context.pc;
   case csr::kCountLow:
-    return llvm::Lo_32(context.tile->now);
+    return llvm::Lo_32(cycle);
   case csr::kCountHigh:
-    return llvm::Hi_32(context.tile->now);
+    return llvm::Hi_32(cycle);
   default:
     return context.isSupervisor() ? readSupervisorRegister(*context.tile, index)
                                   : readWorkerRegister(context, index);
@@ -184,7 +185,8 @@ static uint32_t readRegister(const Context &context, int index) {
 
 static void getRegister(Context &context, const Operation &op) {
   op.write(context, readRegister(context, op.get(context, 0)));
-  context.ready = context.tile->now + ipu::kCsrCycles;
+  if (context.isSupervisor())
+    context.ready = context.tile->now + ipu::kCsrCycles;
 }
 
 static void putRegister(Context &context, const Operation &op) {

@@ -98,14 +98,8 @@ void Decoder::checkPermitted(const ipu::Instruction &instruction) const {
 // Operations
 //===----------------------------------------------------------------------===//
 
-static void doNothing(Context &, const Operation &) {}
-
-static int getSourcePlace(OperandKind kind, int number, ipu::Lane lane) {
-  if (!ipu::isRegister(kind))
-    return ipu::kZeroRegister;
-  if (lane == ipu::Lane::Aux && number < ipu::kNumWritableA)
-    return kFirstLatched + number;
-  return getPlace(kind, number);
+static int getSourcePlace(OperandKind kind, int number) {
+  return ipu::isRegister(kind) ? getPlace(kind, number) : ipu::kZeroRegister;
 }
 
 static int getResultPlace(OperandKind kind, int number) {
@@ -139,8 +133,7 @@ static Operation bindOperands(const ipu::Instruction &instruction) {
       bindLanes(operation, operand.kind, operands.front().kind);
     if (!ipu::isRegister(operand.kind))
       operation.immediates[numSources] = value;
-    operation.sources[numSources++] =
-        getSourcePlace(operand.kind, value, instruction.form->lane);
+    operation.sources[numSources++] = getSourcePlace(operand.kind, value);
   }
   if (std::optional<ipu::AmpType> type = getAmpType(instruction.getOpcode())) {
     ArrayRef<int> flags = ipu::getAmpFlags(*type);
@@ -162,24 +155,41 @@ Operation Decoder::bind(const ipu::Instruction &instruction) const {
   const ipu::Form &form = *instruction.form;
   Operation operation = bindOperands(instruction);
   bool skipsData = mode == Mode::TimingOnly;
+  bool isNop =
+      form.opcode == ipu::Opcode::Setzi && operation.results[0] == kDiscarded;
+  if (isNop || (skipsData && form.lane == ipu::Lane::Aux))
+    return operation;
+
   bool namesARegister = ipu::isARegister(form.operands[0].kind);
   MemoryHandler memory =
       getMemoryHandler(form.opcode, !(skipsData && namesARegister));
   if (namesARegister)
     operation.addressing = memory.addressing;
 
-  if (memory.run)
-    operation.plain = memory.run;
-  else if (skipsData && form.lane == ipu::Lane::Aux)
-    operation.plain = doNothing;
-  else
-    operation.plain = getPlainHandler(form.opcode);
-
-  operation.run = operation.plain;
+  operation.run = memory.run ? memory.run : getPlainHandler(form.opcode);
+  operation.runTeam = mode == Mode::Plain ? runEach : memory.runTeam;
   if (mode == Mode::Fast && operation.phase >= 0)
-    if (Handler faster = getVectorHandler(form.opcode))
-      operation.run = faster;
+    for (auto getHandler :
+         {getVectorFloatHandler, getVectorAmpHandler, getVectorPaceHandler})
+      if (TeamHandler faster = getHandler(form.opcode))
+        operation.runTeam = faster;
   return operation;
+}
+
+/// Has the main lane read its a registers from the latch.
+static void latch(Issue &issue) {
+  issue.latches = true;
+  for (uint8_t &place : issue.main.sources)
+    if (place >= kFirstA && place < kFirstA + ipu::kNumWritableA)
+      place += kFirstLatched - kFirstA;
+}
+
+void Issue::catchUp(Team team) const {
+  Tile &tile = *team.front()->tile;
+  Context *culprit = tile.current;
+  if (main.runTeam)
+    main.runTeam(Team(team.begin(), llvm::find(team, culprit) + 1), main);
+  tile.current = culprit;
 }
 
 const Issue &Decoder::decode(uint64_t words) {
@@ -195,7 +205,7 @@ const Issue &Decoder::decode(uint64_t words) {
   }
 
   Issue issue;
-  issue.main.run = issue.aux.run = doNothing;
+
   issue.opcode = group.front().getOpcode();
   RegisterUse use = getRegisterUse(group.front());
   issue.reads = use.reads;
@@ -211,5 +221,8 @@ const Issue &Decoder::decode(uint64_t words) {
     issue.inferred += form.status == ipu::Status::Inferred;
     issue.amp += getAmpType(form.opcode).has_value();
   }
+  if (group.size() == 2 && issue.aux.run &&
+      use.reads & getRegisterUse(group[1]).writes)
+    latch(issue);
   return *(issues[words] = new (storage) Issue(issue));
 }

@@ -9,7 +9,7 @@
 
 namespace tile::processor {
 
-/// A bundle, or one instruction beside an operation that does nothing.
+/// A bundle, or one instruction.
 struct Issue {
   Operation main, aux;
   /// The first instruction's.
@@ -24,12 +24,30 @@ struct Issue {
   /// What it adds to the counters of these names.
   uint8_t inferred = 0, amp = 0;
 
-  void execute(Context &context) const {
-    std::memcpy(&context.registers[kFirstLatched], &context.registers[kFirstA],
-                ipu::kNumWritableA * sizeof(uint32_t));
-    main.run(context, main);
-    aux.run(context, aux);
+  /// Whether the main lane stores a register that the aux lane writes.
+  bool latches = false;
+
+  /// The aux lane goes first, for it changes nothing that others can see.
+  void execute(Team team) const {
+    if (latches)
+      for (Context *member : team)
+        std::memcpy(&member->registers[kFirstLatched],
+                    &member->registers[kFirstA],
+                    ipu::kNumWritableA * sizeof(uint32_t));
+    try {
+      if (aux.runTeam)
+        aux.runTeam(team, aux);
+    } catch (const Violation &) {
+      catchUp(team);
+      throw;
+    }
+    if (main.runTeam)
+      main.runTeam(team, main);
   }
+
+private:
+  /// Runs the main lanes that come before the aux lane that has just failed.
+  void catchUp(Team team) const;
 };
 
 /// Remembers issues by their words and not by their address. So all tiles share
@@ -41,7 +59,8 @@ public:
   static Decoder &get(const Tile &tile, bool supervisor);
 
   /// Fails if the context may not issue what is at `pc`.
-  const Issue &fetch(const Context &context, uint32_t pc) {
+  [[gnu::always_inline]] const Issue &fetch(const Context &context,
+                                            uint32_t pc) {
     uint64_t words = readWords(context, pc);
     auto known = issues.find(words);
     return known != issues.end() ? *known->second : decode(words);

@@ -15,7 +15,7 @@ using Quad = std::array<uint64_t, 2>;
 //===----------------------------------------------------------------------===//
 
 /// Applies every rule to one access, and opens a window for those that follow.
-[[gnu::noinline, clang::preserve_most]] static void
+[[gnu::noinline, gnu::cold]] static void
 checkInFull(Context &context, uint32_t address, uint32_t size, bool isStore) {
   if (address < kSramBegin || address > kSramEnd - size)
     fail("range", "{0} bytes at {1:x} are outside SRAM", size, address);
@@ -42,18 +42,19 @@ checkInFull(Context &context, uint32_t address, uint32_t size, bool isStore) {
   if (tile.observer) {
     tile.observer(address, size, isStore);
   } else if (isStore) {
-    context.storeWindowBegin = window.start();
-    context.storeWindowBytes = window.size();
+    tile.storeWindowBegin = window.start();
+    tile.storeWindowBytes = window.size();
   } else {
-    context.loadWindowBytes = window.size();
+    tile.loadWindowBytes = window.size();
   }
 }
 
 [[gnu::always_inline]] static inline void
 check(Context &context, uint32_t address, uint32_t size, bool isStore) {
-  bool inWindow =
-      isStore ? address - context.storeWindowBegin < context.storeWindowBytes
-              : address - kSramBegin < context.loadWindowBytes;
+  const Tile &tile = *context.tile;
+  bool inWindow = isStore
+                      ? address - tile.storeWindowBegin < tile.storeWindowBytes
+                      : address - kSramBegin < tile.loadWindowBytes;
   if (LLVM_UNLIKELY(!inWindow || address % size ||
                     isInCodeElement(address, context.pc) ||
                     (size == kWideLoadBytes && address < kInterleavedBegin)))
@@ -115,7 +116,7 @@ struct Instructions {
   /// value, base, delta, offset or step
   template <typename Item, bool Steps, typename Widening = Extend>
   static MemoryHandler getLoad() {
-    Handler run = [](Context &context, const Operation &op) {
+    constexpr Handler kRun = [](Context &context, const Operation &op) {
       uint32_t delta = op.read<uint32_t>(context, 1);
       uint32_t moved = delta + sizeof(Item) * op.get(context, 2);
       uint32_t address =
@@ -124,13 +125,13 @@ struct Instructions {
       if (Steps)
         op.write(context, moved, 1);
     };
-    return {run, {getKind(Steps), {sizeof(Item), 0, 0}}};
+    return {kRun, runInlined<kRun>, {getKind(Steps), {sizeof(Item), 0, 0}}};
   }
 
   /// value, base, delta, offset or step. The `stm` forms have no base.
   template <typename Item, bool Steps, bool HasBase = true>
   static MemoryHandler getStore() {
-    Handler run = [](Context &context, const Operation &op) {
+    constexpr Handler kRun = [](Context &context, const Operation &op) {
       uint32_t base = HasBase ? op.read<uint32_t>(context, 1) : 0;
       uint32_t delta = op.read<uint32_t>(context, 1 + HasBase);
       uint32_t moved = delta + sizeof(Item) * op.get(context, 2 + HasBase);
@@ -138,7 +139,7 @@ struct Instructions {
       if (Steps)
         op.write(context, moved);
     };
-    return {run, {getKind(Steps), {0, 0, sizeof(Item)}}};
+    return {kRun, runInlined<kRun>, {getKind(Steps), {0, 0, sizeof(Item)}}};
   }
 
   static Addressing::Kind getKind(bool steps) {
@@ -149,7 +150,7 @@ struct Instructions {
   /// second, and stores through the third, each if asked to.
   template <bool Loads, unsigned SecondBytes, bool Stores>
   static void pace(Context &context, const Operation &op) {
-    Pointers at = unpack(op.read<uint64_t>(context, Stores));
+    Pointers at = unpack(op.read<PackedPointers>(context, Stores));
     uint32_t strides = op.read<uint32_t>(context, Stores + 1);
     uint32_t flags = op.immediates[Stores + 2];
     if (flags >> kSelectorBits * (Loads + (SecondBytes != 0) + Stores))
@@ -197,7 +198,9 @@ struct Instructions {
 
   template <bool Loads, unsigned SecondBytes, bool Stores>
   static MemoryHandler getPace() {
-    return {pace<Loads, SecondBytes, Stores>,
+    constexpr Handler kRun = pace<Loads, SecondBytes, Stores>;
+    return {kRun,
+            runInlined<kRun>,
             {Addressing::Kind::Paced,
              {Loads ? 8 : 0, SecondBytes, Stores ? 8 : 0}}};
   }
@@ -230,8 +233,8 @@ struct Instructions {
   }
 
   static void packPointers(Context &context, const Operation &op) {
-    op.write(context, pack({op.get(context, 0), op.get(context, 1),
-                            op.get(context, 2)}));
+    op.write(context, pack(Pointers{op.get(context, 0), op.get(context, 1),
+                                    op.get(context, 2)}));
   }
 
   static MemoryHandler get(ipu::Opcode opcode) {

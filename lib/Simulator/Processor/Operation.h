@@ -11,6 +11,8 @@ struct Operation;
 
 /// The meaning of an instruction. It reads all its sources before it writes.
 using Handler = void (*)(Context &, const Operation &);
+/// The same effect on each member in turn, with the set-up done once.
+using TeamHandler = void (*)(Team, const Operation &);
 
 /// How a load or store of a registers finds its addresses.
 struct Addressing {
@@ -23,6 +25,8 @@ struct Addressing {
 
 struct Operation {
   Handler run = nullptr;
+  /// Both are null if the operation does nothing.
+  TeamHandler runTeam = nullptr;
   /// The places of the operands that are read and of those that are written,
   /// each in assembly order. An immediate reads a zero register.
   std::array<uint8_t, 4> sources = {};
@@ -35,8 +39,6 @@ struct Operation {
   uint64_t mask = ~uint64_t{0}, copies = 1;
   uint8_t shift = 0;
   Addressing addressing;
-  /// What `run` stands in for, if anything.
-  Handler plain = nullptr;
 
   /// A source of one register, or an immediate.
   uint32_t get(const Context &context, int source) const {
@@ -62,22 +64,43 @@ struct Operation {
   }
 };
 
+/// The TeamHandler of any operation.
+inline void runEach(Team team, const Operation &op) {
+  Tile &tile = *team.front()->tile;
+  for (Context *member : team)
+    op.run(*(tile.current = member), op);
+}
+
+/// The same, with `Run` in the loop and its operands in the host's registers.
+template <Handler Run>
+[[gnu::always_inline]] inline void runInlined(Team team, const Operation &op) {
+  Tile &tile = *team.front()->tile;
+  Operation copy = op;
+  for (Context *member : team) [[clang::always_inline]]
+    Run(*(tile.current = member), copy);
+}
+
 // Each family gives null for an opcode that is not its own.
 
 Handler getIntegerHandler(ipu::Opcode opcode);
 Handler getControlHandler(ipu::Opcode opcode);
 Handler getFloatHandler(ipu::Opcode opcode);
 Handler getAccumulatorHandler(ipu::Opcode opcode);
-/// A faster equal of a float or accumulator handler, if this CPU has one.
-Handler getVectorHandler(ipu::Opcode opcode);
 
 struct MemoryHandler {
   Handler run = nullptr;
+  TeamHandler runTeam = runEach;
   Addressing addressing;
 };
 
 /// Without `movesData`, the handler only checks and advances its addresses.
 MemoryHandler getMemoryHandler(ipu::Opcode opcode, bool movesData);
+
+// These give faster equals of some of the above, if this CPU has the vectors.
+
+TeamHandler getVectorFloatHandler(ipu::Opcode opcode);
+TeamHandler getVectorAmpHandler(ipu::Opcode opcode);
+TeamHandler getVectorPaceHandler(ipu::Opcode opcode);
 
 /// Empty unless `opcode` is an AMP instruction.
 std::optional<ipu::AmpType> getAmpType(ipu::Opcode opcode);

@@ -26,13 +26,9 @@ static void powerOn(Context &context, Tile &tile, uint8_t *sram, int number) {
   context.queue.fill(Single::kQuietNan);
 }
 
-/// Has each context's next load and store checked in full.
+/// Has the next load and store checked in full.
 static void closeWindows(Tile &tile) {
-  auto close = [](Context &context) {
-    context.loadWindowBytes = context.storeWindowBytes = 0;
-  };
-  close(tile.supervisor);
-  llvm::for_each(tile.workers, close);
+  tile.loadWindowBytes = tile.storeWindowBytes = 0;
 }
 
 Processor::Processor(uint8_t *sram, Mode mode, bool onCard)

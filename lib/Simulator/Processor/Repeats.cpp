@@ -83,17 +83,15 @@ void processor::repeatInStep(Context &last, Decoder &decoder,
 
   int64_t trip = 0;
   const Issue **issue = nullptr;
-  Context **worker = nullptr;
   try {
     for (; trip < trips; ++trip)
       for (issue = body.issues.begin(); issue != body.issues.end(); ++issue)
-        for (worker = team.begin(); worker != team.end(); ++worker)
-          (*issue)->execute(**worker);
+        (*issue)->execute(team);
   } catch (const Violation &) {
-    Context &culprit = **worker;
-    tile.now = culprit.ready + trip * body.cycles;
+    Context &culprit = *tile.current;
+    culprit.ready += trip * body.cycles;
     for (const Issue *earlier : ArrayRef(body.issues.begin(), issue)) {
-      tile.now += earlier->cycles;
+      culprit.ready += earlier->cycles;
       culprit.pc += ipu::kBundleBytes;
     }
     throw;
@@ -198,7 +196,7 @@ bool Progression::followPaced(const Operation &op) {
   if (pair >= ipu::kNumWritableM)
     return false;
   packed |= 3 << pair;
-  Pointers pointers = unpack(op.read<uint64_t>(worker, stores));
+  Pointers pointers = unpack(op.read<PackedPointers>(worker, stores));
   uint32_t strides = readFixed(op, stores + 1);
   uint32_t flags = op.immediates[stores + 2];
   uint8_t numSiblings = 0;
@@ -225,7 +223,7 @@ bool Progression::follow(const Issue &issue) {
   else if (issue.opcode == ipu::Opcode::Add && op.results[0] == op.sources[0])
     advance(op.results[0], readFixed(op, 1));
   else
-    return issue.opcode == ipu::Opcode::Setzi && op.results[0] == kDiscarded;
+    return !op.run;
   return true;
 }
 
@@ -280,25 +278,30 @@ void Progression::apply() {
   for (int pair = 0; pair < ipu::kNumWritableM; pair += 2) {
     if (!(packed >> pair & 1))
       continue;
-    Pointers pointers = unpack(readBytes<uint64_t>(&worker.registers[pair]));
+    Pointers pointers =
+        unpack(readBytes<PackedPointers>(&worker.registers[pair]));
     for (auto [index, pointer] : llvm::enumerate(pointers))
       pointer += trips * moved[getPointerVariable(pair, index)];
     writeBytes(&worker.registers[pair], pack(pointers));
   }
 }
 
-void processor::repeatInClosedForm(Context &worker, Decoder &decoder,
+void processor::repeatInClosedForm(Team team, Decoder &decoder,
                                    int64_t deadline) {
   Body body;
-  if (worker.tile->observer || !fetchBody(worker, decoder, body) ||
-      worker.ready + worker.repeat.count * body.cycles > deadline)
+  if (team.back()->tile->observer || !fetchBody(*team.back(), decoder, body))
     return;
-  Progression progression(worker);
-  for (const Issue *issue : body.issues)
-    if (!progression.follow(*issue))
-      return;
-  if (!progression.isSafe())
-    return;
-  progression.apply();
-  finishTrips(worker, worker.repeat.count, body);
+  for (Context *worker : team) {
+    uint32_t trips = worker->repeat.count;
+    if (trips == 0 || worker->ready + trips * body.cycles > deadline)
+      continue;
+    Progression progression(*worker);
+    auto follow = [&](const Issue *issue) {
+      return progression.follow(*issue);
+    };
+    if (!llvm::all_of(body.issues, follow) || !progression.isSafe())
+      continue;
+    progression.apply();
+    finishTrips(*worker, trips, body);
+  }
 }

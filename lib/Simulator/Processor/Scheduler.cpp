@@ -24,14 +24,12 @@ public:
 
   Stop run();
 
-  /// Whose turn the current cycle is, or was.
-  const Context &getCurrentContext() const {
-    return supervisorsTurn == tile.now ? supervisor
-                                       : tile.workers[tile.now % kNumWorkers];
-  }
-
 private:
-  void issueWorker(Context &worker);
+  Context *getSuccessor(Context *worker) {
+    return ++worker == tile.workers.end() ? tile.workers.begin() : worker;
+  }
+  Context *issueWorkers(Context *first);
+  void issueTeam(Team team);
   void issueSupervisor();
   bool hasArrived();
   int64_t getNextEvent() const;
@@ -42,42 +40,71 @@ private:
   std::optional<uint32_t> returnAddress;
   int64_t limit, deadline;
   bool takesShortCuts;
-  /// The last cycle that was the supervisor's.
-  int64_t supervisorsTurn = -1;
 };
 
 } // namespace
 
-inline void Scheduler::issueWorker(Context &worker) {
-  const Issue &issue = workerCode.fetch(worker, worker.pc);
-  if (LLVM_UNLIKELY(worker.refetch) && worker.pc % ipu::kBundleBytes &&
+inline void Scheduler::issueTeam(Team team) {
+  uint32_t pc = team.front()->pc;
+  const Issue &issue = workerCode.fetch(*team.front(), pc);
+  if (LLVM_UNLIKELY(team.front()->refetch) && pc % ipu::kBundleBytes &&
       issue.bytes == ipu::kBundleBytes) {
-    worker.refetch = false;
+    for (Context *worker : team) {
+      worker->refetch = false;
+      worker->ready += ipu::kRoundCycles;
+    }
     return;
   }
-  Repeat &repeat = worker.repeat;
-  bool isRepeating = repeat.count;
+  bool isRepeating = team.front()->repeat.count;
   if (isRepeating && !issue.repeatable)
     fail("rpt", "a body holds only bundles, and no control or system "
                 "instruction");
 
-  worker.next = worker.pc + issue.bytes;
-  worker.jumped = false;
-  issue.execute(worker);
-  tile.counters.inferred += issue.inferred;
-  tile.counters.amp += issue.amp;
-  if (isRepeating && worker.next == repeat.end && --repeat.count)
-    worker.next = repeat.first;
-  worker.pc = worker.next;
-  worker.ready = tile.now + issue.cycles;
-  worker.refetch = worker.jumped || issue.cycles > ipu::kRoundCycles;
+  for (Context *worker : team) {
+    worker->next = pc + issue.bytes;
+    worker->jumped = false;
+  }
+  issue.execute(team);
+  tile.counters.inferred += issue.inferred * team.size();
+  tile.counters.amp += issue.amp * team.size();
+  int cycles = issue.cycles;
+  for (Context *worker : team) {
+    Repeat &repeat = worker->repeat;
+    bool loops = isRepeating && worker->next == repeat.end && --repeat.count;
+    worker->pc = loops ? repeat.first : worker->next;
+    worker->ready += cycles;
+    worker->refetch = worker->jumped || cycles > ipu::kRoundCycles;
+  }
+  if (issue.opcode == ipu::Opcode::Rpt && tile.mode == Mode::TimingOnly)
+    repeatInClosedForm(team, workerCode, deadline);
+}
 
-  if (!repeat.count || worker.pc != repeat.first || !takesShortCuts)
-    return;
-  if (tile.mode == Mode::TimingOnly && !isRepeating)
-    repeatInClosedForm(worker, workerCode, deadline);
-  if (repeat.count)
-    repeatInStep(worker, workerCode, deadline);
+/// Issues for `first`, and for the workers in the next slots that are at the
+/// same point. Returns the last of them, to whose slot the time has moved.
+inline Context *Scheduler::issueWorkers(Context *first) {
+  std::array<Context *, kNumWorkers> members = {first};
+  int size = 1;
+  int most =
+      takesShortCuts && deadline - tile.now >= kNumWorkers ? kNumWorkers : 1;
+  for (Context *other = getSuccessor(first);
+       size < most && other->pc == first->pc &&
+       other->ready == tile.now + size && other->active &&
+       other->refetch == first->refetch &&
+       !other->repeat.count == !first->repeat.count;
+       other = getSuccessor(other))
+    members[size++] = other;
+
+  Context *last = members[size - 1];
+  try {
+    issueTeam(Team(members.data(), size));
+    tile.now += size - 1;
+    if (last->repeat.count && last->pc == last->repeat.first && takesShortCuts)
+      repeatInStep(*last, workerCode, deadline);
+  } catch (const Violation &) {
+    tile.now = tile.current->ready;
+    throw;
+  }
+  return tile.current = last;
 }
 
 /// Stops the run if the supervisor has branched to where it should end.
@@ -107,7 +134,8 @@ void Scheduler::issueSupervisor() {
   supervisor.next = supervisor.pc + issue.bytes;
   supervisor.jumped = false;
   tile.failedSync.reset();
-  issue.main.run(supervisor, issue.main);
+  if (issue.main.run)
+    issue.main.run(supervisor, issue.main);
   tile.counters.inferred += issue.inferred;
   supervisor.pc = supervisor.next;
   constexpr uint32_t kWritable = (1 << ipu::kNumWritableM) - 1;
@@ -132,14 +160,15 @@ Stop Scheduler::run() {
   Context *owner = &tile.workers[tile.now % kNumWorkers];
   for (;;) {
     bool isIdle = false;
+    tile.current = owner;
     if (owner->active) {
       isIdle = tile.now < owner->ready;
       if (!isIdle)
-        issueWorker(*owner);
+        owner = issueWorkers(owner);
     } else if (tile.now < std::max(supervisor.ready, owner->released)) {
       isIdle = true;
     } else {
-      supervisorsTurn = tile.now;
+      tile.current = &supervisor;
       if (hasArrived())
         return *std::exchange(tile.stop, std::nullopt);
       isIdle = takesShortCuts && tile.isSupervisorWaiting();
@@ -167,11 +196,10 @@ Stop Scheduler::run() {
 
 Stop processor::schedule(Tile &tile, std::optional<uint32_t> returnAddress,
                          int64_t limit) {
-  Scheduler scheduler(tile, returnAddress, limit);
   try {
-    return scheduler.run();
+    return Scheduler(tile, returnAddress, limit).run();
   } catch (Violation &violation) {
-    const Context &culprit = scheduler.getCurrentContext();
+    const Context &culprit = *tile.current;
     tile.fault = {violation.rule, std::move(violation.text), tile.now,
                   std::nullopt, culprit.pc};
     if (!culprit.isSupervisor())

@@ -44,7 +44,7 @@ template <typename T>
 
 /// Places in Context::registers. The m registers start at 0.
 constexpr int kFirstA = ipu::kNumRegisters;
-/// The aux lane reads a0 to a7 from this copy, made before the main lane ran.
+/// A copy of a0 to a7 for the main lane, made before the aux lane ran.
 constexpr int kFirstLatched = kFirstA + ipu::kNumRegisters;
 /// Takes the writes that are lost.
 constexpr int kDiscarded = kFirstLatched + ipu::kNumWritableA;
@@ -75,7 +75,7 @@ struct Context {
 
   uint32_t pc = 0, next = 0;
   Repeat repeat;
-  /// The first cycle in which it may issue.
+  /// The first cycle in which it may issue. A worker issues exactly then.
   int64_t ready = 0;
   /// The first cycle in which the supervisor may use this worker's slot.
   int64_t released = 0;
@@ -88,10 +88,6 @@ struct Context {
   uint32_t fpControl = 0, fpStatus = 0, fpFormats = 0, tas = 0;
   int32_t fpScale = 0;
 
-  /// Memory that is known to be in range, permitted and not observed, so that
-  /// most accesses need one comparison. Loads count from kSramBegin.
-  uint32_t loadWindowBytes = 0, storeWindowBegin = 0, storeWindowBytes = 0;
-
   bool isSupervisor() const { return number == kSupervisor; }
 
   uint8_t *at(uint32_t address) const { return sram + (address - kSramBegin); }
@@ -101,6 +97,9 @@ struct Context {
     jumped = true;
   }
 };
+
+/// Workers that issue the same words, in the order of their slots.
+using Team = ArrayRef<Context *>;
 
 /// The weight registers as doubles, by input and then by unit.
 struct WidenedWeights {
@@ -116,6 +115,8 @@ struct Tile {
   std::array<Context, kNumWorkers> workers;
   int numActive = 0;
   int64_t now = 0;
+  /// Whose turn it is, and so who is to blame for a violation.
+  Context *current = nullptr;
 
   /// For each m register, the first cycle in which the supervisor may read it.
   std::array<int64_t, ipu::kNumRegisters> resultReady = {};
@@ -131,6 +132,9 @@ struct Tile {
   bool onCard;
   const llvm::AddressRanges *permittedStores = nullptr;
   AccessObserver observer;
+  /// Memory that is known to be in range, permitted and not observed, so that
+  /// most accesses need one comparison. Loads count from kSramBegin.
+  uint32_t loadWindowBytes = 0, storeWindowBegin = 0, storeWindowBytes = 0;
 
   /// Set by an instruction that the card must hear of.
   std::optional<Stop> stop;
