@@ -59,10 +59,12 @@ static void addSlots(Operation &op, Work &work) {
   auto isWideInteger = [](Type type) {
     return type.isIntOrIndex() && !type.isInteger(1);
   };
-  if (hasType(op, isWideInteger))
+  if (isa<arith::ScalingTruncFOp>(op))
+    ++work.octetSlots;
+  else if (hasType(op, isWideInteger))
     work.integerSlots += weight;
   else if (hasType(op, [](Type type) { return type.isF32(); }) &&
-           !isa<arith::ScalingTruncFOp, arith::ScalingExtFOp>(op))
+           !isa<arith::ScalingExtFOp>(op))
     work.singleSlots += weight;
   else if (hasType(op, [](Type type) { return type.isF16(); }) && isWidened(op))
     work.singleSlots += weight + kSlowSlots;
@@ -70,26 +72,44 @@ static void addSlots(Operation &op, Work &work) {
     work.halfSlots += weight;
 }
 
-/// The lanes that one instruction can add to the accumulators, if the body is
-/// one sum that they can take. Otherwise 0.
-static int getSummedLanes(const ScalarFunction &function) {
+namespace {
+/// A sum whose update is one instruction of the accumulators.
+struct HardwareSum {
+  /// The addition, and the squaring and widening of its term.
+  SmallVector<Operation *, 3> ops;
+  int lanes = 0;
+};
+} // namespace
+
+/// The hardware has one set of accumulators, so the body must have one sum.
+static HardwareSum findHardwareSum(const ScalarFunction &function) {
   if (!function.accumulations || function.accumulations->size() != 1)
-    return 0;
+    return {};
   auto [op, term, seed] = function.accumulations->front();
   if (!isa<arith::AddFOp>(op) || !term.getType().isF32())
-    return 0;
+    return {};
+  HardwareSum sum{{op}, 4};
   if (auto square = term.getDefiningOp<arith::MulFOp>();
-      square && square.getLhs() == square.getRhs())
+      square && square.getLhs() == square.getRhs()) {
+    sum.ops.push_back(square);
     term = square.getLhs();
-  if (isa<BlockArgument>(term))
-    return 4;
-  auto widened = term.getDefiningOp<arith::ExtFOp>();
-  return widened && widened.getIn().getType().isF16() && !isWidened(*widened)
-             ? 8
-             : 0;
+  }
+  if (auto widened = term.getDefiningOp<arith::ExtFOp>();
+      widened && widened.getIn().getType().isF16() && !isWidened(*widened)) {
+    sum.ops.push_back(widened);
+    sum.lanes = 8;
+  }
+  return sum;
 }
 
-static int getMaxLanes(const ScalarFunction &function, ArrayRef<Work> work) {
+/// Whether `op`, which depends on an accumulator, runs only after the loops.
+static bool isFinishing(const ScalarFunction &function, Operation &op) {
+  return function.accumulations &&
+         !llvm::is_contained(function.nextValues, op.getResult(0));
+}
+
+static int getMaxLanes(const ScalarFunction &function, ArrayRef<Work> work,
+                       const HardwareSum &sum) {
   Work total;
   for (const Work &part : work) {
     total.singleSlots += part.singleSlots;
@@ -108,7 +128,7 @@ static int getMaxLanes(const ScalarFunction &function, ArrayRef<Work> work) {
       lanes = std::max(lanes, real.isF32() ? 2 : 4);
   if (total.singleSlots > kLargeBodySlots)
     return std::max(std::min(lanes, 2), lanes / 2);
-  return std::max(lanes, getSummedLanes(function));
+  return std::max(lanes, sum.lanes);
 }
 
 BodyTraits tile::getBodyTraits(const ScalarFunction &function) {
@@ -123,25 +143,31 @@ BodyTraits tile::getBodyTraits(const ScalarFunction &function) {
     traits.accumulators.push_back(*mid::getScalarType(accumulator.getType()));
   }
 
+  auto getWork = [&](StreamSet set) -> Work & {
+    Work *same = llvm::find_if(
+        traits.work, [&](const Work &work) { return work.sources == set; });
+    return same == traits.work.end() ? traits.work.emplace_back(set) : *same;
+  };
+  HardwareSum sum = findHardwareSum(function);
   for (Operation &op : function.body->without_terminator()) {
     StreamSet own = 0;
     for (Value operand : op.getOperands())
       own |= sources.lookup(operand);
     sources[op.getResult(0)] = own;
-    if (auto lookup = dyn_cast<memref::LoadOp>(op)) {
+    if (auto lookup = dyn_cast<memref::LoadOp>(op))
       traits.offsetSources |= sources.lookup(lookup.getIndices().front());
-      continue;
-    }
-    Work *same = llvm::find_if(
-        traits.work, [&](const Work &work) { return work.sources == own; });
-    addSlots(op,
-             same == traits.work.end() ? traits.work.emplace_back(own) : *same);
+    else if (!llvm::is_contained(sum.ops, &op) &&
+             (own != kAllStreams || !isFinishing(function, op)))
+      addSlots(op, getWork(own));
   }
+  if (sum.lanes)
+    ++(sum.lanes == 8 ? getWork(kAllStreams).octetSlots
+                      : getWork(kAllStreams).halfSlots);
 
   // Only an accumulator gives a value the bits of the outputs.
   for (auto [index, output] : llvm::enumerate(function.outputs))
     traits.readSums |= (sources.lookup(output) & 1) << index;
   traits.isReassociable = function.accumulations.has_value();
-  traits.maxLanes = getMaxLanes(function, traits.work);
+  traits.maxLanes = getMaxLanes(function, traits.work, sum);
   return traits;
 }

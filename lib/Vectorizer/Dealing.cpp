@@ -143,6 +143,9 @@ void Dealer::search(int loop, int workers) {
     if (std::optional<Cuts> found = cutBetweenWords(loop, ways)) {
       cuts[loop] = *found;
       search(loop + 1, workers / ways);
+      // No later loop could use the workers that fewer ways would leave.
+      if (loop + 1 == nest.numParallel)
+        return;
     }
   }
 }

@@ -68,7 +68,8 @@ int vectorizer::estimateSlots(const LoopNest &nest, const BodyTraits &traits,
     int count = work.sources & varying ? lanes.count : 1;
     main += work.integerSlots * count;
     aux += work.halfSlots * divideCeilSigned(count, 4) +
-           work.singleSlots * divideCeilSigned(count, 2);
+           work.singleSlots * divideCeilSigned(count, 2) +
+           work.octetSlots * (count == 8 ? 1 : 2);
   }
   return std::max({main, aux, 1});
 }

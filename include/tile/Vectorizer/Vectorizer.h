@@ -25,6 +25,8 @@ struct BodyTraits {
     StreamSet sources = 0;
     /// For 4 lanes of F16, 2 of F32, and one integer.
     int halfSlots = 0, singleSlots = 0, integerSlots = 0;
+    /// For 8 lanes of F16. Fewer lanes take no less, and often more.
+    int octetSlots = 0;
   };
 
   SmallVector<Work, 4> work;

@@ -124,7 +124,10 @@ static Operation *rewriteSum(OpOperand &start) {
   Sum sum;
   Value end = sum.extend(start);
   // Draining takes as long as adding one vector in registers, or converting it.
-  bool converts = stripExtension(initial) != initial;
+  auto isExtended = [](Value term) { return stripExtension(term) != term; };
+  bool converts =
+      isExtended(initial) &&
+      llvm::all_of(llvm::map_range(sum.additions, getTerm), isExtended);
   if (!sum.isInLoop && sum.additions.size() < (converts ? 1 : 4))
     return nullptr;
 
