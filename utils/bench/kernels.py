@@ -176,7 +176,7 @@ def count_cycles(case: Case, size: int, folder: Path) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tools", type=Path, default=harness.TOOLS, help="the folder of the tools")
-    parser.add_argument("--sizes", type=int, nargs=2, default=(768, 1536), metavar="N")
+    parser.add_argument("--sizes", type=int, nargs=2, default=(384, 768), metavar="N")
     options = parser.parse_args()
     harness.TOOLS = options.tools
     small, large = options.sizes
