@@ -353,6 +353,11 @@ static LogicalResult verifyHalves(Operation *op, RegisterType whole,
       low.getFile() != whole.getFile() ||
       2 * low.getWidth() != whole.getWidth())
     return op->emitOpError("needs two halves of the whole");
+  if (whole.isAllocated() && low.isAllocated() && high.isAllocated() &&
+      !low.isFixed() && !high.isFixed() &&
+      (low.getNumber() != whole.getNumber() ||
+       high.getNumber() != low.getNumber() + low.getWidth()))
+    return op->emitOpError("needs its halves in the registers of the whole");
   return success();
 }
 
