@@ -72,7 +72,9 @@ def Worker_RoutineOp : Worker_Op<"routine", [
   let summary = "Code for workers, whose address is the result";
   let description = [{
     Workers keep their `m` registers from one run to the next. The block's
-    arguments and what it yields name those that it counts on, by number.
+    arguments and what it yields name those that it counts on, by number. A
+    routine with arguments takes its trip counts from them, since m13 may now hold
+    another worker's block.
 
     ```mlir
     %entry = worker.routine : !worker.m { worker.yield }

@@ -272,6 +272,18 @@ static void setControlRegisters(RoutineOp routine, const Facts &facts) {
   }
 }
 
+/// Refuses what no tile has room for, before later passes spend time on it.
+static LogicalResult checkSize(RoutineOp routine) {
+  constexpr int kMostInstructions = 1 << 15;
+  int count = 0;
+  routine.walk([&](Operation *op) { count += isIssued(op); });
+  if (count <= kMostInstructions)
+    return success();
+  return emitError(routine.getLoc())
+         << "a kernel needs " << count << " instructions, and may have "
+         << kMostInstructions;
+}
+
 namespace {
 struct ConvertVectorToWorkerPass
     : tile::impl::ConvertVectorToWorkerPassBase<ConvertVectorToWorkerPass> {
@@ -297,7 +309,7 @@ struct ConvertVectorToWorkerPass
     simplify(routine, rewriter);
     sinkIntoGuards(routine);
     setControlRegisters(routine, facts);
-    return success();
+    return checkSize(routine);
   }
 
   void runOnOperation() override {

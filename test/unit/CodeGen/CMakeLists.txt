@@ -1,6 +1,7 @@
 add_tile_unit_test(CodeGenTests
   SOURCES
   CallsTest.cpp
+  GemmTest.cpp
   NestTest.cpp
   RandomNest.cpp
   TestTile.cpp

@@ -181,6 +181,14 @@ void Spiller::makeRoom(const Liveness &liveness, const RegisterGroups &groups,
 // Rewriting
 //===----------------------------------------------------------------------===//
 
+bool Spiller::isInnermostLoop(Block *block) {
+  auto [known, isNew] = innermost.try_emplace(block);
+  if (isNew)
+    known->second = isa<LoopOp, RepeatOp>(block->getParentOp()) &&
+                    block->getOps<Control>().empty();
+  return known->second;
+}
+
 void Spiller::spill(Value value, Block *crowded) {
   auto uses = getUses(value);
   Operation *source = value.getDefiningOp();
@@ -217,10 +225,9 @@ void Spiller::spill(Value value, Block *crowded) {
   for (OpOperand *use : uses) {
     // An innermost loop with room for the value fetches it once, beforehand.
     Block *block = use->getOwner()->getBlock();
-    bool fetchesOnce = isa<LoopOp, RepeatOp>(block->getParentOp()) &&
-                       block->getOps<Control>().empty() &&
-                       block != value.getParentBlock() && block != crowded &&
-                       block->getParentOp()->getBlock() != crowded;
+    bool fetchesOnce = block != value.getParentBlock() && block != crowded &&
+                       block->getParentOp()->getBlock() != crowded &&
+                       isInnermostLoop(block);
     Operation *user =
         fetchesOnce ? block->getParentOp() : getBundleStart(use->getOwner());
     builder.setInsertionPoint(user);

@@ -29,10 +29,12 @@ public:
 private:
   class Choice;
 
+  bool isInnermostLoop(mlir::Block *block);
   void spill(mlir::Value value, mlir::Block *crowded);
 
   /// Each with the block that has no room for it.
   llvm::MapVector<mlir::Value, mlir::Block *> chosen;
+  llvm::DenseMap<mlir::Block *, bool> innermost;
 };
 
 } // namespace tile::worker
