@@ -253,6 +253,8 @@ LogicalResult GraphBuilder::addOp(Plannable op) {
     context.grid = options.grids[numGemms - 1];
 
   std::vector<Candidate> candidates = op.getCandidates(context);
+  if (failed(context.kernels.getCompiler().getStatus()))
+    return op->emitOpError("is too large for one kernel");
   if (candidates.empty())
     return op->emitOpError("has no kernel for tensors of this shape");
   limitCandidates(candidates);
