@@ -87,9 +87,9 @@ struct Quarter {
 };
 
 /// What FP8 casts and products are multiplied by.
-inline double getScale(const Context &context) {
-  constexpr int64_t kBias = 1023;
-  return std::bit_cast<double>((kBias + context.fpScale) << 52);
+inline float getScale(const Context &context) {
+  constexpr int32_t kBias = 127, kMantissaBits = 23;
+  return std::bit_cast<float>((kBias + context.fpScale) << kMantissaBits);
 }
 
 template <int Count>

@@ -50,41 +50,34 @@ INLINE void widenWeights(Tile &tile) {
   widened.type = Type;
 }
 
-namespace {
-/// The weights for the Count inputs of a phase, which a team loads once.
-template <ipu::AmpType Type, int Count>
-class Phase {
-public:
-  [[gnu::always_inline]] Phase(Tile &tile, int phase) {
-    if (LLVM_UNLIKELY(tile.widened.type != Type))
-      widenWeights<Type>(tile);
+/// Each member's dot products with the Count inputs that `read` gives, rounded.
+/// In a loop of their own, they overlap and the weights stay in registers.
+template <ipu::AmpType Type, int Count, typename Read>
+INLINE void multiply(Team team, int phase, Read read, Floats<kUnits> *results) {
+  Tile &tile = *team.front()->tile;
+  if (LLVM_UNLIKELY(tile.widened.type != Type))
+    widenWeights<Type>(tile);
+  Doubles weights[Count];
 #pragma unroll
-    for (int i = 0; i < Count; ++i)
-      weights[i] = readBytes<Doubles>(tile.widened.values[phase * Count + i]);
-  }
-
-  [[gnu::always_inline]] Doubles multiply(const Lanes<Count> &x) const {
+  for (int i = 0; i < Count; ++i)
+    weights[i] = readBytes<Doubles>(tile.widened.values[phase * Count + i]);
+#pragma nounroll
+  for (const Context *member : team) {
     Doubles dots = 0;
 #pragma unroll
     for (int i = 0; i < Count; ++i)
-      dots += weights[i] * x[i];
-    return dots;
+      dots += weights[i] * read(*member, i);
+    *results++ = __builtin_convertvector(dots, Floats<kUnits>);
   }
-
-private:
-  Doubles weights[Count];
-};
-} // namespace
+}
 
 /// Adds to the sums, and gives the queue, which is still to be shifted.
-INLINE Words<kUnits> addDots(Context &context, int phase, Doubles dots,
-                             float scale = 1) {
+INLINE Words<kUnits> addDots(Context &context, int phase, Floats<kUnits> dots) {
   const Accumulators *sums = &context.sums, *queue = &context.queue;
   if (phase == 0)
     std::swap(sums, queue);
   auto queued = readBytes<Words<kUnits>>(queue);
-  accumulate<kUnits>(context, readBytes<Words<kUnits>>(sums),
-                     __builtin_convertvector(dots, Floats<kUnits>) * scale);
+  accumulate<kUnits>(context, readBytes<Words<kUnits>>(sums), dots);
   return queued;
 }
 
@@ -113,48 +106,53 @@ INLINE void shiftSingles(Context &context, const Operation &op,
 }
 
 /// Eight products of F143 values span only 39 bits.
-INLINE void ampOfQuarters(Team team, const Operation &shared) {
-  Phase<ipu::AmpType::F8, 8> phase(*team.front()->tile, shared.phase);
-  attemptEach(team, shared, [&](Context &context, const Operation &op) {
-    if (context.fpFormats != (csr::kWeightsF143 | csr::kRegistersF143))
+INLINE void ampOfQuarters(Team team, const Operation &op) {
+  auto read = [place = op.sources[0]](const Context &member, int i) {
+    return kQuarters[reinterpret_cast<const uint8_t *>(
+        &member.registers[place])[i]];
+  };
+  Floats<kUnits> dots[kNumWorkers];
+  multiply<ipu::AmpType::F8, 8>(team, op.phase, read, dots);
+  attemptEach(team, op, [&](Context &member, const Operation &op, int index) {
+    if (member.fpFormats != (csr::kWeightsF143 | csr::kRegistersF143))
       return false;
-    const auto *codes =
-        reinterpret_cast<const uint8_t *>(&context.registers[op.sources[0]]);
-    Lanes<8> x;
-#pragma unroll
-    for (int i = 0; i < 8; ++i)
-      x[i] = kQuarters[codes[i]];
-    shiftHalves(
-        context, op,
-        addDots(context, op.phase, phase.multiply(x), getScale(context)));
+    shiftHalves(member, op,
+                addDots(member, op.phase, dots[index] * getScale(member)));
     return true;
   });
 }
 
-INLINE void ampOfHalves(Team team, const Operation &shared) {
+INLINE void ampOfHalves(Team team, const Operation &op) {
   // A double's digits, less those of a product and two for adding four.
   constexpr int kMostSpread = 53 - 2 * (Half::kMantissaBits + 1) - 2;
-  Phase<ipu::AmpType::F16, 4> phase(*team.front()->tile, shared.phase);
-  attemptEach(team, shared, [&](Context &context, const Operation &op) {
-    auto bits = op.read<Halves<4>>(context, 0);
-    if (getSpread<4>(bits) + context.tile->widened.spread > kMostSpread)
+  auto read = [&](const Context &member, int i) {
+    return __builtin_convertvector(widen<4>(op.read<Halves<4>>(member, 0)),
+                                   Vec<double, 4>)[i];
+  };
+  Floats<kUnits> dots[kNumWorkers];
+  multiply<ipu::AmpType::F16, 4>(team, op.phase, read, dots);
+  attemptEach(team, op, [&](Context &member, const Operation &op, int index) {
+    int spread = getSpread<4>(op.read<Halves<4>>(member, 0));
+    if (spread + member.tile->widened.spread > kMostSpread)
       return false;
-    auto x = __builtin_convertvector(widen<4>(bits), Vec<double, 4>);
-    shiftHalves(
-        context, op,
-        addDots(context, op.phase, phase.multiply({x.x, x.y, x.z, x.w})));
+    shiftHalves(member, op, addDots(member, op.phase, dots[index]));
     return true;
   });
 }
 
-INLINE void ampOfSingles(Team team, const Operation &shared) {
-  Phase<ipu::AmpType::F32, 1> phase(*team.front()->tile, shared.phase);
-  attemptEach(team, shared, [&](Context &context, const Operation &op) {
-    Doubles dots = phase.multiply({Single::decode(op.get(context, 0))});
-    Doubles size = __builtin_elementwise_abs(dots);
-    if (any(size > 0x1p100 || (size < 0x1p-100 && size != 0)))
+INLINE void ampOfSingles(Team team, const Operation &op) {
+  auto read = [&](const Context &member, int) {
+    return Single::decode(op.get(member, 0));
+  };
+  Floats<kUnits> dots[kNumWorkers];
+  multiply<ipu::AmpType::F32, 1>(team, op.phase, read, dots);
+  attemptEach(team, op, [&](Context &member, const Operation &op, int index) {
+    // A product that underflows to +0 is +0 on the tile too.
+    auto bits = __builtin_bit_cast(Words<kUnits>, dots[index]);
+    Floats<kUnits> size = __builtin_elementwise_abs(dots[index]);
+    if (any(size > 0x1p100F || (size < 0x1p-100F && bits != 0)))
       return false;
-    shiftSingles(context, op, addDots(context, op.phase, dots));
+    shiftSingles(member, op, addDots(member, op.phase, dots[index]));
     return true;
   });
 }

@@ -143,7 +143,7 @@ INLINE bool quartersToHalves(Context &context, const Operation &op) {
   Vec<double, 4> x = 0;
   for (int i = 0; i < Count; ++i)
     x[i] = kQuarters[codes[i]];
-  auto scaled = __builtin_convertvector(x * getScale(context), Floats<4>);
+  auto scaled = __builtin_convertvector(x, Floats<4>) * getScale(context);
   return writeHalves<Count>(context, op, narrow(context, scaled));
 }
 
@@ -153,8 +153,7 @@ INLINE bool halvesToQuarters(Context &context, const Operation &op) {
     return false;
   Floats<8> x = widen<8>(Count == 8 ? op.read<Halves<8>>(context, 0)
                                     : op.read<Halves<2>>(context, 0).xyxyxyxy);
-  Floats<8> size =
-      __builtin_elementwise_abs(x) * static_cast<float>(getScale(context));
+  Floats<8> size = __builtin_elementwise_abs(x) * getScale(context);
   // Half way from the largest value, 240, to the next step.
   if (any(size >= 248))
     return false;
@@ -218,7 +217,7 @@ INLINE bool shiftThrough(Context &context, const Operation &op) {
 
 template <auto Attempt>
 INLINE void run(Team team, const Operation &op) {
-  attemptEach(team, op, [](Context &member, const Operation &copy) {
+  attemptEach(team, op, [](Context &member, const Operation &copy, int) {
     return Attempt(member, copy);
   });
 }

@@ -65,18 +65,18 @@ TeamHandler vectorize() {
 #endif
 }
 
-/// Calls `attempt(member, op)` for each member. It must have the effect of the
-/// plain handler, or else change nothing and return false.
+/// Calls `attempt(member, op, index)` for each member. It must have the effect
+/// of the plain handler, or else change nothing and return false.
 template <typename Attempt>
 INLINE void attemptEach(Team team, const Operation &op, Attempt attempt) {
   Tile &tile = *team.front()->tile;
   Operation copy = op;
-  for (Context *member : team) {
-    tile.current = member;
+  for (size_t index = 0; index < team.size(); ++index) {
+    Context *member = tile.current = team[index];
     bool isDone = false;
     if (LLVM_LIKELY(!(member->fpControl & ipu::csr::kStochasticRounding)))
         [[clang::always_inline]]
-      isDone = attempt(*member, copy);
+      isDone = attempt(*member, copy, index);
     if (LLVM_UNLIKELY(!isDone))
       op.run(*member, op);
   }
