@@ -134,7 +134,7 @@ static void sweep(Block &block, const Needs &needs) {
       unsigned number = argument.getArgNumber();
       if (needs.contains(op.getResult(number)))
         continue;
-      if (isa<WhenOp>(op))
+      if (isa<WhenOp>(op) && needs.contains(argument))
         argument.replaceAllUsesWith(op.getOperand(number));
       dead[number] = isa<WhenOp>(op) || !needs.contains(argument);
     }
