@@ -66,6 +66,15 @@ def ExchangeSchedulePass : Pass<"exchange-schedule", "::mlir::ModuleOp"> {
            "The most bytes that one row may take, or 0 for no limit">];
 }
 
+def ExchangeNumberKernelsPass : Pass<"exchange-number-kernels", "::mlir::ModuleOp"> {
+  let summary = "Name and order kernels by their first calls";
+  let description = [{
+    Each kernel that is called moves to the front of the module, and is named by
+    its label and a count, as `@copy_2`. A package then shows no trace of the
+    finalists that lost, so a saved plan gives the same bytes.
+  }];
+}
+
 def ExchangePickWinnerPass : Pass<"exchange-pick-winner", "::mlir::ModuleOp"> {
   let summary = "Keep only the scheduled function with the fewest cycles";
   let description = [{

@@ -2,10 +2,12 @@ add_tile_library(TileMidToExchange MLIR
   SOURCES
   Bindings.cpp
   MidToExchange.cpp
+  Outliner.cpp
   Steps.cpp
 
   LINK
-  TileExchangeDialect
+  TileCodeGen
+  TileExchangeTransforms
   TileMidPlanning
   TileWorkerDialect
 )

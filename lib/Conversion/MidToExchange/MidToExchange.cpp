@@ -7,7 +7,6 @@
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
-#include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Target/Limits.h"
 
 #include "mlir/IR/Threading.h"
@@ -49,15 +48,12 @@ static std::string getPhaseName(mid::RelayoutOp op) {
 namespace {
 class Lowering {
 public:
-  Lowering(func::FuncOp function, mid::OpKernels &kernels)
+  Lowering(func::FuncOp function, mid::OpKernels &kernels, Outliner &outliner)
       : function(function), kernels(kernels),
         builder(function.getLoc(), function.getContext()),
-        steps(builder, kernels.getCompiler()) {}
+        steps(builder, kernels.getCompiler(), outliner) {}
 
   LogicalResult run();
-  /// Gives each kernel that the function calls the symbol that `outline` says.
-  void nameKernels(
-      llvm::function_ref<FlatSymbolRefAttr(const CompiledKernel *)> outline);
 
 private:
   LogicalResult lowerBlock(Block &block);
@@ -291,38 +287,6 @@ LogicalResult Lowering::run() {
   return success();
 }
 
-void Lowering::nameKernels(
-    llvm::function_ref<FlatSymbolRefAttr(const CompiledKernel *)> outline) {
-  DenseMap<Attribute, Attribute> symbols;
-  for (auto [kernel, provisional] : steps.getKernels())
-    symbols[provisional] = outline(kernel);
-  function.walk([&](exchange::CallOp call) {
-    call.setKernelsAttr(builder.getArrayAttr(llvm::map_to_vector(
-        call.getKernels(), [&](Attribute own) { return symbols.at(own); })));
-  });
-}
-
-/// Copies the kernels to the front of the module, in the order of first use.
-static void outlineKernels(ModuleOp module, const KernelCompiler &compiler,
-                           std::deque<Lowering> &lowerings) {
-  SymbolTable table(module);
-  Block::iterator front = module.getBody()->begin();
-  llvm::StringMap<int> countOfLabel;
-  DenseMap<const CompiledKernel *, FlatSymbolRefAttr> symbols;
-  for (Lowering &lowering : lowerings) {
-    lowering.nameKernels([&](const CompiledKernel *kernel) {
-      FlatSymbolRefAttr &symbol = symbols[kernel];
-      if (!symbol) {
-        worker::KernelOp copy = compiler.getSource(kernel).clone();
-        copy.setName(kernel->label + "_" +
-                     std::to_string(countOfLabel[kernel->label]++));
-        symbol = FlatSymbolRefAttr::get(table.insert(copy, front));
-      }
-      return symbol;
-    });
-  }
-}
-
 namespace {
 struct ConvertMidToExchangePass
     : tile::impl::ConvertMidToExchangePassBase<ConvertMidToExchangePass> {
@@ -333,14 +297,15 @@ struct ConvertMidToExchangePass
 
   void runOnOperation() override {
     mid::OpKernels kernels(&getContext());
-    std::deque<Lowering> lowerings;
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      lowerings.emplace_back(function, kernels);
-    if (failed(failableParallelForEach(&getContext(), lowerings,
-                                       std::mem_fn(&Lowering::run))) ||
-        failed(kernels.getCompiler().getStatus()))
-      return signalPassFailure();
-    outlineKernels(getOperation(), kernels.getCompiler(), lowerings);
+    Outliner outliner(getOperation(), kernels.getCompiler());
+    LogicalResult lowered = failableParallelForEach(
+        &getContext(), llvm::to_vector(getOperation().getOps<func::FuncOp>()),
+        [&](func::FuncOp function) {
+          return Lowering(function, kernels, outliner).run();
+        });
+    outliner.finish();
+    if (failed(lowered) || failed(kernels.getCompiler().getStatus()))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -29,14 +29,6 @@ Value StepWriter::createTemporary(AllocationTable table) {
   return BufferOp::create(builder, BufferKind::Temporary, std::move(table));
 }
 
-FlatSymbolRefAttr StepWriter::getSymbol(const CompiledKernel *kernel) {
-  FlatSymbolRefAttr &symbol = kernels[kernel];
-  if (!symbol)
-    symbol =
-        FlatSymbolRefAttr::get(builder.getStringAttr(Twine(kernels.size())));
-  return symbol;
-}
-
 static AllocationTable getScratchSizes(ArrayRef<StepWriter::TileCalls> tiles) {
   AllocationTable table;
   for (auto [tile, calls] : tiles)
@@ -59,7 +51,7 @@ void StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
   CallBuilder table;
   for (auto [tile, calls] : tiles)
     for (const planner::Call &call : calls)
-      table.add(tile, getSymbol(call.kernel),
+      table.add(tile, outliner.getSymbol(call.kernel),
                 llvm::map_to_vector<4>(call.operands, resolve), call.work);
   if (!table.empty())
     table.create(builder, builder.getLoc());

@@ -3,6 +3,8 @@
 #ifndef TILE_LIB_CONVERSION_MIDTOEXCHANGE_STEPS_H
 #define TILE_LIB_CONVERSION_MIDTOEXCHANGE_STEPS_H
 
+#include "Outliner.h"
+
 #include "tile/Dialect/Exchange/IR/Builders.h"
 #include "tile/Planner/Movement.h"
 
@@ -27,8 +29,8 @@ struct MovementOperands {
 class StepWriter {
 public:
   StepWriter(mlir::ImplicitLocOpBuilder &builder,
-             planner::KernelLibrary &library)
-      : builder(builder), library(library) {}
+             planner::KernelLibrary &library, Outliner &outliner)
+      : builder(builder), library(library), outliner(outliner) {}
 
   struct TileCalls {
     int tile;
@@ -48,19 +50,12 @@ public:
   void writeCopy(const planner::Form &form, mlir::Value source,
                  mlir::Value destination);
 
-  /// The kernels in the order of their first calls, which know them by symbols
-  /// that mean something only in this function.
-  using Kernels =
-      llvm::MapVector<const CompiledKernel *, mlir::FlatSymbolRefAttr>;
-  const Kernels &getKernels() const { return kernels; }
-
 private:
-  mlir::FlatSymbolRefAttr getSymbol(const CompiledKernel *kernel);
   mlir::Value createTemporary(AllocationTable table);
 
   mlir::ImplicitLocOpBuilder &builder;
   planner::KernelLibrary &library;
-  Kernels kernels;
+  Outliner &outliner;
 };
 
 } // namespace tile

@@ -6,16 +6,19 @@
 !parts = tensor<2x8x32xf16, #mid.layout<[[1, 1], [4, 4], [32]], left 16, tiles [1, 2, 0], pad [1, 1, 16] undefined>>
 !y = tensor<8x32xf16, #mid.layout<[[4, 4], [16, 16]], left 16, tiles [2, 1], pad [1, 16] undefined>>
 
+// CHECK-LABEL: worker.kernel @gemm_f16_0 "gemm_f16"
+// CHECK:       worker.kernel @reduce_f16_0
+// CHECK:       mid.nest
 // CHECK-LABEL: func @gemm()
 // CHECK:       exchange.bind input 0 "arg0"
 // CHECK:       exchange.bind parameter 1 "w"
 // CHECK:       exchange.phase "w"
 // CHECK-NEXT:    256 words from 0 %{{.*}} to 0, 2 %
-// CHECK:       tiles 0-3: gemm_f16<rows 4, inner 32, columns 32>
+// CHECK:       tiles 0-3: @gemm_f16_0(%{{.*}} size 256, %{{.*}} size 256, %{{.*}} size 2048)
 // CHECK:       exchange.phase "reduce"
 // CHECK-NEXT:    32 words from 1 %{{.*}} to 0 %
 // Each owner adds to its own partial sum where that lies.
-// CHECK:       tiles 1, 3: reduce_f16<partials 2, elements 64> %{{.*}} <- %{{.*}} + 128,
+// CHECK:       tiles 1, 3: @reduce_f16_0(%{{.*}} size 128, %{{.*}} + 128 size 128,
 // CHECK:       exchange.bind output 0
 // CHECK:       exchange.bind input 2 "arg2" : tensor<1xf32>{{$}}
 func.func @gemm(%a: tensor<8x60xf16>, %b: tensor<60x32xf16> {mid.parameter, mid.name = "w"},
@@ -57,7 +60,7 @@ func.func @rank_three_view(%a: tensor<2x12xf16>) {
 // CHECK:       exchange.bind
 // CHECK-NOT:   exchange.call
 // CHECK:       2 words from 0
-// CHECK:       tiles 1: rearrange
+// CHECK:       tiles 1: @copy_0(
 func.func @words(%a: tensor<4xf16>) {
   %flat = mid.upload %a : tensor<4xf16> -> !flat
   %x = mid.relayout %flat through <[4] to [2, 2]> : !flat -> !here
@@ -73,10 +76,11 @@ func.func @words(%a: tensor<4xf16>) {
 // CHECK-LABEL: func @repeat
 // CHECK:       exchange.bind parameter 1 {{.*}} first 0 count 1
 // CHECK:       exchange.bind parameter 2 {{.*}} first 1 count 1
-// CHECK:       copy{{.*}} %[[CARRIED:[a-z0-9_]*]] <-
+// CHECK:       @copy_0(%[[CARRIED:[a-z0-9_]*]] size
 // CHECK:       exchange.repeat 2
-// CHECK:       gelu_f16<elements 64> %[[CARRIED]] <-
+// CHECK:       @gelu_f16_0(%[[CARRIED]] size
 // CHECK-NOT:   copy
+// CHECK:       return
 func.func @repeat(%a: tensor<64xf16>, %b: tensor<64xf16> {mid.parameter}, %c: tensor<64xf16> {mid.parameter}) {
   %x = mid.upload %a : tensor<64xf16> -> !v
   %stack = mid.stack %b, %c : tensor<64xf16> -> tensor<2x64xf16>
@@ -96,7 +100,7 @@ func.func @repeat(%a: tensor<64xf16>, %b: tensor<64xf16> {mid.parameter}, %c: te
 
 // A map steps over the padding of a single column.
 // CHECK-LABEL: func @padded_column
-// CHECK:       generic<{{.*}}[4 1]{{.*}}[4 0]
+// CHECK:       @map_0(%{{.*}} size 160, %{{.*}} size 154)
 func.func @padded_column(%a: tensor<20x1xf16>) {
   %x = mid.upload %a : tensor<20x1xf16> -> !column
   %y = mid.map %x : !column -> !column {
@@ -104,6 +108,34 @@ func.func @padded_column(%a: tensor<20x1xf16>) {
     %negated = arith.negf %v : f16
     mid.yield %negated : f16
   }
+  return
+}
+
+// -----
+
+!x = tensor<2x64xf16, #mid.layout<[[2], [64]], row_major, tiles [0, 0]>>
+!row = tensor<1x64xf16, #mid.layout<[[1], [64]], row_major, tiles [0, 0]>>
+!long = tensor<2x128xf16, #mid.layout<[[2], [128]], row_major, tiles [0, 0]>>
+
+// Functions and sizes share a kernel. A layernorm's moments pass through scratch.
+// CHECK-LABEL: worker.kernel @gelu_f16_0
+// CHECK-NOT:   worker.kernel @gelu
+// CHECK-LABEL: func @first
+// CHECK:       @gelu_f16_0(
+// CHECK:       @moments_f16_0(%[[SCRATCH:[0-9]+]] size
+// CHECK:       @layernorm_f16_0({{.*}}, %[[SCRATCH]] size 8, %[[SCRATCH]] + 8 size 8)
+// CHECK-LABEL: func @second
+// CHECK:       @gelu_f16_0(
+func.func @first(%a: tensor<2x64xf16>, %b: tensor<1x64xf16>) {
+  %x = mid.upload %a : tensor<2x64xf16> -> !x
+  %row = mid.upload %b : tensor<1x64xf16> -> !row
+  %h = mid.gelu %x : !x -> !x
+  %y = mid.layernorm %h, %row, %row epsilon 1.0e-6 : !x, !row, !row -> !x
+  return
+}
+func.func @second(%a: tensor<2x128xf16>) {
+  %x = mid.upload %a : tensor<2x128xf16> -> !long
+  %y = mid.gelu %x : !long -> !long
   return
 }
 

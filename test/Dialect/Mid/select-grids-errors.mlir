@@ -21,7 +21,7 @@
 // OWNERS: the factor pair needs 4 owners, but 2 tiles share a block
 // SPLIT: a block of the result splits at most 8x1
 // RANGE: error: the number of tiles must be from 1 to 1472, not 0
-// PACKED: only the F16 kernel packs its result
+// PACKED: only an F16 product can pack its result
 
 //--- gemm.mlir
 func.func @main(%x: tensor<8x60xf16>, %w: tensor<60x32xf16>) -> tensor<8x32xf16> {

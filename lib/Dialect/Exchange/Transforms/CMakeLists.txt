@@ -2,6 +2,7 @@ add_tile_library(TileExchangeTransforms MLIR
   SOURCES
   Finalists.cpp
   MergePhases.cpp
+  NumberKernels.cpp
   PhaseScheduler.cpp
   Pipeline.cpp
   Place.cpp

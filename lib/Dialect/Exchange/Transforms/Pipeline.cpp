@@ -19,4 +19,5 @@ void tile::exchange::buildExchangePipeline(
       createExchangeRefinePlacementPass({.rounds = options.refinementRounds,
                                          .maxRowBytes = options.maxRowBytes}));
   manager.addPass(createExchangePickWinnerPass());
+  manager.addPass(createExchangeNumberKernelsPass());
 }
