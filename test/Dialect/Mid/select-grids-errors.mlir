@@ -49,7 +49,7 @@ func.func @main(%x: tensor<8xf16>) -> tensor<8xf16> {
 
 // -----
 
-// expected-error@+1 {{the model does not fit: tile 0 needs at least 10000000000 bytes for tensors, and 586944 are available}}
+// expected-error@+1 {{the model does not fit: tile 0 needs at least 10000000000 bytes for tensors, and 636096 are available}}
 func.func @main(
     // expected-note@+1 {{10000000000 bytes for this tensor}}
     %x: tensor<100000x100000xf16>) -> tensor<100000x100000xf16> {
