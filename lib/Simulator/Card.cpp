@@ -33,6 +33,8 @@ class Card::Impl {
 public:
   Impl(const Package &package, Sram sram);
 
+  /// Waits for the card's first use, which tells how much memory it will touch.
+  void loadImages(bool withData);
   void writeSlices(const Binding &binding, ArrayRef<uint8_t> file) const;
   Expected<Report> call(const CallOptions &options);
 
@@ -79,7 +81,18 @@ private:
 
 Card::Impl::Impl(const Package &package, Sram memory)
     : package(package), sram(std::move(memory)), inputs(package.inputs.size()),
-      uploaded(package.weights.size()), tiles(loadTiles(package, sram)) {}
+      uploaded(package.weights.size()) {}
+
+void Card::Impl::loadImages(bool withData) {
+  if (!tiles.empty())
+    return;
+  int64_t dataBytes = 0;
+  for (const TileImage &image : package.tiles)
+    dataBytes += getTotalSize(image.getAddresses(SegmentKind::Data));
+  if (withData && dataBytes > int64_t{kNumTiles} * kSramBytes / 8)
+    sram.expectDenseUse();
+  tiles = loadTiles(package, sram);
+}
 
 void Card::Impl::writeSlices(const Binding &binding,
                              ArrayRef<uint8_t> file) const {
@@ -318,17 +331,14 @@ Card::~Card() = default;
 Expected<Card> Card::load(const Package &package) {
   if (Error error = package.verify())
     return error;
-  int64_t dataBytes = 0;
-  for (const TileImage &image : package.tiles)
-    dataBytes += getTotalSize(image.getAddresses(SegmentKind::Data));
-  Expected<Sram> sram =
-      Sram::allocate(dataBytes > int64_t{kNumTiles} * kSramBytes / 8);
+  Expected<Sram> sram = Sram::allocate();
   if (!sram)
     return sram.takeError();
   return Card(std::make_unique<Impl>(package, std::move(*sram)));
 }
 
 void Card::writeWeight(size_t binding, ArrayRef<uint8_t> file) {
+  impl->loadImages(/*withData=*/true);
   impl->writeSlices(impl->package.weights[binding], file);
   impl->uploaded.set(binding);
 }
@@ -338,6 +348,7 @@ void Card::writeInput(size_t binding, std::vector<uint8_t> file) {
 }
 
 Expected<Report> Card::call(const CallOptions &options) {
+  impl->loadImages(!options.timingOnly);
   return impl->call(options);
 }
 

@@ -202,10 +202,10 @@ Expected<Verdict> PhaseJudge::judge() {
 
 Expected<Verdict> tile::judgePhase(const ExchangePhase &problem,
                                    const PhaseRows &rows) {
-  Expected<Sram> actual = Sram::allocate(/*dense=*/false);
+  Expected<Sram> actual = Sram::allocate();
   if (!actual)
     return actual.takeError();
-  Expected<Sram> expected = Sram::allocate(/*dense=*/false);
+  Expected<Sram> expected = Sram::allocate();
   if (!expected)
     return expected.takeError();
   return PhaseJudge(problem, rows, *actual, *expected).judge();

@@ -77,7 +77,7 @@ static Expected<std::vector<ExchangeRow>> followTile(LoadedTile &loaded) {
 }
 
 Expected<std::vector<PhaseRows>> tile::getRunningRows(const Package &package) {
-  Expected<Sram> sram = Sram::allocate(/*dense=*/false);
+  Expected<Sram> sram = Sram::allocate();
   if (!sram)
     return sram.takeError();
   std::vector<LoadedTile> tiles = loadTiles(package, *sram);

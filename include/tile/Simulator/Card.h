@@ -46,7 +46,8 @@ public:
   llvm::Expected<Report> call(const CallOptions &options = {});
 
   std::vector<uint8_t> readOutput(size_t binding) const;
-  /// Writes the whole SRAM of each of the package's tiles, in their order.
+  /// Writes the whole SRAM of each of the package's tiles, in their order, as
+  /// the last call left it.
   void dumpMemory(llvm::raw_ostream &os) const;
 
 private:

@@ -33,7 +33,7 @@ AddressRanges sim::subtract(const AddressRanges &from,
   return rest;
 }
 
-llvm::Expected<Sram> Sram::allocate(bool dense) {
+llvm::Expected<Sram> Sram::allocate() {
   using llvm::sys::Memory;
   std::error_code code;
   llvm::sys::MemoryBlock block =
@@ -41,7 +41,9 @@ llvm::Expected<Sram> Sram::allocate(bool dense) {
                                    Memory::MF_READ | Memory::MF_WRITE, code);
   if (code)
     return makeError("cannot allocate the tiles' memory: {0}", code.message());
-  if (dense)
-    madvise(block.base(), block.allocatedSize(), MADV_HUGEPAGE);
   return Sram(block);
+}
+
+void Sram::expectDenseUse() const {
+  madvise(block.base(), block.allocatedSize(), MADV_HUGEPAGE);
 }

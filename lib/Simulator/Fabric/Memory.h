@@ -45,8 +45,9 @@ struct Permissions {
 /// The memory of all tiles, at first zero. Only what is touched takes room.
 class Sram {
 public:
-  /// `dense` says that much of it will be touched.
-  static llvm::Expected<Sram> allocate(bool dense);
+  static llvm::Expected<Sram> allocate();
+  /// Says, before any is touched, that much of it will be.
+  void expectDenseUse() const;
 
   uint8_t *at(int tile, uint32_t address) const {
     return static_cast<uint8_t *>(block.base()) + tile * kTileStride +

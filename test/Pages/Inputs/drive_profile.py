@@ -136,12 +136,11 @@ def check_timeline(page):
 
 def read_listing(page):
     """The lines of the listing as `tile-compile --emit=kernels` spells them."""
-    script = """(table) => [...table.querySelectorAll("tbody tr:has(td)")].map((row) => [
-        row.cells[1].textContent, row.cells[2].textContent,
-        row.matches(".bundle"), row.matches(".repeated tr")])"""
+    script = """(row) => [row.cells[1].textContent, row.cells[2].textContent,
+        row.matches(".bundle"), row.matches(".repeated tr")]"""
     return [
         "  " * repeated + (f"{{ {main} ; {aux} }}" if bundle else main + aux)
-        for main, aux, bundle, repeated in page.apply("#listing", script)
+        for main, aux, bundle, repeated in page.apply("#listing tr:has(td)", script)
     ]
 
 
