@@ -21,9 +21,9 @@ function compare(a, b) {
 }
 
 /** At first the rows fall by the column titled `sortBy`, or keep their order. */
-export function table(columns, rows, { sortBy = "", onSelect = null } = {}) {
+export function table(columns, rows, { sortBy = "", onSelect = null, selected = null } = {}) {
   let key = columns.find((column) => column.title === sortBy), falling = true;
-  let most = FIRST_ROWS, selected = null;
+  let most = FIRST_ROWS;
   const body = make("tbody"), footer = make("p");
   const cell = (tag, column, ...content) =>
     make(column.isNumber ? `${tag}.number` : tag, {}, content);

@@ -1,6 +1,6 @@
 // The kernels: where each comes from, and its machine code.
 
-import { card, factList, fill, hint, legend, make } from "common/dom.js";
+import { card, factList, fill, hint, legend, link, make } from "common/dom.js";
 import { bytes, counted, whole } from "common/numbers.js";
 import { numberColumn, table, textColumn } from "common/table.js";
 
@@ -38,8 +38,17 @@ function showListing({ listing }) {
   ]);
 }
 
+/** Links that scroll to each `rpt` body of a listing. */
+function linkLoops(listing) {
+  const links = [...listing.querySelectorAll(".repeated")].map((body) =>
+    link(body.querySelector("td").textContent, () => body.scrollIntoView({ block: "center" }))
+  );
+  return links.length > 0 && make("div.row", { id: "loops" }, make("span.muted", {}, "Loops"), links);
+}
+
 export class Kernels {
-  #detail = make("div", { id: "kernel" });
+  #list = make("div", { id: "kernel-list" });
+  #detail = make("div.stack", { id: "kernel" });
 
   constructor(profile, totals, tabs) {
     this.tabs = tabs;
@@ -48,26 +57,28 @@ export class Kernels {
       .sort((a, b) =>
         b.account.cycles - a.account.cycles || b.account.tileCycles - a.account.tileCycles
       );
-    const columns = [
+    this.columns = [
       textColumn("Kernel", (row) => row.kernel.symbol),
       numberColumn("Cycles", (row) => row.account.cycles, { help: "What it adds to the call" }),
       numberColumn("Average tile", (row) => row.account.tileCycles / profile.tiles.length),
       numberColumn("Code", (row) => row.kernel.bytes, { format: bytes }),
     ];
-    const list = table(columns, this.rows, { onSelect: (row) => this.#show(row) });
     this.content = make("div.kernels", {}, [
       card("Kernels", null, [
         hint("Select a kernel to see its source lines and its machine code."),
-        make("div", { id: "kernel-list" }, list),
+        this.#list,
       ]),
       this.#detail,
     ]);
-    if (this.rows.length) this.#show(this.rows[0]);
+    if (this.rows.length) this.showKernel(this.rows[0].kernel.name);
   }
 
   /** Shows the costliest kernel of a name. */
   showKernel(name) {
-    this.#show(this.rows.find((row) => row.kernel.name === name));
+    const selected = this.rows.find((row) => row.kernel.name === name);
+    const onSelect = (row) => this.#show(row);
+    fill(this.#list, table(this.columns, this.rows, { onSelect, selected }));
+    this.#show(selected);
   }
 
   #show({ kernel, account }) {
@@ -82,6 +93,7 @@ export class Kernels {
       numberColumn("Calls", (row) => row.calls, { help: "On all tiles" }),
     ];
     const onSelect = ({ source }) => this.tabs.open("timeline").showSource(source);
+    const listing = showListing(kernel);
     fill(this.#detail, [
       card(kernel.symbol, null, [
         factList(
@@ -91,13 +103,13 @@ export class Kernels {
         ),
         make("div", { id: "callers" }, table(columns, callers, { sortBy: "Calls", onSelect })),
       ]),
-      card("Listing", null, [
+      card("Listing", linkLoops(listing), [
         hint(
           `As linked on tile ${kernel.tile}. The supervisor enters at the top, and launches the `,
           "workers. The two instructions of a bundle issue together.",
         ),
         legend([{ name: "Bundle", colour: "sky" }, { name: "Body of an rpt", colour: "orange" }]),
-        showListing(kernel),
+        listing,
       ]),
     ]);
   }

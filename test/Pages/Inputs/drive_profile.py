@@ -159,14 +159,18 @@ def check_kernels(page):
 
     listing = read_listing(page)
     assert any(line.startswith("  {") and "amp" in line for line in listing), listing
-    emitted = Path("kernels.txt").read_text().split(f"\n{page.text('#kernel h2')}:\n")[1]
+    symbol = page.text("#kernel-list tr[aria-current=true] td:first-child")
+    emitted = Path("kernels.txt").read_text().split(f"\n{symbol}:\n")[1]
     lines = [line[8:] for line in emitted.split("\n\n")[0].splitlines()]
     expect(hide_addresses(listing), hide_addresses(lines))
+
+    page.click("#loops button")
+    assert page.evaluate("scrollY") > 0
 
     rows = read_table(page, "#kernel-list")
     expect(sum(number(row["Cycles"]) for row in rows), sum(k["cycles"] for k in report["kernels"]))
     page.click("#kernel-list tbody tr", rows[-1]["Kernel"])
-    expect(page.text("#kernel h2"), rows[-1]["Kernel"])
+    expect(page.text("#kernel > :first-child h2"), rows[-1]["Kernel"])
     assert read_listing(page) != listing
     page.click("#callers tbody tr")
     expect(page.text("nav a[aria-current=true]"), "Timeline")
