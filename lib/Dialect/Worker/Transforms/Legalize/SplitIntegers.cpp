@@ -182,7 +182,7 @@ static Words shift(Operation *op, const Words &x, Term count) {
   }
   bool isSigned = isa<ShRSIOp>(op);
   Term high = isSigned ? shiftSigned(x[1], count) : x[1] >> count;
-  Term low = (x[0] >> count) | (x[1] << 1 << (count ^ 31));
+  Term low = (x[0] >> count) | (x[1] << 1 << (31 - count));
   return choose(crosses, {high, isSigned ? shiftSigned(x[1], 31) : 0},
                 {low, high});
 }

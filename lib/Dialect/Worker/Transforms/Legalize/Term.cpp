@@ -77,7 +77,7 @@ Term shiftSigned(Term x, Term count) { return combine<ShRSIOp>(x, count); }
 
 Term shiftPair(Term high, Term low, Term count) {
   // In two steps, since 32 - count may be 32.
-  return (high << count) | (low >> 1 >> (count ^ 31));
+  return (high << count) | (low >> 1 >> (31 - count));
 }
 
 Term compare(CmpIPredicate predicate, Term x, Term y) {
