@@ -146,6 +146,43 @@ def shortcuts(count: int, rng: np.random.Generator) -> Iterator[Case]:
             yield Case(Op(name, x.dtype, [extended[0], twelve]), apply(name, x, twelve))
 
 
+def expressions(count: int, rng: np.random.Generator) -> Iterator[Case]:
+    """Random trees of ops. Their extensions and constants give ranges, on which code is dropped."""
+    size = min(count, 500)
+    inputs = {
+        width: [
+            np.where(rng.random(size) < 0.5, rng.choice(corners(width), size), random)
+            for random in (sample(width, size, rng), sample(width, size, rng))
+        ]
+        for width in WIDTHS
+    }
+    # A power alone would fill much of a tile's code.
+    names = [name for name in SIGNED | UNSIGNED if "ipowi" not in name]
+
+    def grow(width: int, depth: int) -> tuple[Op | Array, Array]:
+        if depth == 0:
+            leaf = inputs[width][rng.integers(2)]
+            return leaf, leaf
+        if rng.random() < 0.4:
+            other = rng.choice([other for other in WIDTHS if other != width]).item()
+            source, values = grow(other, depth - 1)
+            signed = rng.random() < 0.5
+            name = "arith.trunci" if other > width else "arith.extsi" if signed else "arith.extui"
+            return Op(name, TYPES[f"i{width}"], [source]), wrap(read(values, signed), width)
+        name = rng.choice([name for name in names if ("cmpi" in name) == (width == 1)]).item()
+        width = rng.choice(WIDTHS).item() if width == 1 else width
+        left, x = grow(width, depth - 1)
+        constant = np.array(rng.choice(corners(width)))
+        right, y = grow(width, depth - 1) if rng.random() < 0.4 else (constant, constant)
+        values = apply(name, x, y)
+        return Op(name, values.dtype, [left, right]), values
+
+    for _ in range(max(count // 40, 1)):
+        tree, values = grow(rng.choice([32, 64]).item(), 4)
+        assert isinstance(tree, Op)
+        yield Case(tree, values)
+
+
 def round_to_odd(value: int) -> float:
     """A float64 that rounds to narrower floats as the integer itself does."""
     dropped = max(abs(value).bit_length() - 53, 0)

@@ -20,6 +20,7 @@ SUITES: dict[str, Callable[[int, np.random.Generator], Iterator[Case]]] = {
     "halves": floats.halves,
     **{f"i{width}": partial(integers.arithmetic, width) for width in integers.WIDTHS},
     "shortcuts": integers.shortcuts,
+    "expressions": integers.expressions,
     "conversions": integers.conversions,
 }
 # So that a model's code and results fit its tiles.
