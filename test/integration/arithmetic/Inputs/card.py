@@ -20,6 +20,7 @@ TYPES: dict[str, np.dtype[Any]] = {
     "f32": np.dtype(np.float32),
 }
 NAMES = {dtype: name for name, dtype in TYPES.items()}
+ELEMENTS_PER_TILE = 2500
 CASTS = ("ext", "trunci", "truncf", "sitofp", "uitofp", "fpto", "bitcast")
 
 
@@ -89,7 +90,8 @@ def run(results: Sequence[Op]) -> list[Array]:
     model = Model(results)
     with open("model.mlir", "w") as file:
         file.write(model.text)
-    subprocess.run(["tile-compile", "model.mlir", "--tiles=32", "-o", "package"], check=True)
+    tiles = 8 + max(result.size for result in results) // ELEMENTS_PER_TILE
+    subprocess.run(["tile-compile", "model.mlir", f"--tiles={tiles}", "-o", "package"], check=True)
     inputs = [f"in{number}.npy" for number in range(len(model.inputs))]
     for name, values in zip(inputs, model.inputs, strict=True):
         np.save(name, values)
