@@ -277,9 +277,8 @@ Value NestLowering::accumulate(size_t index, Value mask) {
   if (accumulations && isa<arith::AddFOp>((*accumulations)[index].op)) {
     const mid::Accumulation &sum = (*accumulations)[index];
     Value term = mask ? getMaskedTerm(sum.term, mask) : get(sum.term);
-    // An unrolled sum from zero starts with its first term.
-    bool isFirst = held == seeds[index] && !nest.getReductions().empty() &&
-                   matchPattern(held, m_AnyZeroFloat());
+    // A sum from zero that no loop carries starts with its first term.
+    bool isFirst = held == seeds[index] && matchPattern(held, m_AnyZeroFloat());
     return isFirst ? builder.spread(term) : builder.apply(sum.op, {held, term});
   }
   Value updated = builder.spread(get(next));

@@ -19,8 +19,10 @@ int64_t inLeftOrder(int64_t row, int64_t column, int64_t rows, int64_t grain) {
   return (column / grain * rows + row) * grain + column % grain;
 }
 
-int64_t inWeightOrder(int64_t row, int64_t column, int64_t rows, int64_t grain) {
-  return ((column / 16 * (rows / grain) + row / grain) * 16 + column % 16) * grain +
+int64_t inWeightOrder(int64_t row, int64_t column, int64_t rows,
+                      int64_t grain) {
+  return ((column / 16 * (rows / grain) + row / grain) * 16 + column % 16) *
+             grain +
          row % grain;
 }
 
@@ -30,7 +32,9 @@ TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
   ScalarType sumType = type == ScalarType::F32 ? type : ScalarType::F16;
   int64_t grain = getGrain(type);
   std::mt19937 random(1);
-  auto draw = [&](int low, int high) { return low + int(random() % (high - low + 1)); };
+  auto draw = [&](int low, int high) {
+    return low + int(random() % (high - low + 1));
+  };
 
   for (int64_t rows = 1; rows <= 50; ++rows) {
     int64_t inner = grain * draw(1, 12), columns = 16 * draw(1, 9);

@@ -188,7 +188,7 @@ static Numbers addSeed(const Numbers &x) {
 }
 
 TEST_F(NestTest, Sums) {
-  for (ScalarType type : {F16, F32, I8})
+  for (ScalarType type : {F16, F32, I8, I64})
     checkRandom(compiler.getSum(type),
                 {{perRow(type)}, {perRow(type), {type}}, 0, true},
                 {addSeed, {0}});

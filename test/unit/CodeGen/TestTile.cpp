@@ -5,6 +5,7 @@
 #include "tile/Simulator/Processor/Processor.h"
 #include "tile/Target/CallingConvention.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <gtest/gtest.h>
@@ -26,7 +27,11 @@ namespace {
 class TestTile {
 public:
   uint8_t *at(uint32_t address) { return &sram[address - kSramBegin]; }
-  void run(const Call &call, ArrayRef<uint32_t> operands);
+  /// Returns the addresses of the operands' words that it stores.
+  llvm::DenseSet<uint32_t> run(const Call &call, ArrayRef<uint32_t> operands);
+  /// Workers seldom reach a common word at the same time, so a race would not
+  /// show in the results.
+  void expectNoSharedWords(const Call &call, ArrayRef<uint32_t> operands);
 
 private:
   void load(const Call &call);
@@ -45,7 +50,8 @@ void TestTile::load(const Call &call) {
   std::memcpy(at(kTableAddress), call.work.data(), 4 * call.work.size());
 }
 
-void TestTile::run(const Call &call, ArrayRef<uint32_t> operands) {
+llvm::DenseSet<uint32_t> TestTile::run(const Call &call,
+                                       ArrayRef<uint32_t> operands) {
   load(call);
   llvm::AddressRanges readable, writable;
   readable.insert(
@@ -57,7 +63,7 @@ void TestTile::run(const Call &call, ArrayRef<uint32_t> operands) {
   processor.setRegister(tile::abi::kStackRegister, tile::abi::kArgumentsBegin);
   for (auto [index, address, operand, rule] :
        llvm::enumerate(operands, call.operands, call.kernel->operands)) {
-    ASSERT_EQ(address % rule.alignment, 0U);
+    EXPECT_EQ(address % rule.alignment, 0U);
     processor.setRegister(tile::abi::kFirstOperandRegister + index, address);
     uint64_t end = llvm::alignTo(address + operand.bytes + rule.overRead, 4);
     readable.insert({address, end});
@@ -67,15 +73,35 @@ void TestTile::run(const Call &call, ArrayRef<uint32_t> operands) {
 
   processor.restrictStores(&writable);
   int strayLoads = 0;
-  processor.observeAccesses([&](uint32_t address, uint32_t size, bool) {
+  llvm::DenseSet<uint32_t> stored;
+  processor.observeAccesses([&](uint32_t address, uint32_t size, bool isStore) {
+    if (isStore && address >= kBuffersAddress)
+      for (uint32_t offset = 0; offset < size; offset += 4)
+        stored.insert(address + offset);
     strayLoads += !readable.contains({address, address + size});
   });
   processor::Stop stop = processor.run(kReturnAddress, 100'000'000);
   processor.restrictStores(nullptr);
-  ASSERT_EQ(stop.kind, processor::Stop::Kind::Return)
+  EXPECT_EQ(stop.kind, processor::Stop::Kind::Return)
       << processor.getFault().str();
   EXPECT_EQ(strayLoads, 0);
   EXPECT_EQ(stop.cycle, call.kernel->cycles.evaluate(call.work));
+  return stored;
+}
+
+void TestTile::expectNoSharedWords(const Call &call,
+                                   ArrayRef<uint32_t> operands) {
+  std::vector<uint8_t> before = sram;
+  llvm::DenseSet<uint32_t> taken;
+  for (int worker = 0; worker < kNumWorkers; ++worker) {
+    Call alone = call;
+    for (int other = 0; other < kNumWorkers; ++other)
+      if (other != worker)
+        alone.work[other * call.kernel->numWords] = -1;
+    for (uint32_t word : run(alone, operands))
+      ASSERT_TRUE(taken.insert(word).second) << "two workers store one word";
+  }
+  llvm::copy(before, sram.begin());
 }
 
 void test::runCalls(const planner::Calls &calls, Buffers &buffers) {
@@ -108,7 +134,8 @@ void test::runCalls(const planner::Calls &calls, Buffers &buffers) {
       ASSERT_GE(place.offset, 0);
       operands.push_back(getAddress(place) + place.offset);
     }
-    ASSERT_NO_FATAL_FAILURE(tile.run(call, operands));
+    tile.expectNoSharedWords(call, operands);
+    tile.run(call, operands);
   }
   for (auto [address, buffer] : llvm::zip(addresses, buffers))
     std::copy_n(tile.at(address), buffer.size(), buffer.begin());

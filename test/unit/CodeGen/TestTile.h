@@ -10,7 +10,7 @@ namespace tile::test {
 using Buffers = std::vector<std::vector<uint8_t>>;
 
 /// Runs `calls` on `buffers`, and on a scratch buffer. Fails the test if one
-/// faults, strays from its operands, or
+/// faults, strays from its operands, has two workers store to one word, or
 /// takes other cycles than its formula says.
 void runCalls(const planner::Calls &calls, Buffers &buffers);
 
