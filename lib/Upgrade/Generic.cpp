@@ -312,7 +312,8 @@ static void generic(CallWriter &writer) {
     writer.require(operands.back().strides.size() == extents.size(),
                    "an operand needs one stride for each loop");
   }
-  if (!writer.require(extents.size() <= kMostLoops, "it has too many loops") ||
+  if (!writer.require(!operands.empty(), "it has no output") ||
+      !writer.require(extents.size() <= kMostLoops, "it has too many loops") ||
       !writer.require(
           llvm::all_of(llvm::drop_begin(operands.front().strides, numParallel),
                        std::logical_not()),

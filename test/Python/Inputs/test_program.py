@@ -55,7 +55,7 @@ class ProgramTest(unittest.TestCase):
         expected = table[tokens] * np.array([[1, 0.5, -1, 2, 0.25, 1.5, -0.5, 0.75]]).T
         for layer in layers:
             expected = np.tanh(expected @ layer)
-        self.assertLess(get_error(program(tokens), expected), 1e-5)
+        self.assertLess(get_error(program(tokens), expected), 0.15, "its products are in FP8")
 
     def test_parameters_stay_between_calls(self):
         program = compile_product()
