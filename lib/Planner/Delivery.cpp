@@ -133,7 +133,9 @@ Delivery DeliveryPlanner::plan(ArrayRef<Run> runs) && {
       addRemote(run);
   }
   appendLocalCopies(library, std::move(local), target.type, kSource,
-                    target.buffer, delivery.before);
+                    target.buffer, delivery.before,
+                    target.mayConstrainSource &&
+                        isEasyToPlace(target.elements * size));
   stageStrays();
   return std::move(delivery);
 }

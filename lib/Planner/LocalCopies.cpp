@@ -49,7 +49,7 @@ static std::vector<CopyNest> rollUp(ArrayRef<CopyNest> nests) {
 void planner::appendLocalCopies(KernelLibrary &library,
                                 std::vector<CopyNest> nests, ScalarType type,
                                 int sourceBuffer, int destinationBuffer,
-                                Calls &calls) {
+                                Calls &calls, bool mayConstrainBanks) {
   // Deeper nests save next to nothing.
   constexpr int kMostRounds = 5;
   for (int round = 0; round < kMostRounds && nests.size() > 1; ++round)
@@ -66,7 +66,10 @@ void planner::appendLocalCopies(KernelLibrary &library,
       from.strides.push_back(loop.sourceStride);
     }
     library.appendCalls(library.getCopy(type),
-                        {.extents = extents, .outputs = {to}, .inputs = {from}},
+                        {.extents = extents,
+                         .outputs = {to},
+                         .inputs = {from},
+                         .mayConstrainBanks = mayConstrainBanks},
                         calls);
   }
 }

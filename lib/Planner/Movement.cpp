@@ -27,7 +27,8 @@ int64_t planner::getReceiveCycles(int64_t bytes, ArrayRef<int> tiles) {
 Movement::Movement(KernelLibrary &library, const Form &source,
                    const Layout &destination)
     : library(library), source(source), destination(destination),
-      tracer(source.layout), targets(destination.getPieces()) {
+      tracer(source.layout), isSourceSmall(isEasyToPlace(source.getBytes())),
+      targets(destination.getPieces()) {
   if (destination.hasCopies())
     targets.erase(llvm::unique(targets,
                                [](const Piece &first, const Piece &second) {
@@ -119,7 +120,8 @@ Delivery Relayout::deliver(const Piece &piece) const {
   tracer.trace(view, destination, piece.shard, piece.begin, piece.end, runs);
   return planDelivery(library,
                       {getTiles(piece), kDestination, piece.size(), source.type,
-                       destination.zeroPadding || viewPads},
+                       destination.zeroPadding || viewPads,
+                       isSourceSmall && !isSourceParameter},
                       runs);
 }
 
@@ -180,11 +182,11 @@ Delivery ReduceScatter::deliver(const Piece &piece) const {
     ++slots;
   }
 
-  Delivery delivery =
-      planDelivery(library,
-                   {getTiles(piece), alone ? kDestination : kInbox,
-                    slots * size, source.type, destination.zeroPadding},
-                   runs);
+  Delivery delivery = planDelivery(
+      library,
+      {getTiles(piece), alone ? kDestination : kInbox, slots * size,
+       source.type, destination.zeroPadding, isSourceSmall},
+      runs);
   if (alone)
     return delivery;
   delivery.isInPlace = false;

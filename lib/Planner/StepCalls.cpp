@@ -11,9 +11,7 @@ using namespace tile::planner;
 
 static constexpr ScalarType kWord = ScalarType::I32;
 
-/// Whether a buffer is small enough for placement to find it a bank of the
-/// kernel's choice, even when memory is tight.
-static bool isEasyToPlace(int64_t bytes) {
+bool planner::isEasyToPlace(int64_t bytes) {
   return bytes <= kInterleavedElementBytes;
 }
 
@@ -46,26 +44,29 @@ void planner::appendSum(KernelLibrary &library, const Sum &sum, Calls &calls) {
                       calls);
 }
 
-Calls planner::getCopyCalls(KernelLibrary &library, int64_t bytes) {
+Calls planner::getCopyCalls(KernelLibrary &library, int64_t bytes,
+                            bool isSourceParameter) {
   int64_t words = llvm::alignTo(bytes, kBufferUnit) / getByteSize(kWord);
   Calls calls;
-  library.appendCalls(library.getCopy(kWord),
-                      {.extents = {words},
-                       .outputs = {getFlatWalk(kWord, 0, words)},
-                       .inputs = {getFlatWalk(kWord, 1, words)}},
-                      calls);
+  library.appendCalls(
+      library.getCopy(kWord),
+      {.extents = {words},
+       .outputs = {getFlatWalk(kWord, 0, words)},
+       .inputs = {getFlatWalk(kWord, 1, words)},
+       .mayConstrainBanks = !isSourceParameter && isEasyToPlace(bytes)},
+      calls);
   return calls;
 }
 
 Calls planner::getQuantizeCalls(KernelLibrary &library, int64_t elements,
-                                int fp8Scale, bool isSourceResident) {
+                                int fp8Scale, bool isSourceParameter) {
   Calls calls;
   library.appendCalls(
       library.getQuantize(fp8Scale),
       {.extents = {elements},
        .outputs = {getFlatWalk(ScalarType::F8, 0, elements)},
        .inputs = {getFlatWalk(ScalarType::F16, 1, elements)},
-       .mayConstrainBanks = !isSourceResident && isEasyToPlace(2 * elements)},
+       .mayConstrainBanks = !isSourceParameter && isEasyToPlace(2 * elements)},
       calls);
   return calls;
 }

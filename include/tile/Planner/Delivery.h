@@ -43,6 +43,8 @@ struct DeliveryTarget {
   ScalarType type;
   /// Whether the elements that no run covers must be zero.
   bool zeroGaps;
+  /// Whether local copies may ask that the source lie apart from the target.
+  bool mayConstrainSource;
 };
 
 Delivery planDelivery(KernelLibrary &library, const DeliveryTarget &target,

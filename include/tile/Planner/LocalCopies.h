@@ -30,7 +30,7 @@ CopyNest getReordering(ArrayRef<int64_t> padded, StorageOrder from,
 /// that repeat at a constant distance share a call.
 void appendLocalCopies(KernelLibrary &library, std::vector<CopyNest> nests,
                        ScalarType type, int sourceBuffer, int destinationBuffer,
-                       Calls &calls);
+                       Calls &calls, bool mayConstrainBanks = false);
 
 } // namespace tile::planner
 

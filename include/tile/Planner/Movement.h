@@ -48,6 +48,8 @@ protected:
   const Form &source;
   const Layout &destination;
   RunTracer tracer;
+  /// Whether the source's pieces are easy to place.
+  bool isSourceSmall;
 
 private:
   std::vector<Piece> targets;
@@ -57,9 +59,9 @@ private:
 class Relayout final : public Movement {
 public:
   Relayout(KernelLibrary &library, const Form &source, const View &view,
-           const Layout &destination)
+           const Layout &destination, bool isSourceParameter = false)
       : Movement(library, source, destination), view(view),
-        viewPads(view.mayPad()) {}
+        viewPads(view.mayPad()), isSourceParameter(isSourceParameter) {}
   using Movement::deliver;
 
 private:
@@ -67,7 +69,7 @@ private:
   double getDuplication() const override;
 
   const View &view;
-  bool viewPads;
+  bool viewPads, isSourceParameter;
 };
 
 /// Adds up slices of the source's leading dimension. Each owner collects them

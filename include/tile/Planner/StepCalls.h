@@ -10,6 +10,10 @@ namespace tile::planner {
 /// Buffers are sized in units of this many bytes.
 constexpr int64_t kBufferUnit = 8;
 
+/// Whether a buffer is small enough for placement to find it a bank of a
+/// kernel's choice, even when memory is tight. Kernels leave parameters alone.
+bool isEasyToPlace(int64_t bytes);
+
 /// One loop over all the `elements` of a buffer.
 Walk getFlatWalk(ScalarType type, int buffer, int64_t elements);
 
@@ -29,12 +33,12 @@ struct Sum {
 void appendSum(KernelLibrary &library, const Sum &sum, Calls &calls);
 
 /// Copies buffer 1 to buffer 0.
-Calls getCopyCalls(KernelLibrary &library, int64_t bytes);
+Calls getCopyCalls(KernelLibrary &library, int64_t bytes,
+                   bool isSourceParameter);
 
-/// Casts buffer 1 from F16 to FP8 in buffer 0. A source that stays for good is
-/// not made to lie in any particular memory.
+/// Casts buffer 1 from F16 to FP8 in buffer 0.
 Calls getQuantizeCalls(KernelLibrary &library, int64_t elements, int fp8Scale,
-                       bool isSourceResident = false);
+                       bool isSourceParameter = false);
 
 } // namespace tile::planner
 

@@ -105,8 +105,9 @@ LogicalResult Lowering::lower(mid::RelayoutOp op) {
   View view = op.getView() ? op.getViewAttr().getValue()
                            : View(op.getType().getShape());
   Value buffer = steps.writeMovement(
-      planner::Relayout(kernels.getCompiler(), from, view, to.layout), to,
-      {buffers.lookup(op.getSource())}, getPhaseName(op));
+      planner::Relayout(kernels.getCompiler(), from, view, to.layout,
+                        mid::isUploadedParameter(op.getSource())),
+      to, {buffers.lookup(op.getSource())}, getPhaseName(op));
   buffers[op] = buffer;
   return success();
 }

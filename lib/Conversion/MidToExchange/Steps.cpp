@@ -120,13 +120,14 @@ Value StepWriter::writeMovement(const planner::Movement &movement,
 }
 
 void StepWriter::writeCopy(const Form &form, Value source, Value destination) {
+  bool isParameter = getBufferOp(source).getKind() == BufferKind::Parameter;
   std::map<int64_t, planner::Calls> callsOfSize;
   std::vector<TileCalls> tiles;
   for (const Piece &piece : form.layout.getPieces()) {
     planner::Calls &calls = callsOfSize[piece.size()];
     if (calls.empty())
-      calls =
-          planner::getCopyCalls(library, piece.size() * getByteSize(form.type));
+      calls = planner::getCopyCalls(
+          library, piece.size() * getByteSize(form.type), isParameter);
     tiles.push_back({piece.tile, calls});
   }
   writeCalls(tiles, {destination, source});

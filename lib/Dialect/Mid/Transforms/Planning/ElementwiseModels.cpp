@@ -106,9 +106,8 @@ template <typename Op>
 struct RouteStepModel : TileLocal::ExternalModel<RouteStepModel<Op>, Op> {
   static Calls getCalls(QuantizeOp op, KernelLibrary &library,
                         const Piece &piece) {
-    return getQuantizeCalls(
-        library, piece.size(), op.getFp8Scale(),
-        isa_and_present<UploadOp, MemberOp>(op.getSource().getDefiningOp()));
+    return getQuantizeCalls(library, piece.size(), op.getFp8Scale(),
+                            isUploadedParameter(op.getSource()));
   }
   static Calls getCalls(PackOp op, KernelLibrary &library, const Piece &piece) {
     return getPackCalls(library, getLayout(op.getType()), piece.shard);

@@ -47,6 +47,12 @@ std::optional<int> mid::getWantedFp8Scale(Value value) {
                                                     : std::nullopt;
 }
 
+bool mid::isUploadedParameter(Value value) {
+  auto upload = value.getDefiningOp<UploadOp>();
+  return upload ? isParameter(upload.getSource())
+                : value.getDefiningOp<MemberOp>() != nullptr;
+}
+
 bool mid::isHostValue(Value root) {
   auto argument = dyn_cast<BlockArgument>(root);
   if (!argument)
