@@ -3,6 +3,7 @@ add_subdirectory(Processor)
 
 add_tile_library(TileSimulator
   SOURCES
+  CallCache.cpp
   CallRecorder.cpp
   Card.cpp
   Judge.cpp

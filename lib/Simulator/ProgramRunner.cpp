@@ -119,6 +119,33 @@ Expected<int64_t> ProgramRunner::runCallee(const Stop &call,
   return stop.cycle - start;
 }
 
+Expected<CallFigures> ProgramRunner::runKernel(const Stop &call) {
+  // A call that links through another register is not one that the cache knows.
+  bool isCached = options.timingOnly &&
+                  processor.getRegister(abi::kLinkRegister) == call.value;
+  if (isCached)
+    if (auto known = timedCalls.replay(processor, options.mostCycles))
+      return *known;
+
+  isCached = isCached &&
+             loaded.findSegment(SegmentKind::Tables,
+                                processor.getRegister(abi::kWorkTableRegister));
+  if (isCached)
+    timedCalls.begin(processor);
+  processor::Counters before = processor.getCounters();
+  Expected<int64_t> cycles =
+      runCallee(call, loaded.kernelStores, kMostKernelCycles);
+  if (!cycles)
+    return cycles.takeError();
+  const processor::Counters &after = processor.getCounters();
+  CallFigures figures{*cycles, after.saturated - before.saturated,
+                      after.amp - before.amp,
+                      after.inferred != before.inferred};
+  if (isCached)
+    timedCalls.end(processor, figures);
+  return figures;
+}
+
 Error ProgramRunner::callKernel(const Stop &call, const Segment &code,
                                 uint32_t kernel) {
   uint32_t ordinal = kernelCalls++;
@@ -128,21 +155,18 @@ Error ProgramRunner::callKernel(const Stop &call, const Segment &code,
     recorder.emplace(loaded, code, processor);
 
   int64_t start = processor.getCycle();
-  processor::Counters before = processor.getCounters();
-  Expected<int64_t> cycles =
-      runCallee(call, loaded.kernelStores, kMostKernelCycles);
-  if (!cycles)
-    return cycles.takeError();
-  const processor::Counters &after = processor.getCounters();
+  CallFigures figures;
+  if (Error error = runKernel(call).moveInto(figures))
+    return error;
 
   if (recorded)
-    *recorded = recorder->finish(*cycles);
-  controlCyclesLeft += *cycles;
+    *recorded = recorder->finish(figures.cycles);
+  controlCyclesLeft += figures.cycles;
   entry.passedWorkerBarrier = false;
-  stretch.calls.push_back({kernel, ordinal, *cycles});
-  stretch.saturatedValues += after.saturated - before.saturated;
-  if (after.inferred != before.inferred)
-    stretch.unmeasuredCycles += *cycles;
+  stretch.calls.push_back({kernel, ordinal, figures.cycles});
+  stretch.saturatedValues += figures.saturatedValues;
+  if (figures.isUnmeasured)
+    stretch.unmeasuredCycles += figures.cycles;
   if (trace)
     trace->push_back(
         {.kind = TraceStep::Kind::Kernel,
@@ -150,8 +174,8 @@ Error ProgramRunner::callKernel(const Stop &call, const Segment &code,
          .call =
              callNumbers.try_emplace(call.pc, callNumbers.size()).first->second,
          .start = start,
-         .end = start + *cycles,
-         .ampInstructions = after.amp - before.amp});
+         .end = start + figures.cycles,
+         .ampInstructions = figures.ampInstructions});
   return Error::success();
 }
 

@@ -8,6 +8,7 @@
 #ifndef TILE_LIB_SIMULATOR_PROGRAMRUNNER_H
 #define TILE_LIB_SIMULATOR_PROGRAMRUNNER_H
 
+#include "CallCache.h"
 #include "Fabric/Row.h"
 #include "LoadedTile.h"
 #include "tile/Simulator/Card.h"
@@ -89,6 +90,7 @@ private:
   /// Runs the callee to its return, and gives its cycles.
   Expected<int64_t> runCallee(const Stop &call, const AddressRanges &stores,
                               int64_t mostCycles);
+  Expected<CallFigures> runKernel(const Stop &call);
   Error callKernel(const Stop &call, const Segment &code, uint32_t kernel);
   Error callRoutine(const Stop &call);
   Error checkPatches(const Stop &call, ArrayRef<uint32_t> addresses);
@@ -102,6 +104,7 @@ private:
   const CallOptions &options;
   std::vector<TraceStep> *trace;
   processor::Processor processor;
+  CallCache timedCalls;
 
   /// Where the program goes on after the barrier at which it waits.
   uint32_t next = 0;

@@ -90,6 +90,8 @@ void Processor::setRegister(int number, uint32_t value) {
   tile->supervisor.registers[number] = value;
 }
 
+Dataflow Processor::takeDataflow() { return std::exchange(tile->dataflow, {}); }
+
 uint32_t Processor::getControlRegister(int index) const {
   return tile->controlRegisters[index];
 }

@@ -137,6 +137,8 @@ void Scheduler::issueSupervisor() {
   if (issue.main.run)
     issue.main.run(supervisor, issue.main);
   tile.counters.inferred += issue.inferred;
+  tile.dataflow.inputs |= issue.reads & ~tile.dataflow.outputs;
+  tile.dataflow.outputs |= issue.writes;
   supervisor.pc = supervisor.next;
   constexpr uint32_t kWritable = (1 << ipu::kNumWritableM) - 1;
   for (uint32_t rest = issue.writes & kWritable; rest; rest &= rest - 1)

@@ -140,6 +140,7 @@ struct Tile {
   std::optional<Stop> stop;
   Fault fault;
   Counters counters;
+  Dataflow dataflow;
 
   /// Whether the supervisor would only try its `sync` again, in vain.
   bool isSupervisorWaiting() const {

@@ -239,6 +239,14 @@ TEST_F(OneTile, ReportsAccesses) {
                                 std::tuple(kData + 4, 4, true)));
 }
 
+TEST_F(OneTile, TellsInputsFromOtherRegisters) {
+  call("add $m2, $m1, 1\nadd $m3, $m2, $m3");
+  Dataflow dataflow = processor.takeDataflow();
+  EXPECT_EQ(dataflow.inputs, 0b100'0000'1010U);
+  EXPECT_EQ(dataflow.outputs, 0b1100U);
+  EXPECT_EQ(processor.takeDataflow().outputs, 0U);
+}
+
 TEST_F(OneTile, StopsWhereTheCardMustAct) {
   assemble(kWorker, "sort8 $m2, $m2\nbr $m9");
   startSupervisor("put 160, $m1\nsans 1\nsync 3\ncall $m9, 0x4d000\nbri 0");

@@ -96,6 +96,16 @@ TEST(Card, StopsACallAtItsLimit) {
               HasSubstr("the call lasts more than"));
 }
 
+TEST(Card, StopsARepeatedKernelCallAtTheLimit) {
+  Package package = makePackage();
+  Card card = loadWithData(package);
+  int64_t inLastKernel = cantFail(card.call()).cycles - 20;
+  EXPECT_THAT(
+      toString(card.call({.timingOnly = true, .mostCycles = inLastKernel})
+                   .takeError()),
+      HasSubstr("the call lasts more than"));
+}
+
 TEST(Card, CountsAPatchThatNeverMovesAsRowSharing) {
   Package package = makePackage(/*patched=*/true);
   replace(package, kSender, "add $m8, $m8, 4", "add $m8, $m8, 0");

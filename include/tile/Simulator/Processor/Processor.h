@@ -85,6 +85,14 @@ struct Counters {
   bool operator==(const Counters &) const = default;
 };
 
+/// What some of the supervisor's instructions did with its m registers, with
+/// one bit for each.
+struct Dataflow {
+  /// Read before they were written.
+  uint32_t inputs = 0;
+  uint32_t outputs = 0;
+};
+
 using AccessObserver =
     std::function<void(uint32_t address, uint32_t size, bool isStore)>;
 
@@ -119,6 +127,8 @@ public:
   /// The supervisor's m0 to m11.
   uint32_t getRegister(int number) const;
   void setRegister(int number, uint32_t value);
+  /// Since the last call of this function.
+  Dataflow takeDataflow();
   /// The last value put in one of the supervisor's control registers.
   uint32_t getControlRegister(int index) const;
 
