@@ -34,9 +34,9 @@ def compare(reference: ModuleType, path: Path) -> str:
     lines = reference.run_case(case, dumps=[(SRAM_BEGIN, SRAM_END - SRAM_BEGIN)])
     sram = {"address": SRAM_BEGIN, "hex": lines[-2].split()[1]}
     case["expect"] = [*case.get("expect", []), sram]
-    ours = subprocess.run(
-        ["tile-run", "--code", "-"], input=json.dumps(case), text=True, capture_output=True, check=False
-    )
+    command = ["tile-run", "--code", "-"]
+    text = json.dumps(case)
+    ours = subprocess.run(command, input=text, text=True, capture_output=True, check=False)
     found, wanted = get_verdict(ours.stdout.splitlines()), get_verdict(lines)
     if found != wanted or ours.returncode != int(wanted[-1] != "OK"):
         sys.exit(f"{path}: {found} with status {ours.returncode}, not {wanted}\n{ours.stderr}")
