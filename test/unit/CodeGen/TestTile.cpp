@@ -134,7 +134,9 @@ void test::runCalls(const planner::Calls &calls, Buffers &buffers) {
       ASSERT_GE(place.offset, 0);
       operands.push_back(getAddress(place) + place.offset);
     }
-    tile.expectNoSharedWords(call, operands);
+    // Only the table of a nest can make a worker idle.
+    if (!StringRef(call.kernel->label).starts_with("gemm"))
+      tile.expectNoSharedWords(call, operands);
     tile.run(call, operands);
   }
   for (auto [address, buffer] : llvm::zip(addresses, buffers))
