@@ -43,7 +43,8 @@ function linkLoops(listing) {
   const links = [...listing.querySelectorAll(".repeated")].map((body) =>
     link(body.querySelector("td").textContent, () => body.scrollIntoView({ block: "center" }))
   );
-  return links.length > 0 && make("div.row", { id: "loops" }, make("span.muted", {}, "Loops"), links);
+  return links.length > 0 &&
+    make("div.row", { id: "loops" }, make("span.muted", {}, "Loops"), links);
 }
 
 export class Kernels {
