@@ -32,6 +32,9 @@ void planner::appendFill(KernelLibrary &library, Place place, int64_t bytes,
 }
 
 void planner::appendSum(KernelLibrary &library, const Sum &sum, Calls &calls) {
+  // The product before it needed about as much interleaved memory, and by now
+  // has given back its weights' share.
+  constexpr int64_t kMostBytes = (kLoadableEnd - kInterleavedBegin) / 2;
   int64_t bytes = (sum.terms + 1) * sum.elements * getByteSize(sum.type);
   library.appendCalls(sum.isDisjoint ? library.getMerge(sum.type)
                                      : library.getSum(sum.type),
@@ -40,7 +43,7 @@ void planner::appendSum(KernelLibrary &library, const Sum &sum, Calls &calls) {
                        .outputs = {{sum.type, sum.result, {1, 0}}},
                        .inputs = {{sum.type, sum.seed, {1, 0}},
                                   {sum.type, sum.rest, {1, sum.elements}}},
-                       .mayConstrainBanks = isEasyToPlace(bytes)},
+                       .mayConstrainBanks = bytes <= kMostBytes},
                       calls);
 }
 
