@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_CODEGEN_BUILTINS_H
 #define TILE_LIB_CODEGEN_BUILTINS_H
 
-#include "tile/Target/ScalarType.h"
+#include "tile/Target/Layout/ScalarType.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

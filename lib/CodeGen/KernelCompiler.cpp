@@ -10,7 +10,7 @@
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 

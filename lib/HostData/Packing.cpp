@@ -3,7 +3,7 @@
 #include "tile/HostData/Packing.h"
 
 #include "tile/Support/Error.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "llvm/Support/Parallel.h"
 

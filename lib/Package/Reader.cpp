@@ -9,7 +9,7 @@
 #include "tile/Package/Package.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
 
 #include "llvm/Support/Endian.h"
 

@@ -4,7 +4,7 @@
 #include "tile/Placement/Mapping.h"
 #include "tile/Planner/Grid.h"
 #include "tile/Support/Error.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"

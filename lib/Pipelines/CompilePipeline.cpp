@@ -8,7 +8,7 @@
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Pass/PassManager.h"
 

@@ -3,7 +3,7 @@
 #include "tile/Placement/RowStorage.h"
 
 #include "tile/Scheduler/RowSharing.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 #include "tile/Target/Supervisor/ProgramBuilder.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -4,7 +4,7 @@
 
 #include "SupervisorCosts.h"
 
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/MathExtras.h"

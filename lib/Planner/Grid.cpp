@@ -5,7 +5,7 @@
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/LocalCopies.h"
 #include "tile/Support/Error.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -11,7 +11,7 @@
 #include "tile/Planner/Router.h"
 #include "tile/Planner/StepCalls.h"
 #include "tile/Support/Error.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -3,7 +3,7 @@
 #include "tile/Planner/Movement.h"
 
 #include "tile/Planner/StepCalls.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 

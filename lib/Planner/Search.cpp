@@ -10,8 +10,8 @@
 
 #include "tile/Planner/Movement.h"
 #include "tile/Planner/Solver.h"
-#include "tile/Target/Limits.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Layout/Limits.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/Sequence.h"

@@ -2,7 +2,7 @@
 
 #include "tile/Planner/StepCalls.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 

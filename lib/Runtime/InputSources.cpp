@@ -5,7 +5,7 @@
 #include "tile/HostData/TensorFiles.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Progress.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"

@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_SCHEDULER_COALESCING_H
 #define TILE_LIB_SCHEDULER_COALESCING_H
 
-#include "tile/Target/ExchangeProblem.h"
+#include "tile/Target/Machine/ExchangeProblem.h"
 
 #include <optional>
 

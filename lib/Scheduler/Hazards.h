@@ -4,7 +4,7 @@
 #define TILE_LIB_SCHEDULER_HAZARDS_H
 
 #include "tile/Support/LLVM.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/BitVector.h"
 

@@ -7,7 +7,7 @@
 #include "Search.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
-#include "tile/Target/ExchangeJson.h"
+#include "tile/Target/Json/ExchangeJson.h"
 
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Parallel.h"

@@ -2,7 +2,7 @@
 
 #include "tile/Scheduler/RowSharing.h"
 
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 #include <map>
 

@@ -8,7 +8,7 @@
 #ifndef TILE_LIB_SCHEDULER_WINDOW_H
 #define TILE_LIB_SCHEDULER_WINDOW_H
 
-#include "tile/Target/ExchangeProblem.h"
+#include "tile/Target/Machine/ExchangeProblem.h"
 
 #include <algorithm>
 #include <array>

@@ -10,8 +10,8 @@
 #define TILE_LIB_SIMULATOR_CALLCACHE_H
 
 #include "tile/Simulator/Processor/Processor.h"
-#include "tile/Target/CallingConvention.h"
 #include "tile/Target/ISA/Registers.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/DenseMap.h"
 

@@ -7,9 +7,9 @@
 
 #include "CallRecorder.h"
 
-#include "tile/Target/CallingConvention.h"
 #include "tile/Target/ISA/Registers.h"
 #include "tile/Target/ISA/Timing.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/BitVector.h"
 

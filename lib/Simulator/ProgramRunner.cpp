@@ -3,9 +3,9 @@
 #include "ProgramRunner.h"
 
 #include "CallRecorder.h"
-#include "tile/Target/CallingConvention.h"
 #include "tile/Target/ISA/InstructionSet.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/CallingConvention.h"
+#include "tile/Target/Machine/Instruction.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Endian.h"

@@ -3,7 +3,7 @@
 #include "tile/Simulator/RunningRows.h"
 
 #include "ProgramRunner.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 using namespace tile;
 using namespace tile::sim;

@@ -3,36 +3,22 @@ add_subdirectory(ISA)
 add_tile_library(TileTarget
   SOURCES
   CostModel/CycleFormula.cpp
-  ExchangeProblem.cpp
-  Instruction.cpp
-  JsonSchema.cpp
-  FloatFormats.cpp
-  Kernels/Arguments.cpp
-  Kernels/Attention.cpp
-  Kernels/Casts.cpp
-  Kernels/Copies.cpp
-  Kernels/Elementwise.cpp
-  Kernels/Gemm.cpp
-  Kernels/Generic.cpp
-  Kernels/Interpreter.cpp
-  Kernels/Kernel.cpp
-  Kernels/LayerNorm.cpp
-  Kernels/Matrix.cpp
-  Kernels/Reorderings.cpp
-  Kernels/ScalarArithmetic.cpp
-  Kernels/ScalarBody.cpp
-  Layout.cpp
-  Limits.cpp
-  ProblemJson.cpp
-  RowBuilder.cpp
-  RowsJson.cpp
-  ScalarType.cpp
-  StorageOrder.cpp
+  Json/JsonSchema.cpp
+  Json/ProblemJson.cpp
+  Json/RowsJson.cpp
+  Layout/FloatFormats.cpp
+  Layout/Layout.cpp
+  Layout/Limits.cpp
+  Layout/ScalarType.cpp
+  Layout/StorageOrder.cpp
+  Layout/View.cpp
+  Machine/ExchangeProblem.cpp
+  Machine/Instruction.cpp
+  Machine/RowBuilder.cpp
   Supervisor/Emitter.cpp
   Supervisor/MemoryMap.cpp
   Supervisor/ProgramBuilder.cpp
   Supervisor/Runtime.cpp
-  View.cpp
 
   LINK
   TileISA

@@ -3,7 +3,7 @@
 #include "Body.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

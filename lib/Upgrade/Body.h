@@ -4,7 +4,7 @@
 #define TILE_LIB_UPGRADE_BODY_H
 
 #include "tile/Planner/Nest.h"
-#include "tile/Target/StorageOrder.h"
+#include "tile/Target/Layout/StorageOrder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"

@@ -3,7 +3,7 @@
 #include "CallWriter.h"
 
 #include "tile/Support/Error.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"

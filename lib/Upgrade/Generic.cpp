@@ -14,8 +14,8 @@
 #include "Kernels.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
-#include "tile/Target/CallingConvention.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Verifier.h"

@@ -2,7 +2,7 @@
 
 #include "Kernels.h"
 
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

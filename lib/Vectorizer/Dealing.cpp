@@ -2,7 +2,7 @@
 
 #include "Dealing.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"

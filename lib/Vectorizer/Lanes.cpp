@@ -7,7 +7,7 @@
 
 #include "Lanes.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 

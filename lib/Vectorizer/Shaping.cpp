@@ -2,7 +2,7 @@
 
 #include "Shaping.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -2,7 +2,7 @@
 
 #include "Splitting.h"
 
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -12,8 +12,8 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Gzip.h"
-#include "tile/Target/ExchangeJson.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Json/ExchangeJson.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"

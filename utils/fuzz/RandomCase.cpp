@@ -3,7 +3,7 @@
 #include "RandomCase.h"
 
 #include "tile/Target/ISA/InstructionSet.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"

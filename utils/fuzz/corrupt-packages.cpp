@@ -10,7 +10,7 @@
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Target/ISA/InstructionSet.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Parallel.h"

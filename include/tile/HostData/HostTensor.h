@@ -3,8 +3,8 @@
 #ifndef TILE_HOSTDATA_HOSTTENSOR_H
 #define TILE_HOSTDATA_HOSTTENSOR_H
 
-#include "tile/Target/ScalarType.h"
-#include "tile/Target/Shape.h"
+#include "tile/Target/Layout/ScalarType.h"
+#include "tile/Target/Layout/Shape.h"
 
 #include "llvm/Support/Error.h"
 

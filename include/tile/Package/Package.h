@@ -7,10 +7,10 @@
 #ifndef TILE_PACKAGE_PACKAGE_H
 #define TILE_PACKAGE_PACKAGE_H
 
-#include "tile/Target/Layout.h"
-#include "tile/Target/Machine.h"
-#include "tile/Target/ScalarType.h"
-#include "tile/Target/View.h"
+#include "tile/Target/Layout/Layout.h"
+#include "tile/Target/Layout/ScalarType.h"
+#include "tile/Target/Layout/View.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/AddressRanges.h"
 

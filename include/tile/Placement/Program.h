@@ -6,7 +6,7 @@
 #include "tile/Placement/Mapping.h"
 #include "tile/Placement/Tables.h"
 #include "tile/Target/CostModel/CompiledKernel.h"
-#include "tile/Target/ExchangeProblem.h"
+#include "tile/Target/Machine/ExchangeProblem.h"
 
 namespace tile {
 

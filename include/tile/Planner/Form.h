@@ -3,7 +3,7 @@
 #ifndef TILE_PLANNER_FORM_H
 #define TILE_PLANNER_FORM_H
 
-#include "tile/Target/Layout.h"
+#include "tile/Target/Layout/Layout.h"
 
 #include <memory>
 #include <mutex>

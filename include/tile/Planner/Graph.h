@@ -5,7 +5,7 @@
 
 #include "tile/Planner/Call.h"
 #include "tile/Planner/Form.h"
-#include "tile/Target/View.h"
+#include "tile/Target/Layout/View.h"
 
 #include <string>
 

@@ -3,7 +3,7 @@
 #ifndef TILE_PLANNER_LAYOUTS_H
 #define TILE_PLANNER_LAYOUTS_H
 
-#include "tile/Target/Layout.h"
+#include "tile/Target/Layout/Layout.h"
 
 namespace tile::planner {
 

@@ -4,7 +4,7 @@
 #define TILE_PLANNER_LOCALCOPIES_H
 
 #include "tile/Planner/KernelLibrary.h"
-#include "tile/Target/StorageOrder.h"
+#include "tile/Target/Layout/StorageOrder.h"
 
 namespace tile::planner {
 

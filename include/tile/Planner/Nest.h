@@ -3,8 +3,8 @@
 #ifndef TILE_PLANNER_NEST_H
 #define TILE_PLANNER_NEST_H
 
-#include "tile/Target/ScalarType.h"
-#include "tile/Target/Shape.h"
+#include "tile/Target/Layout/ScalarType.h"
+#include "tile/Target/Layout/Shape.h"
 
 #include <optional>
 

@@ -5,7 +5,7 @@
 
 #include "tile/Planner/Form.h"
 #include "tile/Planner/KernelLibrary.h"
-#include "tile/Target/View.h"
+#include "tile/Target/Layout/View.h"
 
 #include "llvm/ADT/DenseMap.h"
 

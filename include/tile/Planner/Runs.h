@@ -3,8 +3,8 @@
 #ifndef TILE_PLANNER_RUNS_H
 #define TILE_PLANNER_RUNS_H
 
-#include "tile/Target/Layout.h"
-#include "tile/Target/View.h"
+#include "tile/Target/Layout/Layout.h"
+#include "tile/Target/Layout/View.h"
 
 namespace tile::planner {
 

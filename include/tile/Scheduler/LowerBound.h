@@ -3,7 +3,7 @@
 #ifndef TILE_SCHEDULER_LOWERBOUND_H
 #define TILE_SCHEDULER_LOWERBOUND_H
 
-#include "tile/Target/ExchangeProblem.h"
+#include "tile/Target/Machine/ExchangeProblem.h"
 
 namespace tile {
 

@@ -8,9 +8,9 @@
 #ifndef TILE_SCHEDULER_SCHEDULE_H
 #define TILE_SCHEDULER_SCHEDULE_H
 
-#include "tile/Target/ExchangeProblem.h"
-#include "tile/Target/ExchangeRows.h"
-#include "tile/Target/TimedRow.h"
+#include "tile/Target/Machine/ExchangeProblem.h"
+#include "tile/Target/Machine/ExchangeRows.h"
+#include "tile/Target/Machine/TimedRow.h"
 
 namespace tile {
 

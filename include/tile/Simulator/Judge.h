@@ -4,8 +4,8 @@
 #define TILE_SIMULATOR_JUDGE_H
 
 #include "tile/Simulator/Report.h"
-#include "tile/Target/ExchangeProblem.h"
-#include "tile/Target/ExchangeRows.h"
+#include "tile/Target/Machine/ExchangeProblem.h"
+#include "tile/Target/Machine/ExchangeRows.h"
 
 namespace tile {
 

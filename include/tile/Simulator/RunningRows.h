@@ -4,7 +4,7 @@
 #define TILE_SIMULATOR_RUNNINGROWS_H
 
 #include "tile/Package/Package.h"
-#include "tile/Target/ExchangeRows.h"
+#include "tile/Target/Machine/ExchangeRows.h"
 
 namespace tile {
 

@@ -8,7 +8,7 @@
 #ifndef TILE_VECTORIZER_NESTSHAPE_H
 #define TILE_VECTORIZER_NESTSHAPE_H
 
-#include "tile/Target/Shape.h"
+#include "tile/Target/Layout/Shape.h"
 
 #include <limits>
 #include <optional>

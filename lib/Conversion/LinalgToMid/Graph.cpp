@@ -3,7 +3,7 @@
 #include "Graph.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "llvm/ADT/SetVector.h"
 

@@ -14,7 +14,7 @@
 #include "ScalarOps.h"
 #include "Strides.h"
 
-#include "tile/Target/ScalarType.h"
+#include "tile/Target/Layout/ScalarType.h"
 
 #include "mlir/IR/Location.h"
 #include "mlir/IR/Value.h"

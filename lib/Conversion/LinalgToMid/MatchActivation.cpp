@@ -5,7 +5,7 @@
 #include "Recognizer.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/SmallVectorExtras.h"

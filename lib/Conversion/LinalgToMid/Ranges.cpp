@@ -5,7 +5,7 @@
 #include "Product.h"
 #include "Stages.h"
 
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 using namespace tile;
 using namespace tile::importer;

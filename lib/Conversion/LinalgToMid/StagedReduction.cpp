@@ -2,7 +2,7 @@
 
 #include "Stages.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 using namespace tile;
 using namespace tile::importer;

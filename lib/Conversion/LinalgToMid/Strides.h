@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_CONVERSION_LINALGTOMID_STRIDES_H
 #define TILE_LIB_CONVERSION_LINALGTOMID_STRIDES_H
 
-#include "tile/Target/View.h"
+#include "tile/Target/Layout/View.h"
 
 #include <optional>
 

@@ -7,7 +7,7 @@
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
 
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/TypeSwitch.h"

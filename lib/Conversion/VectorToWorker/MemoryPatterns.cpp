@@ -1,7 +1,7 @@
 //===- MemoryPatterns.cpp - Loads, stores and the call's arguments --------===//
 
 #include "Selector.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 using namespace mlir;
 using namespace tile;

@@ -3,7 +3,7 @@
 #include "tile/Conversion/VectorToWorker/VectorToWorker.h"
 #include "Selector.h"
 #include "tile/Dialect/Worker/Transforms/DeadCode.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -117,7 +117,8 @@ static void sinkIntoGuards(RoutineOp routine) {
     if (op.use_empty() || op.getNumRegions() != 0 ||
         !(isMemoryEffectFree(&op) || isRematerializable(&op)))
       continue;
-    auto guard = dyn_cast<WhenOp>(body.findAncestorOpInBlock(**op.user_begin()));
+    auto guard =
+        dyn_cast<WhenOp>(body.findAncestorOpInBlock(**op.user_begin()));
     if (guard && llvm::all_of(op.getUsers(), [&](Operation *user) {
           return guard->isProperAncestor(user);
         }))

@@ -4,7 +4,7 @@
 #define TILE_LIB_SIMULATOR_FABRIC_MEMORY_H
 
 #include "tile/Support/LLVM.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/AddressRanges.h"
 #include "llvm/Support/Error.h"

@@ -2,7 +2,7 @@
 
 #include "Phase.h"
 
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 #include <cstring>
 

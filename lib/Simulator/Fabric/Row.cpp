@@ -2,8 +2,8 @@
 
 #include "Row.h"
 
-#include "tile/Target/Instruction.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
+#include "tile/Target/Machine/Instruction.h"
 
 using namespace tile;
 using namespace tile::sim;

@@ -2,7 +2,7 @@
 
 #include "Rules.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/Parallel.h"
 

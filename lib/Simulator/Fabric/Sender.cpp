@@ -2,7 +2,7 @@
 
 #include "Sender.h"
 
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 using namespace tile;
 using namespace tile::sim;

@@ -7,7 +7,7 @@
 #ifndef TILE_LIB_SIMULATOR_PROCESSOR_ADDRESSES_H
 #define TILE_LIB_SIMULATOR_PROCESSOR_ADDRESSES_H
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include <array>
 

@@ -4,7 +4,7 @@
 
 #include "tile/Support/Error.h"
 #include "tile/Target/ISA/Registers.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <nlohmann/json.hpp>

@@ -2,7 +2,7 @@
 
 #include "Numbers.h"
 #include "Scheduler.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/STLExtras.h"
 

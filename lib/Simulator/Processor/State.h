@@ -5,7 +5,7 @@
 
 #include "tile/Simulator/Processor/Processor.h"
 #include "tile/Target/ISA/InstructionSet.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <array>

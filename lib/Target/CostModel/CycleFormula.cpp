@@ -1,7 +1,7 @@
 //===- CycleFormula.cpp - A kernel's cycles, from its trip counts ---------===//
 
 #include "tile/Target/CostModel/CycleFormula.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -2,9 +2,9 @@
 
 #include "tile/Target/Supervisor/MemoryMap.h"
 
-#include "tile/Target/CallingConvention.h"
 #include "tile/Target/ISA/InstructionSet.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/CallingConvention.h"
+#include "tile/Target/Machine/Instruction.h"
 #include "tile/Target/Supervisor/Runtime.h"
 
 #include "llvm/Support/MathExtras.h"

@@ -2,7 +2,7 @@
 
 #include "tile/Target/Supervisor/ProgramBuilder.h"
 
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 #include "tile/Target/Supervisor/Runtime.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -2,8 +2,8 @@
 
 #include "tile/Target/Supervisor/Runtime.h"
 
-#include "tile/Target/CallingConvention.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/CallingConvention.h"
+#include "tile/Target/Machine/Instruction.h"
 #include "tile/Target/Supervisor/Emitter.h"
 #include "tile/Target/Supervisor/MemoryMap.h"
 

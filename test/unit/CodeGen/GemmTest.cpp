@@ -2,8 +2,8 @@
 
 #include "TestCompiler.h"
 #include "TestTile.h"
-#include "tile/Target/FloatFormats.h"
-#include "tile/Target/StorageOrder.h"
+#include "tile/Target/Layout/FloatFormats.h"
+#include "tile/Target/Layout/StorageOrder.h"
 
 #include <random>
 

@@ -8,7 +8,7 @@
 #include "TestCompiler.h"
 #include "TestTile.h"
 
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

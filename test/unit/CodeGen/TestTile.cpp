@@ -3,7 +3,7 @@
 #include "TestTile.h"
 
 #include "tile/Simulator/Processor/Processor.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"

@@ -3,7 +3,7 @@
 #include "tile/Placement/Placement.h"
 
 #include "TestProgram.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 #include "tile/Target/Supervisor/MemoryMap.h"
 
 #include <gtest/gtest.h>

@@ -6,7 +6,7 @@
 
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/LocalCopies.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "gtest/gtest.h"
 

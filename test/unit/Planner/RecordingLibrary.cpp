@@ -2,8 +2,8 @@
 
 #include "RecordingLibrary.h"
 
-#include "tile/Target/Machine.h"
-#include "tile/Target/StorageOrder.h"
+#include "tile/Target/Layout/StorageOrder.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include <cstring>
 

@@ -3,7 +3,7 @@
 #include "tile/Simulator/Processor/Processor.h"
 
 #include "tile/Target/ISA/InstructionSet.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 #include "llvm/ADT/StringExtras.h"
 #include "gmock/gmock.h"
 

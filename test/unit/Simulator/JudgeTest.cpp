@@ -1,7 +1,7 @@
 //===- JudgeTest.cpp - The fabric's rules, on rows written by hand --------===//
 
 #include "tile/Simulator/Judge.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"

@@ -3,7 +3,7 @@
 #include "TestPackage.h"
 
 #include "tile/Target/ISA/InstructionSet.h"
-#include "tile/Target/Instruction.h"
+#include "tile/Target/Machine/Instruction.h"
 
 #include "llvm/ADT/StringExtras.h"
 

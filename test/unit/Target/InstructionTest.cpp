@@ -1,6 +1,6 @@
 //===- InstructionTest.cpp - Instruction words and the row builder --------===//
 
-#include "tile/Target/TimedRow.h"
+#include "tile/Target/Machine/TimedRow.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"

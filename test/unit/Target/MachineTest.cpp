@@ -1,6 +1,6 @@
 //===- MachineTest.cpp - Tile numbers, routes and elements ----------------===//
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "gtest/gtest.h"
 

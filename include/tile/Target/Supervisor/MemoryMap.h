@@ -14,7 +14,7 @@
 #define TILE_TARGET_SUPERVISOR_MEMORYMAP_H
 
 #include "tile/Support/LLVM.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/AddressRanges.h"
 #include "llvm/ADT/SmallVector.h"

@@ -8,7 +8,7 @@
 #include "tile/Dialect/C600/IR/C600Ops.h"
 
 #include "tile/Support/Error.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
 
 using namespace mlir;
 using namespace tile;

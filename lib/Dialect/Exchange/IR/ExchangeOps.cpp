@@ -3,8 +3,8 @@
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 
 #include "tile/Support/Error.h"
-#include "tile/Target/Limits.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Layout/Limits.h"
+#include "tile/Target/Machine/Machine.h"
 
 using namespace mlir;
 using namespace tile;

@@ -7,7 +7,7 @@
 
 #include "TableFormats.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 using namespace mlir;
 using namespace tile;

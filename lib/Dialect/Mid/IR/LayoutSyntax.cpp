@@ -1,7 +1,7 @@
 //===- LayoutSyntax.cpp - Prints and parses #mid.layout -------------------===//
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/IR/DialectImplementation.h"
 

@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"

@@ -3,7 +3,7 @@
 #include "NestSyntax.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
 
 using namespace mlir;
 using namespace tile::mid;

@@ -3,7 +3,7 @@
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 

@@ -3,7 +3,7 @@
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

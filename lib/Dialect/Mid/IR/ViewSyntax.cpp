@@ -1,7 +1,7 @@
 //===- ViewSyntax.cpp - Prints and parses #mid.view -----------------------===//
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
 
 #include "mlir/IR/AffineExprVisitor.h"
 #include "mlir/IR/AffineMap.h"

@@ -7,7 +7,7 @@
 
 #include "tile/Dialect/Worker/IR/Assembler.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -1,7 +1,7 @@
 //===- WorkerDialect.cpp - The dialect, its types and attributes ----------===//
 
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

@@ -5,7 +5,7 @@
 #include "tile/Dialect/Worker/IR/Instructions.h"
 #include "tile/Dialect/Worker/Transforms/DeadCode.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
-#include "tile/Target/CallingConvention.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 namespace tile::worker {
 #define GEN_PASS_DEF_ALLOCATEREGISTERSPASS

@@ -15,8 +15,8 @@
 
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
-#include "tile/Target/CallingConvention.h"
-#include "tile/Target/StorageOrder.h"
+#include "tile/Target/Layout/StorageOrder.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 using namespace mlir;
 using namespace tile;

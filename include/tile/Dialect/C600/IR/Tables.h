@@ -5,8 +5,8 @@
 
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 #include "tile/Package/Package.h"
+#include "tile/Target/Machine/TimedRow.h"
 #include "tile/Target/Supervisor/ProgramBuilder.h"
-#include "tile/Target/TimedRow.h"
 
 namespace tile::c600 {
 

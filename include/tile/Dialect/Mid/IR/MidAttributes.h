@@ -3,8 +3,8 @@
 #ifndef TILE_DIALECT_MID_IR_MIDATTRIBUTES_H
 #define TILE_DIALECT_MID_IR_MIDATTRIBUTES_H
 
-#include "tile/Target/Layout.h"
-#include "tile/Target/View.h"
+#include "tile/Target/Layout/Layout.h"
+#include "tile/Target/Layout/View.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"

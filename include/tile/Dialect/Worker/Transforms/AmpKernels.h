@@ -4,7 +4,7 @@
 #define TILE_DIALECT_WORKER_TRANSFORMS_AMPKERNELS_H
 
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
-#include "tile/Target/ScalarType.h"
+#include "tile/Target/Layout/ScalarType.h"
 
 namespace tile::worker {
 

@@ -9,7 +9,7 @@
 #include "Evaluator.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include <cstring>
 

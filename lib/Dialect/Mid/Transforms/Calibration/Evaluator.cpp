@@ -6,7 +6,7 @@
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/HostData/Packing.h"
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"

@@ -2,7 +2,7 @@
 
 #include "Products.h"
 
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "llvm/Support/Parallel.h"
 

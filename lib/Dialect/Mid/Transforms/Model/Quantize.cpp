@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
-#include "tile/Target/FloatFormats.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

@@ -4,7 +4,7 @@
 
 #include "Models.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 using namespace mlir;
 using namespace tile;

@@ -5,7 +5,7 @@
 #include "Computations.h"
 
 #include "tile/Planner/StepCalls.h"
-#include "tile/Target/StorageOrder.h"
+#include "tile/Target/Layout/StorageOrder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

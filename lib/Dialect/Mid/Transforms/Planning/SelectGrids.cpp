@@ -4,7 +4,7 @@
 #include "Models.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 

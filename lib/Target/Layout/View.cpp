@@ -1,0 +1,242 @@
+//===- View.cpp - A tensor seen through an index map ----------------------===//
+
+#include "tile/Target/Layout/View.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace tile;
+
+static int64_t dot(ArrayRef<int64_t> left, ArrayRef<int64_t> right) {
+  return std::inner_product(left.begin(), left.end(), right.begin(),
+                            int64_t{0});
+}
+
+/// The linear step that reads each element from the same index.
+static ViewStep getIdentityStep(ArrayRef<int64_t> shape) {
+  ViewStep step{ViewStep::Kind::Linear, Shape(shape), {}};
+  for (size_t dim = 0; dim < shape.size(); ++dim) {
+    step.indices.push_back({0, Index(shape.size(), 0)});
+    step.indices.back().coefficients[dim] = 1;
+  }
+  return step;
+}
+
+/// Gives equal maps equal coefficients: an index of extent 1 is always zero.
+static ViewStep normalize(ViewStep step) {
+  for (LinearIndex &index : step.indices)
+    for (auto [coefficient, extent] : llvm::zip(index.coefficients, step.shape))
+      if (extent == 1)
+        coefficient = 0;
+  return step;
+}
+
+/// The least and the greatest value of `index` over `shape`.
+static std::pair<int64_t, int64_t> getRange(const LinearIndex &index,
+                                            ArrayRef<int64_t> shape) {
+  int64_t low = index.offset, high = index.offset;
+  for (auto [coefficient, extent] : llvm::zip(index.coefficients, shape))
+    (coefficient < 0 ? low : high) += coefficient * (extent - 1);
+  return {low, high};
+}
+
+static bool readsOutside(const ViewStep &step, ArrayRef<int64_t> source) {
+  for (auto [index, bound] : llvm::zip(step.indices, source))
+    if (auto [low, high] = getRange(index, step.shape);
+        low < 0 || high >= bound)
+      return true;
+  return false;
+}
+
+/// The linear step that does `first` and then `second`.
+static ViewStep compose(const ViewStep &first, const ViewStep &second) {
+  ViewStep both{ViewStep::Kind::Linear, second.shape, {}};
+  for (const LinearIndex &outer : first.indices) {
+    LinearIndex index{outer.offset, Index(second.shape.size(), 0)};
+    for (auto [factor, inner] : llvm::zip(outer.coefficients, second.indices)) {
+      index.offset += factor * inner.offset;
+      for (auto [sum, term] : llvm::zip(index.coefficients, inner.coefficients))
+        sum += factor * term;
+    }
+    both.indices.push_back(std::move(index));
+  }
+  return both;
+}
+
+/// Whether a linear step leaves every element at its row-major position.
+static bool isReshape(const ViewStep &step, ArrayRef<int64_t> source) {
+  if (getNumElements(source) != getNumElements(step.shape) ||
+      readsOutside(step, source))
+    return false;
+  int64_t stride = 1;
+  for (size_t dim = step.shape.size(); dim-- > 0;) {
+    Index unit = llvm::map_to_vector<6>(
+        step.indices, [&](auto &index) { return index.coefficients[dim]; });
+    if (step.shape[dim] > 1 && linearize(unit, source) != stride)
+      return false;
+    stride *= step.shape[dim];
+  }
+  return true;
+}
+
+bool View::canAppend(const ViewStep &step) const {
+  if (llvm::any_of(step.shape, [](int64_t extent) { return extent < 1; }))
+    return false;
+  if (step.kind == ViewStep::Kind::Reshape)
+    return step.indices.empty() &&
+           getNumElements(step.shape) == getNumElements(getShape());
+  return step.indices.size() == getShape().size() &&
+         llvm::all_of(step.indices, [&](const LinearIndex &index) {
+           return index.coefficients.size() == step.shape.size();
+         });
+}
+
+View &View::append(ViewStep step) {
+  assert(canAppend(step) && "the step does not fit the view");
+  step = normalize(std::move(step));
+  bool linear = step.kind == ViewStep::Kind::Linear;
+  if (linear && isReshape(step, getShape()))
+    return reshape(step.shape);
+  // Merging would turn the zeros outside an intermediate result into data.
+  if (!steps.empty() && steps.back().kind == step.kind &&
+      !readsOutside(step, getShape())) {
+    ViewStep merged = linear ? compose(steps.back(), step) : std::move(step);
+    steps.pop_back();
+    return append(std::move(merged));
+  }
+  if (linear || ArrayRef(step.shape) != getShape())
+    steps.push_back(std::move(step));
+  return *this;
+}
+
+View &View::append(const View &next) {
+  assert(next.getSourceShape() == getShape() && "the views do not meet");
+  for (const ViewStep &step : next.steps)
+    append(step);
+  return *this;
+}
+
+View &View::reshape(ArrayRef<int64_t> shape) {
+  return append({ViewStep::Kind::Reshape, Shape(shape), {}});
+}
+
+View &View::transpose(ArrayRef<int64_t> permutation) {
+  ViewStep identity = getIdentityStep(getShape()), step = identity;
+  for (auto [dim, source] : llvm::enumerate(permutation)) {
+    step.shape[dim] = identity.shape[source];
+    step.indices[source] = identity.indices[dim];
+  }
+  return append(std::move(step));
+}
+
+View &View::slice(ArrayRef<int64_t> offsets, ArrayRef<int64_t> shape) {
+  ViewStep step = getIdentityStep(shape);
+  for (auto [index, offset] : llvm::zip_equal(step.indices, offsets))
+    index.offset = offset;
+  return append(std::move(step));
+}
+
+bool View::mayPad() const {
+  for (auto [position, step] : llvm::enumerate(steps))
+    if (readsOutside(step, getShapeBefore(position)))
+      return true;
+  return false;
+}
+
+/// Whether `dim` of a linear step can be told from the source index: some
+/// component moves further for one step of it than for all of the finer ones.
+static bool isRecoverable(const ViewStep &step, size_t dim) {
+  return llvm::any_of(step.indices, [&](const LinearIndex &index) {
+    int64_t unit = std::abs(index.coefficients[dim]), finer = 0;
+    for (auto [other, coefficient] : llvm::enumerate(index.coefficients))
+      if (other != dim && std::abs(coefficient) <= unit)
+        finer += std::abs(coefficient) * (step.shape[other] - 1);
+    return unit > finer;
+  });
+}
+
+bool View::mayRepeat() const {
+  for (const ViewStep &step : steps)
+    for (auto [dim, extent] : llvm::enumerate(step.shape))
+      if (step.kind == ViewStep::Kind::Linear && extent > 1 &&
+          !isRecoverable(step, dim))
+        return true;
+  return false;
+}
+
+bool View::mayOverlap(const View &other) const {
+  // Only a reshape that both begin with is looked through.
+  for (auto [mine, theirs] : llvm::zip(steps, other.steps)) {
+    if (mine.kind == ViewStep::Kind::Reshape && mine == theirs)
+      continue;
+    for (auto [first, second] : llvm::zip(mine.indices, theirs.indices)) {
+      auto [low, high] = getRange(first, mine.shape);
+      auto [otherLow, otherHigh] = getRange(second, theirs.shape);
+      if (high < otherLow || otherHigh < low)
+        return false;
+    }
+    break;
+  }
+  return true;
+}
+
+static void traceReshape(ArrayRef<int64_t> shape, ArrayRef<int64_t> source,
+                         Line &line) {
+  int64_t stride = linearize(line.step, shape);
+  line.start = delinearize(linearize(line.start, shape), source);
+  line.step = delinearize(std::abs(stride), source);
+  // The line ends before any digit carries.
+  for (size_t dim = 0; dim < source.size(); ++dim) {
+    if (stride < 0)
+      line.step[dim] = -line.step[dim];
+    line.length =
+        countInside(line.start[dim], line.step[dim], source[dim], line.length);
+  }
+}
+
+static bool traceLinear(const ViewStep &step, ArrayRef<int64_t> source,
+                        Line &line) {
+  Index starts(source.size()), strides(source.size());
+  for (auto [dim, index] : llvm::enumerate(step.indices)) {
+    int64_t start = index.offset + dot(index.coefficients, line.start);
+    int64_t stride = dot(index.coefficients, line.step);
+    if (start < 0 || start >= source[dim]) {
+      int64_t gap = start < 0 ? -start : start - source[dim] + 1;
+      int64_t approach = start < 0 ? stride : -stride;
+      if (approach > 0)
+        line.length =
+            std::min(line.length, llvm::divideCeilSigned(gap, approach));
+      return false;
+    }
+    line.length = countInside(start, stride, source[dim], line.length);
+    starts[dim] = start;
+    // A longer stride leaves the source just as soon, and could overflow.
+    strides[dim] = std::clamp(stride, -source[dim], source[dim]);
+  }
+  line.start = std::move(starts);
+  line.step = std::move(strides);
+  return true;
+}
+
+bool View::traceToSource(Line &line) const {
+  for (size_t position = steps.size(); position-- > 0;) {
+    const ViewStep &step = steps[position];
+    if (step.kind == ViewStep::Kind::Reshape)
+      traceReshape(step.shape, getShapeBefore(position), line);
+    else if (!traceLinear(step, getShapeBefore(position), line))
+      return false;
+  }
+  return true;
+}
+
+llvm::hash_code tile::hash_value(const View &view) {
+  llvm::hash_code hash = llvm::hash_combine_range(view.sourceShape);
+  for (const ViewStep &step : view.steps) {
+    hash = llvm::hash_combine(hash, llvm::hash_combine_range(step.shape));
+    for (const LinearIndex &index : step.indices)
+      hash = llvm::hash_combine(hash, index.offset,
+                                llvm::hash_combine_range(index.coefficients));
+  }
+  return hash;
+}

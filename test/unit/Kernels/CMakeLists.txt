@@ -1,9 +1,0 @@
-add_tile_unit_test(KernelTests
-  SOURCES
-  ArithmeticTest.cpp
-  DescriptionTest.cpp
-  GenericTest.cpp
-
-  LINK
-  TileTarget
-)
