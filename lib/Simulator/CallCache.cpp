@@ -21,7 +21,8 @@ static auto getNumbers(uint32_t mask) {
 }
 
 CallCache::Key CallCache::getKey(const Processor &processor) {
-  return {processor.getPc(), processor.getRegister(abi::kWorkTableRegister)};
+  return {processor.getPc(), processor.getRegister(abi::kWorkTableRegister),
+          processor.getCycle() % kNumWorkers};
 }
 
 CallCache::Registers CallCache::getRegisters(const Processor &processor) {

@@ -1,8 +1,8 @@
 //===- CallCache.h - Kernel calls that need not be timed again --*- C++ -*-===//
 //
-// A kernel's cycles and addresses follow from its arguments and its work table,
-// and no code may change a table or a kernel. So where no values are wanted, a
-// tile's call stands for all its later ones with the same arguments.
+// A kernel's cycles and addresses follow from its arguments, its work table and
+// the slot in which it starts, and no code may change a table or a kernel. So
+// where no values are wanted, a tile's call stands for all its later equals.
 //
 //===----------------------------------------------------------------------===//
 
@@ -40,8 +40,9 @@ public:
 
 private:
   using Registers = std::array<uint32_t, ipu::kNumWritableM>;
-  /// The kernel's address and the work table's.
-  using Key = std::pair<uint32_t, uint32_t>;
+  /// The kernel's address, the work table's, and the slot, which decides the
+  /// worker that gets each block of the table.
+  using Key = std::tuple<uint32_t, uint32_t, int>;
 
   struct Entry {
     processor::Dataflow dataflow;

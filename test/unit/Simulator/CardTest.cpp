@@ -106,6 +106,17 @@ TEST(Card, StopsARepeatedKernelCallAtTheLimit) {
       HasSubstr("the call lasts more than"));
 }
 
+TEST(Card, TimesARepeatedKernelCallInItsOwnSlot) {
+  // Only worker 0 stores, so a call's cycles depend on when its turn comes.
+  Package package = makePackage();
+  replace(package, kReceiver, "ld32 $m0, $m13, $m15, 0", "get $m0, 1");
+  replace(package, kReceiver, "f16v2add $a0, $a0, $a1", "brnz $m0, 0x4C338");
+  Report report = cantFail(loadWithData(package).call());
+  ASSERT_NE(report.kernels[0].cycles, kIterations * report.kernels[0].longest);
+  EXPECT_EQ(cantFail(loadWithData(package).call({.timingOnly = true})).toJson(),
+            report.toJson());
+}
+
 TEST(Card, CountsAPatchThatNeverMovesAsRowSharing) {
   Package package = makePackage(/*patched=*/true);
   replace(package, kSender, "add $m8, $m8, 4", "add $m8, $m8, 0");
