@@ -59,6 +59,8 @@ private:
   void storeOutputs(int depth, Value mask);
 
   // The body.
+  Value findMissingOperand(Value scalar) const;
+  Value lower(Value scalar);
   Value get(Value scalar);
   Value getMask();
   Value getMaskedTerm(Value term, Value mask);
@@ -208,34 +210,48 @@ void NestLowering::storeOutputs(int depth, Value mask) {
 // The body
 //===----------------------------------------------------------------------===//
 
-Value NestLowering::get(Value scalar) {
-  if (Value known = values.lookup(scalar))
-    return known;
+/// The operand to lower next, if `scalar` is arithmetic that still lacks one.
+/// The longest chain comes first, so that no other value waits for it.
+Value NestLowering::findMissingOperand(Value scalar) const {
   Operation *op = scalar.getDefiningOp();
-  Value value;
-  if (!op) {
-    value = readArgument(cast<BlockArgument>(scalar));
-  } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
-    value = lookUp(load);
-  } else if (APInt offset; scalar.getType().isIndex()) {
-    value = matchPattern(scalar, m_ConstantInt(&offset))
-                ? builder.createI32(offset.getSExtValue())
-                : builder.resize(get(op->getOperand(0)), builder.getI32Type(),
-                                 isa<arith::IndexCastOp>(op));
-  } else {
-    // The longest chain comes first, so that no other value waits for it.
-    SmallVector<Value, 3> operands(op->getOperands());
-    llvm::stable_sort(operands, [&](Value a, Value b) {
-      return hoisting.getHeight(a) > hoisting.getHeight(b);
-    });
-    for (Value operand : operands)
-      get(operand);
-    for (auto [operand, source] : llvm::zip(operands, op->getOperands()))
-      operand = get(source);
-    value = builder.apply(op, operands);
+  if (!op || isa<memref::LoadOp>(op) || scalar.getType().isIndex())
+    return {};
+  Value missing;
+  for (Value operand : op->getOperands())
+    if (!values.lookup(operand) &&
+        (!missing || hoisting.getHeight(operand) > hoisting.getHeight(missing)))
+      missing = operand;
+  return missing;
+}
+
+Value NestLowering::lower(Value scalar) {
+  Operation *op = scalar.getDefiningOp();
+  if (!op)
+    return readArgument(cast<BlockArgument>(scalar));
+  if (auto load = dyn_cast<memref::LoadOp>(op))
+    return lookUp(load);
+  if (APInt offset; scalar.getType().isIndex())
+    return matchPattern(scalar, m_ConstantInt(&offset))
+               ? builder.createI32(offset.getSExtValue())
+               : builder.resize(get(op->getOperand(0)), builder.getI32Type(),
+                                isa<arith::IndexCastOp>(op));
+  SmallVector<Value, 3> operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(values.lookup(operand));
+  return builder.apply(op, operands);
+}
+
+Value NestLowering::get(Value scalar) {
+  // A chain may be too long for recursion.
+  SmallVector<Value> pending{scalar};
+  while (!values.lookup(scalar)) {
+    Value next = pending.back();
+    if (Value operand = findMissingOperand(next))
+      pending.push_back(operand);
+    else
+      values.insert(pending.pop_back_val(), lower(next));
   }
-  values.insert(scalar, value);
-  return value;
+  return values.lookup(scalar);
 }
 
 /// The lanes of this point that count.

@@ -4,6 +4,7 @@ import gzip
 import struct
 import unittest
 import zipfile
+from itertools import pairwise
 
 from fixture import COMPILE, RUN, prepare, refuse, run, write
 
@@ -42,6 +43,29 @@ def loop(first, end):
         f"%y = scf.for %i = %first to %end step %step iter_args(%s = %x) -> {VECTOR} {{\n"
         f"%t = arith.addf %s, %x : {VECTOR}\nscf.yield %t : {VECTOR} }}"
     )
+
+
+def map_body(lines, result):
+    """A map of %x, whose element is %v0."""
+    return (
+        f"%y = linalg.map ins(%x : {VECTOR}) outs(%x : {VECTOR}) (%v0: f32, %out: f32) {{\n"
+        + "".join(f"{line} : f32\n" for line in [*lines, f"linalg.yield {result}"])
+        + "}"
+    )
+
+
+def chain_scalars(count):
+    ops = ["addf", "mulf"]
+    lines = [f"%v{i + 1} = arith.{ops[i % 2]} %v{i}, %v0" for i in range(count)]
+    return map_body(lines, f"%v{count}")
+
+
+def hold_scalars(count):
+    """Computes so many values, and then uses them from the last to the first."""
+    lines = [f"%v{i + 1} = math.tanh %v{i}" for i in range(count)]
+    lines += [f"%w{count} = math.exp %v{count}"]
+    lines += [f"%w{i - 1} = arith.divf %w{i}, %v{i}" for i in range(count, 0, -1)]
+    return map_body(lines, "%w0")
 
 
 def list_arguments(count):
@@ -97,6 +121,22 @@ class Models(unittest.TestCase):
         self.take(body=loop(0, 2**20 - 1))
         self.refuse("at most 1048575 times", body=loop(0, 2**20))
         self.refuse("more than 200000 ops", body=loop(1, 2**40))
+
+    def test_kernels(self):
+        self.take(body=chain_scalars(3000))
+        self.refuse("instructions, and may have 32768", body=chain_scalars(50_000))
+        self.take(body=hold_scalars(200))
+        self.refuse("more registers and spill slots than there are", body=hold_scalars(600))
+
+    def test_calls(self):
+        def add(count):
+            kind = "tensor<1x32xf16>"
+            names = ["%x", *(f"%v{i}" for i in range(count - 1)), "%y"]
+            line = f"{{1}} = mid.add {{0}}, %x : {kind}, {kind} -> {kind}\n"
+            return {"kind": kind, "body": "".join(line.format(*p) for p in pairwise(names))}
+
+        self.take(**add(6000))
+        self.refuse("more than are executable for its code", **add(9000))
 
     def test_arguments(self):
         self.take("--parameters 1-16383", arguments=list_arguments(2**14))
