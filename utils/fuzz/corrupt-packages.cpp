@@ -69,6 +69,8 @@ private:
   int getShift(int unit) {
     return (below(2) ? unit : -unit) * int(1 + below(8));
   }
+  std::string locate(const uint8_t *word);
+  std::string replace(uint8_t *word, uint32_t value);
   Change flipBit(const Words &words);
   Change edit(const Words &instructions,
               llvm::function_ref<void(Instruction &)> change);
@@ -159,8 +161,22 @@ void Corrupter::addRow(uint8_t *word, const uint8_t *end) {
   }
 }
 
-static std::string replace(uint8_t *word, uint32_t value) {
-  std::string change = llvm::formatv("{0:x8} to {1:x8}", read32le(word), value);
+/// Names the place as a disassembly does, so that a survivor can be looked up.
+std::string Corrupter::locate(const uint8_t *word) {
+  for (TileImage &image : package.tiles)
+    for (Segment &segment : image.segments) {
+      ArrayRef<uint8_t> copy = copies[&segment];
+      if (std::less_equal()(copy.begin(), word) &&
+          std::less()(word, copy.end()))
+        return llvm::formatv("tile {0} at {1:x}", image.physicalTile,
+                             segment.address + (word - copy.begin()));
+    }
+  return "on the host";
+}
+
+std::string Corrupter::replace(uint8_t *word, uint32_t value) {
+  std::string change = llvm::formatv("{0:x8} to {1:x8} ({2})", read32le(word),
+                                     value, locate(word));
   write32le(word, value);
   return change;
 }
