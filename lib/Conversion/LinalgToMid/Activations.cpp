@@ -1,4 +1,4 @@
-//===- Activations.cpp - Functions that have a tuned kernel ---------------===//
+//===- Activations.cpp - Functions that have a library kernel -------------===//
 
 #include "Activations.h"
 

@@ -1,4 +1,4 @@
-//===- Activations.h - Functions that have a tuned kernel -------*- C++ -*-===//
+//===- Activations.h - Functions that have a library kernel -----*- C++ -*-===//
 
 #ifndef TILE_LIB_CONVERSION_LINALGTOMID_ACTIVATIONS_H
 #define TILE_LIB_CONVERSION_LINALGTOMID_ACTIVATIONS_H

@@ -1,4 +1,4 @@
-//===- Emitter.cpp - Sources, views, tuned kernels and loops --------------===//
+//===- Emitter.cpp - Sources, views, library kernels and loops ------------===//
 
 #include "Emitter.h"
 
@@ -158,7 +158,7 @@ Shape Emitter::chooseRows(Node *node, int64_t width) {
 }
 
 //===----------------------------------------------------------------------===//
-// Tuned kernels
+// Library kernels
 //===----------------------------------------------------------------------===//
 
 Value Emitter::emitAdd(Node *node) {

@@ -27,7 +27,7 @@ public:
   void run(ArrayRef<Node *> results);
 
 private:
-  // Emitter.cpp: sources, views, tuned kernels and loops.
+  // Emitter.cpp: sources, views, library kernels and loops.
   void emitAll(ArrayRef<Node *> nodes, bool inLoop);
   mlir::Value emit(Node *node);
   mlir::Value emitAdd(Node *node);

@@ -21,7 +21,7 @@ static bool isCheapToRepeat(Node *node) {
   });
 }
 
-/// Stores what tuned kernels read, and what several bodies or iterations share.
+/// Stores what library kernels read, and what bodies or iterations share.
 static NodeSet storeShared(ArrayRef<Node *> nodes, ArrayRef<Node *> results) {
   NodeSet stored(llvm::from_range, results);
   // The node into whose body each node goes.

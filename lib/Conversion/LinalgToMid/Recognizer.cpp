@@ -1,4 +1,4 @@
-//===- Recognizer.cpp - Finds what tuned kernels can compute --------------===//
+//===- Recognizer.cpp - Finds what library kernels can compute ------------===//
 
 #include "Recognizer.h"
 

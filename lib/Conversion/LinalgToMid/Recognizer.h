@@ -1,4 +1,4 @@
-//===- Recognizer.h - Finds what tuned kernels can compute ------*- C++ -*-===//
+//===- Recognizer.h - Finds what library kernels can compute ----*- C++ -*-===//
 
 #ifndef TILE_LIB_CONVERSION_LINALGTOMID_RECOGNIZER_H
 #define TILE_LIB_CONVERSION_LINALGTOMID_RECOGNIZER_H
@@ -9,7 +9,7 @@
 
 namespace tile::importer {
 
-/// Finds the nodes whose values a tuned kernel can compute.
+/// Finds the nodes whose values a library kernel can compute.
 class Recognizer {
 public:
   /// With `narrow`, F32 values may be computed in F16.

@@ -1,6 +1,6 @@
-//===- SelectKernels.cpp - Chooses tuned kernels, and with them types -----===//
+//===- SelectKernels.cpp - Chooses library kernels and their types --------===//
 //
-// Narrowing happens only here, and only at the operands of tuned kernels,
+// Narrowing happens only here, and only at the operands of library kernels,
 // gathers and loops. Everything on the general path keeps the model's types.
 //
 //===----------------------------------------------------------------------===//

@@ -58,8 +58,8 @@ Node *buildContraction(Graph &graph, Node *summand, int64_t width,
 /// long runs are reduced in stages.
 Node *reduceInStages(Graph &graph, ScalarOp op, Node *operand, int64_t width);
 
-/// Rebuilds `results` of the graph `from` in the graph `to`, with tuned kernels
-/// wherever they apply, and with the casts that those need.
+/// Rebuilds `results` of the graph `from` in the graph `to`, with library
+/// kernels wherever they apply, and with the casts that those need.
 SmallVector<Node *> selectKernels(Graph &from, ArrayRef<Node *> results,
                                   Graph &to, bool narrow);
 

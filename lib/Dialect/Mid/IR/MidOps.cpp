@@ -110,7 +110,7 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
 }
 
 //===----------------------------------------------------------------------===//
-// Ops with tuned kernels
+// Ops with library kernels
 //===----------------------------------------------------------------------===//
 
 /// Whether `row` has the rank and last extent of `tensor`, and nothing more.
