@@ -46,8 +46,7 @@ def RelaxInfinitiesPass : Pass<"mid-relax-infinities", "::mlir::func::FuncOp"> {
 
     - an add that only softmaxes read, and whose first operand is finite, as
       `masking`;
-    - any other add whose operands are finite, or whose readers would all lose
-      an infinity, as `finite`;
+    - any other add whose readers would all lose an infinity, as `finite`;
     - a `mid.softmax_exp` of finite scores as `finite`.
   }];
 }

@@ -19,6 +19,8 @@
 // REDEFINE: %{precision} =
 // REDEFINE: %{entry} = signed_zero
 // RUN: %{check}
+// REDEFINE: %{entry} = clamped_sum
+// RUN: %{check}
 
 // Narrowed, this product overflows. No figures of a pass come before the error.
 // REDEFINE: %{precision} = --precision=f16
@@ -86,6 +88,22 @@ func.func @signed_zero(%x: !x) -> !x {
   %positive = arith.addf %zeros, %zero : !x
   %y = math.copysign %x, %positive : !x
   return %y : !x
+}
+
+// Both products fit F16, and their sum is clamped before it does any harm.
+!half = tensor<8x8xf16>
+func.func @clamped_sum(%x: !half) -> !half {
+  %zero = arith.constant dense<0.0> : !half
+  %offset = arith.constant dense<100.0> : !half
+  %some = arith.constant dense<50.0> : !half
+  %more = arith.constant dense<60.0> : !half
+  %most = arith.constant dense<64000.0> : !half
+  %terms = arith.addf %x, %offset : !half
+  %a = linalg.matmul ins(%terms, %some : !half, !half) outs(%zero : !half) -> !half
+  %b = linalg.matmul ins(%terms, %more : !half, !half) outs(%zero : !half) -> !half
+  %sum = arith.addf %a, %b : !half
+  %y = arith.minimumf %sum, %most : !half
+  return %y : !half
 }
 
 func.func @overflow(%x: !x) -> !x {

@@ -3,10 +3,9 @@
 !x = tensor<16x16xf16>
 !statistics = tensor<16x2xf32>
 
-// The host would see an infinity of %b.
+// The host would see an infinity of %b, or of a sum that overflows.
 // CHECK-LABEL: func @returned
-// CHECK:       mid.add %{{[^{]*}} :
-// CHECK:       mid.add {{.*}} {finite}
+// CHECK-COUNT-2: mid.add %{{[^{]*}} :
 func.func @returned(%a: !x, %b: !x) -> (!x, !x) {
   %product = mid.gemm %a, %a : !x, !x -> !x
   %biased = mid.add %product, %b : !x, !x -> !x

@@ -71,8 +71,9 @@ InfinityAnalysis::InfinityAnalysis(func::FuncOp function) {
 
   for (Value value : mattering) {
     Operation *op = value.getDefiningOp();
-    if (!sources.contains(value) &&
-        !(op && (losesInfinities(op) || isa<SoftmaxExpOp>(op))))
+    bool isFinite = op && (losesInfinities(op) || isa<SoftmaxExpOp>(op));
+    // A sum of finite values may overflow.
+    if (isa_and_present<AddOp>(op) || (!isFinite && !sources.contains(value)))
       infinite.insert(value);
   }
   for (size_t next = 0; next < infinite.size(); ++next)
