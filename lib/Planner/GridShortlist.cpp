@@ -131,6 +131,16 @@ static int64_t getGridBytes(const Product &product, const Grid &grid,
                          blocks.wide * depth, block);
 }
 
+/// Whether the weights get a place in interleaved memory. The result needs one.
+static bool interleavesWeights(const Product &product, const Grid &grid,
+                               const Blocks &blocks) {
+  int64_t columnBytes = blocks.inner * getByteSize(product.type) +
+                        blocks.tall * getByteSize(getSumType(product));
+  return isInterleaved(product, grid) &&
+         blocks.matrices * blocks.wide * columnBytes <=
+             kLoadableEnd - kInterleavedBegin;
+}
+
 namespace {
 /// The cycles of some calls as a line through two of their sizes.
 class LinearCycles {
@@ -209,7 +219,8 @@ int64_t Ranker::getPackCycles(int64_t elements) {
 Ranked Ranker::rank(const Grid &grid) {
   Blocks blocks(product, grid, numTiles);
   int64_t block = blocks.matrices * blocks.rows * blocks.columns;
-  int64_t cycles = getGemmCycles(blocks, isInterleaved(product, grid));
+  int64_t cycles =
+      getGemmCycles(blocks, interleavesWeights(product, grid, blocks));
   if (grid.packed)
     cycles += getPackCycles(block);
 
@@ -378,7 +389,7 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   Candidate candidate{
       {intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
   candidate.name = grid.str();
-  candidate.isInterleaved = isInterleaved(product, grid);
+  candidate.isInterleaved = interleavesWeights(product, grid, blocks);
   candidate.cost = getCost(
       forms.getCalls(router.getLibrary(), 0, candidate.isInterleaved, 0));
 

@@ -22,8 +22,7 @@ static bool isCheapToRepeat(Node *node) {
 }
 
 /// Stores what library kernels read, and what bodies or iterations share.
-static NodeSet storeShared(ArrayRef<Node *> nodes, ArrayRef<Node *> results) {
-  NodeSet stored(llvm::from_range, results);
+static void storeShared(ArrayRef<Node *> nodes, NodeSet &stored) {
   // The node into whose body each node goes.
   llvm::DenseMap<Node *, Node *> owners;
   for (Node *node : llvm::reverse(nodes)) {
@@ -39,7 +38,33 @@ static NodeSet storeShared(ArrayRef<Node *> nodes, ArrayRef<Node *> results) {
         stored.insert(operand);
     }
   }
-  return stored;
+}
+
+/// Roughly how many instructions the worst ops of this kind add when they are
+/// legalised. The others take less code in a body than in calls of their own.
+static int estimateGrowth(Node *node) {
+  return isSlow(node->op) ? 128 : node->type == ScalarType::F16 ? 16 : 0;
+}
+
+/// Cuts chains whose code would crowd a tile. The pieces of an unrolled loop
+/// then share a kernel. Returns whether there was any.
+static bool limitCode(ArrayRef<Node *> nodes, NodeSet &stored) {
+  constexpr int kInstructionsPerBody = 4096;
+  // The code behind each fused node, until its first user takes it over.
+  llvm::DenseMap<Node *, int> pending;
+  bool changed = false;
+  for (Node *node : nodes) {
+    if (node->kind != Kind::Scalar || node->inFold || stored.contains(node))
+      continue;
+    int code = estimateGrowth(node);
+    for (Node *operand : node->operands)
+      code += std::exchange(pending[operand], 0);
+    if (code >= kInstructionsPerBody)
+      changed |= stored.insert(node).second;
+    else
+      pending[node] = code;
+  }
+  return changed;
 }
 
 /// Stores all that the step of a Fold, up to `last`, computes without its
@@ -87,7 +112,11 @@ static Node *limitOperands(ArrayRef<Node *> nodes, NodeSet &stored) {
 
 mlir::FailureOr<NodeSet> importer::chooseStored(ArrayRef<Node *> results) {
   std::vector<Node *> nodes = collect(results);
-  NodeSet stored = storeShared(nodes, results);
+  NodeSet stored(llvm::from_range, results);
+  storeShared(nodes, stored);
+  // The bodies on both sides of a cut may share more.
+  if (limitCode(nodes, stored))
+    storeShared(nodes, stored);
   // A newly stored node is one more input of bodies that were already counted.
   for (size_t before = 0; before != stored.size();) {
     before = stored.size();
