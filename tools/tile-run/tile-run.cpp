@@ -28,7 +28,7 @@ static constexpr char kOverview[] =
   tile-run model.ipuexe --timing-only --report report.json
   tile-run model.ipuexe --timing-only --profile profile.html
   tile-run model.ipuexe --random-inputs --dump-calls calls
-  tile-run --code case.json
+  tile-run --code calls/gemm_f16.json
   tile-run rows.json --problem problem.json
 )";
 

@@ -162,6 +162,20 @@ CASES = [
 ]  # fmt: skip
 
 
+# The inner loops of osmarks/ipu-stack's kernels, from its fits to timings on a card.
+PEER = {
+    "GELU": 462 / 96,
+    "Bias and GELU to FP8": 1104 / 192,
+    "Softmax of a product": 41 / 16,
+    "The same, to FP8": 48 / 16,
+    **{f"Sum of {p} partials": (2 * p + 9) / 8 for p in (2, 6, 15)},
+    "F16 to FP8": 0.25,
+    "Copy, a byte": 0.25,
+    "F16 GEMM of 48 rows, a panel": 4 * 48 + 160,
+    "FP8 GEMM of 84 rows, a panel": 4 * 84 + 160,
+}
+
+
 def count_cycles(case: Case, size: int, folder: Path) -> int:
     model, source, package = Model(), folder / "model.mlir", folder / "model.ipuexe"
     source.write_text(model.text(case.write(model, size)))
@@ -181,15 +195,15 @@ def main() -> int:
     harness.TOOLS = options.tools
     small, large = options.sizes
 
-    print_header(["Kernel"], ["Cycles an element", "Straightforward assembly", "Ratio"])
+    print_header(["Kernel"], ["Cycles an element", "Straightforward assembly", "Ratio", "Peer"])
     slow = []
     with tempfile.TemporaryDirectory() as folder:
         for case in CASES:
             cycles = [count_cycles(case, size, Path(folder)) for size in (small, large)]
             rate = (cycles[1] - cycles[0]) / ((large - small) * case.units)
-            print_row(
-                case.title, f"{rate:.4g}", f"{case.reference:g}", f"{rate / case.reference:.2f}"
-            )
+            peer = f"{PEER[case.title]:.4g}" if case.title in PEER else ""
+            ratio = f"{rate / case.reference:.2f}"
+            print_row(case.title, f"{rate:.4g}", f"{case.reference:g}", ratio, peer)
             if case.limit is not None and rate > case.limit:
                 slow.append(case.title)
     if slow:

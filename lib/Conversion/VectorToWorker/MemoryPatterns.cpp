@@ -51,8 +51,8 @@ static Parts getSteps(Selector &selector, Op op, Operands operands, int unit) {
 }
 
 /// Issues a stepping access, whose arguments start with `data` if it stores.
-static Instruction access(Selector &selector, Opcode opcode, File file,
-                          Value data, Value &pointer, Value step) {
+static Instruction issueAccess(Selector &selector, Opcode opcode, File file,
+                               Value data, Value &pointer, Value step) {
   SmallVector<Argument, 4> arguments = {selector.getZero(File::M), pointer,
                                         step};
   if (data)
@@ -86,9 +86,9 @@ static Selection selectLoad(Selector &selector, LoadOp op, Operands operands) {
   Value pointer = operands[0].front();
   Parts parts;
   for (Value step : getSteps(selector, op, operands, unit))
-    parts.push_back(
-        access(selector, opcode, floats ? File::A : File::M, {}, pointer, step)
-            ->getResult(0));
+    parts.push_back(issueAccess(selector, opcode, floats ? File::A : File::M,
+                                {}, pointer, step)
+                        ->getResult(0));
   if (floats)
     parts = selector.fromWords(selector.toWords(selector.pack(parts, unit)));
   return {{parts, {pointer}}};
@@ -125,8 +125,8 @@ static Parts selectStore(Selector &selector, StoreOp op, Operands operands) {
   for (auto [number, step] :
        llvm::enumerate(getSteps(selector, op, operands, unit))) {
     if (unit >= 4) {
-      access(selector, unit == 8 ? Opcode::St64step : Opcode::St32step, File::M,
-             data[number], pointer, step);
+      issueAccess(selector, unit == 8 ? Opcode::St64step : Opcode::St32step,
+                  File::M, data[number], pointer, step);
       continue;
     }
     Value bits = data[number * unit / 4];

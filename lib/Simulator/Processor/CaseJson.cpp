@@ -34,7 +34,8 @@ static llvm::Error readInteger(const Json &json, int64_t low, int64_t high,
   std::optional<int64_t> value = getInteger(json);
   if (!value || *value < low || *value > high)
     return makeError("expected an integer from {0} to {1}", low, high);
-  result = *value;
+  int64_t number = *value;
+  result = number;
   return llvm::Error::success();
 }
 

@@ -222,7 +222,8 @@ struct Instructions {
   static void loadWeights(Context &context, const Operation &op) {
     Tile &tile = *context.tile;
     uint32_t index = op.get(context, 0);
-    if (index % (sizeof(Item) / sizeof(uint64_t)) ||
+    constexpr size_t kRegisterBytes = 8;
+    if (index % (sizeof(Item) / kRegisterBytes) ||
         index >= ipu::kNumWeightRegisters)
       fail("operand", "weight register {0}", index);
     uint32_t &address = tile.controlRegisters[ipu::csr::kCccsLoad];

@@ -135,7 +135,8 @@ void writeLanes(Context &context, const Operation &op,
                 std::array<double, Count> values) {
   auto bits =
       tabulate<Count>([&](int i) { return Format::round(context, values[i]); });
-  constexpr int kFilled = std::max(Count, sizeof(uint32_t) / sizeof(bits[0]));
+  constexpr size_t kRegisterBytes = 4;
+  constexpr int kFilled = std::max(Count, kRegisterBytes / sizeof(bits[0]));
   op.write(context, tabulate<kFilled>([&](int i) { return bits[i % Count]; }));
 }
 

@@ -230,11 +230,13 @@ static TeamHandler getHandler() {
 TeamHandler processor::getVectorFloatHandler(ipu::Opcode opcode) {
   using enum ipu::Opcode;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments name templates.
 #define BOTH_WIDTHS(SUFFIX, ATTEMPT, FUNCTION)                                 \
   case F16v2##SUFFIX:                                                          \
     return getHandler<ATTEMPT<2, FUNCTION>>();                                 \
   case F16v4##SUFFIX:                                                          \
     return getHandler<ATTEMPT<4, FUNCTION>>()
+  // NOLINTEND(bugprone-macro-parentheses)
 
   switch (opcode) {
     // clang-format off

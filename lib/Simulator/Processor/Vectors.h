@@ -132,6 +132,7 @@ INLINE Floats<Count> flush(Words<Count> bits) {
 /// Single::encode.
 template <int Count>
 INLINE Words<Count> encode(Floats<Count> values) {
+  // NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself.
   return values == values ? __builtin_bit_cast(Words<Count>, values)
                           : Words<Count>(Single::kQuietNan);
 }

@@ -125,7 +125,7 @@ void ProgramBuilder::stop() {
 
 template <typename... Parameters, typename... Arguments>
 static Cost measure(void (ProgramBuilder::*sequence)(Parameters...),
-                    Arguments... arguments) {
+                    const Arguments &...arguments) {
   ProgramBuilder builder(/*address=*/0);
   (builder.*sequence)(arguments...);
   return builder.getCost();

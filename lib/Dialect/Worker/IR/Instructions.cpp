@@ -194,10 +194,6 @@ ipu::Lane worker::getLane(Operation *op) {
              : ipu::Lane::Main;
 }
 
-int worker::getSlots(Operation *op) {
-  return isa<MoveOp>(op) ? 1 : cast<Instruction>(op).getForm().slots;
-}
-
 bool worker::canBundle(Operation *op) {
   return isa<MoveOp>(op) || cast<Instruction>(op).getForm().coissue;
 }

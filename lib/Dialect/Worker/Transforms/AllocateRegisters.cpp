@@ -115,9 +115,11 @@ Allocator::Outcome Allocator::runRound() {
     Colouring colouring = colour(demands, getLimit(file));
     isComplete &= colouring.isComplete();
     for (auto [position, demand, number] :
-         llvm::zip_equal(positions, demands, colouring.numbers))
-      if ((numbers[position] = number) < 0 && isRoutine && file != File::Slot)
+         llvm::zip_equal(positions, demands, colouring.numbers)) {
+      numbers[position] = number;
+      if (number < 0 && isRoutine && file != File::Slot)
         spiller.makeRoom(liveness, *groups, file, demand);
+    }
   }
   if (!isComplete)
     return spill();

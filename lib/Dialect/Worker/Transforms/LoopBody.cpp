@@ -168,7 +168,8 @@ std::optional<LoopBody> LoopBody::get(LoopOp loop) {
     problem.groups.push_back(
         {groups.groups[group].file, groups.groups[group].demand.getWidth()});
   addEffects(body);
-  if ((body.pace = findPace(body)))
+  body.pace = findPace(body);
+  if (body.pace)
     problem.nodes[body.pace->second].ridesOn = body.pace->first;
   return body;
 }

@@ -43,7 +43,10 @@ void worker::carryInSlots(Control op) {
     // The counter comes last, and is the first to get a register.
     for (BlockArgument argument : llvm::reverse(op.getBody()->getArguments())) {
       RegisterType type = getRegisterType(argument);
-      if (type.getFile() == file && (room -= type.getWidth()) < 0)
+      if (type.getFile() != file)
+        continue;
+      room -= type.getWidth();
+      if (room < 0)
         carryInSlot(op, argument.getArgNumber());
     }
   }

@@ -67,7 +67,6 @@ std::optional<ipu::Opcode> getMoveOpcode(RegisterType from, RegisterType to);
 bool isIssued(mlir::Operation *op);
 /// These take an issued op.
 ipu::Lane getLane(mlir::Operation *op);
-int getSlots(mlir::Operation *op);
 bool canBundle(mlir::Operation *op);
 void setBundled(mlir::Operation *op, bool bundled);
 

@@ -19,8 +19,11 @@ using namespace tile::mid;
 
 /// Steps `index` through `shape` in row-major order, and around.
 static void advance(MutableArrayRef<int64_t> index, ArrayRef<int64_t> shape) {
-  for (size_t dim = index.size(); dim-- > 0 && ++index[dim] == shape[dim];)
+  for (size_t dim = index.size(); dim-- > 0;) {
+    if (++index[dim] < shape[dim])
+      return;
     index[dim] = 0;
+  }
 }
 
 /// Loads the elements that lie `shift` past `positions`.
