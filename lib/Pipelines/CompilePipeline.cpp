@@ -2,12 +2,13 @@
 
 #include "tile/Pipelines/CompilePipeline.h"
 
+#include "tile/CodeGen/KernelCompiler.h"
 #include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -34,6 +35,7 @@ void tile::buildLayoutPipeline(OpPassManager &manager,
                                const mid::SelectGridsPassOptions &options) {
   manager.addNestedPass<func::FuncOp>(
       mid::createSplitGemmsPass({options.tiles}));
+  manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
   manager.addPass(mid::createSelectGridsPass(options));
 }
 
@@ -42,13 +44,15 @@ void tile::buildPlanPipeline(OpPassManager &manager,
   mid::SelectGridsPassOptions planner = options.planner;
   planner.finalists = std::max(planner.finalists, options.exchange.finalists);
   buildLayoutPipeline(manager, planner);
-  manager.addNestedPass<func::FuncOp>(createConvertMidToExchangePass());
+  manager.addPass(createConvertMidToExchangePass());
+  buildKernelPipeline(manager);
   exchange::buildExchangePipeline(manager, options.exchange);
 }
 
 void tile::buildEncodePipeline(OpPassManager &manager) {
   manager.addPass(createConvertExchangeToC600Pass());
   manager.addPass(c600::createEncodePass());
+  manager.addPass(c600::createLinkPass());
 }
 
 namespace {

@@ -2,18 +2,23 @@
 
 #include "tile/Planner/Call.h"
 
-#include "tile/Target/Machine.h"
+#include "tile/Target/Supervisor/ProgramBuilder.h"
 
+#include "llvm/ADT/DenseSet.h"
+
+using namespace tile;
 using namespace tile::planner;
 
 Cost tile::planner::getCost(const Calls &calls) {
   Cost cost;
+  // A tile stores equal tables once.
+  llvm::SmallDenseSet<ArrayRef<int32_t>, 8> tables;
   for (const Call &call : calls) {
-    // One instruction sets each register, and one more calls.
-    int64_t instructions = call.operands.size() + call.scalars.size() + 1;
-    int64_t cycles = call.kernel.getCycles();
-    cost += {cycles + instructions * kSupervisorInstructionCycles,
-             instructions * 4, call.kernel.isUnmeasured() ? cycles : 0};
+    supervisor::Cost site =
+        supervisor::getCallCost(call.operands.size(), /*operandsInRecord=*/0);
+    cost += {site.cycles + call.kernel->cycles.evaluate(call.work), site.bytes};
+    if (tables.insert(call.work).second)
+      cost.codeBytes += 4 * call.work.size();
   }
   return cost;
 }

@@ -6,4 +6,17 @@ add_tile_library(TileRegistration MLIR
   LINK
   TileOPHPipelines
   TilePipelines
+  TileVectorToWorker
+  TileWorkerLegalize
+  TileWorkerTransforms
+)
+
+add_tile_library(TilePackageTranslations MLIR
+  SOURCES
+  Translations.cpp
+
+  LINK
+  TileC600ToPackage
+  TileSimulator
+  TileUpgrade
 )

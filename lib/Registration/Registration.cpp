@@ -5,6 +5,8 @@
 #include "tile/Conversion/ExchangeToC600/ExchangeToC600.h"
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
+#include "tile/Conversion/MidToVector/MidToVector.h"
+#include "tile/Conversion/VectorToWorker/VectorToWorker.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
@@ -13,6 +15,8 @@
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Dialect/Worker/Transforms/Legalize.h"
+#include "tile/Dialect/Worker/Transforms/Passes.h"
 #include "tile/Pipelines/CompilePipeline.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
 
@@ -28,6 +32,7 @@ void tile::registerUpstreamDialects(mlir::DialectRegistry &registry) {
 void tile::registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mid::MidDialect>();
   registry.insert<exchange::ExchangeDialect>();
+  registry.insert<worker::WorkerDialect>();
   registry.insert<c600::C600Dialect>();
   mid::registerPlanningModels(registry);
   oph::registerLawDialects(registry);
@@ -42,6 +47,10 @@ void tile::registerPasses() {
   exchange::registerExchangePasses();
   mid::registerPlanningPasses();
   registerMidToExchangePasses();
+  registerMidToVectorPasses();
+  worker::registerLegalizePasses();
+  registerVectorToWorkerPasses();
+  worker::registerWorkerPasses();
   registerCompilePipeline();
   oph::registerPassesAndPipelines();
 }

@@ -1,17 +1,19 @@
+add_subdirectory(Fabric)
+add_subdirectory(Processor)
+
 add_tile_library(TileSimulator
   SOURCES
+  CallCache.cpp
+  CallRecorder.cpp
   Card.cpp
   Judge.cpp
-  Memory.cpp
-  Phase.cpp
-  Processor.cpp
-  Receiver.cpp
+  LoadedTile.cpp
+  ProgramRunner.cpp
   Report.cpp
-  Row.cpp
-  Rules.cpp
-  Sender.cpp
+  RunningRows.cpp
 
   LINK
   TilePackage
-  TileTarget
+  TileSimulatorFabric
+  TileSimulatorProcessor
 )

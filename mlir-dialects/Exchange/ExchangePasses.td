@@ -55,7 +55,8 @@ def ExchangeSchedulePass : Pass<"exchange-schedule", "::mlir::ModuleOp"> {
     `finalists` of them fit. Phases are scheduled in parallel, and identical
     ones once. If the rows outgrow their reserve, the function is placed again
     with a larger one and scheduled again; if there is no room for
-    that, the pass counts on `c600-encode` to share rows. A function that still
+    that, the pass counts on `c600-link` to share rows, and records the
+    patches that this takes. A function that still
     does not fit is dropped. An unused part of the reserve is given back.
   }];
   let options = [
@@ -65,10 +66,20 @@ def ExchangeSchedulePass : Pass<"exchange-schedule", "::mlir::ModuleOp"> {
            "The most bytes that one row may take, or 0 for no limit">];
 }
 
+def ExchangeNumberKernelsPass : Pass<"exchange-number-kernels", "::mlir::ModuleOp"> {
+  let summary = "Name and order kernels by their first calls";
+  let description = [{
+    Each kernel that is called moves to the front of the module, and is named by
+    its label and a count, as `@copy_2`. A package then shows no trace of the
+    finalists that lost, so a saved plan gives the same bytes.
+  }];
+}
+
 def ExchangePickWinnerPass : Pass<"exchange-pick-winner", "::mlir::ModuleOp"> {
   let summary = "Keep only the scheduled function with the fewest cycles";
   let description = [{
-    Records every function in the module's `exchange.finalists` first.
+    Records every function in the module's `exchange.finalists` first. Kernels
+    that the winner does not call go too.
   }];
 }
 

@@ -4,16 +4,18 @@
 
 #include "Package/Wire.h"
 #include "tile/HostData/TensorFiles.h"
-#include "tile/Package/RunningRows.h"
 #include "tile/Profile/Profile.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Scheduler/ProblemCompiler.h"
 #include "tile/Simulator/Judge.h"
+#include "tile/Simulator/Processor/Case.h"
+#include "tile/Simulator/RunningRows.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
-#include "tile/Target/ExchangeJson.h"
+#include "tile/Target/Json/ExchangeJson.h"
 #include "tile/Universe/RunDirectory.h"
 #include "tile/Universe/Universe.h"
+#include "tile/Upgrade/Upgrade.h"
 #include "tile/Viewer/Viewer.h"
 
 #include "llvm/Support/Endian.h"
@@ -43,7 +45,7 @@ Expected<Package> fuzz::readUnsealedPackage(StringRef bytes) {
     if (message.getRoot<wire::Application>().getSchemaVersion() != 0)
       wire::renewChecksum(message, words);
   });
-  return readPackage({copy, bytes.size()});
+  return readUpgradedPackage({copy, bytes.size()});
 }
 
 Error fuzz::runPackage(Package package) {
@@ -171,6 +173,25 @@ Error fuzz::fuzzRows(StringRef input) {
   return judgeRowsFile(writeScratch("rows.json", rows),
                        writeScratch("problem.json", problem), llvm::nulls())
       .takeError();
+}
+
+//===----------------------------------------------------------------------===//
+// Machine code
+//===----------------------------------------------------------------------===//
+
+Error fuzz::fuzzCase(StringRef input) {
+  using namespace processor;
+  constexpr int64_t kMostCycles = 1 << 16;
+  if (Error error = checkRoundTrip(input, parseCase, printCase))
+    return error;
+  Case call = cantFail(parseCase(input));
+  call.limit = std::min(call.limit, kMostCycles);
+  Outcome plain = runCase(call, Mode::Plain), fast = runCase(call, Mode::Fast);
+  require(fast.cycles == plain.cycles && fast.problem == plain.problem &&
+              fast.sram == plain.sram,
+          "the fast mode differs from the plain one");
+  runCase(call, Mode::TimingOnly);
+  return Error::success();
 }
 
 //===----------------------------------------------------------------------===//

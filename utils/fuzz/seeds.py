@@ -8,6 +8,7 @@ import io
 import json
 import re
 import subprocess
+import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,12 +24,13 @@ Seed = tuple[str, bytes, bool]
 # Each takes the IR from one state that a user may edit to the next.
 STAGES = [
     "mid-form-repeat,func.func(mid-split-gemms{tiles=4}),mid-select-grids{tiles=4 finalists=1}",
-    "func.func(convert-mid-to-exchange)",
+    "convert-mid-to-exchange,worker.kernel(convert-mid-to-vector,worker-legalize-arithmetic,"
+    "convert-vector-to-worker,worker-pipeline-loops,worker-allocate-registers,worker-bundle)",
     "func.func(exchange-merge-phases),exchange-place",
     "exchange-search-mapping,exchange-schedule",
     "exchange-refine-placement,exchange-pick-winner",
     "convert-exchange-to-c600",
-    "c600-encode",
+    "c600-encode,c600-link",
 ]
 # The first stage that can take a test's IR, by an op that it has.
 FIRST_STAGES = {"c600.": 6, "exchange.": 2, "mid.upload": 1, "mid.": 0}
@@ -104,6 +106,11 @@ def from_compiler(fixtures: Path) -> Iterator[Seed]:
     run("tile-compile", model, "--tiles=4", *flags, "-o", package)
     run("tile-run", package, "--timing-only", "--profile", profile)
     yield "package", package.read_bytes(), True
+    yield "package", (ROOT / "test/Formats/Inputs/package-1001.ipuexe").read_bytes(), True
+    with tarfile.open(ROOT / "test/Formats/Inputs/packages-1001.tar.xz") as samples:
+        for name in "kernels.ipuexe", "patched.ipuexe":
+            if sample := samples.extractfile(name):
+                yield "package", sample.read(), True
     yield "mapping", mapping.read_bytes(), True
     yield "plan", plan.read_bytes(), True
     yield "profile", profile.read_bytes(), True
@@ -115,6 +122,12 @@ def from_compiler(fixtures: Path) -> Iterator[Seed]:
         rows = run("tile-compile", path, "--emit=rows-json", "-o", "-")
         yield "problem", path.read_bytes(), True
         yield "rows", path.read_bytes() + b"\f" + rows, True
+
+
+def from_random_cases(folder: Path) -> Iterator[Seed]:
+    run("random-cases", folder, "--count=8")
+    for path in sorted(folder.iterdir()):
+        yield "case", path.read_bytes(), True
 
 
 def encode_npy(array: Any, version: int = 1) -> bytes:
@@ -183,6 +196,7 @@ def write_seeds(folder: Path) -> None:
         *from_tests(),
         *from_models(),
         *from_compiler(fixtures),
+        *from_random_cases(fixtures / "cases"),
         *from_numpy(),
         *from_universe(fixtures),
     ]

@@ -6,9 +6,13 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
-#include "tile/Target/Limits.h"
+#include "tile/Dialect/Mid/Transforms/OpKernels.h"
+#include "tile/Target/Layout/Limits.h"
 
+#include "mlir/IR/Threading.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <deque>
 
 namespace tile {
 #define GEN_PASS_DEF_CONVERTMIDTOEXCHANGEPASS
@@ -44,8 +48,10 @@ static std::string getPhaseName(mid::RelayoutOp op) {
 namespace {
 class Lowering {
 public:
-  explicit Lowering(func::FuncOp function)
-      : function(function), builder(function.getLoc(), function.getContext()) {}
+  Lowering(func::FuncOp function, mid::OpKernels &kernels, Outliner &outliner)
+      : function(function), kernels(kernels),
+        builder(function.getLoc(), function.getContext()),
+        steps(builder, kernels.getCompiler(), outliner) {}
 
   LogicalResult run();
 
@@ -64,14 +70,16 @@ private:
   Value copy(Value buffer, const Form &form);
 
   func::FuncOp function;
+  mid::OpKernels &kernels;
   ImplicitLocOpBuilder builder;
+  StepWriter steps;
   DenseMap<Value, Value> buffers;
 };
 } // namespace
 
 Value Lowering::copy(Value buffer, const Form &form) {
   Value fresh = createBuffer(builder, form);
-  writeCopy(builder, form, buffer, fresh);
+  steps.writeCopy(form, buffer, fresh);
   return fresh;
 }
 
@@ -96,19 +104,22 @@ LogicalResult Lowering::lower(mid::RelayoutOp op) {
   Form from = getForm(op.getSource()), to = getForm(op);
   View view = op.getView() ? op.getViewAttr().getValue()
                            : View(op.getType().getShape());
-  Value buffer =
-      writeMovement(builder, planner::Relayout(from, view, to.layout), to,
-                    {buffers.lookup(op.getSource())}, getPhaseName(op));
+  Value buffer = steps.writeMovement(
+      planner::Relayout(kernels.getCompiler(), from, view, to.layout,
+                        mid::isUploadedParameter(op.getSource())),
+      to, {buffers.lookup(op.getSource())}, getPhaseName(op));
   buffers[op] = buffer;
   return success();
 }
 
 LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
   Form from = getForm(op.getSource()), to = getForm(op);
+  bool isDisjoint = op.getSource().getDefiningOp<mid::PartialGatherOp>();
   Value sum;
   for (int64_t stage : llvm::seq<int64_t>(op.getStages()))
-    sum = writeMovement(
-        builder, planner::ReduceScatter(from, to.layout, stage, op.getStages()),
+    sum = steps.writeMovement(
+        planner::ReduceScatter(kernels.getCompiler(), from, to.layout, stage,
+                               op.getStages(), isDisjoint),
         to, {buffers.lookup(op.getSource()), sum}, "reduce");
   buffers[op] = sum;
   return success();
@@ -123,11 +134,12 @@ LogicalResult Lowering::lower(mid::TileLocal op) {
   for (Value operand : op->getOperands())
     used.push_back(buffers.lookup(operand));
 
-  exchange::CallBuilder table;
-  op.forEachCall([&](int tile, const planner::Calls &calls) {
-    addCalls(table, tile, calls, used);
+  std::deque<planner::Calls> held;
+  std::vector<StepWriter::TileCalls> tiles;
+  op.forEachCall(kernels, [&](int tile, const planner::Calls &calls) {
+    tiles.push_back({tile, held.emplace_back(calls)});
   });
-  table.create(builder, builder.getLoc());
+  steps.writeCalls(tiles, used);
   return success();
 }
 
@@ -157,7 +169,7 @@ void Lowering::carry(ValueRange yielded, ArrayRef<Value> carried) {
       continue;
     if (llvm::count(next, buffer) > 1 ||
         !canWriteInPlace(buffer, own, builder.getBlock())) {
-      writeCopy(builder, getForm(value), buffer, own);
+      steps.writeCopy(getForm(value), buffer, own);
       continue;
     }
     buffer.replaceAllUsesWith(own);
@@ -279,8 +291,21 @@ LogicalResult Lowering::run() {
 namespace {
 struct ConvertMidToExchangePass
     : tile::impl::ConvertMidToExchangePassBase<ConvertMidToExchangePass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    mid::OpKernels::getDependentDialects(registry);
+  }
+
   void runOnOperation() override {
-    if (failed(Lowering(getOperation()).run()))
+    mid::OpKernels kernels(&getContext());
+    Outliner outliner(getOperation(), kernels.getCompiler());
+    LogicalResult lowered = failableParallelForEach(
+        &getContext(), llvm::to_vector(getOperation().getOps<func::FuncOp>()),
+        [&](func::FuncOp function) {
+          return Lowering(function, kernels, outliner).run();
+        });
+    outliner.finish();
+    if (failed(lowered) || failed(kernels.getCompiler().getStatus()))
       signalPassFailure();
   }
 };

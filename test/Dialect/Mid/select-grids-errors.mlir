@@ -21,7 +21,7 @@
 // OWNERS: the factor pair needs 4 owners, but 2 tiles share a block
 // SPLIT: a block of the result splits at most 8x1
 // RANGE: error: the number of tiles must be from 1 to 1472, not 0
-// PACKED: only the F16 kernel packs its result
+// PACKED: only an F16 product can pack its result
 
 //--- gemm.mlir
 func.func @main(%x: tensor<8x60xf16>, %w: tensor<60x32xf16>) -> tensor<8x32xf16> {
@@ -49,7 +49,7 @@ func.func @main(%x: tensor<8xf16>) -> tensor<8xf16> {
 
 // -----
 
-// expected-error@+1 {{the model does not fit: tile 0 needs at least 10000000000 bytes for tensors, and 586944 are available}}
+// expected-error@+1 {{the model does not fit: tile 0 needs at least 10000000000 bytes for tensors, and 636096 are available}}
 func.func @main(
     // expected-note@+1 {{10000000000 bytes for this tensor}}
     %x: tensor<100000x100000xf16>) -> tensor<100000x100000xf16> {

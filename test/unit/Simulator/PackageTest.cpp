@@ -29,8 +29,8 @@ TEST(Package, SurvivesARoundTrip) {
   Package package = makePackage();
   Binding &constant = package.weights[0];
   constant.position.reset();
-  constant.view = View({2, 9}).transpose({1, 0}).reshape({3, 6});
-  constant.data.assign(36, 7);
+  constant.view = View({2, 18}).transpose({1, 0}).reshape({3, 12});
+  constant.data.assign(3 * kBytes, 7);
   constant.fp8Scale = -4;
   constant.fanIn = 6;
   package.inputs[0].indexBound = 10;
@@ -41,6 +41,26 @@ TEST(Package, SurvivesARoundTrip) {
   Package read = cantFail(readPackage(bytes));
   EXPECT_TRUE(read == package);
   EXPECT_TRUE(write(read) == bytes);
+}
+
+TEST(Package, HoldsEqualDataOnce) {
+  Package package = makePackage();
+  size_t before = write(package).size();
+  constexpr uint32_t kTableBytes = 4096;
+  for (TileImage &image : package.tiles)
+    image.segments.push_back({SegmentKind::Tables, 0x70000, kTableBytes,
+                              std::vector<uint8_t>(kTableBytes, 7)});
+  std::string bytes = write(package);
+  EXPECT_LT(bytes.size(), before + 2 * kTableBytes);
+  Package read = cantFail(readPackage(bytes));
+  EXPECT_TRUE(read == package);
+  EXPECT_EQ(read.tiles[0].segments.back().data.data(),
+            read.tiles[1].segments.back().data.data());
+}
+
+TEST(Package, TellsItsVersion) {
+  EXPECT_EQ(getPackageVersion(write(makePackage())), kPackageVersion);
+  EXPECT_FALSE(getPackageVersion("func.func @main()"));
 }
 
 TEST(Package, RefusesEveryTruncationAndDamagedByte) {
@@ -63,6 +83,14 @@ TEST(Package, NamesAnotherTarget) {
   EXPECT_THAT(getReadError(bytes), HasSubstr("has target 'ipu99-sim'"));
 }
 
+TEST(Package, NamesWhatReadsAnEarlierVersion) {
+  std::string bytes = write(makePackage());
+  size_t version = bytes.find(
+      std::string{char(kPackageVersion), char(kPackageVersion >> 8), 0, 0});
+  --bytes.at(version);
+  EXPECT_THAT(getReadError(bytes), HasSubstr("with readUpgradedPackageFile"));
+}
+
 TEST(Package, VerifiesTheMemoryMap) {
   auto withData = [](uint32_t address) {
     return verifyWith([&](Package &package) {
@@ -74,8 +102,11 @@ TEST(Package, VerifiesTheMemoryMap) {
   EXPECT_THAT(withData(kRows + 0x1000), HasSubstr("both code and data"));
   EXPECT_THAT(withData(kLoadableEnd - 8), HasSubstr("lies outside"));
   EXPECT_THAT(withData(kRuntimeStateBegin), HasSubstr("runtime's state"));
-  EXPECT_THAT(verifyWith([](Package &p) { p.tiles[0].segments[1].size -= 4; }),
-              HasSubstr("reserved for kernels"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.debug.routines.pop_back(); }),
+              HasSubstr("cannot hold routine 3"));
+  EXPECT_THAT(
+      verifyWith([](Package &p) { p.tiles[0].segments[0].address = 0x59000; }),
+      HasSubstr("code in the stacks' element"));
   EXPECT_THAT(verifyWith([](Package &p) { p.tiles.push_back(p.tiles[0]); }),
               HasSubstr("two images"));
 }

@@ -2,12 +2,14 @@ add_tile_library(TileExchangeTransforms MLIR
   SOURCES
   Finalists.cpp
   MergePhases.cpp
+  NumberKernels.cpp
   PhaseScheduler.cpp
   Pipeline.cpp
   Place.cpp
   RefinePlacement.cpp
   Schedule.cpp
   SearchMapping.cpp
+  SharedRows.cpp
 
   LINK
   TileExchangeDialect

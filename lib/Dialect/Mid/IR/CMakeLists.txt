@@ -1,11 +1,14 @@
 add_tile_library(TileMidDialect MLIR
   SOURCES
+  Accumulation.cpp
   LayoutSyntax.cpp
   MidAttributes.cpp
   MidDialect.cpp
+  MidNestOps.cpp
   MidOps.cpp
   MidPlannedOps.cpp
-  ScalarBodies.cpp
+  NestSyntax.cpp
+  ScalarEvaluator.cpp
   ViewSyntax.cpp
 
   LINK

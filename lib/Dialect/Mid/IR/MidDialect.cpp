@@ -1,7 +1,9 @@
 //===- MidDialect.cpp - The mid dialect's generated code ------------------===//
 
+#include "NestSyntax.h"
+
 #include "tile/Dialect/Mid/IR/MidOps.h"
-#include "tile/Target/Limits.h"
+#include "tile/Target/Layout/Limits.h"
 
 using namespace mlir;
 using namespace tile::mid;

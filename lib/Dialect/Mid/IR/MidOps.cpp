@@ -2,8 +2,8 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
-#include "tile/Dialect/Mid/IR/ScalarBodies.h"
-#include "tile/Target/Limits.h"
+#include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
+#include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -110,7 +110,7 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
 }
 
 //===----------------------------------------------------------------------===//
-// Ops with tuned kernels
+// Ops with library kernels
 //===----------------------------------------------------------------------===//
 
 /// Whether `row` has the rank and last extent of `tensor`, and nothing more.
@@ -165,6 +165,8 @@ LogicalResult AddOp::verify() {
   if (getShapeOf(getRhs()) != getShapeOf(getLhs()) &&
       !isRowOf(getRhs(), getLhs()))
     return emitOpError("must add a tensor of the same shape, or a row");
+  if (getFinite() && getMasking())
+    return emitOpError("cannot be both finite and masking");
   return success();
 }
 
@@ -217,7 +219,7 @@ static bool isCardScalar(Type type) {
 }
 
 static bool isScalarOp(Operation &op) {
-  return (getScalarOp(&op) || isa<IndexOp>(op)) &&
+  return (isScalarArithmetic(&op) || isa<IndexOp>(op)) &&
          llvm::all_of(op.getResultTypes(), isCardScalar);
 }
 

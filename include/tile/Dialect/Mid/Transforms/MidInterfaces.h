@@ -15,9 +15,12 @@ class Router;
 
 namespace tile::mid {
 
+class OpKernels;
+
 /// What an op may know of its surroundings when it lists its candidates.
 struct PlanningContext {
   planner::Router &router;
+  OpKernels &kernels;
   /// Layouts in which some operand can be had without moving.
   SmallVector<const Layout *> offers;
   /// Per operand, how it arrives if the host packs it for this use.
@@ -47,6 +50,9 @@ struct Origin {
   View view;
 };
 Origin getOrigin(mlir::Value value);
+
+/// Whether a planned `value` is a parameter in its home.
+bool isUploadedParameter(mlir::Value value);
 
 /// Whether the host supplies `root`: an argument, a constant, a stack, or a
 /// member of a repeat's iterated operand.

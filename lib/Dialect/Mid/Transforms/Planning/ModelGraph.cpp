@@ -65,8 +65,9 @@ struct Use {
 
 class GraphBuilder {
 public:
-  GraphBuilder(const ModelGraphOptions &options, Router &router)
-      : options(options), router(router) {}
+  GraphBuilder(const ModelGraphOptions &options, Router &router,
+               OpKernels &kernels)
+      : options(options), router(router), kernels(kernels) {}
 
   FailureOr<ModelGraph> build(func::FuncOp function) &&;
 
@@ -88,6 +89,7 @@ private:
 
   const ModelGraphOptions &options;
   Router &router;
+  OpKernels &kernels;
   ModelGraph model;
   int64_t executions = 1;
   size_t numGemms = 0;
@@ -214,7 +216,7 @@ Feed GraphBuilder::getFeed(Use use) {
 }
 
 PlanningContext GraphBuilder::getContext(ArrayRef<Feed> feeds) const {
-  PlanningContext context{router};
+  PlanningContext context{router, kernels};
   context.parameterBytes = model.graph.parameterBytes;
   for (const Feed &feed : feeds) {
     context.arrivals.push_back(feed.host ? std::optional(feed.arrival)
@@ -251,6 +253,8 @@ LogicalResult GraphBuilder::addOp(Plannable op) {
     context.grid = options.grids[numGemms - 1];
 
   std::vector<Candidate> candidates = op.getCandidates(context);
+  if (failed(context.kernels.getCompiler().getStatus()))
+    return op->emitOpError("is too large for one kernel");
   if (candidates.empty())
     return op->emitOpError("has no kernel for tensors of this shape");
   limitCandidates(candidates);
@@ -335,6 +339,6 @@ FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
 
 FailureOr<ModelGraph> mid::buildModelGraph(func::FuncOp function,
                                            const ModelGraphOptions &options,
-                                           Router &router) {
-  return GraphBuilder(options, router).build(function);
+                                           Router &router, OpKernels &kernels) {
+  return GraphBuilder(options, router, kernels).build(function);
 }

@@ -4,7 +4,7 @@
 #include "Models.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
-#include "tile/Target/Machine.h"
+#include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -95,6 +95,11 @@ namespace {
 struct SelectGridsPass : mid::impl::SelectGridsPassBase<SelectGridsPass> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    OpKernels::getDependentDialects(registry);
+  }
+
   void runOnOperation() override {
     if (failed(run()))
       signalPassFailure();
@@ -128,14 +133,16 @@ LogicalResult SelectGridsPass::run() {
   if (failed(pinned))
     return failure();
 
-  Router router(tiles);
-  FailureOr<ModelGraph> open =
-      buildModelGraph(*function, {*pinned, hostReplicatesInputs}, router);
+  OpKernels kernels(&getContext());
+  Router router(kernels.getCompiler(), tiles);
+  FailureOr<ModelGraph> open = buildModelGraph(
+      *function, {*pinned, hostReplicatesInputs}, router, kernels);
   if (failed(open))
     return failure();
   std::vector<Plan> plans =
       findFinalists(open->graph, router, skip + finalists);
-  if (failed(checkPlan(*function, *open, plans.front())))
+  if (failed(kernels.getCompiler().getStatus()) ||
+      failed(checkPlan(*function, *open, plans.front())))
     return failure();
 
   auto *dialect = getContext().getLoadedDialect<MidDialect>();
@@ -146,8 +153,8 @@ LogicalResult SelectGridsPass::run() {
        rank < plans.size(); ++rank) {
     // Planning again with just its grids makes those reproduce the finalist.
     Grids chosen = getGrids(*open, plans[rank]);
-    ModelGraph model =
-        *buildModelGraph(*function, {chosen, hostReplicatesInputs}, router);
+    ModelGraph model = *buildModelGraph(
+        *function, {chosen, hostReplicatesInputs}, router, kernels);
     Plan plan = findBestPlan(model.graph, router);
     func::FuncOp planned =
         materializePlan(rewriter, *function, model, plan, router);

@@ -1,0 +1,22 @@
+add_tile_library(TileWorkerLegalize MLIR
+  SOURCES
+  Conversions.cpp
+  Division.cpp
+  Expansions.cpp
+  Exponentials.cpp
+  Extrema.cpp
+  Halves.cpp
+  Integers.cpp
+  LegalizeArithmetic.cpp
+  Powers.cpp
+  PromoteHalves.cpp
+  Ranges.cpp
+  Remainder.cpp
+  Simplify.cpp
+  SplitIntegers.cpp
+  Term.cpp
+  Trigonometry.cpp
+
+  LINK_PRIVATE
+  TileWorkerDialect
+)

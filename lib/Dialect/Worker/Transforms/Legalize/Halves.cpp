@@ -1,0 +1,120 @@
+//===- Halves.cpp - F16 with infinities, on hardware without them ---------===//
+//
+// Every test here is of F16 lanes, of which an instruction takes twice as many,
+// and no mask of one width is needed for lanes of the other.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Halves.h"
+
+#include "Expansions.h"
+#include "Stages.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace mlir::arith;
+
+namespace tile::worker::legalize {
+
+constexpr double kLargestHalf = 65504;
+/// The least magnitude that rounds to an F16 infinity.
+constexpr double kHalfOverflow = 65520;
+/// Takes 256 or more past the largest F32.
+constexpr double kHuge = 0x1p120;
+
+bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
+
+Term convert(Term x, bool ninf) {
+  bool extends = isHalf(x);
+  Term result = extends ? x.toFloat<ExtFOp>() : x.toFloat<TruncFOp>(16);
+  if (Operation *op = result.getValue().getDefiningOp();
+      ninf && isa_and_present<ExtFOp, TruncFOp>(op) &&
+      op->getOperand(0) == x.getValue())
+    addFlag(op, FastMathFlags::ninf);
+  return result;
+}
+
+Term clampToFinite(Term x) {
+  return smaller(larger(x, -kLargestHalf), kLargestHalf);
+}
+
+template <typename Op>
+static Term onHardware(Term x, Term y) {
+  return x.apply<Op>(x.like(y).getValue(), FastMathFlags::ninf);
+}
+
+// Half of a result rounds as the result would, but still fits where that just
+// overflows. So it tells an overflow from a result of 65504.
+
+static Term halve(Term x) { return onHardware<MulFOp>(x, 0.5); }
+
+static Term overflowsOrIsNaN(Term half) {
+  return half.create<CmpFOp>(CmpFPredicate::UGT, magnitude(half).getValue(),
+                             half.like(kLargestHalf / 2).getValue());
+}
+
+/// Where the hardware saturates or gives NaN, comparing the operands tells
+/// which infinity is meant. If neither is, NaN was right.
+template <typename Op>
+static Term addExactly(Term x, Term y) {
+  Term half = onHardware<Op>(halve(x), halve(y));
+  Term isSuspect = overflowsOrIsNaN(half);
+  Term result = onHardware<Op>(x, y);
+  Term subtrahend = std::is_same_v<Op, SubFOp> ? y : y.apply<NegFOp>();
+  result = select(isSuspect & (x > subtrahend), kInfinity, result);
+  return select(isSuspect & (x < subtrahend), -kInfinity, result);
+}
+
+static Term multiplyExactly(Term x, Term y) {
+  Term half = onHardware<MulFOp>(halve(x), y);
+  Term isInfinite = overflowsOrIsNaN(half);
+  for (Term factor : {x, y})
+    isInfinite = isInfinite & (magnitude(factor) > 0);
+  Term sign = clampToFinite(x);
+  sign = onHardware<MulFOp>(sign, clampToFinite(y));
+  Term infinity = copySign(kInfinity, sign);
+  return select(isInfinite, infinity, onHardware<MulFOp>(x, y));
+}
+
+Term computeExactly(Operation *op, Term x, Term y) {
+  if (isa<MulFOp>(op))
+    return multiplyExactly(x, y);
+  return isa<AddFOp>(op) ? addExactly<AddFOp>(x, y) : addExactly<SubFOp>(x, y);
+}
+
+static Term extendExactly(ExtFOp op, Term x) {
+  if (hasFlag(op, FastMathFlags::ninf))
+    return {};
+  if (auto rounding = x.getValue().getDefiningOp<TruncFOp>()) {
+    Term single(x.getBuilder(), rounding.getIn());
+    return select(magnitude(single) >= kHalfOverflow, single * kHuge,
+                  convert(convert(single)));
+  }
+  // `deficit` is +0 unless x is infinite, so taking it away keeps a -0.
+  Term rest = select(magnitude(x) == kInfinity, 0, x);
+  Term deficit = convert(onHardware<SubFOp>(rest, clampToFinite(x))) * kHuge;
+  return convert(rest) - deficit;
+}
+
+static Term truncateExactly(TruncFOp op, Term x) {
+  if (hasFlag(op, FastMathFlags::ninf))
+    return {};
+  Term overflows = magnitude(convert(x * 0.5)) > kLargestHalf / 2;
+  Term saturated = convert(x);
+  return select(overflows, copySign(kInfinity, saturated), saturated);
+}
+
+void expandHalfConversions(Operation *root) {
+  // Extensions go first, as they look for the truncations before them.
+  RewritePatternSet extensions(root->getContext());
+  expand<ExtFOp>(extensions, extendExactly);
+  walkAndApplyPatterns(root, std::move(extensions));
+
+  RewritePatternSet truncations(root->getContext());
+  expand<TruncFOp>(truncations, truncateExactly);
+  walkAndApplyPatterns(root, std::move(truncations));
+}
+
+} // namespace tile::worker::legalize

@@ -1,0 +1,75 @@
+//===- StepCalls.cpp - The calls of fills, sums and casts -----------------===//
+
+#include "tile/Planner/StepCalls.h"
+
+#include "tile/Target/Machine/Machine.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace tile;
+using namespace tile::planner;
+
+static constexpr ScalarType kWord = ScalarType::I32;
+
+bool planner::isEasyToPlace(int64_t bytes) {
+  return bytes <= kInterleavedElementBytes;
+}
+
+Walk planner::getFlatWalk(ScalarType type, int buffer, int64_t elements) {
+  int64_t bytes = elements * getByteSize(type);
+  return {.type = type,
+          .place = {buffer},
+          .strides = {1},
+          .slack = int64_t(llvm::alignTo(bytes, kBufferUnit)) - bytes};
+}
+
+void planner::appendFill(KernelLibrary &library, Place place, int64_t bytes,
+                         Calls &calls) {
+  library.appendCalls(library.getZero(kWord),
+                      {.extents = {bytes / getByteSize(kWord)},
+                       .outputs = {{kWord, place, {1}}}},
+                      calls);
+}
+
+void planner::appendSum(KernelLibrary &library, const Sum &sum, Calls &calls) {
+  // The product before it needed about as much interleaved memory, and by now
+  // has given back its weights' share.
+  constexpr int64_t kMostBytes = (kLoadableEnd - kInterleavedBegin) / 2;
+  int64_t bytes = (sum.terms + 1) * sum.elements * getByteSize(sum.type);
+  library.appendCalls(sum.isDisjoint ? library.getMerge(sum.type)
+                                     : library.getSum(sum.type),
+                      {.extents = {sum.elements, sum.terms},
+                       .numReductions = 1,
+                       .outputs = {{sum.type, sum.result, {1, 0}}},
+                       .inputs = {{sum.type, sum.seed, {1, 0}},
+                                  {sum.type, sum.rest, {1, sum.elements}}},
+                       .mayConstrainBanks = bytes <= kMostBytes},
+                      calls);
+}
+
+Calls planner::getCopyCalls(KernelLibrary &library, int64_t bytes,
+                            bool isSourceParameter) {
+  int64_t words = llvm::alignTo(bytes, kBufferUnit) / getByteSize(kWord);
+  Calls calls;
+  library.appendCalls(
+      library.getCopy(kWord),
+      {.extents = {words},
+       .outputs = {getFlatWalk(kWord, 0, words)},
+       .inputs = {getFlatWalk(kWord, 1, words)},
+       .mayConstrainBanks = !isSourceParameter && isEasyToPlace(bytes)},
+      calls);
+  return calls;
+}
+
+Calls planner::getQuantizeCalls(KernelLibrary &library, int64_t elements,
+                                int fp8Scale, bool isSourceParameter) {
+  Calls calls;
+  library.appendCalls(
+      library.getQuantize(fp8Scale),
+      {.extents = {elements},
+       .outputs = {getFlatWalk(ScalarType::F8, 0, elements)},
+       .inputs = {getFlatWalk(ScalarType::F16, 1, elements)},
+       .mayConstrainBanks = !isSourceParameter && isEasyToPlace(2 * elements)},
+      calls);
+  return calls;
+}
