@@ -224,7 +224,7 @@ bool Search::colourRegisters() {
         groups.push_back(number);
         ofFile.push_back(std::move(demands[number]));
       }
-    Colouring colouring = colour(ofFile, getNumAllocatable(file));
+    Colouring colouring = colour(ofFile, getNumSchedulable(file));
     if (!colouring.isComplete())
       return false;
     for (auto [group, number] : llvm::zip_equal(groups, colouring.numbers))
@@ -241,7 +241,7 @@ bool Search::place(size_t depth, int previous) {
   int node = order[depth];
   auto fits = [&](File file) {
     return getPressure(problem, file, schedule.times, schedule.interval) <=
-           getNumAllocatable(file);
+           getNumSchedulable(file);
   };
   for (int time : getTimes(node, previous)) {
     if (!isFree(node, time))

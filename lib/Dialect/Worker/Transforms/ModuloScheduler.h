@@ -15,6 +15,11 @@ namespace tile::worker {
 /// A trip may overlap the two before it.
 constexpr int kMostStages = 3;
 
+/// The count of a `rpt` takes an m register too, as the loop starts.
+inline int getNumSchedulable(File file) {
+  return getNumAllocatable(file) - (file == File::M);
+}
+
 struct LoopProblem {
   struct Node {
     ipu::Lane lane;

@@ -83,7 +83,7 @@ static void pipeline(LoopOp loop) {
       return;
     const LoopProblem &problem = body->problem;
     auto isCrowded = [&](File file) {
-      return problem.getPressure(file) > getNumAllocatable(file);
+      return problem.getPressure(file) > getNumSchedulable(file);
     };
     if (isCrowded(File::A) || isCrowded(File::M)) {
       if (!freeRegister(*body, isCrowded(File::A) ? File::A : File::M,
