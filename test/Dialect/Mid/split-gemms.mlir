@@ -7,7 +7,7 @@
 // CHECK:       at (d0, d1) -> (d0, d1 + [[K]])
 // CHECK:       at (d0, d1) -> (d0 + [[K]], d1)
 // CHECK:       %[[SECOND:.*]] = mid.gemm
-// CHECK:       mid.add %[[FIRST]], %[[SECOND]]
+// CHECK:       mid.add %[[FIRST]], %[[SECOND]] {finite}
 func.func @large(%x: tensor<1280x1536xf16>, %w: tensor<1536x2048xf16> {mid.parameter}) -> tensor<1280x2048xf16> {
   %y = mid.gemm %x, %w : tensor<1280x1536xf16>, tensor<1536x2048xf16> -> tensor<1280x2048xf16>
   return %y : tensor<1280x2048xf16>

@@ -52,8 +52,12 @@ static Value slice(ImplicitLocOpBuilder &builder, Value matrix, int dimFromEnd,
 
 static Value add(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
   Type element = getElementTypeOrSelf(lhs);
-  if (element.isF16())
-    return AddOp::create(builder, lhs.getType(), lhs, rhs);
+  if (element.isF16()) {
+    // It overflows as the whole GEMM would.
+    auto sum = AddOp::create(builder, lhs.getType(), lhs, rhs);
+    sum.setFinite(true);
+    return sum;
+  }
   auto map = MapOp::create(builder, lhs.getType(), ValueRange{lhs, rhs});
   OpBuilder::InsertionGuard guard(builder);
   Block *body = builder.createBlock(&map.getRegion(), {}, {element, element},
