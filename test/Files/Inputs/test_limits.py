@@ -62,9 +62,9 @@ def chain_scalars(count):
 
 def hold_scalars(count):
     """Computes so many values, and then uses them from the last to the first."""
-    lines = [f"%v{i + 1} = math.tanh %v{i}" for i in range(count)]
+    lines = [f"%v{i + 1} = arith.mulf %v{i}, %v{i}" for i in range(count)]
     lines += [f"%w{count} = math.exp %v{count}"]
-    lines += [f"%w{i - 1} = arith.divf %w{i}, %v{i}" for i in range(count, 0, -1)]
+    lines += [f"%w{i - 1} = arith.subf %w{i}, %v{i}" for i in range(count, 0, -1)]
     return map_body(lines, "%w0")
 
 
