@@ -4,6 +4,7 @@
 
 #include "tile/Target/Machine/Machine.h"
 
+#include "llvm/Support/Alignment.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace tile;
@@ -17,10 +18,13 @@ bool planner::isEasyToPlace(int64_t bytes) {
 
 Walk planner::getFlatWalk(ScalarType type, int buffer, int64_t elements) {
   int64_t bytes = elements * getByteSize(type);
-  return {.type = type,
-          .place = {buffer},
-          .strides = {1},
-          .slack = int64_t(llvm::alignTo(bytes, kBufferUnit)) - bytes};
+  // A vector that ran past the end would round stale bytes to FP8, and they
+  // would be reported as saturated values.
+  int64_t slack =
+      type == ScalarType::F8
+          ? 0
+          : llvm::offsetToAlignment(bytes, llvm::Align(kBufferUnit));
+  return {.type = type, .place = {buffer}, .strides = {1}, .slack = slack};
 }
 
 void planner::appendFill(KernelLibrary &library, Place place, int64_t bytes,

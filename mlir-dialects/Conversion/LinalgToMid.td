@@ -18,7 +18,7 @@ def ConvertLinalgToMidPass : Pass<"convert-linalg-to-mid", "::mlir::ModuleOp"> {
     Option<"parameters", "parameters", "std::string", "",
            "Arguments to treat as parameters, numbered from 0, such as 1-7,9">,
     Option<"narrow", "narrow", "bool", "false",
-           "Let tuned F16 kernels compute what the model gives wider types">
+           "Let F16 kernels compute what the model gives wider types">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::index::IndexDialect",

@@ -103,7 +103,7 @@ def Mid_CastOp : Mid_Op<"cast", [Pure, AllShapesMatch<["source", "result"]>]> {
 }
 
 //===----------------------------------------------------------------------===//
-// Ops with tuned kernels
+// Ops with kernels of their own
 //===----------------------------------------------------------------------===//
 
 def Mid_GemmOp : Mid_Op<"gemm", [Pure]> {
