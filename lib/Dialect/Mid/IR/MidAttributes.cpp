@@ -43,8 +43,7 @@ LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type elementType,
   if (ArrayRef(covered) != shape)
     return emitError() << "the layout's shards add up to [" << covered
                        << "], not to [" << shape << "]";
-  std::optional<ScalarType> type = getScalarType(elementType);
-  if (!type || type == ScalarType::BF16 || type == ScalarType::F64)
+  if (!getScalarType(elementType))
     return emitError() << "the card cannot hold elements of type "
                        << elementType;
   return success();
@@ -123,6 +122,14 @@ Type mid::getElementType(MLIRContext *context, ScalarType type) {
     return IntegerType::get(context, 1);
   case ScalarType::F8:
     return Float8E4M3FNUZType::get(context);
+  case ScalarType::F8E4M3FN:
+    return Float8E4M3FNType::get(context);
+  case ScalarType::F8E4M3B11FNUZ:
+    return Float8E4M3B11FNUZType::get(context);
+  case ScalarType::F8E5M2:
+    return Float8E5M2Type::get(context);
+  case ScalarType::F8E5M2FNUZ:
+    return Float8E5M2FNUZType::get(context);
   case ScalarType::F16:
     return Float16Type::get(context);
   case ScalarType::BF16:
@@ -142,7 +149,8 @@ bool mid::isFp8(Type type) {
 
 std::optional<ScalarType> mid::getScalarType(Type elementType) {
   using enum ScalarType;
-  for (ScalarType type : {F16, F32, F8, BF16, F64, I1, I8, I16, I32, I64})
+  for (ScalarType type : {F16, F32, F8, BF16, F64, I1, I8, I16, I32, I64,
+                          F8E4M3FN, F8E4M3B11FNUZ, F8E5M2, F8E5M2FNUZ})
     if (getElementType(elementType.getContext(), type) == elementType)
       return type;
   return std::nullopt;

@@ -110,10 +110,7 @@ LogicalResult NestOp::verify() {
   return success();
 }
 
-static bool isElement(Type type) {
-  std::optional<ScalarType> scalar = getScalarType(type);
-  return scalar && scalar != ScalarType::BF16 && scalar != ScalarType::F64;
-}
+static bool isElement(Type type) { return getScalarType(type).has_value(); }
 
 /// Whether `stream` can access elements of `type`, or a table of them.
 static bool canAccess(NestOp op, StreamAttr stream, Type type) {
