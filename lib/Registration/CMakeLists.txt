@@ -4,6 +4,7 @@ add_tile_library(TileRegistration MLIR
   Registration.cpp
 
   LINK
+  TileFrontend
   TileOPHPipelines
   TilePipelines
   TileVectorToWorker

@@ -17,6 +17,7 @@
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
+#include "tile/Frontend/Passes.h"
 #include "tile/Pipelines/CompilePipeline.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
 
@@ -41,6 +42,7 @@ void tile::registerDialects(mlir::DialectRegistry &registry) {
 void tile::registerPasses() {
   c600::registerC600Passes();
   registerExchangeToC600Passes();
+  frontend::registerFrontendPasses();
   registerLinalgToMidPasses();
   mid::registerCalibrationPasses();
   mid::registerMidModelPasses();

@@ -28,5 +28,6 @@ add_tile_library(TileLinalgToMid MLIR
   Strides.cpp
 
   LINK
+  TileFrontend
   TileMidDialect
 )

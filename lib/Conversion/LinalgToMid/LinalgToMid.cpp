@@ -5,6 +5,7 @@
 #include "Stages.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Frontend/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
@@ -170,12 +171,20 @@ struct ConvertLinalgToMid
     : tile::impl::ConvertLinalgToMidPassBase<ConvertLinalgToMid> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    OpPassManager preparation(func::FuncOp::getOperationName());
+    frontend::buildFrontendPipeline(preparation);
+    preparation.getDependentDialects(registry);
+  }
+
   LogicalResult convert(func::FuncOp function, ConstantNames &names) {
     ModuleOp module = getOperation();
-    // Besides removing dead ops, this makes shapes static where they can be.
-    OpPassManager cleanup(ModuleOp::getOperationName());
-    cleanup.addPass(createCanonicalizerPass());
-    if (failed(prepare(module, names)) || failed(runPipeline(cleanup, module)))
+    OpPassManager preparation(func::FuncOp::getOperationName());
+    frontend::buildFrontendPipeline(preparation);
+    if (failed(prepare(module, names)) ||
+        failed(frontend::inlineCalls(function)) ||
+        failed(runPipeline(preparation, function)))
       return failure();
     FailureOr<SmallVector<func::FuncOp>> used = checkSupport(function);
     if (failed(used))

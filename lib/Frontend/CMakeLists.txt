@@ -1,0 +1,8 @@
+add_tile_library(TileFrontend MLIR
+  SOURCES
+  DecomposeAggregates.cpp
+  InlineCalls.cpp
+  LowerTosa.cpp
+  OpLimit.cpp
+  Pipelines.cpp
+)
