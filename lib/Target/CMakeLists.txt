@@ -11,6 +11,7 @@ add_tile_library(TileTarget
   Layout/Limits.cpp
   Layout/ScalarType.cpp
   Layout/StorageOrder.cpp
+  Layout/Strides.cpp
   Layout/View.cpp
   Machine/ExchangeProblem.cpp
   Machine/Instruction.cpp

@@ -1,4 +1,4 @@
-//===- Mid.td - The whole mid dialect ----------------------*- tablegen -*-===//
+//===- Mid.td - The ops that the planner knows -------------*- tablegen -*-===//
 
 include "Mid/MidNestOps.td"
 include "Mid/MidOps.td"

@@ -21,8 +21,13 @@ def Mid_Dialect : Dialect {
     "::mlir::UnitAttr":$parameter,
     "::mlir::StringAttr":$name,
     "::mlir::IntegerAttr":$index_bound,
+    "::mlir::FlatSymbolRefAttr":$entry,
+    "::mlir::UnitAttr":$narrow,
     "::mlir::IntegerAttr":$tiles,
     "::tile::mid::PlanAttr":$plan);
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
+  let hasCanonicalizer = 1;
+  let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
@@ -44,6 +49,13 @@ class Mid_Attr<string name, string attrMnemonic, list<Trait> traits = []>
 // From 1 to 2^40 elements, in a static shape.
 def Mid_HasValidShape : CPred<
     "::tile::isValidShape(::llvm::cast<::mlir::ShapedType>($_self).getShape())">;
+
+class Mid_TensorOf<list<Type> elements>
+    : RankedTensorOf<elements, [Mid_HasValidShape], "static, nonempty tensor (2^40 elements at most)">;
+
+defvar Mid_Floats = [F8E4M3B11FNUZ, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F16, BF16, F32, F64];
+def Mid_Tensor : Mid_TensorOf<!listconcat([I1, I8, I16, I32, I64], Mid_Floats)>;
+def Mid_FloatTensor : Mid_TensorOf<Mid_Floats>;
 
 // A plain struct of lib/Target, which the attribute owns.
 class Mid_StructParameter<string type, string desc>

@@ -12,13 +12,6 @@ include "Mid/MidBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
-class Mid_TensorOf<list<Type> elements>
-    : RankedTensorOf<elements, [Mid_HasValidShape], "static, nonempty tensor (2^40 elements at most)">;
-
-defvar Mid_Scalars = [I1, I8, I16, I32, I64, F16, F32];
-def Mid_Tensor : Mid_TensorOf<Mid_Scalars>;
-def Mid_AnyTensor : Mid_TensorOf<!listconcat(Mid_Scalars, [BF16, F64])>;
-def Mid_FloatTensor : Mid_TensorOf<[F16, BF16, F32, F64]>;
 def Mid_HalfTensor : Mid_TensorOf<[F16]>;
 def Mid_HalfOrFp8Tensor : Mid_TensorOf<[F16, F8E4M3FNUZ]>;
 
@@ -43,7 +36,7 @@ def Mid_ConstantOp : Mid_Op<"constant", [Pure]> {
     ```
   }];
   let arguments = (ins StrAttr:$name, OptionalAttr<ElementsAttr>:$value);
-  let results = (outs Mid_AnyTensor:$result);
+  let results = (outs Mid_Tensor:$result);
   let assemblyFormat = "$name attr-dict custom<ConstantValue>($value, type($result))";
   let hasVerifier = 1;
 }
@@ -58,8 +51,8 @@ def Mid_StackOp : Mid_Op<"stack", [Pure, SameTypeOperands]> {
     %stack = mid.stack %w0, %w1 : tensor<32x32xf16> -> tensor<2x32x32xf16>
     ```
   }];
-  let arguments = (ins Variadic<Mid_AnyTensor>:$members);
-  let results = (outs Mid_AnyTensor:$result);
+  let arguments = (ins Variadic<Mid_Tensor>:$members);
+  let results = (outs Mid_Tensor:$result);
   let assemblyFormat = [{
     $members attr-dict `:` custom<MemberType>(ref($members), type($members))
     `->` type($result)
@@ -71,15 +64,15 @@ def Mid_ViewOp : Mid_Op<"view", [Pure, AllElementTypesMatch<["source", "result"]
   let summary = "Reshapes, slices, transposes, broadcasts or pads a tensor";
   let description = [{
     A view computes nothing, and costs only the exchange that its reader needs.
-    A view of a view folds into one.
+    A view of a view folds into one, in a normal form.
 
     ```mlir
     %t = mid.view %x <[8, 32] to [32, 8] at (d0, d1) -> (d1, d0)>
         : tensor<8x32xf16> -> tensor<32x8xf16>
     ```
   }];
-  let arguments = (ins Mid_AnyTensor:$source, Mid_ViewAttr:$view);
-  let results = (outs Mid_AnyTensor:$result);
+  let arguments = (ins Mid_Tensor:$source, Mid_ViewAttr:$view);
+  let results = (outs Mid_Tensor:$result);
   let builders = [OpBuilder<(ins "::mlir::Value":$source, "const ::tile::View &":$view)>];
   let assemblyFormat = "$source $view attr-dict `:` type($source) `->` type($result)";
   let hasFolder = 1;
@@ -89,8 +82,7 @@ def Mid_ViewOp : Mid_Op<"view", [Pure, AllElementTypesMatch<["source", "result"]
 def Mid_CastOp : Mid_Op<"cast", [Pure, AllShapesMatch<["source", "result"]>]> {
   let summary = "Converts between floating-point types";
   let description = [{
-    The host does this for arguments, constants and results, and those are the
-    only places where `bf16` and `f64` appear.
+    The host does this for arguments, constants and results.
 
     ```mlir
     %half = mid.cast %x : tensor<8x32xf32> -> tensor<8x32xf16>
@@ -109,7 +101,8 @@ def Mid_CastOp : Mid_Op<"cast", [Pure, AllShapesMatch<["source", "result"]>]> {
 def Mid_GemmOp : Mid_Op<"gemm", [Pure]> {
   let summary = "A matrix product, or a batch of them";
   let description = [{
-    Multiplies `[M, K]` by `[K, N]`, or `[B, M, K]` by `[B, K, N]`. With
+    Multiplies `[M, K]` by `[K, N]`, or `[B, M, K]` by `[B, K, N]`. The sums
+    accumulate in the result's type, which may be wider than the operands'. With
     `fp8_scale`, both operands are first rounded to FP8 numbers times two to
     that power; the planner decides where.
 
@@ -117,10 +110,9 @@ def Mid_GemmOp : Mid_Op<"gemm", [Pure]> {
     %h = mid.gemm %x, %w : tensor<8x60xf16>, tensor<60x32xf16> -> tensor<8x32xf16>
     ```
   }];
-  let arguments = (ins Mid_TensorOf<[F16, F32, F8E4M3FNUZ]>:$lhs,
-                       Mid_TensorOf<[F16, F32, F8E4M3FNUZ]>:$rhs,
+  let arguments = (ins Mid_FloatTensor:$lhs, Mid_FloatTensor:$rhs,
                        OptionalAttr<Mid_Fp8Scale>:$fp8_scale);
-  let results = (outs Mid_TensorOf<[F16, F32]>:$result);
+  let results = (outs Mid_FloatTensor:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs (`fp8_scale` $fp8_scale^)? attr-dict
     `:` type($lhs) `,` type($rhs) `->` type($result)
@@ -162,13 +154,14 @@ def Mid_GeluOp : Mid_Op<"gelu", [Pure, AllShapesMatch<["input", "result"]>]> {
     %y = mid.gelu %h, %bias : tensor<8x32xf16>, tensor<1x32xf16> -> tensor<8x32xf16>
     ```
   }];
-  let arguments = (ins Mid_HalfTensor:$input, Optional<Mid_HalfTensor>:$bias,
+  let arguments = (ins Mid_FloatTensor:$input, Optional<Mid_FloatTensor>:$bias,
                        OptionalAttr<Mid_Fp8Scale>:$fp8_scale);
-  let results = (outs Mid_HalfOrFp8Tensor:$result);
+  let results = (outs Mid_FloatTensor:$result);
   let assemblyFormat = [{
     $input (`,` $bias^)? (`fp8_scale` $fp8_scale^)? attr-dict
     `:` type($input) (`,` type($bias)^)? `->` type($result)
   }];
+  let hasCanonicalizeMethod = 1;
   let hasVerifier = 1;
 }
 
@@ -184,10 +177,10 @@ def Mid_LayerNormOp : Mid_Op<"layernorm", [Pure, AllShapesMatch<["input", "resul
         : tensor<8x32xf16>, tensor<1x32xf16>, tensor<1x32xf16> -> tensor<8x32xf16>
     ```
   }];
-  let arguments = (ins Mid_HalfTensor:$input, Mid_HalfTensor:$scale,
-                       Mid_HalfTensor:$shift, F32Attr:$epsilon,
+  let arguments = (ins Mid_FloatTensor:$input, Mid_FloatTensor:$scale,
+                       Mid_FloatTensor:$shift, F32Attr:$epsilon,
                        OptionalAttr<Mid_Fp8Scale>:$fp8_scale);
-  let results = (outs Mid_HalfOrFp8Tensor:$result);
+  let results = (outs Mid_FloatTensor:$result);
   let assemblyFormat = [{
     $input `,` $scale `,` $shift `epsilon` $epsilon (`fp8_scale` $fp8_scale^)?
     attr-dict `:` type($input) `,` type($scale) `,` type($shift) `->` type($result)
@@ -246,8 +239,8 @@ def Mid_MapOp : Mid_Op<"map", [Pure, IsolatedFromAbove, SingleBlock]> {
   let summary = "Computes each element with a scalar body";
   let description = [{
     The body, of `arith` and `math` ops and `mid.index`, takes one element of
-    each operand. There are at most five operands. They have the result's rank,
-    and an extent of 1 is broadcast.
+    each operand. The operands have the result's rank, and an extent of 1 is
+    broadcast. The planner takes at most five, which `mid-fuse` sees to.
 
     ```mlir
     %y = mid.map %x, %row : tensor<8x32xf32>, tensor<1x32xf32> -> tensor<8x32xf32> {
@@ -343,6 +336,9 @@ def Mid_RepeatOp : Mid_Op<"repeat", [
     values from outside. Iterated operands are parameters, perhaps through
     views and casts. Repeats do not nest.
 
+    A `conditional` repeat ends early: its first carried value is one `i1`, which
+    is tested before each iteration.
+
     ```mlir
     %out = mid.repeat 27 carried(%h = %in : tensor<8x32xf16>)
                          iterated(%w = %stack : tensor<27x32x32xf16>) {
@@ -352,7 +348,8 @@ def Mid_RepeatOp : Mid_Op<"repeat", [
     ```
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count,
-                       Variadic<Mid_Tensor>:$carried, Variadic<Mid_Tensor>:$iterated);
+                       Variadic<Mid_Tensor>:$carried, Variadic<Mid_Tensor>:$iterated,
+                       UnitAttr:$conditional);
   let results = (outs Variadic<Mid_Tensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
@@ -367,12 +364,14 @@ def Mid_RepeatOp : Mid_Op<"repeat", [
       return getBody()->getArguments().drop_front(getCarried().size());
     }
   }];
+  let hasCanonicalizeMethod = 1;
   let hasCustomAssemblyFormat = 1;
   let hasRegionVerifier = 1;
 }
 
 def Mid_YieldOp : Mid_Op<"yield", [
-    Pure, Terminator, ParentOneOf<["MapOp", "NestOp", "ReduceOp", "RepeatOp"]>]> {
+    Pure, Terminator, PredOpTrait<"it ends a region of a mid op",
+        CPred<"$_op.getParentOp()->getDialect() == $_op.getDialect()">>]> {
   let summary = "Ends a body, and gives its values";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "$values attr-dict `:` type($values)";

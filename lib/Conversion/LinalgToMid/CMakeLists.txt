@@ -25,7 +25,6 @@ add_tile_library(TileLinalgToMid MLIR
   ScalarOps.cpp
   SelectKernels.cpp
   StagedReduction.cpp
-  Strides.cpp
 
   LINK
   TileFrontend

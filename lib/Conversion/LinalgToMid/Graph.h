@@ -12,9 +12,9 @@
 #define TILE_LIB_CONVERSION_LINALGTOMID_GRAPH_H
 
 #include "ScalarOps.h"
-#include "Strides.h"
 
 #include "tile/Target/Layout/ScalarType.h"
+#include "tile/Target/Layout/View.h"
 
 #include "mlir/IR/Location.h"
 #include "mlir/IR/Value.h"

@@ -32,19 +32,9 @@ static ViewStep normalize(ViewStep step) {
   return step;
 }
 
-/// The least and the greatest value of `index` over `shape`.
-static std::pair<int64_t, int64_t> getRange(const LinearIndex &index,
-                                            ArrayRef<int64_t> shape) {
-  int64_t low = index.offset, high = index.offset;
-  for (auto [coefficient, extent] : llvm::zip(index.coefficients, shape))
-    (coefficient < 0 ? low : high) += coefficient * (extent - 1);
-  return {low, high};
-}
-
 static bool readsOutside(const ViewStep &step, ArrayRef<int64_t> source) {
   for (auto [index, bound] : llvm::zip(step.indices, source))
-    if (auto [low, high] = getRange(index, step.shape);
-        low < 0 || high >= bound)
+    if (auto [low, high] = index.getRange(step.shape); low < 0 || high >= bound)
       return true;
   return false;
 }
@@ -52,32 +42,22 @@ static bool readsOutside(const ViewStep &step, ArrayRef<int64_t> source) {
 /// The linear step that does `first` and then `second`.
 static ViewStep compose(const ViewStep &first, const ViewStep &second) {
   ViewStep both{ViewStep::Kind::Linear, second.shape, {}};
-  for (const LinearIndex &outer : first.indices) {
-    LinearIndex index{outer.offset, Index(second.shape.size(), 0)};
-    for (auto [factor, inner] : llvm::zip(outer.coefficients, second.indices)) {
-      index.offset += factor * inner.offset;
-      for (auto [sum, term] : llvm::zip(index.coefficients, inner.coefficients))
-        sum += factor * term;
-    }
-    both.indices.push_back(std::move(index));
-  }
+  for (const LinearIndex &index : first.indices)
+    both.indices.push_back(index.after(second));
   return both;
+}
+
+/// The row-major positions in `source` that a linear step reads.
+static Strides getPositions(const ViewStep &step, ArrayRef<int64_t> source) {
+  return Strides::of(LinearIndex::position(source).after(step), step.shape)
+      .coalesce();
 }
 
 /// Whether a linear step leaves every element at its row-major position.
 static bool isReshape(const ViewStep &step, ArrayRef<int64_t> source) {
-  if (getNumElements(source) != getNumElements(step.shape) ||
-      readsOutside(step, source))
-    return false;
-  int64_t stride = 1;
-  for (size_t dim = step.shape.size(); dim-- > 0;) {
-    Index unit = llvm::map_to_vector<6>(
-        step.indices, [&](auto &index) { return index.coefficients[dim]; });
-    if (step.shape[dim] > 1 && linearize(unit, source) != stride)
-      return false;
-    stride *= step.shape[dim];
-  }
-  return true;
+  return getNumElements(source) == getNumElements(step.shape) &&
+         !readsOutside(step, source) &&
+         getPositions(step, source) == Strides::rowMajor(source).coalesce();
 }
 
 bool View::canAppend(const ViewStep &step) const {
@@ -137,6 +117,69 @@ View &View::slice(ArrayRef<int64_t> offsets, ArrayRef<int64_t> shape) {
   return append(std::move(step));
 }
 
+View &View::read(const Strides &access, ArrayRef<int64_t> shape) {
+  Strides shaped = access.over(shape).value_or(access);
+  if (!shaped.locate(getShape()))
+    reshape(getNumElements(getShape()));
+  return append(*shaped.locate(getShape())).reshape(shape);
+}
+
+View &View::simplify() {
+  View simpler(sourceShape);
+  // The positions in the result of `simpler` that the steps so far read.
+  std::optional<Strides> pending;
+  auto flush = [&](ArrayRef<int64_t> shape) {
+    if (std::optional<Strides> access = std::exchange(pending, std::nullopt))
+      simpler.read(*access, shape);
+    simpler.reshape(shape);
+  };
+  for (auto [position, step] : llvm::enumerate(steps)) {
+    ArrayRef<int64_t> source = getShapeBefore(position);
+    if (step.kind == ViewStep::Kind::Reshape)
+      continue;
+    if (readsOutside(step, source)) {
+      flush(source);
+      simpler.append(step);
+      continue;
+    }
+    Strides access = getPositions(step, source);
+    std::optional<Strides> both = pending ? pending->after(access) : access;
+    if (!both)
+      flush(Shape(pending->extents));
+    pending = both.value_or(access).coalesce();
+  }
+  flush(getShape());
+  // A step that padded may have been cut down to its source.
+  bool stoppedPadding = mayPad() && !simpler.mayPad();
+  *this = std::move(simpler);
+  return stoppedPadding ? simplify() : *this;
+}
+
+std::optional<Strides> View::getStrides() const {
+  if (mayPad() || llvm::count_if(steps, [](const ViewStep &step) {
+                    return step.kind == ViewStep::Kind::Linear;
+                  }) > 1)
+    return std::nullopt;
+  return getDigits();
+}
+
+Strides View::getDigits() const {
+  for (size_t position = steps.size(); position-- > 0;) {
+    const ViewStep &step = steps[position];
+    if (step.kind == ViewStep::Kind::Reshape)
+      continue;
+    if (!readsOutside(step, getShapeBefore(position)))
+      return getPositions(step, getShapeBefore(position));
+    // Padding has no position, so the digits that it moves stay apart.
+    Strides digits{0, step.shape, Index(step.shape.size(), 0)};
+    for (const LinearIndex &index : step.indices)
+      for (auto [stride, moves] : llvm::zip(digits.strides, index.coefficients))
+        stride |= moves != 0;
+    return digits.coalesce();
+  }
+  return Strides::rowMajor(sourceShape).coalesce();
+}
+
 bool View::mayPad() const {
   for (auto [position, step] : llvm::enumerate(steps))
     if (readsOutside(step, getShapeBefore(position)))
@@ -171,8 +214,8 @@ bool View::mayOverlap(const View &other) const {
     if (mine.kind == ViewStep::Kind::Reshape && mine == theirs)
       continue;
     for (auto [first, second] : llvm::zip(mine.indices, theirs.indices)) {
-      auto [low, high] = getRange(first, mine.shape);
-      auto [otherLow, otherHigh] = getRange(second, theirs.shape);
+      auto [low, high] = first.getRange(mine.shape);
+      auto [otherLow, otherHigh] = second.getRange(theirs.shape);
       if (high < otherLow || otherHigh < low)
         return false;
     }

@@ -7,14 +7,25 @@
 
 #include "llvm/ADT/Hashing.h"
 
+#include <optional>
 #include <vector>
 
 namespace tile {
+
+struct ViewStep;
 
 /// `offset` plus the dot product of `coefficients` and an index.
 struct LinearIndex {
   int64_t offset = 0;
   Index coefficients;
+
+  /// The row-major position in `shape`.
+  static LinearIndex position(ArrayRef<int64_t> shape);
+
+  /// The least and the greatest value over `shape`.
+  std::pair<int64_t, int64_t> getRange(ArrayRef<int64_t> shape) const;
+  /// This function of the indices that a linear step reads.
+  LinearIndex after(const ViewStep &step) const;
 
   bool operator==(const LinearIndex &) const = default;
 };
@@ -36,6 +47,56 @@ struct ViewStep {
   std::vector<LinearIndex> indices;
 
   bool operator==(const ViewStep &) const = default;
+};
+
+/// The normal form of a linear map to row-major positions. It splits a position
+/// into digits of the given extents, and adds each digit times its stride to
+/// the offset. Once coalesced, equal functions are equal structs, whatever
+/// shapes a model gave its tensors.
+struct Strides {
+  int64_t offset = 0;
+  Shape extents;
+  Index strides;
+
+  static Strides of(const LinearIndex &index, ArrayRef<int64_t> shape) {
+    return {index.offset, Shape(shape), index.coefficients};
+  }
+  /// The identity, with one digit per dimension of `shape`.
+  static Strides rowMajor(ArrayRef<int64_t> shape) {
+    return of(LinearIndex::position(shape), shape);
+  }
+  /// The index along dimension `dim` of `shape`.
+  static Strides digit(ArrayRef<int64_t> shape, size_t dim);
+
+  void append(int64_t extent, int64_t stride) {
+    extents.push_back(extent);
+    strides.push_back(stride);
+  }
+
+  int64_t size() const { return getNumElements(extents); }
+  LinearIndex getIndex() const { return {offset, strides}; }
+  std::pair<int64_t, int64_t> getRange() const {
+    return getIndex().getRange(extents);
+  }
+  /// The same function with as few digits as possible.
+  Strides coalesce() const;
+
+  /// Takes the values as positions in a tensor of the given shape, and gives
+  /// their indices there as a linear step. Splits digits where that helps.
+  std::optional<ViewStep> locate(ArrayRef<int64_t> shape) const;
+  /// This function of the values of `first`.
+  std::optional<Strides> after(const Strides &first) const;
+  /// The same function with exactly the given extents.
+  std::optional<Strides> over(ArrayRef<int64_t> shape) const;
+
+  /// Whether the value ignores the digit `position % outer / inner`.
+  bool ignores(int64_t inner, int64_t outer) const;
+  /// The place values at which digits begin and end: of all digits, or of those
+  /// with stride 0.
+  Index getBoundaries() const { return rowMajor(extents).strides; }
+  Index getBroadcastBoundaries() const;
+
+  bool operator==(const Strides &) const = default;
 };
 
 /// A chain of steps that rearrange a tensor without computing on it. Adjacent
@@ -60,6 +121,18 @@ public:
   View &transpose(ArrayRef<int64_t> permutation);
   /// A box that starts at `offsets`. Whatever lies outside the source is zero.
   View &slice(ArrayRef<int64_t> offsets, ArrayRef<int64_t> shape);
+  /// Reads the elements at the row-major positions `access`, into `shape`.
+  View &read(const Strides &access, ArrayRef<int64_t> shape);
+  /// Also merges linear steps across the reshapes between them. Views that read
+  /// the same positions into the same shape then tend to be equal.
+  View &simplify();
+
+  /// The positions that the view reads, if it has one linear step at most and
+  /// does not pad.
+  std::optional<Strides> getStrides() const;
+  /// The digits of the last linear step. Only those that it broadcasts have
+  /// stride 0.
+  Strides getDigits() const;
 
   /// Whether some element may come from outside the source.
   bool mayPad() const;
@@ -87,6 +160,21 @@ private:
 };
 
 llvm::hash_code hash_value(const View &view);
+
+/// A shape under construction, held as the place values of its dimensions.
+class Boundaries {
+public:
+  explicit Boundaries(int64_t size) : places{1} { add({size}); }
+
+  /// Adds all of `more` if one shape can have them as well, and otherwise none.
+  bool add(ArrayRef<int64_t> more);
+  /// The shape, which has no extent of 1.
+  Shape getShape() const;
+
+private:
+  /// Ascending; each divides the next.
+  Index places;
+};
 
 } // namespace tile
 

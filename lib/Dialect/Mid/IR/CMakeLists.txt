@@ -1,9 +1,13 @@
 add_tile_library(TileMidDialect MLIR
   SOURCES
   Accumulation.cpp
+  Canonicalization.cpp
+  Elements.cpp
+  FlatBuilder.cpp
   LayoutSyntax.cpp
   MidAttributes.cpp
   MidDialect.cpp
+  MidFlatOps.cpp
   MidNestOps.cpp
   MidOps.cpp
   MidPlannedOps.cpp

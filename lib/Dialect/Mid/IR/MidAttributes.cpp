@@ -68,8 +68,11 @@ static LogicalResult verifyDiscardable(Location location,
     return holds ? success() : emitError(location, name + " must " + what);
   };
   if (name == MidDialect::ParameterAttrHelper::getNameStr() ||
+      name == MidDialect::NarrowAttrHelper::getNameStr() ||
       name == "mid.continues")
     return require(isa<UnitAttr>(value), "have no value");
+  if (name == MidDialect::EntryAttrHelper::getNameStr())
+    return require(isa<FlatSymbolRefAttr>(value), "name a function");
   if (name == MidDialect::NameAttrHelper::getNameStr()) {
     auto text = dyn_cast<StringAttr>(value);
     return require(text && !text.empty(), "be a non-empty string");

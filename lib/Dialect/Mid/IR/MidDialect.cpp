@@ -2,8 +2,11 @@
 
 #include "NestSyntax.h"
 
-#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Target/Layout/Limits.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace tile::mid;
@@ -67,5 +70,14 @@ void MidDialect::initialize() {
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidOps.cpp.inc"
       >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidFlatOps.cpp.inc"
+      >();
   addInterfaces<MidAsmInterface>();
+}
+
+Operation *MidDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                           Type type, Location location) {
+  return arith::ConstantOp::materialize(builder, value, type, location);
 }

@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Layout/Limits.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -15,11 +16,17 @@ Value mid::getRoot(Value value) {
   // Verifiers call this before MLIR has checked that no op feeds itself.
   SmallPtrSet<Operation *, 8> seen;
   for (Operation *op = value.getDefiningOp();
-       isa_and_present<ViewOp, CastOp>(op) && op->getNumOperands() == 1 &&
-       seen.insert(op).second;
+       isa_and_present<ViewOp, CastOp, arith::ExtFOp, arith::TruncFOp>(op) &&
+       op->getNumOperands() == 1 && seen.insert(op).second;
        op = value.getDefiningOp())
     value = op->getOperand(0);
   return value;
+}
+
+bool mid::isEntry(Operation *function) {
+  auto entry = function->getParentOp()->getAttrOfType<FlatSymbolRefAttr>(
+      MidDialect::EntryAttrHelper::getNameStr());
+  return !entry || entry.getAttr() == SymbolTable::getSymbolName(function);
 }
 
 static bool isArgumentOrConstant(Value value) {
@@ -35,7 +42,7 @@ bool mid::isParameter(Value value) {
            llvm::all_of(stack.getMembers(), isParameter);
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
-    return isa<ConstantOp>(value.getDefiningOp());
+    return isa<ConstantOp, arith::ConstantOp>(value.getDefiningOp());
   Operation *owner = argument.getOwner()->getParentOp();
   if (auto repeat = dyn_cast<RepeatOp>(owner))
     return argument.getArgNumber() >= repeat.getCarried().size();
@@ -85,11 +92,16 @@ LogicalResult ViewOp::verify() {
   return success();
 }
 
-OpFoldResult ViewOp::fold(FoldAdaptor) {
+OpFoldResult ViewOp::fold(FoldAdaptor adaptor) {
+  if (auto splat = dyn_cast_if_present<SplatElementsAttr>(adaptor.getSource()))
+    if (!getView().getValue().mayPad() ||
+        llvm::all_of(splat.getRawData(), [](char byte) { return byte == 0; }))
+      return splat.resizeSplat(getType());
   auto first = getSource().getDefiningOp<ViewOp>();
   if (first) {
     View both = first.getView().getValue();
-    setViewAttr(ViewAttr::get(getContext(), both.append(getView().getValue())));
+    both.append(getView().getValue()).simplify();
+    setViewAttr(ViewAttr::get(getContext(), both));
     getSourceMutable().assign(first.getSource());
   }
   if (getView().getValue().isIdentity() && getSource().getType() == getType())
@@ -153,11 +165,18 @@ LogicalResult GemmOp::verify() {
   Type sum = getType().getElementType();
   if (getFp8Scale() && !sum.isF16())
     return emitOpError("must give F16 if it has an fp8_scale");
-  for (Value operand : getOperands())
-    if (isFp8(operand.getType()) ? !getFp8Scale()
-                                 : getElementTypeOrSelf(operand) != sum)
-      return emitOpError("needs operands of its result's element type, or FP8 "
-                         "with an fp8_scale");
+  Type left = getElementTypeOrSelf(getLhs()),
+       right = getElementTypeOrSelf(getRhs());
+  if (getFp8Scale()) {
+    auto isHalfOrFp8 = [](Type type) { return type.isF16() || isFp8(type); };
+    if (!isHalfOrFp8(left) || !isHalfOrFp8(right))
+      return emitOpError("needs F16 or FP8 operands if it has an fp8_scale");
+  } else if (left != right ||
+             (left != sum &&
+              left.getIntOrFloatBitWidth() >= sum.getIntOrFloatBitWidth())) {
+    return emitOpError("needs operands of one type, which is its result's or "
+                       "a narrower one");
+  }
   return success();
 }
 
@@ -174,6 +193,21 @@ LogicalResult GeluOp::verify() {
   if (getBias() && !isRowOf(getBias(), getInput()))
     return emitOpError("needs a row as its bias");
   return verifyFp8Result(*this);
+}
+
+/// Takes over the add of a row that nothing else reads.
+LogicalResult GeluOp::canonicalize(GeluOp op, PatternRewriter &rewriter) {
+  auto add = op.getInput().getDefiningOp<AddOp>();
+  if (op.getBias() || !add || !add->hasOneUse() ||
+      add->getBlock() != op->getBlock() || hasLayout(add.getType()) ||
+      !isRowOf(add.getRhs(), add))
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getInputMutable().assign(add.getLhs());
+    op.getBiasMutable().assign(add.getRhs());
+  });
+  rewriter.eraseOp(add);
+  return success();
 }
 
 LogicalResult LayerNormOp::verify() {
@@ -213,10 +247,7 @@ static LogicalResult verifyBlock(Operation *op, TypeRange arguments,
   return success();
 }
 
-static bool isCardScalar(Type type) {
-  return getScalarType(type) &&
-         (type.isInteger() || type.isF16() || type.isF32());
-}
+static bool isCardScalar(Type type) { return getScalarType(type).has_value(); }
 
 static bool isScalarOp(Operation &op) {
   return (isScalarArithmetic(&op) || isa<IndexOp>(op)) &&
@@ -227,9 +258,6 @@ static bool isScalarOp(Operation &op) {
 static LogicalResult verifyScalarBody(Operation *op, ArrayRef<int64_t> shape,
                                       TypeRange accumulators,
                                       TypeRange results) {
-  if (op->getNumOperands() > kMaxMapOperands)
-    return op->emitOpError()
-           << "takes at most " << kMaxMapOperands << " operands";
   SmallVector<Type> arguments;
   for (Value input : op->getOperands()) {
     auto stretches = [](int64_t from, int64_t to) {
@@ -339,7 +367,7 @@ void RepeatOp::print(OpAsmPrinter &printer) {
         });
     printer << ')';
   };
-  printer << ' ' << getCount();
+  printer << ' ' << getCount() << (getConditional() ? " conditional" : "");
   printList("carried", getCarriedArguments(), getCarried());
   printList("iterated", getMemberArguments(), getIterated());
   printer.printOptionalAttrDictWithKeyword(
@@ -370,18 +398,49 @@ ParseResult RepeatOp::parse(OpAsmParser &parser, OperationState &state) {
   };
 
   int64_t count = 0;
-  if (parser.parseInteger(count) || parseList("carried", false))
+  if (parser.parseInteger(count))
+    return failure();
+  bool conditional = succeeded(parser.parseOptionalKeyword("conditional"));
+  if (parseList("carried", false))
     return failure();
   state.addTypes(ValueRange(state.operands).getTypes());
   if (parseList("iterated", true))
     return failure();
   auto &properties = state.getOrAddProperties<Properties>();
   properties.count = parser.getBuilder().getI64IntegerAttr(count);
+  properties.conditional =
+      conditional ? parser.getBuilder().getUnitAttr() : UnitAttr();
   properties.operandSegmentSizes = {
       static_cast<int32_t>(state.types.size()),
       static_cast<int32_t>(arguments.size() - state.types.size())};
   return failure(parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
                  parser.parseRegion(*state.addRegion(), arguments));
+}
+
+/// Drops the iterated operands whose members are unused, or the same as those
+/// of another.
+LogicalResult RepeatOp::canonicalize(RepeatOp op, PatternRewriter &rewriter) {
+  DenseMap<Value, Value> members;
+  SmallVector<Value> kept;
+  BitVector dropped(op.getCarried().size());
+  for (auto [sequence, member] :
+       llvm::zip_equal(op.getIterated(), op.getMemberArguments())) {
+    if (!member.use_empty()) {
+      auto [first, isNew] = members.try_emplace(sequence, member);
+      if (isNew)
+        kept.push_back(sequence);
+      else
+        rewriter.replaceAllUsesWith(member, first->second);
+    }
+    dropped.push_back(member.use_empty());
+  }
+  if (dropped.none())
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getIteratedMutable().assign(kept);
+    op.getBody()->eraseArguments(dropped);
+  });
+  return success();
 }
 
 LogicalResult RepeatOp::verifyRegions() {
@@ -391,6 +450,10 @@ LogicalResult RepeatOp::verifyRegions() {
     return emitOpError() << "can run at most " << kMaxRepeatCount << " times";
   if (!llvm::equal(getCarried().getTypes(), getResultTypes()))
     return emitOpError("must give the types that it carries");
+  if (getConditional() &&
+      (getCarried().empty() || getNumElements(getShapeOf(getResult(0))) != 1 ||
+       !getElementTypeOrSelf(getResult(0)).isInteger(1)))
+    return emitOpError("must carry its condition first, as one i1");
   SmallVector<Type> arguments(getResultTypes());
   for (Value sequence : getIterated()) {
     ArrayRef<int64_t> shape = getShapeOf(sequence);

@@ -5,10 +5,17 @@
 
 #include "tile/Support/LLVM.h"
 
-#include "mlir/IR/BuiltinAttributeInterfaces.h"
-#include "mlir/IR/ValueRange.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace tile::mid {
+
+/// How `op` combines two values, if it is associative and commutative. Float
+/// sums and products count as associative.
+std::optional<mlir::arith::AtomicRMWKind> getCombiningKind(mlir::Operation *op);
+
+/// What partial results of the combining `op` may start from, if the whole
+/// starts from `initial`.
+mlir::TypedAttr getSeed(mlir::Operation *op, mlir::Attribute initial);
 
 /// An accumulator that one associative and commutative op updates.
 struct Accumulation {
@@ -21,7 +28,6 @@ struct Accumulation {
 };
 
 /// Returns nothing unless all accumulators of a scalar body are of that kind.
-/// Float sums and products count as associative.
 std::optional<SmallVector<Accumulation>>
 matchAccumulations(mlir::ValueRange accumulators, mlir::ValueRange nextValues,
                    ArrayRef<mlir::Attribute> initialValues);

@@ -18,8 +18,12 @@
 
 namespace tile::mid {
 
-/// The most operands that a map or a reduce may have.
+/// The most operands that a planned map or reduce may have.
 constexpr size_t kMaxMapOperands = 5;
+
+/// Whether `function` is the model: the one that its module's `mid.entry`
+/// names, if there is such an attribute. Passes leave the others alone.
+bool isEntry(mlir::Operation *function);
 
 /// The argument or the op's result that `value` only views or casts.
 mlir::Value getRoot(mlir::Value value);

@@ -24,6 +24,9 @@ static LogicalResult checkBlock(Block &block) {
     if (!llvm::all_of(op.getResultTypes(), isHostTensor))
       return op.emitOpError(
           "must give nonempty tensors that are not planned yet");
+    if (isa<MapOp, ReduceOp>(op) && op.getNumOperands() > kMaxMapOperands)
+      return op.emitOpError()
+             << "reads more than " << kMaxMapOperands << " tensors";
     if (auto cast = dyn_cast<CastOp>(op);
         cast && isHostOnly(cast.getSource()) &&
         !isHostValue(getOrigin(cast.getSource()).root))

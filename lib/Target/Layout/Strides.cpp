@@ -1,30 +1,41 @@
-//===- Strides.cpp - Index maps between flat tensors ----------------------===//
+//===- Strides.cpp - Linear maps, and their normal form ------------------===//
 
-#include "Strides.h"
+#include "tile/Target/Layout/View.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace tile;
-using namespace tile::importer;
 
-Strides Strides::rowMajor(ArrayRef<int64_t> shape) {
-  Strides result;
-  for (auto [dim, extent] : llvm::enumerate(shape))
-    result.append(extent, getNumElements(shape.drop_front(dim + 1)));
+LinearIndex LinearIndex::position(ArrayRef<int64_t> shape) {
+  LinearIndex result;
+  for (size_t dim : llvm::seq(shape.size()))
+    result.coefficients.push_back(getNumElements(shape.drop_front(dim + 1)));
   return result;
+}
+
+std::pair<int64_t, int64_t>
+LinearIndex::getRange(ArrayRef<int64_t> shape) const {
+  int64_t low = offset, high = offset;
+  for (auto [coefficient, extent] : llvm::zip(coefficients, shape))
+    (coefficient < 0 ? low : high) += coefficient * (extent - 1);
+  return {low, high};
+}
+
+LinearIndex LinearIndex::after(const ViewStep &step) const {
+  LinearIndex both{offset, Index(step.shape.size(), 0)};
+  for (auto [factor, inner] : llvm::zip(coefficients, step.indices)) {
+    both.offset += factor * inner.offset;
+    for (auto [sum, term] : llvm::zip(both.coefficients, inner.coefficients))
+      sum += factor * term;
+  }
+  return both;
 }
 
 Strides Strides::digit(ArrayRef<int64_t> shape, size_t dim) {
   Strides result{0, Shape(shape), Index(shape.size(), 0)};
   result.strides[dim] = 1;
   return result.coalesce();
-}
-
-std::pair<int64_t, int64_t> Strides::getRange() const {
-  int64_t low = offset, high = offset;
-  for (auto [extent, stride] : llvm::zip(extents, strides))
-    (stride < 0 ? low : high) += stride * (extent - 1);
-  return {low, high};
 }
 
 Strides Strides::coalesce() const {
@@ -77,8 +88,7 @@ std::optional<ViewStep> Strides::locate(ArrayRef<int64_t> shape) const {
       index.coefficients.push_back(stride < 0 ? -move : move);
   // The map is linear only if no index ever carries into the next.
   for (auto [index, extent] : llvm::zip(step.indices, shape)) {
-    auto [low, high] =
-        Strides{index.offset, step.shape, index.coefficients}.getRange();
+    auto [low, high] = index.getRange(step.shape);
     if (low < 0 || high >= extent)
       return std::nullopt;
   }
@@ -89,13 +99,7 @@ std::optional<Strides> Strides::after(const Strides &first) const {
   std::optional<ViewStep> step = first.locate(extents);
   if (!step)
     return std::nullopt;
-  Strides both{offset, step->shape, Index(step->shape.size(), 0)};
-  for (auto [index, stride] : llvm::zip(step->indices, strides)) {
-    both.offset += stride * index.offset;
-    for (auto [sum, coefficient] : llvm::zip(both.strides, index.coefficients))
-      sum += stride * coefficient;
-  }
-  return both;
+  return of(getIndex().after(*step), step->shape);
 }
 
 std::optional<Strides> Strides::over(ArrayRef<int64_t> shape) const {
@@ -112,8 +116,6 @@ bool Strides::ignores(int64_t inner, int64_t outer) const {
       return true;
   return inner == outer;
 }
-
-Index Strides::getBoundaries() const { return rowMajor(extents).strides; }
 
 Index Strides::getBroadcastBoundaries() const {
   Index places;

@@ -1,0 +1,3 @@
+#include "tile/Dialect/Mid/IR/FlatBuilder.h"
+void tile::mid::MidDialect::getCanonicalizationPatterns(
+    mlir::RewritePatternSet &) const {}

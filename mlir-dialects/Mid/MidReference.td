@@ -1,0 +1,4 @@
+//===- MidReference.td - The whole mid dialect -------------*- tablegen -*-===//
+
+include "Mid/Mid.td"
+include "Mid/MidFlatOps.td"
