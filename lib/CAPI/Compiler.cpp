@@ -33,7 +33,8 @@ getImportOptions(const TileCompileOptions &given) {
   case TilePrecisionFp8Calibrated:
     options.calibration.samples.assign(given.samples,
                                        given.samples + given.numSamples);
-    options.calibration.weights = capi::unwrap(given.sampleWeights);
+    if (std::string path = capi::unwrap(given.sampleWeights); !path.empty())
+      options.calibration.weights = {path};
     options.calibration.tolerance = given.fp8Tolerance;
     return options;
   }
@@ -54,8 +55,8 @@ getCompileOptions(const TileCompileOptions &given) {
       return error;
   if (llvm::Error error = options.verify())
     return error;
-  std::vector<std::string> inputs = {capi::unwrap(given.sourceName),
-                                     options.import.calibration.weights};
+  std::vector<std::string> inputs = {capi::unwrap(given.sourceName)};
+  llvm::append_range(inputs, options.import.calibration.weights);
   llvm::append_range(inputs, options.import.calibration.samples);
   if (auto error = checkOutputPaths(capi::unwrap(given.savePlan), inputs))
     return error;

@@ -99,7 +99,8 @@ TileError *tileProgramGetResult(const TileProgram *program, size_t index,
   llvm::Expected<HostTensor> own = unwrap(program)->getResult(index);
   if (!own)
     return wrapError(own.takeError());
-  own->isUnsigned = type >= TileU8;
+  if (type >= TileU8)
+    own->kind = NumberKind::Unsigned;
   llvm::Expected<HostTensor> result = convertTensor(*own, *wanted);
   if (!result)
     return wrapError(result.takeError());

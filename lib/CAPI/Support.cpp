@@ -44,7 +44,9 @@ llvm::Expected<HostTensor> capi::unwrap(const TileTensor &tensor) {
     if (extent < 0 || llvm::MulOverflow(size, extent, size))
       return makeError("no tensor can be {0}", describeTensor(*type, shape));
   ArrayRef bytes(static_cast<const uint8_t *>(tensor.data), size);
-  return HostTensor{*type, Shape(shape), bytes, nullptr, tensor.type >= TileU8};
+  return HostTensor{*type, Shape(shape), bytes, nullptr,
+                    tensor.type >= TileU8 ? NumberKind::Unsigned
+                                          : NumberKind::Plain};
 }
 
 void capi::giveText(const std::string &text, char **destination) {

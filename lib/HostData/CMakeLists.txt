@@ -4,7 +4,9 @@ add_tile_library(TileHostData
   HostTensor.cpp
   Packing.cpp
   Safetensors.cpp
+  Shards.cpp
   TensorFiles.cpp
+  WeightFiles.cpp
 
   LINK
   TilePackage

@@ -30,13 +30,13 @@ int64_t HostTensor::getInteger(int64_t position) const {
   std::memcpy(&bits, &bytes[position * width], width);
   if (type == ScalarType::I1)
     return bits != 0;
-  return isUnsigned ? bits : llvm::SignExtend64(bits, 8 * width);
+  return isUnsigned() ? bits : llvm::SignExtend64(bits, 8 * width);
 }
 
 double HostTensor::getReal(int64_t position) const {
   if (!isFloat(type))
-    return isUnsigned ? double(uint64_t(getInteger(position)))
-                      : double(getInteger(position));
+    return isUnsigned() ? double(uint64_t(getInteger(position)))
+                        : double(getInteger(position));
   const uint8_t *element = &bytes[position * getByteSize(type)];
   if (type == ScalarType::F64)
     return std::bit_cast<double>(llvm::support::endian::read64le(element));
@@ -45,9 +45,17 @@ double HostTensor::getReal(int64_t position) const {
   return value;
 }
 
-std::string tile::describeTensor(ScalarType type, ArrayRef<int64_t> shape) {
-  return llvm::formatv("{0}[{1}]", stringifyScalarType(type),
-                       llvm::iterator_range(shape));
+static std::string describeNumbers(ScalarType type, NumberKind kind) {
+  std::string name = stringifyScalarType(type).str();
+  if (kind == NumberKind::Complex)
+    return "complex<" + name + ">";
+  return kind == NumberKind::Unsigned ? "u" + name : name;
+}
+
+std::string tile::describeTensor(ScalarType type, ArrayRef<int64_t> shape,
+                                 NumberKind kind) {
+  return llvm::formatv("{0}[{1}]", describeNumbers(type, kind),
+                       llvm::iterator_range(getShapeOfNumbers(shape, kind)));
 }
 
 /// Runs `find` on all chunks of `tensor`. It returns the first bad position of
@@ -69,7 +77,7 @@ rejectFirst(const HostTensor &tensor, const llvm::Twine &complaint,
   if (isFloat(tensor.type))
     llvm::raw_string_ostream(value)
         << llvm::format("%.9g", tensor.getReal(first));
-  else if (tensor.isUnsigned)
+  else if (tensor.isUnsigned())
     value = std::to_string(uint64_t(tensor.getInteger(first)));
   else
     value = std::to_string(tensor.getInteger(first));
@@ -120,56 +128,85 @@ static int64_t convertToFloats(const HostTensor &tensor, int64_t begin,
   return end;
 }
 
-static std::optional<int64_t> getWholeNumber(const HostTensor &tensor,
-                                             int64_t position) {
+/// The element's bits, if a signed or an unsigned integer of 64 can hold it.
+static std::optional<int64_t>
+getWholeNumber(const HostTensor &tensor, int64_t position, bool asUnsigned) {
   if (!isFloat(tensor.type)) {
     int64_t value = tensor.getInteger(position);
-    return tensor.isUnsigned && value < 0 ? std::nullopt : std::optional(value);
+    return tensor.isUnsigned() != asUnsigned && value < 0
+               ? std::nullopt
+               : std::optional(value);
   }
-  double value = tensor.getReal(position);
-  if (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p63)
+  double value = tensor.getReal(position), least = asUnsigned ? 0 : -0x1p63;
+  if (value != std::trunc(value) || value < least || value >= least + 0x1p64)
     return std::nullopt;
-  return int64_t(value);
+  return asUnsigned ? int64_t(uint64_t(value)) : int64_t(value);
 }
 
 static int64_t convertToIntegers(const HostTensor &tensor, int64_t begin,
-                                 int64_t end, ScalarType type, uint8_t *out) {
-  int width = getByteSize(type);
+                                 int64_t end, ScalarType type, NumberKind kind,
+                                 uint8_t *out) {
+  int width = getByteSize(type), bits = type == ScalarType::I1 ? 1 : 8 * width;
+  bool asUnsigned = kind == NumberKind::Unsigned || type == ScalarType::I1;
   for (int64_t i = begin; i < end; ++i, out += width) {
-    std::optional<int64_t> value = getWholeNumber(tensor, i);
-    if (!value || !(type == ScalarType::I1 ? llvm::isUInt<1>(*value)
-                                           : llvm::isIntN(8 * width, *value)))
+    std::optional<int64_t> value = getWholeNumber(tensor, i, asUnsigned);
+    if (!value || !(asUnsigned ? llvm::isUIntN(bits, *value)
+                               : llvm::isIntN(bits, *value)))
       return i;
     std::memcpy(out, &*value, width);
   }
   return end;
 }
 
+static HostTensor addImaginaryZeros(const HostTensor &real) {
+  size_t width = getByteSize(real.type);
+  std::vector<uint8_t> bytes(2 * real.bytes.size());
+  for (size_t offset = 0; offset < real.bytes.size(); offset += width)
+    std::memcpy(&bytes[2 * offset], &real.bytes[offset], width);
+  Shape shape = real.shape;
+  shape.push_back(2);
+  return HostTensor::own(real.type, shape, std::move(bytes),
+                         NumberKind::Complex);
+}
+
 llvm::Expected<HostTensor> tile::convertTensor(const HostTensor &tensor,
-                                               ScalarType type) {
+                                               ScalarType type,
+                                               NumberKind kind) {
+  if (kind == NumberKind::Complex && tensor.kind != kind) {
+    llvm::Expected<HostTensor> real = convertTensor(tensor, type);
+    if (!real)
+      return real.takeError();
+    return addImaginaryZeros(*real);
+  }
   // A file's true may be any byte but 0.
-  if (tensor.type == type && type != ScalarType::I1)
-    return HostTensor{type, tensor.shape, tensor.bytes, tensor.owner};
+  if (tensor.type == type && type != ScalarType::I1 &&
+      (kind != NumberKind::Unsigned || tensor.isUnsigned()))
+    return HostTensor{type, tensor.shape, tensor.bytes, tensor.owner, kind};
   int width = getByteSize(type);
   std::vector<uint8_t> bytes(tensor.size() * width);
-  auto convert = isFloat(type) ? convertToFloats : convertToIntegers;
   if (llvm::Error error = rejectFirst(
-          tensor, "does not fit " + stringifyScalarType(type),
+          tensor, "does not fit " + describeNumbers(type, kind),
           [&](int64_t begin, int64_t end) {
-            return convert(tensor, begin, end, type, &bytes[begin * width]);
+            uint8_t *out = &bytes[begin * width];
+            return isFloat(type)
+                       ? convertToFloats(tensor, begin, end, type, out)
+                       : convertToIntegers(tensor, begin, end, type, kind, out);
           }))
     return error;
-  return HostTensor::own(type, tensor.shape, std::move(bytes));
+  return HostTensor::own(type, tensor.shape, std::move(bytes), kind);
 }
 
 llvm::Expected<HostTensor> tile::conformTensor(const HostTensor &tensor,
                                                ScalarType type,
-                                               ArrayRef<int64_t> shape) {
-  if (ArrayRef(tensor.shape) != shape)
+                                               ArrayRef<int64_t> shape,
+                                               NumberKind kind) {
+  if (getShapeOfNumbers(tensor.shape, tensor.kind) !=
+          getShapeOfNumbers(shape, kind) ||
+      (tensor.kind == NumberKind::Complex && kind != tensor.kind))
     return makeError("the model takes {0}, but was given {1}",
-                     describeTensor(type, shape),
-                     describeTensor(tensor.type, tensor.shape));
-  return convertTensor(tensor, type);
+                     describeTensor(type, shape, kind),
+                     describeTensor(tensor.type, tensor.shape, tensor.kind));
+  return convertTensor(tensor, type, kind);
 }
 
 llvm::Error tile::checkNarrowing(const HostTensor &tensor, ScalarType type) {

@@ -22,10 +22,10 @@ constexpr uint64_t kMostHeaderBytes = 16 << 20;
 static std::optional<ScalarType> getScalarType(StringRef dtype) {
   using enum ScalarType;
   static constexpr std::pair<StringRef, ScalarType> kTypes[] = {
-      {"BOOL", I1}, {"I8", I8},         {"U8", I8},   {"I16", I16},
-      {"U16", I16}, {"I32", I32},       {"U32", I32}, {"I64", I64},
-      {"U64", I64}, {"F16", F16},       {"F32", F32}, {"BF16", BF16},
-      {"F64", F64}, {"F8_E4M3FNUZ", F8}};
+      {"BOOL", I1}, {"I8", I8},   {"U8", I8},         {"I16", I16},
+      {"U16", I16}, {"I32", I32}, {"U32", I32},       {"I64", I64},
+      {"U64", I64}, {"F16", F16}, {"F32", F32},       {"BF16", BF16},
+      {"F64", F64}, {"C64", F32}, {"F8_E4M3FNUZ", F8}};
   for (auto [name, type] : kTypes)
     if (name == dtype)
       return type;
@@ -53,6 +53,24 @@ static HostTensor widen(const HostTensor &codes,
   return HostTensor::own(ScalarType::F32, codes.shape, std::move(values));
 }
 
+static NumberKind getNumberKind(StringRef dtype) {
+  if (dtype.starts_with('C'))
+    return NumberKind::Complex;
+  return dtype.starts_with('U') ? NumberKind::Unsigned : NumberKind::Plain;
+}
+
+/// Replaces the header's metadata by the tied weights that they name. Such a
+/// weight is saved once, and each of its other names maps to that one.
+static void addTiedWeights(nlohmann::json &header) {
+  nlohmann::json metadata = std::move(header["__metadata__"]);
+  header.erase("__metadata__");
+  if (!metadata.is_object())
+    return;
+  for (const auto &[name, saved] : metadata.items())
+    if (saved.is_string() && header.contains(saved.get<std::string>()))
+      header.emplace(name, saved);
+}
+
 namespace {
 
 class Safetensors : public TensorArchive {
@@ -60,6 +78,13 @@ public:
   Safetensors(std::shared_ptr<llvm::MemoryBuffer> file, nlohmann::json header,
               StringRef data)
       : file(std::move(file)), header(std::move(header)), data(data) {}
+
+  std::vector<std::string> getNames() const override {
+    std::vector<std::string> names;
+    for (const auto &entry : header.items())
+      names.push_back(entry.key());
+    return names;
+  }
 
   bool contains(StringRef name) const override {
     return header.contains(name.str());
@@ -69,7 +94,9 @@ public:
     std::string context =
         (file->getBufferIdentifier() + ": '" + name + "'").str();
     try {
-      llvm::Expected<HostTensor> tensor = decode(header.at(name.str()));
+      const nlohmann::json &entry = header.at(name.str());
+      llvm::Expected<HostTensor> tensor = decode(
+          entry.is_string() ? header.at(entry.get<std::string>()) : entry);
       if (!tensor)
         return addContext(tensor.takeError(), context);
       return tensor;
@@ -86,9 +113,12 @@ private:
         foreign ? ScalarType::I8 : getScalarType(dtype);
     if (!type)
       return makeError("the type {0} is not supported", dtype);
-    HostTensor tensor{*type, {}, {}, file, dtype.starts_with('U')};
+    HostTensor tensor{*type, {}, {}, file, getNumberKind(dtype)};
+    auto shape = entry.at("shape").get<std::vector<uint64_t>>();
+    if (tensor.kind == NumberKind::Complex)
+      shape.push_back(2);
     uint64_t bytes = getByteSize(*type);
-    for (uint64_t extent : entry.at("shape").get<std::vector<uint64_t>>()) {
+    for (uint64_t extent : shape) {
       bytes = llvm::SaturatingMultiply(bytes, extent);
       tensor.shape.push_back(extent);
     }
@@ -103,6 +133,7 @@ private:
   }
 
   std::shared_ptr<llvm::MemoryBuffer> file;
+  /// For each name, a tensor's entry, or the name that it is tied to.
   nlohmann::json header;
   StringRef data;
 };
@@ -126,6 +157,7 @@ tile::openSafetensors(std::unique_ptr<llvm::MemoryBuffer> file) {
   if (!header.is_object())
     return makeError("{0}: neither a safetensors file nor an .npz archive",
                      path);
+  addTiedWeights(header);
   return std::make_unique<Safetensors>(std::move(file), std::move(header),
                                        bytes.drop_front(length));
 }

@@ -77,6 +77,8 @@ struct Binding {
   fanIn @12 :Int64;
   # In parts, because one blob holds less than 512 MiB.
   data @13 :List(Data);
+  # "unsigned" or "complex", or empty.
+  numberKind @14 :Text;
 }
 
 struct Slice {

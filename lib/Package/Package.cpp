@@ -143,6 +143,9 @@ static Error verifyPacking(const Binding &binding) {
     return makeError("its view and its layout have different shapes");
   if (binding.fp8Scale < -32 || binding.fp8Scale > 31)
     return makeError("its FP8 scale is outside -32 to 31");
+  if (!canHold(binding.hostType, binding.getHostShape(), binding.numberKind))
+    return makeError("its host tensor cannot hold {0} numbers",
+                     stringifyNumberKind(binding.numberKind));
   size_t element = getByteSize(binding.hostType), size = binding.data.size();
   if (size != 0 && size != element &&
       size != element * getNumElements(binding.getHostShape()))

@@ -125,12 +125,20 @@ static tile::Layout fromWire(Layout::Reader in) {
   return layout;
 }
 
+static NumberKind readNumberKind(StringRef name) {
+  std::optional<NumberKind> kind = symbolizeNumberKind(name);
+  require(kind.has_value(), "unknown kind of number '" + name + "'");
+  return *kind;
+}
+
 static tile::Binding fromWire(Binding::Reader in) {
   tile::Binding binding;
   binding.name = fromWire(in.getName());
   if (in.getPosition() >= 0)
     binding.position = in.getPosition();
   binding.hostType = readType(in.getHostDtype());
+  if (in.hasNumberKind())
+    binding.numberKind = readNumberKind(fromWire(in.getNumberKind()));
   binding.view = require(getCheckedView(readNumbers<Shape>(in.getHostShape()),
                                         readAll(in.getView())));
   binding.deviceType = readType(in.getDtype());

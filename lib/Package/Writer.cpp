@@ -152,6 +152,8 @@ static void toWire(wire::Binding::Builder out, const Binding &binding) {
   if (binding.position)
     out.setPosition(*binding.position);
   out.setHostDtype(toText(stringifyScalarType(binding.hostType).str()));
+  if (binding.numberKind != tile::NumberKind::Plain)
+    out.setNumberKind(toText(stringifyNumberKind(binding.numberKind).str()));
   out.setHostShape(toList(binding.getHostShape()));
   ArrayRef<ViewStep> steps = binding.view.getSteps();
   writeAll(out.initView(steps.size()), steps);

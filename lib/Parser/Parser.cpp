@@ -6,8 +6,10 @@
 #include "tile/Support/File.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/Encoding.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/Config/llvm-config.h"
 
 using namespace mlir;
 using namespace tile;
@@ -80,6 +82,25 @@ static Buffer alignToPage(Buffer file) {
     llvm::report_bad_alloc_error("cannot copy the bytecode");
   llvm::copy(file->getBuffer(), copy->getBufferStart());
   return copy;
+}
+
+std::string tile::explainNewerBytecode(llvm::MemoryBufferRef file) {
+  // After four bytes of magic come the format's version, which is one byte of
+  // 2v + 1 while it is small, and the producer, such as "MLIR23.0.0git".
+  StringRef header = file.getBuffer().substr(4, 64);
+  if (!isBytecode(file) || header.empty())
+    return {};
+  bool isNewer = uint8_t(header.front()) / 2U > bytecode::kVersion;
+  // Ops change their encoding even while the format keeps its version.
+  StringRef producer = header.drop_front();
+  if (unsigned major = 0;
+      producer.consume_front("MLIR") && !producer.consumeInteger(10, major))
+    isNewer |= major > LLVM_VERSION_MAJOR;
+  if (!isNewer)
+    return {};
+  return llvm::formatv("this bytecode is from an MLIR newer than {0}, and may "
+                       "not be readable here; export the model as text",
+                       LLVM_VERSION_MAJOR);
 }
 
 static llvm::Expected<Buffer> prepareSource(Buffer file) {
@@ -182,14 +203,17 @@ tile::parseModule(Buffer file, const std::shared_ptr<llvm::SourceMgr> &sources,
   };
   if (llvm::Error error = prepareSource(std::move(file)).moveInto(file))
     return refuse(toString(std::move(error)));
+  std::string advice = explainNewerBytecode(*file);
   sources->AddNewSourceBuffer(std::move(file), llvm::SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(&context, /*verifyAfterParse=*/false));
-  if (!module)
-    return nullptr;
-  if (std::string problem = NestingChecker().check(*module); !problem.empty())
-    return refuse(problem);
-  return succeeded(verify(*module)) ? std::move(module) : nullptr;
+  if (module) {
+    if (std::string problem = NestingChecker().check(*module); !problem.empty())
+      return refuse(problem);
+    if (succeeded(verify(*module)))
+      return module;
+  }
+  return advice.empty() ? nullptr : refuse(advice);
 }
 
 /// The line of a constant may hold megabytes.

@@ -2,7 +2,7 @@
 
 #include "tile/Runtime/InputSources.h"
 
-#include "tile/HostData/TensorFiles.h"
+#include "tile/HostData/WeightFiles.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Progress.h"
 #include "tile/Target/Layout/FloatFormats.h"
@@ -55,7 +55,7 @@ HostTensor tile::makeRandomTensor(const TensorInfo &info, uint64_t seed) {
                                     int32_t(getRandomBits(state, i) >> 40);
     encodeFloats(info.type, values, &bytes[begin * width]);
   });
-  return HostTensor::own(info.type, info.shape, std::move(bytes));
+  return HostTensor::own(info.type, info.shape, std::move(bytes), info.kind);
 }
 
 /// For each input, the file that `sources` gives it by position, or nothing.
@@ -81,56 +81,69 @@ assignFiles(ArrayRef<TensorInfo> inputs, const InputSources &sources) {
   return files;
 }
 
-static llvm::Error reportMissing(ArrayRef<std::string> missing,
-                                 const InputSources &sources) {
-  constexpr size_t kMostListed = 8;
-  std::string list = llvm::join(missing.take_front(kMostListed), ", ");
-  if (missing.size() > kMostListed)
-    list += llvm::formatv(" and {0} more", missing.size() - kMostListed);
-  if (sources.weights.empty())
-    return makeError("no value was given for {0}", list);
-  return makeError("neither the inputs nor {0} give a value for {1}",
-                   sources.weights, list);
+/// The names by which weights may be given, those of parameters first.
+static std::vector<std::string> getNames(ArrayRef<TensorInfo> inputs) {
+  std::vector<std::string> names;
+  for (bool areParameters : {true, false})
+    for (const TensorInfo &info : inputs)
+      if (info.isParameter == areParameters)
+        names.push_back(info.name);
+  return names;
 }
 
-llvm::Error tile::setInputs(
+static std::string describeMissing(ArrayRef<std::string> missing,
+                                   const InputSources &sources,
+                                   const WeightFiles &weights) {
+  if (sources.weights.empty())
+    return "no value was given for " + listNames(missing);
+  std::string text =
+      llvm::formatv("neither the inputs nor {0} give a value for {1}",
+                    llvm::join(sources.weights, ", "), listNames(missing));
+  if (!weights.getUnused().empty())
+    text += "; the model does not take " + listNames(weights.getUnused());
+  return text;
+}
+
+llvm::Expected<std::vector<std::string>> tile::setInputs(
     LoadedProgram &program, const InputSources &sources,
     function_ref<void(const TensorInfo &, const HostTensor &)> observe) {
   ArrayRef<TensorInfo> inputs = program.getInputs();
   std::vector<StringRef> files;
   if (llvm::Error error = assignFiles(inputs, sources).moveInto(files))
     return error;
-  std::unique_ptr<TensorArchive> archive;
-  if (!sources.weights.empty())
-    if (auto error = TensorArchive::open(sources.weights).moveInto(archive))
-      return error;
-  auto isInArchive = [&](const TensorInfo &info) {
-    return archive && archive->contains(info.name);
-  };
+  auto weights = WeightFiles::open(sources.weights, getNames(inputs));
+  if (!weights)
+    return weights.takeError();
 
-  std::vector<std::string> missing;
+  // Beside real weights, random inputs are usual but random parameters are not.
+  std::vector<std::string> missing, warnings = weights->getWarnings();
   for (auto [info, file] : llvm::zip_equal(inputs, files))
-    if (file.empty() && !isInArchive(info) && !sources.seed)
-      missing.push_back("'" + info.name + "'");
-  if (!missing.empty())
-    return reportMissing(missing, sources);
+    if (file.empty() && !weights->contains(info.name) &&
+        (!sources.seed || info.isParameter))
+      missing.push_back(info.name);
+  if (!missing.empty() && !sources.seed)
+    return llvm::createStringError(describeMissing(missing, sources, *weights));
+  if (!missing.empty() && !sources.weights.empty())
+    warnings.push_back("some parameters are random, as " +
+                       describeMissing(missing, sources, *weights));
 
   ProgressBar progress("Packing", inputs.size(), "tensors");
   for (auto [number, info, file] : llvm::enumerate(inputs, files)) {
+    bool isWeight = weights->contains(info.name);
     llvm::Expected<HostTensor> given =
-        !file.empty()       ? readTensor(file)
-        : isInArchive(info) ? archive->read(info.name)
-                            : makeRandomTensor(info, *sources.seed);
+        !file.empty() ? readTensor(file)
+        : isWeight    ? weights->read(info.name)
+                      : makeRandomTensor(info, *sources.seed);
     if (!given)
       return given.takeError();
     llvm::Expected<HostTensor> typed = program.setInput(number, *given);
     if (!typed)
       return addContext(typed.takeError(), !file.empty() ? file
-                                           : isInArchive(info)
-                                               ? sources.weights
+                                           : isWeight
+                                               ? weights->getPath(info.name)
                                                : StringRef("random input"));
     observe(info, *typed);
     progress.advance();
   }
-  return llvm::Error::success();
+  return warnings;
 }

@@ -32,10 +32,11 @@ static llvm::Error addTensors(ArrayRef<Binding> bindings, bool areParameters,
     auto [known, isNew] = numbers.try_emplace(getKey(binding), infos.size());
     if (isNew)
       infos.push_back({binding.name, binding.position, binding.hostType,
-                       Shape(binding.getHostShape()), areParameters});
+                       Shape(binding.getHostShape()), areParameters,
+                       binding.numberKind});
     TensorInfo *info = &infos[known->second];
     info->bindings.push_back(&binding);
-    if (info->type != binding.hostType ||
+    if (info->type != binding.hostType || info->kind != binding.numberKind ||
         ArrayRef(info->shape) != binding.getHostShape())
       return makeError("the bindings of '{0}' disagree on its type",
                        binding.name);
@@ -93,7 +94,7 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
     return addContext(std::move(error), "'" + info.name + "'");
   };
   llvm::Expected<HostTensor> typed =
-      conformTensor(tensor, info.type, info.shape);
+      conformTensor(tensor, info.type, info.shape, info.kind);
   if (!typed)
     return fail(typed.takeError());
   if (info.indexBound && !isFloat(info.type))
@@ -137,7 +138,7 @@ llvm::Expected<HostTensor> LoadedProgram::getResult(size_t result) const {
             unpack(*binding, card->readOutput(binding - package.outputs.data()),
                    bytes))
       return addContext(std::move(error), "'" + info.name + "'");
-  return HostTensor::own(info.type, info.shape, std::move(bytes));
+  return HostTensor::own(info.type, info.shape, std::move(bytes), info.kind);
 }
 
 int64_t LoadedProgram::countSaturated() const {
@@ -204,7 +205,7 @@ void LoadedProgram::describe(llvm::raw_ostream &os) const {
       os << ' ' << *info.position;
     os << " '";
     os.write_escaped(info.name)
-        << "': " << describeTensor(info.type, info.shape);
+        << "': " << describeTensor(info.type, info.shape, info.kind);
     if (info.indexBound)
       os << ", indices below " << *info.indexBound;
     os << '\n';

@@ -29,6 +29,7 @@ std::string NpyType::getName() const {
   const char *stem = kind == Signed     ? "int"
                      : kind == Unsigned ? "uint"
                      : kind == Float    ? "float"
+                     : kind == BFloat   ? "bfloat"
                                         : "complex";
   return stem + std::to_string(8 * bytes);
 }
@@ -93,7 +94,8 @@ public:
       return malformed();
     if (!parseType(*descriptor))
       return makeError("dtype '{0}' is not supported: only booleans, and "
-                       "integers and floats of up to 64 bits, are",
+                       "integers, floats and complex numbers with parts of up "
+                       "to 64 bits, are",
                        *descriptor);
     return header;
   }
@@ -151,6 +153,8 @@ private:
       return llvm::is_contained({2U, 4U, 8U}, bytes);
     case NpyType::Complex:
       return bytes == 8 || bytes == 16;
+    case NpyType::BFloat:
+      return bytes == 2;
     }
     return false;
   }

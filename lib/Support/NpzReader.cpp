@@ -41,7 +41,9 @@ llvm::Error NpzReader::load() {
                      count, kMostMembers);
   for (int64_t i = 0; i < count; ++i) {
     StringRef name = zip_get_name(archive.get(), i, 0);
-    if (name.consume_back(".npy") && entries.try_emplace(name, i).second)
+    if (!name.consume_back(".npy"))
+      otherMembers.push_back(name.str());
+    else if (entries.insert_or_assign(name, i).second)
       names.push_back(name.str());
   }
   return llvm::Error::success();

@@ -9,6 +9,7 @@ add_tile_library(TileTarget
   Layout/FloatFormats.cpp
   Layout/Layout.cpp
   Layout/Limits.cpp
+  Layout/NumberKind.cpp
   Layout/ScalarType.cpp
   Layout/StorageOrder.cpp
   Layout/Strides.cpp

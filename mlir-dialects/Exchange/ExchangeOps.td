@@ -84,6 +84,8 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
     The host applies the view, converts the elements (to FP8 under `fp8_scale`)
     and packs them. Each piece of the device type's layout lies at the start of
     the buffer on its tile. Integers that index a table are below `index_bound`.
+    `numbers` says that the caller takes the host tensor for "unsigned" or
+    "complex" ones, the latter in pairs along its last dimension.
 
     A binding of a sequence fills `count` members from `first` on, with
     consecutive equal parts of the viewed tensor.
@@ -106,6 +108,7 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
     OptionalAttr<ElementsAttr>:$value,
     OptionalAttr<SI32Attr>:$fp8_scale,
     OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$index_bound,
+    OptionalAttr<StrAttr>:$numbers,
     OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$first_member,
     OptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>>:$member_count);
   let builders = [
@@ -118,7 +121,7 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
   let assemblyFormat = [{
     `` $kind `` custom<Position>($position) $name `:` $host_type
     oilist(`through` qualified($view) | `value` $value | `fp8_scale` $fp8_scale
-           | `index_bound` $index_bound)
+           | `index_bound` $index_bound | `numbers` $numbers)
     (`to` $buffer^ `:` $device_type)? (`first` $first_member^ `count` $member_count)?
     attr-dict-with-keyword
   }];

@@ -14,8 +14,8 @@ def CalibratePass : Pass<"mid-calibrate", "::mlir::ModuleOp"> {
   let options = [
     ListOption<"samples", "samples", "std::string",
                "Archives that each hold one call's arguments by name">,
-    Option<"weights", "weights", "std::string", "",
-           "An archive of the parameters that the samples leave out">,
+    ListOption<"weights", "weights", "std::string",
+               "Archives of the parameters that the samples leave out">,
     Option<"tolerance", "tolerance", "double", "0.1",
            "The relative L2 error that FP8 may cause in a result">
   ];

@@ -59,8 +59,9 @@ Error fuzz::runPackage(Package package) {
     return loaded.takeError();
   LoadedProgram &program = **loaded;
   program.describe(llvm::nulls());
-  if (Error error = setInputs(program, {.seed = 0}, [](auto &, auto &) {}))
-    return error;
+  auto warnings = setInputs(program, {.seed = 0}, [](auto &, auto &) {});
+  if (!warnings)
+    return warnings.takeError();
 
   Trace trace;
   Expected<Report> report =

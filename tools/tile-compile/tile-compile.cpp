@@ -86,8 +86,9 @@ static auto fp8Scale =
 static cl::list<std::string>
     calibrate("calibrate", cl::value_desc("sample.npz"), cl::cat(category),
               cl::desc("Choose FP8 scales from these sample inputs"));
-static auto weightsPath = option<std::string>(
-    "weights", "file", "The parameters that the samples leave out");
+static cl::list<std::string>
+    weights("weights", cl::value_desc("file"), cl::cat(category),
+            cl::desc("The parameters that the samples leave out"));
 static auto fp8Tolerance = option<double>(
     "fp8-tolerance", "error", "How far FP8 may move the samples' results (0.1)",
     cl::init(mid::CalibratePassOptions().tolerance));
@@ -123,7 +124,7 @@ static llvm::Error scheduleProblem(llvm::MemoryBufferRef file) {
     return makeError("a problem compiles only with --emit=rows-json");
   if (llvm::Error error = refuseOptions(
           {&entry, &parameters, &tiles, &precision, &fp8Scale,
-           std::addressof(calibrate), &weightsPath, &fp8Tolerance,
+           std::addressof(calibrate), std::addressof(weights), &fp8Tolerance,
            std::addressof(grids), &mappingPath, &scheduledFinalists, &autotune,
            &savePlanPath, &planPath, &hostReplicatesInputs},
           "applies to a model, not to a problem"))
@@ -141,8 +142,9 @@ static llvm::Error checkModelOptions() {
   if (precision != Precision::Fp8 && numScalings != 0)
     return makeError("--fp8-scale and --calibrate need --precision=fp8");
   if (calibrate.empty())
-    if (llvm::Error error = refuseOptions({&weightsPath, &fp8Tolerance},
-                                          "is only for --calibrate"))
+    if (llvm::Error error =
+            refuseOptions({std::addressof(weights), &fp8Tolerance},
+                          "is only for --calibrate"))
       return error;
   if (output == Output::Mid)
     if (llvm::Error error =
@@ -159,7 +161,7 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   if (fp8Scale.getNumOccurrences())
     options.import.fp8Scale = fp8Scale;
   options.import.calibration.samples.assign(calibrate.begin(), calibrate.end());
-  options.import.calibration.weights = weightsPath;
+  options.import.calibration.weights.assign(weights.begin(), weights.end());
   options.import.calibration.tolerance = fp8Tolerance;
   options.plan.planner.tiles = tiles;
   options.plan.planner.grids.assign(grids.begin(), grids.end());
@@ -276,8 +278,8 @@ static bool isProblem(StringRef bytes) {
 }
 
 static llvm::Error run() {
-  std::vector<std::string> inputs = {inputPath, mappingPath, planPath,
-                                     weightsPath};
+  std::vector<std::string> inputs = {inputPath, mappingPath, planPath};
+  llvm::append_range(inputs, weights);
   llvm::append_range(inputs, calibrate);
   if (llvm::Error error = checkOutputPaths(getOutputPaths(), inputs))
     return error;

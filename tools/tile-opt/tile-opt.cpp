@@ -37,10 +37,12 @@ static llvm::Error run(mlir::DialectRegistry &registry) {
                     : readSource(inputPath);
   if (!source)
     return source.takeError();
-  return tryWriteFile(outputPath, [&](llvm::raw_ostream &os) {
-    return failed(mlir::MlirOptMain(os, std::move(*source), registry, config))
-               ? makeDiagnosedError()
-               : llvm::Error::success();
+  std::string advice = explainNewerBytecode(**source);
+  return tryWriteFile(outputPath, [&](llvm::raw_ostream &os) -> llvm::Error {
+    if (succeeded(mlir::MlirOptMain(os, std::move(*source), registry, config)))
+      return llvm::Error::success();
+    return advice.empty() ? makeDiagnosedError()
+                          : makeError("{0}: {1}", inputPath.getValue(), advice);
   });
 }
 

@@ -43,9 +43,10 @@ static cl::list<std::string>
 static cl::list<std::string>
     outputs("output", cl::value_desc("file.npy"), cl::cat(category),
             cl::desc("Where to write the next results"));
-static cl::opt<std::string>
+static cl::list<std::string>
     weights("weights", cl::value_desc("file"), cl::cat(category),
-            cl::desc("Parameters by name, in a .safetensors or .npz file"));
+            cl::desc("Parameters by name: .safetensors, .npz, or a "
+                     "checkpoint's index or folder"));
 static cl::opt<bool>
     randomInputs("random-inputs", cl::cat(category),
                  cl::desc("Give random values to whatever has none"));
@@ -136,7 +137,8 @@ static llvm::Error checkOptions() {
       return error;
   if (!(tolerance >= 0))
     return makeError("--tolerance must not be negative");
-  std::vector<std::string> read = {path, weights, check, compare, problem};
+  std::vector<std::string> read = {path, check, compare, problem};
+  llvm::append_range(read, weights);
   llvm::append_range(read, inputs);
   if (llvm::Error error = checkOutputPaths(getOutputPaths(), read))
     return error;
@@ -175,6 +177,11 @@ static llvm::Error writeFiles(const LoadedProgram &program,
   });
 }
 
+static void printWarnings(ArrayRef<std::string> warnings) {
+  for (const std::string &warning : warnings)
+    llvm::WithColor::warning(llvm::errs(), "tile-run") << warning << '\n';
+}
+
 static llvm::Error runProgram(LoadedProgram &program) {
   if (!outputs.empty() && outputs.size() != program.getResults().size())
     return makeError("{0} outputs were given, but the model has {1}",
@@ -188,9 +195,12 @@ static llvm::Error runProgram(LoadedProgram &program) {
   InputSources sources{inputs, weights};
   if (randomInputs)
     sources.seed = seed;
-  if (!timingOnly)
-    if (llvm::Error error = setInputs(program, sources, keep))
-      return error;
+  if (!timingOnly) {
+    auto warnings = setInputs(program, sources, keep);
+    if (!warnings)
+      return warnings.takeError();
+    printWarnings(*warnings);
+  }
 
   Trace trace;
   std::vector<processor::Case> longestCalls;
@@ -203,8 +213,7 @@ static llvm::Error runProgram(LoadedProgram &program) {
     return outcome.takeError();
   const auto &[report, results] = *outcome;
   report.printSummary(getLog());
-  for (const std::string &warning : program.getWarnings(report))
-    llvm::WithColor::warning(llvm::errs(), "tile-run") << warning << '\n';
+  printWarnings(program.getWarnings(report));
 
   llvm::json::Object json = program.toJson(report);
   if (!check.empty())
@@ -227,10 +236,10 @@ static llvm::Error runCode() {
   if (!path.empty())
     return makeError("--code runs a case, and takes no other file");
   if (llvm::Error error = refuseOptions(
-          {std::addressof(inputs), std::addressof(outputs), &weights,
-           &randomInputs, &seed, &check, &entry, &tolerance, &describe, &calls,
-           &dumpMemory, &dumpCalls, &reportPath, &profile, &compare,
-           &profileLimit, &problem},
+          {std::addressof(inputs), std::addressof(outputs),
+           std::addressof(weights), &randomInputs, &seed, &check, &entry,
+           &tolerance, &describe, &calls, &dumpMemory, &dumpCalls, &reportPath,
+           &profile, &compare, &profileLimit, &problem},
           "cannot be used with --code"))
     return error;
   llvm::Expected<processor::Case> call = parseFile(code, processor::parseCase);

@@ -284,9 +284,9 @@ static llvm::Expected<Outcome> run(Package package, CallOptions options = {}) {
   Outcome outcome{
       {}, program->usesFp8() ? kDefaultFp8Tolerance : kDefaultTolerance};
   for (uint64_t seed = 0; seed < kNumInputSets; ++seed) {
-    if (llvm::Error error = setInputs(*program, {.seed = seed},
-                                      [](const auto &, const auto &) {}))
-      return error;
+    auto warnings = setInputs(*program, {.seed = seed}, [](auto &, auto &) {});
+    if (!warnings)
+      return warnings.takeError();
     llvm::Expected<Report> report = program->call(options);
     if (!report)
       return report.takeError();

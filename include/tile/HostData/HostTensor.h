@@ -3,7 +3,7 @@
 #ifndef TILE_HOSTDATA_HOSTTENSOR_H
 #define TILE_HOSTDATA_HOSTTENSOR_H
 
-#include "tile/Target/Layout/ScalarType.h"
+#include "tile/Target/Layout/NumberKind.h"
 #include "tile/Target/Layout/Shape.h"
 
 #include "llvm/Support/Error.h"
@@ -25,38 +25,44 @@ struct HostTensor {
   ArrayRef<uint8_t> bytes;
   /// Keeps `bytes` alive. Without one, the caller does.
   std::shared_ptr<const void> owner;
-  /// A model's integers have no sign of their own, but a file's may.
-  bool isUnsigned = false;
+  NumberKind kind = NumberKind::Plain;
 
   template <typename T>
   static HostTensor own(ScalarType type, ArrayRef<int64_t> shape,
-                        std::vector<T> elements) {
+                        std::vector<T> elements,
+                        NumberKind kind = NumberKind::Plain) {
     auto kept = std::make_shared<std::vector<T>>(std::move(elements));
     ArrayRef bytes(reinterpret_cast<const uint8_t *>(kept->data()),
                    kept->size() * sizeof(T));
     assert(int64_t(bytes.size()) == getNumElements(shape) * getByteSize(type));
-    return {type, Shape(shape), bytes, std::move(kept)};
+    return {type, Shape(shape), bytes, std::move(kept), kind};
   }
 
+  bool isUnsigned() const { return kind == NumberKind::Unsigned; }
   int64_t size() const { return getNumElements(shape); }
   /// The element at a row-major position, of an integer tensor or of any.
   int64_t getInteger(int64_t position) const;
   double getReal(int64_t position) const;
 };
 
-/// A text for messages, such as "f16[3, 12]".
-std::string describeTensor(ScalarType type, ArrayRef<int64_t> shape);
+/// A text for messages, such as "f16[3, 12]", "ui8[]" or "complex<f32>[4]".
+std::string describeTensor(ScalarType type, ArrayRef<int64_t> shape,
+                           NumberKind kind = NumberKind::Plain);
 
 /// The tensor with elements of another type. Floats round to nearest even. A
 /// value that the type cannot hold is an error that names it; an unsigned
-/// integer keeps its bits in an integer of the same width.
+/// integer keeps its bits in a plain one of the same width. Real numbers may
+/// become complex, and complex ones stand for their parts unless they stay so.
 llvm::Expected<HostTensor> convertTensor(const HostTensor &tensor,
-                                         ScalarType type);
+                                         ScalarType type,
+                                         NumberKind kind = NumberKind::Plain);
 
-/// The same for a model that also demands a shape.
+/// The same for a model that also demands a shape, that of the scalars, and
+/// takes complex numbers only as such.
 llvm::Expected<HostTensor> conformTensor(const HostTensor &tensor,
                                          ScalarType type,
-                                         ArrayRef<int64_t> shape);
+                                         ArrayRef<int64_t> shape,
+                                         NumberKind kind = NumberKind::Plain);
 
 /// If `type` is F16 or F32, checks that a float tensor keeps its finite values
 /// in it, but for those at or below `kHighestMask`, which may saturate.

@@ -16,10 +16,12 @@ llvm::Error writeTensor(StringRef path, const HostTensor &tensor);
 /// A file of named tensors, which are read one at a time. Errors name the file.
 class TensorArchive {
 public:
-  /// Opens an .npz or safetensors file, whatever its name, or standard input.
+  /// Opens an .npz or safetensors file, whatever its name, or standard input;
+  /// or the shards of a Hugging Face checkpoint, given its index or its folder.
   static llvm::Expected<std::unique_ptr<TensorArchive>> open(StringRef path);
   virtual ~TensorArchive() = default;
 
+  virtual std::vector<std::string> getNames() const = 0;
   virtual bool contains(StringRef name) const = 0;
   /// The tensor may outlive the archive.
   virtual llvm::Expected<HostTensor> read(StringRef name) = 0;

@@ -8,7 +8,7 @@
 #define TILE_PACKAGE_PACKAGE_H
 
 #include "tile/Target/Layout/Layout.h"
-#include "tile/Target/Layout/ScalarType.h"
+#include "tile/Target/Layout/NumberKind.h"
 #include "tile/Target/Layout/View.h"
 #include "tile/Target/Machine/Machine.h"
 
@@ -117,6 +117,7 @@ struct Binding {
   /// The position of the argument or result. A constant has none.
   std::optional<unsigned> position;
   ScalarType hostType = ScalarType::F32;
+  NumberKind numberKind = NumberKind::Plain;
   /// The host tensor's shape is the view's source shape. The viewed tensor has
   /// the layout's shape, after a leading dimension of `members` if there are
   /// several.

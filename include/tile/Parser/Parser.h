@@ -20,6 +20,10 @@ namespace tile {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readSource(llvm::StringRef path);
 
+/// What to tell the user if `file` cannot be parsed, when it is bytecode from a
+/// newer MLIR. Otherwise it is empty.
+std::string explainNewerBytecode(llvm::MemoryBufferRef file);
+
 /// Makes `file` as fit, moves it to `sources`, and parses and verifies it.
 /// Failures are reported as diagnostics.
 mlir::OwningOpRef<mlir::ModuleOp>

@@ -8,18 +8,18 @@
 namespace tile {
 
 struct InputSources {
-  /// .npy files, one per argument in order. If there is an archive of weights
+  /// .npy files, one per argument in order. If there are archives of weights
   /// and fewer files than arguments, they skip the parameters.
   std::vector<std::string> files;
-  /// A TensorArchive that holds parameters by name, or empty.
-  std::string weights;
+  /// Archives that hold parameters by name.
+  std::vector<std::string> weights;
   /// If set, whatever else is needed is random.
   std::optional<uint64_t> seed;
 };
 
 /// Sets every input of `program`, holding one tensor at a time. `observe` sees
-/// each in the model's type.
-llvm::Error
+/// each in the model's type. Returns warnings about weights that are not used.
+llvm::Expected<std::vector<std::string>>
 setInputs(LoadedProgram &program, const InputSources &sources,
           function_ref<void(const TensorInfo &, const HostTensor &)> observe);
 

@@ -21,6 +21,8 @@ struct TensorInfo {
   Shape shape;
   /// Whether it stays on the card between calls.
   bool isParameter = false;
+  /// For complex numbers, `type` and `shape` are those of their parts.
+  NumberKind kind = NumberKind::Plain;
   /// See Binding.
   std::optional<int64_t> indexBound;
   int64_t fanIn = 0;

@@ -22,7 +22,9 @@ struct NpyType {
     Signed = 'i',
     Unsigned = 'u',
     Float = 'f',
-    Complex = 'c'
+    Complex = 'c',
+    /// Two bytes of no type, which is all that NumPy saves of a bfloat16.
+    BFloat = 'V'
   };
 
   Kind kind = Unsigned;

@@ -26,9 +26,12 @@ public:
 
   StringRef getPath() const { return path; }
 
-  /// Returns the arrays' names, without ".npy", in the archive's order.
+  /// Returns the arrays' names, without ".npy", in the archive's order. As in
+  /// NumPy, a name that occurs twice stands for its last member.
   ArrayRef<std::string> getNames() const { return names; }
   bool contains(StringRef name) const { return entries.contains(name); }
+  /// Returns the names of the members that are not arrays.
+  ArrayRef<std::string> getOtherMembers() const { return otherMembers; }
 
   /// An array of more than `mostBytes` is refused before it is inflated.
   llvm::Expected<NpyArray> read(StringRef name,
@@ -43,7 +46,7 @@ private:
   uint64_t archiveBytes;
   std::unique_ptr<llvm::MemoryBuffer> buffer;
   std::unique_ptr<zip, void (*)(zip *)> archive;
-  std::vector<std::string> names;
+  std::vector<std::string> names, otherMembers;
   llvm::StringMap<uint64_t> entries;
 };
 

@@ -37,6 +37,8 @@ static void createBinding(ImplicitLocOpBuilder &builder, Role role,
     op.setFp8Scale(binding.fp8Scale);
   if (binding.fanIn != 0)
     op.setFanIn(binding.fanIn);
+  if (binding.numberKind != NumberKind::Plain)
+    op.setNumbers(stringifyNumberKind(binding.numberKind));
   if (!binding.data.empty())
     op.setValueAttr(getValue(binding, hostType));
 }

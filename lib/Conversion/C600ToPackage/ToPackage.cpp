@@ -100,6 +100,8 @@ static void addBinding(BindingOp op, Package &package) {
   binding.name = op.getName();
   binding.position = op.getPosition();
   binding.hostType = *mid::getScalarType(op.getHostType());
+  if (std::optional<StringRef> numbers = op.getNumbers())
+    binding.numberKind = *symbolizeNumberKind(*numbers);
   binding.view = op.getView().getValue();
   binding.deviceType = *mid::getScalarType(deviceType.getElementType());
   binding.fp8Scale = op.getFp8Scale().value_or(0);

@@ -96,6 +96,7 @@ static void createBinding(OpBuilder &builder, exchange::BindOp bind,
   binding.setPosition(bind.getPosition());
   binding.setFp8Scale(bind.getFp8Scale());
   binding.setIndexBound(bind.getIndexBound());
+  binding.setNumbersAttr(bind.getNumbersAttr());
   binding.setValueAttr(bind.getValueAttr());
   if (members > 1)
     binding.setMembers(members);

@@ -58,7 +58,7 @@ TEST(HostTensor, NamesTheFirstValueThatDoesNotFit) {
 
 TEST(HostTensor, ExtendsUnsignedIntegersWithZeros) {
   HostTensor tensor = vectorOf<uint8_t>(I8, {200});
-  tensor.isUnsigned = true;
+  tensor.kind = NumberKind::Unsigned;
   EXPECT_EQ(llvm::cantFail(convertTensor(tensor, I32)).getInteger(0), 200);
   EXPECT_EQ(llvm::cantFail(convertTensor(tensor, I8)).getInteger(0), -56);
 }

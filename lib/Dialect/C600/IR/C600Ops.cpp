@@ -46,13 +46,15 @@ void BindingOp::build(OpBuilder &builder, OperationState &state, Role role,
   build(builder, state, role, name, hostType, view,
         cast<RankedTensorType>(deviceType), /*position=*/{},
         /*members=*/{}, /*fp8_scale=*/{}, /*index_bound=*/{}, /*fan_in=*/{},
-        /*value=*/{}, std::move(slices));
+        /*numbers=*/{}, /*value=*/{}, std::move(slices));
 }
 
 LogicalResult BindingOp::verify() {
   if (!mid::getScalarType(getHostType()))
     return emitOpError() << "cannot bind host elements of type "
                          << getHostType();
+  if (getNumbers() && !symbolizeNumberKind(*getNumbers()))
+    return emitOpError() << "has no kind of numbers " << getNumbersAttr();
   if (!mid::hasLayout(getDeviceType()))
     return emitOpError("needs a device type with a layout");
   ElementsAttr value = getValueAttr();

@@ -178,7 +178,7 @@ struct Calibrate : tile::mid::impl::CalibratePassBase<Calibrate> {
     func::FuncOp function = *functions.begin();
     if (failed(verifyEvaluable(function)))
       return failure();
-    auto data = readSamples(function, *samples, weights);
+    auto data = readSamples(function, *samples, *weights);
     if (!data)
       return emitError(function.getLoc(), llvm::toString(data.takeError()));
 

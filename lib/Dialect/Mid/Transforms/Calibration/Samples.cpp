@@ -2,7 +2,7 @@
 
 #include "Samples.h"
 
-#include "tile/HostData/TensorFiles.h"
+#include "tile/HostData/WeightFiles.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -12,7 +12,7 @@ using namespace tile;
 using namespace tile::mid;
 
 namespace {
-struct NeededValue {
+struct NamedValue {
   Value value;
   std::string name;
   /// What numpy.savez calls an input that it was given by position.
@@ -26,8 +26,8 @@ static bool isElided(ConstantOp constant) {
   return resource ? !resource.getRawHandle().getBlob() : !constant.getValue();
 }
 
-static std::vector<NeededValue> findNeeded(func::FuncOp function) {
-  std::vector<NeededValue> needed;
+static std::vector<NamedValue> findNamedValues(func::FuncOp function) {
+  std::vector<NamedValue> values;
   int numInputs = 0;
   for (BlockArgument argument : function.getArguments()) {
     unsigned position = argument.getArgNumber();
@@ -35,16 +35,15 @@ static std::vector<NeededValue> findNeeded(func::FuncOp function) {
         position, MidDialect::NameAttrHelper::getNameStr());
     std::string alias =
         isParameter(argument) ? "" : "arr_" + std::to_string(numInputs++);
-    if (!argument.use_empty())
-      needed.push_back({argument,
-                        name ? name.str() : "arg" + std::to_string(position),
-                        alias});
+    values.push_back({argument,
+                      name ? name.str() : "arg" + std::to_string(position),
+                      alias});
   }
   function.walk([&](ConstantOp constant) {
     if (isElided(constant))
-      needed.push_back({constant, constant.getName().str()});
+      values.push_back({constant, constant.getName().str()});
   });
-  return needed;
+  return values;
 }
 
 /// Refuses what the host would refuse to narrow when the program runs.
@@ -61,47 +60,71 @@ static llvm::Error checkCasts(Value value, const HostTensor &tensor) {
   return llvm::Error::success();
 }
 
-/// Adds to `tensors` what the archive at `path` holds of the needed values.
-static llvm::Error readArchive(StringRef path, ArrayRef<NeededValue> needed,
-                               ValueTensors &tensors) {
+/// Adds to `tensors` what `archive` holds as `key`, as the value of `value`.
+template <typename Archive>
+static llvm::Error readValue(Archive &archive, StringRef path, StringRef key,
+                             Value value, ValueTensors &tensors) {
+  llvm::Expected<HostTensor> given = archive.read(key);
+  if (!given)
+    return given.takeError();
+  HostTensor form = describeValue(value);
+  HostTensor &tensor = tensors[value];
+  llvm::Error error =
+      conformTensor(*given, form.type, form.shape).moveInto(tensor);
+  if (!error)
+    error = checkCasts(value, tensor);
+  return addContext(std::move(error), path + ": '" + key + "'");
+}
+
+static llvm::Expected<ValueTensors> readWeights(ArrayRef<std::string> paths,
+                                                ArrayRef<NamedValue> values,
+                                                Location location) {
+  auto weights = WeightFiles::open(
+      paths, llvm::map_to_vector(
+                 values, [](const NamedValue &each) { return each.name; }));
+  if (!weights)
+    return weights.takeError();
+  for (const std::string &warning : weights->getWarnings())
+    emitWarning(location, warning);
+  ValueTensors tensors;
+  for (const auto &[value, name, alias] : values)
+    if (!value.use_empty() && weights->contains(name))
+      if (llvm::Error error =
+              readValue(*weights, weights->getPath(name), name, value, tensors))
+        return error;
+  return tensors;
+}
+
+/// Completes `tensors`, which hold the weights, from the archive at `path`.
+static llvm::Error readSample(StringRef path, ArrayRef<NamedValue> values,
+                              ValueTensors &tensors) {
   auto archive = TensorArchive::open(path);
   if (!archive)
     return archive.takeError();
-  for (const auto &[value, name, alias] : needed) {
+  for (const auto &[value, name, alias] : values) {
     StringRef key = (*archive)->contains(name) || alias.empty() ? name : alias;
-    if (!(*archive)->contains(key))
-      continue;
-    llvm::Expected<HostTensor> given = (*archive)->read(key);
-    if (!given)
-      return given.takeError();
-    HostTensor form = describeValue(value);
-    HostTensor &tensor = tensors[value];
-    llvm::Error error =
-        conformTensor(*given, form.type, form.shape).moveInto(tensor);
-    if (!error)
-      error = checkCasts(value, tensor);
-    if (error)
-      return addContext(std::move(error), path + ": '" + key + "'");
+    if (!value.use_empty() && (*archive)->contains(key))
+      if (llvm::Error error = readValue(**archive, path, key, value, tensors))
+        return error;
   }
+  for (const NamedValue &input : values)
+    if (!input.value.use_empty() && !tensors.contains(input.value))
+      return makeError("neither {0} nor the weights give a value for '{1}'",
+                       path, input.name);
   return llvm::Error::success();
 }
 
 llvm::Expected<std::vector<ValueTensors>>
 mid::readSamples(func::FuncOp function, ArrayRef<std::string> samples,
-                 StringRef weights) {
-  std::vector<NeededValue> needed = findNeeded(function);
-  ValueTensors shared;
-  if (!weights.empty())
-    if (llvm::Error error = readArchive(weights, needed, shared))
+                 ArrayRef<std::string> weights) {
+  std::vector<NamedValue> values = findNamedValues(function);
+  llvm::Expected<ValueTensors> shared =
+      readWeights(weights, values, function.getLoc());
+  if (!shared)
+    return shared.takeError();
+  std::vector<ValueTensors> all(samples.size(), *shared);
+  for (auto [path, tensors] : llvm::zip_equal(samples, all))
+    if (llvm::Error error = readSample(path, values, tensors))
       return error;
-  std::vector<ValueTensors> all(samples.size(), shared);
-  for (auto [path, tensors] : llvm::zip_equal(samples, all)) {
-    if (llvm::Error error = readArchive(path, needed, tensors))
-      return error;
-    for (const NeededValue &input : needed)
-      if (!tensors.contains(input.value))
-        return makeError("neither {0} nor the weights give a value for '{1}'",
-                         path, input.name);
-  }
   return all;
 }

@@ -8,11 +8,11 @@
 namespace tile::mid {
 
 /// For each archive in `samples`, the arguments and elided constants of
-/// `function`. Those that a sample lacks come from `weights`, which may be
-/// empty, and are shared.
+/// `function`. Those that a sample lacks come from the archives in `weights`,
+/// and are shared.
 llvm::Expected<std::vector<ValueTensors>>
 readSamples(mlir::func::FuncOp function, ArrayRef<std::string> samples,
-            StringRef weights);
+            ArrayRef<std::string> weights);
 
 } // namespace tile::mid
 
