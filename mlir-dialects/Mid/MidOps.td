@@ -129,14 +129,14 @@ def Mid_AddOp : Mid_Op<"add", [Pure, AllShapesMatch<["lhs", "result"]>]> {
     The sum is IEEE's, unless `mid-relax-infinities` allows a faster one. With
     `finite`, an infinite operand or an overflow gives NaN. With `masking`, the
     first operand is finite, an overflow saturates, and −∞ in the second passes
-    through.
+    through. With `hiding`, a second operand of −65,504 or less replaces the first.
 
     ```mlir
     %sum = mid.add %h, %bias : tensor<8x32xf16>, tensor<1x32xf16> -> tensor<8x32xf16>
     ```
   }];
   let arguments = (ins Mid_HalfTensor:$lhs, Mid_HalfTensor:$rhs,
-                       UnitAttr:$finite, UnitAttr:$masking);
+                       UnitAttr:$finite, UnitAttr:$masking, UnitAttr:$hiding);
   let results = (outs Mid_HalfTensor:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)
@@ -193,7 +193,8 @@ def Mid_SoftmaxExpOp : Mid_Op<"softmax_exp", [Pure, AllShapesMatch<["input", "va
   let description = [{
     Gives `exp(scale * (x - maximum))`, and each row's maximum and sum as
     statistics for `mid.softmax_divide`. FP8 values take `fp8_scale`. A score of
-    −∞ weighs nothing; `finite` promises that there is none.
+    −∞ weighs nothing; `finite` promises that there is none. A whole row of −∞
+    ends as NaN, or as zeros if the op is `guarded`.
 
     ```mlir
     %e, %stats = mid.softmax_exp %scores scale 0.125
@@ -201,7 +202,8 @@ def Mid_SoftmaxExpOp : Mid_Op<"softmax_exp", [Pure, AllShapesMatch<["input", "va
     ```
   }];
   let arguments = (ins Mid_HalfTensor:$input, F32Attr:$scale,
-                       OptionalAttr<Mid_Fp8Scale>:$fp8_scale, UnitAttr:$finite);
+                       OptionalAttr<Mid_Fp8Scale>:$fp8_scale, UnitAttr:$finite,
+                       UnitAttr:$guarded);
   let results = (outs Mid_HalfOrFp8Tensor:$values, Mid_TensorOf<[F32]>:$statistics);
   let assemblyFormat = [{
     $input `scale` $scale (`fp8_scale` $fp8_scale^)? attr-dict

@@ -35,6 +35,14 @@ Elements::Elements(Value value) : root(value), rootView(getShapeOf(value)) {
     rootView.simplify();
 }
 
+Elements Elements::broadcast(Value value, ArrayRef<int64_t> shape) {
+  Strides access = Strides::rowMajor(getShapeOf(value));
+  for (auto [extent, stride] : llvm::zip_equal(access.extents, access.strides))
+    stride = extent == 1 ? 0 : stride;
+  access.extents.assign(shape);
+  return Elements(value).view(access);
+}
+
 Elements Elements::withRoot(Value value) const {
   Elements result(value);
   result.rootView.reshape(rootView.getSourceShape())
@@ -97,6 +105,15 @@ Elements Elements::view(const Strides &access) const {
   Elements result = *this;
   result.rootView.read(access.coalesce(), access.size()).simplify();
   return result;
+}
+
+Elements Elements::shrink(Shape &shape) const {
+  Strides digits = getDigits(), kept = Strides::rowMajor(shape);
+  for (auto [extent, place] : llvm::zip_equal(kept.extents, kept.strides))
+    if (digits.ignores(place, place * extent))
+      extent = 1;
+  shape = kept.extents;
+  return view(kept);
 }
 
 Strides Elements::getDigits() const {

@@ -108,13 +108,11 @@ LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {
     return success();
   }
   // A broadcast only repeats the conditions.
-  Strides digits = conditions.getView().getDigits();
-  if (!llvm::is_contained(digits.strides, 0))
+  Shape shape = conditions.getDigits().extents;
+  Elements distinct = conditions.shrink(shape);
+  if (distinct.size() == conditions.size())
     return failure();
-  Strides kept = Strides::rowMajor(digits.extents);
-  for (auto [extent, stride] : llvm::zip_equal(kept.extents, digits.strides))
-    extent = stride == 0 ? 1 : extent;
-  Value fewer = FlatBuilder(rewriter, op.getLoc()).get(conditions.view(kept));
+  Value fewer = FlatBuilder(rewriter, op.getLoc()).get(distinct);
   rewriter.modifyOpInPlace(op,
                            [&] { op.getConditionsMutable().assign(fewer); });
   return success();

@@ -29,10 +29,28 @@ bool mid::isEntry(Operation *function) {
   return !entry || entry.getAttr() == SymbolTable::getSymbolName(function);
 }
 
+static bool isFunctionArgument(Value value) {
+  return isa<BlockArgument>(value) &&
+         isa<FunctionOpInterface>(value.getParentBlock()->getParentOp());
+}
+
 static bool isArgumentOrConstant(Value value) {
-  if (auto argument = dyn_cast<BlockArgument>(value))
-    return isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  return isa<ConstantOp>(value.getDefiningOp());
+  return isFunctionArgument(value) || value.getDefiningOp<ConstantOp>();
+}
+
+bool mid::isHostValue(Value value) {
+  return isFunctionArgument(value) ||
+         (getRoot(value) == value && isParameter(value));
+}
+
+void mid::keepOnlyEntry(ModuleOp module) {
+  StringRef name = MidDialect::EntryAttrHelper::getNameStr();
+  if (!module->hasAttr(name))
+    return;
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (!isa<FunctionOpInterface>(op) || !isEntry(&op))
+      op.erase();
+  module->removeAttr(name);
 }
 
 bool mid::isParameter(Value value) {
@@ -198,7 +216,7 @@ LogicalResult GeluOp::verify() {
 /// Takes over the add of a row that nothing else reads.
 LogicalResult GeluOp::canonicalize(GeluOp op, PatternRewriter &rewriter) {
   auto add = op.getInput().getDefiningOp<AddOp>();
-  if (op.getBias() || !add || !add->hasOneUse() ||
+  if (op.getBias() || !add || !add->hasOneUse() || add.getHiding() ||
       add->getBlock() != op->getBlock() || hasLayout(add.getType()) ||
       !isRowOf(add.getRhs(), add))
     return failure();

@@ -38,20 +38,29 @@ static ParseResult parseShape(AsmParser &parser, Shape &shape) {
   });
 }
 
+std::optional<ViewStep> mid::getLinearStep(AffineMap map,
+                                           ArrayRef<int64_t> shape) {
+  ViewStep step{ViewStep::Kind::Linear, Shape(shape), {}};
+  for (AffineExpr result : map.getResults()) {
+    SimpleAffineExprFlattener flattener(map.getNumDims(), map.getNumSymbols());
+    if (map.getNumSymbols() != 0 || failed(flattener.walkPostOrder(result)) ||
+        flattener.numLocals != 0)
+      return std::nullopt;
+    ArrayRef<int64_t> flat = flattener.operandExprStack.back();
+    step.indices.push_back({flat.back(), Index(flat.drop_back())});
+  }
+  return step;
+}
+
 static ParseResult parseIndices(AsmParser &parser, ViewStep &step) {
   SMLoc location = parser.getCurrentLocation();
   AffineMap map;
   if (parser.parseAffineMap(map))
     return failure();
-  step.kind = ViewStep::Kind::Linear;
-  for (AffineExpr result : map.getResults()) {
-    SimpleAffineExprFlattener flattener(map.getNumDims(), map.getNumSymbols());
-    if (map.getNumSymbols() != 0 || failed(flattener.walkPostOrder(result)) ||
-        flattener.numLocals != 0)
-      return parser.emitError(location, "expected a linear map");
-    ArrayRef<int64_t> flat = flattener.operandExprStack.back();
-    step.indices.push_back({flat.back(), Index(flat.drop_back())});
-  }
+  std::optional<ViewStep> linear = getLinearStep(map, step.shape);
+  if (!linear)
+    return parser.emitError(location, "expected a linear map");
+  step = std::move(*linear);
   return success();
 }
 

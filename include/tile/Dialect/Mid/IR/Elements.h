@@ -32,6 +32,9 @@ public:
   template <typename T>
   Elements(mlir::detail::TypedValue<T> value) : Elements(mlir::Value(value)) {}
 
+  /// Those of `value`, with its extents of 1 stretched to `shape`.
+  static Elements broadcast(mlir::Value value, ArrayRef<int64_t> shape);
+
   explicit operator bool() const { return bool(root); }
   /// Whether both are known to hold the same numbers.
   bool operator==(const Elements &other) const;
@@ -74,6 +77,10 @@ public:
   Elements stretch(int64_t width) const {
     return view({0, {size(), width}, {1, 0}});
   }
+
+  /// The opposite of `broadcast`: sets to 1 each extent of `shape` along which
+  /// the view repeats, and gives the elements that are left.
+  Elements shrink(Shape &shape) const;
 
   /// The digits of a position that the view or the mid.iota tells apart. Those
   /// that it ignores have stride 0.

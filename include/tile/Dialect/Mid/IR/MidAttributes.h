@@ -32,6 +32,11 @@ inline ArrayRef<int64_t> getShapeOf(mlir::Value value) {
   return type ? type.getShape() : ArrayRef<int64_t>();
 }
 
+/// The step that reads each element of `shape` through `map`, if that is
+/// linear.
+std::optional<ViewStep> getLinearStep(mlir::AffineMap map,
+                                      ArrayRef<int64_t> shape);
+
 /// Whether `type` is the card's FP8 type, or a tensor of it.
 bool isFp8(mlir::Type type);
 /// The card's or the host's name for an element type, if it has one.

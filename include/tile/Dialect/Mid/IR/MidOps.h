@@ -7,6 +7,7 @@
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -24,6 +25,8 @@ constexpr size_t kMaxMapOperands = 5;
 /// Whether `function` is the model: the one that its module's `mid.entry`
 /// names, if there is such an attribute. Passes leave the others alone.
 bool isEntry(mlir::Operation *function);
+/// Erases all else, if there is such an attribute.
+void keepOnlyEntry(mlir::ModuleOp module);
 
 /// The argument or the op's result that `value` only views or casts.
 mlir::Value getRoot(mlir::Value value);
@@ -32,6 +35,10 @@ mlir::Value getRoot(mlir::Value value);
 /// `mid.parameter`, a stack of those, a repeat's member, or a view or a cast of
 /// any of them.
 bool isParameter(mlir::Value value);
+
+/// Whether the host supplies `value` itself: an argument, a constant, a stack
+/// or a repeat's member.
+bool isHostValue(mlir::Value value);
 
 } // namespace tile::mid
 

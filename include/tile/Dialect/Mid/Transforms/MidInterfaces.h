@@ -54,10 +54,6 @@ Origin getOrigin(mlir::Value value);
 /// Whether a planned `value` is a parameter in its home.
 bool isUploadedParameter(mlir::Value value);
 
-/// Whether the host supplies `root`: an argument, a constant, a stack, or a
-/// member of a repeat's iterated operand.
-bool isHostValue(mlir::Value root);
-
 } // namespace tile::mid
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h.inc"

@@ -168,6 +168,7 @@ struct Calibrate : tile::mid::impl::CalibratePassBase<Calibrate> {
   }
 
   LogicalResult calibrate(ModuleOp module) {
+    keepOnlyEntry(module);
     auto functions = module.getOps<func::FuncOp>();
     if (!llvm::hasSingleElement(functions) || samples.empty())
       return emitError(

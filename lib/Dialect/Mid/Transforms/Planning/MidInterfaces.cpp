@@ -53,14 +53,6 @@ bool mid::isUploadedParameter(Value value) {
                 : value.getDefiningOp<MemberOp>() != nullptr;
 }
 
-bool mid::isHostValue(Value root) {
-  auto argument = dyn_cast<BlockArgument>(root);
-  if (!argument)
-    return isa<ConstantOp, StackOp>(root.getDefiningOp());
-  auto repeat = dyn_cast<RepeatOp>(argument.getOwner()->getParentOp());
-  return !repeat || argument.getArgNumber() >= repeat.getCarried().size();
-}
-
 /// The type in which the user gives `root`, or the sequence that it is from.
 static Type getHostElementType(Value root) {
   if (auto member = dyn_cast<BlockArgument>(root))

@@ -111,6 +111,7 @@ struct SelectGridsPass : mid::impl::SelectGridsPassBase<SelectGridsPass> {
 } // namespace
 
 FailureOr<func::FuncOp> SelectGridsPass::getModel() {
+  keepOnlyEntry(getOperation());
   auto functions = getOperation().getOps<func::FuncOp>();
   if (!llvm::hasSingleElement(functions))
     return emitError(getOperation().getLoc(), "expected exactly one function");
