@@ -4,5 +4,7 @@ add_tile_library(TileFrontend MLIR
   InlineCalls.cpp
   LowerTosa.cpp
   OpLimit.cpp
+  OrderingOps.cpp
   Pipelines.cpp
+  ScalarBody.cpp
 )

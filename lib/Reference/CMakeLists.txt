@@ -1,6 +1,7 @@
 add_tile_library(TileReference MLIR
   SOURCES
   Lowering.cpp
+  OrderingLoops.cpp
   Reference.cpp
   Stages.cpp
   Widening.cpp
@@ -9,5 +10,6 @@ add_tile_library(TileReference MLIR
   TileHostData
 
   LINK_PRIVATE
+  TileFrontend
   TileParser
 )

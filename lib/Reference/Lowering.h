@@ -13,6 +13,9 @@ void widenFloats(mlir::ModuleOp module);
 /// Inlines all calls, and removes TOSA and unused private functions.
 mlir::LogicalResult flatten(mlir::ModuleOp module);
 
+/// Replaces the scans, scatters and sorts in `root` by loops on buffers.
+mlir::LogicalResult lowerOrderingOps(mlir::Operation *root);
+
 /// Lowers functions on memrefs, with tensors inside, to the LLVM dialect.
 mlir::LogicalResult lowerToLLVM(mlir::ModuleOp module);
 

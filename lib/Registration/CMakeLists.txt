@@ -5,6 +5,7 @@ add_tile_library(TileRegistration MLIR
 
   LINK
   TileFrontend
+  TileMidOrdering
   TileOPHPipelines
   TilePipelines
   TileVectorToWorker

@@ -14,6 +14,7 @@
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Ordering.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
@@ -46,6 +47,7 @@ void tile::registerPasses() {
   registerLinalgToMidPasses();
   mid::registerCalibrationPasses();
   mid::registerMidModelPasses();
+  mid::registerOrderingPasses();
   exchange::registerExchangePasses();
   mid::registerPlanningPasses();
   registerMidToExchangePasses();

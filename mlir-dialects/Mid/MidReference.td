@@ -2,3 +2,4 @@
 
 include "Mid/Mid.td"
 include "Mid/MidFlatOps.td"
+include "Mid/MidOrderingOps.td"

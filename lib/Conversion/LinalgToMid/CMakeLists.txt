@@ -18,6 +18,7 @@ add_tile_library(TileLinalgToMid MLIR
   MatchActivation.cpp
   MatchLayerNorm.cpp
   MatchSoftmax.cpp
+  OrderingPatterns.cpp
   Prepare.cpp
   Product.cpp
   Ranges.cpp
@@ -25,6 +26,7 @@ add_tile_library(TileLinalgToMid MLIR
   ScalarOps.cpp
   SelectKernels.cpp
   StagedReduction.cpp
+  WindowScans.cpp
 
   LINK
   TileFrontend

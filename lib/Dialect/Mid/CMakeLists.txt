@@ -1,4 +1,5 @@
 add_subdirectory(IR)
 add_subdirectory(Transforms/Calibration)
 add_subdirectory(Transforms/Model)
+add_subdirectory(Transforms/Ordering)
 add_subdirectory(Transforms/Planning)

@@ -10,6 +10,7 @@ add_tile_library(TileMidDialect MLIR
   MidFlatOps.cpp
   MidNestOps.cpp
   MidOps.cpp
+  MidOrderingOps.cpp
   MidPlannedOps.cpp
   NestSyntax.cpp
   ScalarEvaluator.cpp

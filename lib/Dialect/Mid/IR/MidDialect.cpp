@@ -3,6 +3,7 @@
 #include "NestSyntax.h"
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
+#include "tile/Dialect/Mid/IR/MidOrderingOps.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -73,6 +74,10 @@ void MidDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidFlatOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidOrderingOps.cpp.inc"
       >();
   addInterfaces<MidAsmInterface>();
 }

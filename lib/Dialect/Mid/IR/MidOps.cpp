@@ -2,6 +2,8 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
+#include "ScalarBodies.h"
+
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -272,6 +274,16 @@ static bool isScalarOp(Operation &op) {
          llvm::all_of(op.getResultTypes(), isCardScalar);
 }
 
+LogicalResult mid::verifyScalarBlock(Operation *op, TypeRange arguments,
+                                     TypeRange results) {
+  if (failed(verifyBlock(op, arguments, results)))
+    return failure();
+  for (Operation &inner : op->getRegion(0).front().without_terminator())
+    if (!isScalarOp(inner))
+      return inner.emitOpError("is not scalar arithmetic on the card's types");
+  return success();
+}
+
 /// Checks a map or a reduce that visits `shape`.
 static LogicalResult verifyScalarBody(Operation *op, ArrayRef<int64_t> shape,
                                       TypeRange accumulators,
@@ -287,12 +299,7 @@ static LogicalResult verifyScalarBody(Operation *op, ArrayRef<int64_t> shape,
     arguments.push_back(getElementTypeOrSelf(input));
   }
   llvm::append_range(arguments, accumulators);
-  if (failed(verifyBlock(op, arguments, results)))
-    return failure();
-  for (Operation &inner : op->getRegion(0).front().without_terminator())
-    if (!isScalarOp(inner))
-      return inner.emitOpError("is not scalar arithmetic on the card's types");
-  return success();
+  return verifyScalarBlock(op, arguments, results);
 }
 
 LogicalResult MapOp::verifyRegions() {

@@ -1,0 +1,14 @@
+add_tile_library(TileMidOrdering MLIR
+  SOURCES
+  Combiner.cpp
+  ExpandOrdering.cpp
+  LineBuilder.cpp
+  Scan.cpp
+  Scatter.cpp
+  ScatterSpace.cpp
+  Sort.cpp
+  Sorter.cpp
+
+  LINK
+  TileMidDialect
+)

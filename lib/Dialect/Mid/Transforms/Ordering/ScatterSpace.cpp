@@ -1,0 +1,140 @@
+//===- ScatterSpace.cpp - The structure of a scatter's indices ------------===//
+
+#include "ScatterSpace.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using enum arith::CmpIPredicate;
+
+/// The values of `index`, if they are linear and inside `extent`.
+static std::optional<Strides> getKnownValues(Value index, int64_t extent) {
+  std::optional<Strides> values = Elements(index).getLinearValues();
+  if (values &&
+      (values->getRange().first < 0 || values->getRange().second >= extent))
+    return std::nullopt;
+  return values;
+}
+
+ScatterSpace::ScatterSpace(LineBuilder &flat, ScatterOp op)
+    : flat(flat), inputShape(getShapeOf(op.getInputs().front())) {
+  Boundaries boundaries(mid::getSize(op.getUpdates().front()));
+  for (auto [index, extent] : llvm::zip_equal(op.getIndices(), inputShape))
+    if (std::optional<Strides> values = getKnownValues(index, extent))
+      boundaries.add(values->getBoundaries());
+  const Shape digits = extents = boundaries.getShape();
+  updates = llvm::to_vector<6>(llvm::seq<int>(digits.size()));
+
+  for (auto [index, extent] : llvm::zip_equal(op.getIndices(), inputShape)) {
+    std::optional<Strides> values = getKnownValues(index, extent);
+    if (values)
+      values = values->over(digits);
+    Axes moving;
+    for (int axis : updates)
+      if (values && values->strides[axis] != 0)
+        moving.push_back(axis);
+    if (values && moving.empty()) {
+      spans.push_back({values->offset});
+    } else if (moving.size() == 1 && values->strides[moving[0]] > 0 &&
+               !llvm::is_contained(box, moving[0])) {
+      spans.push_back(
+          {values->offset, values->strides[moving[0]], digits[moving[0]]});
+      box.push_back(moving[0]);
+    } else {
+      spans.push_back({.extent = extent});
+      computed.push_back(index);
+      slots.push_back(extents.size());
+      box.push_back(extents.size());
+      extents.push_back(extent);
+    }
+  }
+
+  Index places = LinearIndex::position(digits).coefficients;
+  for (int axis : updates) {
+    auto ignoresAxis = [&](Value index) {
+      return Elements(index).isUniform(places[axis],
+                                       places[axis] * digits[axis]);
+    };
+    if (!llvm::is_contained(box, axis))
+      series.push_back(axis);
+    else
+      (llvm::all_of(computed, ignoresAxis) ? columns : batch).push_back(axis);
+  }
+}
+
+int64_t ScatterSpace::getSize(const Axes &axes) const {
+  return getAccess({}, axes).size();
+}
+
+Strides ScatterSpace::getAccess(const Axes &from, const Axes &to) const {
+  Index strides(extents.size(), 0);
+  int64_t stride = 1;
+  for (int axis : llvm::reverse(from))
+    strides[axis] = std::exchange(stride, stride * extents[axis]);
+  Strides access;
+  for (int axis : to)
+    access.append(extents[axis], strides[axis]);
+  return access;
+}
+
+Value ScatterSpace::getTargets() const {
+  int64_t size = getSize(batch + series);
+  Type i32 = flat.builder.getI32Type();
+  Value targets = flat.integer(i32, size, 0);
+  Value inside = flat.integer(flat.builder.getI1Type(), size, 1);
+  for (auto [whole, axis] : llvm::zip_equal(computed, slots)) {
+    Value index = arrange(whole, updates, batch + series);
+    inside = flat.create<arith::AndIOp>(
+        inside, flat.compare(ult, index, extents[axis]));
+    targets = flat.apply<arith::MulIOp>(targets, extents[axis]);
+    targets = flat.create<arith::AddIOp>(targets, flat.convert(index, i32));
+  }
+  return flat.orElse(inside, targets, getSize(slots));
+}
+
+Value ScatterSpace::extractBox(Value input) const {
+  Strides access;
+  for (auto [span, place] :
+       llvm::zip_equal(spans, LinearIndex::position(inputShape).coefficients)) {
+    access.offset += span.offset * place;
+    access.append(span.extent, span.step * place);
+  }
+  return flat.read(input, access);
+}
+
+Value ScatterSpace::insertBox(Value contents, Value input) const {
+  int64_t size = getNumElements(inputShape);
+  if (mid::getSize(contents) == size)
+    return contents;
+
+  // Each element is repeated to fill its step, and a mask keeps the first copy.
+  Value inside = flat.integer(flat.builder.getI1Type(), size, 1);
+  Strides stretched;
+  Shape stretchedShape;
+  Index offsets;
+  int64_t stride = mid::getSize(contents);
+  for (auto [dim, span] : llvm::enumerate(spans)) {
+    stride /= span.extent;
+    stretched.append(span.extent, stride);
+    stretched.append(span.step, 0);
+    stretchedShape.push_back(span.extent * span.step);
+    offsets.push_back(-span.offset);
+    if (span.extent == inputShape[dim])
+      continue;
+    Strides distances = Strides::digit(inputShape, dim);
+    distances.offset = -span.offset;
+    Value distance = flat.count(distances);
+    Value holds = flat.compare(ult, distance, stretchedShape.back());
+    if (span.step > 1) {
+      Value rest = flat.apply<arith::RemUIOp>(distance, span.step);
+      holds = flat.create<arith::AndIOp>(holds, flat.compare(eq, rest, 0));
+    }
+    inside = flat.create<arith::AndIOp>(inside, holds);
+  }
+  Value placed = flat.view(contents, View(getShapeOf(contents))
+                                         .read(stretched, stretchedShape)
+                                         .slice(offsets, inputShape)
+                                         .reshape(size)
+                                         .simplify());
+  return flat.choose(inside, placed, flat.reshape(input, size));
+}
