@@ -6,6 +6,7 @@ import resource
 import subprocess
 import tomllib
 import unittest
+from collections import OrderedDict, UserDict, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -30,12 +31,23 @@ func.func @types(%a: tensor<3xi64>, %b: tensor<bf16>)
   %twice = arith.addf %b, %b : tensor<bf16>
   return %sum, %less, %twice : tensor<3xi64>, tensor<3xi1>, tensor<bf16>
 }"""
+NAMED = """
+func.func @named(%q: tensor<2xi32> {mid.name = "NAME0"}, %k: tensor<2xi32> {mid.name = "NAME1"})
+    -> tensor<2xi32> {
+  %difference = arith.subi %q, %k : tensor<2xi32>
+  return %difference : tensor<2xi32>
+}"""
+Q, K = np.array([10, 20]), np.array([1, 2])
 RNG = np.random.default_rng(0)
 X, W = RNG.standard_normal((8, 64)), RNG.standard_normal((64, 32)) / 8
 
 
 def compile_product(**options):
     return tilestack.compile(PRODUCT, **{"precision": "f16", "tiles": 8, **options}, parameters=[1])
+
+
+def compile_difference(first, second):
+    return tilestack.compile(NAMED.replace("NAME0", first).replace("NAME1", second), tiles=2)
 
 
 def get_error(actual, expected):
@@ -71,6 +83,42 @@ class ProgramTest(unittest.TestCase):
         expected = program(X)
         for same in np.asfortranarray(X), X.astype(">f8"), X.repeat(2, 1)[:, ::2], {"x": (X,)}:
             np.testing.assert_array_equal(program(same), expected)
+
+    def test_arguments_are_matched_by_name(self):
+        program = compile_difference("q", "k")
+        for result in (
+            program(Q, K),
+            program(Q, None, k=K),
+            program(k=K, q=Q),
+            program({"k": K, "q": Q}),
+            program(UserDict(q=Q, k=K)),
+            program(namedtuple("Pair", "k q")(K, Q)),
+            program(namedtuple("Pair", "z a")(Q, K)),
+            program({"a": Q, "b": K}),
+            compile_difference("d.q", "d.k")(OrderedDict(k=K, q=Q)),
+        ):
+            self.assertEqual(result.tolist(), [9, 18])
+        with self.assertWarnsRegex(UserWarning, "taken in sorted order"):
+            self.assertEqual(program({"z": K, "a": Q}).tolist(), [9, 18])
+
+    def test_names_that_do_not_match(self):
+        flat, nested = compile_difference("q", "k"), compile_difference("d.q", "d.k")
+        for message, action in (
+            ("but no 'v'", lambda: flat({"q": Q, "v": K})),
+            ("but no 'v'", lambda: flat(Q, K, v=K)),
+            ("'q' was given twice", lambda: flat({"q": Q}, q=K)),
+            (r"without \['k'\]", lambda: flat(q=Q)),
+            ("are not the model's names", lambda: flat(UserDict(ids=Q, attention=K))),
+            ("takes 'd.k', but was given 'v'", lambda: nested({"q": Q, "v": K})),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(TypeError, message):
+                action()
+
+    def test_a_bad_call_keeps_the_parameters(self):
+        program = tilestack.compile(NAMED, parameters=[0], weights={"NAME0": Q}, tiles=2)
+        with self.assertRaises(TilestackError):
+            program(2 * Q, np.ones(3))
+        self.assertEqual(program(K).tolist(), [9, 18])
 
     def test_types_scalars_and_elided_constants(self):
         program = tilestack.compile(TYPES, tiles=2, weights={"const0": [5, 5, 5]})

@@ -1,6 +1,6 @@
 """Between the arrays of NumPy, PyTorch and JAX and the tensors of the C API."""
 
-from collections.abc import Iterator, Mapping
+import sys
 from ctypes import c_int64
 from typing import Any
 
@@ -30,8 +30,10 @@ def get_element_type(array: Array) -> int:
 
 def to_numpy(value: Any) -> Array:
     """A row-major array of a type that the C API takes, without a copy if possible."""
+    if str(getattr(value, "dtype", "")).startswith("key<"):
+        value = sys.modules["jax"].random.key_data(value)
     if hasattr(value, "detach"):
-        value = value.detach().cpu()
+        value = value.detach().cpu().resolve_conj().resolve_neg()
         if value.is_floating_point() and str(value.dtype).removeprefix("torch.") not in _DTYPES:
             value = value.float()
     array = np.asarray(value)
@@ -46,14 +48,3 @@ def to_tensor(array: Array) -> _library.Tensor:
     """A view of a result of `to_numpy`, which the caller keeps alive."""
     shape = (c_int64 * array.ndim)(*array.shape)
     return _library.Tensor(get_element_type(array), array.ndim, shape, array.ctypes.data)
-
-
-def flatten(tree: Any) -> Iterator[Any]:
-    """The arrays in nested tuples, lists and dictionaries, whose keys are sorted as in JAX."""
-    if isinstance(tree, Mapping):
-        tree = [tree[key] for key in sorted(tree)]
-    if isinstance(tree, tuple | list):
-        for branch in tree:
-            yield from flatten(branch)
-    elif tree is not None:
-        yield tree

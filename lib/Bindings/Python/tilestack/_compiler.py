@@ -1,5 +1,7 @@
 """Compiles a PyTorch module, a JAX function or MLIR."""
 
+import difflib
+import inspect
 import json
 import os
 import sys
@@ -13,7 +15,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._arrays import flatten, to_numpy, to_tensor
+from ._arrays import to_numpy, to_tensor
 from ._library import (
     CompileOptions,
     Constant,
@@ -24,7 +26,9 @@ from ._library import (
     to_c_string,
 )
 from ._program import Program
+from ._signature import Signature
 from ._source import Source
+from ._trees import flatten
 
 Model = str | os.PathLike[str] | Callable[..., Any]
 
@@ -33,8 +37,21 @@ _PRECISIONS = {None: 0, "f16": 1, "fp8": 2}
 _FP8_CALIBRATED = 3
 
 
-def _export(model: Model, examples: Sequence[Any], parameters: Sequence[int]) -> Source:
+def _check_keywords(function: Callable[..., Any], keywords: Iterable[str]) -> None:
+    """Catches a misspelt option, which a model that takes any keyword would ignore."""
+    options = compile.__kwdefaults__ or {}
+    for keyword in keywords:
+        similar = difflib.get_close_matches(keyword, options, cutoff=0.8)
+        if similar and keyword not in inspect.signature(function).parameters:
+            raise TypeError(f"there is no option {keyword!r}; did you mean {similar[0]!r}?")
+
+
+def _export(
+    model: Model, examples: Sequence[Any], keywords: Mapping[str, Any], parameters: Sequence[int]
+) -> Source:
     if isinstance(model, str | os.PathLike):
+        if keywords:
+            raise TypeError(f"there is no option {next(iter(keywords))!r}")
         if examples:
             raise TypeError("MLIR states its own shapes, and takes no example inputs")
         if not isinstance(model, str):
@@ -49,14 +66,14 @@ def _export(model: Model, examples: Sequence[Any], parameters: Sequence[int]) ->
 
         if parameters:
             raise TypeError("a torch.nn.Module holds its own parameters")
-        return _torch.export(model, examples)
+        return _torch.export(model, examples, keywords)
     if not callable(model):
         raise TypeError(f"expected a torch.nn.Module, a JAX function or MLIR, not {type(model)}")
-    if torch and any(isinstance(leaf, torch.Tensor) for leaf in flatten(examples)):
+    if torch and any(isinstance(leaf, torch.Tensor) for _, leaf in flatten([examples, keywords])):
         raise TypeError("a function is compiled as JAX; put PyTorch code in a torch.nn.Module")
     from . import _jax
 
-    return _jax.export(model, examples, parameters)
+    return _jax.export(model, examples, keywords, parameters)
 
 
 def _choose_precision(precision: str | None, has_scale: bool, has_samples: bool) -> int:
@@ -73,20 +90,33 @@ def _to_c_strings(texts: Sequence[StrPath]) -> tuple[Any, int]:
     return (c_char_p * len(texts))(*map(to_c_string, texts)), len(texts)
 
 
-def _write_samples(
-    options: CompileOptions, samples: Iterable[Any], weights: Mapping[str, Any], folder: Path
-) -> None:
-    paths = []
-    for number, sample in enumerate(samples):
-        paths.append(folder / f"sample{number}.npz")
-        np.savez(paths[-1], *map(to_numpy, flatten(sample)))
-    options.samples, options.num_samples = _to_c_strings(paths)
-    # numpy.savez would take a weight named `file` for its own argument.
-    with zipfile.ZipFile(folder / "weights.npz", "w") as archive:
-        for name, value in weights.items():
+def _write_arrays(path: Path, arrays: Mapping[str, Any]) -> Path:
+    # numpy.savez would take an array named `file` for its own argument.
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, value in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, to_numpy(value))
-    options.sample_weights = to_c_string(folder / "weights.npz")
+    return path
+
+
+def _name_sample(sample: Any, signature: Signature | None) -> dict[str, Any]:
+    if signature:
+        return signature.bind(sample if type(sample) is tuple else [sample], {})
+    # Only the compiler knows the names in MLIR. It prefers them to positions.
+    leaves = [(name, leaf) for name, leaf in flatten(sample) if leaf is not None]
+    arrays = {f"arr_{position}": leaf for position, (_, leaf) in enumerate(leaves)}
+    return arrays | dict(leaves) if isinstance(sample, Mapping) else arrays
+
+
+def _write_samples(
+    options: CompileOptions, samples: Iterable[Any], source: Source, folder: Path
+) -> None:
+    paths = [
+        _write_arrays(folder / f"sample{number}.npz", _name_sample(sample, source.signature))
+        for number, sample in enumerate(samples)
+    ]
+    options.samples, options.num_samples = _to_c_strings(paths)
+    options.sample_weights = to_c_string(_write_arrays(folder / "weights.npz", source.weights))
 
 
 def _compile_source(source: Source, options: CompileOptions) -> Program:
@@ -100,7 +130,7 @@ def _compile_source(source: Source, options: CompileOptions) -> Program:
     report = json.loads(
         call_for_text(api.tileCompile, source.text, len(source.text), options, handle)
     )
-    program = Program(handle, report)
+    program = Program(handle, report, source.signature, source.unflatten)
     if "warning: " in report["diagnostics"]:
         warnings.warn(report["diagnostics"], stacklevel=3)
     return program
@@ -123,6 +153,8 @@ def compile(
     autotune: float = 0,
     plan: StrPath | None = None,
     save_plan: StrPath | None = None,
+    kwargs: Mapping[str, Any] | None = None,
+    **keywords: Any,
 ) -> Program:
     """Compiles a model for the simulated C600.
 
@@ -143,6 +175,8 @@ def compile(
         autotune: The seconds to search for a better plan with exact schedules.
         plan: A file that `save_plan` wrote, to build instead of searching.
         save_plan: Where to write the choices that reproduce this build.
+        kwargs: Examples by keyword, for those that have the name of an option.
+        keywords: Other examples by keyword.
 
     Raises:
         TilestackError: With all that keeps the model from compiling.
@@ -160,11 +194,13 @@ def compile(
     options.autotune_seconds = autotune
     options.plan, options.save_plan = to_c_string(plan), to_c_string(save_plan)
 
-    source = _export(model, examples, parameters)
-    weights = {**source.weights, **(weights or {})}
+    if callable(model):
+        _check_keywords(getattr(model, "forward", model), keywords)
+    source = _export(model, examples, {**(kwargs or {}), **keywords}, parameters)
+    source.weights.update(weights or {})
     with tempfile.TemporaryDirectory(prefix="tilestack-") as folder:
         if calibrate is not None:
-            _write_samples(options, calibrate, weights, Path(folder))
+            _write_samples(options, calibrate, source, Path(folder))
         program = _compile_source(source, options)
-    program.set_weights(weights)
+    program.set_weights(source.weights)
     return program

@@ -11,8 +11,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _library
-from ._arrays import Array, flatten, get_dtype, get_element_type, to_numpy, to_tensor
+from ._arrays import Array, get_dtype, get_element_type, to_numpy, to_tensor
 from ._library import StrPath, TilestackError, api, call_for_text, to_c_string
+from ._results import Unflatten, wrap_results
+from ._signature import Signature
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,13 @@ class Program:
     compile_report: dict[str, Any] | None
     """What `tile-compile --report` writes; None if the program was loaded."""
 
-    def __init__(self, handle: c_void_p, compile_report: dict[str, Any] | None) -> None:
+    def __init__(
+        self,
+        handle: c_void_p,
+        compile_report: dict[str, Any] | None = None,
+        signature: Signature | None = None,
+        unflatten: Unflatten | None = None,
+    ) -> None:
         self._handle = handle
         self._lock = threading.RLock()
         self._report: dict[str, Any] | None = None
@@ -63,34 +71,37 @@ class Program:
             handle, api.tileProgramGetNumResults, api.tileProgramDescribeResult
         )
         self.compile_report = compile_report
+        arguments = [info for info in self.inputs if info.position is not None]
+        self._signature = signature or Signature(
+            [info.name for info in arguments], {i.name for i in arguments if i.is_parameter}
+        )
+        self._unflatten = unflatten
 
     def __del__(self) -> None:
         api.tileProgramDestroy(self._handle)
 
-    def __call__(self, *arguments: Any) -> Any:
-        """Runs the model, and returns its result, or a tuple if it has several.
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Runs the model, on all its arguments or on those that are not parameters.
 
-        Give all its arguments, or only those that are not parameters. Tuples, lists and
-        dictionaries stand for the arrays in them.
+        Returns its array, or a tuple of its arrays. If the model returns containers, their keys
+        and attributes work too, and `tree` is the containers themselves.
         """
-        arrays = list(flatten(arguments))
+        arrays = self._signature.bind(arguments, keywords)
         with self._lock:
-            for index, array in zip(self._choose_inputs(len(arrays)), arrays, strict=True):
-                self._set_input(index, array)
+            self._set_inputs(arrays)
             report = self._report = self._call(timing_only=False)
-            results = tuple(self._get_result(index) for index in range(len(self.results)))
+            results = [self._get_result(index) for index in range(len(self.results))]
         for warning in report["warnings"]:
             warnings.warn(warning, RuntimeWarning, stacklevel=2)
-        return results[0] if len(results) == 1 else results
+        return wrap_results(results, self._unflatten)
 
     def set_weights(self, weights: Mapping[str, Any]) -> None:
         """Uploads parameters and elided constants by name. They stay for all later calls."""
-        indices = {info.name: index for index, info in enumerate(self.inputs) if info.is_parameter}
-        if unknown := [name for name in weights if name not in indices]:
+        parameters = {info.name for info in self.inputs if info.is_parameter}
+        if unknown := [name for name in weights if name not in parameters]:
             raise TilestackError(f"the model has no parameter {unknown[0]!r}")
         with self._lock:
-            for name, value in weights.items():
-                self._set_input(indices[name], value)
+            self._set_inputs(weights)
 
     @property
     def report(self) -> dict[str, Any]:
@@ -123,19 +134,12 @@ class Program:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Program cannot be copied or pickled; use save() and load()")
 
-    def _choose_inputs(self, count: int) -> list[int]:
-        """The inputs that `count` arrays of a call are for."""
-        every = [index for index, info in enumerate(self.inputs) if info.position is not None]
-        varying = [index for index in every if not self.inputs[index].is_parameter]
-        for choice in (every, varying):
-            if len(choice) == count:
-                return choice
-        others = f", or {len(every)} with its parameters" if every != varying else ""
-        raise TypeError(f"the model takes {len(varying)} arrays{others}, but was given {count}")
-
-    def _set_input(self, index: int, value: Any) -> None:
-        array = to_numpy(value)
-        api.tileProgramSetInput(self._handle, index, to_tensor(array))
+    def _set_inputs(self, values: Mapping[str, Any]) -> None:
+        # Parameters go last, so that a call with a bad input leaves them as they were.
+        for index, info in sorted(enumerate(self.inputs), key=lambda pair: pair[1].is_parameter):
+            if info.name in values:
+                array = to_numpy(values[info.name])
+                api.tileProgramSetInput(self._handle, index, to_tensor(array))
 
     def _call(self, timing_only: bool) -> dict[str, Any]:
         return dict(json.loads(call_for_text(api.tileProgramCall, self._handle, timing_only)))
@@ -152,6 +156,6 @@ def load(path: StrPath, weights: Mapping[str, Any] | None = None) -> Program:
     """Loads a package that `Program.save` or `tile-compile` wrote."""
     handle = c_void_p()
     api.tileProgramLoad(to_c_string(path), handle)
-    program = Program(handle, None)
+    program = Program(handle)
     program.set_weights(weights or {})
     return program

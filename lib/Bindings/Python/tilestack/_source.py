@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ._results import Unflatten
+from ._signature import Signature
+
 
 @dataclass
 class Source:
@@ -15,6 +18,8 @@ class Source:
     """Their values, by name."""
     constants: dict[str, Any] = field(default_factory=dict)
     """The values of the resources that the text leaves out, by key."""
+    signature: Signature | None = None
+    unflatten: Unflatten | None = None
 
 
 def name_arguments(ir: Any, function: Any, names: Sequence[str]) -> None:

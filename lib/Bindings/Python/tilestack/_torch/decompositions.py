@@ -1,0 +1,27 @@
+"""The table that torch.export decomposes ops by."""
+
+import functools
+from typing import Any
+
+from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+
+from . import promotion
+from .rules import RULES, Rule
+
+
+def _chain(rules: list[Rule]) -> Rule:
+    def apply_first(*args: Any, **kwargs: Any) -> Any:
+        for rule in rules:
+            if (result := rule(*args, **kwargs)) is not NotImplemented:
+                return result
+        return NotImplemented
+
+    return apply_first
+
+
+@functools.cache
+def get_table() -> dict[Any, Rule]:
+    """For each op: our promotion, then our rule, then the decomposition that torch-mlir uses."""
+    tables = promotion.get_rules(), RULES, get_decomposition_table()
+    ops = {op for table in tables for op in table}
+    return {op: _chain([table[op] for table in tables if op in table]) for op in ops}

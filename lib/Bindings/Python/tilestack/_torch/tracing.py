@@ -1,0 +1,199 @@
+"""Records a call of a module as a graph from flat tensors to flat tensors."""
+
+import re
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export.graph_signature import OutputKind
+from torch.utils import _pytree as pytree
+
+from .._library import TilestackError
+from .._results import Results, Unflatten
+from .._signature import Signature, name_examples, name_positions
+from .._trees import flatten, get_key, get_structures, join, substitute
+from .decompositions import get_table
+
+# The lines of a recorded stack trace that lie in this package.
+_OWN_FRAME = re.compile(rf' *File "{re.escape(str(Path(__file__).parent))}.*\n(    .*\n?)*')
+
+pytree.register_pytree_node(Results, lambda r: (list(r), None), lambda r, _: tuple(r))
+
+
+def _to_tensor(leaf: Any, float_type: torch.dtype | None) -> torch.Tensor:
+    """A tensor of its own, since torch.export takes two views of one for the same input."""
+    if isinstance(leaf, torch.Tensor):
+        return leaf.detach().clone(memory_format=torch.contiguous_format)
+    return torch.tensor(leaf, dtype=float_type if type(leaf) is float else None)
+
+
+def _unflatten(structure: Any, fixed: Sequence[Any], arrays: Sequence[Any]) -> Any:
+    """Puts the arrays where `fixed` has an ellipsis."""
+    remaining = iter(arrays)
+    return structure.unflatten([next(remaining) if leaf is ... else leaf for leaf in fixed])
+
+
+def _flatten_results(results: Any) -> tuple[list[torch.Tensor], Unflatten | None]:
+    leaves, structure = pytree.tree_flatten(results)
+    tensors, fixed = [], []
+    for leaf in leaves:
+        if isinstance(leaf, int | float):
+            leaf = torch.tensor(leaf, dtype=torch.float64 if isinstance(leaf, float) else None)
+        if isinstance(leaf, torch.Tensor):
+            tensors.append(leaf)
+        elif not isinstance(leaf, str | None):
+            paths = pytree.tree_leaves_with_path(results)
+            name = next(join(*map(get_key, path)) for path, other in paths if other is leaf)
+            hint = "; give use_cache=False" if name == "past_key_values" else ""
+            raise TilestackError(
+                f"the result {name or 'of forward'} is a {type(leaf).__name__}, which is neither "
+                f"a tensor nor a container that is registered with torch.export{hint}"
+            )
+        fixed.append(... if isinstance(leaf, torch.Tensor) else leaf)
+    if not tensors:
+        raise TilestackError("forward returns no tensor, and a program changes no argument")
+    return tensors, None if structure.is_leaf() else partial(_unflatten, structure, fixed)
+
+
+def _get_attributes(model: torch.nn.Module) -> dict[str, list[Any]]:
+    """The leaves of all buffers and plain attributes."""
+    standard = vars(torch.nn.Module())
+    return {
+        join(prefix, key): pytree.tree_leaves(value)
+        for prefix, module in model.named_modules()
+        for key, value in {**vars(module), **module._buffers}.items()
+        if key not in standard
+    }
+
+
+@contextmanager
+def _evaluating(model: torch.nn.Module) -> Iterator[None]:
+    """Sets evaluation mode. Afterwards, undoes what torch.export leaves of a trace."""
+    before = [(m, m.training, set(vars(m)), dict(m._buffers)) for m in model.modules()]
+    try:
+        model.eval()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The tensor attribute")
+            yield
+    finally:
+        for module, training, keys, buffers in before:
+            module.training = training
+            for key in vars(module).keys() - keys:
+                del vars(module)[key]
+            module._buffers.clear()
+            module._buffers.update(buffers)
+
+
+class _Flat(torch.nn.Module):
+    def __init__(self, model: torch.nn.Module, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.model, self.function = model, function
+
+    def forward(self, *calls: Sequence[torch.Tensor]) -> list[Any]:
+        return [self.function(tensors) for tensors in calls]
+
+
+class Call:
+    """A model and its examples, whose arrays are the inputs."""
+
+    def __init__(
+        self,
+        model: torch.nn.Module,
+        examples: Sequence[Any],
+        keywords: Mapping[str, Any],
+        fixes_numbers: bool = False,
+    ) -> None:
+        self._model, self._keywords = model, keywords
+        self._examples = name_examples(model.forward, examples, keywords)
+        self._inputs: dict[str, Any] = {}
+        fixed: dict[str, Any] = {}
+        for root, tree in self._examples.items():
+            # An integer that is given by keyword is a setting, such as `use_cache`.
+            numbers = () if fixes_numbers else float if root in keywords else (int, float)
+            for name, leaf in flatten(tree, root):
+                if name in self._inputs or name in fixed:
+                    raise TypeError(f"two of the examples are named {name!r}")
+                is_input = hasattr(leaf, "shape") or isinstance(leaf, numbers)
+                (self._inputs if is_input else fixed)[name] = leaf
+        positions = name_positions(model.forward, len(examples))
+        structures = get_structures(self._examples)
+        self.signature = Signature(list(self._inputs), (), positions, fixed, structures)
+        self.has_numbers = any(isinstance(leaf, int | float) for leaf in self._inputs.values())
+        self.unflatten: Unflatten | None = None
+        self.changed: set[str] = set()
+        """The buffers, parameters and attributes that a trace has changed."""
+
+    def trace(self, calls: int = 1) -> torch.export.ExportedProgram:
+        """A graph without effects, from the inputs of so many calls in a row to their results."""
+        dtypes = (str(getattr(leaf, "dtype", "")) for leaf in self._inputs.values())
+        is_wide = any(dtype.endswith("float64") for dtype in dtypes)
+        inputs = tuple(
+            [_to_tensor(leaf, torch.float64 if is_wide else None) for leaf in self._inputs.values()]
+            for _ in range(calls)
+        )
+        try:
+            with _evaluating(self._model):
+                flat = _Flat(self._model, self._run)
+                exported = torch.export.export(flat, inputs, strict=False)
+                exported = exported.run_decompositions(get_table())
+        except TilestackError:
+            raise
+        except Exception as error:
+            raise TilestackError(_describe_failure(error)) from error
+        self._drop_mutations(exported)
+        for node in exported.graph.nodes:
+            if node.stack_trace:
+                node.stack_trace = _OWN_FRAME.sub("", node.stack_trace)
+        return exported
+
+    def _run(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        trees = substitute(self._examples, dict(zip(self._inputs, tensors, strict=True)))
+        keywords = {key: trees.pop(key) for key in self._keywords}
+        before = _get_attributes(self._model)
+        results, self.unflatten = _flatten_results(self._model(*trees.values(), **keywords))
+        for name, leaves in _get_attributes(self._model).items():
+            if list(map(id, leaves)) != list(map(id, before.get(name, ()))):
+                self.changed.add(name)
+        return results
+
+    def _drop_mutations(self, exported: torch.export.ExportedProgram) -> None:
+        """torch.export adds a result for each tensor that is changed in place."""
+        output, results = exported.graph.output_node(), []
+        for spec, node in zip(exported.graph_signature.output_specs, output.args[0], strict=True):
+            if spec.kind == OutputKind.USER_OUTPUT:
+                results.append(node)
+            elif spec.kind != OutputKind.USER_INPUT_MUTATION and spec.target:
+                self.changed.add(spec.target.removeprefix("model."))
+        output.args = (tuple(results),)
+        exported.graph.eliminate_dead_code()
+
+
+def _describe_failure(error: Exception) -> str:
+    """Names the innermost line of the model, and quotes it to show the op."""
+    message = f"torch.export failed: {type(error).__name__}: {error}"
+    packages = (str(Path(torch.__file__).parent), str(Path(__file__).parents[1]))
+    frames = traceback.extract_tb(error.__traceback__)
+    for frame in reversed(frames):
+        if frame.filename.startswith(packages) or "contextlib" in frame.filename:
+            continue
+        return f"{frame.filename}:{frame.lineno}: error: in `{frame.line}`: {message}"
+    return message
+
+
+def trace(
+    model: torch.nn.Module, examples: Sequence[Any], keywords: Mapping[str, Any]
+) -> tuple[torch.export.ExportedProgram, Call]:
+    """Python's numbers are inputs, unless the model needs their values to be traced."""
+    call = Call(model, examples, keywords)
+    try:
+        return call.trace(), call
+    except TilestackError:
+        if not call.has_numbers:
+            raise
+    call = Call(model, examples, keywords, fixes_numbers=True)
+    return call.trace(), call
