@@ -55,7 +55,7 @@ int64_t mid::getEvenShare(OpOperand &operand, int numTiles) {
 static void forEachShare(func::FuncOp function, int numTiles,
                          llvm::function_ref<void(Value, int64_t, bool)> visit) {
   function.walk([&](Operation *op) {
-    if (!isa<Plannable, func::ReturnOp>(op))
+    if (!isa<Plannable, func::ReturnOp>(op) || isHostCast(op))
       return;
     for (OpOperand &operand : op->getOpOperands()) {
       auto [root, view] = getOrigin(operand.get());

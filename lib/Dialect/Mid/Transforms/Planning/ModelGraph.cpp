@@ -27,10 +27,13 @@ Value mid::getSupplied(Value root) {
                               repeat.getCarried().size()];
 }
 
+bool mid::isHostCast(Operation *op) {
+  return isa<CastOp>(op) && isHostValue(getOrigin(op->getResult(0)).root);
+}
+
 /// Whether `op` only names a value, and so needs no node.
 static bool isTransparent(Operation *op) {
-  return isa<ViewOp, ConstantOp, StackOp>(op) ||
-         (isa<CastOp>(op) && isHostValue(getOrigin(op->getResult(0)).root));
+  return isa<ViewOp, ConstantOp, StackOp>(op) || isHostCast(op);
 }
 
 static Value skipReshape(Value value) {

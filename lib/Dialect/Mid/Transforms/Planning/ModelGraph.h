@@ -73,6 +73,9 @@ mlir::func::FuncOp materializePlan(mlir::OpBuilder &builder,
                                    const planner::Plan &plan,
                                    planner::Router &router);
 
+/// Whether `op` is a cast that the host applies as it uploads a tensor, so that
+/// no tile holds its operand.
+bool isHostCast(mlir::Operation *op);
 /// What the host supplies for `root`: for a repeat's member, the whole
 /// sequence.
 mlir::Value getSupplied(mlir::Value root);
