@@ -187,7 +187,7 @@ void KernelCompiler::appendCalls(const Computation &computation,
 
 void KernelCompiler::appendCalls(const planner::Gemm &gemm,
                                  planner::Calls &calls) {
-  worker::GemmKind kind{gemm.type, gemm.interleaved,
+  worker::GemmKind kind{gemm.type, gemm.sumType, gemm.interleaved,
                         gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
                         gemm.rows < kNumWorkers};
   const CompiledKernel *kernel = impl->gemms.get(kind, [&] {
@@ -198,10 +198,9 @@ void KernelCompiler::appendCalls(const planner::Gemm &gemm,
   if (!kernel)
     return;
   int64_t bytes = getByteSize(gemm.type);
-  int64_t resultBytes = std::max<int64_t>(bytes, getByteSize(ScalarType::F16));
   calls.push_back(
       {kernel,
-       {{gemm.result, gemm.rows * gemm.columns * resultBytes},
+       {{gemm.result, gemm.rows * gemm.columns * getByteSize(gemm.sumType)},
         {gemm.left, gemm.rows * gemm.inner * bytes},
         {gemm.weights, gemm.inner * gemm.columns * bytes}},
        worker::getGemmWork(kind, gemm.rows, gemm.inner, gemm.columns)});

@@ -52,9 +52,9 @@ std::string Grid::str() const {
 
 ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
                                Partition inner, Partition columns,
-                               ScalarType type, bool swapped, bool packed) {
+                               ScalarType type, ScalarType sumType,
+                               bool swapped, bool packed) {
   int grain = getGrain(type);
-  ScalarType sum = type == ScalarType::F8 ? ScalarType::F16 : type;
   (swapped ? columns : rows).pad = packed ? kPanelColumns : 1;
   (swapped ? rows : columns).pad = kPanelColumns;
   inner.pad = grain;
@@ -72,7 +72,7 @@ ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
   };
   ProductForms forms{makeForm(rows, inner, swapped, grain, type),
                      makeForm(inner, columns, !swapped, grain, type),
-                     makeForm(rows, columns, packed, kPanelColumns, sum)};
+                     makeForm(rows, columns, packed, kPanelColumns, sumType)};
   forms.lhs.layout.replicas = columns.tiles;
   forms.rhs.layout.replicas = rows.tiles;
   forms.parts.layout.dims.insert(
@@ -102,7 +102,8 @@ Calls ProductForms::getCalls(KernelLibrary &library, int64_t shard,
               .left = {1, matrix * rows * inner * bytes},
               .weights = {2, matrix * inner * columns * bytes},
               .interleaved = interleaved,
-              .fp8Scale = fp8Scale};
+              .fp8Scale = fp8Scale,
+              .sumType = parts.type};
     if (order.transposed) {
       std::swap(gemm.rows, gemm.columns);
       std::swap(gemm.left, gemm.weights);

@@ -117,15 +117,11 @@ static int64_t getProductBytes(int64_t left, int64_t weights, int64_t result) {
                       (kLoadableEnd - kInterleavedBegin));
 }
 
-static ScalarType getSumType(const Product &product) {
-  return product.type == ScalarType::F8 ? ScalarType::F16 : product.type;
-}
-
 static int64_t getGridBytes(const Product &product, const Grid &grid,
                             const Blocks &blocks) {
   int64_t depth = blocks.matrices * blocks.inner * getByteSize(product.type);
   int64_t block = blocks.matrices * blocks.rows * blocks.columns *
-                  getByteSize(getSumType(product));
+                  getByteSize(product.sumType);
   // A packed result is held in both orders.
   return getProductBytes(blocks.tall * depth + (grid.packed ? block : 0),
                          blocks.wide * depth, block);
@@ -135,7 +131,7 @@ static int64_t getGridBytes(const Product &product, const Grid &grid,
 static bool interleavesWeights(const Product &product, const Grid &grid,
                                const Blocks &blocks) {
   int64_t columnBytes = blocks.inner * getByteSize(product.type) +
-                        blocks.tall * getByteSize(getSumType(product));
+                        blocks.tall * getByteSize(product.sumType);
   return isInterleaved(product, grid) &&
          blocks.matrices * blocks.wide * columnBytes <=
              kLoadableEnd - kInterleavedBegin;
@@ -191,7 +187,9 @@ int64_t Ranker::getGemmCycles(const Blocks &blocks, bool interleaved) {
                            {0},
                            {1},
                            {2},
-                           interleaved},
+                           interleaved,
+                           /*fp8Scale=*/0,
+                           product.sumType},
                       calls);
   return blocks.matrices * getCost(calls).cycles;
 }
@@ -199,7 +197,7 @@ int64_t Ranker::getGemmCycles(const Blocks &blocks, bool interleaved) {
 int64_t Ranker::getSumCycles(int64_t slices, int64_t elements) {
   auto getCalls = [&](int64_t size) {
     Calls calls;
-    appendSum(library, {getSumType(product), size, slices - 1, {0}, {1}, {2}},
+    appendSum(library, {product.sumType, size, slices - 1, {0}, {1}, {2}},
               calls);
     return calls;
   };
@@ -211,7 +209,8 @@ int64_t Ranker::getPackCycles(int64_t elements) {
     pack.emplace([&](int64_t size) {
       Layout panels = getRowLayout({size / kPanelColumns, kPanelColumns}, 1);
       return getPackCalls(
-          library, withOrder(panels, StorageOrder::weight(kPanelColumns)), 0);
+          library, withOrder(panels, StorageOrder::weight(kPanelColumns)), 0,
+          product.sumType);
     });
   return pack->at(elements);
 }
@@ -237,7 +236,7 @@ Ranked Ranker::rank(const Grid &grid) {
             up(blocks.getColumnSlots(), grid.scatterColumns);
   if (grid.inner > 1)
     cycles += getPhaseCycles() +
-              (grid.inner - 1) * owned * getByteSize(getSumType(product)) / 4 +
+              (grid.inner - 1) * owned * getByteSize(product.sumType) / 4 +
               getSumCycles(grid.inner, owned);
   // Whatever comes next handles the result at about a cycle an element.
   return {grid, cycles + owned, getGridBytes(product, grid, blocks)};
@@ -372,7 +371,7 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
       inner,
       Partition::deal(product.columns, grid.columns, blocks.columnUnit,
                       grid.rowsFirst ? slowStride : 1),
-      product.type, grid.swapped, grid.packed);
+      product.type, product.sumType, grid.swapped, grid.packed);
 
   // Each owner is one of the tiles that computed its block.
   Layout owners = forms.parts.layout;

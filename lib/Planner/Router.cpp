@@ -15,12 +15,12 @@ using namespace tile::planner;
 using Kind = RouteStep::Kind;
 
 Calls planner::getPackCalls(KernelLibrary &library, const Layout &packed,
-                            int64_t number) {
+                            int64_t number, ScalarType type) {
   CopyNest copy =
       getReordering(packed.getShard(number).padded,
                     {.transposed = packed.order.transposed}, packed.order);
   Calls calls;
-  appendLocalCopies(library, {copy}, ScalarType::F16, 1, 0, calls);
+  appendLocalCopies(library, {copy}, type, 1, 0, calls);
   return calls;
 }
 

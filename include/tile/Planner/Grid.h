@@ -36,8 +36,8 @@ struct Grid {
 struct Product {
   std::optional<int64_t> batch;
   int64_t rows, inner, columns;
-  /// The operands' type.
-  ScalarType type;
+  /// The types of the operands, and of the result and all partial sums.
+  ScalarType type, sumType = getNarrowestSumType(type);
   /// How each operand arrives, if the host packs it for this product.
   std::optional<Arrival> lhs, rhs;
   /// What the parameters of the whole program take on each tile.
@@ -65,7 +65,7 @@ struct ProductForms {
   /// sets.
   static ProductForms get(ArrayRef<Partition> batch, Partition rows,
                           Partition inner, Partition columns, ScalarType type,
-                          bool swapped, bool packed);
+                          ScalarType sumType, bool swapped, bool packed);
 
   /// The calls on the tile of one shard of `parts`, with buffers in the order
   /// parts, lhs, rhs.

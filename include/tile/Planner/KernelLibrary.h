@@ -11,9 +11,14 @@ namespace tile::planner {
 /// A scalar body. Only the library that made it knows what is in it.
 class Computation;
 
+/// The narrowest type in which products of `operands` can be summed.
+constexpr ScalarType getNarrowestSumType(ScalarType operands) {
+  return operands == ScalarType::F8 ? ScalarType::F16 : operands;
+}
+
 /// result <- left, weights, all in buffers of their own. The left operand is in
 /// left order and the weights are in weight order, at the grain of `type`. The
-/// result is in left order at a grain of 16, and is F16 unless `type` is F32.
+/// result is in left order at a grain of 16.
 struct Gemm {
   ScalarType type;
   /// `inner` is a multiple of the grain, and `columns` of 16.
@@ -23,6 +28,8 @@ struct Gemm {
   bool interleaved = false;
   /// For FP8: the scale of both operands.
   int fp8Scale = 0;
+  /// Of the result and its partial sums. For F16 operands it may also be F32.
+  ScalarType sumType = getNarrowestSumType(type);
 };
 
 /// Compiles each kernel when it is first asked for, and owns it.

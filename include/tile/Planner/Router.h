@@ -26,8 +26,8 @@ struct Route {
 };
 
 /// The calls that turn one shard from row-major order into that of `packed`.
-Calls getPackCalls(KernelLibrary &library, const Layout &packed,
-                   int64_t number);
+Calls getPackCalls(KernelLibrary &library, const Layout &packed, int64_t number,
+                   ScalarType type = ScalarType::F16);
 
 /// Lists and prices the routes between forms, and remembers their steps' costs.
 /// It is safe to use from several threads.

@@ -93,16 +93,28 @@ INLINE void shiftHalves(Context &context, const Operation &op,
 }
 
 INLINE void shiftSingles(Context &context, const Operation &op,
-                         Words<kUnits> queue) {
+                         Words<kUnits> queue, bool isSecondSet) {
   Words<8> partials = op.read<Words<2>>(context, 1).xyxyxyxy;
-  Words<8> chain = op.phase % 2 ? queue.hi : queue.lo;
+  Words<8> chain = isSecondSet ? queue.hi : queue.lo;
   op.write(context, Words<2>(chain.xy));
   chain = __builtin_shufflevector(chain, partials, 2, 3, 4, 5, 6, 7, 8, 9);
-  if (op.phase % 2)
+  if (isSecondSet)
     queue.hi = chain;
   else
     queue.lo = chain;
   writeBytes(&context.queue, queue);
+}
+
+/// A phase with F32 partials, which leaves the second set as it is.
+INLINE void advanceFirstSet(Context &context, const Operation &op,
+                            Floats<kUnits> dots) {
+  const Accumulators *sums = &context.sums, *queue = &context.queue;
+  if (op.phase == 0)
+    std::swap(sums, queue);
+  auto queued = readBytes<Words<kUnits>>(&context.queue);
+  queued.lo = readBytes<Words<kUnits / 2>>(queue);
+  accumulate<kUnits / 2>(context, readBytes<Words<kUnits / 2>>(sums), dots.lo);
+  shiftSingles(context, op, queued, /*isSecondSet=*/false);
 }
 
 /// Eight products of F143 values span only 39 bits.
@@ -122,6 +134,7 @@ INLINE void ampOfQuarters(Team team, const Operation &op) {
   });
 }
 
+template <bool HasSinglePartials>
 INLINE void ampOfHalves(Team team, const Operation &op) {
   // A double's digits, less those of a product and two for adding four.
   constexpr int kMostSpread = 53 - 2 * (Half::kMantissaBits + 1) - 2;
@@ -135,7 +148,10 @@ INLINE void ampOfHalves(Team team, const Operation &op) {
     int spread = getSpread<4>(op.read<Halves<4>>(member, 0));
     if (spread + member.tile->widened.spread > kMostSpread)
       return false;
-    shiftHalves(member, op, addDots(member, op.phase, dots[index]));
+    if constexpr (HasSinglePartials)
+      advanceFirstSet(member, op, dots[index]);
+    else
+      shiftHalves(member, op, addDots(member, op.phase, dots[index]));
     return true;
   });
 }
@@ -152,7 +168,8 @@ INLINE void ampOfSingles(Team team, const Operation &op) {
     Floats<kUnits> size = __builtin_elementwise_abs(dots[index]);
     if (any(size > 0x1p100F || (size < 0x1p-100F && bits != 0)))
       return false;
-    shiftSingles(member, op, addDots(member, op.phase, dots[index]));
+    shiftSingles(member, op, addDots(member, op.phase, dots[index]),
+                 op.phase % 2);
     return true;
   });
 }
@@ -162,7 +179,9 @@ TeamHandler processor::getVectorAmpHandler(ipu::Opcode opcode) {
   case ipu::Opcode::F8v8hihov4amp:
     return vectorize<ampOfQuarters, /*UsesWideVectors=*/true>();
   case ipu::Opcode::F16v4hihov4amp:
-    return vectorize<ampOfHalves, /*UsesWideVectors=*/true>();
+    return vectorize<ampOfHalves<false>, /*UsesWideVectors=*/true>();
+  case ipu::Opcode::F16v4sisoamp:
+    return vectorize<ampOfHalves<true>, /*UsesWideVectors=*/true>();
   case ipu::Opcode::F32sisov2amp:
     return vectorize<ampOfSingles, /*UsesWideVectors=*/true>();
   default:

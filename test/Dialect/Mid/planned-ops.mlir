@@ -143,8 +143,8 @@ func.func @f(%a: !a, %b: !b) {
 !a = tensor<2x4xf16, #mid.layout<[[2], [4]], row_major, tiles [0, 0]>>
 !b = tensor<4x4xf16, #mid.layout<[[4], [4]], row_major, tiles [0, 0]>>
 func.func @f(%a: !a, %b: !b) {
-  // expected-error@+1 {{must be all F16, all F32, or from scaled FP8 to F16}}
-  %0 = mid.partial_gemm %a, %b : !a, !b -> tensor<1x2x4xf32, #mid.layout<[[1], [2], [4]], row_major, tiles [0, 0, 0]>>
+  // expected-error@+1 {{must sum F16 or scaled FP8 in F16, or F16 or F32 in F32}}
+  %0 = mid.partial_gemm %a, %b : !a, !b -> tensor<1x2x4xi32, #mid.layout<[[1], [2], [4]], row_major, tiles [0, 0, 0]>>
   return
 }
 

@@ -13,7 +13,10 @@ using namespace tile::test;
 
 namespace {
 
-struct GemmTest : TestCompiler, testing::WithParamInterface<ScalarType> {};
+/// The types of the operands and of the sums.
+struct GemmTest
+    : TestCompiler,
+      testing::WithParamInterface<std::pair<ScalarType, ScalarType>> {};
 
 int64_t inLeftOrder(int64_t row, int64_t column, int64_t rows, int64_t grain) {
   return (column / grain * rows + row) * grain + column % grain;
@@ -28,8 +31,7 @@ int64_t inWeightOrder(int64_t row, int64_t column, int64_t rows,
 
 // Small integers keep every sum exact, in any order and in every type.
 TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
-  ScalarType type = GetParam();
-  ScalarType sumType = type == ScalarType::F32 ? type : ScalarType::F16;
+  auto [type, sumType] = GetParam();
   int64_t grain = getGrain(type);
   std::mt19937 random(1);
   auto draw = [&](int low, int high) {
@@ -54,9 +56,17 @@ TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
     std::vector<float> weights = makeOperand(inner * columns, buffers[2]);
 
     Calls calls;
-    compiler.appendCalls(
-        Gemm{type, rows, inner, columns, {0}, {1}, {2}, draw(0, 1) == 1, scale},
-        calls);
+    compiler.appendCalls(Gemm{type,
+                              rows,
+                              inner,
+                              columns,
+                              {0},
+                              {1},
+                              {2},
+                              draw(0, 1) == 1,
+                              scale,
+                              sumType},
+                         calls);
     runCalls(calls, buffers);
 
     std::vector<float> found(rows * columns), wanted(rows * columns);
@@ -71,8 +81,11 @@ TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Types, GemmTest,
-                         testing::Values(ScalarType::F8, ScalarType::F16,
-                                         ScalarType::F32));
+INSTANTIATE_TEST_SUITE_P(
+    Types, GemmTest,
+    testing::Values(std::pair(ScalarType::F8, ScalarType::F16),
+                    std::pair(ScalarType::F16, ScalarType::F16),
+                    std::pair(ScalarType::F16, ScalarType::F32),
+                    std::pair(ScalarType::F32, ScalarType::F32)));
 
 } // namespace

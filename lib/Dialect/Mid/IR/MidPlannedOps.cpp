@@ -94,11 +94,13 @@ LogicalResult PartialGemmOp::verify() {
   if (getType().getShape() != ArrayRef(shape))
     return emitOpError() << "must have a result of shape [" << shape << "]";
 
-  Type sum = isFp8(lhs) ? Float16Type::get(getContext()) : lhs.getElementType();
-  if (lhs.getElementType() != rhs.getElementType() ||
-      getType().getElementType() != sum || !(sum.isF16() || sum.isF32()) ||
-      getFp8Scale().has_value() != isFp8(lhs))
-    return emitOpError("must be all F16, all F32, or from scaled FP8 to F16");
+  Type factor = lhs.getElementType(), sum = getType().getElementType();
+  bool hasKernel = (sum.isF16() && (factor.isF16() || isFp8(factor))) ||
+                   (sum.isF32() && (factor.isF16() || factor.isF32()));
+  if (!hasKernel || rhs.getElementType() != factor ||
+      getFp8Scale().has_value() != isFp8(factor))
+    return emitOpError(
+        "must sum F16 or scaled FP8 in F16, or F16 or F32 in F32");
   return success();
 }
 

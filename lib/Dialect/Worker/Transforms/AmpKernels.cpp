@@ -11,6 +11,9 @@
 // the partial sums for slot j + 2, and stores what slot j - 1 gave. So the two
 // words of the result that it touches are an odd distance apart, in two banks.
 //
+// With F16 operands and F32 sums only half of the AMP's units work. A panel
+// then takes two passes over the same left rows, each for 8 of its columns.
+//
 //===----------------------------------------------------------------------===//
 
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
@@ -36,7 +39,8 @@ enum Word {
   kStrides,
   /// From 16 columns of the result to the next.
   kResultStep,
-  /// From where one panel leaves the left pointer to where the next starts.
+  /// From where the first pass leaves the left pointer to where the next
+  /// starts.
   kLeftJump,
   kColumnPanels,
   /// The panels after the first go in twos, to halve the supervisor's branches.
@@ -55,11 +59,15 @@ enum Kept {
   kLeftStart,
   kKeptResultStep,
   kKeptLeftJump,
+  /// The pointers of a panel's second pass.
+  kSecondResult,
+  kSecondPartials,
   kNumKept
 };
 
 /// How a pace instruction moves a pointer: by a word, or by a field of the
-/// strides. Only F32 reads a word twice, and it has an `add` for the jump.
+/// strides. Only F32 reads a word twice, and it has an `add` for the jump. So
+/// has the jump back for a second pass, which is too long for a field.
 enum Stride { kNextWord, kNextLeftRow, kNextResultRow, kJump, kStay = kJump };
 } // namespace
 
@@ -69,8 +77,35 @@ static ArrayRef<int> getFlags(ScalarType type) {
                                                     : ipu::AmpType::F8);
 }
 
-static int getResultRowBytes(ScalarType type) {
-  return getFlags(type).size() * kWordBytes;
+static int getResultRowBytes(GemmKind kind) {
+  return kPanelColumns * getByteSize(kind.sumType);
+}
+
+static int getNumPasses(GemmKind kind) {
+  return kind.type == ScalarType::F16 && kind.sumType == ScalarType::F32 ? 2
+                                                                         : 1;
+}
+
+/// Whether an `add`, and not a stride, moves the left pointer after `pass`.
+static bool addsJump(GemmKind kind, int pass) {
+  return kind.type == ScalarType::F32 || pass + 1 < getNumPasses(kind);
+}
+
+static Opcode getAmpOpcode(GemmKind kind) {
+  if (kind.type == ScalarType::F32)
+    return Opcode::F32sisov2amp;
+  if (kind.type == ScalarType::F8)
+    return Opcode::F8v8hihov4amp;
+  return kind.sumType == ScalarType::F32 ? Opcode::F16v4sisoamp
+                                         : Opcode::F16v4hihov4amp;
+}
+
+static StringRef getLabel(GemmKind kind) {
+  if (kind.type == ScalarType::F32)
+    return "gemm_f32";
+  if (kind.type == ScalarType::F8)
+    return "gemm_f8";
+  return kind.sumType == ScalarType::F32 ? "gemm_f16_f32" : "gemm_f16";
 }
 
 WorkTable worker::getGemmWork(GemmKind kind, int64_t rows, int64_t inner,
@@ -78,24 +113,25 @@ WorkTable worker::getGemmWork(GemmKind kind, int64_t rows, int64_t inner,
   constexpr int kStrideBits = 10;
   assert((kind.hasFewRows || rows >= kNumWorkers) && "a worker would be idle");
   bool isSingle = kind.type == ScalarType::F32;
-  int64_t rowBytes = getResultRowBytes(kind.type);
+  int64_t rowBytes = getResultRowBytes(kind),
+          phases = getFlags(kind.type).size();
   int64_t laterPanels = inner / getGrain(kind.type) - 1;
   WorkTable table(kNumWorkers * kNumWords);
   for (int worker = 0; worker < kNumWorkers; ++worker) {
     int32_t *block = &table[worker * kNumWords];
     int64_t own = (rows + kNumWorkers - 1 - worker) / kNumWorkers;
     // The loads run two phases into the row after the last.
-    int64_t jump =
-        (rows - kNumWorkers * own) * kLeftRowWords - (isSingle ? 1 : 2);
+    int64_t rewind = -kNumWorkers * own * kLeftRowWords - (isSingle ? 1 : 2);
+    int64_t jump = rewind + rows * kLeftRowWords;
     block[kRows] = own - 1;
     block[kLeftOffset] = worker * kLeftRowBytes;
     block[kResultOffset] = (worker - rows) * rowBytes;
     block[kStrides] =
         (1 + (kNumWorkers - 1) * kLeftRowWords) |
-        (1 + (kNumWorkers - 1) * rowBytes / kWordBytes) << kStrideBits |
+        (1 + kNumWorkers * rowBytes / kWordBytes - phases) << kStrideBits |
         (isSingle ? 0 : jump & ((1 << kStrideBits) - 1)) << 2 * kStrideBits;
     block[kResultStep] = rows * rowBytes;
-    block[kLeftJump] = jump * kWordBytes;
+    block[kLeftJump] = (getNumPasses(kind) > 1 ? rewind : jump) * kWordBytes;
     block[kColumnPanels] = columns / kPanelColumns - 1;
     block[kPanelPairs] = laterPanels / 2 - 1;
     block[kOddPanel] = laterPanels % 2 - 1;
@@ -110,13 +146,15 @@ WorkTable worker::getGemmWork(GemmKind kind, int64_t rows, int64_t inner,
 namespace {
 using KeptValues = std::array<Value, kNumKept>;
 
-/// Writes the slots of one panel.
+/// Writes the slots of one pass of a panel.
 class Panel {
 public:
-  Panel(InstructionBuilder &builder, ScalarType type, KeptValues &kept,
-        bool isFirst)
-      : builder(builder), type(type), flags(getFlags(type)),
-        phases(flags.size()), kept(kept), isFirst(isFirst),
+  Panel(InstructionBuilder &builder, GemmKind kind, KeptValues &kept,
+        bool isFirst, int pass)
+      : builder(builder), kind(kind), flags(getFlags(kind.type)),
+        phases(flags.size()), kept(kept), isFirst(isFirst), pass(pass),
+        resultPointer(kept[pass == 0 ? kResult : kSecondResult]),
+        partialsPointer(kept[pass == 0 ? kPartials : kSecondPartials]),
         zero(builder.getZero(File::M)), zeros(builder.getZero(File::A, 2)) {}
 
   void write();
@@ -135,11 +173,13 @@ private:
   }
 
   InstructionBuilder &builder;
-  ScalarType type;
+  GemmKind kind;
   ArrayRef<int> flags;
   int phases;
   KeptValues &kept;
   bool isFirst;
+  int pass;
+  Value &resultPointer, &partialsPointer;
   Value zero, zeros;
   /// The pace pointers, the AMP's next operands and its last result.
   Value packed, left, output;
@@ -150,7 +190,7 @@ private:
 Operation *Panel::issueWithAmp(int slot, std::optional<Opcode> opcode,
                                ArrayRef<Argument> arguments) {
   Value input = left ? left : zeros;
-  if (type == ScalarType::F32) {
+  if (kind.type == ScalarType::F32) {
     auto [even, odd] = builder.split(input);
     input = slot % 2 == 0 ? even : odd;
   }
@@ -161,23 +201,20 @@ Operation *Panel::issueWithAmp(int slot, std::optional<Opcode> opcode,
   Operation *main = nullptr;
   if (opcode)
     setBundled(main = builder.issue(*opcode, arguments), true);
-  output = builder.compute(type == ScalarType::F32   ? Opcode::F32sisov2amp
-                           : type == ScalarType::F16 ? Opcode::F16v4hihov4amp
-                                                     : Opcode::F8v8hihov4amp,
+  output = builder.compute(getAmpOpcode(kind),
                            {input, addend, flags[slot % phases]});
   return main;
 }
 
 /// With zeros in the accumulators, the first P slots need not run.
 void Panel::writeOverwritingStart() {
-  for (Kept pointer : {kResult, kPartials})
-    kept[pointer] =
-        builder.compute(Opcode::Add, {kept[pointer], kept[kKeptResultStep]});
+  for (Value *pointer : {&resultPointer, &partialsPointer})
+    *pointer = builder.compute(Opcode::Add, {*pointer, kept[kKeptResultStep]});
   builder.issue(Opcode::Uput,
                 {ipu::csr::kFpClr,
                  builder.getConstant(File::A, ipu::csr::kZeroAccumulators)});
   packed = builder.compute(Opcode::Tapack,
-                           {kept[kLeftStart], kept[kPartials], kept[kResult]});
+                           {kept[kLeftStart], partialsPointer, resultPointer});
 }
 
 /// Up to slot P - 2. Loading two words at once frees a slot for `tapack`.
@@ -187,21 +224,23 @@ void Panel::writeAccumulatingStart() {
     partials.append({low, high});
   };
   addPartials(
-      builder.compute(Opcode::Ld128, {kept[kResult], zero, int64_t{0}}));
+      builder.compute(Opcode::Ld128, {resultPointer, zero, int64_t{0}}));
   for (int slot = 0; slot < phases - 2; ++slot) {
     if (slot % 2 == 0)
       addPartials(
-          issueWithAmp(slot, Opcode::Ld128, {kept[kResult], zero, slot / 2 + 1})
+          issueWithAmp(slot, Opcode::Ld128, {resultPointer, zero, slot / 2 + 1})
               ->getResult(0));
     else if (slot == 1)
       packed = issueWithAmp(slot, Opcode::Tapack,
-                            {kept[kLeft], kept[kPartials], kept[kResult]})
+                            {kept[kLeft], partialsPointer, resultPointer})
                    ->getResult(0);
     else
       issueWithAmp(slot, std::nullopt, {});
   }
-  Operation *load = issueWithAmp(phases - 2, Opcode::Ld64,
-                                 {kept[kResult], zero, kNumWorkers * phases});
+  Operation *load =
+      issueWithAmp(phases - 2, Opcode::Ld64,
+                   {resultPointer, zero,
+                    kNumWorkers * getResultRowBytes(kind) / kWordBytes});
   partials.push_back(load->getResult(0));
 }
 
@@ -209,9 +248,10 @@ void Panel::writeAccumulatingStart() {
 /// stored.
 void Panel::writeSlot(int slot) {
   int phase = (slot + 1) % phases;
-  Stride leftStride = phase == phases - 1                         ? kNextLeftRow
-                      : type == ScalarType::F32 && phase % 2 == 0 ? kStay
-                                                                  : kNextWord;
+  Stride leftStride = phase == phases - 1 ? kNextLeftRow
+                      : kind.type == ScalarType::F32 && phase % 2 == 0
+                          ? kStay
+                          : kNextWord;
   int strides = leftStride | getResultStride(slot + 2) << 2;
   SmallVector<Argument, 4> arguments = {packed, kept[kKeptStrides], strides};
 
@@ -234,12 +274,12 @@ void Panel::writeSlot(int slot) {
   packed = access->getResults().back();
 }
 
-/// Stores the last row, and moves the left pointer to the next panel.
+/// Stores the last row, and moves the left pointer to the next pass.
 void Panel::writeEnd() {
   left = nullptr;
   partials.clear();
   for (int word = 0; word < phases; ++word) {
-    bool jumps = word == 0 && type != ScalarType::F32;
+    bool jumps = word == 0 && !addsJump(kind, pass);
     Opcode opcode = jumps ? Opcode::Ldst64pace : Opcode::St64pace;
     SmallVector<Argument, 4> arguments = {output, packed, kept[kKeptStrides],
                                           jumps ? kJump : kNextWord};
@@ -249,7 +289,7 @@ void Panel::writeEnd() {
     packed = store->getResults().back();
   }
   kept[kLeft] = builder.split(packed).first;
-  if (type == ScalarType::F32)
+  if (addsJump(kind, pass))
     kept[kLeft] =
         builder.compute(Opcode::Add, {kept[kLeft], kept[kKeptLeftJump]});
 }
@@ -303,15 +343,16 @@ static Value createRoutine(
 }
 
 static void takeKept(Block &block, InstructionBuilder &builder,
-                     KeptValues &kept) {
+                     KeptValues &kept, GemmKind kind) {
+  size_t count = getNumPasses(kind) > 1 ? kNumKept : kSecondResult;
   for (auto [number, value] : llvm::enumerate(kept))
-    if (number != kLeft + 1)
+    if (number != kLeft + 1 && number < count)
       value = block.addArgument(builder.getRegisters(File::M, 1, number),
                                 builder.getLoc());
 }
 
 static void writeSetup(InstructionBuilder &builder, KeptValues &kept,
-                       ScalarType type) {
+                       GemmKind kind) {
   Value arguments = builder.getConstant(File::M, tile::abi::kArgumentsBegin);
   auto getPointer = [&](int operand, Word offset) {
     Value base = builder.compute(
@@ -323,35 +364,41 @@ static void writeSetup(InstructionBuilder &builder, KeptValues &kept,
   kept[kLeftStart] = getPointer(1, kLeftOffset);
   // The pace loads begin with the second word of the second row.
   kept[kPartials] = builder.addConstant(
-      kept[kResult], kNumWorkers * getResultRowBytes(type) + kWordBytes);
+      kept[kResult], kNumWorkers * getResultRowBytes(kind) + kWordBytes);
+  if (getNumPasses(kind) > 1) {
+    int passBytes = getResultRowBytes(kind) / 2;
+    kept[kSecondResult] = builder.addConstant(kept[kResult], passBytes);
+    kept[kSecondPartials] = builder.addConstant(kept[kPartials], passBytes);
+  }
   kept[kKeptStrides] = builder.getWord(File::M, kStrides);
   kept[kKeptRows] = builder.getWord(File::M, kRows);
   kept[kKeptResultStep] = builder.getWord(File::M, kResultStep);
-  if (type == ScalarType::F32)
+  if (addsJump(kind, /*pass=*/0))
     kept[kKeptLeftJump] = builder.getWord(File::M, kLeftJump);
 }
 
 static void writePanel(InstructionBuilder &builder, KeptValues &kept,
-                       GemmKind kind, bool isFirst) {
-  takeKept(*builder.getBlock(), builder, kept);
+                       GemmKind kind, bool isFirst, int pass) {
+  takeKept(*builder.getBlock(), builder, kept, kind);
   if (!kind.hasFewRows)
-    return Panel(builder, kind.type, kept, isFirst).write();
+    return Panel(builder, kind, kept, isFirst, pass).write();
 
-  static constexpr Kept kChanging[] = {kLeft, kResult, kPartials};
+  const Kept changing[] = {kLeft, pass == 0 ? kResult : kSecondResult,
+                           pass == 0 ? kPartials : kSecondPartials};
   auto getChanging = [&] {
     pin(builder, kept);
-    return llvm::map_to_vector(kChanging,
+    return llvm::map_to_vector(changing,
                                [&](Kept entry) { return kept[entry]; });
   };
   auto setChanging = [&](ValueRange values) {
-    for (auto [entry, value] : llvm::zip_equal(kChanging, values))
+    for (auto [entry, value] : llvm::zip_equal(changing, values))
       kept[entry] = value;
   };
   auto busy = WhenOp::create(builder, Trips{Trips::Kind::AtLeast, kRows, 0},
                              getChanging(), kept[kKeptRows]);
   builder.setInsertionPointToStart(busy.getBody());
   setChanging(busy.getBody()->getArguments());
-  Panel(builder, kind.type, kept, isFirst).write();
+  Panel(builder, kind, kept, isFirst, pass).write();
   YieldOp::create(builder, getChanging());
   builder.setInsertionPointAfter(busy);
   setChanging(busy.getResults());
@@ -361,13 +408,16 @@ static void writePanel(InstructionBuilder &builder, KeptValues &kept,
 // The supervisor
 //===----------------------------------------------------------------------===//
 
-/// Memory holds the columns in order, but the AMP interleaves its two sets.
-static void loadWeights(InstructionBuilder &builder, bool interleaved) {
+/// Memory holds the columns in order, but the AMP interleaves its two sets if
+/// both work.
+static void loadWeights(InstructionBuilder &builder, GemmKind kind) {
   constexpr int kWordsPerUnit = 4;
-  for (int column = 0; column < kPanelColumns; ++column) {
-    int unit = 2 * (column / 4) + column % 2 + 8 * (column % 4 / 2);
-    for (int word = 0; word < kWordsPerUnit; word += interleaved ? 2 : 1)
-      builder.issue(interleaved ? Opcode::Ld128putcs : Opcode::Ld64putcs,
+  for (int column = 0; column < kPanelColumns / getNumPasses(kind); ++column) {
+    int unit = getNumPasses(kind) > 1
+                   ? column
+                   : 2 * (column / 4) + column % 2 + 8 * (column % 4 / 2);
+    for (int word = 0; word < kWordsPerUnit; word += kind.interleaved ? 2 : 1)
+      builder.issue(kind.interleaved ? Opcode::Ld128putcs : Opcode::Ld64putcs,
                     {kWordsPerUnit * unit + word});
   }
 }
@@ -396,7 +446,7 @@ static SmallVector<OperandRule, 3> getRules(GemmKind kind) {
   return {{.written = true,
            .alignment = kQuadBytes,
            .interleaved = true,
-           .overRead = 2 * kNumWorkers * getResultRowBytes(kind.type)},
+           .overRead = 2 * kNumWorkers * getResultRowBytes(kind)},
           {.read = true,
            .alignment = kWordBytes,
            .apartFrom = 0,
@@ -408,9 +458,7 @@ static SmallVector<OperandRule, 3> getRules(GemmKind kind) {
 
 KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
                                   GemmKind kind) {
-  StringRef label = kind.type == ScalarType::F32   ? "gemm_f32"
-                    : kind.type == ScalarType::F16 ? "gemm_f16"
-                                                   : "gemm_f8";
+  StringRef label = getLabel(kind);
   auto kernel = KernelOp::create(outer, location, label, label, kNumWords,
                                  getRules(kind), /*overflowToNan=*/true);
   Block *body = kernel.getBody();
@@ -425,7 +473,7 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
 
   Value setup =
       createRoutine(builder, [&](InstructionBuilder &inner, KeptValues &kept) {
-        writeSetup(inner, kept, kind.type);
+        writeSetup(inner, kept, kind);
       });
   SmallVector<std::pair<int, Value>> controls = {
       {ipu::csr::kCccsLoad, weights}};
@@ -448,19 +496,24 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
     return builder.compute(Opcode::Ld32, {table, zero, word}, File::M);
   };
   auto createPanel = [&](bool isFirst) {
-    return createRoutine(builder,
-                         [&](InstructionBuilder &inner, KeptValues &kept) {
-                           writePanel(inner, kept, kind, isFirst);
-                         });
+    SmallVector<Value, 2> passes;
+    for (int pass = 0; pass < getNumPasses(kind); ++pass)
+      passes.push_back(createRoutine(
+          builder, [&](InstructionBuilder &inner, KeptValues &kept) {
+            writePanel(inner, kept, kind, isFirst, pass);
+          }));
+    return passes;
   };
   Value columns = read(kColumnPanels), pairs = read(kPanelPairs),
         odd = read(kOddPanel);
-  Value first = createPanel(true), later = createPanel(false);
+  SmallVector<Value, 2> first = createPanel(true), later = createPanel(false);
   RunOp::create(builder, setup, table);
 
-  auto runPanel = [&](InstructionBuilder inner, Value routine) {
-    loadWeights(inner, kind.interleaved);
-    RunOp::create(inner, routine, table);
+  auto runPanel = [&](InstructionBuilder inner, ArrayRef<Value> passes) {
+    for (Value routine : passes) {
+      loadWeights(inner, kind);
+      RunOp::create(inner, routine, table);
+    }
   };
   writeLoop(builder, kColumnPanels, columns, [&](InstructionBuilder inner) {
     runPanel(inner, first);

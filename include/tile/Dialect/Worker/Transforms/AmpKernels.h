@@ -11,6 +11,8 @@ namespace tile::worker {
 struct GemmKind {
   /// Of the operands: F8, F16 or F32.
   ScalarType type;
+  /// Of the result: F16 for F8, F32 for F32, and either for F16.
+  ScalarType sumType;
   /// The weights lie in interleaved memory, and load twice as fast.
   bool interleaved = false;
   /// For FP8: the scale of both operands.

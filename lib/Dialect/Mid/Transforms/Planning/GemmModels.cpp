@@ -9,9 +9,13 @@ using namespace tile::planner;
 
 Product mid::getProduct(GemmOp op) {
   ArrayRef<int64_t> lhs = getShapeOf(op.getLhs());
-  return {lhs.size() == 3 ? std::optional(lhs.front()) : std::nullopt,
-          lhs.end()[-2], lhs.back(), op.getType().getShape().back(),
-          op.getFp8Scale() ? ScalarType::F8 : getScalarTypeOf(op.getLhs())};
+  return {.batch = lhs.size() == 3 ? std::optional(lhs.front()) : std::nullopt,
+          .rows = lhs.end()[-2],
+          .inner = lhs.back(),
+          .columns = op.getType().getShape().back(),
+          .type =
+              op.getFp8Scale() ? ScalarType::F8 : getScalarTypeOf(op.getLhs()),
+          .sumType = getScalarTypeOf(op)};
 }
 
 namespace {
@@ -47,7 +51,7 @@ struct PartialGemmModel
     return ProductForms::get(dims.drop_front().drop_back(2), dims.end()[-2],
                              getLayout(op.getLhs().getType()).dims.back(),
                              dims.back(), getScalarTypeOf(op.getLhs()),
-                             parts.order.transposed,
+                             getScalarTypeOf(op), parts.order.transposed,
                              parts.order.kind == StorageOrder::Kind::Weight);
   }
 
