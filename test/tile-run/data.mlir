@@ -39,9 +39,9 @@
 // CHECK: error: 3 inputs were given, but the model takes 2
 // CHECK: error: 2 outputs were given, but the model has 1
 // CHECK: error: transposed.npy: 'arg1': the model takes f16[5, 24], but was given f64[24, 5]
-// CHECK: error: complex.npy: the type complex128 is not supported
+// CHECK: error: complex.npy: {{.*}} but was given complex<f64>[
 // CHECK: error: huge.npy: 'arg1': the value 1000000 at [0, 3] does not fit f16
-// CHECK: error: neither the inputs nor other.safetensors give a value for 'w'
+// CHECK: error: other.safetensors: none of its names is one of the model's
 // CHECK: error: short.safetensors: 'w': its offsets do not match its shape
 // CHECK: error: odd.safetensors: 'w': the type F4 is not supported
 // CHECK: error: cut.safetensors: 'w': the file is truncated

@@ -162,6 +162,16 @@ class Programs(unittest.TestCase):
             run(f"{RUN} --weights w.npz --tolerance 0 --check - < {name}")
             self.assertEqual(run(f"tile-opt - < {name}").stdout, run("tile-opt model.mlir").stdout)
 
+    def test_bytecode_from_a_newer_mlir(self):
+        ours = run("tile-opt model.mlir --emit-bytecode").stdout
+        later_format = ours[:4] + bytes([ours[4] + 2]) + ours[5:]
+        later_release = ours.replace(b"MLIR22", b"MLIR99")
+        run(f"{COMPILE} {write('readable', later_release)} -o variant")
+        for data in [later_format, later_release.replace(b"matmul", b"matmix")]:
+            write("newer", data)
+            for command in [f"{COMPILE} newer -o variant", "tile-opt newer"]:
+                refuse(command, "export the model as text")
+
     def test_a_name_that_is_not_utf8(self):
         name = write(os.fsdecode("modèle.mlir".encode("latin-1")), MODEL.read_text())
         run(f"{COMPILE} {name} -o {name}.ipuexe --report report.json")
