@@ -10,6 +10,8 @@ using namespace tile;
 
 void frontend::buildTranslationPipeline(OpPassManager &passes) {
   passes.addPass(createDecomposeAggregatesPass());
+  passes.addPass(createEraseSignednessPass());
+  passes.addPass(createSplitComplexPass());
 }
 
 void frontend::buildFrontendPipeline(OpPassManager &passes) {

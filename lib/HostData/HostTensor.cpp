@@ -200,9 +200,8 @@ llvm::Expected<HostTensor> tile::conformTensor(const HostTensor &tensor,
                                                ScalarType type,
                                                ArrayRef<int64_t> shape,
                                                NumberKind kind) {
-  if (getShapeOfNumbers(tensor.shape, tensor.kind) !=
-          getShapeOfNumbers(shape, kind) ||
-      (tensor.kind == NumberKind::Complex && kind != tensor.kind))
+  bool becomesComplex = kind == NumberKind::Complex && tensor.kind != kind;
+  if (ArrayRef(tensor.shape) != shape.drop_back(becomesComplex))
     return makeError("the model takes {0}, but was given {1}",
                      describeTensor(type, shape, kind),
                      describeTensor(tensor.type, tensor.shape, tensor.kind));

@@ -68,8 +68,8 @@ llvm::Error tile::writeTensor(StringRef path, const HostTensor &tensor) {
                     {reinterpret_cast<const char *>(tensor.bytes.data()),
                      tensor.bytes.size()});
   }
-  return writeTensor(path,
-                     llvm::cantFail(convertTensor(tensor, ScalarType::F32)));
+  return writeTensor(path, llvm::cantFail(convertTensor(tensor, ScalarType::F32,
+                                                        tensor.kind)));
 }
 
 namespace {

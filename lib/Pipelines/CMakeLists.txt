@@ -13,6 +13,7 @@ add_tile_library(TilePipelines MLIR
   TileCodeGen
   TileExchangeToC600
   TileExchangeTransforms
+  TileFrontend
   TileLinalgToMid
   TileMidCalibration
   TileMidModelTransforms

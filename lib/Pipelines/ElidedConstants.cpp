@@ -3,6 +3,7 @@
 #include "tile/Pipelines/ElidedConstants.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Frontend/Numbers.h"
 #include "tile/Support/Error.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -13,12 +14,14 @@ using namespace tile;
 
 static llvm::Error fill(DenseResourceElementsAttr attribute,
                         const HostTensor &value) {
-  std::optional<ScalarType> type =
-      mid::getScalarType(attribute.getType().getElementType());
+  auto scalars =
+      cast<ShapedType>(frontend::getTypeOfScalars(attribute.getType()));
+  std::optional<ScalarType> type = mid::getScalarType(scalars.getElementType());
   if (!type)
     return makeError("its element type is not supported");
   llvm::Expected<HostTensor> typed =
-      conformTensor(value, *type, attribute.getType().getShape());
+      conformTensor(value, *type, scalars.getShape(),
+                    frontend::getNumberKind(attribute.getType()));
   if (!typed)
     return typed.takeError();
   StringRef bytes = llvm::toStringRef(typed->bytes);

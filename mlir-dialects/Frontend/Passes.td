@@ -23,3 +23,26 @@ def DecomposeAggregatesPass : FrontendPass<"decompose-aggregates"> {
     Their shapes must be static, or they stay as they are.
   }];
 }
+
+def EraseSignednessPass : FrontendPass<"erase-signedness"> {
+  let summary = "Makes every integer type signless";
+  let description = [{
+    Also removes the casts between such types. An argument or result that was
+    unsigned gets `tile.numbers = "unsigned"`.
+  }];
+}
+
+def SplitComplexPass : FrontendPass<"split-complex"> {
+  let summary = "Splits complex numbers into their real and imaginary parts";
+  let description = [{
+    Each complex tensor becomes two real ones, and each contraction four. A
+    complex argument, result or constant becomes one tensor with a last dimension
+    of 2, which has the same bytes. An argument or result then gets
+    `tile.numbers = "complex"`.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}

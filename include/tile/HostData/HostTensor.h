@@ -57,8 +57,7 @@ llvm::Expected<HostTensor> convertTensor(const HostTensor &tensor,
                                          ScalarType type,
                                          NumberKind kind = NumberKind::Plain);
 
-/// The same for a model that also demands a shape, that of the scalars, and
-/// takes complex numbers only as such.
+/// The same for a model that also demands a shape, that of its scalars.
 llvm::Expected<HostTensor> conformTensor(const HostTensor &tensor,
                                          ScalarType type,
                                          ArrayRef<int64_t> shape,

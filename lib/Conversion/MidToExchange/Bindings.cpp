@@ -5,6 +5,7 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Frontend/Numbers.h"
 
 using namespace mlir;
 using namespace tile;
@@ -45,6 +46,8 @@ static BindOp bindRoot(ImplicitLocOpBuilder &builder, Value root, Value buffer,
       getHostName(root), root.getType(), buffer, deviceType);
   if (auto constant = root.getDefiningOp<mid::ConstantOp>())
     bind.setValueAttr(constant.getValueAttr());
+  bind.setNumbersAttr(
+      getHostAttr<StringAttr>(root, frontend::kNumbersAttrName));
   bind.setIndexBoundAttr(getHostAttr<IntegerAttr>(
       root, mid::MidDialect::IndexBoundAttrHelper::getNameStr()));
   return bind;
@@ -119,10 +122,13 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
 void tile::bindResult(ImplicitLocOpBuilder &builder, unsigned position,
                       mid::DownloadOp download, Value buffer) {
   RankedTensorType device = download.getSource().getType();
-  setView(BindOp::create(builder, BufferKind::Output, position,
-                         "result" + std::to_string(position),
-                         download.getType(), buffer, device),
-          View(download.getType().getShape()).reshape(device.getShape()));
+  auto bind = BindOp::create(builder, BufferKind::Output, position,
+                             "result" + std::to_string(position),
+                             download.getType(), buffer, device);
+  setView(bind, View(download.getType().getShape()).reshape(device.getShape()));
+  bind.setNumbersAttr(
+      download->getParentOfType<func::FuncOp>().getResultAttrOfType<StringAttr>(
+          position, frontend::kNumbersAttrName));
 }
 
 void tile::bindUnusedArgument(ImplicitLocOpBuilder &builder,

@@ -8,6 +8,7 @@ add_tile_library(TileMidToExchange MLIR
   LINK
   TileCodeGen
   TileExchangeTransforms
+  TileFrontend
   TileMidPlanning
   TileWorkerDialect
 )

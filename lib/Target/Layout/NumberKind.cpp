@@ -25,8 +25,7 @@ bool tile::canHold(ScalarType type, ArrayRef<int64_t> shape, NumberKind kind) {
   case NumberKind::Unsigned:
     return !isFloat(type) && type != ScalarType::I1;
   case NumberKind::Complex:
-    return (type == ScalarType::F32 || type == ScalarType::F64) &&
-           !shape.empty() && shape.back() == 2;
+    return isFloat(type) && !shape.empty() && shape.back() == 2;
   }
   return false;
 }

@@ -12,7 +12,7 @@ enum class NumberKind : uint8_t {
   /// Booleans, floats, and integers that are read as signed.
   Plain,
   Unsigned,
-  /// Pairs of F32 or F64 along a last dimension of 2: the real part, and then
+  /// Pairs of floats along a last dimension of 2: the real part, and then
   /// the imaginary one.
   Complex
 };
