@@ -62,7 +62,8 @@ bool mid::isParameter(Value value) {
            llvm::all_of(stack.getMembers(), isParameter);
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
-    return isa<ConstantOp, arith::ConstantOp>(value.getDefiningOp());
+    return isa<TensorType>(value.getType()) &&
+           isa<ConstantOp, arith::ConstantOp>(value.getDefiningOp());
   Operation *owner = argument.getOwner()->getParentOp();
   if (auto repeat = dyn_cast<RepeatOp>(owner))
     return argument.getArgNumber() >= repeat.getCarried().size();
