@@ -6,8 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "OpLimit.h"
-
-#include "tile/Frontend/Passes.h"
+#include "Rewriting.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
@@ -40,7 +39,7 @@ public:
       return failure();
     open.insert(function);
     WalkResult walk = function.walk(
-        [&](func::CallOp call) -> WalkResult { return addCall(call, extent); });
+        [&](Operation *call) -> WalkResult { return addCall(call, extent); });
     open.erase(function);
     if (walk.wasInterrupted())
       return failure();
@@ -48,39 +47,51 @@ public:
   }
 
   void inlineCallsIn(Operation *root) {
-    root->walk([&](func::CallOp call) {
+    root->walk([&](Operation *call) {
       if (func::FuncOp callee = getInlinableCallee(call))
         inlineCall(call, callee);
     });
   }
 
 private:
-  func::FuncOp getInlinableCallee(func::CallOp call) {
-    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-    return callee && callee.getBody().hasOneBlock() ? callee : nullptr;
+  /// StableHLO's composite is a call of its decomposition.
+  func::FuncOp getInlinableCallee(Operation *op) {
+    FlatSymbolRefAttr name;
+    if (auto call = dyn_cast<func::CallOp>(op))
+      name = call.getCalleeAttr();
+    else if (op->getName().getStringRef() == "stablehlo.composite")
+      name = dyn_cast_if_present<FlatSymbolRefAttr>(
+          getAttributeOrProperty(op, "decomposition"));
+    auto callee = name ? symbols.lookup<func::FuncOp>(name.getAttr()) : nullptr;
+    if (!callee || !callee.getBody().hasOneBlock() ||
+        !isa<func::ReturnOp>(callee.front().back()) ||
+        !llvm::equal(op->getOperandTypes(), callee.getArgumentTypes()) ||
+        !llvm::equal(op->getResultTypes(), callee.getResultTypes()))
+      return nullptr;
+    return callee;
   }
 
-  LogicalResult addCall(func::CallOp call, Extent &caller) {
+  LogicalResult addCall(Operation *call, Extent &caller) {
     func::FuncOp callee = getInlinableCallee(call);
     if (!callee)
       return success();
     if (open.contains(callee))
-      return emitError(call.getLoc(), "recursive call");
+      return emitError(call->getLoc(), "recursive call");
     if (open.size() + extents.lookup(callee).callDepth > kDeepestCall)
-      return emitError(call.getLoc())
+      return emitError(call->getLoc())
              << "calls are nested more than " << kDeepestCall << " deep";
     FailureOr<Extent> extent = measure(callee);
     if (failed(extent))
       return failure();
     caller.ops += extent->ops;
     caller.callDepth = std::max(caller.callDepth, extent->callDepth + 1);
-    return checkOpLimit(caller.ops, call.getLoc());
+    return checkOpLimit(caller.ops, call->getLoc());
   }
 
-  void inlineCall(func::CallOp call, func::FuncOp callee) {
+  void inlineCall(Operation *call, func::FuncOp callee) {
     IRRewriter rewriter(call);
     IRMapping mapping;
-    mapping.map(callee.getArguments(), call.getOperands());
+    mapping.map(callee.getArguments(), call->getOperands());
     SmallVector<Operation *> clones;
     for (Operation &op : callee.front())
       clones.push_back(rewriter.clone(op, mapping));

@@ -9,6 +9,9 @@ using namespace mlir;
 using namespace tile;
 
 void frontend::buildTranslationPipeline(OpPassManager &passes) {
+  passes.addPass(createLowerStablehloPass());
+  passes.addPass(createRefineShapesPass());
+  passes.addPass(createLowerAttentionPass());
   passes.addPass(createDecomposeAggregatesPass());
   passes.addPass(createEraseSignednessPass());
   passes.addPass(createSplitComplexPass());
@@ -17,6 +20,14 @@ void frontend::buildTranslationPipeline(OpPassManager &passes) {
 void frontend::buildFrontendPipeline(OpPassManager &passes) {
   passes.addPass(createLowerTosaPass());
   buildTranslationPipeline(passes);
-  // Besides removing dead ops, this makes shapes static where they can be.
   passes.addPass(createCanonicalizerPass());
+  passes.addPass(createUnrollLoopsPass());
+  passes.addPass(createFlattenBranchesPass());
+  // Sizes may have depended on a counter, or come out of a branch.
+  passes.addPass(createRefineShapesPass());
+  passes.addPass(createDropEmptyTensorsPass());
+  passes.addPass(createJoinInsertionsPass());
+  passes.addPass(createCanonicalizerPass());
+  // Canonicalization would undo the forms that this gives.
+  passes.addPass(createShapeLoopsPass());
 }

@@ -45,4 +45,82 @@ def SplitComplexPass : FrontendPass<"split-complex"> {
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
     "::mlir::tensor::TensorDialect"
   ];
+  }];
+}
+
+def LowerStablehloPass : FrontendPass<"lower-stablehlo"> {
+  let summary = "Rewrites the control flow and hints that JAX leaves in StableHLO";
+  let description = [{
+    `stablehlo.while`, `case` and `if`, in generic form, become `scf.while` and
+    `scf.if`. Barriers and sharding constraints give their operands, and a
+    `stablehlo.reduce` of nothing gives its initial values.
+  }];
+}
+
+def LowerAttentionPass : FrontendPass<"lower-attention"> {
+  let summary = "Writes out `tm_tensor.attention` as two products and a softmax";
+  let description = [{
+    A float mask is added to the scores, and an `i1` mask hides those where it
+    is false. A query that sees no key gives zeros, as in PyTorch.
+  }];
+}
+
+def RefineShapesPass : FrontendPass<"refine-shapes"> {
+  let summary = "Makes shapes static that follow from static ones";
+  let description = [{
+    Moves known shapes past the casts that forget them, and into the types of
+    the function's results.
+  }];
+}
+
+def DropEmptyTensorsPass : FrontendPass<"drop-empty-tensors"> {
+  let summary = "Removes all work on tensors without elements";
+  let description = [{
+    Reductions and products over nothing give their initial values. Afterwards
+    such a tensor is only an argument that is not read, or a `tensor.empty` that
+    is returned.
+  }];
+}
+
+def UnrollLoopsPass : FrontendPass<"unroll-loops"> {
+  let summary = "Counts the trips of loops, and writes out those that are not to stay";
+  let description = [{
+    A loop with known trips, even a `while`, becomes an `scf.for` from 0 in steps
+    of 1. Any other becomes an `scf.while`.
+
+    A counted loop stays if it uses its counter only to take members of
+    arguments or constants, or if it would be long when written out. Loops in a
+    scalar body or in a loop that stays are unrolled. So is a loop around a
+    `while`, or around a long loop of more trips.
+  }];
+}
+
+def FlattenBranchesPass : FrontendPass<"flatten-branches"> {
+  let summary = "Replaces each `scf.if` by both its branches and a selection";
+  let description = [{
+    Where a branch is not taken, its assertions hold, its divisors are 1 and its
+    `while` loops do not run. Its reads and writes keep their indices, which may
+    then be out of range, and are marked `tile.speculated`.
+  }];
+}
+
+def JoinInsertionsPass : FrontendPass<"join-insertions"> {
+  let summary = "Turns chains of `tensor.insert_slice` into `tensor.concat`";
+  let description = [{
+    The slices lie along one dimension and do not overlap, and nothing reads the
+    tensor between them. A chain that leaves gaps is joined if it has more than
+    four links.
+  }];
+}
+
+def ShapeLoopsPass : FrontendPass<"shape-loops"> {
+  let summary = "Gives the loops that stay the forms that the card runs";
+  let description = [{
+    Moves invariant ops out. The counter of an `scf.for` then only takes whole
+    members of tensors whose first extent is the number of trips; all else reads
+    a counter that is carried. An `scf.while` carries its condition first, and
+    only passes its values on before the body.
+
+    It is an error if a loop is left in another, or in a scalar body.
+  }];
 }

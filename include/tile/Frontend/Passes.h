@@ -18,6 +18,10 @@ namespace tile::frontend {
 #define GEN_PASS_REGISTRATION
 #include "tile/Frontend/Passes.h.inc"
 
+/// Marks a read or a write that was moved out of a branch. Where that branch is
+/// not taken, its indices may be out of range.
+constexpr llvm::StringLiteral kSpeculatedAttrName = "tile.speculated";
+
 /// Replaces the calls in `entry` by their callees' bodies, and changes no other
 /// function. A call stays if its callee is not one block.
 mlir::LogicalResult inlineCalls(mlir::func::FuncOp entry);

@@ -1,0 +1,90 @@
+//===- FlattenBranches.cpp - Computes both branches, and selects ----------===//
+
+#include "Rewriting.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace tile::frontend {
+#define GEN_PASS_DEF_FLATTENBRANCHESPASS
+#include "tile/Frontend/Passes.h.inc"
+} // namespace tile::frontend
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::frontend;
+
+static bool mayDivideByZero(Operation *op) {
+  return isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::DivSIOp,
+             arith::DivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
+             arith::RemUIOp>(op) &&
+         !matchPattern(op->getOperand(1), m_NonZero());
+}
+
+/// Makes `op` harmless where its branch is skipped, as it is if `condition` is
+/// not `takenIf`.
+static void guard(RewriterBase &rewriter, Operation *op, Value condition,
+                  bool takenIf) {
+  auto replaceIfSkipped = [&](OpOperand &operand, TypedAttr harmless) {
+    rewriter.setInsertionPoint(op);
+    Value yes = operand.get();
+    Value no = arith::ConstantOp::create(rewriter, op->getLoc(), harmless);
+    if (!takenIf)
+      std::swap(yes, no);
+    Value guarded =
+        arith::SelectOp::create(rewriter, op->getLoc(), condition, yes, no);
+    rewriter.modifyOpInPlace(op, [&] { operand.set(guarded); });
+  };
+  if (auto check = dyn_cast<cf::AssertOp>(op))
+    replaceIfSkipped(check.getArgMutable(), rewriter.getBoolAttr(true));
+  else if (auto test = dyn_cast<scf::ConditionOp>(op))
+    replaceIfSkipped(test.getConditionMutable(), rewriter.getBoolAttr(false));
+  else if (mayDivideByZero(op))
+    replaceIfSkipped(op->getOpOperand(1),
+                     rewriter.getOneAttr(op->getOperand(1).getType()));
+  // A guarded index would no longer be linear, and so no longer be a view.
+  else if (isa<tensor::ExtractOp, tensor::ExtractSliceOp, tensor::InsertOp,
+               tensor::InsertSliceOp>(op))
+    rewriter.modifyOpInPlace(
+        op, [&] { op->setAttr(kSpeculatedAttrName, rewriter.getUnitAttr()); });
+}
+
+/// Moves the ops of one of the regions of `branch` before it, and gives what
+/// that region yielded.
+static SmallVector<Value> speculate(RewriterBase &rewriter, scf::IfOp branch,
+                                    bool takenIf) {
+  Region &region = takenIf ? branch.getThenRegion() : branch.getElseRegion();
+  if (region.empty())
+    return {};
+  region.walk([&](Operation *op) {
+    guard(rewriter, op, branch.getCondition(), takenIf);
+  });
+  Operation *yield = region.front().getTerminator();
+  SmallVector<Value> results(yield->getOperands());
+  rewriter.eraseOp(yield);
+  rewriter.inlineBlockBefore(&region.front(), branch);
+  return results;
+}
+
+static LogicalResult flatten(scf::IfOp branch, PatternRewriter &rewriter) {
+  SmallVector<Value> results = speculate(rewriter, branch, true);
+  SmallVector<Value> others = speculate(rewriter, branch, false);
+  rewriter.setInsertionPoint(branch);
+  for (auto [result, other] : llvm::zip_equal(results, others))
+    result = rewriter.createOrFold<arith::SelectOp>(
+        branch.getLoc(), branch.getCondition(), result, other);
+  rewriter.replaceOp(branch, results);
+  return success();
+}
+
+namespace {
+struct FlattenBranches
+    : frontend::impl::FlattenBranchesPassBase<FlattenBranches> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    patterns.add(flatten);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
+  }
+};
+} // namespace

@@ -1,0 +1,179 @@
+//===- UnrollLoops.cpp - Writes out the loops that are not to stay --------===//
+
+#include "CountedLoops.h"
+#include "CounterUses.h"
+#include "OpLimit.h"
+#include "Rewriting.h"
+
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
+
+namespace tile::frontend {
+#define GEN_PASS_DEF_UNROLLLOOPSPASS
+#include "tile/Frontend/Passes.h.inc"
+} // namespace tile::frontend
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::frontend;
+
+/// Work is counted in ops on tensors. A product takes the planner far longer
+/// than any other.
+constexpr double kWorkOfProduct = 16;
+/// Up to this much work, unrolling is quick, and spares each trip its counting.
+constexpr double kLittleWork = 512;
+/// About as much work as a tile has room for.
+constexpr double kMostWork = 4096;
+/// A rolled loop passes over a whole tensor to read or write a part at its
+/// counter. Past this many elements, that takes longer than a trip's exchange.
+constexpr int64_t kMostPassedElements = 1 << 18;
+
+static bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
+
+/// The loops in `root` that are in no other loop in it.
+static SmallVector<Operation *> getOutermostLoops(Operation *root) {
+  SmallVector<Operation *> loops;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op == root || !isLoop(op))
+      return WalkResult::advance();
+    loops.push_back(op);
+    return WalkResult::skip();
+  });
+  return loops;
+}
+
+/// The work of `op`, with all counted loops written out.
+static double measureWork(Operation *op) {
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    return linalg::isaContractionOpInterface(structured) ? kWorkOfProduct : 1;
+  double work = llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+                op->getNumOperands() > 0 && op->getNumRegions() == 0;
+  for (Region &region : op->getRegions())
+    for (Operation &nested : region.getOps())
+      work += measureWork(&nested);
+  return std::max<double>(work, isLoop(op)) * getTrips(op).value_or(1);
+}
+
+static bool passesOverLargeTensor(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape() &&
+           tensor.getNumElements() > kMostPassedElements;
+  });
+}
+
+/// Only one level of a nest can stay. Whether that should be one inside `loop`.
+static bool yieldsToInnerLoop(scf::ForOp loop) {
+  return loop.getBody()
+      ->walk([&](Operation *op) {
+        if (!isLoop(op))
+          return WalkResult::advance();
+        std::optional<int64_t> trips = getTrips(op);
+        bool stays =
+            !trips || (*trips > *getTrips(loop) && !isInScalarBody(op) &&
+                       measureWork(op) > kLittleWork);
+        return stays ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Whether a counted loop that is in no other loop should stay one.
+static bool staysRolled(scf::ForOp loop) {
+  if (*getTrips(loop) < 2 || isInScalarBody(loop) || yieldsToInnerLoop(loop))
+    return false;
+  moveLoopInvariantCode(loop);
+  CounterUses uses(loop);
+  if (uses.getOtherUsers().empty() &&
+      llvm::any_of(loop.getResultTypes(), llvm::IsaPred<TensorType>))
+    return true;
+  bool isCostly = llvm::any_of(uses.getOtherUsers(), passesOverLargeTensor);
+  return measureWork(loop) > (isCostly ? kMostWork : kLittleWork);
+}
+
+/// Adds the counted loops in `root` that are to be unrolled next. Those inside
+/// them may stay once they are outermost.
+static void findUnwanted(Operation *root, SmallVector<scf::ForOp> &unwanted) {
+  for (Operation *op : getOutermostLoops(root)) {
+    auto loop = dyn_cast<scf::ForOp>(op);
+    if (getTrips(op) && (isLoop(root) || !staysRolled(loop)))
+      unwanted.push_back(loop);
+    else
+      findUnwanted(op, unwanted);
+  }
+}
+
+static void unroll(scf::ForOp loop) {
+  IRRewriter rewriter(loop);
+  SmallVector<Value> carried(loop.getInitArgs());
+  for (int64_t trip = 0; trip < *getTrips(loop); ++trip) {
+    carried.insert(carried.begin(), arith::ConstantIndexOp::create(
+                                        rewriter, loop.getLoc(), trip));
+    carried = cloneBody(rewriter, *loop.getBody(), carried);
+  }
+  rewriter.replaceOp(loop, carried);
+}
+
+/// Unrolls `loops`, unless that would make `function` too large.
+static LogicalResult unrollAll(func::FuncOp function,
+                               ArrayRef<scf::ForOp> loops) {
+  uint64_t ops = countNestedOps(function);
+  for (scf::ForOp loop : loops) {
+    ops = llvm::SaturatingMultiplyAdd<uint64_t>(
+        std::max<int64_t>(*getTrips(loop) - 1, 0), countNestedOps(loop), ops);
+    if (failed(checkOpLimit(ops, loop.getLoc())))
+      return failure();
+  }
+  llvm::for_each(loops, unroll);
+  return success();
+}
+
+/// Turns a loop whose bounds depend on data into a `while`.
+static void testBounds(scf::ForOp loop) {
+  IRRewriter rewriter(loop);
+  SmallVector<Value> initial = {loop.getLowerBound()};
+  llvm::append_range(initial, loop.getInitArgs());
+  auto tested = scf::WhileOp::create(
+      rewriter, loop.getLoc(), ValueRange(initial).getTypes(), initial,
+      [&](OpBuilder &builder, Location at, ValueRange carried) {
+        Value goesOn = arith::CmpIOp::create(
+            builder, at,
+            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                  : arith::CmpIPredicate::slt,
+            carried.front(), loop.getUpperBound());
+        scf::ConditionOp::create(builder, at, goesOn, carried);
+      },
+      nullptr);
+  Operation *yield = loop.getBody()->getTerminator();
+  rewriter.mergeBlocks(loop.getBody(), tested.getAfterBody(),
+                       tested.getAfterArguments());
+  rewriter.setInsertionPoint(yield);
+  Value next = arith::AddIOp::create(
+      rewriter, loop.getLoc(), tested.getAfterArguments()[0], loop.getStep());
+  yield->insertOperands(0, next);
+  rewriter.replaceOp(loop, tested.getResults().drop_front());
+}
+
+namespace {
+struct UnrollLoops : frontend::impl::UnrollLoopsPassBase<UnrollLoops> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (getOutermostLoops(function).empty())
+      return markAllAnalysesPreserved();
+    RewritePatternSet owned(&getContext());
+    populateCanonicalizationPatterns(owned);
+    populateCountLoopsPatterns(owned);
+    FrozenRewritePatternSet patterns(std::move(owned));
+    // Unrolling a loop may tell the trips of those inside it.
+    SmallVector<scf::ForOp> unwanted;
+    do {
+      if (failed(unrollAll(function, std::exchange(unwanted, {}))))
+        return signalPassFailure();
+      rewriteGreedily(function, patterns);
+      findUnwanted(function, unwanted);
+    } while (!unwanted.empty());
+    function.walk([](scf::ForOp loop) {
+      if (!getTrips(loop))
+        testBounds(loop);
+    });
+  }
+};
+} // namespace
