@@ -21,4 +21,7 @@ add_tile_library(TileFrontend MLIR
   ShapeLoops.cpp
   SplitComplex.cpp
   UnrollLoops.cpp
+
+  LINK
+  TileTarget
 )

@@ -2,6 +2,9 @@
 
 #include "Lowering.h"
 
+#include "tile/Frontend/Passes.h"
+#include "tile/Target/Layout/Limits.h"
+
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
@@ -23,6 +26,7 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -33,9 +37,19 @@
 
 using namespace mlir;
 
+LogicalResult tile::reference::translate(func::FuncOp entry) {
+  auto passes = PassManager::on<func::FuncOp>(entry.getContext());
+  frontend::buildTranslationPipeline(passes);
+  return success(succeeded(frontend::inlineCalls(entry)) &&
+                 succeeded(passes.run(entry)));
+}
+
 LogicalResult tile::reference::flatten(ModuleOp module) {
+  // Such as JAX's mesh of devices, which nothing names any longer.
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (!op.isRegistered())
+      op.erase();
   PassManager passes(module.getContext());
-  passes.addPass(createInlinerPass());
   passes.addPass(createSymbolDCEPass());
   OpPassManager &functions = passes.nest<func::FuncOp>();
   functions.addPass(tosa::createTosaOptionalDecompositionsPass());
@@ -92,12 +106,32 @@ static void disarm(RewriterBase &rewriter, Operation *op) {
   }
 }
 
+/// Ends a loop after as many trips as the card could make.
+static void bound(scf::WhileOp loop) {
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  auto index = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(builder, value);
+  };
+  Value left = memref::AllocOp::create(
+      builder, MemRefType::get({}, builder.getIndexType()));
+  memref::StoreOp::create(builder, index(tile::kMaxRepeatCount), left);
+  scf::ConditionOp test = loop.getConditionOp();
+  builder.setInsertionPoint(test);
+  Value trips = memref::LoadOp::create(builder, left);
+  memref::StoreOp::create(
+      builder, arith::SubIOp::create(builder, trips, index(1)), left);
+  Value mayGoOn = arith::CmpIOp::create(builder, arith::CmpIPredicate::sgt,
+                                        trips, index(0));
+  test.getConditionMutable().set(
+      arith::AndIOp::create(builder, test.getCondition(), mayGoOn));
+}
+
 /// One-Shot Bufferize takes a loop's results for distinct buffers, even if the
 /// body yields one tensor twice. So all that might be shared are copied.
-static void separateYields(RewriterBase &rewriter, scf::ForOp loop) {
-  if (llvm::count_if(loop.getResultTypes(), llvm::IsaPred<TensorType>) < 2)
+static void separateYields(RewriterBase &rewriter, scf::YieldOp yield) {
+  if (!isa<scf::ForOp, scf::WhileOp>(yield->getParentOp()) ||
+      llvm::count_if(yield.getOperandTypes(), llvm::IsaPred<TensorType>) < 2)
     return;
-  Operation *yield = loop.getBody()->getTerminator();
   rewriter.setInsertionPoint(yield);
   for (OpOperand &operand : yield->getOpOperands()) {
     Value value = operand.get();
@@ -108,13 +142,6 @@ static void separateYields(RewriterBase &rewriter, scf::ForOp loop) {
       operand.set(bufferization::AllocTensorOp::create(
           rewriter, yield->getLoc(), type, ValueRange(), /*copy=*/value));
   }
-}
-
-static void decompose(RewriterBase &rewriter, linalg::SoftmaxOp softmax) {
-  rewriter.setInsertionPoint(softmax);
-  FailureOr<SmallVector<Value>> results = softmax.decomposeOperation(rewriter);
-  if (succeeded(results))
-    rewriter.replaceOp(softmax, *results);
 }
 
 /// Upstream's expansion of this op takes each bound for the other.
@@ -236,15 +263,10 @@ static LogicalResult lowerLoops(ModuleOp module) {
 
 LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
   IRRewriter rewriter(module.getContext());
-  module.walk([&](linalg::SoftmaxOp op) { decompose(rewriter, op); });
   module.walk([&](math::ClampFOp op) { decompose(rewriter, op); });
-  // If either resists, bufferization reports it.
-  module.walk(
-      [&](linalg::PackOp op) { (void)linalg::lowerPack(rewriter, op); });
-  module.walk(
-      [&](linalg::UnPackOp op) { (void)linalg::lowerUnPack(rewriter, op); });
   module.walk([&](Operation *op) { disarm(rewriter, op); });
-  module.walk([&](scf::ForOp loop) { separateYields(rewriter, loop); });
+  module.walk(bound);
+  module.walk([&](scf::YieldOp yield) { separateYields(rewriter, yield); });
   if (failed(bufferize(module)))
     return failure();
   // A strided memref.copy would call a runtime library.

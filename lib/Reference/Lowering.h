@@ -3,14 +3,18 @@
 #ifndef TILE_LIB_REFERENCE_LOWERING_H
 #define TILE_LIB_REFERENCE_LOWERING_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace tile::reference {
 
+/// Inlines the calls of `entry`, and rewrites the ops that upstream cannot run.
+mlir::LogicalResult translate(mlir::func::FuncOp entry);
+
 /// Replaces every float type that is narrower than F32, in types and constants.
 void widenFloats(mlir::ModuleOp module);
 
-/// Inlines all calls, and removes TOSA and unused private functions.
+/// Removes TOSA, and the private functions that are not called.
 mlir::LogicalResult flatten(mlir::ModuleOp module);
 
 /// Replaces the scans, scatters and sorts in `root` by loops on buffers.

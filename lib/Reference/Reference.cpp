@@ -97,6 +97,8 @@ public:
     entry.setPublic();
     if (llvm::Error error = hideResources())
       return error;
+    if (failed(tile::reference::translate(entry)))
+      return makeError("the model's calls cannot be inlined");
     tile::reference::widenFloats(module);
     if (failed(tile::reference::flatten(module)))
       return makeError("upstream MLIR cannot lower the model");
@@ -325,6 +327,7 @@ tile::evaluateReferenceFile(StringRef path, const ReferenceInputs &inputs) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.allowUnregisteredDialects();
   Diagnostics diagnostics(&context);
   OwningOpRef<ModuleOp> module = parseModule(
       std::move(*file), std::make_shared<llvm::SourceMgr>(), context);

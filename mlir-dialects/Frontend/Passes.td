@@ -45,7 +45,6 @@ def SplitComplexPass : FrontendPass<"split-complex"> {
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
     "::mlir::tensor::TensorDialect"
   ];
-  }];
 }
 
 def LowerStablehloPass : FrontendPass<"lower-stablehlo"> {
