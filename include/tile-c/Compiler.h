@@ -16,7 +16,9 @@ typedef enum TilePrecision TILE_ENUM_BASE {
   /// FP8 GEMMs, all at `fp8Scale`.
   TilePrecisionFp8,
   /// FP8 GEMMs, at the scales that suit `samples`.
-  TilePrecisionFp8Calibrated
+  TilePrecisionFp8Calibrated,
+  /// The model's own types, but F32 for f64, which F16 and FP8 imply too.
+  TilePrecisionF32
 } TilePrecision;
 
 /// The value of a `dense_resource` whose bytes the model's text leaves out.

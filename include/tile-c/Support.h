@@ -59,7 +59,12 @@ typedef enum TileElementType TILE_ENUM_BASE {
   TileU8,
   TileU16,
   TileU32,
-  TileU64
+  TileU64,
+  /// The other kinds of FP8, by their names in MLIR.
+  TileF8E4M3FN,
+  TileF8E4M3B11FNUZ,
+  TileF8E5M2,
+  TileF8E5M2FNUZ
 } TileElementType;
 
 /// A view of elements in row-major order, which need not be aligned.

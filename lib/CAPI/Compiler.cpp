@@ -24,6 +24,9 @@ getImportOptions(const TileCompileOptions &given) {
   case TilePrecisionKeep:
     options.precision = Precision::Keep;
     return options;
+  case TilePrecisionF32:
+    options.precision = Precision::F32;
+    return options;
   case TilePrecisionF16:
     options.precision = Precision::F16;
     return options;

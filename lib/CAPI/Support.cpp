@@ -15,23 +15,27 @@ struct TileError {
   std::string message;
 };
 
-static_assert(TileBool == int{} && TileF64 == static_cast<int>(ScalarType::F64),
-              "TileElementType starts with the values of ScalarType");
+using enum ScalarType;
+/// By the values of TileElementType.
+static constexpr ScalarType kScalarTypes[] = {
+    I1,  I8, I16, I32, I64, F8,       F16,           BF16,   F32,
+    F64, I8, I16, I32, I64, F8E4M3FN, F8E4M3B11FNUZ, F8E5M2, F8E5M2FNUZ};
+static_assert(std::size(kScalarTypes) == TileF8E5M2FNUZ + 1);
 
 TileError *capi::wrapError(llvm::Error error) {
   return error ? new TileError{toString(std::move(error))} : nullptr;
 }
 
 TileElementType capi::wrap(ScalarType type) {
-  return static_cast<TileElementType>(type);
+  return static_cast<TileElementType>(llvm::find(kScalarTypes, type) -
+                                      kScalarTypes);
 }
 
 llvm::Expected<ScalarType> capi::unwrap(TileElementType type) {
   auto number = static_cast<unsigned>(type);
-  if (number > TileU64)
+  if (number >= std::size(kScalarTypes))
     return makeError("{0} is not an element type", number);
-  return static_cast<ScalarType>(number >= TileU8 ? number - TileU8 + TileI8
-                                                  : number);
+  return kScalarTypes[number];
 }
 
 llvm::Expected<HostTensor> capi::unwrap(const TileTensor &tensor) {
@@ -45,8 +49,9 @@ llvm::Expected<HostTensor> capi::unwrap(const TileTensor &tensor) {
       return makeError("no tensor can be {0}", describeTensor(*type, shape));
   ArrayRef bytes(static_cast<const uint8_t *>(tensor.data), size);
   return HostTensor{*type, Shape(shape), bytes, nullptr,
-                    tensor.type >= TileU8 ? NumberKind::Unsigned
-                                          : NumberKind::Plain};
+                    tensor.type >= TileU8 && tensor.type <= TileU64
+                        ? NumberKind::Unsigned
+                        : NumberKind::Plain};
 }
 
 void capi::giveText(const std::string &text, char **destination) {

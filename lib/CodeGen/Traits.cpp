@@ -15,6 +15,8 @@ using Work = BodyTraits::Work;
 
 /// An op that the hardware lacks, and that legalisation spells out.
 static constexpr int kExpandedSlots = 40;
+/// An op on f64.
+static constexpr int kDoubleSlots = 100;
 /// A transcendental function that the hardware has.
 static constexpr int kSlowSlots = 5;
 /// A body with more slots gains too little from lanes to repay their registers.
@@ -36,6 +38,25 @@ static bool isWidened(Operation &op) {
       flagged ? flagged.getFastMathFlagsAttr() : nullptr;
   return !flags || !arith::bitEnumContainsAll(flags.getValue(),
                                               arith::FastMathFlags::ninf);
+}
+
+/// Whether `op` works on a float that no instruction knows, and so on its bits.
+static bool isEmulated(Operation &op) {
+  return !isa<arith::ScalingTruncFOp, arith::ScalingExtFOp>(op) &&
+         hasType(op, [](Type type) {
+           return isa<FloatType>(type) && !type.isF16() && !type.isF32();
+         });
+}
+
+static int getEmulatedWeight(Operation &op) {
+  using namespace arith;
+  if (isa<BitcastOp, SelectOp>(op))
+    return 1;
+  if (hasType(op, llvm::IsaPred<Float64Type>))
+    return kDoubleSlots;
+  bool movesBits =
+      isa<ExtFOp, TruncFOp>(op) && hasType(op, llvm::IsaPred<BFloat16Type>);
+  return movesBits ? kSlowSlots : kExpandedSlots;
 }
 
 static int getWeight(Operation &op) {
@@ -61,6 +82,8 @@ static void addSlots(Operation &op, Work &work) {
   };
   if (isa<arith::ScalingTruncFOp>(op))
     ++work.octetSlots;
+  else if (isEmulated(op))
+    work.integerSlots += getEmulatedWeight(op);
   else if (hasType(op, isWideInteger))
     work.integerSlots += weight;
   else if (hasType(op, [](Type type) { return type.isF32(); }) &&
@@ -120,12 +143,14 @@ static int getMaxLanes(const ScalarFunction &function, ArrayRef<Work> work,
   int lanes = 1;
   for (Value output : function.outputs) {
     // Enough to fill a word, or for floats a pair of words.
-    int bytes = getByteSize(*mid::getScalarType(output.getType()));
-    lanes = std::max(lanes, (output.getType().isInteger() ? 4 : 8) / bytes);
+    ScalarType type = *mid::getScalarType(output.getType());
+    lanes =
+        std::max(lanes, (isHeldAsInteger(type) ? 4 : 8) / getByteSize(type));
   }
   for (Type type : function.body->getArgumentTypes())
-    if (auto real = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
-      lanes = std::max(lanes, real.isF32() ? 2 : 4);
+    if (ScalarType element = *mid::getScalarType(getElementTypeOrSelf(type));
+        !isHeldAsInteger(element))
+      lanes = std::max(lanes, element == ScalarType::F32 ? 2 : 4);
   if (total.singleSlots > kLargeBodySlots)
     return std::max(std::min(lanes, 2), lanes / 2);
   return std::max(lanes, sum.lanes);

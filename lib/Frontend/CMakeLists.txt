@@ -19,6 +19,7 @@ add_tile_library(TileFrontend MLIR
   Rewriting.cpp
   ScalarBody.cpp
   ShapeLoops.cpp
+  SpellOutConversions.cpp
   SplitComplex.cpp
   UnrollLoops.cpp
 

@@ -9,6 +9,7 @@ using namespace mlir;
 using namespace tile;
 
 void frontend::buildTranslationPipeline(OpPassManager &passes) {
+  passes.addPass(createSpellOutConversionsPass());
   passes.addPass(createLowerStablehloPass());
   passes.addPass(createRefineShapesPass());
   passes.addPass(createLowerAttentionPass());

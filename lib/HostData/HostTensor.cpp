@@ -86,16 +86,6 @@ rejectFirst(const HostTensor &tensor, const llvm::Twine &complaint,
                    llvm::iterator_range(index), complaint.str());
 }
 
-/// Rounds an inexact value to its odd neighbour, so that rounding the result
-/// to a narrower type is the same as rounding once.
-static float roundToOdd(double value) {
-  float nearest = value;
-  if (nearest == value || !std::isfinite(nearest) ||
-      (std::bit_cast<uint32_t>(nearest) & 1) != 0)
-    return nearest;
-  return std::nextafter(nearest, value > nearest ? INFINITY : -INFINITY);
-}
-
 /// Converts the elements [begin, end) to `out`, and returns the position of the
 /// first that does not fit, or `end`. So does the next function.
 static int64_t convertToFloats(const HostTensor &tensor, int64_t begin,
@@ -112,9 +102,7 @@ static int64_t convertToFloats(const HostTensor &tensor, int64_t begin,
                  values);
   else
     for (int64_t i = begin; i < end; ++i)
-      values[i - begin] = type == ScalarType::F32
-                              ? float(tensor.getReal(i))
-                              : roundToOdd(tensor.getReal(i));
+      values[i - begin] = narrowFor(type, tensor.getReal(i));
   encodeFloats(type, values, out);
 
   bool saturates = type == ScalarType::F8;
@@ -123,7 +111,8 @@ static int64_t convertToFloats(const HostTensor &tensor, int64_t begin,
   for (int64_t i = begin; i < end; ++i)
     if (float value = values[i - begin];
         saturates ? std::fabs(value) > kLargestF8
-                  : std::isinf(value) && !std::isinf(tensor.getReal(i)))
+                  : !std::isfinite(value) && value != tensor.getReal(i) &&
+                        !std::isnan(tensor.getReal(i)))
       return i;
   return end;
 }

@@ -22,14 +22,19 @@ static llvm::Expected<HostTensor> convert(const HostTensor &tensor,
   if (tensor.type == type || !isFloat(tensor.type) || !isFloat(type))
     return convertTensor(tensor, type);
   float limit = type == ScalarType::F16 ? kLargestF16 : FLT_MAX;
-  // FP8 saturates as it is encoded.
-  bool clamps = saturated && type != ScalarType::F8;
+  // The card's FP8 saturates as it is encoded.
+  bool clamps =
+      saturated && (type == ScalarType::F16 || type == ScalarType::F32);
   std::vector<uint8_t> bytes(tensor.size() * getByteSize(type));
   std::atomic<int64_t> count = 0;
   forEachChunk(tensor.size(), [&](int64_t begin, int64_t end) {
     std::vector<float> values(end - begin);
-    decodeFloats(tensor.type, &tensor.bytes[begin * getByteSize(tensor.type)],
-                 values, fp8Scale);
+    if (tensor.type == ScalarType::F64)
+      for (int64_t i = begin; i < end; ++i)
+        values[i - begin] = narrowFor(type, tensor.getReal(i));
+    else
+      decodeFloats(tensor.type, &tensor.bytes[begin * getByteSize(tensor.type)],
+                   values, fp8Scale);
     for (int64_t i = begin; i < end && clamps; ++i) {
       float &value = values[i - begin];
       if (std::fabs(value) > limit && !std::isinf(tensor.getReal(i))) {

@@ -22,31 +22,24 @@ constexpr uint64_t kMostHeaderBytes = 16 << 20;
 static std::optional<ScalarType> getScalarType(StringRef dtype) {
   using enum ScalarType;
   static constexpr std::pair<StringRef, ScalarType> kTypes[] = {
-      {"BOOL", I1}, {"I8", I8},   {"U8", I8},         {"I16", I16},
-      {"U16", I16}, {"I32", I32}, {"U32", I32},       {"I64", I64},
-      {"U64", I64}, {"F16", F16}, {"F32", F32},       {"BF16", BF16},
-      {"F64", F64}, {"C64", F32}, {"F8_E4M3FNUZ", F8}};
+      {"BOOL", I1},          {"I8", I8},          {"U8", I8},
+      {"I16", I16},          {"U16", I16},        {"I32", I32},
+      {"U32", I32},          {"I64", I64},        {"U64", I64},
+      {"F16", F16},          {"F32", F32},        {"BF16", BF16},
+      {"F64", F64},          {"C64", F32},        {"F8_E4M3FNUZ", F8},
+      {"F8_E4M3", F8E4M3FN}, {"F8_E5M2", F8E5M2}, {"F8_E5M2FNUZ", F8E5M2FNUZ}};
   for (auto [name, type] : kTypes)
     if (name == dtype)
       return type;
   return std::nullopt;
 }
 
-/// The 8-bit floats other than the card's.
-static const llvm::fltSemantics *getForeignFloat(StringRef dtype) {
-  return llvm::StringSwitch<const llvm::fltSemantics *>(dtype)
-      .Case("F8_E4M3", &llvm::APFloat::Float8E4M3FN())
-      .Case("F8_E5M2", &llvm::APFloat::Float8E5M2())
-      .Case("F8_E5M2FNUZ", &llvm::APFloat::Float8E5M2FNUZ())
-      .Case("F8_E8M0", &llvm::APFloat::Float8E8M0FNU())
-      .Default(nullptr);
-}
-
-static HostTensor widen(const HostTensor &codes,
-                        const llvm::fltSemantics &semantics) {
+/// The bytes of F8_E8M0, which no model's tensor has, as F32.
+static HostTensor widenScales(const HostTensor &codes) {
   std::array<float, 256> table;
   for (auto [code, value] : llvm::enumerate(table))
-    value = llvm::APFloat(semantics, llvm::APInt(8, code)).convertToDouble();
+    value = llvm::APFloat(llvm::APFloat::Float8E8M0FNU(), llvm::APInt(8, code))
+                .convertToDouble();
   std::vector<float> values(codes.bytes.size());
   llvm::transform(codes.bytes, values.begin(),
                   [&](uint8_t code) { return table[code]; });
@@ -108,9 +101,9 @@ public:
 private:
   llvm::Expected<HostTensor> decode(const nlohmann::json &entry) const {
     auto dtype = entry.at("dtype").get<std::string>();
-    const llvm::fltSemantics *foreign = getForeignFloat(dtype);
+    bool isScale = dtype == "F8_E8M0";
     std::optional<ScalarType> type =
-        foreign ? ScalarType::I8 : getScalarType(dtype);
+        isScale ? ScalarType::I8 : getScalarType(dtype);
     if (!type)
       return makeError("the type {0} is not supported", dtype);
     HostTensor tensor{*type, {}, {}, file, getNumberKind(dtype)};
@@ -129,7 +122,7 @@ private:
     if (end > data.size())
       return makeError("the file is truncated");
     tensor.bytes = {data.bytes_begin() + begin, bytes};
-    return foreign ? widen(tensor, *foreign) : tensor;
+    return isScale ? widenScales(tensor) : tensor;
   }
 
   std::shared_ptr<llvm::MemoryBuffer> file;

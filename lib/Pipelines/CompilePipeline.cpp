@@ -20,7 +20,7 @@ void tile::buildImportPipeline(OpPassManager &manager,
   manager.addPass(createConvertLinalgToMidPass(
       {.entry = options.entry,
        .parameters = options.parameters,
-       .narrow = options.precision != Precision::Keep}));
+       .narrow = options.precision >= Precision::F16}));
   manager.addPass(mid::createFormRepeatPass());
   if (options.precision != Precision::Fp8)
     return;
@@ -62,6 +62,7 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
   Option<std::string> entry{*this, "entry", desc("The function to compile")};
   Option<std::string> parameters{*this, "parameters",
                                  desc("Arguments to treat as parameters")};
+  Option<bool> demoteF64{*this, "demote-f64", desc("Compute f64 in F32")};
   Option<bool> narrow{*this, "narrow", desc("Compute in F16")};
   Option<int> fp8Scale{*this, "fp8-scale",
                        desc("Narrow, and multiply in FP8 at this scale")};
@@ -77,7 +78,9 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
 static void buildWholePipeline(OpPassManager &manager,
                                const TextualOptions &options) {
   ImportOptions import{options.entry, options.parameters,
-                       options.narrow ? Precision::F16 : Precision::Keep};
+                       options.narrow      ? Precision::F16
+                       : options.demoteF64 ? Precision::F32
+                                           : Precision::Keep};
   if (options.fp8Scale.hasValue()) {
     import.precision = Precision::Fp8;
     import.fp8Scale = options.fp8Scale;

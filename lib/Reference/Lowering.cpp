@@ -23,6 +23,7 @@
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -124,6 +125,18 @@ static void bound(scf::WhileOp loop) {
                                         trips, index(0));
   test.getConditionMutable().set(
       arith::AndIOp::create(builder, test.getCondition(), mayGoOn));
+}
+
+/// Has a conversion to integers saturate, and take NaN to 0.
+static void saturate(RewriterBase &rewriter, Operation *op) {
+  auto type = dyn_cast<IntegerType>(op->getResult(0).getType());
+  if (!type)
+    return;
+  rewriter.setInsertionPoint(op);
+  StringRef name =
+      isa<arith::FPToSIOp>(op) ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
+  rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
+      op, type, rewriter.getStringAttr(name), op->getOperands());
 }
 
 /// One-Shot Bufferize takes a loop's results for distinct buffers, even if the
@@ -279,5 +292,9 @@ LogicalResult tile::reference::lowerToLLVM(ModuleOp module) {
   llvm::StringMap<func::FuncOp> functions;
   module.walk([&](linalg::GenericOp op) { outline(rewriter, op, functions); });
   module.walk([&](linalg::GenericOp op) { schedule(rewriter, op); });
+  module.walk([&](Operation *op) {
+    if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
+      saturate(rewriter, op);
+  });
   return lowerLoops(module);
 }

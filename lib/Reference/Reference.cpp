@@ -13,7 +13,9 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
@@ -46,7 +48,8 @@ static llvm::Expected<HostTensor> describe(Type type) {
   std::string name = llvm::formatv("{0}", element);
   if (auto integer = dyn_cast<IntegerType>(element))
     name = "i" + std::to_string(integer.getWidth());
-  std::optional<ScalarType> scalar = tile::symbolizeScalarType(name);
+  std::optional<ScalarType> scalar =
+      tile::symbolizeScalarType(StringRef(name).lower());
   if (element.isIndex())
     scalar = ScalarType::I64;
   else if (isa<Float8E4M3FNUZType>(element))
@@ -99,9 +102,9 @@ public:
       return error;
     if (failed(tile::reference::translate(entry)))
       return makeError("the model's calls cannot be inlined");
-    tile::reference::widenFloats(module);
     if (failed(tile::reference::flatten(module)))
       return makeError("upstream MLIR cannot lower the model");
+    tile::reference::widenFloats(module);
     if (llvm::Error error = passByPointer())
       return error;
     auto stages = tile::reference::splitIntoStages(entry);
@@ -305,7 +308,8 @@ tile::evaluateReference(ModuleOp module, const ReferenceInputs &inputs) {
   context
       ->loadDialect<affine::AffineDialect, arith::ArithDialect,
                     bufferization::BufferizationDialect, linalg::LinalgDialect,
-                    memref::MemRefDialect, scf::SCFDialect>();
+                    LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
+                    scf::SCFDialect>();
   OwningOpRef<ModuleOp> copy = module.clone();
   llvm::Expected<func::FuncOp> entry = findEntry(*copy, inputs);
   if (!entry)

@@ -1,13 +1,21 @@
 //===- Widening.cpp - Turns narrow floats into F32 ------------------------===//
+//
+// LLVM has no FP8, so roundings and bitcasts are written out as arithmetic, in
+// the same way for every narrow type.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Lowering.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/PatternMatch.h"
-#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
 
 using namespace mlir;
+using namespace mlir::arith;
 
 static bool isNarrow(Type type) {
   return isa<FloatType>(type) && type.getIntOrFloatBitWidth() < 32;
@@ -17,23 +25,128 @@ static APFloat widen(const APFloat &value) {
   return APFloat(value.convertToFloat());
 }
 
-/// Gives a bitcast back the narrow type whose bits it means.
-static void restoreBitcast(RewriterBase &rewriter, arith::BitcastOp op,
-                           Type from, Type to) {
-  rewriter.setInsertionPoint(op);
-  Value value = op.getIn();
-  if (value.getType() != from)
-    value = arith::TruncFOp::create(rewriter, op.getLoc(), from, value);
-  value = arith::BitcastOp::create(rewriter, op.getLoc(), to, value);
-  if (op.getType() != to)
-    value = arith::ExtFOp::create(rewriter, op.getLoc(), op.getType(), value);
-  rewriter.replaceOp(op, value);
+namespace {
+/// Computes with the values of a narrow float type, which it holds in f64.
+class NarrowFloat : ImplicitLocOpBuilder {
+public:
+  NarrowFloat(Operation *op, Type type)
+      : ImplicitLocOpBuilder(op->getLoc(), op),
+        format(cast<FloatType>(type).getFloatSemantics()),
+        width(type.getIntOrFloatBitWidth()),
+        fractionBits(APFloat::semanticsPrecision(format) - 1),
+        leastExponent(APFloat::semanticsMinExponent(format)) {}
+
+  /// The nearest value to an integer or a float.
+  Value round(Value x, bool isUnsigned = false);
+  /// The bits of a value that is rounded already.
+  Value encode(Value x);
+  Value decode(Value bits);
+
+  Value convert(Value x, Type type, bool isUnsigned = false) {
+    return convertScalarToDtype(*this, getLoc(), x, type, isUnsigned);
+  }
+
+private:
+  Value real(double number) {
+    return ConstantOp::create(*this, getF64FloatAttr(number));
+  }
+  Value integer(uint64_t number) {
+    return ConstantIntOp::create(*this, number, 64);
+  }
+  Value bitsOf(const APFloat &number) {
+    return integer(number.bitcastToAPInt().getZExtValue());
+  }
+  /// Times 2 to this power, a value has the same fields as an f64.
+  int getScale() const { return -1022 - leastExponent; }
+
+  const llvm::fltSemantics &format;
+  int width, fractionBits, leastExponent;
+};
+} // namespace
+
+Value NarrowFloat::round(Value x, bool isUnsigned) {
+  x = convert(x, getF64Type(), isUnsigned);
+  Value exponent =
+      AndIOp::create(*this, BitcastOp::create(*this, getI64Type(), x),
+                     bitsOf(APFloat(double{INFINITY})));
+  Value binade = MaximumFOp::create(
+      *this, BitcastOp::create(*this, getF64Type(), exponent),
+      real(std::ldexp(1, leastExponent)));
+  Value unit =
+      MulFOp::create(*this, binade, real(std::ldexp(1, -fractionBits)));
+  Value nearest = MulFOp::create(
+      *this, math::RoundEvenOp::create(*this, DivFOp::create(*this, x, unit)),
+      unit);
+  if (!APFloat::getZero(format, /*Negative=*/true).isNegative())
+    nearest = AddFOp::create(*this, nearest, real(0));
+
+  Value fits = CmpFOp::create(
+      *this, CmpFPredicate::OLE, math::AbsFOp::create(*this, nearest),
+      real(APFloat::getLargest(format).convertToDouble()));
+  Value beyond = MulFOp::create(
+      *this, x, real(APFloat::semanticsHasInf(format) ? INFINITY : NAN));
+  return SelectOp::create(*this, fits, nearest, beyond);
+}
+
+Value NarrowFloat::encode(Value x) {
+  Value scaled = BitcastOp::create(
+      *this, getI64Type(),
+      MulFOp::create(*this, x, real(std::ldexp(1, getScale()))));
+  // An infinity's exponent, all ones, stays so when it is cut short.
+  Value magnitude = AndIOp::create(
+      *this, ShRUIOp::create(*this, scaled, integer(52 - fractionBits)),
+      integer(llvm::maxUIntN(width - 1)));
+  Value sign = ShLIOp::create(
+      *this, ShRUIOp::create(*this, scaled, integer(63)), integer(width - 1));
+  Value bits = SelectOp::create(
+      *this, CmpFOp::create(*this, CmpFPredicate::UNO, x, x),
+      bitsOf(APFloat::getQNaN(format)), OrIOp::create(*this, sign, magnitude));
+  return convert(bits, getIntegerType(width));
+}
+
+Value NarrowFloat::decode(Value bits) {
+  bits = convert(bits, getI64Type(), /*isUnsigned=*/true);
+  Value magnitude =
+      AndIOp::create(*this, bits, integer(llvm::maxUIntN(width - 1)));
+  Value sign = ShLIOp::create(
+      *this, ShRUIOp::create(*this, bits, integer(width - 1)), integer(63));
+  Value scaled = OrIOp::create(
+      *this, sign,
+      ShLIOp::create(*this, magnitude, integer(52 - fractionBits)));
+  Value x =
+      MulFOp::create(*this, BitcastOp::create(*this, getF64Type(), scaled),
+                     real(std::ldexp(1, -getScale())));
+  // Read as numbers, the codes of infinities and most NaNs overflow.
+  Value isNaN = APFloat::semanticsHasInf(format)
+                    ? CmpIOp::create(*this, CmpIPredicate::ugt, magnitude,
+                                     bitsOf(APFloat::getInf(format)))
+                    : CmpIOp::create(*this, CmpIPredicate::eq, bits,
+                                     bitsOf(APFloat::getQNaN(format)));
+  return SelectOp::create(*this, isNaN, real(NAN), round(x));
+}
+
+/// Gives a widened conversion from `from` to `to` its meaning back.
+static Value restoreConversion(Operation *op, Type from, Type to) {
+  Value x = op->getOperand(0);
+  Type type = op->getResult(0).getType();
+  if (isa<BitcastOp>(op) && isNarrow(from)) {
+    NarrowFloat source(op, from);
+    x = source.encode(source.round(x));
+  }
+  if (!isNarrow(to))
+    return x.getType() == type ? x : op->getResult(0);
+  NarrowFloat target(op, to);
+  return target.convert(isa<BitcastOp>(op) ? target.decode(x)
+                                           : target.round(x, isa<UIToFPOp>(op)),
+                        type);
 }
 
 void tile::reference::widenFloats(ModuleOp module) {
-  SmallVector<std::tuple<arith::BitcastOp, Type, Type>> bitcasts;
-  module.walk([&](arith::BitcastOp op) {
-    bitcasts.emplace_back(op, op.getIn().getType(), op.getType());
+  SmallVector<std::tuple<Operation *, Type, Type>> conversions;
+  module.walk([&](Operation *op) {
+    if (isa<BitcastOp, ExtFOp, TruncFOp, SIToFPOp, UIToFPOp>(op))
+      conversions.emplace_back(op, op->getOperand(0).getType(),
+                               op->getResult(0).getType());
   });
 
   Type f32 = Float32Type::get(module.getContext());
@@ -57,11 +170,8 @@ void tile::reference::widenFloats(ModuleOp module) {
                                         /*replaceTypes=*/true);
 
   IRRewriter rewriter(module.getContext());
-  module.walk([&](Operation *op) {
-    if (isa<arith::ExtFOp, arith::TruncFOp>(op) &&
-        op->getOperand(0).getType() == op->getResult(0).getType())
-      rewriter.replaceOp(op, op->getOperand(0));
-  });
-  for (auto [op, from, to] : bitcasts)
-    restoreBitcast(rewriter, op, from, to);
+  for (auto [op, from, to] : conversions)
+    if (Value restored = restoreConversion(op, from, to);
+        restored != op->getResult(0))
+      rewriter.replaceOp(op, restored);
 }

@@ -6,6 +6,7 @@ add_tile_library(TileRegistration MLIR
   LINK
   TileFrontend
   TileMidOrdering
+  TileMidPrecision
   TileOPHPipelines
   TilePipelines
   TileVectorToWorker

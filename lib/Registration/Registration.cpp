@@ -16,6 +16,7 @@
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Ordering.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
 #include "tile/Frontend/Passes.h"
@@ -50,6 +51,7 @@ void tile::registerPasses() {
   mid::registerOrderingPasses();
   exchange::registerExchangePasses();
   mid::registerPlanningPasses();
+  mid::registerPromotionPasses();
   registerMidToExchangePasses();
   registerMidToVectorPasses();
   worker::registerLegalizePasses();

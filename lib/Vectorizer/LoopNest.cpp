@@ -48,9 +48,9 @@ LoopNest LoopNest::get(const planner::Nest &nest, const BodyTraits &traits) {
     int bytes = getByteSize(walk.type);
     planner::Place place{result.getNumStreams(),
                          llvm::mod(walk.place.offset, kQuadBytes)};
-    add({role, bytes, !isFloat(traits.bitwiseIn.value_or(walk.type)), place,
-         walk.reach * bytes, role == Table ? walk.offsetMultiple * bytes : 0,
-         walk.slack},
+    add({role, bytes, isHeldAsInteger(traits.bitwiseIn.value_or(walk.type)),
+         place, walk.reach * bytes,
+         role == Table ? walk.offsetMultiple * bytes : 0, walk.slack},
         walk.strides, bytes);
   };
   for (const planner::Walk &walk : nest.outputs)

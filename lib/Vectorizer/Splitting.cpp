@@ -68,7 +68,8 @@ static void addPartials(const LoopNest &nest, const BodyTraits &traits,
   bool rowsAreLanes = lanes.count > 1 && !lanes.reduce(nest);
   int64_t offset = 0;
   for (ScalarType type : traits.accumulators) {
-    Stream partials{Stream::Role::Output, getByteSize(type), !isFloat(type),
+    Stream partials{Stream::Role::Output, getByteSize(type),
+                    isHeldAsInteger(type),
                     planner::Place{planner::kScratchBuffer, offset}};
     Index strides(nest.numParallel);
     int64_t bytes = std::max(partials.bytes, kWordBytes);

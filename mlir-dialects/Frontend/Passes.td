@@ -123,3 +123,21 @@ def ShapeLoopsPass : FrontendPass<"shape-loops"> {
     It is an error if a loop is left in another, or in a scalar body.
   }];
 }
+
+def SpellOutConversionsPass : FrontendPass<"spell-out-conversions"> {
+  let summary = "Writes out what PyTorch means by its conversions";
+  let description = [{
+    torch-mlir and JAX export the same casts, but mean different things by them.
+    The ops themselves have JAX's meaning in this compiler. So the pass rewrites
+    those in the bodies of `linalg.generic`, unless the module, the function or
+    one of its results has a `jax.` or `mhlo.` attribute:
+
+    - A quotient of two integers, taken in floats and rounded to an integer, becomes
+      an integer division.
+    - Any other `fptosi` goes to `i32` or `i64`, gives the least integer if the value
+      does not fit that, and then wraps into a narrower type.
+    - A `truncf` saturates if it is to `f8E4M3FN`, or of the largest `f64`.
+    - An `f64` number that is compared with a widened value is rounded to that
+      value's own type.
+  }];
+}

@@ -18,3 +18,6 @@ tile_reference(Ordering.td mid-ordering.md -gen-pass-doc)
 
 tile_tablegen(Calibration.td tile/Dialect/Mid/Transforms/Calibration.h.inc -gen-pass-decls -name Calibration)
 tile_reference(Calibration.td mid-calibration.md -gen-pass-doc)
+
+tile_tablegen(Promotion.td tile/Dialect/Mid/Transforms/Promotion.h.inc -gen-pass-decls -name Promotion)
+tile_reference(Promotion.td mid-promotion.md -gen-pass-doc)

@@ -78,7 +78,8 @@ static auto tiles = option<int>(
     "tiles", "n", "Use only the first n tiles (1472)", cl::init(kNumTiles));
 static auto precision = option<Precision>(
     "precision", "type", "Narrow the model, instead of keeping its types",
-    cl::values(clEnumValN(Precision::F16, "f16", "Compute in F16"),
+    cl::values(clEnumValN(Precision::F32, "f32", "Compute f64 in F32"),
+               clEnumValN(Precision::F16, "f16", "Compute in F16"),
                clEnumValN(Precision::Fp8, "fp8", "Also multiply in FP8")));
 static auto fp8Scale =
     option<int>("fp8-scale", "exponent",

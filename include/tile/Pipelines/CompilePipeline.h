@@ -9,7 +9,8 @@
 
 namespace tile {
 
-enum class Precision { Keep, F16, Fp8 };
+/// Each allows what those before it do.
+enum class Precision { Keep, F32, F16, Fp8 };
 
 struct ImportOptions {
   /// The function to compile, if several are public.

@@ -13,6 +13,13 @@
 
 namespace tile::vectorizer {
 
+/// Whether elements of `type` are loaded and stored as integers, as are the
+/// floats that no instruction knows.
+inline bool isHeldAsInteger(ScalarType type) {
+  using enum ScalarType;
+  return type != F8 && type != F16 && type != F32;
+}
+
 /// A bit for each output, input and counter of a nest, in that order.
 using StreamSet = uint64_t;
 constexpr StreamSet kAllStreams = ~StreamSet{0};

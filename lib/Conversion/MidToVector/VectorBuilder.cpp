@@ -137,7 +137,22 @@ static int getGranule(Type element, const Access &access) {
                               : std::min(getBytes(element), 4);
 }
 
+/// Whether `element` is a float that no instruction knows.
+static bool isHeldAsBits(Type element) {
+  return isa<FloatType>(element) &&
+         !isa<Float32Type, Float16Type, Float8E4M3FNUZType>(element);
+}
+
+static Value bitcast(ImplicitLocOpBuilder &builder, Value value, Type element) {
+  return arith::BitcastOp::create(builder,
+                                  withLanes(element, countLanes(value)), value);
+}
+
 Value VectorBuilder::load(Type element, const Access &access) {
+  if (isHeldAsBits(element))
+    return bitcast(
+        *this, load(getIntegerType(element.getIntOrFloatBitWidth()), access),
+        element);
   int count = access.shape.hasLanes() ? lanes : 1;
   bool isWide = element.isInteger(64);
   Type held = withLanes(element.isInteger() ? getI32Type() : element,
@@ -151,6 +166,10 @@ Value VectorBuilder::load(Type element, const Access &access) {
 
 void VectorBuilder::store(Value value, const Access &access) {
   Type element = getElementTypeOrSelf(value);
+  if (isHeldAsBits(element))
+    return store(
+        bitcast(*this, value, getIntegerType(element.getIntOrFloatBitWidth())),
+        access);
   if (access.shape.hasLanes())
     value = spread(value);
   int bytes = countLanes(value) * getBytes(element);

@@ -4,8 +4,9 @@
 
 #include "Vectorize.h"
 
-#include "llvm/Support/ErrorHandling.h"
+#include "llvm/ADT/APFloat.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -37,6 +38,27 @@ constexpr uint8_t kF8NaN = 0x80;
   uint32_t code = magnitude < 0x1p-7F ? subnormal : normal;
   code |= value < 0 && code != 0 ? 0x80 : 0;
   return std::isnan(value) ? kF8NaN : code;
+}
+
+/// The value of each byte in one of the FP8 kinds that the card lacks.
+static const std::array<float, 256> &getValues(ScalarType type) {
+  static const auto tables = [] {
+    std::array<std::array<float, 256>, kNumScalarTypes> tables{};
+    for (auto [number, table] : llvm::enumerate(tables))
+      if (auto kind = static_cast<ScalarType>(number); isFp8Kind(kind))
+        for (auto [code, value] : llvm::enumerate(table))
+          value = llvm::APFloat(getFloatSemantics(kind), llvm::APInt(8, code))
+                      .convertToFloat();
+    return tables;
+  }();
+  return tables[static_cast<int>(type)];
+}
+
+static uint8_t encodeByte(const llvm::fltSemantics &semantics, float value) {
+  llvm::APFloat number(value);
+  bool losesInfo = false;
+  number.convert(semantics, llvm::APFloat::rmNearestTiesToEven, &losesInfo);
+  return number.bitcastToAPInt().getZExtValue();
 }
 
 template <typename Element, typename Decode>
@@ -82,7 +104,10 @@ void tile::decodeFloats(ScalarType type, const uint8_t *elements,
   case ScalarType::F64:
     return decodeAll<double>(elements, values, widen);
   default:
-    llvm_unreachable("not a float type");
+    assert(isFp8Kind(type) && "not a float type");
+    return decodeAll<uint8_t>(
+        elements, values,
+        [&table = getValues(type)](uint8_t code) { return table[code]; });
   }
 }
 
@@ -120,7 +145,11 @@ int64_t tile::encodeFloats(ScalarType type, ArrayRef<float> values,
     encodeAll(values, elements, [](float value) { return double(value); });
     return 0;
   default:
-    llvm_unreachable("not a float type");
+    encodeAll(values, elements,
+              [&semantics = getFloatSemantics(type)](float value) {
+                return encodeByte(semantics, value);
+              });
+    return 0;
   }
 }
 
@@ -137,4 +166,13 @@ int64_t tile::roundFloats(ScalarType type, MutableArrayRef<float> values) {
 float tile::roundFloat(ScalarType type, float value) {
   roundFloats(type, value);
   return value;
+}
+
+float tile::narrowFor(ScalarType type, double value) {
+  float nearest = value;
+  if (getByteSize(type) >= 4 || nearest == value || !std::isfinite(nearest) ||
+      (std::bit_cast<uint32_t>(nearest) & 1) != 0)
+    return nearest;
+  // The odd neighbour is no tie of a narrower type.
+  return std::nextafter(nearest, value > nearest ? INFINITY : -INFINITY);
 }

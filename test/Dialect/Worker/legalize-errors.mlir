@@ -8,9 +8,17 @@ func.func @unknown_op(%x: f32) -> f32 {
 
 // -----
 
-func.func @unknown_float(%x: f32) -> f64 {
-  // expected-error @below {{'arith.extf' op has a type that a worker lacks: 'f64'}}
-  %y = arith.extf %x : f32 to f64
+func.func @unknown_float(%x: f32) -> f128 {
+  // expected-error @below {{'arith.extf' op has a type that a worker lacks: 'f128'}}
+  %y = arith.extf %x : f32 to f128
+  return %y : f128
+}
+
+// -----
+
+func.func @function_of_f64(%x: f64) -> f64 {
+  // expected-error @below {{'math.exp' op has no expansion in f64}}
+  %y = math.exp %x : f64
   return %y : f64
 }
 

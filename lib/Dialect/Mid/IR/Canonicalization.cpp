@@ -50,12 +50,6 @@ static LogicalResult foldNumbers(Operation *op, PatternRewriter &rewriter) {
     rewriter.replaceOp(op, flat.convert(op->getOperand(0), type));
     return success();
   }
-  auto isEvaluated = [](Type given) {
-    return isa<IntegerType, Float16Type, Float32Type>(
-        getElementTypeOrSelf(given));
-  };
-  if (!isEvaluated(type) || !llvm::all_of(op->getOperandTypes(), isEvaluated))
-    return failure();
 
   Block body;
   for (Value operand : op->getOperands())
@@ -71,7 +65,7 @@ static LogicalResult foldNumbers(Operation *op, PatternRewriter &rewriter) {
   int64_t size = Elements(op->getResult(0)).size();
   return replace(rewriter, op,
                  type.isFloat()
-                     ? flat.real(type, size, lanes[result].floats[0])
+                     ? flat.real(type, size, lanes[result].getReal(type, 0))
                      : flat.integer(type, size, lanes[result].ints[0]));
 }
 

@@ -31,6 +31,9 @@ static unsigned getWidth(Value value) {
   return value.getType().getIntOrFloatBitWidth();
 }
 
+/// The lanes of other types have 64 bits, which `ints` can copy.
+static bool isHeldAsF32(Type type) { return type.isFloat() && !type.isF64(); }
+
 /// The signed quotient and remainder, for any operands.
 static std::pair<int64_t, int64_t> divide(int64_t a, int64_t b) {
   if (b == 0 || b == -1)
@@ -54,22 +57,71 @@ static int64_t power(int64_t base, int64_t exponent) {
   return result;
 }
 
-static int64_t toSigned(float x, int width) {
-  float limit = std::ldexp(1.0F, width - 1);
+static int64_t toSigned(double x, int width) {
+  double limit = std::ldexp(1.0, width - 1);
   if (std::isnan(x))
     return 0;
   return x >= limit ? llvm::maxIntN(width) : int64_t(std::max(x, -limit));
 }
 
-static uint64_t toUnsigned(float x, int width) {
-  if (x >= std::ldexp(1.0F, width))
+static uint64_t toUnsigned(double x, int width) {
+  if (x >= std::ldexp(1.0, width))
     return llvm::maxUIntN(width);
   return x > 0 ? uint64_t(x) : 0;
 }
 
 /// The minimum that propagates NaN and puts -0 below +0.
-static float minimum(float x, float y) {
+template <typename Real>
+static Real minimum(Real x, Real y) {
   return std::isnan(x) || x < y || (x == y && std::signbit(x)) ? x : y;
+}
+
+/// Calls `visit` with the member of `Lanes` that holds the floats of `value`.
+template <typename Visit>
+static void withReals(Value value, Visit visit) {
+  value.getType().isF64() ? visit(&Lanes::doubles) : visit(&Lanes::floats);
+}
+
+/// Sets the lanes of a float result, so that narrowing them rounds only once.
+template <typename Get>
+static void setReals(const Step &step, int count, Get get) {
+  ScalarType type = *getScalarType(step.op->getResult(0).getType());
+  for (int lane = 0; lane < count; ++lane) {
+    auto number = get(lane);
+    if (type == ScalarType::F64)
+      step.result->doubles[lane] = number;
+    else if (type == ScalarType::F32 || std::is_same_v<decltype(number), float>)
+      step.result->floats[lane] = number;
+    else
+      step.result->floats[lane] = narrowFor(type, number);
+  }
+}
+
+static void convertFloats(const Step &step, int count) {
+  withReals(step.op->getOperand(0), [&](auto reals) {
+    setReals(step, count,
+             [&](int lane) { return (step.operands[0]->*reals)[lane]; });
+  });
+}
+
+static void convertToFloats(const Step &step, int count) {
+  const int64_t *ints = step.operands[0]->ints;
+  uint64_t mask = llvm::maxUIntN(getWidth(step.op->getOperand(0)));
+  if (isa<arith::SIToFPOp>(step.op))
+    setReals(step, count, [&](int lane) { return ints[lane]; });
+  else
+    setReals(step, count, [&](int lane) { return ints[lane] & mask; });
+}
+
+static void convertToIntegers(const Step &step, int count) {
+  bool isSigned = isa<arith::FPToSIOp>(step.op);
+  Type type = step.op->getOperand(0).getType();
+  int width = getWidth(step.op->getResult(0));
+  for (int lane = 0; lane < count; ++lane) {
+    double x = step.operands[0]->getReal(type, lane);
+    step.result->ints[lane] =
+        isSigned ? toSigned(x, width) : toUnsigned(x, width);
+  }
 }
 
 static void compareIntegers(const Step &step, int count) {
@@ -87,17 +139,19 @@ static void compareFloats(const Step &step, int count) {
   };
   bool less = holdsAgainstZero(-1), equal = holdsAgainstZero(0),
        greater = holdsAgainstZero(1), unordered = holdsAgainstZero(NAN);
-  for (int lane = 0; lane < count; ++lane) {
-    float x = step.operands[0]->floats[lane],
-          y = step.operands[1]->floats[lane];
-    step.result->ints[lane] = (less && x < y) || (equal && x == y) ||
-                              (greater && x > y) ||
-                              (unordered && std::isunordered(x, y));
-  }
+  withReals(step.op->getOperand(0), [&](auto reals) {
+    for (int lane = 0; lane < count; ++lane) {
+      auto x = (step.operands[0]->*reals)[lane],
+           y = (step.operands[1]->*reals)[lane];
+      step.result->ints[lane] = (less && x < y) || (equal && x == y) ||
+                                (greater && x > y) ||
+                                (unordered && std::isunordered(x, y));
+    }
+  });
 }
 
 static void selectLanes(const Step &step, int count) {
-  bool floats = isa<FloatType>(step.op->getResult(0).getType());
+  bool floats = isHeldAsF32(step.op->getResult(0).getType());
   for (int lane = 0; lane < count; ++lane) {
     const Lanes *chosen = step.operands[step.operands[0]->ints[lane] ? 1 : 2];
     if (floats)
@@ -110,12 +164,14 @@ static void selectLanes(const Step &step, int count) {
 static void bitcastLanes(const Step &step, int count) {
   ScalarType from = *getScalarType(step.op->getOperand(0).getType());
   ScalarType to = *getScalarType(step.op->getResult(0).getType());
+  bool encodes = isHeldAsF32(step.op->getOperand(0).getType());
+  bool decodes = isHeldAsF32(step.op->getResult(0).getType());
   for (int lane = 0; lane < count; ++lane) {
-    int64_t bits = isFloat(from) ? 0 : step.operands[0]->ints[lane];
+    int64_t bits = encodes ? 0 : step.operands[0]->ints[lane];
     auto *bytes = reinterpret_cast<uint8_t *>(&bits);
-    if (isFloat(from))
+    if (encodes)
       encodeFloats(from, step.operands[0]->floats[lane], bytes);
-    if (isFloat(to))
+    if (decodes)
       decodeFloats(to, bytes, step.result->floats[lane]);
     else
       step.result->ints[lane] = bits;
@@ -126,7 +182,7 @@ static void bitcastLanes(const Step &step, int count) {
 static Computation getComputation(Operation *op) {
   // An expression sees the operands as signed a and b, unsigned u and v, or
   // floats x and y.
-#define INTS(Op, field, expression)                                            \
+#define INTS(Op, expression)                                                   \
   if (isa<Op>(op))                                                             \
   return [](const Step &step, int count) {                                     \
     const Lanes &first = *step.operands.front(),                               \
@@ -136,96 +192,92 @@ static Computation getComputation(Operation *op) {
     for (int lane = 0; lane < count; ++lane) {                                 \
       [[maybe_unused]] int64_t a = first.ints[lane], b = last.ints[lane];      \
       [[maybe_unused]] uint64_t u = a & mask, v = b & mask;                    \
-      step.result->field[lane] = (expression);                                 \
+      step.result->ints[lane] = (expression);                                  \
     }                                                                          \
   }
-#define FLOATS(Op, field, expression)                                          \
+#define FLOATS(Op, expression)                                                 \
   if (isa<Op>(op))                                                             \
   return [](const Step &step, int count) {                                     \
-    const Lanes &first = *step.operands.front(),                               \
-                &last = *step.operands.back();                                 \
-    for (int lane = 0; lane < count; ++lane) {                                 \
-      [[maybe_unused]] float x = first.floats[lane], y = last.floats[lane];    \
-      step.result->field[lane] = (expression);                                 \
-    }                                                                          \
+    withReals(step.op->getResult(0), [&](auto reals) {                         \
+      const auto &first = step.operands.front()->*reals,                       \
+                 &last = step.operands.back()->*reals;                         \
+      for (int lane = 0; lane < count; ++lane) {                               \
+        [[maybe_unused]] auto x = first[lane], y = last[lane];                 \
+        (step.result->*reals)[lane] = (expression);                            \
+      }                                                                        \
+    });                                                                        \
   }
-  INTS(arith::AddIOp, ints, u + v);
-  INTS(arith::SubIOp, ints, u - v);
-  INTS(arith::MulIOp, ints, u * v);
-  INTS(arith::AndIOp, ints, u & v);
-  INTS(arith::OrIOp, ints, u | v);
-  INTS(arith::XOrIOp, ints, u ^ v);
-  INTS(arith::ShLIOp, ints, v < width ? u << v : 0);
-  INTS(arith::ShRSIOp, ints, a >> std::min(v, width - 1));
-  INTS(arith::ShRUIOp, ints, v < width ? u >> v : 0);
-  INTS(arith::MinSIOp, ints, std::min(a, b));
-  INTS(arith::MaxSIOp, ints, std::max(a, b));
-  INTS(arith::MinUIOp, ints, std::min(u, v));
-  INTS(arith::MaxUIOp, ints, std::max(u, v));
-  INTS(arith::DivSIOp, ints, divide(a, b).first);
-  INTS(arith::DivUIOp, ints, v != 0 ? u / v : 0);
-  INTS(arith::CeilDivSIOp, ints, divideTowards(a, b, 1));
-  INTS(arith::CeilDivUIOp, ints, v != 0 ? u / v + (u % v != 0) : 0);
-  INTS(arith::FloorDivSIOp, ints, divideTowards(a, b, -1));
-  INTS(arith::RemSIOp, ints, divide(a, b).second);
-  INTS(arith::RemUIOp, ints, v != 0 ? u % v : 0);
-  INTS(math::IPowIOp, ints, power(a, b));
-  INTS(math::AbsIOp, ints, a < 0 ? -u : u);
-  INTS(math::CountLeadingZerosOp, ints, width - std::bit_width(u));
-  INTS(math::CountTrailingZerosOp, ints, u != 0 ? std::countr_zero(u) : width);
-  INTS(math::CtPopOp, ints, std::popcount(u));
-  FLOATS(arith::AddFOp, floats, x + y);
-  FLOATS(arith::SubFOp, floats, x - y);
-  FLOATS(arith::MulFOp, floats, x * y);
-  FLOATS(arith::MinimumFOp, floats, minimum(x, y));
-  FLOATS(arith::MaximumFOp, floats, -minimum(-x, -y));
-  FLOATS(arith::MinNumFOp, floats, std::fmin(x, y));
-  FLOATS(arith::MaxNumFOp, floats, std::fmax(x, y));
-  FLOATS(math::CopySignOp, floats, std::copysign(x, y));
-  FLOATS(arith::DivFOp, floats, x / y);
-  FLOATS(arith::RemFOp, floats, std::fmod(x, y));
-  FLOATS(math::PowFOp, floats, std::pow(x, y));
-  FLOATS(math::Atan2Op, floats, std::atan2(x, y));
-  FLOATS(arith::NegFOp, floats, -x);
-  FLOATS(math::AbsFOp, floats, std::fabs(x));
-  FLOATS(math::FloorOp, floats, std::floor(x));
-  FLOATS(math::CeilOp, floats, std::ceil(x));
-  FLOATS(math::RoundOp, floats, std::round(x));
-  FLOATS(math::RoundEvenOp, floats, std::nearbyint(x));
-  FLOATS(math::TruncOp, floats, std::trunc(x));
-  FLOATS(math::ExpOp, floats, std::exp(x));
-  FLOATS(math::Exp2Op, floats, std::exp2(x));
-  FLOATS(math::ExpM1Op, floats, std::expm1(x));
-  FLOATS(math::LogOp, floats, std::log(x));
-  FLOATS(math::Log2Op, floats, std::log2(x));
-  FLOATS(math::Log10Op, floats, std::log10(x));
-  FLOATS(math::Log1pOp, floats, std::log1p(x));
-  FLOATS(math::SqrtOp, floats, std::sqrt(x));
-  FLOATS(math::RsqrtOp, floats, 1 / std::sqrt(x));
-  FLOATS(math::CbrtOp, floats, std::cbrt(x));
-  FLOATS(math::SinOp, floats, std::sin(x));
-  FLOATS(math::CosOp, floats, std::cos(x));
-  FLOATS(math::TanOp, floats, std::tan(x));
-  FLOATS(math::AsinOp, floats, std::asin(x));
-  FLOATS(math::AcosOp, floats, std::acos(x));
-  FLOATS(math::AtanOp, floats, std::atan(x));
-  FLOATS(math::SinhOp, floats, std::sinh(x));
-  FLOATS(math::CoshOp, floats, std::cosh(x));
-  FLOATS(math::TanhOp, floats, std::tanh(x));
-  FLOATS(math::AsinhOp, floats, std::asinh(x));
-  FLOATS(math::AcoshOp, floats, std::acosh(x));
-  FLOATS(math::AtanhOp, floats, std::atanh(x));
-  FLOATS(math::ErfOp, floats, std::erf(x));
-  FLOATS(math::ErfcOp, floats, std::erfc(x));
-  INTS(arith::ExtSIOp, ints, a);
-  INTS(arith::ExtUIOp, ints, u);
-  INTS(arith::TruncIOp, ints, a);
-  FLOATS(arith::ExtFOp, floats, x);
-  FLOATS(arith::TruncFOp, floats, x);
-  INTS(arith::SIToFPOp, floats, a);
-  INTS(arith::UIToFPOp, floats, u);
-  FLOATS(arith::FPToSIOp, ints, toSigned(x, getWidth(step.op->getResult(0))));
-  FLOATS(arith::FPToUIOp, ints, toUnsigned(x, getWidth(step.op->getResult(0))));
+  INTS(arith::AddIOp, u + v);
+  INTS(arith::SubIOp, u - v);
+  INTS(arith::MulIOp, u * v);
+  INTS(arith::AndIOp, u & v);
+  INTS(arith::OrIOp, u | v);
+  INTS(arith::XOrIOp, u ^ v);
+  INTS(arith::ShLIOp, v < width ? u << v : 0);
+  INTS(arith::ShRSIOp, a >> std::min(v, width - 1));
+  INTS(arith::ShRUIOp, v < width ? u >> v : 0);
+  INTS(arith::MinSIOp, std::min(a, b));
+  INTS(arith::MaxSIOp, std::max(a, b));
+  INTS(arith::MinUIOp, std::min(u, v));
+  INTS(arith::MaxUIOp, std::max(u, v));
+  INTS(arith::DivSIOp, divide(a, b).first);
+  INTS(arith::DivUIOp, v != 0 ? u / v : 0);
+  INTS(arith::CeilDivSIOp, divideTowards(a, b, 1));
+  INTS(arith::CeilDivUIOp, v != 0 ? u / v + (u % v != 0) : 0);
+  INTS(arith::FloorDivSIOp, divideTowards(a, b, -1));
+  INTS(arith::RemSIOp, divide(a, b).second);
+  INTS(arith::RemUIOp, v != 0 ? u % v : 0);
+  INTS(math::IPowIOp, power(a, b));
+  INTS(math::AbsIOp, a < 0 ? -u : u);
+  INTS(math::CountLeadingZerosOp, width - std::bit_width(u));
+  INTS(math::CountTrailingZerosOp, u != 0 ? std::countr_zero(u) : width);
+  INTS(math::CtPopOp, std::popcount(u));
+  FLOATS(arith::AddFOp, x + y);
+  FLOATS(arith::SubFOp, x - y);
+  FLOATS(arith::MulFOp, x * y);
+  FLOATS(arith::MinimumFOp, minimum(x, y));
+  FLOATS(arith::MaximumFOp, -minimum(-x, -y));
+  FLOATS(arith::MinNumFOp, std::fmin(x, y));
+  FLOATS(arith::MaxNumFOp, std::fmax(x, y));
+  FLOATS(math::CopySignOp, std::copysign(x, y));
+  FLOATS(arith::DivFOp, x / y);
+  FLOATS(arith::RemFOp, std::fmod(x, y));
+  FLOATS(math::PowFOp, std::pow(x, y));
+  FLOATS(math::Atan2Op, std::atan2(x, y));
+  FLOATS(arith::NegFOp, -x);
+  FLOATS(math::AbsFOp, std::fabs(x));
+  FLOATS(math::FloorOp, std::floor(x));
+  FLOATS(math::CeilOp, std::ceil(x));
+  FLOATS(math::RoundOp, std::round(x));
+  FLOATS(math::RoundEvenOp, std::nearbyint(x));
+  FLOATS(math::TruncOp, std::trunc(x));
+  FLOATS(math::ExpOp, std::exp(x));
+  FLOATS(math::Exp2Op, std::exp2(x));
+  FLOATS(math::ExpM1Op, std::expm1(x));
+  FLOATS(math::LogOp, std::log(x));
+  FLOATS(math::Log2Op, std::log2(x));
+  FLOATS(math::Log10Op, std::log10(x));
+  FLOATS(math::Log1pOp, std::log1p(x));
+  FLOATS(math::SqrtOp, std::sqrt(x));
+  FLOATS(math::RsqrtOp, 1 / std::sqrt(x));
+  FLOATS(math::CbrtOp, std::cbrt(x));
+  FLOATS(math::SinOp, std::sin(x));
+  FLOATS(math::CosOp, std::cos(x));
+  FLOATS(math::TanOp, std::tan(x));
+  FLOATS(math::AsinOp, std::asin(x));
+  FLOATS(math::AcosOp, std::acos(x));
+  FLOATS(math::AtanOp, std::atan(x));
+  FLOATS(math::SinhOp, std::sinh(x));
+  FLOATS(math::CoshOp, std::cosh(x));
+  FLOATS(math::TanhOp, std::tanh(x));
+  FLOATS(math::AsinhOp, std::asinh(x));
+  FLOATS(math::AcoshOp, std::acosh(x));
+  FLOATS(math::AtanhOp, std::atanh(x));
+  FLOATS(math::ErfOp, std::erf(x));
+  FLOATS(math::ErfcOp, std::erfc(x));
+  INTS(arith::ExtSIOp, a);
+  INTS(arith::ExtUIOp, u);
+  INTS(arith::TruncIOp, a);
 #undef INTS
 #undef FLOATS
   if (auto compare = dyn_cast<arith::CmpFOp>(op)) {
@@ -234,6 +286,12 @@ static Computation getComputation(Operation *op) {
                ? nullptr
                : compareFloats;
   }
+  if (isa<arith::ExtFOp, arith::TruncFOp>(op))
+    return convertFloats;
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    return convertToFloats;
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
+    return convertToIntegers;
   if (isa<arith::CmpIOp>(op))
     return compareIntegers;
   if (isa<arith::SelectOp>(op))
@@ -246,10 +304,13 @@ bool mid::isScalarArithmetic(Operation *op) {
 }
 
 void Lanes::fill(Attribute number) {
-  if (auto real = dyn_cast<FloatAttr>(number))
+  auto real = dyn_cast<FloatAttr>(number);
+  if (!real)
+    llvm::fill(ints, cast<IntegerAttr>(number).getValue().getSExtValue());
+  else if (isHeldAsF32(real.getType()))
     llvm::fill(floats, float(real.getValueAsDouble()));
   else
-    llvm::fill(ints, cast<IntegerAttr>(number).getValue().getSExtValue());
+    llvm::fill(doubles, real.getValueAsDouble());
 }
 
 ScalarEvaluator::ScalarEvaluator(Block &block) {
@@ -273,12 +334,21 @@ Lanes &ScalarEvaluator::operator[](Value value) {
   return *known;
 }
 
+static void narrow(ScalarType type, MutableArrayRef<float> values) {
+  // The card's FP8 is encoded with saturation, but arithmetic overflows to NaN.
+  constexpr float kOverflowOfF8 = 248;
+  if (type == ScalarType::F8)
+    for (float &value : values)
+      value = std::fabs(value) < kOverflowOfF8 ? value : NAN;
+  roundFloats(type, values);
+}
+
 void ScalarEvaluator::run(int count) {
   for (const Step &step : steps) {
     step.compute(step, count);
     Type type = step.op->getResult(0).getType();
-    if (type.isF16())
-      roundFloats(ScalarType::F16, {step.result->floats, size_t(count)});
+    if (isHeldAsF32(type))
+      narrow(*getScalarType(type), {step.result->floats, size_t(count)});
     if (auto integer = dyn_cast<IntegerType>(type))
       for (unsigned width = integer.getWidth();
            int64_t &lane : MutableArrayRef(step.result->ints, count))

@@ -18,6 +18,13 @@ TYPES: dict[str, np.dtype[Any]] = {
     "i64": np.dtype(np.int64),
     "f16": np.dtype(np.float16),
     "f32": np.dtype(np.float32),
+    "f64": np.dtype(np.float64),
+    # NumPy lacks these, so they can only be the types of inner ops.
+    "bf16": np.dtype([("bf16", np.uint16)]),
+    **{
+        name: np.dtype([(name, np.uint8)])
+        for name in ("f8E4M3FN", "f8E4M3FNUZ", "f8E4M3B11FNUZ", "f8E5M2", "f8E5M2FNUZ")
+    },
 }
 NAMES = {dtype: name for name, dtype in TYPES.items()}
 ELEMENTS_PER_TILE = 2500

@@ -18,10 +18,15 @@ class Case:
     signed_zeros: bool = True
 
     def errors(self, got: Array) -> Array:
-        """In units of the last place. Infinite for a wrong integer, NaN, infinity or sign."""
+        """In units of the last place. Infinite for a wrong integer, NaN, infinity or sign,
+        and for any error in f64."""
         if got.dtype.kind != "f":
             return np.where(got == self.expected, 0, np.inf)
         exact, value = self.expected.astype(np.float64), got.astype(np.float64)
+        if got.dtype == np.float64:
+            same_sign = (np.signbit(value) == np.signbit(exact)) | (not self.signed_zeros)
+            both_nan = np.isnan(value) & np.isnan(exact)
+            return np.where(((value == exact) & same_sign) | both_nan, 0, np.inf)
         limits = np.finfo(got.dtype)
         # Infinity is the number after the largest, unless it is the exact result.
         end = 2.0**limits.maxexp

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import card
+import emulated
 import floats
 import integers
 import numpy as np
@@ -22,6 +23,10 @@ SUITES: dict[str, Callable[[int, np.random.Generator], Iterator[Case]]] = {
     "shortcuts": integers.shortcuts,
     "expressions": integers.expressions,
     "conversions": integers.conversions,
+    "f64": emulated.arithmetic,
+    "f64-comparisons": emulated.comparisons,
+    "f64-conversions": emulated.conversions,
+    "narrow-floats": emulated.narrow_floats,
 }
 # So that a model's code and results fit its tiles.
 CASES_PER_MODEL = 16

@@ -22,16 +22,21 @@ namespace tile::mid {
 bool isScalarArithmetic(mlir::Operation *op);
 
 /// One value of a body, at many points. Integers are held sign-extended, and
-/// floats as F32.
+/// floats other than f64 as F32.
 struct Lanes {
   static constexpr int kCount = 128;
   union {
     int64_t ints[kCount];
     float floats[kCount];
+    double doubles[kCount];
   };
 
   /// Sets every lane to an IntegerAttr or a FloatAttr.
   void fill(mlir::Attribute number);
+  /// The number in a lane of floats of the given type.
+  double getReal(mlir::Type type, int lane) const {
+    return type.isF64() ? doubles[lane] : floats[lane];
+  }
 };
 
 /// Runs the scalar arithmetic of a block. The caller sets the lanes of its

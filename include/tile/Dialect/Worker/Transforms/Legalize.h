@@ -12,8 +12,10 @@ namespace tile::worker {
 #include "tile/Dialect/Worker/Transforms/Legalize.h.inc"
 
 /// Whether a kernel's body may hold an op of this kind, on i1, i8, i16, i32,
-/// i64, f16 and f32. The op's own types are not examined.
+/// i64, FP8, f16, bf16 and f32. The op's own types are not examined.
 bool isLegalizable(mlir::Operation *op);
+/// Likewise on f64.
+bool isLegalizableInF64(mlir::Operation *op);
 
 } // namespace tile::worker
 

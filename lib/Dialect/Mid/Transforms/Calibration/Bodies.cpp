@@ -37,6 +37,11 @@ static void load(const HostTensor &tensor, ArrayRef<int64_t> positions,
     }
     return;
   }
+  if (tensor.type == ScalarType::F64) {
+    for (auto [lane, position] : llvm::zip(lanes.doubles, positions))
+      lane = tensor.getReal(position + shift);
+    return;
+  }
   auto gather = [&]<typename Bits>(Bits) {
     Bits elements[Lanes::kCount];
     for (auto [element, position] : llvm::zip(elements, positions))
@@ -45,12 +50,15 @@ static void load(const HostTensor &tensor, ArrayRef<int64_t> positions,
     decodeFloats(tensor.type, reinterpret_cast<uint8_t *>(elements),
                  {lanes.floats, positions.size()});
   };
-  tensor.type == ScalarType::F16 ? gather(uint16_t{}) : gather(uint32_t{});
+  int bytes = getByteSize(tensor.type);
+  bytes == 1   ? gather(uint8_t{})
+  : bytes == 2 ? gather(uint16_t{})
+               : gather(uint32_t{});
 }
 
 static void store(const Lanes &lanes, size_t count, ScalarType type,
                   uint8_t *elements) {
-  if (isFloat(type)) {
+  if (isFloat(type) && type != ScalarType::F64) {
     encodeFloats(type, {lanes.floats, count}, elements);
     return;
   }

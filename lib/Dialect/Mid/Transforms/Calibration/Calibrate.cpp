@@ -5,6 +5,7 @@
 #include "Samples.h"
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Notes.h"
 #include "tile/HostData/Comparison.h"
 #include "tile/Support/Progress.h"
 
@@ -148,14 +149,6 @@ double Calibration::limitError(double tolerance) {
     error = measureWorst().first;
   }
   return error;
-}
-
-static void addNote(ModuleOp module, StringRef note) {
-  SmallVector<Attribute> notes;
-  if (auto earlier = module->getAttrOfType<ArrayAttr>("mid.notes"))
-    llvm::append_range(notes, earlier);
-  notes.push_back(StringAttr::get(module.getContext(), note));
-  module->setAttr("mid.notes", ArrayAttr::get(module.getContext(), notes));
 }
 
 namespace {

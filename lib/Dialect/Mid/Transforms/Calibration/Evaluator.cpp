@@ -304,8 +304,7 @@ LogicalResult mid::verifyEvaluable(func::FuncOp function) {
   auto isPlain = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return tensor && tensor.hasStaticShape() && !tensor.getEncoding() &&
-           getScalarType(tensor.getElementType()).value_or(ScalarType::F8) !=
-               ScalarType::F8;
+           getScalarType(tensor.getElementType());
   };
   if (!function.getBody().hasOneBlock() ||
       !llvm::all_of(function.getArgumentTypes(), isPlain))

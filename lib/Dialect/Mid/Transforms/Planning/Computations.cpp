@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Parser/Parser.h"
@@ -38,6 +39,15 @@ public:
     return function->front().addArgument(type, getLoc());
   }
 
+  /// An argument for the elements of a model's tensor.
+  Value addElement(Type type) {
+    return reinterpret(addArgument(getAccessType(type)), type);
+  }
+  /// A result for them.
+  Value toStored(Value element) {
+    return reinterpret(element, getAccessType(element.getType()));
+  }
+
   func::FuncOp finish(ValueRange results) {
     func::ReturnOp::create(*this, results);
     function->setType(getFunctionType(function->front().getArgumentTypes(),
@@ -47,6 +57,17 @@ public:
   }
 
 private:
+  static Type getAccessType(Type type) {
+    return getElementType(type.getContext(),
+                          mid::getAccessType(*getScalarType(type)));
+  }
+
+  Value reinterpret(Value value, Type type) {
+    return value.getType() == type
+               ? value
+               : arith::BitcastOp::create(*this, type, value);
+  }
+
   OwningOpRef<func::FuncOp> function;
   SmallVector<DictionaryAttr> argumentAttributes;
 };
@@ -124,7 +145,7 @@ const Computation &Computations::getBody(Operation *op) {
   FunctionBuilder builder(op->getLoc());
   IRMapping values;
   for (Value element : body.getArguments().take_front(op->getNumOperands()))
-    values.map(element, builder.addArgument(element.getType()));
+    values.map(element, builder.addElement(element.getType()));
   DenseMap<int, Value> positions;
   for (int dim : getIndexedDims(op))
     positions[dim] =
@@ -146,12 +167,34 @@ const Computation &Computations::getBody(Operation *op) {
     else
       builder.clone(inner, values);
   }
-  SmallVector<Value> results = {values.lookup(body.back().getOperand(0))};
+  SmallVector<Value> results = {
+      builder.toStored(values.lookup(body.back().getOperand(0)))};
   if (reduce)
     for (Value next : body.back().getOperands())
       results.push_back(values.lookup(next));
   known = &compiler.intern(builder.finish(results),
                            {op->getName().stripDialect().str()});
+  return *known;
+}
+
+const Computation &Computations::getCast(ScalarType from, ScalarType to) {
+  std::lock_guard lock(mutex);
+  const Computation *&known = casts[{from, to}];
+  if (known)
+    return *known;
+
+  FunctionBuilder builder(UnknownLoc::get(context));
+  Value value = builder.addElement(getElementType(context, from));
+  // No op converts between floats of one width.
+  if (getByteSize(from) == getByteSize(to))
+    value = arith::ExtFOp::create(builder, builder.getF32Type(), value);
+  value = convertScalarToDtype(builder, builder.getLoc(), value,
+                               getElementType(context, to),
+                               /*isUnsignedCast=*/false);
+  known = &compiler.intern(
+      builder.finish(builder.toStored(value)),
+      {("cast_" + stringifyScalarType(from) + "_" + stringifyScalarType(to))
+           .str()});
   return *known;
 }
 

@@ -16,6 +16,12 @@ namespace tile::mid {
 /// computation takes a counter for each, in this order.
 SmallVector<int> getIndexedDims(mlir::Operation *op);
 
+/// The type in which a computation loads and stores a model's elements. The
+/// card's own FP8 would go to float registers, where it can only be scaled.
+inline ScalarType getAccessType(ScalarType type) {
+  return type == ScalarType::F8 ? ScalarType::I8 : type;
+}
+
 /// Builds each computation once. It is safe to use from several threads.
 class Computations {
 public:
@@ -28,6 +34,8 @@ public:
                                   std::optional<int> fp8Scale = std::nullopt);
   /// The body of a map or a reduce.
   const planner::Computation &getBody(mlir::Operation *op);
+  /// Converts between two float types, exactly as IEEE 754 does.
+  const planner::Computation &getCast(ScalarType from, ScalarType to);
   /// y <- table, index; with the scalars first row, rows and width. It gives
   /// zero for an index outside those rows.
   const planner::Computation &getGather(ScalarType type);
@@ -43,6 +51,8 @@ private:
       named;
   llvm::DenseMap<mlir::Operation *, const planner::Computation *> bodies;
   std::map<ScalarType, const planner::Computation *> gathers;
+  std::map<std::pair<ScalarType, ScalarType>, const planner::Computation *>
+      casts;
 };
 
 } // namespace tile::mid

@@ -87,7 +87,7 @@ struct GeluRule {
 struct CastRule {
   static std::optional<Signature> derive(CastOp op, const Layout &anchor,
                                          const Choice &choice) {
-    if (choice.fp8Scale || isHostOnly(op) ||
+    if (choice.fp8Scale ||
         getScalarTypeOf(op) == getScalarTypeOf(op.getSource()))
       return std::nullopt;
     return Signature{{{anchor, getScalarTypeOf(op.getResult())}},

@@ -96,9 +96,10 @@ NestWriter::NestWriter(Operation *op, const Signature &signature,
 }
 
 Walk NestWriter::getWalk(const Form &operand, int buffer) const {
+  ScalarType type = getAccessType(operand.type);
   // Only an operand that is stored just like the result keeps its panels.
   if (buffer == 0 || !operand.layout.order.isRowMajor()) {
-    Walk walk = getFlatWalk(operand.type, buffer, shard.size());
+    Walk walk = getFlatWalk(type, buffer, shard.size());
     walk.strides =
         llvm::map_to_vector<6>(loops, std::mem_fn(&StorageLoop::stride));
     return walk;
@@ -114,7 +115,7 @@ Walk NestWriter::getWalk(const Form &operand, int buffer) const {
         dim < kept ? std::min(shard.extents[dim], shape[dim]) : shape[dim],
         operand.layout.dims[dim].pad);
   }
-  Walk walk = getFlatWalk(operand.type, buffer, stride);
+  Walk walk = getFlatWalk(type, buffer, stride);
   walk.strides = llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {
     return loop.step * perElement[loop.dim];
   });

@@ -81,6 +81,9 @@ Value Materializer::upload(Value root, const View *view, const Form &form,
                            std::optional<int> fp8Scale) {
   int64_t members = getNumMembers(root);
   Value source = getSupplied(root);
+  // A model's own FP8 stands for itself.
+  if (form.type == ScalarType::F8)
+    fp8Scale = fp8Scale.value_or(0);
   OpBuilder::InsertionGuard guard(builder);
   if (builder.getBlock() != entry)
     builder.setInsertionPoint(builder.getBlock()->getParentOp());

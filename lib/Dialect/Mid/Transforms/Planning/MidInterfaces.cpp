@@ -62,6 +62,15 @@ static Type getHostElementType(Value root) {
   return getElementTypeOrSelf(root);
 }
 
+/// Whether `cast` gives what converting the host's values at once would. That
+/// is not so after a rounding, unless it is to F32 on the way to fewer digits.
+static bool isOneConversion(Type host, CastOp cast) {
+  Type between = getElementTypeOrSelf(cast.getSource());
+  unsigned width = between.getIntOrFloatBitWidth();
+  return between == host || width > host.getIntOrFloatBitWidth() ||
+         (between.isF32() && cast.getType().getElementTypeBitWidth() < width);
+}
+
 Origin mid::getOrigin(Value value) {
   if (auto view = value.getDefiningOp<ViewOp>()) {
     Origin origin = getOrigin(view.getSource());
@@ -69,11 +78,9 @@ Origin mid::getOrigin(Value value) {
     return origin;
   }
   if (auto cast = value.getDefiningOp<CastOp>()) {
-    // The host converts once, so it cannot round to F16 and then widen again.
     Origin origin = getOrigin(cast.getSource());
-    if (isHostValue(origin.root) &&
-        (!getElementTypeOrSelf(cast.getSource()).isF16() ||
-         getHostElementType(origin.root).isF16()))
+    if (isHostValue(origin.root) && canHostGive(cast) &&
+        isOneConversion(getHostElementType(origin.root), cast))
       return origin;
   }
   return {value, View(cast<ShapedType>(value.getType()).getShape())};

@@ -12,8 +12,7 @@ static bool isHostTensor(Type type) {
   if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding() ||
       llvm::is_contained(tensor.getShape(), 0))
     return false;
-  std::optional<ScalarType> element = getScalarType(tensor.getElementType());
-  return element && element != ScalarType::F8;
+  return getScalarType(tensor.getElementType()).has_value();
 }
 
 static LogicalResult checkBlock(Block &block) {
@@ -27,11 +26,6 @@ static LogicalResult checkBlock(Block &block) {
     if (isa<MapOp, ReduceOp>(op) && op.getNumOperands() > kMaxMapOperands)
       return op.emitOpError()
              << "reads more than " << kMaxMapOperands << " tensors";
-    if (auto cast = dyn_cast<CastOp>(op);
-        cast && isHostOnly(cast.getSource()) &&
-        !isHostValue(getOrigin(cast.getSource()).root))
-      return op.emitOpError("needs the card to hold ")
-             << getElementTypeOrSelf(cast.getSource());
     if (auto repeat = dyn_cast<RepeatOp>(op);
         repeat && failed(checkBlock(*repeat.getBody())))
       return failure();

@@ -51,12 +51,7 @@ static Value skipReshape(Value value) {
 static Value getDownloaded(Value result) {
   result = skipReshape(result);
   auto cast = result.getDefiningOp<CastOp>();
-  return cast ? skipReshape(cast.getSource()) : result;
-}
-
-/// The host widens what the card cannot hold.
-static ScalarType getStoredType(Value value) {
-  return isHostOnly(value) ? ScalarType::F32 : getScalarTypeOf(value);
+  return cast && canHostGive(cast) ? skipReshape(cast.getSource()) : result;
 }
 
 namespace {
@@ -150,14 +145,14 @@ void GraphBuilder::findSharedRoots() {
                   return view.mayOverlap(other);
                 });
       bytes += getNumElements(view.getShape()) *
-               (use.fp8Scale ? 1 : getByteSize(getStoredType(use.value)));
+               (use.fp8Scale ? 1 : getByteSize(getScalarTypeOf(use.value)));
       views.push_back(std::move(view));
     }
     if (repeats) {
       for (const Use &use : uses)
         shared.insert(getOrigin(use.value).root);
       bytes = getNumElements(getShapeOf(root)) *
-              getByteSize(getStoredType(uses.front().value));
+              getByteSize(getScalarTypeOf(uses.front().value));
     }
     if (isParameter(root))
       parameterBytes += bytes * std::max<int64_t>(getNumMembers(root), 1);
@@ -200,7 +195,7 @@ Feed GraphBuilder::getFeed(Use use) {
     return feed;
   }
 
-  ScalarType type = getStoredType(use.value);
+  ScalarType type = getScalarTypeOf(use.value);
   auto [entry, isNew] =
       sources.try_emplace({getSupplied(root), feed.arrival.members, type});
   if (isNew) {
@@ -276,7 +271,7 @@ void GraphBuilder::addHolderCandidates(int node, ArrayRef<Feed> feeds,
   SmallVector<Layout> anchors = getAnchors(value, getContext(feeds));
   std::vector<Candidate> &candidates = model.graph.nodes[node].candidates;
   for (const Layout &anchor : anchors) {
-    Form form{anchor, getStoredType(value)};
+    Form form{anchor, getScalarTypeOf(value)};
     Signature signature{{form}, SmallVector<Form, 3>(numOperands, form)};
     if (Candidate *added = addCandidate(signature, {}, router, candidates))
       added->bytes = form.getBytes();

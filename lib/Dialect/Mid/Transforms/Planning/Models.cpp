@@ -77,7 +77,8 @@ SmallVector<Value> mid::cloneWithForms(OpBuilder &builder, Operation *op,
   for (auto [result, form] :
        llvm::zip(planned->getResults(), candidate.results))
     result.setType(getType(builder.getContext(), *form));
-  if (candidate.results.front()->type == ScalarType::F8)
+  if (candidate.results.front()->type == ScalarType::F8 &&
+      !isFp8(op->getResult(0).getType()))
     planned->setAttr(kFp8ScaleName, builder.getSI32IntegerAttr(
                                         *getWantedFp8Scale(op->getResult(0))));
   return planned->getResults();

@@ -79,13 +79,10 @@ Layout toRowMajor(Layout layout, int64_t multiple = 1);
 inline OpKernels::Rows getRows(const Shard &shard) {
   return {shard.size() / shard.padded.back(), shard.padded.back()};
 }
+/// The host saturates at the card's own FP8, where a cast gives NaN.
+inline bool canHostGive(CastOp cast) { return !isFp8(cast.getType()); }
 inline ScalarType getScalarTypeOf(mlir::Value value) {
   return *getScalarType(mlir::getElementTypeOrSelf(value));
-}
-/// Whether `value` has a type that the card cannot hold.
-inline bool isHostOnly(mlir::Value value) {
-  return llvm::is_contained({ScalarType::BF16, ScalarType::F64},
-                            getScalarTypeOf(value));
 }
 
 template <typename Op, typename OpRule>

@@ -78,11 +78,13 @@ static Place getStatistic(int buffer, int which) {
 //===----------------------------------------------------------------------===//
 
 Calls OpKernels::cast(ScalarType from, ScalarType to, int64_t elements) {
-  return run(from == F16 ? computations->get("widen", "cast_f16_f32")
-                         : computations->get("narrow", "cast_f32_f16"),
-             {.extents = {elements},
-              .outputs = {getFlatWalk(to, 0, elements)},
-              .inputs = {getFlatWalk(from, 1, elements)}});
+  return run(
+      from == F16 && to == F32   ? computations->get("widen", "cast_f16_f32")
+      : from == F32 && to == F16 ? computations->get("narrow", "cast_f32_f16")
+                                 : computations->getCast(from, to),
+      {.extents = {elements},
+       .outputs = {getFlatWalk(getAccessType(to), 0, elements)},
+       .inputs = {getFlatWalk(getAccessType(from), 1, elements)}});
 }
 
 Calls OpKernels::add(Rows rows, AddKind kind) {
@@ -115,6 +117,7 @@ Calls OpKernels::gelu(Rows rows, bool hasBias, Fp8Scale fp8Scale) {
 
 Calls OpKernels::gather(ScalarType type, Rows rows, int64_t firstEntry,
                         int64_t entries) {
+  type = getAccessType(type);
   Walk table{.type = type,
              .place = {1},
              .strides = {0, 1},

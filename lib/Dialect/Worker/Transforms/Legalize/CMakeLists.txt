@@ -2,6 +2,8 @@ add_tile_library(TileWorkerLegalize MLIR
   SOURCES
   Conversions.cpp
   Division.cpp
+  Doubles.cpp
+  EmulateFloats.cpp
   Expansions.cpp
   Exponentials.cpp
   Extrema.cpp
@@ -13,6 +15,7 @@ add_tile_library(TileWorkerLegalize MLIR
   Ranges.cpp
   Remainder.cpp
   Simplify.cpp
+  SoftFloat.cpp
   SplitIntegers.cpp
   Term.cpp
   Trigonometry.cpp

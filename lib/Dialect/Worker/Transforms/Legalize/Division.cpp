@@ -11,8 +11,7 @@ using namespace mlir::arith;
 
 namespace tile::worker::legalize {
 
-/// An unsigned integer as a float, within two roundings.
-static Term approximate(Term x) {
+Term approximate(Term x) {
   Term low = x.low().toFloat<UIToFPOp>();
   return x.getWidth() == 32 ? low : x.high().toFloat<UIToFPOp>() * 0x1p32 + low;
 }

@@ -74,6 +74,9 @@ struct Division {
 /// For i32 or i64. The divisor is not zero.
 Division divideUnsigned(Term dividend, Term divisor);
 
+/// An unsigned i32 or i64 as an f32, within two roundings.
+Term approximate(Term x);
+
 /// The whole part of a float that is not negative, and fits an i32 or i64.
 Term truncateToUnsigned(Term x, unsigned width);
 

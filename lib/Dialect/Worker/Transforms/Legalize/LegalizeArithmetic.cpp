@@ -46,7 +46,7 @@ static bool isSupported(Type type) {
   Type element = getElementTypeOrSelf(type);
   if (auto integer = dyn_cast<IntegerType>(element))
     return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, integer.getWidth());
-  return element.isF16() || element.isF32();
+  return element.isF16() || element.isF32() || isEmulated(element);
 }
 
 static WalkResult checkSupport(Operation *op) {
@@ -58,6 +58,8 @@ static WalkResult checkSupport(Operation *op) {
   for (Type type : {op->getOperand(0).getType(), op->getResult(0).getType()})
     if (!isSupported(type))
       return op->emitOpError("has a type that a worker lacks: ") << type;
+  if (getElementTypeOrSelf(op->getResult(0)).isF64() && !isLegalizableInF64(op))
+    return op->emitOpError("has no expansion in f64");
   return WalkResult::advance();
 }
 
@@ -98,6 +100,7 @@ struct LegalizeArithmeticPass
     if (root->walk(checkSupport).wasInterrupted())
       return signalPassFailure();
     root->walk(prepare);
+    emulateFloats(root);
     promoteHalves(root);
     walkAndApplyPatterns(root, expansions);
     simplify(root);

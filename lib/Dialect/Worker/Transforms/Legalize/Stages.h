@@ -7,6 +7,12 @@
 
 namespace tile::worker::legalize {
 
+/// Whether `type` is f64, bf16 or a kind of FP8, or a vector of those.
+bool isEmulated(mlir::Type type);
+
+/// Replaces the arithmetic on those types by that on integers and F32.
+void emulateFloats(mlir::Operation *root);
+
 /// Moves to F32 the F16 ops that the hardware lacks, or that may meet an
 /// infinity. Conversions that cannot meet one are marked `ninf`.
 void promoteHalves(mlir::Operation *root);
