@@ -5,6 +5,7 @@ add_tile_library(TileFrontend MLIR
   DecomposeAggregates.cpp
   DropEmptyTensors.cpp
   EraseSignedness.cpp
+  ExpandMath.cpp
   FlattenBranches.cpp
   InlineCalls.cpp
   JoinInsertions.cpp

@@ -31,4 +31,5 @@ void frontend::buildFrontendPipeline(OpPassManager &passes) {
   passes.addPass(createCanonicalizerPass());
   // Canonicalization would undo the forms that this gives.
   passes.addPass(createShapeLoopsPass());
+  passes.addPass(createExpandMathPass());
 }

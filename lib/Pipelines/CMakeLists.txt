@@ -16,7 +16,9 @@ add_tile_library(TilePipelines MLIR
   TileFrontend
   TileLinalgToMid
   TileMidCalibration
+  TileMidFusion
   TileMidModelTransforms
+  TileMidPrecision
   TileMidToExchange
   TileWorkerDialect
 

@@ -7,7 +7,10 @@
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
+#include "tile/Dialect/Mid/Transforms/FlatPasses.h"
+#include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -15,12 +18,31 @@
 using namespace mlir;
 using namespace tile;
 
+/// From what a frontend writes to the ops that the planner knows.
+static void buildLinalgToMidPipeline(OpPassManager &manager,
+                                     const ImportOptions &options) {
+  manager.addPass(
+      createImportPass({.entry = options.entry,
+                        .parameters = options.parameters,
+                        .narrow = options.precision >= Precision::F16}));
+  // Patterns match the simplest spelling, and need not leave it.
+  auto addAndSimplify = [&](std::unique_ptr<Pass> pass) {
+    manager.addNestedPass<func::FuncOp>(std::move(pass));
+    manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
+  };
+  addAndSimplify(mid::createFlattenPass());
+  addAndSimplify(mid::createLowerExtractsPass());
+  manager.addPass(mid::createPromoteTypesPass(
+      {.demoteF64 = options.precision >= Precision::F32}));
+  manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
+  addAndSimplify(mid::createStageReductionsPass());
+  manager.addNestedPass<func::FuncOp>(mid::createFusePass());
+  manager.addNestedPass<func::FuncOp>(mid::createAssignShapesPass());
+}
+
 void tile::buildImportPipeline(OpPassManager &manager,
                                const ImportOptions &options) {
-  manager.addPass(createConvertLinalgToMidPass(
-      {.entry = options.entry,
-       .parameters = options.parameters,
-       .narrow = options.precision >= Precision::F16}));
+  buildLinalgToMidPipeline(manager, options);
   manager.addPass(mid::createFormRepeatPass());
   if (options.precision != Precision::Fp8)
     return;
@@ -56,7 +78,7 @@ void tile::buildEncodePipeline(OpPassManager &manager) {
 }
 
 namespace {
-struct TextualOptions : PassPipelineOptions<TextualOptions> {
+struct TextualImportOptions : PassPipelineOptions<TextualImportOptions> {
   using desc = llvm::cl::desc;
 
   Option<std::string> entry{*this, "entry", desc("The function to compile")};
@@ -64,6 +86,16 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
                                  desc("Arguments to treat as parameters")};
   Option<bool> demoteF64{*this, "demote-f64", desc("Compute f64 in F32")};
   Option<bool> narrow{*this, "narrow", desc("Compute in F16")};
+
+  ImportOptions get() const {
+    return {entry, parameters,
+            narrow      ? Precision::F16
+            : demoteF64 ? Precision::F32
+                        : Precision::Keep};
+  }
+};
+
+struct TextualOptions : TextualImportOptions {
   Option<int> fp8Scale{*this, "fp8-scale",
                        desc("Narrow, and multiply in FP8 at this scale")};
   Option<int> tiles{*this, "tiles", desc("Use only this many tiles"),
@@ -77,10 +109,7 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
 
 static void buildWholePipeline(OpPassManager &manager,
                                const TextualOptions &options) {
-  ImportOptions import{options.entry, options.parameters,
-                       options.narrow      ? Precision::F16
-                       : options.demoteF64 ? Precision::F32
-                                           : Precision::Keep};
+  ImportOptions import = options.get();
   if (options.fp8Scale.hasValue()) {
     import.precision = Precision::Fp8;
     import.fp8Scale = options.fp8Scale;
@@ -96,6 +125,13 @@ static void buildWholePipeline(OpPassManager &manager,
 }
 
 void tile::registerCompilePipeline() {
+  PassPipelineRegistration<TextualImportOptions>(
+      "convert-linalg-to-mid",
+      "Import a model, recognise its kernels, and fuse the rest into maps and "
+      "reductions",
+      [](OpPassManager &manager, const TextualImportOptions &options) {
+        buildLinalgToMidPipeline(manager, options.get());
+      });
   PassPipelineRegistration<TextualOptions>(
       "linalg-to-c600-pipeline",
       "Compile a model to encoded c600 IR, as tile-compile does",

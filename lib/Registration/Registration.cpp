@@ -13,6 +13,8 @@
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
+#include "tile/Dialect/Mid/Transforms/FlatPasses.h"
+#include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Ordering.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
@@ -47,6 +49,8 @@ void tile::registerPasses() {
   frontend::registerFrontendPasses();
   registerLinalgToMidPasses();
   mid::registerCalibrationPasses();
+  mid::registerMidFlatPasses();
+  mid::registerMidFusionPasses();
   mid::registerMidModelPasses();
   mid::registerOrderingPasses();
   exchange::registerExchangePasses();

@@ -2,15 +2,16 @@
 
 include "mlir/Pass/PassBase.td"
 
-def ConvertLinalgToMidPass : Pass<"convert-linalg-to-mid", "::mlir::ModuleOp"> {
-  let summary = "Imports a model written in linalg, tensor, scf and TOSA";
+def ImportPass : Pass<"mid-import", "::mlir::ModuleOp"> {
+  let summary = "Converts a model's linalg, tensor and scf ops to mid, op for op";
   let description = [{
-    Leaves one public function, with the signature that the user gave it and a
-    `mid.name` on each argument. Matrix products, GELU, layernorm and softmax
-    are recognised by what they compute; everything else becomes views, maps,
-    reduces and gathers. What cannot be imported is listed all at once. A
-    function that already consists of `mid` ops keeps its body.
-    See [Importing models](../importing.md).
+    The first pass of the pipeline `convert-linalg-to-mid`. It finds the entry
+    function, gives each argument a `mid.name`, inlines the callees and runs the
+    [frontend's passes](frontend.md). What is then unsupported is listed all at once.
+
+    The rest becomes the [flat form](../mid.md#the-flat-form), in the model's own types.
+    `mid` ops stay as they are, and so do the other functions; if there are any, the
+    module names its entry in `mid.entry`. See [Importing models](../importing.md).
   }];
   let options = [
     Option<"entry", "entry", "std::string", "",
@@ -18,12 +19,7 @@ def ConvertLinalgToMidPass : Pass<"convert-linalg-to-mid", "::mlir::ModuleOp"> {
     Option<"parameters", "parameters", "std::string", "",
            "Arguments to treat as parameters, numbered from 0, such as 1-7,9">,
     Option<"narrow", "narrow", "bool", "false",
-           "Let F16 kernels compute what the model gives wider types">
+           "Mark the function `mid.narrow`, so that F32 may be computed in F16">
   ];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::index::IndexDialect",
-    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
-    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
-    "::tile::mid::MidDialect"
-  ];
+  let dependentDialects = ["::tile::mid::MidDialect"];
 }

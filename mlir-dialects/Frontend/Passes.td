@@ -17,6 +17,15 @@ def LowerTosaPass : FrontendPass<"lower-tosa"> {
   }];
 }
 
+def ExpandMathPass : FrontendPass<"expand-math"> {
+  let summary = "Spells compound arithmetic in simple steps";
+  let description = [{
+    Expands `math.fma`, `clampf`, `fpowi`, `isfinite`, `isinf` and `isnan`, and
+    `affine.apply`. An input of a `linalg.generic` whose indexing map divides is
+    read by a `tensor.extract` in the body instead.
+  }];
+}
+
 def DecomposeAggregatesPass : FrontendPass<"decompose-aggregates"> {
   let summary = "Writes out `linalg.pack`, `linalg.unpack` and `linalg.softmax`";
   let description = [{

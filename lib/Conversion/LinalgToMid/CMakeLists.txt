@@ -1,34 +1,16 @@
 add_tile_library(TileLinalgToMid MLIR
   SOURCES
-  Activations.cpp
-  Arithmetic.cpp
   CheckSupport.cpp
-  Concatenator.cpp
-  Contraction.cpp
-  EmitBodies.cpp
-  Emitter.cpp
-  Fusion.cpp
-  Graph.cpp
-  Importer.cpp
-  ImportLinalg.cpp
-  ImportScalars.cpp
-  ImportTensors.cpp
-  IndexBounds.cpp
+  Constants.cpp
+  Entry.cpp
+  LinalgPatterns.cpp
   LinalgToMid.cpp
-  MatchActivation.cpp
-  MatchLayerNorm.cpp
-  MatchSoftmax.cpp
   OrderingPatterns.cpp
-  Prepare.cpp
-  Product.cpp
-  Ranges.cpp
-  Recognizer.cpp
-  ScalarOps.cpp
-  SelectKernels.cpp
-  StagedReduction.cpp
+  ScalarPatterns.cpp
+  TensorPatterns.cpp
   WindowScans.cpp
 
   LINK
   TileFrontend
-  TileMidDialect
+  TileMidFlatTransforms
 )

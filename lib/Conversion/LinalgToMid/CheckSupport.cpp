@@ -1,32 +1,25 @@
 //===- CheckSupport.cpp - Lists what cannot be imported -------------------===//
 
-#include "Importer.h"
+#include "Import.h"
 
+#include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
+#include "tile/Target/Layout/Limits.h"
+
+#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/MapVector.h"
-
-#include <cmath>
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::importer;
 
-/// The most elements of a tensor, and the most iterations of a linalg op.
-constexpr double kMostElements = 0x1p31 - 1, kMostIterations = 0x1p48;
+constexpr double kMostElements = 0x1p31 - 1;
 /// As in NumPy.
 constexpr int64_t kMostRank = 64;
 /// How many places an error points at, besides its own.
 constexpr size_t kMostNotes = 4;
-
-std::optional<ScalarType> importer::getComputeType(Type type) {
-  type = getElementTypeOrSelf(type);
-  if (type.isIndex())
-    return ScalarType::I64;
-  if (type.isBF16() || type.isF64())
-    return ScalarType::F32;
-  std::optional<ScalarType> scalar = mid::getScalarType(type);
-  return scalar == ScalarType::F8 ? std::nullopt : scalar;
-}
 
 static double countElements(ArrayRef<int64_t> shape) {
   return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
@@ -48,7 +41,7 @@ static std::string findTypeProblem(Type type) {
     if (count > kMostElements)
       return "tensor of 2^31 elements or more";
   }
-  if (!getComputeType(type))
+  if (!mid::getScalarType(mid::getStoredType(getElementTypeOrSelf(type))))
     return llvm::formatv("unsupported type '{0}'", getElementTypeOrSelf(type));
   return {};
 }
@@ -62,40 +55,42 @@ static std::string findSignatureProblem(Type type) {
 }
 
 static std::string findLinalgProblem(linalg::LinalgOp op) {
-  if (countElements(op.getStaticLoopRanges()) > kMostIterations)
-    return "more than 2^48 iterations";
-  std::optional<SmallVector<unsigned>> firstLoops;
+  if (countElements(op.getStaticLoopRanges()) > kMaxElements)
+    return "more than 2^40 iterations";
+  SmallVector<SmallVector<unsigned>> kept;
   for (OpOperand &output : op.getDpsInitsMutable()) {
     std::optional<SmallVector<unsigned>> loops = getResultLoops(op, output);
     if (!loops)
-      return "result that is not indexed by a permutation of the loops";
-    llvm::sort(*loops);
-    if (firstLoops && firstLoops != loops)
-      return "results that reduce different loops";
-    firstLoops = loops;
+      return "result whose indices are neither loops nor constants";
+    llvm::sort(kept.emplace_back(*loops));
+  }
+  for (auto [output, loops] : llvm::zip_equal(op.getDpsInitsMutable(), kept)) {
+    Value state = op.getMatchingBlockArgument(&output);
+    SetVector<Operation *> dependents;
+    getForwardSlice(state, &dependents);
+    if (loops.size() < op.getNumLoops() &&
+        llvm::any_of(dependents, llvm::IsaPred<tensor::ExtractOp>))
+      return "an index depends on the state of a reduction";
+    for (auto [next, others] :
+         llvm::zip_equal(op.getBlock()->back().getOperands(), kept))
+      if (others != loops &&
+          (next == state || dependents.contains(next.getDefiningOp())))
+        return "results that depend on each other, but reduce different loops";
   }
   return {};
 }
 
-static std::string findConstantProblem(Attribute value) {
-  if (!isa<IntegerAttr, FloatAttr, DenseElementsAttr>(value))
-    return "constant that is neither dense nor a resource";
-  if (auto splat = dyn_cast<SplatElementsAttr>(value))
-    value = splat.getSplatValue<Attribute>();
-  auto real = dyn_cast<FloatAttr>(value);
-  if (real && real.getValue().isFinite() && !real.getValue().isLargest() &&
-      std::isinf(float(real.getValueAsDouble())))
-    return llvm::formatv("{0} overflows F32, in which it is computed", real);
-  return {};
+bool importer::isInMidBody(Operation *op) {
+  Operation *parent = op->getParentOp();
+  return isa_and_present<mid::MidDialect>(parent->getDialect()) &&
+         !isa<mid::RepeatOp>(parent);
 }
 
 static bool isKnown(Operation *op) {
-  return getScalarOp(op) ||
-         isa<affine::AffineApplyOp, arith::IndexCastOp, arith::IndexCastUIOp,
-             cf::AssertOp, func::CallOp, func::ReturnOp, linalg::IndexOp,
-             linalg::LinalgOp, linalg::YieldOp, math::ClampFOp, math::FmaOp,
-             math::FPowIOp, math::IsFiniteOp, math::IsInfOp, math::IsNaNOp,
-             mid::ConstantOp, scf::ForOp, scf::IfOp, scf::YieldOp,
+  return mid::isScalarArithmetic(op) ||
+         isa_and_present<mid::MidDialect>(op->getDialect()) ||
+         isa<arith::IndexCastOp, arith::IndexCastUIOp, cf::AssertOp,
+             func::ReturnOp, linalg::IndexOp, linalg::LinalgOp, linalg::YieldOp,
              tensor::CastOp, tensor::CollapseShapeOp, tensor::ConcatOp,
              tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
              tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::GenerateOp,
@@ -110,6 +105,9 @@ static bool isInScalarBody(Operation *op) {
 }
 
 static std::string findProblem(Operation *op) {
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return llvm::formatv("call of '@{0}', whose body is missing or branches",
+                         call.getCallee());
   if (!isKnown(op))
     return llvm::formatv("unsupported op '{0}'", op->getName());
   SmallVector<Type> types(op->getResultTypes());
@@ -118,17 +116,13 @@ static std::string findProblem(Operation *op) {
     if (std::string problem = findTypeProblem(type); !problem.empty())
       return problem;
 
-  if (isInScalarBody(op) && !isa<arith::ConstantOp, mid::ConstantOp>(op) &&
-      (isa<func::CallOp>(op) ||
-       llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>)))
+  if (isInScalarBody(op) &&
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>))
     return llvm::formatv("'{0}' inside a scalar body", op->getName());
-  if (auto constant = dyn_cast<arith::ConstantOp>(op))
-    return findConstantProblem(constant.getValue());
-  auto isWidened = [](Type type) {
-    return isa<BFloat16Type, Float64Type>(getElementTypeOrSelf(type));
-  };
-  if (isa<arith::BitcastOp>(op) && llvm::any_of(types, isWidened))
-    return "bitcast of bf16 or f64, which are computed in F32";
+  if (auto constant = dyn_cast<arith::ConstantOp>(op);
+      constant &&
+      !isa<IntegerAttr, FloatAttr, DenseElementsAttr>(constant.getValue()))
+    return "constant that is neither dense nor a resource";
   if (auto rounding = dyn_cast<arith::TruncFOp>(op)) {
     std::optional<arith::RoundingMode> mode = rounding.getRoundingmode();
     if (mode && *mode != arith::RoundingMode::to_nearest_even)
@@ -140,8 +134,7 @@ static std::string findProblem(Operation *op) {
   return {};
 }
 
-FailureOr<SmallVector<func::FuncOp>>
-importer::checkSupport(func::FuncOp entry) {
+LogicalResult importer::checkSupport(func::FuncOp entry) {
   llvm::MapVector<StringAttr, SmallVector<Location>> problems;
   auto record = [&](const std::string &problem, Location location) {
     if (!problem.empty())
@@ -155,26 +148,14 @@ importer::checkSupport(func::FuncOp entry) {
   if (entry.getNumResults() == 0)
     record("the function returns nothing", entry.getLoc());
 
-  SymbolTable symbols(entry->getParentOp());
-  SetVector<func::FuncOp> functions;
-  functions.insert(entry);
-  for (size_t next = 0; next < functions.size(); ++next) {
-    func::FuncOp function = functions[next];
-    function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-      // What a terminator passes on has been reported where it was made.
-      if (!op->hasTrait<OpTrait::ReturnLike>())
-        record(findProblem(op), op->getLoc());
-      if (auto call = dyn_cast<func::CallOp>(op)) {
-        auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-        functions.insert(callee);
-        if (callee.isExternal())
-          record(llvm::formatv("call of '@{0}', which has no body",
-                               call.getCallee()),
-                 call.getLoc());
-      }
-      return isKnown(op) ? WalkResult::advance() : WalkResult::skip();
-    });
-  }
+  entry.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    // What a terminator passes on has been reported where it was made, and mid
+    // verifies its own ops.
+    if (!op->hasTrait<OpTrait::ReturnLike>() && !isInMidBody(op) &&
+        !isa_and_present<mid::MidDialect>(op->getDialect()))
+      record(findProblem(op), op->getLoc());
+    return isKnown(op) ? WalkResult::advance() : WalkResult::skip();
+  });
 
   for (auto &[problem, locations] : problems) {
     InFlightDiagnostic error = emitError(locations.front(), problem.getValue());
@@ -184,7 +165,5 @@ importer::checkSupport(func::FuncOp entry) {
          ArrayRef(locations).drop_front().take_front(kMostNotes))
       error.attachNote(other) << "also here";
   }
-  if (!problems.empty())
-    return failure();
-  return llvm::to_vector(functions);
+  return success(problems.empty());
 }

@@ -2,22 +2,16 @@
 
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 
-#include "Stages.h"
+#include "Import.h"
 
-#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Frontend/Passes.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Index/IR/IndexDialect.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace tile {
-#define GEN_PASS_DEF_CONVERTLINALGTOMIDPASS
+#define GEN_PASS_DEF_IMPORTPASS
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h.inc"
 } // namespace tile
 
@@ -38,137 +32,74 @@ static LogicalResult checkNotLowered(ModuleOp module) {
   return failure(walk.wasInterrupted());
 }
 
-static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
-  name.consume_front("@");
-  SmallVector<func::FuncOp> defined, chosen;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    if (function.isExternal())
-      continue;
-    defined.push_back(function);
-    if (name.empty() ? function.isPublic() : function.getName() == name)
-      chosen.push_back(function);
-  }
-  if (chosen.size() == 1)
-    return chosen.front();
-  InFlightDiagnostic error = emitError(module.getLoc());
-  if (!name.empty())
-    error << "--entry: no function '@" << name << "' has a body";
-  else if (chosen.empty())
-    error << "there is no public function to compile";
-  else
-    error << "several functions are public; choose one with --entry";
-  for (func::FuncOp function : chosen.empty() ? defined : chosen)
-    error.attachNote(function.getLoc())
-        << "'@" << function.getName() << "' is here";
-  return error;
+/// `entry`, and then the functions that it calls, directly or not.
+static SetVector<func::FuncOp> findReached(func::FuncOp entry) {
+  SymbolTable symbols(entry->getParentOp());
+  SetVector<func::FuncOp> reached;
+  reached.insert(entry);
+  for (size_t done = 0; done < reached.size(); ++done)
+    func::FuncOp(reached[done]).walk([&](func::CallOp call) {
+      if (auto callee = symbols.lookup<func::FuncOp>(call.getCallee()))
+        reached.insert(callee);
+    });
+  return reached;
 }
 
-static LogicalResult checkCounts(func::FuncOp entry) {
-  constexpr unsigned kMostTensors = 1 << 14;
-  if (std::max(entry.getNumArguments(), entry.getNumResults()) <= kMostTensors)
-    return success();
-  return emitError(entry.getLoc()) << "a model has at most " << kMostTensors
-                                   << " arguments, and as many results";
+/// Erases the private `callees`, unless the rest of the module may need some.
+static void eraseInlined(ModuleOp module, ArrayRef<func::FuncOp> callees) {
+  DenseSet<Operation *> unused;
+  for (func::FuncOp callee : callees)
+    if (callee.isPrivate())
+      unused.insert(callee);
+  for (Operation &op : *module.getBody())
+    if (!unused.contains(&op))
+      if (auto uses = SymbolTable::getSymbolUses(&op); !uses || !uses->empty())
+        return;
+  for (Operation *callee : unused)
+    callee->erase();
 }
 
-/// Returns which arguments are in `list`.
-static FailureOr<BitVector> parseParameters(func::FuncOp entry,
-                                            StringRef list) {
-  BitVector listed(entry.getNumArguments());
-  SmallVector<StringRef> ranges;
-  list.split(ranges, ',', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
-  for (StringRef range : ranges) {
-    auto [from, to] = range.split('-');
-    unsigned first = 0, last = 0;
-    if (from.trim().getAsInteger(10, first) ||
-        (range.contains('-') ? to : from).trim().getAsInteger(10, last) ||
-        first > last)
-      return emitError(entry->getParentOp()->getLoc())
-             << "--parameters takes a list such as 1-7,9, not '" << range
-             << "'";
-    if (last >= entry.getNumArguments())
-      return emitError(entry.getLoc())
-             << "--parameters: there is no argument " << last << "; '@"
-             << entry.getName() << "' has " << entry.getNumArguments()
-             << ", numbered from 0";
-    listed.set(first, last + 1);
-  }
-  return listed;
+/// Indices become i64, and a scalar outside a body a tensor of rank 0.
+static Type convertType(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return RankedTensorType::get(tensor ? tensor.getShape() : ArrayRef<int64_t>(),
+                               mid::getStoredType(getElementTypeOrSelf(type)));
 }
 
-/// Names each argument, marks the `parameters`, and drops the attributes of
-/// other dialects.
-static LogicalResult prepareArguments(func::FuncOp entry, StringRef parameters,
-                                      ConstantNames &names) {
-  FailureOr<BitVector> listed = parseParameters(entry, parameters);
-  if (failed(listed))
+static LogicalResult convertOps(func::FuncOp entry) {
+  MLIRContext *context = entry.getContext();
+  TypeConverter converter;
+  converter.addConversion(convertType);
+
+  ConversionTarget target(*context);
+  target.addLegalDialect<mid::MidDialect, func::FuncDialect>();
+  // Arithmetic on whole tensors is the flat form already.
+  target.markUnknownOpDynamicallyLegal([&](Operation *op) {
+    auto hasResultShape = [&](Value operand) {
+      return mid::getShapeOf(operand) == mid::getShapeOf(op->getResult(0));
+    };
+    return isInMidBody(op) ||
+           (mid::isScalarArithmetic(op) && converter.isLegal(op) &&
+            llvm::all_of(op->getOperands(), hasResultShape));
+  });
+
+  RewritePatternSet patterns(context);
+  populateLinalgPatterns(converter, patterns);
+  populateScalarPatterns(converter, patterns);
+  populateTensorPatterns(converter, patterns);
+  ConversionConfig config;
+  config.allowPatternRollback = false;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  if (failed(
+          applyPartialConversion(entry, target, std::move(patterns), config)))
     return failure();
-  // Setting them one by one would leave a copy of all in the context each time.
-  SmallVector<DictionaryAttr> attributes;
-  StringRef key = mid::MidDialect::NameAttrHelper::getNameStr();
-  llvm::StringSet<> seen;
-  for (BlockArgument argument : entry.getArguments()) {
-    unsigned number = argument.getArgNumber();
-    NamedAttrList kept;
-    for (NamedAttribute attribute :
-         function_interface_impl::getArgAttrs(entry, number))
-      if (attribute.getName().strref().starts_with("mid."))
-        kept.append(attribute);
-    if (listed->test(number))
-      kept.set(mid::MidDialect::ParameterAttrHelper::getNameStr(),
-               UnitAttr::get(entry.getContext()));
-    if (!kept.get(key))
-      kept.set(key, StringAttr::get(entry.getContext(), "arg" + Twine(number)));
-    auto name = dyn_cast<StringAttr>(kept.get(key));
-    if (!name || name.empty())
-      return emitError(argument.getLoc(),
-                       "mid.name must be a non-empty string");
-    if (!seen.insert(name).second)
-      return emitError(argument.getLoc(), "two arguments are named ") << name;
-    names.reserve(name);
-    attributes.push_back(kept.getDictionary(entry.getContext()));
-  }
-  entry.setAllArgAttrs(attributes);
-  entry.removeResAttrsAttr();
+  IRRewriter rewriter(context);
+  (void)runRegionDCE(rewriter, entry.getBody());
   return success();
 }
 
-static bool isMid(func::FuncOp entry) {
-  return entry.getBody().hasOneBlock() && entry.getNumResults() > 0 &&
-         !entry.front().without_terminator().empty() &&
-         llvm::all_of(entry.front().without_terminator(), [](Operation &op) {
-           return isa_and_present<mid::MidDialect>(op.getDialect());
-         });
-}
-
-/// Records which of the model's types the card lacks.
-static void noteWidenedTypes(ModuleOp module,
-                             ArrayRef<func::FuncOp> functions) {
-  SetVector<Type> widened;
-  auto visit = [&](Operation *op) {
-    for (Value value : op->getOperands()) {
-      Type type = getElementTypeOrSelf(value);
-      // Frontends write the numbers of an F32 model in f64, and round them.
-      bool isNumber =
-          type == value.getType() && value.getDefiningOp<arith::ConstantOp>();
-      if (isa<BFloat16Type, Float64Type>(type) && !isNumber)
-        widened.insert(type);
-    }
-  };
-  for (func::FuncOp function : functions)
-    function.walk(visit);
-  Builder builder(module);
-  SmallVector<Attribute> notes;
-  for (Type type : widened)
-    notes.push_back(
-        builder.getStringAttr(llvm::formatv("{0} is computed in F32", type)));
-  if (!notes.empty())
-    module->setAttr(kImportNotesAttrName, builder.getArrayAttr(notes));
-}
-
 namespace {
-struct ConvertLinalgToMid
-    : tile::impl::ConvertLinalgToMidPassBase<ConvertLinalgToMid> {
+struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
   using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -178,45 +109,40 @@ struct ConvertLinalgToMid
     preparation.getDependentDialects(registry);
   }
 
-  LogicalResult convert(func::FuncOp function, ConstantNames &names) {
-    ModuleOp module = getOperation();
-    OpPassManager preparation(func::FuncOp::getOperationName());
-    frontend::buildFrontendPipeline(preparation);
-    if (failed(prepare(module, names)) ||
-        failed(frontend::inlineCalls(function)) ||
-        failed(runPipeline(preparation, function)))
-      return failure();
-    FailureOr<SmallVector<func::FuncOp>> used = checkSupport(function);
-    if (failed(used))
-      return failure();
-    noteWidenedTypes(module, *used);
-
-    Graph model(function.getLoc()), kernels(function.getLoc());
-    FailureOr<SmallVector<Node *>> results = importFunction(function, model);
-    if (failed(results))
-      return failure();
-    results = selectKernels(model, *results, kernels, narrow);
-    FailureOr<DenseSet<Node *>> stored = chooseStored(*results);
-    if (failed(stored))
-      return failure();
-    emitFunction(function, kernels, *results, *stored, names);
-    return success();
+  void runOnOperation() override {
+    if (failed(checkNotLowered(getOperation())))
+      return signalPassFailure();
+    FailureOr<func::FuncOp> function =
+        prepareEntry(getOperation(), entry, parameters);
+    if (failed(function) || failed(import(*function)))
+      return signalPassFailure();
   }
 
-  void runOnOperation() override {
+  LogicalResult import(func::FuncOp function) {
     ModuleOp module = getOperation();
-    if (failed(checkNotLowered(module)))
-      return signalPassFailure();
-    ConstantNames names;
-    FailureOr<func::FuncOp> function = findEntry(module, entry);
-    if (failed(function) || failed(checkCounts(*function)) ||
-        failed(prepareArguments(*function, parameters, names)) ||
-        (!isMid(*function) && failed(convert(*function, names))))
-      return signalPassFailure();
-    function->setPublic();
-    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-      if (&op != *function)
-        op.erase();
+    SetVector<func::FuncOp> reached = findReached(function);
+    mid::ConstantNames names(function, "const");
+    OpPassManager preparation(func::FuncOp::getOperationName());
+    frontend::buildFrontendPipeline(preparation);
+    if (failed(nameResources(module, reached.getArrayRef(), names)) ||
+        failed(frontend::inlineCalls(function)) ||
+        failed(runPipeline(preparation, function)) ||
+        failed(checkSupport(function)))
+      return failure();
+    nameDenseConstants(function, names);
+    if (failed(convertOps(function)))
+      return failure();
+
+    auto *dialect = getContext().getLoadedDialect<mid::MidDialect>();
+    function.setPublic();
+    if (narrow)
+      dialect->getNarrowAttrHelper().setAttr(function,
+                                             UnitAttr::get(&getContext()));
+    eraseInlined(module, reached.getArrayRef().drop_front());
+    if (!llvm::hasSingleElement(*module.getBody()))
+      dialect->getEntryAttrHelper().setAttr(module,
+                                            SymbolRefAttr::get(function));
+    return success();
   }
 };
 } // namespace

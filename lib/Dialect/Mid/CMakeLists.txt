@@ -1,5 +1,7 @@
 add_subdirectory(IR)
 add_subdirectory(Transforms/Calibration)
+add_subdirectory(Transforms/Flat)
+add_subdirectory(Transforms/Fusion)
 add_subdirectory(Transforms/Model)
 add_subdirectory(Transforms/Ordering)
 add_subdirectory(Transforms/Planning)

@@ -61,8 +61,8 @@ bool Elements::operator==(const Elements &other) const {
   return root == other.root && rootView == other.rootView;
 }
 
-bool Elements::isRearranged() const {
-  return llvm::any_of(rootView.getSteps(), [](const ViewStep &step) {
+bool mid::rearranges(const View &view) {
+  return llvm::any_of(view.getSteps(), [](const ViewStep &step) {
     return step.kind == ViewStep::Kind::Linear;
   });
 }

@@ -220,8 +220,8 @@ LogicalResult GeluOp::verify() {
 LogicalResult GeluOp::canonicalize(GeluOp op, PatternRewriter &rewriter) {
   auto add = op.getInput().getDefiningOp<AddOp>();
   if (op.getBias() || !add || !add->hasOneUse() || add.getHiding() ||
-      add->getBlock() != op->getBlock() || hasLayout(add.getType()) ||
-      !isRowOf(add.getRhs(), add))
+      add.getType().getRank() < 2 || add->getBlock() != op->getBlock() ||
+      hasLayout(add.getType()) || !isRowOf(add.getRhs(), add))
     return failure();
   rewriter.modifyOpInPlace(op, [&] {
     op.getInputMutable().assign(add.getLhs());

@@ -19,6 +19,8 @@ struct Term;
 
 /// Whether `op` is scalar arithmetic on whole tensors.
 bool isElementwise(mlir::Operation *op);
+/// Whether `view` does more than reshape.
+bool rearranges(const View &view);
 /// The wider of two types that are both floats or both integers.
 mlir::Type getWiderType(mlir::Type lhs, mlir::Type rhs);
 
@@ -47,7 +49,7 @@ public:
   mlir::Type getType() const { return mlir::getElementTypeOrSelf(root); }
 
   /// Whether the root's elements are moved, dropped or repeated.
-  bool isRearranged() const;
+  bool isRearranged() const { return rearranges(rootView); }
   /// The op that gives just these elements, in this order, if it is an `Op`.
   template <typename Op>
   Op getDefiningOp() const {
@@ -89,15 +91,14 @@ public:
   /// Looks through elementwise ops.
   bool isUniform(int64_t inner, int64_t outer) const;
 
+  /// Reads `value`, which has the root's size, through the same view.
+  Elements withRoot(mlir::Value value) const;
   /// Looks through roundings to narrower floats.
   Elements stripRounding() const;
   /// The elementwise op that gives them, looking through roundings and views.
   Term decompose() const;
 
 private:
-  /// Reads `value`, which has the root's size, through the same view.
-  Elements withRoot(mlir::Value value) const;
-
   mlir::Value root;
   View rootView;
 };

@@ -1,0 +1,129 @@
+//===- Constants.cpp - Gives a model's tensor constants their names -------===//
+
+#include "Import.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::importer;
+
+/// The resource that a constant of the arith or TOSA dialect holds, if any.
+static DenseResourceElementsAttr getResource(Operation *op) {
+  DenseResourceElementsAttr resource;
+  if (op->getNumResults() == 1)
+    matchPattern(op, m_Constant(&resource));
+  return resource;
+}
+
+/// A context that has read several files numbers the keys that they share.
+static bool isAnonymous(DenseResourceElementsAttr resource) {
+  return resource.getRawHandle().getKey().starts_with("__elided__");
+}
+
+static LogicalResult nameResource(Operation *op, StringRef name) {
+  DenseResourceElementsAttr resource = getResource(op);
+  ShapedType type = resource.getType();
+  std::optional<ScalarType> element = mid::getScalarType(type.getElementType());
+  if (!element || !isa<RankedTensorType>(type) || type.getNumElements() == 0)
+    return success();
+  AsmResourceBlob *blob = resource.getRawHandle().getBlob();
+  size_t bytes = type.getNumElements() * getByteSize(*element);
+  if (blob && blob->getData().size() != bytes)
+    return emitError(op->getLoc())
+           << "resource '" << name << "' holds " << blob->getData().size()
+           << " bytes, but " << type << " needs " << bytes;
+  IRRewriter rewriter(&op->getParentOfType<func::FuncOp>().front().front());
+  rewriter.replaceOpWithNewOp<mid::ConstantOp>(
+      op, type, name, blob ? resource : ElementsAttr());
+  return success();
+}
+
+LogicalResult importer::nameResources(ModuleOp module,
+                                      ArrayRef<func::FuncOp> functions,
+                                      mid::ConstantNames &names) {
+  SmallVector<Operation *> constants;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto named = dyn_cast<mid::ConstantOp>(op))
+      names.reserve(named.getName());
+    if (DenseResourceElementsAttr resource = getResource(op)) {
+      names.reserve(resource.getRawHandle().getKey());
+      constants.push_back(op);
+    }
+  });
+  DenseSet<Operation *> wanted(functions.begin(), functions.end());
+  for (Operation *op : constants) {
+    DenseResourceElementsAttr resource = getResource(op);
+    std::string name = isAnonymous(resource)
+                           ? names.take()
+                           : resource.getRawHandle().getKey().str();
+    if (wanted.contains(op->getParentOfType<func::FuncOp>()) &&
+        failed(nameResource(op, name)))
+      return failure();
+  }
+  return success();
+}
+
+/// The operand whose elements `value` only rearranges, if any.
+static OpOperand *getRearranged(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+                      tensor::ExtractSliceOp>(op))
+    return &op->getOpOperand(0);
+  auto copy = dyn_cast_if_present<linalg::LinalgOp>(op);
+  if (!copy || op->getNumResults() != 1)
+    return nullptr;
+  auto element = dyn_cast<BlockArgument>(copy.getBlock()->back().getOperand(0));
+  return element && element.getOwner() == copy.getBlock()
+             ? copy.getMatchingOpOperand(element)
+             : nullptr;
+}
+
+void importer::nameDenseConstants(func::FuncOp entry,
+                                  mid::ConstantNames &names) {
+  OpBuilder builder(entry.getContext());
+  DenseMap<Attribute, Value> named;
+  auto name = [&](OpOperand &use, bool evenIfSplat) {
+    DenseElementsAttr value;
+    if (!matchPattern(use.get(), m_Constant(&value)) || value.size() == 1 ||
+        (value.isSplat() && !evenIfSplat))
+      return;
+    Value &constant = named[value];
+    if (!constant) {
+      Location location = use.get().getLoc();
+      Type type = mid::getStoredType(value.getElementType());
+      constant =
+          names.create(builder, location,
+                       type == value.getElementType()
+                           ? value
+                           : value.mapValues(type, [](const APInt &index) {
+                               return index;
+                             }));
+      builder.setInsertionPointAfterValue(constant);
+      if (constant.getType() != value.getType())
+        constant = arith::IndexCastOp::create(builder, location,
+                                              value.getType(), constant);
+    }
+    use.set(constant);
+  };
+  entry.walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      name(use, /*evenIfSplat=*/false);
+    // The weights of a product stay a tensor even if they are all equal.
+    auto product = dyn_cast<linalg::LinalgOp>(op);
+    if (!product || product.getNumDpsInputs() != 2 ||
+        product.getNumReductionLoops() == 0)
+      return;
+    for (OpOperand *use : product.getDpsInputOperands()) {
+      while (OpOperand *source = getRearranged(use->get()))
+        use = source;
+      name(*use, /*evenIfSplat=*/true);
+    }
+  });
+  entry.walk([](arith::ConstantOp constant) {
+    if (constant.use_empty())
+      constant.erase();
+  });
+}

@@ -1,0 +1,56 @@
+//===- Import.h - The steps from linalg to mid ------------------*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_LINALGTOMID_IMPORT_H
+#define TILE_LIB_CONVERSION_LINALGTOMID_IMPORT_H
+
+#include "tile/Dialect/Mid/Transforms/BodyLifter.h"
+#include "tile/Dialect/Mid/Transforms/ConstantNames.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace tile::importer {
+
+/// Finds the function to import, names its arguments and marks its parameters.
+mlir::FailureOr<mlir::func::FuncOp>
+prepareEntry(mlir::ModuleOp module, StringRef name, StringRef parameters);
+
+/// Turns the resources of `functions` into mid.constant ops, which nothing
+/// merges. Elided ones are numbered through the whole module.
+mlir::LogicalResult nameResources(mlir::ModuleOp module,
+                                  ArrayRef<mlir::func::FuncOp> functions,
+                                  mid::ConstantNames &names);
+/// Likewise for the other constants that are tensors, and not just numbers.
+void nameDenseConstants(mlir::func::FuncOp entry, mid::ConstantNames &names);
+
+/// Whether `op` is in the scalar body of a mid op.
+bool isInMidBody(mlir::Operation *op);
+
+/// Reports everything in `entry` that no pattern converts.
+mlir::LogicalResult checkSupport(mlir::func::FuncOp entry);
+
+/// The loops that index `output`, in its order, provided that they reach none
+/// of its elements twice.
+std::optional<SmallVector<unsigned>> getResultLoops(mlir::linalg::LinalgOp op,
+                                                    mlir::OpOperand &output);
+
+/// Lifts the ops of the scalar `body` of a linalg or tensor op. `loops` gives
+/// the lifter's dimension for each linalg.index.
+void liftBody(mlir::ConversionPatternRewriter &rewriter, mid::FlatBuilder flat,
+              mid::BodyLifter &lifter, mlir::Block &body,
+              ArrayRef<unsigned> loops, bool keepsAssertions = true);
+
+/// The elements of `source` at flat tensors of `size` indices.
+mlir::Value extract(mid::FlatBuilder flat, mlir::Value source,
+                    mlir::ValueRange indices, int64_t size);
+
+void populateLinalgPatterns(const mlir::TypeConverter &converter,
+                            mlir::RewritePatternSet &patterns);
+void populateScalarPatterns(const mlir::TypeConverter &converter,
+                            mlir::RewritePatternSet &patterns);
+void populateTensorPatterns(const mlir::TypeConverter &converter,
+                            mlir::RewritePatternSet &patterns);
+
+} // namespace tile::importer
+
+#endif // TILE_LIB_CONVERSION_LINALGTOMID_IMPORT_H

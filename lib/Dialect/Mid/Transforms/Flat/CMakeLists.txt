@@ -1,0 +1,12 @@
+add_tile_library(TileMidFlatTransforms MLIR
+  SOURCES
+  BodyLifter.cpp
+  ConstantNames.cpp
+  Flatten.cpp
+  LowerExtracts.cpp
+  Simplify.cpp
+  StageReductions.cpp
+
+  LINK
+  TileMidDialect
+)
