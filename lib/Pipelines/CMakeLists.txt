@@ -19,6 +19,7 @@ add_tile_library(TilePipelines MLIR
   TileMidFusion
   TileMidModelTransforms
   TileMidPrecision
+  TileMidRaise
   TileMidToExchange
   TileWorkerDialect
 

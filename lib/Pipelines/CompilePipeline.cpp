@@ -10,7 +10,9 @@
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Narrowing.h"
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
+#include "tile/Dialect/Mid/Transforms/Raise.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -35,6 +37,9 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   manager.addPass(mid::createPromoteTypesPass(
       {.demoteF64 = options.precision >= Precision::F32}));
   manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
+  addAndSimplify(mid::createRaisePass());
+  addAndSimplify(mid::createSumInF32Pass());
+  addAndSimplify(mid::createNarrowPass());
   addAndSimplify(mid::createStageReductionsPass());
   manager.addNestedPass<func::FuncOp>(mid::createFusePass());
   manager.addNestedPass<func::FuncOp>(mid::createAssignShapesPass());

@@ -16,9 +16,11 @@
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Narrowing.h"
 #include "tile/Dialect/Mid/Transforms/Ordering.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
+#include "tile/Dialect/Mid/Transforms/Raise.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
 #include "tile/Frontend/Passes.h"
@@ -54,8 +56,10 @@ void tile::registerPasses() {
   mid::registerMidModelPasses();
   mid::registerOrderingPasses();
   exchange::registerExchangePasses();
+  mid::registerNarrowingPasses();
   mid::registerPlanningPasses();
   mid::registerPromotionPasses();
+  mid::registerRaisePasses();
   registerMidToExchangePasses();
   registerMidToVectorPasses();
   worker::registerLegalizePasses();

@@ -25,3 +25,7 @@ tile_reference(Calibration.td mid-calibration.md -gen-pass-doc)
 
 tile_tablegen(Promotion.td tile/Dialect/Mid/Transforms/Promotion.h.inc -gen-pass-decls -name Promotion)
 tile_reference(Promotion.td mid-promotion.md -gen-pass-doc)
+tile_tablegen(Raise.td tile/Dialect/Mid/Transforms/Raise.h.inc -gen-pass-decls -name Raise)
+tile_reference(Raise.td mid-raise.md -gen-pass-doc)
+tile_tablegen(Narrowing.td tile/Dialect/Mid/Transforms/Narrowing.h.inc -gen-pass-decls -name Narrowing)
+tile_reference(Narrowing.td mid-narrowing.md -gen-pass-doc)

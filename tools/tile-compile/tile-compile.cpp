@@ -16,6 +16,7 @@
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/Remarks.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 
@@ -116,6 +117,8 @@ static auto hostReplicatesInputs = option<bool>(
     "Let the host write an input to every tile that needs it, for free");
 static auto reportPath = option<std::string>(
     "report", "file.json", "Write cycles, grids, finalists and times");
+static auto remarks = option<bool>(
+    "remarks", "", "Say why ops got no kernel of their own, or stay in F32");
 static auto rowAddress = option<unsigned>(
     "row-address", "address", "Where a problem's rows start (0x5C000)",
     cl::init(ProblemCompilerOptions().rowAddress));
@@ -127,7 +130,7 @@ static llvm::Error scheduleProblem(llvm::MemoryBufferRef file) {
           {&entry, &parameters, &tiles, &precision, &fp8Scale,
            std::addressof(calibrate), std::addressof(weights), &fp8Tolerance,
            std::addressof(grids), &mappingPath, &scheduledFinalists, &autotune,
-           &savePlanPath, &planPath, &hostReplicatesInputs},
+           &savePlanPath, &planPath, &hostReplicatesInputs, &remarks},
           "applies to a model, not to a problem"))
     return error;
   ProblemCompilerOptions options{{}, rowAddress, reportPath};
@@ -254,6 +257,11 @@ static llvm::Error compileModel(std::unique_ptr<llvm::MemoryBuffer> file) {
   ModelContext context;
   auto sources = std::make_shared<llvm::SourceMgr>();
   DiagnosticPrinter printer(*sources, context.get(), llvm::errs());
+  if (remarks && failed(remark::enableOptimizationRemarks(
+                     context.get(), /*streamer=*/nullptr,
+                     std::make_unique<remark::RemarkEmittingPolicyAll>(),
+                     {.missed = ".*"}, /*printAsEmitRemarks=*/true)))
+    return makeDiagnosedError();
   OwningOpRef<ModuleOp> module =
       parseModule(std::move(file), sources, context.get());
   if (!module)

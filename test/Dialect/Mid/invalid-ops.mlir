@@ -386,7 +386,7 @@ func.func @f(%x: !four) {
 // -----
 
 func.func @two_kinds_of_add(%x: tensor<4xf16>) {
-  // expected-error@+1 {{cannot be both finite and masking}}
+  // expected-error@+1 {{can be only one of finite, masking and hiding}}
   %y = mid.add %x, %x {finite, masking} : tensor<4xf16>, tensor<4xf16> -> tensor<4xf16>
   return
 }

@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace tile;
@@ -22,6 +23,18 @@ Type mid::getWiderType(Type lhs, Type rhs) {
   if (left == right && lhs != rhs)
     return Float32Type::get(lhs.getContext());
   return left < right ? rhs : lhs;
+}
+
+bool mid::isInNarrowFunction(Operation *op) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  return function &&
+         function->hasAttr(MidDialect::NarrowAttrHelper::getNameStr());
+}
+
+bool mid::isIncidental(arith::TruncFOp rounding) {
+  Type type = getElementTypeOrSelf(rounding.getType());
+  return type.isF16() || type.isF32() ||
+         (type.isBF16() && isInNarrowFunction(rounding));
 }
 
 Elements::Elements(Value value) : root(value), rootView(getShapeOf(value)) {
@@ -141,8 +154,11 @@ bool Elements::isUniform(int64_t inner, int64_t outer) const {
 
 Elements Elements::stripRounding() const {
   Elements exact = *this;
-  while (auto rounding = exact.root.getDefiningOp<arith::TruncFOp>())
+  while (auto rounding = exact.root.getDefiningOp<arith::TruncFOp>()) {
+    if (!isIncidental(rounding))
+      break;
     exact = exact.withRoot(rounding.getIn());
+  }
   return exact;
 }
 

@@ -205,8 +205,8 @@ LogicalResult AddOp::verify() {
   if (getShapeOf(getRhs()) != getShapeOf(getLhs()) &&
       !isRowOf(getRhs(), getLhs()))
     return emitOpError("must add a tensor of the same shape, or a row");
-  if (getFinite() && getMasking())
-    return emitOpError("cannot be both finite and masking");
+  if (getFinite() + getMasking() + getHiding() > 1)
+    return emitOpError("can be only one of finite, masking and hiding");
   return success();
 }
 

@@ -24,6 +24,12 @@ bool rearranges(const View &view);
 /// The wider of two types that are both floats or both integers.
 mlir::Type getWiderType(mlir::Type lhs, mlir::Type rhs);
 
+/// Whether `op` is in a function with the attribute `mid.narrow`.
+bool isInNarrowFunction(mlir::Operation *op);
+/// Whether `rounding` loses no more than an F16 kernel may. Any other is part
+/// of what the model computes, as a quantisation is.
+bool isIncidental(mlir::arith::TruncFOp rounding);
+
 /// A sequence of elements: a view of a value that is neither a view nor a
 /// widening of floats. Making one creates no IR.
 class Elements {
@@ -93,7 +99,7 @@ public:
 
   /// Reads `value`, which has the root's size, through the same view.
   Elements withRoot(mlir::Value value) const;
-  /// Looks through roundings to narrower floats.
+  /// Looks through roundings that are incidental.
   Elements stripRounding() const;
   /// The elementwise op that gives them, looking through roundings and views.
   Term decompose() const;

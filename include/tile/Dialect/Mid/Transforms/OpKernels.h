@@ -37,7 +37,7 @@ public:
   planner::Calls cast(ScalarType from, ScalarType to, int64_t elements);
 
   /// As the attributes of mid.add.
-  enum class AddKind { Ieee, Finite, Masking };
+  enum class AddKind { Ieee, Finite, Masking, Hiding };
   /// y <- x, one row
   planner::Calls add(Rows rows, AddKind kind);
   /// y <- x, and a row if it `hasBias`
@@ -57,6 +57,8 @@ public:
     float scale;
     /// Whether no score is infinite.
     bool isFinite;
+    /// Whether a row of minus infinity gives zeros.
+    bool isGuarded;
     Fp8Scale fp8Scale;
   };
   /// weights, F32 [row][maximum, sum] <- scores

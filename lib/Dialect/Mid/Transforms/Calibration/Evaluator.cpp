@@ -203,8 +203,12 @@ private:
   }
 
   void run(AddOp op) {
-    Floats values = getFloats(op.getLhs());
-    addRepeated(values, getFloats(op.getRhs()));
+    Floats values = getFloats(op.getLhs()), addends = getFloats(op.getRhs());
+    if (op.getHiding())
+      for (auto [number, value] : llvm::enumerate(values))
+        if (addends[number % addends.size()] <= -kLargestF16)
+          value = 0;
+    addRepeated(values, addends);
     setFloats(op, values);
   }
 
@@ -238,10 +242,11 @@ private:
     Floats values = getFloats(op.getInput()), statistics;
     float scale = op.getScale().convertToFloat();
     forEachRow(values, op.getInput(), [&](int64_t, MutableArrayRef<float> row) {
-      float maximum = *llvm::max_element(row);
+      float maximum = std::max(*llvm::max_element(row), -kLargestF16);
       for (float &x : row)
         x = std::exp(scale * (x - maximum));
-      statistics.insert(statistics.end(), {scale * maximum, llvm::sum_of(row)});
+      float sum = std::max(llvm::sum_of(row), op.getGuarded() ? 1.0F : 0.0F);
+      statistics.insert(statistics.end(), {scale * maximum, sum});
     });
     setFloats(op.getValues(), values);
     setFloats(op.getStatistics(), statistics);

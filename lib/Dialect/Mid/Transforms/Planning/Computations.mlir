@@ -37,6 +37,15 @@ func.func @add_masking(%score: f16, %mask: f16) -> f16 {
   return %y : f16
 }
 
+// Minus infinity reads as NaN, and so is not above the lowest number either.
+func.func @add_hiding(%score: f16, %mask: f16) -> f16 {
+  %lowest = arith.constant -65504.0 : f16
+  %shows = arith.cmpf ogt, %mask, %lowest fastmath<ninf> : f16
+  %sum = arith.addf %score, %mask fastmath<ninf> : f16
+  %y = arith.select %shows, %sum, %mask : f16
+  return %y : f16
+}
+
 //===----------------------------------------------------------------------===//
 // GELU
 //===----------------------------------------------------------------------===//
@@ -224,6 +233,29 @@ func.func @exp_wide(%x: f16, %maximum: f32, %scale: f32,
   %weight = call @unless_hidden(%x, %unmasked) : (f16, f16) -> f16
   %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
   return %weight, %next, %next : f16, f32, f32
+}
+
+// Any row but one of minus infinity has a sum of 1 or more. That one's weights
+// are zero, and stay so if they are divided by 1.
+func.func @guard(%sum: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %is_empty = arith.cmpf olt, %sum, %one : f32
+  %divisor = arith.select %is_empty, %one, %sum : f32
+  return %divisor : f32
+}
+
+func.func @exp_masked_guarded(%x: f16, %maximum: f32, %scale: f16,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
+  %row:3 = call @exp_masked(%x, %maximum, %scale, %sum) : (f16, f32, f16, f32) -> (f16, f32, f32)
+  %divisor = call @guard(%row#1) : (f32) -> f32
+  return %row#0, %divisor, %row#2 : f16, f32, f32
+}
+
+func.func @exp_wide_guarded(%x: f16, %maximum: f32, %scale: f32,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
+  %row:3 = call @exp_wide(%x, %maximum, %scale, %sum) : (f16, f32, f32, f32) -> (f16, f32, f32)
+  %divisor = call @guard(%row#1) : (f32) -> f32
+  return %row#0, %divisor, %row#2 : f16, f32, f32
 }
 
 func.func @divide(%x: f16, %sum: f32) -> f16 attributes {overflow_to_nan} {

@@ -55,6 +55,7 @@ struct AddRule {
     return kernels.add(isFlat(op) ? getOneRow(shard) : getRows(shard),
                        op.getFinite()    ? Finite
                        : op.getMasking() ? Masking
+                       : op.getHiding()  ? Hiding
                                          : Ieee);
   }
 };

@@ -90,6 +90,7 @@ Calls OpKernels::cast(ScalarType from, ScalarType to, int64_t elements) {
 Calls OpKernels::add(Rows rows, AddKind kind) {
   StringRef name = kind == AddKind::Finite    ? "add_finite"
                    : kind == AddKind::Masking ? "add_masking"
+                   : kind == AddKind::Hiding  ? "add_hiding"
                                               : "add";
   return run(computations->get(name, "add_f16"),
              {.extents = {rows.count, rows.width},
@@ -230,7 +231,7 @@ Calls OpKernels::softmaxExp(Matrices matrices, const Softmax &softmax) {
   std::string label = getLabel("softmax", softmax.fp8Scale);
   Calls calls = run(computations->get("maximum", label), nest);
 
-  StringRef name = "exp";
+  std::string name = "exp";
   if (softmax.scale < kLeastHalfScale || softmax.scale > kLargestHalf) {
     name = "exp_wide";
     nest.scalars = {getFloatBits(softmax.scale)};
@@ -238,6 +239,8 @@ Calls OpKernels::softmaxExp(Matrices matrices, const Softmax &softmax) {
     name = softmax.isFinite ? "exp_scaled" : "exp_masked";
     nest.scalars = {getHalfBits(softmax.scale)};
   }
+  if (softmax.isGuarded && !softmax.isFinite)
+    name += "_guarded";
   nest.outputs = {weights, {F32, getStatistic(1, 1), eachPair}};
   nest.inputs.push_back(maxima);
   return run(computations->get(name, label, softmax.fp8Scale), nest,

@@ -89,7 +89,7 @@ struct RelaxInfinitiesPass
   void runOnOperation() override {
     InfinityAnalysis analysis(getOperation());
     getOperation().walk([&](AddOp add) {
-      if (add.getFinite() || add.getMasking())
+      if (add.getFinite() || add.getMasking() || add.getHiding())
         return;
       if (feedsOnlySoftmax(add) && !analysis.mayBeInfinite(add.getLhs()))
         add.setMasking(true);

@@ -196,6 +196,7 @@ struct SoftmaxExpRule {
                               {.keys = shard.extents.back(),
                                .scale = op.getScale().convertToFloat(),
                                .isFinite = op.getFinite(),
+                               .isGuarded = op.getGuarded(),
                                .fp8Scale = signature.fp8Scale});
   }
 };

@@ -1,0 +1,92 @@
+//===- Ranges.cpp - Which values may not fit F16 --------------------------===//
+
+#include "Ranges.h"
+
+#include "tile/Dialect/Mid/Transforms/Product.h"
+#include "tile/Target/Layout/FloatFormats.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+/// A mean has a gain of 1 but for rounding, and the shortest sum one of 2.
+constexpr double kLargestNarrowGain = 1.5;
+
+/// Whether `gemm` multiplies squares by a vector, or a vector by itself.
+static bool sumsSquares(GemmOp gemm) {
+  Elements lhs = gemm.getLhs(), rhs = gemm.getRhs();
+  ArrayRef<int64_t> shape = gemm.getType().getShape();
+  bool oneRow = shape.end()[-2] == 1, oneColumn = shape.back() == 1;
+  return (oneColumn && Product(lhs).getOnly(2)) ||
+         (oneRow && Product(rhs).getOnly(2)) ||
+         (oneRow && oneColumn && lhs == rhs);
+}
+
+/// Weights set the size of their sum, as they do in a GEMM.
+static bool isWeighted(const Elements &terms) {
+  auto product = terms.getDefiningOp<arith::MulFOp>();
+  return product && llvm::any_of(product->getOperands(), [](Value factor) {
+           return Elements(factor).isParameter();
+         });
+}
+
+/// The gain of `op`, given the largest among its operands.
+static double getGain(Operation *op, double gain) {
+  using namespace arith;
+  if (auto gemm = dyn_cast<GemmOp>(op))
+    return sumsSquares(gemm) ? double(getShapeOf(gemm.getLhs()).back()) : gain;
+  if (std::optional<PlainReduction> sum = PlainReduction::match(op))
+    return sum->kind == AtomicRMWKind::addf && !isWeighted(sum->operand)
+               ? double(sum->width) * std::max(gain, 1.0)
+               : gain;
+  if (isa<DivFOp>(op)) {
+    std::optional<double> divisor = Elements(op->getOperand(1)).getReal();
+    return divisor ? gain / std::abs(*divisor) : 0;
+  }
+  if (isa<MulFOp>(op)) {
+    for (Elements factor : op->getOperands())
+      gain *= std::abs(factor.getReal().value_or(1));
+    return gain;
+  }
+  bool keepsSize =
+      isa<ViewOp, GatherOp, ExtFOp, TruncFOp, AddFOp, SubFOp, NegFOp,
+          math::AbsFOp, MaximumFOp, MaxNumFOp, MinimumFOp, MinNumFOp, SelectOp>(
+          op);
+  return keepsSize ? gain : 0;
+}
+
+RangeAnalysis::Range RangeAnalysis::infer(Operation *op) const {
+  if (std::optional<double> number = Elements(op->getResult(0)).getReal())
+    return {.fromHuge =
+                std::isfinite(*number) && std::abs(*number) > kLargestF16};
+  Range range;
+  for (Value operand : op->getOperands()) {
+    Range given = ranges.lookup(operand);
+    range = {std::max(range.gain, given.gain), range.fromSum || given.fromSum,
+             range.fromHuge || given.fromHuge};
+  }
+  range.gain = getGain(op, range.gain);
+  if (isa<ViewOp>(op) || isElementwise(op))
+    return range;
+  return {range.gain, isa<ReduceOp>(op) ||
+                          (isa<GemmOp>(op) && range.gain > kLargestNarrowGain)};
+}
+
+RangeAnalysis::RangeAnalysis(Operation *function) {
+  function->walk([&](Operation *op) {
+    if (op->getNumResults() != 1)
+      return;
+    auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+    if (type &&
+        isa<BFloat16Type, Float32Type, Float64Type>(type.getElementType()))
+      ranges.insert({op->getResult(0), infer(op)});
+  });
+}
+
+bool RangeAnalysis::isLarge(Value value) const {
+  return ranges.lookup(value).gain > kLargestNarrowGain;
+}

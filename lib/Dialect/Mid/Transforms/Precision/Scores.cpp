@@ -1,0 +1,228 @@
+//===- Scores.cpp - Brings a softmax's scores into F16 --------------------===//
+//
+// Masks stand for -inf with numbers that F16 cannot hold. But only distances
+// from a row's maximum matter, and F16 holds those that count.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Rewrites.h"
+
+#include "tile/Dialect/Mid/Transforms/HalfKernels.h"
+#include "tile/Dialect/Mid/Transforms/Product.h"
+#include "tile/Target/Layout/FloatFormats.h"
+
+#include <cfloat>
+#include <cmath>
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using enum arith::CmpFPredicate;
+
+static bool isProduct(const Elements &elements) {
+  return elements.stripRounding().getRoot().getDefiningOp<GemmOp>();
+}
+
+/// Whether `elements` are a product, perhaps with a bias, which narrowing keeps
+/// in F16 whatever reads it.
+static bool isProjection(const Elements &elements) {
+  Operation *op = elements.getRoot().getDefiningOp();
+  return isProduct(elements) || (isa_and_present<AddOp, arith::AddFOp>(op) &&
+                                 llvm::any_of(op->getOperands(), isProduct));
+}
+
+namespace {
+class ScoreNarrower {
+public:
+  ScoreNarrower(SoftmaxOp op, FlatBuilder &flat)
+      : op(op), flat(flat), width(op.getType().getShape().back()),
+        half(flat.builder.getF16Type()), single(flat.builder.getF32Type()) {}
+
+  /// Gives F16 scores that have the same softmax.
+  Scores narrow(Scores scores);
+
+private:
+  void takeOperandFactors(Scores &scores);
+  bool joinFactors(MutableArrayRef<Elements> operands);
+  std::optional<Scores> addKeyMask(const Scores &scores);
+  Value replacePlainly(const Elements &scores);
+
+  /// Subtracts from each row its maximum, unless that is -inf.
+  Value measureFromTop(const Elements &rows);
+  /// Gives -inf where `distance` is below `limit`, and elsewhere `shown`.
+  Value hideBelow(const Elements &distance, const Elements &limit,
+                  const Elements &shown);
+  Value number(const Elements &like, double value) {
+    return flat.real(single, like.size(), value);
+  }
+
+  SoftmaxOp op;
+  FlatBuilder &flat;
+  int64_t width;
+  Type half, single;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Factors of the queries and keys
+//===----------------------------------------------------------------------===//
+
+/// Factors below 1 keep a product in range, so they must stay before it. But
+/// one map can apply both, as PyTorch gives queries and keys one each. Returns
+/// whether there was any.
+bool ScoreNarrower::joinFactors(MutableArrayRef<Elements> operands) {
+  double factor = 1;
+  for (Elements &operand : operands) {
+    Product product(operand);
+    Elements only = product.getOnly(1);
+    if (only && isProjection(only) && product.coefficient < 1 &&
+        isUsableScale(factor * product.coefficient)) {
+      factor *= product.coefficient;
+      operand = only;
+    }
+  }
+  if (factor == 1)
+    return false;
+  // Multiplying before rearranging needs no exchange of its own.
+  Elements &queries = operands.front();
+  Elements root = queries.getRoot();
+  Elements scaled = root.size() <= queries.size() ? root : queries;
+  Value product =
+      flat.apply<arith::MulFOp>(single, {scaled, number(scaled, factor)});
+  queries = scaled == queries ? Elements(product) : queries.withRoot(product);
+  return true;
+}
+
+/// If the scores are a product, moves the constant factors of its operands into
+/// the scale where that makes the product no larger.
+void ScoreNarrower::takeOperandFactors(Scores &scores) {
+  auto gemm = scores.elements.getDefiningOp<GemmOp>();
+  if (!gemm)
+    return;
+  SmallVector<Elements, 2> operands;
+  bool changed = false;
+  for (Value operand : gemm->getOperands()) {
+    Scores part{operand, scores.scale};
+    changed |= part.takeFactor(op, /*least=*/1);
+    operands.push_back(part.elements);
+    scores.scale = part.scale;
+  }
+  if (isInNarrowFunction(op))
+    changed |= joinFactors(operands);
+  if (!changed)
+    return;
+  Value lhs = flat.getLike(operands[0], gemm.getLhs());
+  Value rhs = flat.getLike(operands[1], gemm.getRhs());
+  scores.elements = GemmOp::create(flat.builder, gemm.getLoc(), gemm.getType(),
+                                   lhs, rhs, gemm.getFp8ScaleAttr())
+                        .getResult();
+}
+
+//===----------------------------------------------------------------------===//
+// Masks
+//===----------------------------------------------------------------------===//
+
+Value ScoreNarrower::measureFromTop(const Elements &rows) {
+  Value top = flat.reduce(arith::AtomicRMWKind::maximumf, rows, width,
+                          flat.builder.getF32FloatAttr(-FLT_MAX));
+  return flat.apply<arith::SubFOp>(single,
+                                   {rows, Elements(top).stretch(width)});
+}
+
+Value ScoreNarrower::hideBelow(const Elements &distance, const Elements &limit,
+                               const Elements &shown) {
+  Value isHidden = flat.compare(OLT, distance, limit);
+  return flat.select(isHidden, number(shown, -INFINITY), shown);
+}
+
+/// Matches a product plus a mask that all queries share. The mask is small, so
+/// it is cheap to bring it into a range where an F16 add is safe and accurate.
+std::optional<Scores> ScoreNarrower::addKeyMask(const Scores &scores) {
+  auto isKeyMask = [&](const Elements &addend) {
+    Index places = addend.getDigits().getBroadcastBoundaries();
+    return !places.empty() && places[places.size() - 2] == width;
+  };
+  Term sum = scores.elements.decompose();
+  if (!sum.is<arith::AddFOp>() || !isInNarrowFunction(op))
+    return std::nullopt;
+  int side = isKeyMask(sum.operands[0]) ? 0 : 1;
+  Elements mask = sum.operands[side];
+  Scores raw{sum.operands[1 - side], scores.scale};
+  raw.takeFactor(op);
+  // Other scores may hold a second mask, which hides the keys that this one
+  // favours. A parameter here is a bias, which is added as any other tensor is.
+  if (!isProduct(raw.elements) || !isKeyMask(mask) || mask.isParameter())
+    return std::nullopt;
+  takeOperandFactors(raw);
+
+  Value distance = flat.apply<arith::MulFOp>(
+      single, {measureFromTop(mask), number(mask, scores.scale / raw.scale)});
+  // From here down the model's add rounds the scores away. If no key is above
+  // it, those at the top weigh the same, so their mask replaces their score.
+  auto type = cast<FloatType>(getElementTypeOrSelf(sum.op->getResult(0)));
+  Value absorbs = flat.compare(
+      OLE, mask, number(mask, -std::ldexp(2, type.getFPMantissaWidth())));
+  Value lowest = number(mask, -kLargestF16);
+  Value limit = flat.select(absorbs, number(mask, 0), lowest);
+  Value addend =
+      hideBelow(distance, limit, flat.select(absorbs, lowest, distance));
+
+  Value lhs = flat.get(raw.elements, half), rhs = flat.get(addend, half);
+  auto add =
+      AddOp::create(flat.builder, sum.op->getLoc(), lhs.getType(), lhs, rhs);
+  add.setHiding(true);
+  return Scores{add.getResult(), raw.scale};
+}
+
+/// Matches F16 values, perhaps scaled down, of which a mask replaces some by
+/// one number. Saturating that number keeps the order of a row.
+Value ScoreNarrower::replacePlainly(const Elements &scores) {
+  Term choice = scores.decompose();
+  if (!choice.is<arith::SelectOp>())
+    return {};
+  int side = choice.operands[1].isUniform(1, width) ? 1 : 2;
+  Elements &fill = choice.operands[side];
+  Product kept(choice.operands[3 - side]);
+  if (!kept.getOnly(1) || !kept.getOnly(1).getType().isF16() ||
+      std::abs(kept.coefficient) > 1 || !fill.isUniform(1, width))
+    return {};
+
+  Value bounded = flat.apply<arith::MinimumFOp>(
+      flat.apply<arith::MaximumFOp>(fill, number(fill, -kLargestF16)),
+      number(fill, kLargestF16));
+  fill = hideBelow(fill, number(fill, -FLT_MAX), bounded);
+  return flat.select(choice.operands[0], choice.operands[1],
+                     choice.operands[2]);
+}
+
+Scores ScoreNarrower::narrow(Scores scores) {
+  scores.takeFactor(op);
+  takeOperandFactors(scores);
+  if (std::optional<Scores> masked = addKeyMask(scores))
+    return *masked;
+  // The host saturates the masks that it narrows.
+  if (scores.elements.getType().isF16() ||
+      isHostValue(scores.elements.getRoot()))
+    return scores;
+  if (Value replaced = replacePlainly(scores.elements))
+    return {replaced, scores.scale};
+  Value distance = measureFromTop(scores.elements);
+  return {hideBelow(distance, number(distance, -kLargestF16), distance),
+          scores.scale};
+}
+
+Value mid::splitSoftmax(SoftmaxOp op, FlatBuilder &flat) {
+  OpBuilder &builder = flat.builder;
+  Scores scores = ScoreNarrower(op, flat).narrow(
+      {op.getInput(), op.getScale().convertToFloat()});
+  Shape shape(op.getType().getShape());
+  Value input = flat.get(scores.elements, shape, builder.getF16Type());
+  shape.back() = 2;
+  auto weights = SoftmaxExpOp::create(
+      builder, op.getLoc(), input.getType(),
+      RankedTensorType::get(shape, builder.getF32Type()), input,
+      builder.getF32FloatAttr(scores.scale), /*fp8_scale=*/IntegerAttr(),
+      /*finite=*/UnitAttr(), op.getGuardedAttr());
+  return SoftmaxDivideOp::create(builder, op.getLoc(), input.getType(),
+                                 weights.getValues(), weights.getStatistics());
+}

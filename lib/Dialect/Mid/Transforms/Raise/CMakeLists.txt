@@ -1,0 +1,13 @@
+add_tile_library(TileMidRaise MLIR
+  SOURCES
+  Activations.cpp
+  Gemm.cpp
+  HalfKernels.cpp
+  LayerNorm.cpp
+  Product.cpp
+  Raise.cpp
+  Softmax.cpp
+
+  LINK
+  TileMidDialect
+)

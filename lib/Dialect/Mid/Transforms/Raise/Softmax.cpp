@@ -1,0 +1,94 @@
+//===- Softmax.cpp - Knows a softmax by its factors -----------------------===//
+
+#include "Patterns.h"
+
+#include "tile/Dialect/Mid/Transforms/HalfKernels.h"
+#include "tile/Dialect/Mid/Transforms/Product.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+#include <numbers>
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+constexpr StringLiteral kIdiom = "softmax";
+
+/// Whether `flags` say, in each place of a row, that all of `x` there is -inf.
+static bool isRowHidden(const Elements &flags, const Elements &x,
+                        int64_t width) {
+  std::optional<PlainReduction> all =
+      getRowReduction(flags, arith::AtomicRMWKind::andi);
+  if (!all || all->width != width ||
+      cast<IntegerAttr>(all->initial).getValue().isZero())
+    return false;
+  Term test = all->operand.decompose();
+  return test.is<arith::CmpFOp>() &&
+         cast<arith::CmpFOp>(test.op).getPredicate() ==
+             arith::CmpFPredicate::OEQ &&
+         test.operands[1].isNumber(-INFINITY) &&
+         isSameButForRounding(test.operands[0], x);
+}
+
+namespace {
+/// Matches `exp(x) / sum(exp(x))`, and PyTorch's guard that gives zeros for a
+/// row of -inf. Subtracting one number from a whole row of `x` changes nothing,
+/// so it does not matter whether that is the maximum.
+struct RaiseSoftmax : IdiomPattern {
+  using IdiomPattern::IdiomPattern;
+
+  Value raise(Operation *last, FlatBuilder &flat) const override {
+    Elements weights = last->getResult(0);
+    Term guard = weights.decompose();
+    bool guarded = guard.is<arith::SelectOp>() && guard.operands[1].isNumber(0);
+    Product product(guarded ? guard.operands[2] : weights);
+    if (product.coefficient != 1 || product.factors.size() != 2)
+      return {};
+    auto [power, total] = std::minmax(
+        product.factors[0], product.factors[1],
+        [](const Factor &a, const Factor &b) { return a.power > b.power; });
+    Term exponential = power.base.decompose();
+    std::optional<PlainReduction> sum = getReduction(total.base);
+    if (power.power != 1 || total.power != -1 || !sum ||
+        !exponential.is<math::ExpOp, math::Exp2Op>() ||
+        sum->operand.decompose().op != exponential.op)
+      return {};
+
+    Value key = exponential.op->getResult(0);
+    auto miss = [&](const Twine &reason) {
+      misses.add(kIdiom, key, key.getLoc(), reason);
+      return Value();
+    };
+    if (!getRowReduction(total.base) ||
+        !isSameButForRounding(sum->operand, power.base))
+      return miss("its sum is not along the last dimension");
+
+    Scores scores{exponential.operands[0],
+                  exponential.is<math::ExpOp>() ? 1 : std::numbers::ln2};
+    scores.takeFactor(last);
+    if (Term shifted = scores.elements.decompose();
+        shifted.is<arith::SubFOp>() &&
+        shifted.operands[1].isUniform(1, sum->width))
+      scores.elements = shifted.operands[0];
+    if (guarded && !isRowHidden(guard.operands[0], scores.elements, sum->width))
+      return {};
+    scores.takeFactor(last);
+    if (auto obstacle = findObstacle(last, scores.elements, sum->width))
+      return miss(*obstacle);
+
+    misses.retract(kIdiom, key);
+    Value input =
+        flat.get(scores.elements, {weights.size() / sum->width, sum->width},
+                 getHalfOrSingle(scores.elements));
+    return SoftmaxOp::create(flat.builder, flat.location, input.getType(),
+                             input, APFloat(float(scores.scale)), guarded);
+  }
+};
+} // namespace
+
+void mid::populateSoftmaxPatterns(RewritePatternSet &patterns,
+                                  NearMisses &misses) {
+  patterns.add<RaiseSoftmax>(patterns.getContext(), misses);
+}
