@@ -397,11 +397,6 @@ static const Reader *findReader(Operation *op) {
   return reader == std::end(kReaders) ? nullptr : reader;
 }
 
-SmallVector<StringRef> frontend::getOrderingOpNames() {
-  return llvm::map_to_vector(
-      kReaders, [](const Reader &reader) -> StringRef { return reader.name; });
-}
-
 bool frontend::isOrderingOp(Operation *op) { return findReader(op); }
 
 FailureOr<OrderingOp> frontend::readOrderingOp(Operation *op) {

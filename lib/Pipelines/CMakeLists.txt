@@ -18,6 +18,7 @@ add_tile_library(TilePipelines MLIR
   TileMidCalibration
   TileMidFusion
   TileMidModelTransforms
+  TileMidOrdering
   TileMidPrecision
   TileMidRaise
   TileMidToExchange

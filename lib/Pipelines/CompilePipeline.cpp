@@ -11,6 +11,7 @@
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Narrowing.h"
+#include "tile/Dialect/Mid/Transforms/Ordering.h"
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
 #include "tile/Target/Machine/Machine.h"
@@ -34,6 +35,7 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   };
   addAndSimplify(mid::createFlattenPass());
   addAndSimplify(mid::createLowerExtractsPass());
+  addAndSimplify(mid::createExpandOrderingPass());
   manager.addPass(mid::createPromoteTypesPass(
       {.demoteF64 = options.precision >= Precision::F32}));
   manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());

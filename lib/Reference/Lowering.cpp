@@ -42,7 +42,8 @@ LogicalResult tile::reference::translate(func::FuncOp entry) {
   auto passes = PassManager::on<func::FuncOp>(entry.getContext());
   frontend::buildTranslationPipeline(passes);
   return success(succeeded(frontend::inlineCalls(entry)) &&
-                 succeeded(passes.run(entry)));
+                 succeeded(passes.run(entry)) &&
+                 succeeded(lowerOrderingOps(entry)));
 }
 
 LogicalResult tile::reference::flatten(ModuleOp module) {

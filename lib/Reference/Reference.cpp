@@ -101,7 +101,7 @@ public:
     if (llvm::Error error = hideResources())
       return error;
     if (failed(tile::reference::translate(entry)))
-      return makeError("the model's calls cannot be inlined");
+      return makeError("the model cannot be translated for upstream MLIR");
     if (failed(tile::reference::flatten(module)))
       return makeError("upstream MLIR cannot lower the model");
     tile::reference::widenFloats(module);

@@ -5,7 +5,6 @@ add_tile_library(TileRegistration MLIR
 
   LINK
   TileFrontend
-  TileMidOrdering
   TileMidPrecision
   TileOPHPipelines
   TilePipelines

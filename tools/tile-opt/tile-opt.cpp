@@ -32,6 +32,8 @@ static cl::opt<std::string> outputPath("o", cl::value_desc("file"),
 
 static llvm::Error run(mlir::DialectRegistry &registry) {
   auto config = mlir::MlirOptMainConfig::createFromCLOptions();
+  // Frontends leave ops of their own dialects, which the importer reads.
+  config.allowUnregisteredDialects(true);
   auto source = config.shouldShowDialects() || config.shouldListPasses()
                     ? llvm::MemoryBuffer::getMemBuffer("")
                     : readSource(inputPath);

@@ -67,8 +67,6 @@ struct Sort {
 
 using OrderingOp = std::variant<Scan, Scatter, Sort>;
 
-/// The names of the ops that `isOrderingOp` may accept.
-SmallVector<StringRef> getOrderingOpNames();
 bool isOrderingOp(mlir::Operation *op);
 /// Reports an error if `op`, which must be an ordering op, is malformed.
 mlir::FailureOr<OrderingOp> readOrderingOp(mlir::Operation *op);

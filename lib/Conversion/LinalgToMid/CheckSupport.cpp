@@ -3,6 +3,7 @@
 #include "Import.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
+#include "tile/Frontend/OrderingOps.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Analysis/SliceAnalysis.h"
@@ -108,7 +109,7 @@ static std::string findProblem(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op))
     return llvm::formatv("call of '@{0}', whose body is missing or branches",
                          call.getCallee());
-  if (!isKnown(op))
+  if (!isKnown(op) && !frontend::isOrderingOp(op))
     return llvm::formatv("unsupported op '{0}'", op->getName());
   SmallVector<Type> types(op->getResultTypes());
   llvm::append_range(types, op->getOperandTypes());

@@ -3,6 +3,7 @@
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 
 #include "Import.h"
+#include "OrderingPatterns.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Frontend/Passes.h"
@@ -126,8 +127,10 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     frontend::buildFrontendPipeline(preparation);
     if (failed(nameResources(module, reached.getArrayRef(), names)) ||
         failed(frontend::inlineCalls(function)) ||
-        failed(runPipeline(preparation, function)) ||
-        failed(checkSupport(function)))
+        failed(runPipeline(preparation, function)))
+      return failure();
+    convertWindowScans(function);
+    if (failed(checkSupport(function)) || failed(convertOrderingOps(function)))
       return failure();
     nameDenseConstants(function, names);
     if (failed(convertOps(function)))

@@ -30,7 +30,7 @@ namespace {
 /// Gives the results of one op.
 class OrderingConversion {
 public:
-  OrderingConversion(ConversionPatternRewriter &rewriter, Operation *op)
+  OrderingConversion(RewriterBase &rewriter, Operation *op)
       : rewriter(rewriter), op(op), flat(rewriter, op->getLoc()) {}
 
   Values convert(const frontend::Scan &scan);
@@ -38,37 +38,15 @@ public:
   Values convert(const frontend::Sort &sort);
 
 private:
-  Value get(Value original) { return rewriter.getRemappedValue(original); }
   Value slice(Value value, unsigned dimension, int64_t offset, int64_t length);
   /// One entry of all the index vectors, as i64.
   Value getEntries(Value indices, unsigned vectorDim, int64_t entry);
   /// Where windows start along a dimension of the inputs.
   Value getStarts(const Scatter &scatter, unsigned dim, int64_t window);
 
-  ConversionPatternRewriter &rewriter;
+  RewriterBase &rewriter;
   Operation *op;
   mid::FlatBuilder flat;
-};
-
-struct ConvertOrderingOp : ConversionPattern {
-  ConvertOrderingOp(const TypeConverter &converter, StringRef name,
-                    MLIRContext *context)
-      : ConversionPattern(converter, name, /*benefit=*/1, context) {}
-
-  LogicalResult
-  matchAndRewrite(Operation *op, ArrayRef<Value>,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!frontend::isOrderingOp(op))
-      return failure();
-    FailureOr<frontend::OrderingOp> meaning = frontend::readOrderingOp(op);
-    if (failed(meaning))
-      return failure();
-    auto convert = [&](const auto &known) {
-      return OrderingConversion(rewriter, op).convert(known);
-    };
-    rewriter.replaceOp(op, std::visit(convert, *meaning));
-    return success();
-  }
 };
 } // namespace
 
@@ -82,7 +60,7 @@ Value OrderingConversion::slice(Value value, unsigned dimension, int64_t offset,
 }
 
 Values OrderingConversion::convert(const frontend::Scan &scan) {
-  Value input = get(scan.input);
+  Value input = scan.input;
   Type element = getElementTypeOrSelf(input);
   ArrayRef<int64_t> shape = getShapeOf(input);
   int64_t length = shape[scan.dimension];
@@ -93,7 +71,7 @@ Values OrderingConversion::convert(const frontend::Scan &scan) {
     Value isFirst =
         flat.compare(eq, flat.iota(Strides::digit(shape, scan.dimension)), 0);
     Value shifted =
-        flat.select(isFirst, mid::Elements(get(scan.starts)).view(access),
+        flat.select(isFirst, mid::Elements(scan.starts).view(access),
                     slice(input, scan.dimension, -1, length));
     input = flat.getLike(shifted, input);
   }
@@ -128,8 +106,12 @@ static std::optional<Strides> findProgression(DenseIntElementsAttr indices,
 Value OrderingConversion::getEntries(Value indices, unsigned vectorDim,
                                      int64_t entry) {
   Type i64 = rewriter.getI64Type();
+  if (auto type = cast<ShapedType>(indices.getType());
+      type.getElementType().isIndex())
+    indices = rewriter.createOrFold<arith::IndexCastOp>(
+        op->getLoc(), type.clone(i64), indices);
   if (vectorDim == getShapeOf(indices).size())
-    return flat.get(get(indices), i64);
+    return flat.get(indices, i64);
   // Frontends join the entries only for this op. Apart, some are known.
   if (auto concat = indices.getDefiningOp<tensor::ConcatOp>();
       concat && concat.getDim() == vectorDim) {
@@ -143,7 +125,7 @@ Value OrderingConversion::getEntries(Value indices, unsigned vectorDim,
     if (std::optional<Strides> values =
             findProgression(known, vectorDim, entry))
       return flat.iota(*values);
-  return flat.get(slice(get(indices), vectorDim, entry, 1), i64);
+  return flat.get(slice(indices, vectorDim, entry, 1), i64);
 }
 
 Value OrderingConversion::getStarts(const Scatter &scatter, unsigned dim,
@@ -194,8 +176,8 @@ Values OrderingConversion::convert(const Scatter &scatter) {
 
   Values inputs, updates;
   for (auto [input, update] : llvm::zip(scatter.inputs, scatter.updates)) {
-    inputs.push_back(get(input));
-    updates.push_back(flat.view(get(update), View(ordered).reshape(size)));
+    inputs.push_back(input);
+    updates.push_back(flat.view(update, View(ordered).reshape(size)));
   }
   auto converted = mid::ScatterOp::create(rewriter, op->getLoc(),
                                           TypeRange(ValueRange(inputs)),
@@ -209,7 +191,7 @@ Values OrderingConversion::convert(const Scatter &scatter) {
 
 Values OrderingConversion::convert(const frontend::Sort &sort) {
   Values inputs =
-      llvm::map_to_vector(sort.inputs, [&](Value input) { return get(input); });
+      llvm::map_to_vector(sort.inputs, [&](Value input) { return input; });
   ArrayRef<int64_t> shape = getShapeOf(inputs.front());
   if (inputs.size() < op->getNumResults())
     inputs.push_back(flat.reshape(
@@ -228,9 +210,19 @@ Values OrderingConversion::convert(const frontend::Sort &sort) {
   });
 }
 
-void importer::populateOrderingPatterns(const TypeConverter &converter,
-                                        RewritePatternSet &patterns) {
-  for (StringRef name : frontend::getOrderingOpNames())
-    patterns.add<ConvertOrderingOp>(converter, name, patterns.getContext());
-  populateWindowScanPatterns(converter, patterns);
+LogicalResult importer::convertOrderingOps(func::FuncOp entry) {
+  WalkResult walk = entry.walk([](Operation *op) {
+    if (!frontend::isOrderingOp(op))
+      return WalkResult::advance();
+    FailureOr<frontend::OrderingOp> meaning = frontend::readOrderingOp(op);
+    if (failed(meaning))
+      return WalkResult::interrupt();
+    IRRewriter rewriter(op);
+    auto convert = [&](const auto &known) {
+      return OrderingConversion(rewriter, op).convert(known);
+    };
+    rewriter.replaceOp(op, std::visit(convert, *meaning));
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
 }

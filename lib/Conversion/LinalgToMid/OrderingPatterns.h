@@ -6,15 +6,18 @@
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Frontend/OrderingOps.h"
 
-#include "mlir/Transforms/DialectConversion.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace tile::importer {
 
-/// Converts the ops that frontend::isOrderingOp accepts, and JAX's scans.
-void populateOrderingPatterns(const mlir::TypeConverter &converter,
-                              mlir::RewritePatternSet &patterns);
-void populateWindowScanPatterns(const mlir::TypeConverter &converter,
-                                mlir::RewritePatternSet &patterns);
+// These look at the ops that give their operands, so they precede the rest of
+// the conversion.
+
+/// Converts the ops that frontend::isOrderingOp accepts, or reports the first
+/// that is malformed.
+mlir::LogicalResult convertOrderingOps(mlir::func::FuncOp entry);
+/// Turns the reductions of windows that are running totals into mid.scan.
+void convertWindowScans(mlir::func::FuncOp entry);
 
 /// Gives the one region of `op` the `body`. It ignores arguments that it lacks.
 void setBody(mlir::OpBuilder &builder, mlir::Operation *op,

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace tile;
@@ -74,12 +75,11 @@ static std::optional<unsigned> findSlidingDim(linalg::GenericOp op) {
 }
 
 namespace {
-struct ConvertWindowScan : OpConversionPattern<linalg::GenericOp> {
-  using OpConversionPattern::OpConversionPattern;
+struct ConvertWindowScan : OpRewritePattern<linalg::GenericOp> {
+  using OpRewritePattern::OpRewritePattern;
 
-  LogicalResult
-  matchAndRewrite(linalg::GenericOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
+  LogicalResult matchAndRewrite(linalg::GenericOp op,
+                                PatternRewriter &rewriter) const override {
     auto pad = op.getInputs().empty()
                    ? nullptr
                    : op.getInputs().front().getDefiningOp<tensor::PadOp>();
@@ -92,7 +92,8 @@ struct ConvertWindowScan : OpConversionPattern<linalg::GenericOp> {
     Attribute number;
     std::optional<unsigned> dim = findSlidingDim(op);
     if (!dim || !padding || !matchPattern(padding, m_Constant(&number)) ||
-        !total.getType().isIntOrFloat() || !isMemoryEffectFree(op) ||
+        !mid::getScalarType(total.getType()) || op.hasDynamicShape() ||
+        !isMemoryEffectFree(op) ||
         !combinesFreely(block.back().getOperand(0), total, term, number))
       return failure();
 
@@ -117,14 +118,13 @@ struct ConvertWindowScan : OpConversionPattern<linalg::GenericOp> {
     if (failed(body))
       return failure();
     mid::FlatBuilder flat(rewriter, op.getLoc());
-    auto scan = mid::ScanOp::create(
-        rewriter, op.getLoc(),
-        flat.view(rewriter.getRemappedValue(pad.getSource()), direction), *dim,
-        /*associative=*/true);
+    auto scan = mid::ScanOp::create(rewriter, op.getLoc(),
+                                    flat.view(pad.getSource(), direction), *dim,
+                                    /*associative=*/true);
     setBody(rewriter, scan, *body, arguments);
     auto started = mid::MapOp::create(
         rewriter, op.getLoc(), scan.getType(),
-        ValueRange{adaptor.getOutputs().front(), flat.view(scan, direction)});
+        ValueRange{op.getOutputs().front(), flat.view(scan, direction)});
     setBody(rewriter, started, *body, arguments);
     rewriter.replaceOp(op, started);
     return success();
@@ -132,8 +132,8 @@ struct ConvertWindowScan : OpConversionPattern<linalg::GenericOp> {
 };
 } // namespace
 
-void importer::populateWindowScanPatterns(const TypeConverter &converter,
-                                          RewritePatternSet &patterns) {
-  patterns.add<ConvertWindowScan>(converter, patterns.getContext(),
-                                  /*benefit=*/10);
+void importer::convertWindowScans(func::FuncOp entry) {
+  RewritePatternSet patterns(entry.getContext());
+  patterns.add<ConvertWindowScan>(entry.getContext());
+  walkAndApplyPatterns(entry, std::move(patterns));
 }

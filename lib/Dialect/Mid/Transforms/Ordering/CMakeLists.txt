@@ -10,5 +10,5 @@ add_tile_library(TileMidOrdering MLIR
   Sorter.cpp
 
   LINK
-  TileMidDialect
+  TileMidFlatTransforms
 )

@@ -2,7 +2,7 @@
 
 #include "Combiner.h"
 
-#include "mlir/IR/IRMapping.h"
+#include "tile/Dialect/Mid/Transforms/BodyLifter.h"
 
 using namespace mlir;
 using namespace tile;
@@ -59,81 +59,64 @@ Values Combiner::apply(ValueRange held, ValueRange terms) const {
                                   held.front(), terms.front())};
   Values arguments(held);
   llvm::append_range(arguments, terms);
-  if (isa<TensorType>(held.front().getType()))
-    return flat.applyBody(body, arguments, body.back().getOperands());
+  return flat.applyBody(body, arguments, body.back().getOperands());
+}
+
+Values Combiner::applyToScalars(OpBuilder &builder, ValueRange held,
+                                ValueRange terms) const {
+  if (kind)
+    return {arith::getReductionOp(*kind, builder, flat.location, held.front(),
+                                  terms.front())};
   IRMapping values;
-  values.map(body.getArguments(), arguments);
+  values.map(body.getArguments().take_front(held.size()), held);
+  values.map(body.getArguments().drop_front(held.size()), terms);
   for (Operation &op : body.without_terminator())
-    flat.builder.clone(op, values);
+    builder.clone(op, values);
   return llvm::map_to_vector<2>(body.back().getOperands(), [&](Value result) {
     return values.lookup(result);
   });
 }
 
 Value Combiner::fold(Value terms, Value mask, int64_t width) const {
-  if (!kind)
-    return foldInOrder({}, terms, mask, width).front();
-  TypedAttr neutral = arith::getIdentityValueAttr(
-      *kind, getElementTypeOrSelf(terms), flat.builder, flat.location);
-  Value kept = flat.choose(mask, terms, flat.splat(neutral, getSize(terms)));
-  return flat.reduce(*kind, kept, width, neutral);
-}
-
-/// The `elements` are: whether this step is the first, the mask, the terms and
-/// perhaps the starts.
-Values Combiner::foldStep(ValueRange elements, ValueRange held) const {
-  auto chooseEach = [&](Value condition, ValueRange yes, ValueRange no) {
-    Values chosen;
-    for (auto [first, second] : llvm::zip_equal(yes, no))
-      chosen.push_back(flat.choose(condition, first, second));
-    return chosen;
-  };
-  Value isFirst = elements[0], isKept = elements[1];
-  ValueRange terms = elements.slice(2, held.size());
-  ValueRange starts = elements.drop_front(2 + held.size());
-  Values before =
-      starts.empty() ? Values(held) : chooseEach(isFirst, starts, held);
-  Values after = chooseEach(isKept, apply(before, terms), before);
-  return starts.empty() ? chooseEach(isFirst, terms, after) : after;
+  int64_t size = getSize(terms);
+  if (kind) {
+    TypedAttr neutral = arith::getIdentityValueAttr(
+        *kind, getElementTypeOrSelf(terms), flat.builder, flat.location);
+    Value kept = flat.choose(mask, terms, flat.splat(neutral, size));
+    return flat.reduce(*kind, kept, width, neutral);
+  }
+  Value steps = flat.count(Strides::digit({size / width, width}, 1));
+  mask = flat.create<arith::AndIOp>(
+      mask, flat.compare(arith::CmpIPredicate::ne, steps, 0));
+  Value firsts = flat.read(terms, {0, {size / width}, {width}});
+  return foldInOrder(firsts, terms, mask, width).front();
 }
 
 Values Combiner::foldInOrder(ValueRange starts, ValueRange terms, Value mask,
                              int64_t width) const {
-  OpBuilder &builder = flat.builder;
-  int64_t rows = getSize(mask) / width;
-  Value steps = flat.count(Strides::digit({rows, width}, 1));
-  Values operands = {flat.compare(arith::CmpIPredicate::eq, steps, 0), mask};
-  llvm::append_range(operands, terms);
-  llvm::append_range(operands, flat.read(starts, {0, {rows, width}, {1, 0}}));
-  for (Value &operand : operands)
-    operand = flat.reshape(operand, {rows, width});
-
-  // A reduce gives only its first accumulator, so each takes that place once.
-  Values results;
-  for (size_t first : llvm::seq(terms.size())) {
-    SmallVector<Attribute> zeros;
-    for (Value term : terms)
-      zeros.push_back(builder.getZeroAttr(getElementTypeOrSelf(term)));
-    std::swap(zeros[0], zeros[first]);
-    auto reduce = ReduceOp::create(
-        builder, flat.location,
-        RankedTensorType::get({rows, 1}, getElementTypeOrSelf(terms[first])),
-        operands, ArrayRef(width), builder.getArrayAttr(zeros));
-    results.push_back(flat.reshape(reduce, rows));
-
-    OpBuilder::InsertionGuard guard(builder);
-    Block *step = builder.createBlock(&reduce.getRegion());
-    Values elements, held;
-    for (Value operand : operands)
-      elements.push_back(
-          step->addArgument(getElementTypeOrSelf(operand), flat.location));
-    for (Attribute zero : zeros)
-      held.push_back(
-          step->addArgument(cast<TypedAttr>(zero).getType(), flat.location));
-    std::swap(held[0], held[first]);
-    held = foldStep(elements, held);
-    std::swap(held[0], held[first]);
-    YieldOp::create(builder, flat.location, held);
-  }
-  return results;
+  BodyLifter lifter(flat, getSize(mask), width);
+  Block step;
+  auto addArgument = [&](Value tensor) -> Value {
+    return step.addArgument(getElementTypeOrSelf(tensor), flat.location);
+  };
+  auto addInput = [&](Value tensor) {
+    Value scalar = addArgument(tensor);
+    lifter.bind(scalar, tensor);
+    return scalar;
+  };
+  Value isKept = addInput(mask);
+  Values held = llvm::map_to_vector<2>(starts, addArgument);
+  auto builder = OpBuilder(mask.getContext());
+  builder.setInsertionPointToEnd(&step);
+  Values combined =
+      applyToScalars(builder, held, llvm::map_to_vector(terms, addInput));
+  for (auto [current, start, next] : llvm::zip_equal(held, starts, combined))
+    lifter.addAccumulator(
+        current, start,
+        arith::SelectOp::create(builder, flat.location, isKept, next, current));
+  for (Operation &op : step)
+    lifter.lift(&op);
+  return llvm::map_to_vector<2>(llvm::seq(held.size()), [&](size_t number) {
+    return lifter.reduce(number);
+  });
 }

@@ -30,15 +30,15 @@ public:
   /// Combines the terms that `mask` keeps in each run of `width`. Unless the
   /// body is plain, the first of each run must be among them.
   mlir::Value fold(mlir::Value terms, mlir::Value mask, int64_t width) const;
-  /// The same, strictly in order. Each run has an element of `starts`, unless
-  /// there are none.
+  /// The same, strictly in order, and from an element of `starts` for each run.
   Values foldInOrder(mlir::ValueRange starts, mlir::ValueRange terms,
                      mlir::Value mask, int64_t width) const;
 
 private:
   /// The op that gives the one result from the two arguments, or null.
   mlir::Operation *getSoleStep() const;
-  Values foldStep(mlir::ValueRange elements, mlir::ValueRange held) const;
+  Values applyToScalars(mlir::OpBuilder &builder, mlir::ValueRange held,
+                        mlir::ValueRange terms) const;
 
   LineBuilder &flat;
   mlir::Block &body;

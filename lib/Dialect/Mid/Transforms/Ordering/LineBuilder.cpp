@@ -2,7 +2,7 @@
 
 #include "LineBuilder.h"
 
-#include "mlir/IR/IRMapping.h"
+#include "tile/Dialect/Mid/Transforms/BodyLifter.h"
 
 using namespace mlir;
 using namespace tile;
@@ -82,17 +82,11 @@ Value LineBuilder::takeAlong(Value value, Lines lines, Value positions) {
 
 Values LineBuilder::applyBody(Block &body, ValueRange arguments,
                               ValueRange results) {
-  IRMapping tensors;
-  tensors.map(body.getArguments(), arguments);
-  for (Operation &op : body.without_terminator()) {
-    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
-      tensors.map(constant.getResult(),
-                  splat(constant.getValue(), getShapeOf(arguments.front())));
-      continue;
-    }
-    for (Value result : builder.clone(op, tensors)->getResults())
-      result.setType(withElements(arguments.front(), result.getType()));
-  }
+  BodyLifter lifter(*this, getSize(arguments.front()));
+  for (auto [scalar, tensor] : llvm::zip_equal(body.getArguments(), arguments))
+    lifter.bind(scalar, tensor);
+  for (Operation &op : body.without_terminator())
+    lifter.lift(&op);
   return llvm::map_to_vector<2>(
-      results, [&](Value result) { return tensors.lookup(result); });
+      results, [&](Value result) { return lifter.lookUp(result); });
 }

@@ -104,8 +104,13 @@ Values RecordSorter::exchange(ValueRange records, int64_t half,
                          ? Strides{0, {blocks / 2, 2, half, 2}, {0, 1, 0, 1}}
                          : Strides{0, {blocks * half, 2}, {0, 1}};
   Value wantsLater = flat.compare(eq, flat.count(parities), 1);
-  Value takesSecond =
-      flat.create<arith::XOrIOp>(precedes(second, first), wantsLater);
+  // One comparison for both results would be stored, and cost another phase.
+  Values challengers, holders;
+  for (auto [left, right] : llvm::zip_equal(first, second)) {
+    challengers.push_back(flat.choose(wantsLater, left, right));
+    holders.push_back(flat.choose(wantsLater, right, left));
+  }
+  Value takesSecond = precedes(challengers, holders);
   for (auto [field, other] : llvm::zip_equal(first, second))
     field = flat.choose(takesSecond, other, field);
   return first;
