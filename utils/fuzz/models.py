@@ -36,7 +36,8 @@ class ModelTrial(Trial):
             [["f32"], ["f16"], ["bf16"], ["f32", "f16"], ["f16", "f32", "bf16"]], [8, 8, 2, 1, 1]
         )[0]
         # One FP8 scale for all GEMMs is the user's word that their operands are small.
-        self.model = RandomModel(seed, floats, self.precision != "fp8" or self.calibrated)
+        may_be_large = self.precision != "fp8" or self.calibrated
+        self.model = RandomModel(seed, floats, may_be_large, bool(self.precision))
         self.narrowest = self.precision or max(floats, key=lambda name: TOLERANCES[name])
         sizes = [self.model.largest_size, *(value.size for value, _ in self.model.inputs.values())]
         self.bytes = 4 * sum(sizes)

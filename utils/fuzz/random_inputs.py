@@ -25,12 +25,13 @@ def bits(element: str) -> int:
 
 
 class RandomInputs(Writer):
-    def __init__(self, seed: int, floats: Sequence[str], may_be_large: bool) -> None:
-        """Uses only the float types given. `may_be_large` allows values in the hundreds."""
+    def __init__(self, seed: int, floats: Sequence[str], may_be_large: bool, narrows: bool) -> None:
+        """Uses mostly the float types given. `may_be_large` allows products of values in the
+        thousands, and `narrows` says that --precision lets f64 run in F32."""
         super().__init__()
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
-        self.floats, self.may_be_large = floats, may_be_large
+        self.floats, self.may_be_large, self.narrows = floats, may_be_large, narrows
         self.extents, self.most_elements = self.random.choices(
             [(SMALL_EXTENTS, 1500), (LARGE_EXTENTS, 8000), (HUGE_EXTENTS, 70000)], [9, 10, 1]
         )[0]

@@ -1,6 +1,6 @@
 """Makes a random model, as a chain of steps that each compute one tensor from another.
 
-Rounding must not look like a fault, so every step keeps its floats near 1 and is smooth in them.
+Rounding must not look like a fault, so every step leaves its floats near 1 and is smooth in them.
 What jumps, such as a comparison or an index, reads only numbers that every float type holds.
 """
 
@@ -9,16 +9,16 @@ import random
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from extreme_steps import ExtremeSteps
 from linalg_writer import FLOATS, Distribution, Shape, Value
-from product_steps import ProductSteps
 from random_inputs import Supplier, spread
 
 Step = Callable[[Value], Value]
 
 
-class RandomModel(ProductSteps):
-    def __init__(self, seed: int, floats: Sequence[str], may_be_large: bool) -> None:
-        super().__init__(seed, floats, may_be_large)
+class RandomModel(ExtremeSteps):
+    def __init__(self, seed: int, floats: Sequence[str], may_be_large: bool, narrows: bool) -> None:
+        super().__init__(seed, floats, may_be_large, narrows)
         shape = [self.extent() for _ in range(self.random.randint(1, 4))]
         while math.prod(shape) > self.most_elements:
             shape.pop()
@@ -38,6 +38,10 @@ class RandomModel(ProductSteps):
         moves: list[Step] = [self.rearrange, self.transposition, self.reshaping, self.broadcast]
         moves += [self.slice, self.insert, self.pad, self.concatenate, self.gather, self.reduction]
         moves += [self.moving_window, self.branch, self.scalar_access]
+        moves += [self.switch, self.join_nothing, self.barrier]
+        if x.element != "i1":
+            moves += [self.scan, self.torch_scatter, self.jax_scatter, self.sort]
+            moves += [self.unsigned] * (x.element not in FLOATS)
         if x.element not in FLOATS:
             return moves + 3 * [self.integer_work, self.integer_cast, self.integer_use]
         products: list[Step] = [self.contraction, self.matrix_product, self.attention]
@@ -46,7 +50,9 @@ class RandomModel(ProductSteps):
             *self.shape_keeping_steps(),
             *2 * [*products, self.convolution, self.looped_layers, self.written_layers],
             *[self.many_operands, self.recurrence, self.pooling, self.cast, self.integer_source],
-            *[self.tosa_work, self.integer_source],
+            *[self.tosa_work, self.integer_source, self.jax_loop, self.attention_op],
+            *[self.doubles, self.rounding, self.complex_product],
+            *2 * [self.magnified, self.non_finite, self.fully_masked],
         ]
 
     def shape_keeping_steps(self) -> list[Step]:

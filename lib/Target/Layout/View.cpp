@@ -168,13 +168,13 @@ Strides View::getDigits() const {
     const ViewStep &step = steps[position];
     if (step.kind == ViewStep::Kind::Reshape)
       continue;
-    if (!readsOutside(step, getShapeBefore(position)))
-      return getPositions(step, getShapeBefore(position));
-    // Padding has no position, so the digits that it moves stay apart.
-    Strides digits{0, step.shape, Index(step.shape.size(), 0)};
+    Strides digits =
+        Strides::of(LinearIndex::position(getShapeBefore(position)).after(step),
+                    step.shape);
+    // Moves through padding may cancel, and yet broadcast nothing.
     for (const LinearIndex &index : step.indices)
-      for (auto [stride, moves] : llvm::zip(digits.strides, index.coefficients))
-        stride |= moves != 0;
+      for (auto [stride, move] : llvm::zip(digits.strides, index.coefficients))
+        stride = stride == 0 ? move : stride;
     return digits.coalesce();
   }
   return Strides::rowMajor(sourceShape).coalesce();

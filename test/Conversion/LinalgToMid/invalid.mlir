@@ -9,7 +9,7 @@ func.func @main(%x: tensor<4xf32>, %i: tensor<2x1xindex>) -> tensor<2xf32> {
   %0:2 = math.sincos %x : tensor<4xf32>
   // expected-note @+1 {{also here}}
   %1:2 = math.sincos %0#0 : tensor<4xf32>
-  // expected-error @+1 {{call of '@outside', which has no body}}
+  // expected-error @+1 {{call of '@outside', whose body is missing or branches}}
   %2 = call @outside(%1#1) : (tensor<4xf32>) -> tensor<4xf32>
   // expected-error @+1 {{unsupported op 'tensor.gather'}}
   %3 = tensor.gather %2[%i] gather_dims([0]) : (tensor<4xf32>, tensor<2x1xindex>) -> tensor<2xf32>
@@ -95,21 +95,20 @@ func.func private @pick(f32) -> f32
 
 func.func @main(%x: tensor<4xf32>, %square: tensor<4x4xf32>, %one: tensor<f32>)
     -> (tensor<4x4xf32>, tensor<4xf32>, tensor<f32>, tensor<4xf32>) {
-  // expected-error @+1 {{result that is not indexed by a permutation of the loops}}
-  %diagonal = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
+  // expected-error @+1 {{result whose indices are neither loops nor constants}}
+  %diagonal = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, 3 - i)>], iterator_types = ["parallel"]}
       ins(%x : tensor<4xf32>) outs(%square : tensor<4x4xf32>) {
   ^bb0(%a: f32, %b: f32):
     linalg.yield %a : f32
   } -> tensor<4x4xf32>
-  // expected-error @+1 {{results that reduce different loops}}
+  // expected-error @+1 {{results that depend on each other, but reduce different loops}}
   %both:2 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>], iterator_types = ["reduction"]}
       outs(%x, %one : tensor<4xf32>, tensor<f32>) {
   ^bb0(%a: f32, %b: f32):
     linalg.yield %b, %a : f32, f32
   } -> (tensor<4xf32>, tensor<f32>)
   %called = linalg.map ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) (%a: f32, %unused: f32) {
-    // expected-error @+2 {{'func.call' inside a scalar body}}
-    // expected-error @+1 {{call of '@pick', which has no body}}
+    // expected-error @+1 {{call of '@pick', whose body is missing or branches}}
     %b = func.call @pick(%a) : (f32) -> f32
     linalg.yield %b : f32
   }
@@ -120,7 +119,7 @@ func.func @main(%x: tensor<4xf32>, %square: tensor<4x4xf32>, %one: tensor<f32>)
 
 !big = tensor<1000000xf32>
 func.func @main(%x: !big, %zero: tensor<f32>) -> tensor<f32> {
-  // expected-error @+1 {{more than 2^48 iterations}}
+  // expected-error @+1 {{more than 2^40 iterations}}
   %y = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i)>, affine_map<(i, j, k) -> (j)>,
                                         affine_map<(i, j, k) -> (k)>, affine_map<(i, j, k) -> ()>],
                        iterator_types = ["reduction", "reduction", "reduction"]}
@@ -180,9 +179,9 @@ func.func @main() -> tensor<i64> {
 // -----
 
 func.func @main(%links: tensor<4xi64>, %start: tensor<i64>) -> tensor<i64> {
+  // expected-error @+1 {{an index depends on the state of a reduction}}
   %y = linalg.reduce ins(%links : tensor<4xi64>) outs(%start : tensor<i64>) dimensions = [0] (%unused: i64, %at: i64) {
     %i = arith.index_cast %at : i64 to index
-    // expected-error @+1 {{an index depends on the state of a reduction}}
     %next = tensor.extract %links[%i] : tensor<4xi64>
     linalg.yield %next : i64
   }

@@ -15,10 +15,8 @@ static ParseResult
 parseIndexTypes(OpAsmParser &parser,
                 ArrayRef<OpAsmParser::UnresolvedOperand> indices, Type result,
                 SmallVectorImpl<Type> &types) {
-  auto shaped = dyn_cast<ShapedType>(result);
-  if (!shaped)
-    return parser.emitError(parser.getNameLoc(), "expected a tensor result");
-  types.assign(indices.size(), shaped.clone(parser.getBuilder().getI64Type()));
+  types.assign(indices.size(), cast<ShapedType>(result).clone(
+                                   parser.getBuilder().getI64Type()));
   return success();
 }
 

@@ -3,6 +3,8 @@
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -33,9 +35,9 @@ struct SimplifyPass : mid::impl::SimplifyPassBase<SimplifyPass> {
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet all(context);
     context->getLoadedDialect<MidDialect>()->getCanonicalizationPatterns(all);
-    for (StringRef dialect : {"arith", "math", "mid"})
-      for (RegisteredOperationName op :
-           context->getRegisteredOperationsByDialect(dialect))
+    for (RegisteredOperationName op : context->getRegisteredOperations())
+      if (isa<arith::ArithDialect, math::MathDialect, MidDialect>(
+              &op.getDialect()))
         op.getCanonicalizationPatterns(all, context);
     patterns = std::move(all);
     return success();
