@@ -55,7 +55,7 @@ typedef enum TileElementType TILE_ENUM_BASE {
   TileBF16,
   TileF32,
   TileF64,
-  /// A caller's data may have these types, but a model's integers have no sign.
+  /// A model's integers without a sign count as signed, but take these too.
   TileU8,
   TileU16,
   TileU32,
@@ -64,7 +64,10 @@ typedef enum TileElementType TILE_ENUM_BASE {
   TileF8E4M3FN,
   TileF8E4M3B11FNUZ,
   TileF8E5M2,
-  TileF8E5M2FNUZ
+  TileF8E5M2FNUZ,
+  /// Complex numbers, as pairs of F32 or of F64 with the real part first.
+  TileC64,
+  TileC128
 } TileElementType;
 
 /// A view of elements in row-major order, which need not be aligned.

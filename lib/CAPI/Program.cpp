@@ -27,8 +27,8 @@ static TileError *describe(ArrayRef<TensorInfo> infos, size_t index,
   *result = {.name = info.name.c_str(),
              .position = info.position ? int64_t{*info.position} : -1,
              .isParameter = info.isParameter,
-             .type = wrap(info.type),
-             .rank = info.shape.size(),
+             .type = wrap(ElementType{info.type, info.kind}),
+             .rank = getShapeOfNumbers(info.shape, info.kind).size(),
              .shape = info.shape.data()};
   return nullptr;
 }
@@ -93,21 +93,25 @@ TileError *tileProgramGetResult(const TileProgram *program, size_t index,
                                 TileElementType type, void *data, size_t size) {
   if (llvm::Error error = checkIndex(unwrap(program)->getResults(), index))
     return wrapError(std::move(error));
-  llvm::Expected<ScalarType> wanted = unwrap(type);
+  llvm::Expected<ElementType> wanted = unwrap(type);
   if (!wanted)
     return wrapError(wanted.takeError());
   llvm::Expected<HostTensor> own = unwrap(program)->getResult(index);
   if (!own)
     return wrapError(own.takeError());
-  if (type >= TileU8)
+  // The model may have meant its signless integers so.
+  if (wanted->kind == NumberKind::Unsigned &&
+      canHold(own->type, own->shape, wanted->kind))
     own->kind = NumberKind::Unsigned;
-  llvm::Expected<HostTensor> result = convertTensor(*own, *wanted);
+  llvm::Expected<HostTensor> result =
+      convertTensor(*own, wanted->scalar, wanted->kind);
   if (!result)
     return wrapError(result.takeError());
   if (result->bytes.size() != size)
-    return wrapError(makeError("{0} takes {1} bytes, not {2}",
-                               describeTensor(result->type, result->shape),
-                               result->bytes.size(), size));
+    return wrapError(
+        makeError("{0} takes {1} bytes, not {2}",
+                  describeTensor(result->type, result->shape, result->kind),
+                  result->bytes.size(), size));
   llvm::copy(result->bytes, static_cast<uint8_t *>(data));
   return nullptr;
 }

@@ -21,8 +21,16 @@ inline const LoadedProgram *unwrap(const TileProgram *program) {
 /// Returns null for a success.
 TileError *wrapError(llvm::Error error);
 
-TileElementType wrap(ScalarType type);
-llvm::Expected<ScalarType> unwrap(TileElementType type);
+struct ElementType {
+  ScalarType scalar;
+  NumberKind kind = NumberKind::Plain;
+
+  bool operator==(const ElementType &) const = default;
+};
+
+/// Complex numbers with parts narrower than F32 count as TileC64.
+TileElementType wrap(ElementType type);
+llvm::Expected<ElementType> unwrap(TileElementType type);
 
 /// The tensor borrows the caller's elements.
 llvm::Expected<HostTensor> unwrap(const TileTensor &tensor);

@@ -2,7 +2,7 @@
 
 #include "tile/Frontend/Numbers.h"
 
-#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -55,4 +55,12 @@ ElementsAttr frontend::getScalars(ElementsAttr value) {
        --copies)
     llvm::append_range(bytes, dense.getRawData());
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
+Value frontend::castFromScalars(OpBuilder &builder, Value scalars, Type type) {
+  if (scalars.getType() == type)
+    return scalars;
+  return UnrealizedConversionCastOp::create(builder, scalars.getLoc(), type,
+                                            scalars)
+      .getResult(0);
 }

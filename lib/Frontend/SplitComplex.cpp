@@ -140,6 +140,20 @@ static SmallVector<Value> split(OpBuilder &builder, TypeRange types,
       .getResults();
 }
 
+static void separateCastPairs(UnrealizedConversionCastOp op) {
+  if (op.getNumOperands() != 1 || op.getNumResults() != 1)
+    return;
+  Value pairs = op.getOperand(0), whole = op.getResult(0);
+  Type type = whole.getType();
+  if (!isComplex(type) || pairs.getType() != frontend::getTypeOfScalars(type) ||
+      !cast<ShapedType>(pairs.getType()).hasStaticShape())
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  whole.replaceAllUsesWith(
+      join(builder, type, separate(builder, pairs, type), op.getLoc()));
+  op.erase();
+}
+
 /// Makes the function take and give pairs, if their shapes are static.
 static void rewriteSignature(func::FuncOp function) {
   auto getPairs = [](Type type) {
@@ -154,13 +168,9 @@ static void rewriteSignature(func::FuncOp function) {
     Type type = argument.getType();
     if (!getPairs(type))
       continue;
-    auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
     argument.setType(getPairs(type));
-    builder.setLoc(argument.getLoc());
-    Value whole = join(builder, type, separate(builder, argument, type),
-                       builder.getLoc());
-    for (OpOperand *use : uses)
-      use->set(whole);
+    Value whole = frontend::castFromScalars(builder, argument, type);
+    argument.replaceAllUsesExcept(whole, whole.getDefiningOp());
     function.setArgAttr(argument.getArgNumber(), frontend::kNumbersAttrName,
                         name);
   }
@@ -227,7 +237,6 @@ struct SplitConstant : OpConversionPattern<arith::ConstantOp> {
     if (!scalars)
       return rewriter.notifyMatchFailure(op, "its data is not dense");
     auto pairs = arith::ConstantOp::create(builder, scalars);
-    pairs->setDiscardableAttrs(op->getDiscardableAttrDictionary());
     rewriter.replaceOpWithMultiple(op,
                                    {separate(builder, pairs, op.getType())});
     return success();
@@ -443,6 +452,7 @@ struct SplitComplex : frontend::impl::SplitComplexPassBase<SplitComplex> {
          !function.walk(find).wasInterrupted()))
       return markAllAnalysesPreserved();
     rewriteSignature(function);
+    function.walk(separateCastPairs);
     if (failed(splitValues(function)) || failed(expandArithmetic(function)) ||
         failed(cancelJoins(function)))
       signalPassFailure();

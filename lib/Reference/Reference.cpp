@@ -5,6 +5,7 @@
 #include "Lowering.h"
 #include "Stages.h"
 
+#include "tile/Frontend/Numbers.h"
 #include "tile/Parser/Parser.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
@@ -46,8 +47,6 @@ static llvm::Expected<HostTensor> describe(Type type) {
   Type element =
       tensor && tensor.hasStaticShape() ? tensor.getElementType() : type;
   std::string name = llvm::formatv("{0}", element);
-  if (auto integer = dyn_cast<IntegerType>(element))
-    name = "i" + std::to_string(integer.getWidth());
   std::optional<ScalarType> scalar =
       tile::symbolizeScalarType(StringRef(name).lower());
   if (element.isIndex())
@@ -65,7 +64,8 @@ static llvm::Expected<func::FuncOp> findEntry(ModuleOp module,
     return llvm::all_of(inputs.arguments, [&](const auto &argument) {
       auto &[position, tensor] = argument;
       return position < function.getNumArguments() &&
-             getShapeOf(function.getArgumentTypes()[position]) ==
+             getShapeOf(tile::frontend::getTypeOfScalars(
+                 function.getArgumentTypes()[position])) ==
                  ArrayRef(tensor.shape);
     });
   };
@@ -125,7 +125,8 @@ private:
     });
     int numElided = 0;
     for (auto [op, value] : constants) {
-      llvm::Expected<HostTensor> tensor = describe(value.getType());
+      Type scalars = tile::frontend::getTypeOfScalars(value.getType());
+      llvm::Expected<HostTensor> tensor = describe(scalars);
       if (!tensor)
         return tensor.takeError();
       std::string name = value.getRawHandle().getKey().str();
@@ -139,15 +140,16 @@ private:
         *tensor = given->second;
 
       builder.setInsertionPointToEnd(module.getBody());
-      auto getter = func::FuncOp::create(
-          builder, op->getLoc(),
-          "tile_reference_constant" + std::to_string(resources.size()),
-          builder.getFunctionType({}, value.getType()));
+      auto getter = func::FuncOp::create(builder, op->getLoc(),
+                                         "tile_reference_constant" +
+                                             std::to_string(resources.size()),
+                                         builder.getFunctionType({}, scalars));
       getter.setPrivate();
       resources[getter.getName()] = {name, *tensor};
       builder.setInsertionPoint(op);
-      builder.replaceOp(op,
-                        func::CallOp::create(builder, op->getLoc(), getter));
+      auto call = func::CallOp::create(builder, op->getLoc(), getter);
+      builder.replaceOp(op, tile::frontend::castFromScalars(
+                                builder, call.getResult(0), value.getType()));
     }
     return llvm::Error::success();
   }
@@ -189,7 +191,9 @@ private:
       return tensor.takeError();
     results.push_back(HostTensor::own(
         tensor->type, tensor->shape,
-        std::vector<uint8_t>(tensor->size() * getByteSize(tensor->type))));
+        std::vector<uint8_t>(tensor->size() * getByteSize(tensor->type)),
+        tile::frontend::getRecordedNumberKind(
+            entry.getResultAttrDict(results.size()))));
     Value buffer = addPointer(value.getType(), results.back().bytes.data());
     builder.setInsertionPoint(entry.front().getTerminator());
     tile::reference::writeBuffer(builder, value, buffer);

@@ -5,7 +5,7 @@
 
 #include "tile/Target/Layout/NumberKind.h"
 
-#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Builders.h"
 
 namespace tile::frontend {
 
@@ -25,6 +25,11 @@ mlir::Type getTypeOfScalars(mlir::Type type);
 /// A constant's data as such scalars, or null if it is not stored densely. A
 /// resource stays the same resource.
 mlir::ElementsAttr getScalars(mlir::ElementsAttr value);
+
+/// The value of `type` that `scalars` hold. If the types differ it is a cast,
+/// which the frontend's passes remove.
+mlir::Value castFromScalars(mlir::OpBuilder &builder, mlir::Value scalars,
+                            mlir::Type type);
 
 } // namespace tile::frontend
 

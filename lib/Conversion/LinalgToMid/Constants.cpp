@@ -2,6 +2,8 @@
 
 #include "Import.h"
 
+#include "tile/Frontend/Numbers.h"
+
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
@@ -24,7 +26,8 @@ static bool isAnonymous(DenseResourceElementsAttr resource) {
 }
 
 static LogicalResult nameResource(Operation *op, StringRef name) {
-  DenseResourceElementsAttr resource = getResource(op);
+  auto resource =
+      cast<DenseResourceElementsAttr>(frontend::getScalars(getResource(op)));
   ShapedType type = resource.getType();
   std::optional<ScalarType> element = mid::getScalarType(type.getElementType());
   if (!element || !isa<RankedTensorType>(type) || type.getNumElements() == 0)
@@ -36,8 +39,10 @@ static LogicalResult nameResource(Operation *op, StringRef name) {
            << "resource '" << name << "' holds " << blob->getData().size()
            << " bytes, but " << type << " needs " << bytes;
   IRRewriter rewriter(&op->getParentOfType<func::FuncOp>().front().front());
-  rewriter.replaceOpWithNewOp<mid::ConstantOp>(
-      op, type, name, blob ? resource : ElementsAttr());
+  Value scalars = mid::ConstantOp::create(rewriter, op->getLoc(), type, name,
+                                          blob ? resource : ElementsAttr());
+  rewriter.replaceOp(op, frontend::castFromScalars(
+                             rewriter, scalars, op->getResultTypes().front()));
   return success();
 }
 
