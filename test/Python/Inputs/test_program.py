@@ -69,6 +69,18 @@ class ProgramTest(unittest.TestCase):
             expected = np.tanh(expected @ layer)
         self.assertLess(get_error(program(tokens), expected), 0.15, "its products are in FP8")
 
+    def test_unsigned_and_complex_arrays_keep_their_types(self):
+        types = "tensor<2xui8>", "tensor<2xcomplex<f32>>"
+        program = tilestack.compile(
+            f"func.func @main(%x: {types[0]}, %z: {types[1]}) -> ({', '.join(types)}) {{"
+            f" return %x, %z : {', '.join(types)} }}",
+            tiles=2,
+        )
+        given = np.array([1, 200], np.uint8), np.array([1 + 2j, -3j], np.complex64)
+        for info, result, array in zip(program.inputs, program(*given), given, strict=True):
+            self.assertEqual((info.dtype, info.shape), (array.dtype, array.shape))
+            np.testing.assert_array_equal(result, array, strict=True)
+
     def test_parameters_stay_between_calls(self):
         program = compile_product()
         with self.assertRaisesRegex(TilestackError, "'file' has not been set"):
@@ -197,7 +209,8 @@ class ProgramTest(unittest.TestCase):
         for error, message, action in (
             (TypeError, "takes 1 arrays, or 2 with its parameters", program),
             (TilestackError, r"takes f32\[8, 64\], but was given", lambda: program(X.T)),
-            (TypeError, "real numbers", lambda: program(X * 1j)),
+            (TilestackError, "was given complex", lambda: program(X * 1j)),
+            (TypeError, "array of numbers", lambda: program(X.astype(str))),
             (TilestackError, "no parameter 'w'", lambda: program.set_weights({"w": W})),
             (ValueError, "null character", lambda: program.save("a\0b")),
             (TypeError, "cannot be copied", lambda: copy.copy(program)),

@@ -11,11 +11,13 @@ from . import _library
 
 Array = NDArray[Any]
 
-# NumPy's name for each value of TileElementType. It lacks the two that are None.
+# NumPy's name for each value of TileElementType. It lacks those that are None.
 _DTYPES = (
     *("bool", "int8", "int16", "int32", "int64"),
     *(None, "float16", None, "float32", "float64"),
     *("uint8", "uint16", "uint32", "uint64"),
+    *(None, None, None, None),
+    *("complex64", "complex128"),
 )
 
 
@@ -41,7 +43,7 @@ def to_numpy(value: Any) -> Array:
         return np.asarray(array, array.dtype.newbyteorder("="), order="C")
     if array.dtype.name.startswith(("bfloat16", "float8")):
         return np.asarray(array, np.float32, order="C")
-    raise TypeError(f"expected an array of real numbers, not of {array.dtype}")
+    raise TypeError(f"expected an array of numbers, not of {array.dtype}")
 
 
 def to_tensor(array: Array) -> _library.Tensor:
