@@ -23,6 +23,7 @@ add_tile_library(TileFrontend MLIR
   SpellOutConversions.cpp
   SplitComplex.cpp
   UnrollLoops.cpp
+  WhileLoops.cpp
 
   LINK
   TileTarget

@@ -7,6 +7,9 @@
 
 namespace tile::frontend {
 
+/// A loop of up to this many trips can be written out, whatever its body.
+constexpr int64_t kFewTrips = 64;
+
 /// Adds patterns that give each loop of known trips one form: an scf.for whose
 /// index counts from 0 in steps of 1, and which carries no other counter.
 void populateCountLoopsPatterns(mlir::RewritePatternSet &patterns);

@@ -50,6 +50,22 @@ static bool isSupplied(Value tensor) {
   return isa<func::FuncOp>(tensor.getParentBlock()->getParentOp());
 }
 
+/// Whether only `loop` reads a tensor that is supplied.
+static bool isReadOnlyBy(scf::ForOp loop, Value tensor) {
+  if (!llvm::all_of(tensor.getUsers(), [&](Operation *user) {
+        return loop->isProperAncestor(user);
+      }))
+    return false;
+  while (Operation *op = tensor.getDefiningOp()) {
+    if (op->getNumOperands() == 0)
+      break;
+    tensor = getCopiedOperand(op);
+    if (!tensor.hasOneUse())
+      return false;
+  }
+  return true;
+}
+
 CounterUses::CounterUses(scf::ForOp loop) : loop(loop), trips(*getTrips(loop)) {
   progressions[loop.getInductionVar()] = {0, 1};
   loop.getBody()->walk([&](Operation *op) {
@@ -200,6 +216,9 @@ std::optional<MemberSlice> CounterUses::matchMember(Operation *op) {
       !slice.getSourceType().hasStaticShape() ||
       !loop.isDefinedOutsideOfLoop(slice.getSource()) ||
       !isSupplied(slice.getSource()) || !llvm::isInt<kMostBits>(trips))
+    return std::nullopt;
+  // Members are stored apart, so a loop that shares them is written out later.
+  if (trips > kFewTrips && !isReadOnlyBy(loop, slice.getSource()))
     return std::nullopt;
   MemberSlice member{slice};
   for (auto [dim, value] : llvm::enumerate(slice.getMixedOffsets())) {

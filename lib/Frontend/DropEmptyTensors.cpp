@@ -2,6 +2,8 @@
 
 #include "Rewriting.h"
 
+#include "tile/Frontend/EmptyResults.h"
+
 namespace tile::frontend {
 #define GEN_PASS_DEF_DROPEMPTYTENSORSPASS
 #include "tile/Frontend/Passes.h.inc"
@@ -15,6 +17,27 @@ static bool isEmpty(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && tensor.hasStaticShape() &&
          llvm::is_contained(tensor.getShape(), 0);
+}
+
+/// Returns one number in place of each empty result.
+static void replaceResults(RewriterBase &rewriter, func::FuncOp function) {
+  auto exit = dyn_cast<func::ReturnOp>(function.front().back());
+  if (!exit || !function.getBody().hasOneBlock())
+    return;
+  rewriter.setInsertionPoint(exit);
+  for (OpOperand &result : exit->getOpOperands()) {
+    Type type = result.get().getType();
+    if (!isEmpty(type))
+      continue;
+    function.setResultAttr(result.getOperandNumber(), kEmptyAttrName,
+                           TypeAttr::get(type));
+    result.set(
+        arith::ConstantOp::create(rewriter, exit.getLoc(),
+                                  rewriter.getZeroAttr(RankedTensorType::get(
+                                      {}, rewriter.getI32Type()))));
+  }
+  function.setType(rewriter.getFunctionType(function.getArgumentTypes(),
+                                            exit.getOperandTypes()));
 }
 
 /// Lets nothing depend on where a tensor without elements came from.
@@ -113,6 +136,7 @@ struct DropEmptyTensors
       return markAllAnalysesPreserved();
     MLIRContext *context = &getContext();
     IRRewriter rewriter(context);
+    replaceResults(rewriter, getOperation());
     getOperation().walk([&](Operation *op) { detach(rewriter, op); });
     // An op of an unknown dialect might have effects, and so is never dead.
     getOperation().walk([&](Operation *op) {

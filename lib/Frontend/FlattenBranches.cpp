@@ -1,10 +1,11 @@
 //===- FlattenBranches.cpp - Computes both branches, and selects ----------===//
 
+#include "FlattenBranches.h"
+
 #include "Rewriting.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace tile::frontend {
 #define GEN_PASS_DEF_FLATTENBRANCHESPASS
@@ -67,7 +68,7 @@ static SmallVector<Value> speculate(RewriterBase &rewriter, scf::IfOp branch,
   return results;
 }
 
-static LogicalResult flatten(scf::IfOp branch, PatternRewriter &rewriter) {
+void frontend::flattenBranch(RewriterBase &rewriter, scf::IfOp branch) {
   SmallVector<Value> results = speculate(rewriter, branch, true);
   SmallVector<Value> others = speculate(rewriter, branch, false);
   rewriter.setInsertionPoint(branch);
@@ -75,16 +76,15 @@ static LogicalResult flatten(scf::IfOp branch, PatternRewriter &rewriter) {
     result = rewriter.createOrFold<arith::SelectOp>(
         branch.getLoc(), branch.getCondition(), result, other);
   rewriter.replaceOp(branch, results);
-  return success();
 }
 
 namespace {
 struct FlattenBranches
     : frontend::impl::FlattenBranchesPassBase<FlattenBranches> {
   void runOnOperation() override {
-    RewritePatternSet patterns(&getContext());
-    patterns.add(flatten);
-    walkAndApplyPatterns(getOperation(), std::move(patterns));
+    IRRewriter rewriter(&getContext());
+    getOperation().walk(
+        [&](scf::IfOp branch) { flattenBranch(rewriter, branch); });
   }
 };
 } // namespace

@@ -3,6 +3,7 @@
 #include "CountedLoops.h"
 #include "CounterUses.h"
 #include "Rewriting.h"
+#include "WhileLoops.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -86,6 +87,7 @@ static void carryCounter(RewriterBase &rewriter, scf::ForOp loop,
 }
 
 static void shapeCounted(RewriterBase &rewriter, scf::ForOp loop) {
+  moveLoopInvariantCode(loop);
   CounterUses uses(loop);
   DenseSet<Operation *> members;
   for (const MemberSlice &member : uses.getMembers())
@@ -96,58 +98,47 @@ static void shapeCounted(RewriterBase &rewriter, scf::ForOp loop) {
     carryCounter(rewriter, loop, members);
 }
 
-/// Tests once before the loop and then at the end of its body, so that the
-/// first value that it carries is the condition.
-static void carryCondition(RewriterBase &rewriter, scf::WhileOp loop) {
-  Location location = loop.getLoc();
-  rewriter.setInsertionPoint(loop);
-  SmallVector<Value> initial =
-      cloneBody(rewriter, *loop.getBeforeBody(), loop.getInits());
-  auto rotated = scf::WhileOp::create(
-      rewriter, location, ValueRange(initial).getTypes(), initial,
-      [](OpBuilder &builder, Location at, ValueRange carried) {
-        scf::ConditionOp::create(builder, at, carried.front(), carried);
-      },
-      [&](OpBuilder &builder, Location at, ValueRange carried) {
-        SmallVector<Value> next =
-            cloneBody(builder, *loop.getAfterBody(), carried.drop_front());
-        scf::YieldOp::create(builder, at,
-                             cloneBody(builder, *loop.getBeforeBody(), next));
-      });
-  rewriter.replaceOp(loop, rotated.getResults().drop_front());
+static bool canCarry(Type type) {
+  auto tensor = dyn_cast<TensorType>(type);
+  return (!tensor || tensor.hasStaticShape()) &&
+         getElementTypeOrSelf(type).isIntOrIndexOrFloat();
 }
 
 static LogicalResult checkPlace(Operation *loop) {
   if (isInScalarBody(loop))
     return emitError(loop->getLoc(), "a loop in a scalar body needs constant "
                                      "bounds and a positive step");
-  if (loop->getParentOfType<LoopLikeOpInterface>())
+  if (isa<func::FuncOp>(loop->getParentOp()))
+    return success();
+  auto outer = dyn_cast<scf::WhileOp>(loop->getParentOp());
+  if (!outer || !isa<scf::WhileOp>(loop))
+    return emitError(loop->getLoc(), "this loop should have been unrolled");
+  if (loop->getParentRegion() == &outer.getBefore())
+    return emitError(loop->getLoc(), "a loop whose trips depend on data cannot "
+                                     "be in the condition of another");
+  if (!llvm::all_of(loop->getResultTypes(), canCarry))
     return emitError(loop->getLoc(),
-                     "a loop whose trips depend on data cannot be inside "
-                     "another such loop");
+                     "a loop inside another must carry numbers, "
+                     "or tensors of them with static shapes");
   return success();
 }
 
 namespace {
 struct ShapeLoops : frontend::impl::ShapeLoopsPassBase<ShapeLoops> {
   void runOnOperation() override {
-    SmallVector<LoopLikeOpInterface> loops;
-    WalkResult walk = getOperation().walk([&](Operation *op) -> WalkResult {
-      if (!isa<scf::ForOp, scf::WhileOp>(op))
-        return success();
-      loops.push_back(cast<LoopLikeOpInterface>(op));
-      return checkPlace(op);
+    func::FuncOp function = getOperation();
+    WalkResult walk = function.walk([](Operation *op) -> WalkResult {
+      return isa<scf::ForOp, scf::WhileOp>(op) ? checkPlace(op) : success();
     });
     if (walk.wasInterrupted())
       return signalPassFailure();
 
     IRRewriter rewriter(&getContext());
-    for (LoopLikeOpInterface loop : loops) {
-      moveLoopInvariantCode(loop);
-      if (getTrips(loop))
-        shapeCounted(rewriter, cast<scf::ForOp>(*loop));
-      else if (auto tested = dyn_cast<scf::WhileOp>(*loop))
-        carryCondition(rewriter, tested);
+    for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
+      if (getTrips(&op))
+        shapeCounted(rewriter, cast<scf::ForOp>(op));
+      else if (auto loop = dyn_cast<scf::WhileOp>(op))
+        shapeWhile(rewriter, loop);
     }
   }
 };

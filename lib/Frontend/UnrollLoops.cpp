@@ -61,24 +61,32 @@ static bool passesOverLargeTensor(Operation *op) {
   });
 }
 
-/// Only one level of a nest can stay. Whether that should be one inside `loop`.
-static bool yieldsToInnerLoop(scf::ForOp loop) {
-  return loop.getBody()
-      ->walk([&](Operation *op) {
-        if (!isLoop(op))
-          return WalkResult::advance();
-        std::optional<int64_t> trips = getTrips(op);
-        bool stays =
-            !trips || (*trips > *getTrips(loop) && !isInScalarBody(op) &&
-                       measureWork(op) > kLittleWork);
-        return stays ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+static bool holdsLoop(scf::ForOp loop,
+                      function_ref<bool(Operation *)> isWanted) {
+  WalkResult walk = loop.getBody()->walk([&](Operation *op) {
+    return isLoop(op) && isWanted(op) ? WalkResult::interrupt()
+                                      : WalkResult::advance();
+  });
+  return walk.wasInterrupted();
 }
+
+static bool isUncounted(Operation *loop) { return !getTrips(loop); }
 
 /// Whether a counted loop that is in no other loop should stay one.
 static bool staysRolled(scf::ForOp loop) {
-  if (*getTrips(loop) < 2 || isInScalarBody(loop) || yieldsToInnerLoop(loop))
+  int64_t trips = *getTrips(loop);
+  if (trips < 2 || isInScalarBody(loop))
+    return false;
+  // Unrolling may tell the trips of the inner loop, and spares merging the two.
+  if (holdsLoop(loop, isUncounted))
+    return trips > kFewTrips && !holdsLoop(loop, [](Operation *inner) {
+             return isUncounted(inner) && isInScalarBody(inner);
+           });
+  // Only one level of a nest can stay.
+  if (holdsLoop(loop, [&](Operation *inner) {
+        return *getTrips(inner) > trips && !isInScalarBody(inner) &&
+               measureWork(inner) > kLittleWork;
+      }))
     return false;
   moveLoopInvariantCode(loop);
   CounterUses uses(loop);
@@ -126,7 +134,7 @@ static LogicalResult unrollAll(func::FuncOp function,
   return success();
 }
 
-/// Turns a loop whose bounds depend on data into a `while`.
+/// Turns `loop` into a `while`.
 static void testBounds(scf::ForOp loop) {
   IRRewriter rewriter(loop);
   SmallVector<Value> initial = {loop.getLowerBound()};
@@ -171,7 +179,7 @@ struct UnrollLoops : frontend::impl::UnrollLoopsPassBase<UnrollLoops> {
       findUnwanted(function, unwanted);
     } while (!unwanted.empty());
     function.walk([](scf::ForOp loop) {
-      if (!getTrips(loop))
+      if (isUncounted(loop) || holdsLoop(loop, isUncounted))
         testBounds(loop);
     });
   }

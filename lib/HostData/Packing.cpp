@@ -160,6 +160,8 @@ llvm::Expected<PackedFile> tile::pack(const Binding &binding,
 
 llvm::Error tile::unpack(const Binding &binding, ArrayRef<uint8_t> file,
                          MutableArrayRef<uint8_t> elements) {
+  if (elements.empty())
+    return llvm::Error::success();
   int64_t count = file.size() / getByteSize(binding.deviceType);
   llvm::Expected<HostTensor> wide = convert({binding.deviceType, {count}, file},
                                             binding.hostType, binding.fp8Scale);

@@ -139,7 +139,9 @@ static Error verifyPacking(const Binding &binding) {
   Shape shape = binding.layout.getShape();
   if (binding.members != 1 || binding.view.getShape().size() > shape.size())
     shape.insert(shape.begin(), binding.members);
-  if (ArrayRef(shape) != binding.view.getShape())
+  bool isEmpty =
+      binding.slices.empty() && getNumElements(binding.getHostShape()) == 0;
+  if (!isEmpty && ArrayRef(shape) != binding.view.getShape())
     return makeError("its view and its layout have different shapes");
   if (binding.fp8Scale < -32 || binding.fp8Scale > 31)
     return makeError("its FP8 scale is outside -32 to 31");

@@ -27,6 +27,10 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
   CompileReport report;
   report.predictedCycles = program.getPredictedCycles();
   report.notes = getStrings(module->getAttrOfType<ArrayAttr>("mid.notes"));
+  if (llvm::any_of(program.repeats,
+                   [](auto &repeat) { return repeat.condition.has_value(); }))
+    report.notes.push_back("the predicted cycles count one trip of each loop "
+                           "whose trips depend on data");
 
   auto finalists = module->getAttrOfType<ArrayAttr>(
       exchange::ExchangeDialect::FinalistsAttrHelper::getNameStr());
@@ -44,7 +48,7 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
     auto repeat = phase->getParentOfType<exchange::RepeatOp>();
     exchange::TimingAttr timing = phase.getTimingAttr();
     report.phases.push_back({phase.getName().str(),
-                             repeat ? repeat.getCount() : 1,
+                             repeat ? repeat.getExecutions() : 1,
                              timing.getHorizon(), timing.getBound(),
                              timing.getResource().str(), timing.getTile()});
   });

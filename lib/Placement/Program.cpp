@@ -14,6 +14,11 @@ std::vector<Program::Lifetime> Program::getLifetimes() const {
   for (auto [number, step] : llvm::enumerate(steps))
     for (unsigned buffer : step.buffers)
       cover(lifetimes[buffer], number);
+  for (const Repeat &repeat : repeats)
+    if (repeat.condition) {
+      cover(lifetimes[*repeat.condition], repeat.begin);
+      cover(lifetimes[*repeat.condition], repeat.end - 1);
+    }
 
   for (auto [buffer, lifetime] : llvm::zip(buffers, lifetimes)) {
     if (buffer.liveAtStart)

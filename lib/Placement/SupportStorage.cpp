@@ -52,10 +52,11 @@ std::vector<SupportSizes>
 tile::getSupportSizes(const Program &program,
                       ArrayRef<PhaseSummary> summaries) {
   std::vector<SupportSizes> sizes = getSupportOfCalls(program);
-  supervisor::Cost repeat =
-      supervisor::getBeginRepeatCost() + supervisor::getEndRepeatCost();
-  int64_t common =
-      program.repeats.size() * repeat.bytes + supervisor::getStopCost().bytes;
+  int64_t common = supervisor::getStopCost().bytes;
+  for (const Program::Repeat &repeat : program.repeats)
+    common += supervisor::getBeginRepeatCost().bytes +
+              supervisor::getEndRepeatCost().bytes +
+              (repeat.condition ? supervisor::getTestCost().bytes : 0);
   for (SupportSizes &ofTile : sizes)
     ofTile.program += common;
 

@@ -64,6 +64,13 @@ void Timeline::runRepeat(const Program::Repeat &repeat) {
     advanceAll(supervisor::getEndRepeatCost().cycles);
   };
   advanceAll(supervisor::getBeginRepeatCost().cycles);
+  if (repeat.condition) {
+    // Two tests, and the branches back to the second and out of it.
+    int64_t test = supervisor::getTestCost().cycles;
+    advanceAll(test);
+    runIteration();
+    return advanceAll(test + 2 * supervisor::kTakenBranchCycles);
+  }
   runIteration();
   if (repeat.count == 1)
     return;

@@ -156,6 +156,9 @@ LoadedProgram::getWarnings(const Report &report) const {
   for (const std::string &name : vanished)
     warnings.push_back("'" + name +
                        "' became all zeros as the host narrowed it");
+  if (report.assumesTrips)
+    warnings.push_back("without data, each loop whose trips depend on it was "
+                       "timed for one trip");
   return warnings;
 }
 

@@ -262,6 +262,7 @@ void Card::Impl::completeReport(Run &run) const {
     report.parameterBytes += getTotalSize(loaded.permissions.readable) -
                              getTotalSize(loaded.permissions.writable);
     runner.addPatchedWords(report);
+    report.assumesTrips |= runner.hasAssumedTrips();
   }
 }
 
@@ -307,12 +308,18 @@ Expected<Report> Card::Impl::call(const CallOptions &options) {
   if (options.longestCalls) {
     // Only a whole call tells which of a kernel's calls is the longest.
     CallOptions timing{.timingOnly = true, .mostCycles = options.mostCycles};
-    Run rehearsal = startRun(timing);
-    if (Error error = finishRun(rehearsal))
+    std::optional<Run> rehearsal = startRun(timing);
+    if (Error error = finishRun(*rehearsal))
       return error;
-    options.longestCalls->assign(rehearsal.tallies.size(), {});
-    for (auto [tally, recorded] : llvm::zip_equal(
-             llvm::make_second_range(rehearsal.tallies), *options.longestCalls))
+    if (rehearsal->report.assumesTrips && !options.timingOnly) {
+      timing.timingOnly = false;
+      if (Error error = finishRun(rehearsal.emplace(startRun(timing))))
+        return error;
+    }
+    options.longestCalls->assign(rehearsal->tallies.size(), {});
+    for (auto [tally, recorded] :
+         llvm::zip_equal(llvm::make_second_range(rehearsal->tallies),
+                         *options.longestCalls))
       run.runners[tally.longestTile].record(tally.longestOrdinal, recorded);
   }
   if (Error error = finishRun(run))

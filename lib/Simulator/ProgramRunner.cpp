@@ -205,6 +205,20 @@ Error ProgramRunner::checkPatches(const Stop &call,
   return Error::success();
 }
 
+/// A program tests a condition by loading a byte as soon as its workers have
+/// ended. If that is at `address`, this lets the test hold the first time only.
+void ProgramRunner::assumeCondition(uint32_t address) {
+  if (!loaded.findSegment(SegmentKind::Program, address))
+    return;
+  std::optional<ipu::Instruction> load = ipu::decode(*loaded.wordAt(address));
+  if (!load || load->getOpcode() != ipu::Opcode::Ldz8 ||
+      load->values[1] > abi::kStackRegister)
+    return;
+  uint32_t condition = processor.getRegister(load->values[1]);
+  if (loaded.permissions.writable.contains(condition))
+    *loaded.at(condition) = assumedTests.insert(address).second;
+}
+
 Error ProgramRunner::callRoutine(const Stop &call) {
   bool hasStored = false;
   llvm::SetVector<uint32_t> patched;
@@ -221,6 +235,8 @@ Error ProgramRunner::callRoutine(const Stop &call) {
   if (!cycles)
     return cycles.takeError();
   entry.passedWorkerBarrier = !hasStored;
+  if (options.timingOnly)
+    assumeCondition(call.value);
   if (patched.empty())
     return Error::success();
 

@@ -15,6 +15,7 @@
 #include "tile/Simulator/Processor/Processor.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/Hashing.h"
 
 namespace tile::sim {
@@ -60,6 +61,8 @@ public:
   /// first reaches them, or nothing at the end.
   std::optional<uint32_t> getPhase() const { return phase; }
   const RowCall &getRowCall() const { return rowCall; }
+  /// Whether a loop has tested a condition, for which there was no data.
+  bool hasAssumedTrips() const { return !assumedTests.empty(); }
   void addPatchedWords(Report &report) const;
 
 private:
@@ -93,6 +96,7 @@ private:
   Expected<CallFigures> runKernel(const Stop &call);
   Error callKernel(const Stop &call, const Segment &code, uint32_t kernel);
   Error callRoutine(const Stop &call);
+  void assumeCondition(uint32_t address);
   Error checkPatches(const Stop &call, ArrayRef<uint32_t> addresses);
 
   Error enterPhase(const Stop &sync);
@@ -121,6 +125,7 @@ private:
   /// By the address of the instruction.
   llvm::DenseMap<uint32_t, uint32_t> phaseNumbers, callNumbers;
   llvm::DenseMap<uint32_t, PatchSite> patchSites;
+  llvm::DenseSet<uint32_t> assumedTests;
   llvm::DenseMap<uint32_t, processor::Case *> recordings;
 };
 

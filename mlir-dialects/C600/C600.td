@@ -254,7 +254,8 @@ def C600_ProgramOp : C600_TileContentOp<"program", [
     `exchange.call`. An `exchange` gives `m6` if its row has a moving base; a
     tile without a row sits the phase out. A `repeat` does not nest. Its
     `record` starts at the given address and moves by the given stride after
-    each iteration.
+    each iteration. With `while ADDRESS` it ends as soon as the byte there is
+    zero before an iteration.
 
     ```mlir
     c600.program {

@@ -41,9 +41,9 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
     `input` lives from the start, an `output` to the end, and a `parameter`
     always. Nothing may write to a parameter.
 
-    An `interleaved` buffer lies in the interleaved region. A parameter with
-    `members` is a sequence: each member has the given size, and iteration `i`
-    of a repeat sees member `i`.
+    An `interleaved` buffer lies in the interleaved region. A parameter or an
+    input with `members` is a sequence, and lives always: each member has the
+    given size, and iteration `i` of a repeat sees member `i`.
 
     Placement adds each tile's address, and a sequence's stride.
 
@@ -79,7 +79,7 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
     An `input` or `parameter` with a position is that argument of the model, and
     an `output` is that result. A `parameter` without one is a constant, whose
     `value` is absent if the model elides it. A tensor may have several
-    bindings, and an unused argument has one without a buffer.
+    bindings, and an unused argument or an empty result has one without a buffer.
 
     The host applies the view, converts the elements (to FP8 under `fp8_scale`)
     and packs them. Each piece of the device type's layout lies at the start of
@@ -210,10 +210,14 @@ def Exchange_CallOp : Exchange_Op<"call", [
 
 def Exchange_RepeatOp : Exchange_Op<"repeat", [
     HasParent<"::mlir::func::FuncOp">, NoRegionArguments, NoTerminator, SingleBlock]> {
-  let summary = "Runs its body a fixed number of times";
+  let summary = "Runs its body a number of times";
   let description = [{
     Iteration `i` sees member `i` of each sequence. A carried value is a buffer
     from outside that the body overwrites. Repeats do not nest.
+
+    With `while`, each tile reads the first byte of that buffer before each
+    iteration, and leaves if it is zero. All tiles must read the same. Such a
+    repeat has no sequences, and is counted as one iteration in all estimates.
 
     ```mlir
     exchange.repeat 27 {
@@ -221,11 +225,16 @@ def Exchange_RepeatOp : Exchange_Op<"repeat", [
     }
     ```
   }];
-  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$count);
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$count,
+                       Optional<Exchange_BufferType>:$condition);
   let regions = (region SizedRegion<1>:$region);
-  let builders = [OpBuilder<(ins "uint32_t":$count)>];
+  let builders = [OpBuilder<(ins "uint32_t":$count, CArg<"::mlir::Value", "{}">:$condition)>];
   let skipDefaultBuilders = 1;
-  let assemblyFormat = "$count $region attr-dict-with-keyword";
+  let extraClassDeclaration = [{
+    /// How many iterations estimates count.
+    uint32_t getExecutions() { return getCondition() ? 1 : getCount(); }
+  }];
+  let assemblyFormat = "$count (`while` $condition^)? $region attr-dict-with-keyword";
   let hasVerifier = 1;
 }
 

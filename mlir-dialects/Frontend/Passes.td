@@ -85,8 +85,8 @@ def DropEmptyTensorsPass : FrontendPass<"drop-empty-tensors"> {
   let summary = "Removes all work on tensors without elements";
   let description = [{
     Reductions and products over nothing give their initial values. Afterwards
-    such a tensor is only an argument that is not read, or a `tensor.empty` that
-    is returned.
+    such a tensor can only be an argument, which is not read. One number keeps the
+    place of an empty result, whose type becomes its attribute `tile.empty`.
   }];
 }
 
@@ -98,8 +98,9 @@ def UnrollLoopsPass : FrontendPass<"unroll-loops"> {
 
     A counted loop stays if it uses its counter only to take members of
     arguments or constants, or if it would be long when written out. Loops in a
-    scalar body or in a loop that stays are unrolled. So is a loop around a
-    `while`, or around a long loop of more trips.
+    scalar body or in a loop that stays are unrolled. So is a loop around a long
+    loop of more trips. A loop around a `while` is unrolled if it has up to 64
+    trips, and otherwise becomes a `while` too.
   }];
 }
 
@@ -124,12 +125,14 @@ def JoinInsertionsPass : FrontendPass<"join-insertions"> {
 def ShapeLoopsPass : FrontendPass<"shape-loops"> {
   let summary = "Gives the loops that stay the forms that the card runs";
   let description = [{
-    Moves invariant ops out. The counter of an `scf.for` then only takes whole
-    members of tensors whose first extent is the number of trips; all else reads
-    a counter that is carried. An `scf.while` carries its condition first, and
-    only passes its values on before the body.
+    The counter of an `scf.for` then only takes whole members of tensors whose
+    first extent is the number of trips; all else reads a counter that is
+    carried. An `scf.while` carries its condition first, and only passes its
+    values on before the body.
 
-    It is an error if a loop is left in another, or in a scalar body.
+    Nested `while` loops are merged into one, each trip of which computes the
+    bodies of all. It is an error if a loop is left in a scalar body, or in the
+    condition of another.
   }];
 }
 

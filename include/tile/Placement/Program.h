@@ -42,6 +42,9 @@ struct Program {
   struct Repeat {
     unsigned begin, end;
     int count;
+    /// The buffer that is tested before each iteration, if the data decides how
+    /// many there are. They are then counted as one.
+    std::optional<unsigned> condition = std::nullopt;
   };
 
   /// The first and the last step during which a buffer holds data.

@@ -66,6 +66,8 @@ struct Report {
 
   /// Values that a kernel clamped to FP8's range.
   int64_t saturatedValues = 0;
+  /// Whether a call without data gave one trip to loops that depend on data.
+  bool assumesTrips = false;
 
   /// The object that --report writes.
   llvm::json::Object toJson() const;

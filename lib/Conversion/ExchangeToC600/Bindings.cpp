@@ -42,11 +42,12 @@ static std::vector<Slice> getSlices(exchange::BindOp bind,
   return slices;
 }
 
-/// An unused argument goes nowhere, so any valid device type will do.
+/// An unused or empty tensor goes nowhere, so any valid device type will do.
 static RankedTensorType getUnusedType(RankedTensorType hostType) {
   Layout layout;
-  for (int64_t extent : hostType.getShape())
-    layout.dims.push_back(Partition::deal(extent, 1));
+  if (hostType.getNumElements() > 0)
+    for (int64_t extent : hostType.getShape())
+      layout.dims.push_back(Partition::deal(extent, 1));
   Type element = hostType.getElementType();
   return mid::getDeviceType(layout, isa<FloatType>(element)
                                         ? Float32Type::get(element.getContext())
@@ -86,11 +87,13 @@ static void createBinding(OpBuilder &builder, exchange::BindOp bind,
   View view = bind.getViewAttr() && bind.getBuffer()
                   ? bind.getViewAttr().getValue()
                   : View(hostType.getShape());
+  if (hostType.getNumElements() > 0)
+    view.reshape(shape);
 
   auto binding = BindingOp::create(
       builder, bind.getLoc(), getRole(bind.getKind()), bind.getName(),
-      hostType.getElementType(),
-      mid::ViewAttr::get(builder.getContext(), view.reshape(shape)), deviceType,
+      hostType.getElementType(), mid::ViewAttr::get(builder.getContext(), view),
+      deviceType,
       bind.getBuffer() ? getSlices(bind, deviceType, mapping)
                        : std::vector<Slice>());
   binding.setPosition(bind.getPosition());

@@ -116,6 +116,9 @@ void TileBuilder::beginRepeat(exchange::RepeatOp op) {
   repeat = op;
   repeatCommand = commands.size();
   commands.push_back({.kind = Command::Kind::Repeat, .count = op.getCount()});
+  if (Value condition = op.getCondition())
+    commands.back().condition =
+        exchange::getBufferOp(condition).getAllocations()->lookup(part).address;
 }
 
 /// The record starts at the lowest moving address that the tile uses.
@@ -205,6 +208,14 @@ LogicalResult c600::createTiles(OpBuilder &builder,
                                : !step.groupsOfTile[part].empty();
            });
   };
+  int unused = source.numTiles;
+  if (unused < kNumTiles && takesPart(unused) &&
+      llvm::any_of(
+          source.repeats,
+          [](auto &repeat) { return repeat.condition.has_value(); }))
+    return function.emitOpError(
+        "borrows a lane from a tile that is not in use, "
+        "and so cannot follow a repeat's condition");
   std::vector<int> parts(kNumTiles);
   for (auto [part, logical] : llvm::enumerate(mapping))
     parts[toPhysical(logical)] = part;

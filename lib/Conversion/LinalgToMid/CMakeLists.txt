@@ -5,6 +5,7 @@ add_tile_library(TileLinalgToMid MLIR
   Entry.cpp
   LinalgPatterns.cpp
   LinalgToMid.cpp
+  LoopPatterns.cpp
   OrderingPatterns.cpp
   ScalarPatterns.cpp
   TensorPatterns.cpp

@@ -36,10 +36,7 @@ static std::string findTypeProblem(Type type) {
       return "unsupported tensor encoding";
     if (tensor.getRank() > kMostRank)
       return llvm::formatv("tensor of more than {0} dimensions", kMostRank);
-    double count = countElements(tensor.getShape());
-    if (count == 0)
-      return "tensor without elements";
-    if (count > kMostElements)
+    if (countElements(tensor.getShape()) > kMostElements)
       return "tensor of 2^31 elements or more";
   }
   if (!mid::getScalarType(mid::getStoredType(getElementTypeOrSelf(type))))
@@ -92,6 +89,7 @@ static bool isKnown(Operation *op) {
          isa_and_present<mid::MidDialect>(op->getDialect()) ||
          isa<arith::IndexCastOp, arith::IndexCastUIOp, cf::AssertOp,
              func::ReturnOp, linalg::IndexOp, linalg::LinalgOp, linalg::YieldOp,
+             scf::ConditionOp, scf::ForOp, scf::WhileOp, scf::YieldOp,
              tensor::CastOp, tensor::CollapseShapeOp, tensor::ConcatOp,
              tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
              tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::GenerateOp,
@@ -113,9 +111,13 @@ static std::string findProblem(Operation *op) {
     return llvm::formatv("unsupported op '{0}'", op->getName());
   SmallVector<Type> types(op->getResultTypes());
   llvm::append_range(types, op->getOperandTypes());
-  for (Type type : types)
+  for (Type type : types) {
     if (std::string problem = findTypeProblem(type); !problem.empty())
       return problem;
+    if (auto tensor = dyn_cast<TensorType>(type);
+        tensor && llvm::is_contained(tensor.getShape(), 0))
+      return llvm::formatv("'{0}' of a tensor without elements", op->getName());
+  }
 
   if (isInScalarBody(op) &&
       llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>))

@@ -86,6 +86,7 @@ static LogicalResult convertOps(func::FuncOp entry) {
 
   RewritePatternSet patterns(context);
   populateLinalgPatterns(converter, patterns);
+  populateLoopPatterns(converter, patterns);
   populateScalarPatterns(converter, patterns);
   populateTensorPatterns(converter, patterns);
   ConversionConfig config;

@@ -5,6 +5,7 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Frontend/EmptyResults.h"
 #include "tile/Frontend/Numbers.h"
 
 using namespace mlir;
@@ -84,10 +85,8 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
   View own = upload.getView() ? upload.getViewAttr().getValue()
                               : View(upload.getType().getShape());
   auto stack = whole.root.getDefiningOp<mid::StackOp>();
-  if (!mid::isHostValue(whole.root) ||
-      (members && !mid::isParameter(whole.root)))
-    return upload.emitOpError("needs a source that the host supplies, and a "
-                              "parameter for a sequence");
+  if (!mid::isHostValue(whole.root))
+    return upload.emitOpError("needs a source that the host supplies");
   if (stack && (!members || !whole.view.isIdentity()))
     return upload.emitOpError("can take a stack only as it is, as a sequence");
 
@@ -119,16 +118,31 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
   return buffer;
 }
 
+static BindOp bindOutput(ImplicitLocOpBuilder &builder, func::FuncOp function,
+                         unsigned position, Type hostType, Value buffer,
+                         Type deviceType) {
+  auto bind = BindOp::create(builder, BufferKind::Output, position,
+                             "result" + std::to_string(position), hostType,
+                             buffer, deviceType);
+  bind.setNumbersAttr(function.getResultAttrOfType<StringAttr>(
+      position, frontend::kNumbersAttrName));
+  return bind;
+}
+
+bool tile::bindIfEmpty(ImplicitLocOpBuilder &builder, func::FuncOp function,
+                       unsigned position) {
+  auto type = function.getResultAttrOfType<TypeAttr>(position,
+                                                     frontend::kEmptyAttrName);
+  return type && bindOutput(builder, function, position, type.getValue(),
+                            /*buffer=*/nullptr, /*deviceType=*/nullptr);
+}
+
 void tile::bindResult(ImplicitLocOpBuilder &builder, unsigned position,
                       mid::DownloadOp download, Value buffer) {
   RankedTensorType device = download.getSource().getType();
-  auto bind = BindOp::create(builder, BufferKind::Output, position,
-                             "result" + std::to_string(position),
-                             download.getType(), buffer, device);
-  setView(bind, View(download.getType().getShape()).reshape(device.getShape()));
-  bind.setNumbersAttr(
-      download->getParentOfType<func::FuncOp>().getResultAttrOfType<StringAttr>(
-          position, frontend::kNumbersAttrName));
+  setView(bindOutput(builder, download->getParentOfType<func::FuncOp>(),
+                     position, download.getType(), buffer, device),
+          View(download.getType().getShape()).reshape(device.getShape()));
 }
 
 void tile::bindUnusedArgument(ImplicitLocOpBuilder &builder,

@@ -7,6 +7,8 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
 namespace tile {
 
 /// The name by which users know an argument or a constant.
@@ -19,6 +21,11 @@ mlir::FailureOr<mlir::Value> bindUpload(mlir::ImplicitLocOpBuilder &builder,
 /// Binds result `position`, which `download` reads out of `buffer`.
 void bindResult(mlir::ImplicitLocOpBuilder &builder, unsigned position,
                 mid::DownloadOp download, mlir::Value buffer);
+
+/// Binds result `position` to no buffer if it has no elements, and says whether
+/// that is so.
+bool bindIfEmpty(mlir::ImplicitLocOpBuilder &builder,
+                 mlir::func::FuncOp function, unsigned position);
 
 /// An argument that nothing reads still has its place on the command line.
 void bindUnusedArgument(mlir::ImplicitLocOpBuilder &builder,

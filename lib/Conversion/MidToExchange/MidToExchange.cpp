@@ -68,6 +68,9 @@ private:
   /// Leaves the yielded values in the `carried` buffers.
   void carry(ValueRange yielded, ArrayRef<Value> carried);
   Value copy(Value buffer, const Form &form);
+  /// Gives every tile the condition of `op`, in `to` or else in the buffer that
+  /// it returns.
+  Value sendCondition(mid::RepeatOp op, Value from, Value to);
 
   func::FuncOp function;
   mid::OpKernels &kernels;
@@ -178,6 +181,20 @@ void Lowering::carry(ValueRange yielded, ArrayRef<Value> carried) {
   }
 }
 
+Value Lowering::sendCondition(mid::RepeatOp op, Value from, Value to) {
+  Form held = getForm(op.getResult(0)), everywhere = held;
+  everywhere.layout.first = 0;
+  for (Partition &dim : everywhere.layout.dims)
+    dim.tiles = {0};
+  everywhere.layout.replicas = getStridedTiles(mid::getNumTiles(op), 1);
+  everywhere.layout.spread = false;
+  return steps.writeMovement(
+      planner::Relayout(kernels.getCompiler(), held,
+                        View(held.layout.getShape()), everywhere.layout,
+                        /*isParameter=*/false),
+      everywhere, {.source = from, .destination = to}, "condition");
+}
+
 LogicalResult Lowering::lower(mid::RepeatOp op) {
   if (!op.getIterated().empty())
     return op.emitOpError("must take its members through mid.member");
@@ -189,19 +206,26 @@ LogicalResult Lowering::lower(mid::RepeatOp op) {
     buffers[result] = carried.back();
   }
 
-  auto repeat = exchange::RepeatOp::create(builder, op.getCount());
+  Value condition = op.getConditional()
+                        ? sendCondition(op, carried.front(), nullptr)
+                        : nullptr;
+  auto repeat = exchange::RepeatOp::create(builder, op.getCount(), condition);
   Location location = builder.getLoc();
   builder.setInsertionPointToStart(repeat.getBody());
   if (failed(lowerBlock(*op.getBody())))
     return failure();
   builder.setLoc(location);
   carry(op.getBody()->getTerminator()->getOperands(), carried);
+  if (condition && condition != carried.front())
+    sendCondition(op, carried.front(), condition);
   builder.setInsertionPointAfter(repeat);
   return success();
 }
 
 LogicalResult Lowering::lower(func::ReturnOp op) {
   for (auto [position, value] : llvm::enumerate(op.getOperands())) {
+    if (bindIfEmpty(builder, function, position))
+      continue;
     auto download = value.getDefiningOp<mid::DownloadOp>();
     if (!download)
       return op.emitOpError("must return the results of mid.download");

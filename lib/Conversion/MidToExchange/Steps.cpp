@@ -120,7 +120,8 @@ Value StepWriter::writeMovement(const planner::Movement &movement,
 }
 
 void StepWriter::writeCopy(const Form &form, Value source, Value destination) {
-  bool isParameter = getBufferOp(source).getKind() == BufferKind::Parameter;
+  bool isParameter = getBufferOp(source).getKind() == BufferKind::Parameter ||
+                     getBufferOp(source).getMembers();
   std::map<int64_t, planner::Calls> callsOfSize;
   std::vector<TileCalls> tiles;
   for (const Piece &piece : form.layout.getPieces()) {

@@ -30,7 +30,11 @@ static bool isBounded(const LinearIndex &index, ArrayRef<int64_t> shape) {
 
 llvm::Expected<View> tile::getCheckedView(ArrayRef<int64_t> source,
                                           ArrayRef<ViewStep> steps) {
-  if (!isValidShape(source) || !llvm::all_of(steps, [](const ViewStep &step) {
+  // An empty tensor can only be seen as it is.
+  Shape filled(source);
+  if (steps.empty())
+    llvm::replace(filled, 0, 1);
+  if (!isValidShape(filled) || !llvm::all_of(steps, [](const ViewStep &step) {
         return isValidShape(step.shape);
       }))
     return makeError("each shape of a view needs from 1 to {0} elements",

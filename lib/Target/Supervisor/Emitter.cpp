@@ -40,3 +40,10 @@ void Emitter::emit(Opcode opcode, ArrayRef<ipu::Argument> arguments) {
       readyAt[number] = clock + ipu::kResultCycles;
   clock += getIssueCycles(opcode);
 }
+
+void Emitter::land(uint32_t address) {
+  uint32_t &word = words[(address - begin) / 4];
+  ipu::Instruction branch = *ipu::decode(word);
+  branch.values[branch.form->getOperands().size() - 1] = getAddress();
+  word = ipu::encode(branch);
+}

@@ -31,6 +31,12 @@ void ProgramBuilder::loadRecord() {
   code.emit(Ld32, {kRecord, kStack, kZero, kRecordWord});
 }
 
+void ProgramBuilder::waitForWorkers() {
+  const Routine &barrier = Runtime::get().workerBarrier;
+  code.emit(Call, {m(kBarrierLinkRegister), barrier.address});
+  code.wait(barrier.cycles);
+}
+
 void ProgramBuilder::callKernel(uint32_t kernel, uint32_t table,
                                 ArrayRef<Pointer> operands) {
   auto forEachOperand = [&](bool inRecord, auto emit) {
@@ -82,9 +88,7 @@ void ProgramBuilder::enterPhase(uint32_t row,
     code.emit(Add, {kMovingBase, kMovingBase, kRecord});
   code.emit(Put, {csr::kOutgoingBase, movingBase ? kMovingBase : kZero});
 
-  const Routine &barrier = Runtime::get().workerBarrier;
-  code.emit(Call, {m(kBarrierLinkRegister), barrier.address});
-  code.wait(barrier.cycles);
+  waitForWorkers();
   code.emit(Put, {csr::kIncomingDcount, m(1)});
   joinPhase(ipu::zone::kAllTiles, row);
 }
@@ -102,6 +106,14 @@ void ProgramBuilder::beginRepeat(uint32_t count, uint32_t record) {
   loop = code.getAddress();
 }
 
+void ProgramBuilder::testCondition(uint32_t condition) {
+  code.emit(Setzi, {m(2), condition});
+  waitForWorkers();
+  code.emit(Ldz8, {m(1), m(2), kZero, 0});
+  exit = code.getAddress();
+  code.emit(Brz, {m(1), 0});
+}
+
 void ProgramBuilder::endRepeat(uint32_t stride) {
   loadRecord();
   code.emit(Ld32, {m(1), kStack, kZero, kCountWord});
@@ -111,6 +123,8 @@ void ProgramBuilder::endRepeat(uint32_t stride) {
   code.emit(St32, {kRecord, kStack, kZero, kRecordWord});
   code.emit(St32, {m(1), kStack, kZero, kCountWord});
   code.emit(Brnz, {m(1), loop});
+  if (exit)
+    code.land(*std::exchange(exit, std::nullopt));
 }
 
 void ProgramBuilder::stop() {
@@ -165,6 +179,10 @@ Cost supervisor::getSitOutCost() {
 
 Cost supervisor::getBeginRepeatCost() {
   return measure(&ProgramBuilder::beginRepeat, 1U, 0U);
+}
+
+Cost supervisor::getTestCost() {
+  return measure(&ProgramBuilder::testCondition, 0U);
 }
 
 Cost supervisor::getEndRepeatCost() {

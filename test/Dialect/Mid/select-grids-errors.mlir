@@ -65,7 +65,7 @@ func.func private @declared()
 
 // -----
 
-// expected-error@+1 {{must take and return static, nonempty tensors of the host's types, not 'f32'}}
+// expected-error@+1 {{must take and return static tensors of the host's types, not 'f32'}}
 func.func @scalar(%x: f32) -> f32 {
   return %x : f32
 }

@@ -23,6 +23,9 @@ public:
 
   /// Some form of `opcode` must take `arguments`.
   void emit(Opcode opcode, ArrayRef<ipu::Argument> arguments);
+  /// Makes the branch at `address`, whose last argument is its target, go to
+  /// the next instruction that is emitted.
+  void land(uint32_t address);
   /// Counts cycles that pass in other code.
   void wait(int64_t cycles) { clock += cycles; }
 

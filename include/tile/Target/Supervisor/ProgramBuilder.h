@@ -43,6 +43,9 @@ public:
   void enterPhase(uint32_t row, std::optional<Pointer> movingBase);
   void sitOutPhase(uint32_t row);
   void beginRepeat(uint32_t count, uint32_t record);
+  /// Follows beginRepeat, and leaves the repeat if the byte at `condition` is
+  /// zero. Its cycles are those of staying.
+  void testCondition(uint32_t condition);
   /// Its cycles are those of the last iteration. The others take the branch.
   void endRepeat(uint32_t stride);
   void stop();
@@ -54,12 +57,15 @@ public:
 
 private:
   void loadRecord();
+  void waitForWorkers();
   void joinPhase(int zone, uint32_t row);
 
   Emitter code;
   /// What `code` has counted after arriving at barriers.
   int64_t phaseCycles = 0;
   uint32_t loop = 0;
+  /// The branch that leaves the open repeat early.
+  std::optional<uint32_t> exit;
 };
 
 /// The cost of each sequence.
@@ -68,6 +74,7 @@ Cost getPatchCost(uint32_t words);
 Cost getEntryCost(bool hasMovingBase);
 Cost getSitOutCost();
 Cost getBeginRepeatCost();
+Cost getTestCost();
 Cost getEndRepeatCost();
 Cost getStopCost();
 

@@ -178,6 +178,9 @@ LogicalResult ProgramOp::verify() {
       return emitOpError() << "cannot repeat " << command.count << " times";
     if (command.stride > kSramEnd - kSramBegin)
       return emitOpError("has a record that is larger than SRAM");
+    if (command.condition != 0 &&
+        (command.condition < kSramBegin || command.condition >= kSramEnd))
+      return emitOpError("tests a condition that is not in SRAM");
   }
   return repeat ? emitOpError("has a repeat without an end") : success();
 }

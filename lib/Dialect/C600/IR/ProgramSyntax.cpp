@@ -44,6 +44,8 @@ void c600::printCommands(OpAsmPrinter &printer, Operation *, ArrayAttr symbols,
       lines.startLine() << "repeat " << command.count << ' ';
       for (Pointer record : command.pointers)
         os << "record " << Hex(record.value) << " by " << command.stride << ' ';
+      if (command.condition != 0)
+        os << "while " << Hex(command.condition) << ' ';
       body.emplace(printer);
       break;
     case Command::Kind::EndRepeat:
@@ -114,6 +116,9 @@ struct CommandParser {
     if (!parser.parseOptionalKeyword("record") &&
         (parser.parseInteger(command.pointers.emplace_back().value) ||
          parser.parseKeyword("by") || parser.parseInteger(command.stride)))
+      return failure();
+    if (!parser.parseOptionalKeyword("while") &&
+        parser.parseInteger(command.condition))
       return failure();
     if (parseBlock(/*inRepeat=*/true))
       return failure();

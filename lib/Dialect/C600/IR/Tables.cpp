@@ -25,7 +25,7 @@ static auto getFields(T &row) {
     return std::tie(row.value, row.inRecord);
   else if constexpr (Is<T, Command>)
     return std::tie(row.kind, row.symbol, row.step, row.count, row.stride,
-                    row.pointers, row.work);
+                    row.condition, row.pointers, row.work);
   else if constexpr (Is<T, TimedMessage>)
     return std::tie(row.start, row.items, row.address.first, row.directions,
                     row.paired);

@@ -154,6 +154,8 @@ ProgramBuilder TileLinker::buildProgram(const RowStorage *storage) {
       code.beginRepeat(command.count, command.pointers.empty()
                                           ? 0
                                           : command.pointers.front().value);
+      if (command.condition != 0)
+        code.testCondition(command.condition);
       break;
     case Command::Kind::EndRepeat:
       code.endRepeat(stride);

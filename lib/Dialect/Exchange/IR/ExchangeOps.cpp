@@ -36,7 +36,8 @@ public:
         return emitTableError(user) << "uses a value that is not the result "
                                        "of 'exchange.buffer'";
       if (std::optional<uint32_t> members = buffer.getMembers();
-          members && (!repeat || repeat.getCount() != *members))
+          members &&
+          (!repeat || repeat.getCondition() || repeat.getCount() != *members))
         return emitTableError(user)
                << "uses a sequence of " << *members
                << " members outside a repeat of that count";
@@ -124,8 +125,10 @@ static LogicalResult verifyAddress(BufferOp op, int tile,
 }
 
 LogicalResult BufferOp::verify() {
-  if (getMembers() && getKind() != BufferKind::Parameter)
-    return emitTableError(*this) << "is a sequence, so it must be a parameter";
+  if (getMembers() && getKind() != BufferKind::Parameter &&
+      getKind() != BufferKind::Input)
+    return emitTableError(*this)
+           << "is a sequence, so it must be a parameter or an input";
   if (getKind() != BufferKind::Temporary &&
       isa<RepeatOp>((*this)->getParentOp()))
     return emitTableError(*this) << "in a repeat must be a temporary";
@@ -224,7 +227,8 @@ LogicalResult BindOp::verify() {
   auto host = cast<ShapedType>(getHostType());
   if (!mid::getScalarType(host.getElementType()))
     return emitOpError("has a host type whose elements are not supported");
-  if (!isValidShape(host.getShape()))
+  bool isEmpty = !getBuffer() && llvm::is_contained(host.getShape(), 0);
+  if (!isEmpty && !isValidShape(host.getShape()))
     return emitOpError() << "needs a host tensor of 1 to " << kMaxElements
                          << " elements";
   if (ElementsAttr value = getValueAttr();
@@ -233,6 +237,8 @@ LogicalResult BindOp::verify() {
   if (static_cast<bool>(getBuffer()) != getDeviceType().has_value())
     return emitOpError("must have both a buffer and a device type, or neither");
   if (!getBuffer()) {
+    if (isEmpty)
+      return success();
     if (getKind() == BufferKind::Output)
       return emitOpError("of an output needs a buffer");
     // A package describes an unused tensor as one shard.
@@ -417,8 +423,10 @@ exchange::CallOp::verifySymbolUses(SymbolTableCollection &tables) {
 // RepeatOp
 //===----------------------------------------------------------------------===//
 
-void RepeatOp::build(OpBuilder &builder, OperationState &state,
-                     uint32_t count) {
+void RepeatOp::build(OpBuilder &builder, OperationState &state, uint32_t count,
+                     Value condition) {
+  if (condition)
+    state.addOperands(condition);
   state.getOrAddProperties<Properties>().count =
       builder.getI32IntegerAttr(count);
   state.addRegion()->emplaceBlock();
@@ -428,5 +436,14 @@ LogicalResult RepeatOp::verify() {
   if (getCount() > kMaxRepeatCount)
     return emitTableError(*this)
            << "can run at most " << kMaxRepeatCount << " times";
+  if (!getCondition())
+    return success();
+  BufferOp condition = findBufferOp(getCondition());
+  auto holdsCondition = [&](int tile) {
+    return condition.getAllocations()->lookup(tile).bytes > 0;
+  };
+  if (!condition || condition.getMembers() ||
+      !llvm::all_of(llvm::seq(mid::getNumTiles(*this)), holdsCondition))
+    return emitTableError(*this) << "needs a condition on every tile";
   return success();
 }

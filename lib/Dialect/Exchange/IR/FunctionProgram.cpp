@@ -34,13 +34,14 @@ void ProgramReader::addBuffer(BufferOp op) {
   BufferKind kind = op.getKind();
   numbers[op] = program.buffers.size();
   program.bufferOps.push_back(op);
-  program.buffers.push_back(
-      {.allocations = *op.getAllocations(),
-       .liveAtStart =
-           kind == BufferKind::Input || kind == BufferKind::Parameter,
-       .liveAtEnd = kind == BufferKind::Output || kind == BufferKind::Parameter,
-       .interleaved = op.getInterleaved(),
-       .members = int(op.getMembers().value_or(0))});
+  program.buffers.push_back({.allocations = *op.getAllocations(),
+                             .liveAtStart = kind == BufferKind::Input ||
+                                            kind == BufferKind::Parameter,
+                             .liveAtEnd = kind == BufferKind::Output ||
+                                          kind == BufferKind::Parameter ||
+                                          op.getMembers(),
+                             .interleaved = op.getInterleaved(),
+                             .members = int(op.getMembers().value_or(0))});
 }
 
 Program::Step &ProgramReader::addStep(Operation *op, int executions) {
@@ -71,11 +72,14 @@ LogicalResult ProgramReader::addCalls(exchange::CallOp op, int executions) {
 
 LogicalResult ProgramReader::addRepeat(RepeatOp op) {
   unsigned begin = program.steps.size();
-  if (failed(read(*op.getBody(), op.getCount())))
+  if (failed(read(*op.getBody(), op.getExecutions())))
     return failure();
-  if (program.steps.size() > begin)
-    program.repeats.push_back(
-        {begin, unsigned(program.steps.size()), int(op.getCount())});
+  if (program.steps.size() == begin)
+    return success();
+  Program::Repeat &repeat = program.repeats.emplace_back(
+      begin, unsigned(program.steps.size()), int(op.getExecutions()));
+  if (op.getCondition())
+    repeat.condition = numbers.at(op.getCondition());
   return success();
 }
 

@@ -4,6 +4,7 @@
 
 #include "ScalarBodies.h"
 
+#include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -443,9 +444,39 @@ ParseResult RepeatOp::parse(OpAsmParser &parser, OperationState &state) {
                  parser.parseRegion(*state.addRegion(), arguments));
 }
 
+/// Iterates only over what an operand does not broadcast, so that the rest is
+/// stored once. That may be the member itself.
+static LogicalResult shrinkMember(RepeatOp op, PatternRewriter &rewriter) {
+  for (auto [operand, member] :
+       llvm::zip_equal(op.getIteratedMutable(), op.getMemberArguments())) {
+    Shape shape(getShapeOf(operand.get()));
+    Elements kept = Elements(operand.get()).shrink(shape);
+    if (member.use_empty() || ArrayRef(shape) == getShapeOf(operand.get()))
+      continue;
+    FlatBuilder flat(rewriter, op.getLoc());
+    Value small;
+    if (shape.front() == 1) {
+      small = flat.get(kept, ArrayRef(shape).drop_front());
+    } else {
+      Value sequence = flat.get(kept, shape);
+      rewriter.modifyOpInPlace(op, [&] {
+        op.getIteratedMutable().append(sequence);
+        small = op.getBody()->addArgument(getMemberType(sequence.getType()),
+                                          member.getLoc());
+      });
+    }
+    rewriter.setInsertionPointToStart(op.getBody());
+    rewriter.replaceAllUsesWith(
+        member,
+        flat.getLike(Elements::broadcast(small, getShapeOf(member)), member));
+    return success();
+  }
+  return failure();
+}
+
 /// Drops the iterated operands whose members are unused, or the same as those
 /// of another.
-LogicalResult RepeatOp::canonicalize(RepeatOp op, PatternRewriter &rewriter) {
+static LogicalResult dropMembers(RepeatOp op, PatternRewriter &rewriter) {
   DenseMap<Value, Value> members;
   SmallVector<Value> kept;
   BitVector dropped(op.getCarried().size());
@@ -469,6 +500,11 @@ LogicalResult RepeatOp::canonicalize(RepeatOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+LogicalResult RepeatOp::canonicalize(RepeatOp op, PatternRewriter &rewriter) {
+  return success(succeeded(dropMembers(op, rewriter)) ||
+                 succeeded(shrinkMember(op, rewriter)));
+}
+
 LogicalResult RepeatOp::verifyRegions() {
   if ((*this)->getParentOfType<RepeatOp>())
     return emitOpError("cannot be nested");
@@ -480,14 +516,14 @@ LogicalResult RepeatOp::verifyRegions() {
       (getCarried().empty() || getNumElements(getShapeOf(getResult(0))) != 1 ||
        !getElementTypeOrSelf(getResult(0)).isInteger(1)))
     return emitOpError("must carry its condition first, as one i1");
+  if (getConditional() && !getIterated().empty())
+    return emitOpError("cannot iterate if it is conditional");
   SmallVector<Type> arguments(getResultTypes());
   for (Value sequence : getIterated()) {
     ArrayRef<int64_t> shape = getShapeOf(sequence);
     if (shape.empty() || shape.front() != static_cast<int64_t>(getCount()))
       return emitOpError() << "needs iterated operands of leading extent "
                            << getCount();
-    if (!isParameter(sequence))
-      return emitOpError("can only iterate over parameters");
     arguments.push_back(getMemberType(sequence.getType()));
   }
   return verifyBlock(*this, arguments, getResultTypes());

@@ -26,6 +26,8 @@ struct Command {
   /// The iterations of a repeat, and the bytes by which each moves the record.
   uint32_t count = 0;
   uint32_t stride = 0;
+  /// The address of the byte that a repeat tests before each iteration, or 0.
+  uint32_t condition = 0;
   /// A call's operands; or, if there is one, the m6 of an exchange or the first
   /// record of a repeat.
   SmallVector<Pointer, 4> pointers;

@@ -283,6 +283,8 @@ private:
     SmallVector<HostTensor> carried = getAll(op.getCarried());
     SmallVector<HostTensor> sequences = getAll(op.getIterated());
     for (uint64_t iteration = 0; iteration < op.getCount(); ++iteration) {
+      if (op.getConditional() && carried.front().bytes.front() == 0)
+        break;
       for (auto [value, tensor] : llvm::zip(op.getCarriedArguments(), carried))
         set(value, tensor);
       for (auto [value, all] : llvm::zip(op.getMemberArguments(), sequences))

@@ -100,7 +100,8 @@ struct Savings {
 
   void add(GemmOp gemm) {
     auto repeat = gemm->getParentOfType<RepeatOp>();
-    double executions = repeat ? repeat.getCount() : 1;
+    double executions =
+        repeat && !repeat.getConditional() ? repeat.getCount() : 1;
     products += executions * gemm.getType().getNumElements() *
                 gemm.getLhs().getType().getShape().back();
     for (Value operand : gemm->getOperands())

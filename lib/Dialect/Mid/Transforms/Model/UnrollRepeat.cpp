@@ -47,15 +47,20 @@ static bool areCopies(const Read &iterated, const Read &other) {
          iterated.view.mayOverlap(other.view);
 }
 
+static bool isSupplied(Value value) { return isHostValue(getRoot(value)); }
+
 static RepeatOp findCopyingRepeat(Block &block) {
   DenseMap<Value, SmallVector<Read, 1>> reads;
   block.walk([&](Operation *op) {
     for (OpOperand &operand : op->getOpOperands())
-      if (!isa<ViewOp, CastOp, StackOp>(op) && isParameter(operand.get()))
+      if (!isa<ViewOp, CastOp, StackOp>(op) && isSupplied(operand.get()))
         for (const Read &read : getReads(operand.get(), operand))
           reads[read.root].push_back(read);
   });
   for (RepeatOp repeat : block.getOps<RepeatOp>()) {
+    // What the card computes cannot be laid out member by member.
+    if (!llvm::all_of(repeat.getIterated(), isSupplied))
+      return repeat;
     double all = 0, copied = 0;
     for (OpOperand &operand : repeat.getIteratedMutable()) {
       for (const Read &read : getReads(operand.get(), operand)) {

@@ -164,6 +164,7 @@ void Materializer::writeRepeat(RepeatOp repeat) {
 
   auto planned = RepeatOp::create(builder, repeat.getLoc(), repeat.getCount(),
                                   gatherCarried(0), ValueRange());
+  planned.setConditional(repeat.getConditional());
   for (auto [number, argument] : llvm::enumerate(planned.getCarriedArguments()))
     results[first + number] = {argument};
   builder.setInsertionPointToStart(planned.getBody());

@@ -7,10 +7,13 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
+static bool isEmpty(Type type) {
+  return llvm::is_contained(cast<ShapedType>(type).getShape(), 0);
+}
+
 static bool isHostTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding() ||
-      llvm::is_contained(tensor.getShape(), 0))
+  if (!tensor || !tensor.hasStaticShape() || tensor.getEncoding())
     return false;
   return getScalarType(tensor.getElementType()).has_value();
 }
@@ -20,14 +23,19 @@ static LogicalResult checkBlock(Block &block) {
     if (!isa<Plannable, ViewOp, ConstantOp, StackOp, RepeatOp>(op))
       return op.emitOpError(
           "cannot be planned; run convert-linalg-to-mid first");
-    if (!llvm::all_of(op.getResultTypes(), isHostTensor))
+    if (!llvm::all_of(op.getResultTypes(), isHostTensor) ||
+        llvm::any_of(op.getResultTypes(), isEmpty))
       return op.emitOpError(
           "must give nonempty tensors that are not planned yet");
     if (isa<MapOp, ReduceOp>(op) && op.getNumOperands() > kMaxMapOperands)
       return op.emitOpError()
              << "reads more than " << kMaxMapOperands << " tensors";
-    if (auto repeat = dyn_cast<RepeatOp>(op);
-        repeat && failed(checkBlock(*repeat.getBody())))
+    auto repeat = dyn_cast<RepeatOp>(op);
+    if (repeat && !llvm::all_of(repeat.getIterated(), [](Value sequence) {
+          return isHostValue(getRoot(sequence));
+        }))
+      return op.emitOpError("can only iterate over what the host supplies");
+    if (repeat && failed(checkBlock(*repeat.getBody())))
       return failure();
   }
   return success();
@@ -41,8 +49,10 @@ LogicalResult mid::checkPlannable(func::FuncOp function) {
   for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
                                             function.getResultTypes()))
     if (!isHostTensor(type))
-      return function.emitOpError("must take and return static, nonempty "
+      return function.emitOpError("must take and return static "
                                   "tensors of the host's types, not ")
              << type;
+  if (llvm::any_of(function.getResultTypes(), isEmpty))
+    return function.emitOpError("must return nonempty tensors");
   return checkBlock(function.front());
 }

@@ -295,7 +295,7 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
     ports[argument] =
         ports[result] = {addHolder(Kind::Carried, argument, feed, 2), 0};
 
-  executions = repeat.getCount();
+  executions = repeat.getConditional() ? 1 : repeat.getCount();
   if (failed(addBlock(*repeat.getBody())))
     return failure();
   for (auto [argument, next] :
