@@ -24,7 +24,8 @@ constexpr double kLittleWork = 512;
 /// About as much work as a tile has room for.
 constexpr double kMostWork = 4096;
 /// A rolled loop passes over a whole tensor to read or write a part at its
-/// counter. Past this many elements, that takes longer than a trip's exchange.
+/// counter. One that iterates over members accepts that up to this size, at
+/// which it takes about as long as an exchange.
 constexpr int64_t kMostPassedElements = 1 << 18;
 
 static bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
@@ -53,11 +54,11 @@ static double measureWork(Operation *op) {
   return std::max<double>(work, isLoop(op)) * getTrips(op).value_or(1);
 }
 
-static bool passesOverLargeTensor(Operation *op) {
-  return llvm::any_of(op->getOperandTypes(), [](Type type) {
+static bool passesOverMoreThan(Operation *op, int64_t elements) {
+  return llvm::any_of(op->getOperandTypes(), [&](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return tensor && tensor.hasStaticShape() &&
-           tensor.getNumElements() > kMostPassedElements;
+           tensor.getNumElements() > elements;
   });
 }
 
@@ -93,7 +94,10 @@ static bool staysRolled(scf::ForOp loop) {
   if (uses.getOtherUsers().empty() &&
       llvm::any_of(loop.getResultTypes(), llvm::IsaPred<TensorType>))
     return true;
-  bool isCostly = llvm::any_of(uses.getOtherUsers(), passesOverLargeTensor);
+  bool isCostly = llvm::any_of(uses.getOtherUsers(), [&](Operation *user) {
+    return passesOverMoreThan(
+        user, uses.getMembers().empty() ? 0 : kMostPassedElements);
+  });
   return measureWork(loop) > (isCostly ? kMostWork : kLittleWork);
 }
 

@@ -231,7 +231,7 @@ Error Package::verify() const {
     if (!binding.position)
       return makeError("binding '{0}' has no position", binding.name);
   for (const Binding &binding : outputs)
-    if (binding.slices.empty())
+    if (binding.slices.empty() && getNumElements(binding.getHostShape()) > 0)
       return makeError("result '{0}' is on no tile", binding.name);
   for (const BufferInfo &buffer : debug.buffers)
     if (!llvm::all_of(buffer.extents, std::mem_fn(&BufferExtent::isOnCard)))

@@ -28,9 +28,10 @@ struct ConvertFor : OpConversionPattern<scf::ForOp> {
       slices.push_back(slice);
       sequences.push_back(rewriter.getRemappedValue(slice.getSource()));
     }
-    auto repeat = mid::RepeatOp::create(
-        rewriter, loop.getLoc(), *getConstantIntValue(loop.getUpperBound()),
-        adaptor.getInitArgs(), sequences);
+    auto trips =
+        cast<IntegerAttr>(mid::Elements(adaptor.getUpperBound()).getNumber());
+    auto repeat = mid::RepeatOp::create(rewriter, loop.getLoc(), trips.getInt(),
+                                        adaptor.getInitArgs(), sequences);
 
     rewriter.setInsertionPointToStart(repeat.getBody());
     for (auto [slice, member] :

@@ -46,7 +46,7 @@ void BodyLifter::bind(Value scalar, Value tensor) {
 
 void BodyLifter::lift(Operation *op) {
   Value result = op->getResult(0);
-  Type type = getStoredType(result.getType());
+  Type type = getStoredType(getElementTypeOrSelf(result));
   if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
     TypedAttr number = constant.getValue();
     if (auto integer = dyn_cast<IntegerAttr>(number))
