@@ -103,13 +103,28 @@ std::optional<std::string> Arrangement::findObstacle() const {
   return std::nullopt;
 }
 
+/// Whether neighbours in the result of `view` lie apart in its source. Padding
+/// makes no difference to that.
+static bool scatters(const View &view) {
+  ArrayRef<ViewStep> steps = view.getSteps();
+  while (!steps.empty() && steps.back().kind == ViewStep::Kind::Reshape)
+    steps = steps.drop_back();
+  if (steps.empty())
+    return false;
+  ArrayRef<int64_t> source =
+      steps.size() > 1 ? steps.end()[-2].shape : view.getSourceShape();
+  Strides access =
+      Strides::of(LinearIndex::position(source).after(steps.back()),
+                  steps.back().shape)
+          .coalesce();
+  return !access.strides.empty() && access.strides.back() != 1;
+}
+
 int Arrangement::countTransposes() const {
-  auto scatters = [](const Strides &access) {
-    return !access.strides.empty() && access.strides.back() != 1;
-  };
-  int count = scatters(invert(getSumPositions()));
+  Strides inOrder = invert(getSumPositions());
+  int count = !inOrder.strides.empty() && inOrder.strides.back() != 1;
   for (const Elements &operand : {lhs, rhs})
-    count += !isParameter(operand.getRoot()) && scatters(operand.getDigits());
+    count += !isParameter(operand.getRoot()) && scatters(operand.getView());
   return count;
 }
 
