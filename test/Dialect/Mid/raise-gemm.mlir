@@ -85,7 +85,7 @@ func.func @bias_before_transpose(%w: tensor<5x3xf32>, %x: tensor<2x3x4xf32>, %b:
 // CHECK: arith.mulf {{.*}} : tensor<40xf32>
 // CHECK: mid.reduce [8] from [0.000000e+00 : f32]
 func.func @dot_products(%x: tensor<5x8xf16>, %y: tensor<5x8xf16>) -> tensor<5xf16> {
-  // WHY: :[[@LINE+1]]:{{.*}} remark: [Missed] gemm {{.*}} it is a dot product
+  // WHY: :[[@LINE+1]]:{{.*}} remark: [Missed] gemm {{.*}}it is a dot product
   %dots = mid.contract %x, %y : tensor<5x8xf16>, tensor<5x8xf16> -> tensor<5xf16>
   return %dots : tensor<5xf16>
 }

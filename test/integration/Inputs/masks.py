@@ -1,19 +1,40 @@
-"""Writes queries, keys and values of two sequences, and masks for their padding."""
+"""Writes the inputs of masks.mlir, or compares a result with NumPy's.
+
+usage: masks.py write | masks.py MASK [guarded] [causal] [replaced] [half]
+
+Of the three sequences, one keeps 11 keys, one keeps 1, and one keeps none.
+"""
 
 import sys
-from pathlib import Path
 
 import numpy as np
 
-directory = Path(sys.argv[1])
+HIDDEN = np.arange(16) >= np.array([[11], [1], [0]])
+MASKS = {
+    "lowest": np.where(HIDDEN, -3.4e38, 0),
+    "billion": np.where(HIDDEN, -1e9, 0),
+    "infinite": np.where(HIDDEN, -np.inf, 0),
+    "offset": np.where(HIDDEN, -2e4, -1e4),
+    "graded": np.where(HIDDEN, np.resize([-1e9, -3.4e38, -np.inf], 16), 0),
+    "half": np.where(HIDDEN, -65504, 0),
+}
+
 random = np.random.default_rng(1)
-for name in "qkv":
-    np.save(directory / f"{name}.npy", random.standard_normal((2, 16, 16), np.float32))
-hidden = np.arange(16) >= np.array([[11], [1]])
-np.save(directory / "hidden.npy", hidden)
-for name, masked, kept in [
-    ("lowest", -3.4e38, 0),
-    ("infinite", -np.inf, 0),
-    ("offset", -2e4, -1e4),
-]:
-    np.save(directory / f"{name}.npy", np.where(hidden, masked, kept).astype(np.float32))
+q, k, v = random.standard_normal((3, 3, 16, 16), np.float32)
+if sys.argv[1] == "write":
+    for name, values in {"q": q, "k": k, "v": v, **MASKS}.items():
+        np.save(f"{name}.npy", values.astype(np.float32))
+    sys.exit()
+
+kind = np.float16 if "half" in sys.argv else np.float32
+mask = MASKS[sys.argv[1]].astype(kind)[:, None, :]
+scores = (q @ k / 4).astype(kind)
+scores = np.where(mask < 0, mask.min(), scores) if "replaced" in sys.argv else scores + mask
+if "causal" in sys.argv:
+    scores = np.where(np.tri(16, dtype=bool), scores, -np.inf)
+with np.errstate(invalid="ignore"):
+    weights = np.exp(scores - scores.max(-1, keepdims=True), dtype=np.float32)
+weights /= weights.sum(-1, keepdims=True)
+if "guarded" in sys.argv:
+    weights[np.isneginf(scores).all(-1)] = 0
+np.testing.assert_allclose(np.load("y.npy"), weights @ v, atol=0.01, equal_nan=True)

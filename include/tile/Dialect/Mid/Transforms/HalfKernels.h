@@ -15,7 +15,7 @@ constexpr int64_t kWidestRow = 16384;
 /// Whether `op` may take elements of this type in F16.
 bool mayBeHalf(mlir::Operation *op, mlir::Type type);
 
-/// F16 if `elements` are, and otherwise F32.
+/// F16 if that holds `elements` exactly, and otherwise F32.
 mlir::Type getHalfOrSingle(const Elements &elements);
 
 /// The softmax kernel rounds its scale to F16, and the scale must take a

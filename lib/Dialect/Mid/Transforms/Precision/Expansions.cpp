@@ -21,9 +21,8 @@ using namespace mlir::arith;
 
 /// Whether the kernel of `op` may take its first operand to its result.
 static bool mayUseKernel(Operation *op) {
-  return isFp8(op->getResult(0).getType()) ||
-         (mayBeHalf(op, getElementTypeOrSelf(op->getOperand(0))) &&
-          mayBeHalf(op, getElementTypeOrSelf(op->getResult(0))));
+  return mayBeHalf(op, getElementTypeOrSelf(op->getOperand(0))) &&
+         mayBeHalf(op, getElementTypeOrSelf(op->getResult(0)));
 }
 
 namespace {

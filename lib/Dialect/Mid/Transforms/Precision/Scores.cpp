@@ -201,7 +201,7 @@ Scores ScoreNarrower::narrow(Scores scores) {
   if (std::optional<Scores> masked = addKeyMask(scores))
     return *masked;
   // The host saturates the masks that it narrows.
-  if (scores.elements.getType().isF16() ||
+  if (getHalfOrSingle(scores.elements) == half ||
       isHostValue(scores.elements.getRoot()))
     return scores;
   if (Value replaced = replacePlainly(scores.elements))

@@ -8,14 +8,17 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
+/// Whether F16 holds every value of `type`.
+static bool fitsHalf(Type type) { return type.isF16() || type.isFloat(8); }
+
 bool mid::mayBeHalf(Operation *op, Type type) {
-  return type.isF16() ||
+  return fitsHalf(type) ||
          (isa<BFloat16Type, Float32Type>(type) && isInNarrowFunction(op));
 }
 
 Type mid::getHalfOrSingle(const Elements &elements) {
-  Type type = elements.getType();
-  return type.isF16() ? type : Float32Type::get(type.getContext());
+  Builder types(elements.getType().getContext());
+  return fitsHalf(elements.getType()) ? types.getF16Type() : types.getF32Type();
 }
 
 bool Scores::takeFactor(Operation *op, double least) {
