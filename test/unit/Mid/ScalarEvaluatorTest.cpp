@@ -22,6 +22,8 @@ template <typename T>
 T &getFirst(mid::Lanes &lanes) {
   if constexpr (std::is_same_v<T, float>)
     return lanes.floats[0];
+  else if constexpr (std::is_same_v<T, double>)
+    return lanes.doubles[0];
   else
     return lanes.ints[0];
 }
@@ -243,6 +245,20 @@ TEST(ScalarEvaluator, ConvertsWithoutTrapping) {
   EXPECT_EQ(toFloat("sitofp", "i32 to f16", int64_t{-2049}), -2048);
   EXPECT_EQ(toFloat("truncf", "f32 to f16", 1e9F), INFINITY);
   EXPECT_EQ(toFloat("bitcast", "i16 to f16", int64_t{0x3E00}), 1.5);
+
+  EXPECT_EQ(toInteger("fptosi", "f64 to i64", 0x1p40 + 1), (1LL << 40) + 1);
+  EXPECT_EQ(toInteger("bitcast", "f64 to i64", 2.0), 1LL << 62);
+  EXPECT_EQ(toFloat("truncf", "f64 to bf16", 1 + 0x1p-8 + 0x1p-40), 1 + 0x1p-7);
+  EXPECT_EQ(toFloat("truncf", "f32 to f8E5M2", 1.4F), 1.5);
+  EXPECT_TRUE(std::isnan(toFloat("truncf", "f32 to f8E4M3FNUZ", 250.0F)));
+}
+
+TEST(ScalarEvaluator, ComputesF64InF64) {
+  EXPECT_THAT(applyToPairs<double>("addf", 2, "f64", std::vector{1e9, 0.1}),
+              ElementsAre(2e9, 1e9 + 0.1, 1e9 + 0.1, 0.2));
+  EXPECT_THAT(applyToPairs<int64_t>("cmpf olt,", 2, "f64",
+                                    std::vector{1.0, 1 + 0x1p-50}),
+              ElementsAre(0, -1, 0, 0));
 }
 
 } // namespace
