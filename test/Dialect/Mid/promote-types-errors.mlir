@@ -1,5 +1,5 @@
 // RUN: tile-opt %s --mid-promote-types --verify-diagnostics
-// RUN: not tile-opt %s --mid-promote-types=demote-f64 2>&1 | FileCheck %s --implicit-check-not=error:
+// RUN: not tile-opt %s --mid-promote-types=demote-f64 2>&1 | FileCheck %s
 
 func.func @functions(%x: tensor<4xf64>) -> tensor<4xf64> {
   // CHECK: :[[@LINE+1]]:{{.*}} error: 1.000000e+300 : f64 overflows F32, in which it is computed

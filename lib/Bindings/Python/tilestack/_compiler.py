@@ -33,7 +33,7 @@ from ._trees import flatten
 Model = str | os.PathLike[str] | Callable[..., Any]
 
 # The values of TilePrecision.
-_PRECISIONS = {None: 0, "f16": 1, "fp8": 2}
+_PRECISIONS = {None: 0, "f16": 1, "fp8": 2, "f32": 4}
 _FP8_CALIBRATED = 3
 
 
@@ -78,7 +78,7 @@ def _export(
 
 def _choose_precision(precision: str | None, has_scale: bool, has_samples: bool) -> int:
     if precision not in _PRECISIONS:
-        raise ValueError(f"precision must be None, 'f16' or 'fp8', not {precision!r}")
+        raise ValueError(f"precision must be None, 'f32', 'f16' or 'fp8', not {precision!r}")
     if precision == "fp8" and has_scale == has_samples:
         raise ValueError("precision='fp8' needs either fp8_scale or calibrate")
     if precision != "fp8" and (has_scale or has_samples):
@@ -140,7 +140,7 @@ def compile(
     model: Model,
     /,
     *examples: Any,
-    precision: Literal["f16", "fp8"] | None = None,
+    precision: Literal["f32", "f16", "fp8"] | None = None,
     fp8_scale: int | None = None,
     calibrate: Iterable[Any] | None = None,
     fp8_tolerance: float | None = None,

@@ -28,10 +28,19 @@ static bool isComputedIn(Value value) {
   return isa<Float16Type, Float32Type>(getElementTypeOrSelf(value));
 }
 
+/// Whether `op` is the model's own rounding of an f64 input. That may overflow
+/// to an infinity, which the host would take for an error.
+static bool roundsDoubleInput(Operation *op) {
+  auto rounding = dyn_cast<arith::TruncFOp>(op);
+  return rounding && getElementTypeOrSelf(rounding.getIn()).isF64() &&
+         rounding.getFastmath() != arith::FastMathFlags::contract &&
+         !isParameter(rounding.getIn());
+}
+
 static void castArgument(RewriterBase &rewriter, Operation *op) {
   Value source = op->getOperand(0), result = op->getResult(0);
   // A body widens F16 itself, so it takes half the memory and exchange.
-  if (!isComputedIn(result) || !isUnrounded(source) ||
+  if (!isComputedIn(result) || !isUnrounded(source) || roundsDoubleInput(op) ||
       (isa<arith::ExtFOp>(op) && isComputedIn(source)))
     return;
   rewriter.setInsertionPointAfterValue(source);

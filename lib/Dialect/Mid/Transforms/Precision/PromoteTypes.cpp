@@ -107,9 +107,13 @@ Value Promoter::promote(Value value) {
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointAfterValue(value);
   APFloat number(0.0);
-  if (!matchPattern(value, m_ConstantFloat(&number)))
-    return single =
-               convert(builder, value.getLoc(), value, builder.getF32Type());
+  if (!matchPattern(value, m_ConstantFloat(&number))) {
+    single = convert(builder, value.getLoc(), value, builder.getF32Type());
+    if (auto rounding = single.getDefiningOp<arith::TruncFOp>();
+        rounding && rounding.getIn() == value)
+      rounding.setFastmath(arith::FastMathFlags::contract);
+    return single;
+  }
   TypedAttr constant = promote(
       FloatAttr::get(getElementTypeOrSelf(value), number), value.getLoc());
   return single =
