@@ -21,18 +21,13 @@ using namespace mlir;
 using namespace mlir::arith;
 using namespace tile;
 
-/// JAX marks the modules and the results that it exports. PyTorch marks
-/// nothing.
+/// JAX marks the modules that it exports. PyTorch marks nothing.
 static bool isFromJax(func::FuncOp function) {
-  bool isMarked = false;
-  for (Operation *op = function; op; op = op->getParentOp())
-    op->getAttrDictionary().walk([&](DictionaryAttr attributes) {
-      isMarked |= llvm::any_of(attributes, [](NamedAttribute attribute) {
+  return llvm::any_of(
+      function->getParentOp()->getAttrs(), [](NamedAttribute attribute) {
         StringRef dialect = attribute.getName().strref().split('.').first;
         return dialect == "jax" || dialect == "mhlo";
       });
-    });
-  return isMarked;
 }
 
 /// torch-mlir writes each of PyTorch's elementwise ops as one such body.
@@ -148,6 +143,26 @@ static LogicalResult saturate(TruncFOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// The power of a float and an integer is taken in the float's type.
+static LogicalResult narrowPower(TruncFOp op, PatternRewriter &rewriter) {
+  auto power = op.getIn().getDefiningOp<math::PowFOp>();
+  auto isConverted = [](Value operand) {
+    return isa_and_present<ExtFOp, SIToFPOp, UIToFPOp>(operand.getDefiningOp());
+  };
+  if (!isInBody(op) || !power || !power.getType().isF64() ||
+      !llvm::all_of(power.getOperands(), isConverted))
+    return failure();
+  SmallVector<Value, 2> operands;
+  for (Value operand : power.getOperands()) {
+    Operation *cast = operand.getDefiningOp();
+    operands.push_back(convertScalarToDtype(rewriter, op.getLoc(),
+                                            cast->getOperand(0), op.getType(),
+                                            isa<UIToFPOp>(cast)));
+  }
+  rewriter.replaceOpWithNewOp<math::PowFOp>(op, operands[0], operands[1]);
+  return success();
+}
+
 /// A Python number takes the type of the tensor that it is compared with.
 static LogicalResult roundComparand(CmpFOp op, PatternRewriter &rewriter) {
   if (!isInBody(op) || !op.getLhs().getType().isF64())
@@ -176,7 +191,10 @@ struct SpellOutConversions
     if (isFromJax(getOperation()))
       return;
     RewritePatternSet patterns(&getContext());
-    patterns.add(spellOutTruncation).add(saturate).add(roundComparand);
+    patterns.add(spellOutTruncation)
+        .add(saturate)
+        .add(narrowPower)
+        .add(roundComparand);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };

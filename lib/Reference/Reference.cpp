@@ -10,6 +10,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/HostMachine.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -58,6 +59,18 @@ static llvm::Expected<HostTensor> describe(Type type) {
   return HostTensor{*scalar, tile::Shape(getShapeOf(type))};
 }
 
+/// Rounds an F32 `result` if its declared type is FP8, whose own steps are
+/// wider than a check's tolerance.
+static void roundToFp8(HostTensor &result, Type declared) {
+  std::optional<HostTensor> form = llvm::expectedToOptional(describe(declared));
+  if (!form || !isFp8Kind(form->type))
+    return;
+  std::vector<float> values(result.size());
+  decodeFloats(result.type, result.bytes.data(), values);
+  roundFloats(form->type, values);
+  result = HostTensor::own(result.type, result.shape, std::move(values));
+}
+
 static llvm::Expected<func::FuncOp> findEntry(ModuleOp module,
                                               const ReferenceInputs &inputs) {
   auto takesArguments = [&](func::FuncOp function) {
@@ -104,6 +117,7 @@ public:
       return makeError("the model cannot be translated for upstream MLIR");
     if (failed(tile::reference::flatten(module)))
       return makeError("upstream MLIR cannot lower the model");
+    FunctionType declared = entry.getFunctionType();
     tile::reference::widenFloats(module);
     if (llvm::Error error = passByPointer())
       return error;
@@ -112,6 +126,8 @@ public:
       return makeError("upstream MLIR cannot lower the model");
     if (llvm::Error error = execute(stages))
       return error;
+    for (auto [result, type] : llvm::zip(results, declared.getResults()))
+      roundToFp8(result, type);
     return results;
   }
 

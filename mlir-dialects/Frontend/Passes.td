@@ -141,8 +141,8 @@ def SpellOutConversionsPass : FrontendPass<"spell-out-conversions"> {
   let description = [{
     torch-mlir and JAX export the same casts, but mean different things by them.
     The ops themselves have JAX's meaning in this compiler. So the pass rewrites
-    those in the bodies of `linalg.generic`, unless the module, the function or
-    one of its results has a `jax.` or `mhlo.` attribute:
+    those in the bodies of `linalg.generic`, unless the module has a
+    `jax.` or `mhlo.` attribute:
 
     - A quotient of two integers, taken in floats and rounded to an integer, becomes
       an integer division.
@@ -151,5 +151,6 @@ def SpellOutConversionsPass : FrontendPass<"spell-out-conversions"> {
     - A `truncf` saturates if it is to `f8E4M3FN`, or of the largest `f64`.
     - An `f64` number that is compared with a widened value is rounded to that
       value's own type.
+    - A `powf` in `f64` between conversions is taken in the type of its result.
   }];
 }

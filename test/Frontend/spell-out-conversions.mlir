@@ -70,6 +70,21 @@ func.func @numbers(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %y : tensor<4xf32>
 }
 
+// CHECK-LABEL: @power
+// CHECK: %[[EXPONENT:.*]] = arith.sitofp %in : i64 to f32
+// CHECK-NEXT: math.powf %out, %[[EXPONENT]] : f32
+func.func @power(%x: tensor<4xf32>, %n: tensor<4xi64>) -> tensor<4xf32> {
+  %y = linalg.generic #map ins(%n : tensor<4xi64>) outs(%x : tensor<4xf32>) {
+  ^bb0(%in: i64, %out: f32):
+    %base = arith.extf %out : f32 to f64
+    %exponent = arith.sitofp %in : i64 to f64
+    %wide = math.powf %base, %exponent : f64
+    %power = arith.truncf %wide : f64 to f32
+    linalg.yield %power : f32
+  } -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
 // CHECK-LABEL: @on_tensors
 // CHECK-NEXT: arith.fptosi %arg0 : tensor<4xf32> to tensor<4xi8>
 func.func @on_tensors(%x: tensor<4xf32>) -> tensor<4xi8> {

@@ -88,7 +88,7 @@ func.func @bytes(%x: tensor<5x7xf8E4M3FNUZ>, %y: tensor<5x7xf32>)
       : tensor<7x5xf8E4M3FNUZ>, tensor<5x7xi8>, tensor<5x7xi8>, tensor<5x7xf8E4M3FNUZ>
 }
 
-func.func private @casts(%x: tensor<8xf32>) -> (tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>) {
+func.func @casts(%x: tensor<8xf32>) -> (tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>) {
   %bytes = tensor.empty() : tensor<8xi8>
   %words = tensor.empty() : tensor<8xi32>
   %flags = tensor.empty() : tensor<8xi1>
@@ -107,17 +107,6 @@ func.func private @casts(%x: tensor<8xf32>) -> (tensor<8xi8>, tensor<8xi32>, ten
     linalg.yield %byte, %word, %code, %same : i8, i32, i8, i1
   } -> (tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>)
   return %results#0, %results#1, %results#2, %results#3 : tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>
-}
-
-func.func @torch_casts(%x: tensor<8xf32>) -> (tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>) {
-  %r:4 = call @casts(%x) : (tensor<8xf32>) -> (tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>)
-  return %r#0, %r#1, %r#2, %r#3 : tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>
-}
-
-func.func @jax_casts(%x: tensor<8xf32>)
-    -> (tensor<8xi8> {jax.result_info = "result[0]"}, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>) {
-  %r:4 = call @casts(%x) : (tensor<8xf32>) -> (tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>)
-  return %r#0, %r#1, %r#2, %r#3 : tensor<8xi8>, tensor<8xi32>, tensor<8xi8>, tensor<8xi1>
 }
 
 // As torch-mlir writes `a // b`.

@@ -12,13 +12,14 @@ sys.path.append(str(Path(__file__).parents[1] / "arithmetic/Inputs"))
 from card import Array
 from emulated import FORMATS
 
-MODEL = sys.argv[1]
+SOURCE = Path(sys.argv[1]).read_text()
+MODEL = Path("model.mlir")
 BF16, E4M3FN, E4M3FNUZ, _, E5M2, _ = FORMATS
 RNG = np.random.default_rng(0)
 
 
 def compile_entry(entry: str, *flags: str) -> subprocess.CompletedProcess[str]:
-    command = ["tile-compile", MODEL, f"--entry={entry}", "--tiles=6", "-o", "package", *flags]
+    command = ["tile-compile", str(MODEL), f"--entry={entry}", "--tiles=6", "-o=package", *flags]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
@@ -104,8 +105,11 @@ def casts() -> None:
         [0x75, 0x3C, 0x79, 0x7F, 0x7F, 0x7F, 0x7F, 0x2A],
         [0, 0, 0, 0, 0, 0, 0, 0],
     ]
-    expect("torch_casts", [x], list(np.array(torch)))
-    expect("jax_casts", [x], list(np.array(jax)))
+    expect("casts", [x], list(np.array(torch)))
+    aliases, first, functions = SOURCE.partition("func.func")
+    marks = "{mhlo.num_replicas = 1 : i32}"
+    MODEL.write_text(f"{aliases}module attributes {marks} {{{first}{functions}}}")
+    expect("casts", [x], list(np.array(jax)))
 
 
 def divisions() -> None:
@@ -120,4 +124,5 @@ def divisions() -> None:
 
 np.seterr(all="ignore")
 for part in doubles, roundings, casts, divisions:
+    MODEL.write_text(SOURCE)
     part()

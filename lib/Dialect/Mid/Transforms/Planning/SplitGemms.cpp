@@ -91,6 +91,8 @@ struct SplitGemmsPass : mid::impl::SplitGemmsPassBase<SplitGemmsPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (!isEntry(getOperation()))
+      return;
     if (failed(checkPlannable(getOperation())))
       return signalPassFailure();
     // The planner reports this case.
