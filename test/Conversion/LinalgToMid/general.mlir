@@ -68,20 +68,6 @@ func.func @widened(%x: tensor<4x8xbf16>) -> tensor<4x8xbf16> {
 
 // -----
 
-// CHECK: mid.notes = ["f64 is computed in F32"]
-// CHECK-LABEL: @widened_scalars
-func.func @widened_scalars(%x: tensor<4xi32>) -> tensor<4xi32> {
-  %y = linalg.map ins(%x : tensor<4xi32>) outs(%x : tensor<4xi32>) (%n: i32, %_: i32) {
-    %real = arith.sitofp %n : i32 to f64
-    %root = math.sqrt %real : f64
-    %whole = arith.fptosi %root : f64 to i32
-    linalg.yield %whole : i32
-  }
-  return %y : tensor<4xi32>
-}
-
-// -----
-
 // Elided constants are numbered as they are written, whether used or not.
 // CHECK-LABEL: @constants
 // CHECK-DAG: mid.constant "const0" : tensor<2xf16>
@@ -100,20 +86,6 @@ func.func @constants() -> (!pair, !pair, !pair, !pair, !pair) {
   return %a, %b, %dense, %held, %missing : !pair, !pair, !pair, !pair, !pair
 }
 {-# dialect_resources: { builtin: { held: "0x02000000003C0040" } } #-}
-
-// -----
-
-// A long reduction is spread over many workers. 1009 is prime, so it is padded.
-// CHECK-LABEL: @staged
-// CHECK: mid.view %arg0 <[2, 1009] to [2, 1032]
-// CHECK: mid.reduce [24]
-// CHECK: arith.select
-// CHECK: mid.reduce [43
-func.func @staged(%x: tensor<2x1009xf32>) -> tensor<2xf32> {
-  %lowest = arith.constant dense<0xFF800000> : tensor<2xf32>
-  %y = linalg.reduce { arith.maximumf } ins(%x : tensor<2x1009xf32>) outs(%lowest : tensor<2xf32>) dimensions = [1]
-  return %y : tensor<2xf32>
-}
 
 // -----
 

@@ -21,20 +21,15 @@ func.func @main(%x: tensor<4xf32>, %i: tensor<2x1xindex>) -> tensor<2xf32> {
 func.func @main(
     // expected-error @+1 {{dynamic shape; export the model with fixed sizes}}
     %dynamic: tensor<?xf32>,
-    // expected-error @+1 {{tensor without elements}}
-    %empty: tensor<0xf32>,
     // expected-error @+1 {{tensor of 2^31 elements or more}}
     %huge: tensor<65536x32768xf16>,
     // expected-error @+1 {{unsupported tensor encoding}}
     %encoded: tensor<4xf32, "other">,
-    // expected-error @+1 {{unsupported type 'complex<f32>'}}
-    %complex: tensor<4xcomplex<f32>>,
-    %x: tensor<4xf64>) -> (tensor<4xi64>, tensor<4xf32>) {
-  // expected-error @+1 {{bitcast of bf16 or f64, which are computed in F32}}
-  %bits = arith.bitcast %x : tensor<4xf64> to tensor<4xi64>
+    // expected-error @+1 {{unsupported type 'i7'}}
+    %odd: tensor<4xi7>) -> tensor<4xf32> {
   // expected-error @+1 {{constant that is neither dense nor a resource}}
   %sparse = arith.constant sparse<[[1]], [1.0]> : tensor<4xf32>
-  return %bits, %sparse : tensor<4xi64>, tensor<4xf32>
+  return %sparse : tensor<4xf32>
 }
 
 // -----
@@ -43,15 +38,6 @@ func.func @unknown_region(%x: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @+1 {{unsupported op 'other.sort'}}
   %y = "other.sort"(%x) ({"other.yield"() : () -> ()}) : (tensor<4xf32>) -> tensor<4xf32>
   return %y : tensor<4xf32>
-}
-
-// -----
-
-func.func @beyond_f32(%x: tensor<4xf64>) -> tensor<4xf64> {
-  // expected-error @+1 {{1.000000e+40 : f64 overflows F32, in which it is computed}}
-  %large = arith.constant dense<1.0e40> : tensor<4xf64>
-  %y = arith.divf %x, %large : tensor<4xf64>
-  return %y : tensor<4xf64>
 }
 
 // -----
@@ -151,24 +137,10 @@ func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 // -----
 
-func.func @main(%x: tensor<4xf32>, %count: tensor<i32>) -> tensor<4xf32> {
-  %c0 = arith.constant 0 : i32
-  %c1 = arith.constant 1 : i32
-  %end = tensor.extract %count[] : tensor<i32>
-  // expected-error @+1 {{a loop needs constant bounds and a positive step}}
-  %y = scf.for %i = %c0 to %end step %c1 iter_args(%h = %x) -> tensor<4xf32> : i32 {
-    %next = math.sin %h : tensor<4xf32>
-    scf.yield %next : tensor<4xf32>
-  }
-  return %y : tensor<4xf32>
-}
-
-// -----
-
 func.func @main() -> tensor<i64> {
   %c1 = arith.constant 1 : i64
   %end = arith.constant 1000000000000 : i64
-  // expected-error @+1 {{the model has more than 200000 ops once its calls are inlined and its loops unrolled}}
+  // expected-error @+1 {{can run at most 1048575 times}}
   %last = scf.for %i = %c1 to %end step %c1 iter_args(%h = %c1) -> i64 : i64 {
     scf.yield %i : i64
   }

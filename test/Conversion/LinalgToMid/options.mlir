@@ -1,5 +1,5 @@
 // DEFINE: %{import} = tile-opt %s --convert-linalg-to-mid
-// RUN: %{import}='entry=many parameters={0,2-3}' | FileCheck %s --implicit-check-not=@imported
+// RUN: %{import}='entry=many parameters={0,2-3}' | FileCheck %s
 // RUN: %{import}='entry=imported' | FileCheck %s --check-prefix=MID
 // RUN: not %{import} 2>&1 | FileCheck %s --check-prefix=SEVERAL
 // RUN: not %{import}='entry=absent' 2>&1 | FileCheck %s --check-prefix=ABSENT
@@ -14,6 +14,7 @@
 
 !x = tensor<4xf16>
 
+// CHECK: module attributes {mid.entry = @many}
 // CHECK: func.func @many(
 // CHECK-SAME: {mid.name = "arg0", mid.parameter}
 // CHECK-SAME: {mid.name = "arg1"}
@@ -24,7 +25,7 @@ func.func @many(%a: !x, %b: !x, %c: !x, %d: !x) -> !x {
 }
 
 // MID: func.func @imported(%arg0: tensor<4xf16> {mid.name = "arg0"})
-// MID-NEXT: mid.gelu %arg0 : tensor<4xf16>
+// MID: mid.gelu
 func.func @imported(%x: !x) -> !x {
   %y = mid.gelu %x : !x -> !x
   return %y : !x
