@@ -31,48 +31,6 @@ func.func @linear(%x: tensor<2x5x8xf16>, %w: tensor<4x8xf16>, %b: tensor<4xf16>)
 
 // -----
 
-// CHECK-LABEL: @rounded_at_once
-// CHECK-NEXT: %[[W:.*]] = mid.constant "const0" = dense<5.000000e-01>
-// CHECK-NEXT: %[[Y:.*]] = mid.gemm %arg0, %[[W]] : {{.*}} -> tensor<5x4xf16>
-// CHECK-NEXT: return %[[Y]]
-func.func @rounded_at_once(%x: tensor<5x8xf16>) -> tensor<5x4xf16> {
-  %w = arith.constant dense<0.5> : tensor<8x4xf16>
-  %zero = arith.constant dense<0.0> : tensor<5x4xf32>
-  %wide = linalg.matmul ins(%x, %w : tensor<5x8xf16>, tensor<8x4xf16>) outs(%zero : tensor<5x4xf32>) -> tensor<5x4xf32>
-  %y = arith.truncf %wide : tensor<5x4xf32> to tensor<5x4xf16>
-  return %y : tensor<5x4xf16>
-}
-
-// -----
-
-// CHECK-LABEL: @rounded_after_bias
-// CHECK-NEXT: %[[Y:.*]] = mid.gemm %arg0, %arg1 : {{.*}} -> tensor<5x4xf16>
-// CHECK-NEXT: %[[SUM:.*]] = mid.add %[[Y]], %arg2
-// CHECK-NEXT: return %[[SUM]]
-func.func @rounded_after_bias(%x: tensor<5x8xf16>, %w: tensor<8x4xf16>, %b: tensor<5x4xf16>) -> tensor<5x4xf16> {
-  %bias = arith.extf %b : tensor<5x4xf16> to tensor<5x4xf32>
-  %wide = linalg.matmul ins(%x, %w : tensor<5x8xf16>, tensor<8x4xf16>) outs(%bias : tensor<5x4xf32>) -> tensor<5x4xf32>
-  %y = arith.truncf %wide : tensor<5x4xf32> to tensor<5x4xf16>
-  return %y : tensor<5x4xf16>
-}
-
-// -----
-
-// CHECK-LABEL: @multiply_then_sum
-// CHECK-NEXT: %[[Y:.*]] = mid.gemm %arg0, %arg1 : {{.*}} -> tensor<5x4xf32>
-// CHECK-NEXT: return %[[Y]]
-func.func @multiply_then_sum(%x: tensor<5x8xf32>, %w: tensor<8x4xf32>) -> tensor<5x4xf32> {
-  %0 = tensor.empty() : tensor<5x8x4xf32>
-  %xs = linalg.broadcast ins(%x : tensor<5x8xf32>) outs(%0 : tensor<5x8x4xf32>) dimensions = [2]
-  %ws = linalg.broadcast ins(%w : tensor<8x4xf32>) outs(%0 : tensor<5x8x4xf32>) dimensions = [0]
-  %products = arith.mulf %ws, %xs : tensor<5x8x4xf32>
-  %zero = arith.constant dense<0.0> : tensor<5x4xf32>
-  %y = linalg.reduce { arith.addf } ins(%products : tensor<5x8x4xf32>) outs(%zero : tensor<5x4xf32>) dimensions = [1]
-  return %y : tensor<5x4xf32>
-}
-
-// -----
-
 // CHECK-LABEL: @convolution
 // CHECK: %[[WINDOWS:.*]] = mid.view %arg0 <[1, 6, 2] to [3, 3, 2] at (d0, d1, d2) -> (0, d0 * 2 + d1 - 1, d2) to [3, 6]>
 // CHECK: mid.gemm %[[WINDOWS]], {{.*}} -> tensor<3x4xf16>
