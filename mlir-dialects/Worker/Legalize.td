@@ -17,6 +17,8 @@ def LegalizeArithmeticPass : Pass<"worker-legalize-arithmetic"> {
     | `i32` | `addi subi muli andi ori xori minsi maxsi cmpi select ctlz ctpop absi`; shifts by 0 to 31 |
     | `i1` | `andi ori xori select`, and `extui` to `i32` |
 
+    `f64`, `bf16` and all other ops on FP8 become ops on their bits.
+
     The result is the hardware's arithmetic and no longer MLIR's: it gives
     infinities to ops marked `ninf`, and counts on what the hardware does with
     them. So run the pass once, and fold no floats after it.

@@ -21,8 +21,8 @@ func.func private @views() attributes {
 // expected-error@+1 {{the layout's shards add up to [7], not to [8]}}
 func.func private @f(tensor<8xf16, #mid.layout<[[4, 3]], row_major, tiles [1]>>)
 // -----
-// expected-error@+1 {{the card cannot hold elements of type 'f64'}}
-func.func private @f(tensor<8xf64, #mid.layout<[[8]], row_major, tiles [0]>>)
+// expected-error@+1 {{the card cannot hold elements of type 'f128'}}
+func.func private @f(tensor<8xf128, #mid.layout<[[8]], row_major, tiles [0]>>)
 // -----
 // expected-error@+1 {{tile 1 holds two pieces}}
 #a = #mid.layout<[[4, 4]], row_major, tiles [1], copies 2 by 1>

@@ -104,10 +104,10 @@ mid.nest parallel 1 lanes 1 outs [<at ? by [1]>] ins [<at ? by [1]>] counters [<
 
 // -----
 
-// expected-error @+1 {{cannot store 'f64'}}
+// expected-error @+1 {{cannot store 'f128'}}
 mid.nest parallel 1 lanes 1 outs [<at ? by [1]>] ins [<at ? by [1]>] {
-^bb0(%x: f64):
-  mid.yield %x : f64
+^bb0(%x: f128):
+  mid.yield %x : f128
 }
 
 // -----
@@ -147,7 +147,7 @@ mid.nest parallel 1 lanes 1 outs [<at ? by [1]>] ins [<at ? by [1]>] initial [0.
 // expected-error @+3 {{may not be in the body of a mid.nest}}
 mid.nest parallel 1 lanes 1 outs [<at ? by [1]>] ins [<at ? by [1]>] {
 ^bb0(%x: f32):
-  %wide = arith.extf %x : f32 to f64
+  %wide = arith.extf %x : f32 to f128
   mid.yield %x : f32
 }
 

@@ -192,7 +192,7 @@ func.func @f(%x: tensor<8x32xf16>) {
   // expected-error @+3 {{is not scalar arithmetic on the card's types}}
   %0 = mid.map %x : tensor<8x32xf16> -> tensor<8x32xf16> {
   ^bb0(%a: f16):
-    %wide = arith.extf %a : f16 to f64
+    %wide = arith.extf %a : f16 to f128
     mid.yield %a : f16
   }
   return

@@ -93,3 +93,22 @@ func.func @integers(%n: tensor<4xi64>) -> (tensor<4xi64>, tensor<4xf64>) {
   %root = math.sqrt %ratio : tensor<4xf64>
   return %whole, %root : tensor<4xi64>, tensor<4xf64>
 }
+
+// -----
+
+// CHECK-LABEL: @narrowed
+// CHECK: arith.truncf %arg0 : {{.*}} to tensor<4x4xbf16>
+// CHECK: %[[PRODUCT:.*]] = mid.gemm
+// CHECK-NEXT: %[[ROOT:.*]] = math.sqrt %[[PRODUCT]]
+// CHECK-NEXT: arith.truncf %[[ROOT]] : {{.*}} to tensor<4x4xbf16>
+func.func @narrowed(%x: tensor<4x4xf32>) -> tensor<4x4xf32> attributes {mid.narrow} {
+  %input = arith.truncf %x : tensor<4x4xf32> to tensor<4x4xbf16>
+  %sums = mid.gemm %input, %input : tensor<4x4xbf16>, tensor<4x4xbf16> -> tensor<4x4xf32>
+  %product = arith.truncf %sums : tensor<4x4xf32> to tensor<4x4xbf16>
+  %wide = arith.extf %product : tensor<4x4xbf16> to tensor<4x4xf32>
+  %root = math.sqrt %wide : tensor<4x4xf32>
+  %rounded = arith.truncf %root : tensor<4x4xf32> to tensor<4x4xbf16>
+  %front = arith.extf %rounded : tensor<4x4xbf16> to tensor<4x4xf32>
+  %rest = arith.subf %root, %front : tensor<4x4xf32>
+  return %rest : tensor<4x4xf32>
+}

@@ -78,12 +78,3 @@ func.func @planned(%x: tensor<8xf16>) {
   return
 }
 
-// -----
-
-func.func @wide(%x: tensor<8xf16>) -> tensor<8xf16> {
-  %y = mid.gelu %x : tensor<8xf16> -> tensor<8xf16>
-  %wide = mid.cast %y : tensor<8xf16> -> tensor<8xf64>
-  // expected-error@+1 {{needs the card to hold 'f64'}}
-  %z = mid.cast %wide : tensor<8xf64> -> tensor<8xf16>
-  return %z : tensor<8xf16>
-}

@@ -19,7 +19,7 @@ def array(dtype, *values):
 def run(entry, inputs, *flags, precision=()):
     compiling = ["tile-compile", MODEL, "--entry", entry, "--tiles=8", "-o", "package", *precision]
     printed = subprocess.check_output(compiling, stderr=subprocess.STDOUT, text=True)
-    assert ("f64 is computed in F32" in printed) == (entry == "lowest_double")
+    assert ("f64 is computed in F32" in printed) == ("--precision=f32" in precision)
     for number, values in enumerate(inputs):
         np.save(f"in{number}.npy", values)
     files = [f"in{number}.npy" for number in range(len(inputs))]
@@ -45,7 +45,9 @@ expect("skip_nan", [x, start], results)
 x, y, n = array("f2", 300, -1, 2, 3), array("f2", -60000, 0, 0, 1), [2049, 2**24 + 1, 2**24, -3]
 results = [30000, 1, 4, 10], [inf, -inf, inf, inf], [-1, -1, 1, -1]
 expect("half_range", [x, y, array("i4", *n)], results)
-expect("lowest_double", [array("f8", -inf, -3e38, 0, 1)], [[0, 1, 1, 1], [-np.finfo("f4").max] * 4])
+lowest = [[0, 1, 1, 1], [np.finfo("f8").min] * 4]
+expect("lowest_double", [array("f8", -inf, -1e308, 0, 1)], lowest)
+expect("lowest_double", [array("f8", -inf, -3e38, 0, 1)], lowest, precision=["--precision=f32"])
 expect("unsigned_loop", [array("i4", 0, 1, 2, 3)], [[700, 701, 702, 703]])
 
 inputs = array("f4", -1, 0.25, 1, 2), array("i4", -8, 5, 6, 400)

@@ -213,6 +213,26 @@ LogicalResult Promoter::run() {
   return failure(hasOverflowed);
 }
 
+/// Marks the roundings with which a bf16 model's ops end their own F32 steps.
+/// F16 would stand for those just as it does for the rest of its arithmetic.
+static void contractOwnRoundings(func::FuncOp function) {
+  DenseSet<Operation *> afterBf16;
+  auto isAfterBf16 = [&](Value value) {
+    return getElementTypeOrSelf(value).isBF16() ||
+           afterBf16.contains(value.getDefiningOp());
+  };
+  function.walk([&](Operation *op) {
+    if (llvm::none_of(op->getOperands(), isAfterBf16))
+      return;
+    afterBf16.insert(op);
+    // A model that reads a value beside its rounding wants their difference.
+    if (auto rounding = dyn_cast<arith::TruncFOp>(op);
+        rounding && getElementTypeOrSelf(rounding.getType()).isBF16() &&
+        rounding.getIn().hasOneUse())
+      rounding.setFastmath(arith::FastMathFlags::contract);
+  });
+}
+
 namespace {
 struct PromoteTypes : mid::impl::PromoteTypesPassBase<PromoteTypes> {
   using Base::Base;
@@ -222,6 +242,8 @@ struct PromoteTypes : mid::impl::PromoteTypesPassBase<PromoteTypes> {
     for (auto function : module.getOps<func::FuncOp>()) {
       if (!isEntry(function))
         continue;
+      if (function->hasAttr(MidDialect::NarrowAttrHelper::getNameStr()))
+        contractOwnRoundings(function);
       Promoter promoter(function, demoteF64);
       if (failed(promoter.run()) || failed(legalizeDoubles(function)))
         signalPassFailure();
