@@ -10,9 +10,12 @@
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
+#include "tile/Target/Layout/StorageOrder.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <cmath>
 
 using namespace mlir;
 using namespace tile;
@@ -60,8 +63,9 @@ public:
 
   MLIRContext *context;
   Backend backend;
-  /// By label, overflow and text.
-  OnceMap<std::tuple<std::string, bool, std::string>, OwnedComputation>
+  /// By options and text.
+  OnceMap<std::tuple<std::string, bool, worker::Check, std::string>,
+          OwnedComputation>
       interned;
   /// By name, and type or scale.
   OnceMap<std::pair<StringRef, int>, OwnedComputation> builtins;
@@ -110,7 +114,7 @@ const Computation &KernelCompiler::intern(func::FuncOp scalarFunction,
   llvm::raw_string_ostream stream(text);
   function->print(stream, OpPrintingFlags().assumeVerified().useLocalScope());
   return *impl->interned.get(
-      {options.label, options.overflowToNaN, std::move(text)},
+      {options.label, options.overflowToNaN, options.check, std::move(text)},
       [&] { return makeComputation(std::move(function), options); });
 }
 
@@ -161,9 +165,11 @@ const Computation &KernelCompiler::getMerge(ScalarType) {
 const Computation &KernelCompiler::getSum(ScalarType type) {
   return *impl->builtins.get({"sum", llvm::to_underlying(type)}, [&] {
     std::string label = ("reduce_" + stringifyScalarType(type)).str();
+    ComputationOptions options{label};
+    if (type == ScalarType::F16)
+      options = {label, /*overflowToNaN=*/true, worker::Check::OverflowFlag};
     return makeComputation(
-        builtins::createSum(impl->getLocation(label), type),
-        {label, /*overflowToNaN=*/type == ScalarType::F16},
+        builtins::createSum(impl->getLocation(label), type), options,
         [&](BodyTraits &traits) { traits.wantsInterleaved = isFloat(type); });
   });
 }
@@ -185,11 +191,25 @@ void KernelCompiler::appendCalls(const Computation &computation,
   computation.appendCalls(nest, impl->backend, calls);
 }
 
+/// A short sum of FP8 products fits F16, whatever its operands hold.
+static bool mayOverflow(const planner::Gemm &gemm) {
+  constexpr double kLargestQuarter = 240, kLargestHalf = 65504;
+  if (gemm.type != ScalarType::F8)
+    return gemm.sumType == ScalarType::F16;
+  double factor = std::ldexp(kLargestQuarter, gemm.fp8Scale);
+  // Each panel may round up.
+  double roundings = std::pow(1 + 0x1p-11, gemm.inner / getGrain(gemm.type));
+  return gemm.inner * factor * factor * roundings > kLargestHalf;
+}
+
 void KernelCompiler::appendCalls(const planner::Gemm &gemm,
                                  planner::Calls &calls) {
-  worker::GemmKind kind{gemm.type, gemm.sumType, gemm.interleaved,
+  worker::GemmKind kind{gemm.type,
+                        gemm.sumType,
+                        gemm.interleaved,
                         gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
-                        gemm.rows < kNumWorkers};
+                        gemm.rows < kNumWorkers,
+                        mayOverflow(gemm)};
   const CompiledKernel *kernel = impl->gemms.get(kind, [&] {
     OpBuilder builder(impl->context);
     return impl->backend.compile(

@@ -80,6 +80,7 @@ worker::KernelOp tile::outlineKernel(func::FuncOp function,
   auto kernel = worker::KernelOp::create(
       builder, location, options.label, options.label,
       getWords(request.shape).size(), request.operands, options.overflowToNaN);
+  kernel.setCheck(options.check);
   builder.setInsertionPointToStart(kernel.getBody());
   builder.setInsertionPointToStart(
       worker::LaunchOp::create(builder, location).getBody());

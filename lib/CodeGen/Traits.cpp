@@ -64,8 +64,8 @@ static int getWeight(Operation &op) {
   using namespace math;
   if (isa<DivFOp, ExpOp, Exp2Op, LogOp, Log2Op, TanhOp, SqrtOp, RsqrtOp>(op))
     return kSlowSlots;
-  if (isa<AbsFOp, AbsIOp, CopySignOp, FloorOp, CeilOp, math::TruncOp, RoundOp,
-          RoundEvenOp, CountLeadingZerosOp, CtPopOp>(op))
+  if (isa<AbsFOp, AbsIOp, ClampFOp, CopySignOp, FloorOp, CeilOp, math::TruncOp,
+          RoundOp, RoundEvenOp, CountLeadingZerosOp, CtPopOp>(op))
     return 1;
   bool isExpanded = isa<MathDialect>(op.getDialect()) ||
                     isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, RemFOp, CeilDivSIOp,

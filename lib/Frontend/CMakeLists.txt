@@ -1,5 +1,6 @@
 add_tile_library(TileFrontend MLIR
   SOURCES
+  AssertIndices.cpp
   CountedLoops.cpp
   CounterUses.cpp
   DecomposeAggregates.cpp
@@ -23,6 +24,7 @@ add_tile_library(TileFrontend MLIR
   SpellOutConversions.cpp
   SplitComplex.cpp
   UnrollLoops.cpp
+  UseConditions.cpp
   WhileLoops.cpp
 
   LINK

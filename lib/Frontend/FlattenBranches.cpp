@@ -4,6 +4,8 @@
 
 #include "Rewriting.h"
 
+#include "tile/Frontend/UseConditions.h"
+
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -17,10 +19,7 @@ using namespace tile;
 using namespace tile::frontend;
 
 static bool mayDivideByZero(Operation *op) {
-  return isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::DivSIOp,
-             arith::DivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
-             arith::RemUIOp>(op) &&
-         !matchPattern(op->getOperand(1), m_NonZero());
+  return isIntegerDivision(op) && !matchPattern(op->getOperand(1), m_NonZero());
 }
 
 /// Makes `op` harmless where its branch is skipped, as it is if `condition` is

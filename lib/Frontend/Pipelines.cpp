@@ -23,6 +23,7 @@ void frontend::buildFrontendPipeline(OpPassManager &passes) {
   buildTranslationPipeline(passes);
   passes.addPass(createCanonicalizerPass());
   passes.addPass(createUnrollLoopsPass());
+  passes.addPass(createAssertIndicesPass());
   passes.addPass(createFlattenBranchesPass());
   // Sizes may have depended on a counter, or come out of a branch.
   passes.addPass(createRefineShapesPass());

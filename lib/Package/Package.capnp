@@ -37,6 +37,7 @@ struct TileImage {
   diagnosticAddress @4 :UInt32;
   # Appended
   callSteps @5 :List(UInt32);
+  statusAddress @6 :UInt32;
 }
 
 struct Segment {
@@ -240,6 +241,7 @@ struct RoutineInfo {
 struct StepInfo {
   op @0 :Text;
   location @1 :Text;
+  fault @2 :Text;
 }
 
 struct PhaseInfo {

@@ -123,6 +123,12 @@ static Error verifyImage(const TileImage &image, const DebugInfo &debug) {
     if (holdsCode[element] && holdsData[element])
       return makeError("the element at {0:x} holds both code and data",
                        getElementBegin(element));
+  if (uint64_t status = image.statusAddress;
+      status != 0 &&
+      (status % 4 != 0 || !image.getAddresses(SegmentKind::Runtime)
+                               .contains({status, status + 4 * kStatusWords})))
+    return makeError("its status at {0:x} is not words of the runtime's state",
+                     status);
   for (uint32_t step : image.callSteps)
     if (step >= debug.steps.size())
       return makeError("a call names step {0}, which does not exist", step);

@@ -88,7 +88,8 @@ static tile::TileImage fromWire(TileImage::Reader in,
                                 ArrayRef<SharedBytes> sharedData) {
   return {static_cast<int>(in.getPhysicalTile()), in.getEntryPoint(),
           readAll(in.getSegments(), sharedData),
-          readNumbers<std::vector<uint32_t>>(in.getCallSteps())};
+          readNumbers<std::vector<uint32_t>>(in.getCallSteps()),
+          in.getStatusAddress()};
 }
 
 static tile::Slice fromWire(Slice::Reader in) {
@@ -155,7 +156,8 @@ static tile::Binding fromWire(Binding::Reader in) {
 }
 
 static tile::StepInfo fromWire(StepInfo::Reader in) {
-  return {fromWire(in.getOp()), fromWire(in.getLocation())};
+  return {fromWire(in.getOp()), fromWire(in.getLocation()),
+          fromWire(in.getFault())};
 }
 
 static tile::RoutineInfo fromWire(RoutineInfo::Reader in) {

@@ -106,6 +106,7 @@ static void toWire(wire::TileImage::Builder out, const TileImage &image,
   out.setEntryPoint(image.entryPoint);
   writeAll(out.initSegments(image.segments.size()), image.segments, sharedData);
   out.setCallSteps(toList(image.callSteps));
+  out.setStatusAddress(image.statusAddress);
 }
 
 static void toWire(wire::Slice::Builder out, const Slice &slice) {
@@ -175,6 +176,8 @@ static void toWire(wire::Binding::Builder out, const Binding &binding) {
 static void toWire(wire::StepInfo::Builder out, const StepInfo &step) {
   out.setOp(toText(step.op));
   out.setLocation(toText(step.location));
+  if (!step.fault.empty())
+    out.setFault(toText(step.fault));
 }
 
 static void toWire(wire::RoutineInfo::Builder out, const RoutineInfo &routine) {

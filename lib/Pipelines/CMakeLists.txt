@@ -15,6 +15,7 @@ add_tile_library(TilePipelines MLIR
   TileExchangeTransforms
   TileFrontend
   TileLinalgToMid
+  TileMidAssertions
   TileMidCalibration
   TileMidFusion
   TileMidModelTransforms

@@ -7,6 +7,7 @@
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
+#include "tile/Dialect/Mid/Transforms/Assertions.h"
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
@@ -34,8 +35,10 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
     manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   };
   addAndSimplify(mid::createFlattenPass());
+  manager.addNestedPass<func::FuncOp>(mid::createAssertDivisorsPass());
   addAndSimplify(mid::createLowerExtractsPass());
   addAndSimplify(mid::createExpandOrderingPass());
+  manager.addNestedPass<func::FuncOp>(mid::createPruneAssertionsPass());
   manager.addPass(mid::createPromoteTypesPass(
       {.demoteF64 = options.precision >= Precision::F32}));
   manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());

@@ -12,6 +12,7 @@
 #include "tile/Dialect/Exchange/IR/ExchangeAttributes.h"
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Dialect/Mid/Transforms/Assertions.h"
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
@@ -50,6 +51,7 @@ void tile::registerPasses() {
   registerExchangeToC600Passes();
   frontend::registerFrontendPasses();
   registerLinalgToMidPasses();
+  mid::registerAssertionsPasses();
   mid::registerCalibrationPasses();
   mid::registerMidFlatPasses();
   mid::registerMidFusionPasses();

@@ -4,8 +4,12 @@ add_tile_library(TileRuntime
   Calls.cpp
   InputSources.cpp
   LoadedProgram.cpp
+  Status.cpp
 
   LINK
   TileHostData
   TileSimulator
+
+  LINK_PRIVATE
+  TileISA
 )

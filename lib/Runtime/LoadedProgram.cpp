@@ -2,6 +2,8 @@
 
 #include "tile/Runtime/LoadedProgram.h"
 
+#include "Status.h"
+
 #include "tile/HostData/Packing.h"
 #include "tile/Support/Error.h"
 
@@ -123,7 +125,11 @@ llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
       return addContext(std::move(error), "'" + binding.name + "'");
   }
   llvm::Expected<Report> report = card->call(options);
-  hasResults = report && !options.timingOnly;
+  if (!report || options.timingOnly)
+    return report;
+  if (llvm::Error error = checkStatus(package, *card))
+    return error;
+  hasResults = true;
   return report;
 }
 

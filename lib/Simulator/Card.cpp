@@ -110,6 +110,8 @@ Error Card::Impl::prepareMemory(bool withData) const {
     for (AddressRange range :
          withData ? loaded.kernelStores : loaded.programStores)
       std::memset(loaded.at(range.start()), kPoison, range.size());
+    if (uint32_t status = loaded.image->statusAddress)
+      std::memset(loaded.at(status), 0, 4 * kStatusWords);
   });
   if (!withData)
     return Error::success();
@@ -366,6 +368,13 @@ std::vector<uint8_t> Card::readOutput(size_t binding) const {
     std::memcpy(file.data() + slice.fileOffset,
                 impl->sram.at(slice.physicalTile, slice.address), slice.size);
   return file;
+}
+
+ArrayRef<uint32_t> Card::readStatus(size_t tile) const {
+  const TileImage &image = impl->package.tiles[tile];
+  return {reinterpret_cast<const uint32_t *>(
+              impl->sram.at(image.physicalTile, image.statusAddress)),
+          kStatusWords};
 }
 
 void Card::dumpMemory(llvm::raw_ostream &os) const {

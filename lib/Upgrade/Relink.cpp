@@ -32,7 +32,7 @@ public:
     builder.setInsertionPointToEnd(module->getBody());
     // The package keeps its debug data, so these only have to exist.
     for (size_t step : llvm::seq(numSteps))
-      StepOp::create(builder, step, "", "");
+      StepOp::create(builder, step, StepInfo());
   }
 
   llvm::Error addTile(const TileImage &image);

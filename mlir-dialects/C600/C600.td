@@ -134,15 +134,19 @@ def C600_StepOp : C600_PackageOp<"step"> {
   let summary = "One step of all tiles, and the source op that it comes from";
   let description = [{
     Steps are numbered from 0 in program order. Profiles use them to charge
-    cycles to the model's ops.
+    cycles to the model's ops. A step whose kernels may fail the call has the
+    message that it `fails` with.
 
     ```mlir
     c600.step 1 "mid.gemm" from "mlp.mlir:4:8"
     ```
   }];
   let arguments = (ins C600_Number:$number, StrAttr:$source_op,
-                       StrAttr:$source_location);
-  let assemblyFormat = "$number $source_op `from` $source_location attr-dict";
+                       StrAttr:$source_location, OptionalAttr<StrAttr>:$fault);
+  let builders = [OpBuilder<(ins "uint32_t":$number, "const ::tile::StepInfo &":$step)>];
+  let assemblyFormat = [{
+    $number $source_op `from` $source_location (`fails` $fault^)? attr-dict
+  }];
   let hasVerifier = 1;
 }
 
@@ -206,20 +210,22 @@ def C600_TileOp : C600_PackageOp<"tile", [
   let summary = "The memory image of one physical tile";
   let description = [{
     The supervisor starts at `entry`. In a linked tile, `steps` gives the
-    `c600.step` of each kernel call, in address order.
+    `c600.step` of each kernel call, in address order. If its kernels may fail the
+    call, the host finds its [`status`](../faults.md) at the given address.
 
     ```mlir
     c600.tile 2 entry 0x4C010 steps [1, 3] { ... }
     ```
   }];
   let arguments = (ins C600_Number:$number, I32Prop:$entry,
-                       OptionalAttr<DenseI32ArrayAttr>:$steps);
+                       OptionalAttr<DenseI32ArrayAttr>:$steps,
+                       DefaultValuedProp<I32Prop, "0">:$status);
   let regions = (region SizedRegion<1>:$region);
   let builders = [OpBuilder<(ins "uint32_t":$number, "uint32_t":$entry)>];
   let skipDefaultBuilders = 1;
   let assemblyFormat = [{
     $number `entry` custom<Address>($entry) (`steps` $steps^)?
-    attr-dict-with-keyword $region
+    (`status` custom<Address>($status)^)? attr-dict-with-keyword $region
   }];
   let hasVerifier = 1;
 }

@@ -186,7 +186,8 @@ def Exchange_CallOp : Exchange_Op<"call", [
     Each tile makes the calls that list it, in order, and waits for no other
     tile. A call names a `worker.kernel`, gives for each operand the bytes that
     the kernel may touch, and ends with its work table. A word of that is one
-    number if all six workers agree, and otherwise lists theirs.
+    number if all six workers agree, and otherwise lists theirs. `asserts` gives
+    the message of the assertion that the kernels check.
 
     ```mlir
     exchange.call {
@@ -198,9 +199,11 @@ def Exchange_CallOp : Exchange_Op<"call", [
   let arguments = (ins
     Variadic<Exchange_BufferType>:$buffers,
     FlatSymbolRefArrayAttr:$kernels,
-    Exchange_Table<"::tile::CallTable", "calls">:$calls);
-  let assemblyFormat =
-      "custom<Calls>($buffers, $kernels, $calls) attr-dict-with-keyword";
+    Exchange_Table<"::tile::CallTable", "calls">:$calls,
+    OptionalAttr<StrAttr>:$assertion);
+  let assemblyFormat = [{
+    (`asserts` $assertion^)? custom<Calls>($buffers, $kernels, $calls) attr-dict-with-keyword
+  }];
   let extraClassDeclaration = [{
     /// The op behind each of `kernels`, or null where there is none.
     SmallVector<worker::KernelOp> getKernelOps(::mlir::SymbolTableCollection &tables);

@@ -104,6 +104,15 @@ def UnrollLoopsPass : FrontendPass<"unroll-loops"> {
   }];
 }
 
+def AssertIndicesPass : FrontendPass<"assert-indices"> {
+  let summary = "Asserts that computed indices are in range";
+  let description = [{
+    Adds a `cf.assert` for each index of `tensor.extract` and `tensor.insert`, and
+    for each dynamic offset of a slice. An element that a select in the same block
+    discards may have any index.
+  }];
+}
+
 def FlattenBranchesPass : FrontendPass<"flatten-branches"> {
   let summary = "Replaces each `scf.if` by both its branches and a selection";
   let description = [{

@@ -20,6 +20,9 @@ tile_reference(Planning.td mid-planning.md -gen-pass-doc)
 tile_tablegen(Ordering.td tile/Dialect/Mid/Transforms/Ordering.h.inc -gen-pass-decls -name Ordering)
 tile_reference(Ordering.td mid-ordering.md -gen-pass-doc)
 
+tile_tablegen(Assertions.td tile/Dialect/Mid/Transforms/Assertions.h.inc -gen-pass-decls -name Assertions)
+tile_reference(Assertions.td mid-assertions.md -gen-pass-doc)
+
 tile_tablegen(Calibration.td tile/Dialect/Mid/Transforms/Calibration.h.inc -gen-pass-decls -name Calibration)
 tile_reference(Calibration.td mid-calibration.md -gen-pass-doc)
 

@@ -44,6 +44,9 @@ def RelaxInfinitiesPass : Pass<"mid-relax-infinities", "::mlir::func::FuncOp"> {
     give an infinity, and all but `mid.softmax_exp` turn one into NaN. Following
     values through views, adds and repeats, this pass marks:
 
+    - an F16 op whose result only reaches a softmax, an `exp` or a comparison, as
+      `mid.exponent`: it may overflow to −∞ without failing the call;
+    - a body's `arith.extf` of a finite operand as `ninf`;
     - an add that only softmaxes read, and whose first operand is finite, as
       `masking`;
     - any other add whose readers would all lose an infinity, as `finite`;

@@ -4,6 +4,7 @@
 #define TILE_WORKER_BASE_TD
 
 include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/Interfaces.td"
 include "mlir/IR/OpBase.td"
 
@@ -90,6 +91,15 @@ def Worker_OperandAttr : AttrDef<Worker_Dialect, "Operand"> {
   }];
   let parameters = (ins "::tile::OperandRule":$value);
   let hasCustomAssemblyFormat = 1;
+}
+
+def Worker_Check : I32Enum<"Check", "what makes a kernel fail the call", [
+    I32EnumCase<"None", 0, "nothing">,
+    I32EnumCase<"OverflowFlag", 1, "overflow_flag">,
+    I32EnumCase<"Overflow", 2, "overflow">,
+    I32EnumCase<"UpwardOverflow", 3, "upward_overflow">,
+    I32EnumCase<"Truth", 4, "truth">]> {
+  let cppNamespace = "::tile::worker";
 }
 
 def Worker_Instruction : OpInterface<"Instruction"> {

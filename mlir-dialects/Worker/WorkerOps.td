@@ -23,7 +23,14 @@ def Worker_KernelOp : Worker_Op<"kernel", [
     A kernel serves every size. A call gives it the addresses of its `operands`,
     and a work table with a block of so many `words` for each worker. Reports
     know the kernel by its label. F16 results that overflow saturate, unless it
-    has `overflow_to_nan`.
+    has `overflow_to_nan`. What it `checks` for [fails the call](../faults.md):
+
+    | `checks` | Fails if |
+    |---|---|
+    | `overflow_flag` | any instruction overflows |
+    | `overflow` | it stores a value that an overflow of F16 has spoilt |
+    | `upward_overflow` | the same, unless the overflow was towards −∞ |
+    | `truth` | it stores an integer that is zero |
 
     Once instructions are selected, the block's arguments are the registers that
     hold the addresses of the work table and of the operands.
@@ -37,7 +44,8 @@ def Worker_KernelOp : Worker_Op<"kernel", [
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$label, Worker_Number:$words,
       TypedArrayAttrBase<Worker_OperandAttr, "operand rules">:$rules,
-      UnitAttr:$overflow_to_nan);
+      UnitAttr:$overflow_to_nan,
+      DefaultValuedProp<EnumProp<Worker_Check>, "::tile::worker::Check::None">:$check);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   // Makes an empty block.
@@ -46,7 +54,8 @@ def Worker_KernelOp : Worker_Op<"kernel", [
       CArg<"bool", "false">:$overflowToNan)>];
   let assemblyFormat = [{
     $sym_name $label `words` $words `operands` custom<Rules>($rules)
-    (`overflow_to_nan` $overflow_to_nan^)? attr-dict-with-keyword $region
+    (`overflow_to_nan` $overflow_to_nan^)? (`checks` $check^)?
+    attr-dict-with-keyword $region
   }];
   let extraClassDeclaration = [{
     ::llvm::SmallVector<::tile::OperandRule, 4> getOperandRules();
@@ -267,6 +276,19 @@ def Worker_StoreOp : Worker_Op<"store", [MemoryEffects<[MemWrite]>]> {
   let hasVerifier = 1;
 }
 
+def Worker_FaultOp : Worker_Op<"fault", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call if a condition holds in any lane";
+  let description = [{
+    It writes the tile's status, and the kernel runs on.
+
+    ```mlir
+    worker.fault %overflows : vector<4xi1>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I1, FixedVectorOfRankAndType<[1], [I1]>]>:$condition);
+  let assemblyFormat = "$condition attr-dict `:` type($condition)";
+}
+
 def Worker_AccumulateOp : Worker_Op<"accumulate", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Adds a vector, or the product of two, to the F32 accumulators";
   let description = [{
@@ -301,7 +323,8 @@ def Worker_FixedOp : Worker_Op<"fixed", [Pure]> {
   let summary = "A read-only register";
   let description = [{
     m15, a14 and a15 hold zero, m13 the address of the worker's block of the work
-    table, and m12 that of its frame. The supervisor has its stack in m11.
+    table, and m12 that of its frame. The supervisor has its link in m10 and its
+    stack in m11.
 
     ```mlir
     %zeros = worker.fixed : !worker.a2<14>

@@ -28,7 +28,7 @@
 // RUN: tile-compile %s --entry %{entry} --tiles 4 %{precision} -o %t.ipuexe
 // RUN: not tile-run %t.ipuexe --random-inputs --check %s --entry %{entry} 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=cosine
-// CHECK: values are wrong
+// CHECK: range.mlir:{{.*}}: F16 overflow
 
 !x = tensor<8x8xf32>
 !long = tensor<8x2048xf32>

@@ -16,6 +16,7 @@ class OpPassManager;
 
 namespace tile::worker {
 class KernelOp;
+enum class Check : uint32_t;
 } // namespace tile::worker
 
 namespace tile {
@@ -29,6 +30,8 @@ struct ComputationOptions {
   std::string label;
   /// Whether F16 and FP8 overflow gives NaN, rather than the largest value.
   bool overflowToNaN = false;
+  /// What makes the kernels fail the call. By default, nothing.
+  worker::Check check = {};
 };
 
 /// Vectorises nests, compiles the kernels that they need, and deals their work

@@ -79,6 +79,10 @@ struct Segment {
   bool operator==(const Segment &) const = default;
 };
 
+/// The host clears a tile's status before a call, and reads it with the
+/// results. A kernel that meets a fault leaves its return address in some word.
+constexpr uint32_t kStatusWords = 5;
+
 struct TileImage {
   int physicalTile = 0;
   uint32_t entryPoint = kEntryPoint;
@@ -87,6 +91,8 @@ struct TileImage {
   /// Debug data: for each call of a kernel in the program, in address order,
   /// its index in DebugInfo::steps. It may be empty.
   std::vector<uint32_t> callSteps;
+  /// Where its status lies in a segment of kind Runtime, or 0 if it has none.
+  uint32_t statusAddress = 0;
 
   /// The addresses in segments of one kind.
   llvm::AddressRanges getAddresses(SegmentKind kind) const;
@@ -154,6 +160,8 @@ struct Binding {
 struct StepInfo {
   std::string op;
   std::string location;
+  /// If its kernels may fail the call, the message for that.
+  std::string fault = {};
 
   bool operator==(const StepInfo &) const = default;
 };

@@ -39,13 +39,14 @@ public:
   /// Sets the input that later calls are given.
   void writeInput(size_t binding, std::vector<uint8_t> file);
 
-  /// Sets all data memory but the parameters to 0xFF, writes the inputs and
-  /// runs every tile from its entry point to its end. An error names the tile
-  /// and, as
-  /// `[rule]`, the rule that it broke.
+  /// Sets all data memory but the parameters to 0xFF, writes the inputs, clears
+  /// each status and runs every tile from its entry point to its end. An error
+  /// names the tile and, as `[rule]`, the rule that it broke.
   llvm::Expected<Report> call(const CallOptions &options = {});
 
   std::vector<uint8_t> readOutput(size_t binding) const;
+  /// The status of one of the package's tiles, which must have one.
+  ArrayRef<uint32_t> readStatus(size_t tile) const;
   /// Writes the whole SRAM of each of the package's tiles, in their order, as
   /// the last call left it.
   void dumpMemory(llvm::raw_ostream &os) const;

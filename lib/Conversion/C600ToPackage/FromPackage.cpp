@@ -48,7 +48,7 @@ static void createDebugOps(ImplicitLocOpBuilder &builder,
   for (const std::string &grid : debug.grids)
     GridOp::create(builder, grid);
   for (auto [number, step] : llvm::enumerate(debug.steps))
-    StepOp::create(builder, number, step.op, step.location);
+    StepOp::create(builder, number, step);
   for (auto [number, phase] : llvm::enumerate(debug.phases))
     PhaseOp::create(builder, number, phase);
   for (const BufferInfo &buffer : debug.buffers)
@@ -88,6 +88,7 @@ static LogicalResult createSegment(ImplicitLocOpBuilder &builder,
 
 static LogicalResult fillTile(TileOp tile, const TileImage &image,
                               const DebugInfo &debug) {
+  tile.setStatus(image.statusAddress);
   if (!image.callSteps.empty())
     tile.setSteps(llvm::to_vector_of<int32_t>(image.callSteps));
   auto builder =

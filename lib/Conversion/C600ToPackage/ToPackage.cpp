@@ -51,6 +51,7 @@ Segment TileTranslator::getSegment(CodeOp op) {
 
 LogicalResult TileTranslator::addTile(TileOp op, Package &package) {
   TileImage &image = package.tiles.emplace_back(op.getNumber(), op.getEntry());
+  image.statusAddress = op.getStatus();
   if (std::optional<ArrayRef<int32_t>> steps = op.getSteps())
     image.callSteps.assign(steps->begin(), steps->end());
   for (Operation &content : *op.getBody()) {
@@ -125,8 +126,9 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
     debug.routines.push_back(
         {routine.getSymName().str(), routine.getLabel().value_or("").str()});
   else if (auto step = dyn_cast<StepOp>(op))
-    debug.steps.push_back(
-        {step.getSourceOp().str(), step.getSourceLocation().str()});
+    debug.steps.push_back({step.getSourceOp().str(),
+                           step.getSourceLocation().str(),
+                           step.getFault().value_or("").str()});
   else if (auto phase = dyn_cast<PhaseOp>(op))
     debug.phases.push_back({phase.getTitle().str(), phase.getStep()});
   else if (auto buffer = dyn_cast<BufferOp>(op))

@@ -1,8 +1,9 @@
-//===- DebugInfo.cpp - What a package keeps for profiles ------------------===//
+//===- DebugInfo.cpp - What a package keeps for profiles and errors -------===//
 
 #include "Lowering.h"
 
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -33,9 +34,9 @@ static void appendFrames(Location location,
 
 /// Profiles group steps by this. Only its callers tell one use of a library's
 /// layer from another.
-static std::string describeLocation(Operation *op) {
+static std::string describeLocation(Location location) {
   SmallVector<std::string> frames;
-  appendFrames(op->getLoc(), frames);
+  appendFrames(location, frames);
   return llvm::join(frames, " from ");
 }
 
@@ -43,6 +44,51 @@ static std::string describeLocation(Operation *op) {
 static StringRef getSourceName(Operation *op) {
   auto name = op->getLoc()->findInstanceOf<NameLoc>();
   return name ? name.getName().getValue() : op->getName().getStringRef();
+}
+
+bool c600::mayFault(Operation *op, SymbolTableCollection &symbols) {
+  auto call = dyn_cast<exchange::CallOp>(op);
+  return call &&
+         llvm::any_of(call.getKernelOps(symbols), [](worker::KernelOp kernel) {
+           return kernel.getCheck() != worker::Check::None;
+         });
+}
+
+/// The distinct places that were fused into `location`: ops that one kernel
+/// computes, and layers that one repeat runs.
+static SmallVector<std::string> describePlaces(Location location) {
+  SmallVector<std::string> places;
+  llvm::StringSet<> known = {""};
+  location->walk([&](Location part) {
+    if (!isa<CallSiteLoc, FileLineColLoc>(part))
+      return WalkResult::advance();
+    if (std::string place = describeLocation(part); known.insert(place).second)
+      places.push_back(std::move(place));
+    return WalkResult::skip();
+  });
+  return places;
+}
+
+static std::string describeFault(exchange::CallOp call) {
+  std::string text = call.getAssertion()
+                         ? call.getAssertion()->str()
+                         : ("F16 overflow in " + getSourceName(call)).str();
+  SmallVector<std::string> places = describePlaces(call.getLoc());
+  if (places.empty())
+    return text;
+  text = places.front() + ": " + text;
+  if (places.size() == 1)
+    return text;
+
+  // There may be hundreds, and most lie in one file.
+  StringRef file = StringRef(places.front()).split(':').first;
+  text += "\nnote: the same step also runs";
+  for (StringRef place : llvm::drop_begin(places)) {
+    if (place.starts_with(file.str() + ":"))
+      place = place.drop_front(file.size());
+    text += " " + place.str();
+  }
+  return text;
 }
 
 static std::vector<BufferExtent> getExtents(exchange::BufferOp buffer,
@@ -68,7 +114,7 @@ static std::vector<BufferExtent> getExtents(exchange::BufferOp buffer,
 static BufferInfo describeBuffer(exchange::BufferOp buffer,
                                  const TileMapping &mapping) {
   BufferInfo info{.name = getSourceName(buffer).str(),
-                  .location = describeLocation(buffer),
+                  .location = describeLocation(buffer.getLoc()),
                   .extents = getExtents(buffer, mapping)};
   // The order of a use list is not kept by printing, so take the earliest.
   exchange::BindOp first;
@@ -103,9 +149,12 @@ SmallVector<PhaseOp> c600::createDebugInfo(OpBuilder &builder,
       GridOp::create(builder, function.getLoc(), grid);
 
   SmallVector<PhaseOp> phases;
+  SymbolTableCollection symbols;
   for (auto [number, op] : llvm::enumerate(source.stepOps)) {
-    StepOp::create(builder, op->getLoc(), number, getSourceName(op),
-                   describeLocation(op));
+    StepInfo step{getSourceName(op).str(), describeLocation(op->getLoc())};
+    if (mayFault(op, symbols))
+      step.fault = describeFault(cast<exchange::CallOp>(op));
+    StepOp::create(builder, op->getLoc(), number, step);
     if (auto phase = dyn_cast<exchange::PhaseOp>(op))
       phases.push_back(
           PhaseOp::create(builder, op->getLoc(), phases.size(),

@@ -13,6 +13,9 @@ using exchange::FunctionProgram;
 /// Creates a c600.binding for each exchange.bind.
 void createBindings(mlir::OpBuilder &builder, const FunctionProgram &source);
 
+/// Whether the step `op` calls a kernel that may fail the call.
+bool mayFault(mlir::Operation *op, mlir::SymbolTableCollection &symbols);
+
 /// Creates the grids, steps, phases and buffers, and returns the phases.
 SmallVector<PhaseOp> createDebugInfo(mlir::OpBuilder &builder,
                                      const FunctionProgram &source);

@@ -2,6 +2,8 @@
 
 #include "Lowering.h"
 
+#include "tile/Target/Machine/CallingConvention.h"
+
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/AddressRanges.h"
 #include "llvm/ADT/MapVector.h"
@@ -9,6 +11,9 @@
 using namespace mlir;
 using namespace tile;
 using namespace tile::c600;
+
+static_assert(tile::abi::kOverflowOffset + kStatusWords ==
+              tile::abi::kAssertionOffset + 1);
 
 namespace {
 /// A call or a phase, arranged for looking up one tile's part in it.
@@ -19,6 +24,7 @@ struct Step {
   SmallVector<const AllocationTable *> buffers;
   std::vector<Shared<WorkTable>> work;
   std::vector<SmallVector<uint32_t, 2>> groupsOfTile;
+  bool mayFault = false;
   /// For a phase: its symbol, and the row of each tile after the mapping.
   FlatSymbolRefAttr phase;
   std::vector<TimedRow> rows;
@@ -179,6 +185,9 @@ LogicalResult c600::createTiles(OpBuilder &builder,
   for (PhaseOp phase : phases)
     steps[phase.getStep()].phase =
         FlatSymbolRefAttr::get(phase.getSymNameAttr());
+  SymbolTableCollection symbols;
+  for (Step &step : steps)
+    step.mayFault = mayFault(step.op, symbols);
   auto prepare = [&](Step &step) -> LogicalResult {
     if (auto call = dyn_cast<exchange::CallOp>(step.op)) {
       indexCalls(step, call);
@@ -226,7 +235,12 @@ LogicalResult c600::createTiles(OpBuilder &builder,
           TileOp::create(builder, function.getLoc(), physical, kEntryPoint));
 
   parallelForEach(context, tiles, [&](TileOp tile) {
-    TileBuilder tileBuilder(tile, parts[tile.getNumber()]);
+    int part = parts[tile.getNumber()];
+    if (llvm::any_of(steps, [&](const Step &step) {
+          return step.mayFault && !step.groupsOfTile[part].empty();
+        }))
+      tile.setStatus(tile::abi::kStatusBegin);
+    TileBuilder tileBuilder(tile, part);
     tileBuilder.addSegments(buffers);
     tileBuilder.addProgram(steps);
   });

@@ -5,6 +5,7 @@
 #include "Bindings.h"
 #include "Steps.h"
 
+#include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
 #include "tile/Target/Layout/Limits.h"
@@ -64,6 +65,7 @@ private:
   LogicalResult lower(mid::ReduceScatterOp op);
   LogicalResult lower(mid::RepeatOp op);
   LogicalResult lower(mid::TileLocal op);
+  LogicalResult lower(mid::AssertOp op);
   LogicalResult lower(func::ReturnOp op);
   /// Leaves the yielded values in the `carried` buffers.
   void carry(ValueRange yielded, ArrayRef<Value> carried);
@@ -143,6 +145,21 @@ LogicalResult Lowering::lower(mid::TileLocal op) {
     tiles.push_back({tile, held.emplace_back(calls)});
   });
   steps.writeCalls(tiles, used);
+  return success();
+}
+
+LogicalResult Lowering::lower(mid::AssertOp op) {
+  Form form = getForm(op.getConditions());
+  if (form.layout.replicas.size() != 1)
+    return op.emitOpError("has a layout that does not suit its kernel");
+  std::deque<planner::Calls> held;
+  std::vector<StepWriter::TileCalls> tiles;
+  for (const Piece &piece : form.layout.getPieces())
+    tiles.push_back({piece.tile, held.emplace_back(kernels.assertAll(
+                                     form.layout.getShard(piece.shard)))});
+  if (exchange::CallOp call =
+          steps.writeCalls(tiles, buffers.lookup(op.getConditions())))
+    call.setAssertionAttr(op.getMessageAttr());
   return success();
 }
 
@@ -275,7 +292,8 @@ LogicalResult Lowering::lowerBlock(Block &block) {
     if (failed(TypeSwitch<Operation *, LogicalResult>(&op)
                    .Case<mid::UploadOp, mid::MemberOp, mid::RelayoutOp,
                          mid::ReduceScatterOp, mid::RepeatOp, mid::TileLocal,
-                         func::ReturnOp>([&](auto op) { return lower(op); })
+                         mid::AssertOp, func::ReturnOp>(
+                       [&](auto op) { return lower(op); })
                    .Default([](Operation *op) {
                      return op->emitOpError("has no lowering to tiles");
                    })))

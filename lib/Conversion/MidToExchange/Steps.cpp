@@ -39,8 +39,8 @@ static AllocationTable getScratchSizes(ArrayRef<StepWriter::TileCalls> tiles) {
   return table;
 }
 
-void StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
-                            ArrayRef<Value> buffers) {
+exchange::CallOp StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
+                                        ArrayRef<Value> buffers) {
   Value scratch = createTemporary(getScratchSizes(tiles));
   auto resolve = [&](const planner::Call::Operand &operand) {
     auto [buffer, offset] = operand.place;
@@ -53,8 +53,7 @@ void StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
     for (const planner::Call &call : calls)
       table.add(tile, outliner.getSymbol(call.kernel),
                 llvm::map_to_vector<4>(call.operands, resolve), call.work);
-  if (!table.empty())
-    table.create(builder, builder.getLoc());
+  return table.empty() ? nullptr : table.create(builder, builder.getLoc());
 }
 
 static AllocationTable getSizes(ArrayRef<Delivery> deliveries,

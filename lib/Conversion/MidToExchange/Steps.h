@@ -37,8 +37,9 @@ public:
     ArrayRef<planner::Call> calls;
   };
   /// Writes calls whose places name `buffers`, and any scratch buffer that they
-  /// need.
-  void writeCalls(ArrayRef<TileCalls> tiles, ArrayRef<mlir::Value> buffers);
+  /// need. Returns null if there are no calls.
+  exchange::CallOp writeCalls(ArrayRef<TileCalls> tiles,
+                              ArrayRef<mlir::Value> buffers);
 
   /// Writes `movement`, which makes a tensor of the given form, and returns the
   /// buffer that holds it.

@@ -6,6 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Selector.h"
+#include "tile/Dialect/Worker/IR/Status.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -193,10 +195,45 @@ static Parts selectSelect(Selector &selector, arith::SelectOp op,
   return parts;
 }
 
+/// 1 if `condition`, which is `integers` in m registers, holds in any lane.
+static Value holdsAnywhere(Selector &selector, Value condition,
+                           Parts integers) {
+  Mask mask = selector.facts.masks.lookup(condition);
+  bool fillsWords = !mask.words.empty() && !mask.isInverted &&
+                    mask.laneBytes * integers.size() >= 4;
+  if (fillsWords)
+    integers = llvm::map_to_vector<4>(
+        mask.words, [&](Value word) { return selector.move(word, File::M); });
+  Value any = integers.front();
+  for (Value more : llvm::drop_begin(integers))
+    any = selector.computeInteger(Opcode::Or, any, more);
+  return fillsWords ? selector.computeInteger(Opcode::Cmpne, any, 0) : any;
+}
+
+static Selection selectFault(Selector &selector, FaultOp op,
+                             Operands operands) {
+  Value fails = holdsAnywhere(selector, op.getCondition(), operands[0]);
+  Reporter reporter = Reporter::load(selector);
+  int offset = tile::abi::kOverflowOffset;
+  if (op->getParentOfType<KernelOp>().getCheck() == Check::Truth) {
+    // Later assertions may fail only because the first did, so that one stays.
+    offset = tile::abi::kAssertionOffset;
+    Value earlier = selector.compute(
+        Opcode::Ld32, {reporter.address, selector.getZero(File::M), offset},
+        File::M);
+    fails = selector.computeInteger(
+        Opcode::And, fails, selector.computeInteger(Opcode::Cmpeq, earlier, 0));
+  }
+  reporter.report(selector, selector.computeInteger(Opcode::Shl, fails,
+                                                    llvm::Log2_32(offset)));
+  return SmallVector<Parts, 1>();
+}
+
 void worker::addConditionPatterns(Patterns &patterns) {
   patterns.add<arith::CmpFOp>(selectCompare);
   addLogic<arith::AndIOp>(patterns, Opcode::And);
   addLogic<arith::OrIOp>(patterns, Opcode::Or);
   addLogic<arith::XOrIOp>(patterns, Opcode::Xor);
   patterns.add<arith::SelectOp>(selectSelect);
+  patterns.add<FaultOp>(selectFault);
 }

@@ -68,6 +68,24 @@ static void addExtremum(Patterns &patterns, StringRef name) {
   });
 }
 
+/// The hardware takes both limits of F16 in one register.
+static Parts selectClamp(Selector &selector, math::ClampFOp op,
+                         Operands operands) {
+  APFloat low(0.0), high(0.0);
+  if (!isHalf(op) || !hasFlag(op, FastMathFlags::nnan) ||
+      !matchPattern(op.getMin(), m_ConstantFloat(&low)) ||
+      !matchPattern(op.getMax(), m_ConstantFloat(&high)))
+    return {};
+  Value limits = selector.getConstant(
+      File::A,
+      high.bitcastToAPInt().concat(low.bitcastToAPInt()).getZExtValue());
+  Opcode opcode =
+      getLanes(op.getType()) > 2 ? Opcode::F16v4clamp : Opcode::F16v2clamp;
+  return llvm::map_to_vector<4>(operands[0], [&](Value part) {
+    return selector.compute(opcode, {part, limits});
+  });
+}
+
 template <typename Op>
 static void addFunction(Patterns &patterns, StringRef name) {
   patterns.add<Op>([=](Selector &selector, Op op, Operands operands) {
@@ -262,6 +280,7 @@ void worker::addFloatPatterns(Patterns &patterns) {
   addArithmetic<arith::MulFOp>(patterns, "mul");
   addExtremum<arith::MaxNumFOp>(patterns, "max");
   addExtremum<arith::MinNumFOp>(patterns, "min");
+  patterns.add<math::ClampFOp>(selectClamp);
   patterns.add<arith::DivFOp>(selectDivision);
 
   addFunction<math::ExpOp>(patterns, "exp");

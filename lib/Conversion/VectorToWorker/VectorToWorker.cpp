@@ -2,6 +2,7 @@
 
 #include "tile/Conversion/VectorToWorker/VectorToWorker.h"
 #include "Selector.h"
+#include "tile/Dialect/Worker/IR/Status.h"
 #include "tile/Dialect/Worker/Transforms/DeadCode.h"
 #include "tile/Target/Machine/CallingConvention.h"
 
@@ -80,6 +81,8 @@ static RoutineOp outlineRoutine(LaunchOp launch, RewriterBase &rewriter) {
        llvm::enumerate(supervisor.getArguments().drop_front()))
     builder.issue(Opcode::St32,
                   {Value(address), stack, builder.getZero(File::M), number});
+  if (kernel.getCheck() != Check::None)
+    storeCaller(builder);
   RunOp::create(builder, routine, supervisor.getArgument(0));
 
   // Folding leaves constants at the top of the kernel.
@@ -102,7 +105,10 @@ static void simplify(RoutineOp routine, RewriterBase &rewriter) {
           return !body->isAncestor(value.getParentRegion());
         },
         [](Operation *op, Region *) {
-          return op->getNumRegions() == 0 && isMemoryEffectFree(op);
+          auto instruction = dyn_cast<Instruction>(op);
+          return (op->getNumRegions() == 0 && isMemoryEffectFree(op)) ||
+                 (instruction && instruction.getIssue().invariant &&
+                  !isRematerializable(op));
         },
         [&](Operation *op, Region *) { op->moveBefore(loop); });
   });
@@ -214,8 +220,8 @@ static LogicalResult selectInstructions(RoutineOp routine, Facts &facts) {
   converter.addConversion(convertType);
   ConversionTarget target(*routine.getContext());
   target.addDynamicallyLegalDialect<WorkerDialect>([](Operation *op) {
-    return !isa<AddressOp, WordOp, LoadOp, StoreOp, AccumulateOp, DrainOp>(
-               op) &&
+    return !isa<AddressOp, WordOp, LoadOp, StoreOp, FaultOp, AccumulateOp,
+                DrainOp>(op) &&
            llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RegisterType>);
   });
 
@@ -248,13 +254,19 @@ static bool uses(RoutineOp routine, llvm::function_ref<bool(StringRef)> holds) {
       .wasInterrupted();
 }
 
+/// The block that idle workers skip, if there is one. Instructions in it can
+/// pair with the loads and stores.
+static Block *getBusyBlock(RoutineOp routine) {
+  Block *block = routine.getBody();
+  auto guard = dyn_cast<WhenOp>(block->front());
+  return guard && guard->getNextNode() == block->getTerminator()
+             ? guard.getBody()
+             : block;
+}
+
 /// A kernel relies on nothing that an earlier one left behind.
 static void setControlRegisters(RoutineOp routine, const Facts &facts) {
-  // An idle worker need not, and inside the guard they pair with loads.
-  Block *block = routine.getBody();
-  if (auto guard = dyn_cast<WhenOp>(block->front());
-      guard && guard->getNextNode() == block->getTerminator())
-    block = guard.getBody();
+  Block *block = getBusyBlock(routine);
   InstructionBuilder builder(routine.getLoc(), block, block->begin());
   auto put = [&](int control, uint32_t value) {
     builder.issue(Opcode::Uput, {control, builder.getConstant(File::A, value)});
@@ -271,6 +283,13 @@ static void setControlRegisters(RoutineOp routine, const Facts &facts) {
     put(ipu::csr::kFpNfmt, ipu::csr::kRegistersF143);
     put(ipu::csr::kFpScl, *facts.fp8Exponent & ipu::csr::kScaleMask);
   }
+}
+
+static void reportOverflowFlag(RoutineOp routine) {
+  InstructionBuilder builder(routine.getLoc(),
+                             getBusyBlock(routine)->getTerminator());
+  Reporter reporter = Reporter::load(builder);
+  reporter.report(builder, readFloatStatus(builder));
 }
 
 /// Refuses what no tile has room for, before later passes spend time on it.
@@ -310,6 +329,8 @@ struct ConvertVectorToWorkerPass
     simplify(routine, rewriter);
     sinkIntoGuards(routine);
     setControlRegisters(routine, facts);
+    if (getOperation().getCheck() == Check::OverflowFlag)
+      reportOverflowFlag(routine);
     return checkSize(routine);
   }
 

@@ -35,17 +35,17 @@ c600.binding parameter "elided" : f16, #mid.view<[4]> -> tensor<4xf8E4M3FNUZ, #f
     value dense_resource<__elided__> : tensor<4xf16> { 4 bytes from 0 on tile 2 at 0x68018 }
 
 // CHECK:      c600.grid "1x1x1"
-// CHECK-NEXT: c600.step 0 "mid.gelu" from "a \22b\22.mlir:1:2"
+// CHECK-NEXT: c600.step 0 "mid.gelu" from "a \22b\22.mlir:1:2" fails "F16 overflow"
 // CHECK-NEXT: c600.phase @phase_0 "p" step 0
 // CHECK-NEXT: c600.buffer "y" from "" steps 0 to 0 {
 // CHECK-NEXT:   32 bytes on tiles 1 to 1 at 0x68000
 c600.grid "1x1x1"
-c600.step 0 "mid.gelu" from "a \"b\".mlir:1:2"
+c600.step 0 "mid.gelu" from "a \"b\".mlir:1:2" fails "F16 overflow"
 c600.phase @p "p" step 0
 c600.buffer "y" from "" steps 0 to 0 { 32 bytes on tiles 1 to 1 at 0x68000 }
 
 // Words that are not instructions stay words.
-// CHECK:      c600.tile 2 entry 0x4C010 steps [0] {
+// CHECK:      c600.tile 2 entry 0x4C010 steps [0] status 0x58728 {
 // CHECK:        c600.code at 0x4C010 {
 // CHECK-NEXT:     "call $m10, 0x4c100" // gelu_0
 // CHECK:        c600.code @gelu_0 at 0x4C100 {
@@ -55,7 +55,8 @@ c600.buffer "y" from "" steps 0 to 0 { 32 bytes on tiles 1 to 1 at 0x68000 }
 // CHECK-NEXT:     delay 6
 // CHECK:        c600.segment rows at 0x646E8 size 4 {
 // CHECK-NEXT:     0x000646E0
-c600.tile 2 entry 0x4C010 steps [0] {
+c600.tile 2 entry 0x4C010 steps [0] status 0x58728 {
+  c600.segment runtime at 0x58000 size 1856
   c600.segment data at 0x68000 size 32
   c600.code at 0x4C010 { "call $m10, 0x4C100" }
   c600.code @gelu_0 at 0x4C100 { "br $m10" }

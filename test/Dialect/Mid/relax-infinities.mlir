@@ -3,9 +3,10 @@
 !x = tensor<16x16xf16>
 !statistics = tensor<16x2xf32>
 
-// The host would see an infinity of %b, or of a sum that overflows.
+// The host would see an infinity of %b. A sum that overflows fails the call.
 // CHECK-LABEL: func @returned
-// CHECK-COUNT-2: mid.add %{{[^{]*}} :
+// CHECK:       mid.add %{{[^{]*}} :
+// CHECK-NEXT:  mid.add {{.*}} {finite}
 func.func @returned(%a: !x, %b: !x) -> (!x, !x) {
   %product = mid.gemm %a, %a : !x, !x -> !x
   %biased = mid.add %product, %b : !x, !x -> !x
@@ -52,9 +53,9 @@ func.func @carried_infinity(%a: !x, %b: !x) -> !x {
 
 // CHECK-LABEL: func @softmaxes
 // CHECK:       mid.softmax_exp {{.*}} {finite}
-// CHECK-NEXT:  mid.add {{.*}} {masking}
+// CHECK-NEXT:  mid.add {{.*}} {masking, mid.exponent}
 // CHECK-NEXT:  mid.softmax_exp %{{[^{]*}} :
-// CHECK-NEXT:  mid.add %{{[^{]*}} :
+// CHECK-NEXT:  mid.add {{.*}} {mid.exponent}
 // CHECK-NEXT:  mid.softmax_exp %{{[^{]*}} :
 func.func @softmaxes(%a: !x, %mask: !x) -> (!x, !x, !x) {
   %scores = mid.gemm %a, %a : !x, !x -> !x
@@ -64,4 +65,23 @@ func.func @softmaxes(%a: !x, %mask: !x) -> (!x, !x, !x) {
   %both = mid.add %a, %mask : !x, !x -> !x
   %unknown:2 = mid.softmax_exp %both scale 1.0 : !x -> !x, !statistics
   return %plain#0, %masked#0, %unknown#0 : !x, !x, !x
+}
+
+// CHECK-LABEL: func @bodies
+// CHECK:       mid.add {{.*}} {mid.exponent}
+// CHECK-NEXT:  mid.map {{.*}} -> tensor<16x16xf32> {
+// CHECK:       arith.extf %{{.*}} fastmath<ninf> :
+// CHECK-NEXT:  arith.extf %{{[^ ]*}} :
+func.func @bodies(%a: !x, %mask: !x) -> tensor<16x16xf32> {
+  %product = mid.gemm %a, %a : !x, !x -> !x
+  %scores = mid.add %a, %mask : !x, !x -> !x
+  %y = mid.map %product, %scores : !x, !x -> tensor<16x16xf32> {
+  ^bb0(%factor: f16, %score: f16):
+    %wide = arith.extf %factor : f16 to f32
+    %exponent = arith.extf %score : f16 to f32
+    %weight = math.exp %exponent : f32
+    %weighed = arith.mulf %wide, %weight : f32
+    mid.yield %weighed : f32
+  }
+  return %y : tensor<16x16xf32>
 }

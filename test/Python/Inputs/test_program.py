@@ -81,6 +81,13 @@ class ProgramTest(unittest.TestCase):
             self.assertEqual((info.dtype, info.shape), (array.dtype, array.shape))
             np.testing.assert_array_equal(result, array, strict=True)
 
+    def test_a_fault_fails_only_its_own_call(self):
+        program = compile_product()
+        program.set_weights({"file": W})
+        with self.assertRaisesRegex(TilestackError, ":5:8: F16 overflow"):
+            program(np.sign(W[:, :8].T) * 60000)
+        self.assertLess(get_error(program(X), X @ W), 0.01)
+
     def test_parameters_stay_between_calls(self):
         program = compile_product()
         with self.assertRaisesRegex(TilestackError, "'file' has not been set"):

@@ -85,12 +85,13 @@ for value in nan, inf:
     mask = np.where(np.arange(64) == 2, value, 0).astype("f2")
     expect("key_mask", [scores, mask], [np.full((64, 64), nan)])
 
-a, b = array("f2", 60000, 2048, 1, 0), array("f2", 60000, 1, 1, 0)
+a, b = array("f2", 60000, 2048, 1, 0), array("f2", 5504, 1, 1, 0)
 total = a.astype("f4") + b
-results = total, total, [inf, 2048, 2, 0], [4096] * 4
+results = total, total, [65504, 2048, 2, 0], [4096] * 4
 expect("wide_sums", [a[:, None], b, np.ones((4, 4096), "f2")], results)
 x = np.diag(np.tile(array("f4", 300, 3), 8))
-expect("rounded_result", [x], [np.where(x == 300, inf, x * x)])
+expect("rounded_result", [x / 2], [(x * x / 4).astype("f2")])
+assert "F16 overflow" in run("rounded_result", [x]).stderr
 
 x, weights = np.eye(16, dtype="f4"), rng.standard_normal((4, 16, 16), "f4") / 4
 rounded = weights.astype("f2").astype("f8")
@@ -99,8 +100,7 @@ expect("rounded_loop", [x, weights], [np.linalg.multi_dot(rounded)], tolerance=1
 expect("rounded_slices", [x, weights], [np.linalg.multi_dot(rounded[1:])], tolerance=1e-6)
 
 # An overflow must show, rather than saturate into a likely number.
-run("large_operand", [x], "--output=out.npy", precision=["--precision=f16"])
-assert not np.isfinite(np.load("out.npy").diagonal()).any()
+assert "F16 overflow" in run("large_operand", [x], precision=["--precision=f16"]).stderr
 
 expect("parity", [array("f4", 2, 4), array("i4", 2, 7, -1, 0)], [[-inf, 0.5, 0.25, 0.25, 0.5]])
 

@@ -80,8 +80,8 @@ def check_fp8_gelu():
 
 
 def check_add():
-    x = np.array([[inf, -inf, inf, 60000, -60000, nan, 1, 2**-24, 3]], "f2")
-    y = np.array([[1, 1, -inf, 60000, -60000, 1, 2**-11, 2**-24, -3]], "f2")
+    x = np.array([[inf, -inf, inf, 32752, -32752, nan, 1, 2**-24, 3]], "f2")
+    y = np.array([[1, 1, -inf, 32752, -32752, 1, 2**-11, 2**-24, -3]], "f2")
     with np.errstate(all="ignore"):
         expect(run("%y = mid.add %0, %1 : !t0, !t1 -> !y", x, x, y), x + y)
 

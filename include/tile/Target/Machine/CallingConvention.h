@@ -9,6 +9,8 @@
 //
 //   kArgumentsBegin   where a kernel leaves addresses for its workers
 //   kVariablesBegin   the program's own variables
+//   kCallerWord       where a kernel that may fault leaves its return address
+//   kStatusBegin      where it copies that address if it does
 //   kFramesBegin      pages of spill slots, and after them the work tables
 //
 //===----------------------------------------------------------------------===//
@@ -33,6 +35,12 @@ constexpr uint32_t kWorkerBaseStride = 0x100;
 
 constexpr uint32_t kArgumentsBegin = kRuntimeStateEnd;
 constexpr uint32_t kVariablesBegin = kArgumentsBegin + 4 * kMaxOperands;
+/// No kernel branches on data. A worker reports by storing the caller word
+/// again, some words further on: by its FP_STS, or by one of the offsets below.
+/// The first four such words mean nothing, and the rest are the status.
+constexpr uint32_t kCallerWord = kVariablesBegin + 24;
+constexpr int kOverflowOffset = 4, kAssertionOffset = 8;
+constexpr uint32_t kStatusBegin = kCallerWord + 4 * kOverflowOffset;
 constexpr uint32_t kFramesBegin = kVariablesBegin + 64;
 /// A page has kWorkerBaseStride bytes for each worker, so m12 finds its share.
 constexpr uint32_t kFramePageBytes = kNumWorkers * kWorkerBaseStride;

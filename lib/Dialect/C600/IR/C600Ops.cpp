@@ -77,6 +77,12 @@ LogicalResult StepOp::verify() {
   return success();
 }
 
+void StepOp::build(OpBuilder &builder, OperationState &state, uint32_t number,
+                   const StepInfo &step) {
+  build(builder, state, number, step.op, step.location,
+        step.fault.empty() ? nullptr : builder.getStringAttr(step.fault));
+}
+
 void PhaseOp::build(OpBuilder &builder, OperationState &state, size_t number,
                     const PhaseInfo &phase) {
   build(builder, state, ("phase_" + Twine(number)).str(), phase.name,

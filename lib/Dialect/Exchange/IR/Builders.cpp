@@ -77,7 +77,7 @@ exchange::CallOp CallBuilder::create(OpBuilder &builder, Location location) {
   auto call = CallOp::create(
       builder, location, numbering.getBuffers(),
       builder.getArrayAttr(llvm::to_vector(kernelNumbers.keys())),
-      std::move(table));
+      std::move(table), /*assertion=*/nullptr);
   *this = {};
   return call;
 }

@@ -4,6 +4,7 @@ add_tile_library(TileWorkerDialect MLIR
   InstructionOps.cpp
   Instructions.cpp
   InstructionSyntax.cpp
+  Status.cpp
   WorkerDialect.cpp
   WorkerOps.cpp
 

@@ -11,6 +11,7 @@ using namespace tile;
 using namespace tile::worker;
 
 #include "tile/Dialect/Worker/IR/WorkerDialect.cpp.inc"
+#include "tile/Dialect/Worker/IR/WorkerEnums.cpp.inc"
 #include "tile/Dialect/Worker/IR/WorkerInterfaces.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES

@@ -339,10 +339,10 @@ LogicalResult StoreOp::verify() { return verifyAccess(*this, 8); }
 //===----------------------------------------------------------------------===//
 
 LogicalResult FixedOp::verify() {
-  bool isStack = isInteger(getResult()) &&
-                 getType().getNumber() == tile::abi::kStackRegister &&
-                 !(*this)->getParentOfType<RoutineOp>();
-  if (!getType().isFixed() && !isStack)
+  bool isKeptBySupervisor = isInteger(getResult()) &&
+                            getType().getNumber() >= tile::abi::kLinkRegister &&
+                            !(*this)->getParentOfType<RoutineOp>();
+  if (!getType().isFixed() && !isKeptBySupervisor)
     return emitOpError("must name a read-only register");
   return success();
 }

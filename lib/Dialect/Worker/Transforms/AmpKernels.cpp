@@ -14,10 +14,13 @@
 // With F16 operands and F32 sums only half of the AMP's units work. A panel
 // then takes two passes over the same left rows, each for 8 of its columns.
 //
+// Each launch starts with a clear FP_STS, so a kernel that checks for overflow
+// reads it after every panel. The next panel has a free slot to report it in.
+//
 //===----------------------------------------------------------------------===//
 
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
-#include "tile/Dialect/Worker/IR/Instructions.h"
+#include "tile/Dialect/Worker/IR/Status.h"
 #include "tile/Target/Layout/StorageOrder.h"
 #include "tile/Target/Machine/CallingConvention.h"
 
@@ -62,6 +65,10 @@ enum Kept {
   /// The pointers of a panel's second pass.
   kSecondResult,
   kSecondPartials,
+  /// With one pass: the Reporter, and the FP_STS of the panel before.
+  kCallerAddress = kSecondResult,
+  kCaller,
+  kLastStatus,
   kNumKept
 };
 
@@ -187,6 +194,12 @@ private:
 };
 } // namespace
 
+static void reportLastStatus(InstructionBuilder &builder,
+                             const KeptValues &kept) {
+  Reporter{kept[kCallerAddress], kept[kCaller]}.report(builder,
+                                                       kept[kLastStatus]);
+}
+
 Operation *Panel::issueWithAmp(int slot, std::optional<Opcode> opcode,
                                ArrayRef<Argument> arguments) {
   Value input = left ? left : zeros;
@@ -210,6 +223,8 @@ Operation *Panel::issueWithAmp(int slot, std::optional<Opcode> opcode,
 void Panel::writeOverwritingStart() {
   for (Value *pointer : {&resultPointer, &partialsPointer})
     *pointer = builder.compute(Opcode::Add, {*pointer, kept[kKeptResultStep]});
+  if (kind.checksOverflow)
+    reportLastStatus(builder, kept);
   builder.issue(Opcode::Uput,
                 {ipu::csr::kFpClr,
                  builder.getConstant(File::A, ipu::csr::kZeroAccumulators)});
@@ -219,29 +234,45 @@ void Panel::writeOverwritingStart() {
 
 /// Up to slot P - 2. Loading two words at once frees a slot for `tapack`.
 void Panel::writeAccumulatingStart() {
-  auto addPartials = [&](Value quad) {
-    auto [low, high] = builder.split(quad);
+  auto load = [&](int quad) {
+    return builder.issue(Opcode::Ld128, {resultPointer, zero, quad});
+  };
+  auto addPartials = [&](Operation *load) {
+    auto [low, high] = builder.split(load->getResult(0));
     partials.append({low, high});
   };
-  addPartials(
-      builder.compute(Opcode::Ld128, {resultPointer, zero, int64_t{0}}));
-  for (int slot = 0; slot < phases - 2; ++slot) {
-    if (slot % 2 == 0)
-      addPartials(
-          issueWithAmp(slot, Opcode::Ld128, {resultPointer, zero, slot / 2 + 1})
-              ->getResult(0));
-    else if (slot == 1)
-      packed = issueWithAmp(slot, Opcode::Tapack,
-                            {kept[kLeft], partialsPointer, resultPointer})
-                   ->getResult(0);
-    else
-      issueWithAmp(slot, std::nullopt, {});
+  auto pack = [&](int slot) {
+    packed = issueWithAmp(slot, Opcode::Tapack,
+                          {kept[kLeft], partialsPointer, resultPointer})
+                 ->getResult(0);
+  };
+  addPartials(load(0));
+  if (kind.checksOverflow) {
+    // What the accumulators held would come out first, and might overflow.
+    Value bits = builder.getConstant(File::A, ipu::csr::kZeroAccumulators);
+    Operation *second = load(1);
+    setBundled(second, true);
+    builder.issue(Opcode::Uput, {ipu::csr::kFpClr, bits});
+    addPartials(second);
+    pack(0);
+    reportLastStatus(builder, kept);
+    issueWithAmp(1, std::nullopt, {});
+  } else {
+    for (int slot = 0; slot < phases - 2; ++slot) {
+      if (slot % 2 == 0)
+        addPartials(issueWithAmp(slot, Opcode::Ld128,
+                                 {resultPointer, zero, slot / 2 + 1}));
+      else if (slot == 1)
+        pack(slot);
+      else
+        issueWithAmp(slot, std::nullopt, {});
+    }
   }
-  Operation *load =
+  Operation *next =
       issueWithAmp(phases - 2, Opcode::Ld64,
                    {resultPointer, zero,
                     kNumWorkers * getResultRowBytes(kind) / kWordBytes});
-  partials.push_back(load->getResult(0));
+  partials.push_back(next->getResult(0));
 }
 
 /// From slot P - 1 on, both operands are loaded; from 2P + 1, the result
@@ -292,6 +323,8 @@ void Panel::writeEnd() {
   if (addsJump(kind, pass))
     kept[kLeft] =
         builder.compute(Opcode::Add, {kept[kLeft], kept[kKeptLeftJump]});
+  if (kind.checksOverflow)
+    kept[kLastStatus] = readFloatStatus(builder);
 }
 
 void Panel::write() {
@@ -344,7 +377,9 @@ static Value createRoutine(
 
 static void takeKept(Block &block, InstructionBuilder &builder,
                      KeptValues &kept, GemmKind kind) {
-  size_t count = getNumPasses(kind) > 1 ? kNumKept : kSecondResult;
+  size_t count = kind.checksOverflow      ? kNumKept
+                 : getNumPasses(kind) > 1 ? kSecondPartials + 1
+                                          : kSecondResult;
   for (auto [number, value] : llvm::enumerate(kept))
     if (number != kLeft + 1 && number < count)
       value = block.addArgument(builder.getRegisters(File::M, 1, number),
@@ -375,6 +410,12 @@ static void writeSetup(InstructionBuilder &builder, KeptValues &kept,
   kept[kKeptResultStep] = builder.getWord(File::M, kResultStep);
   if (addsJump(kind, /*pass=*/0))
     kept[kKeptLeftJump] = builder.getWord(File::M, kLeftJump);
+  if (kind.checksOverflow) {
+    Reporter reporter = Reporter::load(builder);
+    kept[kCallerAddress] = reporter.address;
+    kept[kCaller] = reporter.caller;
+    kept[kLastStatus] = builder.compute(Opcode::Setzi, {int64_t{0}}, File::M);
+  }
 }
 
 static void writePanel(InstructionBuilder &builder, KeptValues &kept,
@@ -383,8 +424,10 @@ static void writePanel(InstructionBuilder &builder, KeptValues &kept,
   if (!kind.hasFewRows)
     return Panel(builder, kind, kept, isFirst, pass).write();
 
-  const Kept changing[] = {kLeft, pass == 0 ? kResult : kSecondResult,
-                           pass == 0 ? kPartials : kSecondPartials};
+  SmallVector<Kept> changing = {kLeft, pass == 0 ? kResult : kSecondResult,
+                                pass == 0 ? kPartials : kSecondPartials};
+  if (kind.checksOverflow)
+    changing.push_back(kLastStatus);
   auto getChanging = [&] {
     pin(builder, kept);
     return llvm::map_to_vector(changing,
@@ -489,6 +532,10 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
   Value stack = builder.getFixed(File::M, tile::abi::kStackRegister);
   builder.issue(Opcode::St32, {result, stack, zero, int64_t{0}});
   builder.issue(Opcode::St32, {left, stack, zero, 1});
+  if (kind.checksOverflow) {
+    kernel.setCheck(Check::OverflowFlag);
+    storeCaller(builder);
+  }
   for (auto [control, value] : controls)
     builder.issue(Opcode::Put, {control, value});
 
@@ -507,6 +554,13 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
   Value columns = read(kColumnPanels), pairs = read(kPanelPairs),
         odd = read(kOddPanel);
   SmallVector<Value, 2> first = createPanel(true), later = createPanel(false);
+  Value lastReport;
+  if (kind.checksOverflow)
+    lastReport = createRoutine(
+        builder, [&](InstructionBuilder &inner, KeptValues &kept) {
+          takeKept(*inner.getBlock(), inner, kept, kind);
+          reportLastStatus(inner, kept);
+        });
   RunOp::create(builder, setup, table);
 
   auto runPanel = [&](InstructionBuilder inner, ArrayRef<Value> passes) {
@@ -526,5 +580,7 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
       });
     });
   });
+  if (lastReport)
+    RunOp::create(builder, lastReport, table);
   return kernel;
 }

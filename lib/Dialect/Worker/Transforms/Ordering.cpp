@@ -14,6 +14,9 @@ Effect worker::getEffect(Operation *op) {
   if (!instruction || instruction.getIssue().invariant ||
       isMemoryEffectFree(op))
     return Effect::None;
+  // FP_STS tells of all the arithmetic that the stores before it needed.
+  if (instruction.getOpcode() == ipu::Opcode::Uget)
+    return Effect::All;
   if (getLane(op) == ipu::Lane::Aux)
     return Effect::State;
   if (hasEffect<MemoryEffects::Write>(op))

@@ -1,12 +1,20 @@
 """What an expression should give, and how far a result is from that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from card import Array, Op
 
 # The hardware flushes subnormals, also on the way to a result a little above them.
 MAY_FLUSH = 2.0**-124
+# The least magnitude that overflows F16.
+HALF_OVERFLOW = 65520
+
+
+def take(value: Op | Array, points: Array) -> Op | Array:
+    if isinstance(value, Op):
+        return replace(value, operands=[take(operand, points) for operand in value.operands])
+    return value[points] if value.ndim else value
 
 
 @dataclass
@@ -16,6 +24,18 @@ class Case:
     """Integers of the result's type, or floats that are not yet rounded to it."""
     ulps: float = 0
     signed_zeros: bool = True
+    unrounded: Array | None = None
+    """What is rounded to F16 on the way, if that is not `expected`."""
+
+    def without_overflow(self) -> "Case":
+        """An overflow of F16 would fail the call, so those points repeat another."""
+        size = np.abs((self.expected if self.unrounded is None else self.unrounded).astype(float))
+        overflows = (size >= HALF_OVERFLOW) & (size < np.inf)
+        if self.op.dtype != np.float16 or not overflows.any():
+            return self
+        points = np.where(overflows, overflows.argmin(), np.arange(size.size))
+        op = replace(self.op, operands=[take(operand, points) for operand in self.op.operands])
+        return replace(self, op=op, expected=self.expected[points])
 
     def errors(self, got: Array) -> Array:
         """In units of the last place. Infinite for a wrong integer, NaN, infinity or sign,

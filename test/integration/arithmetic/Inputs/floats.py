@@ -162,7 +162,7 @@ def halves(count: int, rng: np.random.Generator) -> Iterator[Case]:
     # An argument that is only truncated would be narrowed by the host.
     narrowed = Op("arith.truncf", F16, [Op("math.copysign", F32, [np.abs(single), single])])
     rounded = single.astype(F16)
-    yield Case(narrowed, rounded)
+    yield Case(narrowed, rounded, unrounded=single)
     yield Case(Op("arith.extf", F32, [narrowed]), rounded)
 
     # Every F16 against one that takes it to the brink of overflow, and against constants.
@@ -173,7 +173,7 @@ def halves(count: int, rng: np.random.Generator) -> Iterator[Case]:
 
     square = Op("arith.mulf", F16, [x, x])
     yield Case(Op("arith.cmpf oeq,", I1, [square, x * x]), ~np.isnan(x))
-    yield Case(Op("math.floor", F16, [square]), np.floor(x * x))
+    yield Case(Op("math.floor", F16, [square]), np.floor(x * x), unrounded=wide**2)
     bell = Op("math.exp", F16, [Op("arith.negf", F16, [square])])
     yield Case(bell, np.exp(-(wide**2)), 0.51)
     doubled = Op("math.tanh", F16, [Op("arith.addf", F16, [x, x])])

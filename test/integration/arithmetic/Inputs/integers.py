@@ -211,7 +211,8 @@ def conversions(count: int, rng: np.random.Generator) -> Iterator[Case]:
                     name = f"arith.ext{letter}i" if other > width else "arith.trunci"
                     yield Case(Op(name, TYPES[f"i{other}"], [x]), wrap(values, other))
             for real in reals:
-                rounded = np.array([round_to_odd(value) for value in values]).astype(real.dtype)
-                yield Case(Op(f"arith.{letter}itofp", real.dtype, [x]), rounded)
+                odd = np.array([round_to_odd(value) for value in values])
+                converted = Op(f"arith.{letter}itofp", real.dtype, [x])
+                yield Case(converted, odd.astype(real.dtype), unrounded=odd)
                 whole = (saturate(value, width, letter == "s") for value in real.tolist())
                 yield Case(Op(f"arith.fpto{letter}i", x.dtype, [real]), wrap(whole, width))

@@ -64,7 +64,8 @@ def main() -> int:
     np.seterr(all="ignore")
     verdicts = []
     for suite in SUITES if "all" in options.suites else options.suites:
-        cases = list(SUITES[suite](options.samples, np.random.default_rng(options.seed)))
+        drawn = SUITES[suite](options.samples, np.random.default_rng(options.seed))
+        cases = [case.without_overflow() for case in drawn]
         for first in range(0, len(cases), CASES_PER_MODEL):
             batch = cases[first : first + CASES_PER_MODEL]
             results = card.run([case.op for case in batch])

@@ -4,6 +4,7 @@
 #define TILE_DIALECT_MID_TRANSFORMS_OPKERNELS_H
 
 #include "tile/CodeGen/KernelCompiler.h"
+#include "tile/Target/Layout/Layout.h"
 
 namespace tile::mid {
 
@@ -12,7 +13,8 @@ class Computations;
 /// The calls with which one tile computes its share of an op. Each method says
 /// "results <- operands", which is the order of the buffers; they may also use
 /// the scratch buffer. Data is F16 and row-major unless it says otherwise, and
-/// an FP8 scale makes the first result FP8.
+/// an FP8 scale makes the first result FP8. Methods that take a shard serve any
+/// order of storage, and leave its padding alone if they check for faults.
 ///
 /// It is safe to use from several threads.
 class OpKernels {
@@ -33,15 +35,19 @@ public:
   };
   using Fp8Scale = std::optional<int>;
 
-  /// y <- x, from F16 to F32 or back.
-  planner::Calls cast(ScalarType from, ScalarType to, int64_t elements);
+  /// Nothing <- i1 conditions. Fails the call unless all are true.
+  planner::Calls assertAll(const Shard &shard);
+
+  /// y <- x, between floats. An exponent may overflow to minus infinity.
+  planner::Calls cast(const Shard &shard, ScalarType from, ScalarType to,
+                      bool isExponent);
 
   /// As the attributes of mid.add.
-  enum class AddKind { Ieee, Finite, Masking, Hiding };
-  /// y <- x, one row
-  planner::Calls add(Rows rows, AddKind kind);
+  enum class AddKind { Ieee, Exponent, Finite, Masking, Hiding };
+  /// y <- x, and another such tensor, or one row if it `addsRow`
+  planner::Calls add(const Shard &shard, bool addsRow, AddKind kind);
   /// y <- x, and a row if it `hasBias`
-  planner::Calls gelu(Rows rows, bool hasBias, Fp8Scale fp8Scale);
+  planner::Calls gelu(const Shard &shard, bool hasBias, Fp8Scale fp8Scale);
 
   /// y <- x, scale, shift
   planner::Calls layerNorm(Rows rows, float epsilon, Fp8Scale fp8Scale);
@@ -70,13 +76,16 @@ public:
   /// y <- rows of a table from `firstEntry` on, i32 indices
   planner::Calls gather(ScalarType type, Rows rows, int64_t firstEntry,
                         int64_t entries);
-  /// Runs the body of a map or a reduce. The nest has a counter for each of
-  /// getIndexedDims(op).
-  planner::Calls runBody(mlir::Operation *op, const planner::Nest &nest);
+  /// Runs the body of a map or a reduce. The nest starts with the loops of
+  /// `shard`, and has a counter for each of getIndexedDims(op).
+  planner::Calls runBody(mlir::Operation *op, const planner::Nest &nest,
+                         const Shard &shard);
 
 private:
   planner::Calls run(const planner::Computation &computation,
                      const planner::Nest &nest, planner::Calls earlier = {});
+  planner::Calls runUnpadded(const planner::Computation &computation,
+                             const planner::Nest &nest, const Shard &shard);
   /// Follows calls that leave the rows' moments in the scratch buffer.
   planner::Calls finishNorm(planner::Calls earlier, Rows rows, float epsilon,
                             Fp8Scale fp8Scale);

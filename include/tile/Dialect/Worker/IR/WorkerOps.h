@@ -59,6 +59,7 @@ llvm::hash_code hash_value(const Issue &issue);
 } // namespace tile
 
 #include "tile/Dialect/Worker/IR/WorkerDialect.h.inc"
+#include "tile/Dialect/Worker/IR/WorkerEnums.h.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "tile/Dialect/Worker/IR/WorkerTypes.h.inc"

@@ -19,6 +19,9 @@ struct GemmKind {
   int fp8Scale = 0;
   /// There may be fewer rows than workers, which costs each panel a slot.
   bool hasFewRows = false;
+  /// For F16 sums: an overflow fails the call, which costs each panel two
+  /// slots.
+  bool checksOverflow = false;
 
   auto operator<=>(const GemmKind &) const = default;
 };

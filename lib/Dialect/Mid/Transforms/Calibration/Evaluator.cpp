@@ -4,6 +4,7 @@
 
 #include "Bodies.h"
 
+#include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/HostData/Packing.h"
 #include "tile/Target/Layout/FloatFormats.h"
@@ -22,8 +23,9 @@ using namespace tile::mid;
 using Floats = std::vector<float>;
 
 #define TILE_EVALUATED_OPS                                                     \
-  AddOp, CastOp, ConstantOp, GatherOp, GeluOp, GemmOp, LayerNormOp, MapOp,     \
-      ReduceOp, RepeatOp, SoftmaxDivideOp, SoftmaxExpOp, StackOp, ViewOp
+  AddOp, AssertOp, CastOp, ConstantOp, GatherOp, GeluOp, GemmOp, LayerNormOp,  \
+      MapOp, ReduceOp, RepeatOp, SoftmaxDivideOp, SoftmaxExpOp, StackOp,       \
+      ViewOp
 
 HostTensor mid::describeValue(Value value) {
   auto type = cast<RankedTensorType>(value.getType());
@@ -201,6 +203,9 @@ private:
         x *= peak;
     setFloats(op, result);
   }
+
+  /// Samples serve only for their magnitudes.
+  void run(AssertOp) {}
 
   void run(AddOp op) {
     Floats values = getFloats(op.getLhs()), addends = getFloats(op.getRhs());

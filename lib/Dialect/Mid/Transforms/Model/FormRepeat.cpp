@@ -62,10 +62,10 @@ Sequence::Sequence(Block &block) {
   DenseMap<Operation *, int> counts;
   for (Operation &op : block.without_terminator()) {
     if (!isa<MidDialect>(op.getDialect()) || isa<RepeatOp>(op) ||
-        isParameter(op.getResult(0)))
+        llvm::any_of(op.getResults(), isParameter))
       continue;
     auto &bucket = buckets[llvm::hash_combine(
-        op.getName(), op.getAttrDictionary(), op.getResult(0).getType())];
+        op.getName(), op.getAttrDictionary(), TypeRange(op.getResultTypes()))];
     auto *kind = llvm::find_if(
         bucket, [&](Operation *other) { return isSameWork(other, &op); });
     ++counts[kindOf[&op] =
@@ -241,7 +241,13 @@ void Layers::roll() {
     auto operands = llvm::map_to_vector(
         llvm::seq(getOp(0, step)->getNumOperands()),
         [&](unsigned operand) { return getOperand(getValues(step, operand)); });
-    builder.clone(*getOp(0, step), mapping)->setOperands(operands);
+    Operation *rolled = builder.clone(*getOp(0, step), mapping);
+    rolled->setOperands(operands);
+    // A fault may be that of any layer.
+    rolled->setLoc(builder.getFusedLoc(
+        llvm::map_to_vector(llvm::seq(count), [&](size_t layer) {
+          return getOp(layer, step)->getLoc();
+        })));
   }
 
   SmallVector<Value> yielded;

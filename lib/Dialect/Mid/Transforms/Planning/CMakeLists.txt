@@ -22,12 +22,16 @@ add_tile_library(TileMidPlanning MLIR
   RowModels.cpp
   SelectGrids.cpp
   SplitGemms.cpp
+  Unpadded.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Computations.inc
 
   LINK
   TileCodeGen
   TileMidDialect
   TilePlanner
+
+  LINK_PRIVATE
+  TileWorkerDialect
 )
 target_include_directories(TileMidPlanning PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(tile-computations DEPENDS Computations.inc)

@@ -3,9 +3,11 @@
 #include "Computations.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Worker/IR/WorkerOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Parser/Parser.h"
@@ -121,9 +123,13 @@ const Computation &Computations::get(StringRef name, StringRef label,
         builder, TypeRange(getElementType(context, ScalarType::F8)),
         ValueRange{results.front(), scale});
   }
-  known = &compiler.intern(
-      builder.finish(results),
-      {label.str(), !fp8Scale && source->hasAttr("overflow_to_nan")});
+  ComputationOptions options{label.str()};
+  if (!fp8Scale) {
+    options.overflowToNaN = source->hasAttr("overflow_to_nan");
+    if (auto check = source->getAttrOfType<StringAttr>("checks"))
+      options.check = *worker::symbolizeCheck(check);
+  }
+  known = &compiler.intern(builder.finish(results), options);
   return *known;
 }
 
@@ -133,6 +139,20 @@ SmallVector<int> mid::getIndexedDims(Operation *op) {
     if (!llvm::is_contained(dims, int(index.getDim())))
       dims.push_back(index.getDim());
   return dims;
+}
+
+static worker::Check getOverflowCheck(bool isExponent) {
+  return isExponent ? worker::Check::UpwardOverflow : worker::Check::Overflow;
+}
+
+bool mid::mayOverflow(Operation *op) {
+  return llvm::any_of(op->getRegion(0).getOps(), [](Operation &inner) {
+    return llvm::any_of(inner.getResultTypes(), std::mem_fn(&Type::isF16)) &&
+           !isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp,
+                arith::NegFOp, arith::MaximumFOp, arith::MinimumFOp,
+                arith::MaxNumFOp, arith::MinNumFOp, math::AbsFOp,
+                math::CopySignOp, math::TanhOp>(inner);
+  });
 }
 
 const Computation &Computations::getBody(Operation *op) {
@@ -172,14 +192,17 @@ const Computation &Computations::getBody(Operation *op) {
   if (reduce)
     for (Value next : body.back().getOperands())
       results.push_back(values.lookup(next));
-  known = &compiler.intern(builder.finish(results),
-                           {op->getName().stripDialect().str()});
+  ComputationOptions options{op->getName().stripDialect().str()};
+  if (mayOverflow(op))
+    options.check = getOverflowCheck(op->hasAttr(kExponentAttrName));
+  known = &compiler.intern(builder.finish(results), options);
   return *known;
 }
 
-const Computation &Computations::getCast(ScalarType from, ScalarType to) {
+const Computation &Computations::getCast(ScalarType from, ScalarType to,
+                                         bool isExponent) {
   std::lock_guard lock(mutex);
-  const Computation *&known = casts[{from, to}];
+  const Computation *&known = casts[{from, to, isExponent}];
   if (known)
     return *known;
 
@@ -191,10 +214,12 @@ const Computation &Computations::getCast(ScalarType from, ScalarType to) {
   value = convertScalarToDtype(builder, builder.getLoc(), value,
                                getElementType(context, to),
                                /*isUnsignedCast=*/false);
-  known = &compiler.intern(
-      builder.finish(builder.toStored(value)),
-      {("cast_" + stringifyScalarType(from) + "_" + stringifyScalarType(to))
-           .str()});
+  ComputationOptions options{
+      ("cast_" + stringifyScalarType(from) + "_" + stringifyScalarType(to))
+          .str()};
+  if (to == ScalarType::F16)
+    options.check = getOverflowCheck(isExponent);
+  known = &compiler.intern(builder.finish(builder.toStored(value)), options);
   return *known;
 }
 

@@ -22,6 +22,14 @@ inline ScalarType getAccessType(ScalarType type) {
   return type == ScalarType::F8 ? ScalarType::I8 : type;
 }
 
+/// Whether the body of a map or a reduce may overflow F16. Its kernels then
+/// check for that, and so must not run over stale bytes.
+bool mayOverflow(mlir::Operation *op);
+
+/// Marks an op whose result only serves as an exponent, as a score does. It may
+/// overflow to minus infinity.
+constexpr llvm::StringLiteral kExponentAttrName = "mid.exponent";
+
 /// Builds each computation once. It is safe to use from several threads.
 class Computations {
 public:
@@ -29,13 +37,14 @@ public:
       : context(context), compiler(compiler) {}
 
   /// A function of Computations.mlir. With a scale, its first result is cast to
-  /// FP8, and every overflow saturates.
+  /// FP8, and every overflow saturates unchecked.
   const planner::Computation &get(StringRef name, StringRef label,
                                   std::optional<int> fp8Scale = std::nullopt);
   /// The body of a map or a reduce.
   const planner::Computation &getBody(mlir::Operation *op);
   /// Converts between two float types, exactly as IEEE 754 does.
-  const planner::Computation &getCast(ScalarType from, ScalarType to);
+  const planner::Computation &getCast(ScalarType from, ScalarType to,
+                                      bool isExponent);
   /// y <- table, index; with the scalars first row, rows and width. It gives
   /// zero for an index outside those rows.
   const planner::Computation &getGather(ScalarType type);
@@ -51,7 +60,8 @@ private:
       named;
   llvm::DenseMap<mlir::Operation *, const planner::Computation *> bodies;
   std::map<ScalarType, const planner::Computation *> gathers;
-  std::map<std::pair<ScalarType, ScalarType>, const planner::Computation *>
+  std::map<std::tuple<ScalarType, ScalarType, bool>,
+           const planner::Computation *>
       casts;
 };
 

@@ -3,41 +3,49 @@
 // OpKernels.cpp runs each function over its loops. Calls are inlined.
 //
 // `ninf` selects the card's F16 arithmetic, in which an infinity reads as NaN.
-// An overflow there saturates, or gives NaN under `overflow_to_nan`.
+// An overflow there saturates, or gives NaN under `overflow_to_nan`. Whether it also
+// fails the call is up to `checks`, as in worker.kernel.
 
-//===----------------------------------------------------------------------===//
-// Casts and sums
-//===----------------------------------------------------------------------===//
-
-func.func @widen(%x: f16) -> f32 {
-  %y = arith.extf %x : f16 to f32
-  return %y : f32
+func.func @all_true(%holds: i1, %so_far: i1 {mid.initial = true}) -> (i32, i1)
+    attributes {checks = "truth"} {
+  %next = arith.andi %so_far, %holds : i1
+  %word = arith.extui %next : i1 to i32
+  return %word, %next : i32, i1
 }
 
-func.func @narrow(%x: f32) -> f16 {
-  %y = arith.truncf %x : f32 to f16
-  return %y : f16
-}
+//===----------------------------------------------------------------------===//
+// Sums
+//===----------------------------------------------------------------------===//
 
-func.func @add(%x: f16, %y: f16) -> f16 {
+func.func @add(%x: f16, %y: f16) -> f16 attributes {checks = "overflow_flag"} {
   %sum = arith.addf %x, %y : f16
   return %sum : f16
 }
 
-func.func @add_finite(%x: f16, %y: f16) -> f16 attributes {overflow_to_nan} {
+func.func @add_exponent(%x: f16, %y: f16) -> f16 attributes {checks = "upward_overflow"} {
+  %sum = call @add(%x, %y) : (f16, f16) -> f16
+  return %sum : f16
+}
+
+func.func @add_finite(%x: f16, %y: f16) -> f16
+    attributes {overflow_to_nan, checks = "overflow_flag"} {
   %sum = arith.addf %x, %y fastmath<ninf> : f16
   return %sum : f16
 }
 
-func.func @add_masking(%score: f16, %mask: f16) -> f16 {
-  %hidden = arith.constant 0xFC00 : f16
-  %hides = arith.cmpf oeq, %mask, %hidden : f16
-  %sum = arith.addf %score, %mask fastmath<ninf> : f16
+// A mask that hides is not added, as that would look like an overflow.
+func.func @add_masking(%score: f16, %mask: f16) -> f16 attributes {checks = "overflow_flag"} {
+  %zero = arith.constant 0.0 : f16
+  %lowest = arith.constant -65504.0 : f16
+  %hides = arith.cmpf ole, %mask, %lowest : f16
+  %bias = arith.select %hides, %zero, %mask : f16
+  %sum = arith.addf %score, %bias fastmath<ninf> : f16
   %y = arith.select %hides, %mask, %sum : f16
   return %y : f16
 }
 
 // Minus infinity reads as NaN, and so is not above the lowest number either.
+// Such a mask is measured from its top, so no sum overflows upwards.
 func.func @add_hiding(%score: f16, %mask: f16) -> f16 {
   %lowest = arith.constant -65504.0 : f16
   %shows = arith.cmpf ogt, %mask, %lowest fastmath<ninf> : f16
@@ -62,12 +70,17 @@ func.func @gelu_gate(%x: f16) -> f16 {
   return %gate : f16
 }
 
-func.func @gelu(%x: f16) -> f16 {
+func.func @apply_gate(%x: f16, %gate: f16) -> f16 {
   %one_half = arith.constant 0.5 : f16
-  %gate = call @gelu_gate(%x) : (f16) -> f16
   %half = arith.mulf %x, %one_half fastmath<ninf> : f16
   %gated = arith.mulf %gate, %half fastmath<ninf> : f16
   %y = arith.addf %gated, %half fastmath<ninf> : f16
+  return %y : f16
+}
+
+func.func @gelu(%x: f16) -> f16 {
+  %gate = call @gelu_gate(%x) : (f16) -> f16
+  %y = call @apply_gate(%x, %gate) : (f16, f16) -> f16
   return %y : f16
 }
 
@@ -79,9 +92,14 @@ func.func @gelu_doubled(%x: f16) -> f16 {
   return %y : f16
 }
 
-func.func @bias_gelu(%x: f16, %bias: f16) -> f16 {
+// With the gate's argument in range, only the sum can overflow.
+func.func @bias_gelu(%x: f16, %bias: f16) -> f16 attributes {checks = "overflow_flag"} {
+  %low = arith.constant -10.0 : f16
+  %high = arith.constant 10.0 : f16
   %sum = arith.addf %x, %bias fastmath<ninf> : f16
-  %y = call @gelu(%sum) : (f16) -> f16
+  %moderate = math.clampf %sum to [%low, %high] fastmath<nnan,ninf> : f16
+  %gate = call @gelu_gate(%moderate) : (f16) -> f16
+  %y = call @apply_gate(%sum, %gate) : (f16, f16) -> f16
   return %y : f16
 }
 
@@ -147,7 +165,7 @@ func.func @join_moments(%part_mean: f32, %part_variance: f32, %first_mean: f32, 
 }
 
 func.func @normalize(%x: f16, %scale: f16, %shift: f16, %mean: f32, %variance: f32,
-    %epsilon: f32) -> f16 attributes {overflow_to_nan} {
+    %epsilon: f32) -> f16 attributes {overflow_to_nan, checks = "overflow_flag"} {
   %guarded = arith.addf %variance, %epsilon : f32
   %factor = math.rsqrt %guarded : f32
   %centred = call @centre(%x, %mean) : (f16, f32) -> f32

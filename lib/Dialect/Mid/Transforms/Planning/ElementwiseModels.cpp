@@ -1,5 +1,6 @@
 //===- ElementwiseModels.cpp - Plans add, gelu and the casts --------------===//
 
+#include "Computations.h"
 #include "Models.h"
 
 #include "tile/Planner/StepCalls.h"
@@ -16,10 +17,6 @@ static constexpr int64_t kVectorWidth = 4;
 /// Keeps the order of panels, which flat kernels ignore.
 static Layout toFlat(const Layout &layout) {
   return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
-}
-
-static OpKernels::Rows getOneRow(const Shard &shard) {
-  return {1, shard.size()};
 }
 
 /// y <- x, and a row that the kernel repeats, if `row` is not null.
@@ -52,11 +49,12 @@ struct AddRule {
   static Calls getCalls(AddOp op, OpKernels &kernels, const Signature &,
                         const Shard &shard) {
     using enum OpKernels::AddKind;
-    return kernels.add(isFlat(op) ? getOneRow(shard) : getRows(shard),
-                       op.getFinite()    ? Finite
-                       : op.getMasking() ? Masking
-                       : op.getHiding()  ? Hiding
-                                         : Ieee);
+    return kernels.add(shard, /*addsRow=*/!isFlat(op),
+                       op.getFinite()                   ? Finite
+                       : op.getMasking()                ? Masking
+                       : op.getHiding()                 ? Hiding
+                       : op->hasAttr(kExponentAttrName) ? Exponent
+                                                        : Ieee);
   }
 };
 
@@ -79,9 +77,7 @@ struct GeluRule {
 
   static Calls getCalls(GeluOp op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    bool hasBias = op.getBias() != nullptr;
-    return kernels.gelu(hasBias ? getRows(shard) : getOneRow(shard), hasBias,
-                        signature.fp8Scale);
+    return kernels.gelu(shard, op.getBias() != nullptr, signature.fp8Scale);
   }
 };
 
@@ -95,10 +91,11 @@ struct CastRule {
                      {{anchor, getScalarTypeOf(op.getSource())}}};
   }
 
-  static Calls getCalls(CastOp, OpKernels &kernels, const Signature &signature,
-                        const Shard &shard) {
-    return kernels.cast(signature.operands[0].type, signature.results[0].type,
-                        shard.size());
+  static Calls getCalls(CastOp op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
+    return kernels.cast(shard, signature.operands[0].type,
+                        signature.results[0].type,
+                        op->hasAttr(kExponentAttrName));
   }
 };
 

@@ -81,7 +81,7 @@ struct GenericRule {
 
   static Calls getCalls(Operation *op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    return kernels.runBody(op, NestWriter(op, signature, shard).write());
+    return kernels.runBody(op, NestWriter(op, signature, shard).write(), shard);
   }
 };
 } // namespace

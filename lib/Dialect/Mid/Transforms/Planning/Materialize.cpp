@@ -177,27 +177,34 @@ void Materializer::writeRepeat(RepeatOp repeat) {
 
 void Materializer::writeBlock(Block &block) {
   while (next < int(model.subjects.size())) {
-    auto [kind, value] = model.subjects[next];
+    auto [kind, value, op] = model.subjects[next];
     const Candidate &choice = getChoice(next);
     if (kind == Kind::Source) {
       results[next++] = {upload(value, nullptr, *choice.results[0], {})};
       continue;
     }
-    Operation *op = kind == Kind::Carried
-                        ? value.getParentBlock()->getParentOp()
-                        : value.getDefiningOp();
-    if (kind == Kind::Result || op->getBlock() != &block)
+    if (kind == Kind::Result)
       return;
-    if (kind == Kind::Carried) {
-      writeRepeat(cast<RepeatOp>(op));
+    if (kind != Kind::Assertion)
+      op = kind == Kind::Carried ? value.getParentBlock()->getParentOp()
+                                 : value.getDefiningOp();
+    Operation *ancestor = block.findAncestorOpInBlock(*op);
+    if (!ancestor)
+      return;
+    if (auto repeat = dyn_cast<RepeatOp>(ancestor)) {
+      writeRepeat(repeat);
       continue;
     }
     SmallVector<Port> operands;
     for (int index : llvm::seq<int>(op->getNumOperands()))
       operands.push_back({next, index});
     SmallVector<Value> gathered = gather(op->getLoc(), operands);
-    results[next++] =
-        cast<Plannable>(op).materialize(builder, choice, gathered);
+    if (kind == Kind::Assertion)
+      builder.clone(*op)->setOperands(gathered);
+    else
+      results[next] =
+          cast<Plannable>(op).materialize(builder, choice, gathered);
+    ++next;
   }
 }
 
@@ -213,6 +220,7 @@ void Materializer::run(func::FuncOp original, func::FuncOp planned) {
 
   Location location = original.front().getTerminator()->getLoc();
   SmallVector<Value> returned;
+  writeBlock(original.front());
   for (Type type : original.getResultTypes()) {
     writeBlock(original.front());
     Value held = gather(location, Port{next++, 0}).front();

@@ -20,7 +20,7 @@ static bool isHostTensor(Type type) {
 
 static LogicalResult checkBlock(Block &block) {
   for (Operation &op : block.without_terminator()) {
-    if (!isa<Plannable, ViewOp, ConstantOp, StackOp, RepeatOp>(op))
+    if (!isa<Plannable, AssertOp, ViewOp, ConstantOp, StackOp, RepeatOp>(op))
       return op.emitOpError(
           "cannot be planned; run convert-linalg-to-mid first");
     if (!llvm::all_of(op.getResultTypes(), isHostTensor) ||

@@ -47,11 +47,14 @@ static Value skipReshape(Value value) {
 }
 
 /// The value that the device must hold to return `result`: the host does the
-/// last cast, and reshapes.
+/// last cast, and reshapes. A cast that may overflow F16 is for a kernel to
+/// check.
 static Value getDownloaded(Value result) {
   result = skipReshape(result);
   auto cast = result.getDefiningOp<CastOp>();
-  return cast && canHostGive(cast) ? skipReshape(cast.getSource()) : result;
+  return cast && canHostGive(cast) && !getElementTypeOrSelf(cast).isF16()
+             ? skipReshape(cast.getSource())
+             : result;
 }
 
 namespace {
@@ -75,6 +78,7 @@ private:
   LogicalResult addBlock(Block &block);
   LogicalResult addOp(Plannable op);
   LogicalResult addRepeat(RepeatOp repeat);
+  void addAssertion(AssertOp op);
   /// Adds a node that only holds `value` in some form.
   int addHolder(Kind kind, Value value, ArrayRef<Feed> feeds, int numOperands);
   void addHolderCandidates(int node, ArrayRef<Feed> feeds, int numOperands);
@@ -103,6 +107,12 @@ private:
 } // namespace
 
 static SmallVector<Use, 3> getUses(Operation *op) {
+  if (auto repeat = dyn_cast<RepeatOp>(op)) {
+    auto uses = llvm::map_to_vector<3>(
+        repeat.getCarried(), [](Value initial) { return Use{initial}; });
+    uses.append(getUses(repeat.getBody()->getTerminator()));
+    return uses;
+  }
   return llvm::map_to_vector<3>(op->getOpOperands(), [](OpOperand &operand) {
     return Use{operand.get(), getWantedFp8Scale(operand)};
   });
@@ -117,17 +127,8 @@ void GraphBuilder::findNeededOps(Value value) {
       hostUses[{getSupplied(root), getNumMembers(root)}].push_back(use);
       continue;
     }
-    Operation *op = root.getDefiningOp();
-    if (!op || !needed.insert(op).second)
-      continue;
-    auto repeat = dyn_cast<RepeatOp>(op);
-    if (!repeat) {
+    if (Operation *op = root.getDefiningOp(); op && needed.insert(op).second)
       llvm::append_range(pending, getUses(op));
-      continue;
-    }
-    for (Value initial : repeat.getCarried())
-      pending.push_back({initial});
-    llvm::append_range(pending, getUses(repeat.getBody()->getTerminator()));
   }
 }
 
@@ -287,6 +288,21 @@ int GraphBuilder::addHolder(Kind kind, Value value, ArrayRef<Feed> feeds,
   return node;
 }
 
+void GraphBuilder::addAssertion(AssertOp op) {
+  Feed feed = getFeed({op.getConditions()});
+  int node = addNode(Kind::Assertion, op.getConditions());
+  model.subjects[node].op = op;
+  std::vector<Candidate> &candidates = model.graph.nodes[node].candidates;
+  for (const Layout &anchor :
+       getAnchors(op.getConditions(), getContext(feed))) {
+    Form form{anchor, ScalarType::I1};
+    addCandidate({{form}, {form}}, kernels.assertAll(anchor.getShard(0)),
+                 router, candidates);
+  }
+  limitCandidates(candidates);
+  connect(node, feed, executions);
+}
+
 LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
   auto initial = llvm::map_to_vector(
       repeat.getCarried(), [&](Value value) { return getFeed({value}); });
@@ -312,6 +328,8 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
 
 LogicalResult GraphBuilder::addBlock(Block &block) {
   for (Operation &op : block.without_terminator()) {
+    if (auto assertion = dyn_cast<AssertOp>(op))
+      addAssertion(assertion);
     if (!needed.contains(&op) || isTransparent(&op))
       continue;
 
@@ -327,6 +345,13 @@ FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
       function.front().getTerminator()->getOperands(), getDownloaded);
   for (Value result : results)
     findNeededOps(result);
+  function.walk([&](AssertOp op) {
+    findNeededOps(op.getConditions());
+    if (auto repeat = dyn_cast<RepeatOp>(op->getParentOp());
+        repeat && needed.insert(repeat).second)
+      for (const Use &use : getUses(repeat))
+        findNeededOps(use.value);
+  });
   findSharedRoots();
   if (failed(addBlock(function.front())))
     return failure();

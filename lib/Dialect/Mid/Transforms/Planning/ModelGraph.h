@@ -22,12 +22,15 @@ struct ModelGraph {
       /// A repeat's carried block argument. Its operands are the initial value
       /// and the yielded one.
       Carried,
+      /// The conditions of the mid.assert `op`.
+      Assertion,
       /// A value that the function returns.
       Result
     };
 
     Kind kind;
     mlir::Value value;
+    mlir::Operation *op = nullptr;
   };
 
   /// Where a node's operand comes from: a host value, or another node.

@@ -17,7 +17,7 @@
 #ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELS_H
 #define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELS_H
 
-#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
 #include "tile/Planner/Layouts.h"

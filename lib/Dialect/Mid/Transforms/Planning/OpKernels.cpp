@@ -3,6 +3,7 @@
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
 
 #include "Computations.h"
+#include "Unpadded.h"
 
 #include "tile/Planner/StepCalls.h"
 #include "tile/Target/Layout/StorageOrder.h"
@@ -36,6 +37,14 @@ Calls OpKernels::run(const Computation &computation, const Nest &nest,
                      Calls earlier) {
   compiler.appendCalls(computation, nest, earlier);
   return earlier;
+}
+
+Calls OpKernels::runUnpadded(const Computation &computation, const Nest &nest,
+                             const Shard &shard) {
+  Calls calls;
+  for (const Nest &part : getUnpaddedParts(nest, shard))
+    compiler.appendCalls(computation, part, calls);
+  return calls;
 }
 
 static uint32_t getFloatBits(float value) {
@@ -77,28 +86,62 @@ static Place getStatistic(int buffer, int which) {
 // Elementwise ops
 //===----------------------------------------------------------------------===//
 
-Calls OpKernels::cast(ScalarType from, ScalarType to, int64_t elements) {
-  return run(
-      from == F16 && to == F32   ? computations->get("widen", "cast_f16_f32")
-      : from == F32 && to == F16 ? computations->get("narrow", "cast_f32_f16")
-                                 : computations->getCast(from, to),
-      {.extents = {elements},
-       .outputs = {getFlatWalk(getAccessType(to), 0, elements)},
-       .inputs = {getFlatWalk(getAccessType(from), 1, elements)}});
+static Shape getExtents(const Shard &shard) {
+  return llvm::map_to_vector<6>(shard.loops, std::mem_fn(&StorageLoop::count));
 }
 
-Calls OpKernels::add(Rows rows, AddKind kind) {
-  StringRef name = kind == AddKind::Finite    ? "add_finite"
-                   : kind == AddKind::Masking ? "add_masking"
-                   : kind == AddKind::Hiding  ? "add_hiding"
-                                              : "add";
-  return run(computations->get(name, "add_f16"),
-             {.extents = {rows.count, rows.width},
-              .outputs = {walkRows(F16, 0, rows)},
-              .inputs = {walkRows(F16, 1, rows), repeatRow(2, rows)}});
+static Walk walkShard(ScalarType type, int buffer, const Shard &shard) {
+  Walk walk = getFlatWalk(type, buffer, shard.size());
+  walk.strides =
+      llvm::map_to_vector<6>(shard.loops, std::mem_fn(&StorageLoop::stride));
+  return walk;
 }
 
-Calls OpKernels::gelu(Rows rows, bool hasBias, Fp8Scale fp8Scale) {
+/// One row, in the loops of a row-major shard.
+static Walk repeatRow(int buffer, const Shard &shard) {
+  Walk walk = getFlatWalk(F16, buffer, shard.padded.back());
+  walk.strides = llvm::map_to_vector<6>(shard.loops, [&](StorageLoop loop) {
+    return int64_t{loop.dim + 1 == std::ssize(shard.padded)};
+  });
+  return walk;
+}
+
+Calls OpKernels::assertAll(const Shard &shard) {
+  Shape extents = getExtents(shard);
+  return runUnpadded(
+      computations->get("all_true", "assert"),
+      {.extents = extents,
+       .numReductions = int(extents.size()),
+       .outputs = {{I32, {kScratchBuffer}, Index(extents.size(), 0)}},
+       .inputs = {walkShard(I1, 0, shard)}},
+      shard);
+}
+
+Calls OpKernels::cast(const Shard &shard, ScalarType from, ScalarType to,
+                      bool isExponent) {
+  const Computation &cast = computations->getCast(from, to, isExponent);
+  Nest nest{.extents = getExtents(shard),
+            .outputs = {walkShard(getAccessType(to), 0, shard)},
+            .inputs = {walkShard(getAccessType(from), 1, shard)}};
+  return to == F16 ? runUnpadded(cast, nest, shard) : run(cast, nest);
+}
+
+Calls OpKernels::add(const Shard &shard, bool addsRow, AddKind kind) {
+  StringRef name = kind == AddKind::Finite     ? "add_finite"
+                   : kind == AddKind::Masking  ? "add_masking"
+                   : kind == AddKind::Hiding   ? "add_hiding"
+                   : kind == AddKind::Exponent ? "add_exponent"
+                                               : "add";
+  return runUnpadded(
+      computations->get(name, "add_f16"),
+      {.extents = getExtents(shard),
+       .outputs = {walkShard(F16, 0, shard)},
+       .inputs = {walkShard(F16, 1, shard),
+                  addsRow ? repeatRow(2, shard) : walkShard(F16, 2, shard)}},
+      shard);
+}
+
+Calls OpKernels::gelu(const Shard &shard, bool hasBias, Fp8Scale fp8Scale) {
   // Up to here, twice the largest FP8 value is still an F16.
   constexpr int kLargestScaleToDouble = 7;
 
@@ -108,12 +151,14 @@ Calls OpKernels::gelu(Rows rows, bool hasBias, Fp8Scale fp8Scale) {
     name += "_doubled";
     ++*fp8Scale;
   }
-  Nest nest{.extents = {rows.count, rows.width},
-            .outputs = {walkRows(getResultType(fp8Scale), 0, rows)},
-            .inputs = {walkRows(F16, 1, rows)}};
+  Nest nest{.extents = getExtents(shard),
+            .outputs = {walkShard(getResultType(fp8Scale), 0, shard)},
+            .inputs = {walkShard(F16, 1, shard)}};
   if (hasBias)
-    nest.inputs.push_back(repeatRow(2, rows));
-  return run(computations->get(name, label, fp8Scale), nest);
+    nest.inputs.push_back(repeatRow(2, shard));
+  const Computation &computation = computations->get(name, label, fp8Scale);
+  return hasBias && !fp8Scale ? runUnpadded(computation, nest, shard)
+                              : run(computation, nest);
 }
 
 Calls OpKernels::gather(ScalarType type, Rows rows, int64_t firstEntry,
@@ -132,8 +177,10 @@ Calls OpKernels::gather(ScalarType type, Rows rows, int64_t firstEntry,
                           uint32_t(rows.width)}});
 }
 
-Calls OpKernels::runBody(mlir::Operation *op, const Nest &nest) {
-  return run(computations->getBody(op), nest);
+Calls OpKernels::runBody(mlir::Operation *op, const Nest &nest,
+                         const Shard &shard) {
+  const Computation &body = computations->getBody(op);
+  return mayOverflow(op) ? runUnpadded(body, nest, shard) : run(body, nest);
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,7 +1,13 @@
 //===- RelaxInfinities.cpp - Finds where infinities cannot matter ---------===//
 
+#include "Computations.h"
+
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Iterators.h"
 
 namespace tile::mid {
 #define GEN_PASS_DEF_RELAXINFINITIESPASS
@@ -35,6 +41,29 @@ static bool feedsOnlySoftmax(Value value) {
   return llvm::all_of(value.getUsers(), [](Operation *user) {
     return isa<SoftmaxExpOp>(user) ||
            (isa<ViewOp>(user) && feedsOnlySoftmax(user->getResult(0)));
+  });
+}
+
+/// Whether `op` takes minus infinity as it would any very low number.
+static bool takesExponents(Operation *op) {
+  return isa<SoftmaxExpOp>(op) ||
+         (isa<MapOp, ReduceOp>(op) &&
+          (!op->getRegion(0).getOps<math::ExpOp>().empty() ||
+           getElementTypeOrSelf(op->getResult(0)).isInteger()));
+}
+
+/// Marks the ops whose results only such ops take, in the end.
+static void markExponents(func::FuncOp function) {
+  DenseSet<Operation *> exponents;
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (!isa<AddOp, CastOp, MapOp, ReduceOp, ViewOp>(op) || op->use_empty() ||
+        !llvm::all_of(op->getUsers(), [&](Operation *user) {
+          return takesExponents(user) || exponents.contains(user);
+        }))
+      return;
+    exponents.insert(op);
+    if (!isa<ViewOp>(op) && getElementTypeOrSelf(op->getResult(0)).isF16())
+      op->setAttr(kExponentAttrName, UnitAttr::get(op->getContext()));
   });
 }
 
@@ -72,8 +101,9 @@ InfinityAnalysis::InfinityAnalysis(func::FuncOp function) {
   for (Value value : mattering) {
     Operation *op = value.getDefiningOp();
     bool isFinite = op && (losesInfinities(op) || isa<SoftmaxExpOp>(op));
-    // A sum of finite values may overflow.
-    if (isa_and_present<AddOp>(op) || (!isFinite && !sources.contains(value)))
+    // Any other sum of finite values that overflows fails the call.
+    if ((isa_and_present<AddOp>(op) && op->hasAttr(kExponentAttrName)) ||
+        (!isFinite && !sources.contains(value)))
       infinite.insert(value);
   }
   for (size_t next = 0; next < infinite.size(); ++next)
@@ -83,11 +113,27 @@ InfinityAnalysis::InfinityAnalysis(func::FuncOp function) {
           infinite.insert(heir);
 }
 
+/// Lets the body of a map or a reduce use the hardware's conversion on operands
+/// that are finite.
+static void relaxExtensions(Operation *op, const InfinityAnalysis &analysis) {
+  for (auto [operand, element] :
+       llvm::zip(op->getOperands(), op->getRegion(0).getArguments()))
+    if (!analysis.mayBeInfinite(operand))
+      for (Operation *user : element.getUsers())
+        if (auto extension = dyn_cast<arith::ExtFOp>(user))
+          extension.setFastmath(arith::FastMathFlags::ninf);
+}
+
 namespace {
 struct RelaxInfinitiesPass
     : mid::impl::RelaxInfinitiesPassBase<RelaxInfinitiesPass> {
   void runOnOperation() override {
+    markExponents(getOperation());
     InfinityAnalysis analysis(getOperation());
+    getOperation().walk([&](Operation *op) {
+      if (isa<MapOp, ReduceOp>(op))
+        relaxExtensions(op, analysis);
+    });
     getOperation().walk([&](AddOp add) {
       if (add.getFinite() || add.getMasking() || add.getHiding())
         return;

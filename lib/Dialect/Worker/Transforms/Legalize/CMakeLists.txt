@@ -1,5 +1,6 @@
 add_tile_library(TileWorkerLegalize MLIR
   SOURCES
+  Checks.cpp
   Conversions.cpp
   Division.cpp
   Doubles.cpp

@@ -18,7 +18,6 @@ using namespace mlir::arith;
 
 namespace tile::worker::legalize {
 
-constexpr double kLargestHalf = 65504;
 /// The least magnitude that rounds to an F16 infinity.
 constexpr double kHalfOverflow = 65520;
 /// Takes 256 or more past the largest F32.
@@ -50,6 +49,28 @@ static Term onHardware(Term x, Term y) {
 
 static Term halve(Term x) { return onHardware<MulFOp>(x, 0.5); }
 
+/// Half of what an addf, subf or mulf gives, or NaN for an infinite operand.
+static Term halveResult(Operation *op, Term x, Term y) {
+  if (isa<MulFOp>(op))
+    return onHardware<MulFOp>(halve(x), y);
+  x = halve(x);
+  return isa<AddFOp>(op) ? onHardware<AddFOp>(x, halve(y))
+                         : onHardware<SubFOp>(x, halve(y));
+}
+
+bool roundsToHalf(Operation *op) {
+  return isa<AddFOp, SubFOp, MulFOp, TruncFOp>(op) && isHalf(op->getResult(0));
+}
+
+Term overflows(ImplicitLocOpBuilder &builder, Operation *op, bool upwards) {
+  Term x(builder, op->getOperand(0));
+  // Unlike the product alone, the difference is NaN for an infinity.
+  Term half = isa<TruncFOp>(op)
+                  ? convert(x - x * 0.5)
+                  : halveResult(op, x, {builder, op->getOperand(1)});
+  return (upwards ? half : magnitude(half)) > kLargestHalf / 2;
+}
+
 static Term overflowsOrIsNaN(Term half) {
   return half.create<CmpFOp>(CmpFPredicate::UGT, magnitude(half).getValue(),
                              half.like(kLargestHalf / 2).getValue());
@@ -58,30 +79,26 @@ static Term overflowsOrIsNaN(Term half) {
 /// Where the hardware saturates or gives NaN, comparing the operands tells
 /// which infinity is meant. If neither is, NaN was right.
 template <typename Op>
-static Term addExactly(Term x, Term y) {
-  Term half = onHardware<Op>(halve(x), halve(y));
-  Term isSuspect = overflowsOrIsNaN(half);
+static Term addExactly(Op op, Term x, Term y) {
+  if (!isHalf(x) || hasFlag(op, FastMathFlags::ninf))
+    return {};
+  Term isSuspect = overflowsOrIsNaN(halveResult(op, x, y));
   Term result = onHardware<Op>(x, y);
   Term subtrahend = std::is_same_v<Op, SubFOp> ? y : y.apply<NegFOp>();
   result = select(isSuspect & (x > subtrahend), kInfinity, result);
   return select(isSuspect & (x < subtrahend), -kInfinity, result);
 }
 
-static Term multiplyExactly(Term x, Term y) {
-  Term half = onHardware<MulFOp>(halve(x), y);
-  Term isInfinite = overflowsOrIsNaN(half);
+static Term multiplyExactly(MulFOp op, Term x, Term y) {
+  if (!isHalf(x) || hasFlag(op, FastMathFlags::ninf))
+    return {};
+  Term isInfinite = overflowsOrIsNaN(halveResult(op, x, y));
   for (Term factor : {x, y})
     isInfinite = isInfinite & (magnitude(factor) > 0);
   Term sign = clampToFinite(x);
   sign = onHardware<MulFOp>(sign, clampToFinite(y));
   Term infinity = copySign(kInfinity, sign);
   return select(isInfinite, infinity, onHardware<MulFOp>(x, y));
-}
-
-Term computeExactly(Operation *op, Term x, Term y) {
-  if (isa<MulFOp>(op))
-    return multiplyExactly(x, y);
-  return isa<AddFOp>(op) ? addExactly<AddFOp>(x, y) : addExactly<SubFOp>(x, y);
 }
 
 static Term extendExactly(ExtFOp op, Term x) {
@@ -101,20 +118,23 @@ static Term extendExactly(ExtFOp op, Term x) {
 static Term truncateExactly(TruncFOp op, Term x) {
   if (hasFlag(op, FastMathFlags::ninf))
     return {};
-  Term overflows = magnitude(convert(x * 0.5)) > kLargestHalf / 2;
+  Term isInfinite = magnitude(convert(x * 0.5)) > kLargestHalf / 2;
   Term saturated = convert(x);
-  return select(overflows, copySign(kInfinity, saturated), saturated);
+  return select(isInfinite, copySign(kInfinity, saturated), saturated);
 }
 
-void expandHalfConversions(Operation *root) {
+void expandHalves(Operation *root) {
   // Extensions go first, as they look for the truncations before them.
   RewritePatternSet extensions(root->getContext());
   expand<ExtFOp>(extensions, extendExactly);
   walkAndApplyPatterns(root, std::move(extensions));
 
-  RewritePatternSet truncations(root->getContext());
-  expand<TruncFOp>(truncations, truncateExactly);
-  walkAndApplyPatterns(root, std::move(truncations));
+  RewritePatternSet roundings(root->getContext());
+  expand<AddFOp>(roundings, addExactly<AddFOp>);
+  expand<SubFOp>(roundings, addExactly<SubFOp>);
+  expand<MulFOp>(roundings, multiplyExactly);
+  expand<TruncFOp>(roundings, truncateExactly);
+  walkAndApplyPatterns(root, std::move(roundings));
 }
 
 } // namespace tile::worker::legalize

@@ -12,6 +12,8 @@
 
 namespace tile::worker::legalize {
 
+constexpr double kLargestHalf = 65504;
+
 bool isHalf(mlir::Value value);
 
 /// Converts F16 to F32 or back. With `ninf`, it is the hardware's conversion.
@@ -20,8 +22,13 @@ Term convert(Term x, bool ninf = true);
 /// Turns infinities into the largest finite values. A NaN gives anything.
 Term clampToFinite(Term x);
 
-/// An addf, subf or mulf as IEEE 754 has it, without leaving F16.
-Term computeExactly(mlir::Operation *op, Term x, Term y);
+/// Whether `op` rounds to F16, and so is where an overflow would happen.
+bool roundsToHalf(mlir::Operation *op);
+
+/// Whether such an op overflows on finite operands: to either side, or only
+/// `upwards`.
+Term overflows(mlir::ImplicitLocOpBuilder &builder, mlir::Operation *op,
+               bool upwards);
 
 } // namespace tile::worker::legalize
 

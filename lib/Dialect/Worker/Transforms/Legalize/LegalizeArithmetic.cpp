@@ -51,7 +51,7 @@ static bool isSupported(Type type) {
 
 static WalkResult checkSupport(Operation *op) {
   if (!isa_and_present<ArithDialect, MathDialect>(op->getDialect()) ||
-      isa<ConstantOp, ScalingExtFOp, ScalingTruncFOp>(op))
+      isa<ConstantOp, ClampFOp, ScalingExtFOp, ScalingTruncFOp>(op))
     return WalkResult::advance();
   if (!isLegalizable(op))
     return op->emitOpError("has no expansion for a worker");
@@ -106,7 +106,8 @@ struct LegalizeArithmeticPass
     simplify(root);
     if (failed(splitIntegers(root)))
       return signalPassFailure();
-    expandHalfConversions(root);
+    insertChecks(root);
+    expandHalves(root);
     simplify(root);
 
     IRRewriter rewriter(&getContext());

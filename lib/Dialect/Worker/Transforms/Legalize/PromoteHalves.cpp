@@ -109,15 +109,11 @@ void HalfPromoter::visit(Operation *op) {
       isNeverInfinite(result))
     return addFlag(op, FastMathFlags::ninf);
 
-  Value replacement;
   if (isa<AddFOp, SubFOp, MulFOp>(op) && !followsConversion) {
-    replacement = computeExactly(op, {builder, op->getOperand(0)},
-                                 {builder, op->getOperand(1)});
-    unrounded[replacement] = cloneInSingle(builder, op);
-  } else {
-    replacement = promote(builder, op);
+    unrounded[result] = cloneInSingle(builder, op);
+    return;
   }
-  result.replaceAllUsesWith(replacement);
+  result.replaceAllUsesWith(promote(builder, op));
   op->erase();
 }
 

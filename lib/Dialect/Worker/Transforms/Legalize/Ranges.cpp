@@ -116,6 +116,8 @@ static double boundMagnitude(Value value, int depth) {
   return saturates ? largest : kInfinity;
 }
 
+double boundResult(Operation *op) { return boundResult(op, kSearchDepth); }
+
 bool isNeverInfinite(Value value) {
   return boundMagnitude(value, kSearchDepth) < kInfinity;
 }

@@ -22,6 +22,9 @@ unsigned countSignedBits(mlir::Value value);
 /// Whether a float is never infinite. It may be NaN.
 bool isNeverInfinite(mlir::Value value);
 
+/// A bound on the magnitude of the float that `op` gives, before it is rounded.
+double boundResult(mlir::Operation *op);
+
 /// The bits of memory that each lane of a load or store takes.
 unsigned getBitsPerLane(mlir::Type type, unsigned bytes);
 

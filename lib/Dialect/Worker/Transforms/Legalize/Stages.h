@@ -17,8 +17,12 @@ void emulateFloats(mlir::Operation *root);
 /// infinity. Conversions that cannot meet one are marked `ninf`.
 void promoteHalves(mlir::Operation *root);
 
-/// Builds the other conversions of F16 from the hardware's.
-void expandHalfConversions(mlir::Operation *root);
+/// Adds a worker.fault for what each kernel checks in the values that it
+/// stores.
+void insertChecks(mlir::Operation *root);
+
+/// Builds the other conversions, sums and products of F16 from the hardware's.
+void expandHalves(mlir::Operation *root);
 
 /// Holds an i8 or i16 in the low bits of an i32, and an i64 in two. On an i64
 /// it takes bitwise ops, addi, subi, muli, absi, cmpi, minsi, maxsi and shifts

@@ -1,0 +1,11 @@
+add_tile_library(TileMidAssertions MLIR
+  SOURCES
+  AssertDivisors.cpp
+  IndexBounds.cpp
+  PruneAssertions.cpp
+  Ranges.cpp
+
+  LINK_PRIVATE
+  TileFrontend
+  TileMidDialect
+)

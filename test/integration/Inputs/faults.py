@@ -1,0 +1,183 @@
+"""Calls the functions of faults.mlir with data that is just fine, and with data that is not."""
+
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from numpy import inf, nan
+
+Array = npt.NDArray[Any]
+
+SOURCE = Path(sys.argv[1])
+OVERFLOW = "F16 overflow"
+rng = np.random.default_rng(0)
+np.seterr(all="ignore")
+
+
+class Function:
+    """One function of the source, compiled."""
+
+    def __init__(self, name: str, *options: str) -> None:
+        self.name = name
+        lines = SOURCE.read_text().splitlines()
+        first = next(n for n, line in enumerate(lines) if f"@{name}(" in line)
+        body = range(first, lines.index("}", first))
+        # A fused body may be blamed on any of its lines.
+        self.lines = [n + 1 for n in body if "// FAILS" in lines[n]] or [n + 1 for n in body]
+        command = ["tile-compile", str(SOURCE), f"--entry={name}", "--tiles=6", *options]
+        command += ["-o", "package", "--report=plan.json"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+    def call(self, inputs: tuple[Array, ...]) -> subprocess.CompletedProcess[str]:
+        Path("result.npy").unlink(missing_ok=True)
+        names = [f"in{number}.npy" for number in range(len(inputs))]
+        for name, values in zip(names, inputs, strict=True):
+            np.save(name, values)
+        command = ["tile-run", "package", "--input", *names, "--output", "result.npy"]
+        return subprocess.run([*command, "--report=run.json"], capture_output=True, text=True)
+
+    def gives(self, expected: Array, *inputs: Array) -> None:
+        done = self.call(inputs)
+        assert done.returncode == 0, f"{self.name}: {done.stderr}"
+        got = np.load("result.npy").astype("f8")
+        np.testing.assert_allclose(got, expected, rtol=4e-3, atol=4e-3, err_msg=self.name)
+        predicted = json.loads(Path("plan.json").read_text())["predicted_cycles"]
+        assert json.loads(Path("run.json").read_text())["cycles"] == predicted, self.name
+
+    def fails(self, cause: str, *inputs: Array) -> None:
+        done = self.call(inputs)
+        assert done.returncode == 1 and cause in done.stderr, f"{self.name}: {done.stderr}"
+        assert any(f":{line}:" in done.stderr for line in self.lines), done.stderr
+        assert not Path("result.npy").exists(), self.name
+
+
+def changed(values: Array, index: Any, value: Any) -> Array:
+    copy = values.copy()
+    copy[index] = value
+    return copy
+
+
+def softmax(x: Array) -> Array:
+    weights = np.exp(x - x.max(-1, keepdims=True))
+    result: Array = weights / weights.sum(-1, keepdims=True)
+    return result
+
+
+def assertions() -> None:
+    holds, x = np.ones((7, 13), bool), np.arange(4.0)
+    function = Function("assertion")
+    function.gives(x, holds, x)
+    for index in (0, 0), (3, 5), (6, 12):
+        function.fails("all must hold", changed(holds, index, False), x)
+
+    Function("two_assertions").fails("the first", np.array([False]), np.array([False]))
+
+    function, start = Function("in_loop"), np.array([1, -4, 5, -9, 7])
+    function.gives(start, start)
+    function.fails("it passed zero", changed(start, 4, -1))
+
+
+def products() -> None:
+    a, b = rng.integers(-2, 3, (27, 100)) / 1, rng.integers(-2, 3, (100, 40)) / 1
+    # Whole, in parts that only the reduction adds, with few rows for each tile, and transposed.
+    for grid in "1x1x1", "1x1x4", "6x1x1", "1x3x2+swapped":
+        function = Function("gemm", f"--grid={grid}")
+        function.gives(a @ b, a, b)
+        for row, column, terms in (0, 0, [0]), (26, 39, [99]), (13, 20, [20, 70]):
+            factor = 300 / math.sqrt(len(terms))
+            large = changed(a, (row, terms), factor), changed(b, (terms, column), factor)
+            function.fails(OVERFLOW, *large)
+        # Each operand is large only where the other is zero, so what is read ahead is too.
+        left = changed(np.zeros_like(a), np.s_[:, 16:20], 60000)
+        right = changed(np.full_like(b, 60000), np.s_[16:20], 0)
+        function.gives(left @ right, left, right)
+        function.gives(changed(a @ b, 5, nan), changed(a, (5, 50), nan), b)
+
+    # 100 products of 240 * 240 overflow, though no operand can.
+    function = Function("gemm", "--precision=fp8", "--fp8-scale=0", "--parameters=1")
+    function.gives(a @ b, a, b)
+    function.fails(OVERFLOW, np.full_like(a, 240), np.full_like(b, 240))
+
+    function, one = Function("layers"), np.eye(16)
+    function.gives(one * 60000, one * 300, one, one, one * 200, one)
+    function.fails(OVERFLOW, one * 300, one, one, one * 300, one)
+
+
+def kernels() -> None:
+    x = rng.integers(-300, 300, (7, 13)) / 1
+    function = Function("add")
+    top, special = changed(x, (6, 12), 65504), changed(x, (0, np.s_[:3]), [inf, -inf, nan])
+    function.gives(special + x, special, x)
+    function.gives(top, top, changed(x * 0, (6, 12), 15.99))
+    for sign in 1, -1:
+        function.fails(OVERFLOW, sign * top, changed(x, (6, 12), sign * 16))
+
+    # The cube of such arguments is far beyond F16.
+    function, bias = Function("bias_gelu"), np.full((1, 13), 30000.0)
+    function.gives(x * 0, -np.abs(x) * 100, -bias)
+    function.gives(np.abs(x) * 64 + bias, np.abs(x) * 64, bias)
+    function.fails(OVERFLOW, changed(x, (6, 12), 40000), bias)
+
+    function, ones = Function("layernorm"), np.ones((1, 16))
+    signs = np.resize([1.0, -1.0], (16, 16))
+    function.gives(signs * 60000, signs * 60000, ones * 60000, ones * 0)
+    function.fails(OVERFLOW, signs, ones * 60000, changed(ones, (0, 14), 6000))
+
+    scores = rng.integers(-100, -96, (16, 16)) / 1
+    for name, operands in ("masked", (np.eye(16),)), ("masked_input", ()):
+        function = Function(name)
+        for hidden in -65504, -inf:
+            mask = np.triu(np.full((16, 16), hidden), 1)
+            function.gives(softmax(scores + mask), scores, *operands, mask)
+        function.fails(OVERFLOW, -scores, *operands, changed(scores, (9, 9), 65504))
+
+
+def maps() -> None:
+    x = rng.integers(1, 200, (7, 13)) / 1
+    function = Function("quotient")
+    function.gives(changed(x * 0 + 1, (2, 2), inf), changed(x, (2, 2), inf), x)
+    function.fails(OVERFLOW, x, changed(x, (6, 12), 0))
+
+    function = Function("chain")
+    function.gives(changed(x * x - x, (1, 1), inf), changed(x, (1, 1), -inf), x)
+    function.fails(OVERFLOW, changed(x, (4, 0), 256), changed(x, (4, 0), -1))
+
+    Function("elu").gives(np.where(x > 100, x - 100, np.expm1(x - 100)), x - 100)
+
+    function = Function("narrowed")
+    large = changed(x, (3, np.s_[:2]), [1e30, math.sqrt(65519)])
+    function.gives(changed(large * large, (3, 0), inf), large)
+    function.fails(OVERFLOW, changed(x, (6, 12), math.sqrt(65521)))
+
+
+def indices() -> None:
+    table, at = np.arange(10.0) * 3, np.array([-2, 7, 0, 3, 5])
+    outside = "an index is outside dimension 0 of tensor<10xf32>"
+    function = Function("shifted_index")
+    function.gives(table[at + 2], table, at)
+    for index in -3, 8, 2**32:
+        function.fails(outside, table, changed(at, 3, index))
+
+    function = Function("discarded_element")
+    function.gives(np.where(at < 0, -1, table[at]), table, at)
+    function.fails(outside, table, changed(at, 0, 10))
+
+    function, yes, no = Function("slice_in_branch"), np.array(True), np.array(False)
+    function.gives(table[5::2], table, np.array(5), yes)
+    function.gives(np.zeros(3), table, np.array(6), no)
+    for offset in -1, 6:
+        function.fails("a slice reaches outside", table, np.array(offset), yes)
+
+    function, x = Function("remainder"), rng.integers(1, 9, (7, 3))
+    function.gives(100 % x, x * 0 + 100, x)
+    function.fails("divided by zero", x, changed(x, (6, 2), 0))
+
+
+for group in assertions, products, kernels, maps, indices:
+    if len(sys.argv) == 2 or group.__name__ in sys.argv:
+        group()

@@ -1,0 +1,197 @@
+// A fault fails the call and names its line, and nothing else does. The script has the data.
+// RUN: rm -rf %t && mkdir %t && cd %t && %python %S/Inputs/faults.py %s
+
+//===----------------------------------------------------------------------===//
+// Assertions
+//===----------------------------------------------------------------------===//
+
+func.func @assertion(%holds: tensor<7x13xi1>, %x: tensor<4xf32>) -> tensor<4xf32> {
+  mid.assert %holds, "all must hold" : tensor<7x13xi1> // FAILS
+  return %x : tensor<4xf32>
+}
+
+func.func @two_assertions(%first: tensor<1xi1>, %second: tensor<1xi1>) -> tensor<1xi1> {
+  mid.assert %first, "the first" : tensor<1xi1> // FAILS
+  mid.assert %second, "the second" : tensor<1xi1>
+  return %first : tensor<1xi1>
+}
+
+// The assertion holds again in the last iteration, and nothing reads the loop's result.
+func.func @in_loop(%x: tensor<5xi32>) -> tensor<5xi32> {
+  %unused = mid.repeat 4 carried(%n = %x : tensor<5xi32>) {
+    %holds = mid.map %n : tensor<5xi32> -> tensor<5xi1> {
+    ^bb0(%a: i32):
+      %zero = arith.constant 0 : i32
+      %differs = arith.cmpi ne, %a, %zero : i32
+      mid.yield %differs : i1
+    }
+    mid.assert %holds, "it passed zero" : tensor<5xi1> // FAILS
+    %next = mid.map %n : tensor<5xi32> -> tensor<5xi32> {
+    ^bb0(%a: i32):
+      %one = arith.constant 1 : i32
+      %sum = arith.addi %a, %one : i32
+      mid.yield %sum : i32
+    }
+    mid.yield %next : tensor<5xi32>
+  }
+  return %x : tensor<5xi32>
+}
+
+//===----------------------------------------------------------------------===//
+// Overflow
+//===----------------------------------------------------------------------===//
+
+!x = tensor<7x13xf16>
+!row = tensor<1x13xf16>
+!square = tensor<16x16xf16>
+
+func.func @gemm(%a: tensor<27x100xf16>, %b: tensor<100x40xf16>) -> tensor<27x40xf16> {
+  %y = mid.gemm %a, %b : tensor<27x100xf16>, tensor<100x40xf16> -> tensor<27x40xf16> // FAILS
+  return %y : tensor<27x40xf16>
+}
+
+func.func @add(%x: !x, %y: !x) -> !x {
+  %sum = mid.add %x, %y : !x, !x -> !x // FAILS
+  return %sum : !x
+}
+
+func.func @bias_gelu(%x: !x, %bias: !row) -> !x {
+  %y = mid.gelu %x, %bias : !x, !row -> !x // FAILS
+  return %y : !x
+}
+
+func.func @layernorm(%x: !square, %scale: tensor<1x16xf16>, %shift: tensor<1x16xf16>) -> !square {
+  %y = mid.layernorm %x, %scale, %shift epsilon 1.0e-5 // FAILS
+      : !square, tensor<1x16xf16>, tensor<1x16xf16> -> !square
+  return %y : !square
+}
+
+func.func @masked(%q: !square, %k: !square, %mask: !square) -> !square {
+  %scores = mid.gemm %q, %k : !square, !square -> !square
+  %masked = mid.add %scores, %mask : !square, !square -> !square // FAILS
+  %e, %sums = mid.softmax_exp %masked scale 1.0 : !square -> !square, tensor<16x2xf32>
+  %y = mid.softmax_divide %e, %sums : !square, tensor<16x2xf32> -> !square
+  return %y : !square
+}
+
+// Unlike a product, these scores might be infinite themselves.
+func.func @masked_input(%scores: !square, %mask: !square) -> !square {
+  %masked = mid.add %scores, %mask : !square, !square -> !square // FAILS
+  %e, %sums = mid.softmax_exp %masked scale 1.0 : !square -> !square, tensor<16x2xf32>
+  %y = mid.softmax_divide %e, %sums : !square, tensor<16x2xf32> -> !square
+  return %y : !square
+}
+
+// Zeros in the padding would overflow.
+func.func @quotient(%x: !x, %y: !x) -> !x {
+  %z = mid.map %x, %y : !x, !x -> !x {
+  ^bb0(%a: f16, %b: f16):
+    %tiny = arith.constant 1.0e-7 : f16
+    %one = arith.constant 1.0 : f16
+    %top = arith.maximumf %a, %one : f16
+    %bottom = arith.maximumf %b, %tiny : f16
+    %q = arith.divf %top, %bottom : f16
+    mid.yield %q : f16
+  }
+  return %z : !x
+}
+
+// The first product may overflow where the sum hides it.
+func.func @chain(%x: !x, %y: !x) -> !x {
+  %z = mid.map %x, %y : !x, !x -> !x {
+  ^bb0(%a: f16, %b: f16):
+    %square = arith.mulf %a, %a : f16
+    %difference = arith.subf %square, %b : f16
+    mid.yield %difference : f16
+  }
+  return %z : !x
+}
+
+// The exponential overflows where it is discarded.
+func.func @elu(%x: !x) -> !x {
+  %y = mid.map %x : !x -> !x {
+  ^bb0(%a: f16):
+    %zero = arith.constant 0.0 : f16
+    %grown = math.expm1 %a : f16
+    %positive = arith.cmpf ogt, %a, %zero : f16
+    %chosen = arith.select %positive, %a, %grown : f16
+    mid.yield %chosen : f16
+  }
+  return %y : !x
+}
+
+// F32's own overflow is the model's.
+func.func @narrowed(%x: tensor<7x13xf32>) -> !x {
+  %y = mid.map %x : tensor<7x13xf32> -> !x {
+  ^bb0(%a: f32):
+    %square = arith.mulf %a, %a : f32
+    %half = arith.truncf %square : f32 to f16
+    mid.yield %half : f16
+  }
+  return %y : !x
+}
+
+func.func @layers(%x: !square, %a: !square {mid.parameter}, %b: !square {mid.parameter},
+                  %c: !square {mid.parameter}, %d: !square {mid.parameter}) -> !square {
+  %0 = mid.gemm %x, %a : !square, !square -> !square
+  %1 = mid.gemm %0, %b : !square, !square -> !square
+  %2 = mid.gemm %1, %c : !square, !square -> !square // FAILS
+  %3 = mid.gemm %2, %d : !square, !square -> !square
+  return %3 : !square
+}
+
+//===----------------------------------------------------------------------===//
+// Indices and divisors
+//===----------------------------------------------------------------------===//
+
+func.func @shifted_index(%table: tensor<10xf32>, %at: tensor<5xi64>) -> tensor<5xf32> {
+  %picked = tensor.generate {
+  ^bb0(%i: index):
+    %two = arith.constant 2 : index
+    %given = tensor.extract %at[%i] : tensor<5xi64>
+    %index = arith.index_cast %given : i64 to index
+    %shifted = arith.addi %index, %two : index
+    %value = tensor.extract %table[%shifted] : tensor<10xf32> // FAILS
+    tensor.yield %value : f32
+  } : tensor<5xf32>
+  return %picked : tensor<5xf32>
+}
+
+func.func @discarded_element(%table: tensor<10xf32>, %at: tensor<5xi64>) -> tensor<5xf32> {
+  %picked = tensor.generate {
+  ^bb0(%i: index):
+    %zero = arith.constant 0 : i64
+    %fill = arith.constant -1.0 : f32
+    %given = tensor.extract %at[%i] : tensor<5xi64>
+    %index = arith.index_cast %given : i64 to index
+    %value = tensor.extract %table[%index] : tensor<10xf32> // FAILS
+    %is_padding = arith.cmpi slt, %given, %zero : i64
+    %chosen = arith.select %is_padding, %fill, %value : f32
+    tensor.yield %chosen : f32
+  } : tensor<5xf32>
+  return %picked : tensor<5xf32>
+}
+
+func.func @slice_in_branch(%x: tensor<10xf32>, %at: tensor<i32>, %wanted: tensor<i1>)
+    -> tensor<3xf32> {
+  %given = tensor.extract %at[] : tensor<i32>
+  %offset = arith.index_cast %given : i32 to index
+  %condition = tensor.extract %wanted[] : tensor<i1>
+  %y = scf.if %condition -> tensor<3xf32> {
+    %part = tensor.extract_slice %x[%offset] [3] [2] : tensor<10xf32> to tensor<3xf32> // FAILS
+    scf.yield %part : tensor<3xf32>
+  } else {
+    %zeros = arith.constant dense<0.0> : tensor<3xf32>
+    scf.yield %zeros : tensor<3xf32>
+  }
+  return %y : tensor<3xf32>
+}
+
+func.func @remainder(%x: tensor<7x3xi16>, %y: tensor<7x3xi16>) -> tensor<7x3xi16> {
+  %z = mid.map %x, %y : tensor<7x3xi16>, tensor<7x3xi16> -> tensor<7x3xi16> {
+  ^bb0(%a: i16, %b: i16):
+    %rest = arith.remsi %a, %b : i16 // FAILS
+    mid.yield %rest : i16
+  }
+  return %z : tensor<7x3xi16>
+}
