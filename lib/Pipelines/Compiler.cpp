@@ -198,6 +198,7 @@ FailureOr<Compilation> Compiler::run() {
       })))
     return failure();
 
+  mid::keepOnlyEntry(module);
   Compilation result{{}, describeBuild(module, options.plan)};
   result.plan.model = std::move(digest);
   std::vector<std::optional<int>> fp8Scales;

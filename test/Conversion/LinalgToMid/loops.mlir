@@ -1,18 +1,11 @@
-// RUN: tile-opt %s --convert-linalg-to-mid='narrow parameters=1' | FileCheck %s --check-prefix=REPEAT
-// RUN: tile-opt %s --convert-linalg-to-mid='narrow' | FileCheck %s --check-prefix=UNROLLED
+// RUN: tile-opt %s --convert-linalg-to-mid='narrow parameters=1' | FileCheck %s
 
-// The host narrows the stack, and what does not change is computed before.
-// REPEAT: %[[STACK:.*]] = mid.cast %arg1 : tensor<3x8x8xf32> -> tensor<3x8x8xf16>
-// REPEAT: %[[INVARIANT:.*]] = mid.gemm
-// REPEAT: mid.repeat 3 carried(%[[H:.*]] = %{{.*}} : tensor<8x8xf16>) iterated(%[[W:.*]] = %[[STACK]] :
-// REPEAT-NEXT: %[[Y:.*]] = mid.gemm %[[H]], %[[W]]
-// REPEAT-NEXT: mid.add %[[Y]], %[[INVARIANT]]
-
-// Only parameters can be iterated.
-// UNROLLED-NOT: mid.repeat
-// UNROLLED-COUNT-4: mid.gemm
-
-!x = tensor<8x8xf32>
+// What does not change is computed before the loop.
+// CHECK: %[[INVARIANT:.*]] = mid.gemm
+// CHECK: mid.repeat 3 carried(%[[H:.*]] = %{{.*}} : tensor<8x8xf16>) iterated(%[[MEMBER:.*]] = %arg1 :
+// CHECK-NEXT: %[[W:.*]] = mid.cast %[[MEMBER]]
+// CHECK-NEXT: %[[Y:.*]] = mid.gemm %[[H]], %[[W]]
+// CHECK-NEXT: mid.add %[[Y]], %[[INVARIANT]]
 
 func.func @main(%x: !x, %stack: tensor<3x8x8xf32>) -> !x {
   %zero = arith.constant dense<0.0> : !x

@@ -3,7 +3,7 @@ add_tile_unit_test(TargetTests
   ExchangeJsonTest.cpp
   InstructionTest.cpp
   MachineTest.cpp
-  MemoryMapTest.cpp
+  MemoryMapTest.cpp ViewTest.cpp
 
   LINK
   TileTarget

@@ -300,6 +300,8 @@ namespace {
 struct FormRepeat : tile::mid::impl::FormRepeatPassBase<FormRepeat> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!isEntry(function))
+        continue;
       for (Block &block : function.getBody()) {
         while (formOneRepeat(block))
           ;

@@ -177,6 +177,7 @@ struct Quantize : tile::mid::impl::QuantizePassBase<Quantize> {
   using Base::Base;
 
   void runOnOperation() override {
+    keepOnlyEntry(getOperation());
     ModuleOp module = getOperation();
     if (!scale.empty() && !scales.empty()) {
       emitError(module.getLoc(), "give one scale or a list of them, not both");
