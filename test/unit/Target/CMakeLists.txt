@@ -3,7 +3,8 @@ add_tile_unit_test(TargetTests
   ExchangeJsonTest.cpp
   InstructionTest.cpp
   MachineTest.cpp
-  MemoryMapTest.cpp ViewTest.cpp
+  MemoryMapTest.cpp
+  ViewTest.cpp
 
   LINK
   TileTarget
