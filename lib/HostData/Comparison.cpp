@@ -13,7 +13,8 @@ Comparison tile::compareTensors(const HostTensor &actual,
   assert(actual.shape == expected.shape && "the shapes differ");
   bool integers = !isFloat(actual.type) && !isFloat(expected.type);
   Comparison comparison;
-  double errors = 0, products = 0, actuals = 0, expecteds = 0;
+  // The square of an f64 may be beyond the range of one.
+  long double errors = 0, products = 0, actuals = 0, expecteds = 0;
   auto addMismatch = [&](int64_t position, auto got, auto wanted) {
     if (comparison.mismatches++ > 0)
       return;
@@ -31,10 +32,11 @@ Comparison tile::compareTensors(const HostTensor &actual,
         addMismatch(i, got, wanted);
       continue;
     }
-    errors += (got - wanted) * (got - wanted);
-    products += got * wanted;
-    actuals += got * got;
-    expecteds += wanted * wanted;
+    long double x = got, y = wanted;
+    errors += (x - y) * (x - y);
+    products += x * y;
+    actuals += x * x;
+    expecteds += y * y;
   }
   if (errors > 0) {
     comparison.relativeError = std::sqrt(errors / expecteds);

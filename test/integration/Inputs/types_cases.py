@@ -31,6 +31,10 @@ def run(inputs: Sequence[Array], *flags: str) -> subprocess.CompletedProcess[str
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+def check_flags(entry: str) -> list[str]:
+    return [f"--check={MODEL}", f"--entry={entry}"]
+
+
 def expect(
     entry: str, inputs: Sequence[Array], results: Sequence[Array], *flags: str, rtol: float = 0
 ) -> None:
@@ -40,7 +44,7 @@ def expect(
     outputs = [f"--output=out{number}.npy" for number in range(len(results))]
     # --check fails on any NaN.
     has_nan = any(np.isnan(result).any() for result in results)
-    check = [] if has_nan else [f"--check={MODEL}", f"--entry={entry}", f"--tolerance={rtol}"]
+    check = [] if has_nan else [*check_flags(entry), f"--tolerance={rtol}"]
     ran = run(inputs, *outputs, *check)
     assert ran.returncode == 0, ran.stderr
     for number, result in enumerate(results):
@@ -59,6 +63,12 @@ def whole(*shape: int) -> Array:
 def doubles() -> None:
     x, y = np.array([1e9, 1e15, -1e300, 0.1, 3]), np.array([1, 0.3, 1e290, 1e-12, 1e-9])
     expect("cancel", [x, y], [(x + y - x) * [0.1, 0.2, 0.3, 1e-30, 1e30]])
+    # The squares of these errors overflow f64, and --check must still measure them.
+    x, y = np.full(5, 1e200), np.full(5, 1e190)
+    MODEL.write_text(SOURCE.replace("arith.subf %sum, %x", "arith.subf %sum, %y"))
+    assert "error, 1.00e+00, is above" in run([x, y], *check_flags("cancel")).stderr
+    MODEL.write_text(SOURCE)
+
     x = whole(3, 1001) + 2**30
     expect("reduce", [x], [x.sum(1), x.max(1)])
     a, b = whole(2, 7, 33), whole(2, 33, 5)
@@ -79,7 +89,7 @@ def roundings() -> None:
     rest = x - BF16.round(x)
     expect("split", [x], [rest, rest - E5M2.round(rest)])
     assert compile_entry("unrounded").returncode == 0
-    assert "relative L2 error" in run([x], f"--check={MODEL}", "--entry=split").stderr
+    assert "relative L2 error" in run([x], *check_flags("split")).stderr
 
     x, w = RNG.normal(size=(8, 16)).astype("f4"), RNG.integers(-7, 8, (16, 16)) / 8
     expect("quantized", [x, w], [E4M3FN.round(E4M3FN.round(x) @ w) @ w])

@@ -181,6 +181,9 @@ void Promoter::visit(Operation *op, TypeRange declared) {
   if (keeps)
     return;
 
+  for (Type type : declared)
+    if (isPromoted(type))
+      promoted.insert(getElementTypeOrSelf(type));
   for (Value result : op->getResults())
     retype(result);
   for (Region &region : op->getRegions())
