@@ -2,6 +2,8 @@
 
 #include "tile/Target/Layout/View.h"
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "gtest/gtest.h"
 
 #include <random>
