@@ -188,10 +188,29 @@ func.func @member_outside(%a: tensor<2x4xf16> {mid.parameter}) {
 // -----
 
 !v = tensor<4xf16, #mid.layout<[[4]], row_major, tiles [0]>>
+// CHECK-LABEL: @input_sequence
+// CHECK: exchange.buffer input members 2
 func.func @input_sequence(%a: tensor<2x4xf16>) {
-  // expected-error@+1 {{needs a source that the host supplies, and a parameter for a sequence}}
   %all = mid.upload %a members 2 : tensor<2x4xf16> -> !v
   return
+}
+
+// -----
+
+!flag = tensor<1xi1, #mid.layout<[[1]], row_major, tiles [0]>>
+
+// CHECK-LABEL: @conditional
+// CHECK: exchange.phase "condition"
+// CHECK: exchange.repeat 9 while
+// CHECK: exchange.phase "condition"
+module attributes {mid.tiles = 4} {
+  func.func @conditional(%a: tensor<1xi1>) {
+    %first = mid.upload %a : tensor<1xi1> -> !flag
+    %last = mid.repeat 9 conditional carried(%more = %first : !flag) {
+      mid.yield %more : !flag
+    }
+    return
+  }
 }
 
 // -----

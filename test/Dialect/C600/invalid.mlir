@@ -84,6 +84,11 @@ c600.tile 0 entry 0x4C010 {
 }
 // -----
 c600.tile 0 entry 0x4C010 {
+  // expected-error@+1 {{tests a condition that is not in SRAM}}
+  c600.program { repeat 1 while 0x10 {} }
+}
+// -----
+c600.tile 0 entry 0x4C010 {
   // expected-error@+1 {{expected a call, an exchange or, outside a repeat, a repeat}}
   c600.program { repeat 2 { repeat 2 {} } }
 }

@@ -31,8 +31,15 @@ module attributes {mid.tiles = 4} {
     return
   }
   func.func @sequence() {
-    // expected-error @+1 {{is a sequence, so it must be a parameter}}
-    %a = exchange.buffer input members 2 { tiles 0: 8 bytes }
+    // expected-error @+1 {{is a sequence, so it must be a parameter or an input}}
+    %a = exchange.buffer output members 2 { tiles 0: 8 bytes }
+    return
+  }
+  func.func @condition() {
+    %a = exchange.buffer temporary { tiles 0-2: 8 bytes }
+    // expected-error @+1 {{needs a condition on every tile}}
+    exchange.repeat 2 while %a {
+    }
     return
   }
   func.func @nested() {
@@ -302,9 +309,9 @@ module attributes {mid.tiles = 3} {
 
 // -----
 
-func.func @empty_tensor() {
+func.func @huge_tensor() {
   // expected-error @+1 {{needs a host tensor of 1 to 1099511627776 elements}}
-  exchange.bind input 0 "x" : tensor<0x4xf16>
+  exchange.bind input 0 "x" : tensor<1099511627776x4xf16>
   return
 }
 

@@ -297,10 +297,10 @@ func.func @f(%x: tensor<8x32xf16> {mid.parameter}) {
 
 // -----
 
-func.func @f(%x: tensor<8x32xf16>) {
-  // expected-error @+1 {{can only iterate over parameters}}
-  %0 = mid.repeat 8 carried(%a = %x : tensor<8x32xf16>) iterated(%w = %x : tensor<8x32xf16>) {
-    mid.yield %a : tensor<8x32xf16>
+func.func @f(%x: tensor<8x32xf16>, %more: tensor<i1>) {
+  // expected-error @+1 {{cannot iterate if it is conditional}}
+  %0 = mid.repeat 8 conditional carried(%a = %more : tensor<i1>) iterated(%w = %x : tensor<8x32xf16>) {
+    mid.yield %a : tensor<i1>
   }
   return
 }
@@ -366,8 +366,9 @@ func.func @f() {
 // -----
 
 func.func @feeds_itself(%x: tensor<4xf16>) {
+  // expected-error @+2 {{does not dominate this use}}
+  // expected-note @+1 {{operand defined here}}
   %w = mid.view %w <[2, 4]> : tensor<2x4xf16> -> tensor<2x4xf16>
-  // expected-error @+1 {{can only iterate over parameters}}
   %0 = mid.repeat 2 carried(%h = %x : tensor<4xf16>) iterated(%m = %w : tensor<2x4xf16>) {
     mid.yield %m : tensor<4xf16>
   }

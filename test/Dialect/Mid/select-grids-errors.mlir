@@ -72,6 +72,24 @@ func.func @scalar(%x: f32) -> f32 {
 
 // -----
 
+func.func @computed_members(%x: tensor<2x8xf16>, %h: tensor<8xf16>) {
+  %all = mid.gelu %x : tensor<2x8xf16> -> tensor<2x8xf16>
+  // expected-error@+1 {{can only iterate over what the host supplies}}
+  %y = mid.repeat 2 carried(%a = %h : tensor<8xf16>) iterated(%w = %all : tensor<2x8xf16>) {
+    mid.yield %w : tensor<8xf16>
+  }
+  return
+}
+
+// -----
+
+// expected-error@+1 {{must return nonempty tensors}}
+func.func @empty(%x: tensor<0xf16>) -> tensor<0xf16> {
+  return %x : tensor<0xf16>
+}
+
+// -----
+
 func.func @planned(%x: tensor<8xf16>) {
   // expected-error@+1 {{must give nonempty tensors that are not planned yet}}
   %y = mid.gelu %x : tensor<8xf16> -> tensor<8xf16, #mid.layout<[[8]], row_major, tiles [0]>>

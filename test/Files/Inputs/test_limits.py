@@ -120,7 +120,7 @@ class Models(unittest.TestCase):
     def test_loops(self):
         self.take(body=loop(0, 2**20 - 1))
         self.refuse("at most 1048575 times", body=loop(0, 2**20))
-        self.refuse("more than 200000 ops", body=loop(1, 2**40))
+        self.refuse("at most 1048575 times", body=loop(1, 2**40))
 
     def test_kernels(self):
         self.take(body=chain_scalars(3000))
