@@ -37,20 +37,21 @@ static Value getCopiedOperand(Operation *op) {
   return structured.getMatchingOpOperand(argument)->get();
 }
 
-/// Whether `tensor` is an argument or a constant, or a copy of one.
-static bool isSupplied(Value tensor) {
+/// The argument or constant that `tensor` is, or is a copy of. May be null.
+static Value findOrigin(Value tensor) {
   while (Operation *op = tensor.getDefiningOp()) {
-    if (op->getNumOperands() == 0)
-      return op->getNumRegions() == 0 && isa<TensorType>(tensor.getType()) &&
-             !isa<tensor::EmptyOp>(op);
+    if (op->getNumOperands() == 0 && op->getNumRegions() == 0 &&
+        !isa<tensor::EmptyOp>(op))
+      return tensor;
     tensor = getCopiedOperand(op);
-    if (!tensor)
-      return false;
+    if (!tensor || !isa<TensorType>(tensor.getType()))
+      return nullptr;
   }
-  return isa<func::FuncOp>(tensor.getParentBlock()->getParentOp());
+  return isa<func::FuncOp>(tensor.getParentBlock()->getParentOp()) ? tensor
+                                                                   : nullptr;
 }
 
-/// Whether only `loop` reads a tensor that is supplied.
+/// Whether only `loop` reads a tensor that has an origin.
 static bool isReadOnlyBy(scf::ForOp loop, Value tensor) {
   if (!llvm::all_of(tensor.getUsers(), [&](Operation *user) {
         return loop->isProperAncestor(user);
@@ -215,12 +216,14 @@ std::optional<MemberSlice> CounterUses::matchMember(Operation *op) {
   if (!slice || !slice.getSizes().empty() || !slice.hasUnitStride() ||
       !slice.getSourceType().hasStaticShape() ||
       !loop.isDefinedOutsideOfLoop(slice.getSource()) ||
-      !isSupplied(slice.getSource()) || !llvm::isInt<kMostBits>(trips))
+      !llvm::isInt<kMostBits>(trips))
+    return std::nullopt;
+  MemberSlice member{slice, findOrigin(slice.getSource())};
+  if (!member.origin)
     return std::nullopt;
   // Members are stored apart, so a loop that shares them is written out later.
   if (trips > kFewTrips && !isReadOnlyBy(loop, slice.getSource()))
     return std::nullopt;
-  MemberSlice member{slice};
   for (auto [dim, value] : llvm::enumerate(slice.getMixedOffsets())) {
     std::optional<Progression> offset = lookUp(value);
     if (!offset || (offset->step != 0 && member.step != 0))

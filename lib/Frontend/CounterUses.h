@@ -19,6 +19,8 @@ struct Progression {
 /// and takes another part in each trip.
 struct MemberSlice {
   mlir::tensor::ExtractSliceOp slice;
+  /// The argument or constant of which the slice's source is a copy.
+  mlir::Value origin;
   /// The offsets in the first trip.
   llvm::SmallVector<int64_t> offsets;
   unsigned dim = 0;

@@ -18,11 +18,12 @@ void frontend::buildTranslationPipeline(OpPassManager &passes) {
   passes.addPass(createSplitComplexPass());
 }
 
-void frontend::buildFrontendPipeline(OpPassManager &passes) {
+void frontend::buildFrontendPipeline(OpPassManager &passes,
+                                     const UnrollLoopsPassOptions &loops) {
   passes.addPass(createLowerTosaPass());
   buildTranslationPipeline(passes);
   passes.addPass(createCanonicalizerPass());
-  passes.addPass(createUnrollLoopsPass());
+  passes.addPass(createUnrollLoopsPass(loops));
   passes.addPass(createAssertIndicesPass());
   passes.addPass(createFlattenBranchesPass());
   // Sizes may have depended on a counter, or come out of a branch.

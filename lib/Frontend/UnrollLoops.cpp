@@ -101,15 +101,31 @@ static bool staysRolled(scf::ForOp loop) {
   return measureWork(loop) > (isCostly ? kMostWork : kLittleWork);
 }
 
+/// Whether the counter of `loop` only numbers the members of constants, and of
+/// arguments that have `attribute`.
+static bool onlyIterates(scf::ForOp loop, StringRef attribute) {
+  CounterUses uses(loop);
+  auto function = loop->getParentOfType<func::FuncOp>();
+  return uses.getOtherUsers().empty() &&
+         llvm::all_of(uses.getMembers(), [&](MemberSlice member) {
+           auto argument = dyn_cast<BlockArgument>(member.origin);
+           return member.slice.getMixedOffsets().front() ==
+                      OpFoldResult(loop.getInductionVar()) &&
+                  (!argument ||
+                   function.getArgAttr(argument.getArgNumber(), attribute));
+         });
+}
+
 /// Adds the counted loops in `root` that are to be unrolled next. Those inside
 /// them may stay once they are outermost.
-static void findUnwanted(Operation *root, SmallVector<scf::ForOp> &unwanted) {
+static void findUnwanted(Operation *root, function_ref<bool(scf::ForOp)> stays,
+                         SmallVector<scf::ForOp> &unwanted) {
   for (Operation *op : getOutermostLoops(root)) {
     auto loop = dyn_cast<scf::ForOp>(op);
-    if (getTrips(op) && (isLoop(root) || !staysRolled(loop)))
+    if (getTrips(op) && (isLoop(root) || !stays(loop)))
       unwanted.push_back(loop);
     else
-      findUnwanted(op, unwanted);
+      findUnwanted(op, stays, unwanted);
   }
 }
 
@@ -166,6 +182,8 @@ static void testBounds(scf::ForOp loop) {
 
 namespace {
 struct UnrollLoops : frontend::impl::UnrollLoopsPassBase<UnrollLoops> {
+  using Base::Base;
+
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     if (getOutermostLoops(function).empty())
@@ -174,13 +192,17 @@ struct UnrollLoops : frontend::impl::UnrollLoopsPassBase<UnrollLoops> {
     populateCanonicalizationPatterns(owned);
     populateCountLoopsPatterns(owned);
     FrozenRewritePatternSet patterns(std::move(owned));
+    auto stays = [&](scf::ForOp loop) {
+      return staysRolled(loop) &&
+             (onlyOver.empty() || onlyIterates(loop, onlyOver));
+    };
     // Unrolling a loop may tell the trips of those inside it.
     SmallVector<scf::ForOp> unwanted;
     do {
       if (failed(unrollAll(function, std::exchange(unwanted, {}))))
         return signalPassFailure();
       rewriteGreedily(function, patterns);
-      findUnwanted(function, unwanted);
+      findUnwanted(function, stays, unwanted);
     } while (!unwanted.empty());
     function.walk([](scf::ForOp loop) {
       if (isUncounted(loop) || holdsLoop(loop, isUncounted))

@@ -28,7 +28,8 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   manager.addPass(
       createImportPass({.entry = options.entry,
                         .parameters = options.parameters,
-                        .narrow = options.precision >= Precision::F16}));
+                        .narrow = options.precision >= Precision::F16,
+                        .unroll = options.unroll}));
   // Patterns match the simplest spelling, and need not leave it.
   auto addAndSimplify = [&](std::unique_ptr<Pass> pass) {
     manager.addNestedPass<func::FuncOp>(std::move(pass));
@@ -96,12 +97,15 @@ struct TextualImportOptions : PassPipelineOptions<TextualImportOptions> {
                                  desc("Arguments to treat as parameters")};
   Option<bool> demoteF64{*this, "demote-f64", desc("Compute f64 in F32")};
   Option<bool> narrow{*this, "narrow", desc("Compute in F16")};
+  Option<bool> unroll{*this, "unroll", desc("Keep only loops over parameters")};
 
   ImportOptions get() const {
-    return {entry, parameters,
-            narrow      ? Precision::F16
-            : demoteF64 ? Precision::F32
-                        : Precision::Keep};
+    return {.entry = entry,
+            .parameters = parameters,
+            .precision = narrow      ? Precision::F16
+                         : demoteF64 ? Precision::F32
+                                     : Precision::Keep,
+            .unroll = unroll};
   }
 };
 

@@ -61,6 +61,7 @@ public:
 private:
   LogicalResult runPasses(ModuleOp target,
                           llvm::function_ref<void(OpPassManager &)> build);
+  LogicalResult import();
   /// Plans a copy of the imported module.
   FailureOr<Trial> tryPlan(const PlanOptions &plan);
   void autotune(const PlanOptions &plan, Trial &best);
@@ -191,11 +192,40 @@ static PlanOptions pin(PlanOptions options, const SavedPlan &plan) {
   return options;
 }
 
+static void takeContents(ModuleOp module, ModuleOp from) {
+  module.getBodyRegion().takeBody(from.getBodyRegion());
+  module->setAttrs(from->getAttrDictionary());
+}
+
+/// A plan or a list of grids may name the GEMMs of each trip of a loop. That is
+/// tried if it names more GEMMs than the model has.
+LogicalResult Compiler::import() {
+  auto importInto = [&](ModuleOp target, ImportOptions import) {
+    return runPasses(target, [&](OpPassManager &manager) {
+      buildImportPipeline(manager, import);
+    });
+  };
+  size_t named = options.savedPlan ? options.savedPlan->gemms.size()
+                                   : options.plan.planner.grids.size();
+  OwningOpRef<ModuleOp> copy = named > 1 ? module.clone() : nullptr;
+  if (failed(importInto(module, options.import)))
+    return failure();
+  if (!copy || describeBuild(module, options.plan).gemms.size() >= named)
+    return success();
+
+  // If this does not help, the mismatch is reported for the model as it is.
+  ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+  ImportOptions unrolling = options.import;
+  unrolling.unroll = true;
+  if (succeeded(importInto(*copy, unrolling)) &&
+      describeBuild(*copy, options.plan).gemms.size() >= named)
+    takeContents(module, *copy);
+  return success();
+}
+
 FailureOr<Compilation> Compiler::run() {
   std::string digest = getDigest(module);
-  if (failed(runPasses(module, [&](OpPassManager &manager) {
-        buildImportPipeline(manager, options.import);
-      })))
+  if (failed(import()))
     return failure();
 
   mid::keepOnlyEntry(module);
@@ -226,8 +256,7 @@ FailureOr<Compilation> Compiler::run() {
     return failure();
   if (options.autotuneSeconds > 0)
     autotune(plan, *best);
-  module.getBodyRegion().takeBody(best->module->getBodyRegion());
-  module->setAttrs((*best->module)->getAttrDictionary());
+  takeContents(module, *best->module);
   if (options.level == Level::C600 &&
       failed(runPasses(module, buildEncodePipeline)))
     return failure();

@@ -19,7 +19,10 @@ def ImportPass : Pass<"mid-import", "::mlir::ModuleOp"> {
     Option<"parameters", "parameters", "std::string", "",
            "Arguments to treat as parameters, numbered from 0, such as 1-7,9">,
     Option<"narrow", "narrow", "bool", "false",
-           "Mark the function `mid.narrow`, so that F32 may be computed in F16">
+           "Mark the function `mid.narrow`, so that F32 may be computed in F16">,
+    Option<"unroll", "unroll", "bool", "false",
+           "Unroll each loop that needs its counter for more than to take "
+           "members of parameters">
   ];
   let dependentDialects = ["::tile::mid::MidDialect"];
 }

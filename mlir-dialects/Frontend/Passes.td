@@ -102,6 +102,11 @@ def UnrollLoopsPass : FrontendPass<"unroll-loops"> {
     loop of more trips. A loop around a `while` is unrolled if it has up to 64
     trips, and otherwise becomes a `while` too.
   }];
+  let options = [
+    Option<"onlyOver", "only-over", "std::string", "",
+           "Unroll every loop that needs its counter for more than to number the "
+           "members of constants, and of arguments with this attribute">
+  ];
 }
 
 def AssertIndicesPass : FrontendPass<"assert-indices"> {

@@ -31,7 +31,8 @@ mlir::LogicalResult inlineCalls(mlir::func::FuncOp entry);
 void buildTranslationPipeline(mlir::OpPassManager &passes);
 
 /// Adds all passes that prepare a function without calls for the compiler.
-void buildFrontendPipeline(mlir::OpPassManager &passes);
+void buildFrontendPipeline(mlir::OpPassManager &passes,
+                           const UnrollLoopsPassOptions &loops = {});
 
 } // namespace tile::frontend
 

@@ -21,6 +21,9 @@ struct ImportOptions {
   /// FP8 needs one scale for all GEMMs, or else samples to choose scales from.
   std::optional<int> fp8Scale;
   mid::CalibratePassOptions calibration;
+  /// Keeps only loops over parameters, so that the GEMMs of each trip of any
+  /// other can have grids and scales of their own.
+  bool unroll = false;
 };
 
 /// Takes linalg, tensor, scf and TOSA to one function of mid ops.

@@ -125,7 +125,10 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     SetVector<func::FuncOp> reached = findReached(function);
     mid::ConstantNames names(function, "const");
     OpPassManager preparation(func::FuncOp::getOperationName());
-    frontend::buildFrontendPipeline(preparation);
+    frontend::UnrollLoopsPassOptions loops;
+    if (unroll)
+      loops.onlyOver = mid::MidDialect::ParameterAttrHelper::getNameStr();
+    frontend::buildFrontendPipeline(preparation, loops);
     if (failed(nameResources(module, reached.getArrayRef(), names)) ||
         failed(frontend::inlineCalls(function)) ||
         failed(runPipeline(preparation, function)))
