@@ -1,4 +1,4 @@
-"""Runs PyTorch modules through tilestack.compile, each in a process of its own, and counts."""
+"""Runs PyTorch modules through tilestack.compile, and counts those that agree with PyTorch."""
 
 import argparse
 import fnmatch
@@ -13,13 +13,15 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import tilestack
 import torch
-from tilestack import _torch as frontend
+from tilestack._torch import export
 from torch.utils import _pytree as pytree
 
 # A float may be off by the first of these times its size, and by the second times the size of the
@@ -30,6 +32,8 @@ TOLERANCES = {
     torch.float32: (1e-4, 1e-5),
     torch.float64: (1e-9, 1e-10),
 }
+# NumPy lacks these types.
+WIDENED = {torch.bfloat16: torch.float32, torch.complex32: torch.complex64}
 FAILURES = ("wrong", "refused", "crashed")
 VERDICTS = ("right", *FAILURES, "not lowered", "no reference")
 SECONDS = 120
@@ -62,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _compare(got: Any, expected: torch.Tensor, precision: torch.dtype | None) -> str | None:
     """Says how a result is wrong."""
     rtol, atol = TOLERANCES.get(precision or expected.dtype.to_real(), (0, 0))
-    want = (expected.float() if expected.dtype == torch.bfloat16 else expected).numpy(force=True)
+    want = expected.to(WIDENED.get(expected.dtype, expected.dtype)).numpy(force=True)
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"{got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}"
     close = got == want
@@ -89,86 +93,101 @@ def _get_expected(case: Case) -> list[torch.Tensor]:
     ]
 
 
-def _cache_exports(stem: Path, on_export: Callable[[], None]) -> None:
-    """Has tilestack.compile reuse the MLIR of an earlier run, if its frontend is unchanged."""
-    sources = sorted(Path(tilestack.__file__).parent.rglob("*.py"))
-    version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    export, path = frontend.export, Path(f"{stem}.pickle")
+class Judge:
+    """Gives the verdicts of one process."""
 
-    def export_once(*arguments: Any) -> Any:
-        cached, source = pickle.loads(path.read_bytes()) if path.exists() else (None, None)
-        if cached != version:
+    def __init__(self, cases: Cases, options: argparse.Namespace) -> None:
+        self._cases, self._options = cases, options
+        sources = sorted(Path(tilestack.__file__).parent.rglob("*.py"))
+        self._version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
+        self._is_lowered = False
+
+    def serve(self, pipe: Any) -> None:
+        tilestack.set_threads(1)
+        while name := pipe.recv():
+            # The limit is on processor time, which a busy machine does not stretch.
+            signal.setitimer(signal.ITIMER_PROF, SECONDS)
+            try:
+                pipe.send(self._judge(name))
+            except NoReference as reason:
+                pipe.send(("no reference", str(reason)))
+            except tilestack.TilestackError as error:
+                pipe.send(("refused" if self._is_lowered else "not lowered", str(error)))
+            except Exception as error:
+                pipe.send(("crashed", repr(error)))
+
+    def _export_once(self, name: str, *arguments: Any) -> Any:
+        """Reuses the MLIR of an earlier run, if the Python package is unchanged."""
+        path = self._options.folder / f"{name}.pickle"
+        version, source = pickle.loads(path.read_bytes()) if path.exists() else (None, None)
+        if version != self._version:
             source = export(*arguments)
             source.unflatten = None
-            path.write_bytes(pickle.dumps((version, source)))
-            Path(f"{stem}.mlir").write_bytes(source.text)
-        on_export()
+            path.write_bytes(pickle.dumps((self._version, source)))
+            path.with_suffix(".mlir").write_bytes(source.text)
+        self._is_lowered = True
         return source
 
-    frontend.export = export_once  # type: ignore[assignment]
+    def _compile(self, name: str, case: Case) -> tilestack.Program:
+        """Few tiles are quick to plan for, but not every case fits them."""
+        build = partial(tilestack.compile, case.model, *case.examples, kwargs=case.keywords)
+        with mock.patch("tilestack._torch.export", partial(self._export_once, name)):
+            try:
+                return build(**case.options, tiles=self._options.tiles)
+            except tilestack.TilestackError as error:
+                if "does not fit" not in str(error):
+                    raise
+            return build(**case.options)
 
-
-def _judge(make: Callable[[], Case], stem: Path, tiles: int) -> Verdict:
-    try:
-        case = make()
-    except NoReference as reason:
-        return "no reference", str(reason)
-    expected = _get_expected(case)
-    lowered: list[bool] = []
-    _cache_exports(stem, lambda: lowered.append(True))
-    try:
-        program = tilestack.compile(
-            case.model, *case.examples, kwargs=case.keywords, tiles=tiles, **case.options
-        )
-        results = program(*case.examples, **case.keywords)
-    except tilestack.TilestackError as error:
-        return "refused" if lowered else "not lowered", str(error)
-    results = results if isinstance(results, tuple) else (results,)
-    if len(results) != len(expected):
-        return "wrong", f"{len(results)} results, not {len(expected)}"
-    precision = torch.float16 if case.options.get("precision") else None
-    for number, (got, want) in enumerate(zip(results, expected, strict=True)):
-        if difference := _compare(got, want, precision):
-            return "wrong", f"result {number}: {difference}"
-    return "right", ""
-
-
-def _serve(make: Callable[[], Case], stem: Path, tiles: int, pipe: Any) -> None:
-    # The limit is on processor time, which a busy machine does not stretch.
-    signal.setitimer(signal.ITIMER_PROF, SECONDS)
-    tilestack.set_threads(1)
-    try:
-        pipe.send(_judge(make, stem, tiles))
-    except Exception as error:
-        pipe.send(("crashed", repr(error)))
+    def _judge(self, name: str) -> Verdict:
+        self._is_lowered = False
+        case = self._cases[name]()
+        expected = _get_expected(case)
+        results = self._compile(name, case)(*case.examples, **case.keywords)
+        results = results if isinstance(results, tuple) else (results,)
+        if len(results) != len(expected):
+            return "wrong", f"{len(results)} results, not {len(expected)}"
+        precision = torch.float16 if case.options.get("precision") else None
+        for number, (got, want) in enumerate(zip(results, expected, strict=True)):
+            if difference := _compare(got, want, precision):
+                return "wrong", f"result {number}: {difference}"
+        return "right", ""
 
 
 def _judge_all(cases: Cases, options: argparse.Namespace) -> Iterator[tuple[str, Verdict]]:
-    """Forks for each case, which shares the imports and survives a crash."""
-    # The first export takes seconds to set PyTorch up.
+    """Forks workers, which share the imports, and replaces those that crash."""
     torch.set_num_threads(1)
-    frontend.export(
-        torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.GELU()), [torch.ones(2)], {}
-    )
+    # The first export takes seconds to set PyTorch up.
+    export(torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.GELU()), [torch.ones(2)], {})
     gc.freeze()
     context = multiprocessing.get_context("fork")
     waiting = list(cases)[::-1]
     running: dict[Any, tuple[str, Any]] = {}
+
+    def assign(pipe: Any, worker: Any) -> None:
+        name = waiting.pop() if waiting else None
+        pipe.send(name)
+        if name:
+            running[pipe] = name, worker
+
     while waiting or running:
         while waiting and len(running) < options.jobs:
-            name, (reader, writer) = waiting.pop(), context.Pipe(duplex=False)
-            arguments = cases[name], options.folder / name, options.tiles, writer
-            running[reader] = name, context.Process(target=_serve, args=arguments)
-            running[reader][1].start()
-            writer.close()
+            pipe, far_end = context.Pipe()
+            worker = context.Process(
+                target=Judge(cases, options).serve, args=[far_end], daemon=True
+            )
+            worker.start()
+            far_end.close()
+            assign(pipe, worker)
         ready: Any
         for ready in multiprocessing.connection.wait(running):
-            name, process = running.pop(ready)
+            name, worker = running.pop(ready)
             try:
                 yield name, ready.recv()
+                assign(ready, worker)
             except EOFError:
-                process.join()
-                yield name, ("crashed", signal.strsignal(-process.exitcode) or "")
+                worker.join()
+                yield name, ("crashed", f"status {worker.exitcode}")
 
 
 def run(cases: Cases, options: argparse.Namespace) -> Counter[str]:

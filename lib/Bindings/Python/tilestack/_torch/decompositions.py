@@ -3,10 +3,23 @@
 import functools
 from typing import Any
 
+from torch._decomp import get_decompositions
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from . import promotion
-from .rules import RULES, Rule
+from .rules import RULES, Rule, aten
+
+# PyTorch's own decompositions serve for these. torch-mlir overflows in the first two.
+_BORROWED = (
+    *(
+        aten.logaddexp,
+        aten.logaddexp2,
+        aten.addmv,
+        aten.dist,
+    ),
+    *(aten.narrow_copy, aten.permute_copy, aten.unbind_copy, aten.view_copy),
+    *(aten.linalg_vector_norm, aten.norm, aten.linalg_norm, aten.fft_fftshift, aten.fft_ifftshift),
+)
 
 
 def _chain(rules: list[Rule]) -> Rule:
@@ -21,7 +34,7 @@ def _chain(rules: list[Rule]) -> Rule:
 
 @functools.cache
 def get_table() -> dict[Any, Rule]:
-    """For each op: our promotion, then our rule, then the decomposition that torch-mlir uses."""
-    tables = promotion.get_rules(), RULES, get_decomposition_table()
+    """For each op: our promotion, then our rule, then one of PyTorch's decompositions."""
+    tables = promotion.get_rules(), RULES, get_decompositions(_BORROWED), get_decomposition_table()
     ops = {op for table in tables for op in table}
     return {op: _chain([table[op] for table in tables if op in table]) for op in ops}

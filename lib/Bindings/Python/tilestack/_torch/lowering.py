@@ -12,6 +12,7 @@ from torch_mlir.extras import fx_importer
 
 from .._library import TilestackError
 from .._source import name_arguments, print_module
+from .repairs import copy_listed_weights, remove_empty_tensors
 
 _TO_LINALG = (
     "builtin.module(func.func(torch-match-quantized-custom-ops),"
@@ -83,10 +84,69 @@ class _NodeImporter(fx_importer.GraphNodeImporter):
             raise _refuse(loc, f"{type(error).__name__}: {error}") from error
 
 
+def _explain(error: Any, module: Any) -> TilestackError:
+    """If an op has no lowering, torch-mlir blames it or, just as often, a constant that it uses."""
+    first = next(iter(error.error_diagnostics), None)
+    if first is None:
+        return _refuse(None, error.message)
+    blamed: list[Any] = []
+
+    def visit(op: Any) -> Any:
+        if op.name.startswith("torch.constant.") and f"'{op.name}'" in first.message:
+            blamed.extend(use.owner.operation for use in op.result.uses)
+        elif f"'{op.name}'" in first.message and op.location == first.location:
+            blamed.append(op)
+        return ir.WalkResult.ADVANCE
+
+    if first.message.startswith("failed to legalize"):
+        module.operation.walk(visit)
+    blamed = [op for op in blamed if not op.name.startswith("torch_c.")]
+    if not blamed:
+        return _refuse(first.location, first.message)
+    op = blamed[0]
+    while op.name == "torch.prim.ListConstruct" and (use := next(iter(op.result.uses), None)):
+        op = use.owner.operation
+    name = op.attributes["name"].value if op.name == "torch.operator" else op.name
+    types = ", ".join(str(x.type).removeprefix("!torch.") for x in op.operands)
+    return _refuse(op.location, f"it has nothing for {name.removeprefix('torch.')}({types})")
+
+
+def _mark_unsigned(main: Any, graph: torch.fx.Graph) -> None:
+    """Gives uint8 back to the function's type, where torch-mlir has left signless integers."""
+
+    def get_unsigned(value: Any, node: Any) -> Any:
+        tensor = node.meta.get("val") if isinstance(node, torch.fx.Node) else node
+        if getattr(tensor, "dtype", None) not in (torch.uint8, torch.uint32):
+            return None
+        element = ir.IntegerType.get_unsigned(8 * tensor.element_size())
+        return ir.RankedTensorType.get(value.type.shape, element)
+
+    def cast(value: Any, to: Any) -> Any:
+        return ir.Operation.create("builtin.unrealized_conversion_cast", [to], [value])
+
+    block = main.regions[0].blocks[0]
+    end = block.operations[len(block.operations) - 1]
+    with main.context, main.location:
+        for argument, node in zip(block.arguments, graph.find_nodes(op="placeholder"), strict=True):
+            if unsigned := get_unsigned(argument, node):
+                with ir.InsertionPoint.at_block_begin(block):
+                    bits = cast(argument, argument.type)
+                argument.replace_all_uses_except(bits.result, bits)
+                argument.set_type(unsigned)
+        for position, node in enumerate(graph.output_node().args[0]):
+            if unsigned := get_unsigned(end.operands[position], node):
+                with ir.InsertionPoint(end):
+                    end.operands[position] = cast(end.operands[position], unsigned).result
+        types = [x.type for x in block.arguments], [x.type for x in end.operands]
+        main.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(*types))
+
+
 def lower(
     exported: torch.export.ExportedProgram, model: torch.nn.Module, names: Sequence[str]
 ) -> tuple[bytes, dict[str, Any]]:
     """The text of a module whose arguments have `names`, and the weights that it leaves out."""
+    remove_empty_tensors(exported)
+    copy_listed_weights(exported)
     # torch-mlir looks for non-persistent buffers only here.
     exported.state_dict.update(exported.constants)
     context, hooks = ir.Context(), _ElideWeights(model)
@@ -100,9 +160,10 @@ def lower(
     except TilestackError:
         raise
     except ir.MLIRError as error:
-        first = next(iter(error.error_diagnostics), None)
-        raise _refuse(first and first.location, (first or error).message) from None
+        raise _explain(error, importer.module) from None
     except Exception as error:
         raise _refuse(None, f"{type(error).__name__}: {error}") from error
-    name_arguments(ir, ir.SymbolTable(importer.module_op)["main"], names)
+    main = ir.SymbolTable(importer.module_op)["main"]
+    name_arguments(ir, main, names)
+    _mark_unsigned(main, exported.graph)
     return print_module(importer.module, "tm_tensor"), hooks.weights

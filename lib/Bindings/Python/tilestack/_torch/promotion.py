@@ -1,6 +1,6 @@
-"""Makes the conversions explicit that torch-mlir gets wrong where PyTorch implies them."""
+"""Gives an op operands of a type and rank that torch-mlir gets right, and converts its results."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,10 +10,21 @@ from torch.utils import _pytree as pytree
 
 from .rules import Rule, aten
 
-# Those that compute with their operands, but have neither tag.
-_UNTAGGED = ("cat", "sort", "topk", "cumsum", "cumprod", "mm", "bmm", "div", "pow", "copy")
+# The ops that compute with their operands, but are tagged neither pointwise nor reduction.
+_UNTAGGED = {
+    *("cat", "div", "pow", "mm", "bmm", "convolution", "max_pool2d_with_indices"),
+    *("sort", "topk", "kthvalue", "cumsum", "cumprod", "cummax", "cummin", "logcumsumexp"),
+    *("gather", "index_select", "scatter", "scatter_add", "scatter_reduce"),
+    *("_softmax", "_log_softmax", "logsumexp"),
+}
+# Those that take true for -1, or add truths modulo 2.
+_SIGNED = {
+    *(aten.add, aten.lt, aten.le, aten.gt, aten.ge, aten.maximum, aten.minimum, aten.sign),
+    *(aten.max, aten.min, aten.amax, aten.amin, aten.sort, aten.topk, aten.prod),
+    *(aten.scatter_add, aten.scatter_reduce),
+}
+_SCALING = {aten.add, aten.sub, aten.mul, aten.div}
 _HALF = torch.finfo(torch.float16)
-_SCALED = (aten.add, aten.sub, aten.mul, aten.div)
 
 
 def _get_computing_ops() -> Iterator[Any]:
@@ -24,7 +35,7 @@ def _get_computing_ops() -> Iterator[Any]:
         packet, _, overload = name.partition(".")
         op = getattr(getattr(aten, packet), overload or "default")
         computes = packet in _UNTAGGED or {torch.Tag.pointwise, torch.Tag.reduction} & {*op.tags}
-        if computes and not op._schema.is_mutable and not op._can_decompose():
+        if computes and packet != "clone" and not op._schema.is_mutable and not op._can_decompose():
             yield op
 
 
@@ -37,26 +48,40 @@ def _predict(op: Any, args: Any, kwargs: Any) -> Any:
         return op(*args, **kwargs)
 
 
-def _compute_wider(op: Any, narrow: torch.dtype, wide: torch.dtype, args: Any, kwargs: Any) -> Any:
+def _call_converted(op: Any, convert: Callable[[Tensor], Tensor], args: Any, kwargs: Any) -> Any:
     predicted = _predict(op, args, kwargs)
-    args, kwargs = pytree.tree_map_only(
-        Tensor, lambda x: x.to(wide) if x.dtype == narrow else x, (args, kwargs)
-    )
-    return pytree.tree_map(lambda x, like: x.to(like.dtype), op(*args, **kwargs), predicted)
+    args, kwargs = pytree.tree_map_only(Tensor, convert, (args, kwargs))
+    results = op(*args, **kwargs)
+    return pytree.tree_map(lambda x, like: x.to(like.dtype).view(like.shape), results, predicted)
+
+
+def _widen(narrow: torch.dtype, wide: torch.dtype) -> Callable[[Tensor], Tensor]:
+    return lambda x: x.to(wide) if x.dtype == narrow else x
+
+
+def _choose_conversion(op: Any, leaves: list[Any]) -> Callable[[Tensor], Tensor] | None:
+    tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor)]
+    dtypes = {tensor.dtype for tensor in tensors}
+    # torch-mlir takes a uint8 for signed, except in a cast.
+    if torch.uint8 in dtypes and (op is not aten.cat.default or len(dtypes) > 1):
+        return _widen(torch.uint8, torch.int32)
+    if op.overloadpacket in _SIGNED and tensors[0].dtype == torch.bool:
+        return _widen(torch.bool, torch.int32)
+    # It rounds a number to F16 before it is used, where PyTorch rounds only the result.
+    if op.overloadpacket in _SCALING and dtypes == {torch.float16}:
+        numbers = [abs(leaf) for leaf in leaves if isinstance(leaf, int | float)]
+        if any(0 < x < _HALF.tiny or _HALF.max < x < torch.inf for x in numbers):
+            return _widen(torch.float16, torch.float32)
+    # PyTorch lets a scalar have one dimension.
+    has_dim = any(argument.name == "dim" for argument in op._schema.arguments)
+    if has_dim and any(tensor.ndim == 0 for tensor in tensors):
+        return torch.atleast_1d  # type: ignore[no-any-return]
+    return None
 
 
 def _promote(op: Any, /, *args: Any, **kwargs: Any) -> Any:
-    leaves = pytree.tree_leaves((args, kwargs))
-    dtypes = {leaf.dtype for leaf in leaves if isinstance(leaf, Tensor)}
-    # torch-mlir takes a uint8 for signed, except in a cast.
-    if torch.uint8 in dtypes and op is not aten.clone.default:
-        return _compute_wider(op, torch.uint8, torch.int32, args, kwargs)
-    # It rounds a number to F16 before it is used, where PyTorch rounds only the result.
-    if dtypes == {torch.float16} and op.overloadpacket in _SCALED:
-        numbers = [abs(leaf) for leaf in leaves if isinstance(leaf, int | float)]
-        if any(0 < x < _HALF.tiny or _HALF.max < x < torch.inf for x in numbers):
-            return _compute_wider(op, torch.float16, torch.float32, args, kwargs)
-    return NotImplemented
+    convert = _choose_conversion(op, pytree.tree_leaves((args, kwargs)))
+    return _call_converted(op, convert, args, kwargs) if convert else NotImplemented
 
 
 def get_rules() -> dict[Any, Rule]:

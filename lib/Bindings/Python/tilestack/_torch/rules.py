@@ -4,7 +4,8 @@ A rule returns NotImplemented where torch-mlir is right. The ops that it calls a
 their turn, so it may call its own op only with arguments that it leaves alone.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -37,6 +38,14 @@ RULES[aten.maximum.default] = partial(_choose, torch.gt)
 RULES[aten.minimum.default] = partial(_choose, torch.lt)
 
 
+def _choose_number(beats: Rule, x: Tensor, y: Tensor) -> Tensor:
+    return torch.where(beats(x, y) | y.isnan(), x, y)
+
+
+RULES[aten.fmax.default] = partial(_choose_number, torch.gt)
+RULES[aten.fmin.default] = partial(_choose_number, torch.lt)
+
+
 @_rule(aten.clamp.default, aten.clamp.Tensor)
 def _clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
     for bound, exceeds, choose in (min, torch.lt, torch.maximum), (max, torch.gt, torch.minimum):
@@ -53,13 +62,18 @@ def _hardtanh(x: Tensor, min_val: float = -1, max_val: float = 1) -> Tensor:
     return x.clamp(min_val, max_val).to(x.dtype)
 
 
+def _count_along(x: Tensor, dim: int) -> Tensor:
+    """The positions along `dim`, in a shape that broadcasts to that of `x`."""
+    return torch.arange(x.shape[dim], dtype=torch.int32).view(-1, *[1] * (~dim % x.ndim))
+
+
 def _find_extreme(reduce: Rule, x: Tensor, dim: int, keepdim: bool = False) -> Any:
     """The extreme along `dim` and its first position. A NaN is more extreme than any number."""
-    if not x.is_floating_point() or x.ndim == 0:
+    if not x.is_floating_point():
         return NotImplemented
-    extreme, length = reduce(x, dim, keepdim=True), x.shape[dim]
-    positions = torch.arange(length, dtype=torch.int32).view(-1, *[1] * (~dim % x.ndim))
-    first = torch.where((x == extreme) | x.isnan(), positions, length).amin(dim, keepdim)
+    extreme = reduce(x, dim, keepdim=True)
+    is_extreme = (x == extreme) | x.isnan()
+    first = torch.where(is_extreme, _count_along(x, dim), x.shape[dim]).amin(dim, keepdim)
     return extreme if keepdim else extreme.squeeze(dim), first.long()
 
 
@@ -75,6 +89,36 @@ RULES[aten.argmax.default] = partial(_find_position, torch.max)
 RULES[aten.argmin.default] = partial(_find_position, torch.min)
 
 
+def _split_windows(x: Tensor, dim: int, count: int) -> Tensor:
+    """Makes [count, width] of a dimension. A short window repeats its last element."""
+    length = x.shape[dim]
+    if length % count:
+        window = torch.arange(count)[:, None]
+        first, last = window * length // count, ((window + 1) * length - 1) // count
+        steps = torch.arange(length // count + 2)
+        x = x.index_select(dim, torch.minimum(first + steps, last).flatten())
+    return x.unflatten(dim, [count, -1])
+
+
+@_rule(aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
+def _adaptive_max_pool(x: Tensor, size: list[int]) -> tuple[Tensor, Tensor]:
+    """PyTorch gives the position of the last NaN, or else of the first maximum."""
+    rank, area = len(size), math.prod(x.shape[-len(size) :])
+    positions = torch.arange(area, dtype=torch.int32).view(x.shape[-rank:])
+    for dim, count in enumerate(size, -rank):
+        x, positions = _split_windows(x, dim, count), _split_windows(positions, dim, count)
+    window = list(range(1 - 2 * rank, 0, 2))
+    first = positions.where(x == x.amax(window, keepdim=True), area).amin(window)
+    return x.amax(window), first.where(
+        first < area, positions.where(x.isnan(), 0).amax(window)
+    ).long()
+
+
+@_rule(aten.adaptive_max_pool1d.default)
+def _adaptive_max_pool1d(x: Tensor, size: list[int]) -> tuple[Tensor, ...]:
+    return tuple(y.squeeze(-2) for y in _adaptive_max_pool(x.unsqueeze(-2), [1, *size]))
+
+
 # Arithmetic.
 
 
@@ -85,6 +129,248 @@ def _rms_norm(x: Tensor, shape: list[int], weight: Any = None, eps: float | None
     mean = wide.pow(2).mean(list(range(-len(shape), 0)), keepdim=True)
     wide = wide * torch.rsqrt(mean + (torch.finfo(wide.dtype).eps if eps is None else eps))
     return (wide if weight is None else wide * weight).to(x.dtype)
+
+
+@_rule(aten.gelu.default)
+def _gelu(x: Tensor, *, approximate: str = "none") -> Any:
+    """torch-mlir has only three digits of the root of 2 / pi."""
+    if approximate != "tanh":
+        return NotImplemented
+    return 0.5 * x * (1 + torch.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x.pow(3))))
+
+
+def _vary(op: Any, x: Tensor, dim: Any = None, *, correction: Any = None, **options: Any) -> Any:
+    """torch-mlir lets the degrees of freedom go negative."""
+    count = math.prod(x.shape[d] for d in dim) if dim else x.numel()
+    is_negative = count < (1 if correction is None else correction)
+    return op(x, dim, correction=count, **options) if is_negative else NotImplemented
+
+
+for _op in aten.var.correction, aten.var_mean.correction:
+    RULES[_op] = partial(_vary, _op)
+
+
+@_rule(aten.isfinite.default)
+def _isfinite(x: Tensor) -> Tensor:
+    if x.is_complex():
+        return torch.view_as_real(x).isfinite().all(-1)
+    return x.abs() < math.inf if x.is_floating_point() else torch.ones_like(x, dtype=torch.bool)
+
+
+@_rule(aten.reciprocal.default)
+def _reciprocal(x: Tensor) -> Any:
+    """torch-mlir asserts that it is not taken of zero."""
+    return NotImplemented if x.is_complex() else torch.ones_like(x) / x
+
+
+@_rule(aten.isclose.default)
+def _isclose(
+    x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Tensor:
+    """torch-mlir finds every number close to an infinity."""
+    distance = (x - y).abs() if x.is_floating_point() or x.is_complex() else (1.0 * x - y).abs()
+    is_close = (x == y) | (distance.isfinite() & (distance <= atol + rtol * y.abs()))
+    return is_close | (x.isnan() & y.isnan()) if equal_nan else is_close
+
+
+@_rule(aten.all.default, aten.all.dim, aten.all.dims)
+def _all(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    return x.logical_not().any(*args, **kwargs).logical_not()
+
+
+@_rule(aten.signbit.default)
+def _signbit(x: Tensor) -> Tensor:
+    return (x < 0) | (1 / x.float() < 0) if x.is_floating_point() else x < 0
+
+
+@_rule(aten.copysign.Tensor, aten.copysign.Scalar)
+def _copysign(x: Tensor, sign: Any) -> Tensor:
+    dtype = torch.result_type(x, sign)
+    size = x.to(dtype if dtype.is_floating_point else torch.get_default_dtype()).abs()
+    if isinstance(sign, Tensor):
+        return torch.where(sign.signbit(), -size, size)
+    return size * math.copysign(1, sign)
+
+
+@_rule(aten.hypot.default)
+def _hypot(x: Tensor, y: Tensor) -> Tensor:
+    large, small = torch.maximum(x.abs(), y.abs()), torch.minimum(x.abs(), y.abs())
+    length = large * torch.sqrt(1 + torch.where(large == 0, 0, small / large).square())
+    return torch.where(x.isinf() | y.isinf(), math.inf, length)
+
+
+@_rule(aten.polar.default)
+def _polar(length: Tensor, angle: Tensor) -> Tensor:
+    return torch.view_as_complex(torch.stack([length * angle.cos(), length * angle.sin()], -1))
+
+
+@_rule(aten.rrelu_with_noise_functional.default)
+def _rrelu(
+    x: Tensor,
+    noise: Tensor,
+    low: float = 1 / 8,
+    high: float = 1 / 3,
+    training: bool = False,
+    **_: Any,
+) -> Any:
+    """torch-mlir draws random numbers even for inference."""
+    return NotImplemented if training else (aten.leaky_relu(x, (low + high) / 2), noise.clone())
+
+
+@_rule(aten._scaled_dot_product_flash_attention_for_cpu.default)
+def _attend(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    dropout: float = 0,
+    is_causal: bool = False,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """PyTorch's decomposition returns the weights in place of the scores' logsumexp."""
+    groups = query.shape[1] // key.shape[1]
+    result, _ = aten._scaled_dot_product_attention_math(
+        query, key, value, attn_mask, dropout, is_causal, scale=scale, enable_gqa=groups > 1
+    )
+    dtype = torch.promote_types(query.dtype, torch.float32)
+    scores = query.to(dtype) @ key.to(dtype).repeat_interleave(groups, 1).mT
+    scores = scores * (query.shape[-1] ** -0.5 if scale is None else scale)
+    if is_causal:
+        scores = scores.where(torch.ones(scores.shape[-2:], dtype=torch.bool).tril(), -math.inf)
+    total = (scores if attn_mask is None else scores + attn_mask).logsumexp(-1)
+    return result, total.where(total != -math.inf, 0)
+
+
+# Scans and sorts.
+
+
+def _accumulate_as_result(op: Any, x: Tensor, dim: int, *, dtype: Any = None) -> Any:
+    """torch-mlir takes no `dtype`."""
+    wanted = dtype or (x.dtype if x.is_floating_point() or x.is_complex() else torch.int64)
+    if dtype is None and x.dtype == wanted:
+        return NotImplemented
+    return op(x.to(wanted), dim).to(wanted)
+
+
+RULES[aten.cumsum.default] = partial(_accumulate_as_result, torch.cumsum)
+RULES[aten.cumprod.default] = partial(_accumulate_as_result, torch.cumprod)
+
+
+def _scan(combine: Rule, tensors: list[Tensor], dim: int) -> list[Tensor]:
+    """Combines each element with the one 1, 2, 4... places before it."""
+    length = tensors[0].shape[dim]
+    for step in (1 << power for power in range(max(length - 1, 0).bit_length())):
+        earlier = [x.narrow(dim, 0, length - step) for x in tensors]
+        later = [x.narrow(dim, step, length - step) for x in tensors]
+        pairs = zip(tensors, combine(*earlier, *later), strict=True)
+        tensors = [torch.cat([x.narrow(dim, 0, step), tail], dim) for x, tail in pairs]
+    return [x.clone() for x in tensors]
+
+
+@_rule(aten.logcumsumexp.default)
+def _logcumsumexp(x: Tensor, dim: int) -> Tensor:
+    """torch-mlir sums the exponentials themselves, which overflow."""
+    return _scan(lambda a, b: [torch.logaddexp(a, b)], [x], dim)[0]
+
+
+def _scan_extremes(reaches: Rule, x: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    def combine(old: Tensor, old_at: Tensor, new: Tensor, new_at: Tensor) -> list[Tensor]:
+        is_new = reaches(new, old) | new.isnan()
+        return [new.where(is_new, old), new_at.where(is_new, old_at)]
+
+    extremes, positions = _scan(combine, [x, _count_along(x, dim).expand(x.shape)], dim)
+    return extremes, positions.long()
+
+
+RULES[aten.cummax.default] = partial(_scan_extremes, torch.ge)
+RULES[aten.cummin.default] = partial(_scan_extremes, torch.le)
+
+
+@_rule(aten.sort.stable)
+def _sort(x: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False) -> Any:
+    """Every sort on the card is stable."""
+    return aten.sort.default(x, dim, descending)
+
+
+@_rule(aten.kthvalue.default)
+def _kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, ...]:
+    """torch-mlir selects by a loop that depends on the data."""
+    parts = [part.narrow(dim, k - 1, 1) for part in x.sort(dim)]
+    return tuple(part if keepdim else part.squeeze(dim) for part in parts)
+
+
+# Moving elements.
+
+
+@_rule(aten.roll.default)
+def _roll(x: Tensor, shifts: list[int], dims: Sequence[int] = ()) -> Tensor:
+    """torch-mlir needs dimensions, and shifts within them."""
+    if not dims:
+        return x.flatten().roll(shifts, 0).view(x.shape)
+    for shift, dim in zip(shifts, dims, strict=True):
+        x = torch.cat(x.tensor_split([-shift % max(x.shape[dim], 1)], dim)[::-1], dim)
+    return x
+
+
+@_rule(aten.take.default)
+def _take(x: Tensor, index: Tensor) -> Tensor:
+    return x.flatten()[index.flatten()].view(index.shape)
+
+
+@_rule(aten.max_pool2d_with_indices.default)
+def _pool_one_image(x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """torch-mlir needs a batch."""
+    if x.ndim == 4:
+        return NotImplemented
+    return tuple(y[0] for y in aten.max_pool2d_with_indices(x[None], *args, **kwargs))
+
+
+@_rule(aten.index_put.default)
+def _put_under_mask(x: Tensor, indices: list[Any], values: Tensor, accumulate: bool = False) -> Any:
+    """torch-mlir lists the mask's positions, whose number depends on the data."""
+    *skipped, mask = indices
+    if mask is None or mask.dtype != torch.bool or any(index is not None for index in skipped):
+        return NotImplemented
+    trailing = x.ndim - len(skipped) - mask.ndim
+    if values.ndim > trailing:
+        dim = values.ndim - trailing - 1
+        if values.shape[dim] > 1:
+            values = values.index_select(dim, (mask.flatten().cumsum(0) - 1).clamp(min=0))
+            values = values.unflatten(dim, mask.shape)
+        elif values.shape[dim] == 1:
+            values = values.unflatten(dim, [1] * mask.ndim)
+        else:
+            return x.clone()
+    mask = mask.view(*mask.shape, *[1] * trailing)
+    return torch.where(mask, x + values if accumulate else values, x).to(x.dtype).view(x.shape)
+
+
+def _scatter_along(op: Any, x: Tensor, dim: int, *args: Any, **kwargs: Any) -> Any:
+    """torch-mlir crashes on a negative dimension."""
+    return op(x, dim + x.ndim, *args, **kwargs) if dim < 0 else NotImplemented
+
+
+for _op in aten.scatter.src, aten.scatter.value, aten.scatter_add.default, aten.scatter_reduce.two:
+    RULES[_op] = partial(_scatter_along, _op)
+
+
+@_rule(aten.scatter.reduce, aten.scatter.value_reduce)
+def _scatter(x: Tensor, dim: int, index: Tensor, source: Any, *, reduce: str) -> Tensor:
+    source = source if isinstance(source, Tensor) else x.new_full(index.shape, source)
+    return x.scatter_reduce(dim, index, source, "sum" if reduce == "add" else "prod")
+
+
+@_rule(aten.as_strided.default)
+def _stride_scalar(x: Tensor, size: list[int], _: list[int], offset: int | None = None) -> Any:
+    """torch-mlir crashes on a scalar."""
+    is_scalar = x.ndim == 0 and not offset and math.prod(size) == 1
+    return x.view(size) if is_scalar else NotImplemented
+
+
+@_rule(aten.empty_strided.default)
+def _empty_strided(size: list[int], stride: list[int], **options: Any) -> Tensor:
+    return torch.empty(size, **options)
 
 
 @_rule(aten.copy.default)

@@ -1,10 +1,10 @@
 """Records a call of a module as a graph from flat tensors to flat tensors."""
 
+import contextlib
 import re
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from .._results import Results, Unflatten
 from .._signature import Signature, name_examples, name_positions
 from .._trees import flatten, get_key, get_structures, join, substitute
 from .decompositions import get_table
+from .repairs import loosen_views
 
 # The lines of a recorded stack trace that lie in this package.
 _OWN_FRAME = re.compile(rf' *File "{re.escape(str(Path(__file__).parent))}.*\n(    .*\n?)*')
@@ -42,8 +43,10 @@ def _flatten_results(results: Any) -> tuple[list[torch.Tensor], Unflatten | None
     leaves, structure = pytree.tree_flatten(results)
     tensors, fixed = [], []
     for leaf in leaves:
-        if isinstance(leaf, int | float):
-            leaf = torch.tensor(leaf, dtype=torch.float64 if isinstance(leaf, float) else None)
+        if isinstance(leaf, float | torch.SymFloat):
+            leaf = torch.scalar_tensor(leaf, dtype=torch.float64)
+        elif isinstance(leaf, int | torch.SymInt):
+            leaf = torch.scalar_tensor(leaf, dtype=torch.bool if type(leaf) is bool else torch.long)
         if isinstance(leaf, torch.Tensor):
             tensors.append(leaf)
         elif not isinstance(leaf, str | None):
@@ -71,7 +74,7 @@ def _get_attributes(model: torch.nn.Module) -> dict[str, list[Any]]:
     }
 
 
-@contextmanager
+@contextlib.contextmanager
 def _evaluating(model: torch.nn.Module) -> Iterator[None]:
     """Sets evaluation mode. Afterwards, undoes what torch.export leaves of a trace."""
     before = [(m, m.training, set(vars(m)), dict(m._buffers)) for m in model.modules()]
@@ -140,6 +143,7 @@ class Call:
             with _evaluating(self._model):
                 flat = _Flat(self._model, self._run)
                 exported = torch.export.export(flat, inputs, strict=False)
+                loosen_views(exported)
                 exported = exported.run_decompositions(get_table())
         except TilestackError:
             raise
@@ -176,12 +180,12 @@ class Call:
 def _describe_failure(error: Exception) -> str:
     """Names the innermost line of the model, and quotes it to show the op."""
     message = f"torch.export failed: {type(error).__name__}: {error}"
-    packages = (str(Path(torch.__file__).parent), str(Path(__file__).parents[1]))
+    folders = Path(torch.__file__).parent, Path(__file__).parents[1]
+    libraries = (*(f"{folder}/" for folder in folders), contextlib.__file__, "<")
     frames = traceback.extract_tb(error.__traceback__)
     for frame in reversed(frames):
-        if frame.filename.startswith(packages) or "contextlib" in frame.filename:
-            continue
-        return f"{frame.filename}:{frame.lineno}: error: in `{frame.line}`: {message}"
+        if frame.line and not frame.filename.startswith(libraries):
+            return f"{frame.filename}:{frame.lineno}: error: in `{frame.line}`: {message}"
     return message
 
 

@@ -1,0 +1,92 @@
+"""Rewrites what decompositions cannot reach in an exported graph."""
+
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+from torch.export.graph_signature import InputKind
+from torch.fx import GraphModule, Node
+
+from .rules import aten
+
+# Each returns its first operand if it has nothing to write into it.
+_UPDATES = (
+    *(aten.index_put, aten.slice_scatter, aten.masked_scatter),
+    *(aten.scatter, aten.scatter_add, aten.scatter_reduce),
+)
+
+
+def _get_graphs(exported: ExportedProgram) -> list[Any]:
+    return [m.graph for m in exported.graph_module.modules() if isinstance(m, GraphModule)]
+
+
+def loosen_views(exported: ExportedProgram) -> None:
+    """A decomposition may give other strides than its op, with which a view may be impossible."""
+    for graph in _get_graphs(exported):
+        for node in graph.find_nodes(op="call_function", target=aten.view.default):
+            node.target = aten.reshape.default
+        graph.owning_module.recompile()
+
+
+def _insert_like(model: Node, user: Node, op: Any, *args: Any, **kwargs: Any) -> Node:
+    """Calls `op` before `user` and at its line, for a value of the same type as `model`."""
+    with user.graph.inserting_before(user):
+        node = user.graph.call_function(op, args, kwargs)
+    node.meta = {**user.meta, "val": model.meta["val"], "tensor_meta": None}
+    return node
+
+
+def _is_static(node: Node) -> bool:
+    value = node.meta.get("val")
+    return isinstance(value, torch.Tensor) and all(type(size) is int for size in value.shape)
+
+
+def _is_empty(node: Node) -> bool:
+    return _is_static(node) and node.meta["val"].numel() == 0
+
+
+def _fill(node: Node, number: Any) -> Node:
+    value = node.meta["val"]
+    return _insert_like(node, node, aten.full.default, [*value.shape], number, dtype=value.dtype)
+
+
+def _avoid_empty_operands(node: Node) -> Node:
+    operands = node.all_input_nodes
+    if all(map(_is_empty, operands)):
+        args, kwargs = torch.fx.map_arg(
+            (node.args, node.kwargs),
+            lambda x: torch.empty(x.meta["val"].shape, dtype=x.meta["val"].dtype),
+        )
+        first, *rest = node.target(*args, **kwargs).flatten()[:2].tolist()
+        return _fill(node, first) if repr(rest) in ("[]", repr([first])) else node
+    if node.target is aten.cat.default:
+        node.update_arg(0, [part for part in node.args[0] if not _is_empty(part)])
+    return node.args[0] if node.target.overloadpacket in _UPDATES else node
+
+
+def remove_empty_tensors(exported: ExportedProgram) -> None:
+    """torch-mlir divides by their sizes, and so kills the process."""
+    for node in list(exported.graph.nodes):
+        if node.op != "call_function" or not _is_static(node):
+            continue
+        if _is_empty(node):
+            node.replace_all_uses_with(_fill(node, 0))
+        elif hasattr(node.target, "overloadpacket") and any(map(_is_empty, node.all_input_nodes)):
+            node.replace_all_uses_with(_avoid_empty_operands(node))
+    exported.graph.eliminate_dead_code(lambda node: node.is_impure(impure_random=False))
+
+
+def copy_listed_weights(exported: ExportedProgram) -> None:
+    """torch-mlir takes no weight in a list, as in `cat([self.token, x])` or `x[self.order]`."""
+    specs = exported.graph_signature.input_specs
+    weights = {spec.arg.name for spec in specs if spec.kind != InputKind.USER_INPUT}
+    for node in exported.graph.nodes:
+        for position, members in enumerate(node.args):
+            if isinstance(members, list):
+                copies = [
+                    _insert_like(x, node, aten.clone.default, x)
+                    if isinstance(x, Node) and x.name in weights
+                    else x
+                    for x in members
+                ]
+                node.update_arg(position, copies)
