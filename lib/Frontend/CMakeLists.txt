@@ -20,6 +20,7 @@ add_tile_library(TileFrontend MLIR
   RefineShapes.cpp
   Rewriting.cpp
   ScalarBody.cpp
+  SelectAndScatter.cpp
   ShapeLoops.cpp
   SpellOutConversions.cpp
   SplitComplex.cpp

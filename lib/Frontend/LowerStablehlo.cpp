@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Rewriting.h"
+#include "SelectAndScatter.h"
 
 namespace tile::frontend {
 #define GEN_PASS_DEF_LOWERSTABLEHLOPASS
@@ -195,6 +196,18 @@ static LogicalResult lowerEmptyReduce(Operation *op,
   return success();
 }
 
+/// Nor does it lower those along no dimension. Initial values are neutral.
+static LogicalResult dropReduceOfNoDims(Operation *op,
+                                        PatternRewriter &rewriter) {
+  ValueRange inputs = op->getOperands().take_front(op->getNumResults());
+  if (getAttributeOrProperty(op, "dimensions") !=
+          rewriter.getDenseI64ArrayAttr({}) ||
+      !llvm::equal(inputs.getTypes(), op->getResultTypes()))
+    return failure();
+  rewriter.replaceOp(op, inputs);
+  return success();
+}
+
 namespace {
 struct LowerStablehlo : frontend::impl::LowerStablehloPassBase<LowerStablehlo> {
   void runOnOperation() override {
@@ -208,6 +221,8 @@ struct LowerStablehlo : frontend::impl::LowerStablehloPassBase<LowerStablehlo> {
     add("stablehlo.if", lowerIf);
     add("stablehlo.optimization_barrier", forwardOperands);
     add("stablehlo.reduce", lowerEmptyReduce);
+    add("stablehlo.reduce", dropReduceOfNoDims);
+    add("stablehlo.select_and_scatter", lowerSelectAndScatter);
     add("stablehlo.while", lowerWhile);
     rewriteGreedily(getOperation(), std::move(patterns));
   }

@@ -61,7 +61,8 @@ def LowerStablehloPass : FrontendPass<"lower-stablehlo"> {
   let description = [{
     `stablehlo.while`, `case` and `if`, in generic form, become `scf.while` and
     `scf.if`. Barriers and sharding constraints give their operands, and a
-    `stablehlo.reduce` of nothing gives its initial values.
+    `stablehlo.reduce` of nothing gives its initial values, and one along no
+    dimension its inputs. `stablehlo.select_and_scatter` becomes two reductions.
   }];
 }
 

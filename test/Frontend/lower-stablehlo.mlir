@@ -69,3 +69,14 @@ func.func @malformed(%x: !x, %n: !n) {
   "stablehlo.custom_call"(%x) <{call_target_name = "lapack_spotrf_ffi"}> : (!x) -> !x
   return
 }
+
+// CHECK-LABEL: @reduce_along_nothing
+// CHECK-NEXT: return %arg0
+func.func @reduce_along_nothing(%x: tensor<4xi1>, %start: tensor<i1>) -> tensor<4xi1> {
+  %0 = "stablehlo.reduce"(%x, %start) <{dimensions = array<i64>}> ({
+  ^bb0(%a: tensor<i1>, %b: tensor<i1>):
+    %any = arith.ori %a, %b : tensor<i1>
+    "stablehlo.return"(%any) : (tensor<i1>) -> ()
+  }) : (tensor<4xi1>, tensor<i1>) -> tensor<4xi1>
+  return %0 : tensor<4xi1>
+}

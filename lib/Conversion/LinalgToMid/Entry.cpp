@@ -30,7 +30,9 @@ static FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
     called.insert(call.getCalleeAttr().getAttr());
   });
   auto models = llvm::make_filter_range(chosen, [&](func::FuncOp function) {
-    return isOnTensors(function) && !called.contains(function.getSymNameAttr());
+    // JAX leaves comparators public, with StableHLO's own terminator.
+    return isOnTensors(function) && function.back().back().isRegistered() &&
+           !called.contains(function.getSymNameAttr());
   });
   if (llvm::hasSingleElement(models))
     return *models.begin();

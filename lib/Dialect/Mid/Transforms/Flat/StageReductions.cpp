@@ -54,6 +54,10 @@ struct SplitOffStage : OpRewritePattern<ReduceOp> {
     while (run >= ideal / 2 && width % run != 0)
       --run;
     if (run < ideal / 2) {
+      // Padding would store terms that the reduction could compute in place.
+      if (isElementwise(operand.getRoot().getDefiningOp()) &&
+          4 * (operand.size() / width) >= width)
+        return rewriter.notifyMatchFailure(op, "it has many runs already");
       run = ideal;
       operand = padRuns(flat, *reduction, llvm::alignTo(width, run));
     }

@@ -61,7 +61,7 @@ Sequence::Sequence(Block &block) {
   llvm::MapVector<Operation *, Operation *> kindOf;
   DenseMap<Operation *, int> counts;
   for (Operation &op : block.without_terminator()) {
-    if (!isa<MidDialect>(op.getDialect()) || isa<RepeatOp>(op) ||
+    if (!isa_and_present<MidDialect>(op.getDialect()) || isa<RepeatOp>(op) ||
         llvm::any_of(op.getResults(), isParameter))
       continue;
     auto &bucket = buckets[llvm::hash_combine(

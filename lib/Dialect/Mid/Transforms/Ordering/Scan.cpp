@@ -13,14 +13,15 @@ using namespace tile;
 using namespace tile::mid;
 using enum arith::CmpIPredicate;
 
-static int64_t chooseBlockLength(Lines lines) {
+static int64_t chooseBlockLength(const Combiner &combiner, Lines lines) {
   // The card combines this many terms in about the time of one more level.
-  constexpr int64_t kTermsPerLevel = 1 << 20, kShortest = 4;
-  int64_t length = std::max<int64_t>(
-      llvm::bit_floor<uint64_t>(kTermsPerLevel / lines.size()), kShortest);
-  if (lines.length <= 2 * length)
-    return lines.length;
-  return std::min(length, int64_t{1} << llvm::Log2_64_Ceil(lines.length) / 2);
+  constexpr int64_t kTermsPerLevel = 1 << 18;
+  // So does one worker a whole block. Any other body is taken to be slow.
+  int64_t shortest = 4, longest = combiner.isPlain() ? 32 : 8;
+  int64_t length = std::clamp<int64_t>(
+      llvm::bit_floor<uint64_t>(kTermsPerLevel / lines.size()), shortest,
+      longest);
+  return 2 * lines.length <= 3 * length ? lines.length : length;
 }
 
 static Value scanWhole(LineBuilder &flat, const Combiner &combiner, Value terms,
@@ -30,7 +31,8 @@ static Value scanWhole(LineBuilder &flat, const Combiner &combiner, Value terms,
     return terms;
   // The line, the result along it, the inner index, and the term.
   Shape space = {outer, length, inner, length};
-  Value mask = flat.compare(sge, flat.count({0, space, {0, 1, 0, -1}}), 0);
+  Value mask = flat.less(flat.count({0, space, {0, 0, 0, 1}}),
+                         flat.count({1, space, {0, 1, 0, 0}}));
   if (keys) {
     Value own = flat.read(keys, {0, space, {length, 1, 0, 0}});
     Value other = flat.read(keys, {0, space, {length, 0, 0, 1}});
@@ -44,7 +46,7 @@ static Value scanWhole(LineBuilder &flat, const Combiner &combiner, Value terms,
 Value mid::scanInBlocks(LineBuilder &flat, const Combiner &combiner,
                         Value terms, Lines lines, Value keys) {
   auto [outer, length, inner] = lines;
-  int64_t block = chooseBlockLength(lines);
+  int64_t block = chooseBlockLength(combiner, lines);
   if (block == length)
     return scanWhole(flat, combiner, terms, lines, keys);
 

@@ -16,7 +16,7 @@ using namespace tile::mid;
 using enum arith::CmpIPredicate;
 
 // Rough prices in cycles, which only choose between the methods.
-static constexpr double kPhaseCycles = 900, kPairCycles = 8, kSwapCycles = 20;
+static constexpr double kPhaseCycles = 900, kPairCycles = 8, kSwapCycles = 30;
 
 static double estimateRanking(SortShape shape) {
   double pairs = double(shape.rows) * shape.length *
@@ -42,6 +42,10 @@ static bool carriesPayloads(SortShape shape) {
   return prefersRanking(shape) || shape.rows * shape.wanted > kMostGathered;
 }
 
+//===----------------------------------------------------------------------===//
+// Records in any order
+//===----------------------------------------------------------------------===//
+
 namespace {
 /// Sorts *records*, which are several tensors that move together. The first
 /// holds integers, and a record must come last if that is the largest of all.
@@ -61,8 +65,8 @@ public:
 private:
   Values sortByRank(const Values &records, SortShape shape) const;
   Values sortByNetwork(Values records, SortShape shape) const;
-  Values merge(Values records, int level, bool alternates) const;
-  Values exchange(ValueRange records, int64_t half, bool alternates) const;
+  Values merge(Values records, int level) const;
+  Values exchange(ValueRange records, int64_t half, bool reverses) const;
 
   LineBuilder &flat;
   Comparator precedes;
@@ -92,19 +96,17 @@ Values RecordSorter::sortByRank(const Values &records, SortShape shape) const {
   });
 }
 
-/// Orders each record of a block's first half with its like in the second, and
-/// shuffles the halves together. If the order `alternates`, odd blocks descend.
+/// Orders each record of a block's first half with its like in the second,
+/// which is read backwards if it `reverses`, and shuffles the halves together.
 Values RecordSorter::exchange(ValueRange records, int64_t half,
-                              bool alternates) const {
-  int64_t blocks = getSize(records.front()) / (2 * half);
-  Values first = flat.read(records, {0, {blocks, half, 2}, {2 * half, 1, 0}});
-  Values second =
-      flat.read(records, {half, {blocks, half, 2}, {2 * half, 1, 0}});
-  Strides parities = alternates
-                         ? Strides{0, {blocks / 2, 2, half, 2}, {0, 1, 0, 1}}
-                         : Strides{0, {blocks * half, 2}, {0, 1}};
-  Value wantsLater = flat.compare(eq, flat.count(parities), 1);
+                              bool reverses) const {
+  Shape shape = {getSize(records.front()) / (2 * half), half, 2};
+  Values first = flat.read(records, {0, shape, {2 * half, 1, 0}});
+  Values second = flat.read(
+      records, reverses ? Strides{2 * half - 1, shape, {2 * half, -1, 0}}
+                        : Strides{half, shape, {2 * half, 1, 0}});
   // One comparison for both results would be stored, and cost another phase.
+  Value wantsLater = flat.compare(eq, flat.count(Strides::digit(shape, 2)), 1);
   Values challengers, holders;
   for (auto [left, right] : llvm::zip_equal(first, second)) {
     challengers.push_back(flat.choose(wantsLater, left, right));
@@ -116,23 +118,34 @@ Values RecordSorter::exchange(ValueRange records, int64_t half,
   return first;
 }
 
-/// Sorts bitonic blocks of 2^`level`. A shuffle rotates the bits of a position,
-/// so all steps are alike, and after the last the bits are back in place.
-Values RecordSorter::merge(Values records, int level, bool alternates) const {
+/// Merges the sorted halves of blocks of 2^`level`. A shuffle rotates the bits
+/// of a position, so all later steps are alike, and after the last the bits are
+/// back in place.
+Values RecordSorter::merge(Values records, int level) const {
   OpBuilder &builder = flat.builder;
-  int64_t half = int64_t{1} << (level - 1);
-  if (level == 1 || isa<RepeatOp>(builder.getBlock()->getParentOp())) {
-    for (int step = 0; step < level; ++step)
-      records = exchange(records, half, alternates);
+  int64_t half = int64_t{1} << (level - 1), pairs = getSize(records[0]) / 2;
+  records = exchange(records, half, /*reverses=*/true);
+  int steps = level - 1;
+  if (steps <= 1 || isa<RepeatOp>(builder.getBlock()->getParentOp())) {
+    for (int step = 0; step < steps; ++step)
+      records = exchange(records, half, /*reverses=*/false);
     return records;
   }
-  auto repeat =
-      RepeatOp::create(builder, flat.location, level, records, ValueRange());
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(repeat.getBody());
-  YieldOp::create(builder, flat.location,
-                  exchange(repeat.getCarriedArguments(), half, alternates));
-  return repeat.getResults();
+
+  // In the shape in which a step writes them, they need not move again.
+  auto reshapeAll = [&](ValueRange fields, ArrayRef<int64_t> shape) {
+    return llvm::map_to_vector<2>(
+        fields, [&](Value field) { return flat.reshape(field, shape); });
+  };
+  auto repeat = RepeatOp::create(builder, flat.location, steps,
+                                 reshapeAll(records, {pairs, 2}), ValueRange());
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(repeat.getBody());
+    records = exchange(repeat.getCarriedArguments(), half, /*reverses=*/false);
+    YieldOp::create(builder, flat.location, reshapeAll(records, {pairs, 2}));
+  }
+  return reshapeAll(repeat.getResults(), 2 * pairs);
 }
 
 /// Batcher's bitonic sort.
@@ -145,7 +158,7 @@ Values RecordSorter::sortByNetwork(Values records, SortShape shape) const {
   for (Value &field : llvm::drop_begin(records))
     field = flat.window(field, given, 0, padded.length);
   for (int level = 1; level <= levels; ++level)
-    records = merge(records, level, /*alternates=*/level < levels);
+    records = merge(records, level);
   for (Value &field : records)
     field = flat.window(field, padded, 0, shape.wanted);
   return records;
@@ -187,45 +200,83 @@ Sorted mid::sortByComparator(LineBuilder &flat, SortShape shape,
                   : gatherPayloads(flat, shape, payloads, records[0])};
 }
 
-/// The size of the blocks that `selectSmallest` should cut rows into, as a
-/// power of two, or 0 if it had better sort them.
-static int chooseBlockBits(SortShape shape) {
-  constexpr int kFewestBits = 2, kMostBits = 6;
-  constexpr double kCheap = 8 * kPhaseCycles;
-  if (estimateRanking(shape) <= kCheap ||
-      shape.length < shape.wanted << (kFewestBits + 1))
-    return 0;
-  int bits = kFewestBits;
-  while (bits < kMostBits && shape.wanted << (2 * bits) < shape.length &&
-         estimateRanking(
-             {shape.rows, shape.wanted << (bits + 1), shape.wanted}) <= kCheap)
-    ++bits;
-  return bits;
+//===----------------------------------------------------------------------===//
+// Keys that hold their positions
+//===----------------------------------------------------------------------===//
+
+/// Ranking that takes no longer than this is not worth avoiding.
+static constexpr double kCheapCycles = 8 * kPhaseCycles;
+static constexpr int kFewestBlockBits = 2, kMostBlockBits = 6;
+
+/// Whether it pays to find the wanted keys without sorting the others.
+static bool prefersSelecting(SortShape shape) {
+  return estimateRanking(shape) > kCheapCycles &&
+         shape.length >= shape.wanted << (kFewestBlockBits + 1);
 }
 
-/// The k smallest keys lie in the k blocks whose minima are the smallest. Each
-/// key ends in `positionBits` that say where it came from, and stands for a
-/// block of 2^`shift` of those positions.
-static Value selectSmallest(LineBuilder &flat, const RecordSorter &sorter,
-                            Value keys, SortShape shape, int positionBits,
-                            int shift = 0) {
-  int bits = chooseBlockBits(shape);
-  if (bits == 0)
-    return sorter.sort({keys}, shape).front();
-  auto [rows, length, wanted] = shape;
-  int64_t block = int64_t{1} << bits;
-  int64_t count = llvm::divideCeilSigned(length, block);
-  keys = flat.pad(keys, {rows, length}, count * block, getLargest(keys));
-  Value minima = flat.reduce(arith::AtomicRMWKind::mins, keys, block);
-  minima = selectSmallest(flat, sorter, minima, {rows, count, wanted},
-                          positionBits, shift + bits);
-  Value positions = flat.convert(
-      flat.apply<arith::AndIOp>(minima, llvm::maxUIntN(positionBits)),
+static Value extractPositions(LineBuilder &flat, Value keys, int positionBits) {
+  return flat.convert(
+      flat.apply<arith::AndIOp>(keys, llvm::maxUIntN(positionBits)),
       flat.builder.getI32Type());
-  Value candidates =
-      flat.takeAlong(keys, {rows, count, block},
-                     flat.apply<arith::ShRUIOp>(positions, shift + bits));
-  return sorter.sort({candidates}, {rows, wanted * block, wanted}).front();
+}
+
+/// Each result is the least of the keys above the one before.
+static Value selectOneByOne(LineBuilder &flat, Value keys, SortShape shape) {
+  auto [rows, length, wanted] = shape;
+  Value least = flat.reduce(arith::AtomicRMWKind::mins, keys, length);
+  Strides stretched{0, {rows, wanted}, {1, 0}};
+  Value results = flat.read(least, stretched);
+  Value places = flat.count(Strides::digit({rows, wanted}, 1));
+  for (int64_t place = 1; place < wanted; ++place) {
+    Value remains =
+        flat.less(flat.read(least, {0, {rows, length}, {1, 0}}), keys);
+    least = flat.reduce(arith::AtomicRMWKind::mins,
+                        flat.orElse(remains, keys, getLargest(keys)), length);
+    results = flat.choose(flat.compare(eq, places, place),
+                          flat.read(least, stretched), results);
+  }
+  return results;
+}
+
+/// For each level of `selectByBlocks`, the logarithm of its blocks' size.
+static SmallVector<int> chooseBlockBits(SortShape shape) {
+  SmallVector<int> levels;
+  while (prefersSelecting(shape)) {
+    int &bits = levels.emplace_back(kFewestBlockBits);
+    while (bits < kMostBlockBits && shape.wanted << (2 * bits) < shape.length &&
+           estimateRanking({shape.rows, shape.wanted << (bits + 1),
+                            shape.wanted}) <= kCheapCycles)
+      ++bits;
+    shape.length = llvm::divideCeilSigned(shape.length, int64_t{1} << bits);
+  }
+  return levels;
+}
+
+/// The k least keys lie in the k blocks with the least minima. So this builds a
+/// tree of minima, and descends it with k nodes at a time.
+static Value selectByBlocks(LineBuilder &flat, const RecordSorter &sorter,
+                            Value keys, SortShape shape, int positionBits) {
+  auto [rows, length, wanted] = shape;
+  SmallVector<int> levels = chooseBlockBits(shape);
+  int shift = llvm::sum_of(levels);
+  int64_t padded = llvm::alignTo(length, int64_t{1} << shift);
+  Values tree = {flat.pad(keys, {rows, length}, padded, getLargest(keys))};
+  for (int bits : levels)
+    tree.push_back(flat.reduce(arith::AtomicRMWKind::mins, tree.back(),
+                               int64_t{1} << bits));
+
+  Value least =
+      sorter.sort({tree.pop_back_val()}, {rows, padded >> shift, wanted})[0];
+  for (int bits : llvm::reverse(levels)) {
+    Value blocks = flat.apply<arith::ShRUIOp>(
+        extractPositions(flat, least, positionBits), shift);
+    Value candidates =
+        flat.takeAlong(tree.pop_back_val(),
+                       {rows, padded >> shift, int64_t{1} << bits}, blocks);
+    least = sorter.sort({candidates}, {rows, wanted << bits, wanted})[0];
+    shift -= bits;
+  }
+  return least;
 }
 
 Sorted mid::sortByKey(LineBuilder &flat, SortShape shape, Value key, int bits,
@@ -248,16 +299,17 @@ Sorted mid::sortByKey(LineBuilder &flat, SortShape shape, Value key, int bits,
       flat.create<arith::OrIOp>(high, getPositions(flat, shape, type))};
 
   RecordSorter sorter(flat, isLess);
-  bool carries = chooseBlockBits(shape) == 0 && carriesPayloads(shape);
-  if (carries) {
+  constexpr int64_t kMostOneByOne = 8;
+  bool carries = !prefersSelecting(shape) && carriesPayloads(shape);
+  if (carries)
     llvm::append_range(records, payloads);
+  if (!prefersSelecting(shape))
     records = sorter.sort(records, shape);
-  } else {
-    records[0] = selectSmallest(flat, sorter, records[0], shape, positionBits);
-  }
-  Value positions = flat.convert(
-      flat.apply<arith::AndIOp>(records[0], llvm::maxUIntN(positionBits)),
-      flat.builder.getI32Type());
+  else if (shape.wanted <= kMostOneByOne)
+    records[0] = selectOneByOne(flat, records[0], shape);
+  else
+    records[0] = selectByBlocks(flat, sorter, records[0], shape, positionBits);
+  Value positions = extractPositions(flat, records[0], positionBits);
   Value keys =
       flat.convert(flat.apply<arith::ShRSIOp>(records[0], positionBits),
                    getElementTypeOrSelf(key));
