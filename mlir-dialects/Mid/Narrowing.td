@@ -8,8 +8,8 @@ def SumInF32Pass : Pass<"mid-sum-in-f32", "::mlir::func::FuncOp"> {
     Frontends write the squares, the sum and the division of an F16 norm in F16,
     where PyTorch computes all three in F32. This pass widens the products and
     powers that go into a sum, and delays the sum's rounding past the divisions,
-    roots and logarithms that bring it back into range. A count that F16 cannot
-    hold is restored.
+    roots and logarithms that bring it back into range. A count, a root or an
+    epsilon that F16 cannot hold is restored.
 
     They also write the variance of F16 or F32 values in f64, which the card
     has only in software. It becomes F32. Unless an epsilon is added to it, the

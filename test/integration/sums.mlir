@@ -23,12 +23,19 @@ func.func @long_mean(%x: tensor<2x70000xf16>) -> tensor<2xf16> {
   return %mean : tensor<2xf16>
 }
 
+// In F16 the epsilon is zero.
 func.func @rms_norm(%x: !half) -> !half {
   %count = arith.constant dense<64.0> : !sums
   %squares = arith.mulf %x, %x : !half
   %sums = call @sum(%squares) : (!half) -> !sums
   %mean = arith.divf %sums, %count : !sums
-  %factors = math.rsqrt %mean : !sums
+  %exact = arith.constant 1.0e-8 : f64
+  %guarded = linalg.map ins(%mean : !sums) outs(%mean : !sums) (%value: f16, %unused: f16) {
+    %epsilon = arith.truncf %exact : f64 to f16
+    %sum = arith.addf %value, %epsilon : f16
+    linalg.yield %sum : f16
+  }
+  %factors = math.rsqrt %guarded : !sums
   %spread = linalg.broadcast ins(%factors : !sums) outs(%x : !half) dimensions = [1]
   %y = arith.mulf %x, %spread : !half
   return %y : !half
@@ -41,6 +48,16 @@ func.func @vector_norm(%x: !half) -> !sums {
   %squares = math.powf %sizes, %two : !half
   %sums = call @sum(%squares) : (!half) -> !sums
   %y = math.powf %sums, %half : !sums
+  return %y : !sums
+}
+
+func.func @cubic_norm(%x: !half) -> !sums {
+  %three = arith.constant dense<3.0> : !half
+  %third = arith.constant dense<0.33333> : !sums
+  %sizes = math.absf %x : !half
+  %cubes = math.powf %sizes, %three : !half
+  %sums = call @sum(%cubes) : (!half) -> !sums
+  %y = math.powf %sums, %third : !sums
   return %y : !sums
 }
 

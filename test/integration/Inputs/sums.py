@@ -17,6 +17,10 @@ def softmax(x, axis=-1):
     return weights / weights.sum(axis, keepdims=True)
 
 
+def rms_norm(x):
+    return x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-8)
+
+
 def layers(x):
     gelu = x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
     normal = (gelu - gelu.mean(-1, keepdims=True)) / np.sqrt(gelu.var(-1, keepdims=True) + 0.25)
@@ -28,8 +32,9 @@ LARGE_AND_TINY = draw((4, 64), 0, np.array([[3000], [300], [1], [1e-4]]))
 # The input, the function and the relative tolerance of each entry.
 CASES = {
     "long_mean": (draw((2, 70000), 100, 1), lambda x: x.mean(-1), 1e-3),
-    "rms_norm": (LARGE_AND_TINY, lambda x: x / np.sqrt((x * x).mean(-1, keepdims=True)), 2e-3),
+    "rms_norm": (LARGE_AND_TINY, rms_norm, 2e-3),
     "vector_norm": (LARGE_AND_TINY, lambda x: np.linalg.norm(x, axis=-1), 1e-3),
+    "cubic_norm": (LARGE_AND_TINY, lambda x: np.linalg.norm(x, 3, axis=-1), 1e-3),
     "pool": (draw((1, 1, 4, 4), 4e4, 1e3), lambda x: x.reshape(2, 2, 2, 2).mean((1, 3)), 1e-3),
     "log_sum_exp": (draw((4, 64), 12, 1), lambda x: np.log(np.exp(x).sum(-1)), 1e-3),
     "deviation": (draw((4, 64), 1e4, 0.01, np.float32), lambda x: x.std(-1, ddof=1), 1e-5),

@@ -37,12 +37,46 @@ static LogicalResult replace(PatternRewriter &rewriter, Operation *op,
 // Numbers
 //===----------------------------------------------------------------------===//
 
+/// Whether `elements` are sums along an axis, or a positive multiple of them.
+static bool isScaledSum(Elements elements) {
+  auto isPositive = [](const Elements &factor) { return factor.getReal() > 0; };
+  while (true) {
+    Operation *op = elements.stripRounding().getRoot().getDefiningOp();
+    if (!isa_and_present<arith::MulFOp, arith::DivFOp>(op) ||
+        !isPositive(op->getOperand(1))) {
+      std::optional<PlainReduction> reduction = PlainReduction::match(op);
+      return isa_and_present<GemmOp, ContractOp>(op) ||
+             (reduction && reduction->kind == arith::AtomicRMWKind::addf);
+    }
+    elements = op->getOperand(0);
+  }
+}
+
+/// Whether `op` rounds to F16 a tiny number that is added to a mean. F16 keeps
+/// few bits of a norm's epsilon, or none, so mid-sum-in-f32 takes it unrounded.
+static bool roundsEpsilon(Operation *op) {
+  constexpr double kLeastNormalF16 = 0x1p-14;
+  if (!isa<arith::TruncFOp>(op) ||
+      !getElementTypeOrSelf(op->getResult(0)).isF16() ||
+      !(std::abs(*Elements(op->getOperand(0)).getReal()) < kLeastNormalF16))
+    return false;
+  auto isMean = [](const Elements &addend) {
+    return addend.getDefiningOp<arith::DivFOp>() && isScaledSum(addend);
+  };
+  return llvm::any_of(op->getUsers(), [&](Operation *user) {
+    return isa<arith::AddFOp>(user) &&
+           llvm::any_of(user->getOperands(), isMean);
+  });
+}
+
 /// Folds what upstream leaves because it rounds, or is not F32.
 static LogicalResult foldNumbers(Operation *op, PatternRewriter &rewriter) {
-  if (!llvm::all_of(op->getOperands(), [](Value operand) {
-        return matchPattern(operand, m_Constant()) &&
-               Elements(operand).getNumber();
-      }))
+  if (!llvm::all_of(op->getOperands(),
+                    [](Value operand) {
+                      return matchPattern(operand, m_Constant()) &&
+                             Elements(operand).getNumber();
+                    }) ||
+      roundsEpsilon(op))
     return failure();
   FlatBuilder flat(rewriter, op->getLoc());
   Type type = getElementTypeOrSelf(op->getResult(0));
@@ -67,21 +101,6 @@ static LogicalResult foldNumbers(Operation *op, PatternRewriter &rewriter) {
                  type.isFloat()
                      ? flat.real(type, size, lanes[result].getReal(type, 0))
                      : flat.integer(type, size, lanes[result].ints[0]));
-}
-
-/// Whether `elements` are sums along an axis, or a positive multiple of them.
-static bool isScaledSum(Elements elements) {
-  auto isPositive = [](const Elements &factor) { return factor.getReal() > 0; };
-  while (true) {
-    Operation *op = elements.stripRounding().getRoot().getDefiningOp();
-    if (!isa_and_present<arith::MulFOp, arith::DivFOp>(op) ||
-        !isPositive(op->getOperand(1))) {
-      std::optional<PlainReduction> reduction = PlainReduction::match(op);
-      return isa_and_present<GemmOp, ContractOp>(op) ||
-             (reduction && reduction->kind == arith::AtomicRMWKind::addf);
-    }
-    elements = op->getOperand(0);
-  }
 }
 
 /// Adding +0 turns -0 into +0, but sums start at +0 already.

@@ -32,14 +32,17 @@ static bool roundsSum(TruncFOp op) {
           getReduction(Product(op.getIn()).getOnly(1)));
 }
 
-/// If `number` is what F16 makes of the count of the terms in `sums`, or of its
-/// reciprocal, gives that exactly. A count above 65,504 arrives as infinity.
-static double restoreCount(double number, const Elements &sums, bool divides) {
+/// The number that `op` applies to `sums`, if its frontend wrote `rounded` for
+/// it: their count, which F16 may not hold at all, or the root of a p-norm.
+static double restoreNumber(Operation *op, const Elements &sums,
+                            double rounded) {
   std::optional<PlainReduction> sum = getReduction(sums);
   if (!sum)
-    return number;
-  double exact = divides ? double(sum->width) : 1 / double(sum->width);
-  return roundFloat(ScalarType::F16, exact) == number ? exact : number;
+    return rounded;
+  double exact = isa<DivFOp>(op)   ? double(sum->width)
+                 : isa<MulFOp>(op) ? 1 / double(sum->width)
+                                   : 1 / std::round(1 / rounded);
+  return roundFloat(ScalarType::F16, exact) == rounded ? exact : rounded;
 }
 
 namespace {
@@ -113,7 +116,8 @@ bool SumWidener::continuesSum(Operation *op) const {
              op) &&
          llvm::all_of(op->getOperands(), [&](Elements operand) {
            return !operand.getType().isFloat() || isCarried(operand) ||
-                  std::isfinite(operand.getReal().value_or(NAN));
+                  std::isfinite(
+                      operand.stripRounding().getReal().value_or(NAN));
          });
 }
 
@@ -126,13 +130,12 @@ void SumWidener::delayRounding(Operation *op) {
            Elements(operand.getRoot()).size() >= operand.size();
   });
   if (std::optional<double> number = operands.back().getReal();
-      number && isa<MulFOp, DivFOp>(op))
-    operands.back() =
-        flat.real(single, operands.back().size(),
-                  restoreCount(*number, operands.front(), isa<DivFOp>(op)));
+      number && isa<MulFOp, DivFOp, math::PowFOp>(op))
+    operands.back() = flat.real(single, operands.back().size(),
+                                restoreNumber(op, operands.front(), *number));
   for (Elements &operand : operands) {
     Operation *source = operand.getRoot().getDefiningOp();
-    if (isCarried(operand))
+    if (isCarried(operand) || operand.stripRounding().getNumber())
       operand = operand.stripRounding();
     else if (isa_and_present<SIToFPOp, UIToFPOp>(source))
       operand = operand.withRoot(widen(source, {source->getOperand(0)}));

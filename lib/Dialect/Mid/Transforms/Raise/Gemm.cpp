@@ -204,8 +204,9 @@ static void writeProductsAndSums(Operation *op, const Elements &lhs,
   FlatBuilder flat(rewriter, op->getLoc());
   Value result = op->getResult(0);
   Type type = getWiderType(getElementTypeOrSelf(result), rewriter.getF32Type());
-  Value products = flat.apply<arith::MulFOp>(type, {lhs, rhs});
-  Value sums = flat.reduce(arith::AtomicRMWKind::addf, products, width);
+  Value sums = flat.apply<arith::MulFOp>(type, {lhs, rhs});
+  if (width > 1)
+    sums = flat.reduce(arith::AtomicRMWKind::addf, sums, width);
   rewriter.replaceOp(op, flat.getLike(sums, result));
 }
 

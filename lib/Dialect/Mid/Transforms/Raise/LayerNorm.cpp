@@ -47,7 +47,8 @@ std::optional<Norm> Norm::match(const Elements &scaled) {
   }
   if (Term sum = norm.variance.decompose(); sum.is<arith::AddFOp>())
     for (int side : {0, 1})
-      if (std::optional<double> epsilon = sum.operands[side].getReal()) {
+      if (std::optional<double> epsilon =
+              sum.operands[side].stripRounding().getReal()) {
         norm.epsilon = *epsilon;
         norm.variance = sum.operands[1 - side];
       }
