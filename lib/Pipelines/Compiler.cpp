@@ -64,6 +64,8 @@ private:
   LogicalResult import();
   /// Plans a copy of the imported module.
   FailureOr<Trial> tryPlan(const PlanOptions &plan);
+  /// The same, but searches afresh if `plan` fails.
+  FailureOr<Trial> tryPlanOrSearch(const PlanOptions &plan);
   void autotune(const PlanOptions &plan, Trial &best);
 
   ModuleOp module;
@@ -102,6 +104,18 @@ FailureOr<Trial> Compiler::tryPlan(const PlanOptions &plan) {
           exchange::ExchangeDialect::MappingAttrHelper::getNameStr()))
     llvm::append_range(trial.mapping, mapping.asArrayRef());
   return trial;
+}
+
+FailureOr<Trial> Compiler::tryPlanOrSearch(const PlanOptions &plan) {
+  {
+    ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+    if (FailureOr<Trial> trial = tryPlan(plan); succeeded(trial))
+      return trial;
+  }
+  emitWarning(module.getLoc(),
+              "the plan is not for F16 GEMMs with F32 sums, and its grids do "
+              "not serve them; searching for others");
+  return tryPlan(options.plan);
 }
 
 /// Schedules the planner's ranking exactly, a few plans at a time, and then
@@ -172,13 +186,16 @@ static SavedPlan describeBuild(ModuleOp module, const PlanOptions &options) {
       {}, options.planner.tiles, options.planner.hostReplicatesInputs};
   module.walk([&](mid::GemmOp gemm) {
     RankedTensorType lhs = gemm.getLhs().getType();
+    bool hasWideSums =
+        lhs.getElementType().isF16() && gemm.getType().getElementType().isF32();
     plan.gemms.push_back(llvm::formatv(
-        "{0} {1:$[x]} by {2:$[x]}",
+        "{0} {1:$[x]} by {2:$[x]}{3}",
         stringifyScalarType(gemm.getFp8Scale()
                                 ? ScalarType::F8
                                 : *mid::getScalarType(lhs.getElementType())),
         llvm::iterator_range(lhs.getShape()),
-        llvm::iterator_range(gemm.getRhs().getType().getShape())));
+        llvm::iterator_range(gemm.getRhs().getType().getShape()),
+        hasWideSums ? SavedPlan::kWideSums.data() : ""));
   });
   return plan;
 }
@@ -251,7 +268,9 @@ FailureOr<Compilation> Compiler::run() {
     return result;
   }
 
-  FailureOr<Trial> best = tryPlan(plan);
+  bool hasOtherSums =
+      options.savedPlan && options.savedPlan->gemms != result.plan.gemms;
+  FailureOr<Trial> best = hasOtherSums ? tryPlanOrSearch(plan) : tryPlan(plan);
   if (failed(best))
     return failure();
   if (options.autotuneSeconds > 0)

@@ -11,12 +11,20 @@ using namespace tile;
 // An ordered_json takes quadratic time to read, and recurses to copy.
 using Json = nlohmann::json;
 
+static bool suits(StringRef planned, StringRef gemm) {
+  if (planned == gemm)
+    return true;
+  return gemm.consume_back(SavedPlan::kWideSums) && gemm.consume_front("f16") &&
+         (planned.consume_front("f16") || planned.consume_front("f32")) &&
+         planned == gemm;
+}
+
 llvm::Error SavedPlan::checkSuits(const SavedPlan &other) const {
   if (gemms.size() != other.gemms.size())
     return makeError("it is for a model with {0} GEMMs, and this one has {1}",
                      gemms.size(), other.gemms.size());
   for (auto [number, own, theirs] : llvm::enumerate(gemms, other.gemms))
-    if (own != theirs)
+    if (!suits(own, theirs))
       return makeError("it is for a model whose GEMM {0} is {1}, not {2}",
                        number, own, theirs);
   if (model != other.model)

@@ -15,9 +15,10 @@ namespace tile {
 /// docs/planner.md describes the file.
 struct SavedPlan {
   static constexpr int kVersion = 1;
+  static constexpr llvm::StringLiteral kWideSums = " in f32";
 
   /// The model's GEMMs in order, each as its type and sizes. Grids mean nothing
-  /// for any others.
+  /// for any others. F16 operands with F32 sums end in `kWideSums`.
   std::vector<std::string> gemms;
   int tiles = 0;
   bool hostReplicatesInputs = false;
@@ -30,7 +31,9 @@ struct SavedPlan {
   /// A digest of the model as the user gave it, without its weights.
   std::string model;
 
-  /// Says why this plan does not suit the build that `other` describes.
+  /// Says why this plan does not suit the build that `other` describes. A GEMM
+  /// with wide sums there may be all F16 or all F32 here, and then its grid
+  /// may prove impossible.
   llvm::Error checkSuits(const SavedPlan &other) const;
 };
 
