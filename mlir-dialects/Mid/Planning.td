@@ -41,12 +41,15 @@ def RelaxInfinitiesPass : Pass<"mid-relax-infinities", "::mlir::func::FuncOp"> {
   let description = [{
     The card's F16 arithmetic reads an infinity as NaN, and is several times
     faster than code that keeps one. GEMMs, GELUs, norms and softmaxes never
-    give an infinity, and all but `mid.softmax_exp` turn one into NaN. Following
-    values through views, adds and repeats, this pass marks:
+    give an infinity, and all but `mid.softmax_exp` turn one into NaN. A constant
+    may be seen to hold none. Following values through views, adds and repeats,
+    this pass marks:
 
     - an F16 op whose result only reaches a softmax, an `exp` or a comparison, as
       `mid.exponent`: it may overflow to −∞ without failing the call;
     - a body's `arith.extf` of a finite operand as `ninf`;
+    - likewise a map's rounding of an F16 GEMM's F32 sums, if the bias that it may
+      add is finite, or its readers would all lose an infinity;
     - an add that only softmaxes read, and whose first operand is finite, as
       `masking`;
     - any other add whose readers would all lose an infinity, as `finite`;

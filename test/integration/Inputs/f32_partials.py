@@ -11,7 +11,9 @@ if sys.argv[1] == "write":
     b[:40] = b[-40:] = random.integers(100, 200, (40, 40))
     np.save("a.npy", a.astype(np.float16))
     np.save("b.npy", b.astype(np.float16))
+    b[-40:] = 0
+    np.save("large.npy", b.astype(np.float16))
 else:
     # Every sum is a whole number that F32 holds, and the last one F16 too.
     exact = np.load("a.npy").astype(np.int64) @ np.load("b.npy").astype(np.int64)
-    np.testing.assert_array_equal(np.load("y.npy"), exact)
+    np.testing.assert_array_equal(np.load("y.npy"), abs(exact))

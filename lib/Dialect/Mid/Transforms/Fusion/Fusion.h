@@ -18,6 +18,10 @@ void castOnHost(mlir::func::FuncOp function);
 /// Whether `op` is a mid.reduce in the flat form.
 bool isFlatReduce(mlir::Operation *op);
 
+/// Whether `op` rounds the F32 sums of an F16 GEMM to F16, perhaps after adding
+/// an F16 bias. That is several times faster in a map of its own.
+bool roundsWideSums(mlir::Operation *op);
+
 /// Which elementwise ops give a tensor. The others are computed inside the maps
 /// and reduces that use them.
 class StoredOps {

@@ -16,6 +16,24 @@ bool mid::isFlatReduce(Operation *op) {
          });
 }
 
+static bool isWideSum(Value value) {
+  auto gemm = Elements(value).getRoot().getDefiningOp<GemmOp>();
+  return gemm && getElementTypeOrSelf(gemm.getLhs()).isF16() &&
+         getElementTypeOrSelf(gemm).isF32();
+}
+
+bool mid::roundsWideSums(Operation *op) {
+  if (!isa<arith::TruncFOp>(op) ||
+      !getElementTypeOrSelf(op->getResult(0)).isF16())
+    return false;
+  auto sum = Elements(op->getOperand(0)).getDefiningOp<arith::AddFOp>();
+  if (!sum)
+    return isWideSum(op->getOperand(0));
+  auto isBias = [](Elements term) { return term.getType().isF16(); };
+  return llvm::any_of(sum.getOperands(), isWideSum) &&
+         llvm::any_of(sum.getOperands(), isBias);
+}
+
 static bool hasBody(Operation *op) {
   return isElementwise(op) || isFlatReduce(op);
 }
@@ -158,6 +176,7 @@ FailureOr<StoredOps> StoredOps::choose(func::FuncOp function) {
     return isa<RepeatOp>(op) ? WalkResult::advance() : WalkResult::skip();
   });
   StoredOps result;
+  result.stored.insert_range(llvm::make_filter_range(ops, roundsWideSums));
   result.storeShared(ops);
   // The bodies on both sides of a cut may share more.
   if (result.limitCode(ops))

@@ -155,6 +155,32 @@ bool mid::mayOverflow(Operation *op) {
   });
 }
 
+bool mid::onlyAddsInF32(Operation *op) {
+  auto map = dyn_cast<MapOp>(op);
+  return map &&
+         llvm::all_of(
+             map.getBody()->without_terminator(), [](Operation &inner) {
+               if (isa<arith::TruncFOp>(inner))
+                 return inner.getResultTypes().front().isF16() &&
+                        llvm::all_of(inner.getUsers(), llvm::IsaPred<YieldOp>);
+               return isa<arith::AddFOp, arith::ExtFOp>(inner) &&
+                      inner.getResultTypes().front().isF32();
+             });
+}
+
+/// Whether the hardware's flag tells if the body of `op` has overflowed.
+static bool isOneFiniteRounding(Operation *op) {
+  auto rounding = op->getRegion(0)
+                      .front()
+                      .back()
+                      .getOperand(0)
+                      .getDefiningOp<arith::TruncFOp>();
+  return rounding && onlyAddsInF32(op) &&
+         bitEnumContainsAll(
+             rounding.getFastmath().value_or(arith::FastMathFlags::none),
+             arith::FastMathFlags::ninf);
+}
+
 const Computation &Computations::getBody(Operation *op) {
   std::lock_guard lock(mutex);
   const Computation *&known = bodies[op];
@@ -193,8 +219,12 @@ const Computation &Computations::getBody(Operation *op) {
     for (Value next : body.back().getOperands())
       results.push_back(values.lookup(next));
   ComputationOptions options{op->getName().stripDialect().str()};
-  if (mayOverflow(op))
+  if (isOneFiniteRounding(op)) {
+    options.overflowToNaN = true;
+    options.check = worker::Check::OverflowFlag;
+  } else if (mayOverflow(op)) {
     options.check = getOverflowCheck(op->hasAttr(kExponentAttrName));
+  }
   known = &compiler.intern(builder.finish(results), options);
   return *known;
 }

@@ -26,6 +26,10 @@ inline ScalarType getAccessType(ScalarType type) {
 /// check for that, and so must not run over stale bytes.
 bool mayOverflow(mlir::Operation *op);
 
+/// Whether `op` is a map that does no more than widen F16 operands, add in F32,
+/// and round its result to F16.
+bool onlyAddsInF32(mlir::Operation *op);
+
 /// Marks an op whose result only serves as an exponent, as a score does. It may
 /// overflow to minus infinity.
 constexpr llvm::StringLiteral kExponentAttrName = "mid.exponent";

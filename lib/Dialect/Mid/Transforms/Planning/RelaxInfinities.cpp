@@ -7,7 +7,9 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Iterators.h"
+#include "llvm/Support/Endian.h"
 
 namespace tile::mid {
 #define GEN_PASS_DEF_RELAXINFINITIESPASS
@@ -18,16 +20,64 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
+static bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
+
 /// Whether the kernel of `op` turns an infinite F16 operand into NaN.
 static bool losesInfinities(Operation *op) {
   return isa<GemmOp, GeluOp, LayerNormOp, SoftmaxDivideOp>(op);
 }
 
+/// Whether `op` is an F16 constant with data, all of which are finite.
+static bool isFiniteConstant(Operation *op) {
+  constexpr uint16_t kExponentBits = 0x7C00;
+  auto constant = dyn_cast<ConstantOp>(op);
+  if (!constant || !constant.getValue() ||
+      !getElementTypeOrSelf(constant).isF16())
+    return false;
+  ArrayRef<char> bytes;
+  if (auto dense = dyn_cast<DenseElementsAttr>(*constant.getValue()))
+    bytes = dense.getRawData();
+  else if (auto resource =
+               dyn_cast<DenseResourceElementsAttr>(*constant.getValue()))
+    bytes = resource.getData();
+  for (size_t offset = 0; offset + 1 < bytes.size(); offset += sizeof(uint16_t))
+    if ((llvm::support::endian::read16le(&bytes[offset]) & kExponentBits) ==
+        kExponentBits)
+      return false;
+  return !bytes.empty();
+}
+
+/// The maps that add F32 sums of F16 GEMMs to each other or to F16 tensors.
+/// Such sums are far inside F32's range, so only those tensors bring
+/// infinities.
+static DenseSet<Operation *> findWideAdders(func::FuncOp function) {
+  DenseSet<Operation *> adders;
+  auto isWideSum = [&](Value value) {
+    while (auto view = value.getDefiningOp<ViewOp>())
+      value = view.getSource();
+    auto gemm = value.getDefiningOp<GemmOp>();
+    return gemm ? isHalf(gemm.getLhs())
+                : adders.contains(value.getDefiningOp());
+  };
+  function.walk([&](MapOp map) {
+    auto wide =
+        llvm::make_filter_range(map->getOperands(), std::not_fn(isHalf));
+    // A mask may take an exponent to minus infinity.
+    bool mayMask = map->hasAttr(kExponentAttrName) &&
+                   llvm::any_of(map->getOperands(), isHalf);
+    if (onlyAddsInF32(map) && !mayMask && !wide.empty() &&
+        llvm::all_of(wide, isWideSum))
+      adders.insert(map);
+  });
+  return adders;
+}
+
 /// The values in which an infinity of `use` appears again as it is.
-static SmallVector<Value, 2> getHeirs(OpOperand &use) {
+static SmallVector<Value, 2> getHeirs(OpOperand &use,
+                                      const DenseSet<Operation *> &wideAdders) {
   Operation *user = use.getOwner();
   unsigned number = use.getOperandNumber();
-  if (isa<ViewOp, AddOp>(user))
+  if (isa<ViewOp, AddOp, StackOp>(user) || wideAdders.contains(user))
     return {user->getResult(0)};
   if (auto repeat = dyn_cast<RepeatOp>(user))
     return {repeat.getBody()->getArgument(number)};
@@ -71,7 +121,8 @@ namespace {
 /// Follows infinities from where they can arise to where they would be missed.
 class InfinityAnalysis {
 public:
-  explicit InfinityAnalysis(func::FuncOp function);
+  InfinityAnalysis(func::FuncOp function,
+                   const DenseSet<Operation *> &wideAdders);
 
   /// Whether `value` may hold an infinity that matters.
   bool mayBeInfinite(Value value) const { return infinite.contains(value); }
@@ -83,11 +134,12 @@ private:
 };
 } // namespace
 
-InfinityAnalysis::InfinityAnalysis(func::FuncOp function) {
+InfinityAnalysis::InfinityAnalysis(func::FuncOp function,
+                                   const DenseSet<Operation *> &wideAdders) {
   DenseMap<Value, SmallVector<Value, 2>> sources;
   function.walk([&](Operation *op) {
     for (OpOperand &use : op->getOpOperands()) {
-      SmallVector<Value, 2> heirs = getHeirs(use);
+      SmallVector<Value, 2> heirs = getHeirs(use, wideAdders);
       for (Value heir : heirs)
         sources[heir].push_back(use.get());
       if (heirs.empty() && !losesInfinities(op))
@@ -100,7 +152,8 @@ InfinityAnalysis::InfinityAnalysis(func::FuncOp function) {
 
   for (Value value : mattering) {
     Operation *op = value.getDefiningOp();
-    bool isFinite = op && (losesInfinities(op) || isa<SoftmaxExpOp>(op));
+    bool isFinite = op && (losesInfinities(op) || isa<SoftmaxExpOp>(op) ||
+                           isFiniteConstant(op));
     // Any other sum of finite values that overflows fails the call.
     if ((isa_and_present<AddOp>(op) && op->hasAttr(kExponentAttrName)) ||
         (!isFinite && !sources.contains(value)))
@@ -108,7 +161,7 @@ InfinityAnalysis::InfinityAnalysis(func::FuncOp function) {
   }
   for (size_t next = 0; next < infinite.size(); ++next)
     for (OpOperand &use : infinite[next].getUses())
-      for (Value heir : getHeirs(use))
+      for (Value heir : getHeirs(use, wideAdders))
         if (mattering.contains(heir))
           infinite.insert(heir);
 }
@@ -129,7 +182,14 @@ struct RelaxInfinitiesPass
     : mid::impl::RelaxInfinitiesPassBase<RelaxInfinitiesPass> {
   void runOnOperation() override {
     markExponents(getOperation());
-    InfinityAnalysis analysis(getOperation());
+    DenseSet<Operation *> wideAdders = findWideAdders(getOperation());
+    InfinityAnalysis analysis(getOperation(), wideAdders);
+    for (Operation *map : wideAdders)
+      if (isHalf(map->getResult(0)) &&
+          !analysis.mayBeInfinite(map->getResult(0)))
+        map->walk([](arith::TruncFOp rounding) {
+          rounding.setFastmath(arith::FastMathFlags::ninf);
+        });
     getOperation().walk([&](Operation *op) {
       if (isa<MapOp, ReduceOp>(op))
         relaxExtensions(op, analysis);
