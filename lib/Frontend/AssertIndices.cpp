@@ -21,6 +21,10 @@ using namespace tile;
 using namespace tile::frontend;
 
 namespace {
+/// What an index is computed from: sums of positions, other functions of them,
+/// or data.
+enum class Origin { Linear, Positions, Data };
+
 /// Asserts the indices of one op.
 class Asserter {
 public:
@@ -30,6 +34,7 @@ public:
   void assertSlice(Value tensor);
 
 private:
+  bool needsCheck(Value index) const;
   void assertBelow(OpBuilder &builder, Value index, Value limit,
                    const Twine &message);
 
@@ -55,20 +60,44 @@ static std::string describeDimension(Value tensor, int64_t dim) {
   return text;
 }
 
-/// Whether `index` is that of a loop with no more trips than `extent`.
-static bool isLoopIndexWithin(Value index, int64_t extent) {
-  auto position = index.getDefiningOp<linalg::IndexOp>();
-  if (!position)
-    return false;
-  int64_t trips = cast<linalg::LinalgOp>(position->getParentOp())
-                      .getStaticLoopRanges()[position.getDim()];
-  return ShapedType::isStatic(trips) && trips <= extent;
+static Origin findOrigin(Value index) {
+  Origin origin = Origin::Linear;
+  SetVector<Value> sources;
+  sources.insert(index);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Value source = sources[next];
+    Operation *op = source.getDefiningOp();
+    if (!op) {
+      if (!isa<tensor::GenerateOp, tensor::PadOp>(
+              source.getParentBlock()->getParentOp()))
+        return Origin::Data;
+      continue;
+    }
+    if (isa<linalg::IndexOp, tensor::DimOp>(op))
+      continue;
+    if (op->getNumRegions() != 0 || isa<tensor::ExtractOp>(op))
+      return Origin::Data;
+    if (!isa<arith::AddIOp, arith::ConstantOp, arith::IndexCastOp,
+             arith::SubIOp>(op))
+      origin = Origin::Positions;
+    sources.insert_range(op->getOperands());
+  }
+  return origin;
+}
+
+/// An index that follows from positions alone is no data to check in each call.
+/// The compiler settles it if it is linear and unconditional.
+bool Asserter::needsCheck(Value index) const {
+  Origin origin = findOrigin(index);
+  bool isConditional =
+      isUsed || (isa<scf::IfOp>(op->getParentOp()) && isInScalarBody(op));
+  return origin == Origin::Data || matchPattern(index, m_Constant()) ||
+         (origin == Origin::Linear && !isConditional);
 }
 
 void Asserter::assertElement(Value tensor, ValueRange indices) {
   for (auto [dim, index] : llvm::enumerate(indices)) {
-    if (isLoopIndexWithin(index,
-                          cast<ShapedType>(tensor.getType()).getDimSize(dim)))
+    if (!needsCheck(index))
       continue;
     OpBuilder builder(op);
     assertBelow(builder, index,

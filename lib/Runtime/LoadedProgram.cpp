@@ -89,6 +89,25 @@ llvm::Error LoadedProgram::upload(const Binding &binding,
   return llvm::Error::success();
 }
 
+/// Elements that no binding takes may be anything.
+static llvm::Error checkUsedIndices(const HostTensor &tensor,
+                                    const TensorInfo &info) {
+  llvm::Error error = checkIndices(tensor, *info.indexBound);
+  auto isInBounds = [&](const Binding *binding) {
+    std::optional<PackedFile> file =
+        llvm::expectedToOptional(pack(*binding, tensor));
+    if (!file)
+      return false;
+    int64_t size = file->bytes.size() / getByteSize(binding->deviceType);
+    return !llvm::errorToBool(checkIndices(
+        {binding->deviceType, {size}, file->bytes}, *info.indexBound));
+  };
+  if (!error || !llvm::all_of(info.bindings, isInBounds))
+    return error;
+  llvm::consumeError(std::move(error));
+  return llvm::Error::success();
+}
+
 llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
                                                    const HostTensor &tensor) {
   const TensorInfo &info = inputs[input];
@@ -100,7 +119,7 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
   if (!typed)
     return fail(typed.takeError());
   if (info.indexBound && !isFloat(info.type))
-    if (llvm::Error error = checkIndices(*typed, *info.indexBound))
+    if (llvm::Error error = checkUsedIndices(*typed, info))
       return fail(std::move(error));
   vanished.erase(info.name);
   if (hasVanished(tensor, *typed))

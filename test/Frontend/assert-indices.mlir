@@ -60,3 +60,24 @@ func.func @members(%x: tensor<4xf32>, %stack: tensor<3x4xf32>) -> tensor<4xf32> 
   }
   return %y : tensor<4xf32>
 }
+
+// A concatenation, as JAX writes it, depends on no data.
+// CHECK-LABEL: @positions
+// CHECK-NOT:   cf.assert
+func.func @positions(%x: tensor<4xf32>, %y: tensor<4xf32>) -> tensor<8xf32> {
+  %c4 = arith.constant 4 : index
+  %joined = tensor.generate {
+  ^bb0(%i: index):
+    %is_first = arith.cmpi ult, %i, %c4 : index
+    %element = scf.if %is_first -> f32 {
+      %first = tensor.extract %x[%i] : tensor<4xf32>
+      scf.yield %first : f32
+    } else {
+      %j = arith.subi %i, %c4 : index
+      %second = tensor.extract %y[%j] : tensor<4xf32>
+      scf.yield %second : f32
+    }
+    tensor.yield %element : f32
+  } : tensor<8xf32>
+  return %joined : tensor<8xf32>
+}

@@ -55,6 +55,14 @@ func.func @add(%x: !x, %y: !x) -> !x {
   return %sum : !x
 }
 
+// The second product needs zeros in the padding of the sum.
+func.func @add_between(%x: tensor<1x24xf16>, %w: tensor<24x24xf16>) -> tensor<1x24xf16> {
+  %h = mid.gemm %x, %w : tensor<1x24xf16>, tensor<24x24xf16> -> tensor<1x24xf16>
+  %twice = mid.add %h, %h : tensor<1x24xf16>, tensor<1x24xf16> -> tensor<1x24xf16>
+  %y = mid.gemm %twice, %w : tensor<1x24xf16>, tensor<24x24xf16> -> tensor<1x24xf16>
+  return %y : tensor<1x24xf16>
+}
+
 func.func @bias_gelu(%x: !x, %bias: !row) -> !x {
   %y = mid.gelu %x, %bias : !x, !row -> !x // FAILS
   return %y : !x
@@ -157,6 +165,18 @@ func.func @shifted_index(%table: tensor<10xf32>, %at: tensor<5xi64>) -> tensor<5
   return %picked : tensor<5xf32>
 }
 
+// The host checks the indices that are read, and no others.
+func.func @leading_indices(%table: tensor<10xf32>, %at: tensor<5xi64>) -> tensor<3xf32> {
+  %picked = tensor.generate {
+  ^bb0(%i: index):
+    %given = tensor.extract %at[%i] : tensor<5xi64>
+    %index = arith.index_cast %given : i64 to index
+    %value = tensor.extract %table[%index] : tensor<10xf32>
+    tensor.yield %value : f32
+  } : tensor<3xf32>
+  return %picked : tensor<3xf32>
+}
+
 func.func @discarded_element(%table: tensor<10xf32>, %at: tensor<5xi64>) -> tensor<5xf32> {
   %picked = tensor.generate {
   ^bb0(%i: index):
@@ -188,9 +208,9 @@ func.func @slice_in_branch(%x: tensor<10xf32>, %at: tensor<i32>, %wanted: tensor
 }
 
 func.func @remainder(%x: tensor<7x3xi16>, %y: tensor<7x3xi16>) -> tensor<7x3xi16> {
-  %z = mid.map %x, %y : tensor<7x3xi16>, tensor<7x3xi16> -> tensor<7x3xi16> {
+  %z = mid.map %x, %y : tensor<7x3xi16>, tensor<7x3xi16> -> tensor<7x3xi16> { // FAILS
   ^bb0(%a: i16, %b: i16):
-    %rest = arith.remsi %a, %b : i16 // FAILS
+    %rest = arith.remsi %a, %b : i16
     mid.yield %rest : i16
   }
   return %z : tensor<7x3xi16>

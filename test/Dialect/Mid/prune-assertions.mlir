@@ -20,10 +20,11 @@ func.func @argument(%ids: tensor<8xi32>) {
 }
 
 // CHECK-LABEL: @parts
-// CHECK-SAME:  %arg0: tensor<8xi64> {mid.index_bound = 5 : i64}, %arg1: tensor<8xi64>)
+// CHECK-SAME:  %arg0: tensor<8xi64> {mid.index_bound = 5 : i64}, %arg1: tensor<8xi64>,
+// CHECK-SAME:  %arg2: tensor<8xi64> {mid.index_bound = 5 : i64}
 // CHECK-NOT:   mid.assert
 // CHECK:       mid.assert {{.*}} "half of y"
-func.func @parts(%x: !x, %y: !x) {
+func.func @parts(%x: !x, %y: !x, %z: !x) -> !x {
   %rows = arith.constant dense<5> : !half
   %even = mid.view %x <[8] to [4] at (i) -> (2 * i)> : !x -> !half
   %odd = mid.view %x <[8] to [4] at (i) -> (2 * i + 1)> : !x -> !half
@@ -34,7 +35,11 @@ func.func @parts(%x: !x, %y: !x) {
   mid.assert %0, "even" : tensor<4xi1>
   mid.assert %1, "odd" : tensor<4xi1>
   mid.assert %2, "half of y" : tensor<4xi1>
-  return
+  // Nothing reads the other half.
+  %read = mid.view %z <[8] to [4] at (i) -> (i)> : !x -> !half
+  %3 = arith.cmpi ult, %read, %rows : !half
+  mid.assert %3, "half of z" : tensor<4xi1>
+  return %y : !x
 }
 
 // CHECK-LABEL: @ranges

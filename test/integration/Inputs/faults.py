@@ -117,6 +117,9 @@ def kernels() -> None:
     for sign in 1, -1:
         function.fails(OVERFLOW, sign * top, changed(x, (6, 12), sign * 16))
 
+    row, turn = np.arange(24.0)[None], np.eye(24)[::-1]
+    Function("add_between", "--grid=1x1x1", "--grid=1x1x1").gives(2 * row, row, turn)
+
     # The cube of such arguments is far beyond F16.
     function, bias = Function("bias_gelu"), np.full((1, 13), 30000.0)
     function.gives(x * 0, -np.abs(x) * 100, -bias)
@@ -162,6 +165,10 @@ def indices() -> None:
     function.gives(table[at + 2], table, at)
     for index in -3, 8, 2**32:
         function.fails(outside, table, changed(at, 3, index))
+
+    function, leading = Function("leading_indices"), np.array([9, 0, 4, -1, 10])
+    function.gives(table[leading[:3]], table, leading)
+    assert "is not an index from 0 to 9" in function.call((table, changed(leading, 2, 10))).stderr
 
     function = Function("discarded_element")
     function.gives(np.where(at < 0, -1, table[at]), table, at)

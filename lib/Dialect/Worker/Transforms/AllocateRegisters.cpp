@@ -1,6 +1,7 @@
 //===- AllocateRegisters.cpp - Gives each value its registers -------------===//
 
 #include "Coalescing.h"
+#include "Counts.h"
 #include "Spiller.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 #include "tile/Dialect/Worker/Transforms/DeadCode.h"
@@ -19,15 +20,6 @@ using namespace tile::worker;
 //===----------------------------------------------------------------------===//
 // Control
 //===----------------------------------------------------------------------===//
-
-static void addCondition(WhenOp op) {
-  if (op.getCondition())
-    return;
-  InstructionBuilder builder(op.getLoc(), op);
-  Trips trips = op.getTrips().getValue();
-  op.getConditionMutable().assign(
-      builder.getCount({Trips::Kind::Count, trips.word, -trips.constant}));
-}
 
 /// The counter holds the trips that are left after the current one.
 static void addCounter(LoopOp op) {
@@ -173,7 +165,7 @@ struct AllocateRegistersPass
             .wasInterrupted())
       return signalPassFailure();
     for (RoutineOp routine : supervisor.getOps<RoutineOp>()) {
-      routine.walk(addCondition);
+      routine.walk([](WhenOp op) { getOrAddCondition(op); });
       routine.walk(addCounter);
       // The schedule of a `rpt` is proved to fit.
       routine.walk([](Control op) {

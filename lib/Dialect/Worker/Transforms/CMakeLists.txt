@@ -7,6 +7,7 @@ add_tile_library(TileWorkerTransforms MLIR
   Bundle.cpp
   Coalescing.cpp
   Colouring.cpp
+  Counts.cpp
   DeadCode.cpp
   Liveness.cpp
   LoopBody.cpp

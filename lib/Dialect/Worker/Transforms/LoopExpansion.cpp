@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Counts.h"
 #include "LoopBody.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 
@@ -185,7 +186,7 @@ Operation *Expansion::writePace(ValueRange storeOperands) {
 void Expansion::writeRepeat(Trips trips) {
   constexpr int kStrideBits = 10, kWordBytes = 8;
   trips.constant -= lastStage;
-  Value count = builder.getCount(trips);
+  Value count = getSharedCount(builder, trips);
 
   // Whatever the round before made may still be needed. The rest is dead code.
   SmallVector<std::pair<Atom, int>> carried;

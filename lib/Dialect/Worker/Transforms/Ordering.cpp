@@ -107,7 +107,9 @@ Orderer::Orderer(Block &block) : block(block) {
 bool Orderer::freesRegisters(const Node &node) const {
   if (getEffect(node.op) == Effect::All)
     return false;
-  if (isa<SplitOp>(node.op))
+  // After an accumulation, the other reader of its term may overwrite that.
+  if (isa<SplitOp>(node.op) ||
+      (getEffect(node.op) == Effect::State && node.op->getNumResults() == 0))
     return true;
   int freed = 0, taken = 0;
   for (Value value : node.inputs)

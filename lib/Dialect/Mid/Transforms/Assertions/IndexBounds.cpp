@@ -2,6 +2,8 @@
 
 #include "IndexBounds.h"
 
+#include "Ranges.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -51,6 +53,23 @@ static void mark(llvm::BitVector &bits, const Strides &access, int64_t offset,
     mark(bits, access, offset + step * stride, digit + 1);
 }
 
+/// The elements of `source` that the host need not check, since they never
+/// reach the card.
+static llvm::BitVector findUnread(Value source) {
+  llvm::BitVector none(getNumElements(getShapeOf(source))), read = none;
+  if (getExactRange(source))
+    return none;
+  for (Operation *user : source.getUsers()) {
+    auto slice = dyn_cast<ViewOp>(user);
+    std::optional<Strides> access =
+        slice ? slice.getView().getValue().getStrides() : std::nullopt;
+    if (!access)
+      return none;
+    mark(read, *access, access->offset);
+  }
+  return read.flip();
+}
+
 /// Whether the operand of `term` is in range just when its result is. A model
 /// that clamps or wraps its indices gives a meaning to all of them.
 static bool passesIndices(const Term &term, int64_t bound) {
@@ -92,7 +111,8 @@ void BoundFinder::add(Elements indices, int64_t bound, AssertOp assertion) {
   bound = std::min(bound - 1, llvm::maxIntN(width)) + 1;
   if (indices.isRearranged()) {
     llvm::BitVector &bits = bounded[{source, bound}];
-    bits.resize(getNumElements(getShapeOf(source)));
+    if (bits.empty())
+      bits = findUnread(source);
     mark(bits, *access, access->offset);
     if (!bits.all())
       return;

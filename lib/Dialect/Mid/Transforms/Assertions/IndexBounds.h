@@ -12,8 +12,8 @@ std::optional<int64_t> getIndexBound(mlir::Value value);
 /// Sets it, unless it is lower already.
 void tightenIndexBound(mlir::Value value, int64_t bound);
 
-/// Says that an assertion fails, unless all elements of `source` lie from 0 to
-/// below `bound`.
+/// Says that an assertion fails, unless all elements that the model reads of
+/// `source` lie from 0 to below `bound`.
 struct IndexBound {
   /// An argument, a mid.constant or a mid.iota.
   mlir::Value source;

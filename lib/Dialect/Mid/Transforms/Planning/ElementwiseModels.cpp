@@ -30,6 +30,14 @@ static Signature getRowwiseSignature(const Layout &anchor, Value row,
   return signature;
 }
 
+/// Padding that must be zero is so in the operands, and is computed with the
+/// rest. Other padding is stale, and kernels that check for faults skip it.
+static Shard includeZeros(const Signature &signature, Shard shard) {
+  if (signature.results.front().layout.zeroPadding)
+    shard.extents = shard.padded;
+  return shard;
+}
+
 namespace {
 struct AddRule {
   static bool isFlat(AddOp op) {
@@ -46,10 +54,10 @@ struct AddRule {
     return Signature{{form}, {form, form}};
   }
 
-  static Calls getCalls(AddOp op, OpKernels &kernels, const Signature &,
-                        const Shard &shard) {
+  static Calls getCalls(AddOp op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
     using enum OpKernels::AddKind;
-    return kernels.add(shard, /*addsRow=*/!isFlat(op),
+    return kernels.add(includeZeros(signature, shard), /*addsRow=*/!isFlat(op),
                        op.getFinite()                   ? Finite
                        : op.getMasking()                ? Masking
                        : op.getHiding()                 ? Hiding
@@ -93,8 +101,8 @@ struct CastRule {
 
   static Calls getCalls(CastOp op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    return kernels.cast(shard, signature.operands[0].type,
-                        signature.results[0].type,
+    return kernels.cast(includeZeros(signature, shard),
+                        signature.operands[0].type, signature.results[0].type,
                         op->hasAttr(kExponentAttrName));
   }
 };
