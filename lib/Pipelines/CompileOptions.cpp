@@ -4,6 +4,7 @@
 #include "tile/Placement/Mapping.h"
 #include "tile/Planner/Grid.h"
 #include "tile/Support/Error.h"
+#include "tile/Target/Layout/Limits.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -28,6 +29,9 @@ llvm::Error CompileOptions::verify() const {
     return error;
   if (llvm::Error error =
           checkRange("fp8-scale", import.fp8Scale.value_or(0), -16, 15))
+    return error;
+  if (llvm::Error error =
+          checkRange("max-trips", import.maxTrips, 1, kMaxRepeatCount))
     return error;
   if (!(import.calibration.tolerance >= 0))
     return makeError("--fp8-tolerance must not be negative");

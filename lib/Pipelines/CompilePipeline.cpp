@@ -29,7 +29,8 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
       createImportPass({.entry = options.entry,
                         .parameters = options.parameters,
                         .narrow = options.precision >= Precision::F16,
-                        .unroll = options.unroll}));
+                        .unroll = options.unroll,
+                        .maxTrips = options.maxTrips}));
   // Patterns match the simplest spelling, and need not leave it.
   auto addAndSimplify = [&](std::unique_ptr<Pass> pass) {
     manager.addNestedPass<func::FuncOp>(std::move(pass));
@@ -98,6 +99,9 @@ struct TextualImportOptions : PassPipelineOptions<TextualImportOptions> {
   Option<bool> demoteF64{*this, "demote-f64", desc("Compute f64 in F32")};
   Option<bool> narrow{*this, "narrow", desc("Compute in F16")};
   Option<bool> unroll{*this, "unroll", desc("Keep only loops over parameters")};
+  Option<int> maxTrips{*this, "max-trips",
+                       desc("The most trips of a loop that depends on data"),
+                       llvm::cl::init(ImportOptions().maxTrips)};
 
   ImportOptions get() const {
     return {.entry = entry,
@@ -105,7 +109,8 @@ struct TextualImportOptions : PassPipelineOptions<TextualImportOptions> {
             .precision = narrow      ? Precision::F16
                          : demoteF64 ? Precision::F32
                                      : Precision::Keep,
-            .unroll = unroll};
+            .unroll = unroll,
+            .maxTrips = maxTrips};
   }
 };
 

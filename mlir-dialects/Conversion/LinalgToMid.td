@@ -7,7 +7,7 @@ def ImportPass : Pass<"mid-import", "::mlir::ModuleOp"> {
   let description = [{
     The first pass of the pipeline `convert-linalg-to-mid`. It finds the entry
     function, gives each argument a `mid.name`, inlines the callees and runs the
-    [frontend's passes](frontend.md). What is then unsupported is listed all at once.
+    [frontend's passes](frontend-passes.md). What is then unsupported is listed all at once.
 
     The rest becomes the [flat form](../mid.md#the-flat-form), in the model's own types.
     `mid` ops stay as they are, and so do the other functions; if there are any, the
@@ -22,7 +22,9 @@ def ImportPass : Pass<"mid-import", "::mlir::ModuleOp"> {
            "Mark the function `mid.narrow`, so that F32 may be computed in F16">,
     Option<"unroll", "unroll", "bool", "false",
            "Unroll each loop that needs its counter for more than to take "
-           "members of parameters">
+           "members of parameters">,
+    Option<"maxTrips", "max-trips", "int", "10000",
+           "The trips after which a loop that depends on data fails the call">
   ];
   let dependentDialects = ["::tile::mid::MidDialect"];
 }

@@ -3,6 +3,13 @@
 
 // RUN: rm -rf %t && mkdir %t && cd %t && %python %S/Inputs/control_flow.py %s
 
+// A conditional loop survives being printed at each level.
+// RUN: tile-compile %s --entry halve --tiles 4 --emit=exchange -o halve.exchange.mlir
+// RUN: tile-opt halve.exchange.mlir | FileCheck %s --check-prefix=EXCHANGE
+// RUN: tile-opt halve.exchange.mlir --convert-exchange-to-c600 | tile-opt | FileCheck %s --check-prefix=C600
+// EXCHANGE: exchange.repeat 10000 while
+// C600: repeat 10000 while 0x
+
 !n = tensor<i32>
 !x = tensor<4x8xf32>
 !layers = tensor<40x8x8xf32>

@@ -77,6 +77,9 @@ static auto parameters = option<std::string>(
     "parameters", "1-7,9", "Treat these arguments as parameters");
 static auto tiles = option<int>(
     "tiles", "n", "Use only the first n tiles (1472)", cl::init(kNumTiles));
+static auto maxTrips = option<int>(
+    "max-trips", "n", "Fail a call in which a while loop needs more (10000)",
+    cl::init(ImportOptions().maxTrips));
 static auto precision = option<Precision>(
     "precision", "type", "Narrow the model, instead of keeping its types",
     cl::values(clEnumValN(Precision::F32, "f32", "Compute f64 in F32"),
@@ -127,7 +130,7 @@ static llvm::Error scheduleProblem(llvm::MemoryBufferRef file) {
   if (output != Output::RowsJson)
     return makeError("a problem compiles only with --emit=rows-json");
   if (llvm::Error error = refuseOptions(
-          {&entry, &parameters, &tiles, &precision, &fp8Scale,
+          {&entry, &parameters, &tiles, &maxTrips, &precision, &fp8Scale,
            std::addressof(calibrate), std::addressof(weights), &fp8Tolerance,
            std::addressof(grids), &mappingPath, &scheduledFinalists, &autotune,
            &savePlanPath, &planPath, &hostReplicatesInputs, &remarks},
@@ -162,6 +165,7 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   if (llvm::Error error = checkModelOptions())
     return error;
   CompileOptions options{{entry, parameters, precision}};
+  options.import.maxTrips = maxTrips;
   if (fp8Scale.getNumOccurrences())
     options.import.fp8Scale = fp8Scale;
   options.import.calibration.samples.assign(calibrate.begin(), calibrate.end());

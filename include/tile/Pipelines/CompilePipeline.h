@@ -3,6 +3,7 @@
 #ifndef TILE_PIPELINES_COMPILEPIPELINE_H
 #define TILE_PIPELINES_COMPILEPIPELINE_H
 
+#include "tile/Conversion/LinalgToMid/LinalgToMid.h"
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
@@ -24,6 +25,8 @@ struct ImportOptions {
   /// Keeps only loops over parameters, so that the GEMMs of each trip of any
   /// other can have grids and scales of their own.
   bool unroll = false;
+  /// The trips after which a loop that depends on data fails the call.
+  int maxTrips = ImportPassOptions().maxTrips;
 };
 
 /// Takes linalg, tensor, scf and TOSA to one function of mid ops.

@@ -46,8 +46,9 @@ mlir::Value extract(mid::FlatBuilder flat, mlir::Value source,
 
 void populateLinalgPatterns(const mlir::TypeConverter &converter,
                             mlir::RewritePatternSet &patterns);
+/// A `while` that needs more than `maxTrips` fails the call.
 void populateLoopPatterns(const mlir::TypeConverter &converter,
-                          mlir::RewritePatternSet &patterns);
+                          mlir::RewritePatternSet &patterns, int64_t maxTrips);
 void populateScalarPatterns(const mlir::TypeConverter &converter,
                             mlir::RewritePatternSet &patterns);
 void populateTensorPatterns(const mlir::TypeConverter &converter,

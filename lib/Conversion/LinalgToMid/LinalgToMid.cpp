@@ -67,7 +67,7 @@ static Type convertType(Type type) {
                                mid::getStoredType(getElementTypeOrSelf(type)));
 }
 
-static LogicalResult convertOps(func::FuncOp entry) {
+static LogicalResult convertOps(func::FuncOp entry, int64_t maxTrips) {
   MLIRContext *context = entry.getContext();
   TypeConverter converter;
   converter.addConversion(convertType);
@@ -86,7 +86,7 @@ static LogicalResult convertOps(func::FuncOp entry) {
 
   RewritePatternSet patterns(context);
   populateLinalgPatterns(converter, patterns);
-  populateLoopPatterns(converter, patterns);
+  populateLoopPatterns(converter, patterns, maxTrips);
   populateScalarPatterns(converter, patterns);
   populateTensorPatterns(converter, patterns);
   ConversionConfig config;
@@ -137,7 +137,7 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     if (failed(checkSupport(function)) || failed(convertOrderingOps(function)))
       return failure();
     nameDenseConstants(function, names);
-    if (failed(convertOps(function)))
+    if (failed(convertOps(function, maxTrips)))
       return failure();
 
     auto *dialect = getContext().getLoadedDialect<mid::MidDialect>();

@@ -8,9 +8,6 @@
 using namespace mlir;
 using namespace tile;
 
-/// A `while` that needs more trips is taken to be endless.
-constexpr int64_t kMostWhileTrips = 100'000;
-
 namespace {
 
 /// The counter of such a loop only takes members.
@@ -49,14 +46,17 @@ struct ConvertFor : OpConversionPattern<scf::ForOp> {
 
 /// Such a loop carries its condition first.
 struct ConvertWhile : OpConversionPattern<scf::WhileOp> {
-  using OpConversionPattern::OpConversionPattern;
+  ConvertWhile(const TypeConverter &converter, MLIRContext *context,
+               int64_t maxTrips)
+      : OpConversionPattern(converter, context), maxTrips(maxTrips) {}
+
+  int64_t maxTrips;
 
   LogicalResult
   matchAndRewrite(scf::WhileOp loop, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    auto repeat =
-        mid::RepeatOp::create(rewriter, loop.getLoc(), kMostWhileTrips,
-                              adaptor.getInits(), ValueRange());
+    auto repeat = mid::RepeatOp::create(rewriter, loop.getLoc(), maxTrips,
+                                        adaptor.getInits(), ValueRange());
     repeat.setConditional(true);
     rewriter.mergeBlocks(loop.getAfterBody(), repeat.getBody(),
                          repeat.getCarriedArguments());
@@ -64,7 +64,9 @@ struct ConvertWhile : OpConversionPattern<scf::WhileOp> {
                          .apply<arith::XOrIOp>(repeat.getResult(0), -1);
     mid::AssertOp::create(
         rewriter, loop.getLoc(), hasEnded,
-        llvm::formatv("the loop has not ended after {0} trips", kMostWhileTrips)
+        llvm::formatv("the loop has not ended after {0} trips; tile-compile "
+                      "--max-trips allows more",
+                      maxTrips)
             .str());
     rewriter.replaceOp(loop, repeat);
     return success();
@@ -85,7 +87,8 @@ struct ConvertYield : OpConversionPattern<scf::YieldOp> {
 } // namespace
 
 void importer::populateLoopPatterns(const TypeConverter &converter,
-                                    RewritePatternSet &patterns) {
-  patterns.add<ConvertFor, ConvertWhile, ConvertYield>(converter,
-                                                       patterns.getContext());
+                                    RewritePatternSet &patterns,
+                                    int64_t maxTrips) {
+  patterns.add<ConvertFor, ConvertYield>(converter, patterns.getContext());
+  patterns.add<ConvertWhile>(converter, patterns.getContext(), maxTrips);
 }

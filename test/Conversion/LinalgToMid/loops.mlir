@@ -7,6 +7,8 @@
 // CHECK-NEXT: %[[Y:.*]] = mid.gemm %[[H]], %[[W]]
 // CHECK-NEXT: mid.add %[[Y]], %[[INVARIANT]]
 
+!x = tensor<8x8xf32>
+
 func.func @main(%x: !x, %stack: tensor<3x8x8xf32>) -> !x {
   %zero = arith.constant dense<0.0> : !x
   %c0 = arith.constant 0 : index

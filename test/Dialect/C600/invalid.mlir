@@ -95,12 +95,12 @@ c600.tile 0 entry 0x4C010 {
 // -----
 c600.tile 0 entry 0x4C010 {
   // expected-error@+1 {{has a malformed command}}
-  "c600.program"() <{symbols = [], commands = array<i64: 1, 0, 5, 0, 0, 0, 0, 0>}> : () -> ()
+  "c600.program"() <{symbols = [], commands = array<i64: 1, 0, 5, 0, 0, 0, 0, 0, 0>}> : () -> ()
 }
 // -----
 c600.tile 0 entry 0x4C010 {
   // expected-error@+1 {{has a repeat without an end}}
-  "c600.program"() <{symbols = [], commands = array<i64: 1, 2, 0, 0, 1, 0, 0, 0>}> : () -> ()
+  "c600.program"() <{symbols = [], commands = array<i64: 1, 2, 0, 0, 1, 0, 0, 0, 0>}> : () -> ()
 }
 // -----
 c600.tile 0 entry 0x4C010 {

@@ -81,9 +81,11 @@ for count in 0, 1, 8:
     steps = [count_steps(count_steps(n) + 1) for n in range(1, count)]
     expect("nested", numbers(count), sum(steps))
 
-compile_entry("endless", tiles=1)
+compile_entry("endless")
+expect_error("endless", numbers(0), "the loop has not ended after 10000 trips")
+compile_entry("endless", "--max-trips=111")
 expect("endless", numbers(27), 111)
-expect_error("endless", numbers(0), "the loop has not ended after")
+expect_error("endless", numbers(54), "the loop has not ended after 111 trips")
 
 compile_entry("switch")
 expect("switch", numbers(0, 17, 5), 3)

@@ -3,6 +3,7 @@
 #include "tile/Dialect/Mid/IR/Elements.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
+#include "tile/Target/Layout/Limits.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -12,9 +13,11 @@ using namespace tile;
 using namespace tile::mid;
 
 bool mid::isElementwise(Operation *op) {
-  return op && op->hasTrait<OpTrait::Elementwise>() &&
-         isa<RankedTensorType>(op->getResult(0).getType()) &&
-         isScalarArithmetic(op);
+  if (!op || !op->hasTrait<OpTrait::Elementwise>() || !isScalarArithmetic(op))
+    return false;
+  // Canonicalization also meets models that have not been imported.
+  auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
+  return type && isValidShape(type.getShape());
 }
 
 Type mid::getWiderType(Type lhs, Type rhs) {
