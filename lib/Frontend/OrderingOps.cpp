@@ -402,12 +402,18 @@ bool frontend::isOrderingOp(Operation *op) { return findReader(op); }
 FailureOr<OrderingOp> frontend::readOrderingOp(Operation *op) {
   auto isStatic = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.hasStaticShape() &&
-           !llvm::is_contained(tensor.getShape(), 0);
+    return tensor && tensor.hasStaticShape();
   };
-  if (op->getNumResults() == 0 ||
+  auto isEmpty = [](Value value) {
+    return llvm::is_contained(getShape(value), 0);
+  };
+  // Only a scatter's indices may be empty, and they stand between the others.
+  if (op->getNumResults() == 0 || op->getNumOperands() == 0 ||
       !llvm::all_of(op->getOperandTypes(), isStatic) ||
-      !llvm::all_of(op->getResultTypes(), isStatic))
+      !llvm::all_of(op->getResultTypes(), isStatic) ||
+      llvm::any_of(op->getResults(), isEmpty) ||
+      isEmpty(op->getOperands().front()) ||
+      (isEmpty(op->getOperands().back()) && !isa<tensor::ScatterOp>(op)))
     return op->emitOpError("must take and give static, nonempty tensors");
   return findReader(op)->read(op);
 }

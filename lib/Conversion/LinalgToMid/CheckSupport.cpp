@@ -111,11 +111,15 @@ static std::string findProblem(Operation *op) {
     return llvm::formatv("unsupported op '{0}'", op->getName());
   SmallVector<Type> types(op->getResultTypes());
   llvm::append_range(types, op->getOperandTypes());
+  // A scatter over a whole tensor has index vectors without entries.
+  bool mayBeEmpty = frontend::isOrderingOp(op) ||
+                    (isa<tensor::EmptyOp>(op) && !op->use_empty() &&
+                     llvm::all_of(op->getUsers(), frontend::isOrderingOp));
   for (Type type : types) {
     if (std::string problem = findTypeProblem(type); !problem.empty())
       return problem;
     if (auto tensor = dyn_cast<TensorType>(type);
-        tensor && llvm::is_contained(tensor.getShape(), 0))
+        tensor && !mayBeEmpty && llvm::is_contained(tensor.getShape(), 0))
       return llvm::formatv("'{0}' of a tensor without elements", op->getName());
   }
 

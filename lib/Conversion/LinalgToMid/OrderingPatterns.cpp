@@ -221,7 +221,12 @@ LogicalResult importer::convertOrderingOps(func::FuncOp entry) {
     auto convert = [&](const auto &known) {
       return OrderingConversion(rewriter, op).convert(known);
     };
+    SetVector<Value> operands(op->operand_begin(), op->operand_end());
     rewriter.replaceOp(op, std::visit(convert, *meaning));
+    // These may have no elements, which nothing could convert.
+    for (Value operand : operands)
+      if (operand.use_empty() && operand.getDefiningOp<tensor::EmptyOp>())
+        rewriter.eraseOp(operand.getDefiningOp());
     return WalkResult::advance();
   });
   return failure(walk.wasInterrupted());

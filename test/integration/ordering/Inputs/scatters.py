@@ -154,6 +154,10 @@ for rows in map(np.array, [[3], [1, 4, 7], [6, 4, 2], [5, 0, 5]]):
     wanted = updated(x, np.s_[rows, :4], updates, "addf")
     jax_scatter(x, rows[:, None], updates, ROWS, "addf", wanted, known=True)
 
+# x.at[...] has index vectors without entries.
+for x, numbers in [(draw(2, 3), "update_window_dims = [0, 1]"), (draw(), "")]:
+    jax_scatter(x, np.zeros(0, "int32"), x, numbers, "addf", np.array(x + x))
+
 # Several tensors, under a body for which the order matters.
 DIGITS = """
     %shifted = arith.addi %a, %a : i32
