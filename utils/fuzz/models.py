@@ -91,8 +91,9 @@ class ModelTrial(Trial):
         padding = 4 * sum(count_padding(*gemm) for gemm in list_gemms(mid))
         return self.bytes + padding > BYTES_THAT_MUST_FIT * self.tiles
 
-    def compile(self) -> int:
-        """Returns the predicted cycles. A second build must give the same bytes."""
+    def compile(self) -> int | None:
+        """Returns the predicted cycles, unless data decides them. A second build must give the
+        same bytes."""
         kept, searched = self.pick_options()
         plan, report = self.folder / "plan.json", self.folder / "compile.json"
         outputs = ["-o", self.package, "--save-plan", plan, "--report", report]
@@ -106,7 +107,10 @@ class ModelTrial(Trial):
             self.must_run("tile-compile", self.source, *kept, *again, "-o", second)
             if second.read_bytes() != self.package.read_bytes():
                 raise Verdict("wrong", f"another package with {again[-1].partition('=')[0]}")
-        return int(json.loads(report.read_text())["predicted_cycles"])
+        figures = json.loads(report.read_text())
+        if any("trips depend on data" in note for note in figures["notes"]):
+            return None
+        return int(figures["predicted_cycles"])
 
     def simulate(self, number: int, *options: str) -> tuple[Any, list[tuple[float, float]]]:
         """Returns the report, and each result's relative error and norm. Unequal integers, NaN and
@@ -128,8 +132,8 @@ class ModelTrial(Trial):
         calls, threads = self.random.choice([1, 1, 2, 3]), self.random.choice([1, 1, 1, 2])
         report, results = self.simulate(0, f"--calls={calls}", f"--threads={threads}")
         # The prediction only estimates what the supervisors do.
-        cycles = report["cycles"]
-        if abs(cycles - predicted) > report["supervisor_cycles"] + report["patch_cycles"]:
+        cycles, estimated = report["cycles"], report["supervisor_cycles"] + report["patch_cycles"]
+        if predicted is not None and abs(cycles - predicted) > estimated:
             return Verdict("wrong", "predicted cycles", f"{predicted}, but {cycles} simulated")
         uses_fp8 = any(kernel["name"] == "gemm_f8" for kernel in report["kernels"])
         narrowest = "f16" if self.narrowest == "fp8" and not uses_fp8 else self.narrowest
