@@ -80,3 +80,14 @@ func.func @asserted_state(%x: tensor<3xi32>) -> tensor<i32> {
   }
   return %y : tensor<i32>
 }
+
+// The second product reads the sum's padding, which the add does not write.
+// RUN: tile-compile %s --entry padded_sum --tiles 38 --grid 1x2x1 --grid 1x9x1 -o %t.ipuexe
+// RUN: tile-run %t.ipuexe --random-inputs --check %s --entry padded_sum
+func.func @padded_sum(%x: tensor<1x16xf16>, %v: tensor<16x24xf16> {mid.parameter}, %bias: tensor<1x24xf16> {mid.parameter},
+                      %w: tensor<24x130xf16> {mid.parameter}) -> tensor<1x130xf16> {
+  %zero = arith.constant dense<0.0> : tensor<1x130xf16>
+  %h = linalg.matmul ins(%x, %v : tensor<1x16xf16>, tensor<16x24xf16>) outs(%bias : tensor<1x24xf16>) -> tensor<1x24xf16>
+  %y = linalg.matmul ins(%h, %w : tensor<1x24xf16>, tensor<24x130xf16>) outs(%zero : tensor<1x130xf16>) -> tensor<1x130xf16>
+  return %y : tensor<1x130xf16>
+}

@@ -4,6 +4,7 @@
 
 #include "ScalarBodies.h"
 
+#include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Layout/Limits.h"
@@ -120,6 +121,8 @@ OpFoldResult ViewOp::fold(FoldAdaptor adaptor) {
         llvm::all_of(splat.getRawData(), [](char byte) { return byte == 0; }))
       return splat.resizeSplat(getType());
   auto first = getSource().getDefiningOp<ViewOp>();
+  if (first && first.getView().getValue().getSteps().size() > kMostMergedSteps)
+    first = nullptr;
   if (first) {
     View both = first.getView().getValue();
     both.append(getView().getValue()).simplify();

@@ -19,6 +19,10 @@ struct Term;
 
 /// Whether `op` is scalar arithmetic on whole tensors.
 bool isElementwise(mlir::Operation *op);
+/// Views with more steps than this are not merged with others, so that a chain
+/// which does not simplify takes linear time.
+constexpr size_t kMostMergedSteps = 16;
+
 /// Whether `view` does more than reshape.
 bool rearranges(const View &view);
 /// The wider of two types that are both floats or both integers.

@@ -102,7 +102,7 @@ void StoredOps::storeShared(ArrayRef<Operation *> ops) {
         continue;
       }
       Value read =
-          hasBody(op) ? Elements(operand).getRoot() : skipViews(operand);
+          skipViews(hasBody(op) ? Elements(operand).getRoot() : operand);
       if (isElementwise(read.getDefiningOp()))
         stored.insert(read.getDefiningOp());
     }

@@ -19,6 +19,12 @@ static Layout toFlat(const Layout &layout) {
   return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
 }
 
+/// A kernel that reports overflows leaves out the padding.
+static Layout withUndefinedPadding(Layout layout) {
+  layout.zeroPadding = false;
+  return layout;
+}
+
 /// y <- x, and a row that the kernel repeats, if `row` is not null.
 static Signature getRowwiseSignature(const Layout &anchor, Value row,
                                      int numTiles) {
@@ -50,7 +56,7 @@ struct AddRule {
       return std::nullopt;
     if (!isFlat(op))
       return getRowwiseSignature(anchor, op.getRhs(), choice.numTiles);
-    Form form{toFlat(anchor), kF16};
+    Form form{withUndefinedPadding(toFlat(anchor)), kF16};
     return Signature{{form}, {form, form}};
   }
 
@@ -95,8 +101,10 @@ struct CastRule {
     if (choice.fp8Scale ||
         getScalarTypeOf(op) == getScalarTypeOf(op.getSource()))
       return std::nullopt;
-    return Signature{{{anchor, getScalarTypeOf(op.getResult())}},
-                     {{anchor, getScalarTypeOf(op.getSource())}}};
+    ScalarType type = getScalarTypeOf(op.getResult());
+    Layout layout = type == kF16 ? withUndefinedPadding(anchor) : anchor;
+    return Signature{{{layout, type}},
+                     {{layout, getScalarTypeOf(op.getSource())}}};
   }
 
   static Calls getCalls(CastOp op, OpKernels &kernels,
