@@ -253,12 +253,11 @@ func.func @exp_wide(%x: f16, %maximum: f32, %scale: f32,
   return %weight, %next, %next : f16, f32, f32
 }
 
-// Any row but one of minus infinity has a sum of 1 or more. That one's weights
-// are zero, and stay so if they are divided by 1.
+// A row of minus infinity has no weight, and stays zero if its sum is positive.
+// Any other has a sum of 1 or more, which this does not change.
 func.func @guard(%sum: f32) -> f32 {
-  %one = arith.constant 1.0 : f32
-  %is_empty = arith.cmpf olt, %sum, %one : f32
-  %divisor = arith.select %is_empty, %one, %sum : f32
+  %tiny = arith.constant 0x0D800000 : f32 // 2^-100
+  %divisor = arith.addf %sum, %tiny : f32
   return %divisor : f32
 }
 

@@ -85,11 +85,11 @@ public:
 private:
   void visit(GemmOp op, FlatBuilder &flat);
   void visit(arith::AddFOp op, FlatBuilder &flat);
-  void visit(GeluOp op, FlatBuilder &flat);
   void visit(LayerNormOp op, FlatBuilder &flat);
   void visit(SoftmaxOp op, FlatBuilder &flat);
   void visit(GatherOp op, FlatBuilder &flat);
   void visit(RepeatOp op, FlatBuilder &flat);
+  void visitActivation(Operation *op, FlatBuilder &flat);
 
   bool mayNarrow(Operation *user, const Elements &elements) const {
     return mayBeHalf(user, elements.getType()) && ranges.isOrdinary(elements);
@@ -159,6 +159,10 @@ bool Narrower::isWorthAnAdd(arith::AddFOp op) const {
       (type != half && scoreSteps.contains(op)) ||
       llvm::all_of(op->getOperands(), isBroadcast))
     return false;
+  // In one map, a clamp absorbs an overflow that the kernel would report.
+  if (llvm::all_of(op->getUsers(),
+                   llvm::IsaPred<arith::MinimumFOp, arith::MinNumFOp>))
+    return false;
   return llvm::all_of(op->getOperands(), [&](Value operand) {
     Elements addend = operand;
     bool isSpread =
@@ -182,8 +186,8 @@ void Narrower::visit(arith::AddFOp op, FlatBuilder &flat) {
 }
 
 /// An activation is zero far below zero, so a mask of any size may saturate.
-void Narrower::visit(GeluOp op, FlatBuilder &flat) {
-  if (Elements input = op.getInput(); ranges.isHuge(input)) {
+void Narrower::visitActivation(Operation *op, FlatBuilder &flat) {
+  if (Elements input = op->getOperand(0); ranges.isHuge(input)) {
     Value lowest = flat.real(rewriter.getF32Type(), input.size(), -kLargestF16);
     setHalf(op->getOpOperand(0), flat.apply<arith::MaximumFOp>(input, lowest),
             flat);
@@ -243,7 +247,8 @@ void Narrower::visit(Block &block) {
     rewriter.setInsertionPoint(&op);
     FlatBuilder flat(rewriter, op.getLoc());
     TypeSwitch<Operation *>(&op)
-        .Case<GemmOp, arith::AddFOp, GeluOp, LayerNormOp, SoftmaxOp, GatherOp,
+        .Case<GeluOp>([&](Operation *) { visitActivation(&op, flat); })
+        .Case<GemmOp, arith::AddFOp, LayerNormOp, SoftmaxOp, GatherOp,
               RepeatOp>([&](auto typed) { visit(typed, flat); });
   }
 }
