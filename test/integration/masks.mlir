@@ -17,6 +17,11 @@
 // RUN: %{run} lowest.npy && %{expect} lowest guarded
 // RUN: %{run} infinite.npy && %{expect} infinite guarded
 
+// Calibration evaluates the hidden rows too.
+// RUN: %{compile} guarded_keys --precision=fp8 --calibrate=sample.npz | FileCheck %s
+// RUN: %{run} infinite.npy && %{expect} infinite guarded fp8
+// CHECK: 1 of 2 GEMMs are in FP8
+
 // RUN: %{compile} causal_keys --precision=f16
 // RUN: %{run} lowest.npy && %{expect} lowest causal guarded
 // RUN: %{run} infinite.npy && %{expect} infinite causal guarded

@@ -116,6 +116,16 @@ func.func @carried(%x: !x, %w: !x, %start: !column) -> (!x, !column) attributes 
   return %out#0, %out#1 : !x, !column
 }
 
+// CHECK-LABEL: @carried_until_converged
+// CHECK-NOT: f16
+func.func @carried_until_converged(%x: !column, %start: tensor<1xi1>) -> !column attributes {mid.narrow} {
+  %out:2 = mid.repeat 100 conditional carried(%again = %start : tensor<1xi1>, %h = %x : !column) {
+    %next = math.cos %h : !column
+    mid.yield %again, %next : tensor<1xi1>, !column
+  }
+  return %out#1 : !column
+}
+
 // CHECK-LABEL: @no_kernels_in_f32
 // CHECK-NOT: f16
 // CHECK: math.erfc

@@ -112,6 +112,21 @@ func.func @residual(%x: !x) -> !x {
   return %y : !x
 }
 
+// REDEFINE: %{options} = narrow entry=gated
+// REDEFINE: %{prefix} = GATED
+// RUN: %{check}
+// GATED: [Missed] layernorm {{.*}}its scale or shift differs from row to row
+func.func @gated(%x: !x, %gates: !x) -> !x {
+  %width = arith.constant 8.0 : f32
+  %centred = call @centre(%x) : (!x) -> !x
+  %squares = arith.mulf %centred, %centred : !x
+  %variance = call @mean(%squares, %width) : (!x, f32) -> !x
+  %factor = math.rsqrt %variance : !x
+  %gated = arith.mulf %factor, %gates : !x
+  %y = arith.mulf %centred, %gated : !x
+  return %y : !x
+}
+
 // REDEFINE: %{options} = narrow entry=columns
 // REDEFINE: %{prefix} = COLUMNS
 // RUN: %{check}

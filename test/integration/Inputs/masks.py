@@ -1,6 +1,6 @@
 """Writes the inputs of masks.mlir, or compares a result with NumPy's.
 
-usage: masks.py write | masks.py MASK [guarded] [causal] [replaced] [half]
+usage: masks.py write | masks.py MASK [guarded] [causal] [replaced] [half] [fp8]
 
 Of the three sequences, one keeps 11 keys, one keeps 1, and one keeps none.
 """
@@ -24,6 +24,7 @@ q, k, v = random.standard_normal((3, 3, 16, 16), np.float32)
 if sys.argv[1] == "write":
     for name, values in {"q": q, "k": k, "v": v, **MASKS}.items():
         np.save(f"{name}.npy", values.astype(np.float32))
+    np.savez("sample.npz", q, k, v, MASKS["infinite"].astype(np.float32))
     sys.exit()
 
 kind = np.float16 if "half" in sys.argv else np.float32
@@ -37,4 +38,5 @@ with np.errstate(invalid="ignore"):
 weights /= weights.sum(-1, keepdims=True)
 if "guarded" in sys.argv:
     weights[np.isneginf(scores).all(-1)] = 0
-np.testing.assert_allclose(np.load("y.npy"), weights @ v, atol=0.01, equal_nan=True)
+tolerance = 0.2 if "fp8" in sys.argv else 0.01
+np.testing.assert_allclose(np.load("y.npy"), weights @ v, atol=tolerance, equal_nan=True)

@@ -62,7 +62,7 @@ struct Centred {
   static std::optional<Centred> match(const Elements &difference);
   /// Matches the variance of those rows, repeated along them: the mean of
   /// centred squares, or a difference of moments.
-  bool hasVariance(const Elements &variance) const;
+  bool hasVariance(const Elements &elements) const;
 };
 
 } // namespace tile::mid

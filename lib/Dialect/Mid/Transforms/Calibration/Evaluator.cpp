@@ -175,7 +175,9 @@ private:
     Floats peaks;
     if (getSoftmaxDivision(op))
       forEachRow(left, op.getLhs(), [&](int64_t, MutableArrayRef<float> row) {
-        float peak = peaks.emplace_back(*llvm::max_element(row));
+        // A guarded row may have no weight at all.
+        float largest = *llvm::max_element(row);
+        float peak = peaks.emplace_back(largest > 0 ? largest : 1);
         for (float &x : row)
           x /= peak;
       });

@@ -193,21 +193,10 @@ static Arrangement arrangeBest(const Elements &left, const Elements &right,
   return swapped.countTransposes() < given.countTransposes() ? swapped : given;
 }
 
-/// Whether the card's matrix unit can give the sums of `op`.
+/// Whether the card's matrix unit can give the sums of `op`. Other types are
+/// left to mid-promote-types.
 static bool hasGemmType(Operation *op) {
   return isa<Float16Type, Float32Type>(getElementTypeOrSelf(op->getResult(0)));
-}
-
-static void writeProductsAndSums(Operation *op, const Elements &lhs,
-                                 const Elements &rhs, int64_t width,
-                                 PatternRewriter &rewriter) {
-  FlatBuilder flat(rewriter, op->getLoc());
-  Value result = op->getResult(0);
-  Type type = getWiderType(getElementTypeOrSelf(result), rewriter.getF32Type());
-  Value sums = flat.apply<arith::MulFOp>(type, {lhs, rhs});
-  if (width > 1)
-    sums = flat.reduce(arith::AtomicRMWKind::addf, sums, width);
-  rewriter.replaceOp(op, flat.getLike(sums, result));
 }
 
 namespace {
@@ -217,16 +206,22 @@ struct RaiseContract : OpRewritePattern<ContractOp> {
 
   LogicalResult matchAndRewrite(ContractOp op,
                                 PatternRewriter &rewriter) const override {
+    if (!hasGemmType(op))
+      return failure();
     int64_t width = getShapeOf(op.getLhs()).back();
     Arrangement best = arrangeBest(op.getLhs(), op.getRhs(), width);
-    std::optional<std::string> obstacle =
-        hasGemmType(op) ? best.findObstacle() : "it is neither in f16 nor f32";
+    std::optional<std::string> obstacle = best.findObstacle();
     if (!obstacle) {
       best.replace(op, rewriter);
       return success();
     }
     misses.add("gemm", op.getLhs(), op.getLoc(), *obstacle);
-    writeProductsAndSums(op, op.getLhs(), op.getRhs(), width, rewriter);
+    FlatBuilder flat(rewriter, op.getLoc());
+    Value sums = flat.apply<arith::MulFOp>(rewriter.getF32Type(),
+                                           {op.getLhs(), op.getRhs()});
+    if (width > 1)
+      sums = flat.reduce(arith::AtomicRMWKind::addf, sums, width);
+    rewriter.replaceOp(op, flat.getLike(sums, op));
     return success();
   }
 
@@ -266,11 +261,8 @@ static LogicalResult rearrangeGemm(GemmOp op, PatternRewriter &rewriter) {
       Elements(op.getLhs()).view({0, products, {rows * inner, inner, 0, 1}});
   Elements rhs = Elements(op.getRhs())
                      .view({0, products, {inner * columns, 0, 1, columns}});
-  if (!hasGemmType(op)) {
-    writeProductsAndSums(op, lhs, rhs, inner, rewriter);
-    return success();
-  }
-  if (op.getFp8Scale() || (lhs.getNumber() && rhs.getNumber()))
+  if (!hasGemmType(op) || op.getFp8Scale() ||
+      (lhs.getNumber() && rhs.getNumber()))
     return failure();
   Arrangement sorted(lhs, rhs, inner);
   if (ArrayRef<int64_t>(sorted.getShape()) == shape &&

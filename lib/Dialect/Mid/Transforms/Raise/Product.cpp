@@ -104,13 +104,19 @@ std::optional<Centred> Centred::match(const Elements &difference) {
   return mean->isOf(rows, Product(rows.x)) ? std::optional(rows) : std::nullopt;
 }
 
-bool Centred::hasVariance(const Elements &variance) const {
+/// Looks through a maximum with 0, which only undoes rounding errors.
+static Elements stripFloor(const Elements &variance) {
   Term term = variance.decompose();
   if (term.is<arith::MaximumFOp, arith::MaxNumFOp>())
     for (int side : {0, 1})
       if (term.operands[side].isNumber(0))
-        return hasVariance(term.operands[1 - side]);
+        return term.operands[1 - side];
+  return variance;
+}
 
+bool Centred::hasVariance(const Elements &elements) const {
+  Elements variance = stripFloor(elements);
+  Term term = variance.decompose();
   if (term.is<arith::SubFOp>()) {
     std::optional<Mean> second = Mean::match(term.operands[0]),
                         first = Mean::match(term.operands[1], /*power=*/2);
