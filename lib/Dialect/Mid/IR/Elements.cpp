@@ -42,10 +42,12 @@ bool mid::isIncidental(arith::TruncFOp rounding) {
 
 Elements::Elements(Value value) : root(value), rootView(getShapeOf(value)) {
   rootView.reshape(getNumElements(getShapeOf(value)));
-  while (isa_and_present<ViewOp, arith::ExtFOp>(root.getDefiningOp()) &&
-         rootView.getSteps().size() <= kMostMergedSteps) {
-    if (auto view = root.getDefiningOp<ViewOp>())
+  while (isa_and_present<ViewOp, arith::ExtFOp>(root.getDefiningOp())) {
+    if (auto view = root.getDefiningOp<ViewOp>()) {
+      if (!mayMerge(view.getView().getValue(), rootView))
+        break;
       rootView = View(view.getView().getValue()).append(rootView);
+    }
     root = root.getDefiningOp()->getOperand(0);
   }
   if (isRearranged())

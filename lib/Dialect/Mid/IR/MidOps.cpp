@@ -121,7 +121,7 @@ OpFoldResult ViewOp::fold(FoldAdaptor adaptor) {
         llvm::all_of(splat.getRawData(), [](char byte) { return byte == 0; }))
       return splat.resizeSplat(getType());
   auto first = getSource().getDefiningOp<ViewOp>();
-  if (first && first.getView().getValue().getSteps().size() > kMostMergedSteps)
+  if (first && !mayMerge(first.getView().getValue(), getView().getValue()))
     first = nullptr;
   if (first) {
     View both = first.getView().getValue();

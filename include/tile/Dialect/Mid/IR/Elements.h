@@ -19,10 +19,12 @@ struct Term;
 
 /// Whether `op` is scalar arithmetic on whole tensors.
 bool isElementwise(mlir::Operation *op);
-/// Views with more steps than this are not merged with others, so that a chain
-/// which does not simplify takes linear time.
-constexpr size_t kMostMergedSteps = 16;
-
+/// Whether two views are short enough to merge. Without a bound, a chain that
+/// does not simplify would take quadratic time.
+inline bool mayMerge(const View &first, const View &second) {
+  constexpr size_t kMostSteps = 16;
+  return first.getSteps().size() + second.getSteps().size() <= kMostSteps;
+}
 /// Whether `view` does more than reshape.
 bool rearranges(const View &view);
 /// The wider of two types that are both floats or both integers.

@@ -19,12 +19,6 @@ static Layout toFlat(const Layout &layout) {
   return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
 }
 
-/// A kernel that reports overflows leaves out the padding.
-static Layout withUndefinedPadding(Layout layout) {
-  layout.zeroPadding = false;
-  return layout;
-}
-
 /// y <- x, and a row that the kernel repeats, if `row` is not null.
 static Signature getRowwiseSignature(const Layout &anchor, Value row,
                                      int numTiles) {
@@ -56,7 +50,7 @@ struct AddRule {
       return std::nullopt;
     if (!isFlat(op))
       return getRowwiseSignature(anchor, op.getRhs(), choice.numTiles);
-    Form form{withUndefinedPadding(toFlat(anchor)), kF16};
+    Form form{toFlat(anchor), kF16};
     return Signature{{form}, {form, form}};
   }
 
@@ -101,10 +95,8 @@ struct CastRule {
     if (choice.fp8Scale ||
         getScalarTypeOf(op) == getScalarTypeOf(op.getSource()))
       return std::nullopt;
-    ScalarType type = getScalarTypeOf(op.getResult());
-    Layout layout = type == kF16 ? withUndefinedPadding(anchor) : anchor;
-    return Signature{{{layout, type}},
-                     {{layout, getScalarTypeOf(op.getSource())}}};
+    return Signature{{{anchor, getScalarTypeOf(op.getResult())}},
+                     {{anchor, getScalarTypeOf(op.getSource())}}};
   }
 
   static Calls getCalls(CastOp op, OpKernels &kernels,
