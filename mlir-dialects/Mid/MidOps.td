@@ -148,7 +148,7 @@ def Mid_GeluOp : Mid_Op<"gelu", [Pure, AllShapesMatch<["input", "result"]>]> {
   let summary = "GELU, optionally after adding a row";
   let description = [{
     Serves both the tanh and the erf form, which differ by less than the
-    kernel's own error. An FP8 result takes `fp8_scale`.
+    F16 kernel's own error. An FP8 result takes `fp8_scale`.
 
     ```mlir
     %y = mid.gelu %h, %bias : tensor<8x32xf16>, tensor<1x32xf16> -> tensor<8x32xf16>
@@ -335,11 +335,11 @@ def Mid_RepeatOp : Mid_Op<"repeat", [
   let description = [{
     The body takes the carried values and, of each iterated operand, the member
     along its leading dimension. It yields the next carried values, and may read
-    values from outside. Iterated operands are parameters, perhaps through
-    views and casts. Repeats do not nest.
+    values from outside. Iterated operands are arguments or constants, perhaps
+    through views and casts. Repeats do not nest.
 
     A `conditional` repeat ends early: its first carried value is one `i1`, which
-    is tested before each iteration.
+    is tested before each iteration. It has no iterated operands.
 
     ```mlir
     %out = mid.repeat 27 carried(%h = %in : tensor<8x32xf16>)
