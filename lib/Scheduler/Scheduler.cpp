@@ -109,7 +109,7 @@ public:
   Search(const ExchangePhase &phase, const SchedulerOptions &options,
          ArrayRef<uint32_t> room)
       : phase(phase), maxRowBytes(options.maxRowBytes.value_or(UINT32_MAX)),
-        room(room), bound(getLowerBound(phase)) {}
+        mayPair(options.mayPair), room(room), bound(getLowerBound(phase)) {}
 
   llvm::Expected<ScheduledPhase> run();
 
@@ -134,6 +134,7 @@ private:
 
   const ExchangePhase &phase;
   uint32_t maxRowBytes;
+  bool mayPair;
   ArrayRef<uint32_t> room;
   LowerBound bound;
   std::optional<ScheduledPhase> best;
@@ -226,7 +227,7 @@ void Search::tryNarrowing(const Workload &workload) {
   if (isWithin(0.2) || !workload.layout.isTangled ||
       workload.items < kLongItems * workload.list.jobs.size())
     return;
-  Workload narrowed(phase, {.senderBudget = bound.cycles});
+  Workload narrowed(phase, {.pair = mayPair, .senderBudget = bound.cycles});
   // Paired messages hold two lanes, so a channel that yields often loses them.
   bool mostlyPaired = 2 * narrowed.pairedItems > narrowed.items;
   attempt(narrowed, mostlyPaired ? kGreedy : kYieldingGreedy);
@@ -242,7 +243,7 @@ static int64_t getMostWordsReceived(const ExchangePhase &phase) {
 }
 
 llvm::Expected<ScheduledPhase> Search::run() {
-  Workload paired(phase, {});
+  Workload paired(phase, {.pair = mayPair});
   tryOrders(paired);
   tryNarrowing(paired);
   // Ordinary windows take fewer controls, and never wait for a change of

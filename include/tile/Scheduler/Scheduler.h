@@ -12,6 +12,8 @@ struct SchedulerOptions {
   /// The most bytes that any one row may take. The scheduler gives up cycles to
   /// keep to it, or fails and says why.
   std::optional<uint32_t> maxRowBytes;
+  /// Whether a sender may borrow its partner's lane, for 64-bit items.
+  bool mayPair = true;
 };
 
 struct PhaseReport {

@@ -76,6 +76,11 @@ for tiles in 1, 7, 1472:
     assert "timed for one trip" in run("halve", [], "--timing-only").stderr
     assert read_report()["cycles"] == compiled["predicted_cycles"]
 
+Path("mapping.json").write_text("[4, 3, 2, 1, 0]")
+compile_entry("halve", "--tile-mapping=mapping.json", "--save-plan=plan.json", tiles=5)
+compile_entry("halve", "--plan=plan.json", tiles=5)
+expect("halve", [np.ones((4, 8), "f4")], np.full((4, 8), 1 / 32), 5)
+
 compile_entry("nested")
 for count in 0, 1, 8:
     steps = [count_steps(count_steps(n) + 1) for n in range(1, count)]

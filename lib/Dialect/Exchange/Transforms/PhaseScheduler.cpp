@@ -46,8 +46,16 @@ SupportNeed exchange::getSupportNeed(const Program &program,
   return SupportNeed(getSupportSizes(program, getSummaries(program, outcomes)));
 }
 
-PhaseScheduler::PhaseScheduler(MLIRContext *context, unsigned maxRowBytes)
+PhaseScheduler::PhaseScheduler(MLIRContext *context, const Program &program,
+                               unsigned maxRowBytes)
     : context(context) {
+  // The last of an odd number of tiles would borrow a lane from one that is not
+  // in use, and so is sent no condition.
+  options.mayPair =
+      program.numTiles % 2 == 0 ||
+      llvm::none_of(program.repeats, [](const Program::Repeat &repeat) {
+        return repeat.condition.has_value();
+      });
   if (maxRowBytes)
     options.maxRowBytes = maxRowBytes;
 }

@@ -43,8 +43,10 @@ public:
     std::string error;
   };
 
-  /// A `maxRowBytes` of 0 sets no limit.
-  PhaseScheduler(mlir::MLIRContext *context, unsigned maxRowBytes);
+  /// For the phases of `program` and its rivals. A `maxRowBytes` of 0 sets no
+  /// limit.
+  PhaseScheduler(mlir::MLIRContext *context, const Program &program,
+                 unsigned maxRowBytes);
 
   /// The job is done by the next `run`, and lives as long as this object.
   const Job &request(ExchangePhase phase);

@@ -74,7 +74,8 @@ static std::optional<PhaseOutcome> revalidate(PhaseOp phase,
 static std::optional<SmallVector<PhaseOutcome>>
 reschedule(const FunctionProgram &program, const Program &moved,
            unsigned maxRowBytes) {
-  PhaseScheduler scheduler(program.function->getContext(), maxRowBytes);
+  PhaseScheduler scheduler(program.function->getContext(), program,
+                           maxRowBytes);
   std::vector<int64_t> losses = getLosses(program);
   SmallVector<PhaseOutcome> outcomes;
   SmallVector<std::pair<size_t, const PhaseScheduler::Job *>> jobs;

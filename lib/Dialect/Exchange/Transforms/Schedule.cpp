@@ -122,7 +122,7 @@ struct SchedulePass : exchange::impl::ExchangeSchedulePassBase<SchedulePass> {
     if (failed(programs))
       return signalPassFailure();
 
-    PhaseScheduler scheduler(&getContext(), maxRowBytes);
+    PhaseScheduler scheduler(&getContext(), programs->front(), maxRowBytes);
     SmallVector<std::pair<FunctionProgram *, Diagnostic>, 0> unfit;
     MutableArrayRef<FunctionProgram> waiting = *programs;
     unsigned scheduled = 0;

@@ -119,13 +119,7 @@ FailureOr<func::FuncOp> SelectGridsPass::getModel() {
     return emitError(getOperation().getLoc())
            << "the number of tiles must be from 1 to " << kNumTiles << ", not "
            << tiles.getValue();
-  // The last of an odd number of tiles may borrow a lane from the next, which
-  // would then have to follow each condition too.
-  func::FuncOp model = *functions.begin();
-  if (tiles > 1 && llvm::any_of(model.getOps<RepeatOp>(),
-                                std::mem_fn(&RepeatOp::getConditional)))
-    tiles = tiles / 2 * 2;
-  return model;
+  return *functions.begin();
 }
 
 LogicalResult SelectGridsPass::run() {
