@@ -12,7 +12,7 @@ from torch_mlir.extras import fx_importer
 
 from .._library import TilestackError
 from .._source import name_arguments, print_module
-from .repairs import copy_listed_weights, remove_empty_tensors
+from .repairs import copy_listed_weights, remove_empty_tensors, widen_new_bytes
 
 _TO_LINALG = (
     "builtin.module(func.func(torch-match-quantized-custom-ops),"
@@ -146,6 +146,7 @@ def lower(
 ) -> tuple[bytes, dict[str, Any]]:
     """The text of a module whose arguments have `names`, and the weights that it leaves out."""
     remove_empty_tensors(exported)
+    widen_new_bytes(exported)
     copy_listed_weights(exported)
     # torch-mlir looks for non-persistent buffers only here.
     exported.state_dict.update(exported.constants)

@@ -12,7 +12,8 @@ from .rules import Rule, aten
 
 # The ops that compute with their operands, but are tagged neither pointwise nor reduction.
 _UNTAGGED = {
-    *("cat", "div", "pow", "mm", "bmm", "convolution", "max_pool2d_with_indices"),
+    *("cat", "div", "pow", "mm", "bmm", "convolution"),
+    *("max_pool2d_with_indices", "max_pool3d_with_indices"),
     *("sort", "topk", "kthvalue", "cumsum", "cumprod", "cummax", "cummin", "logcumsumexp"),
     *("gather", "index_select", "scatter", "scatter_add", "scatter_reduce"),
     *("_softmax", "_log_softmax", "logsumexp"),

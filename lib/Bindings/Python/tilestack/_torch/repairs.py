@@ -14,6 +14,7 @@ _UPDATES = (
     *(aten.index_put, aten.slice_scatter, aten.masked_scatter),
     *(aten.scatter, aten.scatter_add, aten.scatter_reduce),
 )
+_FACTORIES = (aten.full, aten.full_like, aten.scalar_tensor, aten.arange, aten.eye)
 
 
 def _get_graphs(exported: ExportedProgram) -> list[Any]:
@@ -74,6 +75,18 @@ def remove_empty_tensors(exported: ExportedProgram) -> None:
         elif hasattr(node.target, "overloadpacket") and any(map(_is_empty, node.all_input_nodes)):
             node.replace_all_uses_with(_avoid_empty_operands(node))
     exported.graph.eliminate_dead_code(lambda node: node.is_impure(impure_random=False))
+
+
+def widen_new_bytes(exported: ExportedProgram) -> None:
+    """torch-mlir cannot make a uint8 tensor of numbers, but it can cast to one."""
+    for node in list(exported.graph.nodes):
+        is_new = getattr(node.target, "overloadpacket", None) in _FACTORIES
+        if is_new and node.meta["val"].dtype == torch.uint8:
+            options = {**node.kwargs, "dtype": torch.int32}
+            wide = _insert_like(node, node, node.target, *node.args, **options)
+            wide.meta["val"] = node.meta["val"].to(torch.int32)
+            node.target, node.args = aten._to_copy.default, (wide,)
+            node.kwargs = {"dtype": torch.uint8}
 
 
 def copy_listed_weights(exported: ExportedProgram) -> None:

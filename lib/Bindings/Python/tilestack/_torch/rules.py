@@ -157,6 +157,29 @@ def _isfinite(x: Tensor) -> Tensor:
     return x.abs() < math.inf if x.is_floating_point() else torch.ones_like(x, dtype=torch.bool)
 
 
+@_rule(aten.pow.Tensor_Scalar)
+def _power(x: Tensor, exponent: Any) -> Any:
+    """torch-mlir has no powers of integers."""
+    dtype = torch.result_type(x, exponent)
+    if dtype.is_floating_point or dtype.is_complex:
+        return NotImplemented
+    power = torch.ones_like(x, dtype=dtype)
+    for bit in f"{exponent:b}":
+        power = power * power * x if bit == "1" else power * power
+    return power
+
+
+@_rule(aten.linspace.default)
+def _linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **_: Any) -> Any:
+    """PyTorch spaces integers in f64, from the nearer end."""
+    if dtype is None or dtype.is_floating_point or dtype.is_complex or steps < 2:
+        return NotImplemented
+    start, end, index = int(start), int(end), torch.arange(steps, dtype=torch.float64)
+    step = (end - start) / (steps - 1)
+    rising, falling = start + step * index, end - step * (steps - 1 - index)
+    return torch.where(index < steps // 2, rising, falling).to(dtype)
+
+
 @_rule(aten.reciprocal.default)
 def _reciprocal(x: Tensor) -> Any:
     """torch-mlir asserts that it is not taken of zero."""
