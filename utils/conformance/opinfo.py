@@ -12,6 +12,7 @@ import sys
 from functools import partial
 from typing import Any
 
+import numpy as np
 import runner
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
@@ -63,7 +64,8 @@ def plant_specials(tensor: torch.Tensor) -> None:
 def make_case(op: Any, dtype: torch.dtype, number: int, options: Any) -> runner.Case:
     if op.has_nondeterministic_output or "empty" in op.name:
         raise runner.NoReference("its results are not determined")
-    torch.manual_seed(options.seed)
+    for seed in torch.manual_seed, random.seed, np.random.seed:
+        seed(options.seed)
     samples = list(itertools.islice(op.sample_inputs("cpu", dtype, set_seed=False), MOST_SAMPLES))
     random.Random(f"{op.full_name} {options.seed}").shuffle(samples)
     if number >= len(samples):

@@ -57,7 +57,8 @@ Verdict = tuple[str, str]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", help="run only the cases that match these patterns")
-    parser.add_argument("--folder", type=Path, required=True, help="keeps verdicts and exports")
+    folder = Path(__file__).parents[2] / "build/conformance" / Path(parser.prog).stem
+    parser.add_argument("--folder", type=Path, default=folder, help="keeps verdicts and exports")
     parser.add_argument("--again", nargs="+", choices=VERDICTS, help="skip the other verdicts")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--tiles", type=int, default=8)

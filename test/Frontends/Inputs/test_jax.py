@@ -121,9 +121,17 @@ class JaxTest(unittest.TestCase):
         x = jnp.asarray(X, jnp.bfloat16)
         self.assert_near(tilestack.compile(jnp.tanh, x, tiles=8)(x), jnp.tanh(x))
 
+    def test_ops_that_stay_in_stablehlo(self):
+        def apply(x, index):
+            return jnp.sort(x), x.at[index].add(1)
+
+        x, index = X[0], np.array([3, 70, 3], np.int32)
+        results = tilestack.compile(apply, X[0], index, tiles=2)(x, index)
+        np.testing.assert_allclose(results, apply(jnp.asarray(x), index), rtol=1e-6)
+
     def test_unsupported_op_is_named(self):
-        with self.assertRaisesRegex(tilestack.TilestackError, "unsupported op 'stablehlo.sort'"):
-            tilestack.compile(jnp.sort, X)
+        with self.assertRaisesRegex(tilestack.TilestackError, r"test_jax.py:\d+.*'stablehlo.fft'"):
+            tilestack.compile(lambda x: jnp.fft.fft(x), X)
 
 
 unittest.main()

@@ -25,9 +25,9 @@ class Tagger(nn.Module):
         return {"hidden": hidden, "logits": hidden @ self.table.weight.T * self.scale}
 
 
-class Sorter(nn.Module):
+class Finder(nn.Module):
     def forward(self, x):
-        return x.sort().values
+        return x.nonzero()
 
 
 class Mixer(nn.Module):
@@ -76,9 +76,9 @@ class TorchTest(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "torch.nn.Module"):
             tilestack.compile(torch.relu, torch.randn(8))
 
-    def test_unsupported_op_is_named(self):
-        with self.assertRaisesRegex(tilestack.TilestackError, r"test_torch.py:\d+.*tm_tensor.sort"):
-            tilestack.compile(Sorter(), torch.randn(8))
+    def test_refusal_names_the_line(self):
+        with self.assertRaisesRegex(tilestack.TilestackError, r"test_torch.py:\d+.*dynamic shape"):
+            tilestack.compile(Finder(), torch.randn(8))
 
 
 unittest.main()

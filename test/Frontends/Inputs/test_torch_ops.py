@@ -105,6 +105,8 @@ class OpTest(unittest.TestCase):
         def apply(x, index, mask):
             return [
                 x.scatter_add(-1, index, x),
+                index.scatter_reduce(1, index, -3 * index, "mean"),
+                mask.index_put([index[1, :2]], mask, accumulate=True),
                 x.index_put([mask], torch.tensor(7.0)),
                 x.index_put([mask], x[0, :3], accumulate=True),
                 *(x.roll(7), x.roll((-1, 5), (0, 1)), x.take(index), x.var(0, correction=3)),

@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+import torch
 from torch._decomp import get_decompositions
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
@@ -18,7 +19,7 @@ _BORROWED = (
         aten.dist,
     ),
     *(aten.narrow_copy, aten.permute_copy, aten.unbind_copy, aten.view_copy),
-    *(aten.linalg_vector_norm, aten.norm, aten.linalg_norm, aten.fft_fftshift, aten.fft_ifftshift),
+    *(aten.linalg_vector_norm, aten.norm, aten.fft_fftshift, aten.fft_ifftshift),
 )
 
 
@@ -35,6 +36,9 @@ def _chain(rules: list[Rule]) -> Rule:
 @functools.cache
 def get_table() -> dict[Any, Rule]:
     """For each op: our promotion, then our rule, then one of PyTorch's decompositions."""
-    tables = promotion.get_rules(), RULES, get_decompositions(_BORROWED), get_decomposition_table()
+    borrowed = get_decompositions(_BORROWED)
+    defaults = torch.export.default_decompositions()
+    borrowed |= {op: defaults[op] for op in (aten.linalg_norm.default, aten.linalg_norm.ord_str)}
+    tables = promotion.get_rules(), RULES, borrowed, get_decomposition_table()
     ops = {op for table in tables for op in table}
     return {op: _chain([table[op] for table in tables if op in table]) for op in ops}

@@ -77,16 +77,28 @@ def remove_empty_tensors(exported: ExportedProgram) -> None:
     exported.graph.eliminate_dead_code(lambda node: node.is_impure(impure_random=False))
 
 
+def _widen_numbers(node: Node) -> Node:
+    """The values of a new uint8 tensor in int32, and in a form that torch-mlir does not fold."""
+    value = node.meta["val"].to(torch.int32)
+    if node.target.overloadpacket in (aten.arange, aten.eye):
+        wide = _insert_like(node, node, node.target, *node.args, dtype=torch.int32)
+    else:
+        number = int(node.args[-1])
+        one = _insert_like(node, node, aten.arange.start, number, number + 1, dtype=torch.int32)
+        one.meta["val"] = value.new_empty(1)
+        op = aten.expand.default if value.ndim else aten.view.default
+        wide = _insert_like(node, node, op, one, [*value.shape])
+    wide.meta["val"] = value
+    return wide
+
+
 def widen_new_bytes(exported: ExportedProgram) -> None:
     """torch-mlir cannot make a uint8 tensor of numbers, but it can cast to one."""
     for node in list(exported.graph.nodes):
         is_new = getattr(node.target, "overloadpacket", None) in _FACTORIES
         if is_new and node.meta["val"].dtype == torch.uint8:
-            options = {**node.kwargs, "dtype": torch.int32}
-            wide = _insert_like(node, node, node.target, *node.args, **options)
-            wide.meta["val"] = node.meta["val"].to(torch.int32)
-            node.target, node.args = aten._to_copy.default, (wide,)
-            node.kwargs = {"dtype": torch.uint8}
+            node.args, node.kwargs = (_widen_numbers(node),), {"dtype": torch.uint8}
+            node.target = aten._to_copy.default
 
 
 def copy_listed_weights(exported: ExportedProgram) -> None:

@@ -349,9 +349,20 @@ def _pool_one_image(x: Tensor, *args: Any, **kwargs: Any) -> Any:
     return tuple(y[0] for y in aten.max_pool2d_with_indices(x[None], *args, **kwargs))
 
 
+@_rule(aten.max_pool3d_with_indices.default)
+def _pool_integers(x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """torch-mlir crashes on integers."""
+    if x.is_floating_point():
+        return NotImplemented
+    maxima, positions = aten.max_pool3d_with_indices(x.double(), *args, **kwargs)
+    return maxima.to(x.dtype), positions
+
+
 @_rule(aten.index_put.default)
-def _put_under_mask(x: Tensor, indices: list[Any], values: Tensor, accumulate: bool = False) -> Any:
-    """torch-mlir lists the mask's positions, whose number depends on the data."""
+def _index_put(x: Tensor, indices: list[Any], values: Tensor, accumulate: bool = False) -> Any:
+    """torch-mlir adds truths modulo 2, and lists a mask's positions in a tensor of unknown size."""
+    if accumulate and x.dtype == torch.bool:
+        return aten.index_put(x.int(), indices, values.int(), True).bool()
     *skipped, mask = indices
     if mask is None or mask.dtype != torch.bool or any(index is not None for index in skipped):
         return NotImplemented
@@ -374,8 +385,22 @@ def _scatter_along(op: Any, x: Tensor, dim: int, *args: Any, **kwargs: Any) -> A
     return op(x, dim + x.ndim, *args, **kwargs) if dim < 0 else NotImplemented
 
 
-for _op in aten.scatter.src, aten.scatter.value, aten.scatter_add.default, aten.scatter_reduce.two:
+for _op in aten.scatter.src, aten.scatter.value, aten.scatter_add.default:
     RULES[_op] = partial(_scatter_along, _op)
+
+
+@_rule(aten.scatter_reduce.two)
+def _scatter_reduce(
+    x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, **options: Any
+) -> Any:
+    """torch-mlir rounds a mean of integers towards zero, where PyTorch rounds it down."""
+    if reduce != "mean" or x.is_floating_point():
+        return _scatter_along(aten.scatter_reduce.two, x, dim, index, source, reduce, **options)
+    total, count = (
+        start.scatter_reduce(dim, index, terms, "sum", **options)
+        for start, terms in ((x, source), (torch.ones_like(x), torch.ones_like(source)))
+    )
+    return total // count
 
 
 @_rule(aten.scatter.reduce, aten.scatter.value_reduce)
