@@ -49,7 +49,7 @@ class OpTest(unittest.TestCase):
             return [
                 *(x / 255, x * 0.5, x.sqrt(), x + y, x // 3, x % 7, x >> 1, x.abs()),
                 *(x > y, x < 200, x.maximum(y), x.clamp(2, 199), x - y.to(torch.int8)),
-                *(x.sum(), x.amax(1), x.argmin(1), x.cumsum(1), x.sort()),
+                *(x.sum(), x.sum(0, dtype=x.dtype), x.amax(1), x.argmin(1), x.cumsum(1), x.sort()),
                 *(x**5, torch.full_like(x, 200), torch.linspace(4, 250, 50, dtype=torch.uint8)),
                 *(torch.where(x > 1, x, y.float()), torch.cat([x, y.float()])),
             ]

@@ -52,6 +52,8 @@ def _predict(op: Any, args: Any, kwargs: Any) -> Any:
 def _call_converted(op: Any, convert: Callable[[Tensor], Tensor], args: Any, kwargs: Any) -> Any:
     predicted = _predict(op, args, kwargs)
     args, kwargs = pytree.tree_map_only(Tensor, convert, (args, kwargs))
+    if kwargs.get("dtype") == torch.uint8:
+        kwargs["dtype"] = torch.int32
     results = op(*args, **kwargs)
     return pytree.tree_map(lambda x, like: x.to(like.dtype).view(like.shape), results, predicted)
 
