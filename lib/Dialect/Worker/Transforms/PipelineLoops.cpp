@@ -55,52 +55,9 @@ static void reloadInLoop(const LoopBody &body, Value value) {
   }
 }
 
-/// Whether `use` broadcasts the low half of its register, and could as well
-/// take the high one.
-static bool couldTakeHighHalf(OpOperand &use) {
-  auto op = dyn_cast<Instruction>(use.getOwner());
-  return op && op->getNumOperands() == 2 && use.getOperandNumber() == 0 &&
-         op.getForm().getOperands()[1].kind == ipu::OperandKind::ABL &&
-         findForm(op.getOpcode(),
-                  {{ipu::OperandKind::ABU, use.get()}, op->getOperand(1)});
-}
-
-/// Lets two F16 scalars from outside share a register, if the body has such.
-static bool packScalars(const LoopBody &body) {
-  auto isInBody = [&](OpOperand &use) {
-    return use.getOwner()->getBlock() == body.block;
-  };
-  SetVector<Value> scalars;
-  for (Operation *op : body.ops)
-    for (Value value : op->getOperands())
-      if (body.isInvariant(value) && !isFixed(value) &&
-          llvm::all_of(llvm::make_filter_range(value.getUses(), isInBody),
-                       couldTakeHighHalf))
-        scalars.insert(value);
-  if (scalars.size() < 2)
-    return false;
-
-  InstructionBuilder builder(scalars[0].getLoc(), body.block->getParentOp());
-  Value packed =
-      builder.compute(ipu::Opcode::Sort4x16lo, {scalars[0], scalars[1]});
-  Value(scalars[0]).replaceUsesWithIf(packed, isInBody);
-  for (Operation *op : body.ops) {
-    if (!llvm::is_contained(op->getOperands(), scalars[1]))
-      continue;
-    auto instruction = cast<Instruction>(op);
-    instruction.getIssue() =
-        *findForm(instruction.getOpcode(),
-                  {{ipu::OperandKind::ABU, packed}, op->getOperand(1)});
-    op->setOperand(0, packed);
-  }
-  return true;
-}
-
 /// Frees a register of `file`, if the main lane can spare at most so many
 /// slots.
 static bool freeRegister(const LoopBody &body, File file, int slots) {
-  if (file == File::A && packScalars(body))
-    return true;
   auto [value, uses] = findRarestInvariant(body, file);
   if (!value || uses > slots)
     return false;
