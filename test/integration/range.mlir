@@ -20,7 +20,8 @@
 // REDEFINE: %{entry} = signed_zero
 // RUN: %{check}
 // REDEFINE: %{entry} = clamped_sum
-// RUN: %{check}
+// RUN: tile-compile %s --entry %{entry} --tiles 4 -o %t.ipuexe
+// RUN: not tile-run %t.ipuexe --random-inputs 2>&1 | FileCheck %s
 
 // Narrowed, this product overflows. No figures of a pass come before the error.
 // REDEFINE: %{precision} = --precision=f16
@@ -90,7 +91,7 @@ func.func @signed_zero(%x: !x) -> !x {
   return %y : !x
 }
 
-// Both products fit F16, and their sum is clamped before it does any harm.
+// Both products fit F16, but their sum does not. A later clamp does not undo that.
 !half = tensor<8x8xf16>
 func.func @clamped_sum(%x: !half) -> !half {
   %zero = arith.constant dense<0.0> : !half
