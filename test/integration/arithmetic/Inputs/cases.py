@@ -31,7 +31,8 @@ class Case:
         """An overflow of F16 would fail the call, so those points repeat another."""
         size = np.abs((self.expected if self.unrounded is None else self.unrounded).astype(float))
         overflows = (size >= HALF_OVERFLOW) & (size < np.inf)
-        if self.op.dtype != np.float16 or not overflows.any():
+        rounds = self.op.dtype == np.float16 or self.unrounded is not None
+        if not rounds or not overflows.any():
             return self
         points = np.where(overflows, overflows.argmin(), np.arange(size.size))
         op = replace(self.op, operands=[take(operand, points) for operand in self.op.operands])

@@ -163,7 +163,7 @@ def halves(count: int, rng: np.random.Generator) -> Iterator[Case]:
     narrowed = Op("arith.truncf", F16, [Op("math.copysign", F32, [np.abs(single), single])])
     rounded = single.astype(F16)
     yield Case(narrowed, rounded, unrounded=single)
-    yield Case(Op("arith.extf", F32, [narrowed]), rounded)
+    yield Case(Op("arith.extf", F32, [narrowed]), rounded, unrounded=single)
 
     # Every F16 against one that takes it to the brink of overflow, and against constants.
     brink = {"addf": 65520 - wide, "subf": wide + 65520, "mulf": 65520 / wide}
@@ -177,9 +177,8 @@ def halves(count: int, rng: np.random.Generator) -> Iterator[Case]:
     bell = Op("math.exp", F16, [Op("arith.negf", F16, [square])])
     yield Case(bell, np.exp(-(wide**2)), 0.51)
     doubled = Op("math.tanh", F16, [Op("arith.addf", F16, [x, x])])
-    yield Case(
-        Op("arith.mulf", F16, [doubled, np.array(4, F16)]), np.tanh(2 * wide).astype(F16) * 4
-    )
+    scaled = Op("arith.mulf", F16, [doubled, np.array(4, F16)])
+    yield Case(scaled, np.tanh(2 * wide).astype(F16) * 4, unrounded=2 * wide)
     for name in "math.sin", "math.cos":
         widened = Op(name, F32, [Op("arith.extf", F32, [x])])
         yield Case(widened, UNARY[name](wide), ACCURACIES[name.split(".")[1]][F32])

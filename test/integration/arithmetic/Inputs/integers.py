@@ -39,8 +39,8 @@ def power(a: int, b: int) -> int:
 Meaning = Callable[[int, int], int]
 DIVISIONS: dict[str, Meaning] = {
     "arith.div{}i": divide,
-    "arith.rem{}i": lambda a, b: b and a - divide(a, b) * b,
-    "arith.ceildiv{}i": lambda a, b: b and -(-a // b),
+    "arith.rem{}i": lambda a, b: a - divide(a, b) * b,
+    "arith.ceildiv{}i": lambda a, b: -(-a // b),
 }
 # Each of these has a signed and an unsigned form.
 PAIRED: dict[str, Meaning] = {
@@ -52,7 +52,7 @@ PAIRED: dict[str, Meaning] = {
 }
 SIGNED: dict[str, Meaning] = {
     **{name.format("s"): meaning for name, meaning in PAIRED.items()},
-    "arith.floordivsi": lambda a, b: b and a // b,
+    "arith.floordivsi": operator.floordiv,
     "math.ipowi": power,
 }
 UNSIGNED: dict[str, Meaning] = {
@@ -72,6 +72,15 @@ UNSIGNED: dict[str, Meaning] = {
 def apply(name: str, x: Array, y: Array) -> Array:
     a, b = (read(operand, name in SIGNED, x.size) for operand in (x, y))
     return wrap(map((SIGNED | UNSIGNED)[name], a, b), 1 if "cmpi" in name else width_of(x))
+
+
+def divides(name: str) -> bool:
+    """Such an op fails the call if its second operand is zero."""
+    return "div" in name or "rem" in name
+
+
+def without_zeros(y: Array) -> Array:
+    return np.where(y == 0, np.ones_like(y), y)
 
 
 def make_case(name: str, x: Array, y: Array) -> Case:
@@ -104,7 +113,7 @@ def operands(width: int, count: int, rng: np.random.Generator) -> tuple[Array, A
 def arithmetic(width: int, count: int, rng: np.random.Generator) -> Iterator[Case]:
     x, y = operands(width, count, rng)
     for name in SIGNED | UNSIGNED:
-        yield make_case(name, x, y)
+        yield make_case(name, x, without_zeros(y) if divides(name) else y)
     condition = rng.random(x.size) < 0.5
     yield Case(Op("arith.select", x.dtype, [condition, x, y]), np.where(condition, x, y))
 
@@ -132,7 +141,8 @@ def shortcuts(count: int, rng: np.random.Generator) -> Iterator[Case]:
             for constant in constants:
                 yield make_case(name, x, wrap([constant], width).reshape(()))
 
-    narrow = operands(32, count, rng)
+    first, second = operands(32, count, rng)
+    narrow = first, without_zeros(second)
     for signed in True, False:
         extended = [
             Op("arith.extsi" if signed else "arith.extui", TYPES["i64"], [x]) for x in narrow
@@ -174,6 +184,9 @@ def expressions(count: int, rng: np.random.Generator) -> Iterator[Case]:
         left, x = grow(width, depth - 1)
         constant = np.array(rng.choice(corners(width)))
         right, y = grow(width, depth - 1) if rng.random() < 0.4 else (constant, constant)
+        if divides(name) and not y.all():
+            one = np.ones((), y.dtype)
+            right, y = Op("arith.ori", y.dtype, [right, one]) if y.ndim else one, y | one
         values = apply(name, x, y)
         return Op(name, values.dtype, [left, right]), values
 
