@@ -228,7 +228,7 @@ class ProgramTest(unittest.TestCase):
 
     def test_bad_options(self):
         for error, message, options in (
-            (ValueError, "precision must be", {"precision": "f32"}),
+            (ValueError, "precision must be", {"precision": "f64"}),
             (ValueError, "needs either", {"precision": "fp8"}),
             (ValueError, "need precision='fp8'", {"fp8_scale": 0}),
             (ValueError, "out of range", {"tiles": 2**32 + 8}),
