@@ -95,6 +95,12 @@ private:
     SmallVector<Operation *> clones;
     for (Operation &op : callee.front())
       clones.push_back(rewriter.clone(op, mapping));
+    // JAX records a line of source only at the call of a library's function.
+    for (Operation *clone : clones)
+      clone->walk([&](Operation *op) {
+        if (!op->getLoc()->findInstanceOf<FileLineColLoc>())
+          op->setLoc(CallSiteLoc::get(op->getLoc(), call->getLoc()));
+      });
     Operation *exit = clones.pop_back_val();
     rewriter.replaceOp(call, exit->getOperands());
     rewriter.eraseOp(exit);
