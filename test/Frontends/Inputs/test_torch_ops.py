@@ -86,6 +86,7 @@ class OpTest(unittest.TestCase):
         def apply(x):
             return [
                 functional.gelu(x / 100, approximate="tanh"),
+                torch.logspace(-3, 2, 7),
                 *(x.logaddexp(x.flip(0)), x.logcumsumexp(0), x.signbit(), x.flip(0).copysign(x)),
             ]
 

@@ -180,6 +180,16 @@ def _linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **_: Any) 
     return torch.where(index < steps // 2, rising, falling).to(dtype)
 
 
+@_rule(aten.logspace.default, aten.logspace.Tensor_Tensor)
+@_rule(aten.logspace.Tensor_Scalar, aten.logspace.Scalar_Tensor)
+def _logspace(start: Any, end: Any, steps: int, base: float = 10, **options: Any) -> Any:
+    """PyTorch's decomposition takes the powers in f64, which the card cannot."""
+    dtype = options.get("dtype") or torch.get_default_dtype()
+    if not dtype.is_floating_point or dtype == torch.float64:
+        return NotImplemented
+    return torch.pow(base, torch.linspace(start, end, steps, dtype=torch.float32)).to(dtype)
+
+
 @_rule(aten.reciprocal.default)
 def _reciprocal(x: Tensor) -> Any:
     """torch-mlir asserts that it is not taken of zero."""
