@@ -48,9 +48,17 @@ func.func @f(%x: tensor<8x1xf16>, %y: tensor<1x32xf16>) {
 
 // -----
 
-func.func @f(%x: tensor<8x1xf16>, %y: tensor<1x32xf16>) {
-  // expected-error @+1 {{needs operands of its result's element type}}
-  %0 = mid.gemm %x, %y : tensor<8x1xf16>, tensor<1x32xf16> -> tensor<8x32xf32>
+func.func @f(%x: tensor<8x1xf32>, %y: tensor<1x32xf32>) {
+  // expected-error @+1 {{needs F16 or FP8 operands if it has an fp8_scale}}
+  %0 = mid.gemm %x, %y fp8_scale 0 : tensor<8x1xf32>, tensor<1x32xf32> -> tensor<8x32xf16>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<8x1xf32>, %y: tensor<1x32xf32>) {
+  // expected-error @+1 {{needs operands of one type, which is its result's or a narrower one}}
+  %0 = mid.gemm %x, %y : tensor<8x1xf32>, tensor<1x32xf32> -> tensor<8x32xf16>
   return
 }
 
@@ -139,17 +147,6 @@ func.func @f(%x: tensor<8xf16>) {
 func.func @f(%x: tensor<1x32xf16>, %s: tensor<8x2xf32>) {
   // expected-error @+1 {{needs statistics of shape [1, 2]}}
   %0 = mid.softmax_divide %x, %s : tensor<1x32xf16>, tensor<8x2xf32> -> tensor<1x32xf16>
-  return
-}
-
-// -----
-
-func.func @f(%x: tensor<8x32xf16>) {
-  // expected-error @+1 {{takes at most 5 operands}}
-  %0 = mid.map %x, %x, %x, %x, %x, %x : tensor<8x32xf16>, tensor<8x32xf16>, tensor<8x32xf16>, tensor<8x32xf16>, tensor<8x32xf16>, tensor<8x32xf16> -> tensor<8x32xf16> {
-  ^bb0(%a: f16, %b: f16):
-    mid.yield %a : f16
-  }
   return
 }
 

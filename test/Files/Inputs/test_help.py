@@ -33,7 +33,9 @@ class Help(unittest.TestCase):
         for tool, option in OWN.items():
             text = get_help(tool)
             self.assertIn(option, text)
-            self.assertLess(text.count("\n"), 120)
+            # tile-opt also has a line for each of our passes, and for each of their options.
+            self.assertLess(len(re.findall(r"^(?! {6}).*\n", text, re.MULTILINE)), 70)
+            self.assertNotIn("--x86-asm-syntax", text)
             self.assertIn("--x86-asm-syntax", get_help(tool, "--help-hidden"))
             self.assertRegex(get_help(tool, "--version"), r"^Tilestack \d")
         self.assertNotIn("--canonicalize", get_help("tile-opt"))
