@@ -138,10 +138,12 @@ def near(title: str, write: Callable[[Model, int], Model.Value], kernel: str, ra
     return Case(title, write, kernel, rate, TOLERANCE * rate, flags, tiles)
 
 
-def panel(name: str, rows: int, grain: int, flags: tuple[str, ...]) -> Case:
+def panel(name: str, rows: int, grain: int, flags: tuple[str, ...], check: int = 0) -> Case:
+    """`check` is what a test for overflow costs, where the sums can overflow."""
     title = f"{name} GEMM of {rows} rows, a panel"
     write, flags = partial(gemm, rows), (*flags, "--grid=1x1x1")
-    return Case(title, write, "gemm", 4 * rows + 116, 4 * rows + 120, flags, units=1 / grain)
+    most = 4 * rows + 120 + check
+    return Case(title, write, "gemm", 4 * rows + 116, most, flags, units=1 / grain)
 
 
 CASES = [
@@ -157,7 +159,7 @@ CASES = [
     ),
     near("F16 to FP8", cast, "cast_f16_f8", 0.125, FP8),
     near("Copy, a byte", copy, "copy", 0.125),
-    panel("F16", 48, 16, ()),
+    panel("F16", 48, 16, (), check=12),
     panel("FP8", 84, 32, FP8),
 ]  # fmt: skip
 

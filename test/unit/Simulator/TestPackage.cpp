@@ -147,7 +147,7 @@ static TileImage makeIdler() {
 
 static Binding makeBinding(StringRef name, unsigned position, int tile,
                            uint32_t address, int members = 1) {
-  Binding binding{name.str(), position, ScalarType::F16,
+  Binding binding{name.str(), position, ScalarType::F16, NumberKind::Plain,
                   View(members > 1 ? Shape{members, kValues} : Shape{kValues})};
   binding.layout.dims = {Partition::deal(kValues, 1)};
   binding.layout.first = tile;
