@@ -279,3 +279,12 @@ func.func @constant_bits(%x: !half) -> !ids {
   %bits = arith.bitcast %wide : !x to !ids
   return %bits : !ids
 }
+
+func.func @transposed_result(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>) -> tensor<4x2xf32> {
+  %zero = arith.constant dense<0.0> : tensor<4x2xf32>
+  %y = linalg.matmul
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>,
+                       affine_map<(m, n, k) -> (n, m)>]
+      ins(%a, %b : tensor<2x3xf32>, tensor<3x4xf32>) outs(%zero : tensor<4x2xf32>) -> tensor<4x2xf32>
+  return %y : tensor<4x2xf32>
+}

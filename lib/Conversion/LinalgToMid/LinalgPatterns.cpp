@@ -114,7 +114,9 @@ Value LiftedOp::contract() {
   Type total =
       mid::getWiderType(factor, getElementTypeOrSelf(op->getResult(0)));
   Value sums;
-  if (isa<linalg::MatmulOp, linalg::BatchMatmulOp>(op)) {
+  // Their indexing maps may transpose the result, or sum over more loops.
+  if (isa<linalg::MatmulOp, linalg::BatchMatmulOp>(op) &&
+      llvm::is_sorted(places) && numKept + 1 == shape.size()) {
     // The loops are the batch if there is one, the rows, columns and terms.
     Strides all = Strides::rowMajor(shape);
     size_t rows = shape.size() - 3, columns = rows + 1, terms = rows + 2;

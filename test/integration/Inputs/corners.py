@@ -108,3 +108,6 @@ inputs = array("f4", 8, 8, 0, 9), array("?", 1, 0, 0, 1)
 expect("masked_gelu", inputs, [[8, 0, 0, 9]], precision=["--precision=f16"])
 expect("guarded_gelu", [array("f2", nan, 8, 0, -9)], [[0, 8, 0, 0]])
 expect("constant_bits", [np.zeros(4, "f2")], [np.full(4, 1.5, "f4").view("i4")])
+
+a, b = np.arange(6, dtype="f4").reshape(2, 3), np.arange(12, dtype="f4").reshape(3, 4)
+expect("transposed_result", [a, b], [(a @ b).T])
