@@ -288,3 +288,12 @@ func.func @transposed_result(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>) -> tensor
       ins(%a, %b : tensor<2x3xf32>, tensor<3x4xf32>) outs(%zero : tensor<4x2xf32>) -> tensor<4x2xf32>
   return %y : tensor<4x2xf32>
 }
+
+func.func @compared_sum(%x: tensor<4x10xf16>) -> (tensor<4xi1>, tensor<4xi1>) {
+  %zero = arith.constant dense<0.0> : !half
+  %one = arith.constant dense<1.0> : !half
+  %sums = linalg.reduce {arith.addf} ins(%x : tensor<4x10xf16>) outs(%zero : !half) dimensions = [1]
+  %is_one = arith.cmpf oeq, %sums, %one : !half
+  %is_less = arith.cmpf olt, %sums, %one : !half
+  return %is_one, %is_less : tensor<4xi1>, tensor<4xi1>
+}

@@ -111,3 +111,7 @@ expect("constant_bits", [np.zeros(4, "f2")], [np.full(4, 1.5, "f4").view("i4")])
 
 a, b = np.arange(6, dtype="f4").reshape(2, 3), np.arange(12, dtype="f4").reshape(3, 4)
 expect("transposed_result", [a, b], [(a @ b).T])
+
+# Ten tenths make 1 only once their sum is rounded to F16.
+x = np.repeat(array("f2", 0.1, 0.05, 0.2, 0.1)[:, None], 10, axis=1)
+expect("compared_sum", [x], [[1, 0, 0, 1], [0, 1, 0, 0]])

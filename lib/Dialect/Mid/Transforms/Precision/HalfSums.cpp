@@ -45,6 +45,19 @@ static double restoreNumber(Operation *op, const Elements &sums,
   return roundFloat(ScalarType::F16, exact) == rounded ? exact : rounded;
 }
 
+/// Whether `comparison` chooses between one of its operands and something else.
+static bool isOfClamp(Operation *comparison) {
+  auto isCompared = [&](const Elements &choice) {
+    return !choice.getNumber() &&
+           (choice == Elements(comparison->getOperand(0)) ||
+            choice == Elements(comparison->getOperand(1)));
+  };
+  return llvm::all_of(comparison->getUsers(), [&](Operation *user) {
+    return isa<SelectOp>(user) &&
+           llvm::any_of(user->getOperands().drop_front(), isCompared);
+  });
+}
+
 namespace {
 class SumWidener {
 public:
@@ -111,7 +124,9 @@ bool SumWidener::continuesSum(Operation *op) const {
   if (isa<MulFOp, DivFOp, math::SqrtOp, math::RsqrtOp, math::PowFOp,
           math::LogOp>(op))
     return true;
-  // A test for infinity asks about the rounded sum.
+  // Any other comparison, and a test for infinity, ask about the rounded sum.
+  if (isa<CmpFOp>(op) && !isOfClamp(op))
+    return false;
   return isa<AddFOp, SubFOp, NegFOp, MaximumFOp, MaxNumFOp, SelectOp, CmpFOp>(
              op) &&
          llvm::all_of(op->getOperands(), [&](Elements operand) {
