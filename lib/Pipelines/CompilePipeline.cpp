@@ -36,8 +36,9 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
     manager.addNestedPass<func::FuncOp>(std::move(pass));
     manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   };
-  addAndSimplify(mid::createFlattenPass());
-  manager.addNestedPass<func::FuncOp>(mid::createAssertDivisorsPass());
+  manager.addNestedPass<func::FuncOp>(mid::createFlattenPass());
+  // Simplifying moves divisions away from the selects and loops that skip them.
+  addAndSimplify(mid::createAssertDivisorsPass());
   addAndSimplify(mid::createLowerExtractsPass());
   addAndSimplify(mid::createExpandOrderingPass());
   manager.addNestedPass<func::FuncOp>(mid::createPruneAssertionsPass());

@@ -215,3 +215,31 @@ func.func @remainder(%x: tensor<7x3xi16>, %y: tensor<7x3xi16>) -> tensor<7x3xi16
   }
   return %z : tensor<7x3xi16>
 }
+
+func.func @discarded_quotient(%x: tensor<3x4xi32>, %by: tensor<4xi32>) -> tensor<3x4xi32> {
+  %zero = arith.constant dense<0> : tensor<3x4xi32>
+  %hundred = arith.constant dense<100> : tensor<3x4xi32>
+  %rows = linalg.broadcast ins(%by : tensor<4xi32>) outs(%x : tensor<3x4xi32>) dimensions = [0]
+  %quotient = arith.divsi %hundred, %rows : tensor<3x4xi32>
+  %is_zero = arith.cmpi eq, %rows, %zero : tensor<3x4xi32>
+  %y = arith.select %is_zero, %x, %quotient : tensor<3x4xi1>, tensor<3x4xi32>
+  return %y : tensor<3x4xi32>
+}
+
+func.func @division_in_loop(%x: tensor<4xi32>, %by: tensor<4xi32>, %wanted: tensor<i1>)
+    -> tensor<4xi32> {
+  %first = tensor.extract %wanted[] : tensor<i1>
+  %y = scf.while (%goes_on = %first, %sum = %x) : (i1, tensor<4xi32>) -> tensor<4xi32> {
+    scf.condition(%goes_on) %sum : tensor<4xi32>
+  } do {
+  ^bb0(%sum: tensor<4xi32>):
+    %quotient = arith.divsi %x, %by : tensor<4xi32> // FAILS
+    %next = arith.addi %sum, %quotient : tensor<4xi32>
+    %head = arith.constant 0 : index
+    %limit = arith.constant 10 : i32
+    %reached = tensor.extract %next[%head] : tensor<4xi32>
+    %is_below = arith.cmpi slt, %reached, %limit : i32
+    scf.yield %is_below, %next : i1, tensor<4xi32>
+  }
+  return %y : tensor<4xi32>
+}

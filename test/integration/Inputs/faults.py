@@ -184,6 +184,15 @@ def indices() -> None:
     function.gives(100 % x, x * 0 + 100, x)
     function.fails("divided by zero", x, changed(x, (6, 2), 0))
 
+    x, by = np.arange(12).reshape(3, 4), np.array([0, 1, 50, 0])
+    Function("discarded_quotient").gives(np.where(by == 0, x, [0, 100, 2, 0]), x, by)
+
+    # Its cycles depend on the data, which `gives` would take for a fault.
+    function = Function("division_in_loop")
+    assert function.call((x[1], by, no)).returncode == 0
+    np.testing.assert_array_equal(np.load("result.npy"), x[1])
+    function.fails("divided by zero", x[1], changed(by, 0, 1), yes)
+
 
 for group in assertions, products, kernels, maps, indices:
     if len(sys.argv) == 2 or group.__name__ in sys.argv:

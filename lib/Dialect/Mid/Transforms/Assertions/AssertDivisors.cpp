@@ -4,6 +4,8 @@
 #include "tile/Dialect/Mid/Transforms/Assertions.h"
 #include "tile/Frontend/UseConditions.h"
 
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
 namespace tile::mid {
 #define GEN_PASS_DEF_ASSERTDIVISORSPASS
 #include "tile/Dialect/Mid/Transforms/Assertions.h.inc"
@@ -75,11 +77,23 @@ static void assertDivisor(const Division &division) {
   AssertOp::create(builder, location, holds, "an integer is divided by zero");
 }
 
+/// Reshapes that undo each other, or are dead, would hide a select that
+/// discards a quotient.
+static void foldViews(Operation *function) {
+  SmallVector<Operation *> views;
+  function->walk([&](ViewOp view) { views.push_back(view); });
+  (void)applyOpPatternsGreedily(views,
+                                RewritePatternSet(function->getContext()),
+                                GreedyRewriteConfig().setStrictness(
+                                    GreedyRewriteStrictness::ExistingOps));
+}
+
 namespace {
 struct AssertDivisors : mid::impl::AssertDivisorsPassBase<AssertDivisors> {
   void runOnOperation() override {
     if (!isEntry(getOperation()))
       return;
+    foldViews(getOperation());
     SmallVector<Division> divisions;
     getOperation().walk([&](Operation *op) {
       if (std::optional<Division> division = matchDivision(op);
