@@ -57,8 +57,12 @@ static SmallVector<Value> speculate(RewriterBase &rewriter, scf::IfOp branch,
   Region &region = takenIf ? branch.getThenRegion() : branch.getElseRegion();
   if (region.empty())
     return {};
-  region.walk([&](Operation *op) {
+  region.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    // The body of such an op cannot see the condition.
+    if (op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      return WalkResult::skip();
     guard(rewriter, op, branch.getCondition(), takenIf);
+    return WalkResult::advance();
   });
   Operation *yield = region.front().getTerminator();
   SmallVector<Value> results(yield->getOperands());

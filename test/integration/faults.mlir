@@ -243,3 +243,20 @@ func.func @division_in_loop(%x: tensor<4xi32>, %by: tensor<4xi32>, %wanted: tens
   }
   return %y : tensor<4xi32>
 }
+
+func.func @mid_in_branch(%x: tensor<2x4xi32>, %holds: tensor<4xi1>, %wanted: tensor<i1>)
+    -> tensor<2x4xi32> {
+  %condition = tensor.extract %wanted[] : tensor<i1>
+  %y = scf.if %condition -> tensor<2x4xi32> {
+    mid.assert %holds, "all must hold" : tensor<4xi1>
+    %ones = mid.map %x : tensor<2x4xi32> -> tensor<2x4xi32> {
+    ^bb0(%a: i32):
+      %quotient = arith.divsi %a, %a : i32
+      mid.yield %quotient : i32
+    }
+    scf.yield %ones : tensor<2x4xi32>
+  } else {
+    scf.yield %x : tensor<2x4xi32>
+  }
+  return %y : tensor<2x4xi32>
+}

@@ -81,6 +81,13 @@ def assertions() -> None:
     function.gives(start, start)
     function.fails("it passed zero", changed(start, 4, -1))
 
+    function, whole = Function("mid_in_branch"), np.arange(8).reshape(2, 4)
+    every, yes, no = np.ones(4, bool), np.array(True), np.array(False)
+    function.gives(whole, whole, ~every, no)
+    function.gives(np.ones((2, 4)), whole + 1, every, yes)
+    function.fails("all must hold", whole + 1, ~every, yes)
+    function.fails("divided by zero", whole, every, yes)
+
 
 def products() -> None:
     a, b = rng.integers(-2, 3, (27, 100)) / 1, rng.integers(-2, 3, (100, 40)) / 1
