@@ -297,3 +297,9 @@ func.func @compared_sum(%x: tensor<4x10xf16>) -> (tensor<4xi1>, tensor<4xi1>) {
   %is_less = arith.cmpf olt, %sums, %one : !half
   return %is_one, %is_less : tensor<4xi1>, tensor<4xi1>
 }
+
+func.func @rounded_part(%x: tensor<4x8xf32>) -> tensor<4x4xf16> {
+  %part = tensor.extract_slice %x[0, 0] [4, 4] [1, 1] : tensor<4x8xf32> to tensor<4x4xf32>
+  %y = arith.truncf %part : tensor<4x4xf32> to tensor<4x4xf16>
+  return %y : tensor<4x4xf16>
+}

@@ -75,7 +75,7 @@ func.func @wrapped_indices_stay(%x: tensor<8xf32>) -> tensor<8xf32> {
 // CHECK-LABEL: @casts_rise
 // CHECK-DAG: arith.truncf %arg0 : tensor<8xf32>
 // CHECK-DAG: arith.truncf %{{.*}} : tensor<4xf32>
-func.func @casts_rise(%x: tensor<8xf32>) -> (tensor<4xf16>, tensor<4xf16>) {
+func.func @casts_rise(%x: tensor<8xf32>) -> (tensor<4xf16>, tensor<4xf16>) attributes {mid.narrow} {
   %e = math.exp %x : tensor<8xf32>
   %0 = mid.view %x <[8] to [4] at (d0) -> (d0)> : tensor<8xf32> -> tensor<4xf32>
   %1 = mid.view %e <[8] to [4] at (d0) -> (d0)> : tensor<8xf32> -> tensor<4xf32>

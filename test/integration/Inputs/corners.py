@@ -115,3 +115,7 @@ expect("transposed_result", [a, b], [(a @ b).T])
 # Ten tenths make 1 only once their sum is rounded to F16.
 x = np.repeat(array("f2", 0.1, 0.05, 0.2, 0.1)[:, None], 10, axis=1)
 expect("compared_sum", [x], [[1, 0, 0, 1], [0, 1, 0, 0]])
+
+x = rng.standard_normal((4, 8), "f4")
+x[:, 4:] = 1e6
+expect("rounded_part", [x], [x[:, :4].astype("f2")])

@@ -310,7 +310,11 @@ static LogicalResult hoistCast(Op op, PatternRewriter &rewriter) {
   if (!view)
     return failure();
   Value source = view.getSource();
-  if (!isParameter(source) && !isHostValue(source) &&
+  // The parts of an input that the model does not round need not fit F16.
+  bool mayOverflow = isa<arith::TruncFOp>(op.getOperation()) &&
+                     getElementTypeOrSelf(op.getType()).isF16() &&
+                     !isInNarrowFunction(op);
+  if (!isParameter(source) && (!isHostValue(source) || mayOverflow) &&
       getNumElements(getShapeOf(source)) > view.getType().getNumElements())
     return failure();
   rewriter.replaceOpWithNewOp<ViewOp>(op, cloneOn(rewriter, op, source),

@@ -146,7 +146,8 @@ static Value createMap(OpBuilder &builder, Operation *op,
                        const StoredOps &stored) {
   Location location = op->getLoc();
   Type type = getElementTypeOrSelf(op->getResult(0));
-  if (isPlainCast(op, stored) && !roundsWideSums(op)) {
+  if (isPlainCast(op, stored) && !roundsWideSums(op) &&
+      !roundsPartOfInput(op)) {
     Value source = op->getOperand(0);
     source = FlatBuilder(builder, location).get(source, getShapeOf(source));
     return builder.createOrFold<CastOp>(location, op->getResultTypes()[0],

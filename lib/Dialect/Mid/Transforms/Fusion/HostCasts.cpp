@@ -37,11 +37,21 @@ static bool roundsDoubleInput(Operation *op) {
          !isParameter(rounding.getIn());
 }
 
+bool mid::roundsPartOfInput(Operation *op) {
+  if (!isa<arith::TruncFOp>(op) || isInNarrowFunction(op) ||
+      !getElementTypeOrSelf(op->getResult(0)).isF16())
+    return false;
+  Elements part(op->getOperand(0));
+  Value input = part.getRoot();
+  return isHostValue(input) && !isParameter(input) &&
+         part.size() < Elements(input).size();
+}
+
 static void castArgument(RewriterBase &rewriter, Operation *op) {
   Value source = op->getOperand(0), result = op->getResult(0);
   // A body widens F16 itself, so it takes half the memory and exchange.
   if (!isComputedIn(result) || !isUnrounded(source) || roundsDoubleInput(op) ||
-      (isa<arith::ExtFOp>(op) && isComputedIn(source)))
+      roundsPartOfInput(op) || (isa<arith::ExtFOp>(op) && isComputedIn(source)))
     return;
   rewriter.setInsertionPointAfterValue(source);
   rewriter.replaceOp(op, rewriter.createOrFold<CastOp>(
