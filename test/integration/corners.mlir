@@ -303,3 +303,20 @@ func.func @rounded_part(%x: tensor<4x8xf32>) -> tensor<4x4xf16> {
   %y = arith.truncf %part : tensor<4x4xf32> to tensor<4x4xf16>
   return %y : tensor<4x4xf16>
 }
+
+func.func @rounded_products(%a: !square, %b: !square) -> !square {
+  %zero = arith.constant dense<0.0> : !square
+  %y = linalg.generic {
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>,
+                       affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %b : !square, !square) outs(%zero : !square) {
+  ^bb0(%left: f32, %right: f32, %sum: f32):
+    %product = arith.mulf %left, %right : f32
+    %rounded = arith.truncf %product : f32 to f16
+    %term = arith.extf %rounded : f16 to f32
+    %next = arith.addf %sum, %term : f32
+    linalg.yield %next : f32
+  } -> !square
+  return %y : !square
+}

@@ -111,6 +111,10 @@ Value LiftedOp::contract() {
 
   const Elements &lhs = product.operands[0], &rhs = product.operands[1];
   Type factor = mid::getWiderType(lhs.getType(), rhs.getType());
+  // Products that the model rounds below their factors must stay visible.
+  if (Elements(sum->term).getType().getIntOrFloatBitWidth() <
+      factor.getIntOrFloatBitWidth())
+    return {};
   Type total =
       mid::getWiderType(factor, getElementTypeOrSelf(op->getResult(0)));
   Value sums;

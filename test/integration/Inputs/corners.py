@@ -119,3 +119,7 @@ expect("compared_sum", [x], [[1, 0, 0, 1], [0, 1, 0, 0]])
 x = rng.standard_normal((4, 8), "f4")
 x[:, 4:] = 1e6
 expect("rounded_part", [x], [x[:, :4].astype("f2")])
+
+a, b = rng.standard_normal((2, 16, 16), "f4")
+products = (a[:, :, None] * b).astype("f2")
+expect("rounded_products", [a, b], [products.sum(axis=1, dtype="f8")], tolerance=1e-5)

@@ -242,6 +242,12 @@ static LogicalResult raiseSumOfProducts(ReduceOp op,
         return factor.getNumber() || factor.getType().isF64();
       }))
     return failure();
+  // A GEMM would skip the model's own rounding of F32 products.
+  if (sum->operand.getType().isF16() &&
+      !llvm::all_of(product.operands, [&](const Elements &factor) {
+        return mayBeHalf(op, factor.getType());
+      }))
+    return failure();
   Arrangement best =
       arrangeBest(product.operands[0], product.operands[1], sum->width);
   if (!best.isOfMatrices())
