@@ -97,7 +97,7 @@ class OpTest(unittest.TestCase):
             return [
                 *(x.max(0), x.amin(-1), x.cumsum(0), x.log_softmax(0), x.gather(0, index)),
                 *(empty.sum(0), empty.prod(), empty.T @ empty, torch.cat([empty, x.expand(1, 3)])),
-                *(empty.repeat(2, 2), torch.stack([empty, empty])),
+                *(empty.repeat(2, 2), torch.stack([empty, empty]), empty[:, :0].inverse()),
             ]
 
         self.check(apply, torch.tensor(2.5), torch.empty(0, 3), torch.tensor(0))

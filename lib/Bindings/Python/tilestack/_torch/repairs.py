@@ -75,6 +75,10 @@ def remove_empty_tensors(exported: ExportedProgram) -> None:
         elif hasattr(node.target, "overloadpacket") and any(map(_is_empty, node.all_input_nodes)):
             node.replace_all_uses_with(_avoid_empty_operands(node))
     exported.graph.eliminate_dead_code(lambda node: node.is_impure(impure_random=False))
+    # The token that orders effects, such as a check of a factorisation, is an empty input too.
+    for node in exported.graph.find_nodes(op="placeholder"):
+        if node.name in exported.graph_signature.input_tokens and not node.users:
+            exported.graph.erase_node(node)
 
 
 def _widen_numbers(node: Node) -> Node:
