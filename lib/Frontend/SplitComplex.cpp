@@ -85,13 +85,21 @@ struct PartSlice {
 };
 } // namespace
 
+/// A tensor without elements has no valid slice.
+static bool isEmpty(RankedTensorType type) {
+  return llvm::is_contained(type.getShape(), 0);
+}
+
 /// The parts of the value of `type` that `pairs` holds.
 static Parts separate(ImplicitLocOpBuilder &builder, Value pairs, Type type) {
   Parts parts;
   for (Part part : {kReal, kImaginary}) {
     auto tensor = dyn_cast<RankedTensorType>(getPartType(type));
     PartSlice slice(builder, pairs, part);
-    if (tensor)
+    if (tensor && isEmpty(tensor))
+      parts.push_back(tensor::EmptyOp::create(builder, tensor.getShape(),
+                                              tensor.getElementType()));
+    else if (tensor)
       parts.push_back(tensor::ExtractSliceOp::create(
           builder, tensor, pairs, slice.offsets, slice.sizes, slice.strides));
     else
@@ -109,6 +117,8 @@ static Value pairUp(ImplicitLocOpBuilder &builder, ValueRange parts,
     return tensor::FromElementsOp::create(builder, type, parts);
   Value pairs =
       tensor::EmptyOp::create(builder, type.getShape(), type.getElementType());
+  if (isEmpty(type))
+    return pairs;
   for (Part part : {kReal, kImaginary}) {
     PartSlice slice(builder, pairs, part);
     pairs = tensor::InsertSliceOp::create(

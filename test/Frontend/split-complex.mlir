@@ -84,3 +84,10 @@ func.func @scatter(%x: !row, %at: tensor<4x1xi32>) -> !row {
   }) {index_vector_dim = 1} : (!row, tensor<4x1xi32>, !row) -> !row
   return %y : !row
 }
+
+// CHECK-LABEL: func.func @no_elements
+// CHECK-NOT: _slice
+// CHECK: return %{{.*}} : tensor<0x3x2xf32>
+func.func @no_elements(%x: tensor<0x3x!c>) -> tensor<0x3x!c> {
+  return %x : tensor<0x3x!c>
+}
