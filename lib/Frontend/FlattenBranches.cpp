@@ -36,8 +36,10 @@ static void guard(RewriterBase &rewriter, Operation *op, Value condition,
         arith::SelectOp::create(rewriter, op->getLoc(), condition, yes, no);
     rewriter.modifyOpInPlace(op, [&] { operand.set(guarded); });
   };
-  if (auto check = dyn_cast<cf::AssertOp>(op))
-    replaceIfSkipped(check.getArgMutable(), rewriter.getBoolAttr(true));
+  // The mid dialect lies above this library, so its assertion is known by name.
+  if (isa<cf::AssertOp>(op) || op->getName().getStringRef() == "mid.assert")
+    replaceIfSkipped(op->getOpOperand(0),
+                     rewriter.getOneAttr(op->getOperand(0).getType()));
   else if (auto test = dyn_cast<scf::ConditionOp>(op))
     replaceIfSkipped(test.getConditionMutable(), rewriter.getBoolAttr(false));
   else if (mayDivideByZero(op))

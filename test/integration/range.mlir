@@ -20,8 +20,7 @@
 // REDEFINE: %{entry} = signed_zero
 // RUN: %{check}
 // REDEFINE: %{entry} = clamped_sum
-// RUN: tile-compile %s --entry %{entry} --tiles 4 -o %t.ipuexe
-// RUN: not tile-run %t.ipuexe --random-inputs 2>&1 | FileCheck %s
+// RUN: %{check}
 
 // Narrowed, this product overflows. No figures of a pass come before the error.
 // REDEFINE: %{precision} = --precision=f16

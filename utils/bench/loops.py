@@ -160,7 +160,8 @@ CASES = [
     near("F16 to FP8", cast, "cast_f16_f8", 0.125, FP8),
     near("Copy, a byte", copy, "copy", 0.125),
     panel("F16", 48, 16, (), check=12),
-    panel("FP8", 84, 32, FP8),
+    panel("FP8", 84, 32, FP8, check=12),
+    panel("Unchecked FP8", 84, 32, ("--precision=fp8", "--fp8-scale=-6")),
 ]  # fmt: skip
 
 

@@ -8,7 +8,6 @@
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Frontend/Passes.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -59,26 +58,6 @@ static void eraseInlined(ModuleOp module, ArrayRef<func::FuncOp> callees) {
         return;
   for (Operation *callee : unused)
     callee->erase();
-}
-
-/// Makes `op` hold wherever a branch around it is not taken. The frontend will
-/// compute both branches, and does not know `mid`.
-static void guardAssertion(mid::AssertOp op) {
-  OpBuilder builder(op);
-  for (Region *region = op->getParentRegion(); region;
-       region = region->getParentRegion()) {
-    auto branch = dyn_cast<scf::IfOp>(region->getParentOp());
-    if (!branch)
-      continue;
-    Value yes = op.getConditions();
-    Value no = arith::ConstantOp::create(builder, op.getLoc(),
-                                         builder.getOneAttr(yes.getType()));
-    if (region == &branch.getElseRegion())
-      std::swap(yes, no);
-    Value guarded = arith::SelectOp::create(builder, op.getLoc(),
-                                            branch.getCondition(), yes, no);
-    op.getConditionsMutable().assign(guarded);
-  }
 }
 
 /// Indices become i64, and a scalar outside a body a tensor of rank 0.
@@ -151,10 +130,8 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
       loops.onlyOver = mid::MidDialect::ParameterAttrHelper::getNameStr();
     frontend::buildFrontendPipeline(preparation, loops);
     if (failed(nameResources(module, reached.getArrayRef(), names)) ||
-        failed(frontend::inlineCalls(function)))
-      return failure();
-    function.walk([](mid::AssertOp op) { guardAssertion(op); });
-    if (failed(runPipeline(preparation, function)))
+        failed(frontend::inlineCalls(function)) ||
+        failed(runPipeline(preparation, function)))
       return failure();
     convertWindowScans(function);
     if (failed(checkSupport(function)) || failed(convertOrderingOps(function)))

@@ -130,7 +130,7 @@ func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   %training = arith.constant false
-  // expected-error @+1 {{assertion fails: not in training}}
+  // expected-error @+1 {{this fails in every call: not in training}}
   cf.assert %training, "not in training"
   return %x : tensor<4xf32>
 }
@@ -185,4 +185,14 @@ func.func @main(%x: tensor<4xf32>) -> (tensor<4xf16>, tensor<4xf16>) {
   // expected-error @+1 {{unsupported rounding mode 'toward_zero'}}
   %chopped = arith.truncf %x toward_zero : tensor<4xf32> to tensor<4xf16>
   return %nearest, %chopped : tensor<4xf16>, tensor<4xf16>
+}
+
+// -----
+
+func.func @main() -> tensor<4xi32> {
+  %seven = arith.constant dense<7> : tensor<4xi32>
+  %zero = arith.constant dense<0> : tensor<4xi32>
+  // expected-error @+1 {{an integer is divided by zero}}
+  %y = arith.divsi %seven, %zero : tensor<4xi32>
+  return %y : tensor<4xi32>
 }

@@ -76,7 +76,7 @@ static void checkProgram(TileProgram *program) {
   // CHECK-NEXT: 99 is not an element type
   show(tileProgramSetInput(program, 0,
                            &(TileTensor){(TileElementType)99, 1, two, x}));
-  // CHECK-NEXT: no tensor can be i8[-2]
+  // CHECK-NEXT: no tensor can be ui8[-2]
   show(tileProgramSetInput(program, 0,
                            &(TileTensor){TileU8, 1, (int64_t[]){-2}, x}));
   // CHECK-NEXT: success

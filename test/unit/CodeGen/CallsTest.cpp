@@ -119,7 +119,8 @@ TEST_F(CallsTest, ReportsAKernelThatDoesNotCompile) {
   const planner::Computation &viaDouble = intern(R"(
     func.func @f(%x: f32) -> f32 {
       %wide = arith.extf %x : f32 to f64
-      %y = arith.truncf %wide : f64 to f32
+      %sine = math.sin %wide : f64
+      %y = arith.truncf %sine : f64 to f32
       return %y : f32
     })");
   EXPECT_TRUE(getCalls(viaDouble, getFlat(F32, F32, 64)).empty());

@@ -78,6 +78,12 @@ static LogicalResult foldNumbers(Operation *op, PatternRewriter &rewriter) {
                     }) ||
       roundsEpsilon(op))
     return failure();
+  // A division by zero stays, to be reported.
+  if (isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::DivSIOp,
+          arith::DivUIOp, arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(
+          op) &&
+      Elements(op->getOperand(1)).isNumber(0))
+    return failure();
   FlatBuilder flat(rewriter, op->getLoc());
   Type type = getElementTypeOrSelf(op->getResult(0));
   if (isa<arith::ExtFOp, arith::TruncFOp>(op)) {
