@@ -54,8 +54,9 @@ static std::optional<APInt> getStep(Value counter, Value next) {
 
 /// How many of `first`, `first + step` and so on stand in `relation` to `limit`
 /// before one does not. Unknown if the counter would wrap around first.
-static std::optional<int64_t> countTrips(APInt first, APInt step,
-                                         Predicate relation, APInt limit) {
+static std::optional<int64_t> countTrips(const APInt &first, const APInt &step,
+                                         Predicate relation,
+                                         const APInt &limit) {
   if (!arith::applyCmpPredicate(relation, first, limit))
     return 0;
   if (step.isZero())

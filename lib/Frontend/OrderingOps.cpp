@@ -55,8 +55,10 @@ static FailureOr<OrderingOp> readTorchScan(Operation *op) {
   Value input = op->getOperand(0), starts = op->getOperand(2);
   FailureOr<unsigned> dimension =
       readDimension(op, op->getAttr("dimension"), input);
-  FailureOr<Block *> block = failure();
-  if (failed(dimension) || failed(block = getBlock(op)))
+  if (failed(dimension))
+    return failure();
+  FailureOr<Block *> block = getBlock(op);
+  if (failed(block))
     return failure();
   auto type = cast<RankedTensorType>(input.getType());
   Type totals = RankedTensorType::Builder(type).dropDim(*dimension);
@@ -306,9 +308,11 @@ static FailureOr<OrderingOp> describeSort(Operation *op, ValueRange inputs,
                                           Attribute dimensionAttr,
                                           FailureOr<Block *> block,
                                           size_t numCompared) {
-  FailureOr<unsigned> dimension = failure();
-  if (failed(block) ||
-      failed(dimension = readDimension(op, dimensionAttr, inputs.front())))
+  if (failed(block))
+    return failure();
+  FailureOr<unsigned> dimension =
+      readDimension(op, dimensionAttr, inputs.front());
+  if (failed(dimension))
     return failure();
   if (!haveOneShape(inputs))
     return op->emitOpError("needs inputs of one shape");

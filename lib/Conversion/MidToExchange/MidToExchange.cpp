@@ -208,7 +208,7 @@ Value Lowering::sendCondition(mid::RepeatOp op, Value from, Value to) {
   return steps.writeMovement(
       planner::Relayout(kernels.getCompiler(), held,
                         View(held.layout.getShape()), everywhere.layout,
-                        /*isParameter=*/false),
+                        /*isSourceParameter=*/false),
       everywhere, {.source = from, .destination = to}, "condition");
 }
 

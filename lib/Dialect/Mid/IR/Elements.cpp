@@ -115,9 +115,9 @@ std::optional<Strides> Elements::getLinearValues() const {
   }
   auto iota = root.getDefiningOp<IotaOp>();
   std::optional<Strides> values = iota ? rootView.getStrides() : std::nullopt;
-  if (values && (values = iota.getValues().after(*values)))
-    return values->coalesce();
-  return std::nullopt;
+  if (values)
+    values = iota.getValues().after(*values);
+  return values ? std::optional(values->coalesce()) : std::nullopt;
 }
 
 Elements Elements::view(const Strides &access) const {

@@ -54,7 +54,7 @@ struct GatherRows : OpRewritePattern<ExtractOp> {
     // Trailing dimensions that are read whole and in order make up the rows.
     while (indices.size() > 1) {
       int64_t wider = width * shape.back();
-      auto isSameInRow = [&](Elements index) {
+      auto isSameInRow = [&](const Elements &index) {
         return index.isUniform(1, wider);
       };
       if (size % wider != 0 ||

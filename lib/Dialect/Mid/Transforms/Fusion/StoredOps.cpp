@@ -29,7 +29,7 @@ bool mid::roundsWideSums(Operation *op) {
   auto sum = Elements(op->getOperand(0)).getDefiningOp<arith::AddFOp>();
   if (!sum)
     return isWideSum(op->getOperand(0));
-  auto isBias = [](Elements term) { return term.getType().isF16(); };
+  auto isBias = [](const Elements &term) { return term.getType().isF16(); };
   return llvm::any_of(sum.getOperands(), isWideSum) &&
          llvm::any_of(sum.getOperands(), isBias);
 }

@@ -129,7 +129,7 @@ bool SumWidener::continuesSum(Operation *op) const {
     return false;
   return isa<AddFOp, SubFOp, NegFOp, MaximumFOp, MaxNumFOp, SelectOp, CmpFOp>(
              op) &&
-         llvm::all_of(op->getOperands(), [&](Elements operand) {
+         llvm::all_of(op->getOperands(), [&](const Elements &operand) {
            return !operand.getType().isFloat() || isCarried(operand) ||
                   std::isfinite(
                       operand.stripRounding().getReal().value_or(NAN));

@@ -42,7 +42,9 @@ std::optional<Norm> Norm::match(const Elements &scaled) {
       norm.variance = factor.base;
     else if (factor.power != 1)
       return std::nullopt;
-    else if (norm.rows || !(norm.rows = Centred::match(factor.base)))
+    else if (auto rows = norm.rows ? std::nullopt : Centred::match(factor.base))
+      norm.rows = rows;
+    else
       norm.scales.push_back(factor.base);
   }
   if (Term sum = norm.variance.decompose(); sum.is<arith::AddFOp>())
