@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace tile::frontend {
 #define GEN_PASS_DEF_FLATTENBRANCHESPASS
@@ -22,21 +23,27 @@ static bool mayDivideByZero(Operation *op) {
   return isIntegerDivision(op) && !matchPattern(op->getOperand(1), m_NonZero());
 }
 
+/// `value` if `condition` is `takenIf`, and otherwise `harmless`.
+static Value selectIfTaken(OpBuilder &builder, Value condition, bool takenIf,
+                           Value value, TypedAttr harmless) {
+  Value other = arith::ConstantOp::create(builder, value.getLoc(), harmless);
+  if (!takenIf)
+    std::swap(value, other);
+  return arith::SelectOp::create(builder, value.getLoc(), condition, value,
+                                 other);
+}
+
 /// Makes `op` harmless where its branch is skipped, as it is if `condition` is
 /// not `takenIf`.
 static void guard(RewriterBase &rewriter, Operation *op, Value condition,
                   bool takenIf) {
   auto replaceIfSkipped = [&](OpOperand &operand, TypedAttr harmless) {
     rewriter.setInsertionPoint(op);
-    Value yes = operand.get();
-    Value no = arith::ConstantOp::create(rewriter, op->getLoc(), harmless);
-    if (!takenIf)
-      std::swap(yes, no);
     Value guarded =
-        arith::SelectOp::create(rewriter, op->getLoc(), condition, yes, no);
+        selectIfTaken(rewriter, condition, takenIf, operand.get(), harmless);
     rewriter.modifyOpInPlace(op, [&] { operand.set(guarded); });
   };
-  // The mid dialect lies above this library, so its assertion is known by name.
+  // The mid dialect lies above this library, which knows it only by its names.
   if (isa<cf::AssertOp>(op) || op->getName().getStringRef() == "mid.assert")
     replaceIfSkipped(op->getOpOperand(0),
                      rewriter.getOneAttr(op->getOperand(0).getType()));
@@ -52,6 +59,47 @@ static void guard(RewriterBase &rewriter, Operation *op, Value condition,
         op, [&] { op->setAttr(kSpeculatedAttrName, rewriter.getUnitAttr()); });
 }
 
+/// Whether `region` makes tensors in F16, whose overflow fails a call.
+static bool mayOverflow(Region &region) {
+  bool narrows = region.getParentOfType<func::FuncOp>()->hasAttr("mid.narrow");
+  auto isHalf = [&](Type type) {
+    auto tensor = dyn_cast<TensorType>(type);
+    return tensor && (narrows ? tensor.getElementType().isFloat()
+                              : tensor.getElementType().isF16());
+  };
+  return llvm::any_of(region.getOps(), [&](Operation &op) {
+    return llvm::any_of(op.getResultTypes(), isHalf);
+  });
+}
+
+/// Whether `value` is a tensor of floats that may differ between calls.
+static bool isFloatData(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || !type.hasStaticShape() || !type.getElementType().isFloat())
+    return false;
+  if (Operation *op = value.getDefiningOp())
+    return op->getNumOperands() + op->getNumRegions() > 0;
+  auto argument = cast<BlockArgument>(value);
+  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  return !function ||
+         !function.getArgAttr(argument.getArgNumber(), "mid.parameter");
+}
+
+/// Has a branch compute on zeros where it is skipped.
+static void hideData(RewriterBase &rewriter, scf::IfOp branch, Region &region,
+                     bool takenIf) {
+  SetVector<Value> read;
+  getUsedValuesDefinedAbove(region, read);
+  rewriter.setInsertionPoint(branch);
+  for (Value data : llvm::make_filter_range(read, isFloatData)) {
+    Value hidden = selectIfTaken(rewriter, branch.getCondition(), takenIf, data,
+                                 rewriter.getZeroAttr(data.getType()));
+    rewriter.replaceUsesWithIf(data, hidden, [&](OpOperand &use) {
+      return region.isAncestor(use.getOwner()->getParentRegion());
+    });
+  }
+}
+
 /// Moves the ops of one of the regions of `branch` before it, and gives what
 /// that region yielded.
 static SmallVector<Value> speculate(RewriterBase &rewriter, scf::IfOp branch,
@@ -59,6 +107,8 @@ static SmallVector<Value> speculate(RewriterBase &rewriter, scf::IfOp branch,
   Region &region = takenIf ? branch.getThenRegion() : branch.getElseRegion();
   if (region.empty())
     return {};
+  if (mayOverflow(region))
+    hideData(rewriter, branch, region, takenIf);
   region.walk<WalkOrder::PreOrder>([&](Operation *op) {
     // The body of such an op cannot see the condition.
     if (op->hasTrait<OpTrait::IsIsolatedFromAbove>())

@@ -260,3 +260,16 @@ func.func @mid_in_branch(%x: tensor<2x4xi32>, %holds: tensor<4xi1>, %wanted: ten
   }
   return %y : tensor<2x4xi32>
 }
+
+func.func @product_in_branch(%x: tensor<8x8xf16>, %wanted: tensor<i1>) -> tensor<8x8xf16> {
+  %zero = arith.constant dense<0.0> : tensor<8x8xf16>
+  %condition = tensor.extract %wanted[] : tensor<i1>
+  %y = scf.if %condition -> tensor<8x8xf16> {
+    %square = linalg.matmul ins(%x, %x : tensor<8x8xf16>, tensor<8x8xf16>) // FAILS
+        outs(%zero : tensor<8x8xf16>) -> tensor<8x8xf16>
+    scf.yield %square : tensor<8x8xf16>
+  } else {
+    scf.yield %x : tensor<8x8xf16>
+  }
+  return %y : tensor<8x8xf16>
+}

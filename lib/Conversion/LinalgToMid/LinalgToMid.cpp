@@ -122,6 +122,10 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
 
   LogicalResult import(func::FuncOp function) {
     ModuleOp module = getOperation();
+    auto *dialect = getContext().getLoadedDialect<mid::MidDialect>();
+    if (narrow)
+      dialect->getNarrowAttrHelper().setAttr(function,
+                                             UnitAttr::get(&getContext()));
     SetVector<func::FuncOp> reached = findReached(function);
     mid::ConstantNames names(function, "const");
     OpPassManager preparation(func::FuncOp::getOperationName());
@@ -140,11 +144,7 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     if (failed(convertOps(function, maxTrips)))
       return failure();
 
-    auto *dialect = getContext().getLoadedDialect<mid::MidDialect>();
     function.setPublic();
-    if (narrow)
-      dialect->getNarrowAttrHelper().setAttr(function,
-                                             UnitAttr::get(&getContext()));
     eraseInlined(module, reached.getArrayRef().drop_front());
     if (!llvm::hasSingleElement(*module.getBody()))
       dialect->getEntryAttrHelper().setAttr(module,

@@ -88,6 +88,11 @@ def assertions() -> None:
     function.fails("all must hold", whole + 1, ~every, yes)
     function.fails("divided by zero", whole, every, yes)
 
+    function, small = Function("product_in_branch"), np.arange(64, dtype="f2").reshape(8, 8) / 8
+    function.gives(small @ small, small, yes)
+    function.gives(small * 512, small * 512, no)
+    function.fails("F16 overflow", small * 512, yes)
+
 
 def products() -> None:
     a, b = rng.integers(-2, 3, (27, 100)) / 1, rng.integers(-2, 3, (100, 40)) / 1
