@@ -154,4 +154,4 @@ class ModelTrial(Trial):
 
 
 if __name__ == "__main__":
-    run_campaign(ModelTrial, "models", make_parser(__doc__, count=2100).parse_args())
+    run_campaign(ModelTrial, "models", make_parser(__doc__, count=5000).parse_args())
