@@ -11,10 +11,6 @@ namespace tile {
 #define GEN_PASS_REGISTRATION
 #include "tile/Conversion/LinalgToMid/LinalgToMid.h.inc"
 
-/// The module attribute that lists, as strings, where the import departed from
-/// the model's types.
-constexpr llvm::StringLiteral kImportNotesAttrName = "mid.notes";
-
 } // namespace tile
 
 #endif // TILE_CONVERSION_LINALGTOMID_LINALGTOMID_H
