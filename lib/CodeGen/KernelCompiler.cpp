@@ -194,7 +194,7 @@ void KernelCompiler::appendCalls(const Computation &computation,
 /// A short sum of FP8 products fits F16, whatever its operands hold.
 static bool mayOverflow(const planner::Gemm &gemm) {
   constexpr double kLargestQuarter = 240, kLargestHalf = 65504;
-  if (gemm.type != ScalarType::F8)
+  if (gemm.type != ScalarType::F8 || gemm.bias)
     return gemm.sumType == ScalarType::F16;
   double factor = std::ldexp(kLargestQuarter, gemm.fp8Scale);
   // Each panel may round up.
@@ -202,14 +202,40 @@ static bool mayOverflow(const planner::Gemm &gemm) {
   return gemm.inner * factor * factor * roundings > kLargestHalf;
 }
 
+static std::optional<worker::LeftOrder>
+getLeftOrder(const planner::Gemm &gemm) {
+  if (gemm.leftGrain == 0 || gemm.leftGrain == getGrain(gemm.type))
+    return worker::LeftOrder::Grains;
+  if (gemm.leftGrain == gemm.inner)
+    return worker::LeftOrder::RowMajor;
+  if (gemm.type == ScalarType::F8 && gemm.leftGrain == kPanelColumns)
+    return worker::LeftOrder::HalfGrains;
+  return std::nullopt;
+}
+
+static worker::GemmKind getKind(const planner::Gemm &gemm) {
+  return {.type = gemm.type,
+          .sumType = gemm.sumType,
+          .leftOrder = *getLeftOrder(gemm),
+          .interleaved = gemm.interleaved,
+          .fp8Scale = gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
+          .hasBias = gemm.bias.has_value(),
+          .checksOverflow = mayOverflow(gemm),
+          .hasFewRows = gemm.rows < kNumWorkers,
+          .panels = worker::getPanelClass(gemm.inner / getGrain(gemm.type))};
+}
+
+bool KernelCompiler::hasKernel(const planner::Gemm &gemm) const {
+  return getLeftOrder(gemm) &&
+         (!gemm.bias || gemm.sumType == ScalarType::F16) &&
+         worker::fitsStrides(getKind(gemm),
+                             {gemm.rows, gemm.inner, gemm.columns});
+}
+
 void KernelCompiler::appendCalls(const planner::Gemm &gemm,
                                  planner::Calls &calls) {
-  worker::GemmKind kind{gemm.type,
-                        gemm.sumType,
-                        gemm.interleaved,
-                        gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
-                        gemm.rows < kNumWorkers,
-                        mayOverflow(gemm)};
+  assert(hasKernel(gemm) && "no kernel serves this GEMM");
+  worker::GemmKind kind = getKind(gemm);
   const CompiledKernel *kernel = impl->gemms.get(kind, [&] {
     OpBuilder builder(impl->context);
     return impl->backend.compile(
@@ -223,7 +249,10 @@ void KernelCompiler::appendCalls(const planner::Gemm &gemm,
        {{gemm.result, gemm.rows * gemm.columns * getByteSize(gemm.sumType)},
         {gemm.left, gemm.rows * gemm.inner * bytes},
         {gemm.weights, gemm.inner * gemm.columns * bytes}},
-       worker::getGemmWork(kind, gemm.rows, gemm.inner, gemm.columns)});
+       worker::getGemmWork(kind, {gemm.rows, gemm.inner, gemm.columns})});
+  if (gemm.bias)
+    calls.back().operands.push_back(
+        {*gemm.bias, gemm.columns * getByteSize(gemm.sumType)});
 }
 
 worker::KernelOp KernelCompiler::getSource(const CompiledKernel *kernel) const {

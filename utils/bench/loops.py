@@ -142,7 +142,7 @@ def panel(name: str, rows: int, grain: int, flags: tuple[str, ...], check: int =
     """`check` is what a test for overflow costs, where the sums can overflow."""
     title = f"{name} GEMM of {rows} rows, a panel"
     write, flags = partial(gemm, rows), (*flags, "--grid=1x1x1")
-    most = 4 * rows + 120 + check
+    most = 4 * rows + 114 + check
     return Case(title, write, "gemm", 4 * rows + 116, most, flags, units=1 / grain)
 
 

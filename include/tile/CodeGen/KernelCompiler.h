@@ -70,6 +70,7 @@ public:
   void appendCalls(const planner::Computation &computation,
                    const planner::Nest &nest, planner::Calls &calls) override;
   void appendCalls(const planner::Gemm &gemm, planner::Calls &calls) override;
+  bool hasKernel(const planner::Gemm &gemm) const override;
 
   /// `kernel` as it was outlined, before any lowering. It lies in no module.
   /// Its symbol is its label, so whoever clones it must make that unique.

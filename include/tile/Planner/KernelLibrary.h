@@ -17,7 +17,7 @@ constexpr ScalarType getNarrowestSumType(ScalarType operands) {
 }
 
 /// result <- left, weights, all in buffers of their own. The left operand is in
-/// left order and the weights are in weight order, at the grain of `type`. The
+/// left order, and the weights are in weight order at the grain of `type`. The
 /// result is in left order at a grain of 16.
 struct Gemm {
   ScalarType type;
@@ -30,6 +30,12 @@ struct Gemm {
   int fp8Scale = 0;
   /// Of the result and its partial sums. For F16 operands it may also be F32.
   ScalarType sumType = getNarrowestSumType(type);
+  /// Of the left operand: 0 for the grain of `type`, 16 for FP8 in the order of
+  /// a result, or `inner` for row-major order, which costs a panel one slot.
+  int64_t leftGrain = 0;
+  /// For F16 sums: a number for each column, from which its sums start. It must
+  /// lie at a multiple of 16 bytes, and not in the left operand's buffer.
+  std::optional<Place> bias;
 };
 
 /// Compiles each kernel when it is first asked for, and owns it.
@@ -56,6 +62,9 @@ public:
   virtual void appendCalls(const Computation &computation, const Nest &nest,
                            Calls &calls) = 0;
   virtual void appendCalls(const Gemm &gemm, Calls &calls) = 0;
+  /// Whether there is a kernel for `gemm`. There always is if it has no bias,
+  /// and its left operand has the grain of its type.
+  virtual bool hasKernel(const Gemm &gemm) const = 0;
 };
 
 } // namespace tile::planner

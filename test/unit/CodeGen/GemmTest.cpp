@@ -18,6 +18,8 @@ struct GemmTest
     : TestCompiler,
       testing::WithParamInterface<std::pair<ScalarType, ScalarType>> {};
 
+using GemmLimitsTest = TestCompiler;
+
 int64_t inLeftOrder(int64_t row, int64_t column, int64_t rows, int64_t grain) {
   return (column / grain * rows + row) * grain + column % grain;
 }
@@ -38,47 +40,76 @@ TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
     return low + int(random() % (high - low + 1));
   };
 
-  for (int64_t rows = 1; rows <= 50; ++rows) {
-    int64_t inner = grain * draw(1, 12), columns = 16 * draw(1, 9);
-    int scale = type == ScalarType::F8 ? draw(-3, 3) : 0;
-    SCOPED_TRACE(testing::Message() << rows << "x" << inner << "x" << columns);
-    auto makeOperand = [&](int64_t size, std::vector<uint8_t> &bytes) {
+  for (int round = 0; round < 150; ++round) {
+    Gemm gemm{.type = type,
+              .rows = 1 + round / 3,
+              .inner = grain * draw(1, 9),
+              .columns = 16 * draw(1, 4),
+              .result = {0},
+              .left = {1},
+              .weights = {2},
+              .interleaved = draw(0, 1) == 1,
+              // The least of these needs no check for overflow.
+              .fp8Scale = type == ScalarType::F8 ? 3 * draw(-2, 1) / 2 - 1 : 0,
+              .sumType = sumType};
+    gemm.leftGrain = round % 3 == 0                             ? gemm.inner
+                     : round % 3 == 1 && type == ScalarType::F8 ? 16
+                                                                : grain;
+    if (sumType == ScalarType::F16 && draw(0, 3) == 0)
+      gemm.bias = {3};
+    int64_t rows = gemm.rows, inner = gemm.inner, columns = gemm.columns;
+    SCOPED_TRACE(testing::Message() << rows << "x" << inner << "x" << columns
+                                    << " at a grain of " << gemm.leftGrain);
+    ASSERT_TRUE(compiler.hasKernel(gemm));
+
+    Buffers buffers(4);
+    auto makeOperand = [&](int buffer, ScalarType element, int64_t size) {
       std::vector<float> values(size);
       for (float &value : values)
         value = draw(-2, 2);
-      bytes.resize(size * getByteSize(type));
-      encodeFloats(type, values, bytes.data(), scale);
+      buffers[buffer].resize(size * getByteSize(element));
+      encodeFloats(element, values, buffers[buffer].data(),
+                   element == ScalarType::F8 ? gemm.fp8Scale : 0);
       return values;
     };
-    Buffers buffers(3);
     buffers[0].assign(rows * columns * getByteSize(sumType), 0xFF);
-    std::vector<float> left = makeOperand(rows * inner, buffers[1]);
-    std::vector<float> weights = makeOperand(inner * columns, buffers[2]);
+    std::vector<float> left = makeOperand(1, type, rows * inner);
+    std::vector<float> weights = makeOperand(2, type, inner * columns);
+    std::vector<float> bias = makeOperand(3, ScalarType::F16, columns);
 
     Calls calls;
-    compiler.appendCalls(Gemm{type,
-                              rows,
-                              inner,
-                              columns,
-                              {0},
-                              {1},
-                              {2},
-                              draw(0, 1) == 1,
-                              scale,
-                              sumType},
-                         calls);
+    compiler.appendCalls(gemm, calls);
     runCalls(calls, buffers);
 
     std::vector<float> found(rows * columns), wanted(rows * columns);
     decodeFloats(sumType, buffers[0].data(), found);
-    for (int64_t row = 0; row < rows; ++row)
-      for (int64_t column = 0; column < columns; ++column)
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < columns; ++column) {
+        float &sum = wanted[inLeftOrder(row, column, rows, 16)];
+        sum = gemm.bias ? bias[column] : 0;
         for (int64_t k = 0; k < inner; ++k)
-          wanted[inLeftOrder(row, column, rows, 16)] +=
-              left[inLeftOrder(row, k, rows, grain)] *
-              weights[inWeightOrder(k, column, inner, grain)];
+          sum += left[inLeftOrder(row, k, rows, gemm.leftGrain)] *
+                 weights[inWeightOrder(k, column, inner, grain)];
+      }
+    }
     ASSERT_EQ(found, wanted);
   }
+}
+
+TEST_F(GemmLimitsTest, KnowsWhichLeftOperandsAreTooFarApart) {
+  auto hasKernel = [&](int64_t rows, int64_t inner, int64_t leftGrain) {
+    return compiler.hasKernel({.type = ScalarType::F8,
+                               .rows = rows,
+                               .inner = inner,
+                               .columns = 16,
+                               .leftGrain = leftGrain});
+  };
+  EXPECT_TRUE(hasKernel(4096, 4096, 32));
+  EXPECT_TRUE(hasKernel(256, 4096, 16));
+  EXPECT_FALSE(hasKernel(257, 4096, 16));
+  EXPECT_TRUE(hasKernel(4096, 672, 672));
+  EXPECT_FALSE(hasKernel(4096, 704, 704));
+  EXPECT_FALSE(hasKernel(6, 128, 64));
 }
 
 INSTANTIATE_TEST_SUITE_P(

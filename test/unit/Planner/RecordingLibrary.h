@@ -25,6 +25,7 @@ public:
   void appendCalls(const Computation &computation, const Nest &nest,
                    Calls &calls) override;
   void appendCalls(const Gemm &gemm, Calls &calls) override;
+  bool hasKernel(const Gemm &) const override { return true; }
 
   /// Runs a copy, a fill or a sum on the memory that `locate` gives.
   void run(const Call &call, function_ref<uint8_t *(Place)> locate) const;

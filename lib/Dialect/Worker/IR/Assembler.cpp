@@ -122,6 +122,8 @@ private:
   void writeOther(Operation *op, CycleFormula &cycles) override;
 
   bool inRepeat = false;
+  /// The last word, if it is an aux instruction that could still get a partner.
+  std::optional<ipu::Instruction> loneAux;
 };
 
 class SupervisorWriter final : public Writer {
@@ -221,6 +223,7 @@ void Writer::write(WhenOp op, CycleFormula &cycles) {
 /// it a partner costs none.
 size_t RoutineWriter::getLabel() {
   std::vector<uint32_t> &code = kernel.code;
+  loneAux.reset();
   if (code.size() % 2 != 0) {
     bool isMain = ipu::decode(code.back())->form->lane == ipu::Lane::Main;
     code.back() |= ipu::kBundleBit;
@@ -233,6 +236,15 @@ size_t RoutineWriter::getLabel() {
 
 size_t RoutineWriter::issue(ArrayRef<ipu::Instruction> group,
                             CycleFormula &cycles) {
+  // A branch or a `rpt` reads nothing that the aux lane writes.
+  if (const ipu::Form &form = *group.front().form;
+      loneAux && group.size() == 1 && form.klass == ipu::Class::Control &&
+      form.coissue) {
+    ipu::Instruction aux = *loneAux;
+    kernel.code.pop_back();
+    cycles.perTrip -= aux.form->slots * ipu::kRoundCycles;
+    return issue({group.front(), aux}, cycles);
+  }
   bool isBundle = group.size() == 2;
   size_t position = isBundle ? getLabel() : kernel.code.size();
   int slots = 0;
@@ -241,8 +253,12 @@ size_t RoutineWriter::issue(ArrayRef<ipu::Instruction> group,
                           (isBundle ? ipu::kBundleBit : 0));
     slots = std::max(slots, instruction.form->slots);
   }
+  loneAux.reset();
   if (inRepeat)
     getLabel();
+  else if (const ipu::Form &form = *group.front().form;
+           form.lane == ipu::Lane::Aux && form.coissue)
+    loneAux = group.front();
   cycles.perTrip += slots * ipu::kRoundCycles;
   return position;
 }

@@ -72,7 +72,7 @@ static bool isAllocatedInteger(Type type) {
 }
 
 LogicalResult KernelOp::verify() {
-  constexpr int kMostWords = 1 << 12, kMostPadding = 1 << 10;
+  constexpr int kMostWords = 1 << 12, kMostPadding = 1 << 13;
   int count = getRules().size();
   if (count > tile::abi::kMaxOperands)
     return emitOpError("has more than ")

@@ -4,6 +4,8 @@ add_tile_library(TileWorkerTransforms MLIR
   SOURCES
   AllocateRegisters.cpp
   AmpKernels.cpp
+  AmpRoutines.cpp
+  AmpWork.cpp
   Bundle.cpp
   Coalescing.cpp
   Colouring.cpp

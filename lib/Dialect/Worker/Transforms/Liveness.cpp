@@ -27,7 +27,10 @@ void Liveness::number(Block &block) {
     numTimes += !isa<JoinOp, SplitOp>(op) && !isBundled(&op);
     if (auto control = dyn_cast<Control>(op))
       number(*control.getBody());
-    llvm::append_range(values, op.getResults());
+    // A result may be thrown away, into a register that stays zero.
+    llvm::copy_if(
+        op.getResults(), std::back_inserter(values),
+        [](Value result) { return !getRegisterType(result).isFixed(); });
   }
 }
 

@@ -8,33 +8,60 @@
 
 namespace tile::worker {
 
+/// How the left operand of a GEMM is stored.
+enum class LeftOrder : uint8_t {
+  /// In left order, at the grain of its type.
+  Grains,
+  /// In left order, at half that grain. Only for FP8.
+  HalfGrains,
+  RowMajor
+};
+
+/// All that a GEMM's code depends on.
 struct GemmKind {
   /// Of the operands: F8, F16 or F32.
   ScalarType type;
   /// Of the result: F16 for F8, F32 for F32, and either for F16.
   ScalarType sumType;
+  LeftOrder leftOrder = LeftOrder::Grains;
   /// The weights lie in interleaved memory, and load twice as fast.
   bool interleaved = false;
   /// For FP8: the scale of both operands.
   int fp8Scale = 0;
-  /// There may be fewer rows than workers, which costs each panel a slot.
-  bool hasFewRows = false;
+  /// For F16 sums: they start from a row of 16-byte-aligned numbers.
+  bool hasBias = false;
   /// For F16 sums: an overflow fails the call, which costs each panel two
   /// slots.
   bool checksOverflow = false;
+  /// There are fewer rows than workers.
+  bool hasFewRows = false;
+  /// The panels of the inner dimension, as getPanelClass gives them.
+  int panels = 1;
 
   auto operator<=>(const GemmKind &) const = default;
 };
 
-/// result <- left, weights, as instructions on virtual registers. The left
-/// operand is in left order and the weights are in weight order, at the grain
-/// of the type. The result is in left order at a grain of 16.
+/// Up to three panels are written out. More come in pairs, so 4 stands for any
+/// even number and 5 for any odd one.
+constexpr int getPanelClass(int64_t panels) {
+  return std::min(panels, 4 + panels % 2);
+}
+
+/// `inner` is a multiple of the grain, and `columns` of 16.
+struct GemmSizes {
+  int64_t rows, inner, columns;
+};
+
+/// result <- left, weights and perhaps a bias, as instructions on virtual
+/// registers. The weights are in weight order at the grain of the type, and the
+/// result is in left order at a grain of 16.
 KernelOp createGemmKernel(mlir::OpBuilder &builder, mlir::Location location,
                           GemmKind kind);
 
-/// `inner` is a multiple of the grain, and `columns` of 16.
-WorkTable getGemmWork(GemmKind kind, int64_t rows, int64_t inner,
-                      int64_t columns);
+/// Whether the steps through the left operand fit their instructions.
+bool fitsStrides(GemmKind kind, GemmSizes sizes);
+
+WorkTable getGemmWork(GemmKind kind, GemmSizes sizes);
 
 } // namespace tile::worker
 
