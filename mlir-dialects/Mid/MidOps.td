@@ -104,18 +104,24 @@ def Mid_GemmOp : Mid_Op<"gemm", [Pure]> {
     Multiplies `[M, K]` by `[K, N]`, or `[B, M, K]` by `[B, K, N]`. The sums
     accumulate in the result's type, which may be wider than the operands'. With
     `fp8_scale`, both operands are first rounded to FP8 numbers times two to
-    that power; the planner decides where.
+    that power; the planner decides where. F16 sums may start from a `bias`,
+    which is a row as for `mid.add`.
 
     ```mlir
     %h = mid.gemm %x, %w : tensor<8x60xf16>, tensor<60x32xf16> -> tensor<8x32xf16>
     ```
   }];
   let arguments = (ins Mid_FloatTensor:$lhs, Mid_FloatTensor:$rhs,
+                       Optional<Mid_HalfTensor>:$bias,
                        OptionalAttr<Mid_Fp8Scale>:$fp8_scale);
   let results = (outs Mid_FloatTensor:$result);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$lhs,
+      "::mlir::Value":$rhs, CArg<"::mlir::IntegerAttr", "{}">:$fp8Scale), [{
+    build($_builder, $_state, type, lhs, rhs, /*bias=*/nullptr, fp8Scale);
+  }]>];
   let assemblyFormat = [{
-    $lhs `,` $rhs (`fp8_scale` $fp8_scale^)? attr-dict
-    `:` type($lhs) `,` type($rhs) `->` type($result)
+    $lhs `,` $rhs (`,` $bias^)? (`fp8_scale` $fp8_scale^)? attr-dict
+    `:` type($lhs) `,` type($rhs) (`,` type($bias)^)? `->` type($result)
   }];
   let hasVerifier = 1;
 }

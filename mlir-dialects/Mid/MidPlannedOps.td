@@ -132,7 +132,8 @@ def Mid_PartialGemmOp : Mid_Op<"partial_gemm", [Pure]> {
     The result has one slice, along a new leading dimension, for each block of
     the inner dimension; `mid.reduce_scatter` adds them up. FP8 operands share
     `fp8_scale`. With `interleaved`, the operand in weight order lies in
-    interleaved memory, where the kernel reads it faster.
+    interleaved memory, where the kernel reads it faster. The first slice starts
+    from the `bias`, if there is one.
 
     ```mlir
     %parts = mid.partial_gemm %x, %w interleaved
@@ -140,11 +141,12 @@ def Mid_PartialGemmOp : Mid_Op<"partial_gemm", [Pure]> {
     ```
   }];
   let arguments = (ins Mid_DeviceTensor:$lhs, Mid_DeviceTensor:$rhs,
+                       Optional<Mid_DeviceTensor>:$bias,
                        OptionalAttr<SI32Attr>:$fp8_scale, UnitAttr:$interleaved);
   let results = (outs Mid_DeviceTensor:$result);
   let assemblyFormat = [{
-    $lhs `,` $rhs (`fp8_scale` $fp8_scale^)? (`interleaved` $interleaved^)?
-    attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)
+    $lhs `,` $rhs (`,` $bias^)? (`fp8_scale` $fp8_scale^)? (`interleaved` $interleaved^)?
+    attr-dict `:` type($lhs) `,` type($rhs) (`,` type($bias)^)? `->` type($result)
   }];
   let hasVerifier = 1;
 }
@@ -221,6 +223,28 @@ def Mid_NormalizeOp : Mid_Op<"normalize", [
     $input `,` $scale `,` $shift `,` $moments `epsilon` $epsilon attr-dict
     `:` type($input) `,` type($scale) `,` type($moments)
   }];
+}
+
+def Mid_FusedOp : Mid_Op<"fused", [RecursiveMemoryEffects, SingleBlock, NoRegionArguments]> {
+  let summary = "Runs a chain of planned ops in one pass over each shard";
+  let description = [{
+    Each op but the first is elementwise, and is the only user of the one before
+    it. The first may also be a `mid.reduce_scatter` or a norm. The others join
+    its last kernel, so only the result of the whole chain is stored.
+
+    ```mlir
+    %y = mid.fused -> tensor<8x32xf16, #y> {
+      %h = mid.reduce_scatter %parts : tensor<2x8x32xf16, #parts> -> tensor<8x32xf16, #y>
+      %sum = mid.add %x, %h {finite}
+          : tensor<8x32xf16, #y>, tensor<8x32xf16, #y> -> tensor<8x32xf16, #y>
+      mid.yield %sum : tensor<8x32xf16, #y>
+    }
+    ```
+  }];
+  let results = (outs Mid_DeviceTensor:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`->` type($result) attr-dict-with-keyword $region";
+  let hasRegionVerifier = 1;
 }
 
 #endif // TILE_MID_PLANNED_OPS_TD

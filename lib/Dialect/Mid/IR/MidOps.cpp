@@ -190,6 +190,8 @@ LogicalResult GemmOp::verify() {
   Type sum = getType().getElementType();
   if (getFp8Scale() && !sum.isF16())
     return emitOpError("must give F16 if it has an fp8_scale");
+  if (getBias() && (!sum.isF16() || !isRowOf(getBias(), getResult())))
+    return emitOpError("needs F16 sums for a bias, and a row as that bias");
   Type left = getElementTypeOrSelf(getLhs()),
        right = getElementTypeOrSelf(getRhs());
   if (getFp8Scale()) {

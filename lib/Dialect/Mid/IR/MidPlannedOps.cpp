@@ -101,6 +101,9 @@ LogicalResult PartialGemmOp::verify() {
       getFp8Scale().has_value() != isFp8(factor))
     return emitOpError(
         "must sum F16 or scaled FP8 in F16, or F16 or F32 in F32");
+  if (getBias() &&
+      (!sum.isF16() || getBias().getType().getElementType() != sum))
+    return emitOpError("needs F16 sums for a bias, and a bias in F16");
   return success();
 }
 
@@ -121,5 +124,19 @@ LogicalResult PartialGatherOp::verify() {
       indices.getRank() != 2 || !indices.getElementType().isInteger(32))
     return emitOpError("must take a matrix and a column of i32 indices to a "
                        "stack of matrices");
+  return success();
+}
+
+LogicalResult FusedOp::verifyRegions() {
+  auto yield = dyn_cast<YieldOp>(getBody()->back());
+  if (!yield || yield->getOperandTypes() != (*this)->getResultTypes())
+    return emitOpError("must yield one value, of its result's type");
+  if (getBody()->getOperations().size() < 3)
+    return emitOpError("needs at least two ops to fuse");
+  for (Operation &op : getBody()->without_terminator())
+    if (op.getNumResults() != 1 || !op.hasOneUse() ||
+        *op.user_begin() != op.getNextNode())
+      return op.emitOpError("is fused, and so must give one result, which only "
+                            "the next op uses");
   return success();
 }

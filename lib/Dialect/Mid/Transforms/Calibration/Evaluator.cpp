@@ -203,6 +203,8 @@ private:
     for (auto [row, peak] : llvm::enumerate(peaks))
       for (float &x : MutableArrayRef(result).slice(row * columns, columns))
         x *= peak;
+    if (op.getBias())
+      addRepeated(result, getFloats(op.getBias()));
     setFloats(op, result);
   }
 

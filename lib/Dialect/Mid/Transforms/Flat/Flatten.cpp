@@ -49,6 +49,17 @@ static Value flatten(ReduceOp op, FlatBuilder flat) {
   return lifter.reduce(0);
 }
 
+/// Patterns know only the plain product.
+static Value flatten(GemmOp op, FlatBuilder flat) {
+  if (!op.getBias())
+    return nullptr;
+  Value product =
+      GemmOp::create(flat.builder, flat.location, op.getType(), op.getLhs(),
+                     op.getRhs(), op.getFp8ScaleAttr());
+  return AddOp::create(flat.builder, flat.location, op.getType(), product,
+                       op.getBias(), /*finite=*/true);
+}
+
 static Value flattenElementwise(Operation *op, FlatBuilder flat) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   int64_t size = type.getNumElements();
@@ -64,7 +75,8 @@ static Value flatten(Operation *op, FlatBuilder flat) {
   if (isElementwise(op) && getShapeOf(op->getResult(0)).size() != 1)
     return flattenElementwise(op, flat);
   return TypeSwitch<Operation *, Value>(op)
-      .Case<MapOp, ReduceOp>([&](auto body) { return flatten(body, flat); })
+      .Case<MapOp, ReduceOp, GemmOp>(
+          [&](auto own) { return flatten(own, flat); })
       .Case([&](CastOp cast) {
         return flat.convert(cast.getSource(), cast.getType().getElementType());
       })

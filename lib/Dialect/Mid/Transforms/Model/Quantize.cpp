@@ -28,6 +28,8 @@ bool tile::mid::suitsFp8(GemmOp gemm) {
 }
 
 SoftmaxDivideOp tile::mid::getSoftmaxDivision(GemmOp gemm) {
+  if (gemm.getBias())
+    return nullptr;
   Value weights = gemm.getLhs();
   ArrayRef<int64_t> shape = gemm.getLhs().getType().getShape();
   if (auto view = weights.getDefiningOp<ViewOp>()) {

@@ -35,8 +35,8 @@ struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
     MLIRContext *context = op->getContext();
     Value parts = PartialGemmOp::create(
         builder, op->getLoc(), getType(context, *candidate.intermediates[0]),
-        operands[0], operands[1], cast<GemmOp>(op).getFp8ScaleAttr(),
-        candidate.isInterleaved);
+        operands[0], operands[1], /*bias=*/nullptr,
+        cast<GemmOp>(op).getFp8ScaleAttr(), candidate.isInterleaved);
     return {ReduceScatterOp::create(builder, op->getLoc(),
                                     getType(context, *candidate.results[0]),
                                     parts, candidate.stages)};

@@ -75,8 +75,9 @@ static void split(GemmOp gemm, ArrayRef<int64_t> blocks) {
   for (int64_t extent : blocks) {
     Value lhs = slice(builder, gemm.getLhs(), 1, offset, extent);
     Value rhs = slice(builder, gemm.getRhs(), 2, offset, extent);
-    auto part = GemmOp::create(builder, gemm.getType(), lhs, rhs,
-                               gemm.getFp8ScaleAttr());
+    auto part =
+        GemmOp::create(builder, gemm.getType(), lhs, rhs,
+                       sum ? Value() : gemm.getBias(), gemm.getFp8ScaleAttr());
     if (sum)
       part->setAttr(kContinuesAttrName, builder.getUnitAttr());
     sum = sum ? add(builder, sum, part) : part;
