@@ -222,6 +222,20 @@ llvm::Error tile::checkNarrowing(const HostTensor &tensor, ScalarType type) {
                      find);
 }
 
+llvm::Error tile::checkFinite(const HostTensor &tensor) {
+  constexpr uint16_t kMagnitude = 0x7FFF, kInfinity = 0x7C00;
+  auto find = [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i)
+      if ((llvm::support::endian::read16le(&tensor.bytes[2 * i]) &
+           kMagnitude) == kInfinity)
+        return i;
+    return end;
+  };
+  return rejectFirst(
+      tensor, "goes into an F16 matrix product or GELU, which has no infinity",
+      find);
+}
+
 bool tile::hasVanished(const HostTensor &original,
                        const HostTensor &converted) {
   auto isZero = [](const HostTensor &tensor) {

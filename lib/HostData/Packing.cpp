@@ -139,7 +139,8 @@ llvm::Expected<PackedFile> tile::pack(const Binding &binding,
     return error;
   PackedFile file;
   llvm::Expected<HostTensor> narrow =
-      convert(tensor, binding.deviceType, binding.fp8Scale, &file.saturated);
+      convert(tensor, binding.deviceType, binding.fp8Scale,
+              binding.isRoundedByModel ? nullptr : &file.saturated);
   if (!narrow)
     return narrow.takeError();
   file.vanished = hasVanished(tensor, *narrow);
@@ -155,6 +156,11 @@ llvm::Expected<PackedFile> tile::pack(const Binding &binding,
            run.length);
     });
   });
+  // Only the packed elements matter, but the error names a place in the tensor.
+  if (binding.mustBeFinite && binding.deviceType == ScalarType::F16 &&
+      llvm::errorToBool(checkFinite(
+          {ScalarType::F16, {std::ssize(file.bytes) / bytes}, file.bytes})))
+    return checkFinite(*narrow);
   return file;
 }
 

@@ -80,6 +80,8 @@ struct Binding {
   data @13 :List(Data);
   # "unsigned" or "complex", or empty.
   numberKind @14 :Text;
+  mustBeFinite @15 :Bool;
+  isRoundedByModel @16 :Bool;
 }
 
 struct Slice {

@@ -148,6 +148,8 @@ static tile::Binding fromWire(Binding::Reader in) {
   binding.members = in.getMembers();
   if (in.getIndexBound() >= 0)
     binding.indexBound = in.getIndexBound();
+  binding.mustBeFinite = in.getMustBeFinite();
+  binding.isRoundedByModel = in.getIsRoundedByModel();
   binding.fanIn = in.getFanIn();
   for (capnp::Data::Reader part : in.getData())
     binding.data.insert(binding.data.end(), part.begin(), part.end());

@@ -163,6 +163,8 @@ static void toWire(wire::Binding::Builder out, const Binding &binding) {
   out.setMembers(binding.members);
   if (binding.indexBound)
     out.setIndexBound(*binding.indexBound);
+  out.setMustBeFinite(binding.mustBeFinite);
+  out.setIsRoundedByModel(binding.isRoundedByModel);
   out.setFanIn(binding.fanIn);
 
   constexpr size_t kPartBytes = size_t{1} << 28;

@@ -94,8 +94,8 @@ def C600_BindingOp : C600_PackageOp<"binding"> {
     to a physical tile. Arguments and results have a `position`; a constant has
     its `value` instead, unless it was elided. A parameter over which a repeat
     iterates has several `members`. An unused argument has no lines.
-    `index_bound` and `fan_in` guide `tile-run --random-inputs`. `numbers` is as
-    for `exchange.bind`.
+    `index_bound` and `fan_in` guide `tile-run --random-inputs`. `numbers`,
+    `finite` and `rounded` are as for `exchange.bind`.
 
     ```mlir
     c600.binding parameter "w" : f32, #mid.view<[32, 16]>
@@ -113,6 +113,8 @@ def C600_BindingOp : C600_PackageOp<"binding"> {
     OptionalAttr<I64Attr>:$index_bound,
     OptionalAttr<I64Attr>:$fan_in,
     OptionalAttr<StrAttr>:$numbers,
+    UnitAttr:$finite,
+    UnitAttr:$rounded,
     OptionalAttr<ElementsAttr>:$value,
     C600_Table<"std::vector<::tile::Slice>", "slices">:$slices);
   let builders = [
@@ -124,7 +126,8 @@ def C600_BindingOp : C600_PackageOp<"binding"> {
     $role $name `:` $host_type `,` qualified($view) `->` $device_type
     oilist(`position` $position | `members` $members | `fp8_scale` $fp8_scale
            | `index_bound` $index_bound | `fan_in` $fan_in
-           | `numbers` $numbers | `value` $value)
+           | `numbers` $numbers | `finite` $finite | `rounded` $rounded
+           | `value` $value)
     attr-dict-with-keyword custom<Slices>($slices)
   }];
   let hasVerifier = 1;

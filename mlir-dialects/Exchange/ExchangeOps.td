@@ -85,7 +85,9 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
     and packs them. Each piece of the device type's layout lies at the start of
     the buffer on its tile. Integers that index a table are below `index_bound`.
     `numbers` says that the caller takes the host tensor for "unsigned" or
-    "complex" ones, the latter in pairs along its last dimension.
+    "complex" ones, the latter in pairs along its last dimension. The host refuses
+    an infinity in a `finite` tensor. In a `rounded` one, which the model itself
+    narrows to F16, it takes a mask to minus infinity, rather than saturating it.
 
     A binding of a sequence fills `count` members from `first` on, with
     consecutive equal parts of the viewed tensor.
@@ -109,6 +111,8 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
     OptionalAttr<SI32Attr>:$fp8_scale,
     OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$index_bound,
     OptionalAttr<StrAttr>:$numbers,
+    UnitAttr:$finite,
+    UnitAttr:$rounded,
     OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$first_member,
     OptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>>:$member_count);
   let builders = [
@@ -121,7 +125,8 @@ def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
   let assemblyFormat = [{
     `` $kind `` custom<Position>($position) $name `:` $host_type
     oilist(`through` qualified($view) | `value` $value | `fp8_scale` $fp8_scale
-           | `index_bound` $index_bound | `numbers` $numbers)
+           | `index_bound` $index_bound | `numbers` $numbers | `finite` $finite
+           | `rounded` $rounded)
     (`to` $buffer^ `:` $device_type)? (`first` $first_member^ `count` $member_count)?
     attr-dict-with-keyword
   }];

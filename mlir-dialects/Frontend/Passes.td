@@ -117,6 +117,10 @@ def AssertIndicesPass : FrontendPass<"assert-indices"> {
     for each dynamic offset of a slice. An element that a select in the same block
     discards may have any index.
   }];
+  let options = [
+    Option<"onlyFoldable", "only-foldable", "bool", "false",
+           "Only the reads that canonicalization would fold, as those of a splat">
+  ];
 }
 
 def FlattenBranchesPass : FrontendPass<"flatten-branches"> {

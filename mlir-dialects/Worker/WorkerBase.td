@@ -98,7 +98,8 @@ def Worker_Check : I32Enum<"Check", "what makes a kernel fail the call", [
     I32EnumCase<"OverflowFlag", 1, "overflow_flag">,
     I32EnumCase<"Overflow", 2, "overflow">,
     I32EnumCase<"UpwardOverflow", 3, "upward_overflow">,
-    I32EnumCase<"Truth", 4, "truth">]> {
+    I32EnumCase<"Truth", 4, "truth">,
+    I32EnumCase<"OverflowOrInfinity", 5, "overflow_or_infinity">]> {
   let cppNamespace = "::tile::worker";
 }
 

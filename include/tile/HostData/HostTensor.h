@@ -67,6 +67,9 @@ llvm::Expected<HostTensor> conformTensor(const HostTensor &tensor,
 /// in it, but for those at or below `kHighestMask`, which may saturate.
 llvm::Error checkNarrowing(const HostTensor &tensor, ScalarType type);
 
+/// Checks that an F16 tensor, which a GEMM or a GELU reads, has no infinity.
+llvm::Error checkFinite(const HostTensor &tensor);
+
 /// Whether `converted` is all zeros, though `original` is not.
 bool hasVanished(const HostTensor &original, const HostTensor &converted);
 

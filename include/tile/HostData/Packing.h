@@ -18,7 +18,7 @@ struct PackedFile {
 
 /// Narrows, views and lays out a tensor of the binding's host type and shape,
 /// or one element that fills it. Padding is zero. A value that the device
-/// type cannot hold is an error, but FP8 and masks saturate.
+/// type cannot hold is an error, but for FP8 and masks.
 llvm::Expected<PackedFile> pack(const Binding &binding,
                                 const HostTensor &tensor);
 

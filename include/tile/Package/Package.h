@@ -136,6 +136,11 @@ struct Binding {
   int64_t members = 1;
   /// For an integer input that is used as an index, its exclusive bound.
   std::optional<int64_t> indexBound;
+  /// Whether the F16 kernels that read it would take an infinity for NaN.
+  bool mustBeFinite = false;
+  /// Whether the model itself rounds it to F16, which takes a mask to minus
+  /// infinity. Otherwise masks saturate.
+  bool isRoundedByModel = false;
   /// For a GEMM's weights, the terms in each sum, by which random values are
   /// scaled. Otherwise 0.
   int64_t fanIn = 0;

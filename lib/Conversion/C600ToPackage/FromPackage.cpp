@@ -31,6 +31,8 @@ static void createBinding(ImplicitLocOpBuilder &builder, Role role,
       binding.slices);
   op.setPosition(binding.position);
   op.setIndexBound(binding.indexBound);
+  op.setFinite(binding.mustBeFinite);
+  op.setRounded(binding.isRoundedByModel);
   if (binding.members != 1)
     op.setMembers(binding.members);
   if (binding.fp8Scale != 0)

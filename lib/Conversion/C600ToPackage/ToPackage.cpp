@@ -109,6 +109,8 @@ static void addBinding(BindingOp op, Package &package) {
   binding.layout = mid::getLayout(deviceType);
   binding.members = op.getMembers().value_or(1);
   binding.indexBound = op.getIndexBound();
+  binding.mustBeFinite = op.getFinite();
+  binding.isRoundedByModel = op.getRounded();
   binding.fanIn = op.getFanIn().value_or(0);
   if (ElementsAttr value = op.getValueAttr())
     binding.data = getData(value, getByteSize(binding.hostType));

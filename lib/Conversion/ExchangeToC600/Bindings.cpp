@@ -100,6 +100,8 @@ static void createBinding(OpBuilder &builder, exchange::BindOp bind,
   binding.setFp8Scale(bind.getFp8Scale());
   binding.setIndexBound(bind.getIndexBound());
   binding.setNumbersAttr(bind.getNumbersAttr());
+  binding.setFinite(bind.getFinite());
+  binding.setRounded(bind.getRounded());
   binding.setValueAttr(bind.getValueAttr());
   if (members > 1)
     binding.setMembers(members);

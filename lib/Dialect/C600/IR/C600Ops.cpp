@@ -46,7 +46,8 @@ void BindingOp::build(OpBuilder &builder, OperationState &state, Role role,
   build(builder, state, role, name, hostType, view,
         cast<RankedTensorType>(deviceType), /*position=*/{},
         /*members=*/{}, /*fp8_scale=*/{}, /*index_bound=*/{}, /*fan_in=*/{},
-        /*numbers=*/{}, /*value=*/{}, std::move(slices));
+        /*numbers=*/{}, /*finite=*/{}, /*rounded=*/{}, /*value=*/{},
+        std::move(slices));
 }
 
 LogicalResult BindingOp::verify() {
