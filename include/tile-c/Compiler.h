@@ -50,6 +50,8 @@ typedef struct TileCompileOptions {
   double fp8Tolerance;
 
   int tiles;
+  /// A call fails if a `while` loop needs more trips. 0 stands for the default.
+  int maxTrips;
   /// For each GEMM in program order, a grid such as "4x92x4/4x1", or "auto".
   const char *const *grids;
   size_t numGrids;

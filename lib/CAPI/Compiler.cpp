@@ -49,6 +49,8 @@ getCompileOptions(const TileCompileOptions &given) {
   CompileOptions options;
   if (llvm::Error error = getImportOptions(given).moveInto(options.import))
     return error;
+  if (given.maxTrips != 0)
+    options.import.maxTrips = given.maxTrips;
   options.plan.planner.tiles = given.tiles;
   options.plan.planner.grids.assign(given.grids, given.grids + given.numGrids);
   options.plan.planner.hostReplicatesInputs = given.hostReplicatesInputs;

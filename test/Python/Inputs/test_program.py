@@ -88,6 +88,21 @@ class ProgramTest(unittest.TestCase):
             program(np.sign(W[:, :8].T) * 60000)
         self.assertLess(get_error(program(X), X @ W), 0.01)
 
+    def test_each_kind_of_fault_names_its_line(self):
+        path = Path(__file__).parents[2] / "Embedding/Inputs/faults.mlir"
+        program = tilestack.compile(path, tiles=2, max_trips=5)
+        table = np.array([1, 2, 300, 0.5])
+        for index, trips, message in (
+            (1, -1, r"faults.mlir:9:\d+: trips must not be negative"),
+            (3, 0, r"faults.mlir:12:\d+: .*index"),
+            (1, 1, r"faults.mlir:20:\d+: F16 overflow"),
+            (2, 6, r"faults.mlir:15:\d+: .* 5 trips"),
+        ):
+            with self.subTest(message):
+                with self.assertRaisesRegex(TilestackError, message):
+                    program(table, index, trips)
+                self.assertEqual(program(table, 0, 2), 16)
+
     def test_parameters_stay_between_calls(self):
         program = compile_product()
         with self.assertRaisesRegex(TilestackError, "'file' has not been set"):
@@ -233,6 +248,8 @@ class ProgramTest(unittest.TestCase):
             (ValueError, "need precision='fp8'", {"fp8_scale": 0}),
             (ValueError, "out of range", {"tiles": 2**32 + 8}),
             (TilestackError, "tiles", {"tiles": 0}),
+            (ValueError, "max_trips must be", {"max_trips": 0}),
+            (TilestackError, "max-trips must be", {"max_trips": 2**20}),
             (TilestackError, "scale", {"precision": "fp8", "fp8_scale": 99}),
             (TilestackError, "sample", {"precision": "fp8", "calibrate": []}),
         ):

@@ -148,6 +148,7 @@ def compile(
     weights: Mapping[str, Any] | None = None,
     entry: str | None = None,
     tiles: int | None = None,
+    max_trips: int | None = None,
     grids: Sequence[str] = (),
     host_replicates_inputs: bool = False,
     autotune: float = 0,
@@ -170,6 +171,7 @@ def compile(
         weights: The values of parameters and elided constants, by name.
         entry: The MLIR function to compile, if several are public.
         tiles: Uses only this many tiles.
+        max_trips: A call fails if a loop that depends on data needs more trips (10,000).
         grids: For each GEMM in program order, a grid such as "4x92x4/4x1", or "auto".
         host_replicates_inputs: Lets the host write an input to every tile that needs it.
         autotune: The seconds to search for a better plan with exact schedules.
@@ -188,6 +190,10 @@ def compile(
         options.fp8_tolerance = fp8_tolerance
     if tiles is not None:
         options.tiles = to_c_int("tiles", tiles)
+    if max_trips is not None:
+        if max_trips < 1:
+            raise ValueError(f"max_trips must be at least 1, not {max_trips}")
+        options.max_trips = to_c_int("max_trips", max_trips)
     options.entry = to_c_string(entry)
     options.grids, options.num_grids = _to_c_strings([grids] if isinstance(grids, str) else grids)
     options.host_replicates_inputs = host_replicates_inputs

@@ -51,6 +51,7 @@ class CompileOptions(ctypes.Structure):
         ("sample_weights", c_char_p),
         ("fp8_tolerance", c_double),
         ("tiles", c_int),
+        ("max_trips", c_int),
         ("grids", POINTER(c_char_p)),
         ("num_grids", c_size_t),
         ("host_replicates_inputs", c_bool),
