@@ -8,6 +8,7 @@ Random ops and those that return uninitialised memory have no reference, and are
 import argparse
 import itertools
 import random
+import re
 import sys
 from functools import partial
 from typing import Any
@@ -55,9 +56,17 @@ class RefuseRandom(TorchDispatchMode):
         return results
 
 
-def plant_specials(tensor: torch.Tensor) -> None:
-    if tensor.is_floating_point():
-        for value in (torch.nan, torch.inf, -torch.inf, 0)[: (tensor.numel() + 1) // 2]:
+def plant_specials(name: str, tensors: list[torch.Tensor]) -> None:
+    """Plants none where PyTorch's own kernels disagree about it, as docs/python.md lists."""
+    values = [torch.nan, torch.inf, -torch.inf, 0]
+    if re.search("(var|std)_mean|(batch|instance|native_group|native_layer)_norm", name):
+        values = [torch.nan, 0]
+    elif "grid_sample" in name:
+        tensors = tensors[:1]
+    elif "attention" in name:
+        tensors = tensors[2:3]
+    for tensor in filter(torch.is_floating_point, tensors):
+        for value in values[: (tensor.numel() + 1) // 2]:
             tensor.view(-1)[torch.randint(tensor.numel(), ())] = value
 
 
@@ -77,8 +86,7 @@ def make_case(op: Any, dtype: torch.dtype, number: int, options: Any) -> runner.
     try:
         tensors = [x.detach().clone(memory_format=torch.contiguous_format) for x in tensors]
         if options.specials:
-            for tensor in tensors:
-                plant_specials(tensor)
+            plant_specials(op.name, tensors)
         with RefuseRandom():
             model(*map(torch.clone, tensors))
     except Exception as error:

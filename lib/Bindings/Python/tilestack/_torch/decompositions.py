@@ -7,17 +7,12 @@ import torch
 from torch._decomp import get_decompositions
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
-from . import promotion
+from . import pooling, promotion, resampling  # noqa: F401 (they add to RULES)
 from .rules import RULES, Rule, aten
 
 # PyTorch's own decompositions serve for these. torch-mlir overflows in the first two.
 _BORROWED = (
-    *(
-        aten.logaddexp,
-        aten.logaddexp2,
-        aten.addmv,
-        aten.dist,
-    ),
+    *(aten.logaddexp, aten.logaddexp2, aten.addmv, aten.dist),
     *(aten.narrow_copy, aten.permute_copy, aten.unbind_copy, aten.view_copy),
     *(aten.linalg_vector_norm, aten.norm, aten.fft_fftshift, aten.fft_ifftshift),
 )
@@ -39,6 +34,7 @@ def get_table() -> dict[Any, Rule]:
     borrowed = get_decompositions(_BORROWED)
     defaults = torch.export.default_decompositions()
     borrowed |= {op: defaults[op] for op in (aten.linalg_norm.default, aten.linalg_norm.ord_str)}
-    tables = promotion.get_rules(), RULES, borrowed, get_decomposition_table()
+    usual = {op: x for op, x in get_decomposition_table().items() if op not in pooling.KEPT}
+    tables = promotion.get_rules(), RULES, borrowed, usual
     ops = {op for table in tables for op in table}
     return {op: _chain([table[op] for table in tables if op in table]) for op in ops}

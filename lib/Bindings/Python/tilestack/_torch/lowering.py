@@ -12,7 +12,8 @@ from torch_mlir.extras import fx_importer
 
 from .._library import TilestackError
 from .._source import name_arguments, print_module
-from .repairs import copy_listed_weights, remove_empty_tensors, widen_new_bytes
+from .control_flow import ControlFlowImporter
+from .repairs import copy_listed_weights, hide_dividends, remove_empty_tensors, widen_new_bytes
 
 _TO_LINALG = (
     "builtin.module(func.func(torch-match-quantized-custom-ops),"
@@ -67,7 +68,7 @@ def _refuse(location: Any, reason: str) -> TilestackError:
     return TilestackError(f"{places[0]}: {message}{callers}" if places else message)
 
 
-class _NodeImporter(fx_importer.GraphNodeImporter):
+class _NodeImporter(ControlFlowImporter):
     """Puts the name of PyTorch's op into each location, and into each failure."""
 
     def _import_torch_op_overload(self, loc: Any, node: Any, *rest: Any) -> None:
@@ -147,6 +148,7 @@ def lower(
     """The text of a module whose arguments have `names`, and the weights that it leaves out."""
     remove_empty_tensors(exported)
     widen_new_bytes(exported)
+    hide_dividends(exported)
     copy_listed_weights(exported)
     # torch-mlir looks for non-persistent buffers only here.
     exported.state_dict.update(exported.constants)

@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND as _KINDS
+from torch._prims_common import elementwise_dtypes, is_integer_dtype
 from torch.utils import _pytree as pytree
 
 from .rules import Rule, aten
@@ -13,7 +15,6 @@ from .rules import Rule, aten
 # The ops that compute with their operands, but are tagged neither pointwise nor reduction.
 _UNTAGGED = {
     *("cat", "div", "pow", "mm", "bmm", "convolution"),
-    *("max_pool2d_with_indices", "max_pool3d_with_indices"),
     *("sort", "topk", "kthvalue", "cumsum", "cumprod", "cummax", "cummin", "logcumsumexp"),
     *("gather", "index_select", "scatter", "scatter_add", "scatter_reduce"),
     *("_softmax", "_log_softmax", "logsumexp"),
@@ -25,6 +26,8 @@ _SIGNED = {
     *(aten.scatter_add, aten.scatter_reduce),
 }
 _SCALING = {aten.add, aten.sub, aten.mul, aten.div}
+# Those that compare with a number as it is given.
+_CLAMPING = {aten.clamp, aten.clamp_min, aten.clamp_max, aten.hardtanh}
 _HALF = torch.finfo(torch.float16)
 
 
@@ -68,6 +71,9 @@ def _choose_conversion(op: Any, leaves: list[Any]) -> Callable[[Tensor], Tensor]
     # torch-mlir takes a uint8 for signed, except in a cast.
     if torch.uint8 in dtypes and (op is not aten.cat.default or len(dtypes) > 1):
         return _widen(torch.uint8, torch.int32)
+    # It crashes where it must convert a number to int8.
+    if torch.int8 in dtypes and torch.Tag.pointwise in op.tags:
+        return _widen(torch.int8, torch.int32)
     if op.overloadpacket in _SIGNED and tensors[0].dtype == torch.bool:
         return _widen(torch.bool, torch.int32)
     # It rounds a number to F16 before it is used, where PyTorch rounds only the result.
@@ -82,7 +88,35 @@ def _choose_conversion(op: Any, leaves: list[Any]) -> Callable[[Tensor], Tensor]
     return None
 
 
+def _wrap_scalars(op: Any, args: Any, kwargs: Any) -> Any:
+    """PyTorch wraps scalars into the type of an integer tensor, so that a uint8 of 255 equals -1.
+
+    Returns the arguments with such scalars, or None if they would be the same.
+    """
+    operands = [x for x in args if isinstance(x, Tensor | int | float)]
+    if not operands or torch.Tag.pointwise not in op.tags:
+        return None
+    dtype, _ = elementwise_dtypes(*operands, type_promotion_kind=_KINDS.DEFAULT)
+    if not is_integer_dtype(dtype) or dtype.itemsize == 8:
+        return None
+    low, high = torch.iinfo(dtype).min, torch.iinfo(dtype).max
+
+    def exceeds(x: Any) -> bool:
+        if isinstance(x, Tensor):
+            return bool(torch.promote_types(x.dtype, dtype) != dtype)
+        return type(x) is int and not low <= x <= high and op.overloadpacket not in _CLAMPING
+
+    def wrap(x: Any) -> Any:
+        return x.to(dtype) if isinstance(x, Tensor) else low + (x - low) % (high - low + 1)
+
+    if not any(map(exceeds, args)) or _predict(op, args, kwargs).is_floating_point():
+        return None
+    return [wrap(x) if exceeds(x) else x for x in args]
+
+
 def _promote(op: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if wrapped := _wrap_scalars(op, args, kwargs):
+        return op(*wrapped, **kwargs)
     convert = _choose_conversion(op, pytree.tree_leaves((args, kwargs)))
     return _call_converted(op, convert, args, kwargs) if convert else NotImplemented
 

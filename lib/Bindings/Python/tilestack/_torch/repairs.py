@@ -14,11 +14,19 @@ _UPDATES = (
     *(aten.index_put, aten.slice_scatter, aten.masked_scatter),
     *(aten.scatter, aten.scatter_add, aten.scatter_reduce),
 )
+_DIVISIONS = (
+    *(aten.div.Tensor_mode, aten.div.Scalar_mode, aten.floor_divide.default),
+    *(aten.remainder.Tensor, aten.remainder.Scalar),
+)
 _FACTORIES = (aten.full, aten.full_like, aten.scalar_tensor, aten.arange, aten.eye)
 
 
 def _get_graphs(exported: ExportedProgram) -> list[Any]:
     return [m.graph for m in exported.graph_module.modules() if isinstance(m, GraphModule)]
+
+
+def _get_nodes(exported: ExportedProgram) -> list[Node]:
+    return [node for graph in _get_graphs(exported) for node in graph.nodes]
 
 
 def loosen_views(exported: ExportedProgram) -> None:
@@ -67,14 +75,15 @@ def _avoid_empty_operands(node: Node) -> Node:
 
 def remove_empty_tensors(exported: ExportedProgram) -> None:
     """torch-mlir divides by their sizes, and so kills the process."""
-    for node in list(exported.graph.nodes):
+    for node in _get_nodes(exported):
         if node.op != "call_function" or not _is_static(node):
             continue
         if _is_empty(node):
             node.replace_all_uses_with(_fill(node, 0))
         elif hasattr(node.target, "overloadpacket") and any(map(_is_empty, node.all_input_nodes)):
             node.replace_all_uses_with(_avoid_empty_operands(node))
-    exported.graph.eliminate_dead_code(lambda node: node.is_impure(impure_random=False))
+    for graph in _get_graphs(exported):
+        graph.eliminate_dead_code(lambda node: node.is_impure(impure_random=False))
     # The token that orders effects, such as a check of a factorisation, is an empty input too.
     for node in exported.graph.find_nodes(op="placeholder"):
         if node.name in exported.graph_signature.input_tokens and not node.users:
@@ -98,11 +107,21 @@ def _widen_numbers(node: Node) -> Node:
 
 def widen_new_bytes(exported: ExportedProgram) -> None:
     """torch-mlir cannot make a uint8 tensor of numbers, but it can cast to one."""
-    for node in list(exported.graph.nodes):
+    for node in _get_nodes(exported):
         is_new = getattr(node.target, "overloadpacket", None) in _FACTORIES
         if is_new and node.meta["val"].dtype == torch.uint8:
             node.args, node.kwargs = (_widen_numbers(node),), {"dtype": torch.uint8}
             node.target = aten._to_copy.default
+
+
+def hide_dividends(exported: ExportedProgram) -> None:
+    """torch-mlir folds divisions of negative constants wrongly, but it sees through no flip."""
+    for node in _get_nodes(exported):
+        if node.target in _DIVISIONS and isinstance(x := node.args[0], Node) and _is_static(x):
+            row = _insert_like(x, node, aten.unsqueeze.default, x, 0)
+            row.meta["val"] = x.meta["val"].unsqueeze(0)
+            flipped = _insert_like(row, node, aten.flip.default, row, [0])
+            node.update_arg(0, _insert_like(x, node, aten.squeeze.dim, flipped, 0))
 
 
 def copy_listed_weights(exported: ExportedProgram) -> None:

@@ -17,10 +17,10 @@ Rule = Callable[..., Any]
 RULES: dict[Any, Rule] = {}
 
 
-def _rule(*ops: Any) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        RULES.update(dict.fromkeys(ops, rule))
-        return rule
+def rule(*ops: Any) -> Callable[[Rule], Rule]:
+    def register(function: Rule) -> Rule:
+        RULES.update(dict.fromkeys(ops, function))
+        return function
 
     return register
 
@@ -46,18 +46,22 @@ RULES[aten.fmax.default] = partial(_choose_number, torch.gt)
 RULES[aten.fmin.default] = partial(_choose_number, torch.lt)
 
 
-@_rule(aten.clamp.default, aten.clamp.Tensor)
+@rule(aten.clamp.default, aten.clamp.Tensor)
 def _clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
     for bound, exceeds, choose in (min, torch.lt, torch.maximum), (max, torch.gt, torch.minimum):
         if isinstance(bound, Tensor):
             x = choose(x, bound)
         elif bound is not None:
             x = x.to(torch.result_type(x, bound))
+            if not x.is_floating_point() and x.dtype != torch.bool:
+                # Unlike a comparison, a clamp does not wrap its number into the tensor's type.
+                limits = torch.iinfo(x.dtype)
+                bound = sorted((limits.min, bound, limits.max))[1]
             x = torch.where(exceeds(x, bound), bound, x) if bound == bound else x + bound
     return x
 
 
-@_rule(aten.hardtanh.default)
+@rule(aten.hardtanh.default)
 def _hardtanh(x: Tensor, min_val: float = -1, max_val: float = 1) -> Tensor:
     return x.clamp(min_val, max_val).to(x.dtype)
 
@@ -89,40 +93,10 @@ RULES[aten.argmax.default] = partial(_find_position, torch.max)
 RULES[aten.argmin.default] = partial(_find_position, torch.min)
 
 
-def _split_windows(x: Tensor, dim: int, count: int) -> Tensor:
-    """Makes [count, width] of a dimension. A short window repeats its last element."""
-    length = x.shape[dim]
-    if length % count:
-        window = torch.arange(count)[:, None]
-        first, last = window * length // count, ((window + 1) * length - 1) // count
-        steps = torch.arange(length // count + 2)
-        x = x.index_select(dim, torch.minimum(first + steps, last).flatten())
-    return x.unflatten(dim, [count, -1])
-
-
-@_rule(aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
-def _adaptive_max_pool(x: Tensor, size: list[int]) -> tuple[Tensor, Tensor]:
-    """PyTorch gives the position of the last NaN, or else of the first maximum."""
-    rank, area = len(size), math.prod(x.shape[-len(size) :])
-    positions = torch.arange(area, dtype=torch.int32).view(x.shape[-rank:])
-    for dim, count in enumerate(size, -rank):
-        x, positions = _split_windows(x, dim, count), _split_windows(positions, dim, count)
-    window = list(range(1 - 2 * rank, 0, 2))
-    first = positions.where(x == x.amax(window, keepdim=True), area).amin(window)
-    return x.amax(window), first.where(
-        first < area, positions.where(x.isnan(), 0).amax(window)
-    ).long()
-
-
-@_rule(aten.adaptive_max_pool1d.default)
-def _adaptive_max_pool1d(x: Tensor, size: list[int]) -> tuple[Tensor, ...]:
-    return tuple(y.squeeze(-2) for y in _adaptive_max_pool(x.unsqueeze(-2), [1, *size]))
-
-
 # Arithmetic.
 
 
-@_rule(aten.rms_norm.default)
+@rule(aten.rms_norm.default)
 def _rms_norm(x: Tensor, shape: list[int], weight: Any = None, eps: float | None = None) -> Tensor:
     """torch-mlir has no default epsilon, and squares in F16."""
     wide = x.to(torch.promote_types(x.dtype, torch.float32))
@@ -131,7 +105,7 @@ def _rms_norm(x: Tensor, shape: list[int], weight: Any = None, eps: float | None
     return (wide if weight is None else wide * weight).to(x.dtype)
 
 
-@_rule(aten.gelu.default)
+@rule(aten.gelu.default)
 def _gelu(x: Tensor, *, approximate: str = "none") -> Any:
     """torch-mlir has only three digits of the root of 2 / pi."""
     if approximate != "tanh":
@@ -150,14 +124,14 @@ for _op in aten.var.correction, aten.var_mean.correction:
     RULES[_op] = partial(_vary, _op)
 
 
-@_rule(aten.isfinite.default)
+@rule(aten.isfinite.default)
 def _isfinite(x: Tensor) -> Tensor:
     if x.is_complex():
         return torch.view_as_real(x).isfinite().all(-1)
     return x.abs() < math.inf if x.is_floating_point() else torch.ones_like(x, dtype=torch.bool)
 
 
-@_rule(aten.pow.Tensor_Scalar)
+@rule(aten.pow.Tensor_Scalar)
 def _power(x: Tensor, exponent: Any) -> Any:
     """torch-mlir has no powers of integers."""
     dtype = torch.result_type(x, exponent)
@@ -169,7 +143,54 @@ def _power(x: Tensor, exponent: Any) -> Any:
     return power
 
 
-@_rule(aten.linspace.default)
+def _to_tensors(dtype: torch.dtype, *operands: Any) -> list[Tensor]:
+    return [
+        x.to(dtype) if isinstance(x, Tensor) else torch.scalar_tensor(x, dtype=dtype)
+        for x in operands
+    ]
+
+
+def _take_number_as_tensor(op: Any, x: Any, y: Any) -> Any:
+    return op.Tensor(*_to_tensors(torch.result_type(x, y), x, y))
+
+
+# torch-mlir folds the comparison of a constant with a number wrongly, or crashes.
+for _op in aten.eq, aten.ne, aten.lt, aten.le, aten.gt, aten.ge:
+    RULES[_op.Scalar] = partial(_take_number_as_tensor, _op)
+
+# It has only some spellings of a shift.
+for _sign, _op in (
+    (aten.__lshift__, aten.bitwise_left_shift),
+    (aten.__rshift__, aten.bitwise_right_shift),
+):
+    for _spelling in _sign.Tensor, _sign.Scalar, _op.Tensor_Scalar, _op.Scalar_Tensor:
+        RULES[_spelling] = partial(_take_number_as_tensor, _op)
+
+
+@rule(aten.fmod.Scalar, aten.fmod.Tensor)
+def _fmod(x: Tensor, y: Any) -> Any:
+    """torch-mlir takes no number, and subtracts a rounded product. Its remainder is exact."""
+    dtype = torch.result_type(x, y)
+    if isinstance(y, Tensor) and not dtype.is_floating_point:
+        return NotImplemented
+    x, y = _to_tensors(dtype, x, y)
+    return (x.abs() % y.abs()).copysign(x) if dtype.is_floating_point else x.fmod(y)
+
+
+@rule(aten.div.Tensor_mode, aten.div.Scalar_mode)
+def _divide_down(x: Any, y: Any, *, rounding_mode: str | None) -> Any:
+    """torch-mlir takes the floor of a rounded quotient, so that 1 // 0.1 is 10."""
+    dtype = torch.result_type(x, y)
+    if rounding_mode != "floor" or not dtype.is_floating_point:
+        return NotImplemented
+    x, y = _to_tensors(torch.promote_types(dtype, torch.float32), x, y)
+    rest = x.fmod(y)
+    whole = ((x - rest) / y).round()
+    whole = torch.where((rest != 0) & ((rest < 0) != (y < 0)), whole - 1, whole)
+    return whole.where(y != 0, x / y).to(dtype)
+
+
+@rule(aten.linspace.default)
 def _linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **_: Any) -> Any:
     """PyTorch spaces integers in f64, from the nearer end."""
     if dtype is None or dtype.is_floating_point or dtype.is_complex or steps < 2:
@@ -180,8 +201,8 @@ def _linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **_: Any) 
     return torch.where(index < steps // 2, rising, falling).to(dtype)
 
 
-@_rule(aten.logspace.default, aten.logspace.Tensor_Tensor)
-@_rule(aten.logspace.Tensor_Scalar, aten.logspace.Scalar_Tensor)
+@rule(aten.logspace.default, aten.logspace.Tensor_Tensor)
+@rule(aten.logspace.Tensor_Scalar, aten.logspace.Scalar_Tensor)
 def _logspace(start: Any, end: Any, steps: int, base: float = 10, **options: Any) -> Any:
     """PyTorch's decomposition takes the powers in f64, which the card cannot."""
     dtype = options.get("dtype") or torch.get_default_dtype()
@@ -190,13 +211,13 @@ def _logspace(start: Any, end: Any, steps: int, base: float = 10, **options: Any
     return torch.pow(base, torch.linspace(start, end, steps, dtype=torch.float32)).to(dtype)
 
 
-@_rule(aten.reciprocal.default)
+@rule(aten.reciprocal.default)
 def _reciprocal(x: Tensor) -> Any:
     """torch-mlir asserts that it is not taken of zero."""
     return NotImplemented if x.is_complex() else torch.ones_like(x) / x
 
 
-@_rule(aten.isclose.default)
+@rule(aten.isclose.default)
 def _isclose(
     x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
@@ -206,17 +227,17 @@ def _isclose(
     return is_close | (x.isnan() & y.isnan()) if equal_nan else is_close
 
 
-@_rule(aten.all.default, aten.all.dim, aten.all.dims)
+@rule(aten.all.default, aten.all.dim, aten.all.dims)
 def _all(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return x.logical_not().any(*args, **kwargs).logical_not()
 
 
-@_rule(aten.signbit.default)
+@rule(aten.signbit.default)
 def _signbit(x: Tensor) -> Tensor:
     return (x < 0) | (1 / x.float() < 0) if x.is_floating_point() else x < 0
 
 
-@_rule(aten.copysign.Tensor, aten.copysign.Scalar)
+@rule(aten.copysign.Tensor, aten.copysign.Scalar)
 def _copysign(x: Tensor, sign: Any) -> Tensor:
     dtype = torch.result_type(x, sign)
     size = x.to(dtype if dtype.is_floating_point else torch.get_default_dtype()).abs()
@@ -225,19 +246,19 @@ def _copysign(x: Tensor, sign: Any) -> Tensor:
     return size * math.copysign(1, sign)
 
 
-@_rule(aten.hypot.default)
+@rule(aten.hypot.default)
 def _hypot(x: Tensor, y: Tensor) -> Tensor:
     large, small = torch.maximum(x.abs(), y.abs()), torch.minimum(x.abs(), y.abs())
     length = large * torch.sqrt(1 + torch.where(large == 0, 0, small / large).square())
     return torch.where(x.isinf() | y.isinf(), math.inf, length)
 
 
-@_rule(aten.polar.default)
+@rule(aten.polar.default)
 def _polar(length: Tensor, angle: Tensor) -> Tensor:
     return torch.view_as_complex(torch.stack([length * angle.cos(), length * angle.sin()], -1))
 
 
-@_rule(aten.rrelu_with_noise_functional.default)
+@rule(aten.rrelu_with_noise_functional.default)
 def _rrelu(
     x: Tensor,
     noise: Tensor,
@@ -250,7 +271,7 @@ def _rrelu(
     return NotImplemented if training else (aten.leaky_relu(x, (low + high) / 2), noise.clone())
 
 
-@_rule(aten._scaled_dot_product_flash_attention_for_cpu.default)
+@rule(aten._scaled_dot_product_flash_attention_for_cpu.default)
 def _attend(
     query: Tensor,
     key: Tensor,
@@ -301,7 +322,7 @@ def _scan(combine: Rule, tensors: list[Tensor], dim: int) -> list[Tensor]:
     return [x.clone() for x in tensors]
 
 
-@_rule(aten.logcumsumexp.default)
+@rule(aten.logcumsumexp.default)
 def _logcumsumexp(x: Tensor, dim: int) -> Tensor:
     """torch-mlir sums the exponentials themselves, which overflow."""
     return _scan(lambda a, b: [torch.logaddexp(a, b)], [x], dim)[0]
@@ -320,13 +341,13 @@ RULES[aten.cummax.default] = partial(_scan_extremes, torch.ge)
 RULES[aten.cummin.default] = partial(_scan_extremes, torch.le)
 
 
-@_rule(aten.sort.stable)
+@rule(aten.sort.stable)
 def _sort(x: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False) -> Any:
     """Every sort on the card is stable."""
     return aten.sort.default(x, dim, descending)
 
 
-@_rule(aten.kthvalue.default)
+@rule(aten.kthvalue.default)
 def _kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, ...]:
     """torch-mlir selects by a loop that depends on the data."""
     parts = [part.narrow(dim, k - 1, 1) for part in x.sort(dim)]
@@ -336,7 +357,7 @@ def _kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[
 # Moving elements.
 
 
-@_rule(aten.roll.default)
+@rule(aten.roll.default)
 def _roll(x: Tensor, shifts: list[int], dims: Sequence[int] = ()) -> Tensor:
     """torch-mlir needs dimensions, and shifts within them."""
     if not dims:
@@ -346,29 +367,12 @@ def _roll(x: Tensor, shifts: list[int], dims: Sequence[int] = ()) -> Tensor:
     return x
 
 
-@_rule(aten.take.default)
+@rule(aten.take.default)
 def _take(x: Tensor, index: Tensor) -> Tensor:
     return x.flatten()[index.flatten()].view(index.shape)
 
 
-@_rule(aten.max_pool2d_with_indices.default)
-def _pool_one_image(x: Tensor, *args: Any, **kwargs: Any) -> Any:
-    """torch-mlir needs a batch."""
-    if x.ndim == 4:
-        return NotImplemented
-    return tuple(y[0] for y in aten.max_pool2d_with_indices(x[None], *args, **kwargs))
-
-
-@_rule(aten.max_pool3d_with_indices.default)
-def _pool_integers(x: Tensor, *args: Any, **kwargs: Any) -> Any:
-    """torch-mlir crashes on integers."""
-    if x.is_floating_point():
-        return NotImplemented
-    maxima, positions = aten.max_pool3d_with_indices(x.double(), *args, **kwargs)
-    return maxima.to(x.dtype), positions
-
-
-@_rule(aten.index_put.default)
+@rule(aten.index_put.default)
 def _index_put(x: Tensor, indices: list[Any], values: Tensor, accumulate: bool = False) -> Any:
     """torch-mlir adds truths modulo 2, and lists a mask's positions in a tensor of unknown size."""
     if accumulate and x.dtype == torch.bool:
@@ -399,7 +403,7 @@ for _op in aten.scatter.src, aten.scatter.value, aten.scatter_add.default:
     RULES[_op] = partial(_scatter_along, _op)
 
 
-@_rule(aten.scatter_reduce.two)
+@rule(aten.scatter_reduce.two)
 def _scatter_reduce(
     x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, **options: Any
 ) -> Any:
@@ -413,25 +417,25 @@ def _scatter_reduce(
     return total // count
 
 
-@_rule(aten.scatter.reduce, aten.scatter.value_reduce)
+@rule(aten.scatter.reduce, aten.scatter.value_reduce)
 def _scatter(x: Tensor, dim: int, index: Tensor, source: Any, *, reduce: str) -> Tensor:
     source = source if isinstance(source, Tensor) else x.new_full(index.shape, source)
     return x.scatter_reduce(dim, index, source, "sum" if reduce == "add" else "prod")
 
 
-@_rule(aten.as_strided.default)
+@rule(aten.as_strided.default)
 def _stride_scalar(x: Tensor, size: list[int], _: list[int], offset: int | None = None) -> Any:
     """torch-mlir crashes on a scalar."""
     is_scalar = x.ndim == 0 and not offset and math.prod(size) == 1
     return x.view(size) if is_scalar else NotImplemented
 
 
-@_rule(aten.empty_strided.default)
+@rule(aten.empty_strided.default)
 def _empty_strided(size: list[int], stride: list[int], **options: Any) -> Tensor:
     return torch.empty(size, **options)
 
 
-@_rule(aten.copy.default)
+@rule(aten.copy.default)
 def _copy(target: Tensor, source: Tensor, non_blocking: bool = False) -> Tensor:
     """A buffer that is overwritten is not read."""
     return source.to(target.dtype).expand(target.shape).clone()
