@@ -53,7 +53,10 @@ llvm::Expected<std::string> tile::findCheckpoint(StringRef folder) {
       folder);
 }
 
-bool tile::isShardIndex(StringRef bytes) {
+bool tile::isShardIndex(const llvm::MemoryBuffer &file) {
+  if (file.getBufferIdentifier().ends_with(".index.json"))
+    return true;
+  StringRef bytes = file.getBuffer();
   // A safetensors file may start with a brace too, but its length has zeros.
   return !bytes.take_front(sizeof(uint64_t)).contains('\0') &&
          bytes.ltrim("\xEF\xBB\xBF \t\r\n").starts_with("{");

@@ -12,8 +12,9 @@ namespace tile {
 /// The file in `folder` that is a model's weights, or the index of them.
 llvm::Expected<std::string> findCheckpoint(StringRef folder);
 
-/// Whether a file looks like a JSON object, as no archive does.
-bool isShardIndex(StringRef bytes);
+/// Whether a file is named as an index, or looks like a JSON object, as no
+/// archive does.
+bool isShardIndex(const llvm::MemoryBuffer &file);
 
 using ShardOpener = function_ref<llvm::Expected<std::unique_ptr<TensorArchive>>(
     std::unique_ptr<llvm::MemoryBuffer>)>;

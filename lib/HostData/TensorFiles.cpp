@@ -139,7 +139,7 @@ llvm::Expected<Archive> TensorArchive::open(StringRef path) {
   llvm::Expected<Buffer> file = readFile(name);
   if (!file)
     return file.takeError();
-  if (isShardIndex((*file)->getBuffer()))
+  if (isShardIndex(**file))
     return openShards(**file, openSingleFile);
   return openSingleFile(std::move(*file));
 }

@@ -155,6 +155,8 @@ class Checkpoints(Weights):
         for text, message in [
             ('{"weight_map": {"a": 1}}', "it names no file for 'a'"),
             ('{"weight_map": {', "the index of shards is not valid JSON"),
+            ("// A comment\n{}", "the index of shards is not valid JSON"),
+            ("", "the index of shards is not valid JSON"),
             ("{}", 'it has no object "weight_map"'),
         ]:
             write(INDEX, text)
