@@ -31,6 +31,10 @@ def SplitGemmsPass : Pass<"mid-split-gemms", "::mlir::func::FuncOp"> {
     more memory than its tensors. One that cannot fit beside the parameters
     becomes a sum of GEMMs over blocks of its inner dimension, which run one
     after the other. All but the first are marked `mid.continues`.
+
+    An op also gets a whole copy of a parameter that others read too, such as a
+    tied embedding. If that would take most of the room, a GEMM is cut in the
+    same way, and a gather into blocks of its table's columns.
   }];
   let options = [Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">];
   let dependentDialects = ["::mlir::arith::ArithDialect"];

@@ -27,3 +27,19 @@ func.func @small(%x: tensor<512x512xf16>) -> tensor<512x512xf16> {
   %y = mid.gemm %x, %x : tensor<512x512xf16>, tensor<512x512xf16> -> tensor<512x512xf16>
   return %y : tensor<512x512xf16>
 }
+
+// A copy of the whole table would not fit beside it.
+// CHECK-LABEL: func @tied
+// CHECK:       mid.gather {{.*}} -> tensor<8x[[K:[0-9]+]]xf16>
+// CHECK:       mid.view {{.*}} to [8, 1024]
+// CHECK:       mid.gather
+// CHECK:       mid.view {{.*}} to [8, 1024] at (d0, d1) -> (d0, d1 - [[K]])
+// CHECK:       arith.addf
+// CHECK:       mid.gemm
+// CHECK:       mid.gemm {{.*}}mid.continues
+func.func @tied(%ids: tensor<8x1xi32>, %table: tensor<9216x1024xf16> {mid.parameter}) -> tensor<8x9216xf16> {
+  %x = mid.gather %table, %ids : tensor<9216x1024xf16>, tensor<8x1xi32> -> tensor<8x1024xf16>
+  %w = mid.view %table <[9216, 1024] to [1024, 9216] at (d0, d1) -> (d1, d0)> : tensor<9216x1024xf16> -> tensor<1024x9216xf16>
+  %y = mid.gemm %x, %w : tensor<8x1024xf16>, tensor<1024x9216xf16> -> tensor<8x9216xf16>
+  return %y : tensor<8x9216xf16>
+}

@@ -6,6 +6,8 @@
 
 #include "tile/Target/Machine/Machine.h"
 
+#include "llvm/ADT/MapVector.h"
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
@@ -50,40 +52,64 @@ int64_t mid::getEvenShare(OpOperand &operand, int numTiles) {
   return std::min(bytes / numTiles, 1e13);
 }
 
-/// Visits each operand that the tiles must hold, with the bytes of each tile's
-/// share and whether those stay for good.
-static void forEachShare(func::FuncOp function, int numTiles,
-                         llvm::function_ref<void(Value, int64_t, bool)> visit) {
+/// The operands that the tiles must hold, by the value that they are views of.
+static llvm::MapVector<Value, SmallVector<OpOperand *>>
+findReads(func::FuncOp function) {
+  llvm::MapVector<Value, SmallVector<OpOperand *>> reads;
   function.walk([&](Operation *op) {
-    if (!isa<Plannable, func::ReturnOp>(op) || isHostCast(op))
-      return;
-    for (OpOperand &operand : op->getOpOperands()) {
-      auto [root, view] = getOrigin(operand.get());
-      bool resident = isParameter(root) && root.hasOneUse() &&
-                      operand.get().hasOneUse() && !view.mayRepeat();
-      int64_t members =
-          resident ? std::max<int64_t>(getNumMembers(root), 1) : 1;
-      visit(root, getEvenShare(operand, numTiles) * members, resident);
-    }
+    if (isa<Plannable, func::ReturnOp>(op) && !isHostCast(op))
+      for (OpOperand &operand : op->getOpOperands())
+        reads[getOrigin(operand.get()).root].push_back(&operand);
   });
+  return reads;
+}
+
+/// The least that `root` takes on each tile for good: what one op reads of it.
+static int64_t getResidentShare(Value root, ArrayRef<OpOperand *> reads,
+                                int numTiles) {
+  int64_t bytes = 0;
+  for (OpOperand *read : reads)
+    if (isParameter(root) && !getOrigin(read->get()).view.mayRepeat())
+      bytes = std::max(bytes, getEvenShare(*read, numTiles));
+  return bytes * std::max<int64_t>(getNumMembers(root), 1);
 }
 
 int64_t mid::getParameterShare(func::FuncOp function, int numTiles) {
   int64_t total = 0;
-  forEachShare(function, numTiles, [&](Value, int64_t bytes, bool resident) {
-    total += resident ? bytes : 0;
-  });
+  for (const auto &[root, reads] : findReads(function))
+    total += getResidentShare(root, reads, numTiles);
   return total;
+}
+
+SmallVector<OpOperand *> mid::findParameterCopies(func::FuncOp function,
+                                                  int64_t leastShare,
+                                                  int numTiles) {
+  SmallVector<OpOperand *> copies;
+  for (const auto &[root, reads] : findReads(function))
+    for (OpOperand *read : reads) {
+      auto overlaps = [&](OpOperand *other) {
+        return other != read &&
+               getOrigin(read->get())
+                   .view.mayOverlap(getOrigin(other->get()).view);
+      };
+      if (isParameter(root) && getEvenShare(*read, numTiles) >= leastShare &&
+          llvm::any_of(reads, overlaps))
+        copies.push_back(read);
+    }
+  return copies;
 }
 
 LogicalResult mid::checkEvenShares(func::FuncOp function, int numTiles) {
   SmallVector<Claim> claims;
   int64_t needed = getParameterShare(function, numTiles);
-  forEachShare(function, numTiles, [&](Value root, int64_t bytes, bool) {
+  for (const auto &[root, reads] : findReads(function)) {
+    int64_t bytes = getResidentShare(root, reads, numTiles);
+    for (OpOperand *read : reads)
+      bytes = std::max(bytes, getEvenShare(*read, numTiles));
     needed = std::max(needed, bytes);
     claims.push_back({bytes, root.getLoc(),
                       isParameter(root) ? "this parameter" : "this tensor"});
-  });
+  }
   return checkClaims(function, claims, needed);
 }
 

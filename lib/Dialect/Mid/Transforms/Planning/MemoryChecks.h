@@ -16,6 +16,11 @@ namespace tile::mid {
 int64_t getEvenShare(mlir::OpOperand &operand, int numTiles);
 /// What the parameters of `function` take on each tile, at the least.
 int64_t getParameterShare(mlir::func::FuncOp function, int numTiles);
+/// The operands of `leastShare` bytes a tile or more that are copied whole from
+/// a parameter, because another op reads it too.
+SmallVector<mlir::OpOperand *> findParameterCopies(mlir::func::FuncOp function,
+                                                   int64_t leastShare,
+                                                   int numTiles);
 
 /// Checks the tensors as if they were spread perfectly.
 mlir::LogicalResult checkEvenShares(mlir::func::FuncOp function, int numTiles);

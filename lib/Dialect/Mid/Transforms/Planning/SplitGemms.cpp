@@ -17,10 +17,12 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-/// The fewest blocks of the inner dimension for which some grid fits in `room`,
-/// or just one if no number will do.
-static Partition chooseBlocks(GemmOp gemm, int64_t room, int numTiles) {
-  constexpr int64_t kMostBlocks = 32;
+constexpr int64_t kMostBlocks = 32;
+
+/// The fewest blocks of the inner dimension, from `least` on, for which some
+/// grid fits in `room`; or just `least` if no number will do.
+static Partition chooseBlocks(GemmOp gemm, int64_t least, int64_t room,
+                              int numTiles) {
   planner::Product product = getProduct(gemm);
   int64_t inner = product.inner;
   // Until the last block, the operands stay and so does a running sum.
@@ -30,14 +32,14 @@ static Partition chooseBlocks(GemmOp gemm, int64_t room, int numTiles) {
     if (!isParameter(operand.get()))
       held += getEvenShare(operand, numTiles);
 
-  for (int64_t count = 1; count <= kMostBlocks; count += 1 + count / 3) {
+  for (int64_t count = least; count <= kMostBlocks; count += 1 + count / 3) {
     Partition blocks = Partition::deal(inner, count, getGrain(product.type));
     product.inner = blocks.extents.front();
     if (planner::hasGridWithin(product, room - (count > 1 ? held : 0),
                                numTiles))
       return blocks;
   }
-  return Partition::deal(inner, 1);
+  return Partition::deal(inner, least, getGrain(product.type));
 }
 
 static Value slice(ImplicitLocOpBuilder &builder, Value matrix, int dimFromEnd,
@@ -50,14 +52,8 @@ static Value slice(ImplicitLocOpBuilder &builder, Value matrix, int dimFromEnd,
   return ViewOp::create(builder, matrix, view.slice(offsets, shape));
 }
 
-static Value add(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
+static Value addInMap(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
   Type element = getElementTypeOrSelf(lhs);
-  if (element.isF16()) {
-    // It overflows as the whole GEMM would.
-    auto sum = AddOp::create(builder, lhs.getType(), lhs, rhs);
-    sum.setFinite(true);
-    return sum;
-  }
   auto map = MapOp::create(builder, lhs.getType(), ValueRange{lhs, rhs});
   OpBuilder::InsertionGuard guard(builder);
   Block *body = builder.createBlock(&map.getRegion(), {}, {element, element},
@@ -66,6 +62,15 @@ static Value add(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
                                     body->getArgument(1));
   YieldOp::create(builder, sum);
   return map;
+}
+
+static Value add(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
+  if (!getElementTypeOrSelf(lhs).isF16())
+    return addInMap(builder, lhs, rhs);
+  // It overflows as the whole GEMM would.
+  auto sum = AddOp::create(builder, lhs.getType(), lhs, rhs);
+  sum.setFinite(true);
+  return sum;
 }
 
 static void split(GemmOp gemm, ArrayRef<int64_t> blocks) {
@@ -87,6 +92,42 @@ static void split(GemmOp gemm, ArrayRef<int64_t> blocks) {
   gemm.erase();
 }
 
+/// Gathers from `count` blocks of the table's columns, one after the other.
+static void split(GatherOp gather, int64_t count) {
+  ImplicitLocOpBuilder builder(gather.getLoc(), gather);
+  RankedTensorType type = gather.getType();
+  int64_t width = type.getDimSize(1), offset = 0;
+  Partition blocks =
+      Partition::deal(width, count, getGrain(getScalarTypeOf(gather)));
+  Value sum;
+  for (int64_t extent : blocks.extents) {
+    Value part =
+        GatherOp::create(builder, type.clone({type.getDimSize(0), extent}),
+                         slice(builder, gather.getTable(), 1, offset, extent),
+                         gather.getIndices());
+    Value padded = slice(builder, part, 1, -offset, width);
+    sum = sum ? addInMap(builder, sum, padded) : padded;
+    offset += extent;
+  }
+  gather.replaceAllUsesWith(sum);
+  gather.erase();
+}
+
+/// For each op whose copy of a parameter would take most of `room`, into how
+/// many blocks it should be cut.
+static DenseMap<Operation *, int64_t>
+countBlocksOfCopies(func::FuncOp function, int64_t room, int numTiles) {
+  // A large buffer cannot borrow the host window.
+  room -= kHostWindowEnd - kHostWindowBegin;
+  DenseMap<Operation *, int64_t> counts;
+  if (room > 0)
+    for (OpOperand *copy :
+         findParameterCopies(function, 3 * room / 4, numTiles))
+      counts[copy->getOwner()] =
+          std::min(1 + 3 * getEvenShare(*copy, numTiles) / room, kMostBlocks);
+  return counts;
+}
+
 namespace {
 struct SplitGemmsPass : mid::impl::SplitGemmsPassBase<SplitGemmsPass> {
   using Base::Base;
@@ -101,13 +142,21 @@ struct SplitGemmsPass : mid::impl::SplitGemmsPassBase<SplitGemmsPass> {
       return;
     int64_t room =
         planner::getAvailableBytes() - getParameterShare(getOperation(), tiles);
+    DenseMap<Operation *, int64_t> counts =
+        countBlocksOfCopies(getOperation(), room, tiles);
+    getOperation().walk([&](GatherOp gather) {
+      int64_t count = counts.lookup(gather);
+      if (count > 1 && isa<FloatType>(getElementTypeOrSelf(gather.getType())))
+        split(gather, count);
+    });
     getOperation().walk([&](GemmOp gemm) {
       if (llvm::any_of(gemm->getOpOperands(), [&](OpOperand &operand) {
             return getEvenShare(operand, tiles) > planner::getAvailableBytes();
           }))
         return;
       // A margin, for what else is live and for the gaps between large buffers.
-      Partition blocks = chooseBlocks(gemm, 0.9 * room, tiles);
+      Partition blocks =
+          chooseBlocks(gemm, counts.lookup_or(gemm, 1), 0.9 * room, tiles);
       if (blocks.size() > 1)
         split(gemm, blocks.extents);
     });
