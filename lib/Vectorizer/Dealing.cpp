@@ -57,6 +57,8 @@ struct Share {
   Index begins, trips;
   /// Its place among the shares of a split reduction.
   int reductionWay = 0;
+  /// Its trip of each spread loop.
+  Index spread;
 };
 
 class Dealer {
@@ -72,7 +74,7 @@ public:
     if (shaped.reductionWays > 1)
       cuts[nest.numParallel] =
           cutEvenly(nest.numParallel, shaped.reductionWays);
-    search(0, kNumWorkers / shaped.reductionWays);
+    search(0, shaped.countWorkers());
     return std::move(best);
   }
 
@@ -154,6 +156,8 @@ SmallVector<Share, kNumWorkers> Dealer::getShares() const {
   Shape ways;
   for (const Cuts &ofLoop : cuts)
     ways.push_back(ofLoop.size() - 1);
+  for (const Loop &loop : shaped.spread)
+    ways.push_back(loop.extent);
   SmallVector<Share, kNumWorkers> shares(getNumElements(ways));
   for (auto [worker, share] : llvm::enumerate(shares)) {
     Index blocks = delinearize(worker, ways);
@@ -161,6 +165,7 @@ SmallVector<Share, kNumWorkers> Dealer::getShares() const {
       share.begins.push_back(ofLoop[block]);
       share.trips.push_back(ofLoop[block + 1] - ofLoop[block]);
     }
+    share.spread.assign(blocks.begin() + cuts.size(), blocks.end());
     if (shaped.reductionWays > 1)
       share.reductionWay = blocks[nest.numParallel];
   }
@@ -186,6 +191,8 @@ int32_t Dealer::getWord(Word word, const Share &share) const {
                     share.reductionWay * nest.streams[word.index].shareStride;
     for (auto [loop, begin] : llvm::zip(nest.loops, share.begins))
       start += begin * loop.strides[word.index];
+    for (auto [loop, trip] : llvm::zip(shaped.spread, share.spread))
+      start += trip * loop.strides[word.index];
     return start;
   }
   case Word::Kind::Step:

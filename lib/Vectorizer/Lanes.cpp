@@ -89,7 +89,7 @@ static int64_t estimateCycles(const LoopNest &nest, const BodyTraits &traits,
   int64_t rowSlots = estimateSlots(nest, traits, lanes, ~reduced);
   if (!nest.getReductions().empty()) {
     tripSlots = trips * estimateSlots(nest, traits, lanes, reduced);
-    rowSlots += kLoopSlots + (lanes.reduce(nest) ? 2 * lanes.count : 0);
+    rowSlots += kLoopSlots + (lanes.reduce(nest) ? 3 * lanes.count / 2 : 0);
   }
   // Six slots pass in the time of one, if all workers are busy.
   int64_t cycles = llvm::alignTo(rows, kNumWorkers) * (tripSlots + rowSlots);

@@ -25,6 +25,10 @@ static constexpr int64_t kMaxConstrainedBytes = 128 * 1024;
 /// The bits of a stride, in accesses, of a load and store in one instruction.
 static constexpr int kPaceStrideBits = 10;
 
+int ShapedNest::countWorkers() const {
+  return kNumWorkers / reductionWays / countPoints(spread);
+}
+
 int64_t ShapedNest::getStart(int stream) const {
   const Stream &walk = nest.streams[stream];
   return walk.place.offset -
@@ -33,6 +37,8 @@ int64_t ShapedNest::getStart(int stream) const {
 
 int ShapedNest::getWidth(int stream) const {
   const NestShape &shape = request.shape;
+  if (shape.streams[stream].gathersPairs())
+    return shape.streams[stream].granule;
   return nest.streams[stream].bytes *
          (shape.streams[stream].granule ? shape.lanes : 1);
 }
@@ -53,7 +59,11 @@ int64_t ShapedNest::getStep(int stream, int loop,
     return step - trips[loop + 1] * getStride(loop + 1);
 
   // The step starts from the last access of the last lane of the last copy.
-  for (int inner = loop + 1; inner < shape.streams[stream].getDepth(); ++inner)
+  int depth =
+      shape.streams[stream].getDepth() - shape.streams[stream].gathersPairs();
+  if (loop == depth)
+    return 0;
+  for (int inner = loop + 1; inner < depth; ++inner)
     step -= (trips[inner] - 1) * getStride(inner);
   if (shape.streams[stream].gathered)
     step -= (shape.lanes - 1) * laneStrides[stream];
@@ -82,8 +92,10 @@ public:
     countVectors();
     maskEnd();
     unrollReductions();
+    pairTrips();
     if (shape.getNumRolled() == nest.numParallel)
       chooseInnermost();
+    spreadLoops();
     shape.isLong = nest.loops[shape.getNumRolled() - 1].extent > kMaxRepeats;
     for (int stream = 0; stream < nest.getNumStreams(); ++stream)
       addStream(stream);
@@ -100,7 +112,11 @@ private:
   void countVectors();
   void maskEnd();
   void unrollReductions();
+  void pairTrips();
   void chooseInnermost();
+  /// Whether workers may be given any trips, as no output shares a word.
+  bool storesWords() const;
+  void spreadLoops();
   void addStream(int stream);
   void constrainBanks();
   void addOperand(int stream);
@@ -121,6 +137,8 @@ private:
   NestShape &shape = result.request.shape;
   /// The input is asked to lie apart from the output.
   bool isPaced = false;
+  /// The input is gathered two elements at a time.
+  bool isPaired = false;
 };
 } // namespace
 
@@ -184,6 +202,37 @@ void Shaper::unrollReductions() {
   }
 }
 
+/// A copy that transposes gathers its lanes. If each lane's neighbour is needed
+/// one trip later, those two trips are unrolled and share their loads.
+void Shaper::pairTrips() {
+  constexpr int kInput = 1;
+  if (!traits.bitwiseIn || nest.getNumStreams() != kInput + 1 ||
+      !nest.getReductions().empty())
+    return;
+  const Stream &input = nest.streams[kInput];
+  int pairBytes = 2 * input.bytes;
+  Loop *along = llvm::find_if(nest.loops, [&](const Loop &loop) {
+    return loop.strides[kInput] == input.bytes && loop.extent % 2 == 0;
+  });
+  auto keepsAlignment = [&](const Loop &loop) {
+    return &loop == along || loop.strides[kInput] % pairBytes == 0;
+  };
+  int64_t laneStride = result.laneStrides[kInput];
+  if (along == nest.loops.end() || laneStride == 0 || input.isInteger ||
+      (laneStride | input.place.offset) % pairBytes != 0 ||
+      countPoints(nest.loops) < 2 * kNumWorkers ||
+      !llvm::all_of(nest.loops, keepsAlignment))
+    return;
+
+  Loop pair{2, along->strides};
+  along->extent /= 2;
+  for (int64_t &stride : along->strides)
+    stride *= 2;
+  nest.loops.push_back(std::move(pair));
+  shape.trips.push_back(2);
+  isPaired = true;
+}
+
 /// A long innermost loop is entered seldom, and what it does not move is
 /// computed outside it.
 void Shaper::chooseInnermost() {
@@ -206,10 +255,35 @@ void Shaper::chooseInnermost() {
   std::rotate(best, best + 1, end);
 }
 
+bool Shaper::storesWords() const {
+  return llvm::all_of(llvm::enumerate(source.streams), [&](auto entry) {
+    const Stream &walk = entry.value();
+    return !walk.isOutput() || walk.bytes >= kWordBytes ||
+           getGranule(source, lanes, entry.index());
+  });
+}
+
+void Shaper::spreadLoops() {
+  if (!storesWords())
+    return;
+  for (int loop = nest.numParallel - 2; loop >= 0; --loop) {
+    if (result.countWorkers() % nest.loops[loop].extent != 0)
+      continue;
+    result.spread.push_back(nest.loops[loop]);
+    nest.loops.erase(&nest.loops[loop]);
+    shape.trips.erase(&shape.trips[loop]);
+    shape.numParallel = --nest.numParallel;
+    if (shape.maskedLoop)
+      --*shape.maskedLoop;
+  }
+}
+
 void Shaper::addStream(int stream) {
   StreamShape &added = shape.streams.emplace_back();
   added.granule = getGranule(source, lanes, stream);
   added.gathered = !added.granule && result.laneStrides[stream] != 0;
+  if (added.gathered && isPaired)
+    added.granule = 2 * nest.streams[stream].bytes;
 
   int depth = nest.getNumLoops();
   while (depth > 0 && nest.loops[depth - 1].strides[stream] == 0)
@@ -234,8 +308,11 @@ void Shaper::constrainBanks() {
 
   if (traits.wantsInterleaved)
     for (int stream = 1; stream <= last; ++stream)
-      shape.streams[stream].granule =
-          getGranule(source, lanes, stream, kQuadBytes);
+      // What is loaded outside the innermost loop gains nothing.
+      if (nest.streams[stream].role == Stream::Role::Input &&
+          shape.streams[stream].getDepth() >= nest.numParallel)
+        shape.streams[stream].granule =
+            getGranule(source, lanes, stream, kQuadBytes);
 
   auto fitsPace = [&](int stream) {
     int width = result.getWidth(stream);
@@ -243,7 +320,7 @@ void Shaper::constrainBanks() {
            llvm::isInt<kPaceStrideBits>(nest.loops.back().strides[stream] /
                                         kPairBytes);
   };
-  isPaced = traits.wantsApart && fitsPace(0) && fitsPace(last);
+  isPaced = traits.wantsApart && !isPaired && fitsPace(0) && fitsPace(last);
 }
 
 void Shaper::addOperand(int stream) {
@@ -255,7 +332,8 @@ void Shaper::addOperand(int stream) {
   rule.alignment = std::max(kWordBytes, granule);
   rule.interleaved = granule == kQuadBytes;
   rule.apartFrom = isPaced && rule.read ? 0 : -1;
-  rule.overRead = rule.read ? result.getWidth(stream) - walk.bytes : 0;
+  rule.overRead =
+      rule.read && !isPaired ? result.getWidth(stream) - walk.bytes : 0;
 
   Span span = source.getSpan(stream);
   span.begin -= llvm::mod(span.begin, rule.alignment);
@@ -282,8 +360,12 @@ void Shaper::fixSteps(int stream) {
   int numDealt = nest.numParallel + (result.reductionWays > 1);
   auto isMovedBy = [&](int loop) { return nest.loops[loop].strides[stream]; };
   if (result.getStart(stream) == 0 && !nest.streams[stream].shareStride &&
+      !contains(getMoved(result.spread), stream) &&
       llvm::none_of(llvm::seq(numDealt), isMovedBy))
     fixed.start = 0;
+  bool runsOnce =
+      nest.loops.front().extent <=
+      (nest.numParallel == 1 && storesWords() ? result.countWorkers() : 1);
 
   Index trips;
   for (const Loop &loop : nest.loops)
@@ -297,7 +379,7 @@ void Shaper::fixSteps(int stream) {
     }
     // After a loop that is dealt out, each worker has its own way to go.
     bool isSameForAll = loop + 1 >= numDealt || !isMovedBy(loop + 1);
-    if ((isSameForAll && step == 0) || (loop == 0 && trips[0] == 1))
+    if ((isSameForAll && step == 0) || (loop == 0 && runsOnce))
       fixed.steps[loop] = 0;
   }
 }

@@ -12,6 +12,9 @@ struct ShapedNest {
   KernelRequest request;
   /// Its loops are those of the request's shape, and count vectors.
   LoopNest nest;
+  /// The parallel loops of which each worker gets a single trip, so that the
+  /// kernel need not know them.
+  SmallVector<Loop, 2> spread;
   /// One for each stream.
   SmallVector<int64_t, 4> laneStrides;
   SmallVector<planner::Call::Operand, 4> operands;
@@ -21,6 +24,8 @@ struct ShapedNest {
   /// last.
   int64_t pointsPerTrip = 0, validPoints = 0;
 
+  /// The workers among which the kernel's parallel loops are cut.
+  int countWorkers() const;
   /// The value of StreamShape::start before a worker's share is added.
   int64_t getStart(int stream) const;
   /// The bytes of one vector, or of one lane if they are not adjacent.

@@ -38,7 +38,8 @@ def AllocateRegistersPass : Pass<"worker-allocate-registers", "::tile::worker::K
 def BundlePass : Pass<"worker-bundle", "::tile::worker::KernelOp"> {
   let summary = "Pairs the main and aux instructions that are still alone";
   let description = [{
-    Each lane keeps its order, and each instruction issues as early as its
-    registers allow. Registers must be allocated.
+    Accesses to memory keep their order, and so does the aux lane. Of the
+    instructions that are ready, the one with the longest way to the end of its
+    block goes first. Registers must be allocated.
   }];
 }

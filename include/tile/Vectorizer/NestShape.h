@@ -38,6 +38,8 @@ struct StreamShape {
 
   int getDepth() const { return steps.size(); }
   bool hasLanes() const { return gathered || granule != 0; }
+  /// Each lane's access has its elements for both trips of the innermost loop.
+  bool gathersPairs() const { return gathered && granule != 0; }
 };
 
 struct NestShape {

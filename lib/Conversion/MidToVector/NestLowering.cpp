@@ -55,6 +55,7 @@ private:
   void advance(int stream, Value distance);
   Value readArgument(BlockArgument argument);
   Value readCounter(int stream);
+  Value readOfPairs(int stream, Type element);
   Value lookUp(memref::LoadOp op);
   void storeOutputs(int depth, Value mask);
 
@@ -89,6 +90,8 @@ private:
   llvm::ScopedHashTable<Value, Value> values;
   /// One for each stream, or null if nothing uses it.
   SmallVector<Value> pointers;
+  /// For the streams that gather pairs: what the second trip gets.
+  DenseMap<int, Value> seconds;
   SmallVector<Value> accumulators, seeds;
   /// In a masked trip: how many of the points to come count.
   Value remaining;
@@ -135,6 +138,9 @@ Value NestLowering::getStep(int stream) {
   int loop = shape.streams[stream].getDepth() - 1;
   if (loop < 0)
     return builder.createI32(0);
+  // One access serves both trips.
+  if (shape.streams[stream].gathersPairs())
+    --loop;
   while (copies[loop] + 1 == shape.trips[loop])
     --loop;
   return getField(shape.streams[stream].steps[loop],
@@ -167,6 +173,17 @@ Value NestLowering::readCounter(int stream) {
   return value;
 }
 
+Value NestLowering::readOfPairs(int stream, Type element) {
+  if (copies.back() == 1)
+    return seconds.at(stream);
+  auto halves = vector::DeinterleaveOp::create(
+      builder,
+      builder.load(element, {stream, shape.streams[stream], pointers[stream],
+                             getLaneStride(stream), getStep(stream)}));
+  seconds[stream] = halves.getRes2();
+  return halves.getRes1();
+}
+
 Value NestLowering::readArgument(BlockArgument argument) {
   int stream = numOutputs + argument.getArgNumber();
   if (int scalar = stream - shape.streams.size(); scalar >= 0)
@@ -174,6 +191,8 @@ Value NestLowering::readArgument(BlockArgument argument) {
   // The value of a table is its address, which moves as a counter does.
   if (stream >= numOperands || isa<MemRefType>(argument.getType()))
     return readCounter(stream);
+  if (shape.streams[stream].gathersPairs())
+    return readOfPairs(stream, argument.getType());
   return builder.load(argument.getType(),
                       {stream, shape.streams[stream], pointers[stream],
                        getLaneStride(stream), getStep(stream)});

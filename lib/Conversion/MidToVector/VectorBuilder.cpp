@@ -153,7 +153,9 @@ Value VectorBuilder::load(Type element, const Access &access) {
     return bitcast(
         *this, load(getIntegerType(element.getIntOrFloatBitWidth()), access),
         element);
-  int count = access.shape.hasLanes() ? lanes : 1;
+  int count = access.shape.gathersPairs() ? 2 * lanes
+              : access.shape.hasLanes()   ? lanes
+                                          : 1;
   bool isWide = element.isInteger(64);
   Type held = withLanes(element.isInteger() ? getI32Type() : element,
                         isWide ? 2 * count : count);

@@ -123,12 +123,19 @@ static Operation *rewriteSum(OpOperand &start) {
     return nullptr;
   Sum sum;
   Value end = sum.extend(start);
-  // Draining takes as long as adding one vector in registers, or converting it.
-  auto isExtended = [](Value term) { return stripExtension(term) != term; };
-  bool converts =
-      isExtended(initial) &&
-      llvm::all_of(llvm::map_range(sum.additions, getTerm), isExtended);
-  if (!sum.isInLoop && sum.additions.size() < (converts ? 1 : 4))
+  // Draining takes as long as adding one vector in registers, or as converting
+  // or multiplying it.
+  auto allTermsAre = [&](auto isOp) {
+    auto isTerm = [&](Value term) {
+      return isOp(term.getDefiningOp()) && getFactors(term).front() != term;
+    };
+    return !isZero && isTerm(initial) &&
+           llvm::all_of(llvm::map_range(sum.additions, getTerm), isTerm);
+  };
+  size_t least = allTermsAre(llvm::IsaAndPresentPred<arith::ExtFOp>)   ? 1
+                 : allTermsAre(llvm::IsaAndPresentPred<arith::MulFOp>) ? 2
+                                                                       : 4;
+  if (!sum.isInLoop && sum.additions.size() < least)
     return nullptr;
 
   ImplicitLocOpBuilder builder(end.getLoc(), start.getOwner());
@@ -176,15 +183,60 @@ static Selection selectAccumulate(Selector &selector, AccumulateOp op,
   return Selection(std::in_place);
 }
 
-/// Each `gina` takes out two sums, and shifts two zeros in.
+/// Each `gina` takes out two sums, and shifts two zeros in. A `mix` exchanges
+/// the last four for its first operand at once, if they are wanted as F16.
 static Parts selectDrain(Selector &selector, DrainOp op, Operands) {
   bool isHalf = getLaneBytes(op.getType()) == 2;
+  int lanes = getLanes(op.getType()), mixed = isHalf && lanes >= 4 ? 4 : 0;
   Parts parts;
-  for (int lane = 0; lane < getLanes(op.getType()); lane += 2)
+  for (int lane = mixed; lane < lanes; lane += 2)
     parts.push_back(selector.compute(
         isHalf ? Opcode::F16v2gina : Opcode::F32v2gina,
         {selector.getZero(File::A, isHalf ? 1 : 2), int64_t{0}}));
-  return isHalf ? selector.fromWords(parts) : parts;
+  if (isHalf)
+    parts = selector.fromWords(parts);
+  if (Value zeros = selector.getZero(File::A, 2); mixed)
+    parts.push_back(selector.compute(Opcode::F16v4mix, {zeros, zeros}));
+  return parts;
+}
+
+void worker::seedAccumulators(LoopOp loop) {
+  if (!loop.getOps<Control>().empty())
+    return;
+  SmallVector<Instruction> sums, drain;
+  for (Instruction op : loop.getOps<Instruction>()) {
+    if (getLane(op) != ipu::Lane::Aux || isMemoryEffectFree(op))
+      continue;
+    // The body must be one sum.
+    if (op->getNumResults() == 0 && !drain.empty())
+      return;
+    (op->getNumResults() == 0 ? sums : drain).push_back(op);
+  }
+  if (drain.empty() || drain.back().getOpcode() != Opcode::F16v4mix)
+    return;
+  Opcode whole = drain.size() == 1 ? Opcode::F16v4acc : Opcode::F16v8acc;
+  auto *invariant = llvm::find_if(sums, [&](Instruction op) {
+    return op.getOpcode() == whole &&
+           op->getOperand(0).getParentBlock() != loop.getBody();
+  });
+  if (invariant == sums.end())
+    return;
+
+  (*invariant)->moveBefore(loop);
+  InstructionBuilder builder(loop.getLoc(), loop);
+  Value first = (*invariant)->getOperand(0);
+  if (whole == Opcode::F16v8acc) {
+    auto [low, high] = builder.split(first);
+    auto [third, fourth] = builder.split(high);
+    drain[0]->setOperand(0, third);
+    drain[1]->setOperand(0, fourth);
+    first = low;
+  }
+  drain.back()->setOperand(0, first);
+  builder.setInsertionPointAfter(loop);
+  builder.issue(Opcode::Uput,
+                {ipu::csr::kFpClr,
+                 builder.getConstant(File::A, ipu::csr::kZeroAccumulators)});
 }
 
 void worker::addAccumulatorPatterns(Patterns &patterns) {

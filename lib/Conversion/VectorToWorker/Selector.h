@@ -119,6 +119,9 @@ void addVectorPatterns(Patterns &patterns);
 
 /// Rewrites the sums in `block` that the accumulators can keep.
 void useAccumulators(mlir::Block &block);
+/// If each trip of `loop` adds the same F16 term to a sum, has the instructions
+/// that drain one sum leave that term for the next.
+void seedAccumulators(LoopOp loop);
 
 } // namespace tile::worker
 

@@ -92,7 +92,37 @@ static Parts selectFromElements(Selector &selector, vector::FromElementsOp op,
   return selector.fromWords(selector.pack(lanes, getLaneBytes(op.getType())));
 }
 
+static Selection selectDeinterleave(Selector &selector,
+                                    vector::DeinterleaveOp op,
+                                    Operands operands) {
+  Type type = op.getSourceVectorType();
+  int bytes = getLaneBytes(type);
+  Parts parts = bytes == 4 ? Parts(operands[0]) : selector.toWords(operands[0]);
+  if (getFile(type) == File::M || parts.size() < 2)
+    return std::nullopt;
+  Opcode low = bytes == 4   ? Opcode::Sort4x32lo
+               : bytes == 2 ? Opcode::Sort4x16lo
+                            : Opcode::Sort8x8lo;
+  Parts even, odd;
+  for (size_t part = 0; part < parts.size(); part += 2) {
+    SmallVector<Argument, 2> both = {parts[part], parts[part + 1]};
+    even.push_back(selector.compute(low, both));
+    // What `sort8x8hi` does is only inferred.
+    if (bytes == 1)
+      for (Argument &word : both)
+        word = selector.compute(Opcode::Roll8r, {word, word});
+    odd.push_back(selector.compute(bytes == 4   ? Opcode::Sort4x32hi
+                                   : bytes == 2 ? Opcode::Sort4x16hi
+                                                : low,
+                                   both));
+  }
+  if (bytes == 4)
+    return {{even, odd}};
+  return {{selector.fromWords(even), selector.fromWords(odd)}};
+}
+
 void worker::addVectorPatterns(Patterns &patterns) {
+  patterns.add<vector::DeinterleaveOp>(selectDeinterleave);
   patterns.add<arith::ConstantOp>(selectConstant);
   patterns.add<vector::BroadcastOp>(selectBroadcast);
   patterns.add<vector::ExtractOp>(selectExtract);

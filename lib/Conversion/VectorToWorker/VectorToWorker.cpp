@@ -277,7 +277,13 @@ static void setControlRegisters(RoutineOp routine, const Facts &facts) {
         routine->getParentOfType<KernelOp>().getOverflowToNan()
             ? ipu::csr::kOverflowToNan
             : 0);
-  if (uses(routine, [](StringRef name) { return name.ends_with("gina"); }))
+  bool mixes = uses(routine, [](StringRef name) { return name == "f16v4mix"; });
+  // A `mix` then takes its first operand as it is.
+  constexpr uint32_t kOneAndZero = 0x3C00;
+  if (mixes)
+    put(ipu::csr::kTas, kOneAndZero);
+  if (mixes ||
+      uses(routine, [](StringRef name) { return name.ends_with("gina"); }))
     put(ipu::csr::kFpClr, ipu::csr::kZeroAccumulators);
   if (facts.fp8Exponent) {
     put(ipu::csr::kFpNfmt, ipu::csr::kRegistersF143);
@@ -327,6 +333,7 @@ struct ConvertVectorToWorkerPass
     if (failed(selectInstructions(routine, facts)))
       return failure();
     simplify(routine, rewriter);
+    routine.walk(seedAccumulators);
     sinkIntoGuards(routine);
     setControlRegisters(routine, facts);
     if (getOperation().getCheck() == Check::OverflowFlag)

@@ -59,7 +59,8 @@ worker.kernel @mask "map" words 0 operands [<written>] {
 // CHECK:        worker.ld128step
 // CHECK:        worker.f16v8acc
 // CHECK-NEXT:   worker.yield
-// CHECK-COUNT-4: worker.f16v2gina
+// CHECK-COUNT-2: worker.f16v2gina
+// CHECK: worker.f16v4mix
 worker.kernel @sum "sum" words 1 operands [<written>, <read, align 16, interleaved>] {
   worker.launch {
     %one = arith.constant 1 : i32

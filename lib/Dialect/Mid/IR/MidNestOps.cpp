@@ -97,6 +97,11 @@ LogicalResult NestOp::verify() {
       return fail() << "with more steps than there are loops";
     if (hasLanes && getLanes() == 1)
       return fail() << "with lanes, but only one lane";
+    if (stream.getGranule() && stream.getGathered() &&
+        (index < getOuts().size() || depth != numLoops || getMasked() ||
+         getReductions().empty() || getReductions().back() != 2))
+      return fail() << "that gathers pairs, but is no input of an innermost "
+                       "loop of two trips";
     if (index >= getOuts().size())
       continue;
     if (depth != getParallel() && depth != numLoops)
@@ -126,6 +131,9 @@ static bool canAccess(NestOp op, StreamAttr stream, Type type) {
   unsigned granule = stream.getGranule();
   if (!granule)
     return !stream.getGathered() || bytes <= 4;
+  if (stream.getGathered())
+    return isa<Float32Type, Float16Type, Float8E4M3FNUZType>(type) &&
+           granule == 2 * bytes && granule * op.getLanes() <= 16;
   return llvm::isPowerOf2_32(granule) && granule >= std::min(bytes, 4U) &&
          granule <=
              std::min(bytes * op.getLanes(), type.isInteger() ? 4U : 16U);

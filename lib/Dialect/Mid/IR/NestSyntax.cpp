@@ -71,8 +71,7 @@ Attribute StreamAttr::parse(AsmParser &parser, Type) {
       (succeeded(parser.parseOptionalKeyword("granule")) &&
        parser.parseInteger(granule)))
     return {};
-  bool gathered =
-      granule == 0 && succeeded(parser.parseOptionalKeyword("gathered"));
+  bool gathered = succeeded(parser.parseOptionalKeyword("gathered"));
   if (parser.parseGreater())
     return {};
   return get(parser.getContext(), start, steps, granule, gathered);

@@ -302,9 +302,13 @@ size_t SupervisorWriter::issue(ArrayRef<ipu::Instruction> group,
   const ipu::Instruction &instruction = group.front();
   auto operands =
       llvm::zip_first(instruction.form->getOperands(), instruction.values);
+  // A stall would take a whole round.
   for (auto [operand, value] : operands)
-    if (operand.read && ipu::isRegister(operand.kind) && pending[value] > 0)
-      wait(ipu::kRoundCycles, cycles);
+    while (operand.read && ipu::isRegister(operand.kind) &&
+           pending[value] > 0) {
+      kernel.code.push_back(encode(getNop(ipu::Lane::Main)));
+      wait(1, cycles);
+    }
   for (auto [operand, value] : operands)
     if (operand.written && value < ipu::kNumWritableM)
       pending[value] = ipu::kResultCycles;

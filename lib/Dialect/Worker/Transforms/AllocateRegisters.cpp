@@ -29,7 +29,10 @@ static void addCounter(LoopOp op) {
   InstructionBuilder builder(op.getLoc(), op);
   Trips trips = op.getTrips().getValue();
   --trips.constant;
-  Value first = builder.getCount(trips);
+  // Within another loop, a copy of the count would cost as much as its load.
+  Value first = getLoopDepth(op->getBlock()) == 0
+                    ? getSharedCount(builder, trips)
+                    : builder.getCount(trips);
   if (isFixed(first))
     first = builder.move(first, File::M);
   SmallVector<Value> inits = op.getInits();

@@ -1,7 +1,10 @@
 //===- Bundle.cpp - Pairs main and aux instructions -----------------------===//
 
+#include "Ordering.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
+
+#include <set>
 
 namespace tile::worker {
 #define GEN_PASS_DEF_BUNDLEPASS
@@ -13,98 +16,176 @@ using namespace tile;
 using namespace tile::worker;
 
 namespace {
-/// Times the ops of one block. Memory is reached only by the main lane and the
-/// accumulators only by the aux lane, so order within a lane protects both.
+/// List-schedules ops among which there is no barrier.
 class Bundler {
 public:
-  void run(Block &block);
+  explicit Bundler(ArrayRef<Operation *> ops);
+
+  /// Appends the ops to their block, in their new order.
+  void run();
 
 private:
-  struct Register {
-    int lastRead = 0, lastWritten = 0;
+  enum Kind { Main, Aux, Both, Regrouping, kNumKinds };
+  /// An op, or a bundle that exists already.
+  struct Node {
+    Operation *first;
+    Kind kind;
+    /// What must wait for it, and for how many slots.
+    SmallVector<std::pair<int, int>, 4> later;
+    int numWaitingFor = 0, earliest = 0;
+    /// The longest way from it to the end.
+    int height = 0;
   };
-  /// What comes first at one time.
-  enum Rank { Main, Aux, Regrouping };
+  struct Register {
+    int writer = -1;
+    SmallVector<int, 2> readers;
+  };
 
-  void forEachRegister(ValueRange values,
-                       llvm::function_ref<void(Register &)> visit);
-  int getEarliest(Operation *op);
-  void place(Operation *op, int time);
+  void addEdge(int from, int to, int delay);
+  void addEdges(Operation *op, int node);
+  void makeReady(int node);
+  /// Places the most urgent ready node of one of `kinds`, if there is one.
+  Node *placeNext(ArrayRef<Kind> kinds);
 
+  std::vector<Node> nodes;
+  DenseMap<Operation *, int> numbers;
   DenseMap<std::pair<int, int>, Register> registers;
-  DenseMap<Operation *, std::pair<int, Rank>> places;
-  /// The last time that each lane is in use, and that either is.
-  std::array<int, 2> lanes = {};
-  int end = 0;
+  /// Memory is reached only by the main lane, and the accumulators and control
+  /// registers only by the aux lane.
+  std::array<int, 2> lastInOrder = {-1, -1};
+
+  int now = 0;
+  /// By height and then by position, the most urgent last.
+  std::array<std::set<std::pair<int, int>>, kNumKinds> ready;
+  SmallVector<int> readyNext;
 };
 } // namespace
 
-void Bundler::forEachRegister(ValueRange values,
-                              llvm::function_ref<void(Register &)> visit) {
-  for (Value value : values) {
-    RegisterType type = getRegisterType(value);
-    for (int unit : llvm::seq(type.getWidth()))
-      visit(registers[{int(type.getFile()), type.getNumber() + unit}]);
-  }
+void Bundler::addEdge(int from, int to, int delay) {
+  if (from < 0 || from == to)
+    return;
+  nodes[from].later.emplace_back(to, delay);
+  ++nodes[to].numWaitingFor;
 }
 
-int Bundler::getEarliest(Operation *op) {
-  int time = lanes[int(getLane(op))] + 1;
-  forEachRegister(op->getOperands(), [&](Register &operand) {
-    time = std::max(time, operand.lastWritten + 1);
-  });
-  forEachRegister(op->getResults(), [&](Register &result) {
-    time = std::max({time, result.lastRead, result.lastWritten + 1});
-  });
+void Bundler::addEdges(Operation *op, int node) {
   // A pair exists only once both its halves do.
   for (Value operand : op->getOperands())
-    time = std::max(time, places.lookup(operand.getDefiningOp()).first + 1);
-  // Last of all, a loop's decrement can be part of its branch.
-  auto yield = dyn_cast<YieldOp>(op->getBlock()->back());
-  if (yield && llvm::is_contained(op->getResults(), yield.getCondition()))
-    time = std::max(time, end);
-  return time;
-}
+    addEdge(numbers.lookup_or(operand.getDefiningOp(), -1), node, 0);
+  if (!isIssued(op))
+    return;
+  ipu::Lane lane = getLane(op);
+  if (lane == ipu::Lane::Aux || getEffect(op) != Effect::None)
+    addEdge(std::exchange(lastInOrder[int(lane)], node), node, 1);
 
-void Bundler::place(Operation *op, int time) {
-  places[op] = {time, getLane(op) == ipu::Lane::Main ? Main : Aux};
-  lanes[int(getLane(op))] = time;
-  end = std::max(end, time);
+  auto forEachRegister = [&](ValueRange values, auto visit) {
+    for (Value value : values)
+      if (RegisterType type = getRegisterType(value); !type.isFixed())
+        for (int unit : llvm::seq(type.getWidth()))
+          visit(registers[{int(type.getFile()), type.getNumber() + unit}]);
+  };
   forEachRegister(op->getOperands(), [&](Register &operand) {
-    operand.lastRead = std::max(operand.lastRead, time);
+    // The other half of a bundle has not written yet.
+    addEdge(operand.writer, node, 1);
+    operand.readers.push_back(node);
   });
-  forEachRegister(op->getResults(),
-                  [&](Register &result) { result.lastWritten = time; });
+  forEachRegister(op->getResults(), [&](Register &result) {
+    for (int reader : std::exchange(result.readers, {}))
+      addEdge(reader, node, 0);
+    addEdge(std::exchange(result.writer, node), node, 1);
+  });
 }
 
-void Bundler::run(Block &block) {
-  auto ops = llvm::to_vector(llvm::make_pointer_range(block));
+Bundler::Bundler(ArrayRef<Operation *> ops) {
   for (Operation *op : ops) {
-    if (isa<JoinOp, SplitOp, FixedOp>(op)) {
-      int time = 0;
-      for (Value operand : op->getOperands())
-        time = std::max(time, places.lookup(operand.getDefiningOp()).first);
-      places[op] = {time, Regrouping};
-    } else if (!isIssued(op) || !canBundle(op)) {
-      places[op] = {++end, Main};
-      lanes = {end, end};
-    } else if (getBundleStart(op) == op) {
-      Operation *last = getBundleEnd(op);
-      int time = std::max(getEarliest(op), getEarliest(last));
-      place(op, time);
-      place(last, time);
+    if (getBundleStart(op) == op)
+      nodes.push_back({op, !isIssued(op)                    ? Regrouping
+                           : isBundled(op)                  ? Both
+                           : getLane(op) == ipu::Lane::Main ? Main
+                                                            : Aux});
+    addEdges(op, numbers[op] = nodes.size() - 1);
+  }
+  for (Node &node : llvm::reverse(nodes))
+    for (auto [later, delay] : node.later)
+      node.height = std::max(node.height, nodes[later].height + delay);
+}
+
+void Bundler::makeReady(int node) {
+  if (nodes[node].earliest > now)
+    readyNext.push_back(node);
+  else
+    ready[nodes[node].kind].emplace(nodes[node].height, -node);
+}
+
+Bundler::Node *Bundler::placeNext(ArrayRef<Kind> kinds) {
+  std::set<std::pair<int, int>> *best = nullptr;
+  for (Kind kind : kinds)
+    if (!ready[kind].empty() &&
+        (!best || *ready[kind].rbegin() > *best->rbegin()))
+      best = &ready[kind];
+  if (!best)
+    return nullptr;
+  Node &node = nodes[-best->extract(std::prev(best->end())).value().second];
+  for (auto [later, delay] : node.later) {
+    nodes[later].earliest = std::max(nodes[later].earliest, now + delay);
+    if (--nodes[later].numWaitingFor == 0)
+      makeReady(later);
+  }
+  return &node;
+}
+
+void Bundler::run() {
+  for (auto [number, node] : llvm::enumerate(nodes))
+    if (node.numWaitingFor == 0)
+      makeReady(number);
+  SmallVector<Operation *> order;
+  SmallVector<Operation *> newBundles;
+  for (;; ++now) {
+    for (int node : std::exchange(readyNext, {}))
+      makeReady(node);
+    while (Node *node = placeNext(Regrouping))
+      order.push_back(node->first);
+    Node *first = placeNext({Main, Aux, Both});
+    if (!first)
+      break;
+    Node *second = first->kind == Both
+                       ? nullptr
+                       : placeNext(first->kind == Main ? Aux : Main);
+    if (second && second->kind == Main)
+      std::swap(first, second);
+    order.push_back(first->first);
+    if (first->kind == Both)
+      order.push_back(getBundleEnd(first->first));
+    if (second) {
+      order.push_back(second->first);
+      newBundles.push_back(first->first);
     }
   }
+  for (Operation *op : order)
+    op->moveBefore(op->getBlock(), op->getBlock()->end());
+  for (Operation *op : newBundles)
+    setBundled(op, true);
+}
 
-  llvm::stable_sort(ops, [&](Operation *a, Operation *b) {
-    return places.at(a) < places.at(b);
-  });
-  for (Operation *op : ops)
-    op->moveBefore(&block, block.end());
-  for (auto [first, second] : llvm::zip(ops, llvm::drop_begin(ops)))
-    if (places.at(second).second == Aux &&
-        places.at(first).first == places.at(second).first)
-      setBundled(first, true);
+static bool isBarrier(Operation *op) {
+  if (isa<JoinOp, SplitOp, FixedOp>(op))
+    return false;
+  // If it stays last, a loop's decrement can be part of its branch.
+  auto yield = dyn_cast_or_null<YieldOp>(op->getNextNode());
+  return !isIssued(op) || !canBundle(op) ||
+         (yield && getBundleStart(op) == op &&
+          llvm::is_contained(op->getResults(), yield.getCondition()));
+}
+
+static void bundle(Block &block) {
+  auto ops = llvm::to_vector(llvm::make_pointer_range(block));
+  for (ArrayRef<Operation *> rest = ops; !rest.empty();) {
+    ArrayRef<Operation *> free = rest.take_until(isBarrier);
+    Bundler(free).run();
+    rest = rest.drop_front(free.size());
+    if (!rest.empty())
+      rest.consume_front()->moveBefore(&block, block.end());
+  }
 }
 
 namespace {
@@ -122,7 +203,7 @@ struct BundlePass : worker::impl::BundlePassBase<BundlePass> {
     if (checked.wasInterrupted())
       return signalPassFailure();
     for (RoutineOp routine : getOperation().getOps<RoutineOp>())
-      routine.walk([](Block *block) { Bundler().run(*block); });
+      routine.walk([](Block *block) { bundle(*block); });
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 //===- Ordering.cpp - An order that keeps few registers live --------------===//
 
 #include "Ordering.h"
+#include "RegisterGroups.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 
 using namespace mlir;
@@ -31,18 +32,27 @@ public:
   void run();
 
 private:
+  /// Earlier work on the accumulators frees registers, so it goes first. An
+  /// earlier load takes some, so it goes last.
+  enum class Reason { State, Data, Memory };
+  struct Edge {
+    int from;
+    Reason reason;
+  };
   struct Node {
     Operation *op;
     /// The values of this block that it reads, in its regions too.
     llvm::SmallSetVector<Value, 4> inputs;
-    SmallVector<int, 4> before, after;
-    /// The longest chain that leads to it.
+    /// The nodes that it waits for, in the order in which to place them.
+    SmallVector<Edge, 4> before;
+    SmallVector<int, 4> after;
+    /// The longest chain of data that leads to it.
     int height = 0;
     int numWaitingFor = 0;
     bool isPlaced = false;
   };
 
-  void addEdge(int from, int to);
+  void addEdge(int from, int to, Reason reason);
   void addEffectEdges();
   bool freesRegisters(const Node &node) const;
   void place(int number);
@@ -53,11 +63,11 @@ private:
 };
 } // namespace
 
-void Orderer::addEdge(int from, int to) {
+void Orderer::addEdge(int from, int to, Reason reason) {
   if (from < 0)
     return;
   nodes[from].after.push_back(to);
-  nodes[to].before.push_back(from);
+  nodes[to].before.push_back({from, reason});
   ++nodes[to].numWaitingFor;
 }
 
@@ -67,16 +77,22 @@ void Orderer::addEffectEdges() {
   for (auto [number, node] : llvm::enumerate(nodes)) {
     Effect effect = getEffect(node.op);
     if (effect == Effect::State || effect == Effect::All)
-      addEdge(std::exchange(lastState, number), number);
+      addEdge(std::exchange(lastState, number), number, Reason::State);
     if (effect == Effect::Stream || effect == Effect::Load) {
-      addEdge(lastStore, number);
+      addEdge(lastStore, number, Reason::Memory);
       loads.push_back(number);
     } else if (effect == Effect::Store || effect == Effect::All) {
-      addEdge(std::exchange(lastStore, number), number);
+      addEdge(std::exchange(lastStore, number), number, Reason::Memory);
       for (int load : std::exchange(loads, {}))
-        addEdge(load, number);
+        addEdge(load, number, Reason::Memory);
     }
   }
+}
+
+static bool isSteppedPointer(Value value) {
+  auto access = value.getDefiningOp<Instruction>();
+  return access && getEffect(access) != Effect::None &&
+         access.getTiedOperand(cast<OpResult>(value));
 }
 
 Orderer::Orderer(Block &block) : block(block) {
@@ -90,17 +106,20 @@ Orderer::Orderer(Block &block) : block(block) {
             !nodes[number].inputs.insert(value))
           continue;
         readers[value].push_back(number);
-        addEdge(numbers.lookup_or(value.getDefiningOp(), -1), number);
+        addEdge(numbers.lookup_or(value.getDefiningOp(), -1), number,
+                isSteppedPointer(value) ? Reason::Memory : Reason::Data);
       }
     });
   }
   addEffectEdges();
   for (Node &node : nodes) {
-    llvm::stable_sort(node.before, [&](int a, int b) {
-      return nodes[a].height > nodes[b].height;
+    std::ranges::stable_sort(node.before, {}, [&](Edge edge) {
+      return std::pair(edge.reason, -nodes[edge.from].height);
     });
-    node.height = (node.before.empty() ? 0 : nodes[node.before[0]].height) +
-                  isIssued(node.op);
+    for (auto [from, reason] : node.before)
+      if (reason == Reason::Data)
+        node.height = std::max(node.height, nodes[from].height);
+    node.height += isIssued(node.op);
   }
 }
 
@@ -125,9 +144,9 @@ bool Orderer::freesRegisters(const Node &node) const {
 
 void Orderer::place(int number) {
   Node &node = nodes[number];
-  for (int earlier : node.before)
-    if (!nodes[earlier].isPlaced)
-      place(earlier);
+  for (Edge edge : node.before)
+    if (!nodes[edge.from].isPlaced)
+      place(edge.from);
   if (std::exchange(node.isPlaced, true))
     return;
   node.op->moveBefore(&block, block.end());
@@ -160,4 +179,35 @@ void Orderer::run() {
       node.op->moveBefore(nodes.back().op);
 }
 
-void worker::orderForPressure(Block &block) { Orderer(block).run(); }
+/// The most a registers that the results of the block's own ops take at once.
+static int getPeakPressure(Block &block) {
+  DenseSet<Atom> live;
+  auto forEachAtom = [&](ValueRange values, auto visit) {
+    for (Value value : values)
+      if (getRegisterType(value).getFile() == File::A && !isFixed(value))
+        for (int unit : llvm::seq(getRegisterType(value).getWidth()))
+          if (Atom atom = getAtom(value, unit);
+              atom.first.getParentBlock() == &block)
+            visit(atom);
+  };
+  size_t peak = 0;
+  for (Operation &op : llvm::reverse(block)) {
+    if (isa<JoinOp, SplitOp>(op))
+      continue;
+    forEachAtom(op.getResults(), [&](Atom atom) { live.erase(atom); });
+    forEachAtom(op.getOperands(), [&](Atom atom) { live.insert(atom); });
+    peak = std::max<size_t>(peak, live.size());
+  }
+  return peak;
+}
+
+void worker::orderForPressure(Block &block) {
+  auto written = llvm::to_vector(llvm::make_pointer_range(block));
+  int before = getPeakPressure(block);
+  Orderer(block).run();
+  // Finishing one chain at a time is wrong for chains that share their loads.
+  if (int after = getPeakPressure(block);
+      after > before && after > getNumAllocatable(File::A))
+    for (Operation *op : written)
+      op->moveBefore(&block, block.end());
+}

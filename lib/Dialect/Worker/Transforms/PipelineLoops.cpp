@@ -2,6 +2,7 @@
 
 #include "LoopBody.h"
 #include "Ordering.h"
+#include "Spiller.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 #include "tile/Dialect/Worker/Transforms/DeadCode.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
@@ -17,49 +18,59 @@ using namespace tile::worker;
 
 /// A longer body gains too little for the search and the code that it takes.
 constexpr int kMostInstructions = 128;
-/// How far above its least interval a loop may end up.
-constexpr int kMostIdleBundles = 3;
 
-/// The value from outside that the body reads least often, and that count.
-static std::pair<Value, int> findRarestInvariant(const LoopBody &body,
-                                                 File file) {
-  std::pair<Value, int> rarest = {nullptr, kMostInstructions};
-  for (auto [atom, number] : body.atoms) {
-    int uses = body.problem.values[number].uses.size();
-    RegisterType type = getRegisterType(atom.first);
-    if (body.isInvariant(atom.first) && type.getFile() == file &&
-        type.getWidth() <= 2 && uses < rarest.second)
-      rarest = {atom.first, uses};
-  }
-  return rarest;
+/// How far above its least interval a loop may end up.
+static int getMostIdleBundles(int interval) { return 3 + interval / 12; }
+
+/// The loads that it takes to fetch `value`.
+static int countLoads(Value value) {
+  return llvm::divideCeil(getRegisterType(value).getWidth(), 2);
 }
 
-/// Has the main lane fetch `value` for each instruction that reads it.
+/// The value from outside that is cheapest to fetch for each of its uses, and
+/// the loads that this takes.
+static std::pair<Value, int> findRarestInvariant(const LoopBody &body,
+                                                 File file) {
+  llvm::MapVector<Value, int> loads;
+  for (Operation &op : body.block->without_terminator())
+    for (Value value :
+         llvm::SetVector<Value>(llvm::from_range, op.getOperands()))
+      if (body.isInvariant(value) && !isFixed(value) &&
+          getRegisterType(value).getFile() == file)
+        loads[value] += countLoads(value);
+  if (loads.empty())
+    return {};
+  return *llvm::min_element(loads, llvm::less_second());
+}
+
+/// Has the main lane fetch `value` for each op that reads it.
 static void reloadInLoop(const LoopBody &body, Value value) {
   InstructionBuilder builder(value.getLoc(), body.block->getParentOp());
   Operation *source = value.getDefiningOp();
-  Value slot;
+  SmallVector<Value, 2> slots;
   if (!isRematerializable(source) || getLane(source) != ipu::Lane::Main)
-    slot = builder.move(value, File::Slot);
-  for (Operation *op : body.ops) {
-    if (!llvm::is_contained(op->getOperands(), value))
+    slots = storeInSlots(builder, value);
+  for (Operation &op : body.block->without_terminator()) {
+    if (!llvm::is_contained(op.getOperands(), value))
       continue;
-    builder.setInsertionPoint(op);
+    builder.setInsertionPoint(&op);
     auto copy = dyn_cast<MoveOp>(op);
-    if (copy && slot && copy.getType() == value.getType())
-      copy.setOperand(slot);
+    if (copy && !slots.empty() && copy.getType() == value.getType())
+      copy.setOperand(slots.front());
     else
-      op->replaceUsesOfWith(
-          value, slot ? builder.move(slot, getRegisterType(value).getFile())
-                      : builder.clone(*source)->getResult(0));
+      op.replaceUsesOfWith(
+          value, slots.empty()
+                     ? builder.clone(*source)->getResult(0)
+                     : loadFromSlots(builder, slots,
+                                     getRegisterType(value).getFile()));
   }
 }
 
 /// Frees a register of `file`, if the main lane can spare at most so many
 /// slots.
 static bool freeRegister(const LoopBody &body, File file, int slots) {
-  auto [value, uses] = findRarestInvariant(body, file);
-  if (!value || uses > slots)
+  auto [value, loads] = findRarestInvariant(body, file);
+  if (!value || loads > slots)
     return false;
   reloadInLoop(body, value);
   return true;
@@ -77,7 +88,7 @@ static void pipeline(LoopOp loop) {
            }) > kMostInstructions;
   };
 
-  for (int idle = 0; idle <= kMostIdleBundles && !isTooLong();) {
+  for (int idle = 0; !isTooLong();) {
     std::optional<LoopBody> body = LoopBody::get(loop);
     if (!body || body->ops.empty())
       return;
@@ -91,6 +102,8 @@ static void pipeline(LoopOp loop) {
         return;
       continue;
     }
+    if (idle > getMostIdleBundles(problem.getLeastInterval()))
+      return;
     int interval = problem.getLeastInterval() + idle;
     if (std::optional<LoopSchedule> schedule = scheduleLoop(problem, interval))
       return expandLoop(*body, *schedule);

@@ -13,6 +13,25 @@ static SmallVector<OpOperand *> getUses(Value value) {
   return llvm::to_vector(llvm::make_pointer_range(value.getUses()));
 }
 
+SmallVector<Value, 2> worker::storeInSlots(InstructionBuilder &builder,
+                                           Value value) {
+  SmallVector<Value, 2> slots = {value};
+  if (getRegisterType(value).getWidth() > 2) {
+    auto [low, high] = builder.split(value);
+    slots = {low, high};
+  }
+  for (Value &slot : slots)
+    slot = builder.move(slot, File::Slot);
+  return slots;
+}
+
+Value worker::loadFromSlots(InstructionBuilder &builder, ArrayRef<Value> slots,
+                            File file) {
+  Value low = builder.move(slots.front(), file);
+  return slots.size() == 1 ? low
+                           : builder.join(low, builder.move(slots[1], file));
+}
+
 //===----------------------------------------------------------------------===//
 // Carried values
 //===----------------------------------------------------------------------===//
@@ -196,20 +215,13 @@ void Spiller::spill(Value value, Block *crowded) {
   auto uses = getUses(value);
   Operation *source = value.getDefiningOp();
   InstructionBuilder builder(value.getLoc(), value.getContext());
-  // A quad takes two slots of a pair each.
   SmallVector<Value, 2> slots;
   if (!isReload(source) && !isRematerializable(source)) {
     if (source)
       builder.setInsertionPointAfter(getBundleEnd(source));
     else
       builder.setInsertionPointToStart(value.getParentBlock());
-    slots = {value};
-    if (getRegisterType(value).getWidth() > 2) {
-      auto [low, high] = builder.split(value);
-      slots = {low, high};
-    }
-    for (Value &slot : slots)
-      slot = builder.move(slot, File::Slot);
+    slots = storeInSlots(builder, value);
   }
 
   auto fetch = [&]() -> Value {
@@ -218,10 +230,7 @@ void Spiller::spill(Value value, Block *crowded) {
       setBundled(copy, false);
       return copy->getResult(0);
     }
-    auto parts = llvm::map_to_vector(slots, [&](Value slot) {
-      return builder.move(slot, getRegisterType(value).getFile());
-    });
-    return parts.size() == 1 ? parts[0] : builder.join(parts[0], parts[1]);
+    return loadFromSlots(builder, slots, getRegisterType(value).getFile());
   };
 
   DenseMap<Operation *, Value> fetched;

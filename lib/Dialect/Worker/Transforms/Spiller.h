@@ -4,10 +4,17 @@
 #define TILE_LIB_DIALECT_WORKER_TRANSFORMS_SPILLER_H
 
 #include "Liveness.h"
+#include "tile/Dialect/Worker/IR/Instructions.h"
 
 #include "llvm/ADT/MapVector.h"
 
 namespace tile::worker {
+
+/// A quad takes two slots of a pair each.
+SmallVector<mlir::Value, 2> storeInSlots(InstructionBuilder &builder,
+                                         mlir::Value value);
+mlir::Value loadFromSlots(InstructionBuilder &builder,
+                          ArrayRef<mlir::Value> slots, File file);
 
 /// Has `op` carry values in spill slots, until its body has registers to work
 /// with.
