@@ -21,10 +21,6 @@ using namespace tile;
 using namespace tile::frontend;
 
 namespace {
-/// What an index is computed from: sums of positions, other functions of them,
-/// or data.
-enum class Origin { Linear, Positions, Data };
-
 /// Asserts the indices of one op.
 class Asserter {
 public:
@@ -34,7 +30,6 @@ public:
   void assertSlice(Value tensor);
 
 private:
-  bool needsCheck(Value index) const;
   void assertBelow(OpBuilder &builder, Value index, Value limit,
                    const Twine &message);
 
@@ -60,45 +55,8 @@ static std::string describeDimension(Value tensor, int64_t dim) {
   return text;
 }
 
-static Origin findOrigin(Value index) {
-  Origin origin = Origin::Linear;
-  SetVector<Value> sources;
-  sources.insert(index);
-  for (size_t next = 0; next < sources.size(); ++next) {
-    Value source = sources[next];
-    Operation *op = source.getDefiningOp();
-    if (!op) {
-      if (!isa<tensor::GenerateOp, tensor::PadOp>(
-              source.getParentBlock()->getParentOp()))
-        return Origin::Data;
-      continue;
-    }
-    if (isa<linalg::IndexOp, tensor::DimOp>(op))
-      continue;
-    if (op->getNumRegions() != 0 || isa<tensor::ExtractOp>(op))
-      return Origin::Data;
-    if (!isa<arith::AddIOp, arith::ConstantOp, arith::IndexCastOp,
-             arith::SubIOp>(op))
-      origin = Origin::Positions;
-    sources.insert_range(op->getOperands());
-  }
-  return origin;
-}
-
-/// An index that follows from positions alone is no data to check in each call.
-/// The compiler settles it if it is linear and unconditional.
-bool Asserter::needsCheck(Value index) const {
-  Origin origin = findOrigin(index);
-  bool isConditional =
-      isUsed || (isa<scf::IfOp>(op->getParentOp()) && isInScalarBody(op));
-  return origin == Origin::Data || matchPattern(index, m_Constant()) ||
-         (origin == Origin::Linear && !isConditional);
-}
-
 void Asserter::assertElement(Value tensor, ValueRange indices) {
   for (auto [dim, index] : llvm::enumerate(indices)) {
-    if (!needsCheck(index))
-      continue;
     OpBuilder builder(op);
     assertBelow(builder, index,
                 builder.createOrFold<tensor::DimOp>(op->getLoc(), tensor, dim),
@@ -134,8 +92,29 @@ void Asserter::assertSlice(Value tensor) {
   }
 }
 
+/// Whether upstream would fold the read `op` without a look at its indices.
+static bool mayBeFolded(Operation *op) {
+  // A slice in a loop may be a member, which needs no check.
+  if (!isa<tensor::ExtractOp>(op) &&
+      (!isa<tensor::ExtractSliceOp>(op) ||
+       op->getParentOfType<LoopLikeOpInterface>()))
+    return false;
+  Operation *source = op->getOperand(0).getDefiningOp();
+  while (
+      isa_and_present<linalg::BroadcastOp, linalg::TransposeOp, tensor::CastOp,
+                      tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+                      tensor::ExtractSliceOp, tensor::ReshapeOp>(source))
+    source = source->getOperand(0).getDefiningOp();
+  SplatElementsAttr splat;
+  return source &&
+         (isa<linalg::FillOp, tensor::GenerateOp, tensor::SplatOp>(source) ||
+          matchPattern(source, m_Constant(&splat)));
+}
+
 namespace {
 struct AssertIndices : frontend::impl::AssertIndicesPassBase<AssertIndices> {
+  using Base::Base;
+
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
     registry.insert<cf::ControlFlowDialect>();
@@ -145,7 +124,7 @@ struct AssertIndices : frontend::impl::AssertIndicesPassBase<AssertIndices> {
     // These are known to be in range, and their loop needs no counter.
     DenseSet<Operation *> members;
     getOperation().walk([&](scf::ForOp loop) {
-      if (!getTrips(loop))
+      if (onlyFoldable || !getTrips(loop))
         return;
       CounterUses uses(loop);
       for (const MemberSlice &member : uses.getMembers())
@@ -157,7 +136,7 @@ struct AssertIndices : frontend::impl::AssertIndicesPassBase<AssertIndices> {
       if (isa<tensor::ExtractOp, tensor::InsertOp, tensor::ExtractSliceOp,
               tensor::InsertSliceOp>(op) &&
           !members.contains(op) && !op->hasAttr(kSpeculatedAttrName) &&
-          !op->use_empty())
+          !op->use_empty() && (!onlyFoldable || mayBeFolded(op)))
         accesses.push_back(op);
     });
     // An assertion would count as a use of the index that another read gave.

@@ -85,15 +85,19 @@ static bool isFloatData(Value value) {
          !function.getArgAttr(argument.getArgNumber(), "mid.parameter");
 }
 
-/// Has a branch compute on zeros where it is skipped.
+/// Has a branch compute on NaN where it is skipped. Nothing takes that to an
+/// infinity.
 static void hideData(RewriterBase &rewriter, scf::IfOp branch, Region &region,
                      bool takenIf) {
   SetVector<Value> read;
   getUsedValuesDefinedAbove(region, read);
   rewriter.setInsertionPoint(branch);
   for (Value data : llvm::make_filter_range(read, isFloatData)) {
+    auto type = cast<RankedTensorType>(data.getType());
+    APFloat nan = APFloat::getQNaN(
+        cast<FloatType>(type.getElementType()).getFloatSemantics());
     Value hidden = selectIfTaken(rewriter, branch.getCondition(), takenIf, data,
-                                 rewriter.getZeroAttr(data.getType()));
+                                 DenseElementsAttr::get(type, nan));
     rewriter.replaceUsesWithIf(data, hidden, [&](OpOperand &use) {
       return region.isAncestor(use.getOwner()->getParentRegion());
     });

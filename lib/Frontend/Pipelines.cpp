@@ -20,6 +20,8 @@ void frontend::buildTranslationPipeline(OpPassManager &passes) {
 
 void frontend::buildFrontendPipeline(OpPassManager &passes,
                                      const UnrollLoopsPassOptions &loops) {
+  // Any later pass may fold.
+  passes.addPass(createAssertIndicesPass({.onlyFoldable = true}));
   passes.addPass(createLowerTosaPass());
   buildTranslationPipeline(passes);
   passes.addPass(createCanonicalizerPass());

@@ -50,6 +50,20 @@ bool frontend::isInScalarBody(Operation *op) {
   return false;
 }
 
+bool frontend::nestsWithRepeat(Operation *loop) {
+  // The mid dialect lies above this library, which knows it only by its names.
+  auto isRepeat = [](Operation *op) {
+    return op->getName().getStringRef() == "mid.repeat";
+  };
+  for (Operation *outer = loop; outer; outer = outer->getParentOp())
+    if (isRepeat(outer))
+      return true;
+  WalkResult walk = loop->walk([&](Operation *inner) {
+    return isRepeat(inner) ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return walk.wasInterrupted();
+}
+
 Value frontend::createRearranged(OpBuilder &builder, Location location,
                                  Value source, AffineMap map,
                                  ArrayRef<int64_t> shape) {

@@ -108,6 +108,9 @@ static LogicalResult checkPlace(Operation *loop) {
   if (isInScalarBody(loop))
     return emitError(loop->getLoc(), "a loop in a scalar body needs constant "
                                      "bounds and a positive step");
+  if (nestsWithRepeat(loop))
+    return emitError(loop->getLoc(), "a loop whose trips depend on data cannot "
+                                     "hold a mid.repeat, nor be in one");
   if (isa<func::FuncOp>(loop->getParentOp()))
     return success();
   auto outer = dyn_cast<scf::WhileOp>(loop->getParentOp());

@@ -76,7 +76,7 @@ static bool isUncounted(Operation *loop) { return !getTrips(loop); }
 /// Whether a counted loop that is in no other loop should stay one.
 static bool staysRolled(scf::ForOp loop) {
   int64_t trips = *getTrips(loop);
-  if (trips < 2 || isInScalarBody(loop))
+  if (trips < 2 || isInScalarBody(loop) || nestsWithRepeat(loop))
     return false;
   // Unrolling may tell the trips of the inner loop, and spares merging the two.
   if (holdsLoop(loop, isUncounted))

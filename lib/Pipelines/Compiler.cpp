@@ -185,6 +185,8 @@ static SavedPlan describeBuild(ModuleOp module, const PlanOptions &options) {
   SavedPlan plan{
       {}, options.planner.tiles, options.planner.hostReplicatesInputs};
   module.walk([&](mid::GemmOp gemm) {
+    if (!mid::isEntry(gemm->getParentOfType<func::FuncOp>()))
+      return;
     RankedTensorType lhs = gemm.getLhs().getType();
     bool hasWideSums =
         lhs.getElementType().isF16() && gemm.getType().getElementType().isF32();
@@ -214,8 +216,9 @@ static void takeContents(ModuleOp module, ModuleOp from) {
   module->setAttrs(from->getAttrDictionary());
 }
 
-/// A plan or a list of grids may name the GEMMs of each trip of a loop. That is
-/// tried if it names more GEMMs than the model has.
+/// A plan or a list of grids may name the GEMMs of each trip of a loop, or a
+/// pooling of a product. That is tried if it names more GEMMs than the model
+/// has.
 LogicalResult Compiler::import() {
   auto importInto = [&](ModuleOp target, ImportOptions import) {
     return runPasses(target, [&](OpPassManager &manager) {
@@ -224,7 +227,7 @@ LogicalResult Compiler::import() {
   };
   size_t named = options.savedPlan ? options.savedPlan->gemms.size()
                                    : options.plan.planner.grids.size();
-  OwningOpRef<ModuleOp> copy = named > 1 ? module.clone() : nullptr;
+  OwningOpRef<ModuleOp> copy = named > 0 ? module.clone() : nullptr;
   if (failed(importInto(module, options.import)))
     return failure();
   if (!copy || describeBuild(module, options.plan).gemms.size() >= named)

@@ -8,6 +8,7 @@
 #include "Lowering.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/PatternMatch.h"
@@ -141,7 +142,39 @@ static Value restoreConversion(Operation *op, Type from, Type to) {
                         type);
 }
 
+/// Whether `value` is a bf16 or FP8 number of an elementwise op. F16 is left
+/// more exact than the card, and so are the steps of a reduction.
+static bool isRounded(Value value) {
+  auto op = value.getParentRegion()->getParentOfType<linalg::LinalgOp>();
+  Type type = value.getType();
+  return op && op.getNumReductionLoops() == 0 && isNarrow(type) &&
+         !type.isF16();
+}
+
+/// Has elementwise arithmetic read and give values of its own type, as the
+/// frontends' does. Only conversions would keep that once types are widened.
+static void spellOutRoundings(ModuleOp module) {
+  auto round = [](Value value) {
+    if (!isRounded(value) || value.use_empty())
+      return;
+    ImplicitLocOpBuilder builder(value.getLoc(), value.getContext());
+    builder.setInsertionPointAfterValue(value);
+    auto wide = ExtFOp::create(builder, builder.getF32Type(), value);
+    value.replaceAllUsesExcept(TruncFOp::create(builder, value.getType(), wide),
+                               wide);
+  };
+  SmallVector<Value> values;
+  module.walk([&](Block *block) {
+    llvm::append_range(values, block->getArguments());
+    for (Operation &op : *block)
+      if (!isa<ConstantOp, CastOpInterface>(op))
+        llvm::append_range(values, op.getResults());
+  });
+  llvm::for_each(values, round);
+}
+
 void tile::reference::widenFloats(ModuleOp module) {
+  spellOutRoundings(module);
   SmallVector<std::tuple<Operation *, Type, Type>> conversions;
   module.walk([&](Operation *op) {
     if (isa<BitcastOp, ExtFOp, TruncFOp, SIToFPOp, UIToFPOp>(op))

@@ -21,8 +21,9 @@ def ImportPass : Pass<"mid-import", "::mlir::ModuleOp"> {
     Option<"narrow", "narrow", "bool", "false",
            "Mark the function `mid.narrow`, so that F32 may be computed in F16">,
     Option<"unroll", "unroll", "bool", "false",
-           "Unroll each loop that needs its counter for more than to take "
-           "members of parameters">,
+           "Give as many GEMMs as a plan may name: unroll each loop that needs its "
+           "counter for more than to take members of parameters, and contract the "
+           "factors of a product that is pooled">,
     Option<"maxTrips", "max-trips", "int", "10000",
            "The trips after which a loop that depends on data fails the call">
   ];

@@ -5,9 +5,9 @@ include "mlir/Pass/PassBase.td"
 def AssertDivisorsPass : Pass<"mid-assert-divisors", "::mlir::func::FuncOp"> {
   let summary = "Asserts that no integer is divided by zero";
   let description = [{
-    Adds a `mid.assert` for each division and remainder of the flat form. A divisor
-    may be zero where a select discards the result, and needs no check if a select
-    has replaced its zeros, as JAX's does.
+    Adds a `mid.assert` for each division and remainder of the flat form, and of the
+    bodies of its reductions and scans. A divisor may be zero where a select discards
+    the result, and needs no check if a select has replaced its zeros, as JAX's does.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
@@ -18,6 +18,6 @@ def PruneAssertionsPass : Pass<"mid-prune-assertions", "::mlir::func::FuncOp"> {
     An argument or an elided constant gets a `mid.index_bound` if the flat form
     asserts of each of its elements that it is below one number, as unsigned. The
     host checks that bound. Then each assertion goes that the ranges of integers
-    prove, and one that is sure to fail is an error.
+    prove, or that follows from positions alone. One that is sure to fail is an error.
   }];
 }

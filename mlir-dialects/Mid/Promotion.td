@@ -8,10 +8,11 @@ def PromoteTypesPass : Pass<"mid-promote-types", "::mlir::ModuleOp"> {
     Works on the flat form of the entry function, whose signature stays.
 
     All that computes or moves `bf16` or FP8 does so in F32 instead, and the
-    module's `mid.notes` say so. A conversion to one of those types still rounds,
-    and is followed by an `arith.extf`, unless it has `fastmath<contract>`. In a
-    function with `mid.narrow`, a rounding to `bf16` is dropped too if its operand
-    was computed from `bf16` values and has no other use.
+    module's `mid.notes` say so. Conversions and results are still rounded to those
+    types, and followed by an `arith.extf`. The exceptions are products that are only
+    summed, and a GEMM's sums on their way through a bias and a clamp to another. In a
+    function with `mid.narrow`, `bf16` results are not rounded, and a conversion is
+    dropped if its operand was computed from `bf16` values and has no other use.
 
     `f64` stays, and the kernels compute it in software. Its matrix products become
     reductions, and comparisons that F32 can decide move to F32. Ops that the

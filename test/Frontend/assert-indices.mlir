@@ -61,9 +61,9 @@ func.func @members(%x: tensor<4xf32>, %stack: tensor<3x4xf32>) -> tensor<4xf32> 
   return %y : tensor<4xf32>
 }
 
-// A concatenation, as JAX writes it, depends on no data.
+// A concatenation, as JAX writes it. mid-prune-assertions settles these.
 // CHECK-LABEL: @positions
-// CHECK-NOT:   cf.assert
+// CHECK-COUNT-2: cf.assert
 func.func @positions(%x: tensor<4xf32>, %y: tensor<4xf32>) -> tensor<8xf32> {
   %c4 = arith.constant 4 : index
   %joined = tensor.generate {

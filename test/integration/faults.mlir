@@ -139,6 +139,97 @@ func.func @narrowed(%x: tensor<7x13xf32>) -> !x {
   return %y : !x
 }
 
+func.func @widened(%x: !x) -> tensor<7xf32> {
+  %zero = arith.constant dense<0.0> : tensor<7xf16>
+  %sums = linalg.reduce { arith.addf } ins(%x : !x) outs(%zero : tensor<7xf16>) dimensions = [1]
+  %wide = arith.extf %sums : tensor<7xf16> to tensor<7xf32>
+  %y = math.log %wide : tensor<7xf32>
+  return %y : tensor<7xf32>
+}
+
+func.func @to_integer(%x: !x, %y: !x) -> tensor<7x13xi32> {
+  %product = arith.mulf %x, %y : !x // FAILS
+  %z = arith.fptosi %product : !x to tensor<7x13xi32>
+  return %z : tensor<7x13xi32>
+}
+
+func.func @clamped_to_integer(%x: !x, %y: !x) -> tensor<7x13xi32> {
+  %most = arith.constant dense<127.0> : !x
+  %product = arith.mulf %x, %y : !x
+  %is_above = arith.cmpf ogt, %product, %most : !x
+  %clamped = arith.select %is_above, %most, %product : tensor<7x13xi1>, !x
+  %z = arith.fptosi %clamped : !x to tensor<7x13xi32>
+  return %z : tensor<7x13xi32>
+}
+
+func.func @compared(%x: !x, %y: !x) -> tensor<7x13xi1> {
+  %product = arith.mulf %x, %y : !x // FAILS
+  %z = arith.cmpf ogt, %product, %y : !x
+  return %z : tensor<7x13xi1>
+}
+
+func.func @to_double(%x: !x, %y: !x) -> tensor<7x13xf64> {
+  %product = arith.mulf %x, %y : !x // FAILS
+  %wide = arith.extf %product : !x to tensor<7x13xf64>
+  %z = arith.addf %wide, %wide : tensor<7x13xf64>
+  return %z : tensor<7x13xf64>
+}
+
+func.func @from_double(%x: tensor<7x13xf64>) -> !x {
+  %y = arith.truncf %x : tensor<7x13xf64> to !x
+  return %y : !x
+}
+
+func.func @rounded_input(%x: tensor<7x13xf32>) -> !x {
+  %y = arith.truncf %x : tensor<7x13xf32> to !x
+  return %y : !x
+}
+
+func.func @pooled_product(%x: tensor<1x1x4x40xf32>, %scales: tensor<1x1x4xf32>)
+    -> tensor<1x1x1x40xf32> {
+  %zero = arith.constant dense<0.0> : tensor<1x1x1x40xf32>
+  %window = tensor.empty() : tensor<1x4xf32>
+  %spread = linalg.broadcast ins(%scales : tensor<1x1x4xf32>) outs(%x : tensor<1x1x4x40xf32>)
+      dimensions = [3]
+  %scaled = arith.mulf %x, %spread : tensor<1x1x4x40xf32>
+  %y = linalg.pooling_nhwc_sum ins(%scaled, %window : tensor<1x1x4x40xf32>, tensor<1x4xf32>)
+      outs(%zero : tensor<1x1x1x40xf32>) -> tensor<1x1x1x40xf32>
+  return %y : tensor<1x1x1x40xf32>
+}
+
+func.func @product_of_logarithms(%x: !square, %w: !square) -> !square {
+  %logarithms = math.log %x : !square // FAILS
+  %y = mid.gemm %logarithms, %w : !square, !square -> !square
+  return %y : !square
+}
+
+func.func @product_of_clamped(%x: !square, %w: !square) -> !square {
+  %zero = arith.constant dense<0.0> : !square
+  %clamped = arith.maximumf %x, %zero : !square // FAILS
+  %y = mid.gemm %clamped, %w : !square, !square -> !square
+  return %y : !square
+}
+
+func.func @product_of_half(%x: tensor<16x32xf16>) -> !square {
+  %left = tensor.extract_slice %x[0, 0] [16, 16] [1, 1] : tensor<16x32xf16> to !square
+  %right = tensor.extract_slice %x[0, 16] [16, 16] [1, 1] : tensor<16x32xf16> to !square
+  %square = mid.gemm %left, %left : !square, !square -> !square
+  %y = arith.maximumf %square, %right : !square
+  return %y : !square
+}
+
+func.func @logarithms_in_branch(%x: !square, %wanted: tensor<i1>) -> !square {
+  %condition = tensor.extract %wanted[] : tensor<i1>
+  %y = scf.if %condition -> !square {
+    %logarithms = math.log %x : !square
+    %square = mid.gemm %logarithms, %logarithms : !square, !square -> !square
+    scf.yield %square : !square
+  } else {
+    scf.yield %x : !square
+  }
+  return %y : !square
+}
+
 func.func @layers(%x: !square, %a: !square {mid.parameter}, %b: !square {mid.parameter},
                   %c: !square {mid.parameter}, %d: !square {mid.parameter}) -> !square {
   %0 = mid.gemm %x, %a : !square, !square -> !square
@@ -192,6 +283,18 @@ func.func @discarded_element(%table: tensor<10xf32>, %at: tensor<5xi64>) -> tens
   return %picked : tensor<5xf32>
 }
 
+func.func @splat_table(%at: tensor<5xi64>) -> tensor<5xf32> {
+  %table = arith.constant dense<2.0> : tensor<10xf32>
+  %picked = tensor.generate {
+  ^bb0(%i: index):
+    %given = tensor.extract %at[%i] : tensor<5xi64>
+    %index = arith.index_cast %given : i64 to index
+    %value = tensor.extract %table[%index] : tensor<10xf32>
+    tensor.yield %value : f32
+  } : tensor<5xf32>
+  return %picked : tensor<5xf32>
+}
+
 func.func @slice_in_branch(%x: tensor<10xf32>, %at: tensor<i32>, %wanted: tensor<i1>)
     -> tensor<3xf32> {
   %given = tensor.extract %at[] : tensor<i32>
@@ -224,6 +327,39 @@ func.func @discarded_quotient(%x: tensor<3x4xi32>, %by: tensor<4xi32>) -> tensor
   %is_zero = arith.cmpi eq, %rows, %zero : tensor<3x4xi32>
   %y = arith.select %is_zero, %x, %quotient : tensor<3x4xi1>, tensor<3x4xi32>
   return %y : tensor<3x4xi32>
+}
+
+// The divisor is what the earlier steps have left.
+func.func @division_by_state(%x: tensor<3x4xi32>) -> tensor<3xi32> {
+  %start = arith.constant dense<7> : tensor<3xi32>
+  %y = linalg.reduce ins(%x : tensor<3x4xi32>) outs(%start : tensor<3xi32>) dimensions = [1]
+    (%element: i32, %state: i32) {
+      %next = arith.divsi %element, %state : i32
+      linalg.yield %next : i32
+    }
+  return %y : tensor<3xi32>
+}
+
+func.func @guarded_step(%x: tensor<3x4xi32>) -> tensor<3xi32> {
+  %start = arith.constant dense<1000> : tensor<3xi32>
+  %y = linalg.reduce ins(%x : tensor<3x4xi32>) outs(%start : tensor<3xi32>) dimensions = [1]
+    (%element: i32, %state: i32) {
+      %zero = arith.constant 0 : i32
+      %is_zero = arith.cmpi eq, %element, %zero : i32
+      %quotient = arith.divsi %state, %element : i32
+      %next = arith.select %is_zero, %state, %quotient : i32
+      linalg.yield %next : i32
+    }
+  return %y : tensor<3xi32>
+}
+
+func.func @division_in_scan(%x: tensor<4x3xi32>) -> tensor<4x3xi32> {
+  %y = mid.scan %x along 0 : tensor<4x3xi32> {
+  ^bb0(%state: i32, %element: i32):
+    %next = arith.divsi %element, %state : i32
+    mid.yield %next : i32
+  }
+  return %y : tensor<4x3xi32>
 }
 
 func.func @division_in_loop(%x: tensor<4xi32>, %by: tensor<4xi32>, %wanted: tensor<i1>)

@@ -12,6 +12,7 @@
 // RUN: %{run} infinite.npy && %{expect} infinite
 // RUN: %{run} offset.npy && %{expect} offset
 // RUN: %{run} graded.npy && %{expect} graded
+// RUN: %{run} coarse.npy && %{expect} coarse
 
 // RUN: %{compile} guarded_keys --precision=f16
 // RUN: %{run} lowest.npy && %{expect} lowest guarded

@@ -146,3 +146,37 @@ func.func @unrounded(%x: tensor<37xf32>) -> (tensor<37xf32>, tensor<37xf32>) {
   %rest = arith.subf %x, %x : tensor<37xf32>
   return %rest, %rest : tensor<37xf32>, tensor<37xf32>
 }
+
+func.func @steps(%a: tensor<4x8xbf16>, %b: tensor<4x8xbf16>)
+    -> (tensor<4x8xbf16>, tensor<4x8xf32>, tensor<4x8xi1>, tensor<4xbf16>) {
+  %zero = arith.constant dense<0.0> : tensor<4xbf16>
+  %total = arith.addf %a, %b : tensor<4x8xbf16>
+  %rest = arith.subf %total, %a : tensor<4x8xbf16>
+  %product = arith.mulf %a, %b : tensor<4x8xbf16>
+  %wide = arith.extf %product : tensor<4x8xbf16> to tensor<4x8xf32>
+  %absorbs = arith.cmpf oeq, %total, %a : tensor<4x8xbf16>
+  %sums = linalg.reduce { arith.addf } ins(%a : tensor<4x8xbf16>) outs(%zero : tensor<4xbf16>)
+      dimensions = [1]
+  %first = tensor.extract_slice %a[0, 0] [4, 1] [1, 1] : tensor<4x8xbf16> to tensor<4xbf16>
+  %others = arith.subf %sums, %first : tensor<4xbf16>
+  return %rest, %wide, %absorbs, %others
+      : tensor<4x8xbf16>, tensor<4x8xf32>, tensor<4x8xi1>, tensor<4xbf16>
+}
+
+func.func @variance(%x: tensor<3x8xf32>) -> tensor<3xf32> {
+  %zero = arith.constant dense<0.0> : tensor<3xf64>
+  %count = arith.constant dense<8.0> : tensor<3xf64>
+  %wide = arith.extf %x : tensor<3x8xf32> to tensor<3x8xf64>
+  %sums = linalg.reduce { arith.addf } ins(%wide : tensor<3x8xf64>) outs(%zero : tensor<3xf64>)
+      dimensions = [1]
+  %means = arith.divf %sums, %count : tensor<3xf64>
+  %spread = linalg.broadcast ins(%means : tensor<3xf64>) outs(%wide : tensor<3x8xf64>)
+      dimensions = [1]
+  %centred = arith.subf %wide, %spread : tensor<3x8xf64>
+  %squares = arith.mulf %centred, %centred : tensor<3x8xf64>
+  %totals = linalg.reduce { arith.addf } ins(%squares : tensor<3x8xf64>)
+      outs(%zero : tensor<3xf64>) dimensions = [1]
+  %exact = arith.divf %totals, %count : tensor<3xf64>
+  %y = arith.truncf %exact : tensor<3xf64> to tensor<3xf32>
+  return %y : tensor<3xf32>
+}

@@ -69,10 +69,15 @@ static SmallVector<std::string> describePlaces(Location location) {
   return places;
 }
 
-static std::string describeFault(exchange::CallOp call) {
+static std::string describeFault(exchange::CallOp call,
+                                 SymbolTableCollection &symbols) {
   std::string text = call.getAssertion()
                          ? call.getAssertion()->str()
                          : ("F16 overflow in " + getSourceName(call)).str();
+  if (llvm::any_of(call.getKernelOps(symbols), [](worker::KernelOp kernel) {
+        return kernel.getCheck() == worker::Check::OverflowOrInfinity;
+      }))
+    text += ", or an infinity on its way into an F16 matrix product or GELU";
   SmallVector<std::string> places = describePlaces(call.getLoc());
   if (places.empty())
     return text;
@@ -153,7 +158,7 @@ SmallVector<PhaseOp> c600::createDebugInfo(OpBuilder &builder,
   for (auto [number, op] : llvm::enumerate(source.stepOps)) {
     StepInfo step{getSourceName(op).str(), describeLocation(op->getLoc())};
     if (mayFault(op, symbols))
-      step.fault = describeFault(cast<exchange::CallOp>(op));
+      step.fault = describeFault(cast<exchange::CallOp>(op), symbols);
     StepOp::create(builder, op->getLoc(), number, step);
     if (auto phase = dyn_cast<exchange::PhaseOp>(op))
       phases.push_back(

@@ -44,8 +44,10 @@ void liftBody(mlir::ConversionPatternRewriter &rewriter, mid::FlatBuilder flat,
 mlir::Value extract(mid::FlatBuilder flat, mlir::Value source,
                     mlir::ValueRange indices, int64_t size);
 
+/// With `contractsProducers`, a pooling of a product is a contraction too.
 void populateLinalgPatterns(const mlir::TypeConverter &converter,
-                            mlir::RewritePatternSet &patterns);
+                            mlir::RewritePatternSet &patterns,
+                            bool contractsProducers);
 /// A `while` that needs more than `maxTrips` fails the call.
 void populateLoopPatterns(const mlir::TypeConverter &converter,
                           mlir::RewritePatternSet &patterns, int64_t maxTrips);

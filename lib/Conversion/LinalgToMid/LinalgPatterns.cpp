@@ -32,13 +32,13 @@ public:
            ValueRange operands, ArrayRef<unsigned> kept, bool keepsAssertions);
 
   /// A result that the outer loops index.
-  Value getResult(unsigned number);
+  Value getResult(unsigned number, bool contractsProducers);
 
 private:
   bool reduces() const { return numKept < shape.size(); }
   /// An operand, at each point of the first `count` loops.
   Value read(OpOperand &operand, size_t count);
-  Value contract();
+  Value contract(bool contractsProducers);
   Value scatter(OpOperand &output, Value values);
 
   linalg::LinalgOp op;
@@ -98,8 +98,11 @@ Value LiftedOp::read(OpOperand &operand, size_t count) {
 }
 
 /// The first result, if it is a sum of the products of two tensors.
-Value LiftedOp::contract() {
+Value LiftedOp::contract(bool contractsProducers) {
   if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 || !reduces())
+    return {};
+  // A pooling asks for no GEMM, even if its input happens to be a product.
+  if (!contractsProducers && op.getBlock()->getOps<arith::MulFOp>().empty())
     return {};
   std::optional<mid::BodyLifter::Combination> sum = lifter->matchCombination(0);
   if (!sum || sum->kind != arith::AtomicRMWKind::addf)
@@ -181,8 +184,8 @@ Value LiftedOp::scatter(OpOperand &output, Value values) {
       isReached, extract(flat, flat.reshape(values, kept), loops, size), whole);
 }
 
-Value LiftedOp::getResult(unsigned number) {
-  Value values = contract();
+Value LiftedOp::getResult(unsigned number, bool contractsProducers) {
+  Value values = contract(contractsProducers);
   if (!values)
     values = reduces()
                  ? lifter->reduce(number)
@@ -194,7 +197,12 @@ Value LiftedOp::getResult(unsigned number) {
 
 namespace {
 struct ConvertLinalgOp : OpInterfaceConversionPattern<linalg::LinalgOp> {
-  using OpInterfaceConversionPattern::OpInterfaceConversionPattern;
+  ConvertLinalgOp(const TypeConverter &converter, MLIRContext *context,
+                  bool contractsProducers)
+      : OpInterfaceConversionPattern(converter, context),
+        contractsProducers(contractsProducers) {}
+
+  bool contractsProducers;
 
   LogicalResult
   matchAndRewrite(linalg::LinalgOp op, ArrayRef<Value> operands,
@@ -207,7 +215,7 @@ struct ConvertLinalgOp : OpInterfaceConversionPattern<linalg::LinalgOp> {
           lifted
               .try_emplace(kept, rewriter, op, operands, kept, results.empty())
               .first->second;
-      results.push_back(body.getResult(results.size()));
+      results.push_back(body.getResult(results.size(), contractsProducers));
     }
     rewriter.replaceOp(op, results);
     return success();
@@ -216,6 +224,8 @@ struct ConvertLinalgOp : OpInterfaceConversionPattern<linalg::LinalgOp> {
 } // namespace
 
 void importer::populateLinalgPatterns(const TypeConverter &converter,
-                                      RewritePatternSet &patterns) {
-  patterns.add<ConvertLinalgOp>(converter, patterns.getContext());
+                                      RewritePatternSet &patterns,
+                                      bool contractsProducers) {
+  patterns.add<ConvertLinalgOp>(converter, patterns.getContext(),
+                                contractsProducers);
 }

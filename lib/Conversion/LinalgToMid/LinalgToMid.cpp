@@ -67,7 +67,8 @@ static Type convertType(Type type) {
                                mid::getStoredType(getElementTypeOrSelf(type)));
 }
 
-static LogicalResult convertOps(func::FuncOp entry, int64_t maxTrips) {
+static LogicalResult convertOps(func::FuncOp entry, int64_t maxTrips,
+                                bool contractsProducers) {
   MLIRContext *context = entry.getContext();
   TypeConverter converter;
   converter.addConversion(convertType);
@@ -85,7 +86,7 @@ static LogicalResult convertOps(func::FuncOp entry, int64_t maxTrips) {
   });
 
   RewritePatternSet patterns(context);
-  populateLinalgPatterns(converter, patterns);
+  populateLinalgPatterns(converter, patterns, contractsProducers);
   populateLoopPatterns(converter, patterns, maxTrips);
   populateScalarPatterns(converter, patterns);
   populateTensorPatterns(converter, patterns);
@@ -141,7 +142,7 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     if (failed(checkSupport(function)) || failed(convertOrderingOps(function)))
       return failure();
     nameDenseConstants(function, names);
-    if (failed(convertOps(function, maxTrips)))
+    if (failed(convertOps(function, maxTrips, /*contractsProducers=*/unroll)))
       return failure();
 
     function.setPublic();

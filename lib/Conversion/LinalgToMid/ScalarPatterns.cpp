@@ -41,12 +41,9 @@ void importer::liftBody(ConversionPatternRewriter &rewriter,
   }
   if (!keepsAssertions)
     return;
-  for (cf::AssertOp check : body.getOps<cf::AssertOp>()) {
-    Value holds = lifter.lookUp(check.getArg());
-    mid::AssertOp::create(
-        rewriter, check.getLoc(),
-        holds ? holds : lifter.reduceCondition(check.getArg()), check.getMsg());
-  }
+  for (cf::AssertOp check : body.getOps<cf::AssertOp>())
+    mid::AssertOp::create(rewriter, check.getLoc(),
+                          lifter.getConditions(check.getArg()), check.getMsg());
 }
 
 namespace {

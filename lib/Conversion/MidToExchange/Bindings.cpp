@@ -4,7 +4,9 @@
 
 #include "Steps.h"
 
+#include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Frontend/EmptyResults.h"
 #include "tile/Frontend/Numbers.h"
 
@@ -102,6 +104,11 @@ FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,
     BindOp op = bindRoot(builder, root, buffer, upload.getType());
     setView(op, view);
     op.setFp8ScaleAttr(upload.getFp8ScaleAttr());
+    if (to.isF16()) {
+      op.setFiniteAttr(getHostAttr<UnitAttr>(root, mid::kFiniteAttrName));
+      op.setRounded(getElementTypeOrSelf(root) != to &&
+                    !mid::isInNarrowFunction(upload));
+    }
     if (members) {
       op.setFirstMember(first);
       op.setMemberCount(count);

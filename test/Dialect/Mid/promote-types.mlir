@@ -17,18 +17,37 @@ func.func @chain(%x: tensor<4x4xbf16>) -> tensor<4x4xbf16> {
 
 // -----
 
-// Only a rounding that may be contracted is dropped.
 // CHECK-LABEL: @roundings
 // CHECK-NEXT: %[[ROUNDED:.*]] = arith.truncf %arg0 : tensor<4xf32> to tensor<4xf8E5M2>
 // CHECK-NEXT: %[[WIDE:.*]] = arith.extf %[[ROUNDED]] : tensor<4xf8E5M2> to tensor<4xf32>
-// CHECK-NEXT: %[[REST:.*]] = arith.subf %arg0, %[[WIDE]]
-// CHECK-NEXT: return %[[REST]]
+// CHECK-NEXT: %[[SQUARE:.*]] = arith.mulf %[[WIDE]], %[[WIDE]]
+// CHECK-NEXT: %[[AGAIN:.*]] = arith.truncf %[[SQUARE]] : tensor<4xf32> to tensor<4xf8E5M2>
+// CHECK-NEXT: arith.extf %[[AGAIN]]
 func.func @roundings(%x: tensor<4xf32>) -> tensor<4xf32> {
   %asked = arith.truncf %x : tensor<4xf32> to tensor<4xf8E5M2>
-  %free = arith.truncf %x fastmath<contract> : tensor<4xf32> to tensor<4xf8E5M2>
-  %rest = arith.subf %free, %asked : tensor<4xf8E5M2>
-  %wide = arith.extf %rest : tensor<4xf8E5M2> to tensor<4xf32>
+  %square = arith.mulf %asked, %asked : tensor<4xf8E5M2>
+  %wide = arith.extf %square : tensor<4xf8E5M2> to tensor<4xf32>
   return %wide : tensor<4xf32>
+}
+
+// -----
+
+// Only the product that arithmetic reads is rounded.
+// CHECK-LABEL: @layers
+// CHECK-NOT:  arith.truncf
+// CHECK:      mid.gemm
+// CHECK-NEXT: arith.addf
+// CHECK-NEXT: arith.maximumf
+// CHECK-NEXT: %[[SECOND:.*]] = mid.gemm
+// CHECK-NEXT: arith.truncf %[[SECOND]]
+func.func @layers(%x: tensor<4x4xbf16>) -> tensor<4x4xbf16> {
+  %half = arith.constant dense<0.5> : tensor<4x4xbf16>
+  %first = mid.gemm %x, %x : tensor<4x4xbf16>, tensor<4x4xbf16> -> tensor<4x4xbf16>
+  %biased = arith.addf %first, %half : tensor<4x4xbf16>
+  %clamped = arith.maximumf %biased, %half : tensor<4x4xbf16>
+  %second = mid.gemm %clamped, %x : tensor<4x4xbf16>, tensor<4x4xbf16> -> tensor<4x4xbf16>
+  %y = arith.subf %second, %x : tensor<4x4xbf16>
+  return %y : tensor<4x4xbf16>
 }
 
 // -----

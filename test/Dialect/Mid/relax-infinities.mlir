@@ -39,7 +39,7 @@ func.func @residual_streams(%a: !x, %b: !x) -> (!x, !x) {
 
 // An infinity that enters in one iteration is an operand of the next.
 // CHECK-LABEL: func @carried_infinity
-// CHECK-NOT:   finite
+// CHECK-NOT:   {finite}
 // CHECK:       return
 func.func @carried_infinity(%a: !x, %b: !x) -> !x {
   %start = mid.gelu %a : !x -> !x

@@ -36,3 +36,30 @@ func.func @enough_rows(%x: tensor<9000x1000xf32>) -> tensor<9000x1xf32> {
   }
   return %y : tensor<9000x1xf32>
 }
+
+// Padding would store the squares, and 300 workers have a run already.
+// CHECK-LABEL: @computed_terms
+// CHECK-NEXT: arith.mulf
+// CHECK-NEXT: mid.reduce [1009]
+func.func @computed_terms(%x: tensor<300x1009xf32>) -> tensor<300x1xf32> {
+  %squares = arith.mulf %x, %x : tensor<300x1009xf32>
+  %y = mid.reduce [1009] from [0.0 : f32] %squares : tensor<300x1009xf32> -> tensor<300x1xf32> {
+  ^bb0(%a: f32, %total: f32):
+    %next = arith.addf %total, %a : f32
+    mid.yield %next : f32
+  }
+  return %y : tensor<300x1xf32>
+}
+
+// CHECK-LABEL: @few_computed_runs
+// CHECK: mid.view {{.*}} to [2, 1032]
+// CHECK: mid.reduce [24]
+func.func @few_computed_runs(%x: tensor<2x1009xf32>) -> tensor<2x1xf32> {
+  %squares = arith.mulf %x, %x : tensor<2x1009xf32>
+  %y = mid.reduce [1009] from [0.0 : f32] %squares : tensor<2x1009xf32> -> tensor<2x1xf32> {
+  ^bb0(%a: f32, %total: f32):
+    %next = arith.addf %total, %a : f32
+    mid.yield %next : f32
+  }
+  return %y : tensor<2x1xf32>
+}

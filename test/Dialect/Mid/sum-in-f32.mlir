@@ -101,7 +101,8 @@ func.func @variance_of_norm(%x: !x) -> !sums {
 
 // CHECK-LABEL: @variance_alone
 // CHECK-NOT: f64
-// CHECK-COUNT-3: mid.reduce {{.*}}xf32>
+// CHECK: math.absf
+// CHECK-COUNT-4: mid.reduce {{.*}}xf32>
 // CHECK-NOT: f64
 // CHECK: return
 func.func @variance_alone(%x: !x) -> !sums {

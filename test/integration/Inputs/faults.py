@@ -170,6 +170,56 @@ def maps() -> None:
     function.fails(OVERFLOW, changed(x, (6, 12), math.sqrt(65521)))
 
 
+def conversions() -> None:
+    """An overflow fails the call, whatever type the map's result has."""
+    x, y = rng.integers(1, 40, (2, 7, 13)) / 1
+    function = Function("widened")
+    function.gives(np.log(x.sum(1)), x)
+    function.fails(OVERFLOW, changed(x, 6, 6000))
+
+    large = changed(x, (6, 12), 60000), changed(y, (6, 12), 2)
+    for name, expected in ("to_integer", x * y), ("compared", x > 1), ("to_double", 2 * x * y):
+        function = Function(name)
+        function.gives(expected, x, y)
+        function.fails(OVERFLOW, *large)
+        function.fails(OVERFLOW, -large[0], large[1])
+    Function("clamped_to_integer").gives(np.minimum(large[0] * large[1], 127), *large)
+
+    function, fitting = Function("from_double"), changed(x, (0, np.s_[:2]), [65519.99999, -inf])
+    function.gives(fitting, fitting)
+    for value in 65520, -1e300:
+        function.fails(OVERFLOW, changed(x, (6, 12), value))
+
+    Function("rounded_input").gives(changed(x, 3, -inf), changed(x, 3, -1e9))
+
+    # Only the product fits F16. A grid asks for a GEMM all the same.
+    x, scales = rng.normal(size=(1, 1, 4, 40)), rng.normal(size=(1, 1, 4))
+    sums = np.einsum("abwc,abw->abc", x, scales)[None]
+    Function("pooled_product", "--precision=f16").gives(sums, x * 2.0**-50, scales * 2.0**50)
+    Function("pooled_product", "--grid=1x1x1").gives(sums, x, scales)
+
+
+def infinities() -> None:
+    """An F16 GEMM would take an infinity for NaN."""
+    a, b = np.ones((27, 100)), np.ones((100, 40))
+    function = Function("gemm")
+    for inputs in (changed(a, (26, 9), inf), b), (a, changed(b, (26, 9), -inf)):
+        done = function.call(inputs)
+        assert done.returncode == 1 and "at [26, 9] goes into an F16" in done.stderr, done.stderr
+
+    x, one = rng.integers(1, 9, (16, 16)) / 1, np.eye(16)
+    function = Function("product_of_logarithms")
+    function.gives(changed(np.log(x), 2, nan), changed(x, (2, 5), -1), one)
+    function.fails("an infinity on its way", changed(x, (15, 15), 0), one)
+
+    function = Function("product_of_clamped")
+    function.gives(changed(x, 2, 0), changed(x, 2, -inf), one)
+    function.fails("an infinity on its way", changed(x, (15, 15), inf), one)
+
+    Function("product_of_half").gives(changed(x, 2, inf), np.hstack([one, changed(x, 2, inf)]))
+    Function("logarithms_in_branch").gives(x * 0, x * 0, np.array(False))
+
+
 def indices() -> None:
     table, at = np.arange(10.0) * 3, np.array([-2, 7, 0, 3, 5])
     outside = "an index is outside dimension 0 of tensor<10xf32>"
@@ -186,6 +236,10 @@ def indices() -> None:
     function.gives(np.where(at < 0, -1, table[at]), table, at)
     function.fails(outside, table, changed(at, 0, 10))
 
+    function = Function("splat_table")
+    function.gives(np.full(5, 2), abs(at))
+    assert "is not an index from 0 to 9" in function.call((at,)).stderr
+
     function, yes, no = Function("slice_in_branch"), np.array(True), np.array(False)
     function.gives(table[5::2], table, np.array(5), yes)
     function.gives(np.zeros(3), table, np.array(6), no)
@@ -199,6 +253,16 @@ def indices() -> None:
     x, by = np.arange(12).reshape(3, 4), np.array([0, 1, 50, 0])
     Function("discarded_quotient").gives(np.where(by == 0, x, [0, 100, 2, 0]), x, by)
 
+    steps = np.array([[14, 6, 30, 5], [70, 20, 9, 8], [7, 7, 7, 7]])
+    function = Function("division_by_state")
+    function.gives(np.array([0, 2, 7]), steps)
+    function.fails("divided by zero", changed(steps, (1, 2), 1))
+    Function("guarded_step").gives(np.array([2, 1000, 50]), np.diag([500, 0, 20, 0])[:3])
+    function = Function("division_in_scan")
+    columns = np.array([[2, 3, 1], [8, 3, 5], [12, 9, 10], [1, 18, 4]])
+    function.gives(np.array([[2, 3, 1], [4, 1, 5], [3, 9, 2], [0, 2, 2]]), columns)
+    function.fails("divided by zero", changed(columns, (2, 2), 4))
+
     # Its cycles depend on the data, which `gives` would take for a fault.
     function = Function("division_in_loop")
     assert function.call((x[1], by, no)).returncode == 0
@@ -206,6 +270,6 @@ def indices() -> None:
     function.fails("divided by zero", x[1], changed(by, 0, 1), yes)
 
 
-for group in assertions, products, kernels, maps, indices:
+for group in assertions, products, kernels, maps, conversions, infinities, indices:
     if len(sys.argv) == 2 or group.__name__ in sys.argv:
         group()

@@ -16,6 +16,7 @@ MASKS = {
     "infinite": np.where(HIDDEN, -np.inf, 0),
     "offset": np.where(HIDDEN, -2e4, -1e4),
     "graded": np.where(HIDDEN, np.resize([-1e9, -3.4e38, -np.inf], 16), 0),
+    "coarse": np.where(HIDDEN, -1e7, 0),
     "half": np.where(HIDDEN, -65504, 0),
 }
 

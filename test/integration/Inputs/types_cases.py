@@ -79,6 +79,11 @@ def doubles() -> None:
     x = np.array([0.1, 1 + 2**-11 + 2**-40, 1e300, -1e300, 1e-40, -inf])
     expect("edges", [x], [x.astype("f4"), x.astype("f4"), np.abs(x).clip(0, 2).astype("f2")])
 
+    # The squares of the first row overflow F32, and so does the sum of the second.
+    x = np.array([[5e19, *[0] * 7], [3e38] * 8, RNG.normal(size=8)], "f4") * [[0.9], [1], [1]]
+    x = x.astype("f4")
+    expect("variance", [x], [x.astype("f8").var(1)], rtol=1e-6)
+
     assert "--precision=f32" in compile_entry("exponential").stderr
     x = RNG.normal(size=4)
     expect("exponential", [x], [np.exp(x)], "--precision=f32", rtol=1e-6)
@@ -93,6 +98,11 @@ def roundings() -> None:
 
     x, w = RNG.normal(size=(8, 16)).astype("f4"), RNG.integers(-7, 8, (16, 16)) / 8
     expect("quantized", [x, w], [E4M3FN.round(E4M3FN.round(x) @ w) @ w])
+
+    a, b = BF16.round(RNG.normal(0, 100, (4, 8))), BF16.round(RNG.normal(size=(4, 8)))
+    total, product = BF16.round(a + b), BF16.round(a * b)
+    sums = BF16.round(BF16.round(a.sum(1)) - a[:, 0])
+    expect("steps", [a.astype("f4"), b.astype("f4")], [total - a, product, total == a, sums])
 
     codes, others = RNG.integers(0, 90, (2, 5, 7), np.int8)
     x, y = E4M3FNUZ.decode(codes), (E4M3FNUZ.decode(others) * 1.01).astype("f4")

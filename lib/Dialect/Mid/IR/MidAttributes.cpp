@@ -69,7 +69,7 @@ static LogicalResult verifyDiscardable(Location location,
   };
   if (name == MidDialect::ParameterAttrHelper::getNameStr() ||
       name == MidDialect::NarrowAttrHelper::getNameStr() ||
-      name == "mid.continues" || name == "mid.exponent")
+      name == "mid.continues" || name == "mid.exponent" || name == "mid.finite")
     return require(isa<UnitAttr>(value), "have no value");
   if (name == MidDialect::EntryAttrHelper::getNameStr())
     return require(isa<FlatSymbolRefAttr>(value), "name a function");

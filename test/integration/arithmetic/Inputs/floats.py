@@ -172,7 +172,7 @@ def halves(count: int, rng: np.random.Generator) -> Iterator[Case]:
             yield make_case(f"arith.{name}", x, y)
 
     square = Op("arith.mulf", F16, [x, x])
-    yield Case(Op("arith.cmpf oeq,", I1, [square, x * x]), ~np.isnan(x))
+    yield Case(Op("arith.cmpf oeq,", I1, [square, x * x]), ~np.isnan(x), unrounded=wide**2)
     yield Case(Op("math.floor", F16, [square]), np.floor(x * x), unrounded=wide**2)
     bell = Op("math.exp", F16, [Op("arith.negf", F16, [square])])
     yield Case(bell, np.exp(-(wide**2)), 0.51)

@@ -60,9 +60,9 @@ public:
 
   /// The last value of an accumulator in each run.
   mlir::Value reduce(unsigned accumulator);
-  /// Whether `condition`, which depends on an accumulator, holds throughout
-  /// each run.
-  mlir::Value reduceCondition(mlir::Value condition);
+  /// Flags that are all true just if `condition` holds at every point, even if
+  /// it depends on an accumulator.
+  mlir::Value getConditions(mlir::Value condition);
 
 private:
   struct Accumulator {
@@ -78,6 +78,10 @@ private:
   mlir::IRMapping tensors;
   SmallVector<Accumulator> accumulators;
 };
+
+/// Lifts all steps of a body that depend on no accumulator.
+BodyLifter liftBody(MapOp op, FlatBuilder flat);
+BodyLifter liftBody(ReduceOp op, FlatBuilder flat);
 
 } // namespace tile::mid
 

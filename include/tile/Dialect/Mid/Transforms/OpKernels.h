@@ -38,9 +38,9 @@ public:
   /// Nothing <- i1 conditions. Fails the call unless all are true.
   planner::Calls assertAll(const Shard &shard);
 
-  /// y <- x, between floats. An exponent may overflow to minus infinity.
+  /// y <- x, between floats. An F16 result gets the `check`.
   planner::Calls cast(const Shard &shard, ScalarType from, ScalarType to,
-                      bool isExponent);
+                      worker::Check check);
 
   /// As the attributes of mid.add.
   enum class AddKind { Ieee, Exponent, Finite, Masking, Hiding };

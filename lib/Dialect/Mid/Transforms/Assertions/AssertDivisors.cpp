@@ -1,7 +1,8 @@
 //===- AssertDivisors.cpp - The pass mid-assert-divisors ------------------===//
 
-#include "tile/Dialect/Mid/IR/FlatBuilder.h"
+#include "tile/Dialect/Mid/IR/MidOrderingOps.h"
 #include "tile/Dialect/Mid/Transforms/Assertions.h"
+#include "tile/Dialect/Mid/Transforms/BodyLifter.h"
 #include "tile/Frontend/UseConditions.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -50,31 +51,101 @@ static bool isNeverZero(const Elements &divisor) {
 namespace {
 struct Division {
   Operation *op;
-  /// The op itself, or the reduction that it is a step of.
-  Operation *onTensors;
-  Value divisor, isUsed = nullptr;
+  /// Whether the divisor is not zero, or else the result is discarded.
+  Value isDefined = nullptr;
+
+  void assertThat(OpBuilder &builder, Value conditions) const {
+    AssertOp::create(builder, op->getLoc(), conditions,
+                     "an integer is divided by zero");
+  }
 };
 } // namespace
 
-static std::optional<Division> matchDivision(Operation *op) {
-  if (!frontend::isIntegerDivision(op))
-    return std::nullopt;
-  if (isElementwise(op))
-    return Division{op, op, op->getOperand(1)};
-  auto reduce = dyn_cast<ReduceOp>(op->getParentOp());
-  auto element = dyn_cast<BlockArgument>(op->getOperand(1));
-  if (!reduce || !element || element.getArgNumber() >= reduce.getNumOperands())
-    return std::nullopt;
-  return Division{op, reduce, reduce.getOperand(element.getArgNumber())};
+/// Writes the conditions of the divisions in `block` that may be by zero.
+static SmallVector<Division> findDivisions(Block &block) {
+  SmallVector<Operation *> ops;
+  for (Operation &op : block)
+    if (frontend::isIntegerDivision(&op) &&
+        !(isElementwise(&op) && isNeverZero(op.getOperand(1))))
+      ops.push_back(&op);
+  // A condition would count as a use of the quotient that it tests.
+  frontend::UseConditions conditions;
+  auto uses = llvm::map_to_vector(
+      ops, [&](Operation *op) { return conditions.get(op->getResult(0)); });
+
+  SmallVector<Division> divisions;
+  for (auto [op, isUsed] : llvm::zip_equal(ops, uses)) {
+    ImplicitLocOpBuilder builder(op->getLoc(), op);
+    Value divisor = op->getOperand(1);
+    Value zero = arith::ConstantOp::create(
+        builder, builder.getZeroAttr(divisor.getType()));
+    Value isNonzero =
+        builder.createOrFold<arith::CmpIOp>(CmpIPredicate::ne, divisor, zero);
+    divisions.push_back(
+        {op, frontend::UseConditions::excuse(builder, isNonzero, isUsed)});
+  }
+  return divisions;
 }
 
-static void assertDivisor(const Division &division) {
-  OpBuilder builder(division.onTensors);
-  Location location = division.op->getLoc();
-  Value holds = FlatBuilder(builder, location)
-                    .compare(CmpIPredicate::ne, division.divisor, 0);
-  holds = frontend::UseConditions::excuse(builder, holds, division.isUsed);
-  AssertOp::create(builder, location, holds, "an integer is divided by zero");
+static void assertOnTensors(Block &block) {
+  for (const Division &division : findDivisions(block)) {
+    OpBuilder builder(division.op);
+    if (Operation *last = division.isDefined.getDefiningOp();
+        last && last->getBlock() == &block &&
+        division.op->isBeforeInBlock(last))
+      builder.setInsertionPointAfter(last);
+    division.assertThat(builder, division.isDefined);
+  }
+}
+
+/// A scan takes the steps of a reduction that starts at each first element.
+static BodyLifter liftBody(ScanOp op, FlatBuilder flat) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  int64_t outer = getNumElements(shape.take_front(op.getDimension())),
+          length = shape[op.getDimension()],
+          inner = getNumElements(shape.drop_front(op.getDimension() + 1));
+  Strides firsts{0, {outer, inner}, {length * inner, 1}}, others = firsts;
+  others.offset = inner;
+  others.append(length - 1, inner);
+  auto read = [&](const Strides &access) {
+    return flat.get(Elements(op.getInput()).view(access),
+                    op.getType().getElementType());
+  };
+
+  Block &body = *op.getBody();
+  BodyLifter lifter(flat, others.extents, length - 1);
+  lifter.addAccumulator(body.getArgument(0), read(firsts),
+                        body.back().getOperand(0));
+  lifter.bind(body.getArgument(1), read(others));
+  for (Operation &step : body.without_terminator())
+    lifter.lift(&step);
+  return lifter;
+}
+
+template <typename Op>
+static void assertInBody(Op op) {
+  SmallVector<Division> divisions = findDivisions(*op.getBody());
+  if (divisions.empty())
+    return;
+  OpBuilder builder(op);
+  BodyLifter lifter = liftBody(op, FlatBuilder(builder, op.getLoc()));
+  for (const Division &division : divisions)
+    if (Value divisor = lifter.lookUp(division.op->getOperand(1));
+        !divisor || !isNeverZero(divisor))
+      division.assertThat(builder, lifter.getConditions(division.isDefined));
+}
+
+static void assertDivisors(Block &block) {
+  assertOnTensors(block);
+  for (Operation &op : block) {
+    if (auto repeat = dyn_cast<RepeatOp>(op))
+      assertDivisors(*repeat.getBody());
+    else if (auto reduce = dyn_cast<ReduceOp>(op))
+      assertInBody(reduce);
+    else if (auto scan = dyn_cast<ScanOp>(op);
+             scan && scan.getType().getDimSize(scan.getDimension()) > 1)
+      assertInBody(scan);
+  }
 }
 
 /// Reshapes that undo each other, or are dead, would hide a select that
@@ -94,17 +165,7 @@ struct AssertDivisors : mid::impl::AssertDivisorsPassBase<AssertDivisors> {
     if (!isEntry(getOperation()))
       return;
     foldViews(getOperation());
-    SmallVector<Division> divisions;
-    getOperation().walk([&](Operation *op) {
-      if (std::optional<Division> division = matchDivision(op);
-          division && !isNeverZero(division->divisor))
-        divisions.push_back(*division);
-    });
-    frontend::UseConditions conditions;
-    for (Division &division : divisions)
-      if (division.op == division.onTensors)
-        division.isUsed = conditions.get(division.op->getResult(0));
-    llvm::for_each(divisions, assertDivisor);
+    llvm::for_each(getOperation().getBody(), assertDivisors);
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 //===- PruneAssertions.cpp - The pass mid-prune-assertions ----------------===//
 
 #include "IndexBounds.h"
+#include "Positions.h"
 #include "Ranges.h"
 
 #include "tile/Dialect/Mid/Transforms/Assertions.h"
@@ -40,6 +41,16 @@ static LogicalResult applyIndexBounds(ArrayRef<AssertOp> assertions) {
   return success();
 }
 
+/// Whether all of `conditions` are true, if that is the same in every call.
+static std::optional<bool> settle(Value conditions, DataFlowSolver &solver) {
+  const auto *range = solver.lookupState<RangeAnalysis::Lattice>(conditions);
+  if (range && !range->getValue().isUninitialized())
+    if (std::optional<APInt> outcome =
+            range->getValue().getValue().getConstantValue())
+      return !outcome->isZero();
+  return holdsAtAllPositions(conditions);
+}
+
 static LogicalResult prune(func::FuncOp function,
                            ArrayRef<AssertOp> assertions) {
   DataFlowSolver solver(DataFlowConfig().setInterprocedural(false));
@@ -48,15 +59,10 @@ static LogicalResult prune(func::FuncOp function,
   if (failed(solver.initializeAndRun(function)))
     return failure();
   for (AssertOp op : assertions) {
-    const auto *range =
-        solver.lookupState<RangeAnalysis::Lattice>(op.getConditions());
-    if (!range || range->getValue().isUninitialized())
-      continue;
-    std::optional<APInt> outcome =
-        range->getValue().getValue().getConstantValue();
-    if (outcome && outcome->isZero() && runsInEveryCall(op))
+    std::optional<bool> holds = settle(op.getConditions(), solver);
+    if (holds == false && runsInEveryCall(op))
       return reportFailure(op);
-    if (outcome && !outcome->isZero())
+    if (holds == true)
       op.erase();
   }
   return success();

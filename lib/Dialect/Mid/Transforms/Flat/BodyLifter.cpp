@@ -224,7 +224,48 @@ Value BodyLifter::reduce(unsigned accumulator) {
   return fold(state);
 }
 
-Value BodyLifter::reduceCondition(Value condition) {
+Value BodyLifter::getConditions(Value condition) {
+  if (Value each = lookUp(condition))
+    return each;
   return fold({.start = flat.integer(condition.getType(), size / width, 1),
                .next = condition});
+}
+
+//===----------------------------------------------------------------------===//
+// The bodies of mid's own ops
+//===----------------------------------------------------------------------===//
+
+/// Lifts the body of a map or a reduce that visits `shape`.
+static void liftSteps(Operation *op, ArrayRef<int64_t> shape, FlatBuilder flat,
+                      BodyLifter &lifter) {
+  Block &body = op->getRegion(0).front();
+  for (auto [input, element] :
+       llvm::zip(op->getOperands(), body.getArguments()))
+    lifter.bind(element,
+                flat.get(Elements::broadcast(input, shape), element.getType()));
+  for (Operation &step : body.without_terminator()) {
+    if (auto index = dyn_cast<IndexOp>(step))
+      lifter.bindIndex(index, index.getDim());
+    else
+      lifter.lift(&step);
+  }
+}
+
+BodyLifter mid::liftBody(MapOp op, FlatBuilder flat) {
+  BodyLifter lifter(flat, op.getType().getShape());
+  liftSteps(op, op.getType().getShape(), flat, lifter);
+  return lifter;
+}
+
+BodyLifter mid::liftBody(ReduceOp op, FlatBuilder flat) {
+  Shape shape = op.getIterationShape();
+  BodyLifter lifter(flat, shape, getNumElements(op.getExtents()));
+  for (auto [accumulator, initial, next] : llvm::zip_equal(
+           op.getBody()->getArguments().drop_front(op.getNumOperands()),
+           op.getInitial().getAsRange<TypedAttr>(),
+           op.getBody()->back().getOperands()))
+    lifter.addAccumulator(
+        accumulator, flat.splat(initial, op.getType().getNumElements()), next);
+  liftSteps(op, shape, flat, lifter);
+  return lifter;
 }

@@ -4,6 +4,7 @@ add_tile_library(TileMidFlatTransforms MLIR
   ConstantNames.cpp
   Flatten.cpp
   LowerExtracts.cpp
+  Overflow.cpp
   Simplify.cpp
   StageReductions.cpp
 

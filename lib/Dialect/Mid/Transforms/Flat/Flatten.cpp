@@ -14,39 +14,12 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-/// Lifts the body of a map or a reduce that visits `shape`.
-static void liftBody(Operation *op, ArrayRef<int64_t> shape, FlatBuilder flat,
-                     BodyLifter &lifter) {
-  Block &body = op->getRegion(0).front();
-  for (auto [input, element] :
-       llvm::zip(op->getOperands(), body.getArguments()))
-    lifter.bind(element,
-                flat.get(Elements::broadcast(input, shape), element.getType()));
-  for (Operation &step : body.without_terminator()) {
-    if (auto index = dyn_cast<IndexOp>(step))
-      lifter.bindIndex(index, index.getDim());
-    else
-      lifter.lift(&step);
-  }
-}
-
 static Value flatten(MapOp op, FlatBuilder flat) {
-  BodyLifter lifter(flat, op.getType().getShape());
-  liftBody(op, op.getType().getShape(), flat, lifter);
-  return lifter.lookUp(op.getBody()->back().getOperand(0));
+  return liftBody(op, flat).lookUp(op.getBody()->back().getOperand(0));
 }
 
 static Value flatten(ReduceOp op, FlatBuilder flat) {
-  Shape shape = op.getIterationShape();
-  BodyLifter lifter(flat, shape, getNumElements(op.getExtents()));
-  for (auto [accumulator, initial, next] : llvm::zip_equal(
-           op.getBody()->getArguments().drop_front(op.getNumOperands()),
-           op.getInitial().getAsRange<TypedAttr>(),
-           op.getBody()->back().getOperands()))
-    lifter.addAccumulator(
-        accumulator, flat.splat(initial, op.getType().getNumElements()), next);
-  liftBody(op, shape, flat, lifter);
-  return lifter.reduce(0);
+  return liftBody(op, flat).reduce(0);
 }
 
 /// Patterns know only the plain product.

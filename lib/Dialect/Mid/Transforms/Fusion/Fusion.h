@@ -38,6 +38,7 @@ public:
 
 private:
   void storeShared(ArrayRef<mlir::Operation *> ops);
+  bool exposeOverflows(ArrayRef<mlir::Operation *> ops);
   bool limitCode(ArrayRef<mlir::Operation *> ops);
   mlir::Operation *limitOperands(ArrayRef<mlir::Operation *> ops);
 

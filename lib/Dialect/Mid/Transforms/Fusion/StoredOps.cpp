@@ -2,6 +2,8 @@
 
 #include "Fusion.h"
 
+#include "tile/Dialect/Mid/Transforms/Overflow.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -109,6 +111,39 @@ void StoredOps::storeShared(ArrayRef<Operation *> ops) {
   }
 }
 
+/// Whether `op` makes of an infinity something that a kernel does not check.
+static bool hidesOverflow(Operation *op) {
+  if (isa<Float16Type, Float32Type>(getElementTypeOrSelf(op->getResult(0))))
+    return false;
+  if (!isa<arith::CmpFOp>(op))
+    return true;
+  // A test for an infinity or a NaN expects the overflow.
+  return op->getOperand(0) != op->getOperand(1) && !isOfClamp(op) &&
+         !std::isinf(Elements(op->getOperand(1)).getReal().value_or(0));
+}
+
+/// A kernel checks only the floats that it stores. So this stores those that
+/// may have overflowed F16, before they are compared or change their kind.
+/// Returns whether there was any.
+bool StoredOps::exposeOverflows(ArrayRef<Operation *> ops) {
+  DenseSet<Operation *> unchecked;
+  bool changed = false;
+  for (Operation *op : llvm::make_filter_range(ops, hasBody)) {
+    if (mayOverflowHalf(op))
+      unchecked.insert(op);
+    for (Value operand : op->getOperands()) {
+      Operation *step = getFused(operand);
+      if (!unchecked.contains(step))
+        continue;
+      if (hidesOverflow(op))
+        changed |= stored.insert(step).second;
+      else if (!isa<arith::CmpFOp>(op))
+        unchecked.insert(op);
+    }
+  }
+  return changed;
+}
+
 /// Roughly how many instructions the worst ops of this kind add when they are
 /// legalised. The others take less code in a body than in calls of their own.
 static int estimateGrowth(Operation *op) {
@@ -179,6 +214,8 @@ FailureOr<StoredOps> StoredOps::choose(func::FuncOp function) {
   result.stored.insert_range(llvm::make_filter_range(ops, roundsWideSums));
   result.storeShared(ops);
   // The bodies on both sides of a cut may share more.
+  if (result.exposeOverflows(ops))
+    result.storeShared(ops);
   if (result.limitCode(ops))
     result.storeShared(ops);
   // A newly stored op is one more input of bodies that were already counted.

@@ -9,6 +9,7 @@ add_tile_library(TileMidPlanning MLIR
   SOURCES
   Computations.cpp
   ElementwiseModels.cpp
+  FiniteOperands.cpp
   GemmModels.cpp
   GenericModels.cpp
   Materialize.cpp
@@ -31,6 +32,7 @@ add_tile_library(TileMidPlanning MLIR
   TilePlanner
 
   LINK_PRIVATE
+  TileMidFlatTransforms
   TileWorkerDialect
 )
 target_include_directories(TileMidPlanning PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include "Computations.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -141,18 +142,16 @@ SmallVector<int> mid::getIndexedDims(Operation *op) {
   return dims;
 }
 
-static worker::Check getOverflowCheck(bool isExponent) {
-  return isExponent ? worker::Check::UpwardOverflow : worker::Check::Overflow;
+worker::Check mid::getOverflowCheck(Operation *op) {
+  return op->hasAttr(kExponentAttrName) ? worker::Check::UpwardOverflow
+         : op->hasAttr(kFiniteAttrName) ? worker::Check::OverflowOrInfinity
+                                        : worker::Check::Overflow;
 }
 
 bool mid::mayOverflow(Operation *op) {
-  return llvm::any_of(op->getRegion(0).getOps(), [](Operation &inner) {
-    return llvm::any_of(inner.getResultTypes(), std::mem_fn(&Type::isF16)) &&
-           !isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp,
-                arith::NegFOp, arith::MaximumFOp, arith::MinimumFOp,
-                arith::MaxNumFOp, arith::MinNumFOp, math::AbsFOp,
-                math::CopySignOp, math::TanhOp>(inner);
-  });
+  return op->hasAttr(kFiniteAttrName) ||
+         llvm::any_of(llvm::make_pointer_range(op->getRegion(0).getOps()),
+                      mayOverflowHalf);
 }
 
 bool mid::onlyAddsInF32(Operation *op) {
@@ -223,16 +222,16 @@ const Computation &Computations::getBody(Operation *op) {
     options.overflowToNaN = true;
     options.check = worker::Check::OverflowFlag;
   } else if (mayOverflow(op)) {
-    options.check = getOverflowCheck(op->hasAttr(kExponentAttrName));
+    options.check = getOverflowCheck(op);
   }
   known = &compiler.intern(builder.finish(results), options);
   return *known;
 }
 
 const Computation &Computations::getCast(ScalarType from, ScalarType to,
-                                         bool isExponent) {
+                                         worker::Check check) {
   std::lock_guard lock(mutex);
-  const Computation *&known = casts[{from, to, isExponent}];
+  const Computation *&known = casts[{from, to, check}];
   if (known)
     return *known;
 
@@ -248,7 +247,7 @@ const Computation &Computations::getCast(ScalarType from, ScalarType to,
       ("cast_" + stringifyScalarType(from) + "_" + stringifyScalarType(to))
           .str()};
   if (to == ScalarType::F16)
-    options.check = getOverflowCheck(isExponent);
+    options.check = check;
   known = &compiler.intern(builder.finish(builder.toStored(value)), options);
   return *known;
 }

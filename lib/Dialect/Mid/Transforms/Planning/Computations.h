@@ -34,6 +34,9 @@ bool onlyAddsInF32(mlir::Operation *op);
 /// overflow to minus infinity.
 constexpr llvm::StringLiteral kExponentAttrName = "mid.exponent";
 
+/// What the kernel of a map, a reduce or a cast checks, if it may overflow.
+worker::Check getOverflowCheck(mlir::Operation *op);
+
 /// Builds each computation once. It is safe to use from several threads.
 class Computations {
 public:
@@ -48,7 +51,7 @@ public:
   const planner::Computation &getBody(mlir::Operation *op);
   /// Converts between two float types, exactly as IEEE 754 does.
   const planner::Computation &getCast(ScalarType from, ScalarType to,
-                                      bool isExponent);
+                                      worker::Check check);
   /// y <- table, index; with the scalars first row, rows and width. It gives
   /// zero for an index outside those rows.
   const planner::Computation &getGather(ScalarType type);
@@ -64,7 +67,7 @@ private:
       named;
   llvm::DenseMap<mlir::Operation *, const planner::Computation *> bodies;
   std::map<ScalarType, const planner::Computation *> gathers;
-  std::map<std::tuple<ScalarType, ScalarType, bool>,
+  std::map<std::tuple<ScalarType, ScalarType, worker::Check>,
            const planner::Computation *>
       casts;
 };

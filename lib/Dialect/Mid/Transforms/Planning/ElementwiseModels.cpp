@@ -103,7 +103,7 @@ struct CastRule {
                         const Signature &signature, const Shard &shard) {
     return kernels.cast(includeZeros(signature, shard),
                         signature.operands[0].type, signature.results[0].type,
-                        op->hasAttr(kExponentAttrName));
+                        getOverflowCheck(op));
   }
 };
 

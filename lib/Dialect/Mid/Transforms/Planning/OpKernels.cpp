@@ -118,8 +118,8 @@ Calls OpKernels::assertAll(const Shard &shard) {
 }
 
 Calls OpKernels::cast(const Shard &shard, ScalarType from, ScalarType to,
-                      bool isExponent) {
-  const Computation &cast = computations->getCast(from, to, isExponent);
+                      worker::Check check) {
+  const Computation &cast = computations->getCast(from, to, check);
   Nest nest{.extents = getExtents(shard),
             .outputs = {walkShard(getAccessType(to), 0, shard)},
             .inputs = {walkShard(getAccessType(from), 1, shard)}};

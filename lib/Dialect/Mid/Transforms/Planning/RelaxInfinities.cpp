@@ -1,6 +1,7 @@
 //===- RelaxInfinities.cpp - Finds where infinities cannot matter ---------===//
 
 #include "Computations.h"
+#include "FiniteOperands.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
@@ -9,6 +10,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/Endian.h"
 
 namespace tile::mid {
@@ -96,10 +98,16 @@ static bool feedsOnlySoftmax(Value value) {
 
 /// Whether `op` takes minus infinity as it would any very low number.
 static bool takesExponents(Operation *op) {
-  return isa<SoftmaxExpOp>(op) ||
-         (isa<MapOp, ReduceOp>(op) &&
-          (!op->getRegion(0).getOps<math::ExpOp>().empty() ||
-           getElementTypeOrSelf(op->getResult(0)).isInteger()));
+  if (!isa<MapOp, ReduceOp>(op))
+    return isa<SoftmaxExpOp>(op);
+  // An argmax, and the test for a row that is hidden, give integers.
+  return (isa<ReduceOp>(op) &&
+          getElementTypeOrSelf(op->getResult(0)).isInteger()) ||
+         llvm::any_of(op->getRegion(0).getOps(), [](Operation &step) {
+           return isa<math::ExpOp>(step) ||
+                  (isa<arith::CmpFOp>(step) &&
+                   matchPattern(step.getOperand(1), m_NegInfFloat()));
+         });
 }
 
 /// Marks the ops whose results only such ops take, in the end.
@@ -112,7 +120,8 @@ static void markExponents(func::FuncOp function) {
         }))
       return;
     exponents.insert(op);
-    if (!isa<ViewOp>(op) && getElementTypeOrSelf(op->getResult(0)).isF16())
+    if (!isa<ViewOp>(op) && (isHalf(op->getResult(0)) ||
+                             (isa<MapOp, ReduceOp>(op) && mayOverflow(op))))
       op->setAttr(kExponentAttrName, UnitAttr::get(op->getContext()));
   });
 }
@@ -126,8 +135,10 @@ public:
 
   /// Whether `value` may hold an infinity that matters.
   bool mayBeInfinite(Value value) const { return infinite.contains(value); }
+  const InfinitySources &getSources() const { return sources; }
 
 private:
+  InfinitySources sources;
   /// The values in which some user would tell an infinity from a NaN.
   SetVector<Value> mattering;
   SetVector<Value> infinite;
@@ -136,7 +147,6 @@ private:
 
 InfinityAnalysis::InfinityAnalysis(func::FuncOp function,
                                    const DenseSet<Operation *> &wideAdders) {
-  DenseMap<Value, SmallVector<Value, 2>> sources;
   function.walk([&](Operation *op) {
     for (OpOperand &use : op->getOpOperands()) {
       SmallVector<Value, 2> heirs = getHeirs(use, wideAdders);
@@ -184,6 +194,7 @@ struct RelaxInfinitiesPass
     markExponents(getOperation());
     DenseSet<Operation *> wideAdders = findWideAdders(getOperation());
     InfinityAnalysis analysis(getOperation(), wideAdders);
+    markFiniteOperands(getOperation(), analysis.getSources());
     for (Operation *map : wideAdders)
       if (isHalf(map->getResult(0)) &&
           !analysis.mayBeInfinite(map->getResult(0)))

@@ -6,6 +6,7 @@ add_tile_library(TileMidPrecision MLIR
   Narrow.cpp
   PromoteTypes.cpp
   Ranges.cpp
+  Roundings.cpp
   Scores.cpp
   SumInF32.cpp
   Variances.cpp
@@ -15,5 +16,6 @@ add_tile_library(TileMidPrecision MLIR
   TileMidRaise
 
   LINK_PRIVATE
+  TileMidFlatTransforms
   TileWorkerLegalize
 )

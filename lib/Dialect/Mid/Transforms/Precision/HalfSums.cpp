@@ -8,6 +8,7 @@
 
 #include "Rewrites.h"
 
+#include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Dialect/Mid/Transforms/Product.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
@@ -43,19 +44,6 @@ static double restoreNumber(Operation *op, const Elements &sums,
                  : isa<MulFOp>(op) ? 1 / double(sum->width)
                                    : 1 / std::round(1 / rounded);
   return roundFloat(ScalarType::F16, exact) == rounded ? exact : rounded;
-}
-
-/// Whether `comparison` chooses between one of its operands and something else.
-static bool isOfClamp(Operation *comparison) {
-  auto isCompared = [&](const Elements &choice) {
-    return !choice.getNumber() &&
-           (choice == Elements(comparison->getOperand(0)) ||
-            choice == Elements(comparison->getOperand(1)));
-  };
-  return llvm::all_of(comparison->getUsers(), [&](Operation *user) {
-    return isa<SelectOp>(user) &&
-           llvm::any_of(user->getOperands().drop_front(), isCompared);
-  });
 }
 
 namespace {

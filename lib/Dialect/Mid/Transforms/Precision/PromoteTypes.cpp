@@ -9,6 +9,7 @@
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 
 #include "Doubles.h"
+#include "Roundings.h"
 
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/Transforms/Notes.h"
@@ -66,6 +67,7 @@ private:
   Value promote(Value value);
   Value restore(Value value, Type element, Location location);
   void retype(Value value);
+  void retypeAndRound(Value value);
   void replaceCast(Operation *cast);
   void visit(Operation *op, TypeRange declared);
 
@@ -75,6 +77,7 @@ private:
   /// The F32 form of each value that has kept its type.
   DenseMap<Value, Value> converted;
   SetVector<Type> promoted;
+  DenseSet<Operation *> rounded;
 };
 } // namespace
 
@@ -138,6 +141,16 @@ void Promoter::retype(Value value) {
   value.setType(withElements(value.getType(), builder.getF32Type()));
 }
 
+/// Its readers see a rounding to the type that `value` had.
+void Promoter::retypeAndRound(Value value) {
+  Type declared = value.getType();
+  retype(value);
+  builder.setInsertionPointAfterValue(value);
+  auto rounding =
+      arith::TruncFOp::create(builder, value.getLoc(), declared, value);
+  value.replaceAllUsesExcept(rounding, rounding);
+}
+
 /// Whether `cast` must round, although F32 stands for its result. `contract`
 /// marks a rounding that the model did not ask for.
 static bool isExplicitRounding(Operation *cast) {
@@ -184,6 +197,8 @@ void Promoter::visit(Operation *op, TypeRange declared) {
   for (Type type : declared)
     if (isPromoted(type))
       promoted.insert(getElementTypeOrSelf(type));
+  if (rounded.contains(op))
+    retypeAndRound(op->getResult(0));
   for (Value result : op->getResults())
     retype(result);
   for (Region &region : op->getRegions())
@@ -198,6 +213,7 @@ void Promoter::visit(Operation *op, TypeRange declared) {
 }
 
 LogicalResult Promoter::run() {
+  rounded = chooseRoundings(function);
   DenseSet<Operation *> exact;
   if (demotesF64)
     exact = findIntegerArithmetic(function);
@@ -216,26 +232,6 @@ LogicalResult Promoter::run() {
   return failure(hasOverflowed);
 }
 
-/// Marks the roundings with which a bf16 model's ops end their own F32 steps.
-/// F16 would stand for those just as it does for the rest of its arithmetic.
-static void contractOwnRoundings(func::FuncOp function) {
-  DenseSet<Operation *> afterBf16;
-  auto isAfterBf16 = [&](Value value) {
-    return getElementTypeOrSelf(value).isBF16() ||
-           afterBf16.contains(value.getDefiningOp());
-  };
-  function.walk([&](Operation *op) {
-    if (llvm::none_of(op->getOperands(), isAfterBf16))
-      return;
-    afterBf16.insert(op);
-    // A model that reads a value beside its rounding wants their difference.
-    if (auto rounding = dyn_cast<arith::TruncFOp>(op);
-        rounding && getElementTypeOrSelf(rounding.getType()).isBF16() &&
-        rounding.getIn().hasOneUse())
-      rounding.setFastmath(arith::FastMathFlags::contract);
-  });
-}
-
 namespace {
 struct PromoteTypes : mid::impl::PromoteTypesPassBase<PromoteTypes> {
   using Base::Base;
@@ -245,8 +241,6 @@ struct PromoteTypes : mid::impl::PromoteTypesPassBase<PromoteTypes> {
     for (auto function : module.getOps<func::FuncOp>()) {
       if (!isEntry(function))
         continue;
-      if (function->hasAttr(MidDialect::NarrowAttrHelper::getNameStr()))
-        contractOwnRoundings(function);
       Promoter promoter(function, demoteF64);
       if (failed(promoter.run()) || failed(legalizeDoubles(function)))
         signalPassFailure();

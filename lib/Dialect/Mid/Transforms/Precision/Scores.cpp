@@ -45,6 +45,7 @@ private:
   void takeOperandFactors(Scores &scores);
   bool joinFactors(MutableArrayRef<Elements> operands);
   std::optional<Scores> addKeyMask(const Scores &scores);
+  Value narrowKeyMask(const Elements &mask, FloatType sumType, double factor);
   Value replacePlainly(const Elements &scores);
 
   /// Subtracts from each row its maximum, unless that is -inf.
@@ -135,6 +136,32 @@ Value ScoreNarrower::hideBelow(const Elements &distance, const Elements &limit,
   return flat.select(isHidden, number(shown, -INFINITY), shown);
 }
 
+/// Measures `factor` times `mask` from its top, for an F16 add. A top far below
+/// zero makes the model's add round the scores. So a part of it stays, at which
+/// F16's numbers are as far apart as those of `sumType` are at the whole.
+Value ScoreNarrower::narrowKeyMask(const Elements &mask, FloatType sumType,
+                                   double factor) {
+  auto times = [&](const Elements &elements, double by) {
+    return flat.apply<arith::MulFOp>(single, {elements, number(mask, by)});
+  };
+  double part = std::ldexp(1, int(cast<FloatType>(half).getFPMantissaWidth()) -
+                                  int(sumType.getFPMantissaWidth()));
+  Value distance = measureFromTop(mask);
+  // The lesser of the two is the distance plus the top, if that is negative.
+  Value addend =
+      times(flat.apply<arith::MinNumFOp>(mask, distance), factor * part);
+  if (part < 1)
+    addend =
+        flat.apply<arith::AddFOp>(addend, times(distance, factor * (1 - part)));
+
+  // Beyond F16 the scores are rounded away. The keys at the top then weigh the
+  // same, so their mask replaces their score.
+  Value lowest = number(mask, -kLargestF16);
+  Value isBeyond = flat.compare(OLE, addend, lowest);
+  return flat.select(isBeyond, hideBelow(distance, number(mask, 0), lowest),
+                     addend);
+}
+
 /// Matches a product plus a mask that all queries share. The mask is small, so
 /// it is cheap to bring it into a range where an F16 add is safe and accurate.
 std::optional<Scores> ScoreNarrower::addKeyMask(const Scores &scores) {
@@ -155,18 +182,8 @@ std::optional<Scores> ScoreNarrower::addKeyMask(const Scores &scores) {
     return std::nullopt;
   takeOperandFactors(raw);
 
-  Value distance = flat.apply<arith::MulFOp>(
-      single, {measureFromTop(mask), number(mask, scores.scale / raw.scale)});
-  // From here down the model's add rounds the scores away. If no key is above
-  // it, those at the top weigh the same, so their mask replaces their score.
   auto type = cast<FloatType>(getElementTypeOrSelf(sum.op->getResult(0)));
-  Value absorbs = flat.compare(
-      OLE, mask, number(mask, -std::ldexp(2, type.getFPMantissaWidth())));
-  Value lowest = number(mask, -kLargestF16);
-  Value limit = flat.select(absorbs, number(mask, 0), lowest);
-  Value addend =
-      hideBelow(distance, limit, flat.select(absorbs, lowest, distance));
-
+  Value addend = narrowKeyMask(mask, type, scores.scale / raw.scale);
   Value lhs = flat.get(raw.elements, half), rhs = flat.get(addend, half);
   auto add =
       AddOp::create(flat.builder, sum.op->getLoc(), lhs.getType(), lhs, rhs);

@@ -32,6 +32,19 @@ static Value centre(Value x, int64_t width, FlatBuilder &flat) {
   return flat.apply<arith::SubFOp>(x, mean.stretch(width));
 }
 
+/// For each row of F32 values, a power of two that keeps the sum of their
+/// squares finite, and the square of their least difference normal.
+static Value chooseUnit(Value x, int64_t width, FlatBuilder &flat) {
+  Type single = flat.builder.getF32Type();
+  Elements top = flat.reduce(arith::AtomicRMWKind::maximumf,
+                             flat.apply<math::AbsFOp>(single, {x}), width);
+  auto number = [&](double value) {
+    return flat.real(single, top.size(), value);
+  };
+  Value isLarge = flat.compare(arith::CmpFPredicate::OGT, top, number(0x1p46));
+  return flat.select(isLarge, number(0x1p-82), number(1));
+}
+
 /// Matches a multiple of `sum((x - mean(x))^2)`, for which `x` is widened to
 /// f64 and which is narrowed again at once.
 static LogicalResult demoteVariance(arith::TruncFOp op,
@@ -49,15 +62,24 @@ static LogicalResult demoteVariance(arith::TruncFOp op,
     return failure();
 
   FlatBuilder flat(rewriter, op.getLoc());
-  Value centred =
-      centre(flat.get(rows->x, rewriter.getF32Type()), sum->width, flat);
+  Value x = flat.get(rows->x, rewriter.getF32Type());
+  bool isOwnResult = !isOfNorm(op);
+  Value unit;
+  if (isOwnResult && !rows->x.getType().isF16()) {
+    unit = chooseUnit(x, sum->width, flat);
+    x = flat.apply<arith::MulFOp>(x, Elements(unit).stretch(sum->width));
+  }
+  Value centred = centre(x, sum->width, flat);
   // The first mean is rounded to the size of the values, which may be far above
   // their spread.
-  if (!isOfNorm(op))
+  if (isOwnResult)
     centred = centre(centred, sum->width, flat);
   Value result =
       average(flat.apply<arith::MulFOp>(centred, centred), sum->width,
               1 / (variance.coefficient * squares.coefficient), flat);
+  if (unit)
+    result = flat.apply<arith::DivFOp>(flat.apply<arith::DivFOp>(result, unit),
+                                       unit);
   rewriter.replaceOp(op, flat.getLike(sums.withRoot(result), op));
   return success();
 }

@@ -40,20 +40,30 @@ static SmallVector<Operation *> findRoundings(Value value) {
   return roundings;
 }
 
-static void checkOverflow(OpOperand &use, bool upwards) {
+static void checkOverflow(OpOperand &use, Check check) {
   ImplicitLocOpBuilder builder(use.get().getLoc(), use.getOwner());
   Term value(builder, use.get());
   SmallVector<Operation *> roundings = findRoundings(value);
-  // A rounding that the model widens again is its own business.
-  if (!isHalf(value))
-    llvm::erase_if(roundings, llvm::IsaPred<TruncFOp>);
-  if (roundings.empty())
-    return;
-
-  if (roundings.size() == 1 && roundings.front() == use.get().getDefiningOp()) {
-    FaultOp::create(builder, overflows(builder, roundings.front(), upwards));
+  Term isInfinite;
+  if (check == Check::OverflowOrInfinity && isHalf(value) &&
+      !isNeverInfinite(value)) {
+    isInfinite = magnitude(value) == kInfinity;
+    // That covers the last rounding.
+    llvm::erase(roundings, use.get().getDefiningOp());
+  }
+  auto fail = [&](Term overflows) {
+    FaultOp::create(builder,
+                    isInfinite.getValue() ? overflows | isInfinite : overflows);
+  };
+  if (roundings.empty()) {
+    if (isInfinite.getValue())
+      FaultOp::create(builder, isInfinite);
     return;
   }
+
+  bool upwards = check == Check::UpwardOverflow;
+  if (roundings.size() == 1 && roundings.front() == use.get().getDefiningOp())
+    return fail(overflows(builder, roundings.front(), upwards));
   Term isSpoilt = value.create<CmpFOp>(
       CmpFPredicate::UGE, (upwards ? value : magnitude(value)).getValue(),
       value.like(kInfinity).getValue());
@@ -65,7 +75,7 @@ static void checkOverflow(OpOperand &use, bool upwards) {
       own = own.create<vector::BroadcastOp>(type, own.getValue());
     any = any.getValue() ? any | own : own;
   }
-  FaultOp::create(builder, any & isSpoilt);
+  fail(any & isSpoilt);
 }
 
 void insertChecks(Operation *root) {
@@ -75,9 +85,10 @@ void insertChecks(Operation *root) {
       return;
     auto kernel = op->getParentOfType<KernelOp>();
     Check check = kernel ? kernel.getCheck() : Check::None;
-    if (check == Check::Overflow || check == Check::UpwardOverflow)
+    if (check == Check::Overflow || check == Check::UpwardOverflow ||
+        check == Check::OverflowOrInfinity)
       for (OpOperand &use : op->getOpOperands())
-        checkOverflow(use, check == Check::UpwardOverflow);
+        checkOverflow(use, check);
     if (auto store = dyn_cast<StoreOp>(op); store && check == Check::Truth) {
       ImplicitLocOpBuilder builder(store.getLoc(), store);
       FaultOp::create(builder, Term(builder, store.getValue()) == 0);

@@ -69,6 +69,22 @@ static Value convert(ImplicitLocOpBuilder &builder, Value value, Type type) {
                   type);
 }
 
+/// Leaves the last rounding to F32's own op, whose overflow a kernel can check.
+static Value truncateDoubleToHalf(ImplicitLocOpBuilder &builder, Value value) {
+  constexpr uint64_t kDropped = (uint64_t{1} << 29) - 1;
+  FloatFormat format = getFormat(value.getType());
+  Term bits = toWord(builder, value), size = format.getMagnitude(bits);
+  // A finite number must stay finite in F32.
+  auto tooLarge = std::bit_cast<uint64_t>(0x1p17);
+  size = select((size > tooLarge) & (size < format.beyond), tooLarge, size);
+  // Rounding to odd leaves the next rounding as it would be.
+  size = (size | ((size & kDropped) + kDropped)) & ~kDropped;
+  Term single =
+      FloatFormat(APFloat::IEEEsingle())
+          .convertFrom(format, format.withSign(size, format.isNegative(bits)));
+  return single.bitcast().toFloat<TruncFOp>(16);
+}
+
 /// Has a loop or a `when` carry bits.
 template <typename Op>
 static void carryBits(Op op) {
@@ -136,6 +152,9 @@ static Value emulate(Operation *op) {
     return {};
   if (isa<BitcastOp>(op))
     return bitcast(builder, first, type);
+  if (isa<TruncFOp>(op) && getElementTypeOrSelf(type).isF16() &&
+      getElementTypeOrSelf(first).isF64())
+    return truncateDoubleToHalf(builder, first);
   if (isa<ExtFOp, TruncFOp>(op))
     return convert(builder, first, type);
   if (isa<SIToFPOp, UIToFPOp>(op))
