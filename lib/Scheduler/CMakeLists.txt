@@ -8,9 +8,11 @@ add_tile_library(TileScheduler
   LowerBound.cpp
   Matching.cpp
   ProblemCompiler.cpp
+  Rationing.cpp
   RowSharing.cpp
   Schedule.cpp
   Scheduler.cpp
+  Splitting.cpp
   Timeline.cpp
   Verifier.cpp
   Window.cpp

@@ -9,6 +9,8 @@
 
 #include "Dispatcher.h"
 
+#include "Precedence.h"
+
 #include "llvm/ADT/Sequence.h"
 
 #include <queue>
@@ -19,12 +21,9 @@ using namespace tile::scheduler;
 /// Channels that share tiles overtake one another. This many such events are
 /// shared out among them, which keeps the time linear.
 constexpr size_t kOvertakingBudget = 2'000'000;
+constexpr uint32_t kMinDeferrals = 4;
 /// A channel stays with its sender through a pause of up to this many cycles.
 constexpr int32_t kStreamPatience = 8;
-/// How often in a row a channel lets others choose first.
-constexpr uint32_t kMaxYields = 4;
-/// Less than any time from departure to store.
-constexpr int32_t kMinLatency = 16;
 
 namespace {
 
@@ -42,9 +41,6 @@ private:
     int32_t item = 0;
     /// The next stream in the ring.
     uint32_t next = 0;
-    /// What the dependencies of its job allow, and how many are not yet placed.
-    int32_t notBefore = 0;
-    uint32_t numAwaited = 0;
   };
 
   struct ChannelState {
@@ -92,7 +88,6 @@ private:
   void findStart(Offer &offer) const;
   Offer chooseOffer(const ChannelState &channel, Offer first) const;
   int32_t placeBurst(ChannelState &channel, Offer offer);
-  void releaseDependents(uint32_t job, int32_t sent, int32_t drained);
 
   const JobList &list;
   const ChannelList &layout;
@@ -103,7 +98,8 @@ private:
   std::vector<ChannelState> channels;
   /// The stream of each job, if there are dependencies.
   std::vector<uint32_t> streamOf;
-  /// Streams whose last dependency has just been placed.
+  Precedence precedence;
+  /// Jobs whose last dependency has just been placed.
   std::vector<uint32_t> released;
   /// The items that each tile has yet to send.
   std::vector<int64_t> unsent;
@@ -117,8 +113,8 @@ Dispatcher::Dispatcher(const JobList &list, const ChannelList &layout,
                        const Policy &policy, int32_t limit, Timeline &timeline)
     : list(list), layout(layout), policy(policy), limit(limit),
       timeline(timeline), streams(layout.streams.size()),
-      channels(layout.channels.size()), unsent(kNumTiles),
-      maxDeferrals(kMaxYields + kOvertakingBudget / (channels.size() + 1)) {
+      channels(layout.channels.size()), precedence(list), unsent(kNumTiles),
+      maxDeferrals(kMinDeferrals + kOvertakingBudget / (channels.size() + 1)) {
   for (const Job &job : list.jobs)
     unsent[job.sender] += job.getItems();
   for (auto [stream, state] : llvm::zip_equal(layout.streams, streams))
@@ -127,8 +123,6 @@ Dispatcher::Dispatcher(const JobList &list, const ChannelList &layout,
     streamOf.resize(list.jobs.size());
     for (auto [index, stream] : llvm::enumerate(layout.streams))
       streamOf[stream.begin] = index;
-    for (const Dependency &dependency : list.dependencies)
-      ++streams[streamOf[dependency.later]].numAwaited;
   }
   for (uint32_t channel = 0; channel < channels.size(); ++channel)
     fillRing(channel);
@@ -149,13 +143,26 @@ void Dispatcher::fillRing(uint32_t channel) {
   auto following = llvm::find_if(
       ring, [&](uint32_t stream) { return getJob(stream).sender >= home; });
   uint32_t first = following == ring.end() ? range.begin : *following;
+  // A change of leader stalls a pair, and a ring that starts with one has one
+  // less.
+  if (getJob(first).paired && !policy.byAddress) {
+    auto getRole = [&](uint32_t stream) {
+      return kRoutes.getRole(getJob(stream).sender, home);
+    };
+    for (size_t count = 1; count <= ring.size(); ++count) {
+      uint32_t before = (first == range.begin ? range.end : first) - 1;
+      if (getRole(before) != getRole(first))
+        break;
+      first = before;
+    }
+  }
   if (policy.byAddress)
     std::ranges::sort(ring, {}, [&](uint32_t stream) {
       return std::pair(getReceiver(stream).address, stream);
     });
   std::rotate(ring.begin(), llvm::find(ring, first), ring.end());
   for (uint32_t stream : llvm::reverse(ring))
-    if (streams[stream].numAwaited == 0)
+    if (!getJob(stream).isDependent)
       addToRing(stream);
 }
 
@@ -165,7 +172,8 @@ void Dispatcher::addToRing(uint32_t stream) {
   ChannelState &channel = channels[number];
   if (channel.numStreams++ == 0) {
     channel.cursor = streams[stream].next = stream;
-    queue.push(getTurn(number, streams[stream].notBefore));
+    queue.push(
+        getTurn(number, precedence.getEarliestStart(streams[stream].job)));
     return;
   }
   streams[stream].next = std::exchange(streams[channel.cursor].next, stream);
@@ -185,7 +193,8 @@ Dispatcher::Offer Dispatcher::getOffer(uint32_t before) const {
 }
 
 void Dispatcher::findStart(Offer &offer) const {
-  int32_t notBefore = streams[streams[offer.before].next].notBefore;
+  int32_t notBefore =
+      precedence.getEarliestStart(streams[streams[offer.before].next].job);
   offer.start = timeline.findStart(offer.piece,
                                    std::max(offer.readiness.start, notBefore));
 }
@@ -220,21 +229,6 @@ Dispatcher::Offer Dispatcher::chooseOffer(const ChannelState &channel,
   return best;
 }
 
-void Dispatcher::releaseDependents(uint32_t job, int32_t sent,
-                                   int32_t drained) {
-  for (const Dependency &dependency : std::ranges::equal_range(
-           list.dependencies, job, {}, &Dependency::earlier)) {
-    StreamState &stream = streams[streamOf[dependency.later]];
-    // Stores on one tile keep the order in which they are placed.
-    if (dependency.kind == Dependency::ReadAfterWrite)
-      stream.notBefore = std::max(stream.notBefore, drained);
-    else if (dependency.kind == Dependency::WriteAfterRead)
-      stream.notBefore = std::max(stream.notBefore, sent - kMinLatency);
-    if (--stream.numAwaited == 0)
-      released.push_back(streamOf[dependency.later]);
-  }
-}
-
 /// Places `offer` and what can follow it from the same stream. Returns when the
 /// channel is free again.
 int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
@@ -250,8 +244,9 @@ int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
     int32_t end = offer.getTime() + offer.piece.items;
     unsent[job.sender] -= offer.piece.items;
     stream.item += offer.piece.items;
+    precedence.addMessage(stream.job, offer.start + offer.piece.items, drained);
     if (stream.item == job.getItems()) {
-      releaseDependents(stream.job++, offer.start + offer.piece.items, drained);
+      precedence.finish(stream.job++, released);
       stream.item = 0;
     }
     channel.cursor = offer.before;
@@ -272,30 +267,22 @@ int32_t Dispatcher::placeBurst(ChannelState &channel, Offer offer) {
 void Dispatcher::takeTurn(const Turn &turn) {
   ChannelState &channel = channels[turn.channel];
   Offer offer = getOffer(channel.cursor);
-  auto defers = [&](int32_t time) {
-    Turn later = getTurn(turn.channel, time);
-    if (later.time <= turn.time || queue.empty() ||
-        queue.top().stage != turn.stage || queue.top().time >= later.time ||
-        channel.numDeferrals >= maxDeferrals)
-      return false;
+  // Another channel may have taken some of its tiles since it was enqueued.
+  if (Turn later = getTurn(turn.channel, offer.getReadyTime());
+      later.time > turn.time && !queue.empty() &&
+      queue.top().stage == turn.stage && queue.top().time < later.time &&
+      channel.numDeferrals < maxDeferrals) {
     ++channel.numDeferrals;
     queue.push(later);
-    return true;
-  };
-  // Another channel may have taken some of its tiles since it was enqueued.
-  if (defers(offer.getReadyTime()))
     return;
-  offer = chooseOffer(channel, offer);
-  if (policy.yields && channel.numDeferrals < kMaxYields &&
-      defers(offer.getTime()))
-    return;
+  }
 
-  int32_t end = placeBurst(channel, offer);
+  int32_t end = placeBurst(channel, chooseOffer(channel, offer));
   channel.numDeferrals = 0;
   if (channel.numStreams > 0)
     queue.push(getTurn(turn.channel, end));
-  for (uint32_t stream : released)
-    addToRing(stream);
+  for (uint32_t job : released)
+    addToRing(streamOf[job]);
   released.clear();
 }
 

@@ -21,8 +21,6 @@ struct Policy {
   double urgency = 0;
   /// Whether jobs go sooner by the length of the chain that depends on them.
   bool favoursChains = false;
-  /// Whether, if it has to wait, it lets others choose first.
-  bool yields = false;
   /// Whether its ring is in order of destination address, which saves pointers,
   /// and not of sender, which keeps consecutive routes alike.
   bool byAddress = false;

@@ -63,9 +63,9 @@ void JobBuilder::addJob(Job job, uint32_t offset, uint32_t words,
   job.words = words;
   job.firstReceiver = list.receivers.size();
   job.numReceivers = receivers.size();
-  job.reachesAll = receivers.size() ==
-                   list.phase.transfers[job.transfer].destinations.size();
+  job.source += 4 * offset;
   for (Receiver receiver : receivers) {
+    job.loopsBack |= receiver.tile == job.sender;
     receiver.address += 4 * offset;
     list.receivers.push_back(receiver);
   }
@@ -106,7 +106,9 @@ void JobBuilder::addRound(Job job, ArrayRef<Receiver> receivers) {
   auto keepsAlignment = [&](uint32_t address) {
     return address % 8 == 4 * head;
   };
-  if (!options.pair || receivers.size() < 2 ||
+  bool mayPair = options.pair &&
+                 (options.unpaired.empty() || !options.unpaired[job.transfer]);
+  if (!mayPair || receivers.size() < 2 ||
       words < (body == words ? kMinPairedWords : kMinPeeledWords) ||
       transfer.address.stride % 8 != 0 ||
       !llvm::all_of(transfer.address.irregular, keepsAlignment))
@@ -149,9 +151,12 @@ void JobBuilder::addRounds(const Job &job, ArrayRef<Receiver> receivers) {
 void JobBuilder::addTransfer(uint32_t index) {
   const Transfer &transfer = list.phase.transfers[index];
   const std::optional<AddressSequence> &base = bases[transfer.source];
+  bool usesM6 = base && base->movesWith(transfer.address);
   Job job{.transfer = index,
+          .source = transfer.address.first,
           .sender = int16_t(transfer.source),
-          .usesM6 = base && base->movesWith(transfer.address),
+          .usesM6 = usesM6,
+          .isPatched = !usesM6 && transfer.address.moves(),
           .reads = getElements(transfer.address, transfer.words,
                                list.phase.iterations)};
   listed.clear();
@@ -182,74 +187,12 @@ void JobBuilder::addTransfer(uint32_t index) {
     return std::pair(receiver.tile ^ job.sender, ~receiver.destination);
   });
   Job back{.transfer = index,
+           .source = relay.address,
            .sender = int16_t(relay.tile),
            .relay = int32_t(relay.destination),
            .reads = getElements(relay.address, transfer.words)};
   for (const Receiver &receiver : relayed)
     addJob(back, 0, transfer.words, receiver);
-}
-
-//===----------------------------------------------------------------------===//
-// Narrowing multicasts
-//===----------------------------------------------------------------------===//
-
-/// The number of messages that reach all of the job's tiles, or pairs, with at
-/// most `fanout` each.
-static int getNumCopies(const Job &job, int fanout) {
-  return llvm::divideCeil(job.numReceivers >> job.paired, fanout);
-}
-
-/// Returns, for each pair, the least fan-out that keeps its lanes in `budget`.
-static std::vector<int> chooseFanouts(ArrayRef<Job> jobs, int64_t budget) {
-  std::vector<int> fanouts(kNumTiles / 2, 1);
-  for (bool widened = true; widened;) {
-    std::vector<int64_t> lanes(kNumTiles);
-    for (const Job &job : jobs) {
-      int64_t cycles =
-          int64_t(job.getItems()) * getNumCopies(job, fanouts[job.sender / 2]);
-      lanes[job.sender] += cycles;
-      lanes[getPartner(job.sender)] += job.paired ? cycles : 0;
-    }
-    widened = false;
-    for (auto [pair, fanout] : llvm::enumerate(fanouts)) {
-      if (fanout < kNumTiles &&
-          std::max(lanes[2 * pair], lanes[2 * pair + 1]) > budget) {
-        fanout += 1 + fanout / 2;
-        widened = true;
-      }
-    }
-  }
-  return fanouts;
-}
-
-/// A multicast must wait until all its receivers are free at once. Sending it
-/// several times trades idle lanes for less waiting.
-static void narrowMulticasts(JobList &list, int64_t budget) {
-  std::vector<int> fanouts = chooseFanouts(list.jobs, budget);
-  std::vector<Job> narrowed;
-  for (const Job &job : list.jobs) {
-    int units = job.numReceivers >> job.paired;
-    int copies = getNumCopies(job, fanouts[job.sender / 2]);
-    size_t firstCopy = narrowed.size();
-    auto isOnlySender = [&](const Job &copy) {
-      return copy.numReceivers == 1 &&
-             list.receivers[copy.firstReceiver].tile == job.sender;
-    };
-    for (int number = 0; number < copies; ++number) {
-      int begin = (units * number / copies) << job.paired;
-      int end = (units * (number + 1) / copies) << job.paired;
-      Job copy = job;
-      copy.firstReceiver += begin;
-      copy.numReceivers = end - begin;
-      copy.reachesAll &= copies == 1;
-      if (narrowed.size() > firstCopy &&
-          (isOnlySender(copy) || isOnlySender(narrowed.back())))
-        narrowed.back().numReceivers += copy.numReceivers;
-      else
-        narrowed.push_back(copy);
-    }
-  }
-  list.jobs = std::move(narrowed);
 }
 
 //===----------------------------------------------------------------------===//
@@ -304,8 +247,6 @@ JobList::JobList(const ExchangePhase &phase, const JobOptions &options)
   JobBuilder builder(*this, options);
   for (uint32_t index = 0; index < phase.transfers.size(); ++index)
     builder.addTransfer(index);
-  if (options.senderBudget != 0)
-    narrowMulticasts(*this, options.senderBudget);
   contended = findContendedElements(*this);
   dependencies = findDependencies(*this);
   for (const Dependency &dependency : llvm::reverse(dependencies)) {

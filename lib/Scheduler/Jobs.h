@@ -5,6 +5,8 @@
 
 #include "Window.h"
 
+#include "llvm/ADT/BitVector.h"
+
 namespace tile::scheduler {
 
 /// No message starts after this time, which keeps all times within 32 bits.
@@ -26,6 +28,8 @@ struct Job {
   uint32_t transfer = 0;
   uint32_t offset = 0;
   uint32_t words = 0;
+  /// The address of its first word, in iteration 0.
+  uint32_t source = 0;
   /// A range of JobList::receivers, which is in order of tile.
   uint32_t firstReceiver = 0;
   uint16_t numReceivers = 0;
@@ -33,8 +37,10 @@ struct Job {
   bool paired = false;
   /// Whether the outgoing base must be m6 rather than zero.
   bool usesM6 = false;
-  /// Whether it goes to every destination of its transfer.
-  bool reachesAll = false;
+  /// Whether its source moves apart from m6.
+  bool isPatched = false;
+  /// Whether its sender is among its receivers.
+  bool loopsBack = false;
   /// Whether another job must be placed before it.
   bool isDependent = false;
   /// The destination that sends the words on, or -1 if the source sends them.
@@ -46,6 +52,7 @@ struct Job {
   int32_t tail = 0;
 
   int32_t getItems() const { return paired ? words / 2 : words; }
+  bool mayShareSend() const { return !isPatched && !loopsBack; }
 };
 
 /// An order that the contents of memory impose on two jobs.
@@ -61,11 +68,8 @@ struct Dependency {
 struct JobOptions {
   /// Whether whole pairs may take 64-bit items.
   bool pair = true;
-  /// If it is not zero, multicasts are sent several times, to fewer tiles each,
-  /// for as long as their sender stays within this many cycles.
-  int64_t senderBudget = 0;
-
-  bool operator==(const JobOptions &) const = default;
+  /// Empty, or a bit for each transfer that stays ordinary nevertheless.
+  llvm::BitVector unpaired;
 };
 
 /// The jobs of a phase.
@@ -84,6 +88,9 @@ struct JobList {
   uint32_t getSource(const Job &job, int iteration) const;
   /// The number of iterations that may differ in getSource().
   int getNumSources(const Job &job) const;
+  bool hasContention() const {
+    return llvm::any_of(contended, std::identity());
+  }
 
   const ExchangePhase &phase;
   std::vector<Job> jobs;

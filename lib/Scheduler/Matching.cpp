@@ -302,10 +302,7 @@ bool scheduler::placeByMatching(const JobList &list, const ChannelList &layout,
     for (auto &[next, item] = progress[stream]; items > 0;) {
       const Job &job = list.jobs[next];
       Piece piece = timeline.getPiece(job, item, items);
-      if (timeline.needsBaseWrite(job))
-        timeline.switchBase(job.sender);
-      timeline.place(
-          piece, timeline.findStart(piece, timeline.getReadiness(piece).start));
+      timeline.place(piece, timeline.prepare(piece));
       if (timeline.getLeastHorizon() > limit)
         return false;
       items -= piece.items;

@@ -5,7 +5,9 @@
 #include "Dispatcher.h"
 #include "Events.h"
 #include "Matching.h"
+#include "Rationing.h"
 #include "Search.h"
+#include "Splitting.h"
 #include "tile/Support/Error.h"
 
 using namespace tile;
@@ -64,12 +66,15 @@ llvm::Error scheduler::checkSchedulable(const ExchangePhase &phase) {
 /// A later attempt must save a cycle for each so many bytes that it adds to the
 /// largest row.
 constexpr uint32_t kRowBytesPerCycle = 4;
-/// Shorter multicasts are not worth sending several times.
+/// Shorter jobs are not worth choosing one by one.
 constexpr size_t kLongItems = 32;
 /// Phases with more jobs than this get only one or two attempts.
 constexpr size_t kLargePhase = 250'000;
-
+/// Among contended elements, each sender takes long to consider.
 constexpr uint32_t kContendedLookahead = 8;
+/// The most that an ordinary window saves a row against a paired one.
+constexpr int64_t kBytesPerUnpairedWindow = 20;
+constexpr int kMaxRationingRounds = 6;
 
 /// Each channel keeps to its ring. This gives the smallest rows, and is hard to
 /// beat on regular traffic.
@@ -80,8 +85,6 @@ constexpr Policy kRotationByAddress{
 constexpr Policy kGreedy{
     .staged = false, .lookahead = 16, .urgency = 0.03, .favoursChains = true};
 constexpr Policy kStagedGreedy{.lookahead = 16, .urgency = 0.1};
-constexpr Policy kYieldingGreedy{
-    .staged = false, .lookahead = 16, .urgency = 0.1, .yields = true};
 /// Each channel waits for as long as it takes, which never breaks a stream.
 constexpr Policy kStrict{.patience = kMaxStart};
 constexpr Policy kStrictByAddress{.patience = kMaxStart, .byAddress = true};
@@ -101,6 +104,10 @@ struct Workload {
   JobList list;
   ChannelList layout;
   size_t items = 0, pairedItems = 0;
+  /// Whether some attempt has kept to the row budget and the room.
+  bool fits = false;
+  /// The rows of its attempt that came closest to fitting, if one did not fit.
+  std::vector<uint32_t> oversizedRows;
 };
 
 /// Tries strategies, the likeliest first, until one comes close to the bound.
@@ -114,15 +121,19 @@ public:
   llvm::Expected<ScheduledPhase> run();
 
 private:
-  void tryOrders(const Workload &workload);
-  void tryNarrowing(const Workload &workload);
-  void attempt(const Workload &workload, Policy policy,
-               int64_t ceiling = kMaxStart);
-  void attempt(const Workload &workload,
+  void tryOrders(Workload &workload);
+  void trySplitting(Workload &workload);
+  void tryRationing(const Workload &paired);
+  void attempt(Workload &workload, Policy policy, int64_t ceiling = kMaxStart);
+  void attempt(Workload &workload,
                function_ref<bool(int32_t, Timeline &)> placeJobs);
-  void consider(Schedule schedule, PhaseReport report);
-  /// The most bytes by which a row exceeds its room.
-  int64_t getOverflow(const PhaseReport &report) const;
+  void consider(Workload &workload, Schedule schedule, PhaseReport report);
+  /// The bytes by which a row exceeds the budget or its room.
+  int64_t getExcess(int tile, int64_t bytes) const {
+    return bytes -
+           (room.empty() ? maxRowBytes : std::min(maxRowBytes, room[tile]));
+  }
+  int64_t getMostExcess(ArrayRef<uint32_t> rowBytes) const;
 
   /// The horizon that is `fraction` above what is possible.
   int64_t getCeiling(double fraction) const {
@@ -150,46 +161,53 @@ int64_t scheduler::getCost(const PhaseReport &report) {
   return report.horizon + report.maxRowBytes / kRowBytesPerCycle;
 }
 
-int64_t Search::getOverflow(const PhaseReport &report) const {
-  int64_t overflow = 0;
-  for (auto [available, bytes] : llvm::zip_first(room, report.rowBytes))
-    overflow = std::max(overflow, int64_t(bytes) - available);
-  return overflow;
+int64_t Search::getMostExcess(ArrayRef<uint32_t> rowBytes) const {
+  int64_t most = 0;
+  for (auto [tile, bytes] : llvm::enumerate(rowBytes))
+    most = std::max(most, getExcess(tile, bytes));
+  return most;
 }
 
-void Search::consider(Schedule schedule, PhaseReport report) {
+void Search::consider(Workload &workload, Schedule schedule,
+                      PhaseReport report) {
+  int64_t excess = getMostExcess(report.rowBytes);
+  if (excess == 0) {
+    workload.fits = true;
+    if (!best || getCost(report) < getCost(best->report))
+      best = {std::move(schedule), std::move(report)};
+    return;
+  }
+  if (workload.oversizedRows.empty() ||
+      excess < getMostExcess(workload.oversizedRows))
+    workload.oversizedRows = report.rowBytes;
   if (report.maxRowBytes > maxRowBytes) {
     if (!closest || report.maxRowBytes < closest->maxRowBytes)
       closest = std::move(report);
-  } else if (int64_t overflow = getOverflow(report); overflow > 0) {
-    if (!cramped || overflow < getOverflow(cramped->report))
-      cramped = {std::move(schedule), std::move(report)};
-  } else if (!best || getCost(report) < getCost(best->report)) {
-    best = {std::move(schedule), std::move(report)};
+  } else if (!cramped || excess < getMostExcess(cramped->report.rowBytes)) {
+    cramped = {std::move(schedule), std::move(report)};
   }
 }
 
-void Search::attempt(const Workload &workload,
+void Search::attempt(Workload &workload,
                      function_ref<bool(int32_t, Timeline &)> placeJobs) {
   if (isWithin(0.01))
     return;
-  // The only rule that a timeline may break is alignment. That is rare, and is
-  // impossible without merged controls.
-  for (bool mergeControls : {true, false}) {
-    Timeline timeline(workload.list, mergeControls);
+  // Shared instructions may turn out misaligned, or too long. That is rare.
+  for (bool sharesInstructions : {true, false}) {
+    Timeline timeline(workload.list, sharesInstructions);
     if (!placeJobs(best ? best->report.horizon - 1 : kMaxStart, timeline))
       return;
     Schedule schedule = timeline.takeSchedule();
     llvm::Expected<PhaseReport> report = measure(schedule, phase);
-    if (report || !mergeControls)
-      return consider(std::move(schedule), llvm::cantFail(std::move(report)));
+    if (report || !sharesInstructions)
+      return consider(workload, std::move(schedule),
+                      llvm::cantFail(std::move(report)));
     llvm::consumeError(report.takeError());
   }
 }
 
-void Search::attempt(const Workload &workload, Policy policy, int64_t ceiling) {
-  // Among contended elements, each sender takes long to consider.
-  if (llvm::any_of(workload.list.contended, std::identity()))
+void Search::attempt(Workload &workload, Policy policy, int64_t ceiling) {
+  if (workload.list.hasContention())
     policy.lookahead = std::min(policy.lookahead, kContendedLookahead);
   attempt(workload, [&](int32_t limit, Timeline &timeline) {
     return dispatch(workload.list, workload.layout, policy,
@@ -197,9 +215,11 @@ void Search::attempt(const Workload &workload, Policy policy, int64_t ceiling) {
   });
 }
 
-void Search::tryOrders(const Workload &workload) {
+void Search::tryOrders(Workload &workload) {
   const JobList &list = workload.list;
   const ChannelList &layout = workload.layout;
+  if (layout.isTangled)
+    trySplitting(workload);
   if (list.jobs.size() > kLargePhase) {
     attempt(workload, kRotation, getCeiling(0.15));
     if (!isWithin(0.15))
@@ -216,21 +236,54 @@ void Search::tryOrders(const Workload &workload) {
       attempt(workload, kStagedGreedy);
     if (!isWithin(0.03))
       attempt(workload, kGreedy);
+    if (list.hasContention() && list.receivers.size() == list.jobs.size() &&
+        !isWithin(0.03))
+      trySplitting(workload);
   }
-  if (!best && (closest || cramped))
+  if (!workload.fits && !workload.oversizedRows.empty())
     for (const Policy &policy : {kRotationByAddress, kStrict, kStrictByAddress})
       attempt(workload, policy);
 }
 
-/// Multicasts whose groups overlap at random seldom find all their tiles free.
-void Search::tryNarrowing(const Workload &workload) {
-  if (isWithin(0.2) || !workload.layout.isTangled ||
-      workload.items < kLongItems * workload.list.jobs.size())
+void Search::trySplitting(Workload &workload) {
+  if (workload.items < kLongItems * workload.list.jobs.size())
     return;
-  Workload narrowed(phase, {.pair = mayPair, .senderBudget = bound.cycles});
-  // Paired messages hold two lanes, so a channel that yields often loses them.
-  bool mostlyPaired = 2 * narrowed.pairedItems > narrowed.items;
-  attempt(narrowed, mostlyPaired ? kGreedy : kYieldingGreedy);
+  auto aimAt = [&](int64_t aim) {
+    attempt(workload, [&](int32_t limit, Timeline &timeline) {
+      return placeBySplitting(workload.list, aim, limit, timeline);
+    });
+  };
+  aimAt(getCeiling(0.01));
+  // Where lanes are short, more patience lets more tiles share a message.
+  if (best && !isWithin(0.03))
+    aimAt((getCeiling(0) + best->report.horizon) / 2);
+}
+
+/// Unpairs windows of the tiles whose rows were too long, in rounds that expect
+/// ever fewer bytes from each, until the rows fit.
+void Search::tryRationing(const Workload &paired) {
+  std::vector<uint32_t> rows = paired.oversizedRows;
+  std::vector<int64_t> windows(kNumTiles);
+  llvm::BitVector unpaired(phase.transfers.size());
+  for (int round = 0;
+       round < kMaxRationingRounds && !rows.empty() && !isWithin(0.03);
+       ++round) {
+    for (auto [tile, bytes] : llvm::enumerate(rows))
+      if (int64_t excess = getExcess(tile, bytes); excess > 0)
+        windows[tile] +=
+            llvm::divideCeil(excess << round, kBytesPerUnpairedWindow);
+    llvm::BitVector before =
+        std::exchange(unpaired, chooseUnpaired(paired.list, windows));
+    if (unpaired == before)
+      continue;
+    Workload rationed(phase, {.unpaired = unpaired});
+    if (rationed.pairedItems == 0)
+      return;
+    tryOrders(rationed);
+    if (rationed.fits)
+      return;
+    rows = std::move(rationed.oversizedRows);
+  }
 }
 
 /// No schedule without pairing takes fewer cycles.
@@ -245,12 +298,16 @@ static int64_t getMostWordsReceived(const ExchangePhase &phase) {
 llvm::Expected<ScheduledPhase> Search::run() {
   Workload paired(phase, {.pair = mayPair});
   tryOrders(paired);
-  tryNarrowing(paired);
+  if (paired.pairedItems > 0)
+    tryRationing(paired);
   // Ordinary windows take fewer controls, and never wait for a change of
   // leader.
   if (paired.pairedItems > 0 && !isWithin(0.03) &&
-      (!best || getMostWordsReceived(phase) + kLatency < best->report.horizon))
-    tryOrders(Workload(phase, {.pair = false}));
+      (!best ||
+       getMostWordsReceived(phase) + kLatency < best->report.horizon)) {
+    Workload ordinary(phase, {.pair = false});
+    tryOrders(ordinary);
+  }
 
   if (!best)
     best = std::move(cramped);

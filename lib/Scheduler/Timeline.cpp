@@ -10,10 +10,12 @@ using namespace tile::scheduler;
 /// Merged controls of shorter windows often leave no instruction between them
 /// that is long enough to be cut for alignment.
 constexpr int32_t kMinMergingItems = 4;
+constexpr int kMinStoreLag = getStoreLag(0);
 constexpr int kMaxStoreLag = getStoreLag(kNumTiles - 1);
 
-Timeline::Timeline(const JobList &list, bool mergeControls)
-    : list(list), mergeControls(mergeControls), tiles(kNumTiles) {
+Timeline::Timeline(const JobList &list, bool sharesInstructions)
+    : list(list), sharesInstructions(sharesInstructions),
+      hasContention(list.hasContention()), tiles(kNumTiles) {
   schedule.messages.reserve(list.jobs.size());
   for (const Job &job : list.jobs)
     for (const Receiver &receiver : list.getReceivers(job))
@@ -21,7 +23,6 @@ Timeline::Timeline(const JobList &list, bool mergeControls)
   for (auto [number, tile] : llvm::enumerate(tiles)) {
     tile.baseIsM6 = list.hasM6[number];
     tile.elements.resize(std::bit_width(list.contended[number]));
-    hasContention |= !tile.elements.empty();
   }
 }
 
@@ -29,16 +30,18 @@ Timeline::Timeline(const JobList &list, bool mergeControls)
 /// is placed.
 bool Timeline::collidesWithItself(const Piece &piece) const {
   const Job &job = *piece.job;
-  if (piece.items > kMaxStoreLag + 1 ||
-      (job.numReceivers == 1 && mergeControls))
+  if (piece.items > kMaxStoreLag + 1)
     return false;
-  return llvm::any_of(list.getReceivers(job), [&](const Receiver &receiver) {
+  if (!job.loopsBack &&
+      (job.paired ? piece.items < kMinStoreLag - 1 : sharesInstructions))
+    return job.paired && piece.items == 2;
+  return llvm::any_of(piece.receivers, [&](const Receiver &receiver) {
     Window window = getWindow(piece, receiver, 0);
     int32_t close = window.getEnd();
     if (receiver.tile == job.sender && (close == 0 || close == 1))
       return true;
     if (!job.paired)
-      return !mergeControls && close == window.getStoreTime();
+      return !sharesInstructions && close == window.getStoreTime();
     return piece.items == 2 || close == window.getFormatTime() ||
            close == window.getStoreTime();
   });
@@ -47,7 +50,8 @@ bool Timeline::collidesWithItself(const Piece &piece) const {
 Piece Timeline::getPiece(const Job &job, int32_t first,
                          int32_t maxItems) const {
   Piece piece{&job, first,
-              std::min({job.getItems() - first, maxItems, kMaxMessageItems})};
+              std::min({job.getItems() - first, maxItems, kMaxMessageItems}),
+              list.getReceivers(job)};
   while (collidesWithItself(piece))
     piece.items = (piece.items + 1) / 2;
   return piece;
@@ -55,14 +59,14 @@ Piece Timeline::getPiece(const Job &job, int32_t first,
 
 Readiness Timeline::getReadiness(const Piece &piece) const {
   int32_t start = 0, latencies = 0;
-  for (const Receiver &receiver : list.getReceivers(*piece.job)) {
+  for (const Receiver &receiver : piece.receivers) {
     Window window = getWindow(piece, receiver, 0);
     const Window &previous = tiles[receiver.tile].lastWindow;
     start =
         std::max(start, getEarliestTime(previous, window.role) - window.time);
     latencies += window.getStoreTime();
   }
-  return {start, latencies / piece.job->numReceivers};
+  return {start, latencies / int32_t(piece.receivers.size())};
 }
 
 /// Calls `visit(element, firstItem, endItem)` for the contended elements that
@@ -94,7 +98,7 @@ int32_t Timeline::skipBusyIntervals(const Piece &piece, int32_t start) const {
   forEachRead(piece, [&](int element, int32_t first, int32_t end) {
     skip(tiles[job.sender].elements[element].stores, first, end);
   });
-  for (const Receiver &receiver : list.getReceivers(job)) {
+  for (const Receiver &receiver : piece.receivers) {
     Window window = getWindow(piece, receiver, 0);
     forEachElement(window.address, window.items, job.paired,
                    list.contended[receiver.tile],
@@ -111,8 +115,8 @@ int32_t Timeline::skipBusyIntervals(const Piece &piece, int32_t start) const {
 /// taken.
 uint64_t Timeline::getBlockedTimes(const Tile &tile, const Window &window,
                                    Joint joint) const {
-  bool mayShare =
-      mergeControls && !window.isPaired() && window.items >= kMinMergingItems;
+  bool mayShare = sharesInstructions && !window.isPaired() &&
+                  window.items >= kMinMergingItems;
   auto blocksMux = [&](int32_t time) {
     SlotSet::Bits bits = tile.slots.read(time);
     return mayShare ? bits.taken & ~bits.shareable : bits.taken;
@@ -131,12 +135,23 @@ uint64_t Timeline::getBlockedTimes(const Tile &tile, const Window &window,
   return blocked;
 }
 
+/// Whether the piece needs no `send` of its own, and so no free slots for one.
+bool Timeline::continuesSend(const Piece &piece, int32_t start) const {
+  const Job &job = *piece.job;
+  const OpenSend &send = tiles[job.sender].openSend;
+  return start == send.end && job.mayShareSend() && job.paired == send.paired &&
+         job.source + piece.getByteOffset() == send.nextSource &&
+         start + piece.items - send.start <= kMaxMessageItems;
+}
+
 /// Sets bit i if a control stands in the way of starting at `start + i`. Unless
 /// bit 0 is clear, some bits may be missing.
 uint64_t Timeline::getBlockedStarts(const Piece &piece, int32_t start) const {
   uint64_t taken = tiles[piece.job->sender].slots.read(start).taken;
   uint64_t blocked = taken | taken >> 1;
-  for (const Receiver &receiver : list.getReceivers(*piece.job)) {
+  if (continuesSend(piece, start))
+    blocked &= ~uint64_t(1);
+  for (const Receiver &receiver : piece.receivers) {
     const Tile &tile = tiles[receiver.tile];
     Window window = getWindow(piece, receiver, start);
     // Later starts do not abut, but they have all the controls of one that
@@ -221,10 +236,11 @@ void Timeline::record(const Piece &piece, int32_t start) {
                        uint32_t(piece.items) << job.paired, start, job.paired});
   if (job.relay >= 0)
     message.relay = job.relay;
-  if (job.reachesAll)
+  if (piece.receivers.size() ==
+      list.phase.transfers[job.transfer].destinations.size())
     return;
-  message.receivers = llvm::to_vector<0>(llvm::map_range(
-      list.getReceivers(job), std::mem_fn(&Receiver::destination)));
+  message.receivers = llvm::to_vector<0>(
+      llvm::map_range(piece.receivers, std::mem_fn(&Receiver::destination)));
   std::ranges::sort(message.receivers);
 }
 
@@ -235,15 +251,23 @@ int32_t Timeline::place(const Piece &piece, int32_t start) {
   sender.lane.insert(start, end);
   if (job.paired)
     tiles[getPartner(job.sender)].lane.insert(start, end);
-  sender.slots.take(start);
-  sender.slots.take(start + 1);
+  int32_t sendStart = sender.openSend.start;
+  if (!continuesSend(piece, start)) {
+    sendStart = start;
+    sender.slots.take(start);
+    sender.slots.take(start + 1);
+  }
+  if (sharesInstructions && job.mayShareSend())
+    sender.openSend = {sendStart, end,
+                       job.source + piece.getByteOffset() + piece.getBytes(),
+                       job.paired};
   sender.lastSendEnd = std::max(sender.lastSendEnd, end);
   forEachRead(piece, [&](int element, int32_t firstItem, int32_t endItem) {
     sender.elements[element].reads.insert(start + firstItem, start + endItem);
   });
 
   int32_t drained = 0;
-  for (const Receiver &receiver : list.getReceivers(job)) {
+  for (const Receiver &receiver : piece.receivers) {
     Window window = getWindow(piece, receiver, start);
     addWindow(receiver.tile, window);
     drained =
@@ -252,4 +276,10 @@ int32_t Timeline::place(const Piece &piece, int32_t start) {
 
   record(piece, start);
   return drained;
+}
+
+int32_t Timeline::prepare(const Piece &piece, int32_t time) {
+  if (needsBaseWrite(*piece.job))
+    switchBase(piece.job->sender);
+  return findStart(piece, std::max(time, getReadiness(piece).start));
 }

@@ -1,5 +1,4 @@
-//===- Timeline.h - The fabric's resources while a schedule grows *- C++
-//-*-===//
+//===- Timeline.h - The fabric while a schedule grows -----------*- C++ -*-===//
 
 #ifndef TILE_LIB_SCHEDULER_TIMELINE_H
 #define TILE_LIB_SCHEDULER_TIMELINE_H
@@ -15,8 +14,11 @@ struct Piece {
   const Job *job;
   /// In items from the job's start.
   int32_t first, items;
+  /// Some or all of the job's, in whole pairs if it is paired.
+  ArrayRef<Receiver> receivers;
 
   uint32_t getByteOffset() const { return first * (job->paired ? 8 : 4); }
+  uint32_t getBytes() const { return items * (job->paired ? 8 : 4); }
 };
 
 /// When the receivers of a piece are ready for it.
@@ -28,14 +30,13 @@ struct Readiness {
   int32_t latency;
 };
 
-/// Places messages one at a time, within every rule of the fabric but the
-/// alignment of `sendpicp`. A tile's windows are only appended, so each knows
-/// its predecessor. Its messages may go into any gap.
+/// Places messages one at a time. A tile's windows are only appended, so each
+/// knows its predecessor. Its messages may go into any gap.
 class Timeline {
 public:
-  /// Without `mergeControls` no `sendpicp` is needed, so none can be
-  /// misaligned.
-  Timeline(const JobList &list, bool mergeControls);
+  /// If it `sharesInstructions`, two controls may take one `sendpicp`, and two
+  /// pieces one `send`. Otherwise its rows can always be built.
+  Timeline(const JobList &list, bool sharesInstructions);
 
   /// Returns a piece from item `first` on that can be one message.
   Piece getPiece(const Job &job, int32_t first,
@@ -53,16 +54,34 @@ public:
   /// Adds a message at a start that findStart() gave, and that needs no base
   /// write. Returns when its last store has drained.
   int32_t place(const Piece &piece, int32_t start);
+  /// Writes the base if the piece needs that, and returns its first start from
+  /// `time` on.
+  int32_t prepare(const Piece &piece, int32_t time = 0);
 
   /// No completion of the schedule ends sooner. Once every job is placed, this
   /// is when the last store drains.
   int64_t getLeastHorizon() const { return leastHorizon; }
+  /// When the last store that has been placed on `tile` ends.
+  int32_t getStoresEnd(int tile) const {
+    const Window &last = tiles[tile].lastWindow;
+    return last.getStoreTime() + last.items;
+  }
+  int64_t getItemsToReceive(int tile) const {
+    return tiles[tile].itemsToReceive;
+  }
   Schedule takeSchedule() { return std::move(schedule); }
 
 private:
   struct ElementUse {
     /// Stores include their drain.
     IntervalSet reads, stores;
+  };
+
+  /// A `send` that could go on with further items.
+  struct OpenSend {
+    int32_t start = 0, end = -1;
+    uint32_t nextSource = 0;
+    bool paired = false;
   };
 
   struct Tile {
@@ -75,6 +94,7 @@ private:
     bool baseIsM6 = false;
     int32_t baseSince = 0;
     int32_t lastSendEnd = 0;
+    OpenSend openSend;
     int64_t itemsToReceive = 0;
     /// Empty unless the tile has contended elements.
     std::vector<ElementUse> elements;
@@ -87,6 +107,7 @@ private:
                              receiver.address + piece.getByteOffset());
   }
   bool collidesWithItself(const Piece &piece) const;
+  bool continuesSend(const Piece &piece, int32_t start) const;
   int32_t skipBusyIntervals(const Piece &piece, int32_t start) const;
   uint64_t getBlockedStarts(const Piece &piece, int32_t start) const;
   uint64_t getBlockedTimes(const Tile &tile, const Window &window,
@@ -97,8 +118,8 @@ private:
   void record(const Piece &piece, int32_t start);
 
   const JobList &list;
-  bool mergeControls;
-  bool hasContention = false;
+  bool sharesInstructions;
+  bool hasContention;
   std::vector<Tile> tiles;
   Schedule schedule;
   int64_t leastHorizon = 0;

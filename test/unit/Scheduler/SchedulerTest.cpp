@@ -217,7 +217,67 @@ TEST(Scheduler, TangledMulticastsAreSentSeveralTimes) {
   }
   auto [schedule, report] = scheduleAndJudge(phase);
   EXPECT_GT(schedule.messages.size(), 2 * phase.transfers.size());
-  EXPECT_LT(report.horizon, 2 * report.lowerBound.cycles);
+  EXPECT_LT(report.horizon, 1.15 * report.lowerBound.cycles);
+}
+
+TEST(Scheduler, TangledMulticastsKeepTheirDependencies) {
+  std::mt19937 random(1);
+  ExchangePhase phase;
+  for (uint32_t index = 0; index < 400; ++index) {
+    // The last ones send on, and overwrite, what the first ones delivered.
+    uint32_t slot = 0x80000 + 400 * (index % 380);
+    Transfer transfer{
+        int(index % 200), 99, {index < 380 ? 0x60000 : slot + 400}};
+    for (int other = 0; other < 10; ++other)
+      transfer.destinations.push_back({20 * other + int(random() % 20), slot});
+    phase.transfers.push_back(transfer);
+  }
+  auto [schedule, report] = scheduleAndJudge(phase);
+  EXPECT_GT(schedule.messages.size(), 2 * phase.transfers.size());
+  EXPECT_LT(report.horizon, 1.5 * report.lowerBound.cycles);
+}
+
+TEST(Scheduler, ShortPairedFragmentsShareOneSend) {
+  // Every sender is also taking a window every four cycles.
+  ExchangePhase phase;
+  for (uint32_t from = 0; from < 8; ++from)
+    for (uint32_t fragment = 0; fragment < 100; ++fragment) {
+      Transfer transfer{int(from), 8, {0x60000 + 32 * fragment}};
+      for (int to = 0; to < 16; ++to)
+        if (to / 2 != int(from / 2))
+          transfer.destinations.push_back(
+              {to, 0x80000 + 256 * fragment + 32 * from});
+      phase.transfers.push_back(transfer);
+    }
+  PhaseReport report = scheduleAndJudge(phase).report;
+  EXPECT_LT(report.horizon, report.lowerBound.cycles + 200);
+}
+
+TEST(Scheduler, ARowBudgetCostsCyclesInProportion) {
+  ExchangePhase phase{"gather"};
+  addAllGather(phase, 0, 1, 40, 400, {0x60000}, 0x80000);
+  PhaseReport fast = scheduleAndJudge(phase).report;
+  PhaseReport plain = scheduleAndJudge(phase, {.mayPair = false}).report;
+  for (double share : {0.1, 0.3, 0.6}) {
+    auto budget =
+        uint32_t(std::lerp(fast.maxRowBytes, plain.maxRowBytes, share));
+    PhaseReport report = scheduleAndJudge(phase, {budget}).report;
+    EXPECT_LE(report.maxRowBytes, budget);
+    EXPECT_LT(report.horizon,
+              std::lerp(fast.horizon, plain.horizon, share + 0.2));
+  }
+}
+
+TEST(Scheduler, OnlyTilesOverTheRowBudgetLosePairing) {
+  // Short fragments fill the first group's rows, and long ones set the horizon.
+  ExchangePhase phase;
+  addAllGather(phase, 0, 1, 40, 32, {0x60000}, 0x80000);
+  addAllGather(phase, 46, 1, 4, 2000, {0x60000}, 0x80000);
+  PhaseReport fast = scheduleAndJudge(phase).report;
+  uint32_t budget = fast.maxRowBytes * 3 / 4;
+  PhaseReport report = scheduleAndJudge(phase, {budget}).report;
+  EXPECT_LE(report.maxRowBytes, budget);
+  EXPECT_LE(report.horizon, fast.horizon + 20);
 }
 
 TEST(Scheduler, GivesUpCyclesForARowBudget) {
