@@ -1,5 +1,6 @@
 add_tile_library(TilePlacement
   SOURCES
+  LiveBytes.cpp
   Mapping.cpp
   MappingSearch.cpp
   Placement.cpp

@@ -236,8 +236,7 @@ void Search::tryOrders(Workload &workload) {
       attempt(workload, kStagedGreedy);
     if (!isWithin(0.03))
       attempt(workload, kGreedy);
-    if (list.hasContention() && list.receivers.size() == list.jobs.size() &&
-        !isWithin(0.03))
+    if (list.receivers.size() == list.jobs.size() && !layout.isTangled)
       trySplitting(workload);
   }
   if (!workload.fits && !workload.oversizedRows.empty())

@@ -5,14 +5,24 @@
 
 include "mlir/Pass/PassBase.td"
 
-def ExchangeMergePhasesPass : Pass<"exchange-merge-phases", "::mlir::func::FuncOp"> {
-  let summary = "Sink phases into later ones, to save barriers";
+def ExchangeMergePhasesPass : Pass<"exchange-merge-phases", "::mlir::ModuleOp"> {
+  let summary = "Move phases into others, to save barriers";
   let description = [{
-    A phase joins the next phase of its block if no call between them reads or
-    writes a buffer that it stores to, or writes one that it sends from, on the
-    same tile and bytes. Calls keep their order. Placed functions are left
-    alone, since merging changes what is live.
+    A phase sinks into the next phase of its block if no call between them reads
+    or writes a buffer that it stores to, or writes one that it sends from, on
+    the same tile and bytes. Calls keep their order.
+
+    A phase that cannot sink rises into one of the eight before it, past calls
+    and phases that it does not depend on, if the tiles have ample memory for
+    holding its data longer. It takes the one that leaves its lanes and
+    receivers most idle. For that reason alone it may also rise instead of
+    sinking.
+
+    Placed functions are left alone, since merging changes what is live.
   }];
+  let options = [
+    Option<"rise", "rise", "bool", "true",
+           "Whether phases may also move into earlier ones">];
 }
 
 def ExchangePlacePass : Pass<"exchange-place", "::mlir::ModuleOp"> {

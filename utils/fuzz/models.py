@@ -131,9 +131,8 @@ class ModelTrial(Trial):
         predicted = self.compile()
         calls, threads = self.random.choice([1, 1, 2, 3]), self.random.choice([1, 1, 1, 2])
         report, results = self.simulate(0, f"--calls={calls}", f"--threads={threads}")
-        # The prediction only estimates what the supervisors do.
-        cycles, estimated = report["cycles"], report["supervisor_cycles"] + report["patch_cycles"]
-        if predicted is not None and abs(cycles - predicted) > estimated:
+        cycles = report["cycles"]
+        if predicted is not None and cycles != predicted:
             return Verdict("wrong", "predicted cycles", f"{predicted}, but {cycles} simulated")
         uses_fp8 = any(kernel["name"] == "gemm_f8" for kernel in report["kernels"])
         narrowest = "f16" if self.narrowest == "fp8" and not uses_fp8 else self.narrowest

@@ -26,7 +26,7 @@ STAGES = [
     "mid-form-repeat,func.func(mid-split-gemms{tiles=4}),mid-select-grids{tiles=4 finalists=1}",
     "convert-mid-to-exchange,worker.kernel(convert-mid-to-vector,worker-legalize-arithmetic,"
     "convert-vector-to-worker,worker-pipeline-loops,worker-allocate-registers,worker-bundle)",
-    "func.func(exchange-merge-phases),exchange-place",
+    "exchange-merge-phases,exchange-place",
     "exchange-search-mapping,exchange-schedule",
     "exchange-refine-placement,exchange-pick-winner",
     "convert-exchange-to-c600",

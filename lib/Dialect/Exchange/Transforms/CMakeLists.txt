@@ -3,6 +3,7 @@ add_tile_library(TileExchangeTransforms MLIR
   Finalists.cpp
   MergePhases.cpp
   NumberKernels.cpp
+  PhaseEffects.cpp
   PhaseScheduler.cpp
   Pipeline.cpp
   Place.cpp

@@ -2,12 +2,13 @@
 
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 
 void tile::exchange::buildExchangePipeline(
     mlir::OpPassManager &manager, const ExchangePipelineOptions &options) {
-  manager.addNestedPass<mlir::func::FuncOp>(createExchangeMergePhasesPass());
+  // A phase that takes in others has longer rows.
+  manager.addPass(
+      createExchangeMergePhasesPass({.rise = options.maxRowBytes == 0}));
   manager.addPass(createExchangePlacePass());
   manager.addPass(
       createExchangeSearchMappingPass({.finalists = options.finalists,
