@@ -2,6 +2,7 @@ add_tile_library(TileCodeGen MLIR
   SOURCES
   Backend.cpp
   Builtins.cpp
+  Fusing.cpp
   KernelCompiler.cpp
   Outlining.cpp
   ScalarFunction.cpp

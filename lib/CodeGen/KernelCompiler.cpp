@@ -4,6 +4,7 @@
 
 #include "Backend.h"
 #include "Builtins.h"
+#include "Fusing.h"
 #include "OnceMap.h"
 #include "Outlining.h"
 #include "Traits.h"
@@ -30,6 +31,10 @@ public:
               ComputationOptions options, BodyTraits traits)
       : functions(std::move(functions)), options(std::move(options)),
         vectorizer(std::move(traits)) {}
+
+  const ComputationOptions &getOptions() const { return options; }
+  const BodyTraits &getTraits() const { return vectorizer.getTraits(); }
+  ComputationSource getSource() const { return {*functions.back(), options}; }
 
   void appendCalls(const Nest &nest, Backend &backend, Calls &calls) const {
     auto getKernel = [&](const KernelRequest &request) {
@@ -69,6 +74,9 @@ public:
       interned;
   /// By name, and type or scale.
   OnceMap<std::pair<StringRef, int>, OwnedComputation> builtins;
+  OnceMap<std::tuple<const Computation *, const Computation *, unsigned>,
+          OwnedComputation>
+      fused;
   OnceMap<worker::GemmKind, const CompiledKernel *> gemms;
 };
 
@@ -116,6 +124,27 @@ const Computation &KernelCompiler::intern(func::FuncOp scalarFunction,
   return *impl->interned.get(
       {options.label, options.overflowToNaN, options.check, std::move(text)},
       [&] { return makeComputation(std::move(function), options); });
+}
+
+const Computation *KernelCompiler::fuse(const Computation &first,
+                                        const Computation &second, unsigned fed,
+                                        unsigned numInputs) {
+  auto make = [&]() -> OwnedComputation {
+    std::optional<FusedComputation> fused =
+        fuseComputations(first.getSource(), second.getSource(), fed, numInputs);
+    if (!fused || first.getTraits().bitwiseIn)
+      return nullptr;
+    return makeComputation(
+        std::move(fused->function), fused->options, [&](BodyTraits &traits) {
+          traits.wantsInterleaved = first.getTraits().wantsInterleaved;
+        });
+  };
+  return impl->fused.get({&first, &second, fed}, make).get();
+}
+
+const ComputationOptions &
+KernelCompiler::getOptions(const Computation &computation) {
+  return computation.getOptions();
 }
 
 /// Elements of 1, 2 and 4 bytes, in each kind of register.
@@ -167,7 +196,8 @@ const Computation &KernelCompiler::getSum(ScalarType type) {
     std::string label = ("reduce_" + stringifyScalarType(type)).str();
     ComputationOptions options{label};
     if (type == ScalarType::F16)
-      options = {label, /*overflowToNaN=*/true, worker::Check::OverflowFlag};
+      options = {label, /*overflowToNaN=*/true, worker::Check::OverflowFlag,
+                 /*saturates=*/true};
     return makeComputation(
         builtins::createSum(impl->getLocation(label), type), options,
         [&](BodyTraits &traits) { traits.wantsInterleaved = isFloat(type); });
@@ -178,7 +208,8 @@ const Computation &KernelCompiler::getQuantize(int fp8Scale) {
   return *impl->builtins.get({"quantize", fp8Scale}, [&] {
     std::string label = "cast_f16_f8";
     return makeComputation(
-        builtins::createQuantize(impl->getLocation(label), fp8Scale), {label},
+        builtins::createQuantize(impl->getLocation(label), fp8Scale),
+        {.label = label, .absorbsSaturation = saturatesBeforeHalf(fp8Scale)},
         [](BodyTraits &traits) {
           traits.wantsApart = traits.wantsInterleaved = true;
         });

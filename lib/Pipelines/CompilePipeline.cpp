@@ -71,6 +71,7 @@ void tile::buildLayoutPipeline(OpPassManager &manager,
   manager.addNestedPass<func::FuncOp>(
       mid::createSplitGemmsPass({options.tiles}));
   manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
+  manager.addNestedPass<func::FuncOp>(mid::createFoldBiasesPass());
   manager.addPass(mid::createSelectGridsPass(options));
 }
 

@@ -9,11 +9,13 @@ add_tile_library(TilePlanner
   Layouts.cpp
   LocalCopies.cpp
   Movement.cpp
+  ReduceScatter.cpp
   Router.cpp
   Runs.cpp
   Search.cpp
   Solver.cpp
   StepCalls.cpp
+  Sweep.cpp
 
   LINK
   TileTarget

@@ -44,21 +44,20 @@ private:
 };
 } // namespace
 
-/// One fill, from the first gap to the last, is cheaper than one for each. The
-/// runs then overwrite what lies between.
+/// The runs come later, and overwrite whatever else this zeroes.
 void DeliveryPlanner::fillGaps(ArrayRef<Run> runs) {
-  int64_t begin = 0, end = target.elements;
-  for (const Run &run : runs)
-    if (run.destination == begin)
-      begin += run.length;
-  for (const Run &run : llvm::reverse(runs))
-    if (run.destination + run.length == end)
-      end = run.destination;
-  if (begin >= end)
-    return;
-  begin = llvm::alignDown(begin * size, kBufferUnit);
-  end = llvm::alignTo(end * size, kBufferUnit);
-  appendFill(library, {target.buffer, begin}, end - begin, delivery.before);
+  SmallVector<Gap> gaps;
+  int64_t covered = 0;
+  auto skipTo = [&](int64_t next) {
+    if (covered < next)
+      gaps.push_back({covered * size, next * size});
+  };
+  for (const Run &run : runs) {
+    skipTo(run.destination);
+    covered = run.destination + run.length;
+  }
+  skipTo(target.elements);
+  appendFills(library, gaps, target.buffer, delivery.before);
 }
 
 void DeliveryPlanner::addStrays(const Run &run, int64_t begin, int64_t end) {

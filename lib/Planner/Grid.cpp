@@ -81,8 +81,45 @@ ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
   return forms;
 }
 
+ProductForms ProductForms::get(const Form &lhs, const Form &parts) {
+  ArrayRef<Partition> dims = parts.layout.dims;
+  const StorageOrder &order = parts.layout.order;
+  return get(dims.drop_front().drop_back(2), dims.end()[-2],
+             lhs.layout.dims.back(), dims.back(), lhs.type, parts.type,
+             order.transposed, order.kind == StorageOrder::Kind::Weight);
+}
+
+/// The grain of a streamed operand in `order`, as a Gemm takes it.
+static int64_t getLeftGrain(StorageOrder order, int64_t inner) {
+  return order.kind == StorageOrder::Kind::Left ? order.grain : inner;
+}
+
+SmallVector<StorageOrder, 2> ProductForms::getOtherOrders(const KernelLibrary &library) const {
+  auto getLargest = [](const Partition &dim) -> int64_t {
+    return llvm::alignTo(*llvm::max_element(dim.extents), dim.pad);
+  };
+  Gemm gemm{.type = lhs.type,
+            .rows = getLargest(parts.layout.dims.end()[isSwapped() ? -1 : -2]),
+            .inner = getLargest(lhs.layout.dims.back()),
+            .columns = kPanelColumns,
+            .sumType = parts.type};
+  SmallVector<StorageOrder, 2> orders;
+  for (StorageOrder order : {StorageOrder::left(kPanelColumns, isSwapped()),
+                             StorageOrder{.transposed = isSwapped()}}) {
+    gemm.leftGrain = getLeftGrain(order, gemm.inner);
+    if (gemm.leftGrain != getGrain(gemm.type) && library.hasKernel(gemm))
+      orders.push_back(order);
+  }
+  return orders;
+}
+
+bool ProductForms::takesBias() const {
+  return parts.type == ScalarType::F16 &&
+         parts.layout.order == StorageOrder::left(kPanelColumns);
+}
+
 Calls ProductForms::getCalls(KernelLibrary &library, int64_t shard,
-                             bool interleaved, int fp8Scale) const {
+                             Options options) const {
   Shard own = parts.layout.getShard(shard);
   const StorageOrder &order = parts.layout.order;
   const Partition &blocks = lhs.layout.dims.back();
@@ -101,10 +138,14 @@ Calls ProductForms::getCalls(KernelLibrary &library, int64_t shard,
                          matrix * rows * columns * getByteSize(parts.type)},
               .left = {1, matrix * rows * inner * bytes},
               .weights = {2, matrix * inner * columns * bytes},
-              .interleaved = interleaved,
-              .fp8Scale = fp8Scale,
+              .interleaved = options.interleaved,
+              .fp8Scale = options.fp8Scale,
               .sumType = parts.type};
-    if (order.transposed) {
+    gemm.leftGrain =
+        getLeftGrain((isSwapped() ? rhs : lhs).layout.order, inner);
+    if (options.hasBias && own.origin.front() == 0)
+      gemm.bias = {3};
+    if (isSwapped()) {
       std::swap(gemm.rows, gemm.columns);
       std::swap(gemm.left, gemm.weights);
     }

@@ -7,7 +7,7 @@
 
 #include "tile/Planner/Grid.h"
 #include "tile/Planner/Layouts.h"
-#include "tile/Planner/Movement.h"
+#include "tile/Planner/ReduceScatter.h"
 #include "tile/Planner/Router.h"
 #include "tile/Planner/StepCalls.h"
 #include "tile/Support/Error.h"
@@ -188,7 +188,7 @@ int64_t Ranker::getGemmCycles(const Blocks &blocks, bool interleaved) {
                            {1},
                            {2},
                            interleaved,
-                           /*fp8Scale=*/0,
+                           product.fp8Scale,
                            product.sumType},
                       calls);
   return blocks.matrices * getCost(calls).cycles;
@@ -196,10 +196,9 @@ int64_t Ranker::getGemmCycles(const Blocks &blocks, bool interleaved) {
 
 int64_t Ranker::getSumCycles(int64_t slices, int64_t elements) {
   auto getCalls = [&](int64_t size) {
-    Calls calls;
-    appendSum(library, {product.sumType, size, slices - 1, {0}, {1}, {2}},
-              calls);
-    return calls;
+    Shard shard = getRowLayout({size}, 1).getShard(0);
+    Sum sum{walkShard(product.sumType, 1, shard), slices - 1, {2}};
+    return planner::getCalls(library, getSumSweep(library, shard, sum));
   };
   return sums.try_emplace(slices, getCalls).first->second.at(elements);
 }
@@ -388,9 +387,23 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   Candidate candidate{
       {intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
   candidate.name = grid.str();
+  candidate.takesEpilogue = grid.inner > 1;
   candidate.isInterleaved = interleavesWeights(product, grid, blocks);
-  candidate.cost = getCost(
-      forms.getCalls(router.getLibrary(), 0, candidate.isInterleaved, 0));
+  auto getGemmCost = [&](const ProductForms &variant) {
+    return getCost(variant.getCalls(router.getLibrary(), 0,
+                                    {.interleaved = candidate.isInterleaved,
+                                     .fp8Scale = product.fp8Scale}));
+  };
+  candidate.cost = getGemmCost(forms);
+  if (!(grid.swapped ? product.rhs : product.lhs)) {
+    for (StorageOrder order : forms.getOtherOrders(router.getLibrary())) {
+      ProductForms variant = forms;
+      variant.getStreamed().layout.order = order;
+      candidate.substitutes.push_back(
+          {grid.swapped, intern(variant.getStreamed()),
+           getGemmCost(variant).cycles - candidate.cost.cycles});
+    }
+  }
 
   // A stage holds its share of the slices, the subtotal and the new sum.
   int64_t &stages = candidate.stages;

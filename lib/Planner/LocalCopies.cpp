@@ -2,6 +2,10 @@
 
 #include "tile/Planner/LocalCopies.h"
 
+#include "tile/Planner/StepCalls.h"
+
+#include "llvm/Support/MathExtras.h"
+
 using namespace tile;
 using namespace tile::planner;
 
@@ -23,7 +27,7 @@ CopyNest planner::getReordering(ArrayRef<int64_t> padded, StorageOrder from,
 }
 
 /// Wraps each series of like nests at a constant distance in one more loop.
-static std::vector<CopyNest> rollUp(ArrayRef<CopyNest> nests) {
+static std::vector<CopyNest> rollUpOnce(ArrayRef<CopyNest> nests) {
   std::vector<CopyNest> rolled;
   while (!nests.empty()) {
     CopyNest &nest = rolled.emplace_back(nests.front());
@@ -46,17 +50,20 @@ static std::vector<CopyNest> rollUp(ArrayRef<CopyNest> nests) {
   return rolled;
 }
 
+static std::vector<CopyNest> rollUp(std::vector<CopyNest> nests) {
+  // Deeper nests save next to nothing.
+  constexpr int kMostRounds = 5;
+  for (int round = 0; round < kMostRounds && nests.size() > 1; ++round)
+    nests = rollUpOnce(nests);
+  return nests;
+}
+
 void planner::appendLocalCopies(KernelLibrary &library,
                                 std::vector<CopyNest> nests, ScalarType type,
                                 int sourceBuffer, int destinationBuffer,
                                 Calls &calls, bool mayConstrainBanks) {
-  // Deeper nests save next to nothing.
-  constexpr int kMostRounds = 5;
-  for (int round = 0; round < kMostRounds && nests.size() > 1; ++round)
-    nests = rollUp(nests);
-
   int64_t size = getByteSize(type);
-  for (const CopyNest &copy : nests) {
+  for (const CopyNest &copy : rollUp(std::move(nests))) {
     Walk to{type, {destinationBuffer, copy.destination * size}};
     Walk from{type, {sourceBuffer, copy.source * size}};
     Shape extents;
@@ -72,4 +79,56 @@ void planner::appendLocalCopies(KernelLibrary &library,
                          .mayConstrainBanks = mayConstrainBanks},
                         calls);
   }
+}
+
+static constexpr ScalarType kWord = ScalarType::I32;
+
+/// The words that cover `gap`, as the destination of a copy.
+static CopyNest getWords(Gap gap) {
+  int64_t begin = llvm::alignDown(gap.begin, kBufferUnit) / getByteSize(kWord);
+  int64_t end = llvm::alignTo(gap.end, kBufferUnit) / getByteSize(kWord);
+  return {0, begin, {{end - begin, 0, 1}}};
+}
+
+static Calls getFillCalls(KernelLibrary &library, ArrayRef<CopyNest> nests,
+                          int buffer) {
+  Calls calls;
+  for (const CopyNest &words : nests) {
+    Nest nest{
+        .outputs = {{kWord, {buffer, words.destination * getByteSize(kWord)}}}};
+    for (CopyNest::Loop loop : words.loops) {
+      nest.extents.push_back(loop.count);
+      nest.outputs[0].strides.push_back(loop.destinationStride);
+    }
+    library.appendCalls(library.getZero(kWord), nest, calls);
+  }
+  return calls;
+}
+
+void planner::appendFills(KernelLibrary &library, ArrayRef<Gap> gaps,
+                          int buffer, Calls &calls) {
+  // Gaps in a more ragged pattern are not worth the calls.
+  constexpr size_t kMostCalls = 4;
+
+  if (gaps.empty())
+    return;
+  Calls best = getFillCalls(
+      library, getWords({gaps.front().begin, gaps.back().end}), buffer);
+  // Neighbours that share a word become one, so that no two workers store it.
+  SmallVector<Gap> apart;
+  for (Gap gap : gaps) {
+    if (!apart.empty() && llvm::alignTo(apart.back().end, kBufferUnit) >=
+                              llvm::alignDown(gap.begin, kBufferUnit))
+      apart.back().end = gap.end;
+    else
+      apart.push_back(gap);
+  }
+  std::vector<CopyNest> nests;
+  llvm::transform(apart, std::back_inserter(nests), getWords);
+  nests = rollUp(std::move(nests));
+  if (apart.size() > 1 && nests.size() <= kMostCalls)
+    if (Calls each = getFillCalls(library, nests, buffer);
+        getCost(each).cycles < getCost(best).cycles)
+      best = std::move(each);
+  llvm::move(best, std::back_inserter(calls));
 }

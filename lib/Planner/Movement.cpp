@@ -47,6 +47,12 @@ SmallVector<int, 1> Movement::getTiles(const Piece &piece) const {
   return tiles;
 }
 
+Delivery Movement::deliver(int64_t target) const {
+  Delivery delivery = deliver(targets[target]);
+  llvm::append_range(delivery.after, finish(targets[target]));
+  return delivery;
+}
+
 namespace {
 /// The load of a phase on one end of its transfers.
 struct Traffic {
@@ -63,7 +69,7 @@ Cost Movement::estimate() const {
   // A window takes up to three controls, and a message a send and a delay.
   constexpr double kReceiveRowBytes = 8, kSendRowBytes = 7;
 
-  Cost before, after;
+  Cost before, after, finishing;
   Traffic receive, total;
   double elements = 0;
   bool inPlace = true;
@@ -72,8 +78,14 @@ Cost Movement::estimate() const {
     // Steps of the golden ratio do not fall in with any period of the grid.
     Piece piece = targets[std::lround(getNumTargets() * 0.618034 * sample) %
                           getNumTargets()];
+    if (Cost cost = getCost(finish(piece)); cost.cycles > finishing.cycles)
+      finishing = cost;
     int64_t size = piece.size();
-    piece.end = piece.begin + std::min(size, kSampleElements);
+    // Padding, and the later matrices of a batch, only show at the back.
+    if (sample % 2 != 0 && !inPlace && size > kSampleElements)
+      piece.begin += llvm::alignDown(size - kSampleElements, kSpreadUnit);
+    else
+      piece.end = piece.begin + std::min(size, kSampleElements);
     double scale = double(size) / piece.size();
     Delivery delivery = deliver(piece);
     inPlace &= delivery.isInPlace;
@@ -101,6 +113,7 @@ Cost Movement::estimate() const {
 
   Cost cost = before;
   cost += after;
+  cost += finishing;
   if (receive.messages == 0)
     return cost;
   // The busiest sender is taken to send its whole piece as the sample arrived.
@@ -128,77 +141,4 @@ Delivery Relayout::deliver(const Piece &piece) const {
 double Relayout::getDuplication() const {
   return std::max(1.0, double(getNumElements(view.getShape())) /
                            getNumElements(view.getSourceShape()));
-}
-
-ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source,
-                             const Layout &destination, int64_t stage,
-                             int64_t stages, bool isDisjoint)
-    : Movement(library, source, destination), isDisjoint(isDisjoint) {
-  Shape shape = source.layout.getShape(), one = shape;
-  one.front() = 1;
-  // The first stage has no subtotal to start from, and takes a slice instead.
-  auto getEnd = [&](int64_t done) {
-    return done == 0 ? 0 : 1 + (shape.front() - 1) * done / stages;
-  };
-  firstSlice = getEnd(stage);
-  Index origin(shape.size(), 0);
-  for (origin[0] = firstSlice; origin[0] < getEnd(stage + 1); ++origin[0])
-    slices.push_back(
-        View(shape).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
-}
-
-Delivery ReduceScatter::deliver(const Piece &piece) const {
-  int64_t size = piece.size(), elementBytes = getByteSize(source.type);
-  std::optional<Place> seed;
-  if (firstSlice != 0)
-    seed = {kSubtotal};
-  bool alone = !seed && slices.size() == 1;
-
-  std::vector<Run> runs, slice;
-  int64_t slots = 0;
-  const Partition &stack = source.layout.dims.front();
-  bool alike = *llvm::max_element(stack.extents) == 1;
-  for (auto [number, view] : llvm::enumerate(slices)) {
-    // Slices with tiles of their own differ in nothing else.
-    if (alike && number > 0) {
-      for (Run &run : slice)
-        run.tile += stack.tiles[firstSlice + number] -
-                    stack.tiles[firstSlice + number - 1];
-    } else {
-      slice.clear();
-      tracer.trace(view, destination, piece.shard, piece.begin, piece.end,
-                   slice);
-    }
-    if (!seed && !alone && slice.size() == 1 && slice[0].tile == piece.tile &&
-        slice[0].length == size && slice[0].sourceStride == 1 &&
-        slice[0].source * elementBytes % 8 == 0) {
-      seed = {kSource, slice[0].source * elementBytes};
-      continue;
-    }
-    for (Run run : slice) {
-      run.destination += slots * size;
-      runs.push_back(run);
-    }
-    ++slots;
-  }
-
-  Delivery delivery = planDelivery(
-      library,
-      {getTiles(piece), alone ? kDestination : kInbox, slots * size,
-       source.type, destination.zeroPadding, isSourceSmall},
-      runs);
-  if (alone)
-    return delivery;
-  delivery.isInPlace = false;
-  delivery.inboxBytes = slots * size * elementBytes;
-  appendSum(library,
-            {.type = source.type,
-             .elements = size,
-             .terms = seed ? slots : slots - 1,
-             .result = {kDestination},
-             .seed = seed.value_or(Place{kInbox}),
-             .rest = {kInbox, seed ? 0 : size * elementBytes},
-             .isDisjoint = isDisjoint},
-            delivery.after);
-  return delivery;
 }

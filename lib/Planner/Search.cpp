@@ -10,6 +10,7 @@
 
 #include "tile/Planner/Movement.h"
 #include "tile/Planner/Solver.h"
+#include "tile/Planner/StepCalls.h"
 #include "tile/Target/Layout/Limits.h"
 #include "tile/Target/Machine/Machine.h"
 
@@ -38,6 +39,44 @@ int64_t planner::getAvailableBytes() {
          kWasteBytes;
 }
 
+/// The substitute that lets the operand keep its order of storage, if any.
+static const Substitute *
+findSubstitute(const Form *from, const Candidate &candidate, int operand) {
+  for (const Substitute &substitute : candidate.substitutes)
+    if (substitute.operand == operand &&
+        substitute.form->layout.order == from->layout.order)
+      return &substitute;
+  return nullptr;
+}
+
+planner::Route planner::findOperandRoute(Router &router, const Form *from,
+                                         const View *view,
+                                         const Candidate &candidate,
+                                         int operand, double codeWeight) {
+  Route route =
+      router.findRoute(from, view, candidate.operands[operand], codeWeight);
+  const Substitute *substitute = findSubstitute(from, candidate, operand);
+  if (!substitute)
+    return route;
+  Route other = router.findRoute(from, view, substitute->form, codeWeight);
+  other.cost.cycles += substitute->extraCycles;
+  return other.cost.weigh(codeWeight) < route.cost.weigh(codeWeight) ? other
+                                                                     : route;
+}
+
+/// About what a reader of so many bytes saves by joining their writer's kernel:
+/// a launch, a store and a load, which is what a copy takes.
+static int64_t getFusionSaving(KernelLibrary &library, int64_t bytes) {
+  return getCost(getCopyCalls(library, bytes, /*isSourceParameter=*/false))
+      .cycles;
+}
+
+/// The cost of a move that joins a phase which runs anyway.
+static Cost withoutPhase(Cost cost) {
+  cost.cycles = std::max<int64_t>(0, cost.cycles - getPhaseCycles());
+  return cost;
+}
+
 namespace {
 /// What the solver minimizes besides cycles.
 struct Objective {
@@ -52,8 +91,14 @@ struct Objective {
 /// The cost of one edge between one pair of forms.
 struct RouteCost {
   Cost cost;
+  /// The reader joins the producer's kernel, and the cost is what that saves.
+  bool isFused = false;
   /// The code weight at which it was priced; none while it is a guess.
   std::optional<double> pricedAt;
+
+  Cost on(const Edge &edge) const {
+    return edge.sharesPhase && !isFused ? withoutPhase(cost) : cost;
+  }
 };
 
 /// What a candidate costs over all its executions, with the uploads it needs.
@@ -77,6 +122,8 @@ private:
   const Candidate &getCandidate(int node, int choice) const {
     return graph.nodes[node].candidates[choice];
   }
+  RouteCost &addRouteCost(const Edge &edge, const Candidate &producer,
+                          const Candidate &consumer);
   RouteCost &getRouteCost(int edge, ArrayRef<int> choices);
   /// Calls `price` for 0 to `count` - 1, on as many threads as is safe.
   void priceEach(size_t count, function_ref<void(size_t)> price);
@@ -95,7 +142,8 @@ private:
   std::vector<int64_t> liveBytes;
   /// Edges between the same forms, such as those of layers that are written
   /// out, share their costs.
-  std::map<std::tuple<const Form *, const View *, const Form *, int64_t>,
+  std::map<std::tuple<const Form *, const View *, const Form *, const Form *,
+                      int64_t, bool>,
            RouteCost>
       routeCosts;
   /// Per edge, one row for each candidate of its producer.
@@ -109,18 +157,32 @@ Search::Search(const Graph &graph, Router &router)
   computeLiveBytes();
   for (const Edge &edge : graph.edges) {
     std::vector<RouteCost *> &costs = edgeCosts.emplace_back();
-    for (const Candidate &producer : graph.nodes[edge.from.node].candidates) {
-      for (const Candidate &consumer : graph.nodes[edge.to.node].candidates) {
-        const Form *from = producer.results[edge.from.index];
-        const Form *to = consumer.operands[edge.to.index];
-        auto [entry, isNew] =
-            routeCosts.try_emplace({from, edge.view, to, edge.executions});
-        if (isNew)
-          entry->second.cost.cycles = router.guessCycles(from, edge.view, to);
-        costs.push_back(&entry->second);
-      }
-    }
+    for (const Candidate &producer : graph.nodes[edge.from.node].candidates)
+      for (const Candidate &consumer : graph.nodes[edge.to.node].candidates)
+        costs.push_back(&addRouteCost(edge, producer, consumer));
   }
+}
+
+RouteCost &Search::addRouteCost(const Edge &edge, const Candidate &producer,
+                                const Candidate &consumer) {
+  const Form *from = producer.results[edge.from.index];
+  const Form *to = consumer.operands[edge.to.index];
+  const Substitute *substitute = findSubstitute(from, consumer, edge.to.index);
+  const Form *other = substitute ? substitute->form : to;
+  bool isFused =
+      edge.isFusible && producer.takesEpilogue && from->satisfies(*to);
+  auto [entry, isNew] = routeCosts.try_emplace(
+      {from, edge.view, to, other, edge.executions, isFused});
+  RouteCost &route = entry->second;
+  if (!isNew)
+    return route;
+
+  route.isFused = isFused;
+  route.cost.cycles =
+      isFused ? -getFusionSaving(router.getLibrary(), from->getBytes())
+              : std::min(router.guessCycles(from, edge.view, to),
+                         router.guessCycles(from, edge.view, other));
+  return route;
 }
 
 void Search::priceEach(size_t count, function_ref<void(size_t)> price) {
@@ -145,9 +207,9 @@ void Search::computeNodeCosts() {
           getCandidate(upload.to.node, choice).operands[upload.to.index];
       Home home = chooseHome(wanted, upload.arrival,
                              isCrowded(graph.parameterBytes), router);
-      Cost cost = router.getRelayoutCost(home.form, nullptr, wanted);
-      // It depends on nothing, so it joins a phase that runs anyway.
-      cost.cycles = std::max<int64_t>(0, cost.cycles - getPhaseCycles());
+      // It depends on nothing, so some phase always has room for it.
+      Cost cost =
+          withoutPhase(router.getRelayoutCost(home.form, nullptr, wanted));
       costs[choice].cost += {cost.cycles * upload.executions, cost.codeBytes};
       if (upload.arrival.isParameter)
         costs[choice].residentBytes +=
@@ -199,8 +261,9 @@ std::vector<CostMatrix> Search::weighEdges(const Objective &objective,
     CostMatrix &matrix = matrices.emplace_back();
     matrix = {edge.from.node, edge.to.node, std::vector<double>(costs.size())};
     for (auto [weight, route] : llvm::zip(matrix.costs, costs)) {
-      double cycles = route->cost.weigh(objective.codeWeight / edge.executions);
-      if (!route->pricedAt)
+      double cycles =
+          route->on(edge).weigh(objective.codeWeight / edge.executions);
+      if (!route->pricedAt && !route->isFused)
         cycles += guessPenalty * (cycles + getPhaseCycles());
       weight = cycles * edge.executions;
     }
@@ -217,19 +280,20 @@ RouteCost &Search::getRouteCost(int edge, ArrayRef<int> choices) {
 bool Search::priceRoutes(ArrayRef<int> choices, double codeWeight) {
   std::vector<int> stale;
   for (int edge = 0, count = graph.edges.size(); edge < count; ++edge)
-    if (std::exchange(getRouteCost(edge, choices).pricedAt, codeWeight) !=
-        codeWeight)
+    if (RouteCost &route = getRouteCost(edge, choices);
+        !route.isFused &&
+        std::exchange(route.pricedAt, codeWeight) != codeWeight)
       stale.push_back(edge);
+
   priceEach(stale.size(), [&](size_t position) {
     int number = stale[position];
-    auto [from, to, view, executions] = graph.edges[number];
+    const Edge &edge = graph.edges[number];
+    const Candidate &producer =
+        getCandidate(edge.from.node, choices[edge.from.node]);
     getRouteCost(number, choices).cost =
-        router
-            .findRoute(
-                getCandidate(from.node, choices[from.node]).results[from.index],
-                view,
-                getCandidate(to.node, choices[to.node]).operands[to.index],
-                codeWeight / executions)
+        findOperandRoute(router, producer.results[edge.from.index], edge.view,
+                         getCandidate(edge.to.node, choices[edge.to.node]),
+                         edge.to.index, codeWeight / edge.executions)
             .cost;
   });
   return !stale.empty();
@@ -256,7 +320,7 @@ Plan Search::solveExactly(const Objective &objective) {
                                                   liveBytes[node]);
   }
   for (auto [number, edge] : llvm::enumerate(graph.edges)) {
-    Cost cost = getRouteCost(number, plan.choices).cost;
+    Cost cost = getRouteCost(number, plan.choices).on(edge);
     plan.cost += {cost.cycles * edge.executions, cost.codeBytes};
   }
   return plan;

@@ -27,30 +27,6 @@ Walk planner::getFlatWalk(ScalarType type, int buffer, int64_t elements) {
   return {.type = type, .place = {buffer}, .strides = {1}, .slack = slack};
 }
 
-void planner::appendFill(KernelLibrary &library, Place place, int64_t bytes,
-                         Calls &calls) {
-  library.appendCalls(library.getZero(kWord),
-                      {.extents = {bytes / getByteSize(kWord)},
-                       .outputs = {{kWord, place, {1}}}},
-                      calls);
-}
-
-void planner::appendSum(KernelLibrary &library, const Sum &sum, Calls &calls) {
-  // The product before it needed about as much interleaved memory, and by now
-  // has given back its weights' share.
-  constexpr int64_t kMostBytes = (kLoadableEnd - kInterleavedBegin) / 2;
-  int64_t bytes = (sum.terms + 1) * sum.elements * getByteSize(sum.type);
-  library.appendCalls(sum.isDisjoint ? library.getMerge(sum.type)
-                                     : library.getSum(sum.type),
-                      {.extents = {sum.elements, sum.terms},
-                       .numReductions = 1,
-                       .outputs = {{sum.type, sum.result, {1, 0}}},
-                       .inputs = {{sum.type, sum.seed, {1, 0}},
-                                  {sum.type, sum.rest, {1, sum.elements}}},
-                       .mayConstrainBanks = bytes <= kMostBytes},
-                      calls);
-}
-
 Calls planner::getCopyCalls(KernelLibrary &library, int64_t bytes,
                             bool isSourceParameter) {
   int64_t words = llvm::alignTo(bytes, kBufferUnit) / getByteSize(kWord);

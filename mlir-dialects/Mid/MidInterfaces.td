@@ -35,7 +35,7 @@ def Mid_TileLocal : OpInterface<"TileLocal"> {
   let methods = [
     InterfaceMethod<
       "Whether the layouts put on each tile what its kernels need.",
-      "bool", "hasSuitableLayouts">,
+      "bool", "hasSuitableLayouts", (ins "::tile::mid::OpKernels &":$kernels)>,
     InterfaceMethod<[{
         Visits each tile with its calls, whose buffers are the results and then
         the operands. The layouts must be suitable.
@@ -43,6 +43,25 @@ def Mid_TileLocal : OpInterface<"TileLocal"> {
       "void", "forEachCall",
       (ins "::tile::mid::OpKernels &":$kernels,
            "::llvm::function_ref<void(int, const ::tile::planner::Calls &)>":$visit)>
+  ];
+}
+
+def Mid_Fusible : OpInterface<"Fusible"> {
+  let cppNamespace = "::tile::mid";
+  let description = [{
+    An op that ends with one kernel over each shard of its only result. It can
+    start a `mid.fused`, and continue one if it is elementwise.
+  }];
+  let methods = [
+    InterfaceMethod<
+      "Whether each element of its result needs only one of each operand.",
+      "bool", "isElementwise">,
+    InterfaceMethod<[{
+        Gives a function from a shard of the planned result to that kernel,
+        whose buffers are the result and then the operands.
+      }],
+      "::tile::mid::Sweeper", "getSweeper",
+      (ins "::tile::mid::OpKernels &":$kernels)>
   ];
 }
 

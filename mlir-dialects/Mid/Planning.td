@@ -60,3 +60,12 @@ def RelaxInfinitiesPass : Pass<"mid-relax-infinities", "::mlir::func::FuncOp"> {
     - a `mid.softmax_exp` of finite scores as `finite`.
   }];
 }
+
+def FoldBiasesPass : Pass<"mid-fold-biases", "::mlir::func::FuncOp"> {
+  let summary = "Makes a row of parameters that is added to a product the bias of its GEMM";
+  let description = [{
+    The row comes from a `finite` add or from a GELU that alone reads the
+    product. The planner can then start the sums from it, or make it one more
+    term where partial sums are added up.
+  }];
+}

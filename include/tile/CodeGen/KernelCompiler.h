@@ -32,7 +32,14 @@ struct ComputationOptions {
   bool overflowToNaN = false;
   /// What makes the kernels fail the call. By default, nothing.
   worker::Check check = {};
+  /// Without its check, an overflow would just give the largest value.
+  bool saturates = false;
+  /// It takes the largest F16 as it would any larger number, as FP8 does.
+  bool absorbsSaturation = false;
 };
+
+/// Whether FP8 at this scale ends below the largest F16.
+constexpr bool saturatesBeforeHalf(int fp8Scale) { return fp8Scale <= 8; }
 
 /// Vectorises nests, compiles the kernels that they need, and deals their work
 /// out to the workers. Its answers do not depend on the order of the questions.
@@ -58,6 +65,18 @@ public:
   /// move.
   const planner::Computation &intern(mlir::func::FuncOp scalarFunction,
                                      const ComputationOptions &options);
+
+  /// The computation that gives the only output of `first` to `second`, as the
+  /// input `fed` of its `numInputs`. Its inputs are the others of `second`, and
+  /// then those of `first`; its counters are those of `first`, and then those
+  /// of `second`. That has no scalars or accumulators, and no counters if
+  /// `first` has scalars. It is null if no check would serve both.
+  const planner::Computation *fuse(const planner::Computation &first,
+                                   const planner::Computation &second,
+                                   unsigned fed, unsigned numInputs);
+
+  static const ComputationOptions &
+  getOptions(const planner::Computation &computation);
 
   /// It is as safe as its context.
   bool isThreadSafe() const override;

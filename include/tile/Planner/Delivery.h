@@ -9,8 +9,16 @@
 namespace tile::planner {
 
 /// The buffers that the places of a delivery name. The last two are a sum's:
-/// the slices that it collects, and what earlier stages added up.
-enum DeliveryBuffer { kDestination, kSource, kStaging, kInbox, kSubtotal };
+/// the slices that it collects, and what earlier stages added up. The operands
+/// of its epilogue follow them.
+enum DeliveryBuffer {
+  kDestination,
+  kSource,
+  kStaging,
+  kInbox,
+  kSubtotal,
+  kNumDeliveryBuffers
+};
 
 /// Whole words of the source buffer on `tile`, sent over the exchange.
 struct Fetch {

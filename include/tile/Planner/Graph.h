@@ -11,6 +11,13 @@
 
 namespace tile::planner {
 
+/// Another form that a kernel can take an operand in.
+struct Substitute {
+  int operand;
+  const Form *form;
+  int64_t extraCycles;
+};
+
 /// One way to carry out a node.
 struct Candidate {
   SmallVector<const Form *, 3> operands;
@@ -23,9 +30,14 @@ struct Candidate {
   int64_t residentBytes = 0;
   /// If not empty, finalists differ in the names of their candidates.
   std::string name;
-  /// For a product: the stages of its reduction, and where its weights lie.
+  SmallVector<Substitute, 0> substitutes;
+  /// Whether elementwise work on its result can join its last kernel.
+  bool takesEpilogue = false;
+  /// For a product: the stages of its reduction, where its weights lie, and
+  /// whether its sums start from the bias or get it afterwards.
   int64_t stages = 1;
   bool isInterleaved = false;
+  bool startsFromBias = false;
 };
 
 struct Node {
@@ -44,6 +56,10 @@ struct Edge {
   Port from, to;
   const View *view;
   int64_t executions;
+  /// Whether the reader can be the producer's epilogue, if the data stays put.
+  bool isFusible = false;
+  /// Whether its last move joins a phase that runs anyway.
+  bool sharesPhase = false;
 };
 
 /// How a tensor arrives from the host.

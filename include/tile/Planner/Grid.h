@@ -38,6 +38,8 @@ struct Product {
   int64_t rows, inner, columns;
   /// The types of the operands, and of the result and all partial sums.
   ScalarType type, sumType = getNarrowestSumType(type);
+  /// It decides whether the kernel must check for overflow.
+  int fp8Scale = 0;
   /// How each operand arrives, if the host packs it for this product.
   std::optional<Arrival> lhs, rhs;
   /// What the parameters of the whole program take on each tile.
@@ -67,10 +69,25 @@ struct ProductForms {
                           Partition inner, Partition columns, ScalarType type,
                           ScalarType sumType, bool swapped, bool packed);
 
+  /// The forms that go with a planned first operand and partial sums.
+  static ProductForms get(const Form &lhs, const Form &parts);
+
+  /// Whether the second operand is the one that the kernel streams.
+  bool isSwapped() const { return parts.layout.order.transposed; }
+  Form &getStreamed() { return isSwapped() ? rhs : lhs; }
+  /// The orders in which the kernel can stream that one, besides the usual.
+  SmallVector<StorageOrder, 2> getOtherOrders(const KernelLibrary &library) const;
+  /// Whether the sums can start from a row.
+  bool takesBias() const;
+
+  struct Options {
+    bool interleaved;
+    bool hasBias = false;
+    int fp8Scale = 0;
+  };
   /// The calls on the tile of one shard of `parts`, with buffers in the order
-  /// parts, lhs, rhs.
-  Calls getCalls(KernelLibrary &library, int64_t shard, bool interleaved,
-                 int fp8Scale) const;
+  /// parts, lhs, rhs, bias.
+  Calls getCalls(KernelLibrary &library, int64_t shard, Options options) const;
 };
 
 /// Whether the operand that the kernel takes as weights is worth a place in

@@ -32,6 +32,16 @@ void appendLocalCopies(KernelLibrary &library, std::vector<CopyNest> nests,
                        ScalarType type, int sourceBuffer, int destinationBuffer,
                        Calls &calls, bool mayConstrainBanks = false);
 
+/// Bytes of a buffer.
+struct Gap {
+  int64_t begin, end;
+};
+
+/// Appends calls that zero `gaps`, which are in order. They may also zero what
+/// lies between them, and the rest of their 64-bit words.
+void appendFills(KernelLibrary &library, ArrayRef<Gap> gaps, int buffer,
+                 Calls &calls);
+
 } // namespace tile::planner
 
 #endif // TILE_PLANNER_LOCALCOPIES_H

@@ -10,6 +10,7 @@
 
 #include "tile/Planner/Delivery.h"
 #include "tile/Planner/Form.h"
+#include "tile/Planner/Sweep.h"
 
 namespace tile::planner {
 
@@ -27,9 +28,9 @@ public:
   virtual ~Movement() = default;
 
   int64_t getNumTargets() const { return targets.size(); }
-  Delivery deliver(int64_t target) const { return deliver(targets[target]); }
+  Delivery deliver(int64_t target) const;
 
-  /// Estimates the cost from the fronts of a few targets.
+  /// Estimates the cost from the ends of a few targets.
   Cost estimate() const;
 
 protected:
@@ -38,7 +39,10 @@ protected:
 
   /// The tiles that hold `piece`, which is on the first replica if copied.
   SmallVector<int, 1> getTiles(const Piece &piece) const;
+  /// Brings the data for `piece`, which may be only one end of a target.
   virtual Delivery deliver(const Piece &piece) const = 0;
+  /// The calls that make a whole target out of what was delivered.
+  virtual Calls finish(const Piece &) const { return {}; }
   /// How many source elements make one element of the destination.
   virtual int64_t getFanIn() const { return 1; }
   /// How many times each source element that moves at all is fetched.
@@ -70,26 +74,6 @@ private:
 
   const View &view;
   bool viewPads, isSourceParameter;
-};
-
-/// Adds up slices of the source's leading dimension. Each owner collects them
-/// in an inbox, except for one that it holds whole already.
-class ReduceScatter final : public Movement {
-public:
-  /// One of `stages` that each take a share of the slices. All but the first
-  /// add theirs to the subtotal. `isDisjoint` is as for a Sum.
-  ReduceScatter(KernelLibrary &library, const Form &source,
-                const Layout &destination, int64_t stage, int64_t stages,
-                bool isDisjoint = false);
-  using Movement::deliver;
-
-private:
-  Delivery deliver(const Piece &piece) const override;
-  int64_t getFanIn() const override { return slices.size(); }
-
-  std::vector<View> slices;
-  int64_t firstSlice;
-  bool isDisjoint;
 };
 
 } // namespace tile::planner

@@ -23,6 +23,11 @@ struct Plan {
   }
 };
 
+/// The cheapest way to an operand of `candidate`, in any form that it takes.
+Route findOperandRoute(Router &router, const Form *from, const View *view,
+                       const Candidate &candidate, int operand,
+                       double codeWeight);
+
 /// The plan with the fewest cycles whose tensors and code are expected to fit,
 /// or else the one that comes closest.
 Plan findBestPlan(const Graph &graph, Router &router);

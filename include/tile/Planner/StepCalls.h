@@ -17,21 +17,6 @@ bool isEasyToPlace(int64_t bytes);
 /// One loop over all the `elements` of a buffer.
 Walk getFlatWalk(ScalarType type, int buffer, int64_t elements);
 
-/// Zeroes whole words from `place` on.
-void appendFill(KernelLibrary &library, Place place, int64_t bytes,
-                Calls &calls);
-
-/// result <- seed + `terms` more arrays, which lie back to back from `rest` on.
-struct Sum {
-  ScalarType type;
-  int64_t elements, terms;
-  Place result, seed, rest;
-  /// Whether at each element all arrays but one are zero. That one then comes
-  /// through unchanged, even if it is infinite.
-  bool isDisjoint = false;
-};
-void appendSum(KernelLibrary &library, const Sum &sum, Calls &calls);
-
 /// Copies buffer 1 to buffer 0.
 Calls getCopyCalls(KernelLibrary &library, int64_t bytes,
                    bool isSourceParameter);

@@ -88,6 +88,8 @@ class Vectorizer {
 public:
   explicit Vectorizer(BodyTraits traits) : traits(std::move(traits)) {}
 
+  const BodyTraits &getTraits() const { return traits; }
+
   /// A split reduction keeps its partial results in the scratch buffer, after
   /// all that `nest` and the earlier `calls` use of it.
   void appendCalls(const planner::Nest &nest, KernelSource getKernel,

@@ -6,8 +6,9 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
-#include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Dialect/Mid/Transforms/Epilogue.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
+#include "tile/Planner/ReduceScatter.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/IR/Threading.h"
@@ -46,6 +47,16 @@ static std::string getPhaseName(mid::RelayoutOp op) {
   return (verb + " for " + getBeneficiary(op)->getName().stripDialect()).str();
 }
 
+static StringAttr getStepName(Operation *op) {
+  auto fused = dyn_cast<mid::FusedOp>(op);
+  if (!fused)
+    return op->getName().getIdentifier();
+  SmallVector<StringRef> names;
+  for (Operation &member : fused.getBody()->without_terminator())
+    names.push_back(member.getName().getStringRef());
+  return StringAttr::get(op->getContext(), llvm::join(names, " + "));
+}
+
 namespace {
 class Lowering {
 public:
@@ -63,10 +74,21 @@ private:
   LogicalResult lower(mid::MemberOp op);
   LogicalResult lower(mid::RelayoutOp op);
   LogicalResult lower(mid::ReduceScatterOp op);
+  LogicalResult lower(mid::FusedOp op);
   LogicalResult lower(mid::RepeatOp op);
   LogicalResult lower(mid::TileLocal op);
   LogicalResult lower(mid::AssertOp op);
   LogicalResult lower(func::ReturnOp op);
+  /// Returns the buffer of the sum, or of what `epilogue` makes of it.
+  Value writeSum(mid::ReduceScatterOp op, const Form &result,
+                 planner::ReduceScatter::Epilogue epilogue = nullptr,
+                 ArrayRef<Value> epilogueBuffers = {});
+  SmallVector<Value> getBuffers(ValueRange values) const {
+    return llvm::map_to_vector(
+        values, [&](Value value) { return buffers.lookup(value); });
+  }
+  LogicalResult checkChain(ArrayRef<Operation *> chain);
+
   /// Leaves the yielded values in the `carried` buffers.
   void carry(ValueRange yielded, ArrayRef<Value> carried);
   Value copy(Value buffer, const Form &form);
@@ -117,21 +139,89 @@ LogicalResult Lowering::lower(mid::RelayoutOp op) {
   return success();
 }
 
-LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
-  Form from = getForm(op.getSource()), to = getForm(op);
+Value Lowering::writeSum(mid::ReduceScatterOp op, const Form &result,
+                         planner::ReduceScatter::Epilogue epilogue,
+                         ArrayRef<Value> epilogueBuffers) {
+  Form from = getForm(op.getSource()), subtotal = getForm(op);
   bool isDisjoint = op.getSource().getDefiningOp<mid::PartialGatherOp>();
   Value sum;
-  for (int64_t stage : llvm::seq<int64_t>(op.getStages()))
+  for (int64_t stage : llvm::seq<int64_t>(op.getStages())) {
+    bool isLast = stage + 1 == int64_t(op.getStages());
+    const Form &to = isLast ? result : subtotal;
     sum = steps.writeMovement(
         planner::ReduceScatter(kernels.getCompiler(), from, to.layout, stage,
-                               op.getStages(), isDisjoint),
-        to, {buffers.lookup(op.getSource()), sum}, "reduce");
+                               op.getStages(), isDisjoint,
+                               isLast ? epilogue : nullptr),
+        to,
+        {.source = buffers.lookup(op.getSource()),
+         .subtotal = sum,
+         .others = epilogueBuffers},
+        "reduce");
+  }
+  return sum;
+}
+
+LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
+  Value sum = writeSum(op, getForm(op));
   buffers[op] = sum;
   return success();
 }
 
+LogicalResult Lowering::checkChain(ArrayRef<Operation *> chain) {
+  for (Operation *op : chain) {
+    if (failed(checkLayouts(op)))
+      return failure();
+    if (op == chain.front() ? !mid::takesEpilogue(op) : !mid::canBeEpilogue(op))
+      return op->emitOpError("cannot be fused at this place in a chain");
+    auto local = dyn_cast<mid::TileLocal>(op);
+    if (mid::getShapeOf(op->getResult(0)) !=
+            mid::getShapeOf(chain.back()->getResult(0)) ||
+        (local && !local.hasSuitableLayouts(kernels)))
+      return op->emitOpError("has layouts that do not suit its kernel");
+    buffers[op->getResult(0)] = nullptr;
+  }
+  return success();
+}
+
+LogicalResult Lowering::lower(mid::FusedOp op) {
+  auto chain = llvm::to_vector(
+      llvm::make_pointer_range(op.getBody()->without_terminator()));
+  if (failed(checkChain(chain)))
+    return failure();
+
+  auto sum = dyn_cast<mid::ReduceScatterOp>(chain.front());
+  mid::Epilogue epilogue(chain, kernels);
+  int firstBuffer =
+      sum ? planner::kNumDeliveryBuffers : 1 + chain.front()->getNumOperands();
+  bool hasKernel = true;
+  auto getCalls = [&](planner::Sweep sweep, const Shard &shard) {
+    auto calls = epilogue.getCalls(std::move(sweep), shard, firstBuffer);
+    hasKernel &= calls.has_value();
+    return calls.value_or(planner::Calls());
+  };
+
+  Form form = getForm(op);
+  SmallVector<Value> others = getBuffers(epilogue.getOperands());
+  Value result;
+  if (sum) {
+    result = writeSum(sum, form, getCalls, others);
+  } else {
+    mid::Sweeper sweeper =
+        cast<mid::Fusible>(chain.front()).getSweeper(kernels);
+    SmallVector<Value> used = {result = createBuffer(builder, form)};
+    used.append(getBuffers(chain.front()->getOperands()));
+    used.append(others);
+    steps.writeShardCalls(form.layout, used, [&](const Shard &shard) {
+      return getCalls(sweeper(shard), shard);
+    });
+  }
+  buffers[op] = result;
+  return hasKernel ? success()
+                   : op.emitOpError("has ops that cannot share a kernel");
+}
+
 LogicalResult Lowering::lower(mid::TileLocal op) {
-  if (!op.hasSuitableLayouts())
+  if (!op.hasSuitableLayouts(kernels))
     return op->emitOpError("has layouts that do not suit its kernel");
   SmallVector<Value> used;
   for (Value result : op->getResults())
@@ -152,13 +242,9 @@ LogicalResult Lowering::lower(mid::AssertOp op) {
   Form form = getForm(op.getConditions());
   if (form.layout.replicas.size() != 1)
     return op.emitOpError("has a layout that does not suit its kernel");
-  std::deque<planner::Calls> held;
-  std::vector<StepWriter::TileCalls> tiles;
-  for (const Piece &piece : form.layout.getPieces())
-    tiles.push_back({piece.tile, held.emplace_back(kernels.assertAll(
-                                     form.layout.getShard(piece.shard)))});
-  if (exchange::CallOp call =
-          steps.writeCalls(tiles, buffers.lookup(op.getConditions())))
+  if (exchange::CallOp call = steps.writeShardCalls(
+          form.layout, buffers.lookup(op.getConditions()),
+          [&](const Shard &shard) { return kernels.assertAll(shard); }))
     call.setAssertionAttr(op.getMessageAttr());
   return success();
 }
@@ -288,11 +374,11 @@ LogicalResult Lowering::lowerBlock(Block &block) {
     if (isa<mid::YieldOp, mid::DownloadOp>(op))
       continue;
     // Profiles show the name beside the source location.
-    builder.setLoc(NameLoc::get(op.getName().getIdentifier(), op.getLoc()));
+    builder.setLoc(NameLoc::get(getStepName(&op), op.getLoc()));
     if (failed(TypeSwitch<Operation *, LogicalResult>(&op)
                    .Case<mid::UploadOp, mid::MemberOp, mid::RelayoutOp,
-                         mid::ReduceScatterOp, mid::RepeatOp, mid::TileLocal,
-                         mid::AssertOp, func::ReturnOp>(
+                         mid::ReduceScatterOp, mid::FusedOp, mid::RepeatOp,
+                         mid::TileLocal, mid::AssertOp, func::ReturnOp>(
                        [&](auto op) { return lower(op); })
                    .Default([](Operation *op) {
                      return op->emitOpError("has no lowering to tiles");

@@ -56,6 +56,17 @@ exchange::CallOp StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
   return table.empty() ? nullptr : table.create(builder, builder.getLoc());
 }
 
+exchange::CallOp StepWriter::writeShardCalls(
+    const Layout &layout, ArrayRef<Value> buffers,
+    llvm::function_ref<planner::Calls(const Shard &)> getCalls) {
+  std::vector<Piece> pieces = layout.getPieces();
+  std::vector<planner::Calls> calls(pieces.size());
+  std::vector<TileCalls> tiles;
+  for (auto [piece, own] : llvm::zip_equal(pieces, calls))
+    tiles.push_back({piece.tile, own = getCalls(layout.getShard(piece.shard))});
+  return writeCalls(tiles, buffers);
+}
+
 static AllocationTable getSizes(ArrayRef<Delivery> deliveries,
                                 int64_t Delivery::*bytes) {
   AllocationTable table;
@@ -107,11 +118,12 @@ Value StepWriter::writeMovement(const planner::Movement &movement,
   }
 
   // In the order of planner::DeliveryBuffer.
-  Value buffers[] = {
+  SmallVector<Value> buffers = {
       operands.destination, operands.source,
       createTemporary(getSizes(deliveries, &Delivery::stagingBytes)),
       createTemporary(getSizes(deliveries, &Delivery::inboxBytes)),
       operands.subtotal};
+  llvm::append_range(buffers, operands.others);
   writeCalls(getTileCalls(deliveries, &Delivery::before), buffers);
   writePhase(builder, deliveries, buffers, phaseName);
   writeCalls(getTileCalls(deliveries, &Delivery::after), buffers);

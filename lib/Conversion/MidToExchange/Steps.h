@@ -23,6 +23,8 @@ struct MovementOperands {
   /// Where to write. If null, that is a new buffer, or the source if it holds
   /// the result already.
   mlir::Value destination = nullptr;
+  /// What the epilogue of a sum reads.
+  ArrayRef<mlir::Value> others = {};
 };
 
 /// Writes the steps of one function.
@@ -40,6 +42,11 @@ public:
   /// need. Returns null if there are no calls.
   exchange::CallOp writeCalls(ArrayRef<TileCalls> tiles,
                               ArrayRef<mlir::Value> buffers);
+
+  /// Writes the calls for each shard of `layout`, which has no replicas.
+  exchange::CallOp
+  writeShardCalls(const Layout &layout, ArrayRef<mlir::Value> buffers,
+                  function_ref<planner::Calls(const Shard &)> getCalls);
 
   /// Writes `movement`, which makes a tensor of the given form, and returns the
   /// buffer that holds it.

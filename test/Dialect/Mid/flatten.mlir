@@ -62,3 +62,11 @@ func.func @cast(%x: tensor<4x8xf32>) -> tensor<4x8xf16> {
   %y = mid.cast %x : tensor<4x8xf32> -> tensor<4x8xf16>
   return %y : tensor<4x8xf16>
 }
+
+// CHECK-LABEL: func @bias
+// CHECK:         %[[PRODUCT:.*]] = mid.gemm %arg0, %arg0 :
+// CHECK:         mid.add %[[PRODUCT]], %arg1 {finite}
+func.func @bias(%a: tensor<8x8xf16>, %b: tensor<1x8xf16>) -> tensor<8x8xf16> {
+  %0 = mid.gemm %a, %a, %b : tensor<8x8xf16>, tensor<8x8xf16>, tensor<1x8xf16> -> tensor<8x8xf16>
+  return %0 : tensor<8x8xf16>
+}

@@ -388,3 +388,11 @@ func.func @two_kinds_of_add(%x: tensor<4xf16>) {
   %y = mid.add %x, %x {finite, masking} : tensor<4xf16>, tensor<4xf16> -> tensor<4xf16>
   return
 }
+
+// -----
+
+func.func @f(%a: tensor<8x8xf16>) {
+  // expected-error@+1 {{needs F16 sums for a bias, and a row as that bias}}
+  %0 = mid.gemm %a, %a, %a : tensor<8x8xf16>, tensor<8x8xf16>, tensor<8x8xf16> -> tensor<8x8xf16>
+  return
+}

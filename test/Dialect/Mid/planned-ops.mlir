@@ -193,3 +193,50 @@ func.func @f(%a: tensor<2x8xf16>) -> !a {
   %0 = mid.upload %a members 2 : tensor<2x8xf16> -> !a
   return %0 : !a
 }
+
+// -----
+
+!a = tensor<8xf16, #mid.layout<[[8]], row_major, tiles [0]>>
+func.func @f(%a: !a) {
+  // expected-error@+1 {{needs at least two ops to fuse}}
+  %0 = mid.fused -> !a {
+    %1 = mid.gelu %a : !a -> !a
+    mid.yield %1 : !a
+  }
+  return
+}
+
+// -----
+
+!a = tensor<8xf16, #mid.layout<[[8]], row_major, tiles [0]>>
+func.func @f(%a: !a) {
+  // expected-error@+1 {{must yield one value, of its result's type}}
+  %0 = mid.fused -> !a {
+    %1 = mid.gelu %a : !a -> !a
+    mid.yield %1, %1 : !a, !a
+  }
+  return
+}
+
+// -----
+
+!a = tensor<8xf16, #mid.layout<[[8]], row_major, tiles [0]>>
+func.func @f(%a: !a) {
+  %0 = mid.fused -> !a {
+    // expected-error@+1 {{is fused, and so must give one result, which only the next op uses}}
+    %1 = mid.gelu %a : !a -> !a
+    %2 = mid.add %1, %1 : !a, !a -> !a
+    mid.yield %2 : !a
+  }
+  return
+}
+
+// -----
+
+!a = tensor<8x8xf32, #mid.layout<[[8], [8]], row_major, tiles [0, 0]>>
+!parts = tensor<1x8x8xf32, #mid.layout<[[1], [8], [8]], row_major, tiles [0, 0, 0]>>
+func.func @f(%a: !a) {
+  // expected-error@+1 {{needs F16 sums for a bias, and a bias in F16}}
+  %0 = mid.partial_gemm %a, %a, %a : !a, !a, !a -> !parts
+  return
+}

@@ -138,6 +138,34 @@ def check_gemm():
             expect(run("%y = mid.gemm %0, %1 : !t0, !t1 -> !y", a @ b, a, b, grid=grid), a @ b)
 
 
+def check_epilogues():
+    """Whole numbers again. A bias starts the sums or joins them, as does the residual."""
+    body = """%h = mid.gemm %0, %1, %2 : !t0, !t1, !t2 -> !y
+              %y = mid.add %3, %h {finite} : !y, !y -> !y"""
+    for rows, columns in (37, 45), (40, 96), (1, 64):
+        shapes = [(rows, 70), (70, columns), (1, columns), (rows, columns)]
+        a, b, bias, rest = (rng.integers(-3, 4, shape).astype("f2") for shape in shapes)
+        for grid, uses in ("1x2x2/1x2", "reduce_add"), ("1x1x3+swapped", ""), ("1x2x1", "add_add"):
+            y = run(body, rest, a, b, bias, rest, uses=uses, grid=grid)
+            expect(y, a @ b + bias + rest)
+        if rows > 1:
+            for grid in "2x1x2/2x1", "2x2x1", "2x1x2+packed":
+                expect(run(body, rest, a, b, bias, rest, grid=grid), a @ b + bias + rest)
+
+
+def check_norm_of_product():
+    """A layernorm can run on the panels that a GEMM leaves."""
+    body = """%h = mid.gemm %0, %1 : !t0, !t1 -> !y
+              %y = mid.layernorm %h, %2, %3 epsilon 0.5 : !y, !t2, !t3 -> !y"""
+    a, b = (rng.integers(-3, 4, shape).astype("f2") for shape in [(48, 32), (32, 256)])
+    scale, shift = normal(1, 256), normal(1, 256)
+    centred = (a @ b).astype("f8") - (a @ b).astype("f8").mean(axis=1, keepdims=True)
+    wanted = centred / np.sqrt(centred.var(axis=1, keepdims=True) + 0.5) * scale + shift
+    for grid in "4x1x1", "2x2x1":
+        y = run(body, a @ b, a, b, scale, shift, grid=grid)
+        expect(y, wanted, absolute=4e-3, relative=2e-3)
+
+
 check_gelu()
 check_fp8_gelu()
 check_add()
@@ -145,3 +173,5 @@ check_softmaxes()
 check_layernorm()
 check_gather()
 check_gemm()
+check_epilogues()
+check_norm_of_product()

@@ -1,6 +1,7 @@
 //===- MovementTest.cpp - Deliveries, carried out on real bytes -----------===//
 
 #include "tile/Planner/Movement.h"
+#include "tile/Planner/ReduceScatter.h"
 
 #include "RecordingLibrary.h"
 

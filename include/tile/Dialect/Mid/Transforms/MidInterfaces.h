@@ -5,6 +5,7 @@
 
 #include "tile/Planner/Graph.h"
 #include "tile/Planner/Grid.h"
+#include "tile/Planner/Sweep.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpDefinition.h"
@@ -16,6 +17,8 @@ class Router;
 namespace tile::mid {
 
 class OpKernels;
+
+using Sweeper = std::function<planner::Sweep(const Shard &)>;
 
 /// What an op may know of its surroundings when it lists its candidates.
 struct PlanningContext {

@@ -4,7 +4,7 @@
 #define TILE_DIALECT_MID_TRANSFORMS_OPKERNELS_H
 
 #include "tile/CodeGen/KernelCompiler.h"
-#include "tile/Target/Layout/Layout.h"
+#include "tile/Planner/Sweep.h"
 
 namespace tile::mid {
 
@@ -14,7 +14,7 @@ class Computations;
 /// "results <- operands", which is the order of the buffers; they may also use
 /// the scratch buffer. Data is F16 and row-major unless it says otherwise, and
 /// an FP8 scale makes the first result FP8. Methods that take a shard serve any
-/// order of storage, and leave its padding alone if they check for faults.
+/// order of storage.
 ///
 /// It is safe to use from several threads.
 class OpKernels {
@@ -35,26 +35,32 @@ public:
   };
   using Fp8Scale = std::optional<int>;
 
+  /// The calls of `sweep`. Padding that must be zero is so in the operands, and
+  /// is computed with the rest. Other padding is stale, so kernels skip it if
+  /// they would take it for a fault or a saturation.
+  planner::Calls getCalls(planner::Sweep sweep, Shard shard, bool zeroPadding);
+
   /// Nothing <- i1 conditions. Fails the call unless all are true.
   planner::Calls assertAll(const Shard &shard);
 
   /// y <- x, between floats. An F16 result gets the `check`.
-  planner::Calls cast(const Shard &shard, ScalarType from, ScalarType to,
+  planner::Sweep cast(const Shard &shard, ScalarType from, ScalarType to,
                       worker::Check check);
 
   /// As the attributes of mid.add.
   enum class AddKind { Ieee, Exponent, Finite, Masking, Hiding };
   /// y <- x, and another such tensor, or one row if it `addsRow`
-  planner::Calls add(const Shard &shard, bool addsRow, AddKind kind);
+  planner::Sweep add(const Shard &shard, bool addsRow, AddKind kind);
   /// y <- x, and a row if it `hasBias`
-  planner::Calls gelu(const Shard &shard, bool hasBias, Fp8Scale fp8Scale);
+  planner::Sweep gelu(const Shard &shard, bool hasBias, Fp8Scale fp8Scale);
 
-  /// y <- x, scale, shift
-  planner::Calls layerNorm(Rows rows, float epsilon, Fp8Scale fp8Scale);
-  /// F32 [row][mean, variance] <- x
-  planner::Calls moments(Rows rows);
-  /// y <- x, scale, shift, F32 [part][row][mean, variance]
-  planner::Calls normalize(Rows rows, int64_t parts, float epsilon);
+  /// y <- x, scale, shift. The shards of norms have no padding.
+  planner::Sweep layerNorm(const Shard &shard, float epsilon,
+                           Fp8Scale fp8Scale);
+  /// F32 [row][-mean, variance] <- x
+  planner::Calls moments(const Shard &shard);
+  /// y <- x, scale, shift, F32 [part][row][-mean, variance]
+  planner::Sweep normalize(const Shard &shard, int64_t parts, float epsilon);
 
   struct Softmax {
     /// The columns that count. The others fill the last grain of the weights,
@@ -76,18 +82,16 @@ public:
   /// y <- rows of a table from `firstEntry` on, i32 indices
   planner::Calls gather(ScalarType type, Rows rows, int64_t firstEntry,
                         int64_t entries);
-  /// Runs the body of a map or a reduce. The nest starts with the loops of
-  /// `shard`, and has a counter for each of getIndexedDims(op).
-  planner::Calls runBody(mlir::Operation *op, const planner::Nest &nest,
-                         const Shard &shard);
+  /// Runs the body of a map or a reduce. The nest has a counter for each of
+  /// getIndexedDims(op).
+  planner::Sweep runBody(mlir::Operation *op, planner::Nest nest);
 
 private:
   planner::Calls run(const planner::Computation &computation,
                      const planner::Nest &nest, planner::Calls earlier = {});
-  planner::Calls runUnpadded(const planner::Computation &computation,
-                             const planner::Nest &nest, const Shard &shard);
-  /// Follows calls that leave the rows' moments in the scratch buffer.
-  planner::Calls finishNorm(planner::Calls earlier, Rows rows, float epsilon,
+  /// Follows calls that leave the rows' offsets and factors in the scratch
+  /// buffer.
+  planner::Sweep finishNorm(planner::Calls earlier, const Shard &shard,
                             Fp8Scale fp8Scale);
 
   KernelCompiler compiler;

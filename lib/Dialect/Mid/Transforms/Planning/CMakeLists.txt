@@ -9,7 +9,10 @@ add_tile_library(TileMidPlanning MLIR
   SOURCES
   Computations.cpp
   ElementwiseModels.cpp
+  Epilogue.cpp
   FiniteOperands.cpp
+  FoldBiases.cpp
+  FuseKernels.cpp
   GemmModels.cpp
   GenericModels.cpp
   Materialize.cpp

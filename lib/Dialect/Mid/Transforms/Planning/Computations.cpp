@@ -125,7 +125,11 @@ const Computation &Computations::get(StringRef name, StringRef label,
         ValueRange{results.front(), scale});
   }
   ComputationOptions options{label.str()};
-  if (!fp8Scale) {
+  if (fp8Scale) {
+    options.absorbsSaturation =
+        source->hasAttr("absorbs_saturation") && saturatesBeforeHalf(*fp8Scale);
+  } else {
+    options.saturates = source->hasAttr("saturates");
     options.overflowToNaN = source->hasAttr("overflow_to_nan");
     if (auto check = source->getAttrOfType<StringAttr>("checks"))
       options.check = *worker::symbolizeCheck(check);

@@ -4,7 +4,8 @@
 //
 // `ninf` selects the card's F16 arithmetic, in which an infinity reads as NaN.
 // An overflow there saturates, or gives NaN under `overflow_to_nan`. Whether it also
-// fails the call is up to `checks`, as in worker.kernel.
+// fails the call is up to `checks`, as in worker.kernel. `saturates` and
+// `absorbs_saturation` are as in ComputationOptions; the second holds of an FP8 result.
 
 func.func @all_true(%holds: i1, %so_far: i1 {mid.initial = true}) -> (i32, i1)
     attributes {checks = "truth"} {
@@ -28,7 +29,7 @@ func.func @add_exponent(%x: f16, %y: f16) -> f16 attributes {checks = "upward_ov
 }
 
 func.func @add_finite(%x: f16, %y: f16) -> f16
-    attributes {overflow_to_nan, checks = "overflow_flag"} {
+    attributes {overflow_to_nan, checks = "overflow_flag", saturates} {
   %sum = arith.addf %x, %y fastmath<ninf> : f16
   return %sum : f16
 }
@@ -85,7 +86,7 @@ func.func @gelu(%x: f16) -> f16 {
 }
 
 // Leaves the halving to a cast to FP8.
-func.func @gelu_doubled(%x: f16) -> f16 {
+func.func @gelu_doubled(%x: f16) -> f16 attributes {absorbs_saturation} {
   %gate = call @gelu_gate(%x) : (f16) -> f16
   %gated = arith.mulf %gate, %x fastmath<ninf> : f16
   %y = arith.addf %gated, %x fastmath<ninf> : f16
@@ -113,62 +114,80 @@ func.func @bias_gelu_doubled(%x: f16, %bias: f16) -> f16 {
 // Layernorm
 //===----------------------------------------------------------------------===//
 
-func.func @mean(%x: f16, %count: f32, %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32) {
+// Only an instruction's first source can be broadcast, so rows are centred by a
+// sum, and what is kept of a mean is its negation, the *offset*. A division is
+// exact where all elements are equal, as a reciprocal would not be.
+func.func @offset(%x: f16, %minus_count: f32, %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32) {
   %wide = arith.extf %x fastmath<ninf> : f16 to f32
   %next = arith.addf %sum, %wide fastmath<reassoc> : f32
-  %mean = arith.divf %next, %count : f32
-  return %mean, %next : f32, f32
+  %offset = arith.divf %next, %minus_count : f32
+  return %offset, %next : f32, f32
 }
 
-// No call may read a span that it writes, so the mean of a pair of moments is
+// No call may read a span that it writes, so the offset of a pair of moments is
 // also kept where @variance can read it.
-func.func @mean_twice(%x: f16, %count: f32, %sum: f32 {mid.initial = 0.0 : f32})
+func.func @offset_twice(%x: f16, %minus_count: f32, %sum: f32 {mid.initial = 0.0 : f32})
     -> (f32, f32, f32) {
-  %mean, %next = call @mean(%x, %count, %sum) : (f16, f32, f32) -> (f32, f32)
-  return %mean, %mean, %next : f32, f32, f32
+  %offset, %next = call @offset(%x, %minus_count, %sum) : (f16, f32, f32) -> (f32, f32)
+  return %offset, %offset, %next : f32, f32, f32
 }
 
-// Only an instruction's first source can be broadcast, hence the sum.
-func.func @centre(%x: f16, %mean: f32) -> f32 {
+func.func @add_offset(%x: f16, %offset: f32) -> f32 {
   %wide = arith.extf %x fastmath<ninf> : f16 to f32
-  %offset = arith.negf %mean : f32
   %centred = arith.addf %offset, %wide : f32
   return %centred : f32
 }
 
-func.func @variance(%x: f16, %mean: f32, %count: f32, %sum: f32 {mid.initial = 0.0 : f32})
+func.func @centre(%x: f16, %middle: f32) -> f32 {
+  %offset = arith.negf %middle : f32
+  %centred = call @add_offset(%x, %offset) : (f16, f32) -> f32
+  return %centred : f32
+}
+
+func.func @variance(%x: f16, %offset: f32, %share: f32, %sum: f32 {mid.initial = 0.0 : f32})
     -> (f32, f32) {
-  %centred = call @centre(%x, %mean) : (f16, f32) -> f32
+  %centred = call @add_offset(%x, %offset) : (f16, f32) -> f32
   %square = arith.mulf %centred, %centred : f32
   %next = arith.addf %sum, %square fastmath<reassoc> : f32
-  %variance = arith.divf %next, %count : f32
+  %variance = arith.mulf %next, %share : f32
   return %variance, %next : f32, f32
 }
 
-// The moments of a row from those of its equal parts. Means are measured from
-// the first part's, so that a large common offset cancels exactly.
-func.func @join_moments(%part_mean: f32, %part_variance: f32, %first_mean: f32, %count: f32,
-    %sum: f32 {mid.initial = 0.0 : f32}, %squares: f32 {mid.initial = 0.0 : f32})
+func.func @to_factor(%variance: f32, %epsilon: f32) -> f32 {
+  %guarded = arith.addf %variance, %epsilon : f32
+  %factor = math.rsqrt %guarded : f32
+  return %factor : f32
+}
+
+func.func @factor(%x: f16, %offset: f32, %share: f32, %epsilon: f32,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32) {
+  %variance, %next = call @variance(%x, %offset, %share, %sum) : (f16, f32, f32, f32) -> (f32, f32)
+  %factor = call @to_factor(%variance, %epsilon) : (f32, f32) -> f32
+  return %factor, %next : f32, f32
+}
+
+// The offset and factor of a row from the moments of its equal parts. Offsets
+// are measured from the first part's, so that a large common one cancels exactly.
+func.func @join_moments(%part_offset: f32, %part_variance: f32, %first: f32, %share: f32,
+    %epsilon: f32, %sum: f32 {mid.initial = 0.0 : f32}, %squares: f32 {mid.initial = 0.0 : f32})
     -> (f32, f32, f32, f32) {
-  %distance = arith.subf %part_mean, %first_mean : f32
+  %distance = arith.subf %part_offset, %first : f32
   %next_sum = arith.addf %sum, %distance : f32
   %square = arith.mulf %distance, %distance : f32
   %spread = arith.addf %square, %part_variance : f32
   %next_squares = arith.addf %squares, %spread : f32
-
-  %shift = arith.divf %next_sum, %count : f32
-  %mean = arith.addf %first_mean, %shift : f32
-  %about_first = arith.divf %next_squares, %count : f32
+  %shift = arith.mulf %next_sum, %share : f32
+  %offset = arith.addf %first, %shift : f32
+  %about_first = arith.mulf %next_squares, %share : f32
   %excess = arith.mulf %shift, %shift : f32
   %variance = arith.subf %about_first, %excess : f32
-  return %mean, %variance, %next_sum, %next_squares : f32, f32, f32, f32
+  %factor = call @to_factor(%variance, %epsilon) : (f32, f32) -> f32
+  return %offset, %factor, %next_sum, %next_squares : f32, f32, f32, f32
 }
 
-func.func @normalize(%x: f16, %scale: f16, %shift: f16, %mean: f32, %variance: f32,
-    %epsilon: f32) -> f16 attributes {overflow_to_nan, checks = "overflow_flag"} {
-  %guarded = arith.addf %variance, %epsilon : f32
-  %factor = math.rsqrt %guarded : f32
-  %centred = call @centre(%x, %mean) : (f16, f32) -> f32
+func.func @normalize(%x: f16, %scale: f16, %shift: f16, %offset: f32, %factor: f32) -> f16
+    attributes {overflow_to_nan, checks = "overflow_flag", saturates} {
+  %centred = call @add_offset(%x, %offset) : (f16, f32) -> f32
   %wide = arith.mulf %factor, %centred : f32
   %normal = arith.truncf %wide fastmath<ninf> : f32 to f16
   %scaled = arith.mulf %normal, %scale fastmath<ninf> : f16

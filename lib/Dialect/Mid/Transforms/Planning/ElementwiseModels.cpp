@@ -22,20 +22,13 @@ static Layout toFlat(const Layout &layout) {
 /// y <- x, and a row that the kernel repeats, if `row` is not null.
 static Signature getRowwiseSignature(const Layout &anchor, Value row,
                                      int numTiles) {
-  Layout rows = toRowMajor(anchor, kVectorWidth);
+  Layout rows = toFlat(anchor);
+  rows.zeroPadding &= !row;
   Signature signature{{{rows, kF16}}, {{rows, kF16}}};
   if (row)
     signature.operands.push_back(
         {getBroadcastLayout(rows, getShapeOf(row), numTiles), kF16});
   return signature;
-}
-
-/// Padding that must be zero is so in the operands, and is computed with the
-/// rest. Other padding is stale, and kernels that check for faults skip it.
-static Shard includeZeros(const Signature &signature, Shard shard) {
-  if (signature.results.front().layout.zeroPadding)
-    shard.extents = shard.padded;
-  return shard;
 }
 
 namespace {
@@ -54,10 +47,10 @@ struct AddRule {
     return Signature{{form}, {form, form}};
   }
 
-  static Calls getCalls(AddOp op, OpKernels &kernels,
-                        const Signature &signature, const Shard &shard) {
+  static Sweep getSweep(AddOp op, OpKernels &kernels, const Signature &,
+                        const Shard &shard) {
     using enum OpKernels::AddKind;
-    return kernels.add(includeZeros(signature, shard), /*addsRow=*/!isFlat(op),
+    return kernels.add(shard, /*addsRow=*/!isFlat(op),
                        op.getFinite()                   ? Finite
                        : op.getMasking()                ? Masking
                        : op.getHiding()                 ? Hiding
@@ -71,10 +64,6 @@ struct GeluRule {
                                          const Choice &choice) {
     if (anchor.dims.empty())
       return std::nullopt;
-    if (!op.getBias() && !choice.fp8Scale) {
-      Form form{toFlat(anchor), kF16};
-      return Signature{{form}, {form}};
-    }
     Signature signature =
         getRowwiseSignature(anchor, op.getBias(), choice.numTiles);
     signature.fp8Scale = choice.fp8Scale;
@@ -83,7 +72,7 @@ struct GeluRule {
     return signature;
   }
 
-  static Calls getCalls(GeluOp op, OpKernels &kernels,
+  static Sweep getSweep(GeluOp op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
     return kernels.gelu(shard, op.getBias() != nullptr, signature.fp8Scale);
   }
@@ -99,11 +88,20 @@ struct CastRule {
                      {{anchor, getScalarTypeOf(op.getSource())}}};
   }
 
-  static Calls getCalls(CastOp op, OpKernels &kernels,
+  static Sweep getSweep(CastOp op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    return kernels.cast(includeZeros(signature, shard),
-                        signature.operands[0].type, signature.results[0].type,
-                        getOverflowCheck(op));
+    return kernels.cast(shard, signature.operands[0].type,
+                        signature.results[0].type, getOverflowCheck(op));
+  }
+};
+
+struct QuantizeRule {
+  static Sweep getSweep(QuantizeOp op, OpKernels &kernels, const Signature &,
+                        const Shard &shard) {
+    return {&kernels.getCompiler().getQuantize(op.getFp8Scale()),
+            {.extents = getExtents(shard),
+             .outputs = {walkShard(ScalarType::F8, 0, shard)},
+             .inputs = {walkShard(kF16, 1, shard)}}};
   }
 };
 
@@ -119,7 +117,7 @@ struct RouteStepModel : TileLocal::ExternalModel<RouteStepModel<Op>, Op> {
     return getPackCalls(library, getLayout(op.getType()), piece.shard);
   }
 
-  bool hasSuitableLayouts(Operation *) const { return true; }
+  bool hasSuitableLayouts(Operation *, OpKernels &) const { return true; }
   void forEachCall(Operation *op, OpKernels &kernels,
                    llvm::function_ref<void(int, const Calls &)> visit) const {
     for (const Piece &piece : getLayout(cast<Op>(op).getType()).getPieces())
@@ -132,6 +130,7 @@ void mid::attachElementwiseModels(MLIRContext &context) {
   attachRule<AddOp, AddRule>(context);
   attachRule<GeluOp, GeluRule>(context);
   attachRule<CastOp, CastRule>(context);
-  QuantizeOp::attachInterface<RouteStepModel<QuantizeOp>>(context);
+  QuantizeOp::attachInterface<RouteStepModel<QuantizeOp>,
+                              FusibleModel<QuantizeOp, QuantizeRule>>(context);
   PackOp::attachInterface<RouteStepModel<PackOp>>(context);
 }

@@ -1,6 +1,7 @@
 //===- GemmModels.cpp - Plans matrix products -----------------------------===//
 
 #include "Models.h"
+#include "tile/Planner/Delivery.h"
 
 using namespace mlir;
 using namespace tile;
@@ -15,59 +16,154 @@ Product mid::getProduct(GemmOp op) {
           .columns = op.getType().getShape().back(),
           .type =
               op.getFp8Scale() ? ScalarType::F8 : getScalarTypeOf(op.getLhs()),
-          .sumType = getScalarTypeOf(op)};
+          .sumType = getScalarTypeOf(op),
+          .fp8Scale = op.getFp8Scale().value_or(0)};
+}
+
+/// A row beside each shard of `layout`.
+static Form getRowForm(const Layout &layout, int numTiles) {
+  Shape shape(layout.getRank(), 1);
+  shape.back() = layout.getShape().back();
+  return {getBroadcastLayout(layout, shape, numTiles), ScalarType::F16};
+}
+
+/// The bias that the first slice of `parts` starts from, and whose zeros keep
+/// its padding zero.
+static Form getStartingForm(Layout parts, int numTiles) {
+  parts.dims.erase(parts.dims.begin());
+  Form form = getRowForm(parts, numTiles);
+  form.layout.zeroPadding = form.layout.hasPadding();
+  return form;
+}
+
+/// Starts the sums from the bias, or adds it to them, whichever is faster.
+static void addBias(Candidate &candidate, int fp8Scale,
+                    const PlanningContext &context) {
+  Router &router = context.router;
+  auto intern = [&](const Form &form) {
+    return router.getForms().get(form.layout, form.type);
+  };
+  Form sum = *candidate.results[0];
+  sum.layout.zeroPadding = false;
+  Shard shard = getLargestShard(sum.layout);
+  Cost added;
+  if (int64_t slices = candidate.intermediates[0]->layout.dims[0].size();
+      slices > 1) {
+    // It is one more term of the sum.
+    auto getCycles = [&](int64_t terms) {
+      Sum all{walkShard(sum.type, kSource, shard), terms, {kInbox}};
+      return getCost(getCalls(router.getLibrary(),
+                              getSumSweep(router.getLibrary(), shard, all)))
+          .cycles;
+    };
+    added.cycles = getCycles(slices) - getCycles(slices - 1);
+  } else {
+    added = getCost(context.kernels.getCalls(
+        context.kernels.add(shard, /*addsRow=*/true,
+                            OpKernels::AddKind::Finite),
+        shard, /*zeroPadding=*/false));
+  }
+
+  // The kernel wants it in interleaved memory, which is too dear for a home.
+  auto forms =
+      ProductForms::get(*candidate.operands[0], *candidate.intermediates[0]);
+  Form start = getStartingForm(forms.parts.layout, router.getNumTiles());
+  if (forms.takesBias() && start.layout.hasCopies()) {
+    auto getCycles = [&](bool hasBias) {
+      return getCost(
+                 forms.getCalls(router.getLibrary(), 0,
+                                {candidate.isInterleaved, hasBias, fp8Scale}))
+          .cycles;
+    };
+    int64_t extra = getCycles(true) - getCycles(false);
+    if (extra <= added.cycles) {
+      candidate.startsFromBias = true;
+      candidate.cost.cycles += extra;
+      candidate.operands.push_back(intern(start));
+      return;
+    }
+  }
+  candidate.cost += added;
+  // A sum of one row takes an operand just like itself.
+  Form row = getRowForm(sum.layout, router.getNumTiles());
+  candidate.operands.push_back(
+      intern(row.layout.getShape() == sum.layout.getShape() ? sum : row));
+  candidate.intermediates.push_back(
+      std::exchange(candidate.results[0], intern(sum)));
+  candidate.takesEpilogue = true;
 }
 
 namespace {
 struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
   std::vector<Candidate> getCandidates(Operation *op,
                                        const PlanningContext &context) const {
-    Product product = getProduct(cast<GemmOp>(op));
+    auto gemm = cast<GemmOp>(op);
+    Product product = getProduct(gemm);
     product.lhs = context.arrivals[0];
     product.rhs = context.arrivals[1];
     product.parameterBytes = context.parameterBytes;
-    return getProductCandidates(product, context.grid, context.router);
+    std::vector<Candidate> candidates =
+        getProductCandidates(product, context.grid, context.router);
+    if (gemm.getBias())
+      for (Candidate &candidate : candidates)
+        addBias(candidate, product.fp8Scale, context);
+    return candidates;
   }
 
   SmallVector<Value> materialize(Operation *op, OpBuilder &builder,
                                  const Candidate &candidate,
                                  ValueRange operands) const {
-    MLIRContext *context = op->getContext();
+    auto typeOf = [&](const Form *form) {
+      return getType(op->getContext(), *form);
+    };
+    auto gemm = cast<GemmOp>(op);
+    bool addsBias = gemm.getBias() && !candidate.startsFromBias;
     Value parts = PartialGemmOp::create(
-        builder, op->getLoc(), getType(context, *candidate.intermediates[0]),
-        operands[0], operands[1], /*bias=*/nullptr,
-        cast<GemmOp>(op).getFp8ScaleAttr(), candidate.isInterleaved);
-    return {ReduceScatterOp::create(builder, op->getLoc(),
-                                    getType(context, *candidate.results[0]),
-                                    parts, candidate.stages)};
+        builder, op->getLoc(), typeOf(candidate.intermediates[0]), operands[0],
+        operands[1], candidate.startsFromBias ? operands[2] : Value(),
+        gemm.getFp8ScaleAttr(), candidate.isInterleaved);
+    Value sum = ReduceScatterOp::create(
+        builder, op->getLoc(),
+        typeOf(addsBias ? candidate.intermediates[1] : candidate.results[0]),
+        parts, candidate.stages);
+    if (!addsBias)
+      return {sum};
+    return {AddOp::create(builder, op->getLoc(), typeOf(candidate.results[0]),
+                          sum, operands[2], /*finite=*/true)};
   }
 };
 
 struct PartialGemmModel
     : TileLocal::ExternalModel<PartialGemmModel, PartialGemmOp> {
-  static ProductForms getForms(PartialGemmOp op) {
-    const Layout &parts = getLayout(op.getType());
-    ArrayRef<Partition> dims = parts.dims;
-    return ProductForms::get(dims.drop_front().drop_back(2), dims.end()[-2],
-                             getLayout(op.getLhs().getType()).dims.back(),
-                             dims.back(), getScalarTypeOf(op.getLhs()),
-                             getScalarTypeOf(op), parts.order.transposed,
-                             parts.order.kind == StorageOrder::Kind::Weight);
+  static ProductForms getForms(PartialGemmOp op, OpKernels &kernels) {
+    ProductForms forms = ProductForms::get(getForm(op.getLhs()), getForm(op));
+    StorageOrder order =
+        getLayout(op->getOperand(forms.isSwapped()).getType()).order;
+    if (llvm::is_contained(forms.getOtherOrders(kernels.getCompiler()), order))
+      forms.getStreamed().layout.order = order;
+    return forms;
   }
 
-  bool hasSuitableLayouts(Operation *op) const {
-    ProductForms forms = getForms(cast<PartialGemmOp>(op));
-    return hasSignature(op, Signature{{forms.parts}, {forms.lhs, forms.rhs}});
+  bool hasSuitableLayouts(Operation *op, OpKernels &kernels) const {
+    auto gemm = cast<PartialGemmOp>(op);
+    ProductForms forms = getForms(gemm, kernels);
+    Signature wanted{{forms.parts}, {forms.lhs, forms.rhs}};
+    if (gemm.getBias() && forms.takesBias())
+      wanted.operands.push_back(
+          getStartingForm(forms.parts.layout, getNumTiles(op)));
+    return hasSignature(op, wanted);
   }
 
   void forEachCall(Operation *op, OpKernels &kernels,
                    llvm::function_ref<void(int, const Calls &)> visit) const {
     auto gemm = cast<PartialGemmOp>(op);
-    ProductForms forms = getForms(gemm);
+    ProductForms forms = getForms(gemm, kernels);
+    ProductForms::Options options{gemm.getInterleaved(),
+                                  gemm.getBias() != nullptr,
+                                  gemm.getFp8Scale().value_or(0)};
     for (const Piece &piece : forms.parts.layout.getPieces())
-      visit(piece.tile, forms.getCalls(kernels.getCompiler(), piece.shard,
-                                       gemm.getInterleaved(),
-                                       gemm.getFp8Scale().value_or(0)));
+      visit(piece.tile,
+            forms.getCalls(kernels.getCompiler(), piece.shard, options));
   }
 };
 } // namespace

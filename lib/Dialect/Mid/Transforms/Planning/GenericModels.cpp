@@ -3,7 +3,7 @@
 #include "Computations.h"
 #include "Models.h"
 
-#include "tile/Planner/Movement.h"
+#include "tile/Planner/ReduceScatter.h"
 #include "tile/Planner/StepCalls.h"
 
 using namespace mlir;
@@ -29,25 +29,42 @@ static Layout padRows(Layout layout, ScalarType narrowest) {
   return toRowMajor(layout, std::max(1, 4 / getByteSize(narrowest)));
 }
 
+/// The loops over one shard of the result of a map or a reduce.
+static Nest getNest(Operation *op, const Signature &signature, Shard shard) {
+  ArrayRef<int64_t> reduced = getReducedExtents(op);
+  Walk result = walkShard(getAccessType(signature.results[0].type), 0, shard);
+  int kept = shard.origin.size() - reduced.size();
+  for (auto [dim, extent] : llvm::enumerate(reduced)) {
+    shard.loops.push_back({kept + int(dim), 1, extent, 0});
+    shard.extents[kept + dim] = extent;
+    result.strides.push_back(0);
+  }
+
+  Nest nest{.extents = getExtents(shard),
+            .numReductions = int(reduced.size()),
+            .outputs = {result}};
+  for (auto [number, operand] : llvm::enumerate(signature.operands)) {
+    const Layout &layout = operand.layout;
+    ScalarType type = getAccessType(operand.type);
+    Shape stored = layout.getShape();
+    for (auto [extent, own, dim] :
+         llvm::zip(stored, shard.extents, layout.dims))
+      extent = llvm::alignTo(std::min(extent, own), dim.pad);
+    // Only an operand that is stored just like the result keeps its panels.
+    nest.inputs.push_back(layout.order.isRowMajor()
+                              ? walkBox(type, number + 1, shard, stored)
+                              : walkShard(type, number + 1, shard));
+  }
+  for (int dim : getIndexedDims(op))
+    nest.counters.push_back(
+        {shard.origin[dim],
+         llvm::map_to_vector<6>(shard.loops, [&](const StorageLoop &loop) {
+           return loop.dim == dim ? loop.step : 0;
+         })});
+  return nest;
+}
+
 namespace {
-/// Builds the loops over one shard of a map's or reduce's result.
-class NestWriter {
-public:
-  NestWriter(Operation *op, const Signature &signature, const Shard &shard);
-  Nest write() const;
-
-private:
-  Walk getWalk(const Form &operand, int buffer) const;
-  Counter getCounter(int dim) const;
-
-  Operation *op;
-  const Signature &signature;
-  const Shard &shard;
-  /// The result's loops, and then one for each reduced dimension.
-  SmallVector<StorageLoop, 6> loops;
-  int numReductions;
-};
-
 struct GenericRule {
   static std::optional<Signature> derive(Operation *op, Layout anchor,
                                          const Choice &choice) {
@@ -79,67 +96,12 @@ struct GenericRule {
     return signature;
   }
 
-  static Calls getCalls(Operation *op, OpKernels &kernels,
+  static Sweep getSweep(Operation *op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    return kernels.runBody(op, NestWriter(op, signature, shard).write(), shard);
+    return kernels.runBody(op, getNest(op, signature, shard));
   }
 };
 } // namespace
-
-NestWriter::NestWriter(Operation *op, const Signature &signature,
-                       const Shard &shard)
-    : op(op), signature(signature), shard(shard), loops(shard.loops),
-      numReductions(getReducedExtents(op).size()) {
-  int dim = shard.origin.size() - numReductions;
-  for (int64_t extent : getReducedExtents(op))
-    loops.push_back({dim++, 1, extent, 0});
-}
-
-Walk NestWriter::getWalk(const Form &operand, int buffer) const {
-  ScalarType type = getAccessType(operand.type);
-  // Only an operand that is stored just like the result keeps its panels.
-  if (buffer == 0 || !operand.layout.order.isRowMajor()) {
-    Walk walk = getFlatWalk(type, buffer, shard.size());
-    walk.strides =
-        llvm::map_to_vector<6>(loops, std::mem_fn(&StorageLoop::stride));
-    return walk;
-  }
-
-  Shape shape = operand.layout.getShape();
-  Index perElement(shape.size(), 0);
-  size_t kept = shape.size() - numReductions;
-  int64_t stride = 1;
-  for (size_t dim = shape.size(); dim-- > 0;) {
-    perElement[dim] = shape[dim] == 1 ? 0 : stride;
-    stride *= llvm::alignTo(
-        dim < kept ? std::min(shard.extents[dim], shape[dim]) : shape[dim],
-        operand.layout.dims[dim].pad);
-  }
-  Walk walk = getFlatWalk(type, buffer, stride);
-  walk.strides = llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {
-    return loop.step * perElement[loop.dim];
-  });
-  return walk;
-}
-
-Counter NestWriter::getCounter(int dim) const {
-  return {shard.origin[dim],
-          llvm::map_to_vector<6>(loops, [&](const StorageLoop &loop) {
-            return loop.dim == dim ? loop.step : 0;
-          })};
-}
-
-Nest NestWriter::write() const {
-  Nest nest{.extents =
-                llvm::map_to_vector<6>(loops, std::mem_fn(&StorageLoop::count)),
-            .numReductions = numReductions,
-            .outputs = {getWalk(signature.results[0], 0)}};
-  for (const Form &operand : signature.operands)
-    nest.inputs.push_back(getWalk(operand, nest.inputs.size() + 1));
-  for (int dim : getIndexedDims(op))
-    nest.counters.push_back(getCounter(dim));
-  return nest;
-}
 
 //===----------------------------------------------------------------------===//
 // Gather

@@ -121,9 +121,9 @@ SmallVector<Value> Materializer::gather(Location location,
         route.steps.push_back({RouteStep::Kind::Relayout, wanted});
     } else {
       values.push_back(results[feed.from.node][feed.from.index]);
-      route = router.findRoute(
-          getChoice(feed.from.node).results[feed.from.index], feed.view, wanted,
-          plan.codeWeight / feed.executions);
+      route = findOperandRoute(
+          router, getChoice(feed.from.node).results[feed.from.index], feed.view,
+          getChoice(node), index, plan.codeWeight / feed.executions);
     }
     if (auto sequence = values.back().getDefiningOp<UploadOp>();
         sequence && sequence.getMembers())

@@ -34,7 +34,7 @@ RankedTensorType mid::getType(MLIRContext *context, const planner::Form &form) {
 
 std::optional<int> mid::getWantedFp8Scale(OpOperand &operand) {
   if (auto gemm = dyn_cast<GemmOp>(operand.getOwner()))
-    return gemm.getFp8Scale();
+    return operand.getOperandNumber() < 2 ? gemm.getFp8Scale() : std::nullopt;
   if (auto view = dyn_cast<ViewOp>(operand.getOwner()))
     return getWantedFp8Scale(view.getResult());
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include "ModelGraph.h"
 
 #include "Models.h"
+#include "tile/Dialect/Mid/Transforms/Epilogue.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -77,6 +78,8 @@ private:
   void findSharedRoots();
   LogicalResult addBlock(Block &block);
   LogicalResult addOp(Plannable op);
+  LogicalResult listCandidates(int node);
+  void markEpilogue(int node, size_t firstEdge);
   LogicalResult addRepeat(RepeatOp repeat);
   void addAssertion(AssertOp op);
   /// Adds a node that only holds `value` in some form.
@@ -238,14 +241,13 @@ static void limitCandidates(std::vector<Candidate> &candidates) {
     candidates.erase(candidates.begin() + kFirst, candidates.end() - kLast);
 }
 
-LogicalResult GraphBuilder::addOp(Plannable op) {
-  auto feeds = llvm::map_to_vector<3>(
-      getUses(op), [&](const Use &use) { return getFeed(use); });
-  SmallVector<Feed, 3> oldestFirst = feeds;
+LogicalResult GraphBuilder::listCandidates(int node) {
+  auto op = model.subjects[node].value.getDefiningOp<Plannable>();
+  SmallVector<Feed, 3> oldestFirst = model.feeds[node];
   llvm::stable_sort(oldestFirst, [](const Feed &first, const Feed &second) {
     return first.from.node < second.from.node;
   });
-  PlanningContext context = getContext(feeds);
+  PlanningContext context = getContext(model.feeds[node]);
   context.offers = getContext(oldestFirst).offers;
   context.resultFp8Scale = getWantedFp8Scale(op->getResult(0));
   if (isa<GemmOp>(op) && numGemms++ < options.grids.size())
@@ -257,13 +259,38 @@ LogicalResult GraphBuilder::addOp(Plannable op) {
   if (candidates.empty())
     return op->emitOpError("has no kernel for tensors of this shape");
   limitCandidates(candidates);
-  int node = addNode(Kind::Op, op->getResult(0));
   model.graph.nodes[node].candidates = std::move(candidates);
+  return success();
+}
+
+/// Marks the edge along which `node` could join the kernel before it. If that
+/// is a GEMM's sum, its other operands travel with the partial sums.
+void GraphBuilder::markEpilogue(int node, size_t firstEdge) {
+  if (!canBeEpilogue(model.subjects[node].value.getDefiningOp()))
+    return;
+  auto edges = MutableArrayRef(model.graph.edges).drop_front(firstEdge);
+  Edge *latest = llvm::find_if(edges, [&](const Edge &edge) {
+    return edge.from.node + 1 == node && !edge.view;
+  });
+  if (latest == edges.end() || !model.subjects[node - 1].value.hasOneUse())
+    return;
+  latest->isFusible = true;
+  for (Edge &edge : edges)
+    edge.sharesPhase = &edge != latest &&
+                       model.subjects[node - 1].value.getDefiningOp<GemmOp>();
+}
+
+LogicalResult GraphBuilder::addOp(Plannable op) {
+  auto feeds = llvm::map_to_vector<3>(
+      getUses(op), [&](const Use &use) { return getFeed(use); });
+  int node = addNode(Kind::Op, op->getResult(0));
+  size_t firstEdge = model.graph.edges.size();
   for (const Feed &feed : feeds)
     connect(node, feed, executions);
+  markEpilogue(node, firstEdge);
   for (OpResult result : op->getResults())
     ports[result] = {node, int(result.getResultNumber())};
-  return success();
+  return listCandidates(node);
 }
 
 void GraphBuilder::addHolderCandidates(int node, ArrayRef<Feed> feeds,
@@ -321,6 +348,11 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
     int node = ports[argument].node;
     addHolderCandidates(node, feed, 2);
     connect(node, feed, executions);
+    // Only now can its readers be offered the layouts in which it comes round.
+    for (Operation *reader : argument.getUsers())
+      if (isa<Fusible>(reader) && ports.contains(reader->getResult(0)) &&
+          failed(listCandidates(ports[reader->getResult(0)].node)))
+        return failure();
   }
   executions = 1;
   return success();

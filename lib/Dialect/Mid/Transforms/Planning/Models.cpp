@@ -38,12 +38,11 @@ Candidate *mid::addCandidate(const Signature &signature, const Calls &calls,
   return &candidates.emplace_back(std::move(candidate));
 }
 
-/// The number of the shard that is longest along every dimension.
-static int64_t getLargestShard(const Layout &layout) {
+Shard mid::getLargestShard(const Layout &layout) {
   Index index;
   for (const Partition &dim : layout.dims)
     index.push_back(llvm::max_element(dim.extents) - dim.extents.begin());
-  return linearize(index, layout.getGrid());
+  return layout.getShard(linearize(index, layout.getGrid()));
 }
 
 std::vector<Candidate> mid::getRuleCandidates(Operation *op,
@@ -59,11 +58,12 @@ std::vector<Candidate> mid::getRuleCandidates(Operation *op,
       std::optional<Signature> signature = rule.derive(anchor, choice);
       if (!signature)
         continue;
-      const Layout &layout = signature->results.front().layout;
-      addCandidate(*signature,
-                   rule.getCalls(context.kernels, *signature,
-                                 layout.getShard(getLargestShard(layout))),
-                   context.router, candidates);
+      Calls calls =
+          rule.getCalls(context.kernels, *signature,
+                        getLargestShard(signature->results.front().layout));
+      if (Candidate *added =
+              addCandidate(*signature, calls, context.router, candidates))
+        added->takesEpilogue = rule.takesEpilogue;
     }
   }
   return candidates;

@@ -9,8 +9,11 @@
 //   Calls getCalls(Op, OpKernels &, const Signature &, const Shard &)
 //     The calls for one shard of the first result.
 //
-// `attachRule` makes both Plannable and TileLocal out of them, so that costing,
-// checking and lowering cannot disagree.
+// An op that ends in one kernel over its only result has `getSweep` in place of
+// `getCalls`, and so can be fused.
+//
+// `attachRule` makes the op's interfaces out of them, so that costing, checking
+// and lowering cannot disagree.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,11 +54,15 @@ struct Rule {
   function_ref<std::optional<Signature>(Layout, const Choice &)> derive;
   function_ref<planner::Calls(OpKernels &, const Signature &, const Shard &)>
       getCalls;
+  bool takesEpilogue;
 };
 
 /// The layouts of the operands' producers, and fresh ones, for `result`.
 SmallVector<Layout> getAnchors(mlir::Value result,
                                const PlanningContext &context);
+/// The shard that is longest along every dimension.
+Shard getLargestShard(const Layout &layout);
+
 /// Adds the candidate for `signature`, unless there is one, and returns it.
 planner::Candidate *addCandidate(const Signature &signature,
                                  const planner::Calls &calls,
@@ -85,10 +92,36 @@ inline ScalarType getScalarTypeOf(mlir::Value value) {
   return *getScalarType(mlir::getElementTypeOrSelf(value));
 }
 
+template <typename OpRule>
+concept SweepRule = requires { OpRule::getSweep; };
+
+template <typename Op, typename OpRule>
+planner::Calls getRuleCalls(Op op, OpKernels &kernels,
+                            const Signature &signature, const Shard &shard) {
+  if constexpr (SweepRule<OpRule>)
+    return kernels.getCalls(OpRule::getSweep(op, kernels, signature, shard),
+                            shard,
+                            signature.results.front().layout.zeroPadding);
+  else
+    return OpRule::getCalls(op, kernels, signature, shard);
+}
+
+template <typename Op, typename OpRule>
+struct FusibleModel : Fusible::ExternalModel<FusibleModel<Op, OpRule>, Op> {
+  bool isElementwise(mlir::Operation *op) const {
+    return !llvm::isa<ReduceOp, LayerNormOp, NormalizeOp>(op);
+  }
+
+  Sweeper getSweeper(mlir::Operation *op, OpKernels &kernels) const {
+    return std::bind_front(OpRule::getSweep, llvm::cast<Op>(op),
+                           std::ref(kernels), getSignature(op));
+  }
+};
+
 template <typename Op, typename OpRule>
 struct TileLocalModel
     : TileLocal::ExternalModel<TileLocalModel<Op, OpRule>, Op> {
-  bool hasSuitableLayouts(mlir::Operation *op) const {
+  bool hasSuitableLayouts(mlir::Operation *op, OpKernels &) const {
     Signature actual = getSignature(op);
     return hasSignature(op, OpRule::derive(llvm::cast<Op>(op),
                                            actual.results.front().layout,
@@ -100,8 +133,9 @@ struct TileLocalModel
     Signature signature = getSignature(op);
     const Layout &anchor = signature.results.front().layout;
     for (const Piece &piece : anchor.getPieces())
-      visit(piece.tile, OpRule::getCalls(llvm::cast<Op>(op), kernels, signature,
-                                         anchor.getShard(piece.shard)));
+      visit(piece.tile,
+            getRuleCalls<Op, OpRule>(llvm::cast<Op>(op), kernels, signature,
+                                     anchor.getShard(piece.shard)));
   }
 };
 
@@ -113,7 +147,8 @@ struct PlannableModel
     auto typed = llvm::cast<Op>(op);
     return getRuleCandidates(op, context,
                              {std::bind_front(OpRule::derive, typed),
-                              std::bind_front(OpRule::getCalls, typed)});
+                              std::bind_front(getRuleCalls<Op, OpRule>, typed),
+                              SweepRule<OpRule>});
   }
   SmallVector<mlir::Value> materialize(mlir::Operation *op,
                                        mlir::OpBuilder &builder,
@@ -127,6 +162,8 @@ template <typename Op, typename OpRule>
 void attachRule(mlir::MLIRContext &context) {
   Op::template attachInterface<PlannableModel<Op, OpRule>,
                                TileLocalModel<Op, OpRule>>(context);
+  if constexpr (SweepRule<OpRule>)
+    Op::template attachInterface<FusibleModel<Op, OpRule>>(context);
 }
 
 } // namespace tile::mid

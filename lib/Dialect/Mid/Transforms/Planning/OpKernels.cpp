@@ -39,12 +39,16 @@ Calls OpKernels::run(const Computation &computation, const Nest &nest,
   return earlier;
 }
 
-Calls OpKernels::runUnpadded(const Computation &computation, const Nest &nest,
-                             const Shard &shard) {
-  Calls calls;
-  for (const Nest &part : getUnpaddedParts(nest, shard))
-    compiler.appendCalls(computation, part, calls);
-  return calls;
+Calls OpKernels::getCalls(Sweep sweep, Shard shard, bool zeroPadding) {
+  if (KernelCompiler::getOptions(*sweep.computation).check == worker::Check{} &&
+      sweep.nest.outputs.front().type != F8)
+    return planner::getCalls(compiler, std::move(sweep));
+
+  if (zeroPadding)
+    shard.extents = shard.padded;
+  for (const Nest &part : getUnpaddedParts(std::move(sweep.nest), shard))
+    compiler.appendCalls(*sweep.computation, part, sweep.before);
+  return std::move(sweep.before);
 }
 
 static uint32_t getFloatBits(float value) {
@@ -70,13 +74,6 @@ static Walk walkRows(ScalarType type, int buffer, OpKernels::Rows rows) {
   return walk;
 }
 
-/// One row again and again.
-static Walk repeatRow(int buffer, OpKernels::Rows rows) {
-  Walk walk = getFlatWalk(F16, buffer, rows.width);
-  walk.strides = {0, 1};
-  return walk;
-}
-
 /// Where one of the two F32 statistics of each row starts.
 static Place getStatistic(int buffer, int which) {
   return {buffer, int64_t{which} * getByteSize(F32)};
@@ -86,68 +83,50 @@ static Place getStatistic(int buffer, int which) {
 // Elementwise ops
 //===----------------------------------------------------------------------===//
 
-static Shape getExtents(const Shard &shard) {
-  return llvm::map_to_vector<6>(shard.loops, std::mem_fn(&StorageLoop::count));
-}
-
-static Walk walkShard(ScalarType type, int buffer, const Shard &shard) {
-  Walk walk = getFlatWalk(type, buffer, shard.size());
-  walk.strides =
-      llvm::map_to_vector<6>(shard.loops, std::mem_fn(&StorageLoop::stride));
-  return walk;
-}
-
-/// One row, in the loops of a row-major shard.
+/// One row again and again.
 static Walk repeatRow(int buffer, const Shard &shard) {
-  Walk walk = getFlatWalk(F16, buffer, shard.padded.back());
-  walk.strides = llvm::map_to_vector<6>(shard.loops, [&](StorageLoop loop) {
-    return int64_t{loop.dim + 1 == std::ssize(shard.padded)};
-  });
-  return walk;
+  Shape row(shard.padded.size(), 1);
+  row.back() = shard.padded.back();
+  return walkBox(F16, buffer, shard, row);
 }
 
 Calls OpKernels::assertAll(const Shard &shard) {
   Shape extents = getExtents(shard);
-  return runUnpadded(
-      computations->get("all_true", "assert"),
-      {.extents = extents,
-       .numReductions = int(extents.size()),
-       .outputs = {{I32, {kScratchBuffer}, Index(extents.size(), 0)}},
-       .inputs = {walkShard(I1, 0, shard)}},
-      shard);
+  return getCalls(
+      {&computations->get("all_true", "assert"),
+       {.extents = extents,
+        .numReductions = int(extents.size()),
+        .outputs = {{I32, {kScratchBuffer}, Index(extents.size(), 0)}},
+        .inputs = {walkShard(I1, 0, shard)}}},
+      shard, /*zeroPadding=*/false);
 }
 
-Calls OpKernels::cast(const Shard &shard, ScalarType from, ScalarType to,
+Sweep OpKernels::cast(const Shard &shard, ScalarType from, ScalarType to,
                       worker::Check check) {
-  const Computation &cast = computations->getCast(from, to, check);
-  Nest nest{.extents = getExtents(shard),
-            .outputs = {walkShard(getAccessType(to), 0, shard)},
-            .inputs = {walkShard(getAccessType(from), 1, shard)}};
-  return to == F16 ? runUnpadded(cast, nest, shard) : run(cast, nest);
+  return {&computations->getCast(from, to, check),
+          {.extents = getExtents(shard),
+           .outputs = {walkShard(getAccessType(to), 0, shard)},
+           .inputs = {walkShard(getAccessType(from), 1, shard)}}};
 }
 
-Calls OpKernels::add(const Shard &shard, bool addsRow, AddKind kind) {
+Sweep OpKernels::add(const Shard &shard, bool addsRow, AddKind kind) {
   StringRef name = kind == AddKind::Finite     ? "add_finite"
                    : kind == AddKind::Masking  ? "add_masking"
                    : kind == AddKind::Hiding   ? "add_hiding"
                    : kind == AddKind::Exponent ? "add_exponent"
                                                : "add";
-  return runUnpadded(
-      computations->get(name, "add_f16"),
+  return {
+      &computations->get(name, "add_f16"),
       {.extents = getExtents(shard),
        .outputs = {walkShard(F16, 0, shard)},
        .inputs = {walkShard(F16, 1, shard),
-                  addsRow ? repeatRow(2, shard) : walkShard(F16, 2, shard)}},
-      shard);
+                  addsRow ? repeatRow(2, shard) : walkShard(F16, 2, shard)}}};
 }
 
-Calls OpKernels::gelu(const Shard &shard, bool hasBias, Fp8Scale fp8Scale) {
-  // Up to here, twice the largest FP8 value is still an F16.
-  constexpr int kLargestScaleToDouble = 7;
-
+Sweep OpKernels::gelu(const Shard &shard, bool hasBias, Fp8Scale fp8Scale) {
   std::string name = hasBias ? "bias_gelu" : "gelu";
   std::string label = getLabel(name, fp8Scale);
-  if (fp8Scale && *fp8Scale <= kLargestScaleToDouble) {
+  if (fp8Scale && saturatesBeforeHalf(*fp8Scale + 1)) {
     name += "_doubled";
     ++*fp8Scale;
   }
@@ -156,9 +135,7 @@ Calls OpKernels::gelu(const Shard &shard, bool hasBias, Fp8Scale fp8Scale) {
             .inputs = {walkShard(F16, 1, shard)}};
   if (hasBias)
     nest.inputs.push_back(repeatRow(2, shard));
-  const Computation &computation = computations->get(name, label, fp8Scale);
-  return hasBias && !fp8Scale ? runUnpadded(computation, nest, shard)
-                              : run(computation, nest);
+  return {&computations->get(name, label, fp8Scale), nest};
 }
 
 Calls OpKernels::gather(ScalarType type, Rows rows, int64_t firstEntry,
@@ -177,77 +154,113 @@ Calls OpKernels::gather(ScalarType type, Rows rows, int64_t firstEntry,
                           uint32_t(rows.width)}});
 }
 
-Calls OpKernels::runBody(mlir::Operation *op, const Nest &nest,
-                         const Shard &shard) {
-  const Computation &body = computations->getBody(op);
-  return mayOverflow(op) ? runUnpadded(body, nest, shard) : run(body, nest);
+Sweep OpKernels::runBody(mlir::Operation *op, Nest nest) {
+  return {&computations->getBody(op), std::move(nest)};
 }
 
 //===----------------------------------------------------------------------===//
 // Layernorm
 //===----------------------------------------------------------------------===//
 
-/// The scratch buffer holds the rows' means, and then their variances.
-static Walk walkMeans() { return {F32, {kScratchBuffer}, {1, 0}}; }
-
-static Walk walkVariances(OpKernels::Rows rows) {
-  int64_t offset = llvm::alignTo(rows.count * getByteSize(F32), kBufferUnit);
-  return {F32, {kScratchBuffer, offset}, {1, 0}};
+static int64_t countRows(const Shard &shard) {
+  return shard.size() / shard.padded.back();
 }
 
-/// Averages over each row of buffer 1, which is the first input.
-static Nest getAverageNest(OpKernels::Rows rows, ArrayRef<Walk> outputs,
-                           ArrayRef<Walk> moreInputs = {}) {
-  Nest nest{.extents = {rows.count, rows.width},
-            .numReductions = 1,
-            .inputs = {walkRows(F16, 1, rows)},
-            .scalars = {getFloatBits(rows.width)}};
+/// One F32 for each row, `stride` apart from `place` on.
+static Walk walkEachRow(const Shard &shard, Place place, int64_t stride = 1) {
+  Shape column = shard.padded;
+  column.back() = 1;
+  Walk walk{F32, place, walkBox(F32, place.buffer, shard, column).strides};
+  for (int64_t &own : walk.strides)
+    own *= stride;
+  return walk;
+}
+
+/// The scratch buffer holds the rows' offsets, and then their factors.
+static constexpr Place kOffsets{kScratchBuffer};
+static Place getFactors(const Shard &shard) {
+  return {
+      kScratchBuffer,
+      int64_t(llvm::alignTo(countRows(shard) * getByteSize(F32), kBufferUnit))};
+}
+
+static bool isAlongRow(const Shard &shard, const StorageLoop &loop) {
+  return loop.dim + 1 == std::ssize(shard.padded);
+}
+
+/// Moves the loops along the rows inside the others.
+static Shard visitByRows(Shard shard) {
+  std::ranges::stable_partition(shard.loops, [&](const StorageLoop &loop) {
+    return !isAlongRow(shard, loop);
+  });
+  return shard;
+}
+
+/// Sums each row of buffer 1, which is the first input.
+static Nest getRowSumNest(const Shard &rows, ArrayRef<Walk> outputs,
+                          ArrayRef<Walk> moreInputs, ArrayRef<float> scalars) {
+  Nest nest{.extents = getExtents(rows),
+            .numReductions = int(
+                llvm::count_if(rows.loops, std::bind_front(isAlongRow, rows))),
+            .inputs = {walkShard(F16, 1, rows)},
+            .scalars = llvm::map_to_vector<2>(scalars, getFloatBits)};
   llvm::append_range(nest.outputs, outputs);
   llvm::append_range(nest.inputs, moreInputs);
   return nest;
 }
 
-Calls OpKernels::finishNorm(Calls earlier, Rows rows, float epsilon,
+Sweep OpKernels::finishNorm(Calls earlier, const Shard &shard,
                             Fp8Scale fp8Scale) {
-  return run(
-      computations->get("normalize", getLabel("layernorm", fp8Scale), fp8Scale),
-      {.extents = {rows.count, rows.width},
-       .outputs = {walkRows(getResultType(fp8Scale), 0, rows)},
-       .inputs = {walkRows(F16, 1, rows), repeatRow(2, rows),
-                  repeatRow(3, rows), walkMeans(), walkVariances(rows)},
-       .scalars = {getFloatBits(epsilon)}},
-      std::move(earlier));
+  return {&computations->get("normalize", getLabel("layernorm", fp8Scale),
+                             fp8Scale),
+          {.extents = getExtents(shard),
+           .outputs = {walkShard(getResultType(fp8Scale), 0, shard)},
+           .inputs = {walkShard(F16, 1, shard), repeatRow(2, shard),
+                      repeatRow(3, shard), walkEachRow(shard, kOffsets),
+                      walkEachRow(shard, getFactors(shard))}},
+          std::move(earlier)};
 }
 
-Calls OpKernels::layerNorm(Rows rows, float epsilon, Fp8Scale fp8Scale) {
-  Calls calls = run(computations->get("mean", "moments_f16"),
-                    getAverageNest(rows, walkMeans()));
-  calls = run(computations->get("variance", "moments_f16"),
-              getAverageNest(rows, walkVariances(rows), walkMeans()),
+Sweep OpKernels::layerNorm(const Shard &shard, float epsilon,
+                           Fp8Scale fp8Scale) {
+  Shard rows = visitByRows(shard);
+  float width = shard.padded.back();
+  Walk offsets = walkEachRow(rows, kOffsets);
+  Calls calls = run(computations->get("offset", "moments_f16"),
+                    getRowSumNest(rows, offsets, {}, -width));
+  calls = run(computations->get("factor", "moments_f16"),
+              getRowSumNest(rows, walkEachRow(rows, getFactors(rows)), offsets,
+                            {1 / width, epsilon}),
               std::move(calls));
-  return finishNorm(std::move(calls), rows, epsilon, fp8Scale);
+  return finishNorm(std::move(calls), shard, fp8Scale);
 }
 
-Calls OpKernels::moments(Rows rows) {
-  Walk means{F32, getStatistic(0, 0), {2, 0}};
-  Walk variances{F32, getStatistic(0, 1), {2, 0}};
-  Calls calls = run(computations->get("mean_twice", "moments_f16"),
-                    getAverageNest(rows, {means, walkMeans()}));
+Calls OpKernels::moments(const Shard &shard) {
+  Shard rows = visitByRows(shard);
+  float width = shard.padded.back();
+  auto walkMoment = [&](int which) {
+    return walkEachRow(rows, getStatistic(0, which), 2);
+  };
+  Walk offsets = walkEachRow(rows, kOffsets);
+  Calls calls = run(computations->get("offset_twice", "moments_f16"),
+                    getRowSumNest(rows, {walkMoment(0), offsets}, {}, -width));
   return run(computations->get("variance", "moments_f16"),
-             getAverageNest(rows, variances, walkMeans()), std::move(calls));
+             getRowSumNest(rows, walkMoment(1), offsets, 1 / width),
+             std::move(calls));
 }
 
-Calls OpKernels::normalize(Rows rows, int64_t parts, float epsilon) {
-  Index eachPart = {2, 2 * rows.count};
-  Calls calls = run(computations->get("join_moments", "moments_f16"),
-                    {.extents = {rows.count, parts},
-                     .numReductions = 1,
-                     .outputs = {walkMeans(), walkVariances(rows)},
-                     .inputs = {{F32, getStatistic(4, 0), eachPart},
-                                {F32, getStatistic(4, 1), eachPart},
-                                {F32, getStatistic(4, 0), {2, 0}}},
-                     .scalars = {getFloatBits(parts)}});
-  return finishNorm(std::move(calls), rows, epsilon, std::nullopt);
+Sweep OpKernels::normalize(const Shard &shard, int64_t parts, float epsilon) {
+  Index eachPart = {2, 2 * countRows(shard)};
+  Calls calls = run(
+      computations->get("join_moments", "moments_f16"),
+      {.extents = {countRows(shard), parts},
+       .numReductions = 1,
+       .outputs = {{F32, kOffsets, {1, 0}}, {F32, getFactors(shard), {1, 0}}},
+       .inputs = {{F32, getStatistic(4, 0), eachPart},
+                  {F32, getStatistic(4, 1), eachPart},
+                  {F32, getStatistic(4, 0), {2, 0}}},
+       .scalars = {getFloatBits(1.0F / parts), getFloatBits(epsilon)}});
+  return finishNorm(std::move(calls), shard, std::nullopt);
 }
 
 //===----------------------------------------------------------------------===//

@@ -26,7 +26,10 @@ static std::optional<Signature> getNormSignature(const Layout &anchor,
                                                  int numTiles) {
   if (anchor.dims.empty() || !llvm::all_equal(anchor.dims.back().extents))
     return std::nullopt;
-  Layout rows = toRowMajor(anchor);
+  // A GEMM's result can stay as it is.
+  bool keepsOrder =
+      anchor.order == StorageOrder::left(kPanelColumns) && !anchor.hasPadding();
+  Layout rows = keepsOrder ? anchor : toRowMajor(anchor);
   Shape shape(rows.getRank(), 1);
   shape.back() = rows.getShape().back();
   Form vector{getBroadcastLayout(rows, shape, numTiles), kF16};
@@ -49,7 +52,7 @@ static Form getMomentsForm(const Layout &rows, bool gathered) {
 
 /// Parts must start on whole vectors, and be long enough to be worth a phase.
 static bool canSplitRows(const Layout &rows) {
-  constexpr int64_t kUnit = 8, kShortest = 96;
+  constexpr int64_t kUnit = 8, kShortest = 32;
   int64_t width = rows.dims.back().extents.front();
   return width % kUnit == 0 && width >= kShortest;
 }
@@ -68,9 +71,9 @@ struct LayerNormRule {
     return signature;
   }
 
-  static Calls getCalls(LayerNormOp op, OpKernels &kernels,
+  static Sweep getSweep(LayerNormOp op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    return kernels.layerNorm(getRows(shard), op.getEpsilon().convertToFloat(),
+    return kernels.layerNorm(shard, op.getEpsilon().convertToFloat(),
                              signature.fp8Scale);
   }
 };
@@ -88,8 +91,13 @@ struct MomentsRule {
 
   static Calls getCalls(MomentsOp, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    int64_t width = signature.operands[0].layout.dims.back().extents.front();
-    return kernels.moments({getRows(shard).count, width});
+    // Its first dimension numbers the parts, and its last the moments.
+    const Layout &input = signature.operands[0].layout;
+    Shard rows{.extents = Shape(ArrayRef(shard.extents).drop_front())};
+    rows.extents.back() = input.dims.back().extents.front();
+    rows.padded = rows.extents;
+    rows.loops = input.order.getLoops(rows.padded);
+    return kernels.moments(rows);
   }
 };
 
@@ -104,11 +112,10 @@ struct NormalizeRule {
     return signature;
   }
 
-  template <typename Op>
-  static Calls getCalls(Op op, OpKernels &kernels, const Signature &signature,
-                        const Shard &shard) {
-    return kernels.normalize(getRows(shard),
-                             signature.results[0].layout.getGrid().back(),
+  static Sweep getSweep(NormalizeOp op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
+    return kernels.normalize(shard,
+                             signature.results[0].layout.dims.back().size(),
                              op.getEpsilon().convertToFloat());
   }
 };
@@ -125,11 +132,14 @@ struct LayerNormModel : Plannable::ExternalModel<LayerNormModel, LayerNormOp> {
           NormalizeRule::derive(op, anchor, {router.getNumTiles()});
       if (!signature || anchor.dims.back().size() == 1)
         continue;
-      Shard shard = signature->results[0].layout.getShard(0);
-      Calls calls = NormalizeRule::getCalls(cast<LayerNormOp>(op),
-                                            context.kernels, *signature, shard);
-      llvm::append_range(
-          calls, MomentsRule::getCalls({}, context.kernels, *signature, shard));
+      Shard shard = getLargestShard(signature->results[0].layout);
+      OpKernels &kernels = context.kernels;
+      Calls calls = kernels.getCalls(
+          kernels.normalize(
+              shard, anchor.dims.back().size(),
+              cast<LayerNormOp>(op).getEpsilon().convertToFloat()),
+          shard, /*zeroPadding=*/false);
+      llvm::append_range(calls, kernels.moments(shard));
       Candidate *candidate =
           addCandidate(*signature, calls, router, candidates);
       if (!candidate)
@@ -138,6 +148,7 @@ struct LayerNormModel : Plannable::ExternalModel<LayerNormModel, LayerNormOp> {
           getMomentsForm(anchor, false).layout, ScalarType::F32);
       const Form *gathered = candidate->operands.pop_back_val();
       candidate->intermediates = {own, gathered};
+      candidate->takesEpilogue = true;
       candidate->cost += router.getRelayoutCost(own, nullptr, gathered);
     }
     return candidates;
@@ -221,10 +232,12 @@ struct SoftmaxDivideRule {
 
 void mid::attachRowModels(MLIRContext &context) {
   LayerNormOp::attachInterface<LayerNormModel,
-                               TileLocalModel<LayerNormOp, LayerNormRule>>(
+                               TileLocalModel<LayerNormOp, LayerNormRule>,
+                               FusibleModel<LayerNormOp, LayerNormRule>>(
       context);
   MomentsOp::attachInterface<TileLocalModel<MomentsOp, MomentsRule>>(context);
-  NormalizeOp::attachInterface<TileLocalModel<NormalizeOp, NormalizeRule>>(
+  NormalizeOp::attachInterface<TileLocalModel<NormalizeOp, NormalizeRule>,
+                               FusibleModel<NormalizeOp, NormalizeRule>>(
       context);
   attachRule<SoftmaxExpOp, SoftmaxExpRule>(context);
   attachRule<SoftmaxDivideOp, SoftmaxDivideRule>(context);

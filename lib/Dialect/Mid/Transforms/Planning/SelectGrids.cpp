@@ -1,5 +1,6 @@
 //===- SelectGrids.cpp - Plans a model, and leaves its finalists ----------===//
 
+#include "FuseKernels.h"
 #include "MemoryChecks.h"
 #include "Models.h"
 
@@ -159,6 +160,7 @@ LogicalResult SelectGridsPass::run() {
     Plan plan = findBestPlan(model.graph, router);
     func::FuncOp planned =
         materializePlan(rewriter, *function, model, plan, router);
+    fuseKernels(planned, kernels);
     planned.setName((function->getName() + "." + Twine(rank)).str());
     dialect->getPlanAttrHelper().setAttr(
         planned, PlanAttr::get(&getContext(), rank, plan.cost.cycles,
