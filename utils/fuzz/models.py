@@ -16,8 +16,8 @@ from campaign import Trial, Verdict, get_reason, make_parser, run_campaign
 from random_model import RandomModel
 from random_options import count_padding, list_gemms, pick_grids, pick_mapping, pick_tiles
 
-# By the narrowest type in use. The last two are the defaults of --check. bf16 is computed in F32,
-# so its error is one rounding of the result.
+# By the narrowest type in use. The last two are the defaults of --check. The reference rounds
+# bf16 too, so its error is about one rounding of the result.
 TOLERANCES = dict(f32=1e-4, bf16=2**-8, f16=0.01, fp8=0.15)
 # Over how many sets of data the error is taken if the first is beyond the tolerance.
 POOLED_CALLS = 16

@@ -91,7 +91,8 @@ def conversions(count: int, rng: np.random.Generator) -> Iterator[Case]:
         yield Case(Op("arith.negf", F64, [Op("arith.extf", F64, [hidden(narrow)])]), -wide)
         near = np.concatenate([x, around((wide + np.nextafter(narrow, dtype.type(0))) / 2)])
         rounded = Op("arith.truncf", dtype, [hidden(near)])
-        yield Case(Op("arith.extf", F64, [rounded]), near.astype(dtype).astype(F64))
+        widened, expected = Op("arith.extf", F64, [rounded]), near.astype(dtype).astype(F64)
+        yield Case(widened, expected, unrounded=near if dtype == F16 else None)
 
 
 def around(x: Array) -> Array:
