@@ -36,6 +36,10 @@ inline AddressSequence getSource(const ScheduledMessage &message,
                                  const Transfer &transfer) {
   if (message.relay)
     return {transfer.destinations[*message.relay].address + 4 * message.offset};
+  // This is the common case, and much quicker.
+  if (transfer.address.irregular.empty())
+    return {transfer.address.first + 4 * message.offset,
+            transfer.address.stride};
   return transfer.address + int32_t(4 * message.offset);
 }
 

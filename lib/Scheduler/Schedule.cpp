@@ -45,9 +45,25 @@ static void sortBy(std::vector<T> &items, Projection projection) {
     std::ranges::sort(items, {}, projection);
 }
 
+/// Most transfers take one message.
+static void reserveEvents(MutableArrayRef<TileEvents> tiles,
+                          const ExchangePhase &phase) {
+  std::vector<size_t> sent(kNumTiles), received(kNumTiles);
+  for (const Transfer &transfer : phase.transfers) {
+    ++sent[transfer.source];
+    for (const Destination &destination : transfer.destinations)
+      ++received[destination.tile];
+  }
+  for (auto [events, messages, windows] : llvm::zip(tiles, sent, received)) {
+    events.messages.reserve(messages);
+    events.windows.reserve(windows);
+  }
+}
+
 std::vector<TileEvents> scheduler::getEvents(const Schedule &schedule,
                                              const ExchangePhase &phase) {
   std::vector<TileEvents> tiles(kNumTiles);
+  reserveEvents(tiles, phase);
   for (const ScheduledMessage &message : schedule.messages) {
     const Transfer &transfer = phase.transfers[message.transfer];
     int sender = getSender(message, transfer);
@@ -105,8 +121,9 @@ static int getDirection(int sender, int receiver) {
 static bool continues(const TimedMessage &previous, const TimedMessage &next) {
   return previous.getEnd() == next.start && previous.paired == next.paired &&
          previous.items + next.items <= kMaxMessageItems &&
-         previous.address + int32_t(previous.items * previous.getItemBytes()) ==
-             next.address;
+         previous.address.first + previous.items * previous.getItemBytes() ==
+             next.address.first &&
+         previous.address.movesWith(next.address);
 }
 
 static std::vector<TimedMessage>

@@ -68,6 +68,8 @@ llvm::Error scheduler::checkSchedulable(const ExchangePhase &phase) {
 constexpr uint32_t kRowBytesPerCycle = 4;
 /// Shorter jobs are not worth choosing one by one.
 constexpr size_t kLongItems = 32;
+/// A cycle of the horizon is worth the time to place so many jobs.
+constexpr int64_t kJobsPerCycle = 256;
 /// Phases with more jobs than this get only one or two attempts.
 constexpr size_t kLargePhase = 250'000;
 /// Among contended elements, each sender takes long to consider.
@@ -141,6 +143,12 @@ private:
   }
   bool isWithin(double fraction) const {
     return best && best->report.horizon <= getCeiling(fraction);
+  }
+  /// Whether an order that seldom wins could gain enough for its time.
+  bool isWorthMore(const Workload &workload) const {
+    return !isWithin(0.03) &&
+           (!best || kJobsPerCycle * (best->report.horizon - getCeiling(0)) >
+                         std::ssize(workload.list.jobs));
   }
 
   const ExchangePhase &phase;
@@ -226,15 +234,16 @@ void Search::tryOrders(Workload &workload) {
       attempt(workload, kGreedy);
   } else {
     attempt(workload, kRotation);
-    if (!layout.isInAddressOrder && !layout.isTangled && !isWithin(0.03))
+    if (!layout.isInAddressOrder && !layout.isTangled && isWorthMore(workload))
       attempt(workload, kRotationByAddress);
     if (list.dependencies.empty() && !layout.isTangled)
       attempt(workload, [&](int32_t limit, Timeline &timeline) {
         return placeByMatching(list, layout, limit, timeline);
       });
-    if (layout.hasSeveralStages && !layout.isTangled && !isWithin(0.03))
+    if (layout.hasSeveralStages && !layout.isTangled && isWorthMore(workload))
       attempt(workload, kStagedGreedy);
-    if (!isWithin(0.03))
+    // The orders above know nothing of elements and dependencies.
+    if (list.hasContention() ? !isWithin(0.03) : isWorthMore(workload))
       attempt(workload, kGreedy);
     if (list.receivers.size() == list.jobs.size() && !layout.isTangled)
       trySplitting(workload);

@@ -1,11 +1,14 @@
 //===- Verifier.cpp - Whether a schedule carries out its phase ------------===//
 
+#include "tile/Scheduler/Verifier.h"
+
 #include "Events.h"
 #include "Hazards.h"
 #include "Timeline.h"
 #include "tile/Support/Error.h"
 
 #include <bitset>
+#include <numeric>
 
 using namespace tile;
 using namespace tile::scheduler;
@@ -82,24 +85,27 @@ static llvm::Error verifyMessage(const ScheduledMessage &message,
 /// Every destination must get each word once.
 static llvm::Error verifyCoverage(const Schedule &schedule,
                                   const ExchangePhase &phase) {
-  std::vector<const ScheduledMessage *> ordered;
-  ordered.reserve(schedule.messages.size());
+  // A counting sort by transfer, as there may be millions.
+  std::vector<size_t> begins(phase.transfers.size() + 1);
   for (const ScheduledMessage &message : schedule.messages)
-    ordered.push_back(&message);
-  std::ranges::sort(ordered, {}, [](const ScheduledMessage *message) {
-    return std::pair(message->transfer, message->offset);
-  });
+    ++begins[message.transfer];
+  std::partial_sum(begins.begin(), begins.end(), begins.begin());
+  std::vector<const ScheduledMessage *> ordered(schedule.messages.size());
+  for (const ScheduledMessage &message : schedule.messages)
+    ordered[--begins[message.transfer]] = &message;
 
-  auto next = ordered.begin();
   SmallVector<uint32_t> delivered;
   for (size_t index = 0; index < phase.transfers.size(); ++index) {
     const Transfer &transfer = phase.transfers[index];
+    auto messages = MutableArrayRef(ordered).slice(
+        begins[index], begins[index + 1] - begins[index]);
+    std::ranges::sort(messages, {}, &ScheduledMessage::offset);
     delivered.assign(transfer.destinations.size(), 0);
     bool seamless = true;
-    for (; next != ordered.end() && (*next)->transfer == index; ++next)
-      forEachReceiver(**next, transfer, [&](uint32_t receiver) {
-        seamless &= delivered[receiver] == (*next)->offset;
-        delivered[receiver] += (*next)->words;
+    for (const ScheduledMessage *message : messages)
+      forEachReceiver(*message, transfer, [&](uint32_t receiver) {
+        seamless &= delivered[receiver] == message->offset;
+        delivered[receiver] += message->words;
       });
     if (!seamless || llvm::count(delivered, transfer.words) !=
                          std::ssize(transfer.destinations))
@@ -191,7 +197,7 @@ static llvm::Error verifyElements(const TileEvents &events,
 
 static llvm::Error verifyTile(int tile, ArrayRef<TileEvents> tiles,
                               const std::optional<AddressSequence> &m6,
-                              const ExchangePhase &phase) {
+                              const TimedRow &row, const ExchangePhase &phase) {
   const TileEvents &events = tiles[tile];
   if (llvm::Error error = verifyLane(events, tiles[getPartner(tile)]))
     return error;
@@ -201,7 +207,7 @@ static llvm::Error verifyTile(int tile, ArrayRef<TileEvents> tiles,
     return error;
   if (llvm::Error error = verifyElements(events, phase))
     return error;
-  return buildRow(getTimedRow(tile, events, m6, phase)).takeError();
+  return buildRow(row).takeError();
 }
 
 //===----------------------------------------------------------------------===//
@@ -276,7 +282,8 @@ static llvm::Error verifyOrder(const Schedule &schedule,
   return llvm::Error::success();
 }
 
-llvm::Error tile::verify(const Schedule &schedule, const ExchangePhase &phase) {
+llvm::Expected<std::vector<TimedRow>>
+tile::getVerifiedRows(const Schedule &schedule, const ExchangePhase &phase) {
   for (auto [index, message] : llvm::enumerate(schedule.messages))
     if (llvm::Error error = verifyMessage(message, phase))
       return addContext(std::move(error), "message " + llvm::Twine(index));
@@ -290,8 +297,18 @@ llvm::Error tile::verify(const Schedule &schedule, const ExchangePhase &phase) {
 
   std::vector<TileEvents> tiles = getEvents(schedule, phase);
   std::vector<std::optional<AddressSequence>> bases = getMovingBases(phase);
-  for (int tile = 0; tile < kNumTiles; ++tile)
-    if (llvm::Error error = verifyTile(tile, tiles, bases[tile], phase))
+  std::vector<TimedRow> rows(kNumTiles);
+  for (int tile = 0; tile < kNumTiles; ++tile) {
+    rows[tile] = getTimedRow(tile, tiles[tile], bases[tile], phase);
+    if (llvm::Error error =
+            verifyTile(tile, tiles, bases[tile], rows[tile], phase))
       return addContext(std::move(error), "tile " + llvm::Twine(tile));
-  return verifyOrder(schedule, phase);
+  }
+  if (llvm::Error error = verifyOrder(schedule, phase))
+    return error;
+  return rows;
+}
+
+llvm::Error tile::verify(const Schedule &schedule, const ExchangePhase &phase) {
+  return getVerifiedRows(schedule, phase).takeError();
 }

@@ -43,7 +43,7 @@ def check(folder, rows, width, hidden, flags):
     cycles = json.loads((folder / "run.json").read_text())["cycles"]
     print(f"{rows}x{width}x{hidden}", *flags, f"error {error:.5f}, {cycles} cycles")
     assert error < 0.01
-    assert abs(predicted - cycles) <= 0.01 * cycles, predicted
+    assert predicted == cycles, predicted
 
 
 folder = Path(sys.argv[1])

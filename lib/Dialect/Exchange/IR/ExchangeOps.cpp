@@ -47,29 +47,38 @@ public:
     return success();
   }
 
-  /// `what` and `index` name the table's line.
-  LogicalResult check(const char *what, size_t index, int tile, CallOperand ref,
-                      int64_t bytes, int alignment, bool written) {
-    auto complain = [&] {
-      return emitTableError(user) << what << " " << index << " ";
+  /// `what` and `index` name the table's line. Tables have millions of lines,
+  /// so this is inlined and its diagnostics are not.
+  LLVM_ATTRIBUTE_ALWAYS_INLINE LogicalResult check(const char *what,
+                                                   size_t index, int tile,
+                                                   CallOperand ref,
+                                                   int64_t bytes, int alignment,
+                                                   bool written) {
+    auto complain = [&](auto... parts) {
+      return report(what, index, parts...);
     };
     if (ref.buffer >= tables.size())
-      return complain() << "names a buffer that is not an operand";
+      return complain("names a buffer that is not an operand");
     int64_t size = tables[ref.buffer]->lookup(tile).bytes;
     if (size == 0 || ref.offset + bytes > size)
-      return complain() << (written ? "writes" : "reads") << " bytes ["
-                        << ref.offset << ", " << ref.offset + bytes
-                        << ") of a buffer that has " << size << " on tile "
-                        << tile;
+      return complain(written ? "writes" : "reads", " bytes [", ref.offset,
+                      ", ", ref.offset + bytes, ") of a buffer that has ", size,
+                      " on tile ", tile);
     if (ref.offset % alignment != 0)
-      return complain() << "has offset " << ref.offset
-                        << ", which is not a multiple of " << alignment;
+      return complain("has offset ", ref.offset,
+                      ", which is not a multiple of ", alignment);
     if (written && readOnly[ref.buffer])
-      return complain() << "writes to a parameter";
+      return complain("writes to a parameter");
     return success();
   }
 
 private:
+  template <typename... Parts>
+  LLVM_ATTRIBUTE_NOINLINE LogicalResult report(const char *what, size_t index,
+                                               Parts... parts) {
+    return emitTableError(user).append(what, " ", index, " ", parts...);
+  }
+
   Operation *user;
   SmallVector<const AllocationTable *> tables;
   SmallVector<bool> readOnly;

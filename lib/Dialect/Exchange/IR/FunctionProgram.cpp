@@ -5,6 +5,7 @@
 #include "tile/Dialect/Worker/IR/Assembler.h"
 #include "tile/Placement/Placement.h"
 #include "tile/Placement/ResourceModel.h"
+#include "tile/Scheduler/Verifier.h"
 
 using namespace mlir;
 using namespace tile;
@@ -171,13 +172,14 @@ FunctionProgram::getTimedRows(PhaseOp phase) const {
   ExchangePhase resolved =
       resolve(steps[llvm::find(stepOps, phase) - stepOps.begin()]);
   llvm::Error error = verify(resolved);
+  std::vector<TimedRow> rows;
   if (!error)
-    error = verify(*phase.getSchedule(), resolved);
+    error = getVerifiedRows(*phase.getSchedule(), resolved).moveInto(rows);
   if (error)
     return emitError(phase.getLoc())
            << "the schedule of phase " << phase.getNameAttr()
            << " is not valid: " << llvm::toString(std::move(error));
-  return tile::getTimedRows(*phase.getSchedule(), resolved);
+  return rows;
 }
 
 ExchangeProblem FunctionProgram::getProblem() const {

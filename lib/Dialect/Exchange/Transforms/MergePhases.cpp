@@ -8,7 +8,7 @@
 #include "tile/Placement/LiveBytes.h"
 
 #include "mlir/IR/Threading.h"
-#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <deque>
 
@@ -28,8 +28,11 @@ constexpr size_t kMaxHosts = 8;
 constexpr int64_t kMinExtraOverlap = 150;
 
 namespace {
+/// Ops that are to share a barrier. They are joined last, so that no table is
+/// copied twice.
 struct Phase {
-  PhaseOp op;
+  /// In order, with no call between them.
+  SmallVector<PhaseOp, 2> ops;
   /// Its number in the program as it was read.
   int step;
   PhaseEffects effects;
@@ -58,12 +61,9 @@ private:
   void settleOpenPhase();
   bool rise(const Phase &phase, int64_t minOverlap);
   void merge(const Phase &guest, Phase &host);
+  void joinSettled(size_t keep);
   bool canPassCalls(const Phase &phase, Operation *after, Operation *before);
-  SmallVector<unsigned> getBuffers(PhaseOp phase) const {
-    return llvm::map_to_vector(phase.getBuffers(), [&](Value buffer) {
-      return function.buffers.at(buffer);
-    });
-  }
+  SmallVector<unsigned> getBuffers(const Phase &phase) const;
 
   Function &function;
   /// The last phases that stay where they are.
@@ -86,33 +86,65 @@ bool PhaseMerger::canPassCalls(const Phase &phase, Operation *after,
   for (Operation *op = after->getNextNode(); op != before;
        op = op->getNextNode())
     if (auto call = dyn_cast<exchange::CallOp>(op);
-        call && conflicts(phase.op, call, function.symbols))
+        call && llvm::any_of(phase.ops, [&](PhaseOp each) {
+          return conflicts(each, call, function.symbols);
+        }))
       return false;
   return true;
 }
 
-/// Moves the transfers of `guest` to where `host` is, keeping their order.
-void PhaseMerger::merge(const Phase &guest, Phase &host) {
-  function.memory.extend(getBuffers(guest.op), host.step);
-  host.effects.add(guest.effects);
-  PhaseOp first = guest.op, second = host.op;
-  if (guest.step > host.step) {
-    std::swap(first, second);
-    for (Value buffer : second.getBuffers())
-      if (Operation *op = buffer.getDefiningOp();
-          op->getBlock() == first->getBlock() && first->isBeforeInBlock(op))
-        op->moveBefore(first);
-  }
+SmallVector<unsigned> PhaseMerger::getBuffers(const Phase &phase) const {
+  llvm::SmallSetVector<unsigned, 8> numbers;
+  for (PhaseOp op : phase.ops)
+    for (Value buffer : op.getBuffers())
+      numbers.insert(function.buffers.at(buffer));
+  return llvm::to_vector(numbers);
+}
 
+/// Moves `guest` to where `host` is, keeping their order.
+void PhaseMerger::merge(const Phase &guest, Phase &host) {
+  function.memory.extend(getBuffers(guest), host.step);
+  host.effects.add(guest.effects);
+  PhaseOp first = host.ops.front();
+  if (guest.step < host.step) {
+    for (PhaseOp op : guest.ops)
+      op->moveBefore(first);
+    host.ops.insert(host.ops.begin(), guest.ops.begin(), guest.ops.end());
+    return;
+  }
+  for (PhaseOp op : guest.ops) {
+    for (Value buffer : op.getBuffers())
+      if (Operation *definition = buffer.getDefiningOp();
+          definition->getBlock() == first->getBlock() &&
+          first->isBeforeInBlock(definition))
+        definition->moveBefore(first);
+    op->moveAfter(host.ops.back());
+    host.ops.push_back(op);
+  }
+}
+
+/// Replaces adjacent `ops` by one.
+static void join(MutableArrayRef<PhaseOp> ops) {
   PhaseBuilder transfers;
-  transfers.append(first);
-  transfers.append(second);
-  OpBuilder builder(host.op);
-  host.op = transfers.create(
-      builder, builder.getFusedLoc({first.getLoc(), second.getLoc()}),
-      (first.getName() + " + " + second.getName()).str());
-  first.erase();
-  second.erase();
+  SmallVector<Location> locations;
+  SmallVector<StringRef> names;
+  for (PhaseOp op : ops) {
+    transfers.append(op);
+    locations.push_back(op.getLoc());
+    names.push_back(op.getName());
+  }
+  OpBuilder builder(ops.back());
+  transfers.create(builder, builder.getFusedLoc(locations),
+                   llvm::join(names, " + "));
+  for (PhaseOp op : ops)
+    op.erase();
+}
+
+/// Finishes all settled phases but the last `keep`.
+void PhaseMerger::joinSettled(size_t keep) {
+  for (; settled.size() > keep; settled.pop_front())
+    if (settled.front().ops.size() > 1)
+      join(settled.front().ops);
 }
 
 /// Merges `phase` into the settled one that it overlaps best, if it can reach
@@ -136,8 +168,9 @@ bool PhaseMerger::rise(const Phase &phase, int64_t minOverlap) {
   // Each of those is further away than the last, and better.
   Phase *best = nullptr;
   for (Phase *host : hosts) {
-    if (!canPassCalls(phase, host->op, best ? best->op : phase.op) ||
-        !function.memory.canExtend(getBuffers(phase.op), host->step))
+    if (!canPassCalls(phase, host->ops.back(),
+                      (best ? *best : phase).ops.front()) ||
+        !function.memory.canExtend(getBuffers(phase), host->step))
       break;
     best = host;
   }
@@ -150,13 +183,12 @@ void PhaseMerger::settleOpenPhase() {
   if (open && !rise(*open, /*minOverlap=*/0))
     settled.push_back(std::move(*open));
   open.reset();
-  if (settled.size() > kMaxHosts)
-    settled.pop_front();
+  joinSettled(/*keep=*/kMaxHosts);
 }
 
 void PhaseMerger::add(Phase phase) {
   if (open && !open->effects.isChainedWith(phase.effects) &&
-      canPassCalls(*open, open->op, phase.op)) {
+      canPassCalls(*open, open->ops.back(), phase.ops.front())) {
     // The two can share a barrier, so one leaves only for more idle ports.
     int64_t wanted = phase.effects.getOverlap(open->effects) + kMinExtraOverlap;
     if (phase.effects.commutesWith(open->effects) && rise(phase, wanted))
@@ -172,14 +204,15 @@ void PhaseMerger::add(Phase phase) {
 void PhaseMerger::run(mlir::Block &block) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto phase = dyn_cast<PhaseOp>(op)) {
-      add({phase, function.steps.at(phase), PhaseEffects(phase)});
+      add({{phase}, function.steps.at(phase), PhaseEffects(phase)});
     } else if (auto repeat = dyn_cast<RepeatOp>(op)) {
       settleOpenPhase();
-      settled.clear();
+      joinSettled(/*keep=*/0);
       PhaseMerger(function).run(*repeat.getBody());
     }
   }
   settleOpenPhase();
+  joinSettled(/*keep=*/0);
 }
 
 namespace {

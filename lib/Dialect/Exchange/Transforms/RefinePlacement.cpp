@@ -22,8 +22,9 @@ constexpr double kMinGain = 0.003;
 /// For each step, the cycles a run of it may be losing to contended elements:
 /// its distance from a schedule that only lanes and receivers limit, but no
 /// more than the words in contention.
-static std::vector<int64_t> getLosses(const FunctionProgram &program) {
-  std::vector<int64_t> losses = getContendedWords(program);
+static std::vector<int64_t> getLosses(const FunctionProgram &program,
+                                      std::vector<int64_t> contendedWords) {
+  std::vector<int64_t> losses = std::move(contendedWords);
   for (unsigned step : program.getPhases()) {
     TimingAttr timing = program.getPhaseOp(step).getTimingAttr();
     if (timing.getResource() != getName(Resource::Element))
@@ -37,12 +38,18 @@ static std::vector<int64_t> getLosses(const FunctionProgram &program) {
 /// Moves buffers in favour of the phases that lose the most, if that promises
 /// enough.
 static std::optional<FunctionProgram>
-proposePlacement(const FunctionProgram &program) {
+proposePlacement(const FunctionProgram &program, ArrayRef<int64_t> before,
+                 ArrayRef<int64_t> losses) {
   // Contention costs a phase that is at its bound nothing so far, but more of
   // it might.
   constexpr float kHarmlessImportance = 0.05F;
-  std::vector<int64_t> losses = getLosses(program);
-  std::vector<int64_t> before = getContendedWords(program);
+  double leastGain = kMinGain * double(program.getPredictedCycles());
+  int64_t lost = 0;
+  for (auto [step, loss] : llvm::zip(program.steps, losses))
+    lost += step.executions * loss;
+  if (double(lost) < leastGain)
+    return std::nullopt;
+
   std::vector<float> importance;
   for (auto [step, loss, words] : llvm::zip(program.steps, losses, before))
     importance.push_back(step.executions * (kHarmlessImportance +
@@ -55,7 +62,7 @@ proposePlacement(const FunctionProgram &program) {
   for (auto [step, loss, was, is] :
        llvm::zip(program.steps, losses, before, getContendedWords(moved)))
     promise += step.executions * std::min(loss, was - is);
-  if (promise < kMinGain * program.getPredictedCycles())
+  if (double(promise) < leastGain)
     return std::nullopt;
   return moved;
 }
@@ -73,10 +80,9 @@ static std::optional<PhaseOutcome> revalidate(PhaseOp phase,
 /// one has none.
 static std::optional<SmallVector<PhaseOutcome>>
 reschedule(const FunctionProgram &program, const Program &moved,
-           unsigned maxRowBytes) {
+           ArrayRef<int64_t> losses, unsigned maxRowBytes) {
   PhaseScheduler scheduler(program.function->getContext(), program,
                            maxRowBytes);
-  std::vector<int64_t> losses = getLosses(program);
   SmallVector<PhaseOutcome> outcomes;
   SmallVector<std::pair<size_t, const PhaseScheduler::Job *>> jobs;
   for (unsigned step : program.getPhases()) {
@@ -104,10 +110,13 @@ reschedule(const FunctionProgram &program, const Program &moved,
 
 /// Returns whether the function got faster.
 static bool refine(FunctionProgram &program, unsigned maxRowBytes) {
-  std::optional<FunctionProgram> moved = proposePlacement(program);
+  std::vector<int64_t> contended = getContendedWords(program);
+  std::vector<int64_t> losses = getLosses(program, contended);
+  std::optional<FunctionProgram> moved =
+      proposePlacement(program, contended, losses);
   if (!moved)
     return false;
-  auto outcomes = reschedule(program, *moved, maxRowBytes);
+  auto outcomes = reschedule(program, *moved, losses, maxRowBytes);
   if (!outcomes)
     return false;
   if (SupportNeed need = getSupportNeed(*moved, *outcomes);
@@ -134,10 +143,14 @@ struct RefinePlacementPass
         getFinalists(getOperation(), FunctionProgram::Stage::Placed);
     if (failed(programs))
       return signalPassFailure();
+    bool changed = false;
     for (FunctionProgram &program : *programs)
-      for (unsigned round = 0; round < rounds && program.isScheduled(); ++round)
-        if (!refine(program, maxRowBytes))
-          break;
+      for (unsigned round = 0; round < rounds && program.isScheduled() &&
+                               refine(program, maxRowBytes);
+           ++round)
+        changed = true;
+    if (!changed)
+      markAllAnalysesPreserved();
   }
 };
 } // namespace
