@@ -244,23 +244,26 @@ getLeftOrder(const planner::Gemm &gemm) {
   return std::nullopt;
 }
 
+static worker::GemmSizes getSizes(const planner::Gemm &gemm) {
+  return {gemm.rows, gemm.inner, gemm.columns};
+}
+
 static worker::GemmKind getKind(const planner::Gemm &gemm) {
-  return {.type = gemm.type,
-          .sumType = gemm.sumType,
-          .leftOrder = *getLeftOrder(gemm),
-          .interleaved = gemm.interleaved,
-          .fp8Scale = gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
-          .hasBias = gemm.bias.has_value(),
-          .checksOverflow = mayOverflow(gemm),
-          .hasFewRows = gemm.rows < kNumWorkers,
-          .panels = worker::getPanelClass(gemm.inner / getGrain(gemm.type))};
+  return worker::specialize(
+      {.type = gemm.type,
+       .sumType = gemm.sumType,
+       .leftOrder = *getLeftOrder(gemm),
+       .interleaved = gemm.interleaved,
+       .fp8Scale = gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
+       .hasBias = gemm.bias.has_value(),
+       .checksOverflow = mayOverflow(gemm)},
+      getSizes(gemm));
 }
 
 bool KernelCompiler::hasKernel(const planner::Gemm &gemm) const {
   return getLeftOrder(gemm) &&
          (!gemm.bias || gemm.sumType == ScalarType::F16) &&
-         worker::fitsStrides(getKind(gemm),
-                             {gemm.rows, gemm.inner, gemm.columns});
+         worker::fitsStrides(getKind(gemm), getSizes(gemm));
 }
 
 void KernelCompiler::appendCalls(const planner::Gemm &gemm,
@@ -280,7 +283,7 @@ void KernelCompiler::appendCalls(const planner::Gemm &gemm,
        {{gemm.result, gemm.rows * gemm.columns * getByteSize(gemm.sumType)},
         {gemm.left, gemm.rows * gemm.inner * bytes},
         {gemm.weights, gemm.inner * gemm.columns * bytes}},
-       worker::getGemmWork(kind, {gemm.rows, gemm.inner, gemm.columns})});
+       worker::getGemmWork(kind, getSizes(gemm))});
   if (gemm.bias)
     calls.back().operands.push_back(
         {*gemm.bias, gemm.columns * getByteSize(gemm.sumType)});

@@ -1,6 +1,7 @@
 add_tile_library(TileVectorToWorker MLIR
   SOURCES
   Accumulators.cpp
+  Addressing.cpp
   ConditionPatterns.cpp
   FloatPatterns.cpp
   IntegerPatterns.cpp

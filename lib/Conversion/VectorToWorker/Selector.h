@@ -123,6 +123,10 @@ void useAccumulators(mlir::Block &block);
 /// that drain one sum leave that term for the next.
 void seedAccumulators(LoopOp loop);
 
+/// Has accesses add the operand's address to their pointer, as far as there are
+/// registers to spare.
+void useBaseRegisters(RoutineOp routine);
+
 } // namespace tile::worker
 
 #endif // TILE_LIB_CONVERSION_VECTORTOWORKER_SELECTOR_H

@@ -334,6 +334,7 @@ struct ConvertVectorToWorkerPass
       return failure();
     simplify(routine, rewriter);
     routine.walk(seedAccumulators);
+    useBaseRegisters(routine);
     sinkIntoGuards(routine);
     setControlRegisters(routine, facts);
     if (getOperation().getCheck() == Check::OverflowFlag)

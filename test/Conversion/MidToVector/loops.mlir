@@ -140,3 +140,21 @@ worker.kernel @long "k" words 3 operands [<written>] {
     }
   }
 }
+
+// One load serves both trips of the unrolled loop.
+// CHECK-LABEL: @gathers_pairs
+// CHECK:      %[[PAIRS:.*]], %{{.*}} = worker.load {{.*}} operand 1 bytes 16 granule 4 : vector<8xf16>
+// CHECK-NEXT: %[[FIRST:.*]], %[[SECOND:.*]] = vector.deinterleave %[[PAIRS]]
+// CHECK-NOT:  worker.load
+// CHECK:      worker.store %[[FIRST]],
+// CHECK-NOT:  worker.load
+// CHECK:      worker.store %[[SECOND]],
+worker.kernel @gathers_pairs "k" words 5 operands [<written>, <read>] {
+  worker.launch {
+    mid.nest parallel 1 reductions [2] lanes 4
+        outs [<at 0 by [?, ?] granule 8>] ins [<at 0 by [?, 0] granule 4 gathered>] {
+    ^bb0(%x: f16):
+      mid.yield %x : f16
+    }
+  }
+}

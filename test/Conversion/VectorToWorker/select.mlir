@@ -78,6 +78,39 @@ worker.kernel @sum "sum" words 1 operands [<written>, <read, align 16, interleav
   }
 }
 
+// The drain of one sum leaves the term that all have in common for the next. The
+// load adds its operand's address to the pointer itself.
+// CHECK-LABEL: worker.kernel @seeded
+// CHECK:      %[[BIAS:[0-9]+]]:2 = worker.ld64step
+// CHECK-NOT:  worker.add
+// CHECK:      worker.f16v4acc %[[BIAS]]#0
+// CHECK:      worker.loop
+// CHECK-NEXT:   worker.ld64step {{.*}} : m, m ->
+// CHECK-NEXT:   worker.f16v4acc
+// CHECK-NEXT:   worker.f16v4mix %[[BIAS]]#0,
+// CHECK:        worker.yield
+// CHECK:      worker.uput 1,
+worker.kernel @seeded "sum" words 2 operands [<written>, <read>, <read>] {
+  worker.launch {
+    %one = arith.constant 1 : i32
+    %y = worker.address 0
+    %b = worker.address 2
+    %bias, %unused = worker.load %b, %one, %one operand 2 bytes 8 granule 8 : vector<4xf16>
+    %offset = arith.extf %bias fastmath<ninf> : vector<4xf16> to vector<4xf32>
+    %base = worker.address 1
+    %start = worker.word 1 : i32
+    %x = arith.addi %start, %base : i32
+    %ends:2 = worker.loop <word 0 + 1> (%to = %y : i32, %from = %x : i32) {
+      %v, %next = worker.load %from, %one, %one operand 1 bytes 8 granule 8 : vector<4xf16>
+      %wide = arith.extf %v fastmath<ninf> : vector<4xf16> to vector<4xf32>
+      %sum = arith.addf %wide, %offset : vector<4xf32>
+      %narrow = arith.truncf %sum fastmath<ninf> : vector<4xf32> to vector<4xf16>
+      %after = worker.store %narrow, %to, %one, %one operand 0 bytes 8 granule 8 : vector<4xf16>
+      worker.yield %after, %next : i32, i32
+    }
+  }
+}
+
 // Dividing by 2^-4 multiplies by 2^4.
 // CHECK-LABEL: worker.kernel @quantize
 // CHECK: %[[SCALE:.*]] = worker.setzi 4 -> a

@@ -64,6 +64,14 @@ mid.nest parallel 1 lanes 1 outs [<at ? by [1]>] ins [<at ? by [1] gathered>] {
 
 // -----
 
+// expected-error @+1 {{has a stream #1 that gathers pairs, but is no input of an innermost loop of two trips}}
+mid.nest parallel 1 lanes 2 outs [<at ? by [1] granule 8>] ins [<at ? by [1] granule 8 gathered>] {
+^bb0(%x: f32):
+  mid.yield %x : f32
+}
+
+// -----
+
 // expected-error @+1 {{has a stream #0 that is stored neither at each point nor after the reduction}}
 mid.nest parallel 2 lanes 1 outs [<at ? by [1]>] ins [<at ? by [1]>] {
 ^bb0(%x: f32):

@@ -23,6 +23,25 @@ worker.kernel @pairs "map" words 0 operands [] {
 
 // -----
 
+// What nothing waits for fills the main lane beside the arithmetic.
+// CHECK-LABEL: worker.kernel @fills
+// CHECK:      worker.ld32
+// CHECK-NEXT: worker.setzi 8 bundled
+// CHECK-NEXT: worker.f32add
+// CHECK-NEXT: worker.f32mul
+worker.kernel @fills "map" words 0 operands [] {
+  %entry = worker.routine : !worker.m<0> {
+    %zero = worker.fixed : !worker.m<15>
+    %later = worker.setzi 8 -> m<0>
+    %x = worker.ld32 %zero, %zero, 0 : m<15>, m<15> -> a<0>
+    %sum = worker.f32add %x, %x : a<0>, a<0> -> a<1>
+    %y = worker.f32mul %sum, %x : a<1>, a<0> -> a<1>
+    worker.yield
+  }
+}
+
+// -----
+
 // Nothing moves into or out of a region.
 // CHECK-LABEL: worker.kernel @regions
 // CHECK-NOT: bundled

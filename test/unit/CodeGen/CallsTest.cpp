@@ -84,8 +84,60 @@ TEST_F(CallsTest, MovesDataAtTheHardwaresRates) {
   Nest partials = getPartials(1152, 14);
   partials.extents[0] = 576;
   // With the seed, there are 15 terms.
-  EXPECT_LE(getCycles(compiler.getSum(F16), partials),
-            1.15 * 576 * (15 + 4) / 8);
+  EXPECT_EQ(getCycles(compiler.getSum(F16), partials), 576 * (15 + 3) / 8);
+  Nest transposition{.extents = {24, 96},
+                     .outputs = {{F16, {0}, {96, 1}}},
+                     .inputs = {{F16, {1}, {1, 48}}}};
+  EXPECT_LE(getCycles(compiler.getCopy(F16), transposition), 0.85 * 24 * 96);
+}
+
+// Eight lanes take four slots to sum, three to drain, sixteen for the GELU and
+// one to round. The bias takes none, as the drain leaves it for the next sum.
+TEST_F(CallsTest, FusedBodiesRunNearTheirSlots) {
+  const planner::Computation &fused = intern(R"(
+    func.func @f(%bias: f16, %part: f16, %sum: f32 {mid.initial = 0.0 : f32})
+        -> (f8E4M3FNUZ, f32) {
+      %a = arith.constant 0.79788456 : f16
+      %b = arith.constant 0.03567741 : f16
+      %scale = arith.constant 0.125 : f32
+      %term = arith.extf %part fastmath<ninf> : f16 to f32
+      %next = arith.addf %sum, %term : f32
+      %offset = arith.extf %bias fastmath<ninf> : f16 to f32
+      %total = arith.addf %next, %offset : f32
+      %x = arith.truncf %total fastmath<ninf> : f32 to f16
+      %square = arith.mulf %x, %x fastmath<ninf> : f16
+      %bent = arith.mulf %square, %b fastmath<ninf> : f16
+      %slope = arith.addf %bent, %a fastmath<ninf> : f16
+      %argument = arith.mulf %slope, %x fastmath<ninf> : f16
+      %gate = math.tanh %argument fastmath<ninf> : f16
+      %gated = arith.mulf %gate, %x fastmath<ninf> : f16
+      %y = arith.addf %gated, %x fastmath<ninf> : f16
+      %narrow = arith.scaling_truncf %y, %scale : f16, f32 to f8E4M3FNUZ
+      return %narrow, %next : f8E4M3FNUZ, f32
+    })");
+  auto getCycles = [&](int64_t rows) {
+    return getCost(getCalls(fused, {.extents = {rows, 48, 4},
+                                    .numReductions = 1,
+                                    .outputs = {{F8, {0}, {48, 1, 0}}},
+                                    .inputs = {{F16, {1}, {0, 1, 0}},
+                                               {F16, {2}, {48, 1, 9600}}}}))
+        .cycles;
+  };
+  // Without interleaved memory, the parts' eight loads hold the sum up.
+  EXPECT_LE(getCycles(80) - getCycles(40), 40 * 48 * (24 + 3) / 8);
+}
+
+TEST_F(CallsTest, SpreadsShortOuterLoopsOverTheWorkers) {
+  auto getKernel = [&](int64_t rows) {
+    return getCalls(compiler.getCopy(F32),
+                    {.extents = {rows, 96},
+                     .outputs = {{F32, {0}, {96, 1}}},
+                     .inputs = {{F32, {1}, {128, 1}}}})[0]
+        .kernel;
+  };
+  EXPECT_EQ(getKernel(3), getKernel(6));
+  EXPECT_EQ(getKernel(3)->numWords, getKernel(1)->numWords);
+  EXPECT_GT(getKernel(7)->numWords, getKernel(1)->numWords);
 }
 
 TEST_F(CallsTest, EqualFunctionsAreOneComputation) {

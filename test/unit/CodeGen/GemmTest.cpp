@@ -52,6 +52,12 @@ TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
               // The least of these needs no check for overflow.
               .fp8Scale = type == ScalarType::F8 ? 3 * draw(-2, 1) / 2 - 1 : 0,
               .sumType = sumType};
+    // Row-major order then comes near the reach of strides, or beyond it.
+    if (round % 30 == 0 && round > 0) {
+      gemm.rows = 84 + round / 10;
+      gemm.inner = grain * 32;
+      gemm.columns = 16;
+    }
     gemm.leftGrain = round % 3 == 0                             ? gemm.inner
                      : round % 3 == 1 && type == ScalarType::F8 ? 16
                                                                 : grain;
@@ -107,8 +113,8 @@ TEST_F(GemmLimitsTest, KnowsWhichLeftOperandsAreTooFarApart) {
   EXPECT_TRUE(hasKernel(4096, 4096, 32));
   EXPECT_TRUE(hasKernel(256, 4096, 16));
   EXPECT_FALSE(hasKernel(257, 4096, 16));
-  EXPECT_TRUE(hasKernel(4096, 672, 672));
-  EXPECT_FALSE(hasKernel(4096, 704, 704));
+  EXPECT_TRUE(hasKernel(4096, 4096, 4096));
+  EXPECT_FALSE(hasKernel(4096, 4128, 4128));
   EXPECT_FALSE(hasKernel(6, 128, 64));
 }
 

@@ -184,35 +184,7 @@ TEST_F(NestTest, Transposes) {
             {.extents = {3, rows, columns},
              .outputs = {{type, {0}, {rows * columns, columns, 1}}},
              .inputs = {{type, {1}, {rows * columns, 1, rows}}}},
-            {.evaluate = [](const Numbers &x) { return x; },
-             .largest = kAnyBits});
-}
-
-// The drain of each sum leaves the bias for the next.
-TEST_F(NestTest, AddsABiasToEachSum) {
-  const Computation &sum = intern(R"(
-    func.func @f(%bias: f16, %x: f16, %sum: f32 {mid.initial = 0.0 : f32})
-        -> (f16, f32) {
-      %wide = arith.extf %x fastmath<ninf> : f16 to f32
-      %next = arith.addf %sum, %wide : f32
-      %offset = arith.extf %bias fastmath<ninf> : f16 to f32
-      %total = arith.addf %next, %offset : f32
-      %y = arith.truncf %total fastmath<ninf> : f32 to f16
-      return %y, %next : f16, f32
-    })");
-  Reference reference{.evaluate =
-                          [](const Numbers &x) {
-                            return Numbers{x[0] + x[1] + x[2], x[1] + x[2]};
-                          },
-                      .initialValues = {0}};
-  for (int64_t columns : {4, 8, 16, 20, 56})
-    check(sum,
-          {.extents = {37, columns, 5},
-           .numReductions = 1,
-           .outputs = {{F16, {0}, {columns, 1, 0}}},
-           .inputs = {{F16, {1}, {0, 1, 0}},
-                      {F16, {2}, {columns, 1, 37 * columns}}}},
-          reference);
+            {.evaluate = std::identity(), .largest = kAnyBits});
 }
 
 TEST_F(NestTest, Fills) {
@@ -230,6 +202,28 @@ TEST_F(NestTest, Sums) {
     checkRandom(compiler.getSum(type),
                 {{perRow(type)}, {perRow(type), {type}}, 0, true},
                 {addSeed, {0}});
+}
+
+// The drain of each sum leaves the bias for the next.
+TEST_F(NestTest, AddsABiasToEachSum) {
+  const Computation &sum = intern(R"(
+    func.func @f(%bias: f16, %x: f16, %sum: f32 {mid.initial = 0.0 : f32})
+        -> (f16, f32) {
+      %wide = arith.extf %x fastmath<ninf> : f16 to f32
+      %next = arith.addf %sum, %wide : f32
+      %offset = arith.extf %bias fastmath<ninf> : f16 to f32
+      %total = arith.addf %next, %offset : f32
+      %y = arith.truncf %total fastmath<ninf> : f32 to f16
+      return %y, %next : f16, f32
+    })");
+  for (int64_t columns : {4, 8, 16, 20, 56})
+    check(sum,
+          {.extents = {37, columns, 5},
+           .numReductions = 1,
+           .outputs = {{F16, {0}, {columns, 1, 0}}},
+           .inputs = {{F16, {1}, {0, 1, 0}},
+                      {F16, {2}, {columns, 1, 37 * columns}}}},
+          {addSeed, {0}});
 }
 
 TEST_F(NestTest, Merges) {

@@ -1,6 +1,6 @@
 //===- AmpRoutines.cpp - What the workers of a GEMM run -------------------===//
 //
-// Worker n streams the rows n, n + 6, ... past the weights. A row takes P
+// Each worker streams a sixth of the rows past the weights. A row takes P
 // phases, one a slot. In slot j the AMP takes word j of the partial sums and
 // phase j - P of the left rows, and gives word j - 2P of the result. The main
 // lane meanwhile stores what slot j - 1 gave, and loads for slot j + 1.
@@ -96,7 +96,7 @@ KeptValues::KeptValues(GemmKind kind) {
   add(Rows);
   add(LeftStart);
   add(LeftRewind, getNumPasses(kind) > 1);
-  add(LeftJump, addsJump(kind) && kind.panels > 1);
+  add(LeftJump, countJumps(kind) == 0 && kind.panels > 1);
   add(Bias, kind.hasBias);
   add(ResultStep);
   add(Result);
@@ -326,8 +326,9 @@ void PassWriter::writeFill() {
   }
   if (isAhead)
     return;
-  int nextRow =
-      role.isFirst ? 0 : kNumWorkers * getResultRowBytes(kind) / kWordBytes;
+  int nextRow = role.isFirst
+                    ? 0
+                    : getRowStep(kind) * getResultRowBytes(kind) / kWordBytes;
   Operation *load =
       issueWithAmp(phases - 2, Opcode::Ld64, {row, zero, nextRow});
   partials[phases] = load->getResult(0);
@@ -394,12 +395,15 @@ void PassWriter::writeDrain() {
   lefts.clear();
   partials.clear();
   bool rewinds = pass + 1 < getNumPasses(kind);
+  int jumps = rewinds ? 0 : countJumps(kind);
   for (int word = 0; word < phases; ++word) {
-    SmallVector<Stride, 2> strides = {getSumStride(word, role.leavesRotated)};
-    bool jumps = word == 0 && !rewinds && !addsJump(kind);
-    if (jumps)
-      strides.insert(strides.begin(), Stride::Jump);
-    Opcode opcode = jumps ? Opcode::Ldst64pace : Opcode::St64pace;
+    SmallVector<Stride, 2> strides;
+    // Loads whose values nobody needs move the pointer for free.
+    if (word < jumps)
+      strides.push_back(word + 1 < jumps ? Stride::PartOfJump : Stride::Jump);
+    if (word + 1 < phases)
+      strides.push_back(getSumStride(word, role.leavesRotated));
+    Opcode opcode = word < jumps ? Opcode::Ldst64pace : Opcode::St64pace;
     auto arguments = getPaceArguments(output, strides);
     Operation *store = word + 1 < phases ? issueWithAmp(2 * phases + word + 1,
                                                         opcode, arguments)
@@ -494,7 +498,7 @@ Value amp::createSetup(InstructionBuilder builder, GemmKind kind) {
     };
     // The pace loads begin in the second row.
     int rowBytes = getResultRowBytes(kind);
-    int paced = kNumWorkers * rowBytes + (rotates(kind) ? 0 : kWordBytes);
+    int paced = getRowStep(kind) * rowBytes + (rotates(kind) ? 0 : kWordBytes);
     int other = rotates(kind) ? kWordBytes : rowBytes / 2;
     offsetResult(Partials, paced);
     offsetResult(OtherResult, other);

@@ -37,24 +37,32 @@ int amp::getNumPasses(GemmKind kind) {
 bool amp::rotates(GemmKind kind) {
   // It saves a slot in each panel but the first, which takes two more.
   constexpr int kLeastPanels = 4;
-  bool hasRegisters = !kind.hasBias && (!kind.checksOverflow ||
-                                        kind.leftOrder == LeftOrder::Grains);
+  bool isCrowded = kind.leftOrder == LeftOrder::HalfGrains || kind.hasLongJump;
+  bool hasRegisters = !kind.hasBias && !(kind.checksOverflow && isCrowded);
   return kind.sumType == ScalarType::F16 && !kind.hasFewRows &&
          kind.panels >= kLeastPanels && hasRegisters;
 }
 
-bool amp::addsJump(GemmKind kind) {
-  return kind.type == ScalarType::F32 || kind.leftOrder == LeftOrder::RowMajor;
+int amp::getRowStep(GemmKind kind) {
+  return kind.leftOrder == LeftOrder::RowMajor ? 1 : kNumWorkers;
+}
+
+int amp::countJumps(GemmKind kind) {
+  if (kind.type == ScalarType::F32 || kind.hasLongJump)
+    return 0;
+  return kind.leftOrder == LeftOrder::RowMajor ? kGrainWords : 1;
 }
 
 SmallVector<StrideFields, kMostStrideRegisters>
 amp::getStrideRegisters(GemmKind kind) {
   using enum Stride;
-  Stride third = rotates(kind) ? NextRotatedRow : addsJump(kind) ? Stay : Jump;
+  Stride third = rotates(kind)      ? NextRotatedRow
+                 : countJumps(kind) ? Jump
+                                    : Stay;
   SmallVector<StrideFields, kMostStrideRegisters> registers = {
       {NextLeftRow, NextRow, third}};
-  if (rotates(kind) || kind.hasBias)
-    registers.push_back({Wrap, addsJump(kind) ? Stay : Jump, Stay});
+  if (rotates(kind) || kind.hasBias || countJumps(kind) > 1)
+    registers.push_back({Wrap, PartOfJump, Jump});
   if (kind.leftOrder == LeftOrder::HalfGrains)
     registers.push_back({NextHalf, NextRow, NextRotatedRow});
   return registers;
@@ -66,8 +74,10 @@ class Path {
 public:
   Path(GemmKind kind, GemmSizes sizes, int worker)
       : rows((sizes.rows + kNumWorkers - 1 - worker) / kNumWorkers),
-        kind(kind) {
+        firstRow(worker), kind(kind) {
     if (kind.leftOrder == LeftOrder::RowMajor) {
+      firstRow = sizes.rows / kNumWorkers * worker +
+                 std::min<int64_t>(worker, sizes.rows % kNumWorkers);
       leftRow = sizes.inner * getByteSize(kind.type) / kWordBytes;
       return;
     }
@@ -80,12 +90,13 @@ public:
 
   /// The loads run two phases into the row after the last.
   int64_t getRewind() const {
-    return -kNumWorkers * rows * leftRow -
+    return -getRowStep(kind) * rows * leftRow -
            (kind.type == ScalarType::F32 ? 1 : leftHalf);
   }
+  int64_t getJump() const { return getRewind() + leftPanel; }
   int64_t get(Stride stride) const;
 
-  int64_t rows;
+  int64_t rows, firstRow;
   /// The distances between the left operand's rows, between the halves of a
   /// grain, and between grains.
   int64_t leftRow = kGrainWords, leftHalf = kGrainWords / 2,
@@ -98,7 +109,7 @@ private:
 
 int64_t Path::get(Stride stride) const {
   int64_t last = getPhaseFlags(kind).size() - 1;
-  int64_t resultRows = kNumWorkers * getResultRowBytes(kind) / kWordBytes;
+  int64_t resultRows = getRowStep(kind) * getResultRowBytes(kind) / kWordBytes;
   switch (stride) {
   case Stride::NextWord:
     return 1;
@@ -107,17 +118,32 @@ int64_t Path::get(Stride stride) const {
   case Stride::Wrap:
     return -last;
   case Stride::NextLeftRow:
-    return kNumWorkers * leftRow - leftHalf - 1;
+    return getRowStep(kind) * leftRow - leftHalf - 1;
   case Stride::NextRow:
     return resultRows - last;
   case Stride::NextRotatedRow:
     return resultRows + 1;
   case Stride::NextHalf:
     return leftHalf - 1;
+  case Stride::PartOfJump:
+    return getJump() / kGrainWords;
   case Stride::Jump:
-    return getRewind() + leftPanel;
+    return getJump() - (countJumps(kind) - 1) * get(Stride::PartOfJump);
   }
   llvm_unreachable("unknown stride");
+}
+
+GemmKind worker::specialize(GemmKind kind, GemmSizes sizes) {
+  int64_t panels = sizes.inner / getGrain(kind.type);
+  kind.panels = std::min(panels, 4 + panels % 2);
+  kind.hasFewRows = sizes.rows < kNumWorkers;
+  // No worker has more rows than the first, and the last stride takes the rest.
+  kind.hasLongJump =
+      kind.leftOrder == LeftOrder::RowMajor &&
+      !llvm::isInt<kStrideBits>(
+          Path(kind, sizes, /*worker=*/0).get(Stride::PartOfJump) -
+          kGrainWords);
+  return kind;
 }
 
 bool worker::fitsStrides(GemmKind kind, GemmSizes sizes) {
@@ -127,8 +153,8 @@ bool worker::fitsStrides(GemmKind kind, GemmSizes sizes) {
 }
 
 WorkTable worker::getGemmWork(GemmKind kind, GemmSizes sizes) {
-  assert(kind.hasFewRows == (sizes.rows < kNumWorkers) &&
-         fitsStrides(kind, sizes) && "the kernel does not suit the sizes");
+  assert(kind == specialize(kind, sizes) && fitsStrides(kind, sizes) &&
+         "the kernel does not suit the sizes");
   int64_t rowBytes = getResultRowBytes(kind);
   auto strideRegisters = getStrideRegisters(kind);
   WorkTable table(kNumWorkers * kNumWords);
@@ -136,11 +162,11 @@ WorkTable worker::getGemmWork(GemmKind kind, GemmSizes sizes) {
     int32_t *block = &table[worker * kNumWords];
     Path path(kind, sizes, worker);
     block[kRows] = path.rows - 1;
-    block[kLeftOffset] = worker * path.leftRow * kWordBytes;
-    block[kResultOffset] = (worker - sizes.rows) * rowBytes;
+    block[kLeftOffset] = path.firstRow * path.leftRow * kWordBytes;
+    block[kResultOffset] = (path.firstRow - sizes.rows) * rowBytes;
     block[kResultStep] = sizes.rows * rowBytes;
     block[kLeftRewind] = path.getRewind() * kWordBytes;
-    block[kLeftJump] = path.get(Stride::Jump) * kWordBytes;
+    block[kLeftJump] = path.getJump() * kWordBytes;
     block[kColumnPanels] = sizes.columns / kPanelColumns - 1;
     block[kPanelPairs] = (sizes.inner / getGrain(kind.type) - 1) / 2 - 1;
     for (auto [number, fields] : llvm::enumerate(strideRegisters))

@@ -40,7 +40,9 @@ enum class Stride {
   NextRotatedRow,
   /// From the second word of a left row to the third.
   NextHalf,
-  /// As kLeftJump.
+  /// The left pointer reaches the next panel by one Jump, after as many of the
+  /// other as it takes.
+  PartOfJump,
   Jump
 };
 
@@ -64,9 +66,13 @@ int getNumPasses(GemmKind kind);
 /// Whether every other panel leaves the rows of the result rotated by a word.
 bool rotates(GemmKind kind);
 
-/// Whether an `add`, and not a stride, moves the left pointer to the next
-/// panel.
-bool addsJump(GemmKind kind);
+/// The rows from one of a worker's to its next. Workers take turns, unless that
+/// would make their way back through the left operand long.
+int getRowStep(GemmKind kind);
+
+/// The strides that move the left pointer to the next panel, or 0 if an `add`
+/// has to.
+int countJumps(GemmKind kind);
 
 } // namespace tile::worker::amp
 

@@ -35,22 +35,22 @@ struct GemmKind {
   bool checksOverflow = false;
   /// There are fewer rows than workers.
   bool hasFewRows = false;
-  /// The panels of the inner dimension, as getPanelClass gives them.
+  /// The way back through a row-major left operand is too long for strides.
+  bool hasLongJump = false;
+  /// Up to three panels of the inner dimension are written out. More come in
+  /// pairs, so 4 stands for any even number and 5 for any odd one.
   int panels = 1;
 
   auto operator<=>(const GemmKind &) const = default;
 };
 
-/// Up to three panels are written out. More come in pairs, so 4 stands for any
-/// even number and 5 for any odd one.
-constexpr int getPanelClass(int64_t panels) {
-  return std::min(panels, 4 + panels % 2);
-}
-
 /// `inner` is a multiple of the grain, and `columns` of 16.
 struct GemmSizes {
   int64_t rows, inner, columns;
 };
+
+/// `kind` with its last three fields set for `sizes`.
+GemmKind specialize(GemmKind kind, GemmSizes sizes);
 
 /// result <- left, weights and perhaps a bias, as instructions on virtual
 /// registers. The weights are in weight order at the grain of the type, and the
