@@ -11,7 +11,8 @@ def ConvertVectorToWorkerPass : Pass<"convert-vector-to-worker", "::tile::worker
     A vector of floats becomes pairs of `a` registers, and one of integers an `m`
     register for each lane. A comparison of floats that only selects stays a mask.
     Sums in F32 go to the accumulators, and a broadcast becomes part of the
-    instruction that reads it.
+    instruction that reads it. Where registers allow, loads and stores add their
+    operand's address to the pointer themselves.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }

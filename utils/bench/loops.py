@@ -107,8 +107,7 @@ def reduction(partials: int, model: Model, size: int) -> Model.Value:
 
 
 def cast(model: Model, size: int) -> Model.Value:
-    x = model.argument(6, size)
-    return model.product(model.apply("add", [x, model.argument(6, size)], size), 16)
+    return model.product(model.product(model.argument(6, 16), size), 16)
 
 
 def copy(model: Model, size: int) -> Model.Value:

@@ -17,6 +17,8 @@ namespace {
 struct Pointer {
   /// Returns false if it is used for anything but accesses without a base.
   bool trace(Value first);
+  /// Whether `value` moves by as much as the start does, on every path.
+  bool holdsStartOnce(Value value) const;
 
   Instruction start;
   llvm::SmallSetVector<Value, 16> values;
@@ -59,21 +61,22 @@ bool Pointer::trace(Value first) {
       values.insert(user->getResults().back());
     }
   }
-  // What loops carry in its place must be this pointer, and each sum must hold
-  // it once.
-  auto has = [&](Value value) { return values.contains(value); };
   return !bases.empty() &&
-         llvm::all_of(llvm::drop_begin(values), [&](Value value) {
-           auto result = dyn_cast<OpResult>(value);
-           if (!result)
-             return true;
-           auto control = dyn_cast<Control>(result.getOwner());
-           if (!control)
-             return llvm::count_if(result.getOwner()->getOperands(), has) == 1;
-           unsigned number = result.getResultNumber();
-           return has(control->getOperand(number)) &&
-                  has(control.getBody()->getTerminator()->getOperand(number));
-         });
+         llvm::all_of(llvm::drop_begin(values),
+                      [&](Value value) { return holdsStartOnce(value); });
+}
+
+bool Pointer::holdsStartOnce(Value value) const {
+  auto has = [&](Value other) { return values.contains(other); };
+  auto result = dyn_cast<OpResult>(value);
+  if (!result)
+    return true;
+  auto control = dyn_cast<Control>(result.getOwner());
+  if (!control)
+    return llvm::count_if(result.getOwner()->getOperands(), has) == 1;
+  unsigned number = result.getResultNumber();
+  return has(control->getOperand(number)) &&
+         has(control.getBody()->getTerminator()->getOperand(number));
 }
 
 /// Whether `op` adds two words that it alone reads from the call's tables.
@@ -91,8 +94,11 @@ void worker::useBaseRegisters(RoutineOp routine) {
                    [](const OperandRule &rule) { return rule.apartFrom >= 0; }))
     return;
   SmallVector<Pointer> pointers;
+  DenseSet<OpOperand *> taken;
+  auto take = [&](OpOperand *base) { return taken.insert(base).second; };
   routine.walk([&](Instruction op) {
-    if (Pointer pointer{op}; isStart(op) && pointer.trace(op->getResult(0)))
+    if (Pointer pointer{op}; isStart(op) && pointer.trace(op->getResult(0)) &&
+                             llvm::all_of(pointer.bases, take))
       pointers.push_back(std::move(pointer));
   });
 
