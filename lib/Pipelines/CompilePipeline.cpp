@@ -68,9 +68,12 @@ void tile::buildImportPipeline(OpPassManager &manager,
 
 void tile::buildLayoutPipeline(OpPassManager &manager,
                                const mid::SelectGridsPassOptions &options) {
+  manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
+  manager.addNestedPass<func::FuncOp>(mid::createRaiseAttentionPass());
+  manager.addNestedPass<func::FuncOp>(
+      mid::createSelectAttentionPass({options.tiles, options.grids}));
   manager.addNestedPass<func::FuncOp>(
       mid::createSplitGemmsPass({options.tiles}));
-  manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
   manager.addNestedPass<func::FuncOp>(mid::createFoldBiasesPass());
   manager.addPass(mid::createSelectGridsPass(options));
 }

@@ -1,5 +1,7 @@
 add_tile_library(TilePlanner
   SOURCES
+  Attention.cpp
+  AttentionShortlist.cpp
   Call.cpp
   Delivery.cpp
   Form.cpp

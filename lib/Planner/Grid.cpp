@@ -15,7 +15,8 @@ using namespace tile::planner;
 static constexpr std::pair<llvm::StringLiteral, bool Grid::*> kVariants[] = {
     {"+rows-first", &Grid::rowsFirst},
     {"+swapped", &Grid::swapped},
-    {"+packed", &Grid::packed}};
+    {"+packed", &Grid::packed},
+    {"+streamed", &Grid::streamed}};
 
 llvm::Expected<Grid> Grid::parse(StringRef text) {
   Grid grid;

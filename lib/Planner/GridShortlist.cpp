@@ -71,6 +71,8 @@ llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
   if (grid.rows * grid.columns * grid.inner > numTiles)
     return makeError("it needs {0} tiles, and there are {1}",
                      grid.rows * grid.columns * grid.inner, numTiles);
+  if (grid.streamed)
+    return makeError("only the products of attention can be streamed");
   if (grid.packed && product.type != ScalarType::F16)
     return makeError("only an F16 product can pack its result");
   Blocks blocks(product, grid, numTiles);
@@ -241,10 +243,8 @@ Ranked Ranker::rank(const Grid &grid) {
   return {grid, cycles + owned, getGridBytes(product, grid, blocks)};
 }
 
-/// The partition counts that shrink the largest shard, and the even ones just
-/// above them, which make whole pairs.
-static SmallVector<int64_t> getUsefulCounts(int64_t units, int numTiles,
-                                            bool addEven) {
+SmallVector<int64_t> planner::getUsefulCounts(int64_t units, int numTiles,
+                                              bool addEven) {
   SmallVector<int64_t> counts;
   for (int64_t count = 1; count <= std::min<int64_t>(units, numTiles); ++count)
     if (count == 1 || up(units, count) < up(units, count - 1) ||

@@ -1,5 +1,6 @@
 //===- MidReference.td - The whole mid dialect -------------*- tablegen -*-===//
 
 include "Mid/Mid.td"
+include "Mid/MidAttentionOps.td"
 include "Mid/MidFlatOps.td"
 include "Mid/MidOrderingOps.td"

@@ -24,6 +24,36 @@ def SelectGridsPass : Pass<"mid-select-grids", "::mlir::ModuleOp"> {
   let dependentDialects = ["::tile::mid::MidDialect"];
 }
 
+def RaiseAttentionPass : Pass<"mid-raise-attention", "::mlir::func::FuncOp"> {
+  let summary = "Makes one op of two products and the softmax between them";
+  let description = [{
+    The maps, adds and casts between the first product and the softmax become the
+    body of a `mid.attention`. A mask that hides later keys by a comparison of
+    positions becomes its `causal` attribute. What almost matches gets a remark.
+
+    The pass runs once types and FP8 scales are settled, so earlier passes see only
+    GEMMs. It leaves on each product its place in a list of grids, as
+    `mid.gemm_numbers`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def SelectAttentionPass : Pass<"mid-select-attention", "::mlir::func::FuncOp"> {
+  let summary = "Chooses for each attention between streaming and separate products";
+  let description = [{
+    Has the planner price both [plans](../attention.md) of each `mid.attention`,
+    unless a grid for one of its products decides. For separate products the op is
+    expanded into GEMMs and a softmax. Otherwise it stays, and if it is causal its
+    queries are interleaved, so that all tiles skip alike.
+  }];
+  let options = [
+    Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">,
+    ListOption<"grids", "grids", "std::string",
+               "A grid, or auto, for each GEMM in program order">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def SplitGemmsPass : Pass<"mid-split-gemms", "::mlir::func::FuncOp"> {
   let summary = "Cuts up GEMMs that no grid has room for";
   let description = [{

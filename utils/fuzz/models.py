@@ -14,7 +14,14 @@ from typing import Any
 import numpy as np
 from campaign import Trial, Verdict, get_reason, make_parser, run_campaign
 from random_model import RandomModel
-from random_options import count_padding, list_gemms, pick_grids, pick_mapping, pick_tiles
+from random_options import (
+    count_padding,
+    list_gemms,
+    pick_grids,
+    pick_mapping,
+    pick_tiles,
+    stream_attention,
+)
 
 # By the narrowest type in use. The last two are the defaults of --check. The reference rounds
 # bf16 too, so its error is about one rounding of the result.
@@ -77,10 +84,20 @@ class ModelTrial(Trial):
             searched.append(f"--exchange-schedule-finalists={rng.randint(2, 5)}")
         if self.chance(0.15):
             searched.append(pick_mapping(rng, self.tiles, self.folder / "mapping.json"))
-        if self.chance(0.25) and not self.calibrated:
-            passes.insert(0, f"--convert-linalg-to-mid={importer}")
-            searched += pick_grids(rng, self.tiles, self.must_run("tile-opt", self.source, *passes))
+        if not self.calibrated:
+            searched += self.pick_grids([f"--convert-linalg-to-mid={importer}", *passes])
         return kept, searched
+
+    def pick_grids(self, passes: list[str]) -> list[str]:
+        rng, grids = self.random, []
+        if self.chance(0.25):
+            grids = pick_grids(rng, self.tiles, self.must_run("tile-opt", self.source, *passes))
+        if re.search("softmax|math.exp|attention", self.model.text) and self.chance(0.7):
+            raising = [*passes, "--mid-relax-infinities", "--mid-raise-attention"]
+            stream_attention(
+                rng, self.tiles, self.must_run("tile-opt", self.source, *raising), grids
+            )
+        return [f"--grid={grid}" for grid in grids]
 
     def may_refuse(self, errors: str, options: list[str]) -> bool:
         if "--max-row-bytes" in " ".join(options) and re.search("row.* bytes", errors):

@@ -55,12 +55,10 @@ class ProductSteps(ArithmeticSteps):
         scores = self.matmul(q, k) if before else self.scale(self.matmul(q, k), scale)
         lowest = "-65504.0" if q.element == "f16" else self.random.choice(["-1.0e9", "-3.3e38"])
         lowest = self.random.choice([lowest, MINUS_INFINITY[q.element], "-10000.0"])
-        kind = self.random.choice(["none", "none", "causal", "keys", "bias"])
-        if kind == "causal":
-            scores = self.mask(scores, lowest, (2, 1))
-        elif kind == "bias":
+        kinds = self.random.choice(["", "", "causal", "keys", "bias", "causal keys", "causal bias"])
+        if "bias" in kinds:
             scores = self.combine("addf", scores, self.source(scores.shape[1:], q.element))
-        elif kind == "keys":
+        if "keys" in kinds:
             body = (
                 "%i = linalg.index 0 : index; %z = arith.constant 0 : index; "
                 "%first = arith.cmpi eq, %i, %z : index; %keep = arith.ori %x0, %first : i1; "
@@ -69,6 +67,8 @@ class ProductSteps(ArithmeticSteps):
             )
             hidden = self.map(self.source(scores.shape[2:], "i1"), body, element=q.element)
             scores = self.combine("addf", scores, hidden)
+        if "causal" in kinds:
+            scores = self.mask(scores, lowest, (2, 1))
         return self.matmul(self.normalize_exponentials(scores, 2), v)
 
     def attention(self, x: Value) -> Value:
@@ -78,10 +78,20 @@ class ProductSteps(ArithmeticSteps):
         keys, size = self.extent(heads * max(queries, features)), 1
         if self.may_be_large and self.chance(0.3):
             size = 8000
-        k = self.source([heads, keys, features], x.element)
-        shape = [heads, keys, self.extent(heads * max(keys, queries))]
-        y = self.attend(q, k, self.source(shape, x.element, spread(size, size / 2)))
+        group = self.factor(heads) if self.chance(0.5) else 1
+        k = self.source([heads // group, keys, features], x.element)
+        shape = [heads // group, keys, self.extent(heads * max(keys, queries))]
+        v = self.source(shape, x.element, spread(size, size / 2))
+        y = self.attend(q, self.repeat_heads(k, group), self.repeat_heads(v, group))
         return self.scale(y, 1 / size) if size > 1 else y
+
+    def repeat_heads(self, x: Value, group: int) -> Value:
+        if group == 1:
+            return x
+        into = self.empty([x.shape[0], group, *x.shape[1:]], x.element)
+        text = f"linalg.broadcast ins({x.name} : {x.type}) outs({into.name} : TYPE)"
+        copies = self.op(f"{text} dimensions = [1]", into.shape, x.element)
+        return self.reshape(copies, [x.shape[0] * group, *x.shape[1:]])
 
     def self_attention(self, x: Value) -> Value:
         rows = self.as_rank(x, 2)

@@ -10,6 +10,10 @@ from pathlib import Path
 # With more of a GEMM on one tile, a grid might rightly be refused for lack of room.
 MOST_PINNED_ELEMENTS = 50_000
 GEMM = re.compile(r"mid\.gemm .* : tensor<([\dx]+)x(f\d+)>, tensor<([\dx]+)x")
+ATTENTION = re.compile(
+    r"mid\.attention .*gemm_numbers = array<i64: (\d+), (\d+)>.* : tensor<(\d+)x(\d+)x(\d+)x"
+    r"f16>, .*, tensor<\d+x(\d+)x(\d+)xf16> ->"
+)
 # How much of the inner dimension the kernel takes at a time.
 GRAINS = dict(f8=32, f16=16, f32=8)
 
@@ -61,9 +65,32 @@ def list_gemms(mid: str) -> Iterator[tuple[tuple[int, ...], str]]:
 
 def pick_grids(rng: random.Random, tiles: int, mid: str) -> list[str]:
     return [
-        f"--grid={pick_grid(rng, tiles, *gemm) if rng.random() < 0.8 else 'auto'}"
-        for gemm in list_gemms(mid)
+        pick_grid(rng, tiles, *gemm) if rng.random() < 0.8 else "auto" for gemm in list_gemms(mid)
     ]
+
+
+def pick_streamed_grid(rng: random.Random, tiles: int, sizes: list[int]) -> str:
+    """A grid that docs/attention.md allows for these batch, queries, depth, keys and columns."""
+    batch, queries, depth, keys, columns = sizes
+    swapped = rng.random() < 0.5
+    blocks = rng.randint(1, min(4, tiles, -(-queries // 16) if swapped else queries))
+    rounds = rng.randint(1, min(3, -(-keys // 32)))
+    most = -(-keys // 32) // rounds if rounds > 1 else -(-keys // 16)
+    ranges = rng.randint(1, min(5, tiles // blocks, most))
+    sides = queries / blocks + 16, keys / ranges + 32
+    matrices = -(-batch // (tiles // (blocks * ranges)))
+    if matrices * (sum(sides) * (depth + columns + 32) + math.prod(sides)) > MOST_PINNED_ELEMENTS:
+        return "auto"
+    variants = "+rows-first" * (rng.random() < 0.5) + "+swapped" * swapped
+    return f"{blocks}x{ranges}x{rounds}{variants}+streamed"
+
+
+def stream_attention(rng: random.Random, tiles: int, raised: str, grids: list[str]) -> None:
+    """Replaces the grids of each attention. Small ones would seldom stream of their own accord."""
+    for attention in ATTENTION.finditer(raised):
+        first, second, *sizes = map(int, attention.groups())
+        grids += ["auto"] * (max(first, second) + 1 - len(grids))
+        grids[first] = grids[second] = pick_streamed_grid(rng, tiles, sizes)
 
 
 def count_padding(sizes: tuple[int, ...], element: str) -> int:

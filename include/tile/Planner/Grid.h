@@ -23,9 +23,11 @@ struct Grid {
   bool swapped = false;
   /// A copy turns the kernel's result into weight order.
   bool packed = false;
+  /// The grid is for both products of attention, as Attention.h says.
+  bool streamed = false;
 
   /// Reads `4x92x4`, then optionally `/4x1` and any of `+rows-first`,
-  /// `+swapped` and `+packed`.
+  /// `+swapped`, `+packed` and `+streamed`.
   static llvm::Expected<Grid> parse(StringRef text);
   std::string str() const;
 
@@ -48,6 +50,10 @@ struct Product {
 
 /// Says why `grid` cannot compute `product` on `numTiles` tiles.
 llvm::Error checkGrid(const Product &product, const Grid &grid, int numTiles);
+
+/// The partition counts that shrink the largest shard, and with `addEven` the
+/// even ones just above them, which make whole pairs.
+SmallVector<int64_t> getUsefulCounts(int64_t units, int numTiles, bool addEven);
 
 /// Whether some grid computes `product` in so many bytes a tile.
 bool hasGridWithin(const Product &product, int64_t bytes, int numTiles);

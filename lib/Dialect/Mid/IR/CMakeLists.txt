@@ -5,6 +5,7 @@ add_tile_library(TileMidDialect MLIR
   Elements.cpp
   FlatBuilder.cpp
   LayoutSyntax.cpp
+  MidAttentionOps.cpp
   MidAttributes.cpp
   MidDialect.cpp
   MidFlatOps.cpp

@@ -87,6 +87,8 @@ static LogicalResult verifyDiscardable(Location location,
     return require(plan && isListOfStrings(plan.getGrids()),
                    "be a #mid.plan whose grids are strings");
   }
+  if (name == "mid.gemm_numbers")
+    return require(isa<DenseI64ArrayAttr>(value), "be an array of i64");
   if (name == "mid.notes")
     return require(isListOfStrings(value), "be an array of strings");
   return emitError(location, name + " is not an attribute of the mid dialect");

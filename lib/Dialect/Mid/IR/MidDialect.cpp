@@ -2,6 +2,7 @@
 
 #include "NestSyntax.h"
 
+#include "tile/Dialect/Mid/IR/MidAttentionOps.h"
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/MidOrderingOps.h"
 #include "tile/Target/Layout/Limits.h"
@@ -78,6 +79,10 @@ void MidDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidOrderingOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidAttentionOps.cpp.inc"
       >();
   addInterfaces<MidAsmInterface>();
 }

@@ -25,6 +25,7 @@ public:
 
   static void getDependentDialects(mlir::DialectRegistry &registry);
   KernelCompiler &getCompiler() { return compiler; }
+  Computations &getComputations() { return *computations; }
 
   struct Rows {
     int64_t count, width;
@@ -75,6 +76,10 @@ public:
   };
   /// weights, F32 [row][maximum, sum] <- scores
   planner::Calls softmaxExp(Matrices matrices, const Softmax &softmax);
+  /// The second pass of that: `nest` takes scores and their maxima to weights
+  /// and their sums.
+  void appendExponentials(planner::Nest nest, const Softmax &softmax,
+                          planner::Calls &calls);
   /// row-major y <- values, F32 [row][maximum, sum]. The values' columns are
   /// padded to whole panels.
   planner::Calls softmaxDivide(Matrices matrices);

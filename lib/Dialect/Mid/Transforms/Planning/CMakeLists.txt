@@ -1,12 +1,20 @@
-set(computations ${CMAKE_CURRENT_SOURCE_DIR}/Computations.mlir)
+set(computations Computations.mlir Attention/Computations.mlir)
+list(TRANSFORM computations PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_custom_command(OUTPUT Computations.inc
-  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -DFILES=${computations}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${computations}"
     -DOUTPUT=Computations.inc -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
   DEPENDS ${computations} ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
   VERBATIM)
 
 add_tile_library(TileMidPlanning MLIR
   SOURCES
+  Attention/Causality.cpp
+  Attention/Kernels.cpp
+  Attention/Models.cpp
+  Attention/Raise.cpp
+  Attention/Rewrites.cpp
+  Attention/ScoreBody.cpp
+  Attention/Select.cpp
   Computations.cpp
   ElementwiseModels.cpp
   Epilogue.cpp
@@ -22,6 +30,7 @@ add_tile_library(TileMidPlanning MLIR
   ModelGraph.cpp
   Models.cpp
   OpKernels.cpp
+  Products.cpp
   RelaxInfinities.cpp
   RowModels.cpp
   SelectGrids.cpp

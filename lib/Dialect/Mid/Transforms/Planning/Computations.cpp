@@ -105,10 +105,13 @@ const Computation &Computations::get(StringRef name, StringRef label,
   if (known)
     return *known;
   // The verifier would wait for threads that may be waiting for this lock.
-  if (!library)
-    library = parseSourceString<ModuleOp>(
-        kLibraryFiles->text, ParserConfig(context, /*verifyAfterParse=*/false),
-        kLibraryFiles->path);
+  if (!library) {
+    library = ModuleOp::create(UnknownLoc::get(context));
+    for (auto [path, text] : kLibraryFiles)
+      (void)parseSourceString(text, library->getBody(),
+                              ParserConfig(context, /*verifyAfterParse=*/false),
+                              path);
+  }
 
   auto source = library->lookupSymbol<func::FuncOp>(name);
   FunctionBuilder builder(source.getLoc());

@@ -14,6 +14,7 @@ using namespace tile::mid;
 
 void mid::registerPlanningModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, MidDialect *) {
+    attachAttentionModels(*context);
     attachElementwiseModels(*context);
     attachGemmModels(*context);
     attachGenericModels(*context);

@@ -97,7 +97,6 @@ private:
   OpKernels &kernels;
   ModelGraph model;
   int64_t executions = 1;
-  size_t numGemms = 0;
 
   DenseSet<Operation *> needed;
   /// By what the host supplies, and into how many members that is cut.
@@ -161,7 +160,8 @@ void GraphBuilder::findSharedRoots() {
     if (isParameter(root))
       parameterBytes += bytes * std::max<int64_t>(getNumMembers(root), 1);
   }
-  model.graph.parameterBytes = parameterBytes / router.getNumTiles();
+  model.graph.parameterBytes =
+      options.otherParameterBytes + parameterBytes / router.getNumTiles();
 }
 
 Arrival GraphBuilder::getArrival(Value root) const {
@@ -250,8 +250,8 @@ LogicalResult GraphBuilder::listCandidates(int node) {
   PlanningContext context = getContext(model.feeds[node]);
   context.offers = getContext(oldestFirst).offers;
   context.resultFp8Scale = getWantedFp8Scale(op->getResult(0));
-  if (isa<GemmOp>(op) && numGemms++ < options.grids.size())
-    context.grid = options.grids[numGemms - 1];
+  if (auto pinned = options.grids.find(op); pinned != options.grids.end())
+    context.grid = pinned->second;
 
   std::vector<Candidate> candidates = op.getCandidates(context);
   if (failed(context.kernels.getCompiler().getStatus()))

@@ -50,10 +50,13 @@ struct ModelGraph {
   std::vector<SmallVector<Feed, 3>> feeds;
 };
 
+using PinnedGrids = llvm::DenseMap<mlir::Operation *, planner::Grid>;
+
 struct ModelGraphOptions {
-  /// For each GEMM in program order, as far as given.
-  ArrayRef<std::optional<planner::Grid>> grids;
-  bool hostReplicatesInputs;
+  PinnedGrids grids;
+  bool hostReplicatesInputs = false;
+  /// What the rest of a larger model's parameters take on each tile.
+  int64_t otherParameterBytes = 0;
 };
 
 /// Checks that `function` is made of unplanned mid ops, on types that the card

@@ -28,6 +28,7 @@
 
 namespace tile::mid {
 
+void attachAttentionModels(mlir::MLIRContext &context);
 void attachElementwiseModels(mlir::MLIRContext &context);
 void attachGemmModels(mlir::MLIRContext &context);
 void attachGenericModels(mlir::MLIRContext &context);

@@ -268,9 +268,6 @@ Sweep OpKernels::normalize(const Shard &shard, int64_t parts, float epsilon) {
 //===----------------------------------------------------------------------===//
 
 Calls OpKernels::softmaxExp(Matrices matrices, const Softmax &softmax) {
-  // From here on, the largest F16 distance from the maximum weighs nothing.
-  constexpr float kLeastHalfScale = 0x1p-11;
-
   // The loops are: matrix, row; grain of the weights, its panel, column.
   auto [count, rows, columns] = matrices;
   ScalarType type = getResultType(softmax.fp8Scale);
@@ -288,8 +285,19 @@ Calls OpKernels::softmaxExp(Matrices matrices, const Softmax &softmax) {
             .inputs = {scores}};
   if (softmax.keys < columns)
     nest.limit = softmax.keys;
-  std::string label = getLabel("softmax", softmax.fp8Scale);
-  Calls calls = run(computations->get("maximum", label), nest);
+  Calls calls =
+      run(computations->get("maximum", getLabel("softmax", softmax.fp8Scale)),
+          nest);
+  nest.outputs = {weights, {F32, getStatistic(1, 1), eachPair}};
+  nest.inputs.push_back(maxima);
+  appendExponentials(nest, softmax, calls);
+  return calls;
+}
+
+void OpKernels::appendExponentials(Nest nest, const Softmax &softmax,
+                                   Calls &calls) {
+  // From here on, the largest F16 distance from the maximum weighs nothing.
+  constexpr float kLeastHalfScale = 0x1p-11;
 
   std::string name = "exp";
   if (softmax.scale < kLeastHalfScale || softmax.scale > kLargestHalf) {
@@ -301,10 +309,10 @@ Calls OpKernels::softmaxExp(Matrices matrices, const Softmax &softmax) {
   }
   if (softmax.isGuarded && !softmax.isFinite)
     name += "_guarded";
-  nest.outputs = {weights, {F32, getStatistic(1, 1), eachPair}};
-  nest.inputs.push_back(maxima);
-  return run(computations->get(name, label, softmax.fp8Scale), nest,
-             std::move(calls));
+  compiler.appendCalls(computations->get(name,
+                                         getLabel("softmax", softmax.fp8Scale),
+                                         softmax.fp8Scale),
+                       nest, calls);
 }
 
 Calls OpKernels::softmaxDivide(Matrices matrices) {

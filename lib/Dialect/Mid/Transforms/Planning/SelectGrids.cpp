@@ -1,8 +1,10 @@
 //===- SelectGrids.cpp - Plans a model, and leaves its finalists ----------===//
 
+#include "Attention/Attention.h"
 #include "FuseKernels.h"
 #include "MemoryChecks.h"
 #include "Models.h"
+#include "Products.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Target/Machine/Machine.h"
@@ -19,76 +21,75 @@ using namespace tile;
 using namespace tile::mid;
 using namespace tile::planner;
 
-using Grids = SmallVector<std::optional<Grid>>;
-
-/// The model's GEMMs in program order, each as the parts that it was cut into.
-static SmallVector<SmallVector<GemmOp, 1>> getGemms(func::FuncOp function) {
-  SmallVector<SmallVector<GemmOp, 1>> gemms;
-  function.walk([&](GemmOp gemm) {
-    if (gemms.empty() || !gemm->hasAttr(kContinuesAttrName))
-      gemms.emplace_back();
-    gemms.back().push_back(gemm);
-  });
-  return gemms;
+static llvm::Error checkGrid(Operation *op, const Grid &grid, int numTiles) {
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    return checkGrid(getAttention(attention), grid, numTiles);
+  return checkGrid(getProduct(cast<GemmOp>(op)), grid, numTiles);
 }
 
-static LogicalResult parseGrid(GemmOp gemm, StringRef text, int numTiles,
-                               std::optional<Grid> &grid) {
+static LogicalResult parseGrid(Operation *op, StringRef text, int numTiles,
+                               PinnedGrids &grids) {
   if (text == "auto")
     return success();
+  Grid grid;
   if (llvm::Error error = Grid::parse(text).moveInto(grid))
-    return emitError(gemm.getLoc(), toString(std::move(error)));
-  if (llvm::Error error = checkGrid(getProduct(gemm), *grid, numTiles))
-    return emitError(gemm.getLoc())
+    return emitError(op->getLoc(), toString(std::move(error)));
+  if (grids.try_emplace(op, grid).first->second != grid)
+    return emitError(op->getLoc())
+           << "streamed attention has one grid for both products, not "
+           << grids[op].str() << " and " << text;
+  if (llvm::Error error = checkGrid(op, grid, numTiles))
+    return emitError(op->getLoc())
            << "grid " << text
            << " is impossible here: " << toString(std::move(error));
   return success();
 }
 
 /// Gives a grid to each part of the first GEMMs.
-static FailureOr<Grids> parseGrids(func::FuncOp function,
-                                   ArrayRef<std::string> texts, int numTiles) {
-  auto gemms = getGemms(function);
+static FailureOr<PinnedGrids>
+parseGrids(func::FuncOp function, ArrayRef<std::string> texts, int numTiles) {
+  auto gemms = getProducts(function);
   if (texts.size() > gemms.size())
     return emitError(function.getLoc())
            << texts.size() << " grids were given, but the model has "
            << gemms.size() << " GEMMs";
 
-  Grids grids;
+  PinnedGrids grids;
   for (auto [text, parts] : llvm::zip(texts, gemms)) {
     auto listed = llvm::to_vector(llvm::split(text, ';'));
     if (listed.size() == 1)
       listed.resize(parts.size(), text);
     if (listed.size() != parts.size())
-      return emitError(parts.front().getLoc())
+      return emitError(parts.front()->getLoc())
              << "this GEMM runs in " << parts.size() << " parts, not "
              << listed.size();
     for (auto [own, part] : llvm::zip(listed, parts))
-      if (failed(parseGrid(part, own, numTiles, grids.emplace_back())))
+      if (failed(parseGrid(part, own, numTiles, grids)))
         return failure();
   }
   return grids;
 }
 
 /// The inverse of parseGrids.
-static ArrayAttr printGrids(func::FuncOp function,
-                            ArrayRef<std::optional<Grid>> grids) {
+static ArrayAttr printGrids(func::FuncOp function, const PinnedGrids &grids) {
   SmallVector<Attribute> texts;
-  for (ArrayRef<GemmOp> parts : getGemms(function)) {
-    auto listed = llvm::map_range(grids.take_front(parts.size()),
-                                  [](const auto &grid) { return grid->str(); });
-    texts.push_back(StringAttr::get(function.getContext(),
-                                    llvm::join(llvm::to_vector(listed), ";")));
-    grids = grids.drop_front(std::min(parts.size(), grids.size()));
+  for (ArrayRef<Operation *> parts : getProducts(function)) {
+    SmallVector<std::string> listed;
+    for (Operation *part : parts)
+      if (grids.contains(part))
+        listed.push_back(grids.at(part).str());
+    texts.push_back(
+        StringAttr::get(function.getContext(), llvm::join(listed, ";")));
   }
   return ArrayAttr::get(function.getContext(), texts);
 }
 
-static Grids getGrids(const ModelGraph &model, const Plan &plan) {
-  Grids grids;
-  for (auto [node, choice] : llvm::zip(model.graph.nodes, plan.choices))
+static PinnedGrids getGrids(const ModelGraph &model, const Plan &plan) {
+  PinnedGrids grids;
+  for (auto [node, subject, choice] :
+       llvm::zip(model.graph.nodes, model.subjects, plan.choices))
     if (StringRef name = node.candidates[choice].name; !name.empty())
-      grids.push_back(llvm::cantFail(Grid::parse(name)));
+      grids[subject.value.getDefiningOp()] = llvm::cantFail(Grid::parse(name));
   return grids;
 }
 
@@ -131,7 +132,7 @@ LogicalResult SelectGridsPass::run() {
   // Grids are counted among the GEMMs that matter to the results.
   IRRewriter rewriter(&getContext());
   (void)runRegionDCE(rewriter, function->getBody());
-  FailureOr<Grids> pinned = parseGrids(*function, grids, tiles);
+  FailureOr<PinnedGrids> pinned = parseGrids(*function, grids, tiles);
   if (failed(pinned))
     return failure();
 
@@ -154,7 +155,7 @@ LogicalResult SelectGridsPass::run() {
   for (size_t rank = std::min<size_t>(skip, plans.size() - 1);
        rank < plans.size(); ++rank) {
     // Planning again with just its grids makes those reproduce the finalist.
-    Grids chosen = getGrids(*open, plans[rank]);
+    PinnedGrids chosen = getGrids(*open, plans[rank]);
     ModelGraph model = *buildModelGraph(
         *function, {chosen, hostReplicatesInputs}, router, kernels);
     Plan plan = findBestPlan(model.graph, router);

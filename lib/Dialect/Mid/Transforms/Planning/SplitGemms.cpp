@@ -83,6 +83,7 @@ static void split(GemmOp gemm, ArrayRef<int64_t> blocks) {
     auto part =
         GemmOp::create(builder, gemm.getType(), lhs, rhs,
                        sum ? Value() : gemm.getBias(), gemm.getFp8ScaleAttr());
+    part->setDiscardableAttrs(gemm->getDiscardableAttrDictionary());
     if (sum)
       part->setAttr(kContinuesAttrName, builder.getUnitAttr());
     sum = sum ? add(builder, sum, part) : part;

@@ -1,0 +1,185 @@
+//===- Select.cpp - Chooses between attention's two plans -----------------===//
+//
+// Each plan is priced as a small model of its own, in which plain copies stand
+// for the neighbours.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../MemoryChecks.h"
+#include "../Models.h"
+#include "../Products.h"
+#include "Attention.h"
+
+#include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Target/Machine/Machine.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Remarks.h"
+
+namespace tile::mid {
+#define GEN_PASS_DEF_SELECTATTENTIONPASS
+#include "tile/Dialect/Mid/Transforms/Planning.h.inc"
+} // namespace tile::mid
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+using namespace tile::planner;
+
+namespace {
+class Judge {
+public:
+  Judge(MLIRContext *context, int numTiles, int64_t parameterBytes)
+      : kernels(context), router(kernels.getCompiler(), numTiles),
+        parameterBytes(parameterBytes) {}
+
+  bool prefersStreaming(AttentionOp op);
+
+private:
+  /// A copy of `op` in a function of its own, which lives as long as the judge.
+  AttentionOp isolate(AttentionOp op);
+  /// The bytes beyond what a tile has, and then the cycles.
+  std::pair<int64_t, int64_t> price(func::FuncOp function);
+  bool compare(AttentionOp op);
+
+  OpKernels kernels;
+  Router router;
+  int64_t parameterBytes;
+  std::vector<OwningOpRef<func::FuncOp>> functions;
+  /// Layers that are written out share one verdict.
+  std::vector<std::pair<AttentionOp, bool>> verdicts;
+};
+} // namespace
+
+/// An op that holds `value` on the tiles, in any layout of rows.
+static Value createCopy(ImplicitLocOpBuilder &builder, Value value) {
+  auto map = MapOp::create(builder, value.getType(), value);
+  OpBuilder::InsertionGuard guard(builder);
+  Block *body = builder.createBlock(
+      &map.getRegion(), {}, getElementTypeOrSelf(value), builder.getLoc());
+  YieldOp::create(builder, body->getArguments());
+  return map;
+}
+
+AttentionOp Judge::isolate(AttentionOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
+  func::FuncOp function = *functions.emplace_back(func::FuncOp::create(
+      op.getLoc(), "attention", builder.getFunctionType({}, {})));
+  Block *body = function.addEntryBlock();
+  builder.setInsertionPointToStart(body);
+
+  IRMapping values;
+  DenseMap<std::pair<Value, Type>, Value> roots;
+  for (Value operand : op->getOperands()) {
+    auto [root, view] = getOrigin(operand);
+    Value &held = roots[{root, getElementTypeOrSelf(operand)}];
+    if (!held) {
+      held = body->addArgument(
+          cast<ShapedType>(operand.getType()).clone(view.getSourceShape()),
+          op.getLoc());
+      if (!isHostValue(root))
+        held = createCopy(builder, held);
+    }
+    values.map(operand, builder.createOrFold<ViewOp>(held, view));
+  }
+  auto copy = cast<AttentionOp>(builder.clone(*op, values));
+  copy->removeAttr(kGemmNumbersAttrName);
+  Value result = copy;
+  if (op->hasOneUse() && isa<ViewOp>(*op->user_begin()))
+    result = builder.clone(**op->user_begin(), values)->getResult(0);
+  func::ReturnOp::create(builder, createCopy(builder, result));
+  function.setType(
+      builder.getFunctionType(body->getArgumentTypes(), result.getType()));
+  return copy;
+}
+
+std::pair<int64_t, int64_t> Judge::price(func::FuncOp function) {
+  ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
+  FailureOr<ModelGraph> model = buildModelGraph(
+      function, {PinnedGrids(), /*hostReplicatesInputs=*/false, parameterBytes},
+      router, kernels);
+  if (failed(model))
+    return {INT64_MAX, 0};
+  Plan plan = findBestPlan(model->graph, router);
+  return {std::max<int64_t>(0, parameterBytes + plan.getBytes() -
+                                   getAvailableBytes()),
+          plan.cost.cycles};
+}
+
+bool Judge::compare(AttentionOp op) {
+  // Separate products hold the scores and the weights at once.
+  Attention sizes = getAttention(op);
+  int64_t bytes =
+      sizes.batch * sizes.queries * sizes.keys *
+      (getByteSize(sizes.scoreType) + getByteSize(sizes.weightType));
+  if (parameterBytes + bytes / router.getNumTiles() > getAvailableBytes())
+    return true;
+
+  IRRewriter rewriter(op.getContext());
+  interleaveQueries(rewriter, isolate(op), router.getNumTiles());
+  auto streamed = price(*functions.back());
+  expandAttention(rewriter, isolate(op));
+  auto separate = price(*functions.back());
+  remark::analysis(
+      op.getLoc(),
+      remark::RemarkOpts::name("attention").category("mid-select-attention"))
+      << remark::metric("streamed", streamed.second)
+      << remark::metric("separate", separate.second);
+  return streamed < separate;
+}
+
+bool Judge::prefersStreaming(AttentionOp op) {
+  AttentionOp copy = isolate(op);
+  for (auto [known, verdict] : verdicts)
+    if (OperationEquivalence::isRegionEquivalentTo(
+            known->getParentRegion(), copy->getParentRegion(),
+            OperationEquivalence::IgnoreLocations))
+      return verdict;
+  return verdicts.emplace_back(copy, compare(copy)).second;
+}
+
+namespace {
+struct SelectAttentionPass
+    : mid::impl::SelectAttentionPassBase<SelectAttentionPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    OpKernels::getDependentDialects(registry);
+  }
+
+  void runOnOperation() override;
+};
+} // namespace
+
+void SelectAttentionPass::runOnOperation() {
+  func::FuncOp function = getOperation();
+  // The planner reports a wrong number of tiles.
+  if (!isEntry(function) || tiles < 1 || tiles > kNumTiles)
+    return;
+
+  // Whether the grids ask for streaming, if they ask for anything.
+  llvm::MapVector<AttentionOp, std::optional<bool>> wishes;
+  for (auto [number, ops] : llvm::enumerate(getProducts(function))) {
+    auto op = dyn_cast<AttentionOp>(ops.front());
+    if (!op)
+      continue;
+    std::optional<bool> &wish = wishes[op];
+    if (number < grids.size() && grids[number] != "auto") {
+      std::optional<Grid> grid =
+          llvm::expectedToOptional(Grid::parse(grids[number]));
+      wish = wish.value_or(false) || (grid && grid->streamed);
+    }
+  }
+  if (wishes.empty())
+    return markAllAnalysesPreserved();
+
+  Judge judge(&getContext(), tiles, getParameterShare(function, tiles));
+  IRRewriter rewriter(&getContext());
+  for (auto [op, wish] : wishes) {
+    if (wish ? *wish : judge.prefersStreaming(op))
+      interleaveQueries(rewriter, op, tiles);
+    else
+      expandAttention(rewriter, op);
+  }
+}

@@ -1,0 +1,199 @@
+//===- Attention.cpp - The forms of attention that streams its keys -------===//
+
+#include "tile/Planner/Attention.h"
+
+#include "tile/Planner/Layouts.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace tile;
+using namespace tile::planner;
+using llvm::divideCeilSigned;
+
+enum Operand { kQueries, kKeys, kValues, kFirstMask };
+
+/// Rows of so many elements start on whole words, in every type.
+static constexpr int64_t kRowUnit = 4;
+
+static Partition keepWhole(int64_t extent, int64_t pad = 1) {
+  return {{extent}, {0}, pad};
+}
+
+static Form makeForm(Layout layout, ScalarType type) {
+  layout.zeroPadding &= layout.hasPadding();
+  return {std::move(layout), type};
+}
+
+/// Row-major, beside the scores that it serves.
+static Form getMaskForm(const Attention::Mask &mask,
+                        ArrayRef<Partition> scores) {
+  Layout layout;
+  for (auto [extent, dim] : llvm::zip_equal(mask.shape, scores)) {
+    layout.dims.push_back(extent == 1 ? keepWhole(1) : dim);
+    if (extent == 1)
+      addReplicas(layout, dim.tiles);
+  }
+  // Rows of padding are scored like any others, and must not overflow.
+  layout.dims.back().pad = 1;
+  layout.zeroPadding = layout.hasPadding();
+  if (mask.shape.back() != 1)
+    layout.dims.back().pad = kRowUnit;
+  return {layout, mask.type};
+}
+
+RoundForms RoundForms::get(const Attention &attention, const Partition &batch,
+                           Partition queries, Partition keys, bool swapped) {
+  // The first operand of each product is in left order and the second in weight
+  // order, or the other way round.
+  auto getOrder = [&](bool isFirst, int grain) {
+    return isFirst == swapped ? StorageOrder::weight(grain, swapped)
+                              : StorageOrder::left(grain, swapped);
+  };
+  auto makeOperand = [&](const Partition &rows, const Partition &columns,
+                         bool isFirst, ScalarType type, ArrayRef<int> sharers) {
+    Layout layout{.dims = {batch, rows, columns}, .replicas = sharers};
+    return makeForm(withOrder(layout, getOrder(isFirst, getGrain(type)),
+                              /*zeroPadding=*/true),
+                    type);
+  };
+  Partition depth = keepWhole(attention.depth),
+            columns = keepWhole(attention.columns);
+  RoundForms forms;
+  forms.operands = {
+      makeOperand(queries, depth, true, ScalarType::F16, keys.tiles),
+      makeOperand(depth, keys, false, ScalarType::F16, queries.tiles),
+      makeOperand(keys, columns, false, attention.weightType, queries.tiles)};
+
+  queries.pad = swapped ? kPanelColumns : 1;
+  for (const Attention::Mask &mask : attention.masks)
+    forms.operands.push_back(getMaskForm(mask, {batch, queries, keys}));
+  Partition ranges{std::vector<int64_t>(keys.size(), 1), keys.tiles};
+  forms.parts = {withOrder({.dims = {ranges, batch, queries, columns}},
+                           StorageOrder::left(kPanelColumns, swapped)),
+                 attention.sumType};
+  forms.statistics = getStatisticsOf(forms.parts);
+  return forms;
+}
+
+Form planner::getStatisticsOf(const Form &parts) {
+  ArrayRef<Partition> dims = parts.layout.dims;
+  return {{.dims = {dims[0], keepWhole(2), dims[1], dims[2]},
+           .replicas = dims[3].tiles},
+          ScalarType::F32};
+}
+
+MergeForms MergeForms::get(const Form &parts) {
+  ArrayRef<Partition> dims = parts.layout.dims;
+  Layout result{.dims = {dims[1], dims[2], dims[3]}};
+  result.dims.back().pad = std::max(dims[3].pad, kRowUnit);
+  return {parts, getStatisticsOf(parts), {result, parts.type}};
+}
+
+int64_t planner::getKeyUnit(const Attention &attention, const Grid &grid) {
+  // Slices of a stock move in long runs only if they start on a whole grain.
+  return grid.inner > 1 ? getGrain(attention.weightType) : kPanelColumns;
+}
+
+StreamingPlan::StreamingPlan(const Attention &attention, const Grid &grid,
+                             int numTiles)
+    : attention(attention), grid(grid),
+      blockStride(grid.rowsFirst ? 1 : grid.columns),
+      rangeStride(grid.rowsFirst ? grid.rows : 1) {
+  int tiles = grid.rows * grid.columns;
+  int64_t matrices = divideCeilSigned(attention.batch, numTiles / tiles);
+  batch = Partition::deal(
+      attention.batch, divideCeilSigned(attention.batch, matrices), 1, tiles);
+  queries = Partition::deal(attention.queries, grid.rows,
+                            grid.swapped ? kPanelColumns : 1, blockStride);
+  rounds =
+      Partition::deal(attention.keys, grid.inner, getKeyUnit(attention, grid));
+}
+
+int64_t StreamingPlan::getFirstKey(int64_t round) const {
+  return llvm::sum_of(ArrayRef(rounds.extents).take_front(round));
+}
+
+RoundForms StreamingPlan::getRound(int64_t round) const {
+  return RoundForms::get(attention, batch, queries,
+                         Partition::deal(rounds.extents[round], grid.columns,
+                                         getKeyUnit(attention, grid),
+                                         rangeStride),
+                         grid.swapped);
+}
+
+MergeForms StreamingPlan::getMerge() const {
+  // Each owner is one of the tiles that computed its block, and cuts along the
+  // kernel's rows, which leaves long runs.
+  Form parts = getRound(0).parts;
+  MutableArrayRef<Partition> dims = parts.layout.dims;
+  dims[0] = keepWhole(grid.columns);
+  if (grid.swapped)
+    dims[3] =
+        Partition::deal(attention.columns, grid.columns, kRowUnit, rangeStride);
+  else
+    dims[2] = scatter(dims[2], grid.columns, rangeStride);
+  return MergeForms::get(parts);
+}
+
+/// Deals all keys, which lie along `dim`, to the tiles of each grid.
+Layout StreamingPlan::getStockOfKeys(Layout used, int dim) const {
+  int64_t pad = used.dims[dim].pad;
+  used.replicas = {0};
+  used.dims[dim] = Partition::deal(attention.keys, grid.rows * grid.columns,
+                                   getKeyUnit(attention, grid), 1);
+  used.dims[dim].pad = pad;
+  return used;
+}
+
+SmallVector<Form, 4> StreamingPlan::getStock() const {
+  SmallVector<Form, 4> stock = getRound(0).operands;
+  for (auto [operand, form] : llvm::enumerate(stock)) {
+    Layout &layout = form.layout;
+    if (operand == kValues && getNumRounds() == 1) {
+      // Whole blocks, which can be transposed where they lie.
+      Partition &keys = layout.dims[1], &columns = layout.dims[2];
+      int64_t parts =
+          std::min(grid.rows, divideCeilSigned(keys.extents.front(), keys.pad));
+      keys = scatter(keys, parts, blockStride);
+      int64_t pad = columns.pad;
+      columns = Partition::deal(attention.columns, grid.rows / parts,
+                                std::max(pad, kRowUnit), parts * blockStride);
+      columns.pad = pad;
+      layout.replicas = {0};
+    } else if (!getSlice(operand, 0)) {
+      layout.spread = layout.replicas.size() > 1;
+    } else if (operand < kFirstMask) {
+      layout = getStockOfKeys(layout, operand == kKeys ? 2 : 1);
+    } else {
+      layout = getRowLayout(attention.masks[operand - kFirstMask].shape,
+                            batch.size() * grid.rows * grid.columns);
+      layout.dims.back().pad = kRowUnit;
+    }
+    layout.zeroPadding &= layout.hasPadding();
+  }
+  return stock;
+}
+
+Form StreamingPlan::getPlainValues() const {
+  Layout layout = withOrder(getStock()[kValues].layout, {});
+  layout.dims.back().pad = kRowUnit;
+  return {layout, ScalarType::F16};
+}
+
+std::optional<View> StreamingPlan::getSlice(int operand, int64_t round) const {
+  if (getNumRounds() == 1 || operand == kQueries)
+    return std::nullopt;
+  Shape shape = operand == kKeys
+                    ? Shape{attention.batch, attention.depth, attention.keys}
+                : operand == kValues
+                    ? Shape{attention.batch, attention.keys, attention.columns}
+                    : attention.masks[operand - kFirstMask].shape;
+  int dim = operand == kValues ? 1 : 2;
+  if (shape[dim] == 1)
+    return std::nullopt;
+  View view(shape);
+  Index origin(shape.size(), 0);
+  origin[dim] = getFirstKey(round);
+  shape[dim] = rounds.extents[round];
+  return view.slice(origin, shape);
+}
