@@ -98,9 +98,9 @@ func.func @repeat(%a: tensor<64xf16>, %b: tensor<64xf16> {mid.parameter}, %c: te
 
 !column = tensor<20x1xf16, #mid.layout<[[20], [1]], row_major, tiles [0, 0], pad [1, 4] undefined>>
 
-// A map steps over the padding of a single column.
+// A map runs over the padding of a single column, in its operand as in its result.
 // CHECK-LABEL: func @padded_column
-// CHECK:       @map_0(%{{.*}} size 160, %{{.*}} size 154)
+// CHECK:       @map_0(%{{.*}} size 160, %{{.*}} size 160)
 func.func @padded_column(%a: tensor<20x1xf16>) {
   %x = mid.upload %a : tensor<20x1xf16> -> !column
   %y = mid.map %x : !column -> !column {

@@ -142,15 +142,17 @@ def check_epilogues():
     """Whole numbers again. A bias starts the sums or joins them, as does the residual."""
     body = """%h = mid.gemm %0, %1, %2 : !t0, !t1, !t2 -> !y
               %y = mid.add %3, %h {finite} : !y, !y -> !y"""
-    for rows, columns in (37, 45), (40, 96), (1, 64):
+    for rows, columns in (37, 45), (40, 96), (1, 64), (9, 1):
         shapes = [(rows, 70), (70, columns), (1, columns), (rows, columns)]
         a, b, bias, rest = (rng.integers(-3, 4, shape).astype("f2") for shape in shapes)
-        for grid, uses in ("1x2x2/1x2", "reduce_add"), ("1x1x3+swapped", ""), ("1x2x1", "add_add"):
+        grids = {"1x1x3": "reduce_add", "1x1x2+swapped": "", "1x1x1": ""}
+        if rows > 16:
+            grids |= {"2x1x2/1x2": "reduce_add", "2x1x2+packed": ""}
+        if rows > 1:
+            grids["4x1x1"] = ""
+        for grid, uses in grids.items():
             y = run(body, rest, a, b, bias, rest, uses=uses, grid=grid)
             expect(y, a @ b + bias + rest)
-        if rows > 1:
-            for grid in "2x1x2/2x1", "2x2x1", "2x1x2+packed":
-                expect(run(body, rest, a, b, bias, rest, grid=grid), a @ b + bias + rest)
 
 
 def check_norm_of_product():

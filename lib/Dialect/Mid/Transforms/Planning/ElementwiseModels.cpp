@@ -19,16 +19,20 @@ static Layout toFlat(const Layout &layout) {
   return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
 }
 
-/// y <- x, and a row that the kernel repeats, if `row` is not null.
-static Signature getRowwiseSignature(const Layout &anchor, Value row,
-                                     int numTiles) {
+Signature mid::getRowwiseSignature(const Layout &anchor, int numTiles) {
   Layout rows = toFlat(anchor);
-  rows.zeroPadding &= !row;
-  Signature signature{{{rows, kF16}}, {{rows, kF16}}};
-  if (row)
-    signature.operands.push_back(
-        {getBroadcastLayout(rows, getShapeOf(row), numTiles), kF16});
-  return signature;
+  Shape shape(rows.getRank(), 1);
+  shape.back() = rows.getShape().back();
+  Layout row = getBroadcastLayout(rows, shape, numTiles);
+  row.dims.back() = rows.dims.back();
+
+  // Zeros after the row's end keep those of the others, but not whole rows of
+  // them.
+  Layout leading = rows;
+  leading.dims.pop_back();
+  rows.zeroPadding &= !leading.hasPadding();
+  row.zeroPadding = rows.zeroPadding && row.hasPadding();
+  return {{{rows, kF16}}, {{rows, kF16}, {row, kF16}}};
 }
 
 namespace {
@@ -42,7 +46,7 @@ struct AddRule {
     if (choice.fp8Scale)
       return std::nullopt;
     if (!isFlat(op))
-      return getRowwiseSignature(anchor, op.getRhs(), choice.numTiles);
+      return getRowwiseSignature(anchor, choice.numTiles);
     Form form{toFlat(anchor), kF16};
     return Signature{{form}, {form, form}};
   }
@@ -64,8 +68,10 @@ struct GeluRule {
                                          const Choice &choice) {
     if (anchor.dims.empty())
       return std::nullopt;
-    Signature signature =
-        getRowwiseSignature(anchor, op.getBias(), choice.numTiles);
+    Form form{toFlat(anchor), kF16};
+    Signature signature = op.getBias()
+                              ? getRowwiseSignature(anchor, choice.numTiles)
+                              : Signature{{form}, {form}};
     signature.fp8Scale = choice.fp8Scale;
     if (choice.fp8Scale)
       signature.results.front().type = ScalarType::F8;

@@ -1,7 +1,6 @@
 //===- GemmModels.cpp - Plans matrix products -----------------------------===//
 
 #include "Models.h"
-#include "tile/Planner/Delivery.h"
 
 using namespace mlir;
 using namespace tile;
@@ -20,20 +19,10 @@ Product mid::getProduct(GemmOp op) {
           .fp8Scale = op.getFp8Scale().value_or(0)};
 }
 
-/// A row beside each shard of `layout`.
-static Form getRowForm(const Layout &layout, int numTiles) {
-  Shape shape(layout.getRank(), 1);
-  shape.back() = layout.getShape().back();
-  return {getBroadcastLayout(layout, shape, numTiles), ScalarType::F16};
-}
-
-/// The bias that the first slice of `parts` starts from, and whose zeros keep
-/// its padding zero.
+/// The bias that the first slice of `parts` starts from.
 static Form getStartingForm(Layout parts, int numTiles) {
   parts.dims.erase(parts.dims.begin());
-  Form form = getRowForm(parts, numTiles);
-  form.layout.zeroPadding = form.layout.hasPadding();
-  return form;
+  return getRowwiseSignature(parts, numTiles).operands.back();
 }
 
 /// Starts the sums from the bias, or adds it to them, whichever is faster.
@@ -43,49 +32,41 @@ static void addBias(Candidate &candidate, int fp8Scale,
   auto intern = [&](const Form &form) {
     return router.getForms().get(form.layout, form.type);
   };
-  Form sum = *candidate.results[0];
-  sum.layout.zeroPadding = false;
-  Shard shard = getLargestShard(sum.layout);
-  Cost added;
-  if (int64_t slices = candidate.intermediates[0]->layout.dims[0].size();
-      slices > 1) {
-    // It is one more term of the sum.
-    auto getCycles = [&](int64_t terms) {
-      Sum all{walkShard(sum.type, kSource, shard), terms, {kInbox}};
-      return getCost(getCalls(router.getLibrary(),
-                              getSumSweep(router.getLibrary(), shard, all)))
-          .cycles;
-    };
-    added.cycles = getCycles(slices) - getCycles(slices - 1);
-  } else {
-    added = getCost(context.kernels.getCalls(
+  Signature add =
+      getRowwiseSignature(candidate.results[0]->layout, router.getNumTiles());
+  const Form &sum = add.results[0];
+
+  // As one more term of a sum of partial results, it costs next to nothing.
+  if (!candidate.takesEpilogue) {
+    Shard shard = getLargestShard(sum.layout);
+    Cost added = getCost(context.kernels.getCalls(
         context.kernels.add(shard, /*addsRow=*/true,
                             OpKernels::AddKind::Finite),
-        shard, /*zeroPadding=*/false));
-  }
-
-  // The kernel wants it in interleaved memory, which is too dear for a home.
-  auto forms =
-      ProductForms::get(*candidate.operands[0], *candidate.intermediates[0]);
-  Form start = getStartingForm(forms.parts.layout, router.getNumTiles());
-  if (forms.takesBias() && start.layout.hasCopies()) {
+        shard, sum.layout.zeroPadding));
+    auto forms =
+        ProductForms::get(*candidate.operands[0], *candidate.intermediates[0]);
     auto getCycles = [&](bool hasBias) {
       return getCost(
                  forms.getCalls(router.getLibrary(), 0,
                                 {candidate.isInterleaved, hasBias, fp8Scale}))
           .cycles;
     };
-    int64_t extra = getCycles(true) - getCycles(false);
-    if (extra <= added.cycles) {
-      candidate.startsFromBias = true;
-      candidate.cost.cycles += extra;
-      candidate.operands.push_back(intern(start));
-      return;
+    // The kernel wants it in interleaved memory, which is too dear for a home.
+    Form start = getStartingForm(forms.parts.layout, router.getNumTiles());
+    if (forms.takesBias() && start.layout.hasCopies()) {
+      if (int64_t extra = getCycles(true) - getCycles(false);
+          extra <= added.cycles) {
+        candidate.startsFromBias = true;
+        candidate.cost.cycles += extra;
+        candidate.operands.push_back(intern(start));
+        return;
+      }
     }
+    candidate.cost += added;
   }
-  candidate.cost += added;
+
   // A sum of one row takes an operand just like itself.
-  Form row = getRowForm(sum.layout, router.getNumTiles());
+  const Form &row = add.operands[1];
   candidate.operands.push_back(
       intern(row.layout.getShape() == sum.layout.getShape() ? sum : row));
   candidate.intermediates.push_back(

@@ -81,6 +81,9 @@ SmallVector<mlir::Value> cloneWithForms(mlir::OpBuilder &builder,
 Signature getSignature(mlir::Operation *op);
 bool hasSignature(mlir::Operation *op, const std::optional<Signature> &wanted);
 
+/// y <- x, and a row that the kernel repeats; all in F16.
+Signature getRowwiseSignature(const Layout &anchor, int numTiles);
+
 /// Row-major, with the last dimension padded to a multiple if it needs it.
 Layout toRowMajor(Layout layout, int64_t multiple = 1);
 /// A shard as rows of its last dimension, padding included.
