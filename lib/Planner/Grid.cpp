@@ -95,7 +95,8 @@ static int64_t getLeftGrain(StorageOrder order, int64_t inner) {
   return order.kind == StorageOrder::Kind::Left ? order.grain : inner;
 }
 
-SmallVector<StorageOrder, 2> ProductForms::getOtherOrders(const KernelLibrary &library) const {
+SmallVector<StorageOrder, 2>
+ProductForms::getOtherOrders(const KernelLibrary &library) const {
   auto getLargest = [](const Partition &dim) -> int64_t {
     return llvm::alignTo(*llvm::max_element(dim.extents), dim.pad);
   };
@@ -108,7 +109,9 @@ SmallVector<StorageOrder, 2> ProductForms::getOtherOrders(const KernelLibrary &l
   for (StorageOrder order : {StorageOrder::left(kPanelColumns, isSwapped()),
                              StorageOrder{.transposed = isSwapped()}}) {
     gemm.leftGrain = getLeftGrain(order, gemm.inner);
-    if (gemm.leftGrain != getGrain(gemm.type) && library.hasKernel(gemm))
+    // The padding is the usual order's.
+    if (gemm.leftGrain != getGrain(gemm.type) &&
+        getGrain(gemm.type) % order.grain == 0 && library.hasKernel(gemm))
       orders.push_back(order);
   }
   return orders;
