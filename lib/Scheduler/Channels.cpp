@@ -142,4 +142,9 @@ ChannelList::ChannelList(JobList &list) {
   }
   list.reorder(order);
   assignStages(*this, list);
+
+  std::vector<int> pairedStreams(kNumTiles);
+  for (const Stream &stream : streams)
+    if (const Job &job = list.jobs[stream.begin]; job.paired)
+      sharesPairedSenders |= ++pairedStreams[job.sender] > 1;
 }

@@ -32,6 +32,8 @@ struct ChannelList {
   bool hasSeveralStages = false;
   /// Whether each channel's streams are also in order of destination address.
   bool isInAddressOrder = true;
+  /// Whether some tile sends paired messages to several channels.
+  bool sharesPairedSenders = false;
   /// Whether some tile is in more groups than the stages can keep apart.
   bool isTangled = false;
 };

@@ -13,6 +13,8 @@
 
 #include "llvm/ADT/Sequence.h"
 
+#include <cmath>
+#include <numbers>
 #include <queue>
 
 using namespace tile;
@@ -78,6 +80,7 @@ private:
 
   bool isLate() const { return timeline.getLeastHorizon() > limit; }
   void fillRing(uint32_t channel);
+  void sortBySide(MutableArrayRef<uint32_t> ring) const;
   void addToRing(uint32_t stream);
   int32_t getHeadStart(const Job &job) const {
     return policy.favoursChains ? job.tail : 0;
@@ -128,6 +131,33 @@ Dispatcher::Dispatcher(const JobList &list, const ChannelList &layout,
     fillRing(channel);
 }
 
+/// A pair stalls whenever its messages start to come from the other side, as
+/// its leader changes. Taking senders from left to right, that happens once.
+void Dispatcher::sortBySide(MutableArrayRef<uint32_t> ring) const {
+  auto getJob = [&](uint32_t stream) -> const Job & {
+    return list.jobs[layout.streams[stream].begin];
+  };
+  ArrayRef<Receiver> tiles = list.getReceivers(getJob(ring.front()));
+  SmallVector<std::pair<int, uint32_t>> keyed;
+  for (uint32_t stream : ring) {
+    int sender = toPhysical(getJob(stream).sender), pairsToTheLeft = 0;
+    for (size_t index = 0; index < tiles.size(); index += 2)
+      pairsToTheLeft +=
+          getRoute(sender, toPhysical(tiles[index].tile)).direction == 2;
+    keyed.emplace_back(pairsToTheLeft, stream);
+  }
+  llvm::stable_sort(keyed, llvm::less_first());
+  // Multiples of the golden ratio are spread evenly, however many there are.
+  double turn =
+      std::fmod(layout.streams[ring.front()].channel * std::numbers::phi, 1);
+  for (auto side = keyed.begin(); policy.staggered && side != keyed.end();) {
+    auto end = std::upper_bound(side, keyed.end(), *side, llvm::less_first());
+    std::rotate(side, side + ptrdiff_t(turn * double(end - side)), end);
+    side = end;
+  }
+  llvm::copy(llvm::make_second_range(keyed), ring.begin());
+}
+
 /// The first turn goes to the sender that follows the channel's own tile, so
 /// that the channels of an all-to-all start on different senders.
 void Dispatcher::fillRing(uint32_t channel) {
@@ -143,24 +173,13 @@ void Dispatcher::fillRing(uint32_t channel) {
   auto following = llvm::find_if(
       ring, [&](uint32_t stream) { return getJob(stream).sender >= home; });
   uint32_t first = following == ring.end() ? range.begin : *following;
-  // A change of leader stalls a pair, and a ring that starts with one has one
-  // less.
-  if (getJob(first).paired && !policy.byAddress) {
-    auto getRole = [&](uint32_t stream) {
-      return kRoutes.getRole(getJob(stream).sender, home);
-    };
-    for (size_t count = 1; count <= ring.size(); ++count) {
-      uint32_t before = (first == range.begin ? range.end : first) - 1;
-      if (getRole(before) != getRole(first))
-        break;
-      first = before;
-    }
-  }
   if (policy.byAddress)
     std::ranges::sort(ring, {}, [&](uint32_t stream) {
       return std::pair(getReceiver(stream).address, stream);
     });
   std::rotate(ring.begin(), llvm::find(ring, first), ring.end());
+  if (getJob(first).paired && !policy.byAddress)
+    sortBySide(ring);
   for (uint32_t stream : llvm::reverse(ring))
     if (!getJob(stream).isDependent)
       addToRing(stream);
@@ -202,14 +221,16 @@ void Dispatcher::findStart(Offer &offer) const {
 Dispatcher::Offer Dispatcher::chooseOffer(const ChannelState &channel,
                                           Offer first) const {
   findStart(first);
-  if (policy.urgency == 0 && first.getWait() <= policy.patience)
+  int32_t patience =
+      first.piece.job->paired ? policy.pairedPatience : policy.patience;
+  if (policy.urgency == 0 && first.getWait() <= patience)
     return first;
   auto getBonus = [&](const Offer &offer) {
     const Job &job = *offer.piece.job;
     return policy.urgency * double(unsent[job.sender]) + getHeadStart(job);
   };
   Offer best = first;
-  double bestCost = first.getTime() - policy.patience - getBonus(first);
+  double bestCost = first.getTime() - patience - getBonus(first);
   uint32_t before = first.before;
   for (uint32_t count = 1;
        count < std::min(policy.lookahead, channel.numStreams); ++count) {
@@ -223,7 +244,7 @@ Dispatcher::Offer Dispatcher::chooseOffer(const ChannelState &channel,
       continue;
     best = offer;
     bestCost = cost;
-    if (policy.urgency == 0 && offer.getWait() <= policy.patience)
+    if (policy.urgency == 0 && offer.getWait() <= patience)
       break;
   }
   return best;

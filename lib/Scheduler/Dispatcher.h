@@ -13,7 +13,7 @@ struct Policy {
   /// Whether one stage is placed after the other.
   bool staged = true;
   /// The cycles that it waits for the next sender in its ring.
-  int32_t patience = 0;
+  int32_t patience = 0, pairedPatience = patience;
   /// How many senders it considers otherwise.
   uint32_t lookahead = 1;
   /// What a cycle of a sender's remaining work counts for, against one cycle of
@@ -24,6 +24,9 @@ struct Policy {
   /// Whether its ring is in order of destination address, which saves pointers,
   /// and not of sender, which keeps consecutive routes alike.
   bool byAddress = false;
+  /// Whether paired channels start at different places, so that those with the
+  /// same senders do not queue up behind each other.
+  bool staggered = false;
 };
 
 /// Places every job on `timeline`, unless the horizon would exceed `limit`.

@@ -80,7 +80,10 @@ constexpr int kMaxRationingRounds = 6;
 
 /// Each channel keeps to its ring. This gives the smallest rows, and is hard to
 /// beat on regular traffic.
-constexpr Policy kRotation{.patience = 64, .lookahead = 32};
+constexpr Policy kRotation{
+    .patience = 64, .pairedPatience = 16, .lookahead = 32};
+constexpr Policy kStaggeredRotation{
+    .patience = 64, .lookahead = 32, .staggered = true};
 constexpr Policy kRotationByAddress{
     .patience = 64, .lookahead = 32, .byAddress = true};
 /// Each channel takes whichever sender is readiest and busiest.
@@ -234,6 +237,8 @@ void Search::tryOrders(Workload &workload) {
       attempt(workload, kGreedy);
   } else {
     attempt(workload, kRotation);
+    if (layout.sharesPairedSenders && !layout.isTangled && !isWithin(0.03))
+      attempt(workload, kStaggeredRotation);
     if (!layout.isInAddressOrder && !layout.isTangled && isWorthMore(workload))
       attempt(workload, kRotationByAddress);
     if (list.dependencies.empty() && !layout.isTangled)

@@ -63,10 +63,6 @@ public:
     return {start + toMux,           items, address, int16_t(sender),
             int8_t(getStoreLag(to)), role};
   }
-  /// The part that `receiver` plays in a paired message.
-  Role getRole(int sender, int receiver) const {
-    return getWindow(sender, receiver, /*paired=*/true, 0, 0, 0).role;
-  }
 
 private:
   static constexpr int kLevelTiles = 64;

@@ -237,6 +237,25 @@ TEST(Scheduler, TangledMulticastsKeepTheirDependencies) {
   EXPECT_LT(report.horizon, 1.5 * report.lowerBound.cycles);
 }
 
+TEST(Scheduler, APairChangesItsLeaderOnce) {
+  // Senders lie in every column, so in tile order they change sides twice.
+  ExchangePhase phase;
+  for (int column = 0; column < 32; ++column)
+    phase.transfers.push_back(
+        {46 * column + 2,
+         200,
+         {0x60000},
+         {{368, 0x80000U + 800 * column}, {369, 0x80000U + 800 * column}}});
+  std::vector<ScheduledMessage> messages =
+      scheduleAndJudge(phase).schedule.messages;
+  std::ranges::sort(messages, {}, &ScheduledMessage::start);
+  EXPECT_TRUE(std::ranges::is_partitioned(
+      messages, [&](const ScheduledMessage &message) {
+        int sender = phase.transfers[message.transfer].source;
+        return getRoute(toPhysical(sender), toPhysical(368)).direction == 1;
+      }));
+}
+
 TEST(Scheduler, ShortPairedFragmentsShareOneSend) {
   // Every sender is also taking a window every four cycles.
   ExchangePhase phase;
