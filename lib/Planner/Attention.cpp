@@ -36,7 +36,7 @@ static Form getMaskForm(const Attention::Mask &mask,
   // Rows of padding are scored like any others, and must not overflow.
   layout.dims.back().pad = 1;
   layout.zeroPadding = layout.hasPadding();
-  if (mask.shape.back() != 1)
+  if (layout.getShape().back() != 1)
     layout.dims.back().pad = kRowUnit;
   return {layout, mask.type};
 }

@@ -171,11 +171,26 @@ func.func @total(%own_top: f32, %own_sum: f32, %tiny: f32,
 }
 
 // A range without weight has no share, and a row without any has 0 / 0.
-func.func @share_f32(%own_top: f32, %own_sum: f32, %top: f32, %sum: f32, %most: f32) -> f32 {
-  %fading = call @fading(%own_top, %top) : (f32, f32) -> f32
+func.func @faded_share(%fading: f32, %own_sum: f32, %sum: f32, %most: f32) -> f32 {
   %divisor = arith.minnumf %own_sum, %most fastmath<nnan> : f32
   %mass = arith.mulf %fading, %divisor : f32
   %share = arith.divf %mass, %sum : f32
+  return %share : f32
+}
+
+func.func @two_shares(%top_a: f32, %sum_a: f32, %top_b: f32, %sum_b: f32, %tiny: f32, %most: f32)
+    -> (f32, f32) {
+  %joint:4 = call @join_sums(%top_a, %sum_a, %top_b, %sum_b)
+      : (f32, f32, f32, f32) -> (f32, f32, f32, f32)
+  %sum = arith.addf %joint#1, %tiny : f32
+  %share_a = call @faded_share(%joint#2, %sum_a, %sum, %most) : (f32, f32, f32, f32) -> f32
+  %share_b = call @faded_share(%joint#3, %sum_b, %sum, %most) : (f32, f32, f32, f32) -> f32
+  return %share_a, %share_b : f32, f32
+}
+
+func.func @share_f32(%own_top: f32, %own_sum: f32, %top: f32, %sum: f32, %most: f32) -> f32 {
+  %fading = call @fading(%own_top, %top) : (f32, f32) -> f32
+  %share = call @faded_share(%fading, %own_sum, %sum, %most) : (f32, f32, f32, f32) -> f32
   return %share : f32
 }
 

@@ -288,7 +288,7 @@ Walk RangeWriter::weigh(const Strip &strip, Walk scores, float scale,
   Nest nest{.extents = {rows.panels, rows.height, weights / grain,
                         grain / kPanel, kPanel},
             .numReductions = 3,
-            .limit = hasBareColumns() ? weights : keys,
+            .limit = keys,
             .outputs = {tops, {F32, getStatistic(strip, 0), tops.strides}},
             .inputs = {scores},
             .scalars = {std::bit_cast<uint32_t>(scale)}};
@@ -298,6 +298,8 @@ Walk RangeWriter::weigh(const Strip &strip, Walk scores, float scale,
   compiler.appendCalls(
       computations.get(getTypedName("top", scores.type), label), nest, calls);
 
+  if (hasBareColumns())
+    nest.limit.reset();
   nest.outputs = {result, sums};
   nest.inputs.push_back(tops);
   if (scores.type == F16) {
@@ -512,62 +514,113 @@ Calls mid::getJoinCalls(OpKernels &kernels, const Merging &merging,
   return calls;
 }
 
-Calls mid::getMergeCalls(OpKernels &kernels, const Merging &merging,
-                         const MergeForms &forms, int64_t shard) {
-  // Any sum but zero is 1 or more, which this does not change.
-  constexpr float kTiny = 0x1p-100;
+namespace {
+/// Writes the calls that take the slices of one shard to their weighted sum.
+class Mixer {
+public:
+  Mixer(OpKernels &kernels, const Merging &merging, const SliceLoops &loops,
+        ScalarType type, Scratch &scratch)
+      : kernels(kernels), loops(loops), type(type), scratch(scratch),
+        rows(loops.numRows), slice(getNumElements(loops.extents)) {
+    // Any sum but zero is 1 or more, which `tiny` does not change.
+    tiny = std::bit_cast<uint32_t>(merging.isGuarded ? 0x1p-100F : 0);
+    // An undivided part counts by the weight of its top alone, which is 1.
+    most = std::bit_cast<uint32_t>(merging.isDivided ? FLT_MAX : 1);
+  }
 
-  Shard own = forms.parts.layout.getShard(shard);
-  SliceLoops loops(forms.parts, own);
-  int64_t ranges = own.padded[0], rows = loops.numRows;
-  Scratch scratch;
-  ScalarType type = forms.parts.type;
-  // Each range's shares start on a whole vector.
-  int64_t sharesOfRange = llvm::alignTo(rows, kBufferUnit / getByteSize(type));
-  Walk top{F32, scratch.take(F32, rows), {1, 0}},
-      sum{F32, scratch.take(F32, rows), {1, 0}},
-      shares{
-          type, scratch.take(type, sharesOfRange * ranges), {1, sharesOfRange}};
+  /// Two slices need no reduction, which halves the work.
+  Calls mixTwo(const Walk &result) &&;
+  Calls mixMany(int64_t ranges, Walk result) &&;
 
-  Calls calls;
-  auto run = [&](StringRef name, const Nest &nest) {
+private:
+  enum Buffer { kResult, kParts, kStatistics };
+
+  void run(StringRef name, const Nest &nest) {
     kernels.getCompiler().appendCalls(
         kernels.getComputations().get(name, kMergeLabel), nest, calls);
-  };
-  Nest nest{
-      .extents = {rows, ranges},
-      .numReductions = 1,
-      .outputs = {top, sum},
-      .inputs = {{F32, {2}, {1, 2 * rows}},
-                 {F32, advance({2}, F32, rows), {1, 2 * rows}}},
-      .scalars = {std::bit_cast<uint32_t>(merging.isGuarded ? kTiny : 0)}};
-  run("total", nest);
+  }
+  /// The tops and sums of each range follow each other.
+  Walk walkStatistic(int64_t number, Index strides) const {
+    return {F32, advance({kStatistics}, F32, number * rows),
+            std::move(strides)};
+  }
 
-  nest.numReductions = 0;
-  nest.inputs.append(std::exchange(nest.outputs, {shares}));
-  // An undivided part counts by the weight of its top alone, which is 1.
-  nest.scalars.back() =
-      std::bit_cast<uint32_t>(merging.isDivided ? FLT_MAX : 1);
-  run(getTypedName("share", type), nest);
+  OpKernels &kernels;
+  const SliceLoops &loops;
+  ScalarType type;
+  Scratch &scratch;
+  int64_t rows, slice;
+  uint32_t tiny, most;
+  Calls calls;
+};
+} // namespace
 
-  // Swapped parts are mixed as they lie, and only their sum is transposed.
+Calls Mixer::mixTwo(const Walk &result) && {
+  Nest shares{.extents = {rows}, .scalars = {tiny, most}};
+  Nest parts{.extents = loops.extents, .outputs = {result}};
+  for (int range : {0, 1}) {
+    Place share = scratch.take(F32, rows);
+    shares.outputs.push_back({F32, share, {1}});
+    shares.inputs.append(
+        {walkStatistic(2 * range, {1}), walkStatistic(2 * range + 1, {1})});
+    parts.inputs.append(
+        {{type, advance({kParts}, type, range * slice), loops.partStrides},
+         {F32, share, loops.getRowStrides()}});
+  }
+  run("two_shares", shares);
+  run(getTypedName("join_parts", type), parts);
+  return std::move(calls);
+}
+
+Calls Mixer::mixMany(int64_t ranges, Walk result) && {
+  // Each range's shares start on a whole vector.
+  int64_t spacing = llvm::alignTo(rows, kBufferUnit / getByteSize(type));
+  Walk top{F32, scratch.take(F32, rows), {1, 0}},
+      sum{F32, scratch.take(F32, rows), {1, 0}},
+      ownTop = walkStatistic(0, {1, 2 * rows}),
+      ownSum = walkStatistic(1, {1, 2 * rows});
+  Place shares = scratch.take(type, spacing * ranges);
+  run("total", {.extents = {rows, ranges},
+                .numReductions = 1,
+                .outputs = {top, sum},
+                .inputs = {ownTop, ownSum},
+                .scalars = {tiny}});
+  run(getTypedName("share", type), {.extents = {rows, ranges},
+                                    .outputs = {{type, shares, {1, spacing}}},
+                                    .inputs = {ownTop, ownSum, top, sum},
+                                    .scalars = {most}});
+
+  Nest nest{.extents = loops.extents,
+            .numReductions = 1,
+            .outputs = {std::move(result)},
+            .inputs = {{type, {kParts}, loops.partStrides},
+                       {type, shares, loops.getRowStrides()}}};
+  nest.extents.push_back(ranges);
+  nest.outputs[0].strides.push_back(0);
+  nest.inputs[0].strides.push_back(slice);
+  nest.inputs[1].strides.push_back(spacing);
+  run(getTypedName("mix", type), nest);
+  return std::move(calls);
+}
+
+Calls mid::getMergeCalls(OpKernels &kernels, const Merging &merging,
+                         const MergeForms &forms, int64_t shard) {
+  Shard own = forms.parts.layout.getShard(shard);
+  SliceLoops loops(forms.parts, own);
+  ScalarType type = forms.parts.type;
+  int64_t ranges = own.padded[0], slice = own.size() / ranges;
   int64_t width =
       llvm::alignTo(own.extents[3], forms.result.layout.dims.back().pad);
-  int64_t slice = own.size() / ranges;
+
+  // Swapped parts are mixed as they lie, and only their sum is transposed.
+  Scratch scratch;
   Walk result{type, {0}, loops.getRowStrides(width, 1)};
   Walk mixed = loops.rows.swapped
                    ? Walk{type, scratch.take(type, slice), loops.partStrides}
                    : result;
-  nest = {.extents = loops.extents,
-          .numReductions = 1,
-          .outputs = {mixed},
-          .inputs = {{type, {1}, loops.partStrides},
-                     {type, shares.place, loops.getRowStrides()}}};
-  nest.extents.push_back(ranges);
-  nest.outputs[0].strides.push_back(0);
-  nest.inputs[0].strides.push_back(slice);
-  nest.inputs[1].strides.push_back(sharesOfRange);
-  run(getTypedName("mix", type), nest);
+  Mixer mixer(kernels, merging, loops, type, scratch);
+  Calls calls = ranges == 2 ? std::move(mixer).mixTwo(mixed)
+                            : std::move(mixer).mixMany(ranges, mixed);
   if (loops.rows.swapped)
     kernels.getCompiler().appendCalls(
         kernels.getCompiler().getCopy(type),
