@@ -205,9 +205,11 @@ void Splitter::gatherAudience(Seat seat) {
   llvm::sort(changes);
   int32_t start = 0;
   int most = 0, count = 0;
-  for (auto [time, change] : changes)
-    if ((count += change) > most)
+  for (auto [time, change] : changes) {
+    count += change;
+    if (count > most)
       std::tie(most, start) = std::pair(count, time);
+  }
 
   for (const Listener &other : others)
     if (other.earliest <= start && start <= other.latest) {
@@ -232,7 +234,8 @@ void Splitter::send(uint32_t number) {
   addLaneWork(job, -(std::ssize(audience) >> job.paired));
 
   std::vector<uint32_t> released;
-  if ((numUnserved[number] -= audience.size()) == 0)
+  numUnserved[number] -= audience.size();
+  if (numUnserved[number] == 0)
     precedence.finish(number, released);
   for (uint32_t later : released)
     offer(later);
