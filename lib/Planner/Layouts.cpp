@@ -52,12 +52,37 @@ Layout planner::getRowLayout(ArrayRef<int64_t> shape, int numTiles,
   return layout;
 }
 
+/// Panels of every GEMM operand are whole multiples of this many columns.
+static constexpr int64_t kColumnUnit = 32;
+
+/// Adds a few layouts whose shards are about as small as the `smallest`, but
+/// have more and shorter rows, all equal. They need less of a row vector, give
+/// each worker rows of its own, and meet a GEMM's blocks in longer runs.
+static void appendSquarerLayouts(ArrayRef<int64_t> shape, int numTiles,
+                                 int64_t smallest,
+                                 SmallVectorImpl<Layout> &layouts) {
+  constexpr int64_t kMostRows = 6;
+  if (shape.size() < 2 || shape.back() % kColumnUnit != 0)
+    return;
+  int64_t units = shape.back() / kColumnUnit;
+  for (int64_t parts = 2; parts <= std::min<int64_t>(units, numTiles);
+       ++parts) {
+    if (units % parts != 0)
+      continue;
+    Layout layout = getRowLayout(shape, numTiles, parts, kColumnUnit);
+    int64_t size = layout.getLargestPiece(), rows = size * parts / shape.back();
+    if (rows > kMostRows)
+      return;
+    if (rows > 1 && kMostRows % rows == 0 && size <= 1.05 * smallest &&
+        !llvm::is_contained(layouts, layout))
+      layouts.push_back(std::move(layout));
+  }
+}
+
 SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
                                            int numTiles) {
   // Below this many elements a tile, launches and barriers outweigh the work.
   constexpr int64_t kSmallShard = 256;
-  // Panels of every GEMM operand are whole multiples of this many columns.
-  constexpr int64_t kColumnUnit = 32;
 
   SmallVector<Layout> layouts;
   int64_t elements = getNumElements(shape);
@@ -77,8 +102,10 @@ SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
       if (!llvm::is_contained(layouts, layout))
         layouts.push_back(std::move(layout));
     }
-    if (elements / tiles >= kSmallShard)
+    if (elements / tiles >= kSmallShard) {
+      appendSquarerLayouts(shape, tiles, smallest, layouts);
       break;
+    }
   }
   return layouts;
 }

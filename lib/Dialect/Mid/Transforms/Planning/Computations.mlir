@@ -144,12 +144,34 @@ func.func @centre(%x: f16, %middle: f32) -> f32 {
   return %centred : f32
 }
 
+// Distances are taken in F16, from the F16 nearest to the mean. Those that are
+// small beside it are exact, and what it is off by is taken out afterwards. They
+// are halved if they could overflow. Their squares and sums are F32.
 func.func @variance(%x: f16, %offset: f32, %share: f32, %sum: f32 {mid.initial = 0.0 : f32})
     -> (f32, f32) {
-  %centred = call @add_offset(%x, %offset) : (f16, f32) -> f32
-  %square = arith.mulf %centred, %centred : f32
+  %harmless = arith.constant 8.0 : f32
+  %one = arith.constant 1.0 : f32
+  %one_half = arith.constant 0.5 : f32
+  %size = math.absf %offset : f32
+  %is_large = arith.cmpf ogt, %size, %harmless : f32
+  %wide_unit = arith.select %is_large, %one_half, %one : f32
+  %wide_pivot = arith.mulf %wide_unit, %offset : f32
+  %unit = arith.truncf %wide_unit fastmath<ninf> : f32 to f16
+  %pivot = arith.truncf %wide_pivot fastmath<ninf> : f32 to f16
+
+  %scaled = arith.mulf %unit, %x fastmath<ninf> : f16
+  %distance = arith.addf %pivot, %scaled fastmath<ninf> : f16
+  %wide = arith.extf %distance fastmath<ninf> : f16 to f32
+  %square = arith.mulf %wide, %wide : f32
   %next = arith.addf %sum, %square fastmath<reassoc> : f32
-  %variance = arith.mulf %next, %share : f32
+
+  %rounded = arith.extf %pivot fastmath<ninf> : f16 to f32
+  %error = arith.subf %rounded, %wide_pivot : f32
+  %excess = arith.mulf %error, %error : f32
+  %about_pivot = arith.mulf %next, %share : f32
+  %in_units = arith.subf %about_pivot, %excess : f32
+  %unit_square = arith.mulf %wide_unit, %wide_unit : f32
+  %variance = arith.divf %in_units, %unit_square : f32
   return %variance, %next : f32, f32
 }
 

@@ -103,6 +103,10 @@ struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
         builder, op->getLoc(), typeOf(candidate.intermediates[0]), operands[0],
         operands[1], candidate.startsFromBias ? operands[2] : Value(),
         gemm.getFp8ScaleAttr(), candidate.isInterleaved);
+    // It is wanted no sooner than the partial sums, and so travels with them.
+    if (auto move =
+            addsBias ? operands[2].getDefiningOp<RelayoutOp>() : nullptr)
+      move->moveAfter(parts.getDefiningOp());
     Value sum = ReduceScatterOp::create(
         builder, op->getLoc(),
         typeOf(addsBias ? candidate.intermediates[1] : candidate.results[0]),
