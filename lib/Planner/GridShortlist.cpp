@@ -199,7 +199,8 @@ int64_t Ranker::getGemmCycles(const Blocks &blocks, bool interleaved) {
 int64_t Ranker::getSumCycles(int64_t slices, int64_t elements) {
   auto getCalls = [&](int64_t size) {
     Shard shard = getRowLayout({size}, 1).getShard(0);
-    Sum sum{walkShard(product.sumType, 1, shard), slices - 1, {2}};
+    Sum sum{walkShard(product.sumType, 1, shard), slices - 1,
+            walkShard(product.sumType, 2, shard)};
     return planner::getCalls(library, getSumSweep(library, shard, sum));
   };
   return sums.try_emplace(slices, getCalls).first->second.at(elements);
@@ -350,8 +351,10 @@ static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
 // Candidates
 //===----------------------------------------------------------------------===//
 
+/// `rowOwners`, if given, replace those that the factor pair chooses.
 static Candidate makeCandidate(const Product &product, const Grid &grid,
-                               int64_t budget, Router &router) {
+                               int64_t budget, Router &router,
+                               const Layout *rowOwners = nullptr) {
   Blocks blocks(product, grid, router.getNumTiles());
   int innerStride = grid.rowsFirst ? grid.rows : grid.columns;
   int slowStride = innerStride * grid.inner;
@@ -378,6 +381,8 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   Partition &rows = owners.dims.end()[-2], &columns = owners.dims.back();
   rows = scatter(rows, grid.scatterRows, innerStride * grid.scatterColumns);
   columns = scatter(columns, grid.scatterColumns, innerStride);
+  if (rowOwners)
+    owners = *rowOwners;
 
   auto intern = [&](const Form &form) {
     return router.getForms().get(form.layout, form.type);
@@ -441,6 +446,28 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   return candidate;
 }
 
+/// Lets the best few grids add their partial sums up in rows, which saves the
+/// readers a phase.
+static void appendRowCandidates(const Product &product, ArrayRef<Ranked> ranked,
+                                int64_t budget, Router &router,
+                                std::vector<Candidate> &candidates) {
+  constexpr size_t kMostGrids = 4;
+  if (!product.feedsRows || product.batch ||
+      product.columns % kPanelColumns != 0)
+    return;
+  SmallVector<Layout> layouts = getSquarerRowLayouts(
+      {product.rows, product.columns}, router.getNumTiles());
+  std::set<std::tuple<int64_t, int64_t, int64_t, bool>> seen;
+  for (const Grid &grid : llvm::map_range(ranked, std::mem_fn(&Ranked::grid)))
+    if (grid.inner > 1 && !grid.swapped && !grid.packed &&
+        seen.size() < kMostGrids &&
+        seen.emplace(grid.rows, grid.columns, grid.inner, grid.rowsFirst)
+            .second)
+      for (const Layout &owners : layouts)
+        candidates.push_back(
+            makeCandidate(product, grid, budget, router, &owners));
+}
+
 std::vector<Candidate> planner::getProductCandidates(
     const Product &product, const std::optional<Grid> &pinned, Router &router) {
   int numTiles = router.getNumTiles();
@@ -474,5 +501,6 @@ std::vector<Candidate> planner::getProductCandidates(
   candidates.reserve(pairs.size());
   for (const Ranked &entry : pairs)
     candidates.push_back(makeCandidate(product, entry.grid, budget, router));
+  appendRowCandidates(product, pairs, budget, router, candidates);
   return candidates;
 }

@@ -55,15 +55,16 @@ Layout planner::getRowLayout(ArrayRef<int64_t> shape, int numTiles,
 /// Panels of every GEMM operand are whole multiples of this many columns.
 static constexpr int64_t kColumnUnit = 32;
 
-/// Adds a few layouts whose shards are about as small as the `smallest`, but
-/// have more and shorter rows, all equal. They need less of a row vector, give
-/// each worker rows of its own, and meet a GEMM's blocks in longer runs.
-static void appendSquarerLayouts(ArrayRef<int64_t> shape, int numTiles,
-                                 int64_t smallest,
-                                 SmallVectorImpl<Layout> &layouts) {
+SmallVector<Layout> planner::getSquarerRowLayouts(ArrayRef<int64_t> shape,
+                                                  int numTiles) {
+  // As many as there are workers.
   constexpr int64_t kMostRows = 6;
+  // How far above an even share a shard may be.
+  constexpr double kMostExcess = 1.2;
+
+  SmallVector<Layout> layouts;
   if (shape.size() < 2 || shape.back() % kColumnUnit != 0)
-    return;
+    return layouts;
   int64_t units = shape.back() / kColumnUnit;
   for (int64_t parts = 2; parts <= std::min<int64_t>(units, numTiles);
        ++parts) {
@@ -72,11 +73,12 @@ static void appendSquarerLayouts(ArrayRef<int64_t> shape, int numTiles,
     Layout layout = getRowLayout(shape, numTiles, parts, kColumnUnit);
     int64_t size = layout.getLargestPiece(), rows = size * parts / shape.back();
     if (rows > kMostRows)
-      return;
-    if (rows > 1 && kMostRows % rows == 0 && size <= 1.05 * smallest &&
-        !llvm::is_contained(layouts, layout))
+      break;
+    if (rows > 1 && kMostRows % rows == 0 &&
+        size * numTiles <= kMostExcess * getNumElements(shape))
       layouts.push_back(std::move(layout));
   }
+  return layouts;
 }
 
 SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
@@ -102,11 +104,12 @@ SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
       if (!llvm::is_contained(layouts, layout))
         layouts.push_back(std::move(layout));
     }
-    if (elements / tiles >= kSmallShard) {
-      appendSquarerLayouts(shape, tiles, smallest, layouts);
+    if (elements / tiles >= kSmallShard)
       break;
-    }
   }
+  for (Layout &layout : getSquarerRowLayouts(shape, numTiles))
+    if (!llvm::is_contained(layouts, layout))
+      layouts.push_back(std::move(layout));
   return layouts;
 }
 

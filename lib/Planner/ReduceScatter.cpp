@@ -2,6 +2,7 @@
 
 #include "tile/Planner/ReduceScatter.h"
 
+#include "tile/Planner/Layouts.h"
 #include "tile/Target/Machine/Machine.h"
 
 using namespace tile;
@@ -10,8 +11,8 @@ using namespace tile::planner;
 ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source,
                              const Layout &destination, int64_t stage,
                              int64_t stages, bool isDisjoint, Epilogue epilogue)
-    : Movement(library, source, destination), isDisjoint(isDisjoint),
-      epilogue(epilogue), sourceShards(kNumTiles, -1) {
+    : Movement(library, source, destination), inbox(destination),
+      isDisjoint(isDisjoint), epilogue(epilogue), sourceShards(kNumTiles, -1) {
   Shape shape = source.layout.getShape(), one = shape;
   one.front() = 1;
   // The first stage has no subtotal to start from, and takes a slice instead.
@@ -23,6 +24,12 @@ ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source,
   for (origin[0] = firstSlice; origin[0] < getEnd(stage + 1); ++origin[0])
     slices.push_back(
         View(shape).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
+
+  if (!isAlone() && destination.order.isRowMajor() &&
+      destination.getRank() >= 2 && !destination.hasPadding())
+    if (Layout ordered = withOrder(destination, source.layout.order);
+        !ordered.hasPadding())
+      inbox = std::move(ordered);
 
   if (firstSlice == 0 && !isAlone() && !source.layout.spread &&
       source.layout.order == destination.order)
@@ -68,8 +75,7 @@ Delivery ReduceScatter::deliver(const Piece &piece) const {
                     stack.tiles[firstSlice + number - 1];
     } else {
       slice.clear();
-      tracer.trace(view, destination, piece.shard, piece.begin, piece.end,
-                   slice);
+      tracer.trace(view, inbox, piece.shard, piece.begin, piece.end, slice);
     }
     if (own && own->origin.front() == int64_t(number))
       continue;
@@ -96,16 +102,21 @@ Calls ReduceScatter::finish(const Piece &piece) const {
   if (isAlone())
     return {};
   Shard shard = destination.getShard(piece.shard);
-  Sum sum{walkShard(source.type, kSubtotal, shard),
-          std::ssize(slices) - (firstSlice == 0),
-          {kInbox},
-          isDisjoint};
-  if (std::optional<Shard> own = findOwnSlice(shard)) {
-    sum.seed = walkWithin(source.type, kSource, shard, *own);
-  } else if (firstSlice == 0) {
-    sum.seed.place = {kInbox};
-    sum.rest.offset = shard.size() * getByteSize(source.type);
+  std::optional<Shard> own = findOwnSlice(shard);
+  // With a slice of its own, the inbox is in the shard's order and cuts no
+  // loop.
+  Walk seed;
+  if (own)
+    seed = walkWithin(source.type, kSource, shard, *own);
+  Walk rest =
+      walkWithin(source.type, kInbox, shard, inbox.getShard(piece.shard));
+  if (firstSlice != 0) {
+    seed = walkShard(source.type, kSubtotal, shard);
+  } else if (!own) {
+    seed = rest;
+    rest.place.offset = shard.size() * getByteSize(source.type);
   }
+  Sum sum{seed, std::ssize(slices) - (firstSlice == 0), rest, isDisjoint};
   Sweep sweep = getSumSweep(library, shard, sum);
   return epilogue ? epilogue(std::move(sweep), shard)
                   : getCalls(library, std::move(sweep));

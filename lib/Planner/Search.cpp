@@ -250,7 +250,10 @@ Search::weighNodes(const Objective &objective) const {
               std::max<int64_t>(0, candidate.bytes + live - objective.budget));
   }
   for (auto [node, choice] : objective.forbidden)
-    weights[node][choice] = kForbidden;
+    for (auto [candidate, weight] :
+         llvm::zip(graph.nodes[node].candidates, weights[node]))
+      if (candidate.name == getCandidate(node, choice).name)
+        weight = kForbidden;
   return weights;
 }
 

@@ -79,7 +79,7 @@ Sweep planner::getSumSweep(KernelLibrary &library, const Shard &shard,
   ScalarType type = sum.seed.type;
   Walk result{type, {0}, walkShard(type, 0, shard).strides};
   Walk seed{type, sum.seed.place, sum.seed.strides};
-  Walk rest{type, sum.rest, result.strides};
+  Walk rest{type, sum.rest.place, sum.rest.strides};
   result.strides.push_back(0);
   seed.strides.push_back(0);
   rest.strides.push_back(shard.size());

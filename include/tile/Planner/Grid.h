@@ -46,6 +46,9 @@ struct Product {
   std::optional<Arrival> lhs, rhs;
   /// What the parameters of the whole program take on each tile.
   int64_t parameterBytes = 0;
+  /// Whether its readers need whole rows, so that it may pay to add the partial
+  /// sums up in a layout of rows.
+  bool feedsRows = false;
 };
 
 /// Says why `grid` cannot compute `product` on `numTiles` tiles.
@@ -82,7 +85,8 @@ struct ProductForms {
   bool isSwapped() const { return parts.layout.order.transposed; }
   Form &getStreamed() { return isSwapped() ? rhs : lhs; }
   /// The orders in which the kernel can stream that one, besides the usual.
-  SmallVector<StorageOrder, 2> getOtherOrders(const KernelLibrary &library) const;
+  SmallVector<StorageOrder, 2>
+  getOtherOrders(const KernelLibrary &library) const;
   /// Whether the sums can start from a row.
   bool takesBias() const;
 

@@ -18,6 +18,11 @@ Layout getRowLayout(ArrayRef<int64_t> shape, int numTiles, int64_t parts = 1,
 /// for a small tensor, on fewer.
 SmallVector<Layout> getRowLayouts(ArrayRef<int64_t> shape, int numTiles);
 
+/// Those of them that spread the tensor evenly in a few short rows, all equally
+/// long. Such shards need less of a row vector than one long row, and meet a
+/// GEMM's blocks in longer runs.
+SmallVector<Layout> getSquarerRowLayouts(ArrayRef<int64_t> shape, int numTiles);
+
 /// Gives `layout` a storage order, and pads it as the order needs.
 Layout withOrder(Layout layout, StorageOrder order, bool zeroPadding = false);
 

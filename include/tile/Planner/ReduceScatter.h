@@ -32,6 +32,9 @@ private:
   /// where it lies.
   std::optional<Shard> findOwnSlice(const Shard &shard) const;
 
+  /// How each slice lies in the inbox: in the source's order if it can, since
+  /// runs are then longest.
+  Layout inbox;
   std::vector<View> slices;
   int64_t firstSlice;
   bool isDisjoint;

@@ -29,8 +29,8 @@ Walk walkShard(ScalarType type, int buffer, const Shard &shard);
 Walk walkBox(ScalarType type, int buffer, const Shard &shard,
              ArrayRef<int64_t> stored);
 
-/// The elements of `shard` where they lie in `whole`, a larger shard in the
-/// same order. Cuts the loops of `shard` wherever those of `whole` are cut.
+/// The elements of `shard` where they lie in `whole`, a shard that holds
+/// them all. Cuts the loops of `shard` wherever those of `whole` are cut.
 Walk walkWithin(ScalarType type, int buffer, Shard &shard, const Shard &whole);
 
 /// A shard <- seed + `terms` more like it, which lie back to back from `rest`
@@ -38,7 +38,7 @@ Walk walkWithin(ScalarType type, int buffer, Shard &shard, const Shard &whole);
 struct Sum {
   Walk seed;
   int64_t terms;
-  Place rest;
+  Walk rest;
   /// Whether at each element all arrays but one are zero. That one then comes
   /// through unchanged, even if it is infinite.
   bool isDisjoint = false;

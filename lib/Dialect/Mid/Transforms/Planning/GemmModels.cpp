@@ -1,6 +1,7 @@
 //===- GemmModels.cpp - Plans matrix products -----------------------------===//
 
 #include "Models.h"
+#include "tile/Dialect/Mid/Transforms/Epilogue.h"
 
 using namespace mlir;
 using namespace tile;
@@ -17,6 +18,22 @@ Product mid::getProduct(GemmOp op) {
               op.getFp8Scale() ? ScalarType::F8 : getScalarTypeOf(op.getLhs()),
           .sumType = getScalarTypeOf(op),
           .fp8Scale = op.getFp8Scale().value_or(0)};
+}
+
+/// Whether a norm or a reduction reads `value`, perhaps after one elementwise
+/// op, and perhaps only in the next iteration of a repeat.
+static bool feedsRows(Value value, bool mayLookPast = true) {
+  return llvm::any_of(value.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (auto repeat = dyn_cast<RepeatOp>(user->getParentOp());
+        repeat && isa<YieldOp>(user))
+      return llvm::any_of(
+          repeat.getCarriedArguments()[use.getOperandNumber()].getUsers(),
+          llvm::IsaPred<LayerNormOp, ReduceOp>);
+    return isa<LayerNormOp, ReduceOp>(user) ||
+           (mayLookPast && canBeEpilogue(user) &&
+            feedsRows(user->getResult(0), false));
+  });
 }
 
 /// The bias that the first slice of `parts` starts from.
@@ -83,6 +100,7 @@ struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
     product.lhs = context.arrivals[0];
     product.rhs = context.arrivals[1];
     product.parameterBytes = context.parameterBytes;
+    product.feedsRows = feedsRows(gemm);
     std::vector<Candidate> candidates =
         getProductCandidates(product, context.grid, context.router);
     if (gemm.getBias())
