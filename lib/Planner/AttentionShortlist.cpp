@@ -154,6 +154,11 @@ static void fitRounds(const Attention &attention, Grid &grid, int64_t budget,
                       int numTiles) {
   // Each round is written out, in code and in rows.
   constexpr int64_t kMostRounds = 128;
+  if (getStreamingBytes(attention, grid, numTiles) <= budget)
+    return;
+  // Beyond the second, rounds cost little, so they leave room for other
+  // tensors.
+  budget = budget * 2 / 3;
   for (Grid next = grid; getStreamingBytes(attention, grid, numTiles) > budget;
        grid = next) {
     next.inner += 1 + next.inner / 16;
@@ -205,8 +210,7 @@ std::vector<Grid> planner::getStreamingGrids(const Attention &attention,
   constexpr double kSlowest = 1.25;
 
   std::vector<Grid> grids;
-  // Other tensors are live too, and large buffers pack badly.
-  std::vector<Ranked> ranked = rankGrids(attention, budget * 2 / 3, router);
+  std::vector<Ranked> ranked = rankGrids(attention, budget, router);
   size_t kept[2] = {};
   for (auto [grid, cycles] : ranked) {
     // The estimate knows nothing of skipping, which goes by panels and rounds.
@@ -224,10 +228,11 @@ std::vector<Grid> planner::getStreamingGrids(const Attention &attention,
     if (grid.columns * grid.inner <= getMostRanges(attention, grid))
       grids.push_back(grid);
   }
-  if (getStreamingBytes(attention, grids.front(), router.getNumTiles()) >
-      budget / 3)
-    if (Grid small = rankGrids(attention, budget / 3, router).front().grid;
-        !llvm::is_contained(grids, small))
-      grids.push_back(small);
+  for (int64_t less : {budget * 2 / 3, budget / 2})
+    if (getStreamingBytes(attention, grids.front(), router.getNumTiles()) >
+        less)
+      if (Grid small = rankGrids(attention, less, router).front().grid;
+          !llvm::is_contained(grids, small))
+        grids.push_back(small);
   return grids;
 }

@@ -180,7 +180,9 @@ def main():
     np.savez(folder / "data.npz", **arrays)
 
     def run(*command):
-        subprocess.run([*command, "--report=report.json"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [*command, "--report=report.json"], cwd=folder, check=True, stdout=subprocess.DEVNULL
+        )
         return json.loads((folder / "report.json").read_text())
 
     print("grids:", *run("tile-compile", "model.mlir", "-o", "model.ipuexe", *compiling)["grids"])
