@@ -120,6 +120,24 @@ def check_layernorm():
         expect(run(body, x, x, scale, shift), wanted, absolute=4e-3, relative=2e-3)
 
 
+def check_layernorm_ranges():
+    """Rows whose distances from the mean pass F16's range, are subnormal, or are all zero."""
+    for width in 96, 4096:
+        x = np.stack([np.full(width, -40000), rng.integers(-9, 10, width) * 2.0**-24])
+        x = np.concatenate([x, np.full((1, width), 1234), normal(1, width, centre=2000)])
+        x[0, ::7] = 65504
+        x, ones = x.astype("f2"), np.ones((1, width), "f2")
+        centred = x.astype("f8") - x.astype("f8").mean(axis=1, keepdims=True)
+        for epsilon in 1e-14, 1e-8:
+            wanted = centred / np.sqrt(centred.var(axis=1, keepdims=True) + epsilon) + 1
+            norm = f"mid.layernorm %0, %1, %1 epsilon {epsilon:e} : !t0, !t1, !t1 -> !t0"
+            expect(run(f"%y = {norm}", x, x, ones), wanted, absolute=1e-3, relative=2e-3)
+            # Through a product that picks the first columns.
+            body = f"%n = {norm}\n%y = mid.gemm %n, %2 fp8_scale -4 : !t0, !t2 -> !y"
+            y = run(body, x[:, :32], x, ones, np.eye(width, 32, dtype="f2"))
+            expect(y, wanted[:, :32], absolute=2e-3, relative=0.07)
+
+
 def check_gather():
     """Blocks of the table lie on several tiles, whose results are joined bit for bit."""
     table = normal(30000, 8)
@@ -173,6 +191,7 @@ check_fp8_gelu()
 check_add()
 check_softmaxes()
 check_layernorm()
+check_layernorm_ranges()
 check_gather()
 check_gemm()
 check_epilogues()

@@ -61,7 +61,8 @@ public:
   /// F32 [row][-mean, variance] <- x
   planner::Calls moments(const Shard &shard);
   /// y <- x, scale, shift, F32 [part][row][-mean, variance]
-  planner::Sweep normalize(const Shard &shard, int64_t parts, float epsilon);
+  planner::Sweep normalize(const Shard &shard, int64_t parts, float epsilon,
+                           bool feedsFp8);
 
   struct Softmax {
     /// The columns that count. The others fill the last grain of the weights,
@@ -97,7 +98,7 @@ private:
   /// Follows calls that leave the rows' offsets and factors in the scratch
   /// buffer.
   planner::Sweep finishNorm(planner::Calls earlier, const Shard &shard,
-                            Fp8Scale fp8Scale);
+                            float epsilon, bool feedsFp8, Fp8Scale fp8Scale);
 
   KernelCompiler compiler;
   std::unique_ptr<Computations> computations;

@@ -209,10 +209,13 @@ static Nest getRowSumNest(const Shard &rows, ArrayRef<Walk> outputs,
   return nest;
 }
 
-Sweep OpKernels::finishNorm(Calls earlier, const Shard &shard,
-                            Fp8Scale fp8Scale) {
-  return {&computations->get("normalize", getLabel("layernorm", fp8Scale),
-                             fp8Scale),
+Sweep OpKernels::finishNorm(Calls earlier, const Shard &shard, float epsilon,
+                            bool feedsFp8, Fp8Scale fp8Scale) {
+  // From here on, twice the largest factor is an F16.
+  constexpr float kLeastHalfEpsilon = 0x1p-29;
+  StringRef name = feedsFp8 && epsilon >= kLeastHalfEpsilon ? "normalize_in_f16"
+                                                            : "normalize";
+  return {&computations->get(name, getLabel("layernorm", fp8Scale), fp8Scale),
           {.extents = getExtents(shard),
            .outputs = {walkShard(getResultType(fp8Scale), 0, shard)},
            .inputs = {walkShard(F16, 1, shard), repeatRow(2, shard),
@@ -232,7 +235,8 @@ Sweep OpKernels::layerNorm(const Shard &shard, float epsilon,
               getRowSumNest(rows, walkEachRow(rows, getFactors(rows)), offsets,
                             {1 / width, epsilon}),
               std::move(calls));
-  return finishNorm(std::move(calls), shard, fp8Scale);
+  return finishNorm(std::move(calls), shard, epsilon, fp8Scale.has_value(),
+                    fp8Scale);
 }
 
 Calls OpKernels::moments(const Shard &shard) {
@@ -249,7 +253,8 @@ Calls OpKernels::moments(const Shard &shard) {
              std::move(calls));
 }
 
-Sweep OpKernels::normalize(const Shard &shard, int64_t parts, float epsilon) {
+Sweep OpKernels::normalize(const Shard &shard, int64_t parts, float epsilon,
+                           bool feedsFp8) {
   Index eachPart = {2, 2 * countRows(shard)};
   Calls calls = run(
       computations->get("join_moments", "moments_f16"),
@@ -260,7 +265,7 @@ Sweep OpKernels::normalize(const Shard &shard, int64_t parts, float epsilon) {
                   {F32, getStatistic(4, 1), eachPart},
                   {F32, getStatistic(4, 0), {2, 0}}},
        .scalars = {getFloatBits(1.0F / parts), getFloatBits(epsilon)}});
-  return finishNorm(std::move(calls), shard, std::nullopt);
+  return finishNorm(std::move(calls), shard, epsilon, feedsFp8, std::nullopt);
 }
 
 //===----------------------------------------------------------------------===//

@@ -114,9 +114,10 @@ struct NormalizeRule {
 
   static Sweep getSweep(NormalizeOp op, OpKernels &kernels,
                         const Signature &signature, const Shard &shard) {
-    return kernels.normalize(shard,
-                             signature.results[0].layout.dims.back().size(),
-                             op.getEpsilon().convertToFloat());
+    return kernels.normalize(
+        shard, signature.results[0].layout.dims.back().size(),
+        op.getEpsilon().convertToFloat(),
+        llvm::all_of(op->getUsers(), llvm::IsaPred<QuantizeOp>));
   }
 };
 
@@ -135,9 +136,9 @@ struct LayerNormModel : Plannable::ExternalModel<LayerNormModel, LayerNormOp> {
       Shard shard = getLargestShard(signature->results[0].layout);
       OpKernels &kernels = context.kernels;
       Calls calls = kernels.getCalls(
-          kernels.normalize(
-              shard, anchor.dims.back().size(),
-              cast<LayerNormOp>(op).getEpsilon().convertToFloat()),
+          kernels.normalize(shard, anchor.dims.back().size(),
+                            cast<LayerNormOp>(op).getEpsilon().convertToFloat(),
+                            context.resultFp8Scale.has_value()),
           shard, /*zeroPadding=*/false);
       llvm::append_range(calls, kernels.moments(shard));
       Candidate *candidate =
