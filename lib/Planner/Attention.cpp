@@ -42,7 +42,8 @@ static Form getMaskForm(const Attention::Mask &mask,
 }
 
 RoundForms RoundForms::get(const Attention &attention, const Partition &batch,
-                           Partition queries, Partition keys, bool swapped) {
+                           Partition queries, const Partition &keys,
+                           bool swapped) {
   // The first operand of each product is in left order and the second in weight
   // order, or the other way round.
   auto getOrder = [&](bool isFirst, int grain) {

@@ -44,7 +44,7 @@ struct RoundForms {
   /// Makes the forms from the partitions of the dimensions, whose padding it
   /// sets. If `swapped`, the queries are the kernel's columns in both products.
   static RoundForms get(const Attention &attention, const Partition &batch,
-                        Partition queries, Partition keys, bool swapped);
+                        Partition queries, const Partition &keys, bool swapped);
 };
 
 /// The statistics of `parts`, on each tile that has some of their row.

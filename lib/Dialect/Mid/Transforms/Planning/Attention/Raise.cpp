@@ -127,7 +127,8 @@ static std::optional<StringRef> findObstacle(Match &match) {
 
 /// Builds `source` as a mask for scores of the given shape.
 static Value createMask(ImplicitLocOpBuilder &builder,
-                        const ScoreBody::Source &source, Shape shape) {
+                        const ScoreBody::Source &source,
+                        ArrayRef<int64_t> shape) {
   Value tensor = source.tensor;
   if (!tensor) {
     auto type = RankedTensorType::get(source.positions.getRange().second + 1,
