@@ -45,6 +45,24 @@ func.func @causal(%q: !x, %k: !x, %hidden: !flags) -> !x attributes {mid.narrow}
   return %p : !x
 }
 
+// A mask of 0 and -inf is exact in F16, whichever queries share it.
+// CHECK-LABEL: @boolean
+// CHECK-NOT: mid.reduce
+// CHECK: mid.add {{.*}} {hiding}
+// CHECK-NOT: mid.reduce
+// CHECK: mid.softmax_exp {{.*}} scale 2.500000e-01
+func.func @boolean(%q: !x, %k: !x, %shown: !flags) -> !x attributes {mid.narrow} {
+  %scale = arith.constant dense<0.25> : !x
+  %zero = arith.constant dense<0.0> : !x
+  %lowest = arith.constant dense<0xFF800000> : !x
+  %mask = arith.select %shown, %zero, %lowest : !flags, !x
+  %product = mid.gemm %q, %k : !x, !x -> !x
+  %scaled = arith.mulf %product, %scale : !x
+  %scores = arith.addf %scaled, %mask : !x
+  %p = mid.softmax %scores scale 1.0 : !x
+  return %p : !x
+}
+
 // Any other mask is added in F32, and the row's maximum is subtracted there.
 // CHECK-LABEL: @masked
 // CHECK-NOT: mid.add

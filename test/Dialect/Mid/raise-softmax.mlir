@@ -62,6 +62,41 @@ func.func @guarded(%x: !x) -> !x {
   return %p : !x
 }
 
+// The same guard once "all" is decomposed: no score of the row is another.
+// REDEFINE: %{options} = narrow entry=negated_guard
+// REDEFINE: %{prefix} = GUARDED
+// RUN: %{check}
+func.func @negated_guard(%x: !x) -> !x {
+  %false = arith.constant dense<false> : tensor<4xi1>
+  %p = call @guard_by_any(%x, %false) : (!x, tensor<4xi1>) -> !x
+  return %p : !x
+}
+
+// This one zeroes the rows that show a score, and is no guard.
+// REDEFINE: %{options} = narrow entry=inverted_guard
+// REDEFINE: %{prefix} = FOREIGN
+// RUN: %{check}
+func.func @inverted_guard(%x: !x) -> !x {
+  %true = arith.constant dense<true> : tensor<4xi1>
+  %p = call @guard_by_any(%x, %true) : (!x, tensor<4xi1>) -> !x
+  return %p : !x
+}
+
+func.func private @guard_by_any(%x: !x, %zeroed_if: tensor<4xi1>) -> !x {
+  %lowest = arith.constant dense<0xFF800000> : !x
+  %zero = arith.constant dense<0.0> : !x
+  %true = arith.constant dense<true> : !flags
+  %false = arith.constant dense<false> : tensor<4xi1>
+  %p = linalg.softmax dimension(1) ins(%x : !x) outs(%x : !x) -> !x
+  %hidden = arith.cmpf oeq, %x, %lowest : !x
+  %shown = arith.xori %hidden, %true : !flags
+  %any = linalg.reduce { arith.ori } ins(%shown : !flags) outs(%false : tensor<4xi1>) dimensions = [1]
+  %zeroed = arith.cmpi eq, %any, %zeroed_if : tensor<4xi1>
+  %rows = linalg.broadcast ins(%zeroed : tensor<4xi1>) outs(%hidden : !flags) dimensions = [1]
+  %safe = arith.select %rows, %zero, %p : !flags, !x
+  return %safe : !x
+}
+
 // REDEFINE: %{options} = narrow entry=foreign_guard
 // REDEFINE: %{prefix} = FOREIGN
 // RUN: %{check}

@@ -35,6 +35,11 @@ class Mixer(nn.Module):
         return named["z"] - named["a"] * pair[0] + pair[1] * factor
 
 
+class Attender(nn.Module):
+    def forward(self, query, key, value, mask=None, causal=False):
+        return nn.functional.scaled_dot_product_attention(query, key, value, mask, is_causal=causal)
+
+
 class TorchTest(unittest.TestCase):
     def assert_near(self, actual, expected, tolerance=0.01):
         expected = expected.detach().float().numpy()
@@ -65,6 +70,19 @@ class TorchTest(unittest.TestCase):
         program = tilestack.compile(model, x, precision="fp8", calibrate=[x], tiles=8)
         self.assertIsNotNone(program.compile_report["fp8_scales"][0])
         self.assert_near(program(x), model(torch.from_numpy(x)), 0.06)
+
+    def test_attention_is_recognised(self):
+        heads = torch.randn(3, 1, 2, 32, 16).unbind()
+        shown = torch.rand(32, 32) < 0.5
+        shown[3] = False
+        for extra in {}, {"causal": True}, {"mask": shown[:1]}, {"mask": shown}:
+            with self.subTest(extra):
+                # Only what is recognised can be streamed.
+                grids = ["2x2x1+streamed", "auto"]
+                program = tilestack.compile(
+                    Attender(), *heads, **extra, precision="f16", tiles=8, grids=grids
+                )
+                self.assert_near(program(*heads, **extra), Attender()(*heads, **extra))
 
     def test_nested_arguments(self):
         z, a, *pair = torch.randn(4, 8)

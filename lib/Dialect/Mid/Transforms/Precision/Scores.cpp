@@ -31,6 +31,15 @@ static bool isProjection(const Elements &elements) {
                                  llvm::any_of(op->getOperands(), isProduct));
 }
 
+/// Whether `mask` is a choice between 0 and -inf, which F16 holds exactly.
+static bool onlyHides(const Elements &mask) {
+  Term choice = mask.decompose();
+  return choice.is<arith::SelectOp>() &&
+         llvm::all_of(llvm::drop_begin(choice.operands), [](const Elements &x) {
+           return x.isNumber(0) || x.isNumber(-INFINITY);
+         });
+}
+
 namespace {
 class ScoreNarrower {
 public:
@@ -44,7 +53,7 @@ public:
 private:
   void takeOperandFactors(Scores &scores);
   bool joinFactors(MutableArrayRef<Elements> operands);
-  std::optional<Scores> addKeyMask(const Scores &scores);
+  std::optional<Scores> addMask(const Scores &scores);
   Value narrowKeyMask(const Elements &mask, FloatType sumType, double factor);
   Value replacePlainly(const Elements &scores);
 
@@ -162,28 +171,34 @@ Value ScoreNarrower::narrowKeyMask(const Elements &mask, FloatType sumType,
                      addend);
 }
 
-/// Matches a product plus a mask that all queries share. The mask is small, so
-/// it is cheap to bring it into a range where an F16 add is safe and accurate.
-std::optional<Scores> ScoreNarrower::addKeyMask(const Scores &scores) {
+/// Matches a product plus a mask that an F16 add can take: one that only hides,
+/// or one that all queries share. That is small, so it is cheap to bring it
+/// into a range where the add is safe and accurate.
+std::optional<Scores> ScoreNarrower::addMask(const Scores &scores) {
   auto isKeyMask = [&](const Elements &addend) {
     Index places = addend.getDigits().getBroadcastBoundaries();
     return !places.empty() && places[places.size() - 2] == width;
   };
+  auto isMask = [&](const Elements &addend) {
+    return onlyHides(addend) || isKeyMask(addend);
+  };
   Term sum = scores.elements.decompose();
   if (!sum.is<arith::AddFOp>() || !isInNarrowFunction(op))
     return std::nullopt;
-  int side = isKeyMask(sum.operands[0]) ? 0 : 1;
+  int side = isMask(sum.operands[0]) ? 0 : 1;
   Elements mask = sum.operands[side];
   Scores raw{sum.operands[1 - side], scores.scale};
   raw.takeFactor(op);
   // Other scores may hold a second mask, which hides the keys that this one
   // favours. A parameter here is a bias, which is added as any other tensor is.
-  if (!isProduct(raw.elements) || !isKeyMask(mask) || mask.isParameter())
+  if (!isProduct(raw.elements) || !isMask(mask) || mask.isParameter())
     return std::nullopt;
   takeOperandFactors(raw);
 
   auto type = cast<FloatType>(getElementTypeOrSelf(sum.op->getResult(0)));
-  Value addend = narrowKeyMask(mask, type, scores.scale / raw.scale);
+  Elements addend = onlyHides(mask)
+                        ? mask
+                        : narrowKeyMask(mask, type, scores.scale / raw.scale);
   Value lhs = flat.get(raw.elements, half), rhs = flat.get(addend, half);
   auto add =
       AddOp::create(flat.builder, sum.op->getLoc(), lhs.getType(), lhs, rhs);
@@ -215,7 +230,7 @@ Value ScoreNarrower::replacePlainly(const Elements &scores) {
 Scores ScoreNarrower::narrow(Scores scores) {
   scores.takeFactor(op);
   takeOperandFactors(scores);
-  if (std::optional<Scores> masked = addKeyMask(scores))
+  if (std::optional<Scores> masked = addMask(scores))
     return *masked;
   // The host saturates the masks that it narrows.
   if (getHalfOrSingle(scores.elements) == half ||

@@ -16,18 +16,37 @@ using namespace tile::mid;
 
 constexpr StringLiteral kIdiom = "softmax";
 
-/// Whether `flags` say, in each place of a row, that all of `x` there is -inf.
-static bool isRowHidden(const Elements &flags, const Elements &x,
-                        int64_t width) {
-  std::optional<PlainReduction> all =
-      getRowReduction(flags, arith::AtomicRMWKind::andi);
-  if (!all || all->width != width ||
-      cast<IntegerAttr>(all->initial).getValue().isZero())
+/// Looks through the ops that negate `flags`. Returns whether they are odd in
+/// number.
+static bool stripNegations(Elements &flags) {
+  Term term = flags.decompose();
+  auto comparison = dyn_cast_if_present<arith::CmpIOp>(term.op);
+  bool isEquality =
+      comparison && comparison.getPredicate() == arith::CmpIPredicate::eq;
+  if (!isEquality && !term.is<arith::XOrIOp>())
     return false;
-  Term test = all->operand.decompose();
+  auto other = dyn_cast_if_present<BoolAttr>(term.operands[1].getNumber());
+  if (!other || other.getValue() == isEquality)
+    return false;
+  flags = term.operands[0];
+  return !stripNegations(flags);
+}
+
+/// Whether `flags` say, in each place of a row, that all of `x` there is -inf,
+/// or that none of it is anything else.
+static bool isRowHidden(Elements flags, const Elements &x, int64_t width) {
+  bool isAny = stripNegations(flags);
+  std::optional<PlainReduction> row = getRowReduction(
+      flags, isAny ? arith::AtomicRMWKind::ori : arith::AtomicRMWKind::andi);
+  if (!row || row->width != width ||
+      cast<IntegerAttr>(row->initial).getValue().isZero() != isAny)
+    return false;
+  arith::CmpFPredicate wanted = stripNegations(row->operand) == isAny
+                                    ? arith::CmpFPredicate::OEQ
+                                    : arith::CmpFPredicate::UNE;
+  Term test = row->operand.decompose();
   return test.is<arith::CmpFOp>() &&
-         cast<arith::CmpFOp>(test.op).getPredicate() ==
-             arith::CmpFPredicate::OEQ &&
+         cast<arith::CmpFOp>(test.op).getPredicate() == wanted &&
          test.operands[1].isNumber(-INFINITY) &&
          isSameButForRounding(test.operands[0], x);
 }
