@@ -27,6 +27,29 @@ func.func @layers(%x: !x, %a: !wide {mid.parameter}, %b: !wide {mid.parameter}, 
   return %5 : !x
 }
 
+// So are two tables, each by the same work.
+// CHECK-LABEL: @tables
+// CHECK-COUNT-2: mid.gelu
+// CHECK-NEXT: %[[OUT:.*]] = mid.repeat 4 carried(%{{.*}} = %arg0 :
+// CHECK: return %[[OUT]]
+func.func @tables(%x: !x, %a: !x, %b: !x, %w: !x {mid.parameter}) -> !x {
+  %p0 = mid.gemm %x, %w : !x, !x -> !x
+  %cos = mid.gelu %a : !x -> !x
+  %sin = mid.gelu %b : !x -> !x
+  %s0 = mid.add %p0, %cos : !x, !x -> !x
+  %y0 = mid.add %s0, %sin : !x, !x -> !x
+  %p1 = mid.gemm %y0, %w : !x, !x -> !x
+  %s1 = mid.add %p1, %cos : !x, !x -> !x
+  %y1 = mid.add %s1, %sin : !x, !x -> !x
+  %p2 = mid.gemm %y1, %w : !x, !x -> !x
+  %s2 = mid.add %p2, %cos : !x, !x -> !x
+  %y2 = mid.add %s2, %sin : !x, !x -> !x
+  %p3 = mid.gemm %y2, %w : !x, !x -> !x
+  %s3 = mid.add %p3, %cos : !x, !x -> !x
+  %y3 = mid.add %s3, %sin : !x, !x -> !x
+  return %y3 : !x
+}
+
 // CHECK-LABEL: @slices
 // CHECK-NEXT: %[[ALL:.*]] = mid.view %arg1 <[3, 8, 8] to [3, 8, 8] at (d0, d1, d2) -> (-d0 + 2, d1, d2)>
 // CHECK-NEXT: mid.repeat 3 {{.*}} iterated(%{{.*}} = %[[ALL]] :

@@ -36,10 +36,10 @@ constexpr size_t kFewestGemmsSaved = 2;
 //===----------------------------------------------------------------------===//
 
 namespace {
-/// The ops that might belong to a layer. Work that is done only once, such as
-/// preparing a mask in the midst of the first layer, is left out.
+/// The ops that might belong to one of `fewestLayers` layers or more. Rarer
+/// work, such as preparing a mask in the midst of the first, is left out.
 struct Sequence {
-  explicit Sequence(Block &block);
+  Sequence(Block &block, size_t fewestLayers);
 
   SmallVector<Operation *> ops;
   /// Equal for ops that do the same work.
@@ -56,10 +56,10 @@ struct Run {
 };
 } // namespace
 
-Sequence::Sequence(Block &block) {
+Sequence::Sequence(Block &block, size_t fewestLayers) {
   DenseMap<llvm::hash_code, SmallVector<Operation *, 1>> buckets;
   llvm::MapVector<Operation *, Operation *> kindOf;
-  DenseMap<Operation *, int> counts;
+  DenseMap<Operation *, size_t> counts;
   for (Operation &op : block.without_terminator()) {
     if (!isa_and_present<MidDialect>(op.getDialect()) || isa<RepeatOp>(op) ||
         llvm::any_of(op.getResults(), isParameter))
@@ -72,7 +72,7 @@ Sequence::Sequence(Block &block) {
                  kind != bucket.end() ? *kind : bucket.emplace_back(&op)];
   }
   for (auto [op, kind] : kindOf) {
-    if (counts[kind] == 1)
+    if (counts[kind] < fewestLayers)
       continue;
     positions[op] = ops.size();
     ops.push_back(op);
@@ -114,6 +114,8 @@ public:
   /// Works out what is carried, and returns whether the layers can be rolled.
   bool analyze();
   int64_t countCarriedElements() const;
+  size_t getCount() const { return count; }
+  size_t getNumOps() const { return period * count; }
   void roll();
 
 private:
@@ -282,18 +284,28 @@ static void eraseUnusedViews(Block &block) {
       op.erase();
 }
 
+static std::optional<Layers> findLayers(const Sequence &sequence) {
+  for (const Run &run : findRuns(sequence.kinds))
+    if (std::optional<Layers> layers = cut(sequence, run))
+      return layers;
+  return std::nullopt;
+}
+
 static bool formOneRepeat(Block &block) {
-  Sequence sequence(block);
-  for (const Run &run : findRuns(sequence.kinds)) {
-    std::optional<Layers> layers = cut(sequence, run);
-    if (!layers)
-      continue;
-    layers->roll();
-    eraseUnusedViews(block);
-    sortTopologically(&block);
-    return true;
-  }
-  return false;
+  Sequence sequence(block, 2);
+  std::optional<Layers> layers = findLayers(sequence);
+  if (!layers)
+    return false;
+  // Work that all layers share may come a few times, as for a sine and a
+  // cosine, and so set the first layer apart.
+  Sequence common(block, layers->getCount() + 1);
+  if (std::optional<Layers> more = findLayers(common);
+      more && more->getNumOps() > layers->getNumOps())
+    layers = more;
+  layers->roll();
+  eraseUnusedViews(block);
+  sortTopologically(&block);
+  return true;
 }
 
 namespace {
