@@ -253,6 +253,8 @@ static worker::GemmKind getKind(const planner::Gemm &gemm) {
       {.type = gemm.type,
        .sumType = gemm.sumType,
        .leftOrder = *getLeftOrder(gemm),
+       .resultPanels =
+           gemm.hasWholeRows ? int(gemm.columns / kPanelColumns) : 1,
        .interleaved = gemm.interleaved,
        .fp8Scale = gemm.type == ScalarType::F8 ? gemm.fp8Scale : 0,
        .hasBias = gemm.bias.has_value(),

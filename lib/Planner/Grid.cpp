@@ -117,6 +117,22 @@ ProductForms::getOtherOrders(const KernelLibrary &library) const {
   return orders;
 }
 
+void ProductForms::keepRowsWhole(const KernelLibrary &library) {
+  Partition &columns = parts.layout.dims.back();
+  int width = columns.extents.front();
+  if (parts.layout.order == StorageOrder::left(kPanelColumns) &&
+      width % kPanelColumns == 0 && llvm::all_equal(columns.extents) &&
+      library.hasKernel({.type = lhs.type,
+                         .rows = kNumWorkers,
+                         .inner = getGrain(lhs.type),
+                         .columns = width,
+                         .sumType = parts.type,
+                         .hasWholeRows = true})) {
+    columns.pad = width;
+    parts.layout.order = StorageOrder::left(width);
+  }
+}
+
 bool ProductForms::takesBias() const {
   return parts.type == ScalarType::F16 &&
          parts.layout.order == StorageOrder::left(kPanelColumns);
@@ -147,6 +163,7 @@ Calls ProductForms::getCalls(KernelLibrary &library, int64_t shard,
               .sumType = parts.type};
     gemm.leftGrain =
         getLeftGrain((isSwapped() ? rhs : lhs).layout.order, inner);
+    gemm.hasWholeRows = order.grain != kPanelColumns;
     if (options.hasBias && own.origin.front() == 0)
       gemm.bias = {3};
     if (isSwapped()) {

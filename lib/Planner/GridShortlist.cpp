@@ -381,8 +381,10 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   Partition &rows = owners.dims.end()[-2], &columns = owners.dims.back();
   rows = scatter(rows, grid.scatterRows, innerStride * grid.scatterColumns);
   columns = scatter(columns, grid.scatterColumns, innerStride);
-  if (rowOwners)
+  if (rowOwners) {
     owners = *rowOwners;
+    forms.keepRowsWhole(router.getLibrary());
+  }
 
   auto intern = [&](const Form &form) {
     return router.getForms().get(form.layout, form.type);

@@ -87,6 +87,9 @@ struct ProductForms {
   /// The orders in which the kernel can stream that one, besides the usual.
   SmallVector<StorageOrder, 2>
   getOtherOrders(const KernelLibrary &library) const;
+  /// Makes the partial sums lie in whole rows of each shard, if the kernel can.
+  /// They then reach owners of rows in fewer messages.
+  void keepRowsWhole(const KernelLibrary &library);
   /// Whether the sums can start from a row.
   bool takesBias() const;
 

@@ -31,8 +31,10 @@ struct Gemm {
   /// Of the result and its partial sums. For F16 operands it may also be F32.
   ScalarType sumType = getNarrowestSumType(type);
   /// Of the left operand: 0 for the grain of `type`, 16 for FP8 in the order of
-  /// a result, or `inner` for row-major order, which costs a panel one slot.
+  /// a result, or `inner` for row-major order.
   int64_t leftGrain = 0;
+  /// Whether the result is row-major instead.
+  bool hasWholeRows = false;
   /// For F16 sums: a number for each column, from which its sums start. It must
   /// lie at a multiple of 16 bytes, and not in the left operand's buffer.
   std::optional<Place> bias;
@@ -63,7 +65,7 @@ public:
                            Calls &calls) = 0;
   virtual void appendCalls(const Gemm &gemm, Calls &calls) = 0;
   /// Whether there is a kernel for `gemm`. There always is if it has no bias,
-  /// and its left operand has the grain of its type.
+  /// and the usual orders.
   virtual bool hasKernel(const Gemm &gemm) const = 0;
 };
 

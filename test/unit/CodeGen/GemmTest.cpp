@@ -63,6 +63,7 @@ TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
                                                                 : grain;
     if (sumType == ScalarType::F16 && draw(0, 3) == 0)
       gemm.bias = {3};
+    gemm.hasWholeRows = round % 4 == 1;
     int64_t rows = gemm.rows, inner = gemm.inner, columns = gemm.columns;
     SCOPED_TRACE(testing::Message() << rows << "x" << inner << "x" << columns
                                     << " at a grain of " << gemm.leftGrain);
@@ -91,7 +92,8 @@ TEST_P(GemmTest, MultipliesEveryShapeInTheCyclesOfItsFormula) {
     decodeFloats(sumType, buffers[0].data(), found);
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t column = 0; column < columns; ++column) {
-        float &sum = wanted[inLeftOrder(row, column, rows, 16)];
+        float &sum = wanted[inLeftOrder(row, column, rows,
+                                        gemm.hasWholeRows ? columns : 16)];
         sum = gemm.bias ? bias[column] : 0;
         for (int64_t k = 0; k < inner; ++k)
           sum += left[inLeftOrder(row, k, rows, gemm.leftGrain)] *

@@ -35,7 +35,7 @@ static SmallVector<OperandRule, 4> getRules(GemmKind kind) {
       {.written = true,
        .alignment = kQuadBytes,
        .interleaved = true,
-       .overRead = 2 * kNumWorkers * getResultRowBytes(kind)},
+       .overRead = 2 * kNumWorkers * getResultPitch(kind)},
       {.read = true,
        .alignment = kWordBytes,
        .apartFrom = kResult,

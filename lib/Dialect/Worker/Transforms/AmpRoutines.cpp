@@ -326,9 +326,8 @@ void PassWriter::writeFill() {
   }
   if (isAhead)
     return;
-  int nextRow = role.isFirst
-                    ? 0
-                    : getRowStep(kind) * getResultRowBytes(kind) / kWordBytes;
+  int nextRow =
+      role.isFirst ? 0 : getRowStep(kind) * getResultPitch(kind) / kWordBytes;
   Operation *load =
       issueWithAmp(phases - 2, Opcode::Ld64, {row, zero, nextRow});
   partials[phases] = load->getResult(0);
@@ -498,7 +497,8 @@ Value amp::createSetup(InstructionBuilder builder, GemmKind kind) {
     };
     // The pace loads begin in the second row.
     int rowBytes = getResultRowBytes(kind);
-    int paced = getRowStep(kind) * rowBytes + (rotates(kind) ? 0 : kWordBytes);
+    int paced = getRowStep(kind) * getResultPitch(kind) +
+                (rotates(kind) ? 0 : kWordBytes);
     int other = rotates(kind) ? kWordBytes : rowBytes / 2;
     offsetResult(Partials, paced);
     offsetResult(OtherResult, other);

@@ -23,6 +23,10 @@ int amp::getResultRowBytes(GemmKind kind) {
   return kPanelColumns * getByteSize(kind.sumType);
 }
 
+int amp::getResultPitch(GemmKind kind) {
+  return kind.resultPanels * getResultRowBytes(kind);
+}
+
 int amp::getLeftOverRead(GemmKind kind) {
   return kWordBytes * (kind.leftOrder == LeftOrder::RowMajor
                            ? llvm::maxIntN(kStrideBits) + kGrainWords
@@ -109,7 +113,7 @@ private:
 
 int64_t Path::get(Stride stride) const {
   int64_t last = getPhaseFlags(kind).size() - 1;
-  int64_t resultRows = getRowStep(kind) * getResultRowBytes(kind) / kWordBytes;
+  int64_t resultRows = getRowStep(kind) * getResultPitch(kind) / kWordBytes;
   switch (stride) {
   case Stride::NextWord:
     return 1;
@@ -149,13 +153,15 @@ GemmKind worker::specialize(GemmKind kind, GemmSizes sizes) {
 bool worker::fitsStrides(GemmKind kind, GemmSizes sizes) {
   Path path(kind, sizes, /*worker=*/0);
   return llvm::isInt<kStrideBits>(path.get(Stride::NextLeftRow)) &&
-         llvm::isInt<kStrideBits>(path.get(Stride::NextHalf));
+         llvm::isInt<kStrideBits>(path.get(Stride::NextHalf)) &&
+         llvm::isInt<kStrideBits>(path.get(Stride::NextRotatedRow));
 }
 
 WorkTable worker::getGemmWork(GemmKind kind, GemmSizes sizes) {
   assert(kind == specialize(kind, sizes) && fitsStrides(kind, sizes) &&
          "the kernel does not suit the sizes");
-  int64_t rowBytes = getResultRowBytes(kind);
+  int64_t resultStep =
+      getResultRowBytes(kind) * (kind.resultPanels > 1 ? 1 : sizes.rows);
   auto strideRegisters = getStrideRegisters(kind);
   WorkTable table(kNumWorkers * kNumWords);
   for (int worker = 0; worker < kNumWorkers; ++worker) {
@@ -163,8 +169,8 @@ WorkTable worker::getGemmWork(GemmKind kind, GemmSizes sizes) {
     Path path(kind, sizes, worker);
     block[kRows] = path.rows - 1;
     block[kLeftOffset] = path.firstRow * path.leftRow * kWordBytes;
-    block[kResultOffset] = (path.firstRow - sizes.rows) * rowBytes;
-    block[kResultStep] = sizes.rows * rowBytes;
+    block[kResultOffset] = path.firstRow * getResultPitch(kind) - resultStep;
+    block[kResultStep] = resultStep;
     block[kLeftRewind] = path.getRewind() * kWordBytes;
     block[kLeftJump] = path.getJump() * kWordBytes;
     block[kColumnPanels] = sizes.columns / kPanelColumns - 1;

@@ -55,7 +55,9 @@ getStrideRegisters(GemmKind kind);
 
 /// The AMP's flags for each phase of a row.
 ArrayRef<int> getPhaseFlags(GemmKind kind);
+/// What one panel has of a row, and the distance to the next row.
 int getResultRowBytes(GemmKind kind);
+int getResultPitch(GemmKind kind);
 /// The most that loads run past the end of the left operand.
 int getLeftOverRead(GemmKind kind);
 

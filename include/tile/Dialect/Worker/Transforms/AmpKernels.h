@@ -24,6 +24,8 @@ struct GemmKind {
   /// Of the result: F16 for F8, F32 for F32, and either for F16.
   ScalarType sumType;
   LeftOrder leftOrder = LeftOrder::Grains;
+  /// The panels in a row of the result, if that is row-major. Otherwise 1.
+  int resultPanels = 1;
   /// The weights lie in interleaved memory, and load twice as fast.
   bool interleaved = false;
   /// For FP8: the scale of both operands.
@@ -54,11 +56,11 @@ GemmKind specialize(GemmKind kind, GemmSizes sizes);
 
 /// result <- left, weights and perhaps a bias, as instructions on virtual
 /// registers. The weights are in weight order at the grain of the type, and the
-/// result is in left order at a grain of 16.
+/// result is in left order at a grain of 16, or row-major.
 KernelOp createGemmKernel(mlir::OpBuilder &builder, mlir::Location location,
                           GemmKind kind);
 
-/// Whether the steps through the left operand fit their instructions.
+/// Whether the steps through the operands fit their instructions.
 bool fitsStrides(GemmKind kind, GemmSizes sizes);
 
 WorkTable getGemmWork(GemmKind kind, GemmSizes sizes);

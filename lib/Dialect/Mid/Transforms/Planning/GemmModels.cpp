@@ -140,6 +140,8 @@ struct PartialGemmModel
     : TileLocal::ExternalModel<PartialGemmModel, PartialGemmOp> {
   static ProductForms getForms(PartialGemmOp op, OpKernels &kernels) {
     ProductForms forms = ProductForms::get(getForm(op.getLhs()), getForm(op));
+    if (getLayout(op.getType()).order.grain != kPanelColumns)
+      forms.keepRowsWhole(kernels.getCompiler());
     StorageOrder order =
         getLayout(op->getOperand(forms.isSwapped()).getType()).order;
     if (llvm::is_contained(forms.getOtherOrders(kernels.getCompiler()), order))
