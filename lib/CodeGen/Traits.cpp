@@ -193,6 +193,13 @@ BodyTraits tile::getBodyTraits(const ScalarFunction &function) {
   for (auto [index, output] : llvm::enumerate(function.outputs))
     traits.readSums |= (sources.lookup(output) & 1) << index;
   traits.isReassociable = function.accumulations.has_value();
+  // One op for each vector hides behind a load and a store in one instruction.
+  traits.wantsApart = function.accumulators.empty() &&
+                      llvm::all_of(traits.work, [](const Work &work) {
+                        return work.halfSlots + work.singleSlots +
+                                   work.integerSlots + work.octetSlots <=
+                               1;
+                      });
   traits.maxLanes = getMaxLanes(function, traits.work, sum);
   return traits;
 }

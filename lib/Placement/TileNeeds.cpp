@@ -122,6 +122,7 @@ static void addCall(TileNeeds &needs, const Program::Step &step,
     Block &block = needs.blocks[span.block];
     block.alignment = std::max<uint32_t>(block.alignment, rule.alignment);
     block.interleaved |= rule.interleaved;
+    block.overRead = std::max<uint32_t>(block.overRead, rule.overRead);
     needs.spareEnd = std::min(needs.spareEnd, kStacksEnd - rule.overRead);
     if (rule.apartFrom >= 0)
       needs.conflicts.push_back(

@@ -22,6 +22,11 @@ struct Block {
   /// Always live and never written.
   bool constant = false;
 
+  /// The most that a kernel reads past it.
+  uint32_t overRead = 0;
+
+  /// Where it must end, for those reads to stay in SRAM.
+  uint32_t getLastEnd() const { return kSramEnd - overRead; }
   int64_t getTotalBytes() const {
     return int64_t(allocation.bytes) * std::max(members, 1);
   }

@@ -54,23 +54,25 @@ bool TilePacker::packConstantGroup(ArrayRef<unsigned> group) {
   int64_t stride = 0;
   uint32_t alignment = 1;
   bool interleaved = false;
+  uint32_t end = free.end;
   for (unsigned number : group) {
     Block &block = blocks[number];
     block.allocation.address = alignToPowerOf2(stride, block.alignment);
     stride = block.allocation.address + block.allocation.bytes;
     alignment = std::max(alignment, block.alignment);
     interleaved |= block.interleaved;
+    end = std::min(end, block.getLastEnd());
   }
   stride = alignToPowerOf2(stride, alignment);
   int members = blocks[group.front()].members;
   int64_t bytes = stride * std::max(members, 1);
-  if (bytes > free.end - free.begin)
+  if (free.begin + bytes > end)
     return false;
 
-  uint32_t begin = interleaved ? alignDown(free.end - bytes, alignment)
+  uint32_t begin = interleaved ? alignDown(end - bytes, alignment)
                                : alignToPowerOf2(free.begin, alignment);
   if (begin < (interleaved ? std::max(free.begin, kInterleavedBegin) : 0) ||
-      begin + bytes > free.end)
+      begin + bytes > end)
     return false;
   if (interleaved)
     free.end = begin;
@@ -125,7 +127,7 @@ SmallVector<TilePacker::Range> TilePacker::getGaps(const Block &block) const {
       addWithin(needs.spareBegin, needs.spareEnd);
     }
     addWithin(std::max(free.begin, block.interleaved ? kInterleavedBegin : 0),
-              free.end);
+              std::min(free.end, block.getLastEnd()));
   };
   int period = block.lifetime.first / kPeriodSteps;
   bool isShort = block.lifetime.last < (period + 2) * kPeriodSteps;

@@ -26,6 +26,8 @@ verifyBlock(const Block &block, const TileNeeds &needs, uint32_t supportEnd) {
     return fail(llvm::formatv("is not aligned to {0} bytes", block.alignment));
   if (block.interleaved && address < kInterleavedBegin)
     return fail("lies outside the interleaved region, where a kernel needs it");
+  if (end > block.getLastEnd())
+    return fail("ends so late that a kernel would read past the end of SRAM");
   return std::nullopt;
 }
 

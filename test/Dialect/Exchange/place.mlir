@@ -94,6 +94,18 @@ worker.kernel @greedy "greedy" words 1 operands [<written>, <read, over_read 8>]
 
 // -----
 
+// Interleaved parameters lie at the top, but leave room for what is read past them.
+// CHECK-LABEL: func @top
+// CHECK: 256 bytes at 0xE7700
+func.func @top() {
+  %w = exchange.buffer parameter { tiles 0: 256 bytes }
+  exchange.call { tiles 0: @greedy(%w size 256) work [1] }
+  return
+}
+worker.kernel @greedy "greedy" words 1 operands [<read, interleaved, over_read 2048>] {}
+
+// -----
+
 // A finalist that does not fit is dropped in silence.
 // CHECK: exchange.finalists = [#exchange.finalist<fits = false>]
 // CHECK-NOT: func @large

@@ -66,6 +66,16 @@ worker.kernel @gemm "gemm" words 0 operands [<written, interleaved>,
 
 // -----
 
+func.func @past_sram() attributes {exchange.support_end = 0x64000} {
+  // expected-error @+1 {{ends so late that a kernel would read past the end of SRAM}}
+  %x = exchange.buffer input { tiles 0: 256 bytes at 0xE7AB0 }
+  exchange.call { tiles 0: @greedy(%x size 256) }
+  return
+}
+worker.kernel @greedy "greedy" words 0 operands [<read, over_read 2048>] {}
+
+// -----
+
 // Only the bytes that the kernel reads past its left operand are in the way.
 func.func @over_read() attributes {exchange.support_end = 0x64000} {
   // expected-error @+1 {{shares an SRAM element with another operand of its kernel}}

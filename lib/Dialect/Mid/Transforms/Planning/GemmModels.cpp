@@ -3,6 +3,8 @@
 #include "Models.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
 
+#include "mlir/Transforms/RegionUtils.h"
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
@@ -91,6 +93,30 @@ static void addBias(Candidate &candidate, int fp8Scale,
   candidate.takesEpilogue = true;
 }
 
+/// A bias delays a phase of other multicasts by more than its size. So it goes
+/// with a recent one to the same tiles, or else with the partial sums of
+/// `gemm`.
+static void findCompany(RelayoutOp bias, Operation *gemm) {
+  constexpr int kMostOpsBack = 64;
+
+  bias->moveAfter(gemm);
+  Operation *op = gemm;
+  for (int back = 0; back < kMostOpsBack && (op = op->getPrevNode()); ++back) {
+    auto other = dyn_cast<RelayoutOp>(op);
+    if (!other || other.getType() != bias.getType())
+      continue;
+    auto member = bias.getSource().getDefiningOp<MemberOp>();
+    IRRewriter rewriter(bias.getContext());
+    if (member)
+      member->moveBefore(other);
+    if (member ||
+        (isUploadedParameter(bias.getSource()) &&
+         succeeded(moveValueDefinitions(rewriter, bias.getSource(), other))))
+      bias->moveAfter(other);
+    return;
+  }
+}
+
 namespace {
 struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
   std::vector<Candidate> getCandidates(Operation *op,
@@ -121,10 +147,9 @@ struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
         builder, op->getLoc(), typeOf(candidate.intermediates[0]), operands[0],
         operands[1], candidate.startsFromBias ? operands[2] : Value(),
         gemm.getFp8ScaleAttr(), candidate.isInterleaved);
-    // It is wanted no sooner than the partial sums, and so travels with them.
     if (auto move =
             addsBias ? operands[2].getDefiningOp<RelayoutOp>() : nullptr)
-      move->moveAfter(parts.getDefiningOp());
+      findCompany(move, parts.getDefiningOp());
     Value sum = ReduceScatterOp::create(
         builder, op->getLoc(),
         typeOf(addsBias ? candidate.intermediates[1] : candidate.results[0]),

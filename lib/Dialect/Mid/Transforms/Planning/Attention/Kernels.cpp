@@ -339,7 +339,8 @@ Place RangeWriter::getQueries(const Strip &strip, float &scale,
       {.extents = {size},
        .outputs = {{F16, scaled, {1}}},
        .inputs = {{F16, plain, {1}}},
-       .scalars = {std::bit_cast<uint32_t>(std::exchange(scale, 1))}},
+       .scalars = {std::bit_cast<uint32_t>(std::exchange(scale, 1))},
+       .mayConstrainBanks = isEasyToPlace(size * getByteSize(F16))},
       calls);
   return scaled;
 }
