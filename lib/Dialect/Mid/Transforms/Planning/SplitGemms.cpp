@@ -118,14 +118,20 @@ static void split(GatherOp gather, int64_t count) {
 /// many blocks it should be cut.
 static DenseMap<Operation *, int64_t>
 countBlocksOfCopies(func::FuncOp function, int64_t room, int numTiles) {
-  // A large buffer cannot borrow the host window.
-  room -= kHostWindowEnd - kHostWindowBegin;
+  // The exchange rows of a model that fills the tiles take about this much.
+  room -= 2 * kExecutableElementBytes;
+  // A GEMM wants its weights in interleaved memory, so not in the host window.
+  int64_t gemmRoom = room - (kHostWindowEnd - kHostWindowBegin);
   DenseMap<Operation *, int64_t> counts;
-  if (room > 0)
-    for (OpOperand *copy :
-         findParameterCopies(function, 3 * room / 4, numTiles))
-      counts[copy->getOwner()] =
-          std::min(1 + 3 * getEvenShare(*copy, numTiles) / room, kMostBlocks);
+  if (gemmRoom <= 0)
+    return counts;
+  for (OpOperand *copy :
+       findParameterCopies(function, 3 * gemmRoom / 4, numTiles)) {
+    Operation *reader = copy->getOwner();
+    counts[reader] = std::min(1 + 3 * getEvenShare(*copy, numTiles) /
+                                      (isa<GemmOp>(reader) ? gemmRoom : room),
+                              kMostBlocks);
+  }
   return counts;
 }
 
