@@ -393,7 +393,11 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   const Form *result = intern({owners, parts->type});
   Candidate candidate{
       {intern(forms.lhs), intern(forms.rhs)}, {result}, {parts}};
-  candidate.name = grid.str();
+  // Only an open factor pair allows for owners of rows.
+  Grid named = grid;
+  if (rowOwners)
+    named.scatterRows = named.scatterColumns = 0;
+  candidate.name = named.str();
   candidate.takesEpilogue = grid.inner > 1;
   candidate.isInterleaved = interleavesWeights(product, grid, blocks);
   auto getGemmCost = [&](const ProductForms &variant) {
@@ -453,7 +457,7 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
 static void appendRowCandidates(const Product &product, ArrayRef<Ranked> ranked,
                                 int64_t budget, Router &router,
                                 std::vector<Candidate> &candidates) {
-  constexpr size_t kMostGrids = 4;
+  constexpr size_t kMostGrids = 8;
   if (!product.feedsRows || product.batch ||
       product.columns % kPanelColumns != 0)
     return;
@@ -503,6 +507,7 @@ std::vector<Candidate> planner::getProductCandidates(
   candidates.reserve(pairs.size());
   for (const Ranked &entry : pairs)
     candidates.push_back(makeCandidate(product, entry.grid, budget, router));
-  appendRowCandidates(product, pairs, budget, router, candidates);
+  if (!pinned || pinned->scatterRows == 0)
+    appendRowCandidates(product, pairs, budget, router, candidates);
   return candidates;
 }

@@ -98,7 +98,8 @@ private:
   /// Follows calls that leave the rows' offsets and factors in the scratch
   /// buffer.
   planner::Sweep finishNorm(planner::Calls earlier, const Shard &shard,
-                            float epsilon, bool feedsFp8, Fp8Scale fp8Scale);
+                            int64_t parts, float epsilon, bool feedsFp8,
+                            Fp8Scale fp8Scale);
 
   KernelCompiler compiler;
   std::unique_ptr<Computations> computations;

@@ -144,30 +144,25 @@ func.func @centre(%x: f16, %middle: f32) -> f32 {
   return %centred : f32
 }
 
-// An element's distance in F16 from the F16 nearest to the mean, which is exact
-// where it is small beside that. It is in a unit of 1, or of 1/2 if it could
-// overflow. Also gives that unit, and what is left to add to centre it.
-func.func @distance(%x: f16, %offset: f32) -> (f16, f32, f32) {
+// The *pivot* is the F16 nearest to the offset. Distances from it are F16, which
+// is exact where they are small beside it, and are halved if they could overflow.
+// Their squares and sums are F32.
+func.func @variance(%x: f16, %offset: f32, %share: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f32, f32) {
   %harmless = arith.constant 8.0 : f32
   %one = arith.constant 1.0 : f32
   %one_half = arith.constant 0.5 : f32
   %size = math.absf %offset : f32
   %is_large = arith.cmpf ogt, %size, %harmless : f32
   %wide_unit = arith.select %is_large, %one_half, %one : f32
-  %wide_pivot = arith.mulf %wide_unit, %offset : f32
   %unit = arith.truncf %wide_unit fastmath<ninf> : f32 to f16
-  %pivot = arith.truncf %wide_pivot fastmath<ninf> : f32 to f16
+  %scaled_offset = arith.mulf %wide_unit, %offset : f32
+  %pivot = arith.truncf %scaled_offset fastmath<ninf> : f32 to f16
   %rounded = arith.extf %pivot fastmath<ninf> : f16 to f32
-  %rest = arith.subf %wide_pivot, %rounded : f32
+  %rest = arith.subf %scaled_offset, %rounded : f32
 
   %scaled = arith.mulf %unit, %x fastmath<ninf> : f16
   %distance = arith.addf %pivot, %scaled fastmath<ninf> : f16
-  return %distance, %wide_unit, %rest : f16, f32, f32
-}
-
-func.func @variance(%x: f16, %offset: f32, %share: f32, %sum: f32 {mid.initial = 0.0 : f32})
-    -> (f32, f32) {
-  %distance, %unit, %rest = call @distance(%x, %offset) : (f16, f32) -> (f16, f32, f32)
   %wide = arith.extf %distance fastmath<ninf> : f16 to f32
   %square = arith.mulf %wide, %wide : f32
   %next = arith.addf %sum, %square fastmath<reassoc> : f32
@@ -175,7 +170,7 @@ func.func @variance(%x: f16, %offset: f32, %share: f32, %sum: f32 {mid.initial =
   %excess = arith.mulf %rest, %rest : f32
   %about_pivot = arith.mulf %next, %share : f32
   %in_units = arith.subf %about_pivot, %excess : f32
-  %unit_square = arith.mulf %unit, %unit : f32
+  %unit_square = arith.mulf %wide_unit, %wide_unit : f32
   %variance = arith.divf %in_units, %unit_square : f32
   return %variance, %next : f32, f32
 }
@@ -222,16 +217,23 @@ func.func @normalize(%x: f16, %scale: f16, %shift: f16, %offset: f32, %factor: f
   return %y : f16
 }
 
-// For a result that FP8 rounds over a hundred times more coarsely than these
-// steps do. The factor must be less than half of the largest F16.
-func.func @normalize_in_f16(%x: f16, %scale: f16, %shift: f16, %offset: f32, %factor: f32) -> f16
-    attributes {overflow_to_nan, checks = "overflow_flag", saturates} {
-  %distance, %unit, %rest = call @distance(%x, %offset) : (f16, f32) -> (f16, f32, f32)
-  %wide_slope = arith.divf %factor, %unit : f32
-  %wide_level = arith.mulf %wide_slope, %rest : f32
-  %slope = arith.truncf %wide_slope fastmath<ninf> : f32 to f16
+// For a result that FP8 rounds far more coarsely than these steps do. The factor
+// must fit F16. Below `least_factor` a row is so wide that a distance could
+// overflow, so it gets no pivot.
+func.func @normalize_in_f16(%x: f16, %scale: f16, %shift: f16, %offset: f32, %factor: f32,
+    %least_factor: f32) -> f16 attributes {overflow_to_nan, checks = "overflow_flag", saturates} {
+  %zero = arith.constant 0.0 : f32
+  %is_narrow = arith.cmpf ogt, %factor, %least_factor : f32
+  %first = arith.select %is_narrow, %offset, %zero : f32
+  %pivot = arith.truncf %first fastmath<ninf> : f32 to f16
+  %rounded = arith.extf %pivot fastmath<ninf> : f16 to f32
+  %rest = arith.subf %offset, %rounded : f32
+  %slope = arith.truncf %factor fastmath<ninf> : f32 to f16
+  %true_slope = arith.extf %slope fastmath<ninf> : f16 to f32
+  %wide_level = arith.mulf %true_slope, %rest : f32
   %level = arith.truncf %wide_level fastmath<ninf> : f32 to f16
 
+  %distance = arith.addf %pivot, %x fastmath<ninf> : f16
   %sloped = arith.mulf %slope, %distance fastmath<ninf> : f16
   %normal = arith.addf %level, %sloped fastmath<ninf> : f16
   %scaled = arith.mulf %normal, %scale fastmath<ninf> : f16

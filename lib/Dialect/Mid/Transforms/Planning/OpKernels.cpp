@@ -13,6 +13,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <bit>
+#include <cmath>
 
 using namespace tile;
 using namespace tile::mid;
@@ -209,19 +210,25 @@ static Nest getRowSumNest(const Shard &rows, ArrayRef<Walk> outputs,
   return nest;
 }
 
-Sweep OpKernels::finishNorm(Calls earlier, const Shard &shard, float epsilon,
-                            bool feedsFp8, Fp8Scale fp8Scale) {
-  // From here on, twice the largest factor is an F16.
-  constexpr float kLeastHalfEpsilon = 0x1p-29;
-  StringRef name = feedsFp8 && epsilon >= kLeastHalfEpsilon ? "normalize_in_f16"
-                                                            : "normalize";
+Sweep OpKernels::finishNorm(Calls earlier, const Shard &shard, int64_t parts,
+                            float epsilon, bool feedsFp8, Fp8Scale fp8Scale) {
+  // From here on, the largest factor is an F16.
+  constexpr float kLeastHalfEpsilon = 0x1p-30;
+
+  Nest nest{.extents = getExtents(shard),
+            .outputs = {walkShard(getResultType(fp8Scale), 0, shard)},
+            .inputs = {walkShard(F16, 1, shard), repeatRow(2, shard),
+                       repeatRow(3, shard), walkEachRow(shard, kOffsets),
+                       walkEachRow(shard, getFactors(shard))}};
+  StringRef name = "normalize";
+  if (feedsFp8 && epsilon >= kLeastHalfEpsilon) {
+    name = "normalize_in_f16";
+    // Of n elements, none lies over the root of n deviations from the mean.
+    nest.scalars = {getFloatBits(std::sqrt(parts * shard.padded.back()) /
+                                 (0.99F * kLargestHalf))};
+  }
   return {&computations->get(name, getLabel("layernorm", fp8Scale), fp8Scale),
-          {.extents = getExtents(shard),
-           .outputs = {walkShard(getResultType(fp8Scale), 0, shard)},
-           .inputs = {walkShard(F16, 1, shard), repeatRow(2, shard),
-                      repeatRow(3, shard), walkEachRow(shard, kOffsets),
-                      walkEachRow(shard, getFactors(shard))}},
-          std::move(earlier)};
+          nest, std::move(earlier)};
 }
 
 Sweep OpKernels::layerNorm(const Shard &shard, float epsilon,
@@ -235,8 +242,8 @@ Sweep OpKernels::layerNorm(const Shard &shard, float epsilon,
               getRowSumNest(rows, walkEachRow(rows, getFactors(rows)), offsets,
                             {1 / width, epsilon}),
               std::move(calls));
-  return finishNorm(std::move(calls), shard, epsilon, fp8Scale.has_value(),
-                    fp8Scale);
+  return finishNorm(std::move(calls), shard, /*parts=*/1, epsilon,
+                    fp8Scale.has_value(), fp8Scale);
 }
 
 Calls OpKernels::moments(const Shard &shard) {
@@ -265,7 +272,8 @@ Sweep OpKernels::normalize(const Shard &shard, int64_t parts, float epsilon,
                   {F32, getStatistic(4, 1), eachPart},
                   {F32, getStatistic(4, 0), {2, 0}}},
        .scalars = {getFloatBits(1.0F / parts), getFloatBits(epsilon)}});
-  return finishNorm(std::move(calls), shard, epsilon, feedsFp8, std::nullopt);
+  return finishNorm(std::move(calls), shard, parts, epsilon, feedsFp8,
+                    std::nullopt);
 }
 
 //===----------------------------------------------------------------------===//
