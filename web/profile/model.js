@@ -27,7 +27,7 @@ function classify({ name }) {
 
 /** Ops that only serve another at the same location. */
 const HELPERS = /^(exchange\.|mid\.(relayout|pack|quantize|reduce_scatter|upload|member)$)/;
-export const plainName = (op) => op.replace(/^mid\.(partial_)?/, "");
+export const plainName = (op) => op.replace(/\bmid\.(partial_)?/g, "");
 
 /** Stands between a place and its caller. */
 const CALLED_FROM = " from ";

@@ -132,7 +132,8 @@ class Models(unittest.TestCase):
         def add(count):
             kind = "tensor<1x32xf16>"
             names = ["%x", *(f"%v{i}" for i in range(count - 1)), "%y"]
-            line = f"{{1}} = mid.add {{0}}, %x : {kind}, {kind} -> {kind}\n"
+            # A result that is read twice is not fused, so each add is a call.
+            line = f"{{1}} = mid.add {{0}}, {{0}} : {kind}, {kind} -> {kind}\n"
             return {"kind": kind, "body": "".join(line.format(*p) for p in pairwise(names))}
 
         self.take(**add(6000))

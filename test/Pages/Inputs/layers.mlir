@@ -13,7 +13,7 @@ func.func @main(%x: !x {mid.name = "<img src=x>"},
     %w = tensor.extract_slice %stack[%i, 0, 0] [1, 128, 128] [1, 1, 1] : tensor<4x128x128xf16> to !w
     %product = linalg.matmul ins(%h, %w : !x, !w) outs(%zero : !x) -> !x loc(callsite("site/nn/layers.py":7:1 at "app/<b>net.py":3:1))
     %empty = tensor.empty() : !x
-    %next = linalg.add ins(%product, %h : !x, !x) outs(%empty : !x) -> !x loc(callsite("site/nn/layers.py":7:1 at callsite("app/layers.py":8:1 at "app/<b>net.py":4:1)))
+    %next = linalg.add ins(%product, %product : !x, !x) outs(%empty : !x) -> !x loc(callsite("site/nn/layers.py":7:1 at callsite("app/layers.py":8:1 at "app/<b>net.py":4:1)))
     scf.yield %next : !x
   }
   return %y : !x

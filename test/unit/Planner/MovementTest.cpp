@@ -212,6 +212,8 @@ TEST_F(MovementTest, ReduceScatterAddsEverySlice) {
     Shape shape = {pick(1, 4), pick(1, 9), pick(1, 20)};
     Form from{pickLayout(shape, false), ScalarType::I64};
     Form to{pickLayout({shape[1], shape[2]}, false), from.type};
+    // As mid.reduce_scatter demands, each shard has one owner.
+    to.layout.replicas = {0};
     store(from, [&](const Index &index) { return linearize(index, shape); });
     run(ReduceScatter(library, from, to.layout, 0, 1));
     expect(to, [&](const Index &index) {
