@@ -9,9 +9,10 @@ add_custom_command(OUTPUT Computations.inc
 add_tile_library(TileMidPlanning MLIR
   SOURCES
   Attention/Causality.cpp
-  Attention/Kernels.cpp
+  Attention/MergeKernels.cpp
   Attention/Models.cpp
   Attention/Raise.cpp
+  Attention/RangeKernels.cpp
   Attention/Rewrites.cpp
   Attention/ScoreBody.cpp
   Attention/Select.cpp
