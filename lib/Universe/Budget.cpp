@@ -7,10 +7,10 @@
 
 #include "Budget.h"
 
-#include "OpenCuts.h"
-#include "Record.h"
-#include "Schedule.h"
-#include "Series.h"
+#include "Engine/Schedule.h"
+#include "Observe/OpenCuts.h"
+#include "Observe/Record.h"
+#include "Observe/Series.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

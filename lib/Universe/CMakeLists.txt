@@ -5,48 +5,48 @@ function(read_text variable path)
   set(${variable} "${text}" PARENT_SCOPE)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endfunction()
-read_text(exact_law ${CMAKE_CURRENT_SOURCE_DIR}/Laws/exact.mlir)
-read_text(closed_loop_law ${CMAKE_CURRENT_SOURCE_DIR}/Laws/closed-loop.mlir)
+read_text(exact_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/exact.mlir)
+read_text(closed_loop_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/closed-loop.mlir)
 read_text(dataset ${PROJECT_SOURCE_DIR}/docs/universe-dataset.md)
 configure_file(Texts.cpp.in Texts.cpp @ONLY)
 
 add_tile_library(TileUniverse MLIR
   SOURCES
-  ArrayReader.cpp
   Budget.cpp
-  Census.cpp
-  Checkpoint.cpp
-  ClassStatistics.cpp
-  Comparison.cpp
-  CompiledLaw.cpp
   Config.cpp
-  CutFile.cpp
-  Dataset.cpp
-  Description.cpp
-  Engine.cpp
-  Geometry.cpp
-  Integrity.cpp
-  Json.cpp
-  Law.cpp
-  LawModule.cpp
-  Observers.cpp
-  OpenCuts.cpp
-  Random.cpp
-  Record.cpp
-  Reexecution.cpp
-  Replay.cpp
-  Resume.cpp
+  Dataset/ArrayReader.cpp
+  Dataset/Checkpoint.cpp
+  Dataset/CutFile.cpp
+  Dataset/Dataset.cpp
+  Dataset/Description.cpp
+  Dataset/Integrity.cpp
+  Dataset/Json.cpp
+  Dataset/Resume.cpp
+  Dataset/RunDirectory.cpp
+  Dataset/RunPlan.cpp
+  Dataset/RunWriter.cpp
+  Dataset/View.cpp
+  Engine/Engine.cpp
+  Engine/Random.cpp
+  Engine/Schedule.cpp
+  Law/CompiledLaw.cpp
+  Law/Law.cpp
+  Law/LawModule.cpp
+  Mesh/Geometry.cpp
+  Observe/Census.cpp
+  Observe/ClassStatistics.cpp
+  Observe/Observers.cpp
+  Observe/OpenCuts.cpp
+  Observe/Record.cpp
+  Observe/Series.cpp
+  Observe/Statistics.cpp
+  Observe/Tracker.cpp
   Run.cpp
-  RunDirectory.cpp
-  RunPlan.cpp
-  RunWriter.cpp
-  Schedule.cpp
-  Series.cpp
   Simulation.cpp
-  Statistics.cpp
-  Tracker.cpp
-  Verify.cpp
-  View.cpp
+  Verify/Comparison.cpp
+  Verify/Reexecution.cpp
+  Verify/Replay.cpp
+  Verify/Verify.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Texts.cpp
 
   LINK
@@ -57,3 +57,4 @@ add_tile_library(TileUniverse MLIR
   Threads::Threads
   TileOPHPipelines
 )
+target_include_directories(TileUniverse PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,8 +1,8 @@
 //===- Run.cpp - Runs a universe from start to end ------------------------===//
 
 #include "Budget.h"
-#include "Dataset.h"
-#include "Resume.h"
+#include "Dataset/Dataset.h"
+#include "Dataset/Resume.h"
 
 #include "llvm/ADT/ScopeExit.h"
 

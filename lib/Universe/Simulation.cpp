@@ -2,7 +2,7 @@
 
 #include "Simulation.h"
 
-#include "Record.h"
+#include "Observe/Record.h"
 
 #include <charconv>
 

@@ -3,13 +3,13 @@
 #ifndef TILE_LIB_UNIVERSE_SIMULATION_H
 #define TILE_LIB_UNIVERSE_SIMULATION_H
 
-#include "Checkpoint.h"
-#include "CutFile.h"
-#include "Observers.h"
-#include "RunWriter.h"
-#include "Schedule.h"
-#include "Series.h"
-#include "Statistics.h"
+#include "Dataset/Checkpoint.h"
+#include "Dataset/CutFile.h"
+#include "Dataset/RunWriter.h"
+#include "Engine/Schedule.h"
+#include "Observe/Observers.h"
+#include "Observe/Series.h"
+#include "Observe/Statistics.h"
 #include "tile/Support/Progress.h"
 
 #include <chrono>

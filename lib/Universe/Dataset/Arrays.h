@@ -1,0 +1,53 @@
+//===- Arrays.h - Arrays that are computed as they are written --*- C++ -*-===//
+
+#ifndef TILE_LIB_UNIVERSE_DATASET_ARRAYS_H
+#define TILE_LIB_UNIVERSE_DATASET_ARRAYS_H
+
+#include "tile/Support/Npz.h"
+
+namespace tile::universe {
+
+/// Adds an array of `shape`, cut into rows of `rowLength` elements.
+/// `fill(row, first, values)` gives the part of a row from element `first` on.
+template <typename T, typename Fill>
+void addRows(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
+             int64_t rowLength, const Fill &fill) {
+  arrays.add(name, {NpyType::of<T>(), SmallVector<int64_t, 4>(shape)},
+             [=](int64_t first, MutableArrayRef<char> bytes) {
+               MutableArrayRef<T> rest(reinterpret_cast<T *>(bytes.data()),
+                                       bytes.size() / sizeof(T));
+               int64_t row = first / rowLength, skipped = first % rowLength;
+               for (; !rest.empty(); ++row, skipped = 0) {
+                 MutableArrayRef<T> part = rest.take_front(rowLength - skipped);
+                 fill(row, skipped, part);
+                 rest = rest.drop_front(part.size());
+               }
+             });
+}
+
+/// Adds an array whose last axis has three elements: `get(i)` gives triple `i`.
+template <typename T, typename Get>
+void addTriples(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
+                const Get &get) {
+  addRows<T>(arrays, name, shape, 3,
+             [=](int64_t row, int64_t first, MutableArrayRef<T> values) {
+               std::array<T, 3> triple = get(row);
+               for (T &value : values)
+                 value = triple[first++];
+             });
+}
+
+/// Adds a vector whose element `i` is `get(i)`.
+template <typename T, typename Get>
+void addColumn(NpzWriter &arrays, StringRef name, int64_t size,
+               const Get &get) {
+  addRows<T>(arrays, name, {size}, size,
+             [=](int64_t, int64_t first, MutableArrayRef<T> values) {
+               for (T &value : values)
+                 value = static_cast<T>(+get(first++));
+             });
+}
+
+} // namespace tile::universe
+
+#endif // TILE_LIB_UNIVERSE_DATASET_ARRAYS_H

@@ -1,0 +1,36 @@
+//===- Dataset.h - The files that a run writes at its end -------*- C++ -*-===//
+
+#ifndef TILE_LIB_UNIVERSE_DATASET_DATASET_H
+#define TILE_LIB_UNIVERSE_DATASET_DATASET_H
+
+#include "Simulation.h"
+
+namespace tile::universe {
+
+/// Writes all that follows the last checkpoint, up to and with the manifest.
+/// `resumedFrom` names the checkpoint that this process began at, if any.
+llvm::Error writeDataset(Simulation &simulation, RunWriter &writer,
+                         StringRef resumedFrom);
+
+/// Writes view/. The cuts must be on disk.
+llvm::Error writeView(const Simulation &simulation, RunWriter &writer);
+
+/// Returns the text of view/class_stats.json.
+std::string describeClasses(const Simulation &simulation);
+
+/// Returns run.json, given the entry of the end.
+llvm::json::Object describeRun(const Simulation &simulation,
+                               llvm::json::Object end, StringRef resumedFrom);
+
+/// Returns the run's README.md.
+std::string makeCard(const Simulation &simulation);
+
+/// Returns particle_map.json.
+llvm::json::Object nameClasses(const Config &config);
+
+/// Adds `tri`, `mesh_xyz` and, as `centresName`, the cells' centres.
+void addMesh(NpzWriter &arrays, const Mesh &mesh, StringRef centresName);
+
+} // namespace tile::universe
+
+#endif // TILE_LIB_UNIVERSE_DATASET_DATASET_H
