@@ -15,3 +15,5 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LibZip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
+# FindMPI demands the C language, which a project that uses this may lack.
+pkg_check_modules(MPI REQUIRED IMPORTED_TARGET mpi-c)

@@ -41,6 +41,9 @@ add_tile_library(TileUniverse MLIR
   Observe/Series.cpp
   Observe/Statistics.cpp
   Observe/Tracker.cpp
+  Ranks/Jobs.cpp
+  Ranks/Messages.cpp
+  Ranks/Threads.cpp
   Run.cpp
   Simulation.cpp
   Verify/Comparison.cpp
@@ -54,6 +57,7 @@ add_tile_library(TileUniverse MLIR
 
   LINK_PRIVATE
   OpenSSL::Crypto
+  PkgConfig::MPI
   Threads::Threads
   TileOPHPipelines
 )

@@ -81,7 +81,7 @@ def _open() -> ctypes.CDLL:
     except OSError as error:
         raise ImportError(
             f"{error}. On Debian 12, Tilestack needs: "
-            "apt-get install libmlir-22 libcapnp-0.9.2 libisal2 libssl3 libzip4"
+            "apt-get install libmlir-22 libcapnp-0.9.2 libisal2 libopenmpi3 libssl3 libzip4"
         ) from error
 
 

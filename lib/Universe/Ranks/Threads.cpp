@@ -1,0 +1,46 @@
+//===- Threads.cpp - Work on all threads of one process -------------------===//
+
+#include "Threads.h"
+
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/Parallel.h"
+
+#include <atomic>
+
+using namespace tile;
+using namespace tile::universe;
+
+static thread_local bool isAlone = false;
+
+Alone::Alone() : wasActive(std::exchange(isAlone, true)) {}
+
+Alone::~Alone() { isAlone = wasActive; }
+
+bool Alone::isActive() { return isAlone; }
+
+int universe::getThreadCount() {
+  if (isAlone || llvm::parallel::strategy.ThreadsRequested == 1)
+    return 1;
+  return llvm::parallel::getThreadCount();
+}
+
+void universe::forEachTask(int64_t count,
+                           function_ref<void(int64_t, int)> run) {
+  std::atomic<int64_t> next = 0;
+  auto work = [&](int thread) {
+    for (int64_t task = next++; task < count; task = next++)
+      run(task, thread);
+  };
+  int64_t threads = std::min<int64_t>(getThreadCount(), count);
+  if (threads <= 1)
+    return work(0);
+  llvm::parallelFor(0, threads, work);
+}
+
+void universe::forEachBlock(int64_t size, int64_t blockSize,
+                            function_ref<void(int64_t, int64_t)> run) {
+  forEachTask(llvm::divideCeil(size, blockSize), [&](int64_t block, int) {
+    int64_t first = block * blockSize;
+    run(first, std::min(blockSize, size - first));
+  });
+}
