@@ -6,8 +6,9 @@ def AssertDivisorsPass : Pass<"mid-assert-divisors", "::mlir::func::FuncOp"> {
   let summary = "Asserts that no integer is divided by zero";
   let description = [{
     Adds a `mid.assert` for each division and remainder of the flat form, and of the
-    bodies of its reductions and scans. A divisor may be zero where a select discards
-    the result, and needs no check if a select has replaced its zeros, as JAX's does.
+    bodies of its reductions, scans, scatters and sorts. A divisor may be zero where a
+    select discards the result, and needs no check if a select has replaced its zeros,
+    as JAX's does. It is an error for a sort's divisor to depend on both sides.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

@@ -79,6 +79,9 @@ def RelaxInfinitiesPass : Pass<"mid-relax-infinities", "::mlir::func::FuncOp"> {
     may be seen to hold none. Following values through views, adds and repeats,
     this pass marks:
 
+    - what makes the operand of an F16 GEMM or GELU as `mid.finite`, so that an
+      infinity there fails the call. After an op that cannot look for one, such as
+      a gather, it adds a map that does;
     - an F16 op whose result only reaches a softmax, an `exp` or a comparison, as
       `mid.exponent`: it may overflow to −∞ without failing the call;
     - a body's `arith.extf` of a finite operand as `ninf`;

@@ -210,6 +210,29 @@ func.func @product_of_clamped(%x: !square, %w: !square) -> !square {
   return %y : !square
 }
 
+func.func @product_of_gathered(%table: !square {mid.parameter}, %at: tensor<16x1xi32>,
+                               %w: !square) -> !square {
+  %rows = mid.gather %table, %at : !square, tensor<16x1xi32> -> !square // FAILS
+  %y = mid.gemm %rows, %w : !square, !square -> !square
+  return %y : !square
+}
+
+func.func @product_of_pooled(%x: tensor<16x16x3xf16>, %w: !square) -> !square {
+  %low = arith.constant dense<0xFC00> : !square
+  %tops = linalg.reduce { arith.maximumf } ins(%x : tensor<16x16x3xf16>) outs(%low : !square) dimensions = [2]
+  %y = mid.gemm %tops, %w : !square, !square -> !square
+  return %y : !square
+}
+
+func.func @product_of_clamped_sum(%x: !square, %offset: !square, %w: !square) -> !square {
+  %zero = arith.constant dense<0.0> : !square
+  %product = mid.gemm %x, %w : !square, !square -> !square
+  %sum = mid.add %product, %offset : !square, !square -> !square
+  %clamped = arith.maximumf %sum, %zero : !square // FAILS
+  %y = mid.gemm %clamped, %w : !square, !square -> !square
+  return %y : !square
+}
+
 func.func @product_of_half(%x: tensor<16x32xf16>) -> !square {
   %left = tensor.extract_slice %x[0, 0] [16, 16] [1, 1] : tensor<16x32xf16> to !square
   %right = tensor.extract_slice %x[0, 16] [16, 16] [1, 1] : tensor<16x32xf16> to !square
@@ -360,6 +383,28 @@ func.func @division_in_scan(%x: tensor<4x3xi32>) -> tensor<4x3xi32> {
     mid.yield %next : i32
   }
   return %y : tensor<4x3xi32>
+}
+
+func.func @division_in_scatter(%x: tensor<4xi32>, %by: tensor<3xi32>, %at: tensor<3xi64>)
+    -> tensor<4xi32> {
+  %y = mid.scatter %by into %x[%at] : (tensor<3xi32>, tensor<4xi32>, tensor<3xi64>) -> tensor<4xi32> {
+  ^bb0(%held: i32, %update: i32):
+    %next = arith.divsi %update, %held : i32 // FAILS
+    mid.yield %next : i32
+  }
+  return %y : tensor<4xi32>
+}
+
+func.func @division_in_sort(%x: tensor<5xi32>) -> tensor<5xi32> {
+  %y = mid.sort %x along 0 : tensor<5xi32> {
+  ^bb0(%a: i32, %b: i32):
+    %hundred = arith.constant 100 : i32
+    %left = arith.remsi %hundred, %a : i32
+    %right = arith.remsi %hundred, %b : i32
+    %first = arith.cmpi slt, %left, %right : i32
+    mid.yield %first : i1
+  }
+  return %y : tensor<5xi32>
 }
 
 func.func @division_in_loop(%x: tensor<4xi32>, %by: tensor<4xi32>, %wanted: tensor<i1>)

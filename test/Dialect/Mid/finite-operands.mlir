@@ -27,3 +27,35 @@ func.func @from_card(%x: !wide) -> !x {
   %y = mid.gelu %half : !x -> !x
   return %y : !x
 }
+
+// The host checks the bias, so neither the add nor the clamp has to.
+// CHECK-LABEL: @bias_before_clamp
+// CHECK:       mid.constant "bias" {mid.finite}
+// CHECK:       mid.add {{.*}} {finite}
+// CHECK-NOT:   mid.finite
+// CHECK:       return
+func.func @bias_before_clamp(%x: !x) -> !x {
+  %bias = mid.constant "bias" : tensor<1x16xf16>
+  %product = mid.gemm %x, %x : !x, !x -> !x
+  %sum = mid.add %product, %bias : !x, tensor<1x16xf16> -> !x
+  %clamped = mid.map %sum : !x -> !x {
+  ^bb0(%a: f16):
+    %zero = arith.constant 0.0 : f16
+    %larger = arith.maximumf %a, %zero : f16
+    mid.yield %larger : f16
+  }
+  %y = mid.gemm %clamped, %x : !x, !x -> !x
+  return %y : !x
+}
+
+// Rows that are never looked up may hold anything.
+// CHECK-LABEL: @gathered
+// CHECK-NOT:   mid.finite
+// CHECK:       %[[ROWS:.*]] = mid.gather
+// CHECK-NEXT:  %[[CHECKED:.*]] = mid.map %[[ROWS]] {{.*}}mid.finite
+// CHECK:       mid.gelu %[[CHECKED]]
+func.func @gathered(%table: !x, %at: tensor<16x1xi32>) -> !x {
+  %rows = mid.gather %table, %at : !x, tensor<16x1xi32> -> !x
+  %y = mid.gelu %rows : !x -> !x
+  return %y : !x
+}

@@ -27,8 +27,8 @@ func.func @lost_anyway(%a: !x, %b: !x) -> !x {
 // CHECK-LABEL: func @residual_streams
 // CHECK:       mid.add {{.*}} {finite}
 // CHECK-NEXT:  mid.add %{{[^{]*}} :
-func.func @residual_streams(%a: !x, %b: !x) -> (!x, !x) {
-  %hidden, %shown = mid.repeat 3 carried(%first = %a : !x, %second = %a : !x) {
+func.func @residual_streams(%a: !x, %b: !x, %c: !x) -> (!x, !x) {
+  %hidden, %shown = mid.repeat 3 carried(%first = %a : !x, %second = %c : !x) {
     %next_first = mid.add %first, %b : !x, !x -> !x
     %next_second = mid.add %second, %b : !x, !x -> !x
     mid.yield %next_first, %next_second : !x, !x
@@ -57,12 +57,12 @@ func.func @carried_infinity(%a: !x, %b: !x) -> !x {
 // CHECK-NEXT:  mid.softmax_exp %{{[^{]*}} :
 // CHECK-NEXT:  mid.add {{.*}} {mid.exponent}
 // CHECK-NEXT:  mid.softmax_exp %{{[^{]*}} :
-func.func @softmaxes(%a: !x, %mask: !x) -> (!x, !x, !x) {
+func.func @softmaxes(%a: !x, %b: !x, %mask: !x) -> (!x, !x, !x) {
   %scores = mid.gemm %a, %a : !x, !x -> !x
   %plain:2 = mid.softmax_exp %scores scale 1.0 : !x -> !x, !statistics
   %once = mid.add %scores, %mask : !x, !x -> !x
   %masked:2 = mid.softmax_exp %once scale 1.0 : !x -> !x, !statistics
-  %both = mid.add %a, %mask : !x, !x -> !x
+  %both = mid.add %b, %mask : !x, !x -> !x
   %unknown:2 = mid.softmax_exp %both scale 1.0 : !x -> !x, !statistics
   return %plain#0, %masked#0, %unknown#0 : !x, !x, !x
 }

@@ -27,6 +27,7 @@ def parse():
     parser.add_argument("--padding", type=float, help="what is added to hide a head's first keys")
     parser.add_argument("--blind", action="store_true", help="the padding hides all of head 0")
     parser.add_argument("--bias", action="store_true")
+    parser.add_argument("--steep", action="store_true", help="scores become exp(12 - score)")
     parser.add_argument("--guarded", action="store_true", help="rows of -inf give zeros")
     parser.add_argument("--scores", type=float, default=2, help="their standard deviation")
     parser.add_argument("--values", type=float, default=1, help="their mean and deviation")
@@ -112,6 +113,9 @@ def write_model(model, options, data, scale):
     sums = options.sums or options.type
     x = model.multiply("hgqk", "queries", "keys", sums)
     x = model.compute("hgqk", [x], f"%s = arith.constant {scale} : T; %r = arith.mulf %a, %s : T")
+    if options.steep:
+        body = "%n = arith.constant 12.0 : T; %d = arith.subf %n, %a : T; %r = math.exp %d : T"
+        x = model.compute("hgqk", [x], body)
     for name in "bias", "padding":
         if name in data:
             x = model.compute("hgqk", [x, name], "%r = arith.addf %a, %b : T")
@@ -137,6 +141,13 @@ def draw_data(model, options):
     draw("queries", "hgqd", options.scores)
     draw("keys", "hkd")
     draw("values", "hkc", options.values, options.values)
+    if options.steep:
+        # Scores are near 13, but for a hidden one of 0. That overflows, as padding would.
+        queries, keys = data["queries"][1], data["keys"][1]
+        queries /= 8
+        queries[..., :2], keys[..., :2] = (13 * model.extents["d"] ** 0.5, 0), (1, 0)
+        if options.causal:
+            queries[:, :, 0, 1], keys[:, 1, 1] = -queries[:, :, 0, 0], 1
     if options.bias:
         draw("bias", "gqk")
     if options.padding is not None:
@@ -152,6 +163,8 @@ def attend(arrays, rows, options, scale):
     """In F32, so that a large mask rounds the scores away as it does in the model."""
     x = {name: array.astype("f4") for name, array in arrays.items()}
     scores = x["queries"][:, :, rows] @ x["keys"].transpose(0, 2, 1)[:, None] * np.float32(scale)
+    if options.steep:
+        scores = np.exp(12 - scores)
     if "bias" in x:
         scores += x["bias"][:, rows]
     if "padding" in x:

@@ -216,7 +216,21 @@ def infinities() -> None:
     function.gives(changed(x, 2, 0), changed(x, 2, -inf), one)
     function.fails("an infinity on its way", changed(x, (15, 15), inf), one)
 
-    Function("product_of_half").gives(changed(x, 2, inf), np.hstack([one, changed(x, 2, inf)]))
+    function, at = Function("product_of_gathered"), np.arange(16)[:, None] // 2
+    function.gives(x[at[:, 0]], changed(x, 8, inf), at, one)
+    function.fails("an infinity on its way", changed(x, (7, 15), -inf), at, one)
+
+    function, windows = Function("product_of_pooled"), rng.integers(1, 9, (16, 16, 3)) / 1
+    function.gives(windows[..., :2].max(2), changed(windows, np.s_[..., 2], -inf), one)
+    function.fails("an infinity on its way", changed(windows, (15, 15, 1), inf), one)
+
+    function = Function("product_of_clamped_sum")
+    function.gives(changed(2 * x, 2, 0), x, changed(x, 2, -inf), one)
+    function.fails("an infinity on its way", x, changed(x, (15, 15), inf), one)
+
+    function = Function("product_of_half")
+    function.gives(changed(x, 2, inf), np.hstack([one, changed(x, 2, inf)]))
+    function.fails("an infinity on its way", np.hstack([changed(one, (15, 15), inf), x]))
     Function("logarithms_in_branch").gives(x * 0, x * 0, np.array(False))
 
 
@@ -262,6 +276,13 @@ def indices() -> None:
     columns = np.array([[2, 3, 1], [8, 3, 5], [12, 9, 10], [1, 18, 4]])
     function.gives(np.array([[2, 3, 1], [4, 1, 5], [3, 9, 2], [0, 2, 2]]), columns)
     function.fails("divided by zero", changed(columns, (2, 2), 4))
+
+    function, held, at = Function("division_in_scatter"), np.array([2, 0, 5, 0]), np.array([0, 2, 0])
+    function.gives(np.array([3, 0, 4, 0]), held, np.array([14, 20, 21]), at)
+    function.fails("divided by zero", held, np.array([1, 20, 21]), at)
+    function, divisors = Function("division_in_sort"), np.array([30, 7, 11, 13, 50])
+    function.gives(np.array([50, 11, 7, 13, 30]), divisors)
+    function.fails("divided by zero", changed(divisors, 4, 0))
 
     # Its cycles depend on the data, which `gives` would take for a fault.
     function = Function("division_in_loop")

@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/Transforms/BodyLifter.h"
 #include "tile/Frontend/UseConditions.h"
 
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace tile::mid {
@@ -122,9 +123,18 @@ static BodyLifter liftBody(ScanOp op, FlatBuilder flat) {
   return lifter;
 }
 
+/// A comparator meets each element on both of its sides.
+static BodyLifter liftBody(SortOp op, FlatBuilder flat) {
+  BodyLifter lifter(flat, getShapeOf(op.getInputs().front()));
+  for (BlockArgument element : op.getBody()->getArguments())
+    lifter.bind(element, flat.get(op.getInputs()[element.getArgNumber() / 2]));
+  for (Operation &step : op.getBody()->without_terminator())
+    lifter.lift(&step);
+  return lifter;
+}
+
 template <typename Op>
-static void assertInBody(Op op) {
-  SmallVector<Division> divisions = findDivisions(*op.getBody());
+static void assertInBody(Op op, ArrayRef<Division> divisions) {
   if (divisions.empty())
     return;
   OpBuilder builder(op);
@@ -135,17 +145,86 @@ static void assertInBody(Op op) {
       division.assertThat(builder, lifter.getConditions(division.isDefined));
 }
 
-static void assertDivisors(Block &block) {
+/// Whether `value`, of a comparator, depends on both of the elements compared.
+static bool readsBothSides(Value value) {
+  SetVector<Value> read;
+  read.insert(value);
+  std::array<bool, 2> sides = {};
+  for (size_t next = 0; next < read.size(); ++next) {
+    if (auto element = dyn_cast<BlockArgument>(read[next]))
+      sides[element.getArgNumber() % 2] = true;
+    else
+      read.insert_range(read[next].getDefiningOp()->getOperands());
+  }
+  return sides[0] && sides[1];
+}
+
+static LogicalResult assertInBody(SortOp op) {
+  SmallVector<Division> divisions = findDivisions(*op.getBody());
+  for (const Division &division : divisions)
+    if (readsBothSides(division.isDefined))
+      return division.op->emitError(
+          "whether this divides by zero depends on which elements the sort "
+          "compares, and that is not defined");
+  assertInBody(op, divisions);
+  return success();
+}
+
+/// Only a scatter knows which values meet in its body. So a copy of it also
+/// combines flags, which tell whether all divisions were defined.
+static void assertInBody(ScatterOp op) {
+  for (const Division &division : findDivisions(*op.getBody())) {
+    if (matchPattern(division.isDefined, m_One()))
+      continue;
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    auto withFlags = [&](ValueRange tensors) {
+      SmallVector<Value> extended(tensors);
+      extended.push_back(
+          FlatBuilder(builder, op.getLoc())
+              .splat(builder.getBoolAttr(true), getShapeOf(tensors.front())));
+      return extended;
+    };
+    SmallVector<Value> inputs = withFlags(op.getInputs());
+    auto copy =
+        ScatterOp::create(builder, ValueRange(inputs).getTypes(),
+                          withFlags(op.getUpdates()), inputs, op.getIndices());
+    division.assertThat(builder, copy.getResults().back());
+
+    IRMapping values;
+    op.getRegion().cloneInto(&copy.getRegion(), values);
+    Block &body = *copy.getBody();
+    Value wereDefined = body.insertArgument(inputs.size() - 1,
+                                            builder.getI1Type(), op.getLoc());
+    body.addArgument(builder.getI1Type(), op.getLoc());
+    builder.setInsertionPoint(&body.back());
+    body.back().insertOperands(
+        inputs.size() - 1, builder.createOrFold<arith::AndIOp>(
+                               wereDefined, values.lookup(division.isDefined)));
+  }
+}
+
+static LogicalResult assertDivisors(Block &block) {
+  auto hasSteps = [](Value lines, int64_t dimension) {
+    return getShapeOf(lines)[dimension] > 1;
+  };
   assertOnTensors(block);
   for (Operation &op : block) {
-    if (auto repeat = dyn_cast<RepeatOp>(op))
-      assertDivisors(*repeat.getBody());
-    else if (auto reduce = dyn_cast<ReduceOp>(op))
-      assertInBody(reduce);
+    if (auto repeat = dyn_cast<RepeatOp>(op);
+        repeat && failed(assertDivisors(*repeat.getBody())))
+      return failure();
+    if (auto sort = dyn_cast<SortOp>(op);
+        sort && hasSteps(sort.getResult(0), sort.getDimension()) &&
+        failed(assertInBody(sort)))
+      return failure();
+    if (auto reduce = dyn_cast<ReduceOp>(op))
+      assertInBody(reduce, findDivisions(*reduce.getBody()));
     else if (auto scan = dyn_cast<ScanOp>(op);
-             scan && scan.getType().getDimSize(scan.getDimension()) > 1)
-      assertInBody(scan);
+             scan && hasSteps(scan, scan.getDimension()))
+      assertInBody(scan, findDivisions(*scan.getBody()));
+    else if (auto scatter = dyn_cast<ScatterOp>(op))
+      assertInBody(scatter);
   }
+  return success();
 }
 
 /// Reshapes that undo each other, or are dead, would hide a select that
@@ -165,7 +244,9 @@ struct AssertDivisors : mid::impl::AssertDivisorsPassBase<AssertDivisors> {
     if (!isEntry(getOperation()))
       return;
     foldViews(getOperation());
-    llvm::for_each(getOperation().getBody(), assertDivisors);
+    for (Block &block : getOperation().getBody())
+      if (failed(assertDivisors(block)))
+        return signalPassFailure();
   }
 };
 } // namespace

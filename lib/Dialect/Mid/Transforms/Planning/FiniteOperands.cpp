@@ -8,24 +8,100 @@
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-static SetVector<Value> findOperands(func::FuncOp function) {
-  SetVector<Value> operands;
-  function.walk([&](Operation *op) {
-    if (isa<GemmOp, GeluOp>(op) &&
-        getElementTypeOrSelf(op->getOperand(0)).isF16())
-      operands.insert_range(op->getOperands());
-  });
-  return operands;
+bool mid::losesInfinities(Operation *op) {
+  return isa<GemmOp, GeluOp, LayerNormOp, SoftmaxDivideOp>(op);
 }
 
-/// Whether `value` is a part of a tensor whose other parts may be infinite.
-static bool isSharedPart(Value value, const SetVector<Value> &finite) {
+/// The bytes of a constant, if the model has them.
+static ArrayRef<char> getData(Operation *op) {
+  auto constant = dyn_cast_if_present<ConstantOp>(op);
+  Attribute value = constant ? constant.getValueAttr() : Attribute();
+  if (auto dense = dyn_cast_if_present<DenseElementsAttr>(value))
+    return dense.getRawData();
+  if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(value))
+    return resource.getData();
+  return {};
+}
+
+template <typename Bits>
+static bool areFinite(ArrayRef<char> bytes, Bits exponent) {
+  using namespace llvm::support;
+  for (; bytes.size() >= sizeof(Bits); bytes = bytes.drop_front(sizeof(Bits)))
+    if ((endian::read<Bits, llvm::endianness::little>(bytes.data()) &
+         exponent) == exponent)
+      return false;
+  return true;
+}
+
+bool mid::isAlwaysFinite(Operation *op) {
+  ArrayRef<char> bytes = getData(op);
+  if (bytes.empty())
+    return losesInfinities(op) || isa<SoftmaxExpOp>(op);
+  return getElementTypeOrSelf(op->getResult(0)).isF16() &&
+         areFinite<uint16_t>(bytes, 0x7C00);
+}
+
+/// Whether `value` is a row of parameters that is added to a product. A row
+/// that is seen to hold an infinity is a mask instead.
+static bool isBias(Value value, Operation *user) {
+  auto add = dyn_cast_if_present<AddOp>(user);
+  if (!add || value != add.getRhs() || !isParameter(value) ||
+      !getRoot(add.getLhs()).getDefiningOp<GemmOp>())
+    return false;
+  Value root = getRoot(value);
+  ArrayRef<char> bytes = getData(root.getDefiningOp());
+  return getElementTypeOrSelf(root).isF16()
+             ? areFinite<uint16_t>(bytes, 0x7C00)
+             : areFinite<uint32_t>(bytes, 0x7F800000);
+}
+
+/// Whether the floats of `op` are all among those of its operands.
+static bool onlyChooses(Operation *op) {
+  auto isInfinity = [](Operation &step) {
+    APFloat number(0.0);
+    return matchPattern(&step, m_ConstantFloat(&number)) && number.isInfinity();
+  };
+  if (!isa_and_present<MapOp, ReduceOp>(op))
+    return isa_and_present<GatherOp>(op);
+  auto steps = op->getRegion(0).getOps();
+  return getElementTypeOrSelf(op->getResult(0)).isF16() &&
+         llvm::none_of(llvm::make_pointer_range(steps), mayOverflowHalf) &&
+         llvm::none_of(steps, llvm::IsaPred<arith::BitcastOp>) &&
+         llvm::none_of(steps, isInfinity);
+}
+
+namespace {
+class FiniteMarker {
+public:
+  FiniteMarker(func::FuncOp function, const InfinitySources &sources)
+      : function(function), sources(sources) {}
+
+  SetVector<Value> run() &&;
+
+private:
+  /// Whether `value` is a part of a tensor whose other parts may be infinite.
+  bool isSharedPart(Value value) const;
+  /// Whether an infinity can reach `value` that nothing else would report. The
+  /// biases on the way become finite, because the host checks those for free.
+  bool needsCheck(Value value);
+  void check(Value value);
+
+  func::FuncOp function;
+  const InfinitySources &sources;
+  /// It serves as its own worklist.
+  SetVector<Value> finite;
+};
+} // namespace
+
+bool FiniteMarker::isSharedPart(Value value) const {
   auto view = value.getDefiningOp<ViewOp>();
   return view &&
          view.getType().getNumElements() <
@@ -38,47 +114,73 @@ static bool isSharedPart(Value value, const SetVector<Value> &finite) {
              });
 }
 
-/// A map that only chooses among values needs no other check, so it gets this
-/// one only where infinities are to be expected: in inputs and in its numbers.
-static bool isWorthACheck(MapOp map) {
-  auto isInput = [](Value operand) {
-    return isHostValue(getRoot(operand)) && !isParameter(operand) &&
-           getElementTypeOrSelf(operand).isFloat();
-  };
-  auto isInfinity = [](Operation &op) {
-    APFloat number(0.0);
-    return matchPattern(&op, m_ConstantFloat(&number)) && number.isInfinity();
-  };
-  return mayOverflow(map) || llvm::any_of(map.getOperands(), isInput) ||
-         llvm::any_of(*map.getBody(), isInfinity);
-}
-
-static void mark(func::FuncOp function, Value value) {
-  auto unit = UnitAttr::get(function.getContext());
-  Operation *op = value.getDefiningOp();
-  if (!op) {
-    if (value.getParentBlock()->getParentOp() == function)
-      function.setArgAttr(cast<BlockArgument>(value).getArgNumber(),
-                          kFiniteAttrName, unit);
-    return;
+bool FiniteMarker::needsCheck(Value value) {
+  SetVector<Value> reaching;
+  reaching.insert(value);
+  bool mayBeInfinite = false;
+  for (size_t next = 0; next < reaching.size(); ++next) {
+    Operation *op = reaching[next].getDefiningOp();
+    SmallVector<Value, 2> earlier = sources.lookup(reaching[next]);
+    if (onlyChooses(op))
+      earlier.assign(op->operand_begin(), op->operand_end());
+    else if (earlier.empty() && !(op && isAlwaysFinite(op)))
+      mayBeInfinite = true;
+    // A reduction may also keep its initial value, which is often infinite.
+    mayBeInfinite |= isa_and_present<ReduceOp>(op);
+    for (Value source : earlier) {
+      if (isBias(source, op))
+        finite.insert(source);
+      if (getElementTypeOrSelf(source).isFloat() && !finite.contains(source))
+        reaching.insert(source);
+    }
   }
-  auto map = dyn_cast<MapOp>(op);
-  if (isa<ConstantOp>(op) ||
-      (getElementTypeOrSelf(value).isF16() &&
-       (map ? isWorthACheck(map) : isa<CastOp>(op) && !isHostCast(op))))
-    op->setAttr(kFiniteAttrName, unit);
+  return mayBeInfinite;
 }
 
-void mid::markFiniteOperands(func::FuncOp function,
-                             const InfinitySources &sources) {
-  // The set serves as its own worklist.
-  SetVector<Value> finite = findOperands(function);
+void FiniteMarker::check(Value value) {
+  OpBuilder builder(function.getContext());
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<MapOp, CastOp>(op)) {
+    builder.setInsertionPointAfterValue(value);
+    op = MapOp::create(builder, value.getLoc(), value.getType(), value);
+    Block *body = builder.createBlock(
+        &op->getRegion(0), {}, getElementTypeOrSelf(value), value.getLoc());
+    YieldOp::create(builder, value.getLoc(), body->getArguments());
+    value.replaceAllUsesExcept(op->getResult(0), op);
+    finite.insert(op->getResult(0));
+  }
+  op->setAttr(kFiniteAttrName, builder.getUnitAttr());
+}
+
+SetVector<Value> FiniteMarker::run() && {
+  function.walk([&](Operation *op) {
+    if (isa<GemmOp, GeluOp>(op) &&
+        getElementTypeOrSelf(op->getOperand(0)).isF16())
+      finite.insert_range(op->getOperands());
+  });
+  auto unit = UnitAttr::get(function.getContext());
+  SmallVector<Value> unchecked;
   for (size_t next = 0; next < finite.size(); ++next) {
     Value value = finite[next];
-    mark(function, value);
-    if (Operation *op = value.getDefiningOp(); op && isHostCast(op))
+    Operation *op = value.getDefiningOp();
+    if (op && isHostCast(op))
       finite.insert(op->getOperand(0));
-    else if (!isSharedPart(value, finite))
-      finite.insert_range(sources.lookup(value));
+    else if (sources.contains(value) && !isSharedPart(value))
+      finite.insert_range(sources.at(value));
+    else if (!op)
+      function.setArgAttr(cast<BlockArgument>(value).getArgNumber(),
+                          kFiniteAttrName, unit);
+    else if (isa<ConstantOp>(op))
+      op->setAttr(kFiniteAttrName, unit);
+    else if (getElementTypeOrSelf(value).isF16() && needsCheck(value))
+      unchecked.push_back(value);
   }
+  for (Value value : unchecked)
+    check(value);
+  return std::move(finite);
+}
+
+SetVector<Value> mid::markFiniteOperands(func::FuncOp function,
+                                         const InfinitySources &sources) {
+  return FiniteMarker(function, sources).run();
 }

@@ -11,9 +11,17 @@ namespace tile::mid {
 using InfinitySources =
     llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>>;
 
-/// Gives `mid.finite` to what makes the F16 operands of GEMMs and GELUs.
-void markFiniteOperands(mlir::func::FuncOp function,
-                        const InfinitySources &sources);
+/// Whether the kernel of `op` turns an infinite F16 operand into NaN.
+bool losesInfinities(mlir::Operation *op);
+
+/// Whether `op` gives no infinity, whatever it reads.
+bool isAlwaysFinite(mlir::Operation *op);
+
+/// Makes a call fail if the F16 operand of a GEMM or a GELU is infinite, by
+/// giving `mid.finite` to what makes it. Returns the values that this holds
+/// finite.
+llvm::SetVector<mlir::Value> markFiniteOperands(mlir::func::FuncOp function,
+                                                const InfinitySources &sources);
 
 } // namespace tile::mid
 

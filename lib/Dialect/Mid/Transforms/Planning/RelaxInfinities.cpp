@@ -8,10 +8,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/Support/Endian.h"
 
 namespace tile::mid {
 #define GEN_PASS_DEF_RELAXINFINITIESPASS
@@ -23,31 +21,6 @@ using namespace tile;
 using namespace tile::mid;
 
 static bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
-
-/// Whether the kernel of `op` turns an infinite F16 operand into NaN.
-static bool losesInfinities(Operation *op) {
-  return isa<GemmOp, GeluOp, LayerNormOp, SoftmaxDivideOp>(op);
-}
-
-/// Whether `op` is an F16 constant with data, all of which are finite.
-static bool isFiniteConstant(Operation *op) {
-  constexpr uint16_t kExponentBits = 0x7C00;
-  auto constant = dyn_cast<ConstantOp>(op);
-  if (!constant || !constant.getValue() ||
-      !getElementTypeOrSelf(constant).isF16())
-    return false;
-  ArrayRef<char> bytes;
-  if (auto dense = dyn_cast<DenseElementsAttr>(*constant.getValue()))
-    bytes = dense.getRawData();
-  else if (auto resource =
-               dyn_cast<DenseResourceElementsAttr>(*constant.getValue()))
-    bytes = resource.getData();
-  for (size_t offset = 0; offset + 1 < bytes.size(); offset += sizeof(uint16_t))
-    if ((llvm::support::endian::read16le(&bytes[offset]) & kExponentBits) ==
-        kExponentBits)
-      return false;
-  return !bytes.empty();
-}
 
 /// The maps that add F32 sums of F16 GEMMs to each other or to F16 tensors.
 /// Such sums are far inside F32's range, so only those tensors bring
@@ -87,6 +60,17 @@ static SmallVector<Value, 2> getHeirs(OpOperand &use,
       repeat && isa<YieldOp>(user))
     return {repeat.getBody()->getArgument(number), repeat.getResult(number)};
   return {};
+}
+
+static InfinitySources findSources(func::FuncOp function,
+                                   const DenseSet<Operation *> &wideAdders) {
+  InfinitySources sources;
+  function.walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      for (Value heir : getHeirs(use, wideAdders))
+        sources[heir].push_back(use.get());
+  });
+  return sources;
 }
 
 static bool feedsOnlySoftmax(Value value) {
@@ -131,14 +115,13 @@ namespace {
 class InfinityAnalysis {
 public:
   InfinityAnalysis(func::FuncOp function,
-                   const DenseSet<Operation *> &wideAdders);
+                   const DenseSet<Operation *> &wideAdders,
+                   const SetVector<Value> &checked);
 
   /// Whether `value` may hold an infinity that matters.
   bool mayBeInfinite(Value value) const { return infinite.contains(value); }
-  const InfinitySources &getSources() const { return sources; }
 
 private:
-  InfinitySources sources;
   /// The values in which some user would tell an infinity from a NaN.
   SetVector<Value> mattering;
   SetVector<Value> infinite;
@@ -146,15 +129,13 @@ private:
 } // namespace
 
 InfinityAnalysis::InfinityAnalysis(func::FuncOp function,
-                                   const DenseSet<Operation *> &wideAdders) {
+                                   const DenseSet<Operation *> &wideAdders,
+                                   const SetVector<Value> &checked) {
+  InfinitySources sources = findSources(function, wideAdders);
   function.walk([&](Operation *op) {
-    for (OpOperand &use : op->getOpOperands()) {
-      SmallVector<Value, 2> heirs = getHeirs(use, wideAdders);
-      for (Value heir : heirs)
-        sources[heir].push_back(use.get());
-      if (heirs.empty() && !losesInfinities(op))
+    for (OpOperand &use : op->getOpOperands())
+      if (!losesInfinities(op) && getHeirs(use, wideAdders).empty())
         mattering.insert(use.get());
-    }
   });
   // Both sets serve as their own worklists.
   for (size_t next = 0; next < mattering.size(); ++next)
@@ -162,8 +143,7 @@ InfinityAnalysis::InfinityAnalysis(func::FuncOp function,
 
   for (Value value : mattering) {
     Operation *op = value.getDefiningOp();
-    bool isFinite = op && (losesInfinities(op) || isa<SoftmaxExpOp>(op) ||
-                           isFiniteConstant(op));
+    bool isFinite = checked.contains(value) || (op && isAlwaysFinite(op));
     // Any other sum of finite values that overflows fails the call.
     if ((isa_and_present<AddOp>(op) && op->hasAttr(kExponentAttrName)) ||
         (!isFinite && !sources.contains(value)))
@@ -193,8 +173,9 @@ struct RelaxInfinitiesPass
   void runOnOperation() override {
     markExponents(getOperation());
     DenseSet<Operation *> wideAdders = findWideAdders(getOperation());
-    InfinityAnalysis analysis(getOperation(), wideAdders);
-    markFiniteOperands(getOperation(), analysis.getSources());
+    SetVector<Value> checked = markFiniteOperands(
+        getOperation(), findSources(getOperation(), wideAdders));
+    InfinityAnalysis analysis(getOperation(), wideAdders, checked);
     for (Operation *map : wideAdders)
       if (isHalf(map->getResult(0)) &&
           !analysis.mayBeInfinite(map->getResult(0)))

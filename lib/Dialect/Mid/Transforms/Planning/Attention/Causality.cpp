@@ -9,6 +9,7 @@
 #include "ScoreBody.h"
 
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
+#include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -234,6 +235,12 @@ static void takeFactor(ScoreBody &body, double &scale) {
   body.prune();
 }
 
+/// Whether `body` can overflow F16 on a score that fits it.
+static bool mayOutgrowHalf(const ScoreBody &body) {
+  return getWholeFactor(body).value_or(INFINITY) > 1 &&
+         llvm::any_of(llvm::make_pointer_range(*body.block), mayOverflowHalf);
+}
+
 std::optional<Strides>
 mid::takeCausality(ScoreBody &body, ArrayRef<int64_t> shape, double &scale) {
   // Longer bodies are not masks, and their ceilings would take long to find.
@@ -248,16 +255,20 @@ mid::takeCausality(ScoreBody &body, ArrayRef<int64_t> shape, double &scale) {
     if (!threshold)
       continue;
     ScoreBody seen = assume(body, comparison, threshold->holdsIfSeen);
-    double unseen = getCeiling(
-        assume(body, comparison, !threshold->holdsIfSeen).getResult());
+    ScoreBody hidden = assume(body, comparison, !threshold->holdsIfSeen);
+    double unseen = getCeiling(hidden.getResult());
     // A finite number hides a key only beside one that nothing else hides.
     bool hasVisibleKey = threshold->lastKeys.getRange().first >= 0 &&
                          getWholeFactor(seen).has_value();
     if (unseen != -INFINITY &&
         !(hasVisibleKey && unseen <= -kLargestF16 && isUsableScale(scale)))
       continue;
+    takeFactor(seen, scale);
+    // Streaming scores a late key before it hides it. That must not fail the
+    // call where the model's select would have dropped an overflow.
+    if (hidden.block->getArgument(0).use_empty() && mayOutgrowHalf(seen))
+      continue;
     body = std::move(seen);
-    takeFactor(body, scale);
     return threshold->lastKeys;
   }
   return std::nullopt;

@@ -10,7 +10,6 @@
 #include "tile/Support/Error.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -242,19 +241,6 @@ static void replace(Match &match, Steps steps, PatternRewriter &rewriter) {
                                 reshape(attention, getShapeOf(match.second)));
 }
 
-/// Streaming also scores padding and hidden keys, on which such a step could
-/// overflow and so fail the call.
-static bool growsSteeply(Operation *op) {
-  auto isSteep = [](Operation &step) {
-    if (auto division = dyn_cast<arith::DivFOp>(step))
-      return !division.getRhs().getDefiningOp<arith::ConstantOp>();
-    return isa<math::ExpOp, math::Exp2Op, math::ExpM1Op, math::PowFOp,
-               math::FPowIOp, math::RsqrtOp>(step);
-  };
-  return isa<MapOp>(op) && mayOverflow(op) &&
-         llvm::any_of(op->getRegion(0).getOps(), isSteep);
-}
-
 static LogicalResult raiseAttention(GemmOp second, PatternRewriter &rewriter) {
   std::optional<Match> match = matchProducts(second);
   if (!match)
@@ -267,8 +253,6 @@ static LogicalResult raiseAttention(GemmOp second, PatternRewriter &rewriter) {
   };
   if (std::optional<StringRef> obstacle = findObstacle(*match))
     return miss(*obstacle);
-  if (llvm::any_of(match->between, growsSteeply))
-    return miss("work on its scores could overflow F16 where no key is seen");
   llvm::Expected<Steps> steps = getSteps(*match);
   if (!steps)
     return miss(toString(steps.takeError()));

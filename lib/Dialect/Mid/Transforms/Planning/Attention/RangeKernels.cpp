@@ -45,6 +45,10 @@ private:
   int64_t getRowNumber(const Strip &strip) const {
     return strip.matrix * queries + strip.first;
   }
+  /// Its rows without their padding.
+  int64_t countQueries(const Strip &strip) const {
+    return std::min(strip.rows.size(), own.extents[2] - strip.first);
+  }
   Place getStatistic(const Strip &strip, int which) const {
     return advance({kStatistics}, F32,
                    which * own.padded[1] * queries + getRowNumber(strip));
@@ -61,6 +65,8 @@ private:
 
   void attend(const Strip &strip, Sight sight);
   void skip(const Strip &strip);
+  void fill(const Computation &number, ScalarType type, Place place,
+            int64_t size);
   void multiply(Gemm gemm);
   Place getQueries(const Strip &strip, float &scale, Scratch &scratch);
   Walk score(const Strip &strip, Place left, bool isFinite, Scratch &scratch);
@@ -73,6 +79,10 @@ private:
   /// columns, over the keys [begin, end). `begin` is the start of a panel.
   void runOverKeys(const Computation &computation, Nest nest, int64_t begin,
                    int64_t end);
+  /// The same over all keys, for a computation that could overflow on the rows
+  /// of padding. Those get zeros, and so its result must be row-major.
+  void runOverQueries(const Computation &computation, Nest nest,
+                      const Strip &strip);
 
   OpKernels &kernels;
   const Scoring &scoring;
@@ -154,6 +164,32 @@ void RangeWriter::runOverKeys(const Computation &computation, Nest nest,
   run(end / kPanel, 1, end % kPanel);
 }
 
+void RangeWriter::runOverQueries(const Computation &computation, Nest nest,
+                                 const Strip &strip) {
+  int64_t count = countQueries(strip), height = strip.rows.height;
+  Walk result = nest.outputs.front();
+  nest.extents = {count / height, height};
+  if (count >= height)
+    runOverKeys(computation, nest, 0, keys);
+  if (count == strip.rows.size())
+    return;
+
+  for (Walk &walk : llvm::concat<Walk>(nest.outputs, nest.inputs))
+    walk.place =
+        advance(walk.place, walk.type, count / height * walk.strides[0]);
+  nest.extents = {1, count % height};
+  runOverKeys(computation, nest, 0, keys);
+  fill(kernels.getCompiler().getZero(result.type), result.type,
+       advance(result.place, result.type, count * weights),
+       (strip.rows.size() - count) * weights);
+}
+
+void RangeWriter::fill(const Computation &number, ScalarType type, Place place,
+                       int64_t size) {
+  kernels.getCompiler().appendCalls(
+      number, {.extents = {size}, .outputs = {{type, place, {1}}}}, calls);
+}
+
 /// Takes `gemm` with the queries as its rows.
 void RangeWriter::multiply(Gemm gemm) {
   if (swapped) {
@@ -179,7 +215,9 @@ Walk RangeWriter::rescore(const Strip &strip, const Walk &scores,
     nest.inputs.push_back(walkMask(strip, number));
   Computations &computations = kernels.getComputations();
   StringRef add = scoring.isHiding ? "add_hiding" : "add_masking";
-  if (attention.rescoredType)
+  if (scoring.body && mayOverflow(scoring.body))
+    runOverQueries(computations.getBody(scoring.body), nest, strip);
+  else if (attention.rescoredType)
     runOverKeys(scoring.body ? computations.getBody(scoring.body)
                              : computations.get(add, "add_f16"),
                 nest, 0, keys);
@@ -194,7 +232,7 @@ void RangeWriter::hideLateKeys(const Strip &strip, const Walk &scores) {
     return kernels.getComputations().get(getTypedName(name, scores.type),
                                          "causal_mask");
   };
-  int64_t count = std::min(strip.rows.size(), own.extents[2] - strip.first);
+  int64_t count = countQueries(strip);
   for (int64_t row = 0, run; row < count; row += run) {
     int64_t last = getLastKey(strip.first + row);
     int64_t most = std::min(count - row, kPanel - row % kPanel);
@@ -350,18 +388,12 @@ void RangeWriter::attend(const Strip &strip, Sight sight) {
 
 void RangeWriter::skip(const Strip &strip) {
   KernelCompiler &compiler = kernels.getCompiler();
-  auto fill = [&](const Computation &number, ScalarType type, Place place,
-                  int64_t width) {
-    compiler.appendCalls(number,
-                         {.extents = {strip.rows.size() * width},
-                          .outputs = {{type, place, {1}}}},
-                         calls);
-  };
+  int64_t rows = strip.rows.size();
   fill(compiler.getZero(attention.sumType), attention.sumType, getPart(strip),
-       columns);
+       rows * columns);
   fill(kernels.getComputations().get("no_top", "fill"), F32,
-       getStatistic(strip, 0), 1);
-  fill(compiler.getZero(F32), F32, getStatistic(strip, 1), 1);
+       getStatistic(strip, 0), rows);
+  fill(compiler.getZero(F32), F32, getStatistic(strip, 1), rows);
 }
 
 Calls RangeWriter::write() && {

@@ -257,7 +257,6 @@ void mid::expandAttention(RewriterBase &rewriter, AttentionOp op) {
 
 void mid::interleaveQueries(RewriterBase &rewriter, AttentionOp op,
                             int numTiles) {
-
   std::optional<Strides> lastKeys = op.getCausality();
   if (!lastKeys || lastKeys->extents.empty() || lastKeys->strides.back() != 1)
     return;
@@ -273,6 +272,9 @@ void mid::interleaveQueries(RewriterBase &rewriter, AttentionOp op,
   // Each sequence is cut into strips, and gives one panel of each in turn.
   int64_t turns = llvm::divideCeil(panels, strips);
   int64_t padded = strips * turns * kPanelColumns;
+  // The body would take the padding for queries, and could overflow on them.
+  if (padded != length && mayOverflow(op))
+    return;
   Index swap = {0, 1, 3, 2, 4, 5};
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   builder.setInsertionPoint(op);
