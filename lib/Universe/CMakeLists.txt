@@ -7,6 +7,7 @@ function(read_text variable path)
 endfunction()
 read_text(exact_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/exact.mlir)
 read_text(closed_loop_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/closed-loop.mlir)
+read_text(dipole_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/dipoles.mlir)
 read_text(dataset ${PROJECT_SOURCE_DIR}/docs/universe-dataset.md)
 configure_file(Texts.cpp.in Texts.cpp @ONLY)
 
@@ -26,6 +27,14 @@ add_tile_library(TileUniverse MLIR
   Dataset/RunPlan.cpp
   Dataset/RunWriter.cpp
   Dataset/View.cpp
+  Dipoles/Dipole.cpp
+  Dipoles/DipoleRun.cpp
+  Dipoles/ExactField.cpp
+  Dipoles/Matrix.cpp
+  Dipoles/Results.cpp
+  Dipoles/Samples.cpp
+  Dipoles/Setting.cpp
+  Dipoles/Summary.cpp
   Engine/Engine.cpp
   Engine/Random.cpp
   Engine/Schedule.cpp
@@ -41,6 +50,7 @@ add_tile_library(TileUniverse MLIR
   Observe/Series.cpp
   Observe/Statistics.cpp
   Observe/Tracker.cpp
+  Options.cpp
   Ranks/Jobs.cpp
   Ranks/Messages.cpp
   Ranks/Threads.cpp
@@ -56,6 +66,7 @@ add_tile_library(TileUniverse MLIR
   TileSupport
 
   LINK_PRIVATE
+  Eigen3::Eigen
   OpenSSL::Crypto
   PkgConfig::MPI
   Threads::Threads

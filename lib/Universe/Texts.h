@@ -7,6 +7,7 @@ namespace tile::universe {
 
 extern const char *const kExactLawText;
 extern const char *const kClosedLoopLawText;
+extern const char *const kDipoleLawText;
 extern const char *const kDatasetText;
 
 } // namespace tile::universe

@@ -15,6 +15,9 @@ using oph::Sizes;
 
 constexpr int64_t kMaxSweeps = 10'000'000;
 
+/// The seed of schedule 0 at level 0.
+constexpr int64_t kFirstSeed = 909100;
+
 /// The finest level that the view's mesh, load maps and geometry.npz have.
 constexpr int kDisplayLevel = 7;
 
@@ -36,6 +39,11 @@ struct CanonicalPreparation {
   bool isSeedNegative = false;
 };
 
+/// Returns how many ports the share NUM/DEN of a level's is, if that is whole.
+llvm::Expected<int64_t> countOccupiedPorts(const Sizes &sizes,
+                                           uint32_t numerator,
+                                           uint32_t denominator);
+
 /// A checked set of options: the `config` of run.json.
 struct Config {
   /// Takes the options given and defaults for the rest. Errors name the flag.
@@ -52,7 +60,7 @@ struct Config {
 
   Sizes getSizes() const { return Sizes(static_cast<int>(level)); }
   int getDisplayLevel() const { return std::min<int>(level, kDisplayLevel); }
-  int64_t getSeed() const { return 909100 + 1000 * level + schedule; }
+  int64_t getSeed() const { return kFirstSeed + 1000 * level + schedule; }
   bool isRecorded(int64_t sweep) const;
 
   /// Identities live on the faces from this number on.

@@ -25,6 +25,10 @@ public:
   static llvm::Expected<Law> read(StringRef path, bool twists);
   static Law getShipped(bool twists);
 
+  /// The law of the pinned dipoles has other fields, and no events.
+  static StringRef getDipoleText();
+  static llvm::Expected<Law> parseForDipoles(StringRef name, StringRef source);
+
   StringRef getName() const { return name; }
   StringRef getText() const { return text; }
 
@@ -38,8 +42,12 @@ public:
 private:
   Law() = default;
 
-  static llvm::Expected<Law> check(StringRef name, StringRef source,
-                                   bool twists);
+  enum class Use { Exact, ClosedLoop, Dipoles };
+  static Use getUse(bool twists) {
+    return twists ? Use::ClosedLoop : Use::Exact;
+  }
+
+  static llvm::Expected<Law> check(StringRef name, StringRef source, Use use);
 
   std::string name, text, printed;
   std::vector<std::string> ownFields;

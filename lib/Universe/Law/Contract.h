@@ -22,6 +22,14 @@ constexpr llvm::StringLiteral kClassField = "class";
 constexpr llvm::StringLiteral kOffsetField = "offset";
 constexpr llvm::StringLiteral kChargeField = "charge";
 
+// What the law of the pinned dipoles counts on each seam, and in all.
+constexpr llvm::StringLiteral kCurrentField = "current";
+constexpr llvm::StringLiteral kDrawsField = "draws";
+constexpr llvm::StringLiteral kDescentsField = "descents";
+constexpr llvm::StringLiteral kReleaseField = "release";
+constexpr llvm::StringLiteral kDipoleTallies[] = {"release", "descents",
+                                                  "nonzero"};
+
 // The rows of the events. Each starts with its attempt's position in the chunk.
 
 struct TwistRow {

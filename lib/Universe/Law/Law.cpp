@@ -62,11 +62,20 @@ static SmallVector<NeededField> getNeededFields(bool twists) {
           {kWatchedField, Domain::Carriers, 8}};
 }
 
+constexpr NeededField dipoleFields[] = {
+    {kLoadField, Domain::Ports, 8},
+    {kOffsetField, Domain::GlueSeams, 8},
+    {kCurrentField, Domain::Seams, 32},
+    {kDrawsField, Domain::Seams, 32},
+    {kDescentsField, Domain::Seams, 32},
+    {kReleaseField, Domain::Seams, 64},
+    {kCurrentEventsField, Domain::Carriers, 32}};
+
 /// Checks that `law` has the dataset's fields, and lists the others.
-static LogicalResult verifyFields(ModuleOp law, bool twists,
+static LogicalResult verifyFields(ModuleOp law, ArrayRef<NeededField> fields,
                                   std::vector<std::string> &ownFields) {
   DenseSet<StringRef> neededNames;
-  for (const NeededField &needed : getNeededFields(twists)) {
+  for (const NeededField &needed : fields) {
     neededNames.insert(needed.name);
     auto field = law.lookupSymbol<FieldOp>(needed.name);
     if (needed.isMetBy(field))
@@ -76,7 +85,7 @@ static LogicalResult verifyFields(ModuleOp law, bool twists,
     error << "`oph.field @" << needed.name << " on "
           << stringifyDomain(needed.domain) << " : i" << needed.bits
           << (needed.isInCuts ? " in_cuts`" : "`");
-    if (!twists && law.lookupSymbol(kChargeField))
+    if (needed.name == kLinkField && law.lookupSymbol(kChargeField))
       error << "; a closed-loop law runs with --twists";
     return error;
   }
@@ -164,6 +173,19 @@ static LogicalResult verifyOtherOps(ModuleOp law) {
   return failure(result.wasInterrupted());
 }
 
+/// The files of dipoles have no place for other reports.
+static LogicalResult verifyDipoleReports(ModuleOp law) {
+  WalkResult result = law.walk([](Operation *op) -> WalkResult {
+    auto tally = dyn_cast<tile::oph::TallyOp>(op);
+    if (tally ? llvm::is_contained(kDipoleTallies, tally.getName())
+              : !isa<tile::oph::EmitOp, tile::oph::JournalOp>(op))
+      return success();
+    return op->emitOpError("is none of the tallies that dipoles read: ")
+           << llvm::join(ArrayRef(kDipoleTallies), ", ");
+  });
+  return failure(result.wasInterrupted());
+}
+
 /// A run leaves out the reports that it does not need, but `verify` and
 /// `replay` need others. So the layers must fit together as they stand.
 static LogicalResult verifyLayersFuse(ModuleOp law) {
@@ -183,28 +205,34 @@ StringRef Law::getShippedText(bool twists) {
   return twists ? kClosedLoopLawText : kExactLawText;
 }
 
-llvm::Expected<Law> Law::check(StringRef name, StringRef source, bool twists) {
+llvm::Expected<Law> Law::check(StringRef name, StringRef source, Use use) {
   source.consume_front("\xEF\xBB\xBF");
   Law law;
   law.name = name;
   LawModule module(name, source);
-  if (!module.get() ||
-      failed(verifyFields(module.get(), twists, law.ownFields)) ||
-      failed(verifyEvents(module.get(), twists)) ||
-      failed(verifyOtherOps(module.get())) ||
+  auto fitsUse = [&](ModuleOp op) {
+    if (use == Use::Dipoles)
+      return succeeded(verifyFields(op, dipoleFields, law.ownFields)) &&
+             succeeded(verifyDipoleReports(op));
+    bool twists = use == Use::ClosedLoop;
+    return succeeded(
+               verifyFields(op, getNeededFields(twists), law.ownFields)) &&
+           succeeded(verifyEvents(op, twists)) && succeeded(verifyOtherOps(op));
+  };
+  if (!module.get() || !fitsUse(module.get()) ||
       failed(verifyLayersFuse(module.get())))
     return module.getError();
   law.printed = print(module.get());
   // A run keeps text, which must be within the limits too.
   if (isBytecode({source, name}))
-    return check(name, law.printed, twists);
+    return check(name, law.printed, use);
   law.text =
       llvm::json::isUTF8(source) ? source.str() : llvm::json::fixUTF8(source);
-  return law.text == source ? law : check(name, law.text, twists);
+  return law.text == source ? law : check(name, law.text, use);
 }
 
 llvm::Expected<Law> Law::parse(StringRef name, StringRef source, bool twists) {
-  llvm::Expected<Law> law = check(name, source, twists);
+  llvm::Expected<Law> law = check(name, source, getUse(twists));
   if (law)
     law->edited = !law->isSameAs(getShipped(twists));
   return law;
@@ -212,7 +240,7 @@ llvm::Expected<Law> Law::parse(StringRef name, StringRef source, bool twists) {
 
 llvm::Expected<Law> Law::parseStored(StringRef text, bool twists,
                                      bool isEdited) {
-  llvm::Expected<Law> law = check("law.text", text, twists);
+  llvm::Expected<Law> law = check("law.text", text, getUse(twists));
   if (law)
     law->edited = isEdited;
   return law;
@@ -227,5 +255,15 @@ llvm::Expected<Law> Law::read(StringRef path, bool twists) {
 
 Law Law::getShipped(bool twists) {
   return llvm::cantFail(check(twists ? "closed-loop.mlir" : "exact.mlir",
-                              getShippedText(twists), twists));
+                              getShippedText(twists), getUse(twists)));
+}
+
+StringRef Law::getDipoleText() { return kDipoleLawText; }
+
+llvm::Expected<Law> Law::parseForDipoles(StringRef name, StringRef source) {
+  llvm::Expected<Law> law = check(name, source, Use::Dipoles);
+  if (law)
+    law->edited = !law->isSameAs(
+        llvm::cantFail(check("dipoles.mlir", kDipoleLawText, Use::Dipoles)));
+  return law;
 }
