@@ -423,9 +423,10 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
                ? 0
                : (up(grid.inner - 1, stages) + 2) * result->getBytes();
   };
-  // Buffers this large pack badly, so staging leaves some room.
+  // Buffers this large pack badly, and an epilogue may bring an operand, so the
+  // sum leaves some room.
   while (stages + 1 < grid.inner && parts->getBytes() + getSumBytes() >
-                                        (stages == 1 ? budget : budget * 4 / 5))
+                                        budget * (stages == 1 ? 9 : 8) / 10)
     ++stages;
   for (int64_t stage = 0; stage < stages; ++stage)
     candidate.cost +=

@@ -116,8 +116,11 @@ Calls ReduceScatter::finish(const Piece &piece) const {
     seed = rest;
     rest.place.offset = shard.size() * getByteSize(source.type);
   }
-  Sum sum{seed, std::ssize(slices) - (firstSlice == 0), rest, isDisjoint};
+  Sum sum{seed, std::ssize(slices) - (firstSlice == 0), rest, isDisjoint,
+          source.getBytes()};
   Sweep sweep = getSumSweep(library, shard, sum);
+  // A subtotal would stay in interleaved memory beside the next.
+  sweep.nest.mayConstrainBanks &= firstSlice == 0;
   return epilogue ? epilogue(std::move(sweep), shard)
                   : getCalls(library, std::move(sweep));
 }

@@ -85,7 +85,8 @@ Sweep planner::getSumSweep(KernelLibrary &library, const Shard &shard,
   rest.strides.push_back(shard.size());
   Shape extents = getExtents(shard);
   extents.push_back(sum.terms);
-  int64_t bytes = (sum.terms + 1) * shard.size() * getByteSize(type);
+  int64_t bytes = sum.terms * shard.size() * getByteSize(type) +
+                  std::max(sum.sourceBytes, shard.size() * getByteSize(type));
   return {sum.isDisjoint ? &library.getMerge(type) : &library.getSum(type),
           {.extents = extents,
            .numReductions = 1,

@@ -8,7 +8,8 @@
 namespace tile::planner {
 
 /// Adds up slices of the source's leading dimension. Each owner collects them
-/// in an inbox, except for one that it holds already.
+/// in an inbox, except for one that it holds already. A shard of the
+/// destination has one owner.
 class ReduceScatter final : public Movement {
 public:
   /// Makes the calls of a sum, with whatever joins its kernel.

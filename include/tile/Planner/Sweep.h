@@ -42,6 +42,8 @@ struct Sum {
   /// Whether at each element all arrays but one are zero. That one then comes
   /// through unchanged, even if it is infinite.
   bool isDisjoint = false;
+  /// The partial results that stay on the tile while the terms arrive.
+  int64_t sourceBytes = 0;
 };
 /// The result is buffer 0.
 Sweep getSumSweep(KernelLibrary &library, const Shard &shard, const Sum &sum);
