@@ -1,6 +1,7 @@
 add_tile_library(TileSupport
   SOURCES
   CommandLine.cpp
+  DeflatePieces.cpp
   Error.cpp
   File.cpp
   Gzip.cpp
@@ -9,6 +10,8 @@ add_tile_library(TileSupport
   NpzReader.cpp
   NpzWriter.cpp
   Progress.cpp
+  UnfinishedFile.cpp
+  ZipWriter.cpp
 
   LINK_PRIVATE
   PkgConfig::Isal

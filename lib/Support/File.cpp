@@ -3,12 +3,13 @@
 #include "tile/Support/File.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/UnfinishedFile.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/Signals.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -24,8 +25,6 @@ using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
 
 /// A pipe is held in memory, and may never end.
 constexpr size_t kMostPipedGibibytes = 2;
-
-static bool removesOnSignal = false;
 
 static llvm::Error describe(StringRef path, std::error_code code) {
   return addContext(llvm::errorCodeToError(code), path);
@@ -193,31 +192,17 @@ static llvm::Error append(StringRef path, Writer write) {
 /// llvm::writeToOutput would install signal handlers in a library's host.
 static llvm::Error replace(StringRef path, const std::string &target,
                            Writer write) {
-  // Not derived from the target's name, which may be as long as names can be.
-  llvm::SmallString<128> unfinished;
-  fs::createUniquePath("unfinished-%%%%%%%%%%%%.tmp", unfinished,
-                       /*MakeAbsolute=*/false);
-  unfinished = std::filesystem::path(target)
-                   .replace_filename(unfinished.c_str())
-                   .native();
-  llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(target);
-  int descriptor = -1;
-  if (std::error_code code =
-          fs::openFileForWrite(unfinished, descriptor, fs::CD_CreateNew))
-    return describe(path, code);
+  StringRef folder = llvm::sys::path::parent_path(target);
+  auto file = UnfinishedFile::create(folder);
+  if (!file)
+    return describe(path, file.getError());
   // Some file systems have no permissions to set.
-  if (permissions)
-    std::ignore = fs::setPermissions(descriptor, *permissions);
-  if (removesOnSignal)
-    llvm::sys::RemoveFileOnSignal(unfinished);
-  llvm::scope_exit cleanUp([&] {
-    std::ignore = fs::remove(unfinished);
-    llvm::sys::DontRemoveFileOnSignal(unfinished);
-  });
-  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
-  if (llvm::Error error = writeStream(path, stream, write))
+  if (llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(target))
+    std::ignore = fs::setPermissions((*file)->getDescriptor(), *permissions);
+  if (llvm::Error error = write((*file)->getStream()))
     return error;
-  return describe(path, fs::rename(unfinished, target));
+  std::error_code code = (*file)->publish(target, /*flushesFirst=*/true);
+  return describe(path, code ? code : flushToDevice(folder));
 }
 
 llvm::Error tile::tryWriteFile(StringRef path, Writer write) {
@@ -246,5 +231,3 @@ llvm::Error tile::writeJsonFile(StringRef path,
     stream << llvm::formatv("{0:2}\n", value);
   });
 }
-
-void tile::removeUnfinishedFilesOnSignal() { removesOnSignal = true; }

@@ -172,10 +172,9 @@ static bool hasRepresentableSize(const NpyHeader &header) {
   });
 }
 
-static void swapBytes(NpyArray &array) {
-  NpyType type = array.header.type;
+static void swapBytes(NpyType type, MutableArrayRef<char> bytes) {
   size_t width = type.kind == NpyType::Complex ? type.bytes / 2 : type.bytes;
-  for (auto it = array.data.begin(); it != array.data.end(); it += width)
+  for (char *it = bytes.begin(); it != bytes.end(); it += width)
     std::reverse(it, it + width);
 }
 
@@ -201,9 +200,7 @@ static void convertToCOrder(NpyArray &array) {
   array.data = std::move(ordered);
 }
 
-llvm::Expected<NpyArray>
-tile::decodeNpy(uint64_t size,
-                function_ref<llvm::Error(MutableArrayRef<char>)> read) {
+static llvm::Expected<StoredHeader> readHeader(uint64_t size, ByteSource read) {
   auto take = [&](MutableArrayRef<char> bytes) -> llvm::Error {
     if (bytes.size() > size)
       return makeError("not an .npy file, or cut short in its header");
@@ -236,23 +233,71 @@ tile::decodeNpy(uint64_t size,
       static_cast<uint64_t>(header->getNumBytes()) != size)
     return makeError("{0} bytes of data do not make an array of {1}", size,
                      header->describe());
+  return header;
+}
 
-  NpyArray array{{header->type, header->shape}, std::vector<char>(size)};
-  if (llvm::Error error = take(array.data))
+static llvm::Expected<NpyArray> readElements(const StoredHeader &header,
+                                             ByteSource read) {
+  NpyArray array{{header.type, header.shape},
+                 std::vector<char>(header.getNumBytes())};
+  if (llvm::Error error = read(array.data))
     return error;
-  if (header->bigEndian)
-    swapBytes(array);
-  if (header->fortranOrder)
+  if (header.bigEndian)
+    swapBytes(header.type, array.data);
+  if (header.fortranOrder)
     convertToCOrder(array);
   return array;
 }
 
-llvm::Expected<NpyArray> tile::decodeNpy(StringRef bytes) {
-  return decodeNpy(bytes.size(), [&](MutableArrayRef<char> target) {
+llvm::Expected<NpyArray> tile::decodeNpy(uint64_t size, ByteSource read) {
+  llvm::Expected<StoredHeader> header = readHeader(size, read);
+  return header ? readElements(*header, read) : header.takeError();
+}
+
+llvm::Error tile::decodeNpy(uint64_t size, ByteSource read,
+                            NpyConsumer consumer) {
+  llvm::Expected<StoredHeader> header = readHeader(size, read);
+  llvm::Expected<int64_t> step =
+      header ? consumer.begin(*header) : header.takeError();
+  if (!step)
+    return step.takeError();
+  int64_t count = header->getNumElements(), width = header->type.bytes;
+  bool isHeldWhole = header->fortranOrder;
+  NpyArray held;
+  if (!isHeldWhole)
+    held.data.resize(std::min(*step, count) * width);
+  else if (llvm::Error error = readElements(*header, read).moveInto(held))
+    return error;
+
+  for (int64_t first = 0; first < count; first += *step) {
+    auto part = MutableArrayRef(held.data).slice(
+        isHeldWhole ? first * width : 0,
+        std::min(*step, count - first) * width);
+    if (!isHeldWhole) {
+      if (llvm::Error error = read(part))
+        return error;
+      if (header->bigEndian)
+        swapBytes(header->type, part);
+    }
+    consumer.consume(first, part);
+  }
+  return llvm::Error::success();
+}
+
+static auto readFrom(StringRef &bytes) {
+  return [&bytes](MutableArrayRef<char> target) -> llvm::Error {
     llvm::copy(bytes.take_front(target.size()), target.begin());
     bytes = bytes.drop_front(target.size());
     return llvm::Error::success();
-  });
+  };
+}
+
+llvm::Expected<NpyArray> tile::decodeNpy(StringRef bytes) {
+  return decodeNpy(bytes.size(), readFrom(bytes));
+}
+
+llvm::Error tile::decodeNpy(StringRef bytes, NpyConsumer consumer) {
+  return decodeNpy(bytes.size(), readFrom(bytes), consumer);
 }
 
 llvm::Expected<NpyArray> tile::readNpy(StringRef path) {

@@ -20,6 +20,8 @@ add_tile_library(TileUniverse MLIR
   Dataset/CutFile.cpp
   Dataset/Dataset.cpp
   Dataset/Description.cpp
+  Dataset/FileSink.cpp
+  Dataset/Increment.cpp
   Dataset/Integrity.cpp
   Dataset/Json.cpp
   Dataset/Resume.cpp
@@ -57,6 +59,8 @@ add_tile_library(TileUniverse MLIR
   Run.cpp
   Simulation.cpp
   Verify/Comparison.cpp
+  Verify/CutCheck.cpp
+  Verify/Leniency.cpp
   Verify/Reexecution.cpp
   Verify/Replay.cpp
   Verify/Verify.cpp

@@ -3,6 +3,7 @@
 #include "Budget.h"
 #include "Dataset/Dataset.h"
 #include "Dataset/Resume.h"
+#include "Verify/Reexecution.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -16,7 +17,6 @@ static llvm::Error runSweeps(Simulation &simulation, const RunRequest &request,
   const History &history = simulation.history;
   const Sizes &sizes = simulation.geometry.sizes;
   int64_t end = simulation.plan.getEndSweep();
-  int64_t every = simulation.config.checkpointEvery;
   Schedule schedule(sizes, {history.sweep, end}, history.generator);
   ProgressBar progress("run", (end - history.sweep) * sizes.seams, "attempts",
                        *request.progress);
@@ -31,9 +31,7 @@ static llvm::Error runSweeps(Simulation &simulation, const RunRequest &request,
   };
   while (true) {
     int64_t sweep = history.sweep;
-    bool isDue =
-        sweep == 0 || sweep == end || (every > 0 && sweep % every == 0);
-    if (isDue && !simulation.isSaved())
+    if (simulation.plan.isCheckpointDue(sweep) && !simulation.isSaved())
       if (llvm::Error error = save(/*isInterruption=*/false))
         return error;
     if (sweep == end)
@@ -48,7 +46,8 @@ static llvm::Error runSweeps(Simulation &simulation, const RunRequest &request,
 
 /// Brings `simulation` to where the run starts. Only then is the output
 /// touched.
-static llvm::Error begin(Start &start, Simulation &simulation) {
+static llvm::Error begin(Start &start, Simulation &simulation,
+                         llvm::raw_ostream &progress) {
   if (llvm::Error error =
           start.checkpoint
               ? simulation.restore(*start.source, *start.checkpoint)
@@ -57,6 +56,10 @@ static llvm::Error begin(Start &start, Simulation &simulation) {
   const Contents &contents = simulation.history.contents;
   if (llvm::Error error = start.checkFiles(contents))
     return error;
+  if (start.isUnrecorded)
+    if (llvm::Error error =
+            checkOptions(*start.source, start.plan, contents, progress))
+      return error;
   if (!start.writer)
     if (llvm::Error error =
             RunWriter::open(start.out, /*isNew=*/true).moveInto(start.writer))
@@ -69,7 +72,7 @@ static llvm::Error execute(Start &start, const RunRequest &request,
   Simulation simulation(start.plan, engine);
   // Files that are still being written read the simulation.
   llvm::scope_exit release([&] { start.writer.reset(); });
-  if (llvm::Error error = begin(start, simulation))
+  if (llvm::Error error = begin(start, simulation, *request.progress))
     return error;
   int64_t firstSweep = simulation.history.sweep;
   if (llvm::Error error =
@@ -79,7 +82,7 @@ static llvm::Error execute(Start &start, const RunRequest &request,
   result.attempts = (result.sweeps - firstSweep) * engine.geometry.sizes.seams;
   result.attemptSeconds = simulation.attemptTime.count();
   if (!result.isFinished())
-    return llvm::Error::success();
+    return start.writer->commit();
   if (llvm::Error error = writeDataset(
           simulation, *start.writer,
           start.checkpoint ? start.checkpoint->getStateFile() : ""))
@@ -95,7 +98,7 @@ llvm::Expected<RunResult> universe::run(const RunRequest &request) {
   RunResult result{start->out, plan.getEndSweep(), plan.getEndSweep()};
   if (start->isFinished()) {
     if (start->source->contains(kResumeFolder))
-      if (llvm::Error error = start->writer->finish())
+      if (llvm::Error error = start->writer->finish(/*hasManifest=*/false))
         return error;
     return result;
   }

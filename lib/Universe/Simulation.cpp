@@ -30,8 +30,8 @@ Simulation::Simulation(const RunPlan &plan, Engine &engine)
       initialCounts(count(initialLoads)),
       band(initialCounts.getSum(), geometry.sizes.ports),
       statistics(engine.law.interface.tallies), tracker(config, geometry),
-      cuts(config, engine), observers(config, geometry),
-      series(config, engine) {}
+      cuts(config, engine), observers(config, geometry), series(config, engine),
+      checkpoints(plan) {}
 
 llvm::Error Simulation::prepare() {
   if (llvm::Error error = engine.prepare(config, initialLoads))
@@ -69,7 +69,7 @@ llvm::Error Simulation::runChunk(const Chunk &chunk, bool recording) {
   return cuts.absorb(chunk);
 }
 
-llvm::Error Simulation::runSweep(Schedule &schedule, RunWriter &writer,
+llvm::Error Simulation::runSweep(Schedule &schedule, FileSink &writer,
                                  ProgressBar &progress) {
   int64_t sweep = history.sweep, depthBefore = census.depth.greatest;
   Tracker::Totals totalsBefore = tracker.getTotals();
@@ -82,9 +82,11 @@ llvm::Error Simulation::runSweep(Schedule &schedule, RunWriter &writer,
 
   if (llvm::Error error = schedule.runSweep([&](const Chunk &chunk) {
         auto start = std::chrono::steady_clock::now();
-        llvm::Error error = runChunk(chunk, record.has_value());
+        llvm::Error error = runChunk(chunk, record || onRecorded);
         if (!error && record)
           error = record->absorb(chunk, engine.getRows<RecordRow>());
+        if (!error && onRecorded)
+          error = onRecorded(chunk, engine.getRows<RecordRow>());
         attemptTime += std::chrono::steady_clock::now() - start;
         progress.advance(chunk.attempts.size());
         return error;
@@ -121,7 +123,7 @@ CutFile Simulation::makeCutFile(int64_t depth, Slice slice,
   return file;
 }
 
-void Simulation::closeCuts(RunWriter &writer) {
+void Simulation::closeCuts(FileSink &writer) {
   while (auto cut = cuts.closeOldest(census.depth.least)) {
     int64_t depth = cuts.depths[cut->index];
     CutFile file = makeCutFile(depth, std::move(cut->slice),
@@ -136,7 +138,7 @@ void Simulation::closeCuts(RunWriter &writer) {
   }
 }
 
-void Simulation::endSeriesBlock(RunWriter &writer) {
+void Simulation::endSeriesBlock(FileSink &writer) {
   if (series.getSweeps().empty())
     return;
   std::string file = getSeriesFile(history.contents.series.size());
@@ -198,7 +200,7 @@ bool Simulation::isSaved() const {
   return !saved.empty() && Contents::getSweep(saved.back()) == history.sweep;
 }
 
-llvm::Error Simulation::save(RunWriter &writer, bool isInterruption) {
+llvm::Error Simulation::save(FileSink &writer, bool isInterruption) {
   NpzWriter state, tables;
   if (!isInterruption) {
     endSeriesBlock(writer);
@@ -217,15 +219,9 @@ llvm::Error Simulation::save(RunWriter &writer, bool isInterruption) {
   for (const Observers::Observer &observer : observers.getAll())
     history.observerTicks.push_back(observer.cutTicks);
 
-  // The arrays are read from the live state, so the run waits for them.
-  Checkpoint checkpoint{history.sweep, isInterruption};
-  writer.writeArraysLater(checkpoint.getTablesFile(), std::move(tables));
-  writer.writeArrays(checkpoint.getStateFile(), state);
-  if (llvm::Error error = writer.wait())
-    return error;
-  writer.writeJson(checkpoint.getHistoryFile(),
-                   history.toJson(cuts.depths, cuts.getNextIndex()));
-  return writer.getError();
+  return checkpoints.write(writer, history, isInterruption, cuts.depths,
+                           cuts.getNextIndex(), std::move(state),
+                           std::move(tables));
 }
 
 /// The dataset's checkpoints have no room for the events since the latest
@@ -249,28 +245,6 @@ llvm::Error Simulation::recountEvents(const RunDirectory &run, int64_t sweep) {
       return error;
   }
   engine.takeTallies();
-  return llvm::Error::success();
-}
-
-/// The original program leaves the block that ends at a checkpoint off its
-/// list.
-llvm::Error Simulation::findSeriesBlocks(const RunDirectory &run) {
-  Contents &contents = history.contents;
-  int64_t snapshots = series.getSweeps().size();
-  for (const llvm::json::Value &block : contents.series)
-    snapshots += block.getAsObject()->getInteger("snapshots").value_or(0);
-  while (snapshots < history.sweep / config.seriesEvery) {
-    ArrayReader arrays = run.readArrays(getSeriesFile(contents.series.size()));
-    std::vector<int64_t> sweeps = arrays.readWithin<int64_t>(
-        "sweep", {ArrayReader::kAny}, (snapshots + 1) * config.seriesEvery,
-        history.sweep);
-    if (sweeps.empty())
-      arrays.fail("sweep", "it is empty");
-    if (arrays.hasFailed())
-      return arrays.getError();
-    contents.addSeriesBlock(sweeps);
-    snapshots += sweeps.size();
-  }
   return llvm::Error::success();
 }
 
@@ -303,10 +277,12 @@ llvm::Error Simulation::restore(const RunDirectory &run,
   if (llvm::Error error =
           restoreFields(run, checkpoint, plan, engine).moveInto(history))
     return error;
+  if (llvm::Error error = readLists(run, checkpoint, config, history))
+    return error;
   census = Census::take(engine);
 
   int64_t closed = history.contents.cuts.size();
-  ArrayReader state = run.readArrays(checkpoint.getStateFile());
+  ArrayReader state = readCheckpointState(run, checkpoint, history);
   if (llvm::Error error = cuts.restore(state, closed))
     return error;
   tracker.restore(state, cuts.getOpenDepths());
@@ -316,7 +292,7 @@ llvm::Error Simulation::restore(const RunDirectory &run,
           checkRestored(run.getPath(checkpoint.getHistoryFile())))
     return error;
 
-  ArrayReader tables = run.readArrays(checkpoint.getTablesFile());
+  ArrayReader tables = readCheckpointTables(run, checkpoint, history);
   if (history.sweep > 0)
     statistics.restore(tables, "stats_", history.sweep);
   observers.restore(tables, history.observerTicks, closed);
@@ -325,8 +301,5 @@ llvm::Error Simulation::restore(const RunDirectory &run,
   if (tables.hasFailed())
     return tables.getError();
   earlierSeconds = statistics.getSeconds();
-  if (hasSeries)
-    if (llvm::Error error = findSeriesBlocks(run))
-      return error;
   return observers.watch(engine);
 }

@@ -3,9 +3,8 @@
 #ifndef TILE_LIB_UNIVERSE_SIMULATION_H
 #define TILE_LIB_UNIVERSE_SIMULATION_H
 
-#include "Dataset/Checkpoint.h"
 #include "Dataset/CutFile.h"
-#include "Dataset/RunWriter.h"
+#include "Dataset/Increment.h"
 #include "Engine/Schedule.h"
 #include "Observe/Observers.h"
 #include "Observe/Series.h"
@@ -29,12 +28,12 @@ public:
   llvm::Error restore(const RunDirectory &run, const Checkpoint &checkpoint);
 
   /// Runs a sweep, and writes the cuts, record and series block it completes.
-  llvm::Error runSweep(Schedule &schedule, RunWriter &writer,
+  llvm::Error runSweep(Schedule &schedule, FileSink &writer,
                        ProgressBar &progress);
 
   /// Returns whether the dataset has a checkpoint of the current state.
   bool isSaved() const;
-  llvm::Error save(RunWriter &writer, bool isInterruption);
+  llvm::Error save(FileSink &writer, bool isInterruption);
 
   /// Returns the file of a cut, or of the end, and shows the observers its
   /// state.
@@ -59,18 +58,21 @@ public:
   OpenCuts cuts;
   Observers observers;
   Series series;
+  CheckpointWriter checkpoints;
+
+  /// If set, this is shown every attempt with its record, in schedule order.
+  std::function<llvm::Error(const Chunk &, ArrayRef<RecordRow>)> onRecorded;
 
   /// The time spent on attempts, with what they report.
   std::chrono::duration<double> attemptTime{};
 
 private:
   llvm::Error runChunk(const Chunk &chunk, bool recording);
-  void closeCuts(RunWriter &writer);
+  void closeCuts(FileSink &writer);
   void appendStatistics(const Tracker::Totals &before);
-  void endSeriesBlock(RunWriter &writer);
+  void endSeriesBlock(FileSink &writer);
 
   llvm::Error recountEvents(const RunDirectory &run, int64_t sweep);
-  llvm::Error findSeriesBlocks(const RunDirectory &run);
   llvm::Error checkRestored(StringRef file) const;
 
   std::chrono::steady_clock::time_point started =

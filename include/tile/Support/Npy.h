@@ -75,14 +75,26 @@ struct NpyArray {
   }
 };
 
+/// Fills its argument with the next bytes of a file.
+using ByteSource = function_ref<llvm::Error(MutableArrayRef<char>)>;
+
 /// Decodes the `size` bytes of an .npy file of version 1, 2 or 3, in either
-/// byte order and either storage order. Each call of `read` must fill its
-/// argument with the next bytes.
-llvm::Expected<NpyArray>
-decodeNpy(uint64_t size, function_ref<llvm::Error(MutableArrayRef<char>)> read);
+/// byte order and either storage order.
+llvm::Expected<NpyArray> decodeNpy(uint64_t size, ByteSource read);
+
+/// Takes an array in consecutive parts, so that it need not be held whole.
+struct NpyConsumer {
+  /// Refuses the array, or returns the number of elements in a part.
+  function_ref<llvm::Expected<int64_t>(const NpyHeader &)> begin;
+  /// Takes the elements from number `first` on. The last part may be short.
+  function_ref<void(int64_t first, ArrayRef<char> bytes)> consume;
+};
+
+llvm::Error decodeNpy(uint64_t size, ByteSource read, NpyConsumer consumer);
 
 /// Decodes an .npy file that is already in memory.
 llvm::Expected<NpyArray> decodeNpy(StringRef bytes);
+llvm::Error decodeNpy(StringRef bytes, NpyConsumer consumer);
 
 /// Reads an .npy file, or standard input if `path` is "-". Errors name the
 /// file.

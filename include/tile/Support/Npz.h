@@ -16,7 +16,8 @@ struct zip;
 namespace tile {
 
 /// Reads the arrays of a stored, deflated or ZIP64 archive one at a time.
-/// Errors name the file and the array.
+/// Those that NpzWriter wrote are inflated on LLVM's thread pool. Errors name
+/// the file and the array.
 class NpzReader {
 public:
   static llvm::Expected<NpzReader> open(StringRef path);
@@ -36,11 +37,18 @@ public:
   /// An array of more than `mostBytes` is refused before it is inflated.
   llvm::Expected<NpyArray> read(StringRef name,
                                 uint64_t mostBytes = UINT64_MAX);
+  /// The same in parts. Damage may show only after the last of them.
+  llvm::Error read(StringRef name, NpyConsumer consumer,
+                   uint64_t mostBytes = UINT64_MAX);
 
 private:
   NpzReader(StringRef path, uint64_t archiveBytes);
   /// Opens the archive at `path`, or in `buffer` if there is one.
   llvm::Error load();
+  /// Calls `decode` with the size and the bytes of an array's member.
+  llvm::Error
+  readMember(StringRef name, uint64_t mostBytes,
+             function_ref<llvm::Error(uint64_t, ByteSource)> decode);
 
   std::string path;
   uint64_t archiveBytes;
@@ -94,7 +102,8 @@ public:
 
   ArrayRef<Member> getMembers() const { return members; }
 
-  /// Writes the archive, whole or not at all. It needs at least one array.
+  void write(llvm::raw_ostream &stream) const;
+  /// Writes a file, whole or not at all.
   llvm::Error write(StringRef path) const;
 
 private:

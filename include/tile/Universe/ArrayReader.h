@@ -17,7 +17,23 @@ public:
 
   explicit ArrayReader(llvm::Expected<NpzReader> opened);
 
+  std::vector<std::string> getNames() const;
+  bool contains(StringRef name) const {
+    return archive && archive->contains(name);
+  }
+
+  /// From now on, reading one of these names gives the array here.
+  void substitute(llvm::StringMap<NpyArray> arrays) {
+    substitutes = std::move(arrays);
+  }
+
+  NpyArray readAny(StringRef name, uint64_t mostBytes = UINT64_MAX);
   NpyArray read(StringRef name, const NpyHeader &expected);
+
+  /// Calls `consume(first, bytes)` for consecutive parts of an array.
+  void readInParts(StringRef name, const NpyHeader &expected,
+                   int64_t elementsPerPart,
+                   function_ref<void(int64_t, ArrayRef<char>)> consume);
 
   template <typename T>
   std::vector<T> read(StringRef name, ArrayRef<int64_t> shape = {kAny}) {
@@ -42,9 +58,15 @@ public:
   llvm::Error getError() const;
 
 private:
+  void note(llvm::Error error);
+
   std::optional<NpzReader> archive;
+  llvm::StringMap<NpyArray> substitutes;
   std::string failure;
 };
+
+/// Checks an array's type and shape; `expected` may have extents of `kAny`.
+llvm::Error checkHeader(const NpyHeader &found, const NpyHeader &expected);
 
 } // namespace tile::universe
 

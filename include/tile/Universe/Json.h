@@ -15,6 +15,7 @@ namespace tile::universe {
 std::optional<UInt128> parseUInt128(StringRef digits);
 
 llvm::json::Value makeWideInteger(UInt128 magnitude, bool isNegative = false);
+bool isWideInteger(const llvm::json::Value &value);
 
 llvm::Expected<llvm::json::Value> parseJson(StringRef text);
 std::string printJson(const llvm::json::Value &value);

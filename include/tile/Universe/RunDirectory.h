@@ -59,6 +59,7 @@ public:
   readText(StringRef name) const;
   llvm::Expected<std::string> readDigest(StringRef name) const;
   llvm::Expected<llvm::json::Value> readJson(StringRef name) const;
+  llvm::Expected<NpzReader> openArchive(StringRef name) const;
   ArrayReader readArrays(StringRef name) const;
 
   /// Reads a JSON file into a type that has a `fromJSON`.

@@ -7,6 +7,8 @@
 
 namespace tile::universe {
 
+constexpr llvm::StringLiteral kNumbersDigestKey = "numbers_sha256";
+
 /// What a run was asked to do.
 struct RunPlan {
   /// Reads what `toJson` wrote, from a file of the format `schema`.
@@ -14,6 +16,7 @@ struct RunPlan {
                                        StringRef schema);
 
   int64_t getEndSweep() const { return firstSweep + config.sweeps; }
+  bool isCheckpointDue(int64_t sweep) const;
 
   /// Returns `config`, `law` and `first_sweep`, as run.json has them.
   llvm::json::Object toJson() const;

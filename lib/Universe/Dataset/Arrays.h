@@ -7,6 +7,11 @@
 
 namespace tile::universe {
 
+template <typename T>
+MutableArrayRef<T> asValues(MutableArrayRef<char> bytes) {
+  return {reinterpret_cast<T *>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
 /// Adds an array of `shape`, cut into rows of `rowLength` elements.
 /// `fill(row, first, values)` gives the part of a row from element `first` on.
 template <typename T, typename Fill>
@@ -14,8 +19,7 @@ void addRows(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
              int64_t rowLength, const Fill &fill) {
   arrays.add(name, {NpyType::of<T>(), SmallVector<int64_t, 4>(shape)},
              [=](int64_t first, MutableArrayRef<char> bytes) {
-               MutableArrayRef<T> rest(reinterpret_cast<T *>(bytes.data()),
-                                       bytes.size() / sizeof(T));
+               MutableArrayRef<T> rest = asValues<T>(bytes);
                int64_t row = first / rowLength, skipped = first % rowLength;
                for (; !rest.empty(); ++row, skipped = 0) {
                  MutableArrayRef<T> part = rest.take_front(rowLength - skipped);

@@ -9,10 +9,11 @@ using namespace tile;
 using namespace tile::universe;
 namespace json = llvm::json;
 
-/// The version of a checkpoint's three files. The original program writes the
-/// same layout, without a version.
-constexpr llvm::StringLiteral checkpointSchema =
-    "tilestack.universe.checkpoint.v1";
+/// The versions of a checkpoint's three files. The original program writes
+/// whole ones, without a version.
+constexpr llvm::StringLiteral wholeSchema = "tilestack.universe.checkpoint.v1";
+constexpr llvm::StringLiteral incrementSchema =
+    "tilestack.universe.checkpoint.v2";
 
 std::string Checkpoint::getFile(StringRef stem, StringRef extension) const {
   return llvm::formatv("{0}/{1}_{2:d6}.{3}",
@@ -62,12 +63,20 @@ int64_t Contents::getSweep(const json::Value &entry) {
   return object ? object->getInteger("sweep").value_or(-1) : -1;
 }
 
-/// Copies the list at `key`, whose entries' `fileKey` must be as `getFile`
-/// says.
-static bool
-parseList(const json::Object &object, StringRef key, StringRef fileKey,
-          function_ref<std::string(size_t, const json::Value &)> getFile,
-          json::Array &target, json::Path path) {
+namespace {
+
+/// A key of a list's entries, and the name that it must hold in entry `i`.
+struct FileKey {
+  StringRef key;
+  std::string (*getFile)(size_t i, const json::Value &entry);
+};
+
+} // namespace
+
+/// Appends the list at `key`.
+static bool parseList(const json::Object &object, StringRef key,
+                      ArrayRef<FileKey> fileKeys, json::Array &target,
+                      json::Path path) {
   json::Path listPath = path.field(key);
   const json::Array *list = object.getArray(key);
   if (!list) {
@@ -76,13 +85,15 @@ parseList(const json::Object &object, StringRef key, StringRef fileKey,
   }
   for (auto [i, entry] : llvm::enumerate(*list)) {
     const json::Object *fields = entry.getAsObject();
-    if (!fields || fields->getString(fileKey) != getFile(i, entry)) {
+    for (auto [fileKey, getFile] : fileKeys) {
+      if (fields && fields->getString(fileKey) == getFile(target.size(), entry))
+        continue;
       listPath.index(i).field(fileKey).report(
           "expected the name that the format gives this file");
       return false;
     }
+    target.push_back(entry);
   }
-  target = *list;
   return true;
 }
 
@@ -107,12 +118,13 @@ bool Contents::parse(const json::Value &value, StringRef seriesKey,
   if (!json::ObjectMapper(value, path))
     return false;
   const json::Object &object = *value.getAsObject();
-  return parseList(object, "cuts", "file", nameCut, cuts, path) &&
-         parseList(object, seriesKey, "file", nameBlock, series, path) &&
-         parseList(object, "records", "file", nameRecord, records, path) &&
-         parseList(object, "records", "rng", nameGenerator, records, path) &&
-         parseList(object, "checkpoints", "file", nameCheckpoint, checkpoints,
-                   path);
+  return parseList(object, "cuts", {{"file", nameCut}}, cuts, path) &&
+         parseList(object, seriesKey, {{"file", nameBlock}}, series, path) &&
+         parseList(object, "records",
+                   {{"file", nameRecord}, {"rng", nameGenerator}}, records,
+                   path) &&
+         parseList(object, "checkpoints", {{"file", nameCheckpoint}},
+                   checkpoints, path);
 }
 
 void Contents::addSeriesBlock(ArrayRef<int64_t> sweeps) {
@@ -136,11 +148,9 @@ void Contents::addCheckpoint(int64_t sweep) {
 
 std::vector<std::string> Contents::getFiles() const {
   std::vector<std::string> files;
-  files.reserve(cuts.size() + series.size());
-  for (size_t i = 0; i < cuts.size(); ++i)
-    files.push_back(getCutFile(i));
-  for (size_t i = 0; i < series.size(); ++i)
-    files.push_back(getSeriesFile(i));
+  for (const json::Array *list : {&cuts, &series})
+    for (const json::Value &entry : *list)
+      files.push_back(entry.getAsObject()->getString("file")->str());
   for (const json::Value &entry : records)
     llvm::append_values(files, nameRecord(0, entry), nameGenerator(0, entry));
   for (const json::Value &entry : checkpoints)
@@ -148,23 +158,96 @@ std::vector<std::string> Contents::getFiles() const {
   return files;
 }
 
-json::Object History::toJson(const CutDepths &depths, int64_t nextCut) const {
-  json::Array cutDepths, observers;
-  for (size_t cut = 0; cut < contents.cuts.size(); ++cut)
-    cutDepths.push_back(depths[cut]);
-  for (const std::vector<int32_t> &ticks : observerTicks)
-    observers.push_back(json::Object{{"depth", json::Array(cutDepths)},
-                                     {"ticks", json::Array(ticks)}});
-  json::Object object{{"schema", checkpointSchema},
+/// Returns the entries whose `key` is above `sweep`.
+static auto getEntriesAfter(const json::Array &list, StringRef key,
+                            int64_t sweep) {
+  auto isEarlier = [&](const json::Value &entry) {
+    return entry.getAsObject()->getInteger(key) <= sweep;
+  };
+  return llvm::make_range(llvm::partition_point(list, isEarlier), list.end());
+}
+
+Contents Contents::getAfter(int64_t sweep) const {
+  return {json::Array(getEntriesAfter(cuts, "closed_sweep", sweep)),
+          json::Array(getEntriesAfter(series, "last_sweep", sweep)),
+          json::Array(getEntriesAfter(records, "sweep", sweep - 1)),
+          json::Array(getEntriesAfter(checkpoints, "sweep", sweep))};
+}
+
+int64_t Contents::countCutsUpTo(int64_t sweep) const {
+  return getEntriesAfter(cuts, "closed_sweep", sweep).begin() - cuts.begin();
+}
+
+json::Object History::toJson(const CutDepths &depths, int64_t nextCut,
+                             std::optional<int64_t> since) const {
+  json::Object object{{"schema", since ? incrementSchema : wholeSchema},
                       {"sweep", sweep},
                       {"rng", generator},
                       {"next_cut", json::Array{nextCut, depths[nextCut]}},
                       {"max_growth", maxGrowth},
                       {"v", squares},
-                      {"balanced_at", balancedAt},
-                      {"feat_cut", std::move(observers)}};
-  contents.addTo(object, "series_blocks");
+                      {"balanced_at", balancedAt}};
+  if (since) {
+    object["since"] = *since;
+    object["added"] = json::Object();
+  }
+  json::Object &lists = since ? *object.getObject("added") : object;
+  (since ? contents.getAfter(*since) : contents).addTo(lists, "series_blocks");
+
+  size_t firstCut = since ? contents.countCutsUpTo(*since) : 0;
+  json::Array cutDepths, observers;
+  for (size_t cut = firstCut; cut < contents.cuts.size(); ++cut)
+    cutDepths.push_back(depths[cut]);
+  for (ArrayRef<int32_t> ticks : observerTicks)
+    observers.push_back(
+        json::Object{{"depth", json::Array(cutDepths)},
+                     {"ticks", json::Array(ticks.drop_front(firstCut))}});
+  lists["feat_cut"] = std::move(observers);
   return object;
+}
+
+//===----------------------------------------------------------------------===//
+// Reading the JSON files
+//===----------------------------------------------------------------------===//
+
+/// Runs `parse`, and names the checkpoint's file in what it reports.
+static llvm::Error parseFrom(const RunDirectory &run,
+                             const Checkpoint &checkpoint,
+                             function_ref<bool(json::Path)> parse) {
+  json::Path::Root root("$");
+  if (parse(root))
+    return llvm::Error::success();
+  return addContext(root.getError(), run.getPath(checkpoint.getHistoryFile()));
+}
+
+static bool report(json::Path path, llvm::StringLiteral problem) {
+  path.report(problem);
+  return false;
+}
+
+llvm::Expected<CheckpointHead>
+universe::readHead(const RunDirectory &run, const Checkpoint &checkpoint) {
+  llvm::Expected<json::Value> value = run.readJson(checkpoint.getHistoryFile());
+  if (!value)
+    return value.takeError();
+  CheckpointHead head{std::move(*value)};
+  if (llvm::Error error = parseFrom(run, checkpoint, [&](json::Path path) {
+        json::ObjectMapper mapper(head.value, path);
+        std::optional<std::string> schema;
+        if (!mapper || !mapper.map("schema", schema))
+          return false;
+        head.isOriginal = !schema;
+        if (head.isOriginal || schema == wholeSchema)
+          return true;
+        if (schema != incrementSchema)
+          return report(path.field("schema"),
+                        "expected a version that this release reads");
+        return mapper.map("since", head.since.emplace()) &&
+               ((head.since >= 0 && head.since < checkpoint.sweep) ||
+                report(path.field("since"), "expected an earlier sweep"));
+      }))
+    return error;
+  return head;
 }
 
 namespace {
@@ -180,33 +263,91 @@ bool fromJSON(const json::Value &value, ObserverCuts &cuts, json::Path path) {
 
 } // namespace
 
-bool universe::fromJSON(const json::Value &value, History &history,
+static bool appendLists(const json::Value &value, History &history,
                         json::Path path) {
   json::ObjectMapper mapper(value, path);
   std::vector<ObserverCuts> observers;
-  std::string schema = checkpointSchema.str();
-  if (!mapper || !mapper.mapOptional("schema", schema))
-    return false;
-  if (schema != checkpointSchema) {
-    path.field("schema").report("expected a version that this release reads");
-    return false;
-  }
-  if (!mapper.map("sweep", history.sweep) ||
-      !mapper.map("rng", history.generator) ||
-      !mapper.map("max_growth", history.maxGrowth) ||
-      !mapper.map("v", history.squares) ||
-      !mapper.map("balanced_at", history.balancedAt) ||
-      !mapper.map("feat_cut", observers) ||
+  if (!mapper || !mapper.map("feat_cut", observers) ||
       !history.contents.parse(value, "series_blocks", path))
     return false;
-  for (ObserverCuts &cuts : observers) {
-    if (cuts.ticks.size() != history.contents.cuts.size()) {
-      path.field("feat_cut").report("expected ticks for each cut");
-      return false;
-    }
-    history.observerTicks.push_back(std::move(cuts.ticks));
+  history.observerTicks.resize(observers.size());
+  for (auto [ticks, added] :
+       llvm::zip_equal(history.observerTicks, observers)) {
+    llvm::append_range(ticks, added.ticks);
+    if (ticks.size() != history.contents.cuts.size())
+      return report(path.field("feat_cut"), "expected ticks for each cut");
   }
   return true;
+}
+
+/// The original program leaves the block that ends at a checkpoint off its
+/// list.
+static llvm::Error findSeriesBlocks(const RunDirectory &run, int64_t sweep,
+                                    int64_t every, Contents &contents) {
+  int64_t snapshots = 0;
+  for (const json::Value &block : contents.series)
+    snapshots += std::clamp<int64_t>(
+        block.getAsObject()->getInteger("snapshots").value_or(0), 0, sweep);
+  while (snapshots < sweep / every) {
+    ArrayReader arrays = run.readArrays(getSeriesFile(contents.series.size()));
+    std::vector<int64_t> sweeps = arrays.readWithin<int64_t>(
+        "sweep", {ArrayReader::kAny}, (snapshots + 1) * every, sweep);
+    if (sweeps.empty())
+      arrays.fail("sweep", "it is empty");
+    if (arrays.hasFailed())
+      return arrays.getError();
+    contents.addSeriesBlock(sweeps);
+    snapshots += sweeps.size();
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error universe::readLists(const RunDirectory &run,
+                                const Checkpoint &checkpoint,
+                                const Config &config, History &history) {
+  std::deque<std::pair<Checkpoint, CheckpointHead>> chain;
+  for (Checkpoint link = checkpoint;; link = {*chain.front().second.since}) {
+    llvm::Expected<CheckpointHead> head = readHead(run, link);
+    if (!head)
+      return head.takeError();
+    if (!chain.emplace_front(link, std::move(*head)).second.since)
+      break;
+  }
+  for (const auto &[link, head] : chain) {
+    if (head.since)
+      history.bases.push_back(*head.since);
+    if (llvm::Error error = parseFrom(run, link, [&](json::Path path) {
+          if (!head.since)
+            return appendLists(head.value, history, path);
+          const json::Value *added = head.value.getAsObject()->get("added");
+          return added ? appendLists(*added, history, path.field("added"))
+                       : report(path.field("added"), "expected the new lists");
+        }))
+      return error;
+    if (head.isOriginal && config.seriesEvery > 0)
+      if (llvm::Error error = findSeriesBlocks(
+              run, link.sweep, config.seriesEvery, history.contents))
+        return error;
+  }
+  return llvm::Error::success();
+}
+
+static llvm::Expected<History> readCounters(const RunDirectory &run,
+                                            const Checkpoint &checkpoint) {
+  llvm::Expected<CheckpointHead> head = readHead(run, checkpoint);
+  if (!head)
+    return head.takeError();
+  History history;
+  if (llvm::Error error = parseFrom(run, checkpoint, [&](json::Path path) {
+        json::ObjectMapper mapper(head->value, path);
+        return mapper.map("sweep", history.sweep) &&
+               mapper.map("rng", history.generator) &&
+               mapper.map("max_growth", history.maxGrowth) &&
+               mapper.map("v", history.squares) &&
+               mapper.map("balanced_at", history.balancedAt);
+      }))
+    return error;
+  return history;
 }
 
 //===----------------------------------------------------------------------===//
@@ -267,7 +408,7 @@ llvm::Expected<History> universe::restoreFields(const RunDirectory &run,
                                                 Engine &engine) {
   History history;
   std::string file = checkpoint.getHistoryFile();
-  if (llvm::Error error = run.readJson(file, history))
+  if (llvm::Error error = readCounters(run, checkpoint).moveInto(history))
     return error;
   if (history.sweep != checkpoint.sweep)
     return makeError("{0}: sweep is {1}", run.getPath(file), history.sweep);

@@ -38,6 +38,7 @@ private:
 struct Contents {
   /// Adds the lists; `seriesKey` is where the two formats differ.
   void addTo(llvm::json::Object &object, StringRef seriesKey) const;
+  /// Appends the lists in `value`.
   bool parse(const llvm::json::Value &value, StringRef seriesKey,
              llvm::json::Path path);
 
@@ -50,6 +51,10 @@ struct Contents {
 
   /// Returns the names of all listed files, the checkpoints' last.
   std::vector<std::string> getFiles() const;
+
+  /// Returns the entries that came after the checkpoint of `sweep`.
+  Contents getAfter(int64_t sweep) const;
+  int64_t countCutsUpTo(int64_t sweep) const;
 
   llvm::json::Array cuts, series, records, checkpoints;
 };
@@ -64,17 +69,35 @@ struct History {
   Contents contents;
   /// Each observer's clock on each closed cut.
   std::vector<std::vector<int32_t>> observerTicks;
+  /// The earlier checkpoints that the one which was read builds on, rising.
+  std::vector<int64_t> bases;
 
-  llvm::json::Object toJson(const CutDepths &depths, int64_t nextCut) const;
+  /// With `since`, lists only what came after the checkpoint of that sweep.
+  llvm::json::Object toJson(const CutDepths &depths, int64_t nextCut,
+                            std::optional<int64_t> since) const;
 };
 
-bool fromJSON(const llvm::json::Value &value, History &history,
-              llvm::json::Path path);
+/// What a checkpoint's JSON file says of its own layout.
+struct CheckpointHead {
+  llvm::json::Value value;
+  /// The original program writes no version.
+  bool isOriginal = false;
+  /// The checkpoint that an increment builds on.
+  std::optional<int64_t> since;
+};
+
+llvm::Expected<CheckpointHead> readHead(const RunDirectory &run,
+                                        const Checkpoint &checkpoint);
+
+/// Reads the lists of `history`, from `checkpoint` and those it builds on.
+llvm::Error readLists(const RunDirectory &run, const Checkpoint &checkpoint,
+                      const Config &config, History &history);
 
 /// Adds a law's fields, as a checkpoint holds them.
 void saveFields(NpzWriter &arrays, const Engine &engine, const Law &law);
 
-/// Reads a checkpoint's history and puts its fields into `engine`.
+/// Reads a checkpoint's history, without its lists, and puts its fields into
+/// `engine`.
 llvm::Expected<History> restoreFields(const RunDirectory &run,
                                       const Checkpoint &checkpoint,
                                       const RunPlan &plan, Engine &engine);

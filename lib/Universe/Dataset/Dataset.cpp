@@ -4,6 +4,7 @@
 
 #include "Arrays.h"
 #include "Texts.h"
+#include "tile/Universe/Json.h"
 
 using namespace tile;
 using namespace tile::universe;
@@ -46,10 +47,17 @@ static NpzWriter makeGeometryFile(const Geometry &geometry,
   return arrays;
 }
 
+static void writeField(StringRef name, const Field &field, FileSink &writer) {
+  writer.writeNpy(name, field.getHeader(),
+                  [&](int64_t first, MutableArrayRef<char> bytes) {
+                    field.readBytes(first, bytes);
+                  });
+}
+
 /// Writes the final loads and cuts/end.npz, and returns the latter's entry.
-static json::Object writeEnd(Simulation &simulation, RunWriter &writer) {
+static json::Object writeEnd(Simulation &simulation, FileSink &writer) {
+  writeField("final_loads.npy", simulation.engine.getField(kLoadField), writer);
   Slice slice = Slice::readCurrent(simulation.engine);
-  writer.writeBytesAsNpy("final_loads.npy", slice.loads);
   CutFile file = simulation.makeCutFile(kEndDepth, std::move(slice),
                                         simulation.tracker.getIdentities());
   writer.writeArraysLater(kEndFile, std::move(file.arrays));
@@ -63,16 +71,17 @@ static json::Object writeEnd(Simulation &simulation, RunWriter &writer) {
   return std::move(file.entry);
 }
 
-static void writeOffsets(const Simulation &simulation, RunWriter &writer) {
-  std::vector<int8_t> offsets =
-      simulation.engine.getField(kOffsetField).readFrom<int8_t>();
-  writer.writeBytesAsNpy("final_offsets.npy", offsets);
+static void writeOffsets(const Simulation &simulation, FileSink &writer) {
+  Field field = simulation.engine.getField(kOffsetField);
+  writeField("final_offsets.npy", field, writer);
+  std::vector<int8_t> offsets(field.size());
   llvm::copy(prepareOffsets(simulation.config),
              &offsets[simulation.geometry.sizes.internalSeams]);
-  writer.writeBytesAsNpy("initial_offsets.npy", offsets);
+  writer.writeNpy("initial_offsets.npy", field.getHeader(),
+                  asBytes<int8_t>(offsets));
 }
 
-llvm::Error universe::writeDataset(Simulation &simulation, RunWriter &writer,
+llvm::Error universe::writeDataset(Simulation &simulation, FileSink &writer,
                                    StringRef resumedFrom) {
   const Config &config = simulation.config;
   json::Object end = writeEnd(simulation, writer);
@@ -96,15 +105,16 @@ llvm::Error universe::writeDataset(Simulation &simulation, RunWriter &writer,
     writer.writeArraysLater(
         "geometry.npz",
         makeGeometryFile(simulation.geometry, simulation.initialLoads));
-  if (llvm::Error error = writeView(simulation, writer))
-    return error;
+  writeView(simulation, writer);
 
-  writer.writeText(kCardFile, makeCard(simulation));
-  writer.writeText("DATASET.md", kDatasetText);
-  writer.writeJson("particle_map.json", nameClasses(config));
+  writer.writeUnlessPresent("DATASET.md", kDatasetText);
+  writer.writeUnlessPresent(kNamesFile, printJson(nameClasses(config)));
   if (llvm::Error error = writer.wait())
     return error;
-  writer.writeJson(kRunFile,
-                   describeRun(simulation, std::move(end), resumedFrom));
-  return writer.writeManifest();
+  // A resume knows the card as unedited by run.json, so that comes first.
+  json::Value run = describeRun(simulation, std::move(end), resumedFrom);
+  writer.seal(kRunFile, printJson(run));
+  writer.writeUnlessPresent(kCardFile,
+                            makeCard(simulation.plan, *run.getAsObject()));
+  return writer.getError();
 }

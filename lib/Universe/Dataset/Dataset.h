@@ -7,13 +7,16 @@
 
 namespace tile::universe {
 
-/// Writes all that follows the last checkpoint, up to and with the manifest.
+constexpr llvm::StringLiteral kNamesFile = "particle_map.json";
+constexpr llvm::StringLiteral kClassStatisticsFile = "view/class_stats.json";
+
+/// Writes all that follows the last checkpoint, but for the manifest.
 /// `resumedFrom` names the checkpoint that this process began at, if any.
-llvm::Error writeDataset(Simulation &simulation, RunWriter &writer,
+llvm::Error writeDataset(Simulation &simulation, FileSink &writer,
                          StringRef resumedFrom);
 
 /// Writes view/. The cuts must be on disk.
-llvm::Error writeView(const Simulation &simulation, RunWriter &writer);
+void writeView(const Simulation &simulation, FileSink &writer);
 
 /// Returns the text of view/class_stats.json.
 std::string describeClasses(const Simulation &simulation);
@@ -22,8 +25,8 @@ std::string describeClasses(const Simulation &simulation);
 llvm::json::Object describeRun(const Simulation &simulation,
                                llvm::json::Object end, StringRef resumedFrom);
 
-/// Returns the run's README.md.
-std::string makeCard(const Simulation &simulation);
+/// Returns the README.md of the run that `run`, its run.json, describes.
+std::string makeCard(const RunPlan &plan, const llvm::json::Object &run);
 
 /// Returns particle_map.json.
 llvm::json::Object nameClasses(const Config &config);

@@ -170,11 +170,18 @@ json::Object universe::describeRun(const Simulation &simulation,
   return run;
 }
 
-std::string universe::makeCard(const Simulation &simulation) {
-  const Config &config = simulation.config;
-  const Contents &contents = simulation.history.contents;
+std::string universe::makeCard(const RunPlan &plan, const json::Object &run) {
+  const Config &config = plan.config;
+  Sizes sizes = config.getSizes();
+  auto getTotal = [totals = run.getObject("totals")](StringRef key) {
+    return totals ? totals->getInteger(key).value_or(0) : 0;
+  };
+  auto count = [&](StringRef key) {
+    const json::Array *list = run.getArray(key);
+    return list ? list->size() : 0;
+  };
   StringRef law = "Law C, the model's exact layer";
-  if (simulation.plan.law.isEdited())
+  if (plan.law.isEdited())
     law =
         "An edited law, **not the exact layer**; `law.text` in run.json has it";
   else if (config.twists)
@@ -205,13 +212,13 @@ To check the files, and to execute the run again:
     sha256sum --check MANIFEST.sha256
     tile-universe verify .
 )",
-      config.level, kSchema, law, simulation.geometry.sizes.carriers,
-      simulation.history.sweep, simulation.geometry.sizes.seams, config.prep,
-      config.getSeed(), llvm::iterator_range(config.costTable), config.kappa,
-      config.hasRegister ? "" : ", switched off",
-      simulation.initialCounts.getSumOfSquares(), simulation.history.squares,
-      simulation.band.leastSquares, simulation.tracker.getCatalogue().size(),
-      contents.cuts.size(), contents.records.size(), contents.series.size());
+      config.level, kSchema, law, sizes.carriers, plan.getEndSweep(),
+      sizes.seams, config.prep, config.getSeed(),
+      llvm::iterator_range(config.costTable), config.kappa,
+      config.hasRegister ? "" : ", switched off", getTotal("V_initial"),
+      getTotal("V_final"), getTotal("V_minimum"),
+      run.getInteger("identities").value_or(0), count("cuts"), count("records"),
+      count("series"));
 }
 
 json::Object universe::nameClasses(const Config &config) {

@@ -13,9 +13,6 @@ namespace json = llvm::json;
 
 constexpr llvm::StringLiteral digitsKey = "$digits";
 
-/// Longer numbers may not fit 64 bits.
-constexpr size_t maxPlainDigits = 19;
-
 /// The parser recurses; a run's files nest five deep.
 constexpr int maxNesting = 64;
 
@@ -42,6 +39,17 @@ static std::optional<StringRef> getWideDigits(const json::Value &value) {
   return digits && parseUInt128(digits->ltrim('-')) ? digits : std::nullopt;
 }
 
+bool universe::isWideInteger(const json::Value &value) {
+  return getWideDigits(value).has_value();
+}
+
+static bool isTooWide(StringRef token) {
+  StringRef digits = token.drop_front(token.starts_with("-"));
+  int64_t value = 0;
+  return !digits.empty() && llvm::all_of(digits, llvm::isDigit) &&
+         token.getAsInteger(10, value);
+}
+
 /// Returns the length of the string, number or other character at the start.
 static size_t measureToken(StringRef text) {
   if (text.front() != '"')
@@ -62,7 +70,7 @@ llvm::Expected<json::Value> universe::parseJson(StringRef text) {
     nesting += (token == "[" || token == "{") - (token == "]" || token == "}");
     if (nesting > maxNesting)
       return makeError("JSON nests more than {0} deep", maxNesting);
-    if (token.size() > maxPlainDigits && llvm::all_of(token, llvm::isDigit))
+    if (isTooWide(token))
       wrapped += ("{\"" + digitsKey + "\":\"" + token + "\"}").str();
     else
       wrapped += token;

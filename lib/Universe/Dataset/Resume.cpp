@@ -2,7 +2,9 @@
 
 #include "Resume.h"
 
-#include "Integrity.h"
+#include "Dataset.h"
+#include "Ranks/Threads.h"
+#include "tile/Universe/Json.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -158,6 +160,10 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
   // The original program writes its options only at the end of a run.
   bool isUnfinished = source->contains(kPlanFile);
   bool hasPlan = isUnfinished || source->contains(kRunFile);
+  if (!hasPlan && source->contains(kArrivalsFile))
+    return makeError("{0} was stopped before it had all its first files; the "
+                     "command that began it starts it again",
+                     root);
   if (!hasPlan && all->empty())
     return makeError("{0} holds no run to resume", root);
   if (!hasPlan && !request.options.get("level"))
@@ -197,7 +203,7 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
   return Start{std::move(*plan),   isInPlace ? root : request.out,
                std::move(*source), checkpoint,
                isInPlace,          continues,
-               std::move(writer)};
+               std::move(writer),  /*isUnrecorded=*/!hasPlan};
 }
 
 llvm::Expected<Start> Start::find(const RunRequest &request) {
@@ -211,19 +217,62 @@ llvm::Expected<Start> Start::find(const RunRequest &request) {
   return Start{std::move(*plan), request.out};
 }
 
+std::vector<std::string> Start::listFiles(const Contents &contents) const {
+  std::vector<std::string> files = contents.getFiles();
+  if (checkpoint && checkpoint->isInterruption)
+    llvm::append_range(files, checkpoint->getFiles());
+  return files;
+}
+
+/// Names the latest checkpoint that rests on none of the damaged files.
+static std::string suggestRepair(const Start &start, const Contents &contents,
+                                 ArrayRef<Damage> damage) {
+  auto isSound = [&](const llvm::json::Value &entry) {
+    llvm::StringSet<> later(
+        llvm::from_range,
+        contents.getAfter(Contents::getSweep(entry)).getFiles());
+    if (start.checkpoint->isInterruption)
+      later.insert_range(start.checkpoint->getFiles());
+    return llvm::all_of(
+        damage, [&](const Damage &one) { return later.contains(one.file); });
+  };
+  auto unsound = llvm::partition_point(contents.checkpoints, isSound);
+  if (unsound == contents.checkpoints.begin())
+    return "";
+  int64_t sweep = Contents::getSweep(*std::prev(unsound));
+  return llvm::formatv(
+      "; `run --resume {0} --sweeps {1}` makes what is damaged again",
+      start.source->getPath(Checkpoint{sweep}.getStateFile()),
+      start.plan.getEndSweep() - sweep);
+}
+
 llvm::Error Start::checkFiles(const Contents &contents) const {
   if (!source)
     return llvm::Error::success();
-  std::vector<std::string> files = contents.getFiles();
-  for (const std::string &file : files)
-    if (llvm::Error error = source->resolve(file).takeError())
-      return addContext(std::move(error), "the checkpoint lists a lost file");
-  // The new manifest would vouch for whatever is taken over.
-  if (checkpoint)
-    llvm::append_range(files, checkpoint->getFiles());
-  if (source->contains(kRunFile))
+  llvm::Expected<Digests> digests = readRecordedDigests(*source);
+  if (!digests)
+    return digests.takeError();
+  std::vector<std::string> files = listFiles(contents);
+  if (source->contains(kRunFile) && !source->contains(kPlanFile))
     files.push_back(kRunFile.str());
-  return checkDigests(*source, files);
+  std::vector<Damage> damage = findDamage(*source, *digests, files);
+  if (damage.empty())
+    return llvm::Error::success();
+  const Damage &first = damage.front();
+  return makeError(
+      "{0}{1}{2}",
+      source->contains(first.file) ? "" : "the checkpoint lists a lost file: ",
+      first.message, suggestRepair(*this, contents, damage));
+}
+
+/// Returns whether README.md is the one that follows from run.json.
+static bool hasUneditedCard(const RunDirectory &run) {
+  auto card = llvm::expectedToOptional(run.readText(kCardFile));
+  auto value = llvm::expectedToOptional(run.readJson(kRunFile));
+  if (!card || !value)
+    return false;
+  auto plan = llvm::expectedToOptional(RunPlan::parse(*value, kSchema));
+  return plan && (*card)->getBuffer() == makeCard(*plan, *value->getAsObject());
 }
 
 /// Removes what a run wrote after the point that it now resumes from. Files of
@@ -235,12 +284,19 @@ static llvm::Error removeLaterFiles(ArrayRef<std::string> kept,
   if (!files)
     return files.takeError();
   llvm::StringSet<> isKept(llvm::from_range, kept);
+  writer.keepDigests(kept);
+  if (hasUneditedCard(run))
+    writer.remove(kCardFile);
+  if (llvm::Error error = writer.commit())
+    return error;
   writer.remove(kManifestFile);
   writer.remove(kRunFile);
   // No complete checkpoint may ever list a file that is gone.
   for (const std::string &file : llvm::reverse(*files))
     if (auto found = Checkpoint::parse(file); found && !isKept.contains(file))
       writer.remove(found->getHistoryFile());
+  if (llvm::Error error = writer.commit())
+    return error;
   for (const std::string &file : *files)
     if (!isKept.contains(file) && isNumberedFile(file))
       writer.remove(file);
@@ -248,22 +304,18 @@ static llvm::Error removeLaterFiles(ArrayRef<std::string> kept,
 }
 
 llvm::Error Start::takeOver(const Contents &contents, RunWriter &writer) const {
+  std::vector<std::string> files = listFiles(contents);
+  // A directory with a plan can be resumed, so it must have its history.
+  if (!isInPlace) {
+    writer.announce(files);
+    forEachTask(files.size(),
+                [&](int64_t i, int) { writer.copy(*source, files[i]); });
+  }
   llvm::json::Object planned = plan.toJson();
   planned["schema"] = kPlanSchema;
-  writer.writeJson(kPlanFile, std::move(planned));
-
-  std::vector<std::string> files = contents.getFiles();
-  if (checkpoint && checkpoint->isInterruption)
-    llvm::append_range(files, checkpoint->getFiles());
-  if (isInPlace)
-    return removeLaterFiles(files, writer);
-  for (const std::string &file : files) {
-    auto bytes = source->readBytes(file);
-    if (!bytes)
-      return bytes.takeError();
-    writer.writeText(file, (*bytes)->getBuffer());
-  }
-  return writer.getError();
+  writer.writeLast(kPlanFile, printJson(std::move(planned)));
+  writer.remove(kArrivalsFile);
+  return isInPlace ? removeLaterFiles(files, writer) : writer.getError();
 }
 
 void universe::removeCheckpoint(const Checkpoint &checkpoint,

@@ -16,8 +16,8 @@ struct Start {
   /// Returns whether the request asks for nothing that is not there already.
   bool isFinished() const { return isInPlace && !continues; }
 
-  /// Checks, before anything is changed, that the listed files are there and
-  /// match the manifest.
+  /// Checks, before anything is changed, that the listed files are as they
+  /// were written.
   llvm::Error checkFiles(const Contents &contents) const;
 
   /// Records the plan, and leaves exactly the files of `contents` and of the
@@ -34,6 +34,12 @@ struct Start {
   bool continues = true;
   /// A resume in place holds its directory from before it reads it.
   std::unique_ptr<RunWriter> writer;
+  /// The source records no options, so that those given may be wrong.
+  bool isUnrecorded = false;
+
+private:
+  /// Returns the files that the run takes over.
+  std::vector<std::string> listFiles(const Contents &contents) const;
 };
 
 void removeCheckpoint(const Checkpoint &checkpoint, RunWriter &writer);

@@ -2,14 +2,12 @@
 
 #include "tile/Universe/RunDirectory.h"
 
+#include "Hasher.h"
 #include "tile/Support/File.h"
 #include "tile/Universe/Json.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-
-#include <openssl/evp.h>
 
 using namespace tile;
 using namespace tile::universe;
@@ -35,33 +33,9 @@ std::string universe::getSeriesFile(int64_t block) {
   return llvm::formatv("series/block_{0:d5}.npz", block);
 }
 
-namespace {
-
-/// OpenSSL's SHA-256, which is five times as fast as LLVM's.
-class Hasher {
-public:
-  Hasher() { EVP_DigestInit(context.get(), EVP_sha256()); }
-
-  void add(StringRef bytes) {
-    EVP_DigestUpdate(context.get(), bytes.data(), bytes.size());
-  }
-
-  std::string finish() {
-    std::array<uint8_t, 32> digest;
-    EVP_DigestFinal(context.get(), digest.data(), nullptr);
-    return llvm::toHex(digest, /*LowerCase=*/true);
-  }
-
-private:
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX *)> context{EVP_MD_CTX_new(),
-                                                              EVP_MD_CTX_free};
-};
-
-} // namespace
-
 std::string universe::getDigest(StringRef bytes) {
   Hasher hasher;
-  hasher.add(bytes);
+  hasher << bytes;
   return hasher.finish();
 }
 
@@ -152,7 +126,7 @@ llvm::Expected<std::string> RunDirectory::readDigest(StringRef name) const {
       return addContext(count.takeError(), *path);
     if (*count == 0)
       return hasher.finish();
-    hasher.add({buffer.data(), *count});
+    hasher.write(buffer.data(), *count);
   }
 }
 
@@ -166,9 +140,13 @@ llvm::Expected<json::Value> RunDirectory::readJson(StringRef name) const {
   return value;
 }
 
-ArrayReader RunDirectory::readArrays(StringRef name) const {
+llvm::Expected<NpzReader> RunDirectory::openArchive(StringRef name) const {
   llvm::Expected<std::string> path = resolve(name);
-  return ArrayReader(path ? NpzReader::open(*path) : path.takeError());
+  return path ? NpzReader::open(*path) : path.takeError();
+}
+
+ArrayReader RunDirectory::readArrays(StringRef name) const {
+  return ArrayReader(openArchive(name));
 }
 
 llvm::Expected<RunPlan> RunDirectory::readPlan() const {

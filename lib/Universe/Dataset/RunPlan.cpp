@@ -2,11 +2,29 @@
 
 #include "tile/Universe/RunPlan.h"
 
+#include "tile/Universe/Json.h"
 #include "tile/Universe/RunDirectory.h"
 
 using namespace tile;
 using namespace tile::universe;
 namespace json = llvm::json;
+
+bool RunPlan::isCheckpointDue(int64_t sweep) const {
+  int64_t every = config.checkpointEvery;
+  return sweep == 0 || sweep == getEndSweep() ||
+         (every > 0 && sweep % every == 0);
+}
+
+/// Some options, such as a patch radius beyond the whole mesh, could be changed
+/// without the data showing it.
+static std::string digestNumbers(const json::Object &config,
+                                 int64_t firstSweep) {
+  json::Object numbers{{"first_sweep", firstSweep}};
+  for (const auto &[key, value] : config)
+    if (value.kind() == json::Value::Number)
+      numbers[key] = value;
+  return getDigest(printJson(std::move(numbers)));
+}
 
 json::Object RunPlan::toJson() const {
   StringRef name =
@@ -26,7 +44,10 @@ json::Object RunPlan::toJson() const {
       {"source", "law.text, in Tilestack's oph dialect"},
       {"text", law.getText().str()},
       {"sha256", getDigest(law.getText())}};
-  return json::Object{{"config", config.toJson(law.isEdited())},
+  json::Object options = config.toJson(law.isEdited());
+  std::string digest = digestNumbers(options, firstSweep);
+  return json::Object{{"config", std::move(options)},
+                      {kNumbersDigestKey, std::move(digest)},
                       {"law", std::move(description)},
                       {"first_sweep", firstSweep}};
 }
@@ -60,6 +81,11 @@ llvm::Expected<RunPlan> RunPlan::parse(const json::Value &value,
   int64_t first = object->getInteger("first_sweep").value_or(-1);
   if (first < 0 || first > kMaxSweeps - config->sweeps)
     return makeError("first_sweep is missing or out of range");
+  if (const json::Value *digest = object->get(kNumbersDigestKey))
+    if (digest->getAsString() != digestNumbers(*stored, first))
+      return makeError("{0} is not the digest of first_sweep and the numbers "
+                       "in config",
+                       kNumbersDigestKey);
   llvm::Expected<Law> law = parseLaw(object->getObject("law"), config->twists,
                                      stored->getString("cost") == "custom");
   if (!law)

@@ -2,6 +2,8 @@
 
 #include "Dataset.h"
 
+#include "Ranks/Threads.h"
+
 #include "llvm/ADT/BitVector.h"
 
 using namespace tile;
@@ -74,23 +76,18 @@ public:
         seen.set(identity);
   }
 
-  llvm::Error addCut(const RunDirectory &run, int32_t cut) {
-    const Sizes &sizes = simulation.geometry.sizes;
-    ArrayReader arrays = run.readArrays(getCutFile(cut));
-    if (simulation.config.trackIntra)
-      readIdentities(arrays, "intra_id");
-    std::vector<int32_t> identities = readIdentities(arrays, "screen_id");
-    std::vector<int32_t> faces =
-        arrays.readWithin<int32_t>("screen_face", {std::ssize(identities)},
-                                   sizes.internalFaces, sizes.faces - 1);
-    for (auto [identity, face] : llvm::zip(identities, faces)) {
-      Vector3 position =
-          widen(simulation.geometry.getFacePosition(face).narrow());
-      for (Surroundings &around : surroundings)
-        if (around.reaches(position))
-          around.add(cut, identity, catalogue[identity].charge, position);
+  /// Reads a cut on each thread at a time, and adds them in order.
+  void addCuts(FileSink &sink) {
+    int64_t numCuts = simulation.history.contents.cuts.size();
+    for (int64_t first = 0; first < numCuts; first += getThreadCount()) {
+      std::vector<Sighting> batch(
+          std::min<int64_t>(getThreadCount(), numCuts - first));
+      forEachTask(batch.size(), [&](int64_t i, int) {
+        sink.noteFailure(readCut(sink.getDirectory(), first + i, batch[i]));
+      });
+      for (auto [i, sighting] : llvm::enumerate(batch))
+        add(first + i, sighting);
     }
-    return arrays.getError();
   }
 
   /// Returns the identities seen, with their partners, parents and children.
@@ -114,12 +111,50 @@ public:
   }
 
 private:
-  std::vector<int32_t> readIdentities(ArrayReader &arrays, StringRef name) {
-    std::vector<int32_t> identities = arrays.readWithin<int32_t>(
-        name, {ArrayReader::kAny}, 0, std::ssize(catalogue) - 1);
-    for (int32_t identity : identities)
+  /// A screen defect near the observer at `place`.
+  struct Near {
+    int32_t place, identity;
+    Vector3 position;
+  };
+
+  /// What one cut shows.
+  struct Sighting {
+    std::vector<int32_t> screen, intra;
+    std::vector<Near> near;
+  };
+
+  llvm::Error readCut(const RunDirectory &run, int64_t cut,
+                      Sighting &sighting) const {
+    const Sizes &sizes = simulation.geometry.sizes;
+    ArrayReader arrays = run.readArrays(getCutFile(cut));
+    auto readIdentities = [&](StringRef name) {
+      return arrays.readWithin<int32_t>(name, {ArrayReader::kAny}, 0,
+                                        std::ssize(catalogue) - 1);
+    };
+    if (simulation.config.trackIntra)
+      sighting.intra = readIdentities("intra_id");
+    sighting.screen = readIdentities("screen_id");
+    std::vector<int32_t> faces =
+        arrays.readWithin<int32_t>("screen_face", {std::ssize(sighting.screen)},
+                                   sizes.internalFaces, sizes.faces - 1);
+    for (auto [identity, face] : llvm::zip(sighting.screen, faces)) {
+      Vector3 position =
+          widen(simulation.geometry.getFacePosition(face).narrow());
+      for (auto [place, around] : llvm::enumerate(surroundings))
+        if (around.reaches(position))
+          sighting.near.push_back(
+              {static_cast<int32_t>(place), identity, position});
+    }
+    return arrays.getError();
+  }
+
+  void add(int32_t cut, const Sighting &sighting) {
+    for (int32_t identity :
+         llvm::concat<const int32_t>(sighting.screen, sighting.intra))
       seen.set(identity);
-    return identities;
+    for (const auto &[place, identity, position] : sighting.near)
+      surroundings[place].add(cut, identity, catalogue[identity].charge,
+                              position);
   }
 
   const Simulation &simulation;
@@ -130,7 +165,7 @@ private:
 
 } // namespace
 
-static void writeDisplay(const Simulation &simulation, RunWriter &writer) {
+static void writeDisplay(const Simulation &simulation, FileSink &writer) {
   int level = simulation.config.getDisplayLevel();
   std::optional<Mesh> coarse;
   if (level < simulation.config.level)
@@ -141,16 +176,13 @@ static void writeDisplay(const Simulation &simulation, RunWriter &writer) {
   writer.writeArrays("view/display.npz", arrays);
 }
 
-llvm::Error universe::writeView(const Simulation &simulation,
-                                RunWriter &writer) {
+void universe::writeView(const Simulation &simulation, FileSink &writer) {
   CutSurvey survey(simulation);
-  for (size_t cut = 0; cut < simulation.history.contents.cuts.size(); ++cut)
-    if (llvm::Error error = survey.addCut(writer.getDirectory(), cut))
-      return error;
+  survey.addCuts(writer);
   if (simulation.config.hasObservers)
     writer.writeArraysLater("view/observer_defects.npz",
                             survey.takeObserverDefects());
-  writer.writeText("view/class_stats.json", describeClasses(simulation));
+  writer.writeText(kClassStatisticsFile, describeClasses(simulation));
   writeDisplay(simulation, writer);
 
   std::vector<int32_t> identities = survey.getIdentitiesInView();
@@ -165,5 +197,4 @@ llvm::Error universe::writeView(const Simulation &simulation,
           {"identities_in_view", std::ssize(identities)},
           {"display_level", simulation.config.getDisplayLevel()},
           {"level", simulation.config.level}});
-  return llvm::Error::success();
 }

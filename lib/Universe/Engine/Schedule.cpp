@@ -2,7 +2,7 @@
 
 #include "Schedule.h"
 
-#include "Dataset/RunWriter.h"
+#include "Dataset/FileSink.h"
 
 using namespace tile;
 using namespace tile::universe;

@@ -52,7 +52,7 @@ NpzWriter Record::takeArrays() {
   return arrays;
 }
 
-llvm::Error Record::write(RunWriter &writer) {
+llvm::Error Record::write(FileSink &writer) {
   // Records are large, so only one waits while the next is filled.
   if (llvm::Error error = writer.wait())
     return error;

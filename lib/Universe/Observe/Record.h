@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_UNIVERSE_OBSERVE_RECORD_H
 #define TILE_LIB_UNIVERSE_OBSERVE_RECORD_H
 
-#include "Dataset/RunWriter.h"
+#include "Dataset/FileSink.h"
 #include "Engine/Engine.h"
 #include "tile/Universe/Random.h"
 
@@ -22,7 +22,7 @@ public:
   NpzWriter takeArrays();
 
   /// Writes the record and its generator, after any earlier record.
-  llvm::Error write(RunWriter &writer);
+  llvm::Error write(FileSink &writer);
 
 private:
   int64_t sweep;

@@ -2,71 +2,278 @@
 
 #include "Comparison.h"
 
+#include "Ranks/Threads.h"
+#include "tile/Universe/Json.h"
+
+#include "llvm/ADT/StringSet.h"
+
+#include <cfloat>
+
 using namespace tile;
 using namespace tile::universe;
 namespace json = llvm::json;
 
-void Comparison::note(llvm::Error error) {
-  if (error)
-    failures.push_back(llvm::toString(std::move(error)));
+/// A thread compares a block at a time, of a part that is inflated at once.
+constexpr int64_t blockBytes = 256 << 10, blocksPerThread = 8;
+
+constexpr double floatSlack = 4 * FLT_EPSILON;
+
+void Comparison::noteFailure(llvm::Error error) {
+  if (!error)
+    return;
+  std::lock_guard guard(mutex);
+  failures.push_back(llvm::toString(std::move(error)));
 }
 
 void Comparison::fail(StringRef file, const llvm::Twine &problem) {
-  failures.push_back((run.getPath(file) + ": " + problem).str());
+  noteFailure(makeError("{0}: {1}", directory.getPath(file), problem.str()));
 }
 
-/// Returns the first element in which `stored` differs from `expected`.
-static std::optional<int64_t> findDifference(const NpzWriter::Member &expected,
-                                             ArrayRef<char> stored) {
-  std::vector<char> buffer(std::min<size_t>(stored.size(), 1 << 20));
-  size_t width = expected.header.type.bytes;
-  for (size_t done = 0; done < stored.size(); done += buffer.size()) {
-    auto part = MutableArrayRef(buffer).take_front(stored.size() - done);
-    expected.producer(done / width, part);
-    if (part != stored.slice(done, part.size()))
-      return (std::mismatch(part.begin(), part.end(), &stored[done]).second -
-              stored.data()) /
-             width;
-  }
+llvm::Error Comparison::getError() {
+  std::lock_guard guard(mutex);
+  return stopsAtFailure && !failures.empty()
+             ? makeError("{0}", failures.front())
+             : llvm::Error::success();
+}
+
+bool Comparison::hasFailures() {
+  llvm::consumeError(wait());
+  return !failures.empty();
+}
+
+std::vector<std::string> Comparison::takeFailures() {
+  llvm::consumeError(wait());
+  llvm::sort(failures);
+  failures.erase(llvm::unique(failures), failures.end());
+  return std::exchange(failures, {});
+}
+
+static bool isClose(double stored, double expected, double tolerance) {
+  return std::abs(stored - expected) <=
+         tolerance * std::max(1.0, std::abs(expected));
+}
+
+//===----------------------------------------------------------------------===//
+// Arrays
+//===----------------------------------------------------------------------===//
+
+template <typename T>
+static T load(const char *bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return value;
+}
+
+/// Returns the first element that differs.
+static std::optional<int64_t> findDifference(NpyType type,
+                                             ArrayRef<char> stored,
+                                             ArrayRef<char> expected,
+                                             double tolerance) {
+  if (stored == expected)
+    return std::nullopt;
+  auto agree = [&](const char *a, const char *b) {
+    if (std::equal(a, a + type.bytes, b))
+      return true;
+    if (tolerance > 0 && type == NpyType::of<float>())
+      return isClose(load<float>(a), load<float>(b), tolerance + floatSlack);
+    return tolerance > 0 && type == NpyType::of<double>() &&
+           isClose(load<double>(a), load<double>(b), tolerance);
+  };
+  for (size_t offset = 0; offset < stored.size(); offset += type.bytes)
+    if (!agree(&stored[offset], &expected[offset]))
+      return offset / type.bytes;
   return std::nullopt;
 }
 
-void Comparison::compareArrays(StringRef file, const NpzWriter &expected) {
-  ArrayReader arrays = run.readArrays(file);
-  if (arrays.hasFailed())
-    return note(arrays.getError());
+void Comparison::compareArray(StringRef place, const NpyHeader &header,
+                              const NpzWriter::Producer &producer,
+                              bool isExempt, Reader read) {
+  int64_t width = header.type.bytes, perBlock = blockBytes / width;
+  std::optional<int64_t> firstWrong;
+  auto begin = [&](const NpyHeader &found) -> llvm::Expected<int64_t> {
+    if (llvm::Error error = checkHeader(found, header))
+      return error;
+    return perBlock * blocksPerThread * getThreadCount();
+  };
+  auto consume = [&](int64_t start, ArrayRef<char> part) {
+    if (isExempt || firstWrong)
+      return;
+    std::mutex noting;
+    forEachBlock(part.size() / width, perBlock,
+                 [&](int64_t first, int64_t count) {
+                   SmallVector<char, 0> expected;
+                   expected.resize_for_overwrite(count * width);
+                   producer(start + first, expected);
+                   std::optional<int64_t> wrong = findDifference(
+                       header.type, part.slice(first * width, count * width),
+                       expected, tolerance);
+                   std::lock_guard guard(noting);
+                   if (wrong)
+                     firstWrong = std::min(start + first + *wrong,
+                                           firstWrong.value_or(INT64_MAX));
+                 });
+  };
+  if (llvm::Error error = read({begin, consume}))
+    noteFailure(std::move(error));
+  else if (firstWrong)
+    fail(place, "element " + llvm::Twine(*firstWrong) +
+                    " differs from the re-execution");
+}
+
+void Comparison::writeNpy(StringRef name, const NpyHeader &header,
+                          const NpzWriter::Producer &producer) {
+  auto file = directory.readBytes(name);
+  if (!file)
+    return noteFailure(file.takeError());
+  compareArray(name, header, producer, isExempt(name, ""),
+               [&](NpyConsumer consumer) {
+                 return addContext(decodeNpy((*file)->getBuffer(), consumer),
+                                   directory.getPath(name));
+               });
+}
+
+void Comparison::compareArchive(StringRef file, const NpzWriter &expected,
+                                bool isPart) {
+  llvm::Expected<NpzReader> archive = directory.openArchive(file);
+  if (!archive)
+    return noteFailure(archive.takeError());
+  llvm::StringSet<> known;
   for (const NpzWriter::Member &member : expected.getMembers()) {
-    if (member.header.type == NpyType::of<float>())
-      continue;
-    NpyArray stored = arrays.read(member.name, member.header);
-    if (std::optional<int64_t> element = findDifference(member, stored.data))
-      arrays.fail(member.name, "element " + llvm::Twine(*element) +
-                                   " differs from the re-execution");
-    if (!arrays.hasFailed())
-      continue;
-    note(arrays.getError());
-    // A reader stops at its first failure.
-    arrays = run.readArrays(file);
+    known.insert(member.name);
+    compareArray(file.str() + ": array '" + member.name + "'", member.header,
+                 member.producer, isExempt(file, member.name),
+                 [&](NpyConsumer consumer) {
+                   return archive->read(member.name, consumer);
+                 });
   }
+  if (isPart)
+    return;
+  for (const std::string &name : llvm::concat<const std::string>(
+           archive->getNames(), archive->getOtherMembers()))
+    if (!known.erase(name))
+      fail(file, "'" + name + "' does not belong in it");
 }
 
-void Comparison::compareNpy(StringRef file, const Field &expected) {
-  llvm::Expected<std::string> path = run.resolve(file);
-  llvm::Expected<NpyArray> array = path ? readNpy(*path) : path.takeError();
-  if (!array)
-    note(array.takeError());
-  else if (array->header != expected.getHeader() ||
-           array->getValues<int8_t>() != ArrayRef(expected.readFrom<int8_t>()))
-    fail(file, "it differs from the re-execution");
+void Comparison::writeArrays(StringRef name, const NpzWriter &arrays) {
+  compareArchive(name, arrays, allowsMore);
 }
 
-void Comparison::compareEntry(StringRef name, const json::Object &entry,
-                              const json::Object &expected) {
-  for (const auto *field : json::sortedElements(expected)) {
-    const auto &[key, value] = *field;
-    const json::Value *stored = entry.get(key);
-    if (!value.getAsNull() && (!stored || *stored != value))
-      fail(kRunFile, llvm::formatv("'{0}' of {1} should be {2}", StringRef(key),
-                                   name, value));
+void Comparison::compareSome(StringRef file, const NpzWriter &expected) {
+  compareArchive(file, expected, /*isPart=*/true);
+}
+
+//===----------------------------------------------------------------------===//
+// Texts
+//===----------------------------------------------------------------------===//
+
+/// Compares two values of one file. A `path` has indices, and a `key` has none.
+class Comparison::JsonWalk {
+public:
+  JsonWalk(Comparison &files, StringRef file, bool isPart)
+      : files(files), file(file), isPart(isPart) {}
+
+  void compare(const std::string &path, const std::string &key,
+               const json::Value &stored, const json::Value &expected) {
+    if (stored.getAsObject() && expected.getAsObject() &&
+        !isWideInteger(expected))
+      return compareObjects(path, key, *stored.getAsObject(),
+                            *expected.getAsObject());
+    const json::Array *list = stored.getAsArray();
+    const json::Array *wanted = expected.getAsArray();
+    if (!list || !wanted) {
+      if (!agree(stored, expected))
+        fail(path, "should be " + describe(expected));
+      return;
+    }
+    if (list->size() != wanted->size())
+      fail(path, llvm::formatv("should have {0} entries", wanted->size()));
+    for (size_t i = 0; i < std::min(list->size(), wanted->size()); ++i)
+      compare(path + "[" + std::to_string(i) + "]", key, (*list)[i],
+              (*wanted)[i]);
   }
+
+private:
+  static std::string join(StringRef path, StringRef name) {
+    return path.empty() ? name.str() : (path + "." + name).str();
+  }
+
+  static std::string describe(const json::Value &value) {
+    if (value.getAsArray())
+      return "a list";
+    if (value.getAsObject() && !isWideInteger(value))
+      return "an object";
+    return StringRef(printJson(value)).rtrim().str();
+  }
+
+  void fail(StringRef path, const llvm::Twine &problem) {
+    files.fail(file, (path.empty() ? "it" : path) + " " + problem);
+  }
+
+  bool agree(const json::Value &stored, const json::Value &expected) const {
+    std::optional<double> a = stored.getAsNumber(), b = expected.getAsNumber();
+    if (!a || !b || (stored.getAsInteger() && expected.getAsInteger()))
+      return stored == expected;
+    return isClose(*a, *b, files.tolerance);
+  }
+
+  void compareObjects(const std::string &path, const std::string &key,
+                      const json::Object &stored,
+                      const json::Object &expected) {
+    for (const auto &[name, value] : expected) {
+      std::string innerKey = join(key, name);
+      if (files.isExempt(file, innerKey))
+        continue;
+      if (const json::Value *found = stored.get(name))
+        compare(join(path, name), innerKey, *found, value);
+      else
+        fail(join(path, name), "is missing");
+    }
+    if (isPart)
+      return;
+    // A further text is somebody's note.
+    for (const auto &[name, value] : stored)
+      if (!expected.get(name) && !value.getAsString() &&
+          !files.isExempt(file, join(key, name)))
+        fail(join(path, name), "does not belong in it");
+  }
+
+  Comparison &files;
+  StringRef file;
+  bool isPart;
+};
+
+void Comparison::compareSome(StringRef file, StringRef path,
+                             const json::Value &stored,
+                             const json::Value &expected) {
+  JsonWalk(*this, file, /*isPart=*/true)
+      .compare(path.str(), path.split('[').first.str(), stored, expected);
+}
+
+void Comparison::writeText(StringRef name, StringRef text) {
+  if (!name.ends_with(".json")) {
+    auto file = directory.readText(name);
+    if (!file)
+      noteFailure(file.takeError());
+    else if ((*file)->getBuffer() != text && !isExempt(name, ""))
+      fail(name, "it differs from the re-execution");
+    return;
+  }
+  llvm::Expected<json::Value> stored = directory.readJson(name);
+  if (!stored)
+    return noteFailure(stored.takeError());
+  llvm::Expected<json::Value> expected = parseJson(text);
+  if (!expected)
+    return noteFailure(addContext(expected.takeError(), name));
+  if (reconcile)
+    reconcile(name, *stored, *expected);
+  JsonWalk(*this, name, allowsMore).compare("", "", *stored, *expected);
+}
+
+void Comparison::writeUnlessPresent(StringRef name, StringRef text) {
+  if (name.ends_with(".json") && directory.contains(name))
+    writeText(name, text);
+}
+
+void Comparison::seal(StringRef name, std::string text) {
+  writeText(name, text);
 }

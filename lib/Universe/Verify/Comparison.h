@@ -3,31 +3,70 @@
 #ifndef TILE_LIB_UNIVERSE_VERIFY_COMPARISON_H
 #define TILE_LIB_UNIVERSE_VERIFY_COMPARISON_H
 
-#include "Engine/Engine.h"
+#include "Dataset/FileSink.h"
 
 namespace tile::universe {
 
-/// Compares the files of a run with what they should hold, and lists failures.
-class Comparison {
+/// Takes files as a run writes them, and lists how the stored ones differ.
+class Comparison : public FileSink {
 public:
-  Comparison(const RunDirectory &run, std::vector<std::string> &failures)
-      : run(run), failures(failures) {}
+  explicit Comparison(const RunDirectory &run) : FileSink(run) {}
+  ~Comparison() override { llvm::consumeError(wait()); }
 
-  /// Lists `error`, unless it is a success.
-  void note(llvm::Error error);
+  /// JSON is compared as values, and any other text as it is.
+  void writeText(StringRef name, StringRef text) override;
+  using FileSink::writeNpy;
+  void writeNpy(StringRef name, const NpyHeader &header,
+                const NpzWriter::Producer &producer) override;
+  void writeArrays(StringRef name, const NpzWriter &arrays) override;
+  /// Of such texts only JSON is compared, and only if it is there.
+  void writeUnlessPresent(StringRef name, StringRef text) override;
+  void seal(StringRef name, std::string text) override;
+  void noteFailure(llvm::Error error) override;
+  llvm::Error getError() override;
+
   void fail(StringRef file, const llvm::Twine &problem);
 
-  /// Floats are left out: programs may round them differently.
-  void compareArrays(StringRef file, const NpzWriter &expected);
-  void compareNpy(StringRef file, const Field &expected);
+  /// Compare some of a file's arrays, or some keys of the object at `path`.
+  void compareSome(StringRef file, const NpzWriter &expected);
+  void compareSome(StringRef file, StringRef path,
+                   const llvm::json::Value &stored,
+                   const llvm::json::Value &expected);
 
-  /// Compares the part of run.json that is called `name`.
-  void compareEntry(StringRef name, const llvm::json::Object &entry,
-                    const llvm::json::Object &expected);
+  bool hasFailures();
+  /// Waits, then returns the failures in the order of their files.
+  std::vector<std::string> takeFailures();
+
+  /// How far a double may be off, relative to itself or to 1. Unless that is 0,
+  /// floats also get a few units in their last place.
+  double tolerance = 0;
+  /// Whether stored files may have arrays and keys that are not expected.
+  bool allowsMore = false;
+  /// Whether `getError` reports a difference, so that the work ends early.
+  bool stopsAtFailure = false;
+
+  /// Picks timings and free text. `key` is an array, whose type and shape still
+  /// count, or a path without indices, such as "observers.role".
+  std::function<bool(StringRef file, StringRef key)> isExempt =
+      [](StringRef, StringRef) { return false; };
+
+  /// May change what a JSON file is expected to hold, given what it does hold.
+  std::function<void(StringRef file, const llvm::json::Value &stored,
+                     llvm::json::Value &expected)>
+      reconcile;
 
 private:
-  const RunDirectory &run;
-  std::vector<std::string> &failures;
+  class JsonWalk;
+
+  /// Hands `consumer` the stored array.
+  using Reader = function_ref<llvm::Error(NpyConsumer consumer)>;
+  void compareArray(StringRef place, const NpyHeader &header,
+                    const NpzWriter::Producer &producer, bool isExempt,
+                    Reader read);
+  void compareArchive(StringRef file, const NpzWriter &expected, bool isPart);
+
+  std::mutex mutex;
+  std::vector<std::string> failures;
 };
 
 } // namespace tile::universe

@@ -3,26 +3,27 @@
 #ifndef TILE_LIB_UNIVERSE_VERIFY_REEXECUTION_H
 #define TILE_LIB_UNIVERSE_VERIFY_REEXECUTION_H
 
+#include "Comparison.h"
 #include "Dataset/Checkpoint.h"
-#include "tile/Universe/Universe.h"
 
 namespace tile::universe {
 
-/// What verification reads of run.json besides the plan.
+/// The files that a stored run says it has.
 struct Listing {
   Contents contents;
-  llvm::json::Object end, totals;
-  int64_t sweeps = 0;
+  /// Its options decide the records and checkpoints from this sweep on. Before
+  /// that they may have been others, and only the lists tell.
+  int64_t optionsSince = 0;
 };
 
-bool fromJSON(const llvm::json::Value &value, Listing &listing,
-              llvm::json::Path path);
+/// Executes `plan` from its preparation, and gives `files` all that it makes.
+llvm::Error reexecute(const RunPlan &plan, const Listing &listing,
+                      Comparison &files, llvm::raw_ostream &progress);
 
-/// Executes `plan` from its preparation, and adds to `verdict` the files that
-/// were compared and where they differ.
-llvm::Error reexecute(const RunDirectory &run, const RunPlan &plan,
-                      const Listing &listing, Verdict &verdict,
-                      llvm::raw_ostream &progress);
+/// Checks that `plan` gives the files of `contents`, which end at a checkpoint
+/// of an unfinished run of the original program.
+llvm::Error checkOptions(const RunDirectory &run, const RunPlan &plan,
+                         const Contents &contents, llvm::raw_ostream &progress);
 
 } // namespace tile::universe
 

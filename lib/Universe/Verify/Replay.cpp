@@ -2,7 +2,7 @@
 
 #include "Budget.h"
 #include "Dataset/Checkpoint.h"
-#include "Dataset/Integrity.h"
+#include "Dataset/RunWriter.h"
 #include "Engine/Schedule.h"
 #include "Observe/Observers.h"
 #include "Observe/Record.h"
@@ -35,7 +35,7 @@ static llvm::Error writeRecords(Engine &engine, const History &start,
     if (error)
       return error;
   }
-  return writer.finish();
+  return writer.finish(/*hasManifest=*/false);
 }
 
 llvm::Error universe::replay(StringRef directory, StringRef text, StringRef out,

@@ -1,33 +1,33 @@
 //===- Verify.cpp - Checks a run by executing it again --------------------===//
 
-#include "Comparison.h"
-#include "Dataset/Checkpoint.h"
 #include "Dataset/Integrity.h"
+#include "Leniency.h"
 #include "Reexecution.h"
+#include "tile/Universe/Universe.h"
 
 #include "llvm/ADT/StringSet.h"
 
 using namespace tile;
 using namespace tile::universe;
+namespace json = llvm::json;
 
 static llvm::Error checkManifest(const RunDirectory &run, Comparison &files,
                                  Verdict &verdict) {
-  llvm::Expected<std::vector<ManifestEntry>> entries = readManifest(run);
-  if (!entries)
-    return entries.takeError();
-  llvm::StringSet<> listed = {kManifestFile, kCardFile};
-  for (const ManifestEntry &entry : *entries) {
-    listed.insert(entry.file);
-    ++verdict.files;
-    files.note(entry.check(run));
-  }
+  llvm::Expected<Digests> digests = readManifest(run);
+  if (!digests)
+    return digests.takeError();
+  std::vector<std::string> listed;
+  llvm::copy_if(llvm::make_first_range(*digests), std::back_inserter(listed),
+                std::not_fn(isOutsideManifest));
+  verdict.files = listed.size();
+  for (const Damage &damage : findDamage(run, *digests, listed))
+    files.noteFailure(makeError("{0}", damage.message));
   llvm::Expected<std::vector<std::string>> names = run.listFiles();
   if (!names)
     return names.takeError();
   for (const std::string &file : *names)
-    if (!listed.contains(file))
-      files.note(makeError("{0}: {1} does not list it", run.getPath(file),
-                           kManifestFile));
+    if (!digests->contains(file) && !isOutsideManifest(file))
+      files.fail(file, kManifestFile + " does not list it");
   return llvm::Error::success();
 }
 
@@ -37,37 +37,76 @@ static llvm::Error checkContents(const RunDirectory &run,
   llvm::StringSet<> listed;
   for (const std::string &file : contents.getFiles()) {
     listed.insert(file);
-    files.note(addContext(run.resolve(file).takeError(), kRunFile));
+    files.noteFailure(run.resolve(file).takeError());
   }
   llvm::Expected<std::vector<std::string>> names = run.listFiles();
   if (!names)
     return names.takeError();
   for (const std::string &file : *names)
     if (isNumberedFile(file) && !listed.contains(file))
-      files.note(
-          makeError("{0}: {1} does not list it", run.getPath(file), kRunFile));
+      files.fail(file, kRunFile + " does not list it");
   return llvm::Error::success();
+}
+
+namespace {
+
+/// What verification reads of run.json besides the plan.
+struct Description {
+  Listing listing;
+  int64_t numObservers = 0;
+  bool isOriginal = false;
+  /// Earlier programs did not promise the last bit of a float.
+  bool hasExactFloats = false;
+};
+
+bool fromJSON(const json::Value &value, Description &description,
+              json::Path path) {
+  if (!description.listing.contents.parse(value, "series", path))
+    return false;
+  const json::Object &run = *value.getAsObject();
+  if (auto checkpoint =
+          Checkpoint::parse(run.getString("resumed_from").value_or("")))
+    description.listing.optionsSince = checkpoint->sweep;
+  if (const json::Array *observers = run.getArray("observers"))
+    description.numObservers = observers->size();
+  const json::Object *law = run.getObject("law");
+  description.isOriginal = !law || !law->get("text");
+  description.hasExactFloats = run.get(kNumbersDigestKey) != nullptr;
+  return true;
+}
+
+} // namespace
+
+static bool hasOriginalCheckpoint(const RunDirectory &run,
+                                  const Contents &contents) {
+  return llvm::any_of(contents.checkpoints, [&](const json::Value &entry) {
+    auto head =
+        llvm::expectedToOptional(readHead(run, {Contents::getSweep(entry)}));
+    return head && head->isOriginal;
+  });
 }
 
 /// A run that is not marked as edited claims to hold what the format defines.
 /// If its law is worded otherwise than this release's, ours must agree with it.
-static llvm::Error checkClaim(const RunDirectory &run, RunPlan plan,
-                              const Listing &listing, Comparison &files,
-                              llvm::raw_ostream &progress) {
+static void checkClaim(RunPlan plan, const Listing &listing, Comparison &files,
+                       llvm::raw_ostream &progress) {
   if (plan.law.isEdited())
-    return llvm::Error::success();
+    return;
   Law shipped = Law::getShipped(plan.config.twists);
   if (shipped.isSameAs(plan.law))
-    return llvm::Error::success();
+    return;
   plan.law = std::move(shipped);
-  Verdict second;
-  if (llvm::Error error = reexecute(run, plan, listing, second, progress))
-    return error;
-  if (!second.failures.empty())
+  // The stored law may have had further fields and tallies.
+  files.allowsMore = true;
+  files.isExempt = [isExempt = files.isExempt](StringRef file, StringRef key) {
+    return key == "stats_fields" || isExempt(file, key);
+  };
+  files.noteFailure(reexecute(plan, listing, files, progress));
+  std::vector<std::string> failures = files.takeFailures();
+  if (!failures.empty())
     files.fail(kRunFile, "config.cost is not custom, but the data is not that "
                          "of the shipped law: " +
-                             second.failures.front());
-  return llvm::Error::success();
+                             failures.front());
 }
 
 static llvm::Error checkData(const RunDirectory &run, Comparison &files,
@@ -75,15 +114,27 @@ static llvm::Error checkData(const RunDirectory &run, Comparison &files,
   llvm::Expected<RunPlan> plan = run.readPlan();
   if (!plan)
     return plan.takeError();
-  Listing listing;
-  if (llvm::Error error = run.readJson(kRunFile, listing))
+  Description description;
+  if (llvm::Error error = run.readJson(kRunFile, description))
     return error;
-  files.note(checkContents(run, listing.contents, files));
-  if (llvm::Error error = reexecute(run, *plan, listing, verdict, progress))
+  Listing &listing = description.listing;
+  listing.optionsSince = std::max(listing.optionsSince, plan->firstSweep);
+  const Contents &contents = listing.contents;
+  verdict.records = contents.records.size();
+  verdict.cuts = contents.cuts.size();
+  verdict.checkpoints = contents.checkpoints.size();
+  verdict.tapes = description.numObservers;
+
+  files.noteFailure(checkContents(run, contents, files));
+  setLeniency(files,
+              description.hasExactFloats &&
+                  !hasOriginalCheckpoint(run, contents),
+              description.isOriginal && plan->config.twists);
+  if (llvm::Error error = reexecute(*plan, listing, files, progress))
     return error;
-  return verdict.failures.empty()
-             ? checkClaim(run, std::move(*plan), listing, files, progress)
-             : llvm::Error::success();
+  if (!files.hasFailures())
+    checkClaim(std::move(*plan), listing, files, progress);
+  return llvm::Error::success();
 }
 
 llvm::Expected<Verdict> universe::verify(StringRef directory,
@@ -92,8 +143,9 @@ llvm::Expected<Verdict> universe::verify(StringRef directory,
   if (!run)
     return run.takeError();
   Verdict verdict;
-  Comparison files(*run, verdict.failures);
-  files.note(checkManifest(*run, files, verdict));
-  files.note(checkData(*run, files, verdict, progress));
+  Comparison files(*run);
+  files.noteFailure(checkManifest(*run, files, verdict));
+  files.noteFailure(checkData(*run, files, verdict, progress));
+  verdict.failures = files.takeFailures();
   return verdict;
 }

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import time
 import unittest
 from pathlib import Path
 
@@ -63,22 +62,17 @@ class Kill(unittest.TestCase):
         write("many.mlir", "".join(f"func.func private @f{i}()\n" for i in range(10_000)))
         command = ["tile-opt", "many.mlir", "--cse", "--mlir-print-ir-before-all", "-o", "out"]
         with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-            while not list_unfinished():
-                self.assertIsNone(process.poll())
-                time.sleep(0.01)
             process.stderr.read(1)
+            descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
+            self.assertIn(Path.cwd(), [x.readlink().parent for x in descriptors])
             process.send_signal(number)
             self.assertEqual(process.wait(), -number)
         self.assertEqual(Path("out").read_text(), "previous")
 
-    def test_a_signal_that_can_be_caught_leaves_nothing(self):
-        self.interrupt(signal.SIGTERM)
-        self.assertEqual(list_unfinished(), [])
-
-    def test_any_other_leaves_only_an_unfinished_file(self):
-        self.interrupt(signal.SIGKILL)
-        (unfinished,) = list_unfinished()
-        unfinished.unlink()
+    def test_no_signal_leaves_a_file(self):
+        for number in signal.SIGTERM, signal.SIGKILL:
+            self.interrupt(number)
+            self.assertEqual(list_unfinished(), [])
 
 
 class Destinations(unittest.TestCase):

@@ -1,0 +1,46 @@
+//===- FileSink.cpp - Where the files of a run go -------------------------===//
+
+#include "FileSink.h"
+
+#include "Ranks/Threads.h"
+#include "tile/Universe/Json.h"
+
+using namespace tile;
+using namespace tile::universe;
+
+/// Bounds the memory of files that wait to be written.
+constexpr size_t maxPending = 2;
+
+std::launch universe::getLaunchPolicy() {
+  return getThreadCount() > 1 ? std::launch::async : std::launch::deferred;
+}
+
+void FileSink::writeJson(StringRef name, const llvm::json::Value &value) {
+  writeText(name, printJson(value));
+}
+
+void FileSink::writeNpy(StringRef name, const NpyHeader &header,
+                        ArrayRef<char> data) {
+  writeNpy(name, header, [&](int64_t first, MutableArrayRef<char> bytes) {
+    std::copy_n(&data[first * header.type.bytes], bytes.size(), bytes.begin());
+  });
+}
+
+void FileSink::writeArraysLater(StringRef name, NpzWriter arrays) {
+  if (getLaunchPolicy() == std::launch::deferred)
+    return writeArrays(name, arrays);
+  std::lock_guard guard(queueing);
+  if (pending.size() == maxPending)
+    pending.pop_front();
+  pending.push_back(
+      std::async(std::launch::async, [this, name = name.str(),
+                                      arrays = std::move(arrays)]() mutable {
+        writeArrays(name, std::exchange(arrays, {}));
+      }));
+}
+
+llvm::Error FileSink::wait() {
+  std::lock_guard guard(queueing);
+  pending.clear();
+  return getError();
+}
