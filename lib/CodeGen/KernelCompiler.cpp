@@ -235,6 +235,8 @@ static bool mayOverflow(const planner::Gemm &gemm) {
 
 static std::optional<worker::LeftOrder>
 getLeftOrder(const planner::Gemm &gemm) {
+  if (gemm.taps)
+    return worker::LeftOrder::Taps;
   if (gemm.leftGrain == 0 || gemm.leftGrain == getGrain(gemm.type))
     return worker::LeftOrder::Grains;
   if (gemm.leftGrain == gemm.inner)
@@ -245,7 +247,7 @@ getLeftOrder(const planner::Gemm &gemm) {
 }
 
 static worker::GemmSizes getSizes(const planner::Gemm &gemm) {
-  return {gemm.rows, gemm.inner, gemm.columns};
+  return {gemm.rows, gemm.inner, gemm.columns, gemm.taps};
 }
 
 static worker::GemmKind getKind(const planner::Gemm &gemm) {
@@ -280,10 +282,13 @@ void KernelCompiler::appendCalls(const planner::Gemm &gemm,
   if (!kernel)
     return;
   int64_t bytes = getByteSize(gemm.type);
+  int64_t leftBytes = gemm.taps ? gemm.inner / getGrain(gemm.type) /
+                                      kind.numTaps * gemm.taps->planeStep
+                                : gemm.rows * gemm.inner * bytes;
   calls.push_back(
       {kernel,
        {{gemm.result, gemm.rows * gemm.columns * getByteSize(gemm.sumType)},
-        {gemm.left, gemm.rows * gemm.inner * bytes},
+        {gemm.left, leftBytes},
         {gemm.weights, gemm.inner * gemm.columns * bytes}},
        worker::getGemmWork(kind, getSizes(gemm))});
   if (gemm.bias)

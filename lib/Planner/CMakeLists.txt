@@ -3,6 +3,8 @@ add_tile_library(TilePlanner
   Attention.cpp
   AttentionShortlist.cpp
   Call.cpp
+  Convolution.cpp
+  ConvolutionShortlist.cpp
   Delivery.cpp
   Form.cpp
   Grid.cpp
@@ -11,6 +13,7 @@ add_tile_library(TilePlanner
   Layouts.cpp
   LocalCopies.cpp
   Movement.cpp
+  Pooling.cpp
   ReduceScatter.cpp
   Router.cpp
   Runs.cpp

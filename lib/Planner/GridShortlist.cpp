@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "tile/Planner/Grid.h"
+#include "Shortlist.h"
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/ReduceScatter.h"
 #include "tile/Planner/Router.h"
@@ -60,10 +60,6 @@ struct Blocks {
   int64_t tall, wide;
 };
 
-struct Ranked {
-  Grid grid;
-  int64_t cycles, bytes;
-};
 } // namespace
 
 llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
@@ -111,9 +107,8 @@ static int64_t getArrivalCycles(int64_t bytes, int64_t copies, bool adjacent,
   return bytes / (adjacent && copies % 2 == 0 ? 8 : 4);
 }
 
-/// What a tile needs to multiply. Interleaved memory is only part of all, so it
-/// may run out first.
-static int64_t getProductBytes(int64_t left, int64_t weights, int64_t result) {
+int64_t planner::getProductBytes(int64_t left, int64_t weights,
+                                 int64_t result) {
   return std::max(left + weights + result,
                   (weights + result) * getAvailableBytes() /
                       (kLoadableEnd - kInterleavedBegin));
@@ -299,10 +294,8 @@ static void forEachFactorPair(const Product &product, Grid grid, int numTiles,
   }
 }
 
-/// Keeps the best grids, then the best of each kind that is still missing, and
-/// the best that need much less memory than those.
-static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
-                    int64_t budget) {
+void planner::shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
+                      int64_t budget) {
   // No neighbour can make up for a product that is this much slower.
   constexpr double kSlowest = 1.6;
   // Factor pairs of one grid would otherwise crowd out other grids.
@@ -350,6 +343,29 @@ static void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
 //===----------------------------------------------------------------------===//
 // Candidates
 //===----------------------------------------------------------------------===//
+
+int64_t planner::addReduction(Candidate &candidate, const View *view,
+                              int64_t budget, Router &router) {
+  const Form *parts = candidate.intermediates.front(),
+             *result = candidate.results.front();
+  int64_t slices = parts->layout.dims.front().size();
+  // A stage holds its share of the slices, the subtotal and the new sum.
+  int64_t &stages = candidate.stages;
+  auto getSumBytes = [&] {
+    return slices == 1 ? 0 : (up(slices - 1, stages) + 2) * result->getBytes();
+  };
+  // Buffers this large pack badly, and an epilogue may bring an operand, so the
+  // sum leaves some room.
+  while (stages + 1 < slices && parts->getBytes() + getSumBytes() >
+                                    budget * (stages == 1 ? 9 : 8) / 10)
+    ++stages;
+  for (int64_t stage = 0; stage < stages; ++stage)
+    candidate.cost +=
+        ReduceScatter(router.getLibrary(), *parts, result->layout, stage,
+                      stages, /*isDisjoint=*/false, /*epilogue=*/nullptr, view)
+            .estimate();
+  return parts->getBytes() + getSumBytes();
+}
 
 /// `rowOwners`, if given, replace those that the factor pair chooses.
 static Candidate makeCandidate(const Product &product, const Grid &grid,
@@ -416,22 +432,7 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
     }
   }
 
-  // A stage holds its share of the slices, the subtotal and the new sum.
-  int64_t &stages = candidate.stages;
-  auto getSumBytes = [&] {
-    return grid.inner == 1
-               ? 0
-               : (up(grid.inner - 1, stages) + 2) * result->getBytes();
-  };
-  // Buffers this large pack badly, and an epilogue may bring an operand, so the
-  // sum leaves some room.
-  while (stages + 1 < grid.inner && parts->getBytes() + getSumBytes() >
-                                        budget * (stages == 1 ? 9 : 8) / 10)
-    ++stages;
-  for (int64_t stage = 0; stage < stages; ++stage)
-    candidate.cost +=
-        ReduceScatter(router.getLibrary(), *parts, owners, stage, stages)
-            .estimate();
+  int64_t sumBytes = addReduction(candidate, nullptr, budget, router);
 
   auto getBytesInFlight = [](const Form &operand,
                              const std::optional<Arrival> &arrival) {
@@ -446,10 +447,9 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   int64_t scratch = grid.packed ? parts->getBytes() : 0;
   // While the operands arrive, the tiles also hold what they are made from.
   int64_t sources = forms.lhs.getBytes() / grid.columns;
-  candidate.bytes =
-      std::max({left + weights + sources,
-                getProductBytes(left + scratch, weights, parts->getBytes()),
-                parts->getBytes() + getSumBytes()});
+  candidate.bytes = std::max(
+      {left + weights + sources,
+       getProductBytes(left + scratch, weights, parts->getBytes()), sumBytes});
   return candidate;
 }
 

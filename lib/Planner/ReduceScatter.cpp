@@ -10,10 +10,12 @@ using namespace tile::planner;
 
 ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source,
                              const Layout &destination, int64_t stage,
-                             int64_t stages, bool isDisjoint, Epilogue epilogue)
+                             int64_t stages, bool isDisjoint, Epilogue epilogue,
+                             const View *view)
     : Movement(library, source, destination), inbox(destination),
       isDisjoint(isDisjoint), epilogue(epilogue), sourceShards(kNumTiles, -1) {
-  Shape shape = source.layout.getShape(), one = shape;
+  View whole = view ? *view : View(source.layout.getShape());
+  Shape shape(whole.getShape()), one = shape;
   one.front() = 1;
   // The first stage has no subtotal to start from, and takes a slice instead.
   auto getEnd = [&](int64_t done) {
@@ -23,7 +25,7 @@ ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source,
   Index origin(shape.size(), 0);
   for (origin[0] = firstSlice; origin[0] < getEnd(stage + 1); ++origin[0])
     slices.push_back(
-        View(shape).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
+        View(whole).slice(origin, one).reshape(ArrayRef(shape).drop_front()));
 
   if (!isAlone() && destination.order.isRowMajor() &&
       destination.getRank() >= 2 && !destination.hasPadding())
@@ -31,7 +33,7 @@ ReduceScatter::ReduceScatter(KernelLibrary &library, const Form &source,
         !ordered.hasPadding())
       inbox = std::move(ordered);
 
-  if (firstSlice == 0 && !isAlone() && !source.layout.spread &&
+  if (firstSlice == 0 && !isAlone() && !view && !source.layout.spread &&
       source.layout.order == destination.order)
     for (const Piece &piece : source.layout.getPieces())
       sourceShards[piece.tile] = piece.shard;

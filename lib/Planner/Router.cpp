@@ -35,6 +35,16 @@ const View *Router::intern(const View &view) {
   return views.emplace(hash, std::make_unique<View>(view))->second.get();
 }
 
+const View *Router::compose(const View *first, const View *second) {
+  if (!first || !second)
+    return first ? first : second;
+  if (std::lock_guard lock(mutex); compositions.contains({first, second}))
+    return compositions.lookup({first, second});
+  const View *both = intern(View(*first).append(*second));
+  std::lock_guard lock(mutex);
+  return compositions[{first, second}] = both;
+}
+
 Cost Router::getRelayoutCost(const Form *from, const View *view,
                              const Form *to) {
   if (!view && from->satisfies(*to))

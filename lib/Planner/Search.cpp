@@ -53,6 +53,7 @@ planner::Route planner::findOperandRoute(Router &router, const Form *from,
                                          const View *view,
                                          const Candidate &candidate,
                                          int operand, double codeWeight) {
+  view = router.compose(view, candidate.getView(operand));
   Route route =
       router.findRoute(from, view, candidate.operands[operand], codeWeight);
   const Substitute *substitute = findSubstitute(from, candidate, operand);
@@ -169,10 +170,11 @@ RouteCost &Search::addRouteCost(const Edge &edge, const Candidate &producer,
   const Form *to = consumer.operands[edge.to.index];
   const Substitute *substitute = findSubstitute(from, consumer, edge.to.index);
   const Form *other = substitute ? substitute->form : to;
+  const View *view = router.compose(edge.view, consumer.getView(edge.to.index));
   bool isFused =
       edge.isFusible && producer.takesEpilogue && from->satisfies(*to);
-  auto [entry, isNew] = routeCosts.try_emplace(
-      {from, edge.view, to, other, edge.executions, isFused});
+  auto [entry, isNew] =
+      routeCosts.try_emplace({from, view, to, other, edge.executions, isFused});
   RouteCost &route = entry->second;
   if (!isNew)
     return route;
@@ -180,8 +182,8 @@ RouteCost &Search::addRouteCost(const Edge &edge, const Candidate &producer,
   route.isFused = isFused;
   route.cost.cycles =
       isFused ? -getFusionSaving(router.getLibrary(), from->getBytes())
-              : std::min(router.guessCycles(from, edge.view, to),
-                         router.guessCycles(from, edge.view, other));
+              : std::min(router.guessCycles(from, view, to),
+                         router.guessCycles(from, view, other));
   return route;
 }
 

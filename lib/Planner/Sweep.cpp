@@ -32,8 +32,7 @@ Walk planner::walkBox(ScalarType type, int buffer, const Shard &shard,
   return walk;
 }
 
-/// How far into `shard` it is to go `distance` along `dim`.
-static int64_t getOffset(const Shard &shard, int dim, int64_t distance) {
+int64_t planner::getOffset(const Shard &shard, int dim, int64_t distance) {
   int64_t offset = 0;
   for (const StorageLoop &loop : shard.loops)
     if (loop.dim == dim)

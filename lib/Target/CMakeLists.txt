@@ -14,6 +14,7 @@ add_tile_library(TileTarget
   Layout/StorageOrder.cpp
   Layout/Strides.cpp
   Layout/View.cpp
+  Layout/Window.cpp
   Machine/ExchangeProblem.cpp
   Machine/Instruction.cpp
   Machine/RowBuilder.cpp

@@ -61,15 +61,18 @@ def Mid_DownloadOp : Mid_Op<"download", [Pure]> {
   let summary = "Has the host read a result out of tile memory";
   let description = [{
     The host unpacks one copy of the tensor, and may reshape it and widen its
-    elements.
+    elements. With a `view`, it permutes them too: that view of the result is the
+    source.
 
     ```mlir
     %y = mid.download %sum : tensor<8x32xf16, #y> -> tensor<8x32xf16>
     ```
   }];
-  let arguments = (ins Mid_DeviceTensor:$source);
+  let arguments = (ins Mid_DeviceTensor:$source, OptionalAttr<Mid_ViewAttr>:$view);
   let results = (outs Mid_HostTensor:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let assemblyFormat = [{
+    $source (`undoing` $view^)? attr-dict `:` type($source) `->` type($result)
+  }];
   let hasVerifier = 1;
 }
 
@@ -157,16 +160,23 @@ def Mid_ReduceScatterOp : Mid_Op<"reduce_scatter", [
   let description = [{
     The owner of each shard of the result collects its part of every slice, and
     adds them. Doing so in several `stages` takes less memory and more phases.
+    With a `view`, the slices are those of that view of the source.
 
     ```mlir
     %h = mid.reduce_scatter %parts : tensor<2x8x32xf16, #parts> -> tensor<8x32xf16, #y>
     ```
   }];
   let arguments = (ins Mid_DeviceTensor:$source,
-      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$stages);
+      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$stages,
+                       OptionalAttr<Mid_ViewAttr>:$view);
   let results = (outs Mid_DeviceTensor:$result);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$source,
+                                 CArg<"uint64_t", "1">:$stages), [{
+    build($_builder, $_state, type, source, stages, /*view=*/nullptr);
+  }]>];
   let assemblyFormat = [{
-    $source (`stages` $stages^)? attr-dict `:` type($source) `->` type($result)
+    $source (`through` $view^)? (`stages` $stages^)? attr-dict
+    `:` type($source) `->` type($result)
   }];
   let hasVerifier = 1;
 }

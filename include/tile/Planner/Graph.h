@@ -31,6 +31,12 @@ struct Candidate {
   /// If not empty, finalists differ in the names of their candidates.
   std::string name;
   SmallVector<Substitute, 0> substitutes;
+  /// If not empty: for each operand, the view of it that is wanted in its form,
+  /// or null for all of it. The node's own steps may have more.
+  SmallVector<const View *, 0> views;
+  const View *getView(int operand) const {
+    return views.empty() ? nullptr : views[operand];
+  }
   /// Whether elementwise work on its result can join its last kernel.
   bool takesEpilogue = false;
   /// For a product: the stages of its reduction, where its weights lie, and
@@ -38,6 +44,8 @@ struct Candidate {
   int64_t stages = 1;
   bool isInterleaved = false;
   bool startsFromBias = false;
+  /// Whatever else the node needs to write its steps.
+  SmallVector<int64_t, 0> numbers;
 };
 
 struct Node {

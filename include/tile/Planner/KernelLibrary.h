@@ -5,6 +5,7 @@
 
 #include "tile/Planner/Call.h"
 #include "tile/Planner/Nest.h"
+#include "tile/Target/Layout/Taps.h"
 
 namespace tile::planner {
 
@@ -38,6 +39,8 @@ struct Gemm {
   /// For F16 sums: a number for each column, from which its sums start. It must
   /// lie at a multiple of 16 bytes, and not in the left operand's buffer.
   std::optional<Place> bias;
+  /// For a convolution, whose rows must be a multiple of the workers.
+  std::optional<Taps> taps;
 };
 
 /// Compiles each kernel when it is first asked for, and owns it.

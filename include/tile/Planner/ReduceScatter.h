@@ -16,10 +16,13 @@ public:
   using Epilogue = function_ref<Calls(Sweep, const Shard &)>;
 
   /// One of `stages` that each take a share of the slices. All but the first
-  /// add theirs to the subtotal. `isDisjoint` is as for a Sum.
+  /// add theirs to the subtotal. `isDisjoint` is as for a Sum. With a `view`,
+  /// which must leave the leading dimension alone, the slices are those of
+  /// that.
   ReduceScatter(KernelLibrary &library, const Form &source,
                 const Layout &destination, int64_t stage, int64_t stages,
-                bool isDisjoint = false, Epilogue epilogue = nullptr);
+                bool isDisjoint = false, Epilogue epilogue = nullptr,
+                const View *view = nullptr);
   using Movement::deliver;
 
 private:

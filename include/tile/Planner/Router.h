@@ -41,6 +41,8 @@ public:
   int getNumTiles() const { return numTiles; }
   /// Gives equal views one address. The identity is null.
   const View *intern(const View &view);
+  /// The view that does `first` and then `second`, which are both interned.
+  const View *compose(const View *first, const View *second);
 
   /// The route whose cost weighs least. The types may
   /// differ only in that F16 becomes FP8.
@@ -66,6 +68,8 @@ private:
   FormPool forms;
   std::mutex mutex;
   std::unordered_multimap<size_t, std::unique_ptr<View>> views;
+  llvm::DenseMap<std::pair<const View *, const View *>, const View *>
+      compositions;
   llvm::DenseMap<std::tuple<const Form *, const View *, const Form *>, Cost>
       relayoutCosts;
 };

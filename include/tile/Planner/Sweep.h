@@ -29,6 +29,9 @@ Walk walkShard(ScalarType type, int buffer, const Shard &shard);
 Walk walkBox(ScalarType type, int buffer, const Shard &shard,
              ArrayRef<int64_t> stored);
 
+/// How far into `shard` it is to go `distance` along `dim`.
+int64_t getOffset(const Shard &shard, int dim, int64_t distance);
+
 /// The elements of `shard` where they lie in `whole`, a shard that holds
 /// them all. Cuts the loops of `shard` wherever those of `whole` are cut.
 Walk walkWithin(ScalarType type, int buffer, Shard &shard, const Shard &whole);

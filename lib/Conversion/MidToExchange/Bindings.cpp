@@ -149,7 +149,9 @@ void tile::bindResult(ImplicitLocOpBuilder &builder, unsigned position,
   RankedTensorType device = download.getSource().getType();
   setView(bindOutput(builder, download->getParentOfType<func::FuncOp>(),
                      position, download.getType(), buffer, device),
-          View(download.getType().getShape()).reshape(device.getShape()));
+          download.getView()
+              ? download.getViewAttr().getValue()
+              : View(download.getType().getShape()).reshape(device.getShape()));
 }
 
 void tile::bindUnusedArgument(ImplicitLocOpBuilder &builder,

@@ -149,9 +149,10 @@ Value Lowering::writeSum(mid::ReduceScatterOp op, const Form &result,
     bool isLast = stage + 1 == int64_t(op.getStages());
     const Form &to = isLast ? result : subtotal;
     sum = steps.writeMovement(
-        planner::ReduceScatter(kernels.getCompiler(), from, to.layout, stage,
-                               op.getStages(), isDisjoint,
-                               isLast ? epilogue : nullptr),
+        planner::ReduceScatter(
+            kernels.getCompiler(), from, to.layout, stage, op.getStages(),
+            isDisjoint, isLast ? epilogue : nullptr,
+            op.getView() ? &op.getViewAttr().getValue() : nullptr),
         to,
         {.source = buffers.lookup(op.getSource()),
          .subtotal = sum,

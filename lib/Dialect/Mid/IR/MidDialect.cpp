@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/MidOrderingOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -83,6 +84,10 @@ void MidDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidAttentionOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidWindowOps.cpp.inc"
       >();
   addInterfaces<MidAsmInterface>();
 }

@@ -51,7 +51,13 @@ LogicalResult DownloadOp::verify() {
     return emitOpError("cannot convert between floats and integers");
   if (getLayout(source).hasCopies())
     return emitOpError("needs a layout without copies");
-  return success();
+  if (!getView())
+    return success();
+  if (const View &view = getViewAttr().getValue();
+      view.mayPad() || view.mayRepeat())
+    return emitOpError("can undo only a view that permutes");
+  return verifyView(*this, getViewAttr(), getType().getShape(),
+                    source.getShape());
 }
 
 LogicalResult RelayoutOp::verify() {
@@ -109,6 +115,14 @@ LogicalResult PartialGemmOp::verify() {
 
 LogicalResult ReduceScatterOp::verify() {
   ArrayRef<int64_t> source = getSource().getType().getShape();
+  if (getView()) {
+    ArrayRef<int64_t> viewed = getViewAttr().getValue().getShape();
+    if (failed(verifyView(*this, getViewAttr(), source, viewed)))
+      return failure();
+    if (source.take_front() != viewed.take_front())
+      return emitOpError("needs a view that keeps the slices");
+    source = viewed;
+  }
   if (source.empty() || source.drop_front() != getType().getShape())
     return emitOpError("must drop the leading dimension of its operand");
   if (getLayout(getType()).replicas.size() > 1)

@@ -340,17 +340,18 @@ void SupervisorWriter::writeOther(Operation *op, CycleFormula &cycles) {
   auto run = dyn_cast<RunOp>(op);
   if (!run)
     return;
+  auto routine = run.getEntry().getDefiningOp<RoutineOp>();
+  bool keepsBlocks = routine.getBody()->getNumArguments() != 0;
+  // Workers that keep their blocks all get the address as it is.
   issue(*ipu::select(Opcode::Runall,
                      {getArgument(run.getEntry()), getArgument(run.getTable()),
-                      kernel.numWords}),
+                      keepsBlocks ? 0 : kernel.numWords}),
         cycles);
   // The `sync` passes in the cycle after the last exit.
   kernel.code.push_back(
       encode(*ipu::select(Opcode::Sync, {ipu::zone::kLocal})));
   wait(ipu::kLaunchCycles - ipu::kRoundCycles + ipu::kSyncCycles, cycles);
 
-  auto routine = run.getEntry().getDefiningOp<RoutineOp>();
-  bool keepsBlocks = routine.getBody()->getNumArguments() != 0;
   CompiledKernel discarded;
   RoutineWriter(discarded).write(
       routine, nest(cycles, {.isLaunch = true, .keepsBlocks = keepsBlocks}));

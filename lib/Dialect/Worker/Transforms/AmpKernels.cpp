@@ -21,12 +21,13 @@ using namespace tile::worker;
 using namespace tile::worker::amp;
 using ipu::Opcode;
 
-static StringRef getLabel(GemmKind kind) {
-  if (kind.type == ScalarType::F32)
-    return "gemm_f32";
-  if (kind.type == ScalarType::F8)
-    return "gemm_f8";
-  return kind.sumType == ScalarType::F32 ? "gemm_f16_f32" : "gemm_f16";
+static std::string getLabel(GemmKind kind) {
+  std::string label =
+      ((kind.numTaps ? "conv_" : "gemm_") +
+       Twine(kind.type == ScalarType::F8 ? "f8"
+                                         : stringifyScalarType(kind.type)))
+          .str();
+  return getNumPasses(kind) > 1 ? label + "_f32" : label;
 }
 
 static SmallVector<OperandRule, 4> getRules(GemmKind kind) {
@@ -54,9 +55,12 @@ static SmallVector<OperandRule, 4> getRules(GemmKind kind) {
 
 /// Memory holds the columns in order, but the AMP interleaves its two sets if
 /// both work.
-static void loadWeights(InstructionBuilder &builder, GemmKind kind) {
+static void loadWeights(InstructionBuilder &builder, GemmKind kind,
+                        ArrayRef<int> quarters = {0, 1, 2, 3}) {
   constexpr int kWordsPerUnit = 4;
-  for (int column = 0; column < kPanelColumns / getNumPasses(kind); ++column) {
+  int quarter = kPanelColumns / getNumPasses(kind) / 4;
+  for (int column :
+       llvm::seq(quarter * quarters.front(), quarter * (quarters.back() + 1))) {
     int unit = getNumPasses(kind) > 1
                    ? column
                    : 2 * (column / 4) + column % 2 + 8 * (column % 4 / 2);
@@ -106,31 +110,96 @@ static void writeStart(InstructionBuilder &builder, GemmKind kind,
     builder.issue(Opcode::Put, {control, value});
 }
 
+using Passes = SmallVector<Value, 2>;
+
+static Passes createPanel(InstructionBuilder &builder, GemmKind kind,
+                          PanelRole role) {
+  Passes passes;
+  for (int pass = 0; pass < getNumPasses(kind); ++pass)
+    passes.push_back(createPass(builder, kind, role, pass));
+  return passes;
+}
+
+static Value readWord(InstructionBuilder &builder, Value table, Word word) {
+  return builder.compute(Opcode::Ld32, {table, builder.getZero(File::M), word},
+                         File::M);
+}
+
+/// Runs the last `count` taps of the plane at `plane`.
+static void writePlane(InstructionBuilder builder, GemmKind kind,
+                       const Passes &passes, Value offsets, Value plane,
+                       int count) {
+  auto loop =
+      LoopOp::create(builder, Trips{.constant = count},
+                     builder.compute(Opcode::Setzi, {count - 1}, File::M));
+  builder.setInsertionPointToStart(loop.getBody());
+  Value number = loop.getBody()->getArgument(0);
+  // Loading the weights hides the wait for each result.
+  loadWeights(builder, kind, {0});
+  Value offset = builder.compute(
+      Opcode::Ld32, {offsets, builder.getZero(File::M), number}, File::M);
+  loadWeights(builder, kind, {1});
+  Value tap = builder.compute(Opcode::Add, {plane, offset});
+  loadWeights(builder, kind, {2, 3});
+  for (auto [pass, routine] : llvm::enumerate(passes)) {
+    if (pass > 0)
+      loadWeights(builder, kind);
+    RunOp::create(builder, routine, tap);
+  }
+  Value next = builder.addConstant(number, -1);
+  YieldOp::create(builder, ValueRange(next), next);
+}
+
+/// Runs all panels of a convolution. Each launch gives the workers the address
+/// of its tap.
+static void writeTaps(InstructionBuilder &builder, GemmKind kind, Value setup,
+                      Value table, Value left) {
+  Value columns = readWord(builder, table, kColumnPanels);
+  Passes first = createPanel(builder, kind, {.isFirst = true}), later;
+  if (kind.panels > 1)
+    later = createPanel(builder, kind, {});
+  Value report = kind.checksOverflow ? createReport(builder, kind) : nullptr;
+  RunOp::create(builder, setup, table);
+  Value offsets = builder.addConstant(table, sizeof(int32_t) * kTapOffsets);
+  writeLoop(builder, kColumnPanels, columns, [&](InstructionBuilder inner) {
+    for (Value routine : first) {
+      loadWeights(inner, kind);
+      RunOp::create(inner, routine, left);
+    }
+    if (kind.numTaps > 1)
+      writePlane(inner, kind, later, offsets, left, kind.numTaps - 1);
+    if (!kind.hasPlanes)
+      return;
+    auto planes = LoopOp::create(inner, Trips{Trips::Kind::Count, kPlanes, 1},
+                                 {readWord(inner, table, kPlanes), left});
+    inner.setInsertionPointToStart(planes.getBody());
+    Value plane =
+        inner.compute(Opcode::Add, {planes.getBody()->getArgument(1),
+                                    readWord(inner, table, kPlaneStep)});
+    writePlane(inner, kind, later, offsets, plane, kind.numTaps);
+    Value next = inner.addConstant(planes.getBody()->getArgument(0), -1);
+    YieldOp::create(inner, {next, plane}, next);
+  });
+  if (report)
+    RunOp::create(builder, report, left);
+}
+
 /// Runs all panels. The later ones go in pairs, to halve the branches.
 static void writePanels(InstructionBuilder &builder, GemmKind kind, Value setup,
                         Value table) {
-  using Passes = SmallVector<Value, 2>;
-  auto createPanel = [&](PanelRole role) {
-    Passes passes;
-    for (int pass = 0; pass < getNumPasses(kind); ++pass)
-      passes.push_back(createPass(builder, kind, role, pass));
-    return passes;
-  };
-  auto read = [&](Word word) {
-    return builder.compute(Opcode::Ld32,
-                           {table, builder.getZero(File::M), word}, File::M);
-  };
   bool hasOdd = kind.panels % 2 == 0, hasPair = kind.panels > 2,
        hasLoop = kind.panels > 3;
-  Value columns = read(kColumnPanels);
-  Value pairs = hasLoop ? read(kPanelPairs) : nullptr;
+  Value columns = readWord(builder, table, kColumnPanels);
+  Value pairs = hasLoop ? readWord(builder, table, kPanelPairs) : nullptr;
   Passes first =
-      createPanel({.isFirst = true, .leavesRotated = rotates(kind) && hasOdd});
+      createPanel(builder, kind,
+                  {.isFirst = true, .leavesRotated = rotates(kind) && hasOdd});
   Passes closing, opening;
   if (kind.panels > 1)
-    closing = opening = createPanel({.readsRotated = rotates(kind)});
+    closing = opening =
+        createPanel(builder, kind, {.readsRotated = rotates(kind)});
   if (rotates(kind))
-    opening = createPanel({.leavesRotated = true});
+    opening = createPanel(builder, kind, {.leavesRotated = true});
   Value report = kind.checksOverflow ? createReport(builder, kind) : nullptr;
 
   auto run = [&](InstructionBuilder &inner, const Passes &passes) {
@@ -159,9 +228,10 @@ static void writePanels(InstructionBuilder &builder, GemmKind kind, Value setup,
 
 KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
                                   GemmKind kind) {
-  StringRef label = getLabel(kind);
-  auto kernel = KernelOp::create(outer, location, label, label, kNumWords,
-                                 getRules(kind), /*overflowToNan=*/true);
+  std::string label = getLabel(kind);
+  auto kernel =
+      KernelOp::create(outer, location, label, label, getNumWords(kind),
+                       getRules(kind), /*overflowToNan=*/true);
   if (kind.checksOverflow)
     kernel.setCheck(Check::OverflowFlag);
   Block *body = kernel.getBody();
@@ -174,6 +244,9 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
   // Its address must be set some cycles before the launch reads it.
   Value setup = createSetup(builder, kind);
   writeStart(builder, kind, body->getArguments().drop_front());
-  writePanels(builder, kind, setup, body->getArgument(0));
+  if (kind.numTaps)
+    writeTaps(builder, kind, setup, body->getArgument(0), body->getArgument(2));
+  else
+    writePanels(builder, kind, setup, body->getArgument(0));
   return kernel;
 }

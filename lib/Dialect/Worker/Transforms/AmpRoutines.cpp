@@ -88,15 +88,15 @@ KeptValues::KeptValues(GemmKind kind) {
     if (isNeeded)
       numbers[name] = next++;
   };
-  add(Left);
+  add(Left, !kind.numTaps);
   add(LastStatus, kind.checksOverflow);
   next = 2;
   bool hasOther = rotates(kind) || getNumPasses(kind) > 1;
   add(Status, kind.checksOverflow);
   add(Rows);
   add(LeftStart);
-  add(LeftRewind, getNumPasses(kind) > 1);
-  add(LeftJump, countJumps(kind) == 0 && kind.panels > 1);
+  add(LeftRewind, getNumPasses(kind) > 1 && !kind.numTaps);
+  add(LeftJump, countJumps(kind) == 0 && kind.panels > 1 && !kind.numTaps);
   add(Bias, kind.hasBias);
   add(ResultStep);
   add(Result);
@@ -172,6 +172,11 @@ private:
     return kept[pass || role.leavesRotated ? Kept::OtherResult : Kept::Result];
   }
   Value getLeftPointer() {
+    // The supervisor finds each tap of a convolution.
+    if (kind.numTaps)
+      return builder.compute(
+          Opcode::Add, {builder.getFixed(File::M, ipu::kVertexBaseRegister),
+                        kept[Kept::LeftStart]});
     return kept[role.isFirst ? Kept::LeftStart : Kept::Left];
   }
 
@@ -409,6 +414,8 @@ void PassWriter::writeDrain() {
                                          : builder.issue(opcode, arguments);
     packed = store->getResults().back();
   }
+  if (!kept.has(Kept::Left))
+    return;
   Value &left = kept[Kept::Left] = builder.split(packed).first;
   if (Kept distance = rewinds ? Kept::LeftRewind : Kept::LeftJump;
       kept.has(distance))
@@ -489,7 +496,8 @@ Value amp::createSetup(InstructionBuilder builder, GemmKind kind) {
     if (kind.hasBias)
       kept[Bias] = getAddress(kBiasAddress);
     kept[Result] = getPointer(kResultAddress, kResultOffset);
-    kept[LeftStart] = getPointer(kLeftAddress, kLeftOffset);
+    kept[LeftStart] = kind.numTaps ? builder.getWord(File::M, kLeftOffset)
+                                   : getPointer(kLeftAddress, kLeftOffset);
 
     auto offsetResult = [&](Kept name, int bytes) {
       if (kept.has(name))

@@ -28,7 +28,7 @@ int amp::getResultPitch(GemmKind kind) {
 }
 
 int amp::getLeftOverRead(GemmKind kind) {
-  return kWordBytes * (kind.leftOrder == LeftOrder::RowMajor
+  return kWordBytes * (kind.leftOrder == LeftOrder::RowMajor || kind.numTaps
                            ? llvm::maxIntN(kStrideBits) + kGrainWords
                            : kNumWorkers * kGrainWords);
 }
@@ -43,7 +43,7 @@ bool amp::rotates(GemmKind kind) {
   constexpr int kLeastPanels = 4;
   bool isCrowded = kind.leftOrder == LeftOrder::HalfGrains || kind.hasLongJump;
   bool hasRegisters = !kind.hasBias && !(kind.checksOverflow && isCrowded);
-  return kind.sumType == ScalarType::F16 && !kind.hasFewRows &&
+  return kind.sumType == ScalarType::F16 && !kind.hasFewRows && !kind.numTaps &&
          kind.panels >= kLeastPanels && hasRegisters;
 }
 
@@ -52,7 +52,7 @@ int amp::getRowStep(GemmKind kind) {
 }
 
 int amp::countJumps(GemmKind kind) {
-  if (kind.type == ScalarType::F32 || kind.hasLongJump)
+  if (kind.type == ScalarType::F32 || kind.hasLongJump || kind.numTaps)
     return 0;
   return kind.leftOrder == LeftOrder::RowMajor ? kGrainWords : 1;
 }
@@ -85,6 +85,8 @@ public:
       leftRow = sizes.inner * getByteSize(kind.type) / kWordBytes;
       return;
     }
+    if (sizes.taps)
+      leftRow = sizes.taps->rowStep / kWordBytes;
     leftPanel *= sizes.rows;
     if (kind.leftOrder == LeftOrder::HalfGrains) {
       leftRow /= 2;
@@ -140,6 +142,11 @@ int64_t Path::get(Stride stride) const {
 GemmKind worker::specialize(GemmKind kind, GemmSizes sizes) {
   int64_t panels = sizes.inner / getGrain(kind.type);
   kind.panels = std::min(panels, 4 + panels % 2);
+  if (sizes.taps) {
+    kind.numTaps = sizes.taps->offsets.size();
+    kind.hasPlanes = panels > kind.numTaps;
+    kind.panels = std::min(kind.panels, 2);
+  }
   kind.hasFewRows = sizes.rows < kNumWorkers;
   // No worker has more rows than the first, and the last stride takes the rest.
   kind.hasLongJump =
@@ -163,9 +170,9 @@ WorkTable worker::getGemmWork(GemmKind kind, GemmSizes sizes) {
   int64_t resultStep =
       getResultRowBytes(kind) * (kind.resultPanels > 1 ? 1 : sizes.rows);
   auto strideRegisters = getStrideRegisters(kind);
-  WorkTable table(kNumWorkers * kNumWords);
+  WorkTable table(kNumWorkers * getNumWords(kind));
   for (int worker = 0; worker < kNumWorkers; ++worker) {
-    int32_t *block = &table[worker * kNumWords];
+    int32_t *block = &table[worker * getNumWords(kind)];
     Path path(kind, sizes, worker);
     block[kRows] = path.rows - 1;
     block[kLeftOffset] = path.firstRow * path.leftRow * kWordBytes;
@@ -175,6 +182,11 @@ WorkTable worker::getGemmWork(GemmKind kind, GemmSizes sizes) {
     block[kLeftJump] = path.getJump() * kWordBytes;
     block[kColumnPanels] = sizes.columns / kPanelColumns - 1;
     block[kPanelPairs] = (sizes.inner / getGrain(kind.type) - 1) / 2 - 1;
+    if (sizes.taps) {
+      block[kPlaneStep] = sizes.taps->planeStep;
+      block[kPlanes] = sizes.inner / getGrain(kind.type) / kind.numTaps - 2;
+      llvm::copy(llvm::reverse(sizes.taps->offsets), block + kTapOffsets);
+    }
     for (auto [number, fields] : llvm::enumerate(strideRegisters))
       for (auto [field, stride] : llvm::enumerate(fields))
         block[kFirstStrides + number] |=

@@ -24,9 +24,16 @@ enum Word {
   kLeftJump,
   kColumnPanels,
   kPanelPairs,
+  /// A convolution has these in place of the jump and the pairs. It counts the
+  /// planes after the first.
+  kPlaneStep = kLeftJump,
+  kPlanes = kPanelPairs,
   kFirstStrides,
-  kNumWords = kFirstStrides + kMostStrideRegisters
+  /// The offsets of a convolution's taps follow, from the last to the first.
+  kTapOffsets = kFirstStrides + kMostStrideRegisters
 };
+
+inline int getNumWords(GemmKind kind) { return kTapOffsets + kind.numTaps; }
 
 /// How a pace instruction moves a pointer.
 enum class Stride {

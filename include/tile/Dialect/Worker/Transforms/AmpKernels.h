@@ -5,6 +5,7 @@
 
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Target/Layout/ScalarType.h"
+#include "tile/Target/Layout/Taps.h"
 
 namespace tile::worker {
 
@@ -14,7 +15,9 @@ enum class LeftOrder : uint8_t {
   Grains,
   /// In left order, at half that grain. Only for FP8.
   HalfGrains,
-  RowMajor
+  RowMajor,
+  /// As a convolution reads it.
+  Taps
 };
 
 /// All that a GEMM's code depends on.
@@ -35,6 +38,10 @@ struct GemmKind {
   /// For F16 sums: an overflow fails the call, which costs each panel two
   /// slots.
   bool checksOverflow = false;
+  /// For a convolution: the panels that each plane has, and whether there are
+  /// several planes.
+  int numTaps = 0;
+  bool hasPlanes = false;
   /// There are fewer rows than workers.
   bool hasFewRows = false;
   /// The way back through a row-major left operand is too long for strides.
@@ -49,9 +56,10 @@ struct GemmKind {
 /// `inner` is a multiple of the grain, and `columns` of 16.
 struct GemmSizes {
   int64_t rows, inner, columns;
+  std::optional<Taps> taps;
 };
 
-/// `kind` with its last three fields set for `sizes`.
+/// `kind` with its last five fields set for `sizes`.
 GemmKind specialize(GemmKind kind, GemmSizes sizes);
 
 /// result <- left, weights and perhaps a bias, as instructions on virtual

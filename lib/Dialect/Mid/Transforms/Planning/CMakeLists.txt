@@ -1,4 +1,4 @@
-set(computations Computations.mlir Attention/Computations.mlir)
+set(computations Computations.mlir WindowComputations.mlir Attention/Computations.mlir)
 list(TRANSFORM computations PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_custom_command(OUTPUT Computations.inc
   COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${computations}"
@@ -37,6 +37,7 @@ add_tile_library(TileMidPlanning MLIR
   SelectGrids.cpp
   SplitGemms.cpp
   Unpadded.cpp
+  WindowModels.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Computations.inc
 
   LINK

@@ -2,6 +2,8 @@
 
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
 
+#include "WindowModels.h"
+
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
 
@@ -11,6 +13,8 @@ using namespace tile::mid;
 using namespace tile::planner;
 
 bool mid::takesEpilogue(Operation *op) {
+  if (auto pool = dyn_cast<BoxPoolOp>(op))
+    return isOneSweep(pool);
   auto sum = dyn_cast<ReduceScatterOp>(op);
   if (!sum)
     return isa<Fusible>(op) &&

@@ -28,10 +28,12 @@ static std::optional<int64_t> price(ArrayRef<Operation *> chain,
 
   Cost cost;
   if (auto sum = dyn_cast<ReduceScatterOp>(chain.front())) {
-    cost = ReduceScatter(kernels.getCompiler(), getForm(sum.getSource()),
-                         layout, sum.getStages() - 1, sum.getStages(),
-                         /*isDisjoint=*/false, getCalls)
-               .estimate();
+    cost =
+        ReduceScatter(kernels.getCompiler(), getForm(sum.getSource()), layout,
+                      sum.getStages() - 1, sum.getStages(),
+                      /*isDisjoint=*/false, getCalls,
+                      sum.getView() ? &sum.getViewAttr().getValue() : nullptr)
+            .estimate();
   } else {
     Shard shard = getLargestShard(layout);
     cost = getCost(getCalls(

@@ -116,7 +116,9 @@ SmallVector<Value> Materializer::gather(Location location,
     Route &route = routes.emplace_back();
     if (feed.host) {
       const Form *home = homes.at({node, index});
-      values.push_back(upload(feed.host, feed.view, *home, feed.fp8Scale));
+      const View *view =
+          router.compose(feed.view, getChoice(node).getView(index));
+      values.push_back(upload(feed.host, view, *home, feed.fp8Scale));
       if (!home->satisfies(*wanted))
         route.steps.push_back({RouteStep::Kind::Relayout, wanted});
     } else {
@@ -177,10 +179,10 @@ void Materializer::writeRepeat(RepeatOp repeat) {
 
 void Materializer::writeBlock(Block &block) {
   while (next < int(model.subjects.size())) {
-    auto [kind, value, op] = model.subjects[next];
+    auto [kind, value, op, view] = model.subjects[next];
     const Candidate &choice = getChoice(next);
     if (kind == Kind::Source) {
-      results[next++] = {upload(value, nullptr, *choice.results[0], {})};
+      results[next++] = {upload(value, view, *choice.results[0], {})};
       continue;
     }
     if (kind == Kind::Result)
@@ -223,8 +225,10 @@ void Materializer::run(func::FuncOp original, func::FuncOp planned) {
   writeBlock(original.front());
   for (Type type : original.getResultTypes()) {
     writeBlock(original.front());
+    ViewAttr undone = getAttr(model.subjects[next].view);
     Value held = gather(location, Port{next++, 0}).front();
-    returned.push_back(DownloadOp::create(builder, location, type, held));
+    returned.push_back(
+        DownloadOp::create(builder, location, type, held, undone));
   }
   func::ReturnOp::create(builder, location, returned);
 }

@@ -3,6 +3,7 @@
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 
 #include "Models.h"
+#include "WindowModels.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 
@@ -19,6 +20,7 @@ void mid::registerPlanningModels(DialectRegistry &registry) {
     attachGemmModels(*context);
     attachGenericModels(*context);
     attachRowModels(*context);
+    attachWindowModels(*context);
   });
 }
 
@@ -36,6 +38,8 @@ RankedTensorType mid::getType(MLIRContext *context, const planner::Form &form) {
 std::optional<int> mid::getWantedFp8Scale(OpOperand &operand) {
   if (auto gemm = dyn_cast<GemmOp>(operand.getOwner()))
     return operand.getOperandNumber() < 2 ? gemm.getFp8Scale() : std::nullopt;
+  if (auto conv = dyn_cast<ConvOp>(operand.getOwner()))
+    return conv.getFp8Scale();
   if (auto view = dyn_cast<ViewOp>(operand.getOwner()))
     return getWantedFp8Scale(view.getResult());
   return std::nullopt;

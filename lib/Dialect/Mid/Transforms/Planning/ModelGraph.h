@@ -31,6 +31,9 @@ struct ModelGraph {
     Kind kind;
     mlir::Value value;
     mlir::Operation *op = nullptr;
+    /// For a source or a result that the host permutes: the view of the host's
+    /// tensor that the tiles hold.
+    const View *view = nullptr;
   };
 
   /// Where a node's operand comes from: a host value, or another node.

@@ -5,6 +5,7 @@
 #include "ModelGraph.h"
 
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 
 using namespace mlir;
 using namespace tile;
@@ -15,12 +16,12 @@ using Parts = SmallVector<Operation *, 1>;
 SmallVector<Parts> mid::getProducts(Operation *function) {
   SmallVector<std::pair<int64_t, Parts>> products;
   function->walk([&](Operation *op) {
-    if (!isa<GemmOp, AttentionOp>(op))
+    if (!isa<GemmOp, ConvOp, AttentionOp>(op))
       return;
     if (!products.empty() && op->hasAttr(kContinuesAttrName))
       return products.back().second.push_back(op);
     auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(kGemmNumbersAttrName);
-    for (int own : llvm::seq(isa<GemmOp>(op) ? 1 : 2))
+    for (int own : llvm::seq(isa<AttentionOp>(op) ? 2 : 1))
       products.push_back({numbers && own < numbers.size()
                               ? numbers[own]
                               : std::ssize(products),

@@ -5,6 +5,7 @@
 #include "MemoryChecks.h"
 #include "Models.h"
 #include "Products.h"
+#include "WindowModels.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Target/Machine/Machine.h"
@@ -24,6 +25,8 @@ using namespace tile::planner;
 static llvm::Error checkGrid(Operation *op, const Grid &grid, int numTiles) {
   if (auto attention = dyn_cast<AttentionOp>(op))
     return checkGrid(getAttention(attention), grid, numTiles);
+  if (auto conv = dyn_cast<ConvOp>(op))
+    return checkGrid(getConvolution(conv), grid, numTiles);
   return checkGrid(getProduct(cast<GemmOp>(op)), grid, numTiles);
 }
 
