@@ -6,6 +6,7 @@ add_tile_library(TileSupport
   File.cpp
   Gzip.cpp
   HostMachine.cpp
+  LiteralCode.cpp
   Npy.cpp
   NpzReader.cpp
   NpzWriter.cpp

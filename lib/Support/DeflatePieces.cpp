@@ -2,6 +2,8 @@
 
 #include "DeflatePieces.h"
 
+#include "LiteralCode.h"
+
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -20,6 +22,12 @@ constexpr size_t kLeadingBytes = 16;
 
 /// Up to here a table of codes costs more than it saves.
 constexpr size_t kMostStoredBytes = 128;
+
+/// A piece of at least four times this length is judged by that much of it.
+constexpr size_t kTrialBytes = 8 << 10;
+
+/// How much larger a piece may get for being coded without matches.
+constexpr double kMostGrowth = 1.08;
 
 /// ISA-L writes to no input, but does not declare that.
 static uint8_t *getBytes(ArrayRef<char> bytes) {
@@ -42,9 +50,7 @@ static std::string storePiece(ArrayRef<char> plain, bool isLast) {
   return block.append(plain.begin(), plain.end());
 }
 
-std::string tile::deflatePiece(ArrayRef<char> plain, bool isLast) {
-  if (plain.size() <= kMostStoredBytes)
-    return storePiece(plain, isLast);
+static std::string deflateWithMatches(ArrayRef<char> plain, bool isLast) {
   struct Workspace {
     isal_zstream stream;
     uint8_t scratch[ISAL_DEF_LVL2_DEFAULT], output[2 * kPieceBytes];
@@ -69,6 +75,19 @@ std::string tile::deflatePiece(ArrayRef<char> plain, bool isLast) {
   deflateNext(kLeadingBytes, SYNC_FLUSH);
   deflateNext(plain.size() - kLeadingBytes, isLast ? NO_FLUSH : FULL_FLUSH);
   return {reinterpret_cast<char *>(space->output), stream.total_out};
+}
+
+std::string tile::deflatePiece(ArrayRef<char> plain, bool isLast) {
+  if (plain.size() <= kMostStoredBytes)
+    return storePiece(plain, isLast);
+  if (plain.size() < 4 * kTrialBytes)
+    return deflateWithMatches(plain, isLast);
+  LiteralCode code(plain);
+  ArrayRef<char> trial = plain.slice(plain.size() / 2, kTrialBytes);
+  if (code.countBytes(trial) >
+      kMostGrowth * deflateWithMatches(trial, /*isLast=*/true).size())
+    return deflateWithMatches(plain, isLast);
+  return code.encode(plain, isLast);
 }
 
 bool tile::inflatePieces(ArrayRef<char> deflated, MutableArrayRef<char> plain) {

@@ -9,6 +9,7 @@
 
 #include <fstream>
 #include <numeric>
+#include <random>
 
 using namespace tile;
 using testing::ElementsAre;
@@ -97,4 +98,63 @@ TEST(Npz, RoundTripsAndNoticesDamage) {
   std::fstream(path, std::ios::in | std::ios::out).seekp(5000) << "damage";
   EXPECT_THAT(getError(llvm::cantFail(NpzReader::open(path)).read("large")),
               HasSubstr("array 'large'"));
+}
+
+/// Bytes that are deflated with matches, without them, and both ways.
+static std::vector<std::vector<uint8_t>> makeSamples() {
+  std::mt19937 random(0);
+  std::geometric_distribution<int> skewed(0.5);
+  std::vector<std::function<int(int)>> kinds = {
+      [&](int) { return random(); },
+      [&](int) { return 2 + random() % 2; },
+      [&](int) { return skewed(random); },
+      [&](int i) { return i % 997; },
+      [&](int i) { return i % 50'000 ? skewed(random) : random(); },
+      [&](int i) { return i / 300'000 % 2 ? random() : 0; }};
+  std::vector<std::vector<uint8_t>> samples;
+  for (int size : {1, 129, 32'767, 32'769, 262'144, 700'003})
+    for (const auto &kind : kinds) {
+      std::vector<uint8_t> &sample = samples.emplace_back();
+      for (int i = 0; i < size; ++i)
+        sample.push_back(kind(i));
+    }
+  return samples;
+}
+
+static std::string makeArchive(ArrayRef<uint8_t> values) {
+  NpzWriter writer;
+  writer.add("a", values.vec());
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  writer.write(stream);
+  return bytes;
+}
+
+static llvm::Expected<NpyArray> readArchive(StringRef bytes) {
+  return llvm::cantFail(
+             NpzReader::open(llvm::MemoryBuffer::getMemBufferCopy(bytes)))
+      .read("a");
+}
+
+TEST(Npz, InflatesInPiecesAndAsOneStream) {
+  for (const std::vector<uint8_t> &sample : makeSamples()) {
+    std::string bytes = makeArchive(sample);
+    EXPECT_EQ(llvm::cantFail(readArchive(bytes)).getValues<uint8_t>().vec(),
+              sample);
+    // Without the index of its pieces, a member goes through zlib.
+    size_t extra = bytes.rfind("a.npy") + 5;
+    ASSERT_EQ(bytes.substr(extra, 2), sample.size() > 129 ? "TS" : "PK");
+    bytes[extra + 1] = 'K';
+    EXPECT_EQ(llvm::cantFail(readArchive(bytes)).getValues<uint8_t>().vec(),
+              sample);
+  }
+}
+
+TEST(Npz, ShrinksRandomAndRepeatedBytes) {
+  std::mt19937 random(0);
+  std::vector<uint8_t> bits(1 << 20), ramps(bits.size());
+  for (auto [i, bit] : llvm::enumerate(bits))
+    std::tie(bit, ramps[i]) = std::pair(random() % 2, i);
+  EXPECT_LT(makeArchive(bits).size(), bits.size() / 5);
+  EXPECT_LT(makeArchive(ramps).size(), ramps.size() / 20);
 }
