@@ -41,6 +41,7 @@ universe_scripts = (
 
 config.substitutions += [
     ("%cc", f"{config.cc} {config.sanitizer_link_flags}"),
+    ("%change-each", f"{universe_scripts}/change_each.py"),
     (
         "%configure",
         f"cmake -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx}",

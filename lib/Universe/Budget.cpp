@@ -7,6 +7,7 @@
 
 #include "Budget.h"
 
+#include "Dataset/Increment.h"
 #include "Engine/Schedule.h"
 #include "Observe/OpenCuts.h"
 #include "Observe/Record.h"
@@ -96,11 +97,17 @@ Budget Budget::forRun(const RunPlan &plan, const CompiledLaw &law,
   double cutBytes =
       8192 + 0.7 * displayed + (isFull ? 4 * carriers : 0) + 1.3 * faces;
   double tableBytes = 0.25 * patchPorts * allCuts + 8 * tapeRows + 60.0 * end;
-  double checkpointBytes = 16384 + 50 * carriers + 20 * identities + faces +
-                           tableBytes / 2 + 600 * allCuts;
+  double checkpointBytes = 16384 + 50 * carriers + 20 * identities + faces;
+  // The first checkpoints hold the tables so far; all increments together, and
+  // the last checkpoint, hold them once.
+  double tableCopies = later > kNumWholeCheckpoints ? 2 : 1;
+  for (int64_t i = firstSweep / every + 1;
+       i < kNumWholeCheckpoints && i * every < end; ++i)
+    tableCopies += static_cast<double>(i * every) / end;
   budget.disk += newCuts * cutBytes + checkpoints * checkpointBytes +
-                 tableBytes + 20 * tapeRows + 10 * patchPorts +
-                 80 * identities + 18 * carriers + 60 * displayed +
+                 tableCopies * (tableBytes + 1200 * allCuts) + tableBytes +
+                 20 * tapeRows + 10 * patchPorts + 80 * identities +
+                 18 * carriers + 60 * displayed +
                  (config.twists ? 2 * sizes.seams : 0);
   budget.files = allCuts + countRecords(config, {0, end}) + later;
   if (config.seriesEvery > 0) {

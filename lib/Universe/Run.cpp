@@ -48,14 +48,14 @@ static llvm::Error runSweeps(Simulation &simulation, const RunRequest &request,
 /// touched.
 static llvm::Error begin(Start &start, Simulation &simulation,
                          llvm::raw_ostream &progress) {
+  if (llvm::Error error = start.checkFiles())
+    return error;
   if (llvm::Error error =
           start.checkpoint
               ? simulation.restore(*start.source, *start.checkpoint)
               : simulation.prepare())
     return error;
   const Contents &contents = simulation.history.contents;
-  if (llvm::Error error = start.checkFiles(contents))
-    return error;
   if (start.isUnrecorded)
     if (llvm::Error error =
             checkOptions(*start.source, start.plan, contents, progress))

@@ -7,9 +7,11 @@ import argparse
 import io
 import json
 import re
+import struct
 import subprocess
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -136,6 +138,23 @@ def encode_npy(array: Any, version: int = 1) -> bytes:
     return file.getvalue()
 
 
+def encode_indexed_npz(array: bytes, span: int) -> bytes:
+    """An archive as ours are: each span of a member is deflated by itself, and listed."""
+    packer = zlib.compressobj(wbits=-15)
+    spans = [array[first : first + span] for first in range(0, len(array), span)]
+    pieces = [packer.compress(x) + packer.flush(zlib.Z_FULL_FLUSH) for x in spans]
+    pieces[-1] += packer.flush()
+    index = struct.pack(f"<{2 + len(pieces)}I", span, span, *map(len, pieces))
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in ("a.npy", "b.npy"):
+            archive.writestr(member := zipfile.ZipInfo(name), b"".join(pieces))
+            member.compress_type = zipfile.ZIP_DEFLATED
+            member.file_size, member.CRC = len(array), zlib.crc32(array)
+            member.extra = b"TS" + struct.pack("<H", len(index)) + index
+    return file.getvalue()
+
+
 def from_numpy() -> Iterator[Seed]:
     values = np.arange(12).reshape(2, 3, 2)
     for number, dtype in enumerate(["<f2", ">f4", "<f8", "|b1", "|u1", ">i2", "<i4", "<u8"]):
@@ -151,6 +170,7 @@ def from_numpy() -> Iterator[Seed]:
                     with archive.open(name, "w", force_zip64=zip64) as member:
                         member.write(encode_npy(values))
             yield "npz", file.getvalue(), True
+    yield "npz", encode_indexed_npz(encode_npy(values), span=48), True
 
     for dtype, size in (("F32", 4), ("BF16", 2), ("U8", 1)):
         header = {
@@ -174,13 +194,15 @@ def split_file(folder: Path, name: str) -> Iterator[bytes]:
 
 def from_universe(fixtures: Path) -> Iterator[Seed]:
     folder = fixtures / "run"
-    flags = "--level 0 --sweeps 3 --series-every 2 --records 1:2 --cut-step 8"
-    run("tile-universe", "run", *flags.split(), "--out", folder)
+    flags = "--level 0 --sweeps 16 --checkpoint-every 1 --series-every 2 --records 1:2"
+    run("tile-universe", "run", *flags.split(), "--patch-radius", "1", "--out", folder)
+    run("tile-universe", "run", "--resume", folder, "--sweeps", "1")
     kinds = set()
-    # The last file of each kind, since a resume starts from the last checkpoint.
+    # The last file of each kind. A resume reads the last checkpoint, which is an increment,
+    # and the whole one before it.
     for path in sorted(folder.rglob("*.*"), reverse=True):
         name = str(path.relative_to(folder))
-        if (kind := re.sub(r"\d+", "", name)) in kinds:
+        if (kind := re.sub(r"\d+", "", name.replace("_000016", "_whole"))) in kinds:
             continue
         kinds.add(kind)
         for number, seed in enumerate(split_file(folder, name)):

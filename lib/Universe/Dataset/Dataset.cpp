@@ -107,7 +107,7 @@ llvm::Error universe::writeDataset(Simulation &simulation, FileSink &writer,
         makeGeometryFile(simulation.geometry, simulation.initialLoads));
   writeView(simulation, writer);
 
-  writer.writeUnlessPresent("DATASET.md", kDatasetText);
+  writer.writeUnlessPresent(kDefinitionFile, kDatasetText);
   writer.writeUnlessPresent(kNamesFile, printJson(nameClasses(config)));
   if (llvm::Error error = writer.wait())
     return error;

@@ -7,6 +7,7 @@
 
 namespace tile::universe {
 
+constexpr llvm::StringLiteral kDefinitionFile = "DATASET.md";
 constexpr llvm::StringLiteral kNamesFile = "particle_map.json";
 constexpr llvm::StringLiteral kClassStatisticsFile = "view/class_stats.json";
 

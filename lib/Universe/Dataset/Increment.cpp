@@ -13,10 +13,6 @@ using namespace tile;
 using namespace tile::universe;
 using Member = NpzWriter::Member;
 
-/// The original program resumes from whole checkpoints only. This many cost at
-/// most 8.5 times what their increments would.
-constexpr int64_t numWholeCheckpoints = 16;
-
 /// Goes before the name of a table of which only the new rows are there.
 constexpr llvm::StringLiteral addedPrefix = "added_";
 
@@ -129,7 +125,7 @@ CheckpointWriter::chooseBase(const Checkpoint &checkpoint,
   // A checkpoint of the dataset lists itself.
   int64_t numEarlier = contents.checkpoints.size() - !checkpoint.isInterruption;
   // The last one is whole if the run has doubled, which keeps their sum linear.
-  bool isWhole = numEarlier < numWholeCheckpoints ||
+  bool isWhole = numEarlier < kNumWholeCheckpoints ||
                  (checkpoint.sweep == plan.getEndSweep() &&
                   checkpoint.sweep >= 2 * plan.firstSweep);
   if (model)

@@ -16,6 +16,10 @@
 
 namespace tile::universe {
 
+/// The original program resumes from whole checkpoints only. This many cost at
+/// most 8.5 times what their increments would.
+constexpr int64_t kNumWholeCheckpoints = 16;
+
 class CheckpointWriter {
 public:
   explicit CheckpointWriter(const RunPlan &plan) : plan(plan) {}

@@ -246,9 +246,13 @@ static std::string suggestRepair(const Start &start, const Contents &contents,
       start.plan.getEndSweep() - sweep);
 }
 
-llvm::Error Start::checkFiles(const Contents &contents) const {
-  if (!source)
+llvm::Error Start::checkFiles() const {
+  if (!checkpoint)
     return llvm::Error::success();
+  History history;
+  if (llvm::Error error = readLists(*source, *checkpoint, plan.config, history))
+    return error;
+  const Contents &contents = history.contents;
   llvm::Expected<Digests> digests = readRecordedDigests(*source);
   if (!digests)
     return digests.takeError();
@@ -277,26 +281,39 @@ static bool hasUneditedCard(const RunDirectory &run) {
 
 /// Removes what a run wrote after the point that it now resumes from. Files of
 /// other names are the user's, and stay.
-static llvm::Error removeLaterFiles(ArrayRef<std::string> kept,
+static llvm::Error removeLaterFiles(std::vector<std::string> kept,
                                     RunWriter &writer) {
   const RunDirectory &run = writer.getDirectory();
   llvm::Expected<std::vector<std::string>> files = run.listFiles();
   if (!files)
     return files.takeError();
   llvm::StringSet<> isKept(llvm::from_range, kept);
-  writer.keepDigests(kept);
+  // Whenever this stops, the latest checkpoint has its files and their digests.
+  for (const std::string &file : llvm::reverse(*files)) {
+    std::optional<Checkpoint> found = Checkpoint::parse(file);
+    if (!found || found->getHistoryFile() != file || isKept.contains(file))
+      continue;
+    writer.remove(file);
+    if (llvm::Error error = writer.commit())
+      return error;
+  }
+
   if (hasUneditedCard(run))
     writer.remove(kCardFile);
+  if (writer.isIntact(kDefinitionFile))
+    writer.remove(kDefinitionFile);
   if (llvm::Error error = writer.commit())
     return error;
+  // Nothing tells an edit of these from damage, so their old digests stay.
+  for (StringRef text : {kDefinitionFile, kNamesFile})
+    if (run.contains(text))
+      kept.push_back(text.str());
+  writer.keepDigests(kept);
+  if (llvm::Error error = writer.commit())
+    return error;
+
   writer.remove(kManifestFile);
   writer.remove(kRunFile);
-  // No complete checkpoint may ever list a file that is gone.
-  for (const std::string &file : llvm::reverse(*files))
-    if (auto found = Checkpoint::parse(file); found && !isKept.contains(file))
-      writer.remove(found->getHistoryFile());
-  if (llvm::Error error = writer.commit())
-    return error;
   for (const std::string &file : *files)
     if (!isKept.contains(file) && isNumberedFile(file))
       writer.remove(file);

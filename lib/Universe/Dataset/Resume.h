@@ -16,9 +16,9 @@ struct Start {
   /// Returns whether the request asks for nothing that is not there already.
   bool isFinished() const { return isInPlace && !continues; }
 
-  /// Checks, before anything is changed, that the listed files are as they
-  /// were written.
-  llvm::Error checkFiles(const Contents &contents) const;
+  /// Checks that the checkpoint and the files that it lists are as they were
+  /// written.
+  llvm::Error checkFiles() const;
 
   /// Records the plan, and leaves exactly the files of `contents` and of the
   /// checkpoint in the output.

@@ -21,7 +21,7 @@ static std::string digestNumbers(const json::Object &config,
                                  int64_t firstSweep) {
   json::Object numbers{{"first_sweep", firstSweep}};
   for (const auto &[key, value] : config)
-    if (value.kind() == json::Value::Number)
+    if (!value.getAsString() || key == "records")
       numbers[key] = value;
   return getDigest(printJson(std::move(numbers)));
 }

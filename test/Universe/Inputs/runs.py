@@ -27,11 +27,12 @@ def whole(directory):
 
 
 def show(directory, expression):
-    """Prints an expression of `run` (run.json), `load(file)` and `read(file)`."""
+    """Prints an expression of `run` (run.json), `load(file)`, `read(file)` and `size(pattern)`."""
     names = {
         "np": np,
         "load": lambda name: np.load(Path(directory, name)),
         "read": lambda name: json.loads(Path(directory, name).read_text()),
+        "size": lambda pattern: sum(path.stat().st_size for path in Path(directory).glob(pattern)),
     }
     print(eval(expression, {**names, "run": names["read"]("run.json")}))
 
@@ -61,14 +62,28 @@ def edit_law(directory, statement):
     )
 
 
-def interrupt(name, trigger, *command):
-    """Sends a command a signal as soon as the file `trigger` exists."""
+def flip_bit(path):
+    data = bytearray(Path(path).read_bytes())
+    data[len(data) // 2] ^= 1
+    Path(path).write_bytes(data)
+
+
+def act_during(command, trigger, act):
+    """Calls `act` with the command's process as soon as the file `trigger` exists."""
     with subprocess.Popen(command) as process:
         while not Path(trigger).exists():
             assert process.poll() is None, "the command ended first"
             time.sleep(0.0005)
-        process.send_signal(signal.Signals[name])
+        act(process)
     print("status", process.returncode)
+
+
+def interrupt(name, trigger, *command):
+    act_during(command, trigger, lambda process: process.send_signal(signal.Signals[name]))
+
+
+def damage_during(path, *command):
+    act_during(command, path, lambda _: flip_bit(path))
 
 
 if __name__ == "__main__":
