@@ -18,7 +18,7 @@ if(TILE_SANITIZE STREQUAL "thread")
     "integration/(calibration|mlp|repeat|threads)[.]"
     "tile-compile/(coalescing|problem)[.]"
     "C600ToPackage/"
-    "Universe/(interruptions|resume|verify-and-replay)[.]")
+    "Universe/(interruptions|resume|threads|verify-and-replay)[.]")
   list(JOIN threaded_tests "|" filter)
   set_tests_properties(lit PROPERTIES LABELS threaded ENVIRONMENT LIT_FILTER=${filter})
 endif()

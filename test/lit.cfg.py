@@ -48,6 +48,11 @@ config.substitutions += [
     ),
     ("%install", f"cmake --install {binary}"),
     ("%manual", f"{config.python} {source}/test/Docs/Inputs/manual.py"),
+    (
+        "%mpirun",
+        "mpirun --allow-run-as-root --oversubscribe --bind-to none "
+        "--mca pml ob1 --mca btl self,vader",
+    ),
     ("%plain-model", f"{universe_scripts}/plain_model.py"),
     ("%preload", preload),
     ("%python", config.python),

@@ -8,10 +8,12 @@
 #include "Budget.h"
 
 #include "Dataset/Increment.h"
-#include "Engine/Schedule.h"
+#include "Engine/Buckets.h"
 #include "Observe/OpenCuts.h"
 #include "Observe/Record.h"
 #include "Observe/Series.h"
+#include "Ranks/Threads.h"
+#include "tile/Universe/Ranks.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -23,22 +25,43 @@ using namespace tile;
 using namespace tile::universe;
 namespace fs = llvm::sys::fs;
 
-/// The program itself, and the buffers of the threads.
-constexpr double fixedMemory = 70e6;
+/// The program itself, and the buffers of a thread.
+constexpr double fixedMemory = 70e6, threadMemory = 4e6;
 constexpr double meshBytesPerCarrier = 64;
+/// What every rank keeps of all plaquettes and glue seams.
+constexpr double screenBytesPerCarrier = 14;
+/// Mostly the releases of the first sweep.
+constexpr double reportBytesPerAttempt = 4;
 constexpr double depthPerSweep = 22;
 constexpr double tapeRowsPerSweep = 32 * 33;
 
 /// The deepest port is at most about this far ahead of the shallowest.
 constexpr int64_t depthSpread = 320;
 
+/// Returns the ranks that share this machine's memory.
+static double countRanksHere() {
+  return std::min(getEngineRanks(), getRanksOnMachine());
+}
+
+/// Returns the part of what is spread over the ranks that this machine holds.
+static double getShareHere() { return countRanksHere() / getEngineRanks(); }
+
 Budget Budget::forEngines(const Config &config, const CompiledLaw &law,
                           int engines) {
   Sizes sizes = config.getSizes();
-  // A restore reads the array of depths whole.
-  return {fixedMemory + engines * law.interface.stateBytes +
-          meshBytesPerCarrier * sizes.carriers + 4.0 * sizes.ports +
-          8.0 * Schedule::getBlockSize(sizes)};
+  double window =
+      Grain::choose(sizes, law.interface, getEngineRanks()).getWindowSize();
+  double spread = law.interface.stateBytes +
+                  (sizeof(PlacedAttempt) + reportBytesPerAttempt) * window;
+  double eachRank =
+      fixedMemory + threadMemory * getThreadCount() +
+      (meshBytesPerCarrier + engines * screenBytesPerCarrier) * sizes.carriers;
+  double records = law.recipe.settings.outputs.records
+                       ? sizeof(RecordedAttempt) * window
+                       : 0;
+  // The root keeps the first loads.
+  return {engines * spread * getShareHere() + eachRank * countRanksHere() +
+          records + sizes.ports};
 }
 
 void Budget::addRecords(const Sizes &sizes, int64_t sweeps) {
@@ -88,9 +111,9 @@ Budget Budget::forRun(const RunPlan &plan, const CompiledLaw &law,
 
   Budget budget = forEngines(config, law, 1);
   budget.addRecords(sizes, countRecords(config, {firstSweep, end}));
-  budget.memory += 16 * carriers * openCuts + 8 * faces + 130 * identities +
-                   patchPorts * (allCuts + 3) + 26 * tapeRows + 350.0 * end +
-                   4000 * allCuts;
+  budget.memory += 16 * carriers * openCuts * getShareHere() + 8 * faces +
+                   130 * identities + patchPorts * (allCuts + 3) +
+                   26 * tapeRows + 350.0 * end + 4000 * allCuts;
 
   bool isFull = config.level <= config.fullCutLevel;
   double displayed = Sizes(config.getDisplayLevel()).carriers;

@@ -37,13 +37,25 @@ add_tile_library(TileUniverse MLIR
   Dipoles/Samples.cpp
   Dipoles/Setting.cpp
   Dipoles/Summary.cpp
+  Engine/Buckets.cpp
+  Engine/CutSums.cpp
+  Engine/Deferral.cpp
   Engine/Engine.cpp
+  Engine/Field.cpp
+  Engine/Lane.cpp
+  Engine/PackedField.cpp
+  Engine/Pages.cpp
+  Engine/Partition.cpp
   Engine/Random.cpp
-  Engine/Schedule.cpp
+  Engine/Runner.cpp
+  Engine/Service.cpp
+  Engine/Share.cpp
+  Law/Audit.cpp
   Law/CompiledLaw.cpp
   Law/Law.cpp
   Law/LawModule.cpp
   Mesh/Geometry.cpp
+  Mesh/Mesh.cpp
   Observe/Census.cpp
   Observe/ClassStatistics.cpp
   Observe/Observers.cpp

@@ -17,7 +17,6 @@ static llvm::Error runSweeps(Simulation &simulation, const RunRequest &request,
   const History &history = simulation.history;
   const Sizes &sizes = simulation.geometry.sizes;
   int64_t end = simulation.plan.getEndSweep();
-  Schedule schedule(sizes, {history.sweep, end}, history.generator);
   ProgressBar progress("run", (end - history.sweep) * sizes.seams, "attempts",
                        *request.progress);
 
@@ -39,7 +38,7 @@ static llvm::Error runSweeps(Simulation &simulation, const RunRequest &request,
     if (request.stop && *request.stop)
       return latest->sweep == sweep ? llvm::Error::success()
                                     : save(/*isInterruption=*/true);
-    if (llvm::Error error = simulation.runSweep(schedule, writer, progress))
+    if (llvm::Error error = simulation.runSweep(writer, progress))
       return error;
   }
 }
@@ -90,7 +89,7 @@ static llvm::Error execute(Start &start, const RunRequest &request,
   return start.writer->finish();
 }
 
-llvm::Expected<RunResult> universe::run(const RunRequest &request) {
+static llvm::Expected<RunResult> runOnRoot(const RunRequest &request) {
   llvm::Expected<Start> start = Start::find(request);
   if (!start)
     return start.takeError();
@@ -121,6 +120,14 @@ llvm::Expected<RunResult> universe::run(const RunRequest &request) {
   if (!engine)
     return engine.takeError();
   if (llvm::Error error = execute(*start, request, *engine, result))
+    return error;
+  return result;
+}
+
+llvm::Expected<RunResult> universe::run(const RunRequest &request) {
+  RunResult result;
+  if (llvm::Error error =
+          lead([&] { return runOnRoot(request).moveInto(result); }))
     return error;
   return result;
 }

@@ -2,7 +2,9 @@
 
 #include "Simulation.h"
 
+#include "Engine/CutSums.h"
 #include "Observe/Record.h"
+#include "Ranks/Threads.h"
 
 #include <charconv>
 
@@ -20,7 +22,14 @@ LawOutputs Simulation::getOutputs(const Config &config) {
 
 static ByteCounts count(ArrayRef<int8_t> values) {
   ByteCounts counts;
-  counts.add(values);
+  std::mutex mutex;
+  forEachBlock(values.size(), /*blockSize=*/1 << 20,
+               [&](int64_t first, int64_t size) {
+                 ByteCounts part;
+                 part.add(values.slice(first, size));
+                 std::lock_guard guard(mutex);
+                 counts.add(part);
+               });
   return counts;
 }
 
@@ -54,23 +63,31 @@ double Simulation::getSeconds() const {
 // Sweeps
 //===----------------------------------------------------------------------===//
 
-llvm::Error Simulation::runChunk(const Chunk &chunk, bool recording) {
-  if (llvm::Error error = engine.run(chunk, recording))
-    return error;
-  for (const ReleaseRow &row : engine.getRows<ReleaseRow>()) {
-    history.squares -= int64_t{2} * row.drop;
-    if (history.squares == band.leastSquares && history.balancedAt < 0)
+void Simulation::findBalance(const Window &window) {
+  int64_t squares = history.squares;
+  history.squares -= 2 * window.drop;
+  if (history.balancedAt >= 0 ||
+      squares - 2 * window.positiveDrop > band.leastSquares)
+    return;
+  for (const ReleaseRow &row : window.listReleases()) {
+    squares -= int64_t{2} * row.drop;
+    if (squares == band.leastSquares) {
       history.balancedAt =
-          chunk.sweep * geometry.sizes.seams + chunk.start + row.position + 1;
+          window.sweep * geometry.sizes.seams + row.position + 1;
+      return;
+    }
   }
-  observers.absorb(chunk, engine.getRows<TapeRow>());
-  if (llvm::Error error = tracker.absorb(chunk, engine.getRows<TwistRow>()))
-    return error;
-  return cuts.absorb(chunk);
 }
 
-llvm::Error Simulation::runSweep(Schedule &schedule, FileSink &writer,
-                                 ProgressBar &progress) {
+llvm::Error Simulation::absorb(const Window &window) {
+  findBalance(window);
+  observers.absorb(window);
+  if (onRecorded)
+    onRecorded(window);
+  return tracker.absorb(window);
+}
+
+llvm::Error Simulation::runSweep(FileSink &writer, ProgressBar &progress) {
   int64_t sweep = history.sweep, depthBefore = census.depth.greatest;
   Tracker::Totals totalsBefore = tracker.getTotals();
   if (llvm::Error error =
@@ -80,22 +97,28 @@ llvm::Error Simulation::runSweep(Schedule &schedule, FileSink &writer,
   if (config.isRecorded(sweep))
     record.emplace(geometry.sizes, sweep, history.generator);
 
-  if (llvm::Error error = schedule.runSweep([&](const Chunk &chunk) {
-        auto start = std::chrono::steady_clock::now();
-        llvm::Error error = runChunk(chunk, record || onRecorded);
-        if (!error && record)
-          error = record->absorb(chunk, engine.getRows<RecordRow>());
-        if (!error && onRecorded)
-          error = onRecorded(chunk, engine.getRows<RecordRow>());
-        attemptTime += std::chrono::steady_clock::now() - start;
-        progress.advance(chunk.attempts.size());
-        return error;
-      }))
+  auto start = std::chrono::steady_clock::now();
+  Orders orders{sweep, record || onRecorded, tracker.tracksInternalFaces()};
+  if (llvm::Error error =
+          engine.runSweep(history.generator, orders, [&](const Window &window) {
+            progress.advance(window.size);
+            if (record)
+              record->absorb(window);
+            return absorb(window);
+          }))
+    return error;
+  attemptTime += std::chrono::steady_clock::now() - start;
+  if (llvm::Error error = cuts.endSweep(sweep))
     return error;
 
+  int64_t loadBefore = census.loads.getSum();
   census = Census::take(engine);
+  if (census.loads.getSum() != loadBefore)
+    return makeError("the law failed in sweep {0}: {1}: a load has overflowed "
+                     "its 8 bits, so that their sum went from {2} to {3}",
+                     sweep, engine.law.loadWrite, loadBefore,
+                     census.loads.getSum());
   history.sweep = sweep + 1;
-  history.generator = schedule.getGenerator();
   history.squares = census.loads.getSumOfSquares();
   history.maxGrowth =
       std::max(history.maxGrowth, census.depth.greatest - depthBefore);
@@ -114,20 +137,21 @@ llvm::Error Simulation::runSweep(Schedule &schedule, FileSink &writer,
   return writer.getError();
 }
 
-CutFile Simulation::makeCutFile(int64_t depth, Slice slice,
+CutFile Simulation::makeCutFile(int64_t depth, const Slice &slice,
                                 ArrayRef<int32_t> identities) {
   observers.addCut(slice);
   CutFile file(config, geometry, depth);
   file.addDefects(identities, tracker.getCatalogue());
-  file.addSlice(std::move(slice), band, observers.getCarriers());
+  file.addSlice(slice, band, observers.getCarriers());
   return file;
 }
 
 void Simulation::closeCuts(FileSink &writer) {
-  while (auto cut = cuts.closeOldest(census.depth.least)) {
+  while (auto cut = cuts.findComplete(census.depth.least)) {
     int64_t depth = cuts.depths[cut->index];
-    CutFile file = makeCutFile(depth, std::move(cut->slice),
-                               tracker.getIdentitiesAt(depth));
+    CutFile file =
+        makeCutFile(depth, cut->slice, tracker.getIdentitiesAt(depth));
+    cuts.closeOldest();
     tracker.forgetBefore(cuts.depths[cut->index + 1]);
     file.entry["file"] = getCutFile(cut->index);
     file.entry["k"] = cut->index;
@@ -235,13 +259,10 @@ llvm::Error Simulation::recountEvents(const RunDirectory &run, int64_t sweep) {
     return start.takeError();
   if (llvm::Error error = observers.watch(engine))
     return error;
-  Schedule schedule(geometry.sizes, {start->sweep, sweep}, start->generator);
-  while (schedule.getSweep() < sweep) {
-    if (schedule.getSweep() == snapshot)
+  for (int64_t next = start->sweep; next < sweep; ++next) {
+    if (next == snapshot)
       series.resetCounts();
-    if (llvm::Error error = schedule.runSweep([&](const Chunk &chunk) {
-          return engine.run(chunk, /*recording=*/false);
-        }))
+    if (llvm::Error error = engine.runSweep(start->generator, {next}))
       return error;
   }
   engine.takeTallies();
@@ -295,7 +316,7 @@ llvm::Error Simulation::restore(const RunDirectory &run,
   ArrayReader tables = readCheckpointTables(run, checkpoint, history);
   if (history.sweep > 0)
     statistics.restore(tables, "stats_", history.sweep);
-  observers.restore(tables, history.observerTicks, closed);
+  observers.restore(tables, history.observerTicks, closed, initialLoads);
   if (hasSeries && checkpoint.isInterruption)
     series.restore(tables);
   if (tables.hasFailed())

@@ -5,7 +5,6 @@
 
 #include "Dataset/CutFile.h"
 #include "Dataset/Increment.h"
-#include "Engine/Schedule.h"
 #include "Observe/Observers.h"
 #include "Observe/Series.h"
 #include "Observe/Statistics.h"
@@ -28,8 +27,7 @@ public:
   llvm::Error restore(const RunDirectory &run, const Checkpoint &checkpoint);
 
   /// Runs a sweep, and writes the cuts, record and series block it completes.
-  llvm::Error runSweep(Schedule &schedule, FileSink &writer,
-                       ProgressBar &progress);
+  llvm::Error runSweep(FileSink &writer, ProgressBar &progress);
 
   /// Returns whether the dataset has a checkpoint of the current state.
   bool isSaved() const;
@@ -37,7 +35,8 @@ public:
 
   /// Returns the file of a cut, or of the end, and shows the observers its
   /// state.
-  CutFile makeCutFile(int64_t depth, Slice slice, ArrayRef<int32_t> identities);
+  CutFile makeCutFile(int64_t depth, const Slice &slice,
+                      ArrayRef<int32_t> identities);
 
   /// Returns the running clock, which goes on across a resume.
   double getSeconds() const;
@@ -61,13 +60,14 @@ public:
   CheckpointWriter checkpoints;
 
   /// If set, this is shown every attempt with its record, in schedule order.
-  std::function<llvm::Error(const Chunk &, ArrayRef<RecordRow>)> onRecorded;
+  std::function<void(const Window &)> onRecorded;
 
   /// The time spent on attempts, with what they report.
   std::chrono::duration<double> attemptTime{};
 
 private:
-  llvm::Error runChunk(const Chunk &chunk, bool recording);
+  llvm::Error absorb(const Window &window);
+  void findBalance(const Window &window);
   void closeCuts(FileSink &writer);
   void appendStatistics(const Tracker::Totals &before);
   void endSeriesBlock(FileSink &writer);

@@ -3,6 +3,7 @@
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Universe/Law.h"
+#include "tile/Universe/Ranks.h"
 #include "tile/Universe/Universe.h"
 #include "tile/Viewer/Viewer.h"
 
@@ -217,6 +218,8 @@ static llvm::Error runUniverse(json::Object options) {
                      &llvm::errs()});
   if (!result)
     return result.takeError();
+  if (!universe::isRoot())
+    return llvm::Error::success();
   if (!result->isFinished())
     return makeError("{0} was interrupted and saved after {1} of {2} sweeps; "
                      "`run --resume` finishes it",
@@ -238,6 +241,8 @@ static llvm::Error verifyUniverse() {
       universe::verify(directory, llvm::errs());
   if (!verdict)
     return verdict.takeError();
+  if (!universe::isRoot())
+    return llvm::Error::success();
   ArrayRef<std::string> failures = verdict->failures;
   for (const std::string &failure : failures.take_front(maxFailuresShown))
     llvm::errs() << failure << '\n';
@@ -277,6 +282,11 @@ int main(int argc, char **argv) {
     if (name == command)
       tool.overview = overview;
   SettingFlags flags;
+  // It outlives the last message: mpirun ends all ranks once one has failed.
+  std::optional<universe::RankSession> ranks;
+  if (tool.hasThreads)
+    ranks.emplace(
+        llvm::join(SmallVector<StringRef>(argv + 1, argv + argc), " "));
   return runTool(argc, argv, tool,
                  [&] { return dispatch(std::move(flags.options)); });
 }

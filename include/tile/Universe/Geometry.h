@@ -37,9 +37,14 @@ struct Frame {
   Vector3 tangentX, tangentY, normal;
 };
 
+/// Which sides of a mesh's cells meet.
+struct Adjacency;
+
 /// The icosahedron, with each cell split in four `level` times.
 struct Mesh {
   explicit Mesh(int level);
+  /// Also fills in the mesh's `adjacency`.
+  Mesh(int level, Adjacency &adjacency);
 
   Vector3 getCentre(int64_t cell) const;
   Frame getFrame(int64_t cell) const;
@@ -71,8 +76,10 @@ public:
   double spacing = 0;
 
 private:
-  void listGlueSeams();
-  void choosePorts();
+  Geometry(int level, Adjacency &&adjacency);
+
+  void listGlueSeams(const Adjacency &adjacency);
+  void choosePorts(const Adjacency &adjacency);
   void measureSpacing();
 };
 

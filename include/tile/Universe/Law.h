@@ -36,6 +36,8 @@ public:
   bool isSameAs(const Law &other) const { return printed == other.printed; }
   bool isEdited() const { return edited; }
 
+  bool isForDipoles() const { return use == Use::Dipoles; }
+
   /// Returns the fields that the dataset has no array for.
   ArrayRef<std::string> getOwnFields() const { return ownFields; }
 
@@ -51,6 +53,7 @@ private:
 
   std::string name, text, printed;
   std::vector<std::string> ownFields;
+  Use use = Use::Exact;
   bool edited = false;
 };
 
@@ -64,11 +67,32 @@ struct LawOutputs {
   bool series = false;
 };
 
+/// All that a law's code depends on, besides its text.
+struct LawSettings {
+  int level = 0;
+  int64_t kappa = 0;
+  oph::CostTable costTable{};
+  bool hasRegister = true;
+  LawOutputs outputs;
+  /// Whether the law has a run's events, and must keep to them.
+  bool isAudited = false;
+};
+
+/// What another process needs to compile the same law.
+struct LawRecipe {
+  std::string name, text;
+  LawSettings settings;
+};
+
 /// A law as machine code for one config.
 struct CompiledLaw {
   static llvm::Expected<CompiledLaw>
   compile(const Law &law, const Config &config, const LawOutputs &outputs);
+  static llvm::Expected<CompiledLaw> compile(LawRecipe recipe);
 
+  LawRecipe recipe;
+  /// Where an audited law changes the loads, for messages.
+  std::string loadWrite;
   oph::LoopInterface interface;
   oph::LoopFunction loop = nullptr;
   /// Keeps `loop` in memory.

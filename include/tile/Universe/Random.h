@@ -16,6 +16,15 @@ struct Pcg64 {
   /// Draws as `Generator.integers(0, bound)` does.
   void drawBelow(uint32_t bound, MutableArrayRef<uint32_t> values);
 
+  /// Doubles each value, and adds a draw below 2.
+  void appendCoins(MutableArrayRef<uint32_t> values);
+
+  /// Moves on as if `draw` had drawn `count` values, in logarithmic time.
+  void skip(int64_t count);
+
+  /// Draws `count` values, and returns how many of them `drawBelow` would keep.
+  int64_t countKept(uint32_t bound, int64_t count);
+
   /// Moves on as if `drawBelow` had drawn `count` values.
   void skipBelow(uint32_t bound, int64_t count);
 
@@ -25,6 +34,32 @@ struct Pcg64 {
   /// The high half of the latest output, and whether it is still to be served.
   uint32_t highHalf = 0;
   bool holdsHighHalf = false;
+};
+
+/// The values of one call of `drawBelow`, in slabs that any thread can draw.
+///
+/// Whether a draw is rejected depends on it alone. So each slab starts at a
+/// fixed draw, and counting what the slabs keep tells where their values go.
+class BoundedDraws {
+public:
+  BoundedDraws(const Pcg64 &generator, uint32_t bound, int64_t count,
+               int64_t slabSize);
+
+  /// Returns the place of each slab's first value, and then the count.
+  ArrayRef<int64_t> getStarts() const { return starts; }
+  int64_t getNumSlabs() const { return std::ssize(starts) - 1; }
+
+  /// Returns a generator whose `drawBelow` gives the values of `slab`.
+  Pcg64 getGenerator(int64_t slab) const;
+
+  /// Returns the generator after all values.
+  Pcg64 getEnd() const;
+
+private:
+  Pcg64 generator;
+  uint32_t bound;
+  int64_t slabSize;
+  std::vector<int64_t> starts = {0};
 };
 
 /// CPython's `random.Random`.

@@ -217,16 +217,22 @@ private:
   }
 
   void lower(RequireOp op) {
-    Value fault =
-        builder.getResult(LoopInterface::kFaultResult, /*isRare=*/true);
     Value fails =
         builder.compare(CmpIPredicate::eq, values.lookup(op.getHolds()), 0);
     builder.buildRareIf(fails, [&] {
-      Value earlier = builder.load(fault);
-      Value isFirst = builder.compare(CmpIPredicate::eq, earlier, 0);
-      Value code = arith::ConstantIntOp::create(builder, 1 + getRank(op), 64);
-      builder.store(arith::SelectOp::create(builder, isFirst, code, earlier),
-                    fault);
+      auto getSlot = [&](int index) {
+        return builder.getResult(index, /*isRare=*/true);
+      };
+      Value fault = getSlot(LoopInterface::kFaultResult);
+      builder.buildRareIf(
+          builder.compare(CmpIPredicate::eq, builder.load(fault), 0), [&] {
+            builder.store(
+                arith::ConstantIntOp::create(builder, 1 + getRank(op), 64),
+                fault);
+            builder.store(
+                builder.castUnsigned(attempt.position, builder.getI64Type()),
+                getSlot(LoopInterface::kFaultPositionResult));
+          });
     });
   }
 

@@ -17,10 +17,10 @@ LoopBuilder::LoopBuilder(ModuleOp module, const LoopInterface &loop,
   Type i32 = getI32Type(), i64 = getI64Type();
   std::pair<Value *, Type> arguments[] = {
       {&state, MemRefType::get({loop.stateBytes}, getI8Type())},
+      {&scratch, MemRefType::get({loop.scratchBytes}, getI8Type())},
       {&glue, MemRefType::get({sizes.glueSeams, 4}, i32)},
       {&attempts, MemRefType::get({kMaxChunk}, i32)},
       {&count, getIndexType()},
-
       {&firstDepth, i32},
       {&recording, i32}};
   auto types = llvm::to_vector(llvm::make_second_range(arguments));
@@ -31,11 +31,11 @@ LoopBuilder::LoopBuilder(ModuleOp module, const LoopInterface &loop,
   for (auto [argument, value] : llvm::zip(arguments, function.getArguments()))
     *argument.first = value;
   setInsertionPoint(func::ReturnOp::create(*this));
-  bands = viewState(loop.bands, {loop.journal ? kBandTableSize : 0}, i32);
-  rows = viewState(loop.rows, {loop.rowWords}, i32);
+  bands = viewPart(state, loop.bands, {loop.journal ? kBandTableSize : 0}, i32);
+  rows = viewPart(scratch, loop.rows, {loop.rowWords}, i32);
   for (int i = 0; i < loop.numResults; ++i) {
     resultSlots.push_back(
-        viewState(loop.results + i * sizeof(int64_t), {}, i64));
+        viewPart(scratch, loop.results + i * sizeof(int64_t), {}, i64));
     store(getConstant(i64, 0), resultSlots.back());
     resultVariables.push_back(makeVariable(i64));
   }
@@ -129,7 +129,7 @@ Value LoopBuilder::getTable(DenseElementsAttr contents) {
       *this, "table", getStringAttr("private"), type, contents,
       /*constant=*/true, /*alignment=*/nullptr));
   setInsertionPointAfterValue(rows);
-  table = viewState(nextTable, type.getShape(), type.getElementType());
+  table = viewPart(scratch, nextTable, type.getShape(), type.getElementType());
   memref::CopyOp::create(*this, memref::GetGlobalOp::create(*this, type, name),
                          table);
   nextTable +=
@@ -138,9 +138,9 @@ Value LoopBuilder::getTable(DenseElementsAttr contents) {
   return table;
 }
 
-Value LoopBuilder::viewState(int64_t offset, ArrayRef<int64_t> shape,
-                             Type type) {
-  return memref::ViewOp::create(*this, MemRefType::get(shape, type), state,
+Value LoopBuilder::viewPart(Value memory, int64_t offset,
+                            ArrayRef<int64_t> shape, Type type) {
+  return memref::ViewOp::create(*this, MemRefType::get(shape, type), memory,
                                 getIndex(offset), ValueRange());
 }
 

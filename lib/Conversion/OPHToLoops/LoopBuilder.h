@@ -66,12 +66,8 @@ public:
   /// Returns a scalar that starts at 0 and that LLVM keeps in a register.
   mlir::Value makeVariable(mlir::Type type);
 
-  /// Returns a copy in the state of a constant table; equal ones are shared.
+  /// Returns a copy in the scratch of a constant table; equal ones are shared.
   mlir::Value getTable(mlir::DenseElementsAttr contents);
-
-  /// Returns the memory of `shape` that starts `offset` bytes into the state.
-  mlir::Value viewState(int64_t offset, llvm::ArrayRef<int64_t> shape,
-                        mlir::Type type);
 
   /// Returns `count` elements of `type`, from `offset` bytes into a record.
   mlir::Value view(const RecordArray &array, mlir::Value record, int64_t offset,
@@ -85,19 +81,23 @@ public:
   const Sizes &sizes;
 
   /// The arguments, as LoopFunction describes them.
-  mlir::Value state, glue, attempts, count, firstDepth, recording;
-  /// Views of the state.
+  mlir::Value state, scratch, glue, attempts, count, firstDepth, recording;
+  /// Views of the state and the scratch.
   mlir::Value bands, rows;
 
   /// Returns where the loop sums one of its results. A sum that every attempt
   /// adds to is a variable; a rare one is not worth a register.
   mlir::Value getResult(int index, bool isRare);
 
-  /// Adds the variables to the results in the state.
+  /// Adds the variables to the results in the scratch.
   void storeResults();
 
 private:
   mlir::Value getConstant(mlir::Type type, int64_t value);
+
+  /// Returns the part of `shape` that starts `offset` bytes into `memory`.
+  mlir::Value viewPart(mlir::Value memory, int64_t offset,
+                       llvm::ArrayRef<int64_t> shape, mlir::Type type);
 
   /// Returns the memory of `field` in the record of `site`, or null if the
   /// field has no element there.

@@ -2,6 +2,7 @@
 
 #include "LoopBuilder.h"
 #include "tile/Conversion/OPHToLoops/OPHToLoops.h"
+#include "tile/Dialect/OPH/Transforms/Analysis.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -34,10 +35,9 @@ static int64_t alignToLines(int64_t bytes) {
                                   : llvm::alignTo(bytes, kCacheLineBytes);
 }
 
-/// Returns the offset of `bytes` more bytes of state.
-static int64_t reserve(LoopInterface &loop, int64_t bytes) {
-  return std::exchange(loop.stateBytes,
-                       loop.stateBytes + llvm::alignTo(bytes, kCacheLineBytes));
+/// Returns the offset of `bytes` more bytes of a memory that has `size` so far.
+static int64_t reserve(int64_t &size, int64_t bytes) {
+  return std::exchange(size, size + llvm::alignTo(bytes, kCacheLineBytes));
 }
 
 static void layOutRecords(ModuleOp law, const Sizes &sizes,
@@ -61,7 +61,7 @@ static void layOutRecords(ModuleOp law, const Sizes &sizes,
                               std::pair(&loop.cold, sizes.carriers),
                               std::pair(&loop.plaquettes, sizes.plaquettes),
                               std::pair(&loop.glueSeams, sizes.glueSeams)})
-    array->base = reserve(loop, array->stride * count);
+    array->base = reserve(loop.stateBytes, array->stride * count);
 }
 
 static FieldLayout layOutField(FieldOp field, const Sizes &sizes,
@@ -142,14 +142,17 @@ FailureOr<LoopInterface> tile::oph::getLoopInterface(ModuleOp law,
     loop.bandField = op.getField();
   }
 
-  // The small parts come first, where a 32-bit offset reaches them.
-  loop.results = reserve(loop, loop.numResults * sizeof(int64_t));
-  loop.tables = reserve(loop, kSeamTableRows * kSeamTableColumns);
+  loop.ordersByPlaquette = ordersByPlaquette(*layer);
+
+  loop.results = reserve(loop.scratchBytes, loop.numResults * sizeof(int64_t));
+  loop.tables = reserve(loop.scratchBytes, kSeamTableRows * kSeamTableColumns);
   for (LookupOp op : layer->getOps<LookupOp>())
-    reserve(loop, op.getTable().size() * sizeof(int64_t));
-  loop.bands =
-      reserve(loop, loop.journal ? kBandTableSize * sizeof(int32_t) : 0);
-  loop.rows = reserve(loop, loop.rowWords * sizeof(int32_t));
+    reserve(loop.scratchBytes, op.getTable().size() * sizeof(int64_t));
+  loop.rows = reserve(loop.scratchBytes, loop.rowWords * sizeof(int32_t));
+
+  // The bands come first, where a 32-bit offset reaches them.
+  loop.bands = reserve(loop.stateBytes,
+                       loop.journal ? kBandTableSize * sizeof(int32_t) : 0);
   // Records of two lines then start where the processor pairs lines.
   loop.stateBytes = llvm::alignTo(loop.stateBytes, 2 * kCacheLineBytes);
   layOutRecords(law, sizes, loop);

@@ -391,15 +391,13 @@ void universe::saveFields(NpzWriter &arrays, const Engine &engine,
 
 static llvm::Error restoreDepths(ArrayReader &arrays, Engine &engine) {
   const Sizes &sizes = engine.geometry.sizes;
-  NpyArray array = arrays.read(
-      "depth", {NpyType::of<int32_t>(), {sizes.ports + sizes.plaquettes}});
-  if (arrays.hasFailed())
-    return arrays.getError();
-  ArrayRef<int32_t> depths = array.getValues<int32_t>();
-  return llvm::joinErrors(
-      engine.getField(kPortDepthField).write(0, depths.take_front(sizes.ports)),
-      engine.getField(kPlaquetteDepthField)
-          .write(sizes.internalFaces, depths.drop_front(sizes.ports)));
+  FieldTail tails[] = {
+      {engine.getField(kPortDepthField)},
+      {engine.getField(kPlaquetteDepthField), sizes.internalFaces}};
+  restoreJoined(arrays, "depth",
+                {NpyType::of<int32_t>(), {sizes.ports + sizes.plaquettes}},
+                tails);
+  return arrays.getError();
 }
 
 llvm::Expected<History> universe::restoreFields(const RunDirectory &run,

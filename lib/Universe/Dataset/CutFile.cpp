@@ -3,12 +3,16 @@
 #include "CutFile.h"
 
 #include "Arrays.h"
+#include "Ranks/Threads.h"
 
 #include <numeric>
 
 using namespace tile;
 using namespace tile::universe;
 namespace json = llvm::json;
+
+/// No cell of the load map lies in two blocks.
+constexpr int64_t carriersPerBlock = 4096;
 
 std::vector<int16_t> universe::sumByCarrier(ArrayRef<int8_t> loads) {
   std::vector<int16_t> sums(loads.size() / oph::kPortsPerCarrier);
@@ -27,12 +31,30 @@ CutFile::CutFile(const Config &config, const Geometry &geometry, int64_t depth)
   entry["depth"] = depth == kEndDepth ? json::Value(nullptr) : depth;
 }
 
-void CutFile::addSlice(Slice slice, const Band &band,
+void CutFile::addSlice(const Slice &slice, const Band &band,
                        ArrayRef<int32_t> observers) {
+  int shift = 2 * (config.level - config.getDisplayLevel());
+  std::vector<uint16_t> map(geometry.sizes.carriers >> shift);
   ByteCounts loads;
-  loads.add(slice.loads);
   Extremes ticks;
-  ticks.add(slice.ticks);
+  std::mutex mutex;
+  forEachBlock(geometry.sizes.carriers, carriersPerBlock,
+               [&](int64_t first, int64_t count) {
+                 std::vector<int8_t> someLoads(count * oph::kPortsPerCarrier);
+                 std::vector<int32_t> someTicks(count);
+                 slice.loads.read<int8_t>(first * oph::kPortsPerCarrier,
+                                          someLoads);
+                 slice.ticks.read<int32_t>(first, someTicks);
+                 for (auto [i, sum] : llvm::enumerate(sumByCarrier(someLoads)))
+                   map[(first + i) >> shift] += std::max<int16_t>(sum, 0);
+                 ByteCounts counts;
+                 counts.add(someLoads);
+                 Extremes extremes;
+                 extremes.add(someTicks);
+                 std::lock_guard guard(mutex);
+                 loads.add(counts);
+                 ticks.add(extremes);
+               });
   Histogram histogram = loads.countClamped();
   entry["V"] = loads.getSumOfSquares();
   entry["load_hist"] = json::Array(histogram);
@@ -41,20 +63,16 @@ void CutFile::addSlice(Slice slice, const Band &band,
   entry["ticks_max"] = ticks.greatest;
   entry["ticks_mean"] = ticks.getMean();
 
-  int shift = 2 * (config.level - config.getDisplayLevel());
-  std::vector<uint16_t> map(geometry.sizes.carriers >> shift);
-  for (auto [carrier, sum] : llvm::enumerate(sumByCarrier(slice.loads)))
-    map[carrier >> shift] += std::max<int16_t>(sum, 0);
   std::vector<int32_t> observed;
   for (int32_t carrier : observers)
-    observed.push_back(slice.ticks[carrier]);
+    slice.ticks.read<int32_t>(carrier, observed.emplace_back());
 
   arrays.add("load_hist", ArrayRef(histogram).vec());
   arrays.add("load_map", std::move(map));
   arrays.add("feat_ticks", std::move(observed));
   if (config.level <= config.fullCutLevel) {
-    arrays.add("loads", std::move(slice.loads));
-    arrays.add("ticks", std::move(slice.ticks));
+    arrays.add("loads", slice.loads.readFrom<int8_t>());
+    arrays.add("ticks", slice.ticks.readFrom<int32_t>());
   }
 }
 

@@ -19,7 +19,8 @@ class CutFile {
 public:
   CutFile(const Config &config, const Geometry &geometry, int64_t depth);
 
-  void addSlice(Slice slice, const Band &band, ArrayRef<int32_t> observers);
+  void addSlice(const Slice &slice, const Band &band,
+                ArrayRef<int32_t> observers);
 
   /// Lists the defects, given the identity on each tracked face.
   void addDefects(ArrayRef<int32_t> onFace, ArrayRef<Identity> catalogue);

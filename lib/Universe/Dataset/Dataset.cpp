@@ -56,9 +56,9 @@ static void writeField(StringRef name, const Field &field, FileSink &writer) {
 
 /// Writes the final loads and cuts/end.npz, and returns the latter's entry.
 static json::Object writeEnd(Simulation &simulation, FileSink &writer) {
-  writeField("final_loads.npy", simulation.engine.getField(kLoadField), writer);
-  Slice slice = Slice::readCurrent(simulation.engine);
-  CutFile file = simulation.makeCutFile(kEndDepth, std::move(slice),
+  Slice slice(simulation.engine);
+  writeField("final_loads.npy", slice.loads, writer);
+  CutFile file = simulation.makeCutFile(kEndDepth, slice,
                                         simulation.tracker.getIdentities());
   writer.writeArraysLater(kEndFile, std::move(file.arrays));
   if (!simulation.config.trackIntra)

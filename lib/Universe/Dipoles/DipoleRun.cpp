@@ -2,8 +2,6 @@
 
 #include "DipoleRun.h"
 
-#include "Engine/Schedule.h"
-
 using namespace tile;
 using namespace tile::universe;
 using namespace tile::universe::dipoles;
@@ -55,12 +53,8 @@ llvm::Error DipoleRun::runSweep() {
   if (sweep == setting.member.getHalf())
     if (llvm::Error error = startLateHalf())
       return error;
-  Schedule schedule(setting.geometry.sizes, {sweep, sweep + 1}, generator);
-  if (llvm::Error error = schedule.runSweep([&](const Chunk &chunk) {
-        return engine.run(chunk, /*recording=*/false);
-      }))
+  if (llvm::Error error = engine.runSweep(generator, {sweep}))
     return error;
-  generator = schedule.getGenerator();
   ++sweep;
 
   llvm::StringMap<int64_t> tallies = engine.takeTallies();

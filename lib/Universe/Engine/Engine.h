@@ -3,108 +3,35 @@
 #ifndef TILE_LIB_UNIVERSE_ENGINE_ENGINE_H
 #define TILE_LIB_UNIVERSE_ENGINE_ENGINE_H
 
-#include "Law/Contract.h"
+#include "Field.h"
+#include "Reports.h"
 #include "tile/Universe/Geometry.h"
+#include "tile/Universe/Law.h"
+#include "tile/Universe/Random.h"
 #include "tile/Universe/RunDirectory.h"
 
 namespace tile::universe {
 
-/// Zeroed memory that costs nothing until it is written, on huge pages where
-/// the system has them: random access is otherwise bound by address
-/// translation.
-class Pages {
-public:
-  static llvm::Expected<Pages> allocate(size_t bytes);
+/// Calls `work` on the root, while the other ranks hold shares of the engines
+/// that it makes. They return success once it is over.
+llvm::Error lead(function_ref<llvm::Error()> work);
 
-  char *data() const { return start; }
+/// Returns the ranks that an engine which is made now spreads over.
+int getEngineRanks();
 
-private:
-  std::shared_ptr<void> mapping;
-  char *start = nullptr;
-};
-
-template <typename T>
-MutableArrayRef<char> asBytes(MutableArrayRef<T> values) {
-  return {reinterpret_cast<char *>(values.data()), values.size() * sizeof(T)};
-}
-
-/// Reads and writes one field of a state, in the dataset's numbering. Elements
-/// that the field does not store read as 0.
-class Field {
-public:
-  Field(const oph::FieldLayout &layout, char *state, int64_t carriers)
-      : layout(layout), state(state),
-        carrierElements(carriers * layout.perCarrier) {}
-
-  int64_t size() const { return carrierElements + layout.screenElements; }
-  NpyHeader getHeader() const;
-
-  void readBytes(int64_t first, MutableArrayRef<char> bytes) const;
-
-  template <typename T>
-  void read(int64_t first, MutableArrayRef<T> values) const {
-    assert(sizeof(T) == layout.elementBytes);
-    readBytes(first, asBytes(values));
-  }
-
-  /// Returns the elements from `first` to the end.
-  template <typename T>
-  std::vector<T> readFrom(int64_t first = 0) const {
-    std::vector<T> values(size() - first);
-    read<T>(first, values);
-    return values;
-  }
-
-  /// Writes values that a run prepares.
-  template <typename T>
-  llvm::Error write(int64_t first, ArrayRef<T> values) {
-    assert(sizeof(T) == layout.elementBytes);
-    return writeBytes(first, {reinterpret_cast<const char *>(values.data()),
-                              values.size() * sizeof(T)})
-               ? llvm::Error::success()
-               : getBoundError();
-  }
-
-  /// Adds the field to an archive, which must be written before it changes.
-  void addTo(NpzWriter &arrays, StringRef name) const;
-
-  /// Sets the field from an array of an archive, or fails the reader.
-  void restore(ArrayReader &arrays, StringRef name);
-
-  const oph::FieldLayout &layout;
-
-private:
-  /// Returns false, and writes nothing, if the field cannot hold a value.
-  bool writeBytes(int64_t first, ArrayRef<char> bytes);
-  llvm::Error getBoundError() const;
-  bool canHold(int64_t first, ArrayRef<char> bytes) const;
-  char *getCarrier(int64_t carrier) const;
-  char *getScreenElement(int64_t element) const;
-  void readCarriers(int64_t first, int64_t count, char *bytes) const;
-  void writeCarrier(int64_t carrier, const char *bytes);
-
-  char *state;
-  int64_t carrierElements;
-};
-
-/// Some consecutive attempts of a sweep. Each is twice its seam plus its coin.
-struct Chunk {
-  int32_t getSeam(int32_t position) const { return attempts[position] >> 1; }
-  int32_t getCoin(int32_t position) const { return attempts[position] & 1; }
-
-  ArrayRef<uint32_t> attempts;
-  int64_t sweep = 0;
-  /// The place of the first attempt in its sweep.
-  int64_t start = 0;
-};
-
-/// Runs attempts on a state, and holds what the latest of them reported.
+/// A state, on which attempts run as if in their order. It uses the threads and
+/// ranks that its maker had, and its maker's thread must run it.
 class Engine {
 public:
   static llvm::Expected<Engine> create(const CompiledLaw &law,
                                        const Geometry &geometry, bool twists);
 
-  Field getField(StringRef name) const;
+  Field getField(StringRef name) const {
+    return getFieldOnCut(name, FieldKey::kNow);
+  }
+
+  /// Returns the loads or the clocks on an open cut.
+  Field getFieldOnCut(StringRef name, int64_t cut) const;
 
   /// Returns the classes of the faces, or their charges in a closed loop.
   Field getClasses() const;
@@ -112,46 +39,36 @@ public:
   /// Sets the fields that the preparation does not leave at 0.
   llvm::Error prepare(const Config &config, ArrayRef<int8_t> loads);
 
-  llvm::Error run(const Chunk &chunk, bool recording);
+  /// Draws a sweep from `generator` and runs it. `read` gets each window in
+  /// turn, and must not use an engine.
+  llvm::Error runSweep(Pcg64 &generator, const Orders &orders,
+                       WindowReader read = nullptr);
 
-  /// Returns an event's rows; none if the law was compiled without it.
-  template <typename Row>
-  ArrayRef<Row> getRows() const {
-    ArrayRef<int32_t> words = getWords(Row::kName);
-    return {reinterpret_cast<const Row *>(words.data()),
-            words.size() * sizeof(int32_t) / sizeof(Row)};
-  }
-  ArrayRef<int32_t> getWords(const oph::EventLayout &event) const;
+  /// Runs other attempts than a sweep's.
+  llvm::Error runList(ArrayRef<uint32_t> attempts, const Orders &orders,
+                      WindowReader read = nullptr);
+
+  /// Returns how many attempts the engine runs best at a time.
+  int64_t getWindowSize() const;
 
   /// Returns each tally's sum since the last call.
   llvm::StringMap<int64_t> takeTallies();
 
+  /// Gives the bands of the depths from `firstDepth` on. From then on the
+  /// engine keeps cuts, for which its law must have been compiled.
+  void setBands(int32_t firstDepth, ArrayRef<int32_t> bands);
+
+  /// Opens the cuts before `index`, and returns the next after all that are
+  /// open: attempts open those that they pass.
+  llvm::Expected<int64_t> openCuts(int64_t index, int64_t sweep);
+
+  /// Drops the cuts before `index`, the last of which is at `depth`.
+  void closeCuts(int64_t index, int64_t depth);
+
   const CompiledLaw &law;
   const Geometry &geometry;
   const bool twists;
-
-  /// Returns the band of each depth from `firstDepth` on. Only a law that
-  /// journals cuts has this table.
-  MutableArrayRef<int32_t> getBands() {
-    return {getPart<int32_t>(law.interface.bands), oph::kBandTableSize};
-  }
-  int32_t firstDepth = 0;
-
-private:
-  Engine(const CompiledLaw &law, const Geometry &geometry, bool twists);
-
-  ArrayRef<int32_t> getWords(StringRef event) const;
-
-  template <typename T>
-  T *getPart(int64_t offset) const {
-    return reinterpret_cast<T *>(state.data() + offset);
-  }
-  int64_t getResult(int64_t index) const {
-    return getPart<int64_t>(law.interface.results)[index];
-  }
-
-  Pages state;
-  std::vector<int64_t> tallies;
+  const std::shared_ptr<Shares> shares;
 };
 
 } // namespace tile::universe

@@ -2,8 +2,11 @@
 
 #include "tile/Universe/Random.h"
 
+#include "Ranks/Threads.h"
+
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 using namespace tile;
@@ -103,17 +106,79 @@ void Pcg64::drawBelow(uint32_t bound, MutableArrayRef<uint32_t> values) {
   }
 }
 
-void Pcg64::skipBelow(uint32_t bound, int64_t count) {
-  uint32_t threshold = -bound % bound;
+void Pcg64::appendCoins(MutableArrayRef<uint32_t> values) {
   uint32_t buffer[batchSize];
-  while (count > 0) {
+  while (!values.empty()) {
+    auto coins = MutableArrayRef(buffer).take_front(values.size());
+    draw(coins);
+    std::transform(
+        coins.begin(), coins.end(), values.begin(), values.begin(),
+        [](uint32_t coin, uint32_t value) { return 2 * value + (coin >> 31); });
+    values = values.drop_front(coins.size());
+  }
+}
+
+void Pcg64::skip(int64_t count) {
+  if (count > 0 && std::exchange(holdsHighHalf, false))
+    --count;
+  // The last output is drawn, as the generator keeps half of it.
+  int64_t outputs = std::max<int64_t>(count - 1, 0) / 2;
+  UInt128 factor = multiplier, term = increment;
+  for (int64_t rest = outputs; rest > 0; rest >>= 1) {
+    if (rest & 1)
+      state = state * factor + term;
+    term *= factor + 1;
+    factor *= factor;
+  }
+  uint32_t last[2];
+  draw(MutableArrayRef(last).take_front(count - 2 * outputs));
+}
+
+int64_t Pcg64::countKept(uint32_t bound, int64_t count) {
+  uint32_t threshold = -bound % bound, kept = 0;
+  uint32_t buffer[batchSize];
+  for (; count > 0; count -= batchSize) {
     auto batch = MutableArrayRef(buffer).take_front(count);
     draw(batch);
-    uint32_t kept = 0;
     for (uint32_t value : batch)
       kept += value * bound >= threshold;
-    count -= kept;
   }
+  return kept;
+}
+
+void Pcg64::skipBelow(uint32_t bound, int64_t count) {
+  while (count > 0)
+    count -= countKept(bound, count);
+}
+
+BoundedDraws::BoundedDraws(const Pcg64 &generator, uint32_t bound,
+                           int64_t count, int64_t slabSize)
+    : generator(generator), bound(bound), slabSize(slabSize) {
+  // These slabs leave a value for the last one, even if they keep every draw.
+  while (int64_t more = (count - starts.back() - 1) / slabSize) {
+    int64_t first = getNumSlabs();
+    starts.resize(starts.size() + more);
+    forEachTask(more, [&](int64_t i, int) {
+      starts[first + i + 1] =
+          getGenerator(first + i).countKept(bound, slabSize);
+    });
+    std::partial_sum(starts.begin() + first, starts.end(),
+                     starts.begin() + first);
+  }
+  starts.push_back(count);
+}
+
+Pcg64 BoundedDraws::getGenerator(int64_t slab) const {
+  Pcg64 moved = generator;
+  moved.skip(slab * slabSize);
+  return moved;
+}
+
+Pcg64 BoundedDraws::getEnd() const {
+  int64_t last = getNumSlabs() - 1;
+  Pcg64 end = getGenerator(last);
+  end.skipBelow(bound, starts[last + 1] - starts[last]);
+  return end;
 }
 
 namespace {
@@ -171,15 +236,15 @@ uint32_t PythonRandom::drawBelow(uint32_t bound) {
 /// Draws `count` values from `least` to `least + bound - 1`.
 static std::vector<int8_t> drawBytes(UInt128 seed, int64_t count, int least,
                                      uint32_t bound) {
-  Pcg64 generator = Pcg64::fromSeed(seed);
+  BoundedDraws draws(Pcg64::fromSeed(seed), bound, count, /*slabSize=*/1 << 16);
   std::vector<int8_t> bytes(count);
-  uint32_t buffer[batchSize];
-  for (int64_t first = 0; first < count; first += batchSize) {
-    auto batch = MutableArrayRef(buffer).take_front(count - first);
-    generator.drawBelow(bound, batch);
-    llvm::transform(batch, &bytes[first],
-                    [&](uint32_t value) { return least + value; });
-  }
+  forEachTask(draws.getNumSlabs(), [&](int64_t slab, int) {
+    int64_t first = draws.getStarts()[slab];
+    std::vector<uint32_t> values(draws.getStarts()[slab + 1] - first);
+    draws.getGenerator(slab).drawBelow(bound, values);
+    llvm::transform(values, &bytes[first],
+                    [least](uint32_t value) { return least + value; });
+  });
   return bytes;
 }
 

@@ -1,5 +1,6 @@
 //===- CompiledLaw.cpp - Compiles a law for this machine ------------------===//
 
+#include "Audit.h"
 #include "Contract.h"
 #include "LawModule.h"
 #include "tile/Conversion/OPHToLoops/OPHToLoops.h"
@@ -21,11 +22,12 @@ using namespace mlir;
 using namespace tile::universe;
 
 static tile::oph::SpecializePassOptions
-getSpecialization(const Config &config, const LawOutputs &outputs) {
+getSpecialization(const LawSettings &settings) {
+  const LawOutputs &outputs = settings.outputs;
   tile::oph::SpecializePassOptions options;
-  options.kappa = config.kappa;
-  options.cost.assign(config.costTable.begin(), config.costTable.end());
-  options.hasRegister = config.hasRegister;
+  options.kappa = settings.kappa;
+  options.cost.assign(settings.costTable.begin(), settings.costTable.end());
+  options.hasRegister = settings.hasRegister;
   std::pair<StringRef, bool> reports[] = {
       {TwistRow::kName, outputs.twists},
       {ReleaseRow::kName, outputs.releases},
@@ -79,17 +81,36 @@ static void releaseCompilerPages() {
 llvm::Expected<CompiledLaw> CompiledLaw::compile(const Law &law,
                                                  const Config &config,
                                                  const LawOutputs &outputs) {
-  llvm::scope_exit release([] { releaseCompilerPages(); });
-  LawModule parsed(law.getName(), law.getText());
-  ModuleOp module = parsed.get();
-  PassManager optimize(module.getContext()), lower(module.getContext());
-  oph::buildOptimizePipeline(optimize, getSpecialization(config, outputs),
-                             outputs.cuts);
-  oph::buildLowerPipeline(lower, config.level);
+  return compile({law.getName().str(),
+                  law.getText().str(),
+                  {config.getSizes().level, config.kappa, config.costTable,
+                   config.hasRegister, outputs, !law.isForDipoles()}});
+}
 
+llvm::Expected<CompiledLaw> CompiledLaw::compile(LawRecipe recipe) {
+  llvm::scope_exit release([] { releaseCompilerPages(); });
+  const LawSettings &settings = recipe.settings;
+  LawModule parsed(recipe.name, recipe.text);
+  ModuleOp module = parsed.get();
+  PassManager fuse(module.getContext()), optimize(module.getContext()),
+      lower(module.getContext());
+  fuse.addPass(oph::createFuseLayersPass());
+  oph::buildOptimizePipeline(optimize, getSpecialization(settings),
+                             settings.outputs.cuts);
+  oph::buildLowerPipeline(lower, settings.level);
+
+  // The audit sees the events that this run then leaves out.
+  std::string loadWrite;
+  if (settings.isAudited) {
+    if (failed(fuse.run(module)))
+      return parsed.getError();
+    oph::LayerOp layer = *module.getOps<oph::LayerOp>().begin();
+    audit(layer, settings.outputs);
+    loadWrite = locateLoadWrite(layer);
+  }
   if (failed(optimize.run(module)))
     return parsed.getError();
-  auto interface = oph::getLoopInterface(module, config.getSizes());
+  auto interface = oph::getLoopInterface(module, Sizes(settings.level));
   if (failed(interface) || failed(lower.run(module)))
     return parsed.getError();
 
@@ -99,7 +120,7 @@ llvm::Expected<CompiledLaw> CompiledLaw::compile(const Law &law,
   llvm::Expected<void *> loop = (*engine)->lookup(oph::kLoopName);
   if (!loop)
     return loop.takeError();
-  return CompiledLaw{std::move(*interface),
-                     reinterpret_cast<oph::LoopFunction>(*loop),
-                     std::move(*engine)};
+  return CompiledLaw{
+      std::move(recipe), std::move(loadWrite), std::move(*interface),
+      reinterpret_cast<oph::LoopFunction>(*loop), std::move(*engine)};
 }

@@ -30,7 +30,7 @@ constexpr llvm::StringLiteral kReleaseField = "release";
 constexpr llvm::StringLiteral kDipoleTallies[] = {"release", "descents",
                                                   "nonzero"};
 
-// The rows of the events. Each starts with its attempt's position in the chunk.
+// The rows of the events. Each starts with its attempt's position.
 
 struct TwistRow {
   static constexpr llvm::StringLiteral kName = "twist";
@@ -48,6 +48,8 @@ struct TapeRow {
   static constexpr llvm::StringLiteral kName = "tape";
   static constexpr llvm::StringLiteral kColumns = "current, twist, depth";
   int32_t position, current, twist, depth;
+  /// The loads after the attempt, which `audit` adds.
+  int32_t loadA, loadB;
 };
 
 struct RecordRow {

@@ -209,6 +209,7 @@ llvm::Expected<Law> Law::check(StringRef name, StringRef source, Use use) {
   source.consume_front("\xEF\xBB\xBF");
   Law law;
   law.name = name;
+  law.use = use;
   LawModule module(name, source);
   auto fitsUse = [&](ModuleOp op) {
     if (use == Use::Dipoles)

@@ -2,141 +2,52 @@
 
 #include "tile/Universe/Geometry.h"
 
-#include "llvm/Support/Parallel.h"
-
-#include <numbers>
+#include "Adjacency.h"
 
 using namespace tile;
 using namespace tile::oph;
 using namespace tile::universe;
 
-Vector3 universe::getPortVector(int port) {
-  constexpr double phi = std::numbers::phi;
-  constexpr Vector3 vectors[kPortsPerCarrier] = {
-      {-1, phi, 0}, {1, phi, 0}, {-1, -phi, 0}, {1, -phi, 0},
-      {0, -1, phi}, {0, 1, phi}, {0, -1, -phi}, {0, 1, -phi},
-      {phi, 0, -1}, {phi, 0, 1}, {-phi, 0, -1}, {-phi, 0, 1}};
-  return vectors[port];
-}
+Geometry::Geometry(int level) : Geometry(level, Adjacency()) {}
 
-namespace {
-
-/// A value for each edge of a mesh, kept at the edge's lower vertex. No vertex
-/// has more than six edges.
-template <typename T>
-class EdgeMap {
-public:
-  struct Edge {
-    int32_t upper = -1;
-    T value{};
-  };
-
-  explicit EdgeMap(size_t vertices) : edges(vertices) {}
-
-  /// Returns the value of an edge, and whether the edge is new.
-  std::pair<T &, bool> insert(int32_t v, int32_t w) {
-    int32_t upper = std::max(v, w);
-    Edge *edge = edges[std::min(v, w)].data();
-    while (edge->upper != upper && edge->upper >= 0)
-      ++edge;
-    return {edge->value, std::exchange(edge->upper, upper) < 0};
-  }
-
-  /// Visits the values by lower vertex, then by upper vertex.
-  void visitInOrder(function_ref<void(const T &)> visit) {
-    for (std::array<Edge, 6> &around : edges) {
-      auto end = llvm::find_if(around, [](Edge &e) { return e.upper < 0; });
-      std::sort(around.begin(), end,
-                [](const Edge &a, const Edge &b) { return a.upper < b.upper; });
-      for (Edge &edge : llvm::make_range(around.begin(), end))
-        visit(edge.value);
-    }
-  }
-
-private:
-  std::vector<std::array<Edge, 6>> edges;
-};
-
-} // namespace
-
-static void subdivide(Mesh &mesh) {
-  EdgeMap<int32_t> midpoints(mesh.vertices.size());
-  auto getMidpoint = [&](int32_t v, int32_t w) {
-    auto [midpoint, isNew] = midpoints.insert(v, w);
-    if (isNew) {
-      midpoint = mesh.vertices.size();
-      mesh.vertices.push_back((mesh.vertices[v] + mesh.vertices[w]).getUnit());
-    }
-    return midpoint;
-  };
-  std::vector<Triangle> cells;
-  cells.reserve(4 * mesh.cells.size());
-  for (auto [a, b, c] : mesh.cells) {
-    int32_t ab = getMidpoint(a, b), bc = getMidpoint(b, c),
-            ca = getMidpoint(c, a);
-    cells.insert(cells.end(),
-                 {{a, ab, ca}, {b, bc, ab}, {c, ca, bc}, {ab, bc, ca}});
-  }
-  mesh.cells = std::move(cells);
-}
-
-Mesh::Mesh(int level) : cells(kTemplateFaces.begin(), kTemplateFaces.end()) {
-  vertices.reserve(Sizes(level).plaquettes);
-  for (int port = 0; port < kPortsPerCarrier; ++port)
-    vertices.push_back(getPortVector(port).getUnit());
-  for (int i = 0; i < level; ++i)
-    subdivide(*this);
-}
-
-Vector3 Mesh::getCentre(int64_t cell) const {
-  auto [a, b, c] = cells[cell];
-  return (vertices[a] + vertices[b] + vertices[c]).getUnit();
-}
-
-Frame Mesh::getFrame(int64_t cell) const {
-  Vector3 normal = getCentre(cell);
-  Vector3 axis = std::abs(normal.z) > 0.9 ? Vector3{1, 0, 0} : Vector3{0, 0, 1};
-  Vector3 tangent = axis.cross(normal).getUnit();
-  return {tangent, normal.cross(tangent), normal};
-}
-
-Geometry::Geometry(int level) : sizes(level), mesh(level) {
-  listGlueSeams();
-  choosePorts();
+Geometry::Geometry(int level, Adjacency &&adjacency)
+    : sizes(level), mesh(level, adjacency) {
+  listGlueSeams(adjacency);
+  choosePorts(adjacency);
   measureSpacing();
 }
 
-/// Puts both ends of each seam on port 0 of its carriers.
-void Geometry::listGlueSeams() {
-  struct Sides {
-    int32_t lowerCell, corner, upperCell;
+/// Numbers the edges by their lower vertex, then by their upper one. Leaves
+/// both ends on port 0, and each carrier's seams in the order of its sides.
+void Geometry::listGlueSeams(const Adjacency &adjacency) {
+  auto getStart = [&](int32_t side) { return mesh.cells[side / 3][side % 3]; };
+  // Returns the upper vertex and the side of the edges that rise from `vertex`.
+  auto listRising = [&](int32_t vertex) {
+    SmallVector<std::pair<int32_t, int32_t>, 6> edges;
+    int32_t side = adjacency.outgoing[vertex];
+    do {
+      int32_t twin = adjacency.twins[side];
+      if (getStart(twin) > vertex)
+        edges.emplace_back(getStart(twin), side);
+      side = Adjacency::getNext(twin);
+    } while (side != adjacency.outgoing[vertex]);
+    return edges;
   };
-  EdgeMap<Sides> edges(mesh.vertices.size());
-  for (int32_t cell = 0; cell < sizes.carriers; ++cell) {
-    for (int32_t corner = 0; corner < 3; ++corner) {
-      auto [sides, isNew] = edges.insert(mesh.cells[cell][corner],
-                                         mesh.cells[cell][(corner + 1) % 3]);
-      if (isNew)
-        sides = {cell, corner};
-      sides.upperCell = cell;
-    }
-  }
-  glue.reserve(sizes.glueSeams);
-  edges.visitInOrder([&](const Sides &sides) {
-    const Triangle &cell = mesh.cells[sides.lowerCell];
-    glue.push_back({kPortsPerCarrier * sides.lowerCell,
-                    kPortsPerCarrier * sides.upperCell,
-                    cell[(sides.corner + 1) % 3], cell[sides.corner]});
-  });
-
+  glue.resize(sizes.glueSeams);
   glueOfCarrier.resize(sizes.carriers);
-  std::vector<uint8_t> listed(sizes.carriers);
-  for (auto end : {&SeamSites::a, &SeamSites::b}) {
-    for (auto [seam, sites] : llvm::enumerate(glue)) {
-      int32_t carrier = sites.*end / kPortsPerCarrier;
-      glueOfCarrier[carrier][listed[carrier]++] = seam;
-    }
-  }
+  numberInOrder(
+      sizes.plaquettes, 0,
+      [&](int32_t vertex) { return listRising(vertex).size(); },
+      [&](int32_t vertex, int32_t &seam) {
+        auto edges = listRising(vertex);
+        llvm::sort(edges);
+        for (int32_t side : llvm::make_second_range(edges)) {
+          auto [a, b] = std::minmax({side, adjacency.twins[side]});
+          glue[seam] = {a / 3 * kPortsPerCarrier, b / 3 * kPortsPerCarrier,
+                        getStart(b), getStart(a)};
+          glueOfCarrier[a / 3][a % 3] = glueOfCarrier[b / 3][b % 3] = seam++;
+        }
+      });
 }
 
 /// Returns the port that points most nearly at `target`. Ties are exact by
@@ -154,13 +65,22 @@ static int findFacingPort(const Mesh &mesh, const Frame &frame,
          scores.begin();
 }
 
-void Geometry::choosePorts() {
-  llvm::parallelFor(0, glue.size(), [&](size_t seam) {
-    SeamSites &sites = glue[seam];
-    Frame a = mesh.getFrame(sites.a / kPortsPerCarrier);
-    Frame b = mesh.getFrame(sites.b / kPortsPerCarrier);
-    sites.a += findFacingPort(mesh, a, b.normal);
-    sites.b += findFacingPort(mesh, b, a.normal);
+/// Also puts each carrier's seams in their order.
+void Geometry::choosePorts(const Adjacency &adjacency) {
+  forEachBlock(sizes.carriers, kMeshBlock, [&](int64_t first, int64_t count) {
+    for (int64_t carrier = first; carrier < first + count; ++carrier) {
+      Frame frame = mesh.getFrame(carrier);
+      std::array<std::pair<bool, int32_t>, 3> ends;
+      for (auto [side, seam] : llvm::enumerate(glueOfCarrier[carrier])) {
+        int32_t neighbour = adjacency.twins[3 * carrier + side] / 3;
+        bool isEndB = neighbour < carrier;
+        (isEndB ? glue[seam].b : glue[seam].a) +=
+            findFacingPort(mesh, frame, mesh.getCentre(neighbour));
+        ends[side] = {isEndB, seam};
+      }
+      llvm::sort(ends);
+      llvm::copy(llvm::make_second_range(ends), glueOfCarrier[carrier].begin());
+    }
   });
 }
 

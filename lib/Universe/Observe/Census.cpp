@@ -2,8 +2,11 @@
 
 #include "Census.h"
 
+#include "Engine/PackedField.h"
+#include "Engine/Service.h"
+#include "Ranks/Threads.h"
+
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/Parallel.h"
 
 #include <mutex>
 
@@ -12,6 +15,7 @@ using namespace tile::universe;
 
 /// A block's records stay in the second-level cache while its fields are read.
 constexpr int64_t carriersPerBlock = 2048;
+constexpr int64_t plaquettesPerBlock = 1 << 17;
 
 Band::Band(int64_t totalLoad, int64_t ports)
     : total(totalLoad), low(llvm::divideFloorSigned(totalLoad, ports)) {
@@ -92,49 +96,64 @@ void Extremes::add(const Extremes &other) {
   count += other.count;
 }
 
-void universe::forEachBlock(const Sizes &sizes,
-                            function_ref<void(int64_t, int64_t)> visit) {
-  if (sizes.carriers <= carriersPerBlock)
-    return visit(0, sizes.carriers);
-  llvm::parallelFor(
-      0, llvm::divideCeil(sizes.carriers, carriersPerBlock), [&](int64_t i) {
-        int64_t first = i * carriersPerBlock;
-        visit(first, std::min(carriersPerBlock, sizes.carriers - first));
-      });
+void Census::add(const Census &other) {
+  loads.add(other.loads);
+  internalClasses.add(other.internalClasses);
+  screenClasses.add(other.screenClasses);
+  depth.add(other.depth);
+  nativeDepth.add(other.nativeDepth);
+  ticks.add(other.ticks);
 }
 
-/// Adds some carriers' elements of `field` to `summary`.
+/// Adds some carriers' elements of a field to `summary`.
 template <typename T, typename Summary>
-static void summarize(const Field &field, int64_t first, int64_t count,
+static void summarize(const Share &share, StringRef name, Interval carriers,
                       Summary &summary) {
+  const oph::FieldLayout &layout = share.law.interface.getField(name);
   SmallVector<T, 0> values;
-  values.resize_for_overwrite(count * field.layout.perCarrier);
-  field.read<T>(first * field.layout.perCarrier, values);
+  values.resize_for_overwrite(carriers.size() * layout.perCarrier);
+  PackedField(layout, share.state.get(), share.geometry.sizes.carriers)
+      .read(carriers.begin * layout.perCarrier, asBytes<T>(values));
   summary.add(values);
 }
 
-Census Census::take(const Engine &engine) {
-  const Sizes &sizes = engine.geometry.sizes;
-  Field loads = engine.getField(kLoadField), classes = engine.getClasses(),
-        depth = engine.getField(kPortDepthField),
-        nativeDepth = engine.getField(kNativeDepthField),
-        ticks = engine.getField(kTicksField);
+Census Census::takeOfShare(const Share &share, bool twists) {
   Census all;
   std::mutex mutex;
-  forEachBlock(sizes, [&](int64_t first, int64_t count) {
-    Census part;
-    summarize<int32_t>(depth, first, count, part.depth);
-    summarize<int32_t>(nativeDepth, first, count, part.nativeDepth);
-    summarize<int32_t>(ticks, first, count, part.ticks);
-    summarize<int8_t>(loads, first, count, part.loads);
-    summarize<int8_t>(classes, first, count, part.internalClasses);
-    std::lock_guard guard(mutex);
-    all.depth.add(part.depth);
-    all.nativeDepth.add(part.nativeDepth);
-    all.ticks.add(part.ticks);
-    all.loads.add(part.loads);
-    all.internalClasses.add(part.internalClasses);
-  });
-  all.screenClasses.add(classes.readFrom<int8_t>(sizes.internalFaces));
+  forEachBlock(share.carriers.size(), carriersPerBlock,
+               [&](int64_t first, int64_t count) {
+                 first += share.carriers.begin;
+                 Interval carriers{first, first + count};
+                 Census part;
+                 summarize<int32_t>(share, kPortDepthField, carriers,
+                                    part.depth);
+                 summarize<int32_t>(share, kNativeDepthField, carriers,
+                                    part.nativeDepth);
+                 summarize<int32_t>(share, kTicksField, carriers, part.ticks);
+                 summarize<int8_t>(share, kLoadField, carriers, part.loads);
+                 summarize<int8_t>(share, twists ? kChargeField : kClassField,
+                                   carriers, part.internalClasses);
+                 std::lock_guard guard(mutex);
+                 all.add(part);
+               });
+  return all;
+}
+
+Census Census::take(const Engine &engine) {
+  Census all;
+  for (Message &part :
+       engine.shares->askAll(Request::TakeCensus, Message().put(engine.twists)))
+    all.add(part.take<Census>());
+  const Sizes &sizes = engine.geometry.sizes;
+  std::mutex mutex;
+  forEachBlock(
+      sizes.plaquettes, plaquettesPerBlock, [&](int64_t first, int64_t count) {
+        std::vector<int8_t> classes(count);
+        engine.getClasses().read<int8_t>(sizes.internalFaces + first, classes);
+        ByteCounts part;
+        part.add(classes);
+        std::lock_guard guard(mutex);
+        all.screenClasses.add(part);
+      });
   return all;
 }

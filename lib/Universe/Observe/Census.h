@@ -7,6 +7,8 @@
 
 namespace tile::universe {
 
+class Share;
+
 /// A count for each class, or for each load from 0 to 5.
 using Histogram = std::array<int64_t, oph::kNumClasses>;
 
@@ -51,12 +53,13 @@ struct Extremes {
   int64_t sum = 0, count = 0;
 };
 
-/// Calls `visit(first, count)` for blocks of carriers, in parallel.
-void forEachBlock(const Sizes &sizes,
-                  function_ref<void(int64_t, int64_t)> visit);
-
 struct Census {
   static Census take(const Engine &engine);
+
+  /// Returns that of one rank's carriers, without the screen.
+  static Census takeOfShare(const Share &share, bool twists);
+
+  void add(const Census &other);
 
   ByteCounts loads, internalClasses, screenClasses;
   Extremes depth, nativeDepth, ticks;

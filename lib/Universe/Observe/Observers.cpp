@@ -12,40 +12,25 @@ using namespace tile::oph;
 using namespace tile::universe;
 
 /// Returns the carriers of a run's observers, in the dataset's order.
-static std::vector<int32_t> chooseObservers(const Config &config,
-                                            const Geometry &geometry) {
+static std::vector<int32_t> chooseObservers(const Config &config) {
   std::vector<int32_t> carriers;
   if (!config.hasObservers)
     return carriers;
   int32_t perBaseFace = 1 << 2 * config.level;
   for (int face = 0; face < kFacesPerCarrier; ++face)
     carriers.push_back((face + 1) * perBaseFace - 1);
-  const std::vector<Triangle> &cells = geometry.mesh.cells;
   for (int32_t vertex = 0; vertex < kPortsPerCarrier; ++vertex) {
-    int32_t cell = llvm::find_if(cells,
-                                 [&](const Triangle &corners) {
-                                   return llvm::is_contained(corners, vertex);
-                                 }) -
-                   cells.begin();
+    // A cell passes its corner k to its child k, as that one's corner 0.
+    int32_t cell = 0;
+    while (!llvm::is_contained(kTemplateFaces[cell], vertex))
+      ++cell;
+    int32_t corner =
+        llvm::find(kTemplateFaces[cell], vertex) - kTemplateFaces[cell].begin();
+    cell = cell * perBaseFace + corner * (perBaseFace / 4);
     if (!llvm::is_contained(carriers, cell))
       carriers.push_back(cell);
   }
   return carriers;
-}
-
-void universe::applyCurrent(PortLoads &loads, const Geometry &geometry,
-                            int32_t carrier, int slot, int end, int current) {
-  if (slot < kSeamsPerCarrier) {
-    loads[kTemplateSeams[slot].a] -= current;
-    loads[kTemplateSeams[slot].b] += current;
-    return;
-  }
-  const SeamSites &sites =
-      geometry.glue[geometry.glueOfCarrier[carrier][slot - kSeamsPerCarrier]];
-  if (end == 0)
-    loads[sites.a % kPortsPerCarrier] -= current;
-  else
-    loads[sites.b % kPortsPerCarrier] += current;
 }
 
 static Observers::Observer makeObserver(const Geometry &geometry,
@@ -63,11 +48,15 @@ static Observers::Observer makeObserver(const Geometry &geometry,
       observer.distances.push_back(observer.distances[i] + 1);
     }
   }
+  observer.placesByCell.resize(observer.patch.size());
+  std::iota(observer.placesByCell.begin(), observer.placesByCell.end(), 0);
+  std::ranges::sort(observer.placesByCell, {},
+                    [&](int32_t place) { return observer.patch[place]; });
   return observer;
 }
 
 Observers::Observers(const Config &config, const Geometry &geometry)
-    : geometry(geometry), carriers(chooseObservers(config, geometry)) {
+    : geometry(geometry), carriers(chooseObservers(config)) {
   for (int32_t carrier : carriers)
     observers.push_back(makeObserver(geometry, carrier, config.patchRadius));
 }
@@ -80,9 +69,9 @@ llvm::Error Observers::watch(Engine &engine) const {
   return llvm::Error::success();
 }
 
-void Observers::absorb(const Chunk &chunk, ArrayRef<TapeRow> rows) {
-  for (const TapeRow &row : rows) {
-    int32_t seam = chunk.getSeam(row.position);
+void Observers::absorb(const Window &window) {
+  for (const Reported<TapeRow> &row : window.tapes) {
+    int32_t seam = getSeam(row.attempt);
     int64_t glueSeam = seam - geometry.sizes.internalSeams;
     SeamSites sites = geometry.getSites(seam);
     for (int end = 0; end < (glueSeam < 0 ? 1 : 2); ++end) {
@@ -94,13 +83,18 @@ void Observers::absorb(const Chunk &chunk, ArrayRef<TapeRow> rows) {
       int slot = glueSeam < 0 ? seam % kSeamsPerCarrier
                               : kSeamsPerCarrier +
                                     (llvm::find(glue, glueSeam) - glue.begin());
-      tape.push_back({static_cast<int32_t>(chunk.sweep),
-                      static_cast<int32_t>(chunk.start + row.position), seam,
-                      row.depth, static_cast<int8_t>(found - carriers.begin()),
-                      static_cast<int8_t>(slot), static_cast<int8_t>(end),
-                      static_cast<int8_t>(chunk.getCoin(row.position)),
-                      static_cast<int8_t>(row.current),
-                      static_cast<int8_t>(row.twist)});
+      tape.push_back(
+          {static_cast<int32_t>(window.sweep),
+           row.position,
+           seam,
+           row.depth,
+           static_cast<int8_t>(found - carriers.begin()),
+           static_cast<int8_t>(slot),
+           static_cast<int8_t>(end),
+           static_cast<int8_t>(getCoin(row.attempt)),
+           static_cast<int8_t>(row.current),
+           static_cast<int8_t>(row.twist),
+           {static_cast<int8_t>(row.loadA), static_cast<int8_t>(row.loadB)}});
     }
   }
 }
@@ -114,10 +108,44 @@ static std::vector<uint8_t> gatherLoads(ArrayRef<int32_t> cells,
   return gathered;
 }
 
+std::array<int, 2> Observers::getOwnPorts(const TapeEntry &entry) const {
+  if (entry.slot < kSeamsPerCarrier)
+    return {kTemplateSeams[entry.slot].a, kTemplateSeams[entry.slot].b};
+  const SeamSites &sites =
+      geometry.glue[geometry.glueOfCarrier[carriers[entry.observer]]
+                                          [entry.slot - kSeamsPerCarrier]];
+  if (entry.end == 0)
+    return {sites.a % kPortsPerCarrier, -1};
+  return {-1, sites.b % kPortsPerCarrier};
+}
+
+/// Reads cells that lie close in one go, as they may be on another rank.
+static std::vector<uint8_t> readPatch(const Observers::Observer &observer,
+                                      const Field &loads) {
+  constexpr int32_t maxGap = 16;
+  std::vector<uint8_t> gathered(observer.patch.size() * kPortsPerCarrier), run;
+  auto getCell = [&](int32_t place) { return observer.patch[place]; };
+  for (ArrayRef<int32_t> rest = observer.placesByCell; !rest.empty();) {
+    size_t count = 1;
+    while (count < rest.size() &&
+           getCell(rest[count]) - getCell(rest[count - 1]) <= maxGap)
+      ++count;
+    int32_t first = getCell(rest[0]);
+    run.resize((getCell(rest[count - 1]) + 1 - first) * kPortsPerCarrier);
+    loads.read<uint8_t>(first * kPortsPerCarrier, run);
+    for (int32_t place : rest.take_front(count))
+      std::copy_n(&run[(getCell(place) - first) * kPortsPerCarrier],
+                  kPortsPerCarrier, &gathered[place * kPortsPerCarrier]);
+    rest = rest.drop_front(count);
+  }
+  return gathered;
+}
+
 void Observers::addCut(const Slice &slice) {
   for (Observer &observer : observers) {
-    observer.cutLoads.push_back(gatherLoads(observer.patch, slice.loads));
-    observer.cutTicks.push_back(slice.ticks[observer.carrier]);
+    observer.cutLoads.push_back(readPatch(observer, slice.loads));
+    slice.ticks.read<int32_t>(observer.carrier,
+                              observer.cutTicks.emplace_back());
   }
 }
 
@@ -233,8 +261,9 @@ void Observers::addTape(NpzWriter &arrays, size_t place,
   addTick();
   const std::vector<Vector3> &corners = geometry.mesh.vertices;
   for (const TapeEntry &entry : *own) {
-    applyCurrent(loads, geometry, carriers[place], entry.slot, entry.end,
-                 entry.current);
+    for (auto [port, load] : llvm::zip_equal(getOwnPorts(entry), entry.loads))
+      if (port >= 0)
+        loads[port] = load;
     if (entry.slot < kSeamsPerCarrier) {
       const SeamSites &sites = kTemplateSeams[entry.slot];
       axial = axial + corners[sites.a].cross(corners[sites.b]) * entry.current;
@@ -284,8 +313,20 @@ void Observers::save(NpzWriter &arrays) const {
     addCutLoads(arrays, "featcut_" + std::to_string(place), observer);
 }
 
+/// A checkpoint holds only the currents, which the format defines as what goes
+/// from end a to end b.
+void Observers::restoreTapeLoads(ArrayRef<int8_t> initialLoads) {
+  std::vector<uint8_t> loads = gatherLoads(carriers, initialLoads);
+  for (TapeEntry &entry : tape)
+    for (auto [end, port] : llvm::enumerate(getOwnPorts(entry)))
+      if (port >= 0)
+        entry.loads[end] = loads[entry.observer * kPortsPerCarrier + port] +=
+            end ? entry.current : -entry.current;
+}
+
 void Observers::restore(ArrayReader &arrays,
-                        ArrayRef<std::vector<int32_t>> cutTicks, int64_t cuts) {
+                        ArrayRef<std::vector<int32_t>> cutTicks, int64_t cuts,
+                        ArrayRef<int8_t> initialLoads) {
   tape.resize(arrays.read<int32_t>("tape_observer").size());
   auto restoreColumn = [&](StringRef name, auto member, int64_t least,
                            int64_t greatest) {
@@ -304,6 +345,9 @@ void Observers::restore(ArrayReader &arrays,
       restoreColumn(name, member, 0, kNumSlots - 1);
     else
       restoreColumn(name, member, INT8_MIN, INT8_MAX);
+  if (arrays.hasFailed())
+    return;
+  restoreTapeLoads(initialLoads);
 
   for (auto [place, observer] : llvm::enumerate(observers)) {
     int64_t ports = observer.patch.size() * kPortsPerCarrier;

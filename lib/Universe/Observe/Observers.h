@@ -11,13 +11,11 @@ namespace tile::universe {
 struct TapeEntry {
   int32_t sweep, position, seam, depth;
   int8_t observer, slot, end, coin, current, twist;
+  /// The loads of the seam's ends after the attempt, as the law reports them.
+  std::array<int8_t, 2> loads;
 };
 
 using PortLoads = std::array<int8_t, oph::kPortsPerCarrier>;
-
-/// Applies the current of an attempt in tape slot `slot` to `carrier`'s loads.
-void applyCurrent(PortLoads &loads, const Geometry &geometry, int32_t carrier,
-                  int slot, int end, int current);
 
 /// The tape slots: a carrier's own seams, then its glue seams.
 constexpr int kNumSlots = oph::kSeamsPerCarrier + 3;
@@ -29,6 +27,8 @@ public:
     /// The carriers near it, breadth first, and their distances.
     std::vector<int32_t> patch;
     std::vector<int16_t> distances;
+    /// The places in the patch, by rising cell.
+    std::vector<int32_t> placesByCell;
     /// The patch's loads and the own clock on each closed cut.
     std::vector<std::vector<uint8_t>> cutLoads;
     std::vector<int32_t> cutTicks;
@@ -42,7 +42,7 @@ public:
   /// Marks the observers in the law's `watched` field.
   llvm::Error watch(Engine &engine) const;
 
-  void absorb(const Chunk &chunk, ArrayRef<TapeRow> rows);
+  void absorb(const Window &window);
 
   /// Adds a row for a closed cut or, last of all, for the end.
   void addCut(const Slice &slice);
@@ -55,9 +55,14 @@ public:
 
   /// `cutTicks` has a list for each observer, of `cuts` entries.
   void restore(ArrayReader &arrays, ArrayRef<std::vector<int32_t>> cutTicks,
-               int64_t cuts);
+               int64_t cuts, ArrayRef<int8_t> initialLoads);
 
 private:
+  /// Returns the observer's port at each end of an entry's seam, or -1.
+  std::array<int, 2> getOwnPorts(const TapeEntry &entry) const;
+
+  void restoreTapeLoads(ArrayRef<int8_t> initialLoads);
+
   void addPatch(NpzWriter &arrays, const Observer &observer) const;
   void addTape(NpzWriter &arrays, size_t place, PortLoads loads) const;
 

@@ -1,12 +1,4 @@
 //===- OpenCuts.h - The cuts that attempts can still change -----*- C++ -*-===//
-//
-// Band k is the depths above cut k - 1, up to and with cut k. A carrier's state
-// on cut k is the sum of the changes that attempts in bands up to k made. Those
-// come in runs, and the sum of a run is the state at its end less the state at
-// its start. So the loop reports a carrier only when its band changes, and a
-// cut adds the state when the carrier leaves it and subtracts it on a return.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_UNIVERSE_OBSERVE_OPENCUTS_H
 #define TILE_LIB_UNIVERSE_OBSERVE_OPENCUTS_H
@@ -17,9 +9,6 @@
 #include <deque>
 
 namespace tile::universe {
-
-/// The most that one sweep may raise the greatest depth.
-constexpr int64_t kMaxGrowth = oph::kBandTableSize / 4;
 
 /// The rising list of depths at which a run cuts.
 class CutDepths {
@@ -38,14 +27,16 @@ private:
   int64_t step;
 };
 
-/// The loads and clocks on a cut, or at the end of a run.
+/// The loads and clocks on an open cut, or now.
 struct Slice {
-  static Slice readCurrent(const Engine &engine);
+  explicit Slice(const Engine &engine, int64_t cut = FieldKey::kNow)
+      : loads(engine.getFieldOnCut(kLoadField, cut)),
+        ticks(engine.getFieldOnCut(kTicksField, cut)) {}
 
-  std::vector<int8_t> loads;
-  std::vector<int32_t> ticks;
+  Field loads, ticks;
 };
 
+/// Decides when cuts open and close. The engine keeps their states.
 class OpenCuts {
 public:
   OpenCuts(const Config &config, Engine &engine);
@@ -54,21 +45,21 @@ public:
   llvm::Error beginSweep(int64_t sweep, const Extremes &depth,
                          int64_t maxGrowth);
 
-  /// Takes in the engine's journal. A cut that the sweep reaches unexpectedly
-  /// opens then; nothing is lost, as no attempt was deeper before.
-  llvm::Error absorb(const Chunk &chunk);
+  /// Learns of the cuts that `sweep` has reached unexpectedly.
+  llvm::Error endSweep(int64_t sweep);
 
-  size_t size() const { return cuts.size(); }
-  int64_t getNextIndex() const { return oldest + cuts.size(); }
+  size_t size() const { return openedSweeps.size(); }
+  int64_t getNextIndex() const { return oldest + size(); }
   std::vector<int32_t> getOpenDepths() const;
 
-  struct Closed {
+  struct Complete {
     int64_t index, openedSweep;
     Slice slice;
   };
 
-  /// Closes the oldest cut, if no attempt can reach it any more.
-  std::optional<Closed> closeOldest(int64_t leastDepth);
+  /// Returns the oldest cut, if no attempt can reach it any more.
+  std::optional<Complete> findComplete(int64_t leastDepth) const;
+  void closeOldest();
 
   void save(NpzWriter &arrays) const;
 
@@ -78,28 +69,18 @@ public:
   const CutDepths depths;
 
 private:
-  /// What a cut adds to a carrier's current state, in wrapping arithmetic.
-  struct Sum {
-    std::array<uint8_t, oph::kPortsPerCarrier> loads;
-    uint32_t ticks;
-  };
-
-  struct Cut {
-    Sum *getSums() const { return reinterpret_cast<Sum *>(memory.data()); }
-
-    int64_t openedSweep;
-    Pages memory;
-  };
-
   llvm::Error openBefore(int64_t index, int64_t sweep);
+  void dropClosed();
 
-  /// Returns the state of some carriers on the open cut at `place`.
-  Slice read(size_t place, int64_t first, int64_t count) const;
+  template <typename T>
+  void saveField(NpzWriter &arrays, StringRef name, StringRef field) const;
+  void restoreField(ArrayReader &arrays, StringRef name, StringRef field);
 
   Engine &engine;
-  std::deque<Cut> cuts;
+  std::deque<int64_t> openedSweeps;
   int64_t oldest = 0;
-  bool hasBands = false;
+  /// The depth at which the engine's table of bands starts, once it has one.
+  std::optional<int32_t> firstDepth;
 };
 
 } // namespace tile::universe

@@ -2,19 +2,13 @@
 
 #include "Record.h"
 
+#include "Ranks/Threads.h"
 #include "tile/Universe/Json.h"
 
 using namespace tile;
 using namespace tile::universe;
 
-llvm::Error universe::checkAllRecorded(const Chunk &chunk,
-                                       ArrayRef<RecordRow> rows) {
-  if (rows.size() == chunk.attempts.size())
-    return llvm::Error::success();
-  return makeError("the law failed in sweep {0}: it must emit \"record\" for "
-                   "every attempt while oph.recording is true",
-                   chunk.sweep);
-}
+constexpr int64_t attemptsPerBlock = 1 << 13;
 
 Record::Record(const Sizes &sizes, int64_t sweep, const Pcg64 &generator)
     : sweep(sweep), generator(generator), seams(sizes.seams),
@@ -22,21 +16,24 @@ Record::Record(const Sizes &sizes, int64_t sweep, const Pcg64 &generator)
       contrasts(sizes.seams), totals(sizes.seams), twists(sizes.seams),
       energies(sizes.seams) {}
 
-llvm::Error Record::absorb(const Chunk &chunk, ArrayRef<RecordRow> rows) {
-  auto fill = [&](auto &column, auto get) {
-    llvm::transform(rows, column.begin() + chunk.start, get);
-  };
-  fill(seams,
-       [&](const RecordRow &row) { return chunk.getSeam(row.position); });
-  fill(coins,
-       [&](const RecordRow &row) { return chunk.getCoin(row.position); });
-  fill(currents, [](const RecordRow &row) { return row.current; });
-  fill(contrasts, [](const RecordRow &row) { return row.contrast; });
-  fill(totals, [](const RecordRow &row) { return row.total; });
-  fill(twists, [](const RecordRow &row) { return row.twist; });
-  fill(energies, [](const RecordRow &row) { return row.energy; });
-  fill(depths, [](const RecordRow &row) { return row.depth; });
-  return checkAllRecorded(chunk, rows);
+void Record::absorb(const Window &window) {
+  forEachBlock(
+      window.size, attemptsPerBlock, [&](int64_t first, int64_t count) {
+        auto fill = [&](auto &column, auto get) {
+          std::ranges::transform(window.records.slice(first, count),
+                                 &column[window.start + first], get);
+        };
+        fill(seams,
+             [](const RecordedAttempt &row) { return getSeam(row.attempt); });
+        fill(coins,
+             [](const RecordedAttempt &row) { return getCoin(row.attempt); });
+        fill(currents, std::mem_fn(&RecordedAttempt::current));
+        fill(contrasts, std::mem_fn(&RecordedAttempt::contrast));
+        fill(totals, std::mem_fn(&RecordedAttempt::total));
+        fill(twists, std::mem_fn(&RecordedAttempt::twist));
+        fill(energies, std::mem_fn(&RecordedAttempt::energy));
+        fill(depths, std::mem_fn(&RecordedAttempt::depth));
+      });
 }
 
 NpzWriter Record::takeArrays() {

@@ -17,7 +17,7 @@ public:
   /// `generator` is the state at the start of the sweep.
   Record(const Sizes &sizes, int64_t sweep, const Pcg64 &generator);
 
-  llvm::Error absorb(const Chunk &chunk, ArrayRef<RecordRow> rows);
+  void absorb(const Window &window);
 
   NpzWriter takeArrays();
 
@@ -31,9 +31,6 @@ private:
   std::vector<uint8_t> coins;
   std::vector<int8_t> currents, contrasts, totals, twists, energies;
 };
-
-/// Checks that the law reported each attempt of a recorded chunk.
-llvm::Error checkAllRecorded(const Chunk &chunk, ArrayRef<RecordRow> rows);
 
 } // namespace tile::universe
 

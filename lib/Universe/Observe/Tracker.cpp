@@ -100,10 +100,10 @@ Tracker::Event Tracker::applyTwist(Side plus, Side minus, Moment when) {
 }
 
 /// A twist's faces, and then their identities, lie anywhere in memory.
-void Tracker::prefetch(const Chunk &chunk, ArrayRef<TwistRow> twists) const {
+void Tracker::prefetch(ArrayRef<Twist> twists) const {
   SmallVector<const int32_t *, 2 * twistsPerBatch> slots;
-  for (const TwistRow &twist : twists) {
-    oph::SeamSites sites = geometry.getSites(chunk.getSeam(twist.position));
+  for (const Twist &twist : twists) {
+    oph::SeamSites sites = geometry.getSites(getSeam(twist.attempt));
     if (sites.plus >= firstFace)
       llvm::append_values(slots, &onFace[sites.plus - firstFace],
                           &onFace[sites.minus - firstFace]);
@@ -120,20 +120,20 @@ void Tracker::prefetch(const Chunk &chunk, ArrayRef<TwistRow> twists) const {
   }
 }
 
-llvm::Error Tracker::absorb(const Chunk &chunk, ArrayRef<TwistRow> twists) {
+llvm::Error Tracker::absorb(const Window &window) {
+  ArrayRef<Twist> twists = window.twists;
   for (size_t first = 0; first < twists.size(); first += twistsPerBatch) {
-    ArrayRef<TwistRow> batch =
-        twists.drop_front(first).take_front(twistsPerBatch);
-    prefetch(chunk, batch);
-    if (llvm::Error error = follow(chunk, batch))
+    ArrayRef<Twist> batch = twists.drop_front(first).take_front(twistsPerBatch);
+    prefetch(batch);
+    if (llvm::Error error = follow(window.sweep, batch))
       return error;
   }
   return llvm::Error::success();
 }
 
-llvm::Error Tracker::follow(const Chunk &chunk, ArrayRef<TwistRow> twists) {
-  for (const TwistRow &twist : twists) {
-    oph::SeamSites sites = geometry.getSites(chunk.getSeam(twist.position));
+llvm::Error Tracker::follow(int64_t sweep, ArrayRef<Twist> twists) {
+  for (const Twist &twist : twists) {
+    oph::SeamSites sites = geometry.getSites(getSeam(twist.attempt));
     if (sites.plus < firstFace)
       continue;
     Side plus{sites.plus, onFace[sites.plus - firstFace],
@@ -147,7 +147,7 @@ llvm::Error Tracker::follow(const Chunk &chunk, ArrayRef<TwistRow> twists) {
           "the law failed in sweep {0}: a twist took classes {1} "
           "and {2} to {3} and {4}, which identities cannot follow; "
           "conserve their sum, or pass --no-track",
-          chunk.sweep, +getCharge(plus.identity), +getCharge(minus.identity),
+          sweep, +getCharge(plus.identity), +getCharge(minus.identity),
           twist.plus, twist.minus);
     if (gained == 0)
       continue;
@@ -156,7 +156,7 @@ llvm::Error Tracker::follow(const Chunk &chunk, ArrayRef<TwistRow> twists) {
         changes.push_back({static_cast<int32_t>(side.face - firstFace),
                            twist.depth, side.identity});
     ++totals[applyTwist(plus, minus,
-                        {static_cast<int32_t>(chunk.sweep), twist.depth})];
+                        {static_cast<int32_t>(sweep), twist.depth})];
   }
   return llvm::Error::success();
 }

@@ -35,7 +35,10 @@ public:
   /// Gives identities to the charges of the preparation.
   void prepare(const Engine &engine);
 
-  llvm::Error absorb(const Chunk &chunk, ArrayRef<TwistRow> twists);
+  /// Returns whether it follows twists on internal seams.
+  bool tracksInternalFaces() const { return firstFace == 0; }
+
+  llvm::Error absorb(const Window &window);
 
   ArrayRef<Identity> getCatalogue() const { return catalogue; }
   const Totals &getTotals() const { return totals; }
@@ -58,6 +61,8 @@ public:
   void restore(ArrayReader &arrays, ArrayRef<int32_t> cutDepths);
 
 private:
+  using Twist = Reported<TwistRow>;
+
   /// A twist of `depth` took `identity`, or none, off a tracked face.
   struct Change {
     int32_t face, depth, identity;
@@ -77,8 +82,8 @@ private:
     return identity == kNoIdentity ? 0 : catalogue[identity].charge;
   }
 
-  void prefetch(const Chunk &chunk, ArrayRef<TwistRow> twists) const;
-  llvm::Error follow(const Chunk &chunk, ArrayRef<TwistRow> twists);
+  void prefetch(ArrayRef<Twist> twists) const;
+  llvm::Error follow(int64_t sweep, ArrayRef<Twist> twists);
   Event applyTwist(Side plus, Side minus, Moment when);
   int32_t create(const Side &side, Moment when, int32_t parent1 = kNoIdentity,
                  int32_t parent2 = kNoIdentity);

@@ -5,6 +5,7 @@
 #include "Ranks/Threads.h"
 
 #include <atomic>
+#include <map>
 #include <numeric>
 
 using namespace tile;
@@ -24,14 +25,34 @@ llvm::Error CutCheck::prepare() {
   return simulation.observers.watch(inCut);
 }
 
-void CutCheck::absorb(const Chunk &chunk, ArrayRef<RecordRow> rows) {
+void CutCheck::absorb(const Window &window) {
+  constexpr int64_t attemptsPerBlock = 1 << 15;
   if (waiting.empty())
     return;
   int64_t deepest = depths[waiting.size() - 1];
-  for (const RecordRow &row : rows)
-    if (row.depth <= deepest)
-      waiting[depths.getBand(row.depth)].push_back(
-          chunk.attempts[row.position]);
+  std::vector<std::map<int64_t, std::vector<uint32_t>>> blocks(
+      llvm::divideCeil(window.size, attemptsPerBlock));
+  forEachBlock(
+      window.size, attemptsPerBlock, [&](int64_t first, int64_t count) {
+        auto &byCut = blocks[first / attemptsPerBlock];
+        // A window's depths are few, so most attempts find their list here.
+        std::array<std::pair<int32_t, std::vector<uint32_t> *>, 256> seen{};
+        for (const RecordedAttempt &row : window.records.slice(first, count)) {
+          if (row.depth > deepest)
+            continue;
+          auto &[depth, list] =
+              seen[static_cast<uint32_t>(row.depth) % seen.size()];
+          if (!list || depth != row.depth)
+            std::tie(depth, list) =
+                std::pair(row.depth, &byCut[depths.getBand(row.depth)]);
+          list->push_back(row.attempt);
+        }
+        for (std::vector<uint32_t> &attempts : llvm::make_second_range(byCut))
+          attempts.shrink_to_fit();
+      });
+  for (auto &byCut : blocks)
+    for (auto &[cut, attempts] : byCut)
+      waiting[cut].push_back(std::move(attempts));
 }
 
 llvm::Error CutCheck::checkClosed() {
@@ -42,22 +63,27 @@ llvm::Error CutCheck::checkClosed() {
   return llvm::Error::success();
 }
 
-llvm::Error CutCheck::checkCut(int64_t index) {
-  std::deque<uint32_t> &attempts = waiting[index];
-  while (!attempts.empty()) {
-    auto end =
-        attempts.begin() + std::min<int64_t>(attempts.size(), oph::kMaxChunk);
-    std::vector<uint32_t> chunk(attempts.begin(), end);
-    attempts.erase(attempts.begin(), end);
-    if (llvm::Error error = inCut.run({chunk, simulation.history.sweep - 1},
-                                      /*recording=*/false))
+llvm::Error CutCheck::runWaiting(int64_t index) {
+  std::vector<uint32_t> attempts;
+  for (auto &pieces = waiting[index]; !pieces.empty(); attempts.clear()) {
+    for (; !pieces.empty() && std::ssize(attempts) < inCut.getWindowSize();
+         pieces.pop_front())
+      llvm::append_range(attempts, pieces.front());
+    if (llvm::Error error =
+            inCut.runList(attempts, {simulation.history.sweep - 1}))
       return error;
   }
+  return llvm::Error::success();
+}
+
+llvm::Error CutCheck::checkCut(int64_t index) {
+  if (llvm::Error error = runWaiting(index))
+    return error;
   const Config &config = simulation.config;
   std::string file = getCutFile(index);
   checkConservation(file, inCut, simulation.band, files);
   CutFile cut(config, simulation.geometry, depths[index]);
-  cut.addSlice(Slice::readCurrent(inCut), simulation.band,
+  cut.addSlice(Slice(inCut), simulation.band,
                simulation.observers.getCarriers());
   cut.addCharges(
       inCut.getClasses().readFrom<int8_t>(config.getFirstTrackedFace()));

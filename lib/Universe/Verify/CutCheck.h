@@ -23,7 +23,7 @@ public:
   llvm::Error prepare();
 
   /// Keeps each attempt for the first cut that holds it.
-  void absorb(const Chunk &chunk, ArrayRef<RecordRow> rows);
+  void absorb(const Window &window);
 
   /// Checks the cuts that the simulation has closed since the last call.
   llvm::Error checkClosed();
@@ -32,6 +32,7 @@ public:
   void finish();
 
 private:
+  llvm::Error runWaiting(int64_t index);
   llvm::Error checkCut(int64_t index);
 
   const Simulation &simulation;
@@ -39,8 +40,8 @@ private:
   const llvm::json::Array &entries;
   Engine &inCut;
   Comparison &files;
-  /// For each listed cut, its attempts that no earlier cut holds.
-  std::vector<std::deque<uint32_t>> waiting;
+  /// For each listed cut, its attempts that no earlier cut holds, in pieces.
+  std::vector<std::deque<std::vector<uint32_t>>> waiting;
   size_t numChecked = 0;
 };
 

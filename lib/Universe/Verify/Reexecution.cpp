@@ -11,7 +11,6 @@
 #include "CutCheck.h"
 #include "Dataset/Dataset.h"
 #include "Leniency.h"
-#include "Observe/Record.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -56,7 +55,6 @@ static llvm::Error runSweeps(Simulation &simulation, const Listing &listing,
     return error;
   const Sizes &sizes = simulation.geometry.sizes;
   std::set<int64_t> listed = getSweeps(listing.contents.checkpoints);
-  Schedule schedule(sizes, {0, end}, simulation.history.generator);
   ProgressBar progress("verify", end * sizes.seams, "attempts", stream);
   for (int64_t sweep = 0;; ++sweep) {
     bool isDue = sweep > listing.optionsSince
@@ -67,7 +65,7 @@ static llvm::Error runSweeps(Simulation &simulation, const Listing &listing,
         return error;
     if (sweep == end)
       return llvm::Error::success();
-    if (llvm::Error error = simulation.runSweep(schedule, files, progress))
+    if (llvm::Error error = simulation.runSweep(files, progress))
       return error;
     if (llvm::Error error = afterSweep())
       return error;
@@ -114,10 +112,7 @@ llvm::Error universe::reexecute(const RunPlan &stored, const Listing &listing,
   CutCheck cuts(simulation, listing.contents.cuts, *inCut, files);
   if (llvm::Error error = cuts.prepare())
     return error;
-  simulation.onRecorded = [&](const Chunk &chunk, ArrayRef<RecordRow> rows) {
-    cuts.absorb(chunk, rows);
-    return checkAllRecorded(chunk, rows);
-  };
+  simulation.onRecorded = [&](const Window &window) { cuts.absorb(window); };
   if (llvm::Error error =
           runSweeps(simulation, listing, plan.getEndSweep(), files, progress,
                     [&] { return cuts.checkClosed(); }))

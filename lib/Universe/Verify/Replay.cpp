@@ -3,7 +3,6 @@
 #include "Budget.h"
 #include "Dataset/Checkpoint.h"
 #include "Dataset/RunWriter.h"
-#include "Engine/Schedule.h"
 #include "Observe/Observers.h"
 #include "Observe/Record.h"
 #include "tile/Support/Progress.h"
@@ -16,20 +15,20 @@ static llvm::Error writeRecords(Engine &engine, const History &start,
                                 SweepRange range, RunWriter &writer,
                                 llvm::raw_ostream &stream) {
   const Sizes &sizes = engine.geometry.sizes;
-  Schedule schedule(sizes, {start.sweep, range.end}, start.generator);
+  Pcg64 generator = start.generator;
   ProgressBar progress("replay", (range.end - start.sweep) * sizes.seams,
                        "attempts", stream);
-  while (schedule.getSweep() < range.end) {
+  for (int64_t sweep = start.sweep; sweep < range.end; ++sweep) {
     std::optional<Record> record;
-    if (schedule.getSweep() >= range.begin)
-      record.emplace(sizes, schedule.getSweep(), schedule.getGenerator());
-    llvm::Error error = schedule.runSweep([&](const Chunk &chunk) {
-      progress.advance(chunk.attempts.size());
-      llvm::Error error = engine.run(chunk, record.has_value());
-      if (!error && record)
-        return record->absorb(chunk, engine.getRows<RecordRow>());
-      return error;
-    });
+    if (sweep >= range.begin)
+      record.emplace(sizes, sweep, generator);
+    llvm::Error error = engine.runSweep(generator, {sweep, record.has_value()},
+                                        [&](const Window &window) {
+                                          progress.advance(window.size);
+                                          if (record)
+                                            record->absorb(window);
+                                          return llvm::Error::success();
+                                        });
     if (!error && record)
       error = record->write(writer);
     if (error)
@@ -38,8 +37,8 @@ static llvm::Error writeRecords(Engine &engine, const History &start,
   return writer.finish(/*hasManifest=*/false);
 }
 
-llvm::Error universe::replay(StringRef directory, StringRef text, StringRef out,
-                             llvm::raw_ostream &progress) {
+static llvm::Error replayOnRoot(StringRef directory, StringRef text,
+                                StringRef out, llvm::raw_ostream &progress) {
   std::optional<SweepRange> range = SweepRange::parse(text);
   if (!range || range->begin == range->end)
     return makeError("--sweeps must be A:B with 0 <= A < B, not '{0}'", text);
@@ -83,4 +82,9 @@ llvm::Error universe::replay(StringRef directory, StringRef text, StringRef out,
   if (!writer)
     return writer.takeError();
   return writeRecords(*engine, *start, *range, **writer, progress);
+}
+
+llvm::Error universe::replay(StringRef directory, StringRef range,
+                             StringRef out, llvm::raw_ostream &progress) {
+  return lead([&] { return replayOnRoot(directory, range, out, progress); });
 }

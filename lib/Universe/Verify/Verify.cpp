@@ -137,8 +137,8 @@ static llvm::Error checkData(const RunDirectory &run, Comparison &files,
   return llvm::Error::success();
 }
 
-llvm::Expected<Verdict> universe::verify(StringRef directory,
-                                         llvm::raw_ostream &progress) {
+static llvm::Expected<Verdict> verifyOnRoot(StringRef directory,
+                                            llvm::raw_ostream &progress) {
   llvm::Expected<RunDirectory> run = RunDirectory::openFinished(directory);
   if (!run)
     return run.takeError();
@@ -147,5 +147,14 @@ llvm::Expected<Verdict> universe::verify(StringRef directory,
   files.noteFailure(checkManifest(*run, files, verdict));
   files.noteFailure(checkData(*run, files, verdict, progress));
   verdict.failures = files.takeFailures();
+  return verdict;
+}
+
+llvm::Expected<Verdict> universe::verify(StringRef directory,
+                                         llvm::raw_ostream &progress) {
+  Verdict verdict;
+  if (llvm::Error error = lead(
+          [&] { return verifyOnRoot(directory, progress).moveInto(verdict); }))
+    return error;
   return verdict;
 }

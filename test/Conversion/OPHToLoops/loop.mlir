@@ -6,7 +6,7 @@
 // LLVM: llvm.func @run_attempts(%arg0: !llvm.ptr,
 // LEVEL: the level must be at most 10
 
-// CHECK: func.func @run_attempts(%{{.*}}: memref<{{[0-9]+}}xi8>, %{{.*}}: memref<30x4xi32>,
+// CHECK: func.func @run_attempts(%{{.*}}: memref<{{[0-9]+}}xi8>, %{{.*}}: memref<{{[0-9]+}}xi8>, %{{.*}}: memref<30x4xi32>,
 
 // One loop lists the attempts on glue seams, and one decodes the others.
 // CHECK: scf.for

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -84,6 +85,14 @@ def interrupt(name, trigger, *command):
 
 def damage_during(path, *command):
     act_during(command, path, lambda _: flip_bit(path))
+
+
+def kill_rank(rank, trigger, *mpirun):
+    def kill(process):
+        ranks = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        os.kill(int(ranks[int(rank)]), signal.SIGKILL)
+
+    act_during(mpirun, trigger, kill)
 
 
 if __name__ == "__main__":

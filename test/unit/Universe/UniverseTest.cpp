@@ -38,6 +38,34 @@ TEST(Pcg64, DoesNotDependOnHowDrawsAreBatched) {
   }
 }
 
+TEST(Pcg64, SkipsAsItDraws) {
+  Pcg64 drawn = Pcg64::fromSeed(5), skipped = drawn;
+  for (int64_t count : {0, 1, 0, 1, 2, 3, 3, 4, 1000, 4097, 2}) {
+    std::vector<uint32_t> values(count);
+    drawn.draw(values);
+    skipped.skip(count);
+    EXPECT_TRUE(drawn == skipped) << count;
+  }
+}
+
+TEST(BoundedDraws, SlabsMakeUpOneCall) {
+  // Level 10's bound rejects 7.7% of the draws.
+  constexpr uint32_t bound = 660602880;
+  for (int64_t slabSize : {1, 2, 7, 1000, 5000}) {
+    Pcg64 generator = Pcg64::fromSeed(slabSize);
+    std::vector<uint32_t> whole(3001), inSlabs(whole.size());
+    BoundedDraws draws(generator, bound, std::ssize(whole), slabSize);
+    generator.drawBelow(bound, whole);
+    ArrayRef<int64_t> starts = draws.getStarts();
+    for (int64_t slab = 0; slab < draws.getNumSlabs(); ++slab)
+      draws.getGenerator(slab).drawBelow(
+          bound, MutableArrayRef(inSlabs).slice(
+                     starts[slab], starts[slab + 1] - starts[slab]));
+    EXPECT_EQ(inSlabs, whole) << slabSize;
+    EXPECT_TRUE(draws.getEnd() == generator) << slabSize;
+  }
+}
+
 TEST(PythonRandom, DrawsAsCPythonDoes) {
   PythonRandom generator(7);
   std::vector<uint32_t> values;

@@ -5,6 +5,8 @@
 
 #include "tile/Dialect/OPH/IR/Federation.h"
 
+#include <algorithm>
+#include <cassert>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,16 +17,16 @@ constexpr const char *kLoopName = "run_attempts";
 constexpr int64_t kCacheLineBytes = 64;
 
 /// The most attempts in one call of the loop.
-constexpr int64_t kMaxChunk = 1 << 14;
+constexpr int64_t kMaxChunk = 1 << 12;
 
 /// The length of the table that gives the band of each depth. Depths outside
 /// it get its last entry.
 constexpr int64_t kBandTableSize = 1 << 18;
 
 /// The generated loop. An attempt is twice its seam plus its coin. The faces of
-/// `glue` are plaquette numbers. Everything else that the loop reads or writes
-/// is in `state`, so that one register addresses it all.
-using LoopFunction = void (*)(void *state, const SeamSites *glue,
+/// `glue` are plaquette numbers. Threads may share a `state` while their
+/// attempts commute; each has a `scratch` of its own.
+using LoopFunction = void (*)(void *state, void *scratch, const SeamSites *glue,
                               const uint32_t *attempts, int64_t count,
                               int32_t firstDepth, int32_t recording);
 
@@ -72,17 +74,29 @@ struct JournalHeader {
 
 /// All that the caller of a compiled law needs to know of it.
 struct LoopInterface {
-  /// `results[kFaultResult]` is 0, or 1 + the index in `faults` of a
-  /// requirement that failed. The tallies follow it.
+  /// `results[kFaultResult]` is 0, or 1 + the index in `faults` of the first
+  /// requirement that failed. Its attempt's position follows, then the tallies.
   static constexpr int kFaultResult = 0;
-  static constexpr int kFirstTallyResult = 1;
+  static constexpr int kFaultPositionResult = 1;
+  static constexpr int kFirstTallyResult = 2;
 
-  int64_t stateBytes = 0;
-  /// Byte offsets in the state. The caller fills the int32_t `bands`: entry i
-  /// is the band of depth `firstDepth + i`. Each call sets the int64_t
-  /// `results`, fills the int32_t `rows` anew, and copies its constants to
-  /// `tables`.
-  int64_t results = 0, tables = 0, bands = 0, rows = 0;
+  /// Returns a field that the law has.
+  const FieldLayout &getField(std::string_view name) const {
+    auto found = std::ranges::find(fields, name, &FieldLayout::name);
+    assert(found != fields.end() && "the law has no such field");
+    return *found;
+  }
+
+  /// Attempts commute unless they share a port or, if this is set, a plaquette.
+  bool ordersByPlaquette = false;
+
+  int64_t stateBytes = 0, scratchBytes = 0;
+  /// A byte offset in the state. The caller fills these int32_t: entry i is the
+  /// band of depth `firstDepth + i`.
+  int64_t bands = 0;
+  /// Byte offsets in the scratch. Each call sets the int64_t `results`, fills
+  /// the int32_t `rows` anew, and copies its constants to `tables`.
+  int64_t results = 0, tables = 0, rows = 0;
 
   RecordArray hot, cold, plaquettes, glueSeams;
   std::vector<FieldLayout> fields;

@@ -53,3 +53,9 @@ Branches::Branches(LayerOp layer) {
       conditions[&op] = needs[0];
   }
 }
+
+bool tile::oph::ordersByPlaquette(LayerOp layer) {
+  return llvm::any_of(layer.getOps<WriteOp>(), [](WriteOp write) {
+    return getAccessedField(write).isOnPlaquettes();
+  });
+}

@@ -35,6 +35,12 @@ private:
   llvm::DenseMap<mlir::Operation *, mlir::Value> conditions;
 };
 
+/// Returns whether two attempts of a fused layer that share a plaquette must
+/// keep their order. Those that share a port always keep it. That covers seams,
+/// and internal faces, any two seams of which meet in a port. Carriers hold
+/// only counters, and additions commute.
+bool ordersByPlaquette(LayerOp layer);
+
 } // namespace tile::oph
 
 #endif // TILE_DIALECT_OPH_TRANSFORMS_ANALYSIS_H
