@@ -1,40 +1,53 @@
 #!/usr/bin/python3
 """Times tile-universe, and compares its data with the original program's.
 
-  speed [NAME...]    cold runs against the original's time, memory and output
-  loop               the level-7 attempt loop on one thread, beside a plain C++ loop
-  levels [LEVEL...]  time per attempt and bytes per carrier, at levels 5 to 9
-  scaling            CPU time and memory at a usual size and at ten times that
-  compare [NAME...]  reference runs, judged by compare-run; by default all of them
+  speed [NAME...]         cold runs against the original's time, memory and output
+  loop                    the level-7 attempt loop on one thread, beside a plain C++ loop
+  levels [LEVEL...]       time per attempt and bytes per carrier, at levels 5 to 9
+  threads [LEVEL SWEEPS]  a whole run on one thread and on two (8 20)
+  serial [LEVEL SWEEPS]   the share of a whole run that only its main thread works on (9 20)
+  ranks [LEVEL SWEEPS]    the peak memory of one process, and of the largest of 3 ranks (9 2)
+  verified [LEVEL SWEEPS] the time and memory of a run, and of verifying it (10 1)
+  scaling                 CPU time and memory at a usual size and at ten times that
+  compare [NAME...]       reference runs, judged by compare-run; by default all of them
 
 `speed`, `compare` and the original's line of `loop` need ../shared, which holds its results.
 """
 
 import argparse
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import ROOT, SHARED, TOOLS, Usage, measure, measure_yardstick
 
 OPH = SHARED / "oph"
 SWEEPS_BY_LEVEL = {5: 300, 6: 80, 7: 20, 8: 5, 9: 2}
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
 
 
 @dataclass
 class Bench:
     tool: str
     out: Path
+    threads: int = 0
+    ranks: int = 1
+
+    def get_command(self, *arguments: str) -> list[str]:
+        launcher = [*MPIRUN, "-n", str(self.ranks)] if self.ranks > 1 else []
+        return [*launcher, self.tool, *arguments, f"--threads={self.threads}"]
 
     def start(self, flags: list[str]) -> list[str]:
         shutil.rmtree(self.out, ignore_errors=True)
-        return [self.tool, "run", *flags, "--out", str(self.out)]
+        return self.get_command("run", *flags, "--out", str(self.out))
 
     def time_loop(self, flags: list[str]) -> float:
         """The nanoseconds of an attempt, with its cuts, identities and tapes."""
@@ -79,7 +92,7 @@ def loop(bench: Bench, _: list[str]) -> bool:
     subprocess.run(["ninja", "--quiet", "-C", ROOT / "build", "plain-loop"], check=True)
     plain = subprocess.check_output([TOOLS / "plain-loop", str(level), str(sweeps)]).split()
     before = measure_yardstick()
-    generated = bench.time_loop([f"--level={level}", f"--sweeps={sweeps}", "--threads=1"])
+    generated = replace(bench, threads=1).time_loop([f"--level={level}", f"--sweeps={sweeps}"])
     after = measure_yardstick()
     print(f"generated loop: {generated:.1f} ns an attempt; plain C++ {float(plain[0]):.1f} ns")
     run = json.loads((bench.out / "run.json").read_text())
@@ -100,6 +113,59 @@ def levels(bench: Bench, chosen: list[str]) -> bool:
             f"memory {usage.megabytes:.0f} MB, {1e6 * usage.megabytes / carriers:.0f} bytes "
             f"a carrier; output {bench.count_megabytes():.0f} MB"
         )
+    return True
+
+
+def get_size(given: list[str], level: int, sweeps: int) -> list[str]:
+    return [
+        f"--{a}={b}" for a, b in zip(["level", "sweeps"], given or [level, sweeps], strict=True)
+    ]
+
+
+def describe(usage: Usage) -> str:
+    return f"{usage.seconds:.1f} s ({usage.cpu_seconds:.1f} CPU s), {usage.megabytes:,.0f} MB"
+
+
+def threads(bench: Bench, size: list[str]) -> bool:
+    one, two = (replace(bench, threads=n).time_run(get_size(size, 8, 20)) for n in (1, 2))
+    print(f"one thread: {describe(one)}; two: {describe(two)}")
+    print(f"{one.seconds / two.seconds:.2f} times as fast")
+    return True
+
+
+def serial(bench: Bench, size: list[str]) -> bool:
+    """The main thread takes no part in what the threads share. CPU time is the measure, so a busy
+    machine does not change the result."""
+
+    def read_seconds(stat: str) -> float:
+        fields = Path(stat).read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    command = replace(bench, threads=bench.threads or 2, ranks=1).start(get_size(size, 9, 20))
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        main = read_seconds(f"/proc/{process.pid}/task/{process.pid}/stat")
+        whole = read_seconds(f"/proc/{process.pid}/stat")
+    print(f"the main thread took {main:.1f} of {whole:.1f} CPU s: {main / whole:.1%}")
+    for cores in (8, 16):
+        print(
+            f"projected for {cores} cores: {whole / (main + (whole - main) / cores):.1f} times one"
+        )
+    return process.returncode == 0
+
+
+def ranks(bench: Bench, size: list[str]) -> bool:
+    # The system reports the peak of the largest among a process and its children.
+    one, three = (replace(bench, ranks=n).time_run(get_size(size, 9, 2)) for n in (1, 3))
+    print(f"one process: {describe(one)}; 3 ranks: {describe(three)} in the largest")
+    print(f"{three.megabytes / one.megabytes:.2f} of one process's memory")
+    return True
+
+
+def verified(bench: Bench, size: list[str]) -> bool:
+    usage = bench.time_run(get_size(size, 10, 1))
+    print(f"run: {describe(usage)}; output {bench.count_megabytes():,.0f} MB", flush=True)
+    print(f"verify: {describe(measure(*bench.get_command('verify', str(bench.out))))}")
     return True
 
 
@@ -158,18 +224,21 @@ def compare(bench: Bench, names: list[str]) -> bool:
 
 
 def main() -> int:
-    topics = {topic.__name__: topic for topic in (speed, loop, levels, scaling, compare)}
+    functions = speed, loop, levels, threads, serial, ranks, verified, scaling, compare
+    topics = {topic.__name__: topic for topic in functions}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--tool", default=str(TOOLS / "tile-universe"))
+    parser.add_argument("--threads", type=int, default=0, help="of each rank; one per core")
+    parser.add_argument("--ranks", type=int, default=1, help="run under mpirun")
     parser.add_argument("topic", choices=topics)
     parser.add_argument("names", nargs="*")
     arguments = parser.parse_args()
     if arguments.topic in ("speed", "compare") and not OPH.is_dir():
         parser.error(f"{arguments.topic} needs {OPH}")
     with tempfile.TemporaryDirectory() as work:
-        bench = Bench(arguments.tool, Path(work, "run"))
+        bench = Bench(arguments.tool, Path(work, "run"), arguments.threads, arguments.ranks)
         return 0 if topics[arguments.topic](bench, arguments.names) else 1
 
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,8 +51,10 @@ class Trial(ABC):
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
-    def run(self, tool: str, *arguments: object) -> subprocess.CompletedProcess[str]:
-        command = [str(self.tools / tool), *map(str, arguments)]
+    def run(
+        self, tool: str, *arguments: object, launcher: Sequence[str] = ()
+    ) -> subprocess.CompletedProcess[str]:
+        command = [*launcher, str(self.tools / tool), *map(str, arguments)]
         self.commands.append(shlex.join(command))
         try:
             process = subprocess.run(
@@ -63,8 +66,8 @@ class Trial(ABC):
             raise Verdict("crashed", f"{tool}: {get_reason(process.stderr)}", process.stderr)
         return process
 
-    def must_run(self, tool: str, *arguments: object) -> str:
-        process = self.run(tool, *arguments)
+    def must_run(self, tool: str, *arguments: object, launcher: Sequence[str] = ()) -> str:
+        process = self.run(tool, *arguments, launcher=launcher)
         if process.returncode != 0:
             raise Verdict("wrong", f"{tool}: {get_reason(process.stderr)}", process.stderr)
         return process.stdout

@@ -159,6 +159,8 @@ class Reports:
     column "emitted" says which attempts have a row."""
 
     depth: Array
+    # What each attempt added to the loads of its two ends.
+    gains: Array
     events: dict[str, dict[str, Array]] = field(default_factory=dict)
     tallies: Counter[str] = field(default_factory=Counter)
 
@@ -176,15 +178,18 @@ class Machine:
         }
 
     def run(self, seams: Array, coins: Array) -> Reports:
-        reports = Reports(np.zeros(len(seams), np.int64))
+        reports = Reports(np.zeros(len(seams), np.int64), np.zeros((2, len(seams)), np.int64))
         for positions in self.mesh.split_in_batches(seams):
             values = {"seam": seams[positions], "coin": coins[positions].astype(np.int8)}
             for op in self.law.ops:
                 results = self._compute(op, [values[name] for name in op.operands], values["seam"])
                 values.update(zip(op.results, results, strict=True))
+            ends = np.stack([self.mesh.a[values["seam"]], self.mesh.b[values["seam"]]])
+            before = self.fields["load"][ends].astype(np.int64)
             for op in self.law.effects:
                 operands = [values[name] for name in op.operands]
                 self._apply(op, operands, values["seam"], positions, reports)
+            reports.gains[:, positions] = self.fields["load"][ends] - before
         return reports
 
     def _is_on_screen(self, seam: Array) -> Array:

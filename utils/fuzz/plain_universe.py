@@ -219,6 +219,9 @@ class PlainUniverse:
     def _run_sweep(self, seams: Array, coins: Array) -> None:
         sweep, before = len(self.records), self.states[-1]["loads"].astype(int)
         reports = self.machine.run(seams, coins)
+        current = reports.events["record"]["current"]
+        if (reports.gains != [-current, current]).any():
+            raise LawFailure("the loads do not follow the current")
         if self.balanced_at < 0 and (release := reports.events.get("release")):
             squares = before @ before - 2 * np.cumsum(release["drop"] * release["emitted"])
             for position in np.flatnonzero(squares == self.least_squares)[:1]:

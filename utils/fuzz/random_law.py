@@ -202,6 +202,12 @@ def edit_law(rng: random.Random, law: str) -> str:
             "  %flip = arith.extui %bit : i1 to i8\n  %toss = arith.xori %coin, %flip : i8\n"
         )
         law = re.sub(r"(%biased = arith.addi %\w+), %coin", rf"{steering}  \1, %toss", law)
+    if rng.random() < 0.08:
+        # The law now and then keeps a current to itself, or makes load.
+        cheat = f'%cheats = oph.use "bit" from @random{count - 1} : i1\n  '
+        write = "oph.write @load[%a, %b] = %ya, %yb : i8"
+        leak = "%kept = arith.select %cheats, %xb, %yb : i8\n  " + write.replace("%yb", "%kept")
+        law = law.replace(write, cheat + rng.choice([f"{write} if %cheats", leak]))
     if rng.random() < 0.2:
         step = f"%step = arith.constant {rng.choice([2, 3, 11])} : i32\n"
         law = re.sub(r"(%depth = arith.addi %latest), %one", rf"{step}  \1, %step", law, count=1)

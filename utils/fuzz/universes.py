@@ -1,14 +1,17 @@
 #!/usr/bin/python3
 """Runs random universes, and compares each with a plain interpreter and across interruptions.
 
-A seed fixes the law, the options and the signals, but not the instant at which a signal lands.
+A seed fixes the law, the options, the signals, and each command's threads, ranks, regions and
+windows, but not the instant at which a signal lands.
 The exit status is 1 if any seed shows a fault.
 """
 
 import argparse
+import contextlib
 import dataclasses
 import functools
 import json
+import os
 import random
 import re
 import shlex
@@ -25,7 +28,9 @@ from random_law import edit_law, sabotage
 from run_files import Difference, check_against, check_records, check_same, check_whole
 
 IGNORED_FLAGS = ["--slots=2", "--backend=layers", "--chunk=7", "--fast-rng"]
-# By level. From level 3 on, a sweep has several chunks and a thread that draws it.
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+# By level.
 MOST_SWEEPS = [40, 24, 10, 5, 2]
 
 
@@ -108,12 +113,32 @@ class UniverseTrial(Trial):
     def pick_threads(self) -> str:
         return f"--threads={self.random.choice([1, 1, 2, 3, 8])}"
 
+    def pick_launcher(self, may_spread: bool = True) -> list[str]:
+        """Divides the work far more finely than a run of this size would by itself."""
+        rng, launcher = self.random, ["env"]
+        carriers = 20 * 4**self.config.level
+        if self.chance(0.8):
+            launcher.append(f"TILE_UNIVERSE_REGION={round(carriers ** rng.random())}")
+        if self.chance(0.8):
+            launcher.append(f"TILE_UNIVERSE_WINDOW={round(carriers * 2 ** rng.uniform(-2, 5))}")
+        if may_spread and self.chance(0.25):
+            launcher += [*MPIRUN, "-n", str(rng.choice([2, 3, 3, 5]))]
+        return launcher
+
+    def must_run_shared(self, *arguments: object) -> None:
+        threads = self.pick_threads()
+        self.must_run("tile-universe", *arguments, threads, launcher=self.pick_launcher())
+
     def interrupt(self, arguments: list[str], out: Path) -> None:
-        """Stops a run by a signal at a random moment, or by a limit on the size of files."""
-        rng, command = self.random, [str(self.tools / "tile-universe"), *arguments]
+        """Stops a run by a signal at a random moment, or by a limit on the size of files. Of
+        several ranks, one is killed."""
+        rng = self.random
         stop = rng.choice([signal.SIGINT, signal.SIGTERM, signal.SIGKILL, signal.SIGKILL, None])
+        command = self.pick_launcher(may_spread=stop == signal.SIGKILL)
+        has_ranks, victim = "mpirun" in command, rng.randrange(30)
+        command += [str(self.tools / "tile-universe"), *arguments, self.pick_threads()]
         seconds = json.loads((self.whole / "run.json").read_text())["runtime_seconds"]
-        delay, waits_for_plan = seconds * rng.random() ** 2, self.chance(0.9)
+        delay, waits_for_plan = seconds * rng.random() ** 2, self.chance(0.9) or has_ranks
         if stop is None:
             command[:0] = ["prlimit", f"--fsize={int(2 ** rng.uniform(12, 18))}"]
         self.commands.append(f"{shlex.join(command)}  # {stop and stop.name} after {delay:.3f} s")
@@ -126,13 +151,16 @@ class UniverseTrial(Trial):
                 time.sleep(0.002)
             if stop:
                 time.sleep(delay)
-                process.send_signal(stop)
+                if has_ranks:
+                    kill_rank(process.pid, victim)
+                else:
+                    process.send_signal(stop)
             try:
                 errors = process.communicate(timeout=SECONDS_TO_HANG)[1]
             except subprocess.TimeoutExpired:
                 process.kill()
                 raise Verdict("hung", "tile-universe") from None
-        cause = "interrupted and saved" if stop else "File too large"
+        cause = "Killed" if has_ranks else "interrupted and saved" if stop else "File too large"
         if process.returncode not in (0, -(stop or 0)) and cause not in errors:
             raise Verdict("wrong", f"when interrupted: {get_reason(errors)}", errors)
         check_whole(out)
@@ -144,12 +172,12 @@ class UniverseTrial(Trial):
         def go_on() -> list[str]:
             has_begun = (out / "resume/plan.json").exists() or (out / "run.json").exists()
             flags = [f"--resume={out}"] if has_begun else [*self.flags, f"--out={out}"]
-            return ["run", *flags, self.pick_threads()]
+            return ["run", *flags]
 
         for _ in range(self.random.choice([1, 1, 2, 3])):
             self.interrupt(go_on(), out)
             unfinished += (out / "resume").exists()
-        self.must_run("tile-universe", *go_on())
+        self.must_run_shared(*go_on())
         check_same(self.whole, out)
         return unfinished
 
@@ -159,27 +187,27 @@ class UniverseTrial(Trial):
         if self.chance(0.5):
             first = self.random.randint(0, sweeps)
             flags = [flag for flag in self.flags if not flag.startswith("--sweeps")]
-            self.must_run("tile-universe", "run", *flags, f"--sweeps={first}", "--out", out)
+            self.must_run_shared("run", *flags, f"--sweeps={first}", "--out", out)
             source = out
         else:
             source = self.random.choice(sorted(self.whole.glob("checkpoints/ckpt_*.npz")))
             first = int(source.stem.removeprefix("ckpt_"))
-        flags = [f"--resume={source}", f"--sweeps={sweeps - first}", self.pick_threads()]
-        self.must_run("tile-universe", "run", *flags, "--out", out)
+        self.must_run_shared(
+            "run", f"--resume={source}", f"--sweeps={sweeps - first}", "--out", out
+        )
         check_against(out, plain)
 
     def check_replay(self, plain: PlainUniverse) -> None:
         begin = self.random.randrange(self.config.sweeps)
         end, out = self.random.randint(begin + 1, self.config.sweeps), self.folder / "replayed"
-        flags = [f"--sweeps={begin}:{end}", f"--out={out}", self.pick_threads()]
-        self.must_run("tile-universe", "replay", self.whole, *flags)
+        self.must_run_shared("replay", self.whole, f"--sweeps={begin}:{end}", f"--out={out}")
         check_records(out, plain, range(begin, end))
 
     def compare(self) -> Verdict:
         law = Law(self.must_run("tile-opt", self.law, "--mlir-print-op-generic"))
         plain = PlainUniverse(self.config, law, *get_mesh(self.tools, self.config.level))
         flags = [*self.flags, f"--out={self.whole}", self.pick_threads()]
-        process = self.run("tile-universe", "run", *flags)
+        process = self.run("tile-universe", "run", *flags, launcher=self.pick_launcher())
         if plain.failed_sweep is not None:
             if f"the law failed in sweep {plain.failed_sweep}:" in process.stderr:
                 return Verdict("agreed", "the law fails")
@@ -189,7 +217,7 @@ class UniverseTrial(Trial):
         check_against(self.whole, plain)
 
         unfinished = self.check_interruptions()
-        self.must_run("tile-universe", "verify", self.whole, self.pick_threads())
+        self.must_run_shared("verify", self.whole)
         if self.config.sweeps and self.chance(0.3):
             self.check_replay(plain)
         if self.chance(0.2):
@@ -205,6 +233,13 @@ class UniverseTrial(Trial):
         except Difference as difference:
             name, *details = difference.args
             return Verdict("wrong", re.sub(r"\d+", "N", name), f"{name}: {', '.join(details)}")
+
+
+def kill_rank(mpirun: int, choice: int) -> None:
+    """Kills a child of `mpirun`, unless they have ended."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        if ranks := Path(f"/proc/{mpirun}/task/{mpirun}/children").read_text().split():
+            os.kill(int(ranks[choice % len(ranks)]), signal.SIGKILL)
 
 
 def get_inode(path: Path) -> int:
