@@ -10,6 +10,7 @@ add_tile_library(TilePackage
   SOURCES
   Package.cpp
   Reader.cpp
+  Recipe.cpp
   Writer.cpp
 
   LINK

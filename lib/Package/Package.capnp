@@ -27,6 +27,7 @@ struct Application {
   debug @17 :DebugInfo;
   # The data that several segments have in common.
   sharedData @18 :List(Data);
+  recipe @19 :List(RecipeStep);
 }
 
 struct TileImage {
@@ -265,4 +266,48 @@ struct BufferExtent {
   numTiles @1 :UInt32;
   address @2 :UInt32;
   size @3 :UInt32;
+}
+
+struct RecipeStep {
+  kind @0 :Kind;
+  dtype @1 :Text;
+  shape @2 :List(Int64);
+  operands @3 :List(UInt32);
+  text @4 :Text;
+  position @5 :Int32 = -1;
+  numberKind @6 :Text;
+  indexBound @7 :Int64 = -1;
+  # In parts, as a binding's is.
+  data @8 :List(Data);
+  iotaExtents @9 :List(Int64);
+  iota @10 :LinearIndex;
+  viewSource @11 :List(Int64);
+  view @12 :List(ViewStep);
+  body @13 :ElementBody;
+
+  enum Kind {
+    source @0;
+    constant @1;
+    iota @2;
+    view @3;
+    body @4;
+    contract @5;
+    gather @6;
+    assertion @7;
+    provide @8;
+  }
+}
+
+struct ElementBody {
+  extents @0 :List(Int64);
+  initial @1 :List(ScalarStep);
+  steps @2 :List(ScalarStep);
+  results @3 :List(UInt32);
+}
+
+struct ScalarStep {
+  op @0 :Text;
+  dtype @1 :Text;
+  operands @2 :List(UInt32);
+  number @3 :UInt64;
 }

@@ -6,6 +6,7 @@
 #include "tile/Target/Supervisor/MemoryMap.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -213,6 +214,22 @@ static Error verifyDisjointSlices(const Package &package) {
   return Error::success();
 }
 
+/// Checks that the bindings of what the recipe provides have its type.
+static Error verifyProvided(const Package &package) {
+  llvm::StringMap<const RecipeStep *> provided;
+  for (const RecipeStep &step : package.recipe)
+    if (step.kind == RecipeStep::Kind::Provide)
+      provided[step.text] = &step;
+  for (const Binding &binding : package.weights)
+    if (const RecipeStep *step = provided.lookup(binding.name);
+        step && !binding.position &&
+        (!binding.data.empty() || binding.hostType != step->type ||
+         binding.getHostShape() != ArrayRef(step->shape)))
+      return makeError("binding '{0}' is not what the recipe provides",
+                       binding.name);
+  return Error::success();
+}
+
 Error Package::verify() const {
   if (tiles.empty())
     return makeError("the package has no tiles");
@@ -242,5 +259,9 @@ Error Package::verify() const {
   for (const BufferInfo &buffer : debug.buffers)
     if (!llvm::all_of(buffer.extents, std::mem_fn(&BufferExtent::isOnCard)))
       return makeError("buffer '{0}' is outside the card", buffer.name);
+  if (Error error = verifyRecipe(recipe))
+    return error;
+  if (Error error = verifyProvided(*this))
+    return error;
   return verifyDisjointSlices(*this);
 }

@@ -132,6 +132,13 @@ static NumberKind readNumberKind(StringRef name) {
   return *kind;
 }
 
+static std::vector<uint8_t> joinParts(capnp::List<capnp::Data>::Reader parts) {
+  std::vector<uint8_t> data;
+  for (capnp::Data::Reader part : parts)
+    data.insert(data.end(), part.begin(), part.end());
+  return data;
+}
+
 static tile::Binding fromWire(Binding::Reader in) {
   tile::Binding binding;
   binding.name = fromWire(in.getName());
@@ -151,10 +158,44 @@ static tile::Binding fromWire(Binding::Reader in) {
   binding.mustBeFinite = in.getMustBeFinite();
   binding.isRoundedByModel = in.getIsRoundedByModel();
   binding.fanIn = in.getFanIn();
-  for (capnp::Data::Reader part : in.getData())
-    binding.data.insert(binding.data.end(), part.begin(), part.end());
+  binding.data = joinParts(in.getData());
   binding.slices = readAll(in.getSlices());
   return binding;
+}
+
+static tile::ScalarStep fromWire(ScalarStep::Reader in) {
+  return {fromWire(in.getOp()), readType(in.getDtype()),
+          readNumbers<SmallVector<uint32_t, 3>>(in.getOperands()),
+          in.getNumber()};
+}
+
+static tile::ElementBody fromWire(ElementBody::Reader in) {
+  return {readNumbers<Shape>(in.getExtents()), readAll(in.getInitial()),
+          readAll(in.getSteps()),
+          readNumbers<SmallVector<uint32_t, 1>>(in.getResults())};
+}
+
+static tile::RecipeStep fromWire(RecipeStep::Reader in) {
+  tile::RecipeStep step;
+  step.kind =
+      readEnum<tile::RecipeStep::Kind>(in.getKind(), RecipeStep::Kind::PROVIDE);
+  step.type = readType(in.getDtype());
+  step.shape = readNumbers<Shape>(in.getShape());
+  step.operands = readNumbers<SmallVector<uint32_t, 2>>(in.getOperands());
+  step.text = fromWire(in.getText());
+  if (in.getPosition() >= 0)
+    step.position = in.getPosition();
+  if (in.hasNumberKind())
+    step.numberKind = readNumberKind(fromWire(in.getNumberKind()));
+  if (in.getIndexBound() >= 0)
+    step.indexBound = in.getIndexBound();
+  step.data = joinParts(in.getData());
+  step.iota = Strides::of(fromWire(in.getIota()),
+                          readNumbers<Shape>(in.getIotaExtents()));
+  step.view = require(getCheckedView(readNumbers<Shape>(in.getViewSource()),
+                                     readAll(in.getView())));
+  step.body = fromWire(in.getBody());
+  return step;
 }
 
 static tile::StepInfo fromWire(StepInfo::Reader in) {
@@ -191,9 +232,12 @@ static Package fromWire(Application::Reader in) {
   std::vector<SharedBytes> sharedData;
   for (capnp::Data::Reader data : in.getSharedData())
     sharedData.push_back(readBytes(data));
-  return {readAll(in.getTiles(), sharedData), readAll(in.getInputs()),
-          readAll(in.getOutputs()), readAll(in.getWeights()),
-          fromWire(in.getDebug())};
+  return {readAll(in.getTiles(), sharedData),
+          readAll(in.getInputs()),
+          readAll(in.getOutputs()),
+          readAll(in.getWeights()),
+          fromWire(in.getDebug()),
+          readAll(in.getRecipe())};
 }
 
 } // namespace tile::wire

@@ -83,6 +83,15 @@ static void writeAll(List list, const Range &values,
     toWire(list[i], values[i], context...);
 }
 
+template <typename Builder>
+static void writeData(Builder out, ArrayRef<uint8_t> data) {
+  constexpr size_t kPartBytes = size_t{1} << 28;
+  auto parts = out.initData(llvm::divideCeil(data.size(), kPartBytes));
+  for (unsigned i = 0; i < parts.size(); ++i)
+    parts.set(i,
+              toList(data.drop_front(i * kPartBytes).take_front(kPartBytes)));
+}
+
 // These are in the namespace of their arguments so that writeAll finds them.
 namespace tile {
 
@@ -166,13 +175,41 @@ static void toWire(wire::Binding::Builder out, const Binding &binding) {
   out.setMustBeFinite(binding.mustBeFinite);
   out.setIsRoundedByModel(binding.isRoundedByModel);
   out.setFanIn(binding.fanIn);
+  writeData(out, binding.data);
+}
 
-  constexpr size_t kPartBytes = size_t{1} << 28;
-  ArrayRef<uint8_t> data = binding.data;
-  auto parts = out.initData(llvm::divideCeil(data.size(), kPartBytes));
-  for (unsigned i = 0; i < parts.size(); ++i)
-    parts.set(i,
-              toList(data.drop_front(i * kPartBytes).take_front(kPartBytes)));
+static void toWire(wire::ScalarStep::Builder out, const ScalarStep &step) {
+  out.setOp(toText(step.op));
+  out.setDtype(toText(stringifyScalarType(step.type).str()));
+  out.setOperands(toList(step.operands));
+  out.setNumber(step.number);
+}
+
+static void toWire(wire::ElementBody::Builder out, const ElementBody &body) {
+  out.setExtents(toList(body.extents));
+  writeAll(out.initInitial(body.initial.size()), body.initial);
+  writeAll(out.initSteps(body.steps.size()), body.steps);
+  out.setResults(toList(body.results));
+}
+
+static void toWire(wire::RecipeStep::Builder out, const RecipeStep &step) {
+  out.setKind(static_cast<wire::RecipeStep::Kind>(step.kind));
+  out.setDtype(toText(stringifyScalarType(step.type).str()));
+  out.setShape(toList(step.shape));
+  out.setOperands(toList(step.operands));
+  out.setText(toText(step.text));
+  if (step.position)
+    out.setPosition(*step.position);
+  if (step.numberKind != tile::NumberKind::Plain)
+    out.setNumberKind(toText(stringifyNumberKind(step.numberKind).str()));
+  if (step.indexBound)
+    out.setIndexBound(*step.indexBound);
+  writeData(out, step.data);
+  out.setIotaExtents(toList(step.iota.extents));
+  toWire(out.initIota(), step.iota.getIndex());
+  out.setViewSource(toList(step.view.getSourceShape()));
+  writeAll(out.initView(step.view.getSteps().size()), step.view.getSteps());
+  toWire(out.initBody(), step.body);
 }
 
 static void toWire(wire::StepInfo::Builder out, const StepInfo &step) {
@@ -239,6 +276,7 @@ void tile::writePackage(const Package &package, llvm::raw_ostream &os) {
   writeAll(out.initWeights(package.weights.size()), package.weights);
   out.initEntryPoints(1)[0].setName("run");
   toWire(out.initDebug(), package.debug);
+  writeAll(out.initRecipe(package.recipe.size()), package.recipe);
 
   uint64_t checksum = 0;
   for (kj::ArrayPtr<const capnp::word> segment : message.getSegmentsForOutput())

@@ -22,6 +22,7 @@ add_tile_library(TilePipelines MLIR
   TileMidOrdering
   TileMidPrecision
   TileMidRaise
+  TileMidRecipePasses
   TileMidToExchange
   TileWorkerDialect
 

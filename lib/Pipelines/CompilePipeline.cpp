@@ -15,6 +15,7 @@
 #include "tile/Dialect/Mid/Transforms/Ordering.h"
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
+#include "tile/Dialect/Mid/Transforms/RecipePasses.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -45,12 +46,20 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   manager.addPass(mid::createPromoteTypesPass(
       {.demoteF64 = options.precision >= Precision::F32}));
   manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
+  if (!options.unroll) {
+    // A small scale would take FP8 weights out of their range.
+    addAndSimplify(mid::createFoldScalesPass(
+        {.residuals = options.precision != Precision::Fp8}));
+    manager.addPass(mid::createHoistParametersPass({options.tiles}));
+    manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
+  }
   addAndSimplify(mid::createRaisePass());
   addAndSimplify(mid::createSumInF32Pass());
   addAndSimplify(mid::createNarrowPass());
   addAndSimplify(mid::createStageReductionsPass());
   manager.addNestedPass<func::FuncOp>(mid::createFusePass());
   manager.addNestedPass<func::FuncOp>(mid::createAssignShapesPass());
+  manager.addPass(mid::createEvaluateRecipePass());
 }
 
 void tile::buildImportPipeline(OpPassManager &manager,
@@ -138,6 +147,7 @@ static void buildWholePipeline(OpPassManager &manager,
     import.precision = Precision::Fp8;
     import.fp8Scale = options.fp8Scale;
   }
+  import.tiles = options.tiles;
   PlanOptions plan;
   plan.planner.tiles = options.tiles;
   plan.planner.grids.assign(options.grids.begin(), options.grids.end());

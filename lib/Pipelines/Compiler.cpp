@@ -216,29 +216,35 @@ static void takeContents(ModuleOp module, ModuleOp from) {
   module->setAttrs(from->getAttrDictionary());
 }
 
-/// A plan or a list of grids may name the GEMMs of each trip of a loop, or a
-/// pooling of a product. That is tried if it names more GEMMs than the model
-/// has.
+/// A plan or a list of grids may name the GEMMs of each trip of a loop, those
+/// that read only parameters, or a pooling of a product. That is tried if it
+/// does not suit the model's GEMMs.
 LogicalResult Compiler::import() {
   auto importInto = [&](ModuleOp target, ImportOptions import) {
+    import.tiles = options.plan.planner.tiles;
     return runPasses(target, [&](OpPassManager &manager) {
       buildImportPipeline(manager, import);
     });
   };
-  size_t named = options.savedPlan ? options.savedPlan->gemms.size()
-                                   : options.plan.planner.grids.size();
-  OwningOpRef<ModuleOp> copy = named > 0 ? module.clone() : nullptr;
+  auto suits = [&](ModuleOp target) {
+    SavedPlan build = describeBuild(target, options.plan);
+    if (!options.savedPlan)
+      return build.gemms.size() >= options.plan.planner.grids.size();
+    build.model = options.savedPlan->model;
+    return !llvm::errorToBool(options.savedPlan->checkSuits(build));
+  };
+  bool namesGemms = options.savedPlan || !options.plan.planner.grids.empty();
+  OwningOpRef<ModuleOp> copy = namesGemms ? module.clone() : nullptr;
   if (failed(importInto(module, options.import)))
     return failure();
-  if (!copy || describeBuild(module, options.plan).gemms.size() >= named)
+  if (!copy || suits(module))
     return success();
 
   // If this does not help, the mismatch is reported for the model as it is.
   ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
   ImportOptions unrolling = options.import;
   unrolling.unroll = true;
-  if (succeeded(importInto(*copy, unrolling)) &&
-      describeBuild(*copy, options.plan).gemms.size() >= named)
+  if (succeeded(importInto(*copy, unrolling)) && suits(*copy))
     takeContents(module, *copy);
   return success();
 }

@@ -22,6 +22,7 @@
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
+#include "tile/Dialect/Mid/Transforms/RecipePasses.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
 #include "tile/Frontend/Passes.h"
@@ -56,6 +57,7 @@ void tile::registerPasses() {
   mid::registerMidFlatPasses();
   mid::registerMidFusionPasses();
   mid::registerMidModelPasses();
+  mid::registerMidRecipePasses();
   mid::registerOrderingPasses();
   exchange::registerExchangePasses();
   mid::registerNarrowingPasses();

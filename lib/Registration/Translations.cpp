@@ -8,6 +8,8 @@
 #include "tile/Target/Json/ExchangeJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -65,8 +67,8 @@ void tile::registerPackageTranslations() {
   TranslateFromMLIRRegistration toPackage(
       "c600-to-package", "Write encoded c600 IR as a package", writeModule,
       [](DialectRegistry &registry) {
-        registry
-            .insert<C600Dialect, exchange::ExchangeDialect, mid::MidDialect>();
+        registry.insert<C600Dialect, exchange::ExchangeDialect, mid::MidDialect,
+                        arith::ArithDialect, math::MathDialect>();
       });
   TranslateToMLIRRegistration fromPackage(
       "package-to-c600", "Read a package as c600 IR", readModule);

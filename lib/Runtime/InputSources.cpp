@@ -24,7 +24,8 @@ static uint64_t getRandomBits(uint64_t state, uint64_t position) {
 
 static std::pair<float, float> getRandomRange(const TensorInfo &info) {
   // Such a vector may be a variance, whose root is taken.
-  if (info.isParameter && info.fanIn == 0 && info.shape.size() <= 1)
+  if (info.isPositive ||
+      (info.isParameter && info.fanIn == 0 && info.shape.size() <= 1))
     return {0.1, 1};
   float limit = std::sqrt(3.0 / std::max<int64_t>(info.fanIn, 1));
   return {-limit, limit};

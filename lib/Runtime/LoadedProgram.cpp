@@ -3,57 +3,13 @@
 #include "tile/Runtime/LoadedProgram.h"
 
 #include "Status.h"
+#include "TensorList.h"
 
 #include "tile/HostData/Packing.h"
+#include "tile/HostData/TensorOps.h"
 #include "tile/Support/Error.h"
 
-#include <climits>
-#include <map>
-
 using namespace tile;
-
-/// Adds the tensors that `bindings` use, and that the package does not hold.
-static llvm::Error addTensors(ArrayRef<Binding> bindings, bool areParameters,
-                              std::vector<TensorInfo> &infos) {
-  // An argument or result is known by its position, and a constant by its name.
-  std::map<std::pair<std::optional<unsigned>, std::string>, size_t> numbers;
-  auto getKey = [](const auto &tensor) {
-    return std::pair(tensor.position, tensor.position ? "" : tensor.name);
-  };
-  for (auto [number, info] : llvm::enumerate(infos))
-    numbers[getKey(info)] = number;
-  for (const Binding &binding : bindings) {
-    uint64_t bytes = getByteSize(binding.hostType);
-    for (uint64_t extent : binding.getHostShape())
-      bytes = llvm::SaturatingMultiply(bytes, extent);
-    if (bytes > kMostHostBytes)
-      return makeError("'{0}' takes more than {1} bytes on the host",
-                       binding.name, kMostHostBytes);
-    if (!binding.data.empty())
-      continue;
-    auto [known, isNew] = numbers.try_emplace(getKey(binding), infos.size());
-    if (isNew)
-      infos.push_back({binding.name, binding.position, binding.hostType,
-                       Shape(binding.getHostShape()), areParameters,
-                       binding.numberKind});
-    TensorInfo *info = &infos[known->second];
-    info->bindings.push_back(&binding);
-    if (info->type != binding.hostType || info->kind != binding.numberKind ||
-        ArrayRef(info->shape) != binding.getHostShape())
-      return makeError("the bindings of '{0}' disagree on its type",
-                       binding.name);
-    if (binding.indexBound)
-      info->indexBound =
-          std::min(*binding.indexBound, info->indexBound.value_or(INT64_MAX));
-    // An input on the left of a product is an activation, not a weight.
-    if (areParameters || binding.layout.order.kind != StorageOrder::Kind::Left)
-      info->fanIn = std::max(info->fanIn, binding.fanIn);
-  }
-  llvm::stable_sort(infos, [](const TensorInfo &a, const TensorInfo &b) {
-    return a.position.value_or(UINT_MAX) < b.position.value_or(UINT_MAX);
-  });
-  return llvm::Error::success();
-}
 
 llvm::Expected<std::unique_ptr<LoadedProgram>>
 LoadedProgram::load(Package package) {
@@ -63,11 +19,12 @@ LoadedProgram::load(Package package) {
   if (!card)
     return card.takeError();
   program->card.emplace(std::move(*card));
-  if (llvm::Error error = addTensors(kept.inputs, false, program->inputs))
+  program->provided = findProvided(kept);
+  program->changed.assign(kept.recipe.size(), true);
+  if (auto error =
+          listInputs(kept, program->provided).moveInto(program->inputs))
     return error;
-  if (llvm::Error error = addTensors(kept.weights, true, program->inputs))
-    return error;
-  if (llvm::Error error = addTensors(kept.outputs, false, program->results))
+  if (auto error = listResults(kept).moveInto(program->results))
     return error;
   return program;
 }
@@ -89,11 +46,45 @@ llvm::Error LoadedProgram::upload(const Binding &binding,
   return llvm::Error::success();
 }
 
-/// Elements that no binding takes may be anything.
+llvm::Error LoadedProgram::uploadProvided() {
+  auto provide = [&](const RecipeStep &step, const HostTensor &tensor) {
+    vanished.erase(step.text);
+    for (const Binding *binding : provided.at(step.text))
+      if (llvm::Error error = upload(*binding, tensor))
+        return addContext(std::move(error), "'" + step.text + "'");
+    return llvm::Error(llvm::Error::success());
+  };
+  llvm::Error error =
+      runRecipe(package.recipe, sources,
+                findDependents(package.recipe, changed), provide);
+  if (!error)
+    changed.assign(changed.size(), false);
+  return error;
+}
+
+/// Whether the steps that read the step `source` see only indices in range.
+static bool readsInBounds(const HostTensor &tensor, const Recipe &recipe,
+                          uint32_t source, int64_t bound) {
+  return llvm::all_of(recipe, [&](const RecipeStep &step) {
+    return !llvm::is_contained(step.operands, source) ||
+           (step.kind == RecipeStep::Kind::View &&
+            getNumElements(step.shape) <= kMostRecipeElements &&
+            !llvm::errorToBool(checkIndices(
+                applyView(tensor, step.view, tensor.type), bound)));
+  });
+}
+
+/// Elements that no binding and no step takes may be anything.
 static llvm::Error checkUsedIndices(const HostTensor &tensor,
-                                    const TensorInfo &info) {
+                                    const TensorInfo &info,
+                                    const Recipe &recipe) {
   llvm::Error error = checkIndices(tensor, *info.indexBound);
+  auto isReadInBounds = [&](uint32_t source) {
+    return readsInBounds(tensor, recipe, source, *info.indexBound);
+  };
   auto isInBounds = [&](const Binding *binding) {
+    if (binding->slices.empty() && !info.sources.empty())
+      return true;
     std::optional<PackedFile> file =
         llvm::expectedToOptional(pack(*binding, tensor));
     if (!file)
@@ -102,7 +93,8 @@ static llvm::Error checkUsedIndices(const HostTensor &tensor,
     return !llvm::errorToBool(checkIndices(
         {binding->deviceType, {size}, file->bytes}, *info.indexBound));
   };
-  if (!error || !llvm::all_of(info.bindings, isInBounds))
+  if (!error || !llvm::all_of(info.bindings, isInBounds) ||
+      !llvm::all_of(info.sources, isReadInBounds))
     return error;
   llvm::consumeError(std::move(error));
   return llvm::Error::success();
@@ -119,7 +111,7 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
   if (!typed)
     return fail(typed.takeError());
   if (info.indexBound && !isFloat(info.type))
-    if (llvm::Error error = checkUsedIndices(*typed, info))
+    if (llvm::Error error = checkUsedIndices(*typed, info, package.recipe))
       return fail(std::move(error));
   vanished.erase(info.name);
   if (hasVanished(tensor, *typed))
@@ -128,11 +120,18 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
     if (!binding->slices.empty())
       if (llvm::Error error = upload(*binding, *typed))
         return fail(std::move(error));
+  for (uint32_t source : info.sources) {
+    sources[source] = keep(*typed);
+    changed[source] = true;
+  }
   return typed;
 }
 
 llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
   hasResults = false;
+  if (!options.timingOnly)
+    if (llvm::Error error = uploadProvided())
+      return error;
   for (const Binding &binding :
        llvm::concat<Binding>(package.inputs, package.weights)) {
     if (options.timingOnly || binding.slices.empty() ||
@@ -245,6 +244,8 @@ void LoadedProgram::describe(llvm::raw_ostream &os) const {
           info);
   for (const TensorInfo &info : results)
     print("result", info);
+  if (!provided.empty())
+    os << "computed at upload: " << provided.size() << " tensors\n";
   os << "tiles: " << package.tiles.size() << '\n';
   os << "phases: " << package.debug.phases.size() << '\n';
   for (const std::string &grid : package.debug.grids)

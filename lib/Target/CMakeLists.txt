@@ -6,10 +6,12 @@ add_tile_library(TileTarget
   Json/JsonSchema.cpp
   Json/ProblemJson.cpp
   Json/RowsJson.cpp
+  Layout/Batches.cpp
   Layout/FloatFormats.cpp
   Layout/Layout.cpp
   Layout/Limits.cpp
   Layout/NumberKind.cpp
+  Layout/ScalarOperation.cpp
   Layout/ScalarType.cpp
   Layout/StorageOrder.cpp
   Layout/Strides.cpp

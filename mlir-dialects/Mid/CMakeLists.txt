@@ -34,3 +34,7 @@ tile_tablegen(Raise.td tile/Dialect/Mid/Transforms/Raise.h.inc -gen-pass-decls -
 tile_reference(Raise.td mid-raise.md -gen-pass-doc)
 tile_tablegen(Narrowing.td tile/Dialect/Mid/Transforms/Narrowing.h.inc -gen-pass-decls -name Narrowing)
 tile_reference(Narrowing.td mid-narrowing.md -gen-pass-doc)
+
+tile_tablegen_pair(MidRecipeOps.td ${ir}/MidRecipeOps op)
+tile_tablegen(RecipePasses.td tile/Dialect/Mid/Transforms/RecipePasses.h.inc -gen-pass-decls -name MidRecipe)
+tile_reference(RecipePasses.td mid-recipe-passes.md -gen-pass-doc)

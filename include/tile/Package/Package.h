@@ -7,6 +7,7 @@
 #ifndef TILE_PACKAGE_PACKAGE_H
 #define TILE_PACKAGE_PACKAGE_H
 
+#include "tile/Package/Recipe.h"
 #include "tile/Target/Layout/Layout.h"
 #include "tile/Target/Layout/NumberKind.h"
 #include "tile/Target/Layout/View.h"
@@ -237,8 +238,10 @@ struct Package {
   /// Written before each call, read after it, and uploaded once.
   std::vector<Binding> inputs, outputs, weights;
   DebugInfo debug;
+  /// Gives the host tensors of the weights that are computed from others.
+  Recipe recipe = {};
 
-  /// Checks the memory map and the bindings.
+  /// Checks the memory map, the bindings and the recipe.
   llvm::Error verify() const;
 
   bool operator==(const Package &) const = default;

@@ -23,10 +23,13 @@ struct ImportOptions {
   std::optional<int> fp8Scale;
   mid::CalibratePassOptions calibration;
   /// Keeps only loops over parameters, so that the GEMMs of each trip of any
-  /// other can have grids and scales of their own.
+  /// other can have grids and scales of their own, and leaves all GEMMs on the
+  /// card as the model has them.
   bool unroll = false;
   /// The trips after which a loop that depends on data fails the call.
   int maxTrips = ImportPassOptions().maxTrips;
+  /// The tiles whose memory the model may count on.
+  int tiles = mid::SelectGridsPassOptions().tiles;
 };
 
 /// Takes linalg, tensor, scf and TOSA to one function of mid ops.

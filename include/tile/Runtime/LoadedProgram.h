@@ -3,10 +3,11 @@
 #ifndef TILE_RUNTIME_LOADEDPROGRAM_H
 #define TILE_RUNTIME_LOADEDPROGRAM_H
 
-#include "tile/HostData/HostTensor.h"
+#include "tile/HostData/RecipeRunner.h"
 #include "tile/Simulator/Card.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <set>
 
@@ -26,8 +27,11 @@ struct TensorInfo {
   /// See Binding.
   std::optional<int64_t> indexBound;
   int64_t fanIn = 0;
-  /// Its uses, in the package.
+  /// Whether the recipe takes its root or its logarithm.
+  bool isPositive = false;
+  /// Its uses, in the package: bindings, and steps of the recipe.
   SmallVector<const Binding *, 1> bindings;
+  SmallVector<uint32_t, 1> sources;
 };
 
 /// A package on a simulated card. Inputs keep their values between calls, so
@@ -45,7 +49,8 @@ public:
   /// Sets an input, and returns the tensor in the model's type. A wrong shape,
   /// a value that the type cannot hold or an index out of range is an error.
   llvm::Expected<HostTensor> setInput(size_t input, const HostTensor &tensor);
-  /// Runs the model once. Unless only timing, every input must have been set.
+  /// Runs the model once. Unless only timing, every input must have been set,
+  /// and what the recipe computes from those that changed is uploaded first.
   llvm::Expected<Report> call(const CallOptions &options = {});
   /// A result of the last call.
   llvm::Expected<HostTensor> getResult(size_t result) const;
@@ -62,11 +67,18 @@ public:
 private:
   explicit LoadedProgram(Package package) : package(std::move(package)) {}
   llvm::Error upload(const Binding &binding, const HostTensor &tensor);
+  llvm::Error uploadProvided();
   int64_t countSaturated() const;
 
   Package package;
   std::optional<Card> card;
   std::vector<TensorInfo> inputs, results;
+  /// The bindings of each tensor that the recipe provides.
+  llvm::StringMap<SmallVector<const Binding *, 1>> provided;
+  /// They are kept, since any one may be set again without the others.
+  RecipeSources sources;
+  /// The steps of the recipe whose values have changed since it last ran.
+  std::vector<bool> changed;
   /// For each binding that has been uploaded, the values that saturated.
   llvm::DenseMap<const Binding *, int64_t> uploaded;
   /// The tensors that became all zeros as they were narrowed.

@@ -9,4 +9,5 @@ add_tile_library(TileC600ToPackage MLIR
 
   LINK_PRIVATE
   TileHostData
+  TileMidRecipes
 )

@@ -2,22 +2,13 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Dialect/Mid/Transforms/Recipes.h"
 
 #include "mlir/IR/Threading.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::c600;
-
-static ElementsAttr getValue(const Binding &binding, Type elementType) {
-  auto type = RankedTensorType::get(binding.getHostShape(), elementType);
-  if (binding.hostType == ScalarType::I1)
-    return DenseElementsAttr::get(
-        type, SmallVector<bool>(binding.data.begin(), binding.data.end()));
-  return DenseElementsAttr::getFromRawBuffer(
-      type, {reinterpret_cast<const char *>(binding.data.data()),
-             binding.data.size()});
-}
 
 static void createBinding(ImplicitLocOpBuilder &builder, Role role,
                           const Binding &binding) {
@@ -42,7 +33,8 @@ static void createBinding(ImplicitLocOpBuilder &builder, Role role,
   if (binding.numberKind != NumberKind::Plain)
     op.setNumbers(stringifyNumberKind(binding.numberKind));
   if (!binding.data.empty())
-    op.setValueAttr(getValue(binding, hostType));
+    op.setValueAttr(mid::getElementsAttr(
+        RankedTensorType::get(binding.getHostShape(), hostType), binding.data));
 }
 
 static void createDebugOps(ImplicitLocOpBuilder &builder,
@@ -106,6 +98,8 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
   context->loadDialect<C600Dialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(location);
   auto builder = ImplicitLocOpBuilder::atBlockEnd(location, module->getBody());
+  if (!package.recipe.empty())
+    mid::createRecipeOp(builder, package.recipe);
   for (const RoutineInfo &routine : package.debug.routines)
     RoutineOp::create(builder, routine);
   for (const Binding &binding : package.inputs)

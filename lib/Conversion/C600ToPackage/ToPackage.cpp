@@ -2,9 +2,8 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/HostData/Packing.h"
-
-#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace tile;
@@ -72,26 +71,6 @@ LogicalResult TileTranslator::addTile(TileOp op, Package &package) {
   return success();
 }
 
-/// The elements of `value`, or one if they are all alike, or none if they were
-/// elided. So the result does not depend on how the IR spells the constant.
-static std::vector<uint8_t> getData(ElementsAttr value, size_t elementBytes) {
-  std::vector<uint8_t> data;
-  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value)) {
-    if (AsmResourceBlob *blob = resource.getRawHandle().getBlob())
-      data.assign(blob->getData().begin(), blob->getData().end());
-  } else if (value.getElementType().isInteger(1)) {
-    llvm::append_range(data, cast<DenseElementsAttr>(value).getValues<bool>());
-  } else {
-    ArrayRef<char> raw = cast<DenseElementsAttr>(value).getRawData();
-    data.assign(raw.begin(), raw.end());
-  }
-  if (data.size() == elementBytes * value.getNumElements() &&
-      data.size() > elementBytes &&
-      std::equal(data.begin() + elementBytes, data.end(), data.begin()))
-    return {data.begin(), data.begin() + elementBytes};
-  return data;
-}
-
 static void addBinding(BindingOp op, Package &package) {
   auto deviceType = cast<RankedTensorType>(op.getDeviceType());
   Binding &binding = (op.getRole() == Role::Input       ? package.inputs
@@ -113,7 +92,7 @@ static void addBinding(BindingOp op, Package &package) {
   binding.isRoundedByModel = op.getRounded();
   binding.fanIn = op.getFanIn().value_or(0);
   if (ElementsAttr value = op.getValueAttr())
-    binding.data = getData(value, getByteSize(binding.hostType));
+    binding.data = mid::getBytes(value);
   binding.slices = *op.getSlices();
 }
 
@@ -124,6 +103,8 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
     return tiles.addTile(tile, package);
   if (auto binding = dyn_cast<BindingOp>(op))
     addBinding(binding, package);
+  else if (auto recipe = dyn_cast<mid::RecipeOp>(op))
+    package.recipe = mid::getRecipe(recipe);
   else if (auto routine = dyn_cast<RoutineOp>(op))
     debug.routines.push_back(
         {routine.getSymName().str(), routine.getLabel().value_or("").str()});

@@ -4,6 +4,8 @@
 
 #include "Lowering.h"
 
+#include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+
 namespace tile {
 #define GEN_PASS_DEF_CONVERTEXCHANGETOC600PASS
 #include "tile/Conversion/ExchangeToC600/Passes.h.inc"
@@ -17,8 +19,9 @@ static LogicalResult convert(ModuleOp module) {
   Block &body = *module.getBody();
   auto functions = module.getOps<func::FuncOp>();
   if (!llvm::hasSingleElement(functions) ||
-      !llvm::all_of(llvm::make_pointer_range(body),
-                    llvm::IsaPred<func::FuncOp, worker::KernelOp>))
+      !llvm::all_of(
+          llvm::make_pointer_range(body),
+          llvm::IsaPred<func::FuncOp, worker::KernelOp, mid::RecipeOp>))
     return emitError(
         module.getLoc(),
         "expected a module with exactly one function, and its kernels");

@@ -9,6 +9,7 @@
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Frontend/EmptyResults.h"
 #include "tile/Frontend/Numbers.h"
+#include "tile/Target/Layout/Batches.h"
 
 using namespace mlir;
 using namespace tile;
@@ -59,25 +60,6 @@ static BindOp bindRoot(ImplicitLocOpBuilder &builder, Value root, Value buffer,
 static void setView(BindOp bind, const View &view) {
   if (!view.isIdentity())
     bind.setViewAttr(mid::ViewAttr::get(bind.getContext(), view));
-}
-
-/// Applies `view` to each of `count` tensors along a new leading dimension.
-static View applyToEach(const View &view, int64_t count) {
-  Shape source(view.getSourceShape());
-  source.insert(source.begin(), count);
-  View stacked(source);
-  for (ViewStep step : view.getSteps()) {
-    step.shape.insert(step.shape.begin(), count);
-    if (step.kind == ViewStep::Kind::Linear) {
-      for (LinearIndex &index : step.indices)
-        index.coefficients.insert(index.coefficients.begin(), 0);
-      step.indices.insert(step.indices.begin(),
-                          {0, Index(step.shape.size(), 0)});
-      step.indices.front().coefficients.front() = 1;
-    }
-    stacked.append(std::move(step));
-  }
-  return stacked;
 }
 
 FailureOr<Value> tile::bindUpload(ImplicitLocOpBuilder &builder,

@@ -13,6 +13,7 @@ add_tile_library(TileMidDialect MLIR
   MidOps.cpp
   MidOrderingOps.cpp
   MidPlannedOps.cpp
+  MidRecipeOps.cpp
   MidWindowOps.cpp
   NestSyntax.cpp
   ScalarEvaluator.cpp

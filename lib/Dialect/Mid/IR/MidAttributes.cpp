@@ -73,7 +73,8 @@ static LogicalResult verifyDiscardable(Location location,
     return require(isa<UnitAttr>(value), "have no value");
   if (name == MidDialect::EntryAttrHelper::getNameStr())
     return require(isa<FlatSymbolRefAttr>(value), "name a function");
-  if (name == MidDialect::NameAttrHelper::getNameStr()) {
+  if (name == MidDialect::NameAttrHelper::getNameStr() ||
+      name == "mid.overflow") {
     auto text = dyn_cast<StringAttr>(value);
     return require(text && !text.empty(), "be a non-empty string");
   }

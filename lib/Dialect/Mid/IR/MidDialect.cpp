@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/MidOrderingOps.h"
+#include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -84,6 +85,10 @@ void MidDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidAttentionOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidRecipeOps.cpp.inc"
       >();
   addOperations<
 #define GET_OP_LIST

@@ -6,6 +6,7 @@
 
 #include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
+#include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -52,7 +53,7 @@ void mid::keepOnlyEntry(ModuleOp module) {
   if (!module->hasAttr(name))
     return;
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (!isa<FunctionOpInterface>(op) || !isEntry(&op))
+    if (isa<FunctionOpInterface>(op) ? !isEntry(&op) : !isa<RecipeOp>(op))
       op.erase();
   module->removeAttr(name);
 }

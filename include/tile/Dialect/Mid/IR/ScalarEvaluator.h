@@ -1,16 +1,9 @@
 //===- ScalarEvaluator.h - Runs scalar bodies while compiling ---*- C++ -*-===//
-//
-// MLIR's folders take one value at a time, and decline whatever is undefined or
-// overflows. Calibration and the importer need millions of values, and a number
-// for each: integers wrap, division by zero gives 0, a shift past the width
-// shifts everything out, and a float saturates on its way to an integer.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef TILE_DIALECT_MID_IR_SCALAREVALUATOR_H
 #define TILE_DIALECT_MID_IR_SCALAREVALUATOR_H
 
-#include "tile/Support/LLVM.h"
+#include "tile/Target/Layout/ScalarOperation.h"
 
 #include "mlir/IR/Block.h"
 
@@ -20,17 +13,11 @@ namespace tile::mid {
 
 /// Whether `op` is one of the `arith` and `math` ops that a body may hold.
 bool isScalarArithmetic(mlir::Operation *op);
+/// The name of such an op as a ScalarOperation.
+std::string getScalarName(mlir::Operation *op);
 
-/// One value of a body, at many points. Integers are held sign-extended, and
-/// floats other than f64 as F32.
-struct Lanes {
-  static constexpr int kCount = 128;
-  union {
-    int64_t ints[kCount];
-    float floats[kCount];
-    double doubles[kCount];
-  };
-
+/// One value of a body, at many points.
+struct Lanes : ScalarLanes {
   /// Sets every lane to an IntegerAttr or a FloatAttr.
   void fill(mlir::Attribute number);
   /// The number in a lane of floats of the given type.

@@ -1,6 +1,5 @@
 add_tile_library(TileMidCalibration MLIR
   SOURCES
-  Bodies.cpp
   Calibrate.cpp
   Evaluator.cpp
   Products.cpp
@@ -9,6 +8,7 @@ add_tile_library(TileMidCalibration MLIR
   LINK
   TileHostData
   TileMidModelTransforms
+  TileMidRecipes
 
   LINK_PRIVATE
   Eigen3::Eigen

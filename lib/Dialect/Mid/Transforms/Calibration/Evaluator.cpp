@@ -2,11 +2,10 @@
 
 #include "Evaluator.h"
 
-#include "Bodies.h"
-
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
-#include "tile/HostData/Packing.h"
+#include "tile/Dialect/Mid/Transforms/Recipes.h"
+#include "tile/HostData/TensorOps.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -30,20 +29,6 @@ using Floats = std::vector<float>;
 HostTensor mid::describeValue(Value value) {
   auto type = cast<RankedTensorType>(value.getType());
   return {*getScalarType(type.getElementType()), Shape(type.getShape())};
-}
-
-/// The row-major elements of a view of `tensor`, narrowed as the host does it.
-static HostTensor applyView(const HostTensor &tensor, const View &view,
-                            ScalarType type) {
-  constexpr int64_t kTasks = 8;
-  Binding binding{.hostType = tensor.type, .view = view, .deviceType = type};
-  if (view.getShape().empty())
-    binding.view.reshape({1});
-  for (int64_t extent : binding.view.getShape())
-    binding.layout.dims.push_back(
-        Partition::deal(extent, binding.layout.dims.empty() ? kTasks : 1));
-  return HostTensor::own(type, view.getShape(),
-                         llvm::cantFail(pack(binding, tensor)).bytes);
 }
 
 static HostTensor getMember(HostTensor sequence, int64_t number) {
@@ -271,21 +256,17 @@ private:
     setFloats(op, values);
   }
 
-  void run(MapOp op) { setBytes(op, runBody(op, getAll(op->getOperands()))); }
-  void run(ReduceOp op) {
-    setBytes(op, runBody(op, getAll(op->getOperands())));
+  void runScalars(Operation *op) {
+    Value result = op->getResult(0);
+    set(result, runBody(getElementBody(op), getAll(op->getOperands()),
+                        getShapeOf(result))
+                    .tensor);
   }
+  void run(MapOp op) { runScalars(op); }
+  void run(ReduceOp op) { runScalars(op); }
 
   void run(GatherOp op) {
-    const HostTensor &table = tensors.at(op.getTable());
-    const HostTensor &indices = tensors.at(op.getIndices());
-    std::vector<uint8_t> bytes = allocate(op);
-    for (int64_t row = 0; row < indices.size(); ++row)
-      if (int64_t index = indices.getInteger(row);
-          index >= 0 && index < table.shape.front())
-        llvm::copy(getMember(table, index).bytes,
-                   &bytes[bytes.size() / indices.size() * row]);
-    setBytes(op, std::move(bytes));
+    set(op, gatherRows(tensors.at(op.getTable()), tensors.at(op.getIndices())));
   }
 
   void run(RepeatOp op) {

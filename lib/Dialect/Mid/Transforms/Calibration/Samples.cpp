@@ -2,6 +2,9 @@
 
 #include "Samples.h"
 
+#include "tile/Dialect/Mid/Transforms/Recipes.h"
+#include "tile/HostData/RecipeRunner.h"
+#include "tile/HostData/TensorOps.h"
 #include "tile/HostData/WeightFiles.h"
 #include "tile/Support/Error.h"
 
@@ -39,10 +42,18 @@ static std::vector<NamedValue> findNamedValues(func::FuncOp function) {
                       name ? name.str() : "arg" + std::to_string(position),
                       alias});
   }
-  function.walk([&](ConstantOp constant) {
-    if (isElided(constant))
+  Provided provided = getProvided(function);
+  auto addSource = [&](Operation *op) {
+    if (auto argument = dyn_cast<ArgumentOp>(op))
+      values.push_back({argument, argument.getName().str()});
+    else if (auto constant = dyn_cast<ConstantOp>(op);
+             constant && isElided(constant) &&
+             !provided.contains(constant.getNameAttr()))
       values.push_back({constant, constant.getName().str()});
-  });
+  };
+  function.walk(addSource);
+  if (RecipeOp recipe = findRecipe(function))
+    recipe.walk(addSource);
   return values;
 }
 
@@ -114,6 +125,41 @@ static llvm::Error readSample(StringRef path, ArrayRef<NamedValue> values,
   return llvm::Error::success();
 }
 
+/// Adds what the recipe provides to each sample. One that has the same sources
+/// as the sample before it shares its tensors too.
+static llvm::Error prepare(func::FuncOp function, RecipeOp op,
+                           MutableArrayRef<ValueTensors> samples) {
+  Recipe recipe = getRecipe(op);
+  RecipeSources last;
+  llvm::StringMap<HostTensor> provided;
+  auto provide = [&](const RecipeStep &step, const HostTensor &tensor) {
+    provided[step.text] = keep(tensor);
+    return llvm::Error::success();
+  };
+  for (ValueTensors &tensors : samples) {
+    RecipeSources sources;
+    for (auto [number, step] : llvm::enumerate(*op.getBody()))
+      if (recipe[number].kind == RecipeStep::Kind::Source && !step.use_empty())
+        sources[number] = tensors.at(step.getResult(0));
+    auto isSame = [](const auto &first, const auto &second) {
+      return first.second.bytes.data() == second.second.bytes.data();
+    };
+    if (provided.empty() || !std::ranges::equal(sources, last, isSame))
+      if (llvm::Error error = runRecipe(
+              recipe, sources, std::vector(recipe.size(), true), provide))
+        return error;
+    last = std::move(sources);
+    for (auto constant : function.getOps<ConstantOp>()) {
+      if (!provided.contains(constant.getName()))
+        continue;
+      HostTensor &tensor = tensors[constant] = provided[constant.getName()];
+      if (llvm::Error error = checkCasts(constant, tensor))
+        return addContext(std::move(error), "'" + constant.getName() + "'");
+    }
+  }
+  return llvm::Error::success();
+}
+
 llvm::Expected<std::vector<ValueTensors>>
 mid::readSamples(func::FuncOp function, ArrayRef<std::string> samples,
                  ArrayRef<std::string> weights) {
@@ -125,6 +171,9 @@ mid::readSamples(func::FuncOp function, ArrayRef<std::string> samples,
   std::vector<ValueTensors> all(samples.size(), *shared);
   for (auto [path, tensors] : llvm::zip_equal(samples, all))
     if (llvm::Error error = readSample(path, values, tensors))
+      return error;
+  if (RecipeOp recipe = findRecipe(function))
+    if (llvm::Error error = prepare(function, recipe, all))
       return error;
   return all;
 }

@@ -6,8 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Rewrites.h"
+#include "tile/Dialect/Mid/Transforms/HalfSums.h"
 
+#include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Dialect/Mid/Transforms/Product.h"
 #include "tile/Target/Layout/FloatFormats.h"
@@ -166,7 +167,7 @@ void SumWidener::visit(Operation *op) {
   }
 }
 
-void mid::widenHalfSums(Operation *function) {
-  SumWidener widener(function->getContext());
-  function->walk([&](Operation *op) { widener.visit(op); });
+void mid::widenHalfSums(Operation *root) {
+  SumWidener widener(root->getContext());
+  root->walk([&](Operation *op) { widener.visit(op); });
 }

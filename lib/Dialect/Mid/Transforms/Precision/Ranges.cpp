@@ -2,6 +2,7 @@
 
 #include "Ranges.h"
 
+#include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/Transforms/Product.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
@@ -77,14 +78,24 @@ RangeAnalysis::Range RangeAnalysis::infer(Operation *op) const {
 }
 
 RangeAnalysis::RangeAnalysis(Operation *function) {
-  function->walk([&](Operation *op) {
+  Provided provided = getProvided(function);
+  auto visit = [&](Operation *op) {
     if (op->getNumResults() != 1)
       return;
     auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-    if (type &&
-        isa<BFloat16Type, Float32Type, Float64Type>(type.getElementType()))
-      ranges.insert({op->getResult(0), infer(op)});
-  });
+    if (!type ||
+        !isa<BFloat16Type, Float32Type, Float64Type>(type.getElementType()))
+      return;
+    auto constant = dyn_cast<ConstantOp>(op);
+    ProvideOp provide =
+        constant ? provided.lookup(constant.getNameAttr()) : nullptr;
+    ranges.insert({op->getResult(0),
+                   provide ? ranges.lookup(provide.getValue()) : infer(op)});
+  };
+  // What the host computes is as large as it would be on the card.
+  if (RecipeOp recipe = findRecipe(function))
+    recipe.walk(visit);
+  function->walk(visit);
 }
 
 bool RangeAnalysis::isLarge(Value value) const {

@@ -9,9 +9,6 @@
 
 namespace tile::mid {
 
-/// Computes the terms of F16 sums in F32, and what follows up to a division.
-void widenHalfSums(mlir::Operation *function);
-
 /// Moves f64 variances of narrower values to F32.
 void populateVariancePatterns(mlir::RewritePatternSet &patterns);
 

@@ -2,6 +2,7 @@
 
 #include "Rewrites.h"
 
+#include "tile/Dialect/Mid/Transforms/HalfSums.h"
 #include "tile/Dialect/Mid/Transforms/Narrowing.h"
 
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"

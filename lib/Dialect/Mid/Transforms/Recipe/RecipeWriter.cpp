@@ -1,0 +1,166 @@
+//===- RecipeWriter.cpp - Copies work into the recipe ---------------------===//
+
+#include "RecipeWriter.h"
+
+#include "FixedValues.h"
+
+#include "tile/Dialect/Mid/IR/FlatBuilder.h"
+#include "tile/Dialect/Mid/Transforms/HalfSums.h"
+#include "tile/Frontend/Numbers.h"
+#include "tile/Target/Layout/Batches.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+RecipeWriter::RecipeWriter(func::FuncOp function)
+    : function(function), recipe(findRecipe(function)), builder(function),
+      provided(getProvided(function)), names(function, "computed") {
+  if (!recipe)
+    recipe = RecipeOp::create(builder, function.getLoc());
+  builder.setInsertionPointToEnd(recipe.getBody());
+  for (StringAttr name : provided.keys())
+    names.reserve(name.getValue().split(' ').first);
+}
+
+static Shape prepend(int64_t count, ArrayRef<int64_t> shape) {
+  Shape all = {count};
+  llvm::append_range(all, shape);
+  return all;
+}
+
+Value RecipeWriter::copyArgument(BlockArgument argument) {
+  unsigned position = argument.getArgNumber();
+  auto name = function.getArgAttrOfType<StringAttr>(
+      position, MidDialect::NameAttrHelper::getNameStr());
+  auto op = ArgumentOp::create(
+      builder, argument.getLoc(), argument.getType(), position,
+      name ? name.str() : "arg" + std::to_string(position));
+  for (StringRef key : {frontend::kNumbersAttrName,
+                        MidDialect::IndexBoundAttrHelper::getNameStr()})
+    if (Attribute attribute = function.getArgAttr(position, key))
+      op->setAttr(key, attribute);
+  return op;
+}
+
+Value RecipeWriter::copyForAllIterations(Operation *op, int64_t count) {
+  FlatBuilder flat(builder, op->getLoc());
+  auto getAll = [&](Value operand) {
+    Value known = copies.at(operand).value;
+    if (operand.getParentBlock() == op->getBlock())
+      return known;
+    Elements once = known;
+    return flat.get(once.view({0, {count, once.size()}, {0, 1}}),
+                    prepend(count, getShapeOf(operand)),
+                    getElementTypeOrSelf(operand));
+  };
+  if (auto view = dyn_cast<ViewOp>(op))
+    return flat.view(getAll(view.getSource()),
+                     applyToEach(view.getView().getValue(), count));
+
+  // The iterations join the leading dimension.
+  auto lengthen = [&](Value value) {
+    Shape shape(getShapeOf(value));
+    shape.front() *= count;
+    return shape;
+  };
+  IRMapping operands;
+  for (Value operand : op->getOperands())
+    operands.map(operand, flat.reshape(getAll(operand), lengthen(operand)));
+  Value own = op->getResult(0),
+        result = builder.clone(*op, operands)->getResult(0);
+  result.setType(cast<RankedTensorType>(own.getType()).clone(lengthen(own)));
+  return flat.reshape(result, prepend(count, getShapeOf(own)));
+}
+
+RecipeWriter::Copy RecipeWriter::copyOne(Value value) {
+  if (Value sequence = getSequence(value))
+    return copies.at(sequence);
+  int64_t size = getNumElements(getShapeOf(value));
+  Operation *op = value.getDefiningOp();
+  if (!op) {
+    Value argument = copyArgument(cast<BlockArgument>(value));
+    return {argument, argument.getDefiningOp<ArgumentOp>().getNameAttr(), size};
+  }
+  if (auto constant = dyn_cast<ConstantOp>(op)) {
+    ProvideOp earlier = provided.lookup(constant.getNameAttr());
+    return {earlier ? Value(earlier.getValue())
+                    : builder.clone(*op)->getResult(0),
+            constant.getNameAttr(), size};
+  }
+
+  Copy result;
+  IRMapping operands;
+  for (Value operand : op->getOperands()) {
+    const Copy &known = copies.at(operand);
+    operands.map(operand, known.value);
+    if (known.originSize > result.originSize)
+      result = known;
+  }
+  result.value = isa<RepeatOp>(op->getParentOp())
+                     ? copyForAllIterations(op, countIterations(value))
+                     : builder.clone(*op, operands)->getResult(0);
+  return result;
+}
+
+RecipeWriter::Copy RecipeWriter::copy(Value value) {
+  SmallVector<Value> pending = {value};
+  while (!pending.empty()) {
+    Value next = pending.back();
+    size_t before = pending.size();
+    if (Value sequence = getSequence(next); sequence && !copies.count(sequence))
+      pending.push_back(sequence);
+    if (Operation *op = next.getDefiningOp())
+      for (Value operand : llvm::reverse(op->getOperands()))
+        if (!copies.contains(operand))
+          pending.push_back(operand);
+    if (pending.size() == before && !copies.contains(pending.pop_back_val()))
+      copies.insert({next, copyOne(next)});
+  }
+  return copies.at(value);
+}
+
+Value RecipeWriter::provide(Value value) {
+  Copy computed = copy(value);
+  std::string name = names.take();
+  if (computed.origin)
+    name += " from " + computed.origin.str();
+  ProvideOp::create(builder, value.getLoc(), name, computed.value);
+
+  OpBuilder start = OpBuilder::atBlockBegin(&function.front());
+  Value constant = ConstantOp::create(
+      start, value.getLoc(), computed.value.getType(), name, ElementsAttr());
+  auto repeat = dyn_cast<RepeatOp>(value.getParentBlock()->getParentOp());
+  if (!repeat)
+    return constant;
+  repeat.getIteratedMutable().append(constant);
+  return repeat.getBody()->addArgument(value.getType(), value.getLoc());
+}
+
+/// A package has no locations, so a message starts with its place.
+static std::string locate(Operation *op, const Twine &message) {
+  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return message.str();
+  return llvm::formatv("{0}:{1}:{2}: {3}", place.getFilename().getValue(),
+                       place.getLine(), place.getColumn(), message.str());
+}
+
+void RecipeWriter::check(AssertOp assertion) {
+  Value conditions = copy(assertion.getConditions()).value;
+  AssertOp::create(builder, assertion.getLoc(), conditions,
+                   locate(assertion, assertion.getMessage()));
+}
+
+void RecipeWriter::finish() {
+  widenHalfSums(recipe);
+  for (Operation &op : *recipe.getBody())
+    if ((isElementwise(&op) || isa<MapOp, ReduceOp>(op)) &&
+        getElementTypeOrSelf(op.getResult(0)).isF16())
+      op.setAttr(kOverflowAttrName,
+                 builder.getStringAttr(locate(
+                     &op, "F16 overflow in " + op.getName().getStringRef())));
+}

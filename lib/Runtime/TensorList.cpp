@@ -1,0 +1,183 @@
+//===- TensorList.cpp - The tensors that a package's caller sees ----------===//
+
+#include "TensorList.h"
+
+#include "tile/Support/Error.h"
+
+#include <climits>
+
+using namespace tile;
+using Kind = RecipeStep::Kind;
+
+static llvm::Error checkSize(StringRef name, ScalarType type,
+                             ArrayRef<int64_t> shape) {
+  uint64_t bytes = getByteSize(type);
+  for (uint64_t extent : shape)
+    bytes = llvm::SaturatingMultiply(bytes, extent);
+  if (bytes > kMostHostBytes)
+    return makeError("'{0}' takes more than {1} bytes on the host", name,
+                     kMostHostBytes);
+  return llvm::Error::success();
+}
+
+namespace {
+/// Gathers the uses of each tensor.
+class TensorList {
+public:
+  /// Leaves out a constant that the package holds.
+  llvm::Error add(const Binding &binding, bool isParameter);
+  /// `use` has one binding or one source.
+  llvm::Error add(TensorInfo use);
+  std::vector<TensorInfo> take();
+
+private:
+  std::vector<TensorInfo> infos;
+  /// An argument or result is known by its position, and a constant by its
+  /// name.
+  std::map<std::pair<std::optional<unsigned>, std::string>, size_t> numbers;
+};
+} // namespace
+
+llvm::Error TensorList::add(const Binding &binding, bool isParameter) {
+  if (!binding.data.empty())
+    return checkSize(binding.name, binding.hostType, binding.getHostShape());
+  // An input on the left of a product is an activation, not a weight.
+  bool isWeight =
+      isParameter || binding.layout.order.kind != StorageOrder::Kind::Left;
+  return add({.name = binding.name,
+              .position = binding.position,
+              .type = binding.hostType,
+              .shape = Shape(binding.getHostShape()),
+              .isParameter = isParameter,
+              .kind = binding.numberKind,
+              .indexBound = binding.indexBound,
+              .fanIn = isWeight ? binding.fanIn : 0,
+              .bindings = {&binding}});
+}
+
+llvm::Error TensorList::add(TensorInfo use) {
+  if (llvm::Error error = checkSize(use.name, use.type, use.shape))
+    return error;
+  auto [known, isNew] = numbers.try_emplace(
+      {use.position, use.position ? "" : use.name}, infos.size());
+  if (isNew) {
+    infos.push_back(std::move(use));
+    return llvm::Error::success();
+  }
+  TensorInfo &info = infos[known->second];
+  if (info.type != use.type || info.kind != use.kind || info.shape != use.shape)
+    return makeError("the bindings of '{0}' disagree on its type", use.name);
+  if (use.indexBound)
+    info.indexBound =
+        std::min(*use.indexBound, info.indexBound.value_or(INT64_MAX));
+  info.fanIn = std::max(info.fanIn, use.fanIn);
+  info.isPositive |= use.isPositive;
+  info.bindings.append(use.bindings);
+  info.sources.append(use.sources);
+  return llvm::Error::success();
+}
+
+std::vector<TensorInfo> TensorList::take() {
+  llvm::stable_sort(infos, [](const TensorInfo &a, const TensorInfo &b) {
+    return a.position.value_or(UINT_MAX) < b.position.value_or(UINT_MAX);
+  });
+  return std::move(infos);
+}
+
+ProvidedBindings tile::findProvided(const Package &package) {
+  ProvidedBindings provided;
+  for (const RecipeStep &step : package.recipe)
+    if (step.kind == Kind::Provide)
+      provided.try_emplace(step.text);
+  for (const Binding &binding : package.weights)
+    if (!binding.position && provided.contains(binding.name))
+      provided[binding.name].push_back(&binding);
+  return provided;
+}
+
+namespace {
+/// What the readers of a step expect of random values. See TensorInfo.
+struct Expectation {
+  int64_t fanIn = 0;
+  bool isPositive = false;
+};
+} // namespace
+
+/// Whether the body of `step` is just one of the `ops`.
+static bool isOneOf(const RecipeStep &step, ArrayRef<StringRef> ops) {
+  return step.body.steps.size() == 1 &&
+         llvm::is_contained(ops, step.body.steps.front().op);
+}
+
+/// What `step` expects of its operands, if `own` is expected of it.
+static Expectation passOn(const RecipeStep &step, Expectation own,
+                          const Recipe &recipe,
+                          const ProvidedBindings &provided) {
+  if (step.kind == Kind::Provide)
+    for (const Binding *binding : provided.at(step.text))
+      own.fanIn = std::max(own.fanIn, binding->fanIn);
+  if (step.kind == Kind::Contract)
+    return {recipe[step.operands.front()].shape.back()};
+  if (step.kind == Kind::Body &&
+      !isOneOf(step, {"arith.addf", "arith.extf", "arith.truncf"}))
+    own.isPositive = isOneOf(step, {"math.sqrt", "math.rsqrt", "math.log"});
+  return own;
+}
+
+static llvm::Error addSources(const Recipe &recipe,
+                              const ProvidedBindings &provided,
+                              TensorList &list) {
+  std::vector<Expectation> expected(recipe.size());
+  for (size_t number = recipe.size(); number-- > 0;) {
+    auto [fanIn, isPositive] =
+        passOn(recipe[number], expected[number], recipe, provided);
+    for (uint32_t operand : recipe[number].operands) {
+      expected[operand].fanIn = std::max(expected[operand].fanIn, fanIn);
+      expected[operand].isPositive |= isPositive;
+    }
+  }
+  for (auto [number, step] : llvm::enumerate(recipe)) {
+    if (step.kind != Kind::Source)
+      continue;
+    // The vectors that scale a matrix do not shrink with its sums.
+    bool isMatrix =
+        llvm::count_if(step.shape, [](int64_t size) { return size > 1; }) > 1;
+    if (llvm::Error error =
+            list.add({.name = step.text,
+                      .position = step.position,
+                      .type = step.type,
+                      .shape = step.shape,
+                      .isParameter = true,
+                      .kind = step.numberKind,
+                      .indexBound = step.indexBound,
+                      .fanIn = isMatrix ? expected[number].fanIn : 0,
+                      .isPositive = expected[number].isPositive,
+                      .sources = {uint32_t(number)}}))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::vector<TensorInfo>>
+tile::listInputs(const Package &package, const ProvidedBindings &provided) {
+  TensorList list;
+  for (const Binding &binding : package.inputs)
+    if (llvm::Error error = list.add(binding, /*isParameter=*/false))
+      return error;
+  for (const Binding &binding : package.weights)
+    if (binding.position || !provided.contains(binding.name))
+      if (llvm::Error error = list.add(binding, /*isParameter=*/true))
+        return error;
+  if (llvm::Error error = addSources(package.recipe, provided, list))
+    return error;
+  return list.take();
+}
+
+llvm::Expected<std::vector<TensorInfo>>
+tile::listResults(const Package &package) {
+  TensorList list;
+  for (const Binding &binding : package.outputs)
+    if (llvm::Error error = list.add(binding, /*isParameter=*/false))
+      return error;
+  return list.take();
+}
