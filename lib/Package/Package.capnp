@@ -28,6 +28,7 @@ struct Application {
   # The data that several segments have in common.
   sharedData @18 :List(Data);
   recipe @19 :List(RecipeStep);
+  passes @20 :BatchPasses;
 }
 
 struct TileImage {
@@ -266,6 +267,13 @@ struct BufferExtent {
   numTiles @1 :UInt32;
   address @2 :UInt32;
   size @3 :UInt32;
+}
+
+struct BatchPasses {
+  whole @0 :Int64 = 1;
+  part @1 :Int64 = 1;
+  arguments @2 :List(Int32);
+  results @3 :List(Int32);
 }
 
 struct RecipeStep {

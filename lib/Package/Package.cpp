@@ -3,6 +3,7 @@
 #include "tile/Package/Package.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Target/Layout/Limits.h"
 #include "tile/Target/Supervisor/MemoryMap.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -230,6 +231,33 @@ static Error verifyProvided(const Package &package) {
   return Error::success();
 }
 
+/// Checks that the tensors of a pass are parts of those of a call.
+static Error verifyPasses(const Package &package) {
+  const BatchPasses &passes = package.passes;
+  if (passes.part < 1 || passes.whole < passes.part ||
+      passes.whole > INT32_MAX || passes.getCount() > kMostPasses)
+    return makeError("the batch cannot run in passes of {0} in {1}",
+                     passes.part, passes.whole);
+  auto check = [&](ArrayRef<Binding> bindings, ArrayRef<int32_t> dims,
+                   bool mayBeCut) -> Error {
+    for (const Binding &binding : bindings) {
+      ArrayRef<int64_t> shape = binding.getHostShape();
+      std::optional<size_t> dim = BatchPasses::findDim(dims, binding.position);
+      if (dim && (!mayBeCut || *dim >= shape.size() || !isValidShape(shape) ||
+                  shape[*dim] % passes.part != 0 || shape[*dim] > INT32_MAX ||
+                  !isValidShape(passes.getWholeShape(shape, dim))))
+        return makeError("'{0}' has no batch in dimension {1}", binding.name,
+                         *dim);
+    }
+    return Error::success();
+  };
+  if (Error error = check(package.inputs, passes.arguments, true))
+    return error;
+  if (Error error = check(package.weights, passes.arguments, false))
+    return error;
+  return check(package.outputs, passes.results, true);
+}
+
 Error Package::verify() const {
   if (tiles.empty())
     return makeError("the package has no tiles");
@@ -262,6 +290,8 @@ Error Package::verify() const {
   if (Error error = verifyRecipe(recipe))
     return error;
   if (Error error = verifyProvided(*this))
+    return error;
+  if (Error error = verifyPasses(*this))
     return error;
   return verifyDisjointSlices(*this);
 }

@@ -198,6 +198,12 @@ static tile::RecipeStep fromWire(RecipeStep::Reader in) {
   return step;
 }
 
+static tile::BatchPasses fromWire(BatchPasses::Reader in) {
+  return {in.getWhole(), in.getPart(),
+          readNumbers<std::vector<int32_t>>(in.getArguments()),
+          readNumbers<std::vector<int32_t>>(in.getResults())};
+}
+
 static tile::StepInfo fromWire(StepInfo::Reader in) {
   return {fromWire(in.getOp()), fromWire(in.getLocation()),
           fromWire(in.getFault())};
@@ -237,7 +243,8 @@ static Package fromWire(Application::Reader in) {
           readAll(in.getOutputs()),
           readAll(in.getWeights()),
           fromWire(in.getDebug()),
-          readAll(in.getRecipe())};
+          readAll(in.getRecipe()),
+          fromWire(in.getPasses())};
 }
 
 } // namespace tile::wire

@@ -212,6 +212,13 @@ static void toWire(wire::RecipeStep::Builder out, const RecipeStep &step) {
   toWire(out.initBody(), step.body);
 }
 
+static void toWire(wire::BatchPasses::Builder out, const BatchPasses &passes) {
+  out.setWhole(passes.whole);
+  out.setPart(passes.part);
+  out.setArguments(toList(passes.arguments));
+  out.setResults(toList(passes.results));
+}
+
 static void toWire(wire::StepInfo::Builder out, const StepInfo &step) {
   out.setOp(toText(step.op));
   out.setLocation(toText(step.location));
@@ -277,6 +284,7 @@ void tile::writePackage(const Package &package, llvm::raw_ostream &os) {
   out.initEntryPoints(1)[0].setName("run");
   toWire(out.initDebug(), package.debug);
   writeAll(out.initRecipe(package.recipe.size()), package.recipe);
+  toWire(out.initPasses(), package.passes);
 
   uint64_t checksum = 0;
   for (kj::ArrayPtr<const capnp::word> segment : message.getSegmentsForOutput())

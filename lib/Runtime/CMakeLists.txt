@@ -4,6 +4,7 @@ add_tile_library(TileRuntime
   Calls.cpp
   InputSources.cpp
   LoadedProgram.cpp
+  Passes.cpp
   Status.cpp
   TensorList.cpp
 

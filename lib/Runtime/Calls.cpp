@@ -12,7 +12,7 @@ static int64_t estimatePhases(const Package &package) {
   int64_t iterations = 1;
   for (const Binding &binding : package.weights)
     iterations = std::max(iterations, binding.members);
-  return iterations * package.debug.phases.size();
+  return package.passes.getCount() * iterations * package.debug.phases.size();
 }
 
 llvm::Expected<CallOutcome> tile::callRepeatedly(LoadedProgram &program,

@@ -2,10 +2,10 @@
 
 #include "tile/Runtime/LoadedProgram.h"
 
+#include "Passes.h"
 #include "Status.h"
 #include "TensorList.h"
 
-#include "tile/HostData/Packing.h"
 #include "tile/HostData/TensorOps.h"
 #include "tile/Support/Error.h"
 
@@ -31,7 +31,7 @@ LoadedProgram::load(Package package) {
 
 llvm::Error LoadedProgram::upload(const Binding &binding,
                                   const HostTensor &tensor) {
-  llvm::Expected<PackedFile> file = pack(binding, tensor);
+  llvm::Expected<PackedFile> file = packPasses(package.passes, binding, tensor);
   if (!file)
     return file.takeError();
   uploaded[&binding] = file->saturated;
@@ -77,16 +77,16 @@ static bool readsInBounds(const HostTensor &tensor, const Recipe &recipe,
 /// Elements that no binding and no step takes may be anything.
 static llvm::Error checkUsedIndices(const HostTensor &tensor,
                                     const TensorInfo &info,
-                                    const Recipe &recipe) {
+                                    const Package &package) {
   llvm::Error error = checkIndices(tensor, *info.indexBound);
   auto isReadInBounds = [&](uint32_t source) {
-    return readsInBounds(tensor, recipe, source, *info.indexBound);
+    return readsInBounds(tensor, package.recipe, source, *info.indexBound);
   };
   auto isInBounds = [&](const Binding *binding) {
     if (binding->slices.empty() && !info.sources.empty())
       return true;
     std::optional<PackedFile> file =
-        llvm::expectedToOptional(pack(*binding, tensor));
+        llvm::expectedToOptional(packPasses(package.passes, *binding, tensor));
     if (!file)
       return false;
     int64_t size = file->bytes.size() / getByteSize(binding->deviceType);
@@ -111,7 +111,7 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
   if (!typed)
     return fail(typed.takeError());
   if (info.indexBound && !isFloat(info.type))
-    if (llvm::Error error = checkUsedIndices(*typed, info, package.recipe))
+    if (llvm::Error error = checkUsedIndices(*typed, info, package))
       return fail(std::move(error));
   vanished.erase(info.name);
   if (hasVanished(tensor, *typed))
@@ -158,9 +158,8 @@ llvm::Expected<HostTensor> LoadedProgram::getResult(size_t result) const {
   std::vector<uint8_t> bytes(getNumElements(info.shape) *
                              getByteSize(info.type));
   for (const Binding *binding : info.bindings)
-    if (llvm::Error error =
-            unpack(*binding, card->readOutput(binding - package.outputs.data()),
-                   bytes))
+    if (llvm::Error error = unpackPasses(
+            package, *card, binding - package.outputs.data(), bytes))
       return addContext(std::move(error), "'" + info.name + "'");
   return HostTensor::own(info.type, info.shape, std::move(bytes), info.kind);
 }
@@ -246,6 +245,8 @@ void LoadedProgram::describe(llvm::raw_ostream &os) const {
     print("result", info);
   if (!provided.empty())
     os << "computed at upload: " << provided.size() << " tensors\n";
+  if (package.passes.getCount() > 1)
+    os << "batch passes: " << package.passes.getCount() << '\n';
   os << "tiles: " << package.tiles.size() << '\n';
   os << "phases: " << package.debug.phases.size() << '\n';
   for (const std::string &grid : package.debug.grids)

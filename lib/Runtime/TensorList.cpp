@@ -24,6 +24,10 @@ namespace {
 /// Gathers the uses of each tensor.
 class TensorList {
 public:
+  /// `dims` is the list of `passes` for these tensors.
+  TensorList(const BatchPasses &passes, ArrayRef<int32_t> dims)
+      : passes(passes), dims(dims) {}
+
   /// Leaves out a constant that the package holds.
   llvm::Error add(const Binding &binding, bool isParameter);
   /// `use` has one binding or one source.
@@ -31,6 +35,8 @@ public:
   std::vector<TensorInfo> take();
 
 private:
+  const BatchPasses &passes;
+  ArrayRef<int32_t> dims;
   std::vector<TensorInfo> infos;
   /// An argument or result is known by its position, and a constant by its
   /// name.
@@ -47,7 +53,9 @@ llvm::Error TensorList::add(const Binding &binding, bool isParameter) {
   return add({.name = binding.name,
               .position = binding.position,
               .type = binding.hostType,
-              .shape = Shape(binding.getHostShape()),
+              .shape = passes.getWholeShape(
+                  binding.getHostShape(),
+                  BatchPasses::findDim(dims, binding.position)),
               .isParameter = isParameter,
               .kind = binding.numberKind,
               .indexBound = binding.indexBound,
@@ -160,7 +168,7 @@ static llvm::Error addSources(const Recipe &recipe,
 
 llvm::Expected<std::vector<TensorInfo>>
 tile::listInputs(const Package &package, const ProvidedBindings &provided) {
-  TensorList list;
+  TensorList list(package.passes, package.passes.arguments);
   for (const Binding &binding : package.inputs)
     if (llvm::Error error = list.add(binding, /*isParameter=*/false))
       return error;
@@ -175,7 +183,7 @@ tile::listInputs(const Package &package, const ProvidedBindings &provided) {
 
 llvm::Expected<std::vector<TensorInfo>>
 tile::listResults(const Package &package) {
-  TensorList list;
+  TensorList list(package.passes, package.passes.results);
   for (const Binding &binding : package.outputs)
     if (llvm::Error error = list.add(binding, /*isParameter=*/false))
       return error;

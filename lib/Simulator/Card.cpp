@@ -36,6 +36,8 @@ public:
   /// Waits for the card's first use, which tells how much memory it will touch.
   void loadImages(bool withData);
   void writeSlices(const Binding &binding, ArrayRef<uint8_t> file) const;
+  std::vector<uint8_t> readSlices(const Binding &binding) const;
+  ArrayRef<uint32_t> readStatus(const TileImage &image) const;
   Expected<Report> call(const CallOptions &options);
 
   const Package &package;
@@ -43,6 +45,8 @@ public:
   /// A file is empty until it has been written.
   std::vector<std::vector<uint8_t>> inputs;
   llvm::BitVector uploaded;
+  /// The outputs of each pass but the last, whose own are still on the tiles.
+  std::vector<std::vector<std::vector<uint8_t>>> earlierOutputs;
 
 private:
   /// The calls of all kernels that have one label.
@@ -64,8 +68,11 @@ private:
   };
 
   Run startRun(const CallOptions &options);
+  void startPass(Run &run);
+  Error finishPass(Run &run, int64_t pass);
   Error finishRun(Run &run);
-  Error prepareMemory(bool withData) const;
+  bool hasFault() const;
+  Error prepareMemory(bool withData, int64_t pass) const;
   Error boot(Run &run) const;
   Expected<int64_t> runStretch(Run &run) const;
   Error exchange(Run &run, uint32_t number, int64_t work);
@@ -104,7 +111,28 @@ void Card::Impl::writeSlices(const Binding &binding,
   });
 }
 
-Error Card::Impl::prepareMemory(bool withData) const {
+std::vector<uint8_t> Card::Impl::readSlices(const Binding &binding) const {
+  std::vector<uint8_t> file(binding.getFileSize());
+  for (const Slice &slice : binding.slices)
+    std::memcpy(file.data() + slice.fileOffset,
+                sram.at(slice.physicalTile, slice.address), slice.size);
+  return file;
+}
+
+ArrayRef<uint32_t> Card::Impl::readStatus(const TileImage &image) const {
+  return {reinterpret_cast<const uint32_t *>(
+              sram.at(image.physicalTile, image.statusAddress)),
+          kStatusWords};
+}
+
+bool Card::Impl::hasFault() const {
+  return llvm::any_of(package.tiles, [&](const TileImage &image) {
+    return image.statusAddress != 0 &&
+           llvm::count(readStatus(image), 0u) != kStatusWords;
+  });
+}
+
+Error Card::Impl::prepareMemory(bool withData, int64_t pass) const {
   forEach(tiles.size(), [&](size_t index) {
     const LoadedTile &loaded = tiles[index];
     for (AddressRange range :
@@ -123,7 +151,8 @@ Error Card::Impl::prepareMemory(bool withData) const {
       continue;
     if (file.empty())
       return makeError("input '{0}' has not been written", binding.name);
-    writeSlices(binding, file);
+    size_t size = binding.getFileSize();
+    writeSlices(binding, ArrayRef(file).slice(pass * size % file.size(), size));
   }
   return Error::success();
 }
@@ -274,16 +303,21 @@ Card::Impl::Run Card::Impl::startRun(const CallOptions &options) {
     run.talliesByRoutine.push_back(&run.tallies[routine.label]);
   if (options.trace)
     options.trace->assign(tiles.size(), {});
-  run.runners.reserve(tiles.size());
-  for (auto [index, loaded] : llvm::enumerate(tiles))
-    run.runners.emplace_back(loaded, options,
-                             options.trace ? &(*options.trace)[index].steps
-                                           : nullptr);
+  startPass(run);
   return run;
 }
 
-Error Card::Impl::finishRun(Run &run) {
-  if (Error error = prepareMemory(!run.options.timingOnly))
+void Card::Impl::startPass(Run &run) {
+  Trace *trace = run.options.trace;
+  run.runners.clear();
+  run.runners.reserve(tiles.size());
+  for (auto [index, loaded] : llvm::enumerate(tiles))
+    run.runners.emplace_back(loaded, run.options,
+                             trace ? &(*trace)[index].steps : nullptr);
+}
+
+Error Card::Impl::finishPass(Run &run, int64_t pass) {
+  if (Error error = prepareMemory(!run.options.timingOnly, pass))
     return error;
   if (Error error = boot(run))
     return error;
@@ -293,13 +327,29 @@ Error Card::Impl::finishRun(Run &run) {
       return work.takeError();
     std::optional<uint32_t> number = run.runners.front().getPhase();
     if (!number)
-      break;
+      return Error::success();
     if (Error error = exchange(run, *number, *work))
       return addContext(
           std::move(error),
           llvm::formatv("phase {0} \"{1}\"", *number, getPhaseName(*number)));
     if (run.options.onPhase)
       run.options.onPhase();
+  }
+}
+
+Error Card::Impl::finishRun(Run &run) {
+  bool withData = !run.options.timingOnly;
+  earlierOutputs.clear();
+  for (int64_t pass = 0;; startPass(run)) {
+    if (Error error = finishPass(run, pass))
+      return error;
+    if (++pass == package.passes.getCount() || (withData && hasFault()))
+      break;
+    if (!withData)
+      continue;
+    auto &files = earlierOutputs.emplace_back();
+    for (const Binding &output : package.outputs)
+      files.push_back(readSlices(output));
   }
   completeReport(run);
   return Error::success();
@@ -361,20 +411,14 @@ Expected<Report> Card::call(const CallOptions &options) {
   return impl->call(options);
 }
 
-std::vector<uint8_t> Card::readOutput(size_t binding) const {
-  const Binding &output = impl->package.outputs[binding];
-  std::vector<uint8_t> file(output.getFileSize());
-  for (const Slice &slice : output.slices)
-    std::memcpy(file.data() + slice.fileOffset,
-                impl->sram.at(slice.physicalTile, slice.address), slice.size);
-  return file;
+std::vector<uint8_t> Card::readOutput(size_t binding, int64_t pass) const {
+  return pass < std::ssize(impl->earlierOutputs)
+             ? impl->earlierOutputs[pass][binding]
+             : impl->readSlices(impl->package.outputs[binding]);
 }
 
 ArrayRef<uint32_t> Card::readStatus(size_t tile) const {
-  const TileImage &image = impl->package.tiles[tile];
-  return {reinterpret_cast<const uint32_t *>(
-              impl->sram.at(image.physicalTile, image.statusAddress)),
-          kStatusWords};
+  return impl->readStatus(impl->package.tiles[tile]);
 }
 
 void Card::dumpMemory(llvm::raw_ostream &os) const {

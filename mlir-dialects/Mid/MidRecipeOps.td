@@ -1,4 +1,4 @@
-//===- MidRecipeOps.td - Work that is done at upload -------*- tablegen -*-===//
+//===- MidRecipeOps.td - What the host does around a model -*- tablegen -*-===//
 
 #ifndef TILE_MID_RECIPE_OPS_TD
 #define TILE_MID_RECIPE_OPS_TD
@@ -53,6 +53,27 @@ def Mid_ProvideOp : Mid_Op<"provide", [MemoryEffects<[MemWrite]>, HasParent<"Rec
   }];
   let arguments = (ins StrAttr:$name, Mid_Tensor:$value);
   let assemblyFormat = "$name `=` $value attr-dict `:` type($value)";
+}
+
+def Mid_PassesOp : Mid_Op<"passes", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "Says that the model takes only a part of the caller's batch";
+  let description = [{
+    The batch is cut into `whole` equal slices. The model beside this op takes `part`
+    of them, and a call [runs it](../batches.md) until all are done. The lists give the
+    dimension of each argument and result that is cut, or -1. The op stays beside the
+    model at every level.
+
+    ```mlir
+    mid.passes 1 of 4 arguments [0, -1] results [0]
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$part,
+                       ConfinedAttr<I32Attr, [IntPositive]>:$whole,
+                       DenseI32ArrayAttr:$argument_dims, DenseI32ArrayAttr:$result_dims);
+  let assemblyFormat = [{
+    $part `of` $whole `arguments` $argument_dims `results` $result_dims attr-dict
+  }];
+  let hasVerifier = 1;
 }
 
 #endif // TILE_MID_RECIPE_OPS_TD

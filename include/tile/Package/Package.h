@@ -7,6 +7,7 @@
 #ifndef TILE_PACKAGE_PACKAGE_H
 #define TILE_PACKAGE_PACKAGE_H
 
+#include "tile/Package/BatchPasses.h"
 #include "tile/Package/Recipe.h"
 #include "tile/Target/Layout/Layout.h"
 #include "tile/Target/Layout/NumberKind.h"
@@ -240,8 +241,10 @@ struct Package {
   DebugInfo debug;
   /// Gives the host tensors of the weights that are computed from others.
   Recipe recipe = {};
+  /// Bindings describe the tensors of one pass.
+  BatchPasses passes = {};
 
-  /// Checks the memory map, the bindings and the recipe.
+  /// Checks the memory map, the bindings, the recipe and the passes.
   llvm::Error verify() const;
 
   bool operator==(const Package &) const = default;

@@ -36,15 +36,17 @@ public:
 
   /// Uploads a parameter, which then stays for any number of calls.
   void writeWeight(size_t binding, ArrayRef<uint8_t> file);
-  /// Sets the input that later calls are given.
+  /// Sets the input that later calls are given: one file for all passes, or
+  /// one for each, back to back.
   void writeInput(size_t binding, std::vector<uint8_t> file);
 
   /// Sets all data memory but the parameters to 0xFF, writes the inputs, clears
-  /// each status and runs every tile from its entry point to its end. An error
-  /// names the tile and, as `[rule]`, the rule that it broke.
+  /// each status and runs every tile from its entry point to its end. It does
+  /// so for each pass, until one leaves a status. An error names the tile and,
+  /// as `[rule]`, the rule that it broke.
   llvm::Expected<Report> call(const CallOptions &options = {});
 
-  std::vector<uint8_t> readOutput(size_t binding) const;
+  std::vector<uint8_t> readOutput(size_t binding, int64_t pass = 0) const;
   /// The status of one of the package's tiles, which must have one.
   ArrayRef<uint32_t> readStatus(size_t tile) const;
   /// Writes the whole SRAM of each of the package's tiles, in their order, as

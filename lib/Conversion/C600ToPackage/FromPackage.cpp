@@ -100,6 +100,7 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
   auto builder = ImplicitLocOpBuilder::atBlockEnd(location, module->getBody());
   if (!package.recipe.empty())
     mid::createRecipeOp(builder, package.recipe);
+  mid::createPassesOp(builder, package.passes);
   for (const RoutineInfo &routine : package.debug.routines)
     RoutineOp::create(builder, routine);
   for (const Binding &binding : package.inputs)

@@ -105,6 +105,8 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
     addBinding(binding, package);
   else if (auto recipe = dyn_cast<mid::RecipeOp>(op))
     package.recipe = mid::getRecipe(recipe);
+  else if (isa<mid::PassesOp>(op))
+    package.passes = mid::getBatchPasses(op->getParentOfType<ModuleOp>());
   else if (auto routine = dyn_cast<RoutineOp>(op))
     debug.routines.push_back(
         {routine.getSymName().str(), routine.getLabel().value_or("").str()});

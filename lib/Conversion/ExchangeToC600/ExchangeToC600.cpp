@@ -19,9 +19,9 @@ static LogicalResult convert(ModuleOp module) {
   Block &body = *module.getBody();
   auto functions = module.getOps<func::FuncOp>();
   if (!llvm::hasSingleElement(functions) ||
-      !llvm::all_of(
-          llvm::make_pointer_range(body),
-          llvm::IsaPred<func::FuncOp, worker::KernelOp, mid::RecipeOp>))
+      !llvm::all_of(llvm::make_pointer_range(body),
+                    llvm::IsaPred<func::FuncOp, worker::KernelOp, mid::RecipeOp,
+                                  mid::PassesOp>))
     return emitError(
         module.getLoc(),
         "expected a module with exactly one function, and its kernels");

@@ -53,7 +53,8 @@ void mid::keepOnlyEntry(ModuleOp module) {
   if (!module->hasAttr(name))
     return;
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (isa<FunctionOpInterface>(op) ? !isEntry(&op) : !isa<RecipeOp>(op))
+    if (isa<FunctionOpInterface>(op) ? !isEntry(&op)
+                                     : !isa<RecipeOp, PassesOp>(op))
       op.erase();
   module->removeAttr(name);
 }

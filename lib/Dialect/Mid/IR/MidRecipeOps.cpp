@@ -1,4 +1,4 @@
-//===- MidRecipeOps.cpp - Work that is done at upload ---------------------===//
+//===- MidRecipeOps.cpp - What the host does around a model ---------------===//
 
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 
@@ -61,5 +61,18 @@ LogicalResult RecipeOp::verifyRegions() {
         provide && !names.insert(provide.getNameAttr()).second)
       return op.emitOpError("gives a name that is provided already");
   }
+  return success();
+}
+
+PassesOp mid::findPasses(ModuleOp module) {
+  auto passes = module.getOps<PassesOp>();
+  return passes.empty() ? nullptr : *passes.begin();
+}
+
+LogicalResult PassesOp::verify() {
+  if (findPasses((*this)->getParentOfType<ModuleOp>()) != *this)
+    return emitOpError("must be the only one in its module");
+  if (getPart() > getWhole())
+    return emitOpError("cannot take more than the whole batch");
   return success();
 }

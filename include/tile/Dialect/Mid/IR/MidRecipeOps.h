@@ -1,4 +1,4 @@
-//===- MidRecipeOps.h - Work that is done at upload -------------*- C++ -*-===//
+//===- MidRecipeOps.h - What the host does around a model -------*- C++ -*-===//
 
 #ifndef TILE_DIALECT_MID_IR_MIDRECIPEOPS_H
 #define TILE_DIALECT_MID_IR_MIDRECIPEOPS_H
@@ -22,6 +22,9 @@ RecipeOp findRecipe(mlir::Operation *op);
 using Provided = llvm::DenseMap<mlir::StringAttr, ProvideOp>;
 /// What that recipe provides, by name.
 Provided getProvided(mlir::Operation *op);
+
+/// The passes of a module. It may be null.
+PassesOp findPasses(mlir::ModuleOp module);
 
 } // namespace tile::mid
 

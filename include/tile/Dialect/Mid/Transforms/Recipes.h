@@ -4,6 +4,7 @@
 #define TILE_DIALECT_MID_TRANSFORMS_RECIPES_H
 
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Package/BatchPasses.h"
 #include "tile/Package/Recipe.h"
 
 namespace tile::mid {
@@ -22,6 +23,11 @@ ElementBody getElementBody(mlir::Operation *op);
 Recipe getRecipe(RecipeOp op);
 /// The inverse, for a recipe that is verified.
 void createRecipeOp(mlir::ImplicitLocOpBuilder &builder, const Recipe &recipe);
+
+/// Those of a module, and the inverse, which makes no op for a single pass.
+BatchPasses getBatchPasses(mlir::ModuleOp module);
+void createPassesOp(mlir::ImplicitLocOpBuilder &builder,
+                    const BatchPasses &passes);
 
 } // namespace tile::mid
 

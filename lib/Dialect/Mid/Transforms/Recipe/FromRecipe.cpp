@@ -143,3 +143,12 @@ void mid::createRecipeOp(ImplicitLocOpBuilder &builder, const Recipe &recipe) {
     values.push_back(step.givesTensor() ? op->getResult(0) : Value());
   }
 }
+
+void mid::createPassesOp(ImplicitLocOpBuilder &builder,
+                         const BatchPasses &passes) {
+  if (passes == BatchPasses())
+    return;
+  builder.getContext()->loadDialect<MidDialect>();
+  PassesOp::create(builder, passes.part, passes.whole, passes.arguments,
+                   passes.results);
+}

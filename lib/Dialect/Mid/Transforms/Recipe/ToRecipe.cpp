@@ -149,3 +149,11 @@ Recipe mid::getRecipe(RecipeOp op) {
   }
   return recipe;
 }
+
+BatchPasses mid::getBatchPasses(ModuleOp module) {
+  PassesOp op = findPasses(module);
+  if (!op)
+    return {};
+  return {op.getWhole(), op.getPart(), op.getArgumentDims().vec(),
+          op.getResultDims().vec()};
+}
