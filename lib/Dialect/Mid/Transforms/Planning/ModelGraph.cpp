@@ -334,9 +334,11 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
   auto initial = llvm::map_to_vector(
       repeat.getCarried(), [&](Value value) { return getFeed({value}); });
   for (auto [feed, argument, result] :
-       llvm::zip(initial, repeat.getCarriedArguments(), repeat.getResults()))
-    ports[argument] =
-        ports[result] = {addHolder(Kind::Carried, argument, feed, 2), 0};
+       llvm::zip(initial, repeat.getCarriedArguments(), repeat.getResults())) {
+    Port port{addHolder(Kind::Carried, argument, feed, 2), 0};
+    ports[argument] = port;
+    ports[result] = port;
+  }
 
   executions = repeat.getConditional() ? 1 : repeat.getCount();
   if (failed(addBlock(*repeat.getBody())))
