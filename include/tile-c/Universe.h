@@ -35,8 +35,21 @@ typedef struct TileUniverseRequest {
 /// "directory", the "sweeps" that this holds, and whether it is "finished".
 TileError *tileUniverseRun(const TileUniverseRequest *request, char **result);
 
-/// Checks a finished run against its manifest and by executing it again. An
-/// error lists the checks that fail.
+/// Starts or resumes a matrix of pinned-dipole runs. The options have the keys
+/// of the `config` in matrix.json, as in `{"level": 3, "charges": [1, 2]}`.
+/// `result`, unless NULL, gets a JSON object with the "directory", the "runs"
+/// that this holds, and whether it is "finished".
+TileError *tileUniverseRunDipoles(const TileUniverseRequest *request,
+                                  char **result);
+
+/// The same for an ensemble. The options are a run's, with "seeds" and perhaps
+/// "vary" and "keep_runs", as in
+/// `{"level": 3, "seeds": "0:20", "vary": {"kappa": [1, 5]}}`.
+TileError *tileUniverseRunEnsemble(const TileUniverseRequest *request,
+                                   char **result);
+
+/// Checks a finished run, matrix or ensemble against its manifest and by
+/// executing it again. An error lists the checks that fail.
 TileError *tileUniverseVerify(const char *directory);
 
 /// Writes every attempt of the sweeps from `begin` to `end` - 1 to
@@ -44,7 +57,7 @@ TileError *tileUniverseVerify(const char *directory);
 TileError *tileUniverseReplay(const char *directory, int64_t begin, int64_t end,
                               const char *out);
 
-/// Writes an HTML page that shows a finished run.
+/// Writes an HTML page that shows a finished run, or matrix of dipoles.
 TileError *tileUniverseView(const char *directory, const char *page);
 
 #ifdef __cplusplus

@@ -22,26 +22,58 @@ void tileStopRequest(TileStop *stop) { stop->isRequested = true; }
 
 void tileStopDestroy(TileStop *stop) { delete stop; }
 
-TileError *tileUniverseRun(const TileUniverseRequest *request, char **result) {
+static llvm::Expected<universe::RunRequest>
+unwrap(const TileUniverseRequest &request) {
   llvm::Expected<json::Value> options =
-      json::parse(request->options ? request->options : "{}");
+      json::parse(request.options ? request.options : "{}");
   if (!options)
-    return wrapError(addContext(options.takeError(), "the options"));
+    return addContext(options.takeError(), "the options");
   if (!options->getAsObject())
-    return wrapError(makeError("the options must be a JSON object"));
-  llvm::Expected<universe::RunResult> run = universe::run(
-      {*options->getAsObject(), unwrap(request->out), unwrap(request->resume),
-       unwrap(request->law),
-       request->stop ? &request->stop->isRequested : nullptr, &llvm::errs()});
-  if (!run)
-    return wrapError(run.takeError());
-  const std::string &path = run->directory;
+    return makeError("the options must be a JSON object");
+  return universe::RunRequest{*options->getAsObject(),
+                              unwrap(request.out),
+                              unwrap(request.resume),
+                              unwrap(request.law),
+                              request.stop ? &request.stop->isRequested
+                                           : nullptr,
+                              &llvm::errs()};
+}
+
+/// Calls `execute`, and reports the member `count` of its result under `key`.
+template <typename Result>
+static TileError *
+run(llvm::Expected<Result> (*execute)(const universe::RunRequest &),
+    const TileUniverseRequest &request, StringRef key, int64_t Result::*count,
+    char **result) {
+  llvm::Expected<universe::RunRequest> unwrapped = unwrap(request);
+  llvm::Expected<Result> outcome =
+      unwrapped ? execute(*unwrapped) : unwrapped.takeError();
+  if (!outcome)
+    return wrapError(outcome.takeError());
+  const std::string &path = outcome->directory;
   giveJson(json::Object{{"directory",
                          json::isUTF8(path) ? path : json::fixUTF8(path)},
-                        {"sweeps", run->sweeps},
-                        {"finished", run->isFinished()}},
+                        {key, *outcome.*count},
+                        {"finished", outcome->isFinished()}},
            result);
   return nullptr;
+}
+
+TileError *tileUniverseRun(const TileUniverseRequest *request, char **result) {
+  return run(universe::run, *request, "sweeps", &universe::RunResult::sweeps,
+             result);
+}
+
+TileError *tileUniverseRunDipoles(const TileUniverseRequest *request,
+                                  char **result) {
+  return run(universe::runDipoles, *request, "runs",
+             &universe::BatchResult::runs, result);
+}
+
+TileError *tileUniverseRunEnsemble(const TileUniverseRequest *request,
+                                   char **result) {
+  return run(universe::runEnsemble, *request, "runs",
+             &universe::BatchResult::runs, result);
 }
 
 TileError *tileUniverseVerify(const char *directory) {

@@ -201,6 +201,8 @@ static std::string formatBytes(double bytes) {
   return llvm::formatv("{0:f1} GB", bytes / 1e9);
 }
 
+double Budget::getSpareMemory() const { return getAvailableMemory() - memory; }
+
 llvm::Error Budget::check(StringRef out) const {
   SmallVector<std::string> shortages;
   auto require = [&](double needed, double available, const llvm::Twine &what) {

@@ -24,6 +24,9 @@ struct Budget {
   /// that makes too many files.
   llvm::Error check(StringRef out) const;
 
+  /// Returns the memory that is available beyond this budget's.
+  double getSpareMemory() const;
+
   double memory = 0, disk = 0;
   /// The cuts, records, series blocks and checkpoints.
   double files = 0;

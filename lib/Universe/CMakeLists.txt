@@ -13,6 +13,11 @@ configure_file(Texts.cpp.in Texts.cpp @ONLY)
 
 add_tile_library(TileUniverse MLIR
   SOURCES
+  Batch/BatchPlan.cpp
+  Batch/Bundle.cpp
+  Batch/Inputs.cpp
+  Batch/RunBatch.cpp
+  Batch/VerifyBatch.cpp
   Budget.cpp
   Config.cpp
   Dataset/ArrayReader.cpp
@@ -33,6 +38,7 @@ add_tile_library(TileUniverse MLIR
   Dipoles/DipoleRun.cpp
   Dipoles/ExactField.cpp
   Dipoles/Matrix.cpp
+  Dipoles/MatrixBatch.cpp
   Dipoles/Results.cpp
   Dipoles/Samples.cpp
   Dipoles/Setting.cpp
@@ -50,9 +56,13 @@ add_tile_library(TileUniverse MLIR
   Engine/Runner.cpp
   Engine/Service.cpp
   Engine/Share.cpp
+  Ensemble/EnsembleBatch.cpp
+  Ensemble/Grid.cpp
+  Ensemble/Table.cpp
   Law/Audit.cpp
   Law/CompiledLaw.cpp
   Law/Law.cpp
+  Law/LawCache.cpp
   Law/LawModule.cpp
   Mesh/Geometry.cpp
   Mesh/Mesh.cpp
@@ -70,9 +80,11 @@ add_tile_library(TileUniverse MLIR
   Ranks/Threads.cpp
   Run.cpp
   Simulation.cpp
+  StartingState.cpp
   Verify/Comparison.cpp
   Verify/CutCheck.cpp
   Verify/Leniency.cpp
+  Verify/Manifest.cpp
   Verify/Reexecution.cpp
   Verify/Replay.cpp
   Verify/Verify.cpp

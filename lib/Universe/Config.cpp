@@ -3,6 +3,7 @@
 #include "tile/Universe/Config.h"
 
 #include "Options.h"
+#include "StartingState.h"
 #include "tile/Universe/Json.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -62,7 +63,7 @@ llvm::Expected<int64_t> universe::countOccupiedPorts(const Sizes &sizes,
 }
 
 static llvm::Error resolvePreparation(Config &config) {
-  if (config.prep == "exact06")
+  if (config.prep == "exact06" || isGivenByFile(config.prep))
     return llvm::Error::success();
   StringRef rest = config.prep;
   uint32_t numerator = 0, denominator = 0;
@@ -74,7 +75,7 @@ static llvm::Error resolvePreparation(Config &config) {
   std::optional<UInt128> seed = parseUInt128(rest);
   if (!hasForm || !seed)
     return makeError("--prep must be exact06 or canonical:NUM/DEN:SEED with a "
-                     "seed of at most 128 bits, not '{0}'",
+                     "seed of at most 128 bits, or an .npy file, not '{0}'",
                      config.prep);
   llvm::Expected<int64_t> occupied =
       countOccupiedPorts(config.getSizes(), numerator, denominator);
@@ -121,11 +122,13 @@ static llvm::Error resolveOffsets(Config &config) {
     return llvm::Error::success();
   if (!config.twists)
     return makeError("--offsets needs --twists");
+  if (isGivenByFile(text))
+    return llvm::Error::success();
   if (text.consume_front("iid:"))
     config.offsetSeed = parseUInt128(text);
   if (!config.offsetSeed)
     return makeError("--offsets must be iid:SEED with a seed of at most 128 "
-                     "bits, not '{0}'",
+                     "bits, or an .npy file, not '{0}'",
                      config.offsets);
   return llvm::Error::success();
 }
@@ -166,7 +169,12 @@ llvm::Expected<Config> Config::resumeWith(const json::Object &changes) const {
     before.erase(key);
   if (llvm::Error error = checkUnchanged(before, merged, "run"))
     return error;
-  return parse(merged);
+  llvm::Expected<Config> config = parse(merged);
+  if (config) {
+    config->givenLoads = givenLoads;
+    config->givenOffsets = givenOffsets;
+  }
+  return config;
 }
 
 json::Object Config::toJson(bool isLawEdited) const {

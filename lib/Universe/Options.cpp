@@ -98,8 +98,11 @@ llvm::Error universe::checkUnchanged(const json::Object &stored,
     const json::Value *now = changed.get(key);
     if (!now || *now == old)
       continue;
-    if (std::optional<bool> wasOn = old.getAsBoolean())
-      conflicts.push_back(getFlag((*wasOn ? "no_" : "") + key.str()));
+    if (std::optional<bool> isOn = now->getAsBoolean())
+      conflicts.push_back(getFlag((*isOn ? "" : "no_") + key.str()));
+    else if (old == nullptr || old == "")
+      conflicts.push_back(
+          llvm::formatv("{0} (the {1} has none)", getFlag(key), subject));
     else
       conflicts.push_back(
           llvm::formatv("{0} (the {1} has {2})", getFlag(key), subject, old));

@@ -1,8 +1,9 @@
 //===- Run.cpp - Runs a universe from start to end ------------------------===//
 
+#include "Run.h"
+
 #include "Budget.h"
 #include "Dataset/Dataset.h"
-#include "Dataset/Resume.h"
 #include "Verify/Reexecution.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -89,45 +90,47 @@ static llvm::Error execute(Start &start, const RunRequest &request,
   return start.writer->finish();
 }
 
-static llvm::Expected<RunResult> runOnRoot(const RunRequest &request) {
-  llvm::Expected<Start> start = Start::find(request);
-  if (!start)
-    return start.takeError();
-  const RunPlan &plan = start->plan;
-  RunResult result{start->out, plan.getEndSweep(), plan.getEndSweep()};
-  if (start->isFinished()) {
-    if (start->source->contains(kResumeFolder))
-      if (llvm::Error error = start->writer->finish(/*hasManifest=*/false))
+llvm::Expected<RunResult>
+universe::runFrom(Start &start, const RunRequest &request, LawCache &laws) {
+  const RunPlan &plan = start.plan;
+  RunResult result{start.out, plan.getEndSweep(), plan.getEndSweep()};
+  if (start.isFinished()) {
+    if (start.source->contains(kResumeFolder))
+      if (llvm::Error error = start.writer->finish(/*hasManifest=*/false))
         return error;
     return result;
   }
-  if (!start->isInPlace)
-    if (llvm::Error error = checkIsUnused(start->out))
+  if (!start.isInPlace)
+    if (llvm::Error error = checkIsUnused(start.out))
       return error;
 
-  llvm::Expected<CompiledLaw> law = CompiledLaw::compile(
-      plan.law, plan.config, Simulation::getOutputs(plan.config));
+  llvm::Expected<CompiledLaw> law =
+      laws.compile(plan.law, plan.config, Simulation::getOutputs(plan.config));
   if (!law)
     return law.takeError();
   int64_t firstSweep =
-      start->isInPlace && start->checkpoint ? start->checkpoint->sweep : 0;
+      start.isInPlace && start.checkpoint ? start.checkpoint->sweep : 0;
   if (llvm::Error error =
-          Budget::forRun(plan, *law, firstSweep).check(start->out))
+          Budget::forRun(plan, *law, firstSweep).check(start.out))
     return error;
   Geometry geometry(plan.config.level);
   llvm::Expected<Engine> engine =
       Engine::create(*law, geometry, plan.config.twists);
   if (!engine)
     return engine.takeError();
-  if (llvm::Error error = execute(*start, request, *engine, result))
+  if (llvm::Error error = execute(start, request, *engine, result))
     return error;
   return result;
 }
 
 llvm::Expected<RunResult> universe::run(const RunRequest &request) {
   RunResult result;
-  if (llvm::Error error =
-          lead([&] { return runOnRoot(request).moveInto(result); }))
+  if (llvm::Error error = lead([&] {
+        llvm::Expected<Start> start = Start::find(request);
+        LawCache laws;
+        return start ? runFrom(*start, request, laws).moveInto(result)
+                     : start.takeError();
+      }))
     return error;
   return result;
 }

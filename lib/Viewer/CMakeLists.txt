@@ -1,6 +1,7 @@
 add_tile_library(TileViewer
   SOURCES
   Defects.cpp
+  Dipoles.cpp
   Fields.cpp
   Viewer.cpp
 

@@ -24,6 +24,8 @@ struct Limits {
   int64_t identities;
   /// For each observer.
   int64_t ticks, patchCells;
+  /// In a plot or a map of dipoles: over all runs, and for each.
+  int64_t seams, runSeams;
 };
 
 /// A cut of the run, or its end, as run.json lists it.
@@ -69,6 +71,10 @@ llvm::Error addLoads(Page &page, const Subject &subject);
 llvm::Error addDefects(Page &page, const Subject &subject);
 llvm::Error addObservers(Page &page, const Subject &subject);
 llvm::Error addSweeps(Page &page, const Subject &subject);
+
+/// Adds all that the page of a matrix of dipole runs shows.
+llvm::Error addDipoles(Page &page, const universe::RunDirectory &directory,
+                       const Limits &limits);
 
 } // namespace tile::viewer
 

@@ -5,6 +5,7 @@
 #include "Content.h"
 
 #include "tile/Support/File.h"
+#include "tile/Universe/Dipoles.h"
 
 #include "llvm/Support/Path.h"
 
@@ -20,7 +21,7 @@ Limits::Limits(int64_t percent)
     : cuts(std::max<int64_t>(2, 160 * percent / 100)), sweeps(40 * percent),
       cells(100'000 * percent), defects(12'000 * percent),
       identities(3'500 * percent), ticks(105 * percent),
-      patchCells(6 * percent) {}
+      patchCells(6 * percent), seams(8'000 * percent), runSeams(40 * percent) {}
 
 Column viewer::spreadOver(int64_t count, int64_t most) {
   Column numbers(std::min(count, most));
@@ -110,13 +111,28 @@ static void addDescription(Page &page, const Subject &subject,
     cuts.push_back(json::Object{{"number", cut.number},
                                 {"depth", cut.depth},
                                 {"potential", cut.potential}});
-  page.addFact("title", toJsonText(llvm::sys::path::filename(
-                            subject.directory.getPath())));
   page.addFact("run", std::move(shown));
   page.addFact("level", subject.manifest.level);
   page.addFact("identities", subject.manifest.identities);
   page.addFact("cuts", std::move(cuts));
   page.addFact("cutsInRun", subject.manifest.numCuts);
+}
+
+static llvm::Error addUniverse(Page &page, const universe::RunDirectory &run,
+                               const Limits &limits) {
+  llvm::Expected<json::Value> description = run.readJson(universe::kRunFile);
+  if (!description)
+    return description.takeError();
+  llvm::Expected<Manifest> manifest = parseManifest(*description, limits);
+  if (!manifest)
+    return addContext(manifest.takeError(), run.getPath(universe::kRunFile));
+
+  Subject subject{run, std::move(*manifest), limits};
+  addDescription(page, subject, *description->getAsObject());
+  for (auto add : {addLoads, addDefects, addObservers, addSweeps})
+    if (llvm::Error error = add(page, subject))
+      return error;
+  return llvm::Error::success();
 }
 
 llvm::Error universe::view(StringRef directory, StringRef output,
@@ -129,19 +145,17 @@ llvm::Error universe::view(StringRef directory, StringRef output,
   llvm::Expected<RunDirectory> run = RunDirectory::openFinished(directory);
   if (!run)
     return run.takeError();
-  llvm::Expected<json::Value> description = run->readJson(kRunFile);
-  if (!description)
-    return description.takeError();
-  Limits limits(detail);
-  llvm::Expected<Manifest> manifest = parseManifest(*description, limits);
-  if (!manifest)
-    return addContext(manifest.takeError(), run->getPath(kRunFile));
-
-  Subject subject{*run, std::move(*manifest), limits};
-  Page page("viewer");
-  addDescription(page, subject, *description->getAsObject());
-  for (auto add : {addLoads, addDefects, addObservers, addSweeps})
-    if (llvm::Error error = add(page, subject))
-      return error;
+  if (run->getCommand() == "ensemble")
+    return makeError("{0} is an ensemble, which has no page; `view` shows a "
+                     "run in it that --keep-runs has kept",
+                     directory);
+  // The original program's matrices have no other mark than their table.
+  bool isMatrix =
+      !run->contains(kRunFile) && run->contains(dipoles::kSummaryFile);
+  Page page(isMatrix ? "dipoles" : "viewer");
+  page.addFact("title", toJsonText(llvm::sys::path::filename(run->getPath())));
+  if (llvm::Error error =
+          (isMatrix ? addDipoles : addUniverse)(page, *run, Limits(detail)))
+    return error;
   return writeFile(output, [&](llvm::raw_ostream &os) { page.write(os); });
 }

@@ -1,1 +1,4 @@
-add_tile_tool(tile-universe SOURCES tile-universe.cpp LINK TileUniverse TileViewer)
+add_tile_tool(tile-universe
+  SOURCES SettingFlags.cpp tile-universe.cpp
+  LINK TileUniverse TileViewer
+)

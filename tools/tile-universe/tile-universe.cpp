@@ -1,5 +1,7 @@
 //===- tile-universe.cpp - Runs, replays and verifies OPH universes -------===//
 
+#include "SettingFlags.h"
+
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Universe/Law.h"
@@ -8,10 +10,11 @@
 #include "tile/Viewer/Viewer.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Parallel.h"
+#include "llvm/Support/WithColor.h"
 
 #include <chrono>
 #include <csignal>
-#include <deque>
 
 using namespace tile;
 namespace cl = llvm::cl;
@@ -34,17 +37,36 @@ EXAMPLES:
   tile-universe run --level 3 --twists --offsets iid:7 --out loop
   tile-universe run --resume quench --sweeps 100
 )"},
+    {"ensemble",
+     R"(Runs a range of seeds over a grid of options, and writes a table of means
+and standard errors.
+
+EXAMPLES:
+  tile-universe ensemble --level 3 --seeds 4 --vary kappa=1,5 --out scan
+  tile-universe ensemble --resume scan --seeds 8
+)"},
+    {"dipoles",
+     R"(Holds two opposite charges still, and compares their currents with the
+exact field: a run for each background, charge and separation.
+
+EXAMPLES:
+  tile-universe dipoles --level 3 --charges 1,3 --separations 2 --out matrix
+  tile-universe view matrix -o matrix.html
+)"},
     {"replay", R"(Writes every attempt of some sweeps of a run.
 
 EXAMPLES:
   tile-universe replay quench --sweeps 10:12 --out records
 )"},
-    {"verify", R"(Checks a run's files, and names each that is wrong.
+    {"verify",
+     R"(Checks the files of a run, an ensemble or a matrix of dipoles, and
+names each that is wrong.
 
 EXAMPLES:
   tile-universe verify quench
 )"},
-    {"view", R"(Writes one HTML file that shows a finished run.
+    {"view",
+     R"(Writes one HTML file that shows a finished run, or matrix of dipoles.
 
 EXAMPLES:
   tile-universe view quench -o quench.html
@@ -61,6 +83,10 @@ constexpr size_t maxFailuresShown = 100;
 
 static cl::OptionCategory category("Universe options");
 static cl::SubCommand runCommand("run", "Start or resume a run");
+static cl::SubCommand ensembleCommand("ensemble",
+                                      "Average runs over seeds, on a grid");
+static cl::SubCommand dipolesCommand("dipoles",
+                                     "Run a matrix of pinned dipoles");
 static cl::SubCommand
     replayCommand("replay", "Write the records of some sweeps of a run");
 static cl::SubCommand verifyCommand("verify",
@@ -76,14 +102,30 @@ static cl::opt<std::string> directory(cl::Positional, cl::Required,
 static cl::opt<std::string>
     out("out", cl::value_desc("DIR"),
         cl::desc("The directory to write: new or empty"), cl::sub(runCommand),
+        cl::sub(ensembleCommand), cl::sub(dipolesCommand),
         cl::sub(replayCommand), cl::cat(category));
+static cl::opt<std::string>
+    resumeBatch("resume", cl::value_desc("DIR"),
+                cl::desc("Finish the runs in this directory"),
+                cl::sub(ensembleCommand), cl::sub(dipolesCommand),
+                cl::cat(category));
 static cl::opt<std::string>
     resume("resume", cl::value_desc("DIR"),
            cl::desc("Go on with a run, or from one of its ckpt_*.npz"),
            cl::sub(runCommand), cl::cat(category));
 static cl::opt<std::string> lawFile("law", cl::value_desc("FILE"),
                                     cl::desc("Run this law in the oph dialect"),
-                                    cl::sub(runCommand), cl::cat(category));
+                                    cl::sub(runCommand),
+                                    cl::sub(ensembleCommand),
+                                    cl::sub(dipolesCommand), cl::cat(category));
+static cl::opt<std::string>
+    backend("backend", cl::value_desc("NAME"),
+            cl::desc("The original program has it; all run on the CPU"),
+            cl::sub(runCommand), cl::cat(category));
+static cl::opt<unsigned>
+    workers("workers", cl::value_desc("N"),
+            cl::desc("At most this many runs at a time, in each process"),
+            cl::sub(dipolesCommand), cl::cat(category));
 static cl::opt<std::string> range("sweeps", cl::Required, cl::value_desc("A:B"),
                                   cl::desc("The sweeps from A to B - 1"),
                                   cl::sub(replayCommand), cl::cat(category));
@@ -97,125 +139,33 @@ static cl::opt<int64_t>
            cl::sub(viewCommand), cl::cat(category));
 static cl::opt<bool> closedLoop("twists", cl::desc("Print the closed-loop law"),
                                 cl::sub(lawCommand), cl::cat(category));
-
-namespace {
-
-/// A flag of `run` that sets the key of the same name in the run's config.
-struct Setting {
-  enum Kind { Number, Text, Switch, Ignored };
-
-  const char *flag, *valueName;
-  Kind kind;
-  const char *description;
-};
-
-} // namespace
-
-constexpr Setting settings[] = {
-    {"level", "L", Setting::Number, "0 to 10: there are 20 * 4^L carriers"},
-    {"sweeps", "N", Setting::Number,
-     "Sweeps to run; on a resume, how many more (300)"},
-    {"schedule", "N", Setting::Number, "Added to the schedule's seed (0)"},
-    {"prep", "NAME", Setting::Text,
-     "exact06 (default) or canonical:NUM/DEN:SEED"},
-    {"cost", "NAME", Setting::Text,
-     "binding (default), additive, flat or wilson"},
-    {"kappa", "N", Setting::Number,
-     "Work offered for each unit of potential (5)"},
-    {"track-intra", "", Setting::Switch,
-     "Identities on internal faces (default up to level 6)"},
-    {"no-track-intra", "", Setting::Switch, "Identities on the screen alone"},
-    {"no-track", "", Setting::Switch, "No identities"},
-    {"no-register", "", Setting::Switch, "No twists"},
-    {"no-observers", "", Setting::Switch, "No featured observers"},
-    {"cut-ratio", "X", Setting::Number,
-     "Growth of the first cuts' depths (1.5)"},
-    {"cut-step", "N", Setting::Number,
-     "Depth between later cuts; 0 for no cuts (64)"},
-    {"full-cut-level", "L", Setting::Number,
-     "Cuts hold all loads and clocks up to this level (6)"},
-    {"checkpoint-every", "N", Setting::Number,
-     "Sweeps between checkpoints (50)"},
-    {"records", "RANGES", Setting::Text,
-     "Keep every attempt of these sweeps: all, or A:B,C:D"},
-    {"patch-radius", "N", Setting::Number,
-     "Glue steps in an observer's patch (16)"},
-    {"series-every", "N", Setting::Number,
-     "Sweeps between snapshots; 0 for none (0)"},
-    {"twists", "", Setting::Switch, "Run the closed-loop law"},
-    {"offsets", "iid:SEED", Setting::Text,
-     "Random offsets at the start of a closed loop"},
-    {"slots", "N", Setting::Ignored, "Ignored; the original program has it"},
-    {"backend", "NAME", Setting::Ignored,
-     "Ignored; the original program has it"},
-    {"chunk", "N", Setting::Ignored, "Ignored; the original program has it"},
-    {"fast-rng", "", Setting::Ignored, "Ignored; the original program has it"}};
-
-/// The library checks the values, so a number that does not parse stays text.
-static json::Value parseValue(const Setting &setting, const std::string &text) {
-  int64_t whole = 0;
-  double real = 0;
-  if (setting.kind == Setting::Number && llvm::to_integer(text, whole, 10))
-    return whole;
-  if (setting.kind == Setting::Number && !text.empty() &&
-      llvm::to_float(text, real))
-    return real;
-  return json::isUTF8(text) ? text : json::fixUTF8(text);
-}
-
-namespace {
-
-/// A flag for each setting, and the options that those given have set.
-class SettingFlags {
-public:
-  SettingFlags() {
-    for (const Setting &setting : settings) {
-      StringRef flag = setting.flag;
-      if (*setting.valueName)
-        values
-            .emplace_back(flag, cl::desc(setting.description),
-                          cl::value_desc(setting.valueName),
-                          cl::sub(runCommand), cl::cat(category))
-            .setCallback([&](const std::string &text) {
-              set(setting, parseValue(setting, text));
-            });
-      else
-        switches
-            .emplace_back(flag, cl::desc(setting.description),
-                          cl::ValueDisallowed, cl::sub(runCommand),
-                          cl::cat(category))
-            .setCallback(
-                [&, flag](bool) { set(setting, !flag.starts_with("no-")); });
-    }
-  }
-
-  json::Object options;
-
-private:
-  void set(const Setting &setting, json::Value value) {
-    StringRef name = setting.flag;
-    name.consume_front("no-");
-    std::string key = name.str();
-    llvm::replace(key, '-', '_');
-    if (setting.kind != Setting::Ignored)
-      options[key] = std::move(value);
-  }
-
-  std::deque<cl::opt<std::string>> values;
-  std::deque<cl::opt<bool>> switches;
-};
-
-} // namespace
+static cl::opt<bool> dipoleLaw("dipoles",
+                               cl::desc("Print the law of the pinned dipoles"),
+                               cl::sub(lawCommand), cl::cat(category));
 
 static std::atomic<bool> isInterrupted;
 
-static llvm::Error runUniverse(json::Object options) {
+/// From now on, a signal stops the work at a point from which it can resume.
+static universe::RunRequest makeRequest(json::Object options) {
   for (int number : {SIGINT, SIGTERM})
     std::signal(number, [](int) { isInterrupted = true; });
+  return {std::move(options),
+          out,
+          runCommand ? resume : resumeBatch,
+          lawFile,
+          &isInterrupted,
+          &llvm::errs()};
+}
+
+static llvm::Error runUniverse(json::Object options) {
+  if (!llvm::is_contained<StringRef>({"", "sequential", "layers"}, backend) &&
+      universe::isRoot())
+    llvm::WithColor::warning(llvm::errs(), "tile-universe")
+        << "there is no backend '" << backend
+        << "'; this runs on the CPU, and the data is the same\n";
   auto start = std::chrono::steady_clock::now();
   llvm::Expected<universe::RunResult> result =
-      universe::run({std::move(options), out, resume, lawFile, &isInterrupted,
-                     &llvm::errs()});
+      universe::run(makeRequest(std::move(options)));
   if (!result)
     return result.takeError();
   if (!universe::isRoot())
@@ -236,6 +186,26 @@ static llvm::Error runUniverse(json::Object options) {
   return llvm::Error::success();
 }
 
+static llvm::Error runBatch(json::Object options) {
+  if (workers > 0 && workers < llvm::parallel::strategy.compute_thread_count())
+    llvm::parallel::strategy = llvm::hardware_concurrency(workers);
+  llvm::Expected<universe::BatchResult> result =
+      (dipolesCommand ? universe::runDipoles
+                      : universe::runEnsemble)(makeRequest(std::move(options)));
+  if (!result || !universe::isRoot())
+    return result.takeError();
+  if (!result->isFinished())
+    return makeError(
+        "{0} was interrupted and saved after {1} of {2} runs; "
+        "`{3} --resume` finishes it",
+        result->directory, result->runs, result->plannedRuns,
+        (dipolesCommand ? dipolesCommand : ensembleCommand).getName());
+  llvm::outs() << llvm::formatv("{0} holds {1} runs; {2} has their results\n",
+                                result->directory, result->runs,
+                                dipolesCommand ? "summary.json" : "table.csv");
+  return llvm::Error::success();
+}
+
 static llvm::Error verifyUniverse() {
   llvm::Expected<universe::Verdict> verdict =
       universe::verify(directory, llvm::errs());
@@ -249,17 +219,30 @@ static llvm::Error verifyUniverse() {
   if (!failures.empty())
     return makeError("{0} fails {1} of its checks", directory.getValue(),
                      failures.size());
-  llvm::outs() << llvm::formatv(
-      "{0} is sound: {1} files, {2} records, {3} cuts and the end, {4} "
-      "checkpoints, {5} tapes\n",
-      directory.getValue(), verdict->files, verdict->records, verdict->cuts,
-      verdict->checkpoints, verdict->tapes);
+  llvm::outs() << llvm::formatv("{0} is sound: {1} files, ",
+                                directory.getValue(), verdict->files);
+  if (verdict->runs > 0)
+    llvm::outs() << verdict->runs << " runs\n";
+  else
+    llvm::outs() << llvm::formatv(
+        "{0} records, {1} cuts and the end, {2} checkpoints, {3} tapes\n",
+        verdict->records, verdict->cuts, verdict->checkpoints, verdict->tapes);
+  return llvm::Error::success();
+}
+
+static llvm::Error printLaw() {
+  if (dipoleLaw && closedLoop)
+    return makeError("give --dipoles or --twists, not both");
+  llvm::outs() << (dipoleLaw ? universe::Law::getDipoleText()
+                             : universe::Law::getShippedText(closedLoop));
   return llvm::Error::success();
 }
 
 static llvm::Error dispatch(json::Object options) {
   if (runCommand)
     return runUniverse(std::move(options));
+  if (ensembleCommand || dipolesCommand)
+    return runBatch(std::move(options));
   if (verifyCommand)
     return verifyUniverse();
   if (viewCommand)
@@ -267,26 +250,28 @@ static llvm::Error dispatch(json::Object options) {
   if (replayCommand)
     return out.empty() ? makeError("--out is required")
                        : universe::replay(directory, range, out, llvm::errs());
-  if (!lawCommand)
-    return makeError(
-        "give a command: run, replay, verify, view or law; see --help");
-  llvm::outs() << universe::Law::getShippedText(closedLoop);
-  return llvm::Error::success();
+  if (lawCommand)
+    return printLaw();
+  return makeError("give a command: run, ensemble, dipoles, replay, verify, "
+                   "view or law; see --help");
 }
 
 int main(int argc, char **argv) {
   StringRef command = argc > 1 ? argv[1] : "";
   Tool tool{.overview = generalOverview, .category = category};
-  tool.hasThreads = llvm::is_contained({"run", "replay", "verify"}, command);
+  tool.hasThreads = llvm::is_contained(
+      {"run", "ensemble", "dipoles", "replay", "verify"}, command);
   for (auto [name, overview] : commandOverviews)
     if (name == command)
       tool.overview = overview;
-  SettingFlags flags;
+  SettingFlags flags(runCommand, dipolesCommand, ensembleCommand, category);
   // It outlives the last message: mpirun ends all ranks once one has failed.
   std::optional<universe::RankSession> ranks;
   if (tool.hasThreads)
     ranks.emplace(
         llvm::join(SmallVector<StringRef>(argv + 1, argv + argc), " "));
-  return runTool(argc, argv, tool,
-                 [&] { return dispatch(std::move(flags.options)); });
+  return runTool(argc, argv, tool, [&] {
+    llvm::Expected<json::Object> options = flags.takeOptions();
+    return options ? dispatch(std::move(*options)) : options.takeError();
+  });
 }

@@ -85,15 +85,20 @@ def prepare_loads(config: Config, ports: int) -> Array:
     return np.array(loads)
 
 
+def sum_charges(offsets: Array, mesh: Mesh) -> Array:
+    charges = np.zeros(mesh.faces, int)
+    np.add.at(charges, mesh.plus, offsets)
+    np.subtract.at(charges, mesh.minus, offsets)
+    return charges
+
+
 def prepare_offsets(config: Config, mesh: Mesh) -> tuple[Array, Array]:
     """The offset of each seam, and the charge of each face."""
-    offsets, charges = np.zeros(len(mesh.a), int), np.zeros(mesh.faces, int)
+    offsets = np.zeros(len(mesh.a), int)
     if config.offsets:
         generator = np.random.default_rng(int(config.offsets.removeprefix("iid:")))
         offsets[30 * mesh.carriers :] = generator.integers(-1, 2, size=3 * mesh.carriers // 2)
-    np.add.at(charges, mesh.plus, offsets)
-    np.subtract.at(charges, mesh.minus, offsets)
-    return offsets, charges
+    return offsets, sum_charges(offsets, mesh)
 
 
 def draw_sweeps(config: Config, seams: int) -> Iterator[tuple[Array, Array]]:

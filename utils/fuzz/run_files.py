@@ -18,6 +18,10 @@ def load(path: Path) -> Arrays:
         return dict(arrays)
 
 
+def drop_clocks(entries: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in entries.items() if not k.endswith("seconds") and k != "resumed_from"}
+
+
 def read_contents(path: Path) -> dict[str, Any]:
     """What a file says, without clocks and without how the run was split up."""
     if path.suffix == ".npz":
@@ -26,8 +30,7 @@ def read_contents(path: Path) -> dict[str, Any]:
     if path.suffix == ".npy":
         return {"array": np.load(path).tobytes()}
     if path.suffix == ".json":
-        entries = json.loads(path.read_text()).items()
-        return {k: v for k, v in entries if k not in ("runtime_seconds", "resumed_from")}
+        return dict(json.loads(path.read_text(), object_hook=drop_clocks))
     return {} if path.name == "MANIFEST.sha256" else {"bytes": path.read_bytes()}
 
 

@@ -35,9 +35,9 @@ export function bytes(count) {
   return `${(count / 1024 ** 2).toFixed(1)} MiB`;
 }
 
-/** At most `count` + 1 round whole numbers between two others, for an axis. */
-export function ticks(from, to, count) {
-  const rough = Math.max((to - from) / Math.max(count, 1), 1);
+/** At most `count` + 1 round numbers between two others, for an axis: whole ones by default. */
+export function ticks(from, to, count, finest = 1) {
+  const rough = Math.max((to - from) / Math.max(count, 1), finest);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((step) => step >= rough);
   const first = Math.ceil(from / step);

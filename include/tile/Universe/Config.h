@@ -8,6 +8,8 @@
 
 #include "llvm/Support/JSON.h"
 
+#include <memory>
+
 namespace tile::universe {
 
 using UInt128 = unsigned __int128;
@@ -91,6 +93,8 @@ struct Config {
   oph::CostTable costTable{};
   std::vector<SweepRange> recordRanges;
   std::optional<UInt128> offsetSeed;
+  /// Once their files are read: each port's load, each glue seam's offset.
+  std::shared_ptr<const std::vector<int8_t>> givenLoads, givenOffsets;
 };
 
 } // namespace tile::universe

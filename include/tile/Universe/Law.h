@@ -59,6 +59,8 @@ private:
 
 /// What a caller will read of a compiled law; the rest is left out of the loop.
 struct LawOutputs {
+  auto operator<=>(const LawOutputs &) const = default;
+
   bool cuts = false;
   bool twists = false;
   bool releases = false;

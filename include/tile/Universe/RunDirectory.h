@@ -16,6 +16,10 @@ constexpr llvm::StringLiteral kManifestFile = "MANIFEST.sha256";
 constexpr llvm::StringLiteral kCardFile = "README.md";
 constexpr llvm::StringLiteral kEndFile = "cuts/end.npz";
 
+/// These take the place of run.json in a matrix of dipoles and in an ensemble.
+constexpr llvm::StringLiteral kMatrixFile = "matrix.json";
+constexpr llvm::StringLiteral kEnsembleFile = "ensemble.json";
+
 /// Holds what only an unfinished run needs.
 constexpr llvm::StringLiteral kResumeFolder = "resume";
 constexpr llvm::StringLiteral kPlanFile = "resume/plan.json";
@@ -46,6 +50,11 @@ public:
 
   bool contains(StringRef name) const;
 
+  /// Returns the command that made the directory: run, dipoles or ensemble.
+  StringRef getCommand() const;
+  /// Fails, and names that command, unless it is `command`.
+  llvm::Error checkIsMadeBy(StringRef command) const;
+
   /// Returns the real path of a regular file inside the directory.
   llvm::Expected<std::string> resolve(StringRef name) const;
 
@@ -74,7 +83,8 @@ public:
     return addContext(path.getError(), getPath(name));
   }
 
-  /// Reads the plan in run.json, or in an unfinished run's resume/plan.json.
+  /// Reads the plan in run.json, or in an unfinished run's resume/plan.json,
+  /// with the loads and offsets that it was given.
   llvm::Expected<RunPlan> readPlan() const;
 
 private:

@@ -50,6 +50,21 @@ struct RunResult {
 /// Starts or resumes a run, and writes its dataset.
 llvm::Expected<RunResult> run(const RunRequest &request);
 
+struct BatchResult {
+  std::string directory;
+  /// The finished runs that the directory now holds, and those it is to hold.
+  int64_t runs = 0, plannedRuns = 0;
+
+  bool isFinished() const { return runs == plannedRuns; }
+};
+
+/// Starts or resumes a matrix of pinned-dipole runs. The options have the keys
+/// of the `config` in matrix.json. A resume is always in place.
+llvm::Expected<BatchResult> runDipoles(const RunRequest &request);
+
+/// The same for an ensemble, with the keys of the `config` in ensemble.json.
+llvm::Expected<BatchResult> runEnsemble(const RunRequest &request);
+
 /// Writes the record files of the sweeps `range`, given as "A:B", of the run in
 /// `directory` to `out`/records.
 llvm::Error replay(StringRef directory, StringRef range, StringRef out,
@@ -59,9 +74,12 @@ struct Verdict {
   /// Each names a file and, where it has them, a field.
   std::vector<std::string> failures;
   int64_t files = 0, records = 0, cuts = 0, checkpoints = 0, tapes = 0;
+  /// A matrix or an ensemble counts only its files and these.
+  int64_t runs = 0;
 };
 
-/// Checks a finished run against its manifest and by executing it again.
+/// Checks a finished run, matrix or ensemble against its manifest and by
+/// executing it again.
 llvm::Expected<Verdict> verify(StringRef directory,
                                llvm::raw_ostream &progress = llvm::nulls());
 

@@ -3,6 +3,7 @@
 #include "Dataset.h"
 
 #include "Arrays.h"
+#include "StartingState.h"
 #include "Texts.h"
 #include "tile/Universe/Json.h"
 
@@ -72,13 +73,11 @@ static json::Object writeEnd(Simulation &simulation, FileSink &writer) {
 }
 
 static void writeOffsets(const Simulation &simulation, FileSink &writer) {
-  Field field = simulation.engine.getField(kOffsetField);
-  writeField("final_offsets.npy", field, writer);
-  std::vector<int8_t> offsets(field.size());
-  llvm::copy(prepareOffsets(simulation.config),
-             &offsets[simulation.geometry.sizes.internalSeams]);
-  writer.writeNpy("initial_offsets.npy", field.getHeader(),
-                  asBytes<int8_t>(offsets));
+  writeField("final_offsets.npy", simulation.engine.getField(kOffsetField),
+             writer);
+  // Given ones were stored before the first sweep.
+  if (!simulation.config.givenOffsets)
+    writeInitialOffsets(simulation.config, writer);
 }
 
 llvm::Error universe::writeDataset(Simulation &simulation, FileSink &writer,

@@ -1,6 +1,7 @@
 //===- Description.cpp - run.json and the texts beside it -----------------===//
 
 #include "Dataset.h"
+#include "StartingState.h"
 #include "tile/Universe/Json.h"
 
 #include "llvm/TargetParser/Host.h"
@@ -19,6 +20,10 @@ static json::Object describePreparation(const Config &config) {
       {"offsets", nullptr}};
   if (config.twists)
     object["offsets"] = config.offsets.empty() ? "all zero" : config.offsets;
+  if (config.givenLoads) {
+    object["name"] = "given";
+    object["rule"] = "the loads in " + kInitialLoadsFile.str();
+  }
   if (const auto &canonical = config.canonical) {
     object["name"] = "canonical";
     object["rule"] = "port p gets load 1 if random.Random(seed).randrange("
@@ -127,6 +132,8 @@ static StringRef getRegime(const RunPlan &plan) {
     return "that of an edited law";
   if (plan.config.twists)
     return "closed loop: twists and loads act on each other";
+  if (plan.config.givenLoads)
+    return "that of the given loads";
   return plan.config.canonical ? "stationary from the first attempt"
                                : "a quench: random loads relax to balance";
 }

@@ -26,6 +26,12 @@ void FileSink::writeNpy(StringRef name, const NpyHeader &header,
   });
 }
 
+void FileSink::writeNpy(StringRef name, ArrayRef<int8_t> values) {
+  writeNpy(
+      name, {NpyType::of<int8_t>(), {std::ssize(values)}},
+      ArrayRef(reinterpret_cast<const char *>(values.data()), values.size()));
+}
+
 void FileSink::writeArraysLater(StringRef name, NpzWriter arrays) {
   if (getLaunchPolicy() == std::launch::deferred)
     return writeArrays(name, arrays);

@@ -28,6 +28,7 @@ public:
   virtual void writeNpy(StringRef name, const NpyHeader &header,
                         const NpzWriter::Producer &producer) = 0;
   void writeNpy(StringRef name, const NpyHeader &header, ArrayRef<char> data);
+  void writeNpy(StringRef name, ArrayRef<int8_t> values);
   virtual void writeArrays(StringRef name, const NpzWriter &arrays) = 0;
 
   /// Writes beside the caller's work. `arrays` must own or outlive its data.

@@ -4,6 +4,8 @@
 
 #include "Dataset.h"
 #include "Ranks/Threads.h"
+#include "StartingState.h"
+#include "tile/Support/File.h"
 #include "tile/Universe/Json.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -20,6 +22,8 @@ static llvm::Expected<RunPlan> makeNewPlan(const RunRequest &request) {
   llvm::Expected<Config> config = Config::parse(request.options);
   if (!config)
     return config.takeError();
+  if (llvm::Error error = readStartingState(*config, readFile))
+    return error;
   llvm::Expected<Law> law = request.lawFile.empty()
                                 ? Law::getShipped(config->twists)
                                 : Law::read(request.lawFile, config->twists);
@@ -34,8 +38,11 @@ static llvm::Expected<RunPlan> makeResumedPlan(const RunRequest &request,
   llvm::Expected<RunPlan> plan = source.readPlan();
   if (!plan)
     return plan;
+  llvm::json::Object options = request.options;
+  if (llvm::Error error = digestStartingFiles(options, plan->config))
+    return error;
   if (llvm::Error error =
-          plan->config.resumeWith(request.options).moveInto(plan->config))
+          plan->config.resumeWith(options).moveInto(plan->config))
     return error;
   if (request.lawFile.empty())
     return plan;
@@ -144,6 +151,8 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
   llvm::Expected<RunDirectory> source = RunDirectory::open(root);
   if (!source)
     return source.takeError();
+  if (llvm::Error error = source->checkIsMadeBy("run"))
+    return error;
   bool isInPlace = request.out.empty() || fs::equivalent(request.out, root);
   std::unique_ptr<RunWriter> writer;
   if (isInPlace)
@@ -219,6 +228,7 @@ llvm::Expected<Start> Start::find(const RunRequest &request) {
 
 std::vector<std::string> Start::listFiles(const Contents &contents) const {
   std::vector<std::string> files = contents.getFiles();
+  llvm::append_range(files, getStartingFiles(plan.config));
   if (checkpoint && checkpoint->isInterruption)
     llvm::append_range(files, checkpoint->getFiles());
   return files;
@@ -325,8 +335,11 @@ llvm::Error Start::takeOver(const Contents &contents, RunWriter &writer) const {
   // A directory with a plan can be resumed, so it must have its history.
   if (!isInPlace) {
     writer.announce(files);
-    forEachTask(files.size(),
-                [&](int64_t i, int) { writer.copy(*source, files[i]); });
+    if (source)
+      forEachTask(files.size(),
+                  [&](int64_t i, int) { writer.copy(*source, files[i]); });
+    else
+      writeStartingState(plan.config, writer);
   }
   llvm::json::Object planned = plan.toJson();
   planned["schema"] = kPlanSchema;

@@ -3,6 +3,7 @@
 #include "tile/Universe/RunDirectory.h"
 
 #include "Hasher.h"
+#include "StartingState.h"
 #include "tile/Support/File.h"
 #include "tile/Universe/Json.h"
 
@@ -51,12 +52,30 @@ llvm::Expected<RunDirectory> RunDirectory::open(StringRef path) {
 llvm::Expected<RunDirectory> RunDirectory::openFinished(StringRef path) {
   llvm::Expected<RunDirectory> run = open(path);
   if (run && run->contains(kPlanFile))
-    return makeError("{0} is unfinished; `run --resume` finishes it", path);
+    return makeError("{0} is unfinished; `{1} --resume` finishes it", path,
+                     run->getCommand());
   return run;
 }
 
 bool RunDirectory::contains(StringRef name) const {
   return fs::exists(getPath(name));
+}
+
+StringRef RunDirectory::getCommand() const {
+  // A run's directory may hold its user's files of any name.
+  auto isMarkedBy = [&](StringRef file) {
+    return contains(file) && !contains(kRunFile) && !contains("checkpoints");
+  };
+  if (isMarkedBy(kMatrixFile))
+    return "dipoles";
+  return isMarkedBy(kEnsembleFile) ? "ensemble" : "run";
+}
+
+llvm::Error RunDirectory::checkIsMadeBy(StringRef command) const {
+  if (getCommand() == command)
+    return llvm::Error::success();
+  return makeError("{0} was made by `{1}`, and this needs a directory of `{2}`",
+                   root, getCommand(), command);
 }
 
 llvm::Expected<std::string> RunDirectory::resolve(StringRef name) const {
@@ -150,6 +169,8 @@ ArrayReader RunDirectory::readArrays(StringRef name) const {
 }
 
 llvm::Expected<RunPlan> RunDirectory::readPlan() const {
+  if (llvm::Error error = checkIsMadeBy("run"))
+    return error;
   bool isUnfinished = contains(kPlanFile);
   StringRef name = isUnfinished ? kPlanFile : kRunFile;
   llvm::Expected<json::Value> value = readJson(name);
@@ -159,5 +180,7 @@ llvm::Expected<RunPlan> RunDirectory::readPlan() const {
       RunPlan::parse(*value, isUnfinished ? kPlanSchema : kSchema);
   if (!plan)
     return addContext(plan.takeError(), getPath(name));
+  if (llvm::Error error = readStoredStartingState(plan->config, *this))
+    return error;
   return plan;
 }

@@ -19,12 +19,9 @@ using namespace tile::universe;
 namespace fs = llvm::sys::fs;
 using llvm::sys::path::parent_path;
 
-/// Holds unfinished files where the file system makes them have a name.
-constexpr llvm::StringLiteral stagingFolder = "resume/partial";
-
 constexpr llvm::StringLiteral kFolders[] = {
     "checkpoints", "cuts", "observers",   "records",
-    "series",      "view", kResumeFolder, stagingFolder};
+    "series",      "view", kResumeFolder, kStagingFolder};
 
 constexpr int64_t npyPartBytes = 1 << 20;
 
@@ -39,7 +36,7 @@ static llvm::Error toError(std::error_code code, StringRef path) {
 
 /// The release called its unfinished files staged-*.
 static bool isStaged(StringRef name) {
-  return name.consume_front(stagingFolder) && name.consume_front("/") &&
+  return name.consume_front(kStagingFolder) && name.consume_front("/") &&
          (name.starts_with(UnfinishedFile::kPrefix) ||
           name.starts_with("staged-"));
 }
@@ -54,7 +51,7 @@ static bool isTemporary(StringRef name) {
 llvm::Error universe::checkIsUnused(StringRef path) {
   if (!fs::exists(path))
     return llvm::Error::success();
-  llvm::StringSet<> own = {stagingFolder, kResumeFolder, kJournalFile,
+  llvm::StringSet<> own = {kStagingFolder, kResumeFolder, kJournalFile,
                            kArrivalsFile};
   std::string arrivals = (path + "/" + kArrivalsFile).str();
   if (fs::is_regular_file(arrivals))
@@ -77,7 +74,7 @@ llvm::Error universe::checkIsUnused(StringRef path) {
   return toError(code, path);
 }
 
-static llvm::Error checkFolder(StringRef path) {
+llvm::Error universe::checkFolder(StringRef path) {
   if (fs::is_symlink_file(path))
     return makeError("{0} is a link, which could lead outside the run", path);
   if (fs::exists(path) && !fs::is_directory(path))
@@ -179,11 +176,11 @@ llvm::Error RunWriter::makeFolder(StringRef folder) {
 }
 
 llvm::Error RunWriter::tryWrite(StringRef name, bool isLast, Content content) {
-  for (StringRef folder : {StringRef(stagingFolder), parent_path(name)})
+  for (StringRef folder : {StringRef(kStagingFolder), parent_path(name)})
     if (llvm::Error error = makeFolder(folder))
       return error;
   std::string path = directory.getPath(name);
-  auto file = UnfinishedFile::create(directory.getPath(stagingFolder));
+  auto file = UnfinishedFile::create(directory.getPath(kStagingFolder));
   if (!file)
     return toError(file.getError(), path);
   Hasher hasher(&(*file)->getStream());
@@ -326,7 +323,7 @@ llvm::Error RunWriter::commit() {
 /// An earlier journal may end within a line, so none is ever continued.
 llvm::Error RunWriter::restartJournal() {
   std::string path = directory.getPath(kJournalFile);
-  auto file = UnfinishedFile::create(directory.getPath(stagingFolder));
+  auto file = UnfinishedFile::create(directory.getPath(kStagingFolder));
   if (!file)
     return toError(file.getError(), path);
   for (const auto &[name, digest] : digests)
@@ -367,7 +364,7 @@ llvm::Error RunWriter::adopt(ArrayRef<std::string> names) {
 
 void RunWriter::keepDigests(ArrayRef<std::string> names) {
   auto restart = [&]() -> llvm::Error {
-    if (llvm::Error error = makeFolder(stagingFolder))
+    if (llvm::Error error = makeFolder(kStagingFolder))
       return error;
     llvm::StringSet<> isKept(llvm::from_range, names);
     std::lock_guard guard(mutex);
@@ -426,7 +423,7 @@ llvm::Error RunWriter::finish(bool hasManifest) {
   remove(kPlanFile);
   if (llvm::Error error = commit())
     return error;
-  for (StringRef folder : {stagingFolder, kResumeFolder}) {
+  for (StringRef folder : {kStagingFolder, kResumeFolder}) {
     std::string path = directory.getPath(folder);
     std::error_code code = fs::remove(path);
     if (code != std::errc::directory_not_empty)

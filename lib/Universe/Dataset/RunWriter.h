@@ -13,6 +13,12 @@ namespace tile::universe {
 /// Lists the files that a new run takes over before it writes its plan.
 constexpr llvm::StringLiteral kArrivalsFile = "resume/arriving.txt";
 
+/// Holds unfinished files where the file system makes them have a name.
+constexpr llvm::StringLiteral kStagingFolder = "resume/partial";
+
+/// Checks that `path` is absent, or a directory and no link.
+llvm::Error checkFolder(StringRef path);
+
 /// Checks that `path` is absent, or a directory that holds at most what a run
 /// leaves if it is stopped before its plan is in place.
 llvm::Error checkIsUnused(StringRef path);

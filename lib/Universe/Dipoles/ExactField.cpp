@@ -8,6 +8,9 @@
 
 #include "ExactField.h"
 
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/TargetParser/Host.h"
+
 #include <Eigen/SparseCholesky>
 
 using namespace tile;
@@ -47,6 +50,13 @@ FieldSolver::~FieldSolver() = default;
 
 double FieldSolver::estimateMemory(const Sizes &sizes) {
   return (5000.0 + 400.0 * sizes.level) * sizes.carriers;
+}
+
+std::string FieldSolver::describeBuild() {
+  return llvm::formatv("SimplicialLDLT of Eigen {0}.{1}.{2}; {3}; {4}; {5}",
+                       EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION,
+                       EIGEN_MINOR_VERSION, Eigen::SimdInstructionSetsInUse(),
+                       __VERSION__, llvm::sys::getProcessTriple());
 }
 
 std::vector<double> FieldSolver::solve(ArrayRef<SignedSeam> string) const {

@@ -16,6 +16,9 @@ public:
   /// Estimates the most bytes that a solver holds at once.
   static double estimateMemory(const Sizes &sizes);
 
+  /// Names what decides the last bits of a solution.
+  static std::string describeBuild();
+
   /// Returns the loads of mean 0 that have the least squared contrasts, if the
   /// offsets are the signs of `string`. They are proportional to the charge.
   std::vector<double> solve(ArrayRef<SignedSeam> string) const;

@@ -79,6 +79,11 @@ int64_t Samples::countUpTo(int64_t sweeps) {
   return dense + (sweeps - dense) / sparseStep;
 }
 
+double Samples::estimateBytes(const Member &member) {
+  return sizeof(int64_t) * countUpTo(member.config.sweeps) *
+         (std::size(columns) + 2 * member.radii.size());
+}
+
 llvm::Error Samples::take(int64_t number, const std::vector<int8_t> &loads,
                           ArrayRef<int32_t> currents, const Totals &totals) {
   // Without an early exit, this is a vector loop.

@@ -18,6 +18,9 @@ struct Samples {
   /// Returns how many of the first `sweeps` are followed by a sample.
   static int64_t countUpTo(int64_t sweeps);
 
+  /// Returns the most bytes that the table of a run has.
+  static double estimateBytes(const Member &member);
+
   /// Adds a row, given each port's load and each seam's current so far. Fails
   /// if a load is close to outgrowing its 8 bits.
   llvm::Error take(int64_t sweep, const std::vector<int8_t> &loads,

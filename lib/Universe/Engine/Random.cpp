@@ -249,6 +249,8 @@ static std::vector<int8_t> drawBytes(UInt128 seed, int64_t count, int least,
 }
 
 std::vector<int8_t> universe::prepareLoads(const Config &config) {
+  if (config.givenLoads)
+    return *config.givenLoads;
   int64_t ports = config.getSizes().ports;
   if (!config.canonical)
     return drawBytes(20260909 + config.level, ports, 0, 6);
@@ -263,6 +265,8 @@ std::vector<int8_t> universe::prepareLoads(const Config &config) {
 }
 
 std::vector<int8_t> universe::prepareOffsets(const Config &config) {
+  if (config.givenOffsets)
+    return *config.givenOffsets;
   int64_t count = config.getSizes().glueSeams;
   return config.offsetSeed ? drawBytes(*config.offsetSeed, count, -1, 3)
                            : std::vector<int8_t>(count);

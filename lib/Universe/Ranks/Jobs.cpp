@@ -64,8 +64,8 @@ static Message runJob(int64_t job, Run run) {
 /// Starts threads that work until `exchange` has no job for them. They are not
 /// LLVM's pool, which stays free for what the jobs hand to it.
 static std::vector<std::future<void>>
-startWorkers(Run run, function_ref<int64_t(Message &)> exchange) {
-  std::vector<std::future<void>> workers(getThreadCount());
+startWorkers(int threads, Run run, function_ref<int64_t(Message &)> exchange) {
+  std::vector<std::future<void>> workers(threads);
   for (std::future<void> &worker : workers)
     worker = std::async(std::launch::async, [=] {
       Message report;
@@ -78,10 +78,10 @@ startWorkers(Run run, function_ref<int64_t(Message &)> exchange) {
 
 /// Runs jobs here, and hands them to `remoteThreads` of other ranks.
 static llvm::Error dispatch(int64_t count, Run run, Collect collect,
-                            int remoteThreads) {
+                            int threads, int remoteThreads) {
   Dispatcher dispatcher(count, collect);
   auto exchange = [&](Message &report) { return dispatcher.exchange(report); };
-  std::vector<std::future<void>> workers = startWorkers(run, exchange);
+  std::vector<std::future<void>> workers = startWorkers(threads, run, exchange);
   while (remoteThreads > 0) {
     int rank = awaitSender();
     Message report = receive(rank);
@@ -93,16 +93,13 @@ static llvm::Error dispatch(int64_t count, Run run, Collect collect,
   return dispatcher.getError();
 }
 
-llvm::Error universe::forEachJobHere(int64_t count, Run run, Collect collect) {
-  return dispatch(count, run, collect, /*remoteThreads=*/0);
-}
-
-llvm::Error universe::forEachJob(int64_t count, Run run, Collect collect) {
-  int threads = 0;
-  for (Message &message : gather(Message().put(getThreadCount())))
-    threads += message.take<int>();
+llvm::Error universe::forEachJob(int64_t count, int mostThreads, Run run,
+                                 Collect collect) {
+  int threads = std::min(getThreadCount(), mostThreads), all = 0;
+  for (Message &message : gather(Message().put(threads)))
+    all += message.take<int>();
   if (isRoot())
-    return broadcast(dispatch(count, run, collect, threads - getThreadCount()));
+    return broadcast(dispatch(count, run, collect, threads, all - threads));
 
   std::mutex mutex;
   auto exchange = [&](Message &report) {
@@ -110,6 +107,6 @@ llvm::Error universe::forEachJob(int64_t count, Run run, Collect collect) {
     send(0, report);
     return receive(0).take<int64_t>();
   };
-  startWorkers(run, exchange).clear();
+  startWorkers(threads, run, exchange).clear();
   return broadcast(llvm::Error::success());
 }

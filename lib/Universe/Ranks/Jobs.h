@@ -15,16 +15,10 @@ namespace tile::universe {
 /// the error of the lowest job.
 ///
 /// Every rank must call this together, unless the caller is `Alone`. The root's
-/// `count` holds.
-llvm::Error forEachJob(int64_t count,
+/// `count` holds, and each rank's own `mostThreads`.
+llvm::Error forEachJob(int64_t count, int mostThreads,
                        function_ref<llvm::Expected<std::string>(int64_t)> run,
                        function_ref<llvm::Error(int64_t, std::string)> collect);
-
-/// Does the same on the threads of this process only.
-llvm::Error
-forEachJobHere(int64_t count,
-               function_ref<llvm::Expected<std::string>(int64_t)> run,
-               function_ref<llvm::Error(int64_t, std::string)> collect);
 
 } // namespace tile::universe
 

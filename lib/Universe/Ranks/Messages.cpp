@@ -191,3 +191,10 @@ std::vector<Message> universe::gatherOnAll(Message own) {
     all.emplace_back(joined.takeText().str());
   return all;
 }
+
+llvm::Error universe::agree(llvm::Error own) {
+  for (Message &message : gatherOnAll(Message().putError(std::move(own))))
+    if (llvm::Error error = message.takeError())
+      return error;
+  return llvm::Error::success();
+}

@@ -95,6 +95,9 @@ void broadcast(Message &message);
 /// Gives all ranks the root's `error`.
 llvm::Error broadcast(llvm::Error error);
 
+/// Gives all ranks the error of the lowest that has one.
+llvm::Error agree(llvm::Error own);
+
 /// Returns each rank's message on the root, and none elsewhere.
 std::vector<Message> gather(Message own);
 

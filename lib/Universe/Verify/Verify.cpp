@@ -1,7 +1,9 @@
 //===- Verify.cpp - Checks a run by executing it again --------------------===//
 
+#include "Batch/Batch.h"
 #include "Dataset/Integrity.h"
 #include "Leniency.h"
+#include "Manifest.h"
 #include "Reexecution.h"
 #include "tile/Universe/Universe.h"
 
@@ -10,26 +12,6 @@
 using namespace tile;
 using namespace tile::universe;
 namespace json = llvm::json;
-
-static llvm::Error checkManifest(const RunDirectory &run, Comparison &files,
-                                 Verdict &verdict) {
-  llvm::Expected<Digests> digests = readManifest(run);
-  if (!digests)
-    return digests.takeError();
-  std::vector<std::string> listed;
-  llvm::copy_if(llvm::make_first_range(*digests), std::back_inserter(listed),
-                std::not_fn(isOutsideManifest));
-  verdict.files = listed.size();
-  for (const Damage &damage : findDamage(run, *digests, listed))
-    files.noteFailure(makeError("{0}", damage.message));
-  llvm::Expected<std::vector<std::string>> names = run.listFiles();
-  if (!names)
-    return names.takeError();
-  for (const std::string &file : *names)
-    if (!digests->contains(file) && !isOutsideManifest(file))
-      files.fail(file, kManifestFile + " does not list it");
-  return llvm::Error::success();
-}
 
 /// Checks that run.json lists exactly the numbered files that are there.
 static llvm::Error checkContents(const RunDirectory &run,
@@ -152,6 +134,8 @@ static llvm::Expected<Verdict> verifyOnRoot(StringRef directory,
 
 llvm::Expected<Verdict> universe::verify(StringRef directory,
                                          llvm::raw_ostream &progress) {
+  if (const BatchKind *kind = findBatchKind(directory))
+    return verifyBatch(*kind, directory, progress);
   Verdict verdict;
   if (llvm::Error error = lead(
           [&] { return verifyOnRoot(directory, progress).moveInto(verdict); }))

@@ -123,8 +123,35 @@ static void checkUniverse(void) {
   tileStringDestroy(result);
 }
 
+static void checkBatches(void) {
+  TileStop *stop = tileStopCreate();
+  tileStopRequest(stop);
+  TileUniverseRequest request = {
+      .options = "{\"level\": 0, \"backgrounds\": [\"1/2\"], \"charges\": [1], "
+                 "\"separations\": [1, 2], \"sweeps\": 5}",
+      .out = "matrix",
+      .stop = stop};
+  char *result = NULL;
+  // CHECK-NEXT: success
+  show(tileUniverseRunDipoles(&request, &result));
+  // CHECK-NEXT: "finished":false,"runs":0
+  puts(result);
+  tileStringDestroy(result);
+  tileStopDestroy(stop);
+
+  request = (TileUniverseRequest){.resume = "matrix"};
+  // CHECK-NEXT: matrix holds no ensemble to resume
+  show(tileUniverseRunEnsemble(&request, NULL));
+  // CHECK-NEXT: success
+  show(tileUniverseRunDipoles(&request, &result));
+  // CHECK-NEXT: "finished":true,"runs":3
+  puts(result);
+  tileStringDestroy(result);
+}
+
 int main(void) {
   checkProgram(checkCompiler());
   checkUniverse();
+  checkBatches();
   return 0;
 }

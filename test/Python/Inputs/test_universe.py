@@ -79,6 +79,46 @@ class UniverseTest(unittest.TestCase):
         (run.path / "resume").mkdir()
         self.assertEqual(universe.open("noted").config, run.config)
 
+    def test_run_starts_from_an_array(self):
+        loads = np.arange(240).reshape(12, 20).T % 7
+        run = universe.run("given", level=0, sweeps=0, prep=loads, **BARE)
+        np.testing.assert_array_equal(run.final_loads(), loads.ravel())
+        with self.assertRaisesRegex(TilestackError, "element 0 is -1"):
+            universe.run("bad", level=0, prep=loads - 1)
+
+    def test_dipoles(self):
+        options = {"backgrounds": ["1/3"], "charges": np.array([-2, 1]), "separations": range(2, 3)}
+        matrix = universe.dipoles("matrix", level=0, sweeps=8, **options)
+        self.assertEqual([row["q"] for row in matrix.summaries.values()], [-2, 0, 1])
+        name = "L0_1-3_q-2_r2"
+        contrasts = matrix.arrays(name)["dbar_exact"]
+        energy = matrix.summaries[name]["release_exact_per_sweep"]
+        self.assertAlmostEqual(contrasts @ contrasts / 2, energy)
+        self.assertEqual(np.abs(matrix.offsets(name)).sum(), 4)
+        universe.dipoles("matrix", resume=True).verify()
+        universe.open_dipoles("matrix").view("matrix.html")
+        with self.assertRaisesRegex(TilestackError, "use open_dipoles"):
+            universe.open("matrix")
+
+    def test_ensemble(self):
+        vary = {"sweeps": np.array([2, 3]), "track": [True, False]}
+        loads = np.arange(240) % 9
+        scan = universe.ensemble("scan", seeds=range(1, 2), vary=vary, level=0, prep=loads)
+        self.assertTrue(np.isnan(scan.table()["V_se"]).all())
+        scan = universe.ensemble("scan", resume=True, seeds=range(4))
+        self.assertEqual(scan.points[2], {"sweeps": 3, "track": True})
+        table, potentials = scan.table(), scan.stats(2)["V"]
+        rows = (table["sweeps"] == 3) & table["track"]
+        np.testing.assert_allclose(table["V_mean"][rows], potentials.mean(axis=0))
+        np.testing.assert_allclose(table["V_se"][rows], potentials.std(axis=0, ddof=1) / 2)
+        scan.verify()
+
+        options = {"level": 0, "sweeps": 3, "prep": loads, "observers": False}
+        kept = universe.ensemble("kept", seeds=range(3, 4), keep_runs=True, **options)
+        np.testing.assert_array_equal(kept.run(0, 3).stats()["V"], potentials[3])
+        with self.assertRaisesRegex(TypeError, "save each array"):
+            universe.ensemble("bad", seeds=2, level=0, vary={"prep": [loads, loads + 1]})
+
     def test_bad_requests(self):
         for message, action in (
             ("level is required", lambda: universe.run("bad")),

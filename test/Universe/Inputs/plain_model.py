@@ -1,19 +1,31 @@
-"""Checks a run's records against the two laws as docs/universe-dataset.md words them."""
+"""Checks a run's records against the two laws as docs/universe-dataset.md words them.
+
+plain_model.py RUN [LOADS.npy [OFFSETS.npy]]
+"""
 
 import json
 import sys
 from pathlib import Path
 
 import numpy as np
-from plain_universe import Config, draw_sweeps, prepare_loads, prepare_offsets, read_mesh
+from plain_universe import (
+    Config,
+    draw_sweeps,
+    prepare_loads,
+    prepare_offsets,
+    read_mesh,
+    sum_charges,
+)
 
 directory = Path(sys.argv[1])
 run = json.loads((directory / "run.json").read_text())
 config = Config(**{key: run["config"][key] for key in vars(Config(0))})
 mesh, cost, kappa = read_mesh(directory), run["config"]["cost_table"], config.kappa
 sites = np.transpose([mesh.a, mesh.b, mesh.plus, mesh.minus]).tolist()
-x = prepare_loads(config, 12 * mesh.carriers).tolist()
-offsets, classes = (values.tolist() for values in prepare_offsets(config, mesh))
+given = [np.load(path).astype(int) for path in sys.argv[2:]]
+x = (given[0] if given else prepare_loads(config, 12 * mesh.carriers)).tolist()
+offsets = given[1] if given[1:] else prepare_offsets(config, mesh)[0]
+offsets, classes = offsets.tolist(), sum_charges(offsets, mesh).tolist()
 latest = {}
 
 

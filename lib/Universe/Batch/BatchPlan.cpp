@@ -1,0 +1,140 @@
+//===- BatchPlan.cpp - What a batch was asked to do -----------------------===//
+
+#include "BatchPlan.h"
+
+#include "Options.h"
+#include "Ranks/Jobs.h"
+#include "Ranks/Messages.h"
+#include "tile/Support/Progress.h"
+#include "tile/Universe/Json.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace tile;
+using namespace tile::universe;
+namespace json = llvm::json;
+
+/// Some options, such as a radius without a ring, could be changed without the
+/// data showing it.
+constexpr llvm::StringLiteral digestKey = "config_sha256";
+
+static std::string digestConfig(const json::Object &description) {
+  return getDigest(printJson(*description.get("config")));
+}
+
+llvm::Error BatchPlan::create(const json::Object &options) {
+  if (llvm::Error error = Inputs::read(options).moveInto(inputs))
+    return error;
+  return kind.create(options, inputs).moveInto(batch);
+}
+
+static llvm::Expected<json::Object>
+readDescription(const RunDirectory &directory, const BatchKind &kind) {
+  llvm::Expected<json::Value> value = directory.readJson(kind.file);
+  if (!value)
+    return value.takeError();
+  std::string path = directory.getPath(kind.file);
+  json::Object *object = value->getAsObject();
+  if (!object || object->getString("schema") != kind.schema)
+    return makeError("{0}: schema is not {1}", path, kind.schema);
+  if (!object->getObject("config") || !object->getObject("inputs"))
+    return makeError("{0}: config or inputs is missing", path);
+  if (object->getString(digestKey) != digestConfig(*object))
+    return makeError("{0}: {1} is not the digest of config", path, digestKey);
+  return std::move(*object);
+}
+
+llvm::Error BatchPlan::read(const RunDirectory &directory,
+                            const json::Object &changes) {
+  if (llvm::Error error = readDescription(directory, kind).moveInto(stored))
+    return error;
+  if (llvm::Error error =
+          Inputs::readStored(directory, *stored.getObject("inputs"))
+              .moveInto(inputs))
+    return error;
+  json::Object config = *stored.getObject("config");
+  if (changes.empty())
+    return addContext(kind.create(config, inputs).moveInto(batch),
+                      directory.getPath(kind.file));
+
+  llvm::Expected<Inputs> given = Inputs::read(changes);
+  if (!given)
+    return given.takeError();
+  if (llvm::Error error = inputs.takeNew(std::move(*given)))
+    return error;
+  json::Object merged = config;
+  for (const auto &[key, value] : changes) {
+    merged[key] = value;
+    config.try_emplace(key, nullptr);
+  }
+  if (llvm::Error error = kind.create(merged, inputs).moveInto(batch))
+    return error;
+  batch->allowChanges(config);
+  return checkUnchanged(config, *batch->describe().getObject("config"),
+                        kind.noun);
+}
+
+json::Object BatchPlan::describe() const {
+  json::Object description = batch->describe();
+  std::string digest = digestConfig(description);
+  description[digestKey] = std::move(digest);
+  description["inputs"] = inputs.toJson();
+  description["schema"] = kind.schema;
+  return description;
+}
+
+llvm::Error BatchPlan::prepare(StringRef out, double share) {
+  llvm::Expected<Batch::Needs> needs = batch->estimate();
+  if (!needs)
+    return needs.takeError();
+  Budget budget = needs->shared;
+  budget.disk *= share;
+  budget.memory *= getRanksOnMachine();
+  double each = needs->memoryPerRun * getRanksOnMachine();
+  mostThreads = std::clamp<double>(budget.getSpareMemory() / each, 1, INT_MAX);
+  budget.memory += each;
+  if (llvm::Error error = budget.check(out))
+    return error;
+  return batch->prepare();
+}
+
+llvm::Error BatchPlan::join(const RunDirectory &directory) {
+  if (llvm::Error error = read(directory))
+    return error;
+  return prepare(directory.getPath(), /*share=*/0);
+}
+
+llvm::Error BatchPlan::spread(llvm::Error ready, std::vector<int64_t> runs,
+                              StringRef label, llvm::raw_ostream &progress,
+                              Work work,
+                              function_ref<llvm::Error(std::string)> collect) {
+  if (llvm::Error error = agree(std::move(ready)))
+    return error;
+  Message message;
+  broadcast(message.putArray<int64_t>(std::exchange(runs, {})));
+  message.takeArray(runs);
+  // The short runs fill the gaps that the long ones leave.
+  auto countAttempts = [&](int64_t run) { return batch->countAttempts(run); };
+  std::ranges::stable_sort(runs, std::greater(), countAttempts);
+
+  // The attempts of other ranks show only once their run is over.
+  auto unshown = llvm::map_to_vector(runs, countAttempts);
+  ProgressBar bar(label, llvm::sum_of(unshown), "attempts",
+                  isRoot() ? progress : llvm::nulls());
+  return forEachJob(
+      std::ssize(runs), mostThreads,
+      [&](int64_t job) -> llvm::Expected<std::string> {
+        llvm::Expected<std::string> result =
+            work(runs[job], [&](int64_t attempts) {
+              unshown[job] -= attempts;
+              bar.advance(attempts);
+            });
+        if (!result)
+          return addContext(result.takeError(), batch->getName(runs[job]));
+        return result;
+      },
+      [&](int64_t job, std::string result) {
+        bar.advance(unshown[job]);
+        return collect(std::move(result));
+      });
+}

@@ -1,0 +1,113 @@
+//===- Inputs.cpp - The laws and arrays that a batch stores ---------------===//
+
+#include "Inputs.h"
+
+#include "Options.h"
+#include "StartingState.h"
+#include "tile/Support/File.h"
+
+#include <set>
+
+using namespace tile;
+using namespace tile::universe;
+namespace json = llvm::json;
+
+const Inputs::Input &Inputs::add(StringRef path,
+                                 std::unique_ptr<llvm::MemoryBuffer> bytes) {
+  std::string file = "inputs/" + getDigest(bytes->getBuffer()) +
+                     (isNpyPath(path) ? ".npy" : ".mlir");
+  return byPath[path.str()] = {std::move(file), std::move(bytes)};
+}
+
+/// Returns each option with its value, and with each value that it takes in a
+/// grid.
+static std::vector<std::pair<StringRef, StringRef>>
+listTexts(const json::Object &options) {
+  std::vector<std::pair<StringRef, StringRef>> texts;
+  auto add = [&](StringRef key, const json::Value &value) {
+    if (std::optional<StringRef> text = value.getAsString())
+      texts.emplace_back(key, *text);
+  };
+  for (const auto &[key, value] : options)
+    add(key, value);
+  if (const json::Object *axes = options.getObject("vary"))
+    for (const auto &[key, values] : *axes)
+      if (const json::Array *list = values.getAsArray())
+        for (const json::Value &value : *list)
+          add(key, value);
+  llvm::sort(texts);
+  return texts;
+}
+
+llvm::Expected<Inputs> Inputs::read(const json::Object &options) {
+  Inputs inputs;
+  for (auto [key, path] : listTexts(options)) {
+    bool isFile = key == kLawKey ? !path.empty() : isNpyPath(path);
+    if (!isFile || inputs.byPath.contains(path))
+      continue;
+    auto bytes = readFile(path);
+    if (!bytes)
+      return addContext(bytes.takeError(), getFlag(key));
+    inputs.add(path, std::move(*bytes));
+  }
+  return inputs;
+}
+
+llvm::Expected<Inputs> Inputs::readStored(const RunDirectory &directory,
+                                          const json::Object &listing) {
+  Inputs inputs;
+  for (const auto *entry : json::sortedElements(listing)) {
+    StringRef file = entry->second.getAsString().value_or("");
+    auto bytes = directory.readBytes(file);
+    if (!bytes)
+      return bytes.takeError();
+    if (inputs.add(entry->first, std::move(*bytes)).file != file)
+      return makeError("{0}: its SHA-256 is not the one in its name",
+                       directory.getPath(file));
+  }
+  return inputs;
+}
+
+llvm::Expected<llvm::MemoryBufferRef> Inputs::get(StringRef path) const {
+  auto found = byPath.find(path);
+  if (found == byPath.end())
+    return makeError("inputs does not list {0}", path);
+  return llvm::MemoryBufferRef(found->second.bytes->getBuffer(), found->first);
+}
+
+StringRef Inputs::keepShipped(StringRef name, StringRef today) {
+  std::string path = ("the shipped " + name).str();
+  if (!byPath.contains(path))
+    add(path, llvm::MemoryBuffer::getMemBufferCopy(today));
+  return byPath.at(path).bytes->getBuffer();
+}
+
+llvm::Error Inputs::takeNew(Inputs given) {
+  for (const auto &[path, input] : given.byPath)
+    if (auto found = byPath.find(path);
+        found != byPath.end() && found->second.file != input.file)
+      return makeError("{0} has changed since the first runs; they have it as "
+                       "{1}, and go on with that if you do not name it",
+                       path, found->second.file);
+  byPath.merge(given.byPath);
+  return llvm::Error::success();
+}
+
+json::Object Inputs::toJson() const {
+  json::Object listing;
+  for (const auto &[path, input] : byPath)
+    listing[path] = input.file;
+  return listing;
+}
+
+std::vector<std::string> Inputs::getFiles() const {
+  std::set<std::string> files;
+  for (const Input &input : llvm::make_second_range(byPath))
+    files.insert(input.file);
+  return {files.begin(), files.end()};
+}
+
+void Inputs::write(FileSink &sink) const {
+  for (const Input &input : llvm::make_second_range(byPath))
+    sink.writeText(input.file, input.bytes->getBuffer());
+}
