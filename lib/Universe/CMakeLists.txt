@@ -25,6 +25,7 @@ add_tile_library(TileUniverse MLIR
   Dataset/CutFile.cpp
   Dataset/Dataset.cpp
   Dataset/Description.cpp
+  Dataset/FacePositions.cpp
   Dataset/FileSink.cpp
   Dataset/Increment.cpp
   Dataset/Integrity.cpp

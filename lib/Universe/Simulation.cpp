@@ -137,11 +137,10 @@ llvm::Error Simulation::runSweep(FileSink &writer, ProgressBar &progress) {
   return writer.getError();
 }
 
-CutFile Simulation::makeCutFile(int64_t depth, const Slice &slice,
-                                ArrayRef<int32_t> identities) {
+CutFile Simulation::makeCutFile(int64_t depth, const Slice &slice) {
   observers.addCut(slice);
   CutFile file(config, geometry, depth);
-  file.addDefects(identities, tracker.getCatalogue());
+  file.addDefects(tracker);
   file.addSlice(slice, band, observers.getCarriers());
   return file;
 }
@@ -149,8 +148,7 @@ CutFile Simulation::makeCutFile(int64_t depth, const Slice &slice,
 void Simulation::closeCuts(FileSink &writer) {
   while (auto cut = cuts.findComplete(census.depth.least)) {
     int64_t depth = cuts.depths[cut->index];
-    CutFile file =
-        makeCutFile(depth, cut->slice, tracker.getIdentitiesAt(depth));
+    CutFile file = makeCutFile(depth, cut->slice);
     cuts.closeOldest();
     tracker.forgetBefore(cuts.depths[cut->index + 1]);
     file.entry["file"] = getCutFile(cut->index);

@@ -35,8 +35,7 @@ public:
 
   /// Returns the file of a cut, or of the end, and shows the observers its
   /// state.
-  CutFile makeCutFile(int64_t depth, const Slice &slice,
-                      ArrayRef<int32_t> identities);
+  CutFile makeCutFile(int64_t depth, const Slice &slice);
 
   /// Returns the running clock, which goes on across a resume.
   double getSeconds() const;

@@ -33,11 +33,22 @@ void addRows(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
 template <typename T, typename Get>
 void addTriples(NpzWriter &arrays, StringRef name, ArrayRef<int64_t> shape,
                 const Get &get) {
-  addRows<T>(arrays, name, shape, 3,
-             [=](int64_t row, int64_t first, MutableArrayRef<T> values) {
-               std::array<T, 3> triple = get(row);
-               for (T &value : values)
-                 value = triple[first++];
+  addRows<T>(arrays, name, shape, llvm::product_of(shape),
+             [=](int64_t, int64_t first, MutableArrayRef<T> values) {
+               int64_t row = first / 3;
+               T *next = values.begin();
+               auto copyPart = [&](int64_t skipped) {
+                 std::array<T, 3> triple = get(row++);
+                 next =
+                     llvm::copy(ArrayRef(triple).drop_front(skipped).take_front(
+                                    values.end() - next),
+                                next);
+               };
+               copyPart(first % 3);
+               for (; values.end() - next >= 3; next += 3)
+                 llvm::copy(std::array<T, 3>(get(row++)), next);
+               if (next != values.end())
+                 copyPart(0);
              });
 }
 

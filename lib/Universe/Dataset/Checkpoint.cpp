@@ -3,6 +3,7 @@
 #include "Checkpoint.h"
 
 #include "Arrays.h"
+#include "Integrity.h"
 #include "tile/Universe/Json.h"
 
 using namespace tile;
@@ -434,9 +435,14 @@ llvm::Expected<History> universe::rewindTo(const RunDirectory &run,
   llvm::Expected<std::vector<Checkpoint>> checkpoints = Checkpoint::list(run);
   if (!checkpoints)
     return checkpoints.takeError();
-  for (const Checkpoint &checkpoint : llvm::reverse(*checkpoints))
-    if (checkpoint.sweep <= sweep)
-      return restoreFields(run, checkpoint, plan, engine);
+  for (const Checkpoint &checkpoint : llvm::reverse(*checkpoints)) {
+    if (checkpoint.sweep > sweep)
+      continue;
+    if (llvm::Error error = checkDigests(
+            run, {checkpoint.getHistoryFile(), checkpoint.getStateFile()}))
+      return error;
+    return restoreFields(run, checkpoint, plan, engine);
+  }
   if (llvm::Error error =
           engine.prepare(plan.config, prepareLoads(plan.config)))
     return error;

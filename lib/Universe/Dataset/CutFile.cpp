@@ -2,7 +2,6 @@
 
 #include "CutFile.h"
 
-#include "Arrays.h"
 #include "Ranks/Threads.h"
 
 #include <numeric>
@@ -26,7 +25,7 @@ std::vector<int16_t> universe::sumByCarrier(ArrayRef<int8_t> loads) {
 
 CutFile::CutFile(const Config &config, const Geometry &geometry, int64_t depth)
     : entry{{"intra", 0}, {"counts_intra", nullptr}}, config(config),
-      geometry(geometry) {
+      geometry(geometry), depth(depth) {
   arrays.addScalar("depth", depth);
   entry["depth"] = depth == kEndDepth ? json::Value(nullptr) : depth;
 }
@@ -86,17 +85,13 @@ SmallVector<CutFile::Tier, 2> CutFile::getTiers() const {
   return tiers;
 }
 
+/// Returns the faces that do not hold `empty`, of those from `face` on.
 template <typename T>
-std::vector<int32_t> CutFile::findFaces(const Tier &tier, ArrayRef<T> onFace,
-                                        T empty) const {
-  if (tier.firstFace >= tier.endFace)
-    return {};
-  ArrayRef<T> values =
-      onFace.slice(tier.firstFace - config.getFirstTrackedFace(),
-                   tier.endFace - tier.firstFace);
+static std::vector<int32_t> findFaces(int32_t face, ArrayRef<T> values,
+                                      T empty) {
   // Defects lie at random, so this takes no branch on them.
   std::vector<int32_t> faces(values.size() - llvm::count(values, empty) + 1);
-  int32_t *next = faces.data(), face = tier.firstFace;
+  int32_t *next = faces.data();
   for (T value : values) {
     *next = face++;
     next += value != empty;
@@ -105,54 +100,88 @@ std::vector<int32_t> CutFile::findFaces(const Tier &tier, ArrayRef<T> onFace,
   return faces;
 }
 
-void CutFile::addTier(const Tier &tier, std::vector<int32_t> faces,
-                      std::vector<int8_t> charges) {
-  int64_t count = faces.size();
+struct CutFile::Defects {
+  std::vector<int32_t> faces, identities, birthDepths;
+  std::vector<int8_t> charges;
+  std::vector<uint8_t> classes;
+};
+
+CutFile::Defects
+CutFile::addTier(const Tier &tier,
+                 function_ref<Defects(int64_t, int64_t)> find) {
+  int64_t numFaces = std::max<int64_t>(0, tier.endFace - tier.firstFace);
+  std::vector<Defects> blocks(
+      llvm::divideCeil(numFaces, Tracker::kFacesPerBlock));
   Histogram histogram{};
-  std::vector<uint8_t> classes(count);
-  for (auto [cls, charge] : llvm::zip_equal(classes, charges))
-    ++histogram[cls = getClass(charge)];
+  std::mutex mutex;
+  forEachBlock(
+      numFaces, Tracker::kFacesPerBlock, [&](int64_t first, int64_t count) {
+        Defects block = find(tier.firstFace + first, count);
+        Histogram counts{};
+        block.classes.resize(block.charges.size());
+        for (auto [cls, charge] : llvm::zip_equal(block.classes, block.charges))
+          ++counts[cls = getClass(charge)];
+        blocks[first / Tracker::kFacesPerBlock] = std::move(block);
+        std::lock_guard guard(mutex);
+        for (auto [total, some] : llvm::zip_equal(histogram, counts))
+          total += some;
+      });
+  int64_t count = llvm::sum_of(histogram);
   entry[tier.name] = count;
   entry["counts_" + tier.name] = json::Array(histogram);
 
-  arrays.add(tier.name + "_face", std::move(faces));
-  arrays.add(tier.name + "_cls", std::move(classes));
+  auto join = [&]<typename T>(std::vector<T> Defects::*column) {
+    std::vector<T> values;
+    values.reserve(count);
+    for (Defects &block : blocks)
+      llvm::append_range(values, std::exchange(block.*column, {}));
+    return values;
+  };
+  Defects rest{join(&Defects::faces), join(&Defects::identities),
+               join(&Defects::birthDepths)};
+  arrays.add(tier.name + "_face", rest.faces);
+  arrays.add(tier.name + "_cls", join(&Defects::classes));
   if (config.twists)
-    arrays.add(tier.name + "_charge", std::move(charges));
+    arrays.add(tier.name + "_charge", join(&Defects::charges));
+  return rest;
 }
 
-void CutFile::addDefects(ArrayRef<int32_t> onFace,
-                         ArrayRef<Identity> catalogue) {
-  int64_t first = config.getFirstTrackedFace();
-  for (const Tier &tier : getTiers()) {
-    std::vector<int32_t> faces = findFaces(tier, onFace, kNoIdentity);
-    std::vector<int32_t> identities(faces.size()), birthDepths(faces.size());
-    std::vector<int8_t> charges(faces.size());
-    for (size_t i = 0; i < faces.size(); ++i) {
-      identities[i] = onFace[faces[i] - first];
-      birthDepths[i] = catalogue[identities[i]].birthDepth;
-      charges[i] = catalogue[identities[i]].charge;
+void CutFile::addDefects(const Tracker &tracker) {
+  auto find = [&](int64_t first, int64_t count) {
+    std::vector<int32_t> onFace(count);
+    tracker.readIdentities(depth == kEndDepth ? INT64_MAX : depth,
+                           first - config.getFirstTrackedFace(), onFace);
+    Defects found{findFaces<int32_t>(first, onFace, kNoIdentity)};
+    size_t size = found.faces.size();
+    found.identities.resize(size);
+    found.birthDepths.resize(size);
+    found.charges.resize(size);
+    const Identity *catalogue = tracker.getCatalogue().data();
+    for (size_t i = 0; i < size; ++i) {
+      int32_t identity = found.identities[i] = onFace[found.faces[i] - first];
+      found.birthDepths[i] = catalogue[identity].birthDepth;
+      found.charges[i] = catalogue[identity].charge;
     }
-    addTriples<float>(
-        arrays, tier.name + "_xyz", {std::ssize(faces), 3},
-        [&geometry = geometry,
-         kept = std::make_shared<std::vector<int32_t>>(faces)](int64_t i) {
-          return geometry.getFacePosition((*kept)[i]).narrow();
-        });
-    arrays.add(tier.name + "_id", std::move(identities));
-    arrays.add(tier.name + "_birth_depth", std::move(birthDepths));
-    addTier(tier, std::move(faces), std::move(charges));
+    return found;
+  };
+  for (const Tier &tier : getTiers()) {
+    Defects rest = addTier(tier, find);
+    arrays.add(tier.name + "_id", std::move(rest.identities));
+    arrays.add(tier.name + "_birth_depth", std::move(rest.birthDepths));
+    auto faces = std::make_shared<std::vector<int32_t>>(std::move(rest.faces));
+    tracker.positions.addTo(arrays, tier.name + "_xyz", std::ssize(*faces),
+                            [faces](int64_t i) { return (*faces)[i]; });
   }
 }
 
-void CutFile::addCharges(ArrayRef<int8_t> onFace) {
-  int64_t first = config.getFirstTrackedFace();
-  for (const Tier &tier : getTiers()) {
-    std::vector<int32_t> faces = findFaces<int8_t>(tier, onFace, 0);
-    std::vector<int8_t> charges;
-    charges.reserve(faces.size());
-    for (int32_t face : faces)
-      charges.push_back(onFace[face - first]);
-    addTier(tier, std::move(faces), std::move(charges));
-  }
+void CutFile::addCharges(const Field &charges) {
+  for (const Tier &tier : getTiers())
+    addTier(tier, [&](int64_t first, int64_t count) {
+      std::vector<int8_t> onFace(count);
+      charges.read<int8_t>(first, onFace);
+      Defects found{findFaces<int8_t>(first, onFace, 0)};
+      for (int32_t face : found.faces)
+        found.charges.push_back(onFace[face - first]);
+      return found;
+    });
 }

@@ -22,11 +22,11 @@ public:
   void addSlice(const Slice &slice, const Band &band,
                 ArrayRef<int32_t> observers);
 
-  /// Lists the defects, given the identity on each tracked face.
-  void addDefects(ArrayRef<int32_t> onFace, ArrayRef<Identity> catalogue);
+  /// Lists the defects. `tracker` must live until the arrays are written.
+  void addDefects(const Tracker &tracker);
 
-  /// Lists the defects without identities, given each tracked face's charge.
-  void addCharges(ArrayRef<int8_t> onFace);
+  /// Lists the defects without identities, given the faces' charges.
+  void addCharges(const Field &charges);
 
   NpzWriter arrays;
   llvm::json::Object entry;
@@ -40,16 +40,16 @@ private:
   /// Returns the tiers that the file lists, with their tracked faces.
   SmallVector<Tier, 2> getTiers() const;
 
-  /// Returns the tier's faces that do not hold `empty`.
-  template <typename T>
-  std::vector<int32_t> findFaces(const Tier &tier, ArrayRef<T> onFace,
-                                 T empty) const;
+  struct Defects;
 
-  void addTier(const Tier &tier, std::vector<int32_t> faces,
-               std::vector<int8_t> charges);
+  /// Adds the defects that `find(first, count)` gives for each block of a
+  /// tier's faces, and returns the columns that are left to add.
+  Defects addTier(const Tier &tier,
+                  function_ref<Defects(int64_t, int64_t)> find);
 
   const Config &config;
   const Geometry &geometry;
+  int64_t depth;
 };
 
 } // namespace tile::universe

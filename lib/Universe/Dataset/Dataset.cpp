@@ -3,6 +3,7 @@
 #include "Dataset.h"
 
 #include "Arrays.h"
+#include "Ranks/Threads.h"
 #include "StartingState.h"
 #include "Texts.h"
 #include "tile/Universe/Json.h"
@@ -59,8 +60,7 @@ static void writeField(StringRef name, const Field &field, FileSink &writer) {
 static json::Object writeEnd(Simulation &simulation, FileSink &writer) {
   Slice slice(simulation.engine);
   writeField("final_loads.npy", slice.loads, writer);
-  CutFile file = simulation.makeCutFile(kEndDepth, slice,
-                                        simulation.tracker.getIdentities());
+  CutFile file = simulation.makeCutFile(kEndDepth, slice);
   writer.writeArraysLater(kEndFile, std::move(file.arrays));
   if (!simulation.config.trackIntra)
     file.entry["counts_intra"] =
@@ -84,12 +84,12 @@ llvm::Error universe::writeDataset(Simulation &simulation, FileSink &writer,
                                    StringRef resumedFrom) {
   const Config &config = simulation.config;
   json::Object end = writeEnd(simulation, writer);
-  for (auto [place, carrier] :
-       llvm::enumerate(simulation.observers.getCarriers()))
-    writer.writeArraysLater(
-        getObserverFile(carrier),
-        simulation.observers.makeFile(place, simulation.cuts.depths,
-                                      simulation.initialLoads));
+  const Observers &observers = simulation.observers;
+  forEachTask(observers.getCarriers().size(), [&](int64_t place, int) {
+    writer.writeArrays(getObserverFile(observers.getCarriers()[place]),
+                       observers.makeFile(place, simulation.cuts.depths,
+                                          simulation.initialLoads));
+  });
   if (config.twists)
     writeOffsets(simulation, writer);
   if (llvm::Error error = writer.wait())

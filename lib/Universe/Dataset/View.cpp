@@ -4,10 +4,12 @@
 
 #include "Ranks/Threads.h"
 
-#include "llvm/ADT/BitVector.h"
+#include <atomic>
 
 using namespace tile;
 using namespace tile::universe;
+
+constexpr int64_t blockSize = 1 << 14;
 
 static Vector3 widen(std::array<float, 3> stored) {
   return {stored[0], stored[1], stored[2]};
@@ -71,36 +73,43 @@ public:
         seen(catalogue.size()) {
     for (const Observers::Observer &observer : simulation.observers.getAll())
       surroundings.emplace_back(simulation.geometry, observer);
-    for (int32_t identity : simulation.tracker.getIdentities())
-      if (identity != kNoIdentity)
-        seen.set(identity);
   }
 
-  /// Reads a cut on each thread at a time, and adds them in order.
   void addCuts(FileSink &sink) {
-    int64_t numCuts = simulation.history.contents.cuts.size();
-    for (int64_t first = 0; first < numCuts; first += getThreadCount()) {
-      std::vector<Sighting> batch(
-          std::min<int64_t>(getThreadCount(), numCuts - first));
-      forEachTask(batch.size(), [&](int64_t i, int) {
-        sink.noteFailure(readCut(sink.getDirectory(), first + i, batch[i]));
-      });
-      for (auto [i, sighting] : llvm::enumerate(batch))
-        add(first + i, sighting);
-    }
+    std::vector<std::vector<Near>> nearByCut(
+        simulation.history.contents.cuts.size());
+    if (!nearByCut.empty() && !catalogue.empty())
+      findReach();
+    forEachTask(nearByCut.size(), [&](int64_t cut, int) {
+      sink.noteFailure(readCut(sink.getDirectory(), cut, nearByCut[cut]));
+    });
+    for (auto [cut, near] : llvm::enumerate(nearByCut))
+      for (const auto &[place, identity, face] : std::exchange(near, {}))
+        surroundings[place].add(cut, identity, catalogue[identity].charge,
+                                getPosition(face));
   }
 
-  /// Returns the identities seen, with their partners, parents and children.
+  /// Returns the identities on a cut or alive at the end, with their partners,
+  /// parents and children.
   std::vector<int32_t> getIdentitiesInView() const {
-    llvm::BitVector inView = seen;
-    for (unsigned identity : seen.set_bits()) {
-      const Identity &row = catalogue[identity];
-      for (int32_t relative :
-           {row.partner, row.parent1, row.parent2, row.child1, row.child2})
-        if (relative != kNoIdentity)
-          inView.set(relative);
+    Marks inView(catalogue.size());
+    forEachBlock(
+        catalogue.size(), blockSize, [&](int64_t first, int64_t count) {
+          for (int32_t identity : llvm::seq<int32_t>(first, first + count))
+            if (const Identity &row = catalogue[identity];
+                seen[identity] || row.cause == Identity::Alive)
+              mark(inView, {identity, row.partner, row.parent1, row.parent2,
+                            row.child1, row.child2});
+        });
+    // The marks lie at random, so this takes no branch on them.
+    std::vector<int32_t> identities(catalogue.size() + 1);
+    int32_t count = 0, identity = 0;
+    for (const std::atomic<bool> &isMarked : inView) {
+      identities[count] = identity++;
+      count += isMarked;
     }
-    return {inView.set_bits_begin(), inView.set_bits_end()};
+    identities.resize(count);
+    return identities;
   }
 
   NpzWriter takeObserverDefects() {
@@ -111,56 +120,72 @@ public:
   }
 
 private:
+  using Marks = std::vector<std::atomic<bool>>;
+
   /// A screen defect near the observer at `place`.
   struct Near {
-    int32_t place, identity;
-    Vector3 position;
+    int32_t place, identity, face;
   };
 
-  /// What one cut shows.
-  struct Sighting {
-    std::vector<int32_t> screen, intra;
-    std::vector<Near> near;
-  };
+  static void mark(Marks &marks, ArrayRef<int32_t> identities) {
+    for (int32_t identity : identities)
+      if (identity != kNoIdentity)
+        marks[identity].store(true, std::memory_order_relaxed);
+  }
+
+  Vector3 getPosition(int64_t face) const {
+    return widen(simulation.geometry.getFacePosition(face).narrow());
+  }
+
+  void findReach() {
+    const Sizes &sizes = simulation.geometry.sizes;
+    isReached.resize(sizes.plaquettes);
+    forEachBlock(
+        sizes.plaquettes, blockSize, [&](int64_t first, int64_t count) {
+          for (int64_t plaquette = first; plaquette < first + count;
+               ++plaquette) {
+            Vector3 position = getPosition(sizes.internalFaces + plaquette);
+            isReached[plaquette] =
+                llvm::any_of(surroundings, [&](const Surroundings &around) {
+                  return around.reaches(position);
+                });
+          }
+        });
+  }
 
   llvm::Error readCut(const RunDirectory &run, int64_t cut,
-                      Sighting &sighting) const {
+                      std::vector<Near> &near) {
     const Sizes &sizes = simulation.geometry.sizes;
     ArrayReader arrays = run.readArrays(getCutFile(cut));
     auto readIdentities = [&](StringRef name) {
-      return arrays.readWithin<int32_t>(name, {ArrayReader::kAny}, 0,
-                                        std::ssize(catalogue) - 1);
+      std::vector<int32_t> identities = arrays.readWithin<int32_t>(
+          name, {ArrayReader::kAny}, 0, std::ssize(catalogue) - 1);
+      mark(seen, identities);
+      return identities;
     };
     if (simulation.config.trackIntra)
-      sighting.intra = readIdentities("intra_id");
-    sighting.screen = readIdentities("screen_id");
+      readIdentities("intra_id");
+    std::vector<int32_t> identities = readIdentities("screen_id");
     std::vector<int32_t> faces =
-        arrays.readWithin<int32_t>("screen_face", {std::ssize(sighting.screen)},
+        arrays.readWithin<int32_t>("screen_face", {std::ssize(identities)},
                                    sizes.internalFaces, sizes.faces - 1);
-    for (auto [identity, face] : llvm::zip(sighting.screen, faces)) {
-      Vector3 position =
-          widen(simulation.geometry.getFacePosition(face).narrow());
+    for (auto [identity, face] : llvm::zip(identities, faces)) {
+      if (!isReached[face - sizes.internalFaces])
+        continue;
+      Vector3 position = getPosition(face);
       for (auto [place, around] : llvm::enumerate(surroundings))
         if (around.reaches(position))
-          sighting.near.push_back(
-              {static_cast<int32_t>(place), identity, position});
+          near.push_back({static_cast<int32_t>(place), identity, face});
     }
     return arrays.getError();
   }
 
-  void add(int32_t cut, const Sighting &sighting) {
-    for (int32_t identity :
-         llvm::concat<const int32_t>(sighting.screen, sighting.intra))
-      seen.set(identity);
-    for (const auto &[place, identity, position] : sighting.near)
-      surroundings[place].add(cut, identity, catalogue[identity].charge,
-                              position);
-  }
-
   const Simulation &simulation;
   ArrayRef<Identity> catalogue;
-  llvm::BitVector seen;
+  Marks seen;
   std::vector<Surroundings> surroundings;
+  /// For each plaquette, whether it is near any observer.
+  std::vector<char> isReached;
 };
 
 } // namespace

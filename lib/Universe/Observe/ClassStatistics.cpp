@@ -1,49 +1,87 @@
 //===- ClassStatistics.cpp - Lifetimes and reactions by class -------------===//
 
 #include "Dataset/Dataset.h"
+#include "Ranks/Threads.h"
+
+#include "llvm/ADT/DenseMap.h"
 
 #include <map>
-#include <numeric>
 
 using namespace tile;
 using namespace tile::universe;
 namespace json = llvm::json;
 
+constexpr int64_t identitiesPerTask = 1 << 14;
+
+template <typename Target, typename Source>
+static void addCounts(Target &target, const Source &counts) {
+  for (const auto &[key, count] : counts)
+    target[key] += count;
+}
+
 namespace {
 
 struct ClassSummary {
-  std::vector<int64_t> lifetimes;
-  int64_t hops = 0, moved = 0;
+  void add(const ClassSummary &other) {
+    addCounts(byLifetime, other.byLifetime);
+    addCounts(byParents, llvm::enumerate(other.byParents));
+    addCounts(byCause, llvm::enumerate(other.byCause));
+    hops += other.hops;
+    moved += other.moved;
+  }
+
+  llvm::DenseMap<int64_t, int64_t> byLifetime;
   std::array<int64_t, 3> byParents{};
   std::array<int64_t, 5> byCause{};
+  int64_t hops = 0, moved = 0;
 };
 
 /// The charges before and after an event, rising; 0 stands for none.
 using Channel = std::pair<std::pair<int, int>, std::pair<int, int>>;
 
 struct TierSummary {
-  std::map<int, ClassSummary> classes;
-  std::map<Channel, int64_t> channels;
+  void add(const TierSummary &other) {
+    for (const auto &[charge, summary] : other.classes)
+      classes[charge].add(summary);
+    addCounts(doubledChannels, other.doubledChannels);
+  }
+
+  llvm::DenseMap<int, ClassSummary> classes;
+  /// Each of a pair that is born counts once, and any other event twice.
+  llvm::DenseMap<Channel, int64_t> doubledChannels;
 };
 
 } // namespace
 
-static void countChannels(TierSummary &tier, ArrayRef<Identity> catalogue,
-                          int32_t identity, bool &isFirstOfPair) {
+static void countIdentity(TierSummary &tier, const Simulation &simulation,
+                          int32_t identity) {
+  ArrayRef<Identity> catalogue = simulation.tracker.getCatalogue();
+  const Identity &row = catalogue[identity];
+  int64_t lastDepth = row.cause == Identity::Alive
+                          ? simulation.census.depth.greatest
+                          : row.deathDepth;
+  ClassSummary &summary = tier.classes[row.charge];
+  ++summary.byLifetime[lastDepth - row.birthDepth];
+  ++summary
+        .byParents[(row.parent1 != kNoIdentity) + (row.parent2 != kNoIdentity)];
+  ++summary.byCause[row.cause];
+  summary.hops += row.hops;
+  summary.moved += row.hops > 0;
+
+  // A death overwrites `partner`, but a twin has the opposite charge.
+  if (row.parent1 == kNoIdentity && row.birthSweep >= 0) {
+    int twin = (simulation.config.twists ? 0 : oph::kNumClasses) - row.charge;
+    ++tier.doubledChannels[{{0, 0}, std::minmax({int{row.charge}, twin})}];
+  }
   auto getCharges = [&](int32_t a, int32_t b) -> std::pair<int, int> {
     auto get = [&](int32_t i) {
       return i == kNoIdentity ? 0 : int{catalogue[i].charge};
     };
     return std::minmax({get(a), get(b)});
   };
-  const Identity &row = catalogue[identity];
-  // A death overwrites `partner`, but a pair is born on consecutive rows.
-  if (row.parent1 == kNoIdentity && row.birthSweep >= 0 &&
-      !std::exchange(isFirstOfPair, !isFirstOfPair))
-    ++tier.channels[{{0, 0}, getCharges(identity - 1, identity)}];
   if (row.cause != Identity::Alive && row.partner < identity)
-    ++tier.channels[{getCharges(identity, row.partner),
-                     getCharges(row.child1, row.child2)}];
+    tier.doubledChannels[{getCharges(identity, row.partner),
+                          getCharges(row.child1, row.child2)}] += 2;
 }
 
 static std::string describeSide(std::pair<int, int> charges) {
@@ -53,27 +91,32 @@ static std::string describeSide(std::pair<int, int> charges) {
   return llvm::formatv("{0} + {1}", low, high);
 }
 
-static double getMedian(std::vector<int64_t> &values) {
-  auto upper = values.begin() + values.size() / 2;
-  std::nth_element(values.begin(), upper, values.end());
-  int64_t lower =
-      values.size() % 2 ? *upper : *std::max_element(values.begin(), upper);
-  return (lower + *upper) / 2.0;
+/// Returns the value at `place`, if each counted one were listed in order.
+static int64_t getValueAt(const std::map<int64_t, int64_t> &counts,
+                          int64_t place) {
+  return llvm::find_if(
+             counts,
+             [&](const auto &entry) { return (place -= entry.second) < 0; })
+      ->first;
 }
 
-static json::Object describeClass(ClassSummary &summary) {
-  std::vector<int64_t> &lifetimes = summary.lifetimes;
-  if (lifetimes.empty())
+static json::Object describeClass(const ClassSummary &summary) {
+  int64_t ever = llvm::sum_of(summary.byCause), lived = 0;
+  if (ever == 0)
     return json::Object{{"ever", 0}};
-  auto count = static_cast<double>(lifetimes.size());
-  int64_t lived =
-      std::accumulate(lifetimes.begin(), lifetimes.end(), int64_t{0});
+  auto count = static_cast<double>(ever);
+  std::map<int64_t, int64_t> lifetimes(summary.byLifetime.begin(),
+                                       summary.byLifetime.end());
+  for (auto [lifetime, identities] : lifetimes)
+    lived += lifetime * identities;
+  int64_t middles =
+      getValueAt(lifetimes, (ever - 1) / 2) + getValueAt(lifetimes, ever / 2);
   return json::Object{
-      {"ever", std::ssize(lifetimes)},
+      {"ever", ever},
       {"alive_at_end", summary.byCause[Identity::Alive]},
-      {"lifetime_depth_median", getMedian(lifetimes)},
+      {"lifetime_depth_median", middles / 2.0},
       {"lifetime_depth_mean", lived / count},
-      {"lifetime_depth_max", *llvm::max_element(lifetimes)},
+      {"lifetime_depth_max", lifetimes.rbegin()->first},
       {"hops_mean", summary.hops / count},
       {"hops_per_depth",
        summary.hops / std::max(1.0, static_cast<double>(lived))},
@@ -90,61 +133,58 @@ static json::Object describeClass(ClassSummary &summary) {
                     {"exchange", summary.byCause[Identity::Exchange]}}}};
 }
 
-static void printTier(json::OStream &stream, TierSummary &tier) {
+static void printTier(json::OStream &stream, const TierSummary &tier) {
+  std::map<int, ClassSummary> classes(tier.classes.begin(), tier.classes.end());
+  for (int cls = 1; cls < oph::kNumClasses; ++cls)
+    classes.try_emplace(cls);
   stream.attributeObject("classes", [&] {
-    for (auto &[charge, summary] : tier.classes)
+    for (const auto &[charge, summary] : classes)
       stream.attribute(std::to_string(charge), describeClass(summary));
   });
-  std::vector<std::pair<Channel, int64_t>> channels(tier.channels.begin(),
-                                                    tier.channels.end());
+  std::vector<std::pair<Channel, int64_t>> channels(
+      tier.doubledChannels.begin(), tier.doubledChannels.end());
   llvm::sort(channels, [](const auto &a, const auto &b) {
     return std::tie(b.second, a.first) < std::tie(a.second, b.first);
   });
   stream.attributeObject("channels", [&] {
-    for (auto [channel, count] : channels)
+    for (auto [channel, doubled] : channels)
       stream.attribute(describeSide(channel.first) + " -> " +
                            describeSide(channel.second),
-                       count);
+                       doubled / 2);
   });
 }
 
 std::string universe::describeClasses(const Simulation &simulation) {
   ArrayRef<Identity> catalogue = simulation.tracker.getCatalogue();
-  int64_t lastDepth = simulation.census.depth.greatest;
-  TierSummary screen, internal;
-  bool isFirstOfPair = true;
-  for (auto [identity, row] : llvm::enumerate(catalogue)) {
-    TierSummary &tier = row.birthFace >= simulation.geometry.sizes.internalFaces
-                            ? screen
-                            : internal;
-    ClassSummary &summary = tier.classes[row.charge];
-    summary.lifetimes.push_back(
-        (row.cause == Identity::Alive ? lastDepth : row.deathDepth) -
-        row.birthDepth);
-    summary.hops += row.hops;
-    summary.moved += row.hops > 0;
-    ++summary.byParents[(row.parent1 != kNoIdentity) +
-                        (row.parent2 != kNoIdentity)];
-    ++summary.byCause[row.cause];
-    countChannels(tier, catalogue, identity, isFirstOfPair);
-  }
+  int64_t internalFaces = simulation.geometry.sizes.internalFaces;
+  std::vector<TierSummary> screen(getThreadCount()), internal(screen.size());
+  forEachTask(
+      llvm::divideCeil(catalogue.size(), identitiesPerTask),
+      [&](int64_t task, int thread) {
+        int64_t first = task * identitiesPerTask;
+        for (auto [i, row] : llvm::enumerate(
+                 catalogue.drop_front(first).take_front(identitiesPerTask)))
+          countIdentity(
+              (row.birthFace >= internalFaces ? screen : internal)[thread],
+              simulation, first + i);
+      });
 
   std::string text;
   llvm::raw_string_ostream output(text);
   json::OStream stream(output, /*IndentSize=*/1);
-  auto printIfUsed = [&](StringRef name, TierSummary &tier) {
-    if (tier.classes.empty())
-      return;
-    for (int cls = 1; cls < oph::kNumClasses; ++cls)
-      tier.classes.try_emplace(cls);
-    stream.attributeObject(name, [&] { printTier(stream, tier); });
+  auto printIfUsed = [&](StringRef name, ArrayRef<TierSummary> parts) {
+    TierSummary tier;
+    for (const TierSummary &part : parts)
+      tier.add(part);
+    if (!tier.classes.empty())
+      stream.attributeObject(name, [&] { printTier(stream, tier); });
   };
   stream.object([&] {
     stream.attributeObject("tiers", [&] {
       printIfUsed("screen", screen);
       printIfUsed("internal", internal);
     });
-    stream.attribute("depth_at_end", lastDepth);
+    stream.attribute("depth_at_end", simulation.census.depth.greatest);
   });
   return text + "\n";
 }

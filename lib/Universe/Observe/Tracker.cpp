@@ -3,7 +3,7 @@
 #include "Tracker.h"
 
 #include "Census.h"
-#include "Dataset/Arrays.h"
+#include "Ranks/Threads.h"
 
 using namespace tile;
 using namespace tile::universe;
@@ -14,9 +14,11 @@ constexpr size_t maxIdentitiesWithPositions = 8'000'000;
 constexpr size_t twistsPerBatch = 128;
 
 Tracker::Tracker(const Config &config, const Geometry &geometry)
-    : geometry(geometry), hasCuts(config.cutStep > 0),
+    : positions(geometry, config.getFirstTrackedFace() == 0),
+      geometry(geometry), hasCuts(config.cutStep > 0),
       isChargeSigned(config.twists), firstFace(config.getFirstTrackedFace()),
-      onFace(geometry.sizes.faces - firstFace, kNoIdentity) {}
+      onFace(geometry.sizes.faces - firstFace, kNoIdentity),
+      changes(llvm::divideCeil(onFace.size(), kFacesPerBlock)) {}
 
 void Tracker::prepare(const Engine &engine) {
   int32_t face = firstFace;
@@ -153,27 +155,33 @@ llvm::Error Tracker::follow(int64_t sweep, ArrayRef<Twist> twists) {
       continue;
     if (hasCuts)
       for (const Side &side : {plus, minus})
-        changes.push_back({static_cast<int32_t>(side.face - firstFace),
-                           twist.depth, side.identity});
+        noteChange({static_cast<int32_t>(side.face - firstFace), twist.depth,
+                    side.identity});
     ++totals[applyTwist(plus, minus,
                         {static_cast<int32_t>(sweep), twist.depth})];
   }
   return llvm::Error::success();
 }
 
-std::vector<int32_t> Tracker::getIdentitiesAt(int64_t depth) const {
-  std::vector<int32_t> identities = onFace;
-  for (const Change &change : llvm::reverse(changes))
-    if (change.depth > depth)
-      identities[change.face] = change.identity;
-  return identities;
+void Tracker::readIdentities(int64_t depth, int64_t first,
+                             MutableArrayRef<int32_t> identities) const {
+  int64_t end = first + std::ssize(identities);
+  std::copy(onFace.begin() + first, onFace.begin() + end, identities.begin());
+  for (int64_t block = first / kFacesPerBlock; block * kFacesPerBlock < end;
+       ++block)
+    for (const Change &change : llvm::reverse(changes[block]))
+      if (change.depth > depth && first <= change.face && change.face < end)
+        identities[change.face - first] = change.identity;
 }
 
 void Tracker::forgetBefore(int64_t depth) {
-  llvm::erase_if(changes,
-                 [&](const Change &change) { return change.depth <= depth; });
-  if (changes.size() < changes.capacity() / 4)
-    changes.shrink_to_fit();
+  forEachTask(changes.size(), [&](int64_t block, int) {
+    std::vector<Change> &some = changes[block];
+    llvm::erase_if(some,
+                   [&](const Change &change) { return change.depth <= depth; });
+    if (some.size() < some.capacity() / 4)
+      some.shrink_to_fit();
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -245,37 +253,23 @@ void Tracker::addCatalogue(NpzWriter &arrays,
   });
   if (catalogue.size() > maxIdentitiesWithPositions)
     return;
-  auto addPositions = [&](StringRef name, int32_t Identity::*face) {
-    addTriples<float>(arrays, name, {rows.size(), 3}, [=, this](int64_t i) {
-      return geometry.getFacePosition(rows[i].*face).narrow();
-    });
-  };
-  addPositions("birth_xyz", &Identity::birthFace);
-  addPositions("last_xyz", &Identity::lastFace);
+  positions.addTo(arrays, "birth_xyz", rows.size(),
+                  [rows](int64_t i) { return rows[i].birthFace; });
+  positions.addTo(arrays, "last_xyz", rows.size(),
+                  [rows](int64_t i) { return rows[i].lastFace; });
 }
 
-void Tracker::save(NpzWriter &arrays, ArrayRef<int32_t> cutDepths) {
+void Tracker::save(NpzWriter &arrays, ArrayRef<int32_t> cutDepths) const {
   int64_t faces = onFace.size(), cuts = cutDepths.size();
   addColumns(arrays, "cat_", std::nullopt);
   arrays.addBorrowed("face_id", {NpyType::of<int32_t>(), {faces}},
                      onFace.data());
   arrays.add("tracker_stats", ArrayRef(totals).vec());
 
-  // Sorted by face, the changes of any part of a cut lie together.
-  llvm::sort(changes, [](const Change &a, const Change &b) {
-    return std::tie(a.face, a.depth) < std::tie(b.face, b.depth);
-  });
   auto readCut = [this,
                   depths = cutDepths.vec()](int64_t cut, int64_t first,
                                             MutableArrayRef<int32_t> part) {
-    std::copy_n(&onFace[first], part.size(), part.begin());
-    auto find = [&](int64_t face) {
-      return std::ranges::lower_bound(changes, face, {}, &Change::face);
-    };
-    for (const Change &change : llvm::reverse(
-             llvm::make_range(find(first), find(first + part.size()))))
-      if (change.depth > depths[cut])
-        part[change.face - first] = change.identity;
+    readIdentities(depths[cut], first, part);
   };
   addRows<int32_t>(arrays, "open_cut_ids", {cuts, faces}, faces, readCut);
   addRows<int8_t>(
@@ -331,6 +325,6 @@ void Tracker::restore(ArrayReader &arrays, ArrayRef<int32_t> cutDepths) {
     const int32_t *later = cut + 1 < cuts ? here + faces : onFace.data();
     for (int32_t face = 0; face < faces; ++face)
       if (here[face] != later[face])
-        changes.push_back({face, cutDepths[cut] + 1, here[face]});
+        noteChange({face, cutDepths[cut] + 1, here[face]});
   }
 }

@@ -3,6 +3,7 @@
 #ifndef TILE_LIB_UNIVERSE_OBSERVE_TRACKER_H
 #define TILE_LIB_UNIVERSE_OBSERVE_TRACKER_H
 
+#include "Dataset/FacePositions.h"
 #include "Engine/Engine.h"
 #include "tile/Universe/RunDirectory.h"
 
@@ -43,11 +44,11 @@ public:
   ArrayRef<Identity> getCatalogue() const { return catalogue; }
   const Totals &getTotals() const { return totals; }
 
-  /// Returns the identity on each tracked face, now.
-  ArrayRef<int32_t> getIdentities() const { return onFace; }
-
-  /// Returns the identity on each tracked face on the cut at `depth`.
-  std::vector<int32_t> getIdentitiesAt(int64_t depth) const;
+  /// Gives the identities on the cut at `depth`, from tracked face `first` on.
+  /// That is quickest for a block of `kFacesPerBlock`.
+  void readIdentities(int64_t depth, int64_t first,
+                      MutableArrayRef<int32_t> identities) const;
+  static constexpr int64_t kFacesPerBlock = 1 << 15;
 
   /// Drops the history that only cuts below `depth` would need.
   void forgetBefore(int64_t depth);
@@ -57,8 +58,10 @@ public:
                     std::optional<ArrayRef<int32_t>> identities = {}) const;
 
   /// Adds or restores the tracker's part of a checkpoint with these open cuts.
-  void save(NpzWriter &arrays, ArrayRef<int32_t> cutDepths);
+  void save(NpzWriter &arrays, ArrayRef<int32_t> cutDepths) const;
   void restore(ArrayReader &arrays, ArrayRef<int32_t> cutDepths);
+
+  const FacePositions positions;
 
 private:
   using Twist = Reported<TwistRow>;
@@ -82,6 +85,10 @@ private:
     return identity == kNoIdentity ? 0 : catalogue[identity].charge;
   }
 
+  void noteChange(Change change) {
+    changes[change.face / kFacesPerBlock].push_back(change);
+  }
+
   void prefetch(ArrayRef<Twist> twists) const;
   llvm::Error follow(int64_t sweep, ArrayRef<Twist> twists);
   Event applyTwist(Side plus, Side minus, Moment when);
@@ -102,8 +109,9 @@ private:
   std::vector<int32_t> onFace;
   std::vector<Identity> catalogue;
   Totals totals{};
-  /// In order of time for each face, which is also the order of depth.
-  std::vector<Change> changes;
+  /// For each block of faces. Those of a face are in order of time, which is
+  /// also the order of depth.
+  std::vector<std::vector<Change>> changes;
 };
 
 } // namespace tile::universe

@@ -85,8 +85,7 @@ llvm::Error CutCheck::checkCut(int64_t index) {
   CutFile cut(config, simulation.geometry, depths[index]);
   cut.addSlice(Slice(inCut), simulation.band,
                simulation.observers.getCarriers());
-  cut.addCharges(
-      inCut.getClasses().readFrom<int8_t>(config.getFirstTrackedFace()));
+  cut.addCharges(inCut.getClasses());
   files.compareSome(file, cut.arrays);
   files.compareSome(kRunFile, "cuts[" + std::to_string(index) + "]",
                     entries[index], std::move(cut.entry));

@@ -73,9 +73,6 @@ static llvm::Error replayOnRoot(StringRef directory, StringRef text,
   llvm::Expected<History> start = rewindTo(*run, *plan, range->begin, *engine);
   if (!start)
     return start.takeError();
-  if (llvm::Error error =
-          checkDigests(*run, Checkpoint{start->sweep}.getFiles()))
-    return error;
   if (llvm::Error error = Observers(config, geometry).watch(*engine))
     return error;
   auto writer = RunWriter::open(out, /*isNew=*/true);
