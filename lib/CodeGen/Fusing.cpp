@@ -17,10 +17,19 @@ static std::string joinLabels(StringRef first, StringRef second) {
   return (first.rsplit('_').first + "_" + second).str();
 }
 
+/// Whether `function` only compares floats and picks among them, as a ReLU
+/// does.
+static bool onlyChooses(func::FuncOp function) {
+  return llvm::all_of(
+      function.front().without_terminator(),
+      llvm::IsaPred<arith::ConstantOp, arith::CmpFOp, arith::SelectOp,
+                    arith::MaximumFOp, arith::MinimumFOp>);
+}
+
 /// A kernel has one check, and one mode of overflow.
 static std::optional<ComputationOptions>
 joinOptions(const ComputationOptions &first, const ComputationOptions &second,
-            Type between) {
+            Type between, bool isChoice) {
   ComputationOptions joined = second;
   joined.label = joinLabels(first.label, second.label);
   joined.saturates = joined.absorbsSaturation = false;
@@ -32,6 +41,13 @@ joinOptions(const ComputationOptions &first, const ComputationOptions &second,
   }
   if (first.saturates && second.absorbsSaturation)
     return joined;
+  // A choice raises no flag of its own, and hides none.
+  if (first.check == Check::OverflowFlag && second.check == Check::None &&
+      isChoice) {
+    joined.check = first.check;
+    joined.overflowToNaN = first.overflowToNaN;
+    return joined;
+  }
   if (first.check != Check::OverflowFlag || second.check != first.check)
     return std::nullopt;
   joined.overflowToNaN &= first.overflowToNaN;
@@ -66,7 +82,8 @@ std::optional<FusedComputation> tile::fuseComputations(ComputationSource first,
                                                        unsigned fed,
                                                        unsigned numInputs) {
   std::optional<ComputationOptions> options = joinOptions(
-      first.options, second.options, first.function.getResultTypes().front());
+      first.options, second.options, first.function.getResultTypes().front(),
+      onlyChooses(second.function));
   if (!options)
     return std::nullopt;
 

@@ -23,6 +23,7 @@ add_tile_library(TilePipelines MLIR
   TileMidPrecision
   TileMidRaise
   TileMidRecipePasses
+  TileMidWindows
   TileMidToExchange
   TileWorkerDialect
 

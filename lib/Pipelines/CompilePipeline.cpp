@@ -16,6 +16,7 @@
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
 #include "tile/Dialect/Mid/Transforms/RecipePasses.h"
+#include "tile/Dialect/Mid/Transforms/Windows.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -53,9 +54,11 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
     manager.addPass(mid::createHoistParametersPass({options.tiles}));
     manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   }
-  addAndSimplify(mid::createRaisePass());
+  manager.addNestedPass<func::FuncOp>(mid::createRaisePass());
+  addAndSimplify(mid::createOrderChannelsPass());
   addAndSimplify(mid::createSumInF32Pass());
   addAndSimplify(mid::createNarrowPass());
+  manager.addNestedPass<func::FuncOp>(mid::createSpecializeWindowsPass());
   addAndSimplify(mid::createStageReductionsPass());
   manager.addNestedPass<func::FuncOp>(mid::createFusePass());
   manager.addNestedPass<func::FuncOp>(mid::createAssignShapesPass());

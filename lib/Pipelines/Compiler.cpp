@@ -2,7 +2,7 @@
 
 #include "tile/Pipelines/Compiler.h"
 
-#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Progress.h"
 
@@ -184,21 +184,21 @@ static std::string getDigest(ModuleOp module) {
 static SavedPlan describeBuild(ModuleOp module, const PlanOptions &options) {
   SavedPlan plan{
       {}, options.planner.tiles, options.planner.hostReplicatesInputs};
-  module.walk([&](mid::GemmOp gemm) {
-    if (!mid::isEntry(gemm->getParentOfType<func::FuncOp>()))
-      return;
-    RankedTensorType lhs = gemm.getLhs().getType();
+  for (mid::ProductOp product : mid::ProductOp::findAll(module)) {
+    if (!mid::isEntry(product->getParentOfType<func::FuncOp>()))
+      continue;
+    Type factor = getElementTypeOrSelf(product->getOperand(0));
     bool hasWideSums =
-        lhs.getElementType().isF16() && gemm.getType().getElementType().isF32();
+        factor.isF16() && product.getType().getElementType().isF32();
     plan.gemms.push_back(llvm::formatv(
         "{0} {1:$[x]} by {2:$[x]}{3}",
-        stringifyScalarType(gemm.getFp8Scale()
+        stringifyScalarType(product.getFp8Scale()
                                 ? ScalarType::F8
-                                : *mid::getScalarType(lhs.getElementType())),
-        llvm::iterator_range(lhs.getShape()),
-        llvm::iterator_range(gemm.getRhs().getType().getShape()),
+                                : *mid::getScalarType(factor)),
+        llvm::iterator_range(mid::getShapeOf(product->getOperand(0))),
+        llvm::iterator_range(mid::getShapeOf(product->getOperand(1))),
         hasWideSums ? SavedPlan::kWideSums.data() : ""));
-  });
+  }
   return plan;
 }
 
@@ -217,8 +217,8 @@ static void takeContents(ModuleOp module, ModuleOp from) {
 }
 
 /// A plan or a list of grids may name the GEMMs of each trip of a loop, those
-/// that read only parameters, or a pooling of a product. That is tried if it
-/// does not suit the model's GEMMs.
+/// that read only parameters, a pooling of a product, or an unfolded
+/// convolution. That is tried if it does not suit the model's GEMMs.
 LogicalResult Compiler::import() {
   auto importInto = [&](ModuleOp target, ImportOptions import) {
     import.tiles = options.plan.planner.tiles;
@@ -258,8 +258,8 @@ FailureOr<Compilation> Compiler::run() {
   Compilation result{{}, describeBuild(module, options.plan)};
   result.plan.model = std::move(digest);
   std::vector<std::optional<int>> fp8Scales;
-  module.walk(
-      [&](mid::GemmOp gemm) { fp8Scales.push_back(gemm.getFp8Scale()); });
+  for (mid::ProductOp product : mid::ProductOp::findAll(module))
+    fp8Scales.push_back(product.getFp8Scale());
   result.report.fp8Scales = fp8Scales;
   PlanOptions plan = options.plan;
   if (options.savedPlan) {

@@ -65,7 +65,7 @@ PixelSequence::getThreadings(const Convolution &convolution) {
     int fold = panel / grain;
     // Some taps are then read twice, once with a weight of zero. That would
     // turn an infinity of F32 into NaN.
-    bool mayFold = last.dilation == 1 && fold <= last.taps &&
+    bool mayFold = fold > 1 && last.dilation == 1 && fold <= last.taps &&
                    (last.taps % fold == 0 || bytes < 4);
     if (grain < kPanelColumns && fold > 1 &&
         convolution.channels % (2 * grain) == 0)
@@ -177,9 +177,8 @@ View PixelSequence::getStretches(int64_t stretches, int64_t rows) const {
   int64_t batch = convolution.batch, groups = convolution.groups,
           channels = convolution.channels;
   size_t rank = axes.size();
-  Shape images = window.get(&WindowAxis::inputs);
-  images.insert(images.begin(), batch);
-  images.push_back(groups * channels);
+  Shape images =
+      window.getImages(&WindowAxis::inputs, batch, groups * channels);
 
   // [copies..., batch, lines..., channels]
   Shape padded = llvm::map_to_vector<6>(axes, std::mem_fn(&Axis::copies));

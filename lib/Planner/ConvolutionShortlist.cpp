@@ -302,7 +302,7 @@ Shortlister::getCandidates(const std::optional<Grid> &pinned) {
   }
   std::pair<int64_t, int64_t> best = {INT64_MAX, 0};
   for (auto &[grain, entries] : ranked) {
-    shorten(entries, 6, 4, budget);
+    shorten(entries, 14, 8, budget);
     best = std::min(best, {std::max(entries.front().bytes, budget),
                            entries.front().cycles});
   }

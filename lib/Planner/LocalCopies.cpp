@@ -50,11 +50,17 @@ static std::vector<CopyNest> rollUpOnce(ArrayRef<CopyNest> nests) {
   return rolled;
 }
 
-static std::vector<CopyNest> rollUp(std::vector<CopyNest> nests) {
+static std::vector<CopyNest> rollUp(std::vector<CopyNest> nests,
+                                    bool mayReorder = false) {
   // Deeper nests save next to nothing.
   constexpr int kMostRounds = 5;
-  for (int round = 0; round < kMostRounds && nests.size() > 1; ++round)
+  for (int round = 0; round < kMostRounds && nests.size() > 1; ++round) {
+    if (mayReorder)
+      llvm::stable_sort(nests, [](const CopyNest &a, const CopyNest &b) {
+        return a.loops < b.loops;
+      });
     nests = rollUpOnce(nests);
+  }
   return nests;
 }
 
@@ -108,7 +114,7 @@ static Calls getFillCalls(KernelLibrary &library, ArrayRef<CopyNest> nests,
 void planner::appendFills(KernelLibrary &library, ArrayRef<Gap> gaps,
                           int buffer, Calls &calls) {
   // Gaps in a more ragged pattern are not worth the calls.
-  constexpr size_t kMostCalls = 4;
+  constexpr size_t kMostCalls = 6;
 
   if (gaps.empty())
     return;
@@ -123,9 +129,12 @@ void planner::appendFills(KernelLibrary &library, ArrayRef<Gap> gaps,
     else
       apart.push_back(gap);
   }
-  std::vector<CopyNest> nests;
-  llvm::transform(apart, std::back_inserter(nests), getWords);
-  nests = rollUp(std::move(nests));
+  std::vector<CopyNest> words;
+  llvm::transform(apart, std::back_inserter(words), getWords);
+  // Series may take turns, as the ends of lines and of images do.
+  std::vector<CopyNest> nests = std::min(
+      rollUp(words), rollUp(words, /*mayReorder=*/true),
+      [](const auto &a, const auto &b) { return a.size() < b.size(); });
   if (apart.size() > 1 && nests.size() <= kMostCalls)
     if (Calls each = getFillCalls(library, nests, buffer);
         getCost(each).cycles < getCost(best).cycles)

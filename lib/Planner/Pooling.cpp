@@ -81,9 +81,8 @@ static int64_t estimateCycles(const Pooling &pooling, ArrayRef<int64_t> box) {
 
 SmallVector<Layout> PoolingPlan::getLayouts(const Pooling &pooling,
                                             int numTiles) {
-  Shape shape = pooling.window.get(&WindowAxis::outputs);
-  shape.insert(shape.begin(), pooling.batch);
-  shape.push_back(pooling.channels);
+  Shape shape = pooling.window.getImages(&WindowAxis::outputs, pooling.batch,
+                                         pooling.channels);
 
   // The best box of each width and depth.
   std::map<std::pair<int64_t, int64_t>, std::pair<int64_t, Shape>> best;
@@ -147,9 +146,8 @@ PoolingPlan::PoolingPlan(const Pooling &pooling, const Layout &layout)
 }
 
 View PoolingPlan::getBoxes() const {
-  Shape images = pooling.window.get(&WindowAxis::inputs);
-  images.insert(images.begin(), pooling.batch);
-  images.push_back(pooling.channels);
+  Shape images = pooling.window.getImages(&WindowAxis::inputs, pooling.batch,
+                                          pooling.channels);
   Shape boxes = operands.front().layout.getShape();
   SmallVector<SparseIndex> reads = {{0, {{0, 1}}}};
   for (auto [number, axis] : llvm::enumerate(pooling.window.axes)) {

@@ -62,6 +62,29 @@ RunTracer::Span RunTracer::locate(const Line &line, LoopCache &cache) const {
   return span;
 }
 
+std::pair<int64_t, int64_t> RunTracer::countAlike(const View &view,
+                                                  const Line &first,
+                                                  const StorageLoop &step,
+                                                  int64_t lines,
+                                                  LoopCache &cache) const {
+  // Every bound on the way is linear, so what holds at both ends holds between.
+  int64_t distance = 0;
+  for (int64_t along : {int64_t{0}, first.length - 1}) {
+    Line across = first;
+    across.dropFront(along);
+    llvm::fill(across.step, 0);
+    across.step[step.dim] = step.step;
+    across.length = lines;
+    view.traceToSource(across);
+    Span span = locate(across, cache);
+    lines = span.length;
+    distance = span.stride;
+    if (lines == 1)
+      break;
+  }
+  return {lines, distance};
+}
+
 void RunTracer::append(Span span, int64_t destination,
                        std::vector<Run> &runs) const {
   auto replicas = llvm::seq<int64_t>(source.replicas.size());
@@ -101,7 +124,28 @@ void RunTracer::trace(const View &view, const Layout &destination,
 
   Shard shard = destination.getShard(shardNumber);
   LoopCache cache;
-  shard.forEachLine(begin, end, [&](int64_t offset, const Line &whole) {
+  int64_t width = shard.loops.empty() ? 1 : shard.loops.back().count;
+  // Lines that follow each other through the view and the source are traced at
+  // once, so that the time goes with the runs and not with the elements.
+  int64_t lines = 1;
+  auto appendLines = [&](Span span, int64_t offset, const Line &line) {
+    const StorageLoop &step = shard.loops.end()[-2];
+    int64_t left =
+        shard.origin[step.dim] + shard.extents[step.dim] - line.start[step.dim];
+    int64_t most = std::min({step.count - offset / width % step.count,
+                             llvm::divideCeilSigned(left, step.step),
+                             (end - offset) / width});
+    int64_t distance = 0;
+    if (most > 1)
+      std::tie(lines, distance) = countAlike(view, line, step, most, cache);
+    if (span.length == width && span.stride == 1 && distance == width) {
+      span.length *= lines;
+      return append(span, offset - begin, runs);
+    }
+    for (int64_t number = 0; number < lines; ++number, span.offset += distance)
+      append(span, offset + number * width - begin, runs);
+  };
+  auto traceLine = [&](int64_t offset, const Line &whole) {
     for (Line rest = whole; rest.length > 0;) {
       Line traced = rest;
       if (view.traceToSource(traced)) {
@@ -111,10 +155,20 @@ void RunTracer::trace(const View &view, const Layout &destination,
           span.length += std::min(
               {span.padding, getRestOfLine(shard.loops, offset + span.length),
                end - offset - span.length});
-        append(span, offset - begin, runs);
+        if (traced.length == whole.length && offset % width == 0 &&
+            shard.loops.size() > 1)
+          appendLines(span, offset, whole);
+        else
+          append(span, offset - begin, runs);
       }
       offset += traced.length;
       rest.dropFront(traced.length);
     }
-  });
+  };
+  for (int64_t offset = begin; offset < end;) {
+    int64_t start = llvm::alignDown(offset, width);
+    lines = 1;
+    shard.forEachLine(offset, std::min(end, start + width), traceLine);
+    offset = start + lines * width;
+  }
 }

@@ -23,6 +23,7 @@
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
 #include "tile/Dialect/Mid/Transforms/RecipePasses.h"
+#include "tile/Dialect/Mid/Transforms/Windows.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
 #include "tile/Frontend/Passes.h"
@@ -64,6 +65,7 @@ void tile::registerPasses() {
   mid::registerPlanningPasses();
   mid::registerPromotionPasses();
   mid::registerRaisePasses();
+  mid::registerWindowsPasses();
   registerMidToExchangePasses();
   registerMidToVectorPasses();
   worker::registerLegalizePasses();

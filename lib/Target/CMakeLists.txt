@@ -7,6 +7,7 @@ add_tile_library(TileTarget
   Json/ProblemJson.cpp
   Json/RowsJson.cpp
   Layout/Batches.cpp
+  Layout/ChannelOrder.cpp
   Layout/FloatFormats.cpp
   Layout/Layout.cpp
   Layout/Limits.cpp

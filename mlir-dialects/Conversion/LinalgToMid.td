@@ -22,8 +22,8 @@ def ImportPass : Pass<"mid-import", "::mlir::ModuleOp"> {
            "Mark the function `mid.narrow`, so that F32 may be computed in F16">,
     Option<"unroll", "unroll", "bool", "false",
            "Give as many GEMMs as a plan may name: unroll each loop that needs its "
-           "counter for more than to take members of parameters, and contract the "
-           "factors of a product that is pooled">,
+           "counter for more than to take members of parameters, contract the "
+           "factors of a product that is pooled, and unfold convolutions">,
     Option<"maxTrips", "max-trips", "int", "10000",
            "The trips after which a loop that depends on data fails the call">
   ];

@@ -151,7 +151,7 @@ class ModelTrial(Trial):
         cycles = report["cycles"]
         if predicted is not None and cycles != predicted:
             return Verdict("wrong", "predicted cycles", f"{predicted}, but {cycles} simulated")
-        uses_fp8 = any(kernel["name"] == "gemm_f8" for kernel in report["kernels"])
+        uses_fp8 = any(kernel["name"] in ("gemm_f8", "conv_f8") for kernel in report["kernels"])
         narrowest = "f16" if self.narrowest == "fp8" and not uses_fp8 else self.narrowest
         tolerance = TOLERANCES[narrowest]
         if all(error <= tolerance for error, _ in results):

@@ -102,6 +102,9 @@ class MovingSteps(RandomInputs):
     def pad(self, x: Value) -> Value:
         low, high = ([self.random.choice([0, 0, 0, 1, 2, 5]) for _ in x.shape] for _ in range(2))
         literal = self.random.choice(["0.0", "-1.5"] if x.element in FLOATS else ["0", "1"])
+        return self.padded(x, low, high, literal)
+
+    def padded(self, x: Value, low: list[int], high: list[int], literal: str) -> Value:
         block = join(f"%i{d}: index" for d in range(x.rank))
         body = f"^bb0({block}): tensor.yield {self.scalar(literal, x.element)} : {x.element}"
         return self.op(

@@ -3,11 +3,11 @@
 import math
 
 from linalg_writer import FLOATS, Distribution, Value, join
-from product_steps import ProductSteps
 from random_inputs import EXACT
+from window_steps import WindowSteps
 
 
-class OrderingSteps(ProductSteps):
+class OrderingSteps(WindowSteps):
     def foreign(self, text: str, operands: list[Value], results: list[Value]) -> list[Value]:
         """An op in generic form. `text` is its name, a colon, and what follows its operands."""
         name, _, rest = text.partition(":")

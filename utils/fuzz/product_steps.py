@@ -1,7 +1,6 @@
-"""The steps of a random model that multiply matrices or slide windows."""
+"""The steps of a random model that multiply matrices."""
 
 import math
-from collections.abc import Sequence
 
 from arithmetic_steps import ArithmeticSteps
 from linalg_writer import MINUS_INFINITY, Value
@@ -113,45 +112,3 @@ class ProductSteps(ArithmeticSteps):
         mixed = self.transpose(self.attend(q, k, v), [1, 0, 2])
         y = self.dense(self.reshape(mixed, [tokens, heads * features]), width)
         return self.combine("addf", x, self.shaped_as(y, x))
-
-    def slide(self, extents: Sequence[int]) -> tuple[list[int], list[int], str]:
-        """A window over `extents`: its taps, the extents of the result, and its attributes."""
-        strides, dilations = ([self.random.choice([1, 1, 2, 3]) for _ in extents] for _ in range(2))
-        taps, results = [], []
-        for extent, stride, dilation in zip(extents, strides, dilations, strict=True):
-            taps.append(self.random.randint(1, min(4, (extent - 1) // dilation + 1)))
-            results.append((extent - 1 - (taps[-1] - 1) * dilation) // stride + 1)
-        kind = f"tensor<{len(extents)}xi64>"
-        text = f"{{strides = dense<{strides}> : {kind}, dilations = dense<{dilations}> : {kind}}}"
-        return taps, results, text
-
-    def convolution(self, x: Value) -> Value:
-        name = self.random.choice(
-            [
-                "conv_1d_nwc_wcf",
-                "conv_2d_nhwc_hwcf",
-                "conv_2d_nchw_fchw",
-                "depthwise_conv_2d_nhwc_hwc",
-            ]
-        )
-        x = self.as_rank(self.pad(x) if self.chance(0.3) else x, 3 if "1d" in name else 4)
-        first = "nchw" in name
-        channels = x.shape[1 if first else -1]
-        taps, extents, attributes = self.slide(x.shape[2:] if first else x.shape[1:-1])
-        terms = channels * math.prod(taps)
-        filters = self.extent(max(x.size // channels, terms))
-        shape = [filters, channels, *taps] if first else [*taps, channels, filters]
-        if "depthwise" in name:
-            filters, terms, shape = channels, math.prod(taps), shape[:-1]
-        weights = self.weights(shape, x.element, terms)
-        shape = [x.shape[0], *([filters, *extents] if first else [*extents, filters])]
-        return self.named(f"{name} {attributes}", [x, weights], self.filled(shape, x.element))
-
-    def pooling(self, x: Value) -> Value:
-        x, first = self.as_rank(x, 4), self.chance(0.5)
-        kind, start = self.random.choice([("sum", ""), ("max", MINUS_INFINITY[x.element])])
-        taps, extents, attributes = self.slide(x.shape[2:] if first else x.shape[1:3])
-        shape = [*x.shape[:2], *extents] if first else [x.shape[0], *extents, x.shape[3]]
-        name = f"pooling_{'nchw' if first else 'nhwc'}_{kind} {attributes}"
-        y = self.named(name, [x, self.empty(taps, x.element)], self.filled(shape, x.element, start))
-        return self.scale(y, 1 / math.prod(taps)) if kind == "sum" else y

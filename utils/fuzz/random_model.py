@@ -51,7 +51,7 @@ class RandomModel(ExtremeSteps):
             *2 * [*products, self.convolution, self.looped_layers, self.written_layers],
             *[self.many_operands, self.recurrence, self.pooling, self.cast, self.integer_source],
             *[self.tosa_work, self.integer_source, self.jax_loop, self.attention_op],
-            *[self.doubles, self.rounding, self.complex_product],
+            *[self.doubles, self.rounding, self.complex_product, self.convolution_block],
             *2 * [self.magnified, self.non_finite, self.fully_masked],
         ]
 

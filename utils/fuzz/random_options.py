@@ -9,7 +9,7 @@ from pathlib import Path
 
 # With more of a GEMM on one tile, a grid might rightly be refused for lack of room.
 MOST_PINNED_ELEMENTS = 50_000
-GEMM = re.compile(r"mid\.gemm .* : tensor<([\dx]+)x(f\d+)>, tensor<([\dx]+)x")
+GEMM = re.compile(r"mid\.(?:gemm|conv) .* : tensor<([\dx]+)x(f\d+)>, tensor<([\dx]+)x")
 ATTENTION = re.compile(
     r"mid\.attention .*gemm_numbers = array<i64: (\d+), (\d+)>.* : tensor<(\d+)x(\d+)x(\d+)x"
     r"f16>, .*, tensor<\d+x(\d+)x(\d+)xf16> ->"
@@ -56,17 +56,24 @@ def pick_grid(rng: random.Random, tiles: int, sizes: tuple[int, ...], element: s
 
 
 def list_gemms(mid: str) -> Iterator[tuple[tuple[int, ...], str]]:
-    """The batch, rows, inner and columns of each GEMM of an imported model, and its type."""
+    """The batch, rows, inner and columns of each GEMM of an imported model, and its type. For a
+    convolution they are the groups, the pixels, and the channels and columns of one group."""
     for gemm in GEMM.finditer(mid):
         lhs, rhs = ([int(n) for n in gemm[group].split("x")] for group in (1, 3))
         sizes = math.prod(lhs[:-2]), *lhs[-2:], rhs[-1]
+        if gemm[0].startswith("mid.conv"):
+            groups = lhs[-1] // rhs[-2]
+            sizes = groups, math.prod(lhs[:-1]), rhs[-2], rhs[-1] // groups
         yield sizes, "f8" if "fp8_scale" in gemm[0] else gemm[2]
 
 
 def pick_grids(rng: random.Random, tiles: int, mid: str) -> list[str]:
-    return [
-        pick_grid(rng, tiles, *gemm) if rng.random() < 0.8 else "auto" for gemm in list_gemms(mid)
-    ]
+    grids = []
+    for line, gemm in zip(GEMM.finditer(mid), list_gemms(mid), strict=True):
+        grid = pick_grid(rng, tiles, *gemm) if rng.random() < 0.8 else "auto"
+        is_refused = line[0].startswith("mid.conv") and re.search("swapped|packed", grid)
+        grids.append("auto" if is_refused else grid)
+    return grids
 
 
 def pick_streamed_grid(rng: random.Random, tiles: int, sizes: list[int]) -> str:

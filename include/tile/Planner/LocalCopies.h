@@ -13,7 +13,7 @@ struct CopyNest {
   struct Loop {
     int64_t count, sourceStride, destinationStride;
 
-    bool operator==(const Loop &) const = default;
+    auto operator<=>(const Loop &) const = default;
   };
 
   int64_t source;

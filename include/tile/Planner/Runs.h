@@ -44,6 +44,12 @@ private:
 
   /// The longest prefix of `line` that is evenly spaced in one shard.
   Span locate(const Line &line, LoopCache &cache) const;
+  /// How many of so many lines, each a `step` on from the one before, are found
+  /// as `first` is, and how far apart they are in its shard.
+  std::pair<int64_t, int64_t> countAlike(const View &view, const Line &first,
+                                         const StorageLoop &step, int64_t lines,
+                                         LoopCache &cache) const;
+
   /// Cuts `span` where it passes from one piece of a spread shard to the next.
   void append(Span span, int64_t destination, std::vector<Run> &runs) const;
 

@@ -9,7 +9,9 @@ add_tile_library(TileLinalgToMid MLIR
   OrderingPatterns.cpp
   ScalarPatterns.cpp
   TensorPatterns.cpp
+  WindowLoops.cpp
   WindowScans.cpp
+  Windows.cpp
 
   LINK
   TileFrontend

@@ -26,6 +26,10 @@ void nameDenseConstants(mlir::func::FuncOp entry, mid::ConstantNames &names);
 /// Whether `op` is in the scalar body of a mid op.
 bool isInMidBody(mlir::Operation *op);
 
+/// Turns convolutions and poolings into mid.conv and mid.pool, with their
+/// channels last.
+void convertWindows(mlir::func::FuncOp entry);
+
 /// Reports everything in `entry` that no pattern converts.
 mlir::LogicalResult checkSupport(mlir::func::FuncOp entry);
 

@@ -141,6 +141,8 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     convertWindowScans(function);
     if (failed(checkSupport(function)) || failed(convertOrderingOps(function)))
       return failure();
+    if (!unroll)
+      convertWindows(function);
     nameDenseConstants(function, names);
     if (failed(convertOps(function, maxTrips, /*contractsProducers=*/unroll)))
       return failure();

@@ -40,3 +40,28 @@ ViewStep tile::makeStep(ArrayRef<int64_t> shape,
   }
   return step;
 }
+
+Shape Window::getImages(int64_t WindowAxis::*extent, int64_t batch,
+                        int64_t channels) const {
+  Shape images = {batch};
+  images.append(get(extent));
+  images.push_back(channels);
+  return images;
+}
+
+View Window::getPatches(int64_t batch, int64_t channels) const {
+  Shape shape = {batch};
+  shape.append(get(&WindowAxis::outputs));
+  SmallVector<SparseIndex> reads = {{0, {{0, 1}}}};
+  for (auto [number, axis] : llvm::enumerate(axes)) {
+    reads.push_back(
+        {-axis.padding,
+         {{number + 1, axis.stride}, {shape.size(), axis.dilation}}});
+    shape.push_back(axis.taps);
+  }
+  reads.push_back({0, {{shape.size(), 1}}});
+  shape.push_back(channels);
+  return View(getImages(&WindowAxis::inputs, batch, channels))
+      .append(makeStep(shape, reads))
+      .reshape({batch * countOutputs(), countTaps() * channels});
+}

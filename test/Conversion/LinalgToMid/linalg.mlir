@@ -33,8 +33,8 @@ func.func @matmul(%x: tensor<4x8xf16>) -> tensor<4x3xf32> {
 // -----
 
 // CHECK-LABEL: @convolution
-// CHECK: mid.view %arg0 <[10] to [8, 3] at (d0, d1) -> (d0 + d1)>
-// CHECK: %[[SUMS:.*]] = mid.contract %{{.*}} : tensor<8x3xf32>, tensor<8x3xf32> -> tensor<8xf32>
+// CHECK: %[[CONV:.*]] = mid.conv %{{.*}} : tensor<1x10x1xf32>, tensor<3x1x1xf32> -> tensor<8x1xf32>
+// CHECK: %[[SUMS:.*]] = mid.view %[[CONV]] <[8, 1] to [8]>
 // CHECK: arith.addf %[[SUMS]], %arg2
 func.func @convolution(%x: tensor<10xf32>, %taps: tensor<3xf32>, %start: tensor<8xf32>) -> tensor<8xf32> {
   %y = linalg.conv_1d ins(%x, %taps : tensor<10xf32>, tensor<3xf32>) outs(%start : tensor<8xf32>) -> tensor<8xf32>

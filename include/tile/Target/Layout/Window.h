@@ -37,6 +37,12 @@ struct Window {
     return getNumElements(get(&WindowAxis::outputs));
   }
 
+  /// [batch, spatial..., channels], given the extents that the axes have.
+  Shape getImages(int64_t WindowAxis::*extent, int64_t batch,
+                  int64_t channels) const;
+  /// A row for each output, with the channels of all its taps <- images
+  View getPatches(int64_t batch, int64_t channels) const;
+
   SmallVector<WindowAxis, 3> axes;
 };
 

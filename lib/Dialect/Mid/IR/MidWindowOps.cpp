@@ -137,9 +137,9 @@ LogicalResult PartialConvOp::verify() {
 void PoolOp::build(OpBuilder &builder, OperationState &state, Type elementType,
                    Value input, Value weights, const Window &window,
                    bool maximum) {
-  Shape shape = {getShapeOf(input).front()};
-  shape.append(window.get(&WindowAxis::outputs));
-  shape.push_back(getShapeOf(input).back());
+  Shape shape =
+      window.getImages(&WindowAxis::outputs, getShapeOf(input).front(),
+                       getShapeOf(input).back());
   build(builder, state, RankedTensorType::get(shape, elementType), input,
         weights, window.get(&WindowAxis::taps), window.get(&WindowAxis::stride),
         window.get(&WindowAxis::dilation), window.get(&WindowAxis::padding),

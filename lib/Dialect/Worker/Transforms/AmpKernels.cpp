@@ -127,17 +127,19 @@ static Value readWord(InstructionBuilder &builder, Value table, Word word) {
 
 /// Runs the last `count` taps of the plane at `plane`.
 static void writePlane(InstructionBuilder builder, GemmKind kind,
-                       const Passes &passes, Value offsets, Value plane,
+                       const Passes &passes, Value table, Value plane,
                        int count) {
-  auto loop =
-      LoopOp::create(builder, Trips{.constant = count},
-                     builder.compute(Opcode::Setzi, {count - 1}, File::M));
+  // The counter doubles as the way through the table.
+  constexpr int kStep = sizeof(int32_t);
+  auto loop = LoopOp::create(
+      builder, Trips{.constant = count},
+      builder.compute(Opcode::Setzi, {kStep * (count - 1)}, File::M));
   builder.setInsertionPointToStart(loop.getBody());
   Value number = loop.getBody()->getArgument(0);
   // Loading the weights hides the wait for each result.
   loadWeights(builder, kind, {0});
-  Value offset = builder.compute(
-      Opcode::Ld32, {offsets, builder.getZero(File::M), number}, File::M);
+  Value offset =
+      builder.compute(Opcode::Ld32, {table, number, kTapOffsets}, File::M);
   loadWeights(builder, kind, {1});
   Value tap = builder.compute(Opcode::Add, {plane, offset});
   loadWeights(builder, kind, {2, 3});
@@ -146,28 +148,31 @@ static void writePlane(InstructionBuilder builder, GemmKind kind,
       loadWeights(builder, kind);
     RunOp::create(builder, routine, tap);
   }
-  Value next = builder.addConstant(number, -1);
+  Value next = builder.addConstant(number, -kStep);
   YieldOp::create(builder, ValueRange(next), next);
 }
 
 /// Runs all panels of a convolution. Each launch gives the workers the address
-/// of its tap.
+/// of its tap. With two passes, that takes all of the supervisor's registers.
 static void writeTaps(InstructionBuilder &builder, GemmKind kind, Value setup,
-                      Value table, Value left) {
+                      Value table) {
   Value columns = readWord(builder, table, kColumnPanels);
   Passes first = createPanel(builder, kind, {.isFirst = true}), later;
   if (kind.panels > 1)
     later = createPanel(builder, kind, {});
-  Value report = kind.checksOverflow ? createReport(builder, kind) : nullptr;
   RunOp::create(builder, setup, table);
-  Value offsets = builder.addConstant(table, sizeof(int32_t) * kTapOffsets);
   writeLoop(builder, kColumnPanels, columns, [&](InstructionBuilder inner) {
+    Value left =
+        inner.compute(Opcode::Ld32,
+                      {inner.getFixed(File::M, tile::abi::kStackRegister),
+                       inner.getZero(File::M), kLeftAddress},
+                      File::M);
     for (Value routine : first) {
       loadWeights(inner, kind);
       RunOp::create(inner, routine, left);
     }
     if (kind.numTaps > 1)
-      writePlane(inner, kind, later, offsets, left, kind.numTaps - 1);
+      writePlane(inner, kind, later, table, left, kind.numTaps - 1);
     if (!kind.hasPlanes)
       return;
     auto planes = LoopOp::create(inner, Trips{Trips::Kind::Count, kPlanes, 1},
@@ -176,12 +181,12 @@ static void writeTaps(InstructionBuilder &builder, GemmKind kind, Value setup,
     Value plane =
         inner.compute(Opcode::Add, {planes.getBody()->getArgument(1),
                                     readWord(inner, table, kPlaneStep)});
-    writePlane(inner, kind, later, offsets, plane, kind.numTaps);
+    writePlane(inner, kind, later, table, plane, kind.numTaps);
     Value next = inner.addConstant(planes.getBody()->getArgument(0), -1);
     YieldOp::create(inner, {next, plane}, next);
   });
-  if (report)
-    RunOp::create(builder, report, left);
+  if (kind.checksOverflow)
+    RunOp::create(builder, createReport(builder, kind), table);
 }
 
 /// Runs all panels. The later ones go in pairs, to halve the branches.
@@ -245,7 +250,7 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
   Value setup = createSetup(builder, kind);
   writeStart(builder, kind, body->getArguments().drop_front());
   if (kind.numTaps)
-    writeTaps(builder, kind, setup, body->getArgument(0), body->getArgument(2));
+    writeTaps(builder, kind, setup, body->getArgument(0));
   else
     writePanels(builder, kind, setup, body->getArgument(0));
   return kernel;

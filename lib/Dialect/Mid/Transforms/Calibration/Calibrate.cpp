@@ -41,7 +41,7 @@ public:
 
 private:
   struct Candidate {
-    GemmOp gemm;
+    ProductOp gemm;
     int scale;
     /// The squared error of the results when only this GEMM is in FP8.
     double harm = 0;
@@ -64,16 +64,17 @@ private:
 } // namespace
 
 void Calibration::mark(ArrayRef<Candidate> chosen) {
-  function.walk([](GemmOp gemm) { gemm.removeFp8ScaleAttr(); });
+  for (ProductOp gemm : ProductOp::findAll(function))
+    gemm.setFp8Scale(std::nullopt);
   for (Candidate candidate : chosen)
     candidate.gemm.setFp8Scale(candidate.scale);
 }
 
 LogicalResult Calibration::chooseScales(ArrayRef<std::string> sampleNames) {
   mark({});
-  llvm::MapVector<GemmOp, Fp8ErrorModel> models;
-  auto observe = [&](GemmOp gemm, const Product &product) {
-    if (suitsFp8(gemm))
+  llvm::MapVector<Operation *, Fp8ErrorModel> models;
+  auto observe = [&](Operation *gemm, const Product &product) {
+    if (suitsFp8(ProductOp(gemm)))
       models[gemm].add(product);
   };
   ProgressBar progress("Calibrating", samples.size(), "samples");
@@ -86,9 +87,10 @@ LogicalResult Calibration::chooseScales(ArrayRef<std::string> sampleNames) {
     progress.advance();
   }
   for (auto &[gemm, model] : models)
-    if (auto [scale, error] = model.chooseScale(getLargestFp8Scale(gemm));
+    if (auto [scale, error] =
+            model.chooseScale(getLargestFp8Scale(ProductOp(gemm)));
         error <= kMostProductError)
-      candidates.push_back({gemm, scale});
+      candidates.push_back({ProductOp(gemm), scale});
   mark(candidates);
   return success();
 }
@@ -182,10 +184,10 @@ struct Calibrate : tile::mid::impl::CalibratePassBase<Calibrate> {
     double error = calibration.limitError(tolerance);
     divideAfterFp8Products(function);
     int numGemms = 0, numMarked = 0;
-    function.walk([&](GemmOp gemm) {
+    for (ProductOp gemm : ProductOp::findAll(function)) {
       ++numGemms;
       numMarked += gemm.getFp8Scale().has_value();
-    });
+    }
     addNote(module,
             llvm::formatv("{0} of {1} GEMMs are in FP8, which moves the "
                           "samples' results by at most {2:P1}",

@@ -11,6 +11,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/Parallel.h"
 
 #include <cmath>
 #include <numbers>
@@ -22,9 +23,9 @@ using namespace tile::mid;
 using Floats = std::vector<float>;
 
 #define TILE_EVALUATED_OPS                                                     \
-  AddOp, AssertOp, CastOp, ConstantOp, GatherOp, GeluOp, GemmOp, LayerNormOp,  \
-      MapOp, ReduceOp, RepeatOp, SoftmaxDivideOp, SoftmaxExpOp, StackOp,       \
-      ViewOp
+  AddOp, AssertOp, CastOp, ConstantOp, ConvOp, GatherOp, GeluOp, GemmOp,       \
+      LayerNormOp, MapOp, PoolOp, ReduceOp, RepeatOp, SoftmaxDivideOp,         \
+      SoftmaxExpOp, StackOp, ViewOp
 
 HostTensor mid::describeValue(Value value) {
   auto type = cast<RankedTensorType>(value.getType());
@@ -64,7 +65,7 @@ namespace {
 class Evaluator {
 public:
   Evaluator(const ValueTensors &inputs,
-            llvm::function_ref<void(GemmOp, const Product &)> observe)
+            llvm::function_ref<void(Operation *, const Product &)> observe)
       : tensors(inputs), observe(observe) {}
 
   /// Runs a block, and returns the operands of its terminator.
@@ -193,6 +194,78 @@ private:
     setFloats(op, result);
   }
 
+  /// The elements of a view of `value`.
+  Floats getFloats(Value value, const View &view) const {
+    HostTensor viewed = applyView(tensors.at(value), view, ScalarType::F32);
+    Floats values(viewed.size());
+    decodeFloats(viewed.type, viewed.bytes.data(), values);
+    return values;
+  }
+
+  void run(ConvOp op) {
+    ArrayRef<int64_t> images = getShapeOf(op.getInput());
+    ArrayRef<int64_t> weights = getShapeOf(op.getWeights());
+    Window window = op.getWindow();
+    int64_t groups = op.getGroups(), rows = op.getType().getDimSize(0);
+    int64_t inner = getNumElements(weights.drop_back());
+    int64_t columns = weights.back() / groups;
+    Floats left = getFloats(
+        op.getInput(),
+        window.getPatches(images.front(), images.back())
+            .reshape({rows * window.countTaps(), groups, weights.end()[-2]})
+            .transpose({1, 0, 2}));
+    Floats right = getFloats(
+        op.getWeights(),
+        View(weights).reshape({inner, groups, columns}).transpose({1, 0, 2}));
+    if (std::optional<int> scale = op.getFp8Scale()) {
+      roundToFp8(left, *scale);
+      roundToFp8(right, *scale);
+    }
+    Floats result(op.getType().getNumElements()), sums(rows * columns);
+    for (int64_t group = 0; group < groups; ++group) {
+      Product product{rows,
+                      inner,
+                      columns,
+                      &left[group * rows * inner],
+                      &right[group * inner * columns],
+                      sums.data()};
+      product.multiply();
+      if (observe)
+        observe(op, product);
+      for (int64_t row = 0; row < rows; ++row)
+        std::copy_n(&sums[row * columns], columns,
+                    &result[(row * groups + group) * columns]);
+    }
+    setFloats(op, result);
+  }
+
+  void run(PoolOp op) {
+    Window window = op.getWindow();
+    ArrayRef<int64_t> images = getShapeOf(op.getInput());
+    int64_t channels = images.back(), taps = window.countTaps();
+    Floats input = getFloats(op.getInput());
+    Floats weights = op.getWeights() ? getFloats(op.getWeights())
+                                     : Floats(taps * channels, 1);
+    Floats result(op.getType().getNumElements(),
+                  op.getMaximum() ? -INFINITY : 0);
+    View patches = window.getPatches(images.front(), channels);
+    llvm::parallelFor(0, result.size() / channels, [&](int64_t row) {
+      float *totals = &result[row * channels];
+      for (int64_t tap = 0; tap < taps; ++tap) {
+        Line pixel{{row, tap * channels}, {0, 0}, 1};
+        if (!patches.traceToSource(pixel))
+          continue;
+        const float *x = &input[linearize(pixel.start, images)];
+        for (int64_t c = 0; c < channels; ++c)
+          if (!op.getMaximum())
+            totals[c] += x[c] * weights[tap * channels + c];
+          else if (x[c] > totals[c] || std::isnan(x[c]))
+            totals[c] = x[c];
+      }
+    });
+    setFloats(op, result);
+  }
+
   /// Samples serve only for their magnitudes.
   void run(AssertOp) {}
 
@@ -286,14 +359,14 @@ private:
   }
 
   ValueTensors tensors;
-  llvm::function_ref<void(GemmOp, const Product &)> observe;
+  llvm::function_ref<void(Operation *, const Product &)> observe;
 };
 
 } // namespace
 
 SmallVector<HostTensor>
 mid::evaluate(func::FuncOp function, const ValueTensors &inputs,
-              llvm::function_ref<void(GemmOp, const Product &)> observe) {
+              llvm::function_ref<void(Operation *, const Product &)> observe) {
   return Evaluator(inputs, observe).runBlock(function.front());
 }
 

@@ -5,7 +5,7 @@
 
 #include "Products.h"
 
-#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/HostData/HostTensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,9 +23,9 @@ mlir::LogicalResult verifyEvaluable(mlir::func::FuncOp function);
 /// Runs such a function, given its arguments and elided constants. Each op
 /// computes in F32 and rounds to its result's type, and a GEMM with an
 /// `fp8_scale` rounds its operands first. `observe` sees every matrix product.
-SmallVector<HostTensor>
-evaluate(mlir::func::FuncOp function, const ValueTensors &inputs,
-         function_ref<void(GemmOp, const Product &)> observe = nullptr);
+SmallVector<HostTensor> evaluate(
+    mlir::func::FuncOp function, const ValueTensors &inputs,
+    function_ref<void(mlir::Operation *, const Product &)> observe = nullptr);
 
 } // namespace tile::mid
 

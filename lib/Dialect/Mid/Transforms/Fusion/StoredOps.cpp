@@ -2,6 +2,7 @@
 
 #include "Fusion.h"
 
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -19,9 +20,10 @@ bool mid::isFlatReduce(Operation *op) {
 }
 
 static bool isWideSum(Value value) {
-  auto gemm = Elements(value).getRoot().getDefiningOp<GemmOp>();
-  return gemm && getElementTypeOrSelf(gemm.getLhs()).isF16() &&
-         getElementTypeOrSelf(gemm).isF32();
+  Operation *product = Elements(value).getRoot().getDefiningOp();
+  return isa_and_present<GemmOp, ConvOp>(product) &&
+         getElementTypeOrSelf(product->getOperand(0)).isF16() &&
+         getElementTypeOrSelf(product->getResult(0)).isF32();
 }
 
 bool mid::roundsWideSums(Operation *op) {

@@ -9,6 +9,8 @@
 
 #include "Members.h"
 
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
+
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -87,8 +89,8 @@ static SmallVector<Run> findRuns(ArrayRef<Operation *> kinds) {
     for (size_t begin = 0, at = 0; at + period <= kinds.size(); begin = ++at) {
       while (at + period < kinds.size() && kinds[at] == kinds[at + period])
         ++at;
-      if (at - begin >= period &&
-          llvm::any_of(kinds.slice(begin, period), llvm::IsaPred<GemmOp>))
+      if (at - begin >= period && llvm::any_of(kinds.slice(begin, period),
+                                               llvm::IsaPred<GemmOp, ConvOp>))
         runs.push_back({begin, at + period, period});
     }
   }
@@ -113,7 +115,9 @@ public:
 
   /// Works out what is carried, and returns whether the layers can be rolled.
   bool analyze();
-  int64_t countCarriedElements() const;
+  /// The elements that it carries, and then whether it begins with a map, which
+  /// could else be the epilogue of the kernel before it.
+  std::pair<int64_t, bool> getCost() const;
   size_t getCount() const { return count; }
   size_t getNumOps() const { return period * count; }
   void roll();
@@ -201,7 +205,7 @@ bool Layers::escapes(size_t layer, Value value) const {
 bool Layers::analyze() {
   size_t gemms = 0;
   for (size_t step = 0; step < period; ++step) {
-    gemms += isa<GemmOp>(getOp(0, step));
+    gemms += isa<GemmOp, ConvOp>(getOp(0, step));
     for (unsigned operand : llvm::seq(getOp(0, step)->getNumOperands()))
       if (!classify(getValues(step, operand)))
         return false;
@@ -215,11 +219,11 @@ bool Layers::analyze() {
          !copiesParameters();
 }
 
-int64_t Layers::countCarriedElements() const {
+std::pair<int64_t, bool> Layers::getCost() const {
   int64_t elements = 0;
   for (auto [initial, next] : carried)
     elements += cast<RankedTensorType>(next.getType()).getNumElements();
-  return elements;
+  return {elements, isa<MapOp>(getOp(0, 0))};
 }
 
 void Layers::roll() {
@@ -270,8 +274,7 @@ static std::optional<Layers> cut(const Sequence &sequence, const Run &run) {
        !best && count >= 2 && count + kMostPeeled >= run.getCount(); --count) {
     for (size_t at = run.begin; at + count * run.period <= run.end; ++at) {
       Layers layers(sequence, at, run.period, count);
-      if (layers.analyze() && (!best || layers.countCarriedElements() <
-                                            best->countCarriedElements()))
+      if (layers.analyze() && (!best || layers.getCost() < best->getCost()))
         best = layers;
     }
   }

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -18,13 +19,48 @@ using namespace tile::mid;
 
 constexpr int kScaleBits = 5;
 
-bool tile::mid::suitsFp8(GemmOp gemm) {
-  if (!gemm.getType().getElementType().isF16())
+static constexpr StringLiteral kScaleName = "fp8_scale";
+
+std::vector<ProductOp> ProductOp::findAll(Operation *root) {
+  std::vector<ProductOp> products;
+  root->walk([&](Operation *op) {
+    if (isa<GemmOp, ConvOp>(op))
+      products.emplace_back(op);
+  });
+  return products;
+}
+
+RankedTensorType ProductOp::getType() {
+  return cast<RankedTensorType>((*this)->getResult(0).getType());
+}
+
+int64_t ProductOp::countTerms() {
+  ArrayRef<int64_t> rhs = getShapeOf((*this)->getOperand(1)).drop_back();
+  return isa<GemmOp>(getOperation()) ? rhs.back() : tile::getNumElements(rhs);
+}
+
+std::optional<int> ProductOp::getFp8Scale() {
+  auto scale = (*this)->getAttrOfType<IntegerAttr>(kScaleName);
+  return scale ? std::optional(scale.getSInt()) : std::nullopt;
+}
+
+void ProductOp::setFp8Scale(std::optional<int> scale) {
+  if (scale)
+    (*this)->setAttr(kScaleName,
+                     Builder(getContext()).getSI32IntegerAttr(*scale));
+  else
+    (*this)->removeAttr(kScaleName);
+}
+
+bool tile::mid::suitsFp8(ProductOp product) {
+  if (!product.getType().getElementType().isF16())
     return false;
-  if (isParameter(gemm.getLhs()) || isParameter(gemm.getRhs()))
+  if (isParameter(product->getOperand(0)) ||
+      isParameter(product->getOperand(1)))
     return true;
-  int64_t rows = gemm.getType().getShape().drop_back().back();
-  return rows > 1 && getSoftmaxDivision(gemm);
+  auto gemm = dyn_cast<GemmOp>(*product);
+  int64_t rows = product.getType().getShape().drop_back().back();
+  return gemm && rows > 1 && getSoftmaxDivision(gemm);
 }
 
 SoftmaxDivideOp tile::mid::getSoftmaxDivision(GemmOp gemm) {
@@ -46,8 +82,9 @@ SoftmaxDivideOp tile::mid::getSoftmaxDivision(GemmOp gemm) {
              : nullptr;
 }
 
-int tile::mid::getLargestFp8Scale(GemmOp gemm) {
-  if (!getSoftmaxDivision(gemm))
+int tile::mid::getLargestFp8Scale(ProductOp product) {
+  auto gemm = dyn_cast<GemmOp>(*product);
+  if (!gemm || !getSoftmaxDivision(gemm))
     return llvm::maxIntN(kScaleBits);
   // The running sum is rounded after every 32 keys, perhaps always upwards.
   double keys = gemm.getLhs().getType().getShape().back();
@@ -60,7 +97,7 @@ void tile::mid::divideAfterFp8Products(Operation *root) {
   SmallVector<GemmOp> gemms;
   root->walk([&](GemmOp gemm) {
     if (gemm.getFp8Scale() && getSoftmaxDivision(gemm) &&
-        *gemm.getFp8Scale() <= getLargestFp8Scale(gemm))
+        *gemm.getFp8Scale() <= getLargestFp8Scale(ProductOp(gemm)))
       gemms.push_back(gemm);
   });
   for (GemmOp gemm : gemms) {
@@ -100,12 +137,12 @@ namespace {
 struct Savings {
   double products = 0, weights = 0;
 
-  void add(GemmOp gemm) {
+  void add(ProductOp gemm) {
     auto repeat = gemm->getParentOfType<RepeatOp>();
     double executions =
         repeat && !repeat.getConditional() ? repeat.getCount() : 1;
-    products += executions * gemm.getType().getNumElements() *
-                gemm.getLhs().getType().getShape().back();
+    products +=
+        executions * gemm.getType().getNumElements() * gemm.countTerms();
     for (Value operand : gemm->getOperands())
       if (isParameter(operand))
         weights +=
@@ -116,18 +153,18 @@ struct Savings {
 
 /// Every GEMM in FP8 adds about the same error, whatever it saves. So this
 /// drops the smallest, while together they are a negligible part of all.
-static void dropNegligible(SmallVector<GemmOp> &gemms) {
+static void dropNegligible(SmallVector<ProductOp> &gemms) {
   constexpr double kShareOfProducts = 0.0025, kShareOfWeights = 0.04;
-  auto getProducts = [](GemmOp gemm) {
+  auto getProducts = [](ProductOp gemm) {
     Savings own;
     own.add(gemm);
     return own.products;
   };
-  llvm::stable_sort(gemms, [&](GemmOp first, GemmOp second) {
+  llvm::stable_sort(gemms, [&](ProductOp first, ProductOp second) {
     return getProducts(first) > getProducts(second);
   });
   Savings all, dropped;
-  for (GemmOp gemm : gemms)
+  for (ProductOp gemm : gemms)
     all.add(gemm);
   for (; !gemms.empty(); gemms.pop_back()) {
     dropped.add(gemms.back());
@@ -141,27 +178,25 @@ static LogicalResult applyScale(ModuleOp module, StringRef text) {
   FailureOr<int> exponent = parseScale(text, module.getLoc());
   if (failed(exponent))
     return failure();
-  SmallVector<GemmOp> gemms;
-  module.walk([&](GemmOp gemm) {
+  SmallVector<ProductOp> gemms;
+  for (ProductOp gemm : ProductOp::findAll(module))
     if (suitsFp8(gemm) && *exponent <= getLargestFp8Scale(gemm))
       gemms.push_back(gemm);
-  });
   dropNegligible(gemms);
-  for (GemmOp gemm : gemms)
-    gemm.setFp8Scale(exponent);
+  for (ProductOp gemm : gemms)
+    gemm.setFp8Scale(*exponent);
   return success();
 }
 
 static LogicalResult applyScales(ModuleOp module, ArrayRef<std::string> texts) {
-  SmallVector<GemmOp> gemms;
-  module.walk([&](GemmOp gemm) { gemms.push_back(gemm); });
+  std::vector<ProductOp> gemms = ProductOp::findAll(module);
   if (gemms.size() != texts.size())
     return emitError(module.getLoc())
            << "expected " << gemms.size()
            << " scales, one for each GEMM, but got " << texts.size();
   for (auto [gemm, text] : llvm::zip_equal(gemms, texts)) {
     if (text == "f16") {
-      gemm.removeFp8ScaleAttr();
+      gemm.setFp8Scale(std::nullopt);
       continue;
     }
     FailureOr<int> exponent = parseScale(text, gemm.getLoc());
@@ -169,7 +204,7 @@ static LogicalResult applyScales(ModuleOp module, ArrayRef<std::string> texts) {
       return failure();
     if (!gemm.getType().getElementType().isF16())
       return emitError(gemm.getLoc(), "only an F16 GEMM can run in FP8");
-    gemm.setFp8Scale(exponent);
+    gemm.setFp8Scale(*exponent);
   }
   return success();
 }

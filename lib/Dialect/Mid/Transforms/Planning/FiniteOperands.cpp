@@ -6,6 +6,7 @@
 #include "ModelGraph.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -16,8 +17,14 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
+static bool isProduct(Operation *op) {
+  auto pool = dyn_cast_if_present<PoolOp>(op);
+  return pool ? pool.getWeights() != nullptr
+              : isa_and_present<GemmOp, ConvOp>(op);
+}
+
 bool mid::losesInfinities(Operation *op) {
-  return isa<GemmOp, GeluOp, LayerNormOp, SoftmaxDivideOp>(op);
+  return isProduct(op) || isa<GeluOp, LayerNormOp, SoftmaxDivideOp>(op);
 }
 
 /// The bytes of a constant, if the model has them.
@@ -54,7 +61,7 @@ bool mid::isAlwaysFinite(Operation *op) {
 static bool isBias(Value value, Operation *user) {
   auto add = dyn_cast_if_present<AddOp>(user);
   if (!add || value != add.getRhs() || !isParameter(value) ||
-      !getRoot(add.getLhs()).getDefiningOp<GemmOp>())
+      !isProduct(getRoot(add.getLhs()).getDefiningOp()))
     return false;
   Value root = getRoot(value);
   ArrayRef<char> bytes = getData(root.getDefiningOp());
@@ -63,12 +70,13 @@ static bool isBias(Value value, Operation *user) {
              : areFinite<uint32_t>(bytes, 0x7F800000);
 }
 
-/// Whether the floats of `op` are all among those of its operands.
-static bool onlyChooses(Operation *op) {
+bool mid::onlyChooses(Operation *op) {
   auto isInfinity = [](Operation &step) {
     APFloat number(0.0);
     return matchPattern(&step, m_ConstantFloat(&number)) && number.isInfinity();
   };
+  if (auto pool = dyn_cast_if_present<PoolOp>(op))
+    return pool.getMaximum();
   if (!isa_and_present<MapOp, ReduceOp>(op))
     return isa_and_present<GatherOp>(op);
   auto steps = op->getRegion(0).getOps();
@@ -154,7 +162,7 @@ void FiniteMarker::check(Value value) {
 
 SetVector<Value> FiniteMarker::run() && {
   function.walk([&](Operation *op) {
-    if (isa<GemmOp, GeluOp>(op) &&
+    if ((isProduct(op) || isa<GeluOp>(op)) &&
         getElementTypeOrSelf(op->getOperand(0)).isF16())
       finite.insert_range(op->getOperands());
   });

@@ -17,6 +17,9 @@ bool losesInfinities(mlir::Operation *op);
 /// Whether `op` gives no infinity, whatever it reads.
 bool isAlwaysFinite(mlir::Operation *op);
 
+/// Whether the floats of `op` are all among those of its operands, or finite.
+bool onlyChooses(mlir::Operation *op);
+
 /// Makes a call fail if the F16 operand of a GEMM or a GELU is infinite, by
 /// giving `mid.finite` to what makes it. Returns the values that this holds
 /// finite.

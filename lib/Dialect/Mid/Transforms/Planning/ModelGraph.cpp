@@ -3,7 +3,11 @@
 #include "ModelGraph.h"
 
 #include "Models.h"
+#include "tile/Dialect/Mid/IR/Elements.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
+#include "tile/Planner/StepCalls.h"
+#include "tile/Target/Layout/ChannelOrder.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -63,6 +67,8 @@ namespace {
 struct Use {
   Value value;
   std::optional<int> fp8Scale = std::nullopt;
+  /// Whether a window slides over it, so that its readers want halos.
+  bool isImage = false;
 };
 
 class GraphBuilder {
@@ -82,9 +88,12 @@ private:
   void markEpilogue(int node, size_t firstEdge);
   LogicalResult addRepeat(RepeatOp repeat);
   void addAssertion(AssertOp op);
+  void addResult(Value result, ArrayRef<int64_t> returned);
   /// Adds a node that only holds `value` in some form.
-  int addHolder(Kind kind, Value value, ArrayRef<Feed> feeds, int numOperands);
-  void addHolderCandidates(int node, ArrayRef<Feed> feeds, int numOperands);
+  int addHolder(Kind kind, Value value, ArrayRef<int64_t> shape,
+                ArrayRef<Feed> feeds, int numOperands);
+  void addHolderCandidates(int node, ArrayRef<int64_t> shape,
+                           ArrayRef<Feed> feeds, int numOperands);
 
   Feed getFeed(Use use);
   Arrival getArrival(Value root) const;
@@ -102,7 +111,8 @@ private:
   /// By what the host supplies, and into how many members that is cut.
   llvm::MapVector<std::pair<Value, int64_t>, SmallVector<Use, 1>> hostUses;
   /// Host values that would be stored twice if each use packed its own.
-  DenseSet<Value> shared;
+  /// Images among them are stored with their channels last.
+  DenseMap<Value, std::optional<ChannelOrder>> shared;
   DenseMap<Value, Port> ports;
   DenseMap<std::tuple<Value, int64_t, ScalarType>, Port> sources;
 };
@@ -116,7 +126,9 @@ static SmallVector<Use, 3> getUses(Operation *op) {
     return uses;
   }
   return llvm::map_to_vector<3>(op->getOpOperands(), [](OpOperand &operand) {
-    return Use{operand.get(), getWantedFp8Scale(operand)};
+    return Use{operand.get(), getWantedFp8Scale(operand),
+               isa<ConvOp, PoolOp>(operand.getOwner()) &&
+                   operand.getOperandNumber() == 0};
   });
 }
 
@@ -134,6 +146,41 @@ void GraphBuilder::findNeededOps(Value value) {
   }
 }
 
+/// How a host value holds images, if its `uses` want their channels last.
+static std::optional<ChannelOrder> findImageOrder(ArrayRef<Use> uses) {
+  auto getOrder = [](const Use &use) {
+    return ChannelOrder::ofSource(getOrigin(use.value).view);
+  };
+  const Use *image = llvm::find_if(uses, std::mem_fn(&Use::isImage));
+  if (image == uses.end())
+    return !isParameter(uses.front().value) &&
+                   llvm::all_equal(llvm::map_to_vector(uses, getOrder))
+               ? getOrder(uses.front())
+               : std::nullopt;
+  if (std::optional<ChannelOrder> order = getOrder(*image))
+    return order;
+  int64_t size = getNumElements(getShapeOf(getOrigin(image->value).root));
+  int64_t channels = std::gcd(size, getShapeOf(image->value).back());
+  return ChannelOrder{size / channels, channels, 1};
+}
+
+/// The layouts in which the host may write a shared tensor of this shape.
+static SmallVector<Layout> getSourceLayouts(ArrayRef<int64_t> shape,
+                                            ScalarType type, bool isImage,
+                                            int numTiles) {
+  SmallVector<Layout> layouts = getRowLayouts(shape, numTiles);
+  if (!isImage)
+    return layouts;
+  // The host pads each pixel to the grain that its reader will have.
+  for (const Layout &rows : llvm::to_vector(layouts))
+    for (int grain = kPanelColumns; grain * getByteSize(type) >= kBufferUnit;
+         grain /= 2)
+      if (grain >= getGrain(type) || shape.back() % (2 * grain) != 0)
+        layouts.push_back(
+            withOrder(rows, StorageOrder::left(grain), /*zeroPadding=*/true));
+  return layouts;
+}
+
 void GraphBuilder::findSharedRoots() {
   int64_t parameterBytes = 0;
   for (SmallVector<Use, 1> &uses : llvm::make_second_range(hostUses)) {
@@ -143,7 +190,7 @@ void GraphBuilder::findSharedRoots() {
     bool repeats = false;
     for (const Use &use : uses) {
       View view = getOrigin(use.value).view;
-      repeats = repeats || view.mayRepeat() ||
+      repeats = repeats || use.isImage || view.mayRepeat() ||
                 llvm::any_of(views, [&](const View &other) {
                   return view.mayOverlap(other);
                 });
@@ -153,7 +200,7 @@ void GraphBuilder::findSharedRoots() {
     }
     if (repeats) {
       for (const Use &use : uses)
-        shared.insert(getOrigin(use.value).root);
+        shared.try_emplace(getOrigin(use.value).root, findImageOrder(uses));
       bytes = getNumElements(getShapeOf(root)) *
               getByteSize(getScalarTypeOf(uses.front().value));
     }
@@ -200,12 +247,23 @@ Feed GraphBuilder::getFeed(Use use) {
   }
 
   ScalarType type = getScalarTypeOf(use.value);
+  View stored(getShapeOf(root));
+  std::optional<ChannelOrder> order = shared.at(root);
+  if (order) {
+    stored.read(order->toLast(), order->getMatrix());
+    feed.view = router.intern(View(order->getMatrix())
+                                  .read(order->toFirst(), getShapeOf(root))
+                                  .append(view)
+                                  .simplify());
+  }
   auto [entry, isNew] =
       sources.try_emplace({getSupplied(root), feed.arrival.members, type});
   if (isNew) {
     entry->second = {addNode(Kind::Source, root), 0};
+    model.subjects.back().view = router.intern(stored);
     for (const Layout &layout :
-         getRowLayouts(getShapeOf(root), router.getNumTiles())) {
+         getSourceLayouts(stored.getShape(), type, order.has_value(),
+                          router.getNumTiles())) {
       Candidate &candidate = model.graph.nodes.back().candidates.emplace_back();
       candidate.results = {router.getForms().get(layout, type)};
       if (feed.arrival.isParameter)
@@ -276,8 +334,9 @@ void GraphBuilder::markEpilogue(int node, size_t firstEdge) {
     return;
   latest->isFusible = true;
   for (Edge &edge : edges)
-    edge.sharesPhase = &edge != latest &&
-                       model.subjects[node - 1].value.getDefiningOp<GemmOp>();
+    edge.sharesPhase =
+        &edge != latest && isa_and_present<GemmOp, ConvOp>(
+                               model.subjects[node - 1].value.getDefiningOp());
 }
 
 LogicalResult GraphBuilder::addOp(Plannable op) {
@@ -293,10 +352,10 @@ LogicalResult GraphBuilder::addOp(Plannable op) {
   return listCandidates(node);
 }
 
-void GraphBuilder::addHolderCandidates(int node, ArrayRef<Feed> feeds,
-                                       int numOperands) {
+void GraphBuilder::addHolderCandidates(int node, ArrayRef<int64_t> shape,
+                                       ArrayRef<Feed> feeds, int numOperands) {
   Value value = model.subjects[node].value;
-  SmallVector<Layout> anchors = getAnchors(value, getContext(feeds));
+  SmallVector<Layout> anchors = getAnchors(shape, getContext(feeds));
   std::vector<Candidate> &candidates = model.graph.nodes[node].candidates;
   for (const Layout &anchor : anchors) {
     Form form{anchor, getScalarTypeOf(value)};
@@ -307,12 +366,33 @@ void GraphBuilder::addHolderCandidates(int node, ArrayRef<Feed> feeds,
   limitCandidates(candidates);
 }
 
-int GraphBuilder::addHolder(Kind kind, Value value, ArrayRef<Feed> feeds,
-                            int numOperands) {
+int GraphBuilder::addHolder(Kind kind, Value value, ArrayRef<int64_t> shape,
+                            ArrayRef<Feed> feeds, int numOperands) {
   int node = addNode(kind, value);
-  addHolderCandidates(node, feeds, numOperands);
+  addHolderCandidates(node, shape, feeds, numOperands);
   connect(node, feeds.front(), 1);
   return node;
+}
+
+/// The host puts channels back in front of the pixels.
+void GraphBuilder::addResult(Value result, ArrayRef<int64_t> returned) {
+  Feed feed = getFeed({result});
+  std::optional<ChannelOrder> order =
+      feed.view && !isHostValue(getOrigin(result).root)
+          ? ChannelOrder::ofResult(*feed.view)
+          : std::nullopt;
+  Shape shape(getShapeOf(result));
+  const View *undone = nullptr;
+  if (order) {
+    View held =
+        View(*feed.view).read(order->toLast(), order->getMatrix()).simplify();
+    if (!rearranges(held))
+      held = View(held.getSourceShape());
+    shape.assign(held.getShape());
+    feed.view = router.intern(held);
+    undone = router.intern(View(returned).read(order->toLast(), shape));
+  }
+  model.subjects[addHolder(Kind::Result, result, shape, feed, 1)].view = undone;
 }
 
 void GraphBuilder::addAssertion(AssertOp op) {
@@ -321,7 +401,7 @@ void GraphBuilder::addAssertion(AssertOp op) {
   model.subjects[node].op = op;
   std::vector<Candidate> &candidates = model.graph.nodes[node].candidates;
   for (const Layout &anchor :
-       getAnchors(op.getConditions(), getContext(feed))) {
+       getAnchors(getShapeOf(op.getConditions()), getContext(feed))) {
     Form form{anchor, ScalarType::I1};
     addCandidate({{form}, {form}}, kernels.assertAll(anchor.getShard(0)),
                  router, candidates);
@@ -335,7 +415,8 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
       repeat.getCarried(), [&](Value value) { return getFeed({value}); });
   for (auto [feed, argument, result] :
        llvm::zip(initial, repeat.getCarriedArguments(), repeat.getResults())) {
-    Port port{addHolder(Kind::Carried, argument, feed, 2), 0};
+    Port port{addHolder(Kind::Carried, argument, getShapeOf(argument), feed, 2),
+              0};
     ports[argument] = port;
     ports[result] = port;
   }
@@ -348,7 +429,7 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
                  repeat.getBody()->getTerminator()->getOperands())) {
     Feed feed = getFeed({next});
     int node = ports[argument].node;
-    addHolderCandidates(node, feed, 2);
+    addHolderCandidates(node, getShapeOf(argument), feed, 2);
     connect(node, feed, executions);
     // Only now can its readers be offered the layouts in which it comes round.
     for (Operation *reader : argument.getUsers())
@@ -389,8 +470,8 @@ FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
   findSharedRoots();
   if (failed(addBlock(function.front())))
     return failure();
-  for (Value result : results)
-    addHolder(Kind::Result, result, getFeed({result}), 1);
+  for (auto [result, type] : llvm::zip(results, function.getResultTypes()))
+    addResult(result, cast<ShapedType>(type).getShape());
   return std::move(model);
 }
 

@@ -9,9 +9,8 @@ using namespace tile::planner;
 
 static constexpr StringLiteral kFp8ScaleName = "fp8_scale";
 
-SmallVector<Layout> mid::getAnchors(Value result,
+SmallVector<Layout> mid::getAnchors(ArrayRef<int64_t> shape,
                                     const PlanningContext &context) {
-  ArrayRef<int64_t> shape = getShapeOf(result);
   SmallVector<Layout> anchors =
       getRowLayouts(shape, context.router.getNumTiles());
   for (const Layout *offer : context.offers)
@@ -53,7 +52,8 @@ std::vector<Candidate> mid::getRuleCandidates(Operation *op,
     choices.push_back({context.router.getNumTiles(), context.resultFp8Scale});
 
   std::vector<Candidate> candidates;
-  for (const Layout &anchor : getAnchors(op->getResult(0), context)) {
+  for (const Layout &anchor :
+       getAnchors(getShapeOf(op->getResult(0)), context)) {
     for (const Choice &choice : choices) {
       std::optional<Signature> signature = rule.derive(anchor, choice);
       if (!signature)

@@ -58,8 +58,8 @@ struct Rule {
   bool takesEpilogue;
 };
 
-/// The layouts of the operands' producers, and fresh ones, for `result`.
-SmallVector<Layout> getAnchors(mlir::Value result,
+/// The layouts of the operands' producers, and fresh ones, of this shape.
+SmallVector<Layout> getAnchors(ArrayRef<int64_t> shape,
                                const PlanningContext &context);
 /// The shard that is longest along every dimension.
 Shard getLargestShard(const Layout &layout);

@@ -4,6 +4,7 @@
 #include "FiniteOperands.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,9 +31,9 @@ static DenseSet<Operation *> findWideAdders(func::FuncOp function) {
   auto isWideSum = [&](Value value) {
     while (auto view = value.getDefiningOp<ViewOp>())
       value = view.getSource();
-    auto gemm = value.getDefiningOp<GemmOp>();
-    return gemm ? isHalf(gemm.getLhs())
-                : adders.contains(value.getDefiningOp());
+    Operation *op = value.getDefiningOp();
+    return isa_and_present<GemmOp, ConvOp>(op) ? isHalf(op->getOperand(0))
+                                               : adders.contains(op);
   };
   function.walk([&](MapOp map) {
     auto wide =
@@ -110,6 +111,12 @@ static void markExponents(func::FuncOp function) {
   });
 }
 
+/// Whether `op` has an infinity only where some operand has. A reduction may
+/// keep its initial value.
+static bool passesOn(Operation *op) {
+  return onlyChooses(op) && !isa<ReduceOp>(op);
+}
+
 namespace {
 /// Follows infinities from where they can arise to where they would be missed.
 class InfinityAnalysis {
@@ -146,14 +153,19 @@ InfinityAnalysis::InfinityAnalysis(func::FuncOp function,
     bool isFinite = checked.contains(value) || (op && isAlwaysFinite(op));
     // Any other sum of finite values that overflows fails the call.
     if ((isa_and_present<AddOp>(op) && op->hasAttr(kExponentAttrName)) ||
-        (!isFinite && !sources.contains(value)))
+        (!isFinite && !sources.contains(value) && !passesOn(op)))
       infinite.insert(value);
   }
   for (size_t next = 0; next < infinite.size(); ++next)
-    for (OpOperand &use : infinite[next].getUses())
-      for (Value heir : getHeirs(use, wideAdders))
+    for (OpOperand &use : infinite[next].getUses()) {
+      SmallVector<Value, 2> heirs = getHeirs(use, wideAdders);
+      if (passesOn(use.getOwner()) &&
+          !checked.contains(use.getOwner()->getResult(0)))
+        heirs.push_back(use.getOwner()->getResult(0));
+      for (Value heir : heirs)
         if (mattering.contains(heir))
           infinite.insert(heir);
+    }
 }
 
 /// Lets the body of a map or a reduce use the hardware's conversion on operands
@@ -193,6 +205,10 @@ struct RelaxInfinitiesPass
         add.setMasking(true);
       else if (!analysis.mayBeInfinite(add))
         add.setFinite(true);
+    });
+    getOperation().walk([&](PoolOp pool) {
+      if (!pool.getWeights() && !analysis.mayBeInfinite(pool.getInput()))
+        pool.setFinite(true);
     });
     getOperation().walk([&](SoftmaxExpOp softmax) {
       if (!analysis.mayBeInfinite(softmax.getInput()))

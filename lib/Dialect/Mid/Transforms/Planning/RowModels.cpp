@@ -128,7 +128,8 @@ struct LayerNormModel : Plannable::ExternalModel<LayerNormModel, LayerNormOp> {
     std::vector<Candidate> candidates =
         PlannableModel<LayerNormOp, LayerNormRule>().getCandidates(op, context);
     Router &router = context.router;
-    for (const Layout &anchor : getAnchors(op->getResult(0), context)) {
+    for (const Layout &anchor :
+         getAnchors(getShapeOf(op->getResult(0)), context)) {
       std::optional<Signature> signature =
           NormalizeRule::derive(op, anchor, {router.getNumTiles()});
       if (!signature || anchor.dims.back().size() == 1)

@@ -8,6 +8,7 @@
 #include "Ranges.h"
 #include "Rewrites.h"
 
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
 #include "tile/Dialect/Mid/Transforms/Narrowing.h"
 #include "tile/Target/Layout/FloatFormats.h"
@@ -83,7 +84,9 @@ public:
   void visit(Block &block);
 
 private:
-  void visit(GemmOp op, FlatBuilder &flat);
+  void visitProduct(Operation *op, FlatBuilder &flat);
+  void visit(PoolOp op, FlatBuilder &flat);
+  void visitChoice(Operation *op, FlatBuilder &flat);
   void visit(arith::AddFOp op, FlatBuilder &flat);
   void visit(LayerNormOp op, FlatBuilder &flat);
   void visit(SoftmaxOp op, FlatBuilder &flat);
@@ -141,12 +144,48 @@ void Narrower::replace(Operation *op, Value value, FlatBuilder &flat) {
   rewriter.replaceOp(op, flat.getLike(value, op->getResult(0)));
 }
 
-void Narrower::visit(GemmOp op, FlatBuilder &flat) {
-  if (!mayBeHalf(op, op.getType().getElementType()) || op.getFp8Scale())
+/// Whether F16 holds `elements` exactly.
+static bool isHalfAlready(const Elements &elements) {
+  std::optional<double> number = elements.getReal();
+  return number ? roundFloat(ScalarType::F16, *number) == *number
+                : elements.getType().isF16();
+}
+
+/// What only compares F16 values, or chooses among them, is the same in F16.
+void Narrower::visitChoice(Operation *op, FlatBuilder &flat) {
+  auto floats = op->getOpOperands().take_back(2);
+  if (!isElementwise(op) ||
+      !getElementTypeOrSelf(floats.back().get()).isF32() ||
+      !llvm::all_of(
+          floats,
+          [](OpOperand &operand) { return isHalfAlready(operand.get()); }) ||
+      llvm::all_of(floats, [](OpOperand &operand) {
+        return Elements(operand.get()).getNumber();
+      }))
     return;
-  if (!ranges.isLarge(op))
+  for (OpOperand &operand : floats)
+    setHalf(operand, operand.get(), flat);
+  if (!isa<arith::CmpFOp>(op))
+    retype(op->getResult(0));
+}
+
+void Narrower::visit(PoolOp op, FlatBuilder &flat) {
+  if (op.getWeights())
+    return visitProduct(op, flat);
+  if (!isHalfAlready(op.getInput()))
+    return;
+  setHalf(op.getInputMutable(), op.getInput(), flat);
+  if (op.getMaximum())
+    retype(op);
+}
+
+void Narrower::visitProduct(Operation *op, FlatBuilder &flat) {
+  Value sums = op->getResult(0);
+  if (!mayBeHalf(op, getElementTypeOrSelf(sums)) || op->hasAttr("fp8_scale"))
+    return;
+  if (!ranges.isLarge(sums))
     return makeHalf(op, flat);
-  remark::missed(op.getLoc(),
+  remark::missed(op->getLoc(),
                  remark::RemarkOpts::name("f16 gemm").category("mid-narrow"))
       << remark::reason("it sums squares, or reads a sum along an axis, which "
                         "may not fit f16");
@@ -248,7 +287,10 @@ void Narrower::visit(Block &block) {
     FlatBuilder flat(rewriter, op.getLoc());
     TypeSwitch<Operation *>(&op)
         .Case<GeluOp>([&](Operation *) { visitActivation(&op, flat); })
-        .Case<GemmOp, arith::AddFOp, LayerNormOp, SoftmaxOp, GatherOp,
+        .Case<GemmOp, ConvOp>([&](Operation *) { visitProduct(&op, flat); })
+        .Case<arith::CmpFOp, arith::SelectOp, arith::MaximumFOp,
+              arith::MinimumFOp>([&](Operation *) { visitChoice(&op, flat); })
+        .Case<PoolOp, arith::AddFOp, LayerNormOp, SoftmaxOp, GatherOp,
               RepeatOp>([&](auto typed) { visit(typed, flat); });
   }
 }

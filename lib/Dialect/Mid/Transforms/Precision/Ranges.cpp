@@ -3,6 +3,7 @@
 #include "Ranges.h"
 
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Product.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
@@ -35,11 +36,17 @@ static bool isWeighted(const Elements &terms) {
          });
 }
 
+static bool isPlainSum(PoolOp pool) {
+  return !pool.getMaximum() && !pool.getWeights();
+}
+
 /// The gain of `op`, given the largest among its operands.
 static double getGain(Operation *op, double gain) {
   using namespace arith;
   if (auto gemm = dyn_cast<GemmOp>(op))
     return sumsSquares(gemm) ? double(getShapeOf(gemm.getLhs()).back()) : gain;
+  if (auto pool = dyn_cast<PoolOp>(op); pool && isPlainSum(pool))
+    return double(pool.getWindow().countTaps()) * std::max(gain, 1.0);
   if (std::optional<PlainReduction> sum = PlainReduction::match(op))
     return sum->kind == AtomicRMWKind::addf && !isWeighted(sum->operand)
                ? double(sum->width) * std::max(gain, 1.0)
@@ -53,10 +60,9 @@ static double getGain(Operation *op, double gain) {
       gain *= std::abs(factor.getReal().value_or(1));
     return gain;
   }
-  bool keepsSize =
-      isa<ViewOp, GatherOp, ExtFOp, TruncFOp, AddFOp, SubFOp, NegFOp,
-          math::AbsFOp, MaximumFOp, MaxNumFOp, MinimumFOp, MinNumFOp, SelectOp>(
-          op);
+  bool keepsSize = isa<ViewOp, GatherOp, ConvOp, PoolOp, ExtFOp, TruncFOp,
+                       AddFOp, SubFOp, NegFOp, math::AbsFOp, MaximumFOp,
+                       MaxNumFOp, MinimumFOp, MinNumFOp, SelectOp>(op);
   return keepsSize ? gain : 0;
 }
 
@@ -73,8 +79,8 @@ RangeAnalysis::Range RangeAnalysis::infer(Operation *op) const {
   range.gain = getGain(op, range.gain);
   if (isa<ViewOp>(op) || isElementwise(op))
     return range;
-  return {range.gain, isa<ReduceOp>(op) ||
-                          (isa<GemmOp>(op) && range.gain > kLargestNarrowGain)};
+  return {range.gain, isa<ReduceOp>(op) || (isa<GemmOp, ConvOp, PoolOp>(op) &&
+                                            range.gain > kLargestNarrowGain)};
 }
 
 RangeAnalysis::RangeAnalysis(Operation *function) {

@@ -3,6 +3,7 @@
 #include "Roundings.h"
 
 #include "tile/Dialect/Mid/IR/Elements.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -40,7 +41,7 @@ static bool commutesWithRounding(Operation *op) {
 }
 
 static bool isProduct(Operation *op) {
-  return isa_and_present<GemmOp, ContractOp>(op);
+  return isa_and_present<GemmOp, ContractOp, ConvOp>(op);
 }
 
 static bool addsBias(Operation *op) {

@@ -2,8 +2,7 @@
 //
 // A digit of the result along which only one factor varies belongs to the rows
 // or the columns, and one along which both do belongs to the batch. So weights
-// that a frontend copied across a batch, and convolutions, need no special
-// case.
+// that a frontend copied across a batch need no special case.
 //
 //===----------------------------------------------------------------------===//
 
