@@ -16,7 +16,7 @@ constexpr UInt128 multiplier =
     UInt128{0x2360ED051FC65DA4} << 64 | 0x4385DF649FCCF645;
 
 /// Draws are made in batches that stay in the first-level cache.
-constexpr int64_t batchSize = 2048;
+constexpr int64_t batchSize = 4096;
 
 namespace {
 
@@ -63,12 +63,117 @@ static uint64_t getOutput(UInt128 state) {
                    static_cast<int>(high >> 58));
 }
 
+#ifdef __x86_64__
+template <typename Loops>
+[[gnu::target("avx512f,avx512dq,avx512bw,avx512vl"), gnu::flatten]]
+static auto runWithAvx512(Loops loops) {
+  return loops();
+}
+
+template <typename Loops>
+[[gnu::target("avx2"), gnu::flatten]] static auto runWithAvx2(Loops loops) {
+  return loops();
+}
+#endif
+
+static bool hasAvx512() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512vl");
+#else
+  return false;
+#endif
+}
+
+/// Calls the copy of `loops` that has this CPU's widest vectors.
+template <typename Loops>
+static auto runWidest(Loops loops) {
+#ifdef __x86_64__
+  if (hasAvx512())
+    return runWithAvx512(loops);
+  if (__builtin_cpu_supports("avx2"))
+    return runWithAvx2(loops);
+#endif
+  return loops();
+}
+
+/// So many states take turns, each in a lane of a vector.
+constexpr int numLanes = 32;
+
+namespace {
+
+/// Some steps at once multiply the state by `factor`, and add `increments`
+/// times the increment.
+struct Leap {
+  UInt128 factor = 1, increments = 0;
+};
+
+} // namespace
+
+/// The leaps of 1 to `numLanes` steps.
+constexpr auto leaps = [] {
+  std::array<Leap, numLanes> all;
+  Leap last;
+  for (Leap &leap : all)
+    leap = last = {last.factor * multiplier, last.increments * multiplier + 1};
+  return all;
+}();
+
+/// Makes `numLanes` outputs in each round, and returns the last one's state.
+[[gnu::always_inline]] static inline UInt128 drawInLanes(UInt128 state,
+                                                         UInt128 increment,
+                                                         int64_t rounds,
+                                                         uint32_t *values) {
+  using Lanes [[gnu::vector_size(8 * numLanes)]] = uint64_t;
+  constexpr uint64_t half = UINT32_MAX;
+  uint64_t starts[2][numLanes];
+  for (int lane = 0; lane < numLanes; ++lane) {
+    UInt128 start =
+        state * leaps[lane].factor + increment * leaps[lane].increments;
+    starts[0][lane] = start >> 64;
+    starts[1][lane] = start;
+  }
+  Lanes high, low;
+  std::memcpy(&high, starts[0], sizeof(Lanes));
+  std::memcpy(&low, starts[1], sizeof(Lanes));
+  UInt128 factor = leaps.back().factor;
+  UInt128 term = increment * leaps.back().increments;
+  uint64_t factorHigh = factor >> 64, factorLow = factor;
+  uint64_t termHigh = term >> 64, termLow = term;
+  for (;; values += 2 * numLanes) {
+    Lanes mixed = high ^ low, turn = high >> 58;
+    Lanes outputs = mixed >> turn | mixed << (-turn & 63);
+    std::memcpy(values, &outputs, sizeof(outputs));
+    if (--rounds == 0)
+      return UInt128{high[numLanes - 1]} << 64 | low[numLanes - 1];
+
+    // The low words' product and sum, by halves, none of which overflows.
+    Lanes first = (low & half) * (factorLow & half) + (termLow & half);
+    Lanes second =
+        (low >> 32) * (factorLow & half) + (first >> 32) + (termLow >> 32);
+    Lanes third = (low & half) * (factorLow >> 32) + (second & half);
+    Lanes carry =
+        (low >> 32) * (factorLow >> 32) + (second >> 32) + (third >> 32);
+    high = high * factorLow + low * factorHigh + carry + termHigh;
+    low = third << 32 | (first & half);
+  }
+}
+
 void Pcg64::draw(MutableArrayRef<uint32_t> values) {
   uint32_t *next = values.begin();
   if (!values.empty() && std::exchange(holdsHighHalf, false))
     *next++ = highHalf;
   if (next == values.end())
     return;
+
+  // The last output is left to the loops below, which keep its high half.
+  int64_t rounds = (values.end() - next - 1) / (2 * numLanes);
+  if (rounds > 1 && hasAvx512()) {
+    state =
+        runWidest([&] { return drawInLanes(state, increment, rounds, next); });
+    next += rounds * 2 * numLanes;
+  }
 
   // Two states that each take double steps hide the multiplier's latency.
   UInt128 even = state, odd = state * multiplier + increment;
@@ -91,18 +196,45 @@ void Pcg64::draw(MutableArrayRef<uint32_t> values) {
   }
 }
 
+/// Returns how many of `draws` give a value below `bound`; the others would
+/// bias it.
+static uint32_t countAccepted(ArrayRef<uint32_t> draws, uint32_t bound,
+                              uint32_t threshold) {
+  uint32_t count = 0;
+  for (uint32_t value : draws)
+    count += value * bound >= threshold;
+  return count;
+}
+
+/// Turns draws into values below `bound`, and returns how many it has kept.
+static size_t scale(MutableArrayRef<uint32_t> draws, uint32_t bound) {
+  // Few blocks have a rejected draw, and the others are a vector loop.
+  std::array<uint32_t, 64> block;
+  uint32_t threshold = -bound % bound, *next = draws.begin();
+  for (ArrayRef<uint32_t> rest = draws; !rest.empty();) {
+    ArrayRef<uint32_t> part = rest.take_front(block.size());
+    rest = rest.drop_front(part.size());
+    if (part.size() == block.size()) {
+      std::copy_n(part.begin(), block.size(), block.begin());
+      if (countAccepted(block, bound, threshold) == block.size()) {
+        for (uint64_t value : block)
+          *next++ = value * bound >> 32;
+        continue;
+      }
+    }
+    for (uint64_t value : part) {
+      *next = value * bound >> 32;
+      next += static_cast<uint32_t>(value * bound) >= threshold;
+    }
+  }
+  return next - draws.begin();
+}
+
 void Pcg64::drawBelow(uint32_t bound, MutableArrayRef<uint32_t> values) {
-  uint32_t threshold = -bound % bound;
   while (!values.empty()) {
     MutableArrayRef<uint32_t> batch = values.take_front(batchSize);
     draw(batch);
-    size_t kept = 0;
-    for (uint64_t value : batch) {
-      uint64_t product = value * bound;
-      batch[kept] = product >> 32;
-      kept += static_cast<uint32_t>(product) >= threshold;
-    }
-    values = values.drop_front(kept);
+    values = values.drop_front(runWidest([=] { return scale(batch, bound); }));
   }
 }
 
@@ -111,9 +243,12 @@ void Pcg64::appendCoins(MutableArrayRef<uint32_t> values) {
   while (!values.empty()) {
     auto coins = MutableArrayRef(buffer).take_front(values.size());
     draw(coins);
-    std::transform(
-        coins.begin(), coins.end(), values.begin(), values.begin(),
-        [](uint32_t coin, uint32_t value) { return 2 * value + (coin >> 31); });
+    runWidest([=] {
+      std::transform(coins.begin(), coins.end(), values.begin(), values.begin(),
+                     [](uint32_t coin, uint32_t value) {
+                       return 2 * value + (coin >> 31);
+                     });
+    });
     values = values.drop_front(coins.size());
   }
 }
@@ -140,8 +275,7 @@ int64_t Pcg64::countKept(uint32_t bound, int64_t count) {
   for (; count > 0; count -= batchSize) {
     auto batch = MutableArrayRef(buffer).take_front(count);
     draw(batch);
-    for (uint32_t value : batch)
-      kept += value * bound >= threshold;
+    kept += runWidest([=] { return countAccepted(batch, bound, threshold); });
   }
   return kept;
 }

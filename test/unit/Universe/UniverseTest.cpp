@@ -24,9 +24,10 @@ TEST(Pcg64, DrawsAsNumPyDoes) {
 }
 
 TEST(Pcg64, DoesNotDependOnHowDrawsAreBatched) {
-  // A quarter of the draws below this bound are rejected.
-  constexpr uint32_t bound = 3U << 30;
-  for (size_t count : {1, 2, 5, 8, 4099}) {
+  for (size_t count : {1, 2, 5, 8, 128, 129, 193, 9001, 9002}) {
+    // A quarter of the draws below the first are rejected, and 1% below the
+    // second.
+    uint32_t bound = count % 2 ? 3U << 30 : 425'000'000;
     Pcg64 batched = Pcg64::fromSeed(count), single = batched, skipped = batched;
     std::vector<uint32_t> together(count), apart(count);
     batched.drawBelow(bound, together);
