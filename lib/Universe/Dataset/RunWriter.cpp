@@ -25,6 +25,9 @@ constexpr llvm::StringLiteral kFolders[] = {
 
 constexpr int64_t npyPartBytes = 1 << 20;
 
+/// A device serves flushes that wait together in one trip.
+constexpr size_t pathsPerFlusher = 64, maxFlushers = 16;
+
 static llvm::Error toError(std::error_code code, StringRef path) {
   return code ? makeError("{0}: {1}", path, code.message())
               : llvm::Error::success();
@@ -279,9 +282,22 @@ llvm::Error RunWriter::flush() {
   std::unique_lock guard(mutex);
   std::set<std::string> paths = std::exchange(unflushed, {});
   guard.unlock();
-  for (const std::string &path : paths)
-    if (llvm::Error error = toError(flushToDevice(path), path))
-      return error;
+  std::vector<std::error_code> codes(paths.size());
+  size_t threads =
+      std::clamp<size_t>(paths.size() / pathsPerFlusher, 1, maxFlushers);
+  auto flushShare = [&](size_t thread) {
+    for (auto [i, path] : llvm::enumerate(paths))
+      if (i % threads == thread)
+        codes[i] = flushToDevice(path);
+  };
+  std::vector<std::future<void>> others;
+  for (size_t thread = 1; thread < threads; ++thread)
+    others.push_back(std::async(std::launch::async, flushShare, thread));
+  flushShare(0);
+  others.clear();
+  for (auto [code, path] : llvm::zip_equal(codes, paths))
+    if (code)
+      return toError(code, path);
   return llvm::Error::success();
 }
 

@@ -63,7 +63,7 @@ std::vector<double> FieldSolver::solve(ArrayRef<SignedSeam> string) const {
   const Sizes &sizes = geometry.sizes;
   Eigen::VectorXd loads = Eigen::VectorXd::Zero(sizes.ports);
   // A second round takes out the rounding errors, which grow with the level.
-  for (int round = 0; round < 2; ++round) {
+  for (int round = 0; round < 2 && !string.empty(); ++round) {
     Eigen::VectorXd residual = Eigen::VectorXd::Zero(sizes.ports);
     auto addFlow = [&](const oph::SeamSites &sites, double flow) {
       residual[sites.a] += flow;

@@ -24,8 +24,9 @@ constexpr auto saveInterval = 5min;
 /// How far a solver that was built otherwise may be off.
 constexpr double solverTolerance = 1e-8;
 
-// Measured at levels 3 to 7; the disk's is after compression.
-constexpr double runBytesPerSeam = 110, diskBytesPerSeam = 24;
+// A run's arrays, with the copies on their way to the root; and its files,
+// which took 12 to 17 bytes at levels 3 and 6.
+constexpr double runBytesPerSeam = 130, diskBytesPerSeam = 24;
 
 namespace {
 
