@@ -67,11 +67,12 @@ class Device:
                 tree[name] = self.cut(share_of_names, keeps_bytes, names[name])
         return tree
 
-    def run(self, command, interrupt_at=None):
+    def run(self, command, interrupt_at=None, shims=()):
         """Runs a command in the root. Returns its status, and the different trees of its life."""
         trees = []
         reading, writing = os.pipe()
-        shim = {"LD_PRELOAD": str(Path("stop_at_flush.so").resolve()), "FLUSH_PIPE": str(writing)}
+        preload = ":".join(str(Path(x).resolve()) for x in ["stop_at_flush.so", *shims])
+        shim = {"LD_PRELOAD": preload, "FLUSH_PIPE": str(writing)}
         with subprocess.Popen(
             command.split(), cwd=self.root, env=os.environ | shim, pass_fds=[writing]
         ) as process:

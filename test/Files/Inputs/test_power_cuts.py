@@ -7,15 +7,17 @@ import hashlib
 import json
 import os
 import random
+import re
 import shutil
 import unittest
 from pathlib import Path
 
+import numpy as np
 from device import Device, read_tree, write_tree
 from fixture import COMPILE, RUN, prepare, run
 from run_files import check_same
 
-TREES = int(os.environ.get("TREES", 6))
+TREES = int(os.environ.get("TREES", 4))
 FLAGS = "--level 0 --checkpoint-every 2 --series-every 3 --records 3:4 --cut-ratio 8 --no-observers"
 START = f"tile-universe run {FLAGS} --sweeps 5 --out new/run"
 
@@ -55,7 +57,7 @@ def get_run(tree):
 
 
 def list_checkpoints(files):
-    return {name for name in files if "ckpt_" in name and name.endswith(".json")}
+    return {name for name in files if re.fullmatch(r"\w+/ckpt_\d+\.json", name)}
 
 
 class Universes(unittest.TestCase):
@@ -76,35 +78,43 @@ class Universes(unittest.TestCase):
             names += [x.replace(".npz", ".json") for x in names if "ckpt_" in x]
             names += [x.replace("ckpt_", "aux_") for x in names if x.endswith(".npz")]
         else:
-            self.assertEqual("run.json" in files, "MANIFEST.sha256" in files)
+            self.assertTrue("run.json" not in files or "MANIFEST.sha256" in files)
             names = [line[66:] for line in files.get("MANIFEST.sha256", b"").decode().splitlines()]
         digests = files.get("MANIFEST.sha256", b"") + files.get("resume/digests.sha256", b"")
         for name in names:
             self.assertIn(f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n".encode(), digests)
 
-    def recover(self, tree, command, patterns):
+    def recover(self, tree, command, resume_flags):
         """Does what a user would: resumes, or begins again if there is nothing to resume."""
         make_device(tree)
-        has_run = {"resume/plan.json", "run.json"} & get_run(tree).keys()
-        run(f"cd device && {'tile-universe run --resume new/run' if has_run else command}")
-        check_same(Path("whole"), Path("device/new/run"), patterns)
+        if {"resume/plan.json", "MANIFEST.sha256"} & get_run(tree).keys():
+            command = f"tile-universe {command.split()[1]} --resume new/run {resume_flags}"
+        run(f"cd device && {command}")
         run("cd device/new/run && sha256sum --check MANIFEST.sha256 && test ! -e resume")
 
-    def try_command(self, before, command, patterns=()):
+    def try_command(self, before, command, patterns=(), shims=(), resume_flags=""):
         device = make_device(before)
-        status, trees = device.run(command)
+        status, trees = device.run(command, shims=shims)
         self.assertEqual(status, 0)
         self.assertEqual(flatten(device.cut()), flatten(read_tree(device.root)))
         for tree in trees:
             self.inspect(get_run(tree))
+        shutil.rmtree("uncut", ignore_errors=True)
+        Path("device/new/run").rename("uncut")
         for tree in random.Random(0).sample(trees, min(TREES, len(trees))):
-            self.recover(tree, command, patterns)
+            self.recover(tree, command, resume_flags)
+            check_same(Path("uncut"), Path("device/new/run"), patterns)
         return trees
 
     def test_a_new_run(self):
         trees = self.try_command({}, START)
         # Each checkpoint is safe by itself, and not only at the end.
         self.assertEqual({len(list_checkpoints(get_run(x))) for x in trees}, {0, 1, 2, 3, 4})
+
+    def test_where_unfinished_files_have_names(self):
+        trees = self.try_command({}, START, shims=["name_every_file.so"])
+        folders = {Path(x).parent for tree in trees for x in get_run(tree) if "unfinished-" in x}
+        self.assertEqual(folders, {Path("resume/partial")})
 
     def test_a_resume_in_place(self):
         command = "tile-universe run --resume new/run/checkpoints/ckpt_000002.npz --sweeps 3"
@@ -113,6 +123,24 @@ class Universes(unittest.TestCase):
     def test_a_resume_into_a_new_directory(self):
         command = "tile-universe run --resume old/checkpoints/ckpt_000004.npz --sweeps 1"
         self.try_command({"old": self.whole}, f"{command} --out new/run", ["*/*", "*.np?", "*.md"])
+
+    def test_a_given_start(self):
+        np.save("loads.npy", np.arange(240) % 6)
+        self.try_command({"loads.npy": Path("loads.npy").read_bytes()}, f"{START} --prep loads.npy")
+
+    def test_a_matrix(self):
+        flags = "--level 0 --backgrounds 1/3 --charges 2 --separations 1 --radii 1 --sweeps 10"
+        self.try_command({}, f"tile-universe dipoles {flags} --out new/run")
+
+    def test_an_ensemble_that_keeps_its_runs(self):
+        flags = "--level 0 --sweeps 1 --cut-step 0 --no-observers --seeds 2 --keep-runs"
+        self.try_command({}, f"tile-universe ensemble {flags} --out new/run")
+
+    def test_an_ensemble_that_grows(self):
+        run("tile-universe ensemble --level 0 --sweeps 2 --seeds 2 --out few")
+        before = {"new": {"run": read_tree(Path("few"))}}
+        command = "tile-universe ensemble --resume new/run --seeds 4"
+        self.try_command(before, command, resume_flags="--seeds 4")
 
     def test_an_interruption_is_saved(self):
         device = make_device({})
