@@ -102,3 +102,6 @@ add_tile_library(TileUniverse MLIR
   TileOPHPipelines
 )
 target_include_directories(TileUniverse PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# verify compares floats bit for bit, so they must not depend on whether a build
+# may fuse products into sums.
+target_compile_options(TileUniverse PRIVATE -ffp-contract=off)

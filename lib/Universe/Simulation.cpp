@@ -242,8 +242,7 @@ llvm::Error Simulation::save(FileSink &writer, bool isInterruption) {
     history.observerTicks.push_back(observer.cutTicks);
 
   return checkpoints.write(writer, history, isInterruption, cuts.depths,
-                           cuts.getNextIndex(), std::move(state),
-                           std::move(tables));
+                           cuts.getNextIndex(), state, std::move(tables));
 }
 
 /// The dataset's checkpoints have no room for the events since the latest

@@ -139,7 +139,7 @@ CheckpointWriter::chooseBase(const Checkpoint &checkpoint,
 llvm::Error CheckpointWriter::write(FileSink &sink, const History &history,
                                     bool isInterruption,
                                     const CutDepths &depths, int64_t nextCut,
-                                    NpzWriter state, NpzWriter tables) {
+                                    const NpzWriter &state, NpzWriter tables) {
   Checkpoint checkpoint{history.sweep, isInterruption};
   std::optional<int64_t> since = chooseBase(checkpoint, history.contents);
   if (since) {

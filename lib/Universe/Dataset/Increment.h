@@ -30,8 +30,8 @@ public:
   /// Writes the checkpoint of `history`, given the arrays of a whole one. They
   /// are no longer read once this returns.
   llvm::Error write(FileSink &sink, const History &history, bool isInterruption,
-                    const CutDepths &depths, int64_t nextCut, NpzWriter state,
-                    NpzWriter tables);
+                    const CutDepths &depths, int64_t nextCut,
+                    const NpzWriter &state, NpzWriter tables);
 
 private:
   /// Returns the sweep of the checkpoint to build on, if any.
