@@ -271,6 +271,7 @@ int main(int argc, char **argv) {
     ranks.emplace(
         llvm::join(SmallVector<StringRef>(argv + 1, argv + argc), " "));
   return runTool(argc, argv, tool, [&] {
+    universe::divideCores();
     llvm::Expected<json::Object> options = flags.takeOptions();
     return options ? dispatch(std::move(*options)) : options.takeError();
   });

@@ -5,7 +5,7 @@
   loop                    the level-7 attempt loop on one thread, beside a plain C++ loop
   levels [LEVEL...]       time per attempt and bytes per carrier, at levels 5 to 9
   threads [LEVEL SWEEPS]  a whole run on one thread and on two (8 20)
-  serial [LEVEL SWEEPS]   the share of a whole run that only its main thread works on (9 20)
+  serial [LEVEL SWEEPS]   the share of a whole run in which only one thread has work (9 20)
   ranks [LEVEL SWEEPS]    the peak memory of one process, and of the largest of 3 ranks (9 2)
   verified [LEVEL SWEEPS] the time and memory of a run, and of verifying it (10 1)
   scaling                 CPU time and memory at a usual size and at ten times that
@@ -15,6 +15,7 @@
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
@@ -23,6 +24,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -118,7 +120,8 @@ def levels(bench: Bench, chosen: list[str]) -> bool:
 
 def get_size(given: list[str], level: int, sweeps: int) -> list[str]:
     return [
-        f"--{a}={b}" for a, b in zip(["level", "sweeps"], given or [level, sweeps], strict=True)
+        f"--{a}={b}"
+        for a, b in zip(["level", "sweeps"], given or [str(level), str(sweeps)], strict=True)
     ]
 
 
@@ -133,24 +136,28 @@ def threads(bench: Bench, size: list[str]) -> bool:
     return True
 
 
+def read_status(folder: Path) -> list[str]:
+    """The fields that the kernel gives of a process or a thread, from its state on."""
+    return (folder / "stat").read_text().rpartition(")")[2].split()
+
+
 def serial(bench: Bench, size: list[str]) -> bool:
-    """The main thread takes no part in what the threads share. CPU time is the measure, so a busy
-    machine does not change the result."""
-
-    def read_seconds(stat: str) -> float:
-        fields = Path(stat).read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
+    """Samples how many threads are runnable, and weighs each sample by CPU time. A thread that
+    waits for a core is runnable too, so other work on the machine matters little."""
     command = replace(bench, threads=bench.threads or 2, ranks=1).start(get_size(size, 9, 20))
+    alone = whole = 0.0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        main = read_seconds(f"/proc/{process.pid}/task/{process.pid}/stat")
-        whole = read_seconds(f"/proc/{process.pid}/stat")
-    print(f"the main thread took {main:.1f} of {whole:.1f} CPU s: {main / whole:.1%}")
+        folder = Path(f"/proc/{process.pid}")
+        while process.poll() is None:
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                states = [read_status(task)[0] for task in (folder / "task").iterdir()]
+                now = sum(map(int, read_status(folder)[11:13])) / os.sysconf("SC_CLK_TCK")
+                alone += (now - whole) * (states.count("R") <= 1)
+                whole = now
+            time.sleep(0.01)
+    print(f"one thread was alone for {alone:.1f} of {whole:.1f} CPU s: {alone / whole:.1%}")
     for cores in (8, 16):
-        print(
-            f"projected for {cores} cores: {whole / (main + (whole - main) / cores):.1f} times one"
-        )
+        print(f"projected for {cores} cores: {whole / (alone + (whole - alone) / cores):.1f} times")
     return process.returncode == 0
 
 

@@ -20,6 +20,10 @@ public:
   ~RankSession();
 };
 
+/// Unless a number of threads was asked for, leaves each rank of a machine its
+/// part of the cores. Call it before any work.
+void divideCores();
+
 /// Outside a session, and inside a job, a process is rank 0 of 1.
 int getRank();
 int getRankCount();

@@ -2,7 +2,7 @@
 
 #include "tile/Target/Layout/FloatFormats.h"
 
-#include "Vectorize.h"
+#include "tile/Support/Vectorize.h"
 
 #include "llvm/ADT/APFloat.h"
 

@@ -12,6 +12,8 @@ using namespace tile::universe;
 /// How many of a region's pieces ahead their memory is prefetched.
 constexpr size_t lookahead = 4;
 constexpr size_t prefetchedBytes = 512;
+/// Shorter pieces are joined, since each call of the loop starts cold.
+constexpr size_t minUncopiedPiece = oph::kMaxChunk / 4;
 
 Buckets::Buckets(const Partition &partition, Interval regions)
     : partition(partition), regions(regions), desks(getThreadCount()) {}
@@ -28,31 +30,30 @@ void Buckets::clear(int64_t slabs) {
 }
 
 /// The bucket after the last is for the regions of other ranks.
-void Buckets::classify(ArrayRef<uint32_t> attempts, Desk &desk) const {
+void Buckets::classify(MutableArrayRef<uint32_t> attempts, Desk &desk) const {
   auto getBucket =
       [first = static_cast<uint32_t>(regions.begin),
        count = static_cast<uint32_t>(regions.size())](uint32_t region) {
         return std::min(region - first, count);
       };
-  size_t size = attempts.size(), numGlue = 0;
-  desk.words.assign(attempts.begin(), attempts.end());
+  size_t size = attempts.size();
   desk.buckets.resize_for_overwrite(size);
-  desk.gluePlaces.resize_for_overwrite(size + 1);
   desk.borderBuckets.clear();
-  uint32_t *words = desk.words.data(), *gluePlaces = desk.gluePlaces.data();
+  uint32_t *words = attempts.data();
   uint16_t *buckets = desk.buckets.data();
   uint32_t firstGlue = 2 * partition.geometry.sizes.internalSeams;
   int bits = partition.grain.regionBits;
-  for (size_t i = 0; i < size; ++i)
-    buckets[i] = getBucket(words[i] / (2 * oph::kSeamsPerCarrier) >> bits);
-  for (size_t i = 0; i < size; ++i) {
-    gluePlaces[numGlue] = i;
-    numGlue += words[i] >= firstGlue;
-  }
+  vectorized([=] {
+    for (size_t i = 0; i < size; ++i)
+      buckets[i] = getBucket(words[i] / (2 * oph::kSeamsPerCarrier) >> bits);
+  });
+  listGlue(
+      size, firstGlue, [=](size_t i) { return words[i]; }, desk.gluePlaces);
 
   // These loops take no branch on what they load, so that their misses overlap.
+  uint32_t *gluePlaces = desk.gluePlaces.data();
   size_t numOnBorder = 0;
-  for (uint32_t i : ArrayRef(gluePlaces, numGlue)) {
+  for (uint32_t i : desk.gluePlaces) {
     Partition::Reach reach =
         partition.getReachOfSeam((words[i] - firstGlue) / 2);
     buckets[i] = getBucket(reach.first);
@@ -69,11 +70,11 @@ void Buckets::classify(ArrayRef<uint32_t> attempts, Desk &desk) const {
 }
 
 /// Sorts in the thread's cache, and then copies out in one stream.
-void Buckets::add(int64_t slab, ArrayRef<uint32_t> attempts, int64_t position,
-                  int thread) {
+void Buckets::add(int64_t slab, MutableArrayRef<uint32_t> attempts,
+                  int64_t position, int thread) {
   Desk &desk = desks[thread];
   classify(attempts, desk);
-  const uint32_t *words = desk.words.data();
+  const uint32_t *words = attempts.data();
   const uint16_t *buckets = desk.buckets.data();
   desk.cursors.assign(regions.size() + 1, 0);
   uint32_t *cursors = desk.cursors.data();
@@ -115,11 +116,15 @@ void Buckets::read(int64_t region, int thread,
     for (size_t offset = 0; offset < prefetchedBytes;
          offset += oph::kCacheLineBytes)
       __builtin_prefetch(ahead + offset);
-    if (desk.sorted.size() + piece.size() > oph::kMaxChunk) {
+    bool isLong = piece.size() >= minUncopiedPiece;
+    if (isLong || desk.sorted.size() + piece.size() > oph::kMaxChunk) {
       consume(desk.sorted);
       desk.sorted.clear();
     }
-    desk.sorted.append(piece.begin(), piece.end());
+    if (isLong)
+      consume(piece);
+    else
+      desk.sorted.append(piece.begin(), piece.end());
   }
   consume(desk.sorted);
 }

@@ -10,8 +10,8 @@ using oph::kSeamsPerCarrier;
 
 constexpr int64_t minMarkWords = 1 << 8, maxMarkWords = 1 << 20;
 
-/// How many attempts ahead the sites of a glue seam are prefetched.
-constexpr size_t lookahead = 128;
+/// How many attempts on glue seams ahead their sites are prefetched.
+constexpr size_t lookahead = 16;
 
 /// The two ports of each template seam, for either coin.
 constexpr auto portsOfAttempt = [] {
@@ -31,26 +31,38 @@ void Deferral::begin(Interval area) {
   plaquetteMarks.assign(words, 0);
 }
 
-bool Deferral::deferOnGlue(PlacedAttempt placed) {
+inline bool Deferral::deferOnGlue(PlacedAttempt placed) {
   int64_t seam =
       placed.getAttempt() / 2 - partition.geometry.sizes.internalSeams;
   const oph::SeamSites &sites = partition.geometry.glue[seam];
-  auto forEachMark = [&, mask = portMarks.size() - 1](auto visit) {
-    for (uint32_t port : {sites.a, sites.b})
-      if (carriers.contains(port / kPortsPerCarrier))
-        visit(portMarks[port / kPortsPerCarrier & mask],
-              1 << port % kPortsPerCarrier);
-    if (partition.ordersByPlaquette)
-      for (uint32_t plaquette : {sites.plus, sites.minus})
-        visit(plaquetteMarks[plaquette / 16 & mask], 1 << plaquette % 16);
+  size_t mask = portMarks.size() - 1;
+  auto visitPort = [&](uint32_t port, auto visit) {
+    visit(portMarks.data()[port / kPortsPerCarrier & mask],
+          1 << port % kPortsPerCarrier);
   };
-  bool waits = placed.isOnBorder() &&
-               (regions.size() == 1 ||
-                !partition.getReachOfSeam(seam).isWithin(regions));
-  forEachMark([&](uint16_t marks, int bit) { waits |= (marks & bit) != 0; });
-  if (waits)
-    forEachMark([](uint16_t &marks, int bit) { marks |= bit; });
-  return waits;
+  auto visitPlaquettes = [&](auto visit) {
+    if (!partition.ordersByPlaquette)
+      return;
+    for (uint32_t plaquette : {sites.plus, sites.minus})
+      visit(plaquetteMarks.data()[plaquette / 16 & mask], 1 << plaquette % 16);
+  };
+
+  int met = placed.isOnBorder() &&
+            (regions.size() == 1 ||
+             !partition.getReachOfSeam(seam).isWithin(regions));
+  auto test = [&](uint16_t marks, int bit) { met |= marks & bit; };
+  visitPort(sites.a, test);
+  visitPort(sites.b, test);
+  visitPlaquettes(test);
+  if (LLVM_LIKELY(met == 0))
+    return false;
+
+  auto set = [](uint16_t &marks, int bit) { marks |= bit; };
+  for (int32_t port : {sites.a, sites.b})
+    if (carriers.contains(port / kPortsPerCarrier))
+      visitPort(port, set);
+  visitPlaquettes(set);
+  return true;
 }
 
 void Deferral::divide(ArrayRef<PlacedAttempt> batch, Chunk &ready,
@@ -60,32 +72,48 @@ void Deferral::divide(ArrayRef<PlacedAttempt> batch, Chunk &ready,
   uint32_t *attempts = ready.attempts.data(),
            *positions = ready.positions.data();
   uint32_t firstGlue = 2 * partition.geometry.sizes.internalSeams;
-  const oph::SeamSites *glue = partition.geometry.glue.data();
+  const PlacedAttempt *all = batch.data();
+  listGlue(
+      batch.size(), firstGlue, [=](size_t i) { return all[i].word; },
+      gluePlaces);
+  size_t numGlue = gluePlaces.size();
+  gluePlaces.push_back(batch.size());
+  const uint32_t *places = gluePlaces.data();
+  auto prefetch = [&](size_t glue) {
+    if (glue < numGlue)
+      __builtin_prefetch(partition.geometry.glue.data() +
+                         (all[places[glue]].getAttempt() - firstGlue) / 2);
+  };
+  for (size_t glue = 0; glue < lookahead; ++glue)
+    prefetch(glue);
+
   uint16_t *marks = portMarks.data();
   size_t mask = portMarks.size() - 1, kept = 0;
-  for (const PlacedAttempt *next = batch.begin(), *last = batch.end() - 1;
-       next <= last; ++next) {
-    uint32_t ahead =
-        (static_cast<size_t>(last - next) < lookahead ? last : next + lookahead)
-            ->getAttempt();
-    __builtin_prefetch(glue + (std::max(ahead, firstGlue) - firstGlue) / 2);
-
-    PlacedAttempt placed = *next;
-    bool waits = false;
-    if (LLVM_LIKELY(placed.word < firstGlue)) {
-      uint16_t &marked = marks[placed.word / portsOfAttempt.size() & mask];
-      uint16_t ports = portsOfAttempt[placed.word % portsOfAttempt.size()];
-      if (waits = marked & ports; LLVM_UNLIKELY(waits))
+  auto keep = [&](uint32_t attempt, uint32_t position) {
+    attempts[kept] = attempt;
+    positions[kept++] = position;
+  };
+  const PlacedAttempt *next = all;
+  for (size_t glue = 0;; ++glue, ++next) {
+    for (const PlacedAttempt *end = all + places[glue]; next != end; ++next) {
+      auto [word, position] = *next;
+      constexpr uint32_t perCarrier = portsOfAttempt.size();
+      uint16_t &marked = marks[word / perCarrier & mask];
+      uint16_t ports = portsOfAttempt[word % perCarrier];
+      if (LLVM_LIKELY((marked & ports) == 0)) {
+        keep(word, position);
+      } else {
         marked |= ports;
-    } else {
-      waits = deferOnGlue(placed);
+        waiting.push_back(*next);
+      }
     }
-    if (LLVM_UNLIKELY(waits)) {
-      waiting.push_back(placed);
-      continue;
-    }
-    attempts[kept] = placed.getAttempt();
-    positions[kept++] = placed.position;
+    if (glue == numGlue)
+      break;
+    prefetch(glue + lookahead);
+    if (deferOnGlue(*next))
+      waiting.push_back(*next);
+    else
+      keep(next->getAttempt(), next->position);
   }
   ready.attempts.truncate(kept);
   ready.positions.truncate(kept);

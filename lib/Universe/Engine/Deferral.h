@@ -40,6 +40,7 @@ private:
   /// A bit for each port of a carrier, and one for each plaquette. Sites may
   /// share a bit, which at worst defers an attempt in vain.
   SmallVector<uint16_t, 0> portMarks, plaquetteMarks;
+  SmallVector<uint32_t, 0> gluePlaces;
 };
 
 } // namespace tile::universe

@@ -2,6 +2,8 @@
 
 #include "PackedField.h"
 
+#include "llvm/Support/Endian.h"
+
 #include <cstring>
 
 using namespace tile;
@@ -39,6 +41,18 @@ static void gather(char *target, const char *source, int64_t count,
   }
 }
 
+/// Gives each of the eight lowest fields of `bits` in `word` a byte.
+static uint64_t spread(uint64_t word, int bits) {
+  auto split = [&](int fields, uint64_t starts) {
+    uint64_t mask = ((uint64_t{1} << fields * bits) - 1) * starts;
+    word = (word & mask) | (word >> fields * bits & mask) << 8 * fields;
+  };
+  split(4, 0x0000000000000001);
+  split(2, 0x0000000100000001);
+  split(1, 0x0001000100010001);
+  return word;
+}
+
 void PackedField::readCarriers(int64_t first, int64_t count,
                                char *bytes) const {
   int width = layout.elementBytes, elements = layout.perCarrier,
@@ -51,11 +65,18 @@ void PackedField::readCarriers(int64_t first, int64_t count,
   int64_t stride = layout.carriers->stride;
   if (!bits)
     return gather(bytes, source, count, stride, elements * width);
-  for (int64_t i = 0; i < count; ++i, source += stride) {
+  for (int64_t i = 0; i < count;
+       ++i, source += stride, bytes += elements * width) {
     uint64_t word = 0;
     std::memcpy(&word, source, sizeof(word));
-    for (int j = 0; j < elements; ++j, word >>= bits, bytes += width)
-      *bytes = static_cast<char>(word & ((1 << bits) - 1));
+    // Whole words spill into the next carrier's place, so the last takes none.
+    if (width == 1 && i + 1 < count)
+      for (int j = 0; j < elements; j += 8)
+        llvm::support::endian::write64le(bytes + j,
+                                         spread(word >> j * bits, bits));
+    else
+      for (int j = 0; j < elements; ++j, word >>= bits)
+        bytes[j * width] = static_cast<char>(word & ((1 << bits) - 1));
   }
 }
 

@@ -12,8 +12,9 @@ using namespace tile;
 using namespace tile::universe;
 
 /// The hot records of a region, which share the second-level cache with its
-/// cuts.
-constexpr int64_t regionBytes = 512 << 10;
+/// cuts. Among many regions, sorting attempts costs more than the cache gains.
+constexpr int64_t minRegionBytes = 256 << 10, maxRegionBytes = 512 << 10;
+constexpr int64_t manyRegions = 256;
 /// One thread runs a state of this size faster whole.
 constexpr int64_t wholeStateBytes = 4 << 20;
 /// Threads take longer to meet than a shorter sweep takes to run.
@@ -41,6 +42,8 @@ static int64_t chooseRegion(const Sizes &sizes, int64_t recordBytes,
   int threads = sizes.seams < minSeamsForThreads ? 1 : getThreadCount();
   if (ranks * threads == 1 && sizes.carriers * recordBytes <= wholeStateBytes)
     return llvm::NextPowerOf2(sizes.carriers);
+  int64_t regionBytes = std::clamp(sizes.carriers * recordBytes / manyRegions,
+                                   minRegionBytes, maxRegionBytes);
   return std::min(regionBytes / recordBytes,
                   sizes.carriers / (regionsPerThread * ranks * threads));
 }

@@ -12,7 +12,7 @@ using namespace tile;
 using namespace tile::universe;
 
 /// Fewer deferred attempts are not worth a thread.
-constexpr int64_t minAttemptsPerGroup = 4096;
+constexpr int64_t minAttemptsPerGroup = 8192;
 
 /// Sorts rows whose positions are not negative, by their digits.
 template <typename Row>
@@ -100,7 +100,8 @@ llvm::Error Runner::runList(ArrayRef<uint32_t> attempts, const Orders &orders,
   return run({starts, copy}, orders, read);
 }
 
-ArrayRef<uint32_t> Runner::fetch(const Slabs &slabs, int64_t slab, Lane &lane) {
+MutableArrayRef<uint32_t> Runner::fetch(const Slabs &slabs, int64_t slab,
+                                        Lane &lane) {
   lane.drawn.attempts.resize_for_overwrite(slabs.starts[slab + 1] -
                                            slabs.starts[slab]);
   slabs.fetch(slab, lane.drawn.attempts);
@@ -116,28 +117,29 @@ llvm::Error Runner::run(const Slabs &slabs, const Orders &orders,
   assignment.orders = orders;
   int64_t count = std::ssize(slabs.starts) - 1;
   int64_t windows = llvm::divideCeil(count, grain.slabsPerWindow);
+  auto getWindow = [&](int64_t i) {
+    return i < windows ? Interval{0, count}.getPart(i, windows) : Interval{};
+  };
+  bool isWhole = share.partition.numRegions == 1 && grain.ranks == 1;
+  if (!isWhole)
+    fillBuckets(slabs, getWindow(0), [] {});
   for (int64_t i = 0; i < windows; ++i) {
-    Interval window = Interval{0, count}.getPart(i, windows);
+    Interval window = getWindow(i);
     assignment.start = slabs.starts[window.begin];
-    if (share.partition.numRegions == 1 && grain.ranks == 1) {
+    int64_t size = slabs.starts[window.end] - assignment.start;
+    std::optional<llvm::Error> error;
+    if (isWhole) {
       runWhole(slabs, window);
+      error = report(size, read);
     } else {
-      Deferred deferred = runRegions(slabs, window);
-      int64_t waiting = 0;
-      for (const std::vector<PlacedAttempt> &attempts : deferred)
-        waiting += attempts.size();
-      int64_t groups = std::min({std::ssize(lanes), share.regions.size() / 2,
-                                 waiting / minAttemptsPerGroup});
-      if (groups > 1)
-        deferred = runGroups(deferred, groups);
-      std::vector<PlacedAttempt> rest =
-          runArea(share.regions, deferred, lanes[0]);
-      if (grain.ranks > 1)
-        runAcrossRanks(rest);
+      Deferred deferred = runGroups(runRegions());
+      fillBuckets(slabs, getWindow(i + 1), [&] {
+        runRest(deferred);
+        error = report(size, read);
+      });
     }
-    if (llvm::Error error =
-            report(slabs.starts[window.end] - assignment.start, read))
-      return error;
+    if (*error)
+      return std::move(*error);
   }
   return llvm::Error::success();
 }
@@ -154,13 +156,17 @@ void Runner::runWhole(const Slabs &slabs, Interval window) {
   }
 }
 
-Runner::Deferred Runner::runRegions(const Slabs &slabs, Interval window) {
+void Runner::fillBuckets(const Slabs &slabs, Interval window,
+                         function_ref<void()> ownWork) {
   buckets.clear(window.size());
-  forEachTask(window.size(), [&](int64_t i, int thread) {
+  forEachTaskBeside(ownWork, window.size(), [&](int64_t i, int thread) {
     int64_t slab = window.begin + i;
     buckets.add(i, fetch(slabs, slab, lanes[thread]), slabs.starts[slab],
                 thread);
   });
+}
+
+Runner::Deferred Runner::runRegions() {
   Deferred deferred(share.regions.size());
   forEachTask(deferred.size(), [&](int64_t i, int thread) {
     Lane &lane = lanes[thread];
@@ -175,7 +181,14 @@ Runner::Deferred Runner::runRegions(const Slabs &slabs, Interval window) {
   return deferred;
 }
 
-Runner::Deferred Runner::runGroups(const Deferred &deferred, int64_t groups) {
+Runner::Deferred Runner::runGroups(Deferred deferred) {
+  int64_t waiting = 0;
+  for (const std::vector<PlacedAttempt> &attempts : deferred)
+    waiting += std::ssize(attempts);
+  int64_t groups = std::min({std::ssize(lanes), share.regions.size() / 2,
+                             waiting / minAttemptsPerGroup});
+  if (groups <= 1)
+    return deferred;
   Deferred rest(groups);
   forEachTask(groups, [&](int64_t group, int thread) {
     Interval regions = share.regions.getPart(group, groups);
@@ -186,6 +199,12 @@ Runner::Deferred Runner::runGroups(const Deferred &deferred, int64_t groups) {
                 lanes[thread]);
   });
   return rest;
+}
+
+void Runner::runRest(const Deferred &deferred) {
+  std::vector<PlacedAttempt> rest = runArea(share.regions, deferred, lanes[0]);
+  if (grain.ranks > 1)
+    runAcrossRanks(rest);
 }
 
 /// An attempt that joins two areas was deferred by both.

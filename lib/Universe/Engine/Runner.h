@@ -10,6 +10,9 @@
 // 4. the whole mesh. Ranks exchange the few records that these attempts touch,
 //    and each runs them all.
 //
+// One thread does the last two and reports the window, while the others draw
+// the next.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_UNIVERSE_ENGINE_RUNNER_H
@@ -52,11 +55,15 @@ private:
   using Deferred = std::vector<std::vector<PlacedAttempt>>;
 
   llvm::Error run(const Slabs &slabs, const Orders &orders, WindowReader read);
-  static ArrayRef<uint32_t> fetch(const Slabs &slabs, int64_t slab, Lane &lane);
+  static MutableArrayRef<uint32_t> fetch(const Slabs &slabs, int64_t slab,
+                                         Lane &lane);
 
   void runWhole(const Slabs &slabs, Interval window);
-  Deferred runRegions(const Slabs &slabs, Interval window);
-  Deferred runGroups(const Deferred &deferred, int64_t groups);
+  void fillBuckets(const Slabs &slabs, Interval window,
+                   function_ref<void()> ownWork);
+  Deferred runRegions();
+  Deferred runGroups(Deferred deferred);
+  void runRest(const Deferred &deferred);
   std::vector<PlacedAttempt>
   runArea(Interval regions, ArrayRef<std::vector<PlacedAttempt>> deferred,
           Lane &lane);

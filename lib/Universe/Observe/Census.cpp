@@ -5,6 +5,7 @@
 #include "Engine/PackedField.h"
 #include "Engine/Service.h"
 #include "Ranks/Threads.h"
+#include "tile/Support/Vectorize.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -13,8 +14,8 @@
 using namespace tile;
 using namespace tile::universe;
 
-/// A block's records stay in the second-level cache while its fields are read.
-constexpr int64_t carriersPerBlock = 2048;
+/// A batch's records stay in the first-level cache while its fields are read.
+constexpr int64_t carriersPerBlock = 2048, carriersPerBatch = 128;
 constexpr int64_t plaquettesPerBlock = 1 << 17;
 
 Band::Band(int64_t totalLoad, int64_t ports)
@@ -23,19 +24,47 @@ Band::Band(int64_t totalLoad, int64_t ports)
   leastSquares = (ports - high) * low * low + high * (low + 1) * (low + 1);
 }
 
-// Most bytes have one of two values. Several tables keep the increments from
-// waiting for each other.
+/// Sums in bytes, of which a vector holds the most.
+[[gnu::always_inline]] static int64_t countEqual(ArrayRef<int8_t> values,
+                                                 int8_t wanted) {
+  constexpr size_t summable = 128;
+  int64_t count = 0;
+  const int8_t *next = values.begin();
+  for (size_t i = values.size() / summable; i > 0; --i, next += summable) {
+    uint8_t some = 0;
+    for (size_t j = 0; j < summable; ++j)
+      some += next[j] == wanted;
+    count += some;
+  }
+  return count + std::count(next, values.end(), wanted);
+}
+
+/// Loads and classes take few values, so it pays to count each with vectors.
 void ByteCounts::add(ArrayRef<int8_t> values) {
-  constexpr size_t lanes = 8;
-  uint32_t tables[lanes][256] = {};
-  for (; values.size() >= lanes; values = values.drop_front(lanes))
-    for (size_t lane = 0; lane < lanes; ++lane)
-      ++tables[lane][static_cast<uint8_t>(values.data()[lane])];
-  for (int8_t value : values)
-    ++counts[static_cast<uint8_t>(value)];
-  for (const auto &table : tables)
-    for (size_t i = 0; i < counts.size(); ++i)
-      counts[i] += table[i];
+  constexpr size_t blockSize = 1 << 14;
+  constexpr int maxSpread = 16;
+  vectorized([&] {
+    for (size_t first = 0; first < values.size(); first += blockSize) {
+      ArrayRef<int8_t> block = values.drop_front(first).take_front(blockSize);
+      int8_t least = INT8_MAX, greatest = INT8_MIN;
+      for (int8_t value : block) {
+        least = std::min(least, value);
+        greatest = std::max(greatest, value);
+      }
+      if (greatest - least > maxSpread) {
+        for (int8_t value : block)
+          ++counts[static_cast<uint8_t>(value)];
+        continue;
+      }
+      int64_t rest = std::ssize(block);
+      for (int8_t wanted = least; wanted < greatest; ++wanted) {
+        int64_t found = countEqual(block, wanted);
+        counts[static_cast<uint8_t>(wanted)] += found;
+        rest -= found;
+      }
+      counts[static_cast<uint8_t>(greatest)] += rest;
+    }
+  });
 }
 
 void ByteCounts::add(const ByteCounts &other) {
@@ -79,14 +108,16 @@ Histogram ByteCounts::countClasses() const {
 }
 
 void Extremes::add(ArrayRef<int32_t> values) {
-  Extremes part;
-  for (int32_t value : values) {
-    part.least = std::min(part.least, value);
-    part.greatest = std::max(part.greatest, value);
-    part.sum += value;
-  }
-  part.count = values.size();
-  add(part);
+  add(vectorized([=] {
+    Extremes part;
+    for (int32_t value : values) {
+      part.least = std::min(part.least, value);
+      part.greatest = std::max(part.greatest, value);
+      part.sum += value;
+    }
+    part.count = values.size();
+    return part;
+  }));
 }
 
 void Extremes::add(const Extremes &other) {
@@ -110,11 +141,26 @@ template <typename T, typename Summary>
 static void summarize(const Share &share, StringRef name, Interval carriers,
                       Summary &summary) {
   const oph::FieldLayout &layout = share.law.interface.getField(name);
-  SmallVector<T, 0> values;
-  values.resize_for_overwrite(carriers.size() * layout.perCarrier);
+  T buffer[carriersPerBatch * oph::kFacesPerCarrier];
+  MutableArrayRef<T> values(buffer, carriers.size() * layout.perCarrier);
   PackedField(layout, share.state.get(), share.geometry.sizes.carriers)
       .read(carriers.begin * layout.perCarrier, asBytes<T>(values));
   summary.add(values);
+}
+
+static Census takeOfBlock(const Share &share, bool twists, Interval block) {
+  Census census;
+  for (int64_t first = block.begin; first < block.end;
+       first += carriersPerBatch) {
+    Interval batch{first, std::min(first + carriersPerBatch, block.end)};
+    summarize<int32_t>(share, kPortDepthField, batch, census.depth);
+    summarize<int32_t>(share, kNativeDepthField, batch, census.nativeDepth);
+    summarize<int32_t>(share, kTicksField, batch, census.ticks);
+    summarize<int8_t>(share, kLoadField, batch, census.loads);
+    summarize<int8_t>(share, twists ? kChargeField : kClassField, batch,
+                      census.internalClasses);
+  }
+  return census;
 }
 
 Census Census::takeOfShare(const Share &share, bool twists) {
@@ -123,16 +169,8 @@ Census Census::takeOfShare(const Share &share, bool twists) {
   forEachBlock(share.carriers.size(), carriersPerBlock,
                [&](int64_t first, int64_t count) {
                  first += share.carriers.begin;
-                 Interval carriers{first, first + count};
-                 Census part;
-                 summarize<int32_t>(share, kPortDepthField, carriers,
-                                    part.depth);
-                 summarize<int32_t>(share, kNativeDepthField, carriers,
-                                    part.nativeDepth);
-                 summarize<int32_t>(share, kTicksField, carriers, part.ticks);
-                 summarize<int8_t>(share, kLoadField, carriers, part.loads);
-                 summarize<int8_t>(share, twists ? kChargeField : kClassField,
-                                   carriers, part.internalClasses);
+                 Census part =
+                     takeOfBlock(share, twists, {first, first + count});
                  std::lock_guard guard(mutex);
                  all.add(part);
                });

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Parallel.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
 
@@ -79,6 +80,15 @@ RankSession::~RankSession() {
   MPI_Comm_free(&team.communicator);
   MPI_Finalize();
   team = {};
+}
+
+void universe::divideCores() {
+  llvm::ThreadPoolStrategy &strategy = llvm::parallel::strategy;
+  // The launcher may have bound the rank to fewer cores still.
+  if (strategy.ThreadsRequested == 0 && team.onMachine > 1)
+    strategy.ThreadsRequested = std::min<unsigned>(
+        strategy.compute_thread_count(),
+        llvm::divideCeil(std::thread::hardware_concurrency(), team.onMachine));
 }
 
 int universe::getRank() { return Alone::isActive() ? 0 : team.rank; }

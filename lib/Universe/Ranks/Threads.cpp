@@ -24,17 +24,29 @@ int universe::getThreadCount() {
   return llvm::parallel::getThreadCount();
 }
 
-void universe::forEachTask(int64_t count,
-                           function_ref<void(int64_t, int)> run) {
+/// The caller works too, so that no core idles while a thread wakes up.
+static void share(int64_t helpers, function_ref<void()> ownWork, int64_t count,
+                  function_ref<void(int64_t, int)> run) {
   std::atomic<int64_t> next = 0;
   auto work = [&](int thread) {
     for (int64_t task = next++; task < count; task = next++)
       run(task, thread);
   };
-  int64_t threads = std::min<int64_t>(getThreadCount(), count);
-  if (threads <= 1)
-    return work(0);
-  llvm::parallelFor(0, threads, work);
+  llvm::parallel::TaskGroup group;
+  for (int thread = 1; thread <= helpers && thread < getThreadCount(); ++thread)
+    group.spawn([=] { work(thread); });
+  ownWork();
+  work(0);
+}
+
+void universe::forEachTask(int64_t count,
+                           function_ref<void(int64_t, int)> run) {
+  share(count - 1, [] {}, count, run);
+}
+
+void universe::forEachTaskBeside(function_ref<void()> ownWork, int64_t count,
+                                 function_ref<void(int64_t, int)> run) {
+  share(count, ownWork, count, run);
 }
 
 void universe::forEachBlock(int64_t size, int64_t blockSize,

@@ -27,6 +27,10 @@ int getThreadCount();
 /// `thread` is below `getThreadCount()`, and no two calls have it at once.
 void forEachTask(int64_t count, function_ref<void(int64_t, int)> run);
 
+/// The same, but the caller, which is thread 0, does `ownWork` before it joins.
+void forEachTaskBeside(function_ref<void()> ownWork, int64_t count,
+                       function_ref<void(int64_t, int)> run);
+
 /// Calls `run(first, count)` for blocks of `blockSize` that cover `size` items.
 void forEachBlock(int64_t size, int64_t blockSize,
                   function_ref<void(int64_t, int64_t)> run);

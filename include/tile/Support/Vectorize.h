@@ -1,7 +1,7 @@
 //===- Vectorize.h - Loops compiled for the running CPU ---------*- C++ -*-===//
 
-#ifndef TILE_LIB_TARGET_LAYOUT_VECTORIZE_H
-#define TILE_LIB_TARGET_LAYOUT_VECTORIZE_H
+#ifndef TILE_SUPPORT_VECTORIZE_H
+#define TILE_SUPPORT_VECTORIZE_H
 
 // Only some CPUs can fuse a multiply and an add, and results must not differ.
 #pragma STDC FP_CONTRACT OFF
@@ -29,4 +29,4 @@ auto vectorized(Loops loops) {
 
 } // namespace tile
 
-#endif // TILE_LIB_TARGET_LAYOUT_VECTORIZE_H
+#endif // TILE_SUPPORT_VECTORIZE_H
