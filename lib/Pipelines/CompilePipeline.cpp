@@ -68,7 +68,8 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
 void tile::buildImportPipeline(OpPassManager &manager,
                                const ImportOptions &options) {
   buildLinalgToMidPipeline(manager, options);
-  manager.addPass(mid::createFormRepeatPass());
+  manager.addPass(
+      mid::createFormRepeatPass({.onlyParameters = options.unroll}));
   if (options.precision != Precision::Fp8)
     return;
   if (options.fp8Scale)

@@ -158,7 +158,8 @@ static std::vector<TileNeeds> createBlocks(const Program &program) {
                 .members = buffer.members,
                 .interleaved = buffer.interleaved,
                 .temporary = buffer.isTemporary(),
-                .constant = buffer.isPermanent() && !written[number]};
+                .constant = buffer.isPermanent() &&
+                            (buffer.members || !written[number])};
     for (int tile = 0; tile < buffer.allocations.getTileLimit(); ++tile) {
       block.allocation = buffer.allocations.lookup(tile);
       if (block.allocation.bytes)

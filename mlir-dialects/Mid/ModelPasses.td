@@ -7,14 +7,21 @@ def FormRepeatPass : Pass<"mid-form-repeat", "::mlir::ModuleOp"> {
   let description = [{
     Finds runs of layers that do the same ops on different parameters, each
     feeding the next. The parameters are joined with `mid.stack`, or viewed in
-    place if they are evenly spaced slices of one tensor. Layers are rolled only
-    if that leaves at least two GEMMs fewer to plan, if nothing else reads
-    what they pass among themselves, and if stacking would not copy weights that
-    only some of them share.
+    place if they are evenly spaced slices of one tensor. So are inputs that each
+    layer has to itself, such as caches. What half or more of the layers
+    return is collected.
+
+    Layers are rolled only if that leaves at least two GEMMs fewer to plan, if no
+    other op reads what they pass among themselves, and if stacking would not copy
+    weights that only some of them share.
 
     A repeat stores its members apart from all else. So one whose members are
     also read in another way is written out, even if it came from a loop.
   }];
+  let options = [
+    Option<"onlyParameters", "only-parameters", "bool", "false",
+           "Leave layers that have inputs or results of their own">
+  ];
 }
 
 def QuantizePass : Pass<"mid-quantize", "::mlir::ModuleOp"> {

@@ -5,6 +5,7 @@
 #include "Import.h"
 #include "OrderingPatterns.h"
 
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Frontend/Passes.h"
 
@@ -101,6 +102,19 @@ static LogicalResult convertOps(func::FuncOp entry, int64_t maxTrips,
   return success();
 }
 
+/// Only mid-form-repeat and the passes after it know of collected values.
+static LogicalResult unrollCollectingRepeats(func::FuncOp entry) {
+  WalkResult walk = entry.walk([](mid::RepeatOp repeat) -> WalkResult {
+    if (mid::getCollected(repeat).empty() || succeeded(mid::unroll(repeat)))
+      return WalkResult::advance();
+    return emitError(repeat.getLoc())
+           << "a repeat that collects values is written out as it is imported, "
+              "and this one would be more than "
+           << mid::kMostUnrolledOps << " ops";
+  });
+  return failure(walk.wasInterrupted());
+}
+
 namespace {
 struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
   using Base::Base;
@@ -136,6 +150,7 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     frontend::buildFrontendPipeline(preparation, loops);
     if (failed(nameResources(module, reached.getArrayRef(), names)) ||
         failed(frontend::inlineCalls(function)) ||
+        failed(unrollCollectingRepeats(function)) ||
         failed(runPipeline(preparation, function)))
       return failure();
     convertWindowScans(function);

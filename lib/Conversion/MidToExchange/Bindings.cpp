@@ -5,6 +5,7 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/IR/Elements.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Frontend/EmptyResults.h"
@@ -129,8 +130,14 @@ bool tile::bindIfEmpty(ImplicitLocOpBuilder &builder, func::FuncOp function,
 void tile::bindResult(ImplicitLocOpBuilder &builder, unsigned position,
                       mid::DownloadOp download, Value buffer) {
   RankedTensorType device = download.getSource().getType();
-  setView(bindOutput(builder, download->getParentOfType<func::FuncOp>(),
-                     position, download.getType(), buffer, device),
+  BindOp bind = bindOutput(builder, download->getParentOfType<func::FuncOp>(),
+                           position, download.getType(), buffer, device);
+  if (std::optional<int64_t> member =
+          mid::findIteration(download.getSource())) {
+    bind.setFirstMember(*member);
+    bind.setMemberCount(1);
+  }
+  setView(bind,
           download.getView()
               ? download.getViewAttr().getValue()
               : View(download.getType().getShape()).reshape(device.getShape()));

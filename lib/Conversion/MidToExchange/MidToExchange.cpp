@@ -6,6 +6,7 @@
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
 #include "tile/Planner/ReduceScatter.h"
@@ -310,6 +311,17 @@ LogicalResult Lowering::lower(mid::RepeatOp op) {
     buffers[result] = carried.back();
   }
 
+  SmallVector<Value> sequences;
+  for (auto [number, value] : llvm::enumerate(mid::getCollected(op))) {
+    sequences.push_back(createBuffer(builder, getForm(value),
+                                     BufferKind::Output, op.getCount()));
+    for (Value result : mid::getCollectedResults(op, number)) {
+      if (!llvm::all_of(result.getUsers(), llvm::IsaPred<mid::DownloadOp>))
+        return op.emitOpError("can collect values only for the host");
+      buffers[result] = sequences.back();
+    }
+  }
+
   Value condition = op.getConditional()
                         ? sendCondition(op, carried.front(), nullptr)
                         : nullptr;
@@ -319,7 +331,9 @@ LogicalResult Lowering::lower(mid::RepeatOp op) {
   if (failed(lowerBlock(*op.getBody())))
     return failure();
   builder.setLoc(location);
-  carry(op.getBody()->getTerminator()->getOperands(), carried);
+  for (auto [value, sequence] : llvm::zip(mid::getCollected(op), sequences))
+    steps.writeCopy(getForm(value), buffers.lookup(value), sequence);
+  carry(mid::getNextCarried(op), carried);
   if (condition && condition != carried.front())
     sendCondition(op, carried.front(), condition);
   builder.setInsertionPointAfter(repeat);
@@ -334,7 +348,8 @@ LogicalResult Lowering::lower(func::ReturnOp op) {
     if (!download)
       return op.emitOpError("must return the results of mid.download");
     Value buffer = buffers.lookup(download.getSource());
-    if (getBufferOp(buffer).getKind() != BufferKind::Temporary)
+    if (getBufferOp(buffer).getKind() != BufferKind::Temporary &&
+        !mid::findIteration(download.getSource()))
       buffer = copy(buffer, getForm(download.getSource()));
     getBufferOp(buffer).setKind(BufferKind::Output);
     bindResult(builder, position, download, buffer);

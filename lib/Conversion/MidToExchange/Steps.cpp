@@ -132,7 +132,8 @@ Value StepWriter::writeMovement(const planner::Movement &movement,
 
 void StepWriter::writeCopy(const Form &form, Value source, Value destination) {
   bool isParameter = getBufferOp(source).getKind() == BufferKind::Parameter ||
-                     getBufferOp(source).getMembers();
+                     getBufferOp(source).getMembers() ||
+                     getBufferOp(destination).getMembers();
   std::map<int64_t, planner::Calls> callsOfSize;
   std::vector<TileCalls> tiles;
   for (const Piece &piece : form.layout.getPieces()) {

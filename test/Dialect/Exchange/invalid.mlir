@@ -31,8 +31,8 @@ module attributes {mid.tiles = 4} {
     return
   }
   func.func @sequence() {
-    // expected-error @+1 {{is a sequence, so it must be a parameter or an input}}
-    %a = exchange.buffer output members 2 { tiles 0: 8 bytes }
+    // expected-error @+1 {{is a sequence, so it cannot be a temporary}}
+    %a = exchange.buffer temporary members 2 { tiles 0: 8 bytes }
     return
   }
   func.func @condition() {
@@ -176,6 +176,14 @@ func.func @overwrites_parameter() {
   %a = exchange.buffer parameter { tiles 0, 1: 8 bytes }
   // expected-error @+1 {{transfer 0 writes to a parameter}}
   exchange.phase "p" { 1 words from 0 %a to 1 %a }
+  return
+}
+func.func @receives_into_sequence() {
+  %a = exchange.buffer output members 2 { tiles 0, 1: 8 bytes }
+  exchange.repeat 2 {
+    // expected-error @+1 {{transfer 0 writes to a sequence}}
+    exchange.phase "p" { 1 words from 0 %a to 1 %a }
+  }
   return
 }
 func.func @twice() {

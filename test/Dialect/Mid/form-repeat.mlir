@@ -76,9 +76,9 @@ func.func @peeled(%x: !x, %w: !x {mid.parameter}) -> (!x, !x) {
   return %0, %3 : !x, !x
 }
 
-// CHECK-LABEL: @inputs_as_weights
+// CHECK-LABEL: @inputs_among_parameters
 // CHECK-NOT: mid.repeat
-func.func @inputs_as_weights(%x: !x, %a: !x, %b: !x, %c: !x) -> !x {
+func.func @inputs_among_parameters(%x: !x, %a: !x, %b: !x {mid.parameter}, %c: !x) -> !x {
   %0 = mid.gemm %x, %a : !x, !x -> !x
   %1 = mid.gemm %0, %b : !x, !x -> !x
   %2 = mid.gemm %1, %c : !x, !x -> !x

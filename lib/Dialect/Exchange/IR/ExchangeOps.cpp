@@ -43,6 +43,7 @@ public:
                << " members outside a repeat of that count";
       tables.push_back(&*buffer.getAllocations());
       readOnly.push_back(buffer.getKind() == BufferKind::Parameter);
+      isSequence.push_back(buffer.getMembers().has_value());
     }
     return success();
   }
@@ -69,6 +70,9 @@ public:
                       ", which is not a multiple of ", alignment);
     if (written && readOnly[ref.buffer])
       return complain("writes to a parameter");
+    // Only the addresses that a row sends from can move.
+    if (written && isa<PhaseOp>(user) && isSequence[ref.buffer])
+      return complain("writes to a sequence");
     return success();
   }
 
@@ -81,7 +85,7 @@ private:
 
   Operation *user;
   SmallVector<const AllocationTable *> tables;
-  SmallVector<bool> readOnly;
+  SmallVector<bool> readOnly, isSequence;
 };
 } // namespace
 
@@ -134,10 +138,9 @@ static LogicalResult verifyAddress(BufferOp op, int tile,
 }
 
 LogicalResult BufferOp::verify() {
-  if (getMembers() && getKind() != BufferKind::Parameter &&
-      getKind() != BufferKind::Input)
+  if (getMembers() && getKind() == BufferKind::Temporary)
     return emitTableError(*this)
-           << "is a sequence, so it must be a parameter or an input";
+           << "is a sequence, so it cannot be a temporary";
   if (getKind() != BufferKind::Temporary &&
       isa<RepeatOp>((*this)->getParentOp()))
     return emitTableError(*this) << "in a repeat must be a temporary";
@@ -175,9 +178,9 @@ void BindOp::build(OpBuilder &builder, OperationState &state, BufferKind kind,
 static LogicalResult verifyRole(BindOp op, BufferOp buffer) {
   // A result may also be read from where an argument was written.
   bool isOutput = op.getKind() == BufferKind::Output;
-  if (isOutput
-          ? buffer.getKind() == BufferKind::Temporary || buffer.getMembers()
-          : buffer.getKind() != op.getKind())
+  bool isReadBack = isOutput && buffer.getKind() != BufferKind::Temporary &&
+                    !buffer.getMembers();
+  if (buffer.getKind() != op.getKind() && !isReadBack)
     return op.emitOpError()
            << "of kind " << stringifyBufferKind(op.getKind())
            << " cannot use this " << stringifyBufferKind(buffer.getKind())

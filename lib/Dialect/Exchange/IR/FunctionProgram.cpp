@@ -35,14 +35,14 @@ void ProgramReader::addBuffer(BufferOp op) {
   BufferKind kind = op.getKind();
   numbers[op] = program.buffers.size();
   program.bufferOps.push_back(op);
-  program.buffers.push_back({.allocations = *op.getAllocations(),
-                             .liveAtStart = kind == BufferKind::Input ||
-                                            kind == BufferKind::Parameter,
-                             .liveAtEnd = kind == BufferKind::Output ||
-                                          kind == BufferKind::Parameter ||
-                                          op.getMembers(),
-                             .interleaved = op.getInterleaved(),
-                             .members = int(op.getMembers().value_or(0))});
+  program.buffers.push_back(
+      {.allocations = *op.getAllocations(),
+       .liveAtStart = kind == BufferKind::Input ||
+                      kind == BufferKind::Parameter || op.getMembers(),
+       .liveAtEnd = kind == BufferKind::Output ||
+                    kind == BufferKind::Parameter || op.getMembers(),
+       .interleaved = op.getInterleaved(),
+       .members = int(op.getMembers().value_or(0))});
 }
 
 Program::Step &ProgramReader::addStep(Operation *op, int executions) {

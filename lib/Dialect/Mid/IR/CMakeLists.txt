@@ -16,6 +16,7 @@ add_tile_library(TileMidDialect MLIR
   MidRecipeOps.cpp
   MidWindowOps.cpp
   NestSyntax.cpp
+  Repeats.cpp
   ScalarEvaluator.cpp
   ViewSyntax.cpp
 

@@ -7,6 +7,7 @@
 #include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -44,7 +45,7 @@ static bool isArgumentOrConstant(Value value) {
 }
 
 bool mid::isHostValue(Value value) {
-  return isFunctionArgument(value) ||
+  return isFunctionArgument(value) || value.getDefiningOp<StackOp>() ||
          (getRoot(value) == value && isParameter(value));
 }
 
@@ -404,6 +405,8 @@ void RepeatOp::print(OpAsmPrinter &printer) {
   printer << ' ' << getCount() << (getConditional() ? " conditional" : "");
   printList("carried", getCarriedArguments(), getCarried());
   printList("iterated", getMemberArguments(), getIterated());
+  if (!getCollected(*this).empty())
+    printer << " collected(" << getCollected(*this).getTypes() << ')';
   printer.printOptionalAttrDictWithKeyword(
       (*this)->getDiscardableAttrDictionary().getValue());
   printer << ' ';
@@ -447,6 +450,20 @@ ParseResult RepeatOp::parse(OpAsmParser &parser, OperationState &state) {
   properties.operandSegmentSizes = {
       static_cast<int32_t>(state.types.size()),
       static_cast<int32_t>(arguments.size() - state.types.size())};
+  auto parseCollected = [&]() -> ParseResult {
+    Type type;
+    if (count < 1 || count > kMaxRepeatCount)
+      return parser.emitError(parser.getNameLoc(), "cannot collect ")
+             << count << " values";
+    if (parser.parseType(type))
+      return failure();
+    state.types.append(count, type);
+    return success();
+  };
+  if (succeeded(parser.parseOptionalKeyword("collected")) &&
+      parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren,
+                                     parseCollected))
+    return failure();
   return failure(parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
                  parser.parseRegion(*state.addRegion(), arguments));
 }
@@ -517,15 +534,26 @@ LogicalResult RepeatOp::verifyRegions() {
     return emitOpError("cannot be nested");
   if (getCount() > kMaxRepeatCount)
     return emitOpError() << "can run at most " << kMaxRepeatCount << " times";
-  if (!llvm::equal(getCarried().getTypes(), getResultTypes()))
+  SmallVector<Type> arguments(getCarried().getTypes()), yielded = arguments;
+  if (getNumResults() < arguments.size() ||
+      !llvm::equal(arguments, getCarriedResults(*this).getTypes()))
     return emitOpError("must give the types that it carries");
+  for (ResultRange rest = getResults().drop_front(arguments.size());
+       !rest.empty(); rest = rest.drop_front(getCount())) {
+    if (rest.size() < getCount() ||
+        !llvm::all_equal(rest.take_front(getCount()).getTypes()))
+      return emitOpError() << "must give " << getCount()
+                           << " results of each type that it collects";
+    yielded.push_back(rest.front().getType());
+  }
   if (getConditional() &&
       (getCarried().empty() || getNumElements(getShapeOf(getResult(0))) != 1 ||
        !getElementTypeOrSelf(getResult(0)).isInteger(1)))
     return emitOpError("must carry its condition first, as one i1");
   if (getConditional() && !getIterated().empty())
     return emitOpError("cannot iterate if it is conditional");
-  SmallVector<Type> arguments(getResultTypes());
+  if (getConditional() && yielded.size() > arguments.size())
+    return emitOpError("cannot collect if it is conditional");
   for (Value sequence : getIterated()) {
     ArrayRef<int64_t> shape = getShapeOf(sequence);
     if (shape.empty() || shape.front() != static_cast<int64_t>(getCount()))
@@ -533,5 +561,5 @@ LogicalResult RepeatOp::verifyRegions() {
                            << getCount();
     arguments.push_back(getMemberType(sequence.getType()));
   }
-  return verifyBlock(*this, arguments, getResultTypes());
+  return verifyBlock(*this, arguments, yielded);
 }

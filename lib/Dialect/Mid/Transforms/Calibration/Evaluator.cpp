@@ -3,6 +3,7 @@
 #include "Evaluator.h"
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/HostData/TensorOps.h"
@@ -353,6 +354,10 @@ private:
       for (auto [value, all] : llvm::zip(op.getMemberArguments(), sequences))
         set(value, getMember(all, iteration));
       carried = runBlock(*op.getBody());
+      for (auto [number, tensor] :
+           llvm::enumerate(llvm::drop_begin(carried, op.getCarried().size())))
+        set(getCollectedResults(op, number)[iteration], tensor);
+      carried.truncate(op.getCarried().size());
     }
     for (auto [value, tensor] : llvm::zip(op.getResults(), carried))
       set(value, tensor);

@@ -10,6 +10,7 @@
 #include "Members.h"
 
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -32,6 +33,8 @@ constexpr size_t kLongestLayer = 2048, kMostRuns = 64;
 constexpr size_t kMostPeeled = 2;
 /// A repeat fixes layouts, which is not worth it to plan one GEMM less.
 constexpr size_t kFewestGemmsSaved = 2;
+/// A repeat keeps a collected value for all layers, even if few return it.
+constexpr double kMostUnreadShare = 0.5;
 
 //===----------------------------------------------------------------------===//
 // The sequence of ops
@@ -41,8 +44,10 @@ namespace {
 /// The ops that might belong to one of `fewestLayers` layers or more. Rarer
 /// work, such as preparing a mask in the midst of the first, is left out.
 struct Sequence {
-  Sequence(Block &block, size_t fewestLayers);
+  Sequence(Block &block, size_t fewestLayers, bool onlyParameters);
 
+  /// Whether layers may neither take inputs nor give results of their own.
+  bool onlyParameters;
   SmallVector<Operation *> ops;
   /// Equal for ops that do the same work.
   SmallVector<Operation *> kinds;
@@ -58,13 +63,22 @@ struct Run {
 };
 } // namespace
 
-Sequence::Sequence(Block &block, size_t fewestLayers) {
+/// Whether `op` returns values, or only views or casts one on its way there.
+static bool onlyReturns(Operation *op) {
+  return isa<func::ReturnOp>(op) ||
+         (isa<ViewOp, CastOp>(op) && llvm::all_of(op->getUsers(), onlyReturns));
+}
+
+Sequence::Sequence(Block &block, size_t fewestLayers, bool onlyParameters)
+    : onlyParameters(onlyParameters) {
   DenseMap<llvm::hash_code, SmallVector<Operation *, 1>> buckets;
   llvm::MapVector<Operation *, Operation *> kindOf;
   DenseMap<Operation *, size_t> counts;
   for (Operation &op : block.without_terminator()) {
     if (!isa_and_present<MidDialect>(op.getDialect()) || isa<RepeatOp>(op) ||
-        llvm::any_of(op.getResults(), isParameter))
+        llvm::any_of(op.getResults(),
+                     onlyParameters ? isParameter : isSupplied) ||
+        (!onlyParameters && onlyReturns(&op)))
       continue;
     auto &bucket = buckets[llvm::hash_combine(
         op.getName(), op.getAttrDictionary(), TypeRange(op.getResultTypes()))];
@@ -107,6 +121,16 @@ static SmallVector<Run> findRuns(ArrayRef<Operation *> kinds) {
 //===----------------------------------------------------------------------===//
 
 namespace {
+/// A way from a value of each layer to a result of the function.
+struct Exit {
+  /// The value, as the first layer has it.
+  Value source;
+  /// The views and casts that follow it, in some layer.
+  SmallVector<Operation *, 2> steps;
+  /// For each layer the operand of the return, if it takes this way.
+  SmallVector<OpOperand *> returned;
+};
+
 /// A run cut into whole layers.
 class Layers {
 public:
@@ -144,7 +168,9 @@ private:
     });
   }
   bool classify(ArrayRef<Value> values);
-  bool escapes(size_t layer, Value value) const;
+  bool addExits(size_t layer, Value source, OpOperand &use,
+                SmallVector<Operation *, 2> steps = {});
+  bool escapes(size_t layer, Value value);
   bool copiesParameters() const;
 
   const Sequence *sequence;
@@ -153,6 +179,7 @@ private:
   SetVector<std::pair<Value, Value>> carried;
   /// The members of each stack that the repeat needs.
   SmallVector<SmallVector<Value>> stacks;
+  SmallVector<Exit, 0> exits;
 };
 } // namespace
 
@@ -172,6 +199,8 @@ bool Layers::classify(ArrayRef<Value> values) {
   }
   if (llvm::all_equal(values))
     return true;
+  if (sequence->onlyParameters && !isParameter(values.front()))
+    return false;
   if (!isStackable(values))
     return areEvenSlices(values);
   SmallVector<Value> members = llvm::map_to_vector(values, getRoot);
@@ -193,13 +222,39 @@ bool Layers::copiesParameters() const {
   return stacked > (1 + kMostCopiedShare) * distinct;
 }
 
+/// Follows `use`, which `steps` lead to from what `layer` has for `source`.
+/// Returns whether it only reaches results.
+bool Layers::addExits(size_t layer, Value source, OpOperand &use,
+                      SmallVector<Operation *, 2> steps) {
+  Operation *user = use.getOwner();
+  if (isa<ViewOp, CastOp>(user)) {
+    steps.push_back(user);
+    return llvm::all_of(user->getUses(), [&](OpOperand &next) {
+      return addExits(layer, source, next, steps);
+    });
+  }
+  if (!isa<func::ReturnOp>(user))
+    return false;
+  Exit *exit = llvm::find_if(exits, [&](const Exit &known) {
+    return known.source == source && !known.returned[layer] &&
+           std::ranges::equal(known.steps, steps, isSameWork);
+  });
+  if (exit == exits.end())
+    exit = &exits.emplace_back(
+        Exit{source, steps, SmallVector<OpOperand *>(count)});
+  exit->returned[layer] = &use;
+  return true;
+}
+
 /// Whether the repeat would hide what `layer` has for the first one's `value`.
-bool Layers::escapes(size_t layer, Value value) const {
+bool Layers::escapes(size_t layer, Value value) {
   if (layer + 1 == count &&
       llvm::is_contained(llvm::make_second_range(carried), value))
     return false;
-  return llvm::any_of(translate(value, layer).getUsers(),
-                      [&](Operation *user) { return !findLayer(user); });
+  return llvm::any_of(translate(value, layer).getUses(), [&](OpOperand &use) {
+    return !findLayer(use.getOwner()) &&
+           (sequence->onlyParameters || !addExits(layer, value, use));
+  });
 }
 
 bool Layers::analyze() {
@@ -215,8 +270,11 @@ bool Layers::analyze() {
       for (size_t layer = 0; layer < count; ++layer)
         if (escapes(layer, result))
           return false;
-  return !carried.empty() && gemms * (count - 1) >= kFewestGemmsSaved &&
-         !copiesParameters();
+  auto isSparse = [&](const Exit &exit) {
+    return llvm::count(exit.returned, nullptr) > kMostUnreadShare * count;
+  };
+  return !carried.empty() && llvm::none_of(exits, isSparse) &&
+         gemms * (count - 1) >= kFewestGemmsSaved && !copiesParameters();
 }
 
 std::pair<int64_t, bool> Layers::getCost() const {
@@ -226,12 +284,37 @@ std::pair<int64_t, bool> Layers::getCost() const {
   return {elements, isa<MapOp>(getOp(0, 0))};
 }
 
+/// Takes `value` through the steps of `exit`, and returns `results` in the
+/// places of the layers' own. Gives the value to collect.
+static Value collect(OpBuilder &builder, const Exit &exit, Value value,
+                     ResultRange results) {
+  for (Operation *step : exit.steps) {
+    Operation *rolled = builder.clone(*step);
+    rolled->setOperand(0, value);
+    value = rolled->getResult(0);
+  }
+  for (auto [returned, result] : llvm::zip_equal(exit.returned, results))
+    if (returned)
+      returned->set(result);
+  return value;
+}
+
+static void eraseWithUsers(Operation *op) {
+  while (!op->use_empty())
+    eraseWithUsers(*op->user_begin());
+  op->erase();
+}
+
 void Layers::roll() {
   OpBuilder builder(getOp(count - 1, period - 1));
   Location location = getOp(0, 0)->getLoc();
-  auto repeat = RepeatOp::create(
-      builder, location, count,
-      llvm::to_vector(llvm::make_first_range(carried)), ValueRange());
+  auto collected = llvm::map_to_vector(exits, [](const Exit &exit) {
+    return exit.steps.empty() ? exit.source.getType()
+                              : exit.steps.back()->getResult(0).getType();
+  });
+  RepeatOp repeat =
+      createRepeat(builder, location, count,
+                   llvm::to_vector(llvm::make_first_range(carried)), collected);
   builder.setInsertionPointToEnd(repeat.getBody());
   MemberReader members(repeat, builder);
   IRMapping mapping;
@@ -257,14 +340,18 @@ void Layers::roll() {
   }
 
   SmallVector<Value> yielded;
-  for (auto [value, result] : llvm::zip_equal(carried, repeat.getResults())) {
+  for (auto [value, result] :
+       llvm::zip_equal(carried, getCarriedResults(repeat))) {
     yielded.push_back(mapping.lookup(value.second));
     translate(value.second, count - 1).replaceAllUsesWith(result);
   }
+  for (auto [number, exit] : llvm::enumerate(exits))
+    yielded.push_back(collect(builder, exit, mapping.lookup(exit.source),
+                              getCollectedResults(repeat, number)));
   YieldOp::create(builder, location, yielded);
   for (Operation *op :
        llvm::reverse(ArrayRef(sequence->ops).slice(begin, period * count)))
-    op->erase();
+    eraseWithUsers(op);
 }
 
 /// Of the ways to cut `run` into the most layers, the one that carries least.
@@ -294,14 +381,14 @@ static std::optional<Layers> findLayers(const Sequence &sequence) {
   return std::nullopt;
 }
 
-static bool formOneRepeat(Block &block) {
-  Sequence sequence(block, 2);
+static bool formOneRepeat(Block &block, bool onlyParameters) {
+  Sequence sequence(block, 2, onlyParameters);
   std::optional<Layers> layers = findLayers(sequence);
   if (!layers)
     return false;
   // Work that all layers share may come a few times, as for a sine and a
   // cosine, and so set the first layer apart.
-  Sequence common(block, layers->getCount() + 1);
+  Sequence common(block, layers->getCount() + 1, onlyParameters);
   if (std::optional<Layers> more = findLayers(common);
       more && more->getNumOps() > layers->getNumOps())
     layers = more;
@@ -313,12 +400,14 @@ static bool formOneRepeat(Block &block) {
 
 namespace {
 struct FormRepeat : tile::mid::impl::FormRepeatPassBase<FormRepeat> {
+  using Base::Base;
+
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (!isEntry(function))
         continue;
       for (Block &block : function.getBody()) {
-        while (formOneRepeat(block))
+        while (formOneRepeat(block, onlyParameters))
           ;
         if (failed(unrollCopyingRepeats(block)))
           return signalPassFailure();

@@ -38,17 +38,18 @@ bool mid::isStackable(ArrayRef<Value> values) {
              value = value.getDefiningOp()->getOperand(0);
            }
            return getRoot(value) == value &&
-                  value.getType() == first.getType() && isParameter(value) &&
+                  value.getType() == first.getType() && isHostValue(value) &&
+                  isParameter(value) == isParameter(first) &&
                   !value.getDefiningOp<StackOp>();
          });
 }
 
-/// If `values` are evenly spaced views of one parameter, the step that reads
+/// If `values` are evenly spaced views of one tensor, the step that reads
 /// the first steps of them all.
 static std::optional<ViewStep> joinSlices(ArrayRef<Value> values) {
   auto views = llvm::map_to_vector(
       values, [](Value value) { return value.getDefiningOp<ViewOp>(); });
-  if (!isParameter(values[0]) || !isCastOnce(values[0]) ||
+  if (!isSupplied(values[0]) || !isCastOnce(values[0]) ||
       llvm::any_of(views, [&](ViewOp view) {
         return !view || view.getSource() != views[0].getSource() ||
                view.getView().getValue().isIdentity();

@@ -14,9 +14,15 @@ constexpr double kMostCopiedShare = 0.01;
 /// Whether two ops differ at most in their operands' values.
 bool isSameWork(mlir::Operation *lhs, mlir::Operation *rhs);
 
-/// Whether `values` are the same views and casts of parameters of one type.
+/// Whether `value` is an argument or a constant, or a view or a cast of one.
+inline bool isSupplied(mlir::Value value) {
+  return isHostValue(getRoot(value));
+}
+
+/// Whether `values` are the same views and casts of parameters, or of inputs,
+/// of one type.
 bool isStackable(ArrayRef<mlir::Value> values);
-/// Whether `values` are evenly spaced views of one parameter.
+/// Whether `values` are evenly spaced views of one parameter or input.
 bool areEvenSlices(ArrayRef<mlir::Value> values);
 
 /// Adds iterated operands to a repeat, and reads their members in its body.

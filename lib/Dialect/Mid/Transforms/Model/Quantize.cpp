@@ -3,6 +3,7 @@
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -55,8 +56,8 @@ void ProductOp::setFp8Scale(std::optional<int> scale) {
 bool tile::mid::suitsFp8(ProductOp product) {
   if (!product.getType().getElementType().isF16())
     return false;
-  if (isParameter(product->getOperand(0)) ||
-      isParameter(product->getOperand(1)))
+  if (isUploadedOnce(product->getOperand(0)) ||
+      isUploadedOnce(product->getOperand(1)))
     return true;
   auto gemm = dyn_cast<GemmOp>(*product);
   int64_t rows = product.getType().getShape().drop_back().back();
@@ -144,7 +145,7 @@ struct Savings {
     products +=
         executions * gemm.getType().getNumElements() * gemm.countTerms();
     for (Value operand : gemm->getOperands())
-      if (isParameter(operand))
+      if (isUploadedOnce(operand))
         weights +=
             executions * cast<ShapedType>(operand.getType()).getNumElements();
   }

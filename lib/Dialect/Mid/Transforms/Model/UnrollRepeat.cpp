@@ -2,14 +2,11 @@
 
 #include "Members.h"
 
-#include "mlir/IR/IRMapping.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
-
-/// The most ops that a repeat may be written out as.
-constexpr uint64_t kMostOps = 200'000;
 
 namespace {
 /// The part of an argument or a constant that an operand reads.
@@ -47,8 +44,6 @@ static bool areCopies(const Read &iterated, const Read &other) {
          iterated.view.mayOverlap(other.view);
 }
 
-static bool isSupplied(Value value) { return isHostValue(getRoot(value)); }
-
 static RepeatOp findCopyingRepeat(Block &block) {
   DenseMap<Value, SmallVector<Read, 1>> reads;
   block.walk([&](Operation *op) {
@@ -77,51 +72,12 @@ static RepeatOp findCopyingRepeat(Block &block) {
   return nullptr;
 }
 
-static Value takeMember(ImplicitLocOpBuilder &builder, Value sequence,
-                        int64_t number) {
-  auto type = cast<RankedTensorType>(sequence.getType());
-  ArrayRef<int64_t> shape = type.getShape().drop_front();
-  if (auto stack = sequence.getDefiningOp<StackOp>())
-    return stack.getMembers()[number];
-  if (auto cast = sequence.getDefiningOp<CastOp>();
-      cast && cast.getSource().getDefiningOp<StackOp>())
-    return builder.createOrFold<CastOp>(
-        type.clone(shape), takeMember(builder, cast.getSource(), number));
-  Shape slice(type.getShape());
-  Index offsets(slice.size(), 0);
-  slice.front() = 1;
-  offsets.front() = number;
-  return builder.createOrFold<ViewOp>(
-      sequence, View(type.getShape()).slice(offsets, slice).reshape(shape));
-}
-
-static void unroll(RepeatOp repeat) {
-  ImplicitLocOpBuilder builder(repeat.getLoc(), repeat);
-  SmallVector<Value> carried(repeat.getCarried());
-  for (uint64_t number = 0; number < repeat.getCount(); ++number) {
-    IRMapping mapping;
-    mapping.map(repeat.getCarriedArguments(), carried);
-    for (auto [member, sequence] :
-         llvm::zip_equal(repeat.getMemberArguments(), repeat.getIterated()))
-      mapping.map(member, takeMember(builder, sequence, number));
-    for (Operation &op : repeat.getBody()->without_terminator())
-      builder.clone(op, mapping);
-    for (auto [value, next] :
-         llvm::zip_equal(carried, repeat.getBody()->back().getOperands()))
-      value = mapping.lookupOrDefault(next);
-  }
-  repeat.replaceAllUsesWith(carried);
-  repeat.erase();
-}
-
 LogicalResult mid::unrollCopyingRepeats(Block &block) {
-  while (RepeatOp repeat = findCopyingRepeat(block)) {
-    if (repeat.getCount() > kMostOps / repeat.getBody()->getOperations().size())
+  while (RepeatOp repeat = findCopyingRepeat(block))
+    if (failed(unroll(repeat)))
       return emitError(repeat.getLoc())
              << "this loop's parameters are also read elsewhere, and to store "
                 "them once it would be written out as more than "
-             << kMostOps << " ops";
-    unroll(repeat);
-  }
+             << kMostUnrolledOps << " ops";
   return success();
 }

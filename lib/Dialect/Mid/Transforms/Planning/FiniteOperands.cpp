@@ -7,6 +7,7 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -60,7 +61,7 @@ bool mid::isAlwaysFinite(Operation *op) {
 /// that is seen to hold an infinity is a mask instead.
 static bool isBias(Value value, Operation *user) {
   auto add = dyn_cast_if_present<AddOp>(user);
-  if (!add || value != add.getRhs() || !isParameter(value) ||
+  if (!add || value != add.getRhs() || !isUploadedOnce(value) ||
       !isProduct(getRoot(add.getLhs()).getDefiningOp()))
     return false;
   Value root = getRoot(value);

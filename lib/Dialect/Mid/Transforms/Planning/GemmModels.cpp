@@ -29,9 +29,10 @@ static bool feedsRows(Value value, bool mayLookPast = true) {
     Operation *user = use.getOwner();
     if (auto repeat = dyn_cast<RepeatOp>(user->getParentOp());
         repeat && isa<YieldOp>(user))
-      return llvm::any_of(
-          repeat.getCarriedArguments()[use.getOperandNumber()].getUsers(),
-          llvm::IsaPred<LayerNormOp, ReduceOp>);
+      return use.getOperandNumber() < repeat.getCarried().size() &&
+             llvm::any_of(repeat.getCarriedArguments()[use.getOperandNumber()]
+                              .getUsers(),
+                          llvm::IsaPred<LayerNormOp, ReduceOp>);
     return isa<LayerNormOp, ReduceOp>(user) ||
            (mayLookPast && canBeEpilogue(user) &&
             feedsRows(user->getResult(0), false));

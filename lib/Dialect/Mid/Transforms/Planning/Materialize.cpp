@@ -3,6 +3,8 @@
 #include "ModelGraph.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/Repeats.h"
+
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -49,6 +51,8 @@ private:
   OpBuilder builder;
   Block *entry = nullptr;
   IRMapping hostValues;
+  /// The planned values for the results that repeats collect.
+  IRMapping collected;
   DenseMap<std::pair<int, int>, const Form *> homes;
   std::vector<SmallVector<Value, 1>> results;
   int next = 0;
@@ -153,10 +157,10 @@ static Value forgetPadding(OpBuilder &builder, Value value, const Form &form) {
 
 void Materializer::writeRepeat(RepeatOp repeat) {
   int first = next;
-  next += repeat.getNumResults();
+  int end = next += repeat.getCarried().size();
   auto gatherCarried = [&](int operand) {
     SmallVector<Port> ports;
-    for (int node : llvm::seq<int>(first, first + repeat.getNumResults()))
+    for (int node : llvm::seq(first, end))
       ports.push_back({node, operand});
     SmallVector<Value> values = gather(repeat.getLoc(), ports);
     for (auto [value, port] : llvm::zip(values, ports))
@@ -164,16 +168,35 @@ void Materializer::writeRepeat(RepeatOp repeat) {
     return values;
   };
 
-  auto planned = RepeatOp::create(builder, repeat.getLoc(), repeat.getCount(),
-                                  gatherCarried(0), ValueRange());
+  SmallVector<int> holders;
+  SmallVector<Type> types;
+  for (auto [node, subject] : llvm::enumerate(model.subjects)) {
+    if (subject.op != repeat.getBody()->getTerminator())
+      continue;
+    holders.push_back(node);
+    types.push_back(getType(builder.getContext(), *getChoice(node).results[0]));
+  }
+
+  RepeatOp planned = createRepeat(builder, repeat.getLoc(), repeat.getCount(),
+                                  gatherCarried(0), types);
   planned.setConditional(repeat.getConditional());
   for (auto [number, argument] : llvm::enumerate(planned.getCarriedArguments()))
     results[first + number] = {argument};
   builder.setInsertionPointToStart(planned.getBody());
   writeBlock(*repeat.getBody());
-  YieldOp::create(builder, repeat.getLoc(), gatherCarried(1));
+  SmallVector<Value> left;
+  for (auto [number, node] : llvm::enumerate(holders)) {
+    writeBlock(*repeat.getBody());
+    Value held = gather(repeat.getLoc(), Port{next++, 0}).front();
+    left.push_back(forgetPadding(builder, held, *getChoice(node).results[0]));
+    collected.map(getCollectedResults(repeat, number),
+                  getCollectedResults(planned, number));
+  }
+  SmallVector<Value> yielded = gatherCarried(1);
+  yielded.append(left);
+  YieldOp::create(builder, repeat.getLoc(), yielded);
   builder.setInsertionPointAfter(planned);
-  for (auto [number, result] : llvm::enumerate(planned.getResults()))
+  for (auto [number, result] : llvm::enumerate(getCarriedResults(planned)))
     results[first + number] = {result};
 }
 
@@ -187,11 +210,11 @@ void Materializer::writeBlock(Block &block) {
     }
     if (kind == Kind::Result)
       return;
-    if (kind != Kind::Assertion)
+    if (!op)
       op = kind == Kind::Carried ? value.getParentBlock()->getParentOp()
                                  : value.getDefiningOp();
     Operation *ancestor = block.findAncestorOpInBlock(*op);
-    if (!ancestor)
+    if (!ancestor || isa<YieldOp>(ancestor))
       return;
     if (auto repeat = dyn_cast<RepeatOp>(ancestor)) {
       writeRepeat(repeat);
@@ -223,7 +246,13 @@ void Materializer::run(func::FuncOp original, func::FuncOp planned) {
   Location location = original.front().getTerminator()->getLoc();
   SmallVector<Value> returned;
   writeBlock(original.front());
-  for (Type type : original.getResultTypes()) {
+  for (Value result : original.front().getTerminator()->getOperands()) {
+    Type type = result.getType();
+    if (Value member = collected.lookupOrNull(result)) {
+      returned.push_back(
+          DownloadOp::create(builder, location, type, member, ViewAttr()));
+      continue;
+    }
     writeBlock(original.front());
     ViewAttr undone = getAttr(model.subjects[next].view);
     Value held = gather(location, Port{next++, 0}).front();

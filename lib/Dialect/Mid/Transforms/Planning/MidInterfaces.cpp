@@ -3,7 +3,9 @@
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 
 #include "Models.h"
+
 #include "WindowModels.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 
@@ -60,11 +62,8 @@ bool mid::isUploadedParameter(Value value) {
 
 /// The type in which the user gives `root`, or the sequence that it is from.
 static Type getHostElementType(Value root) {
-  if (auto member = dyn_cast<BlockArgument>(root))
-    if (auto repeat = dyn_cast<RepeatOp>(member.getOwner()->getParentOp()))
-      root = getRoot(repeat.getIterated()[member.getArgNumber() -
-                                          repeat.getCarried().size()]);
-  return getElementTypeOrSelf(root);
+  Value sequence = getSequence(root);
+  return getElementTypeOrSelf(sequence ? getRoot(sequence) : root);
 }
 
 /// Whether `cast` gives what converting the host's values at once would. That

@@ -3,6 +3,8 @@
 #include "ModelGraph.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/Repeats.h"
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
@@ -35,6 +37,12 @@ static LogicalResult checkBlock(Block &block) {
           return isHostValue(getRoot(sequence));
         }))
       return op.emitOpError("can only iterate over what the host supplies");
+    if (llvm::any_of(op.getResults(), [](Value result) {
+          return findIteration(result) &&
+                 !llvm::all_of(result.getUsers(),
+                               llvm::IsaPred<func::ReturnOp>);
+        }))
+      return op.emitOpError("can collect values only for the host");
     if (repeat && failed(checkBlock(*repeat.getBody())))
       return failure();
   }

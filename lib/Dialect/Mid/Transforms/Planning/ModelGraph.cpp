@@ -5,6 +5,7 @@
 #include "Models.h"
 #include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
 #include "tile/Planner/StepCalls.h"
 #include "tile/Target/Layout/ChannelOrder.h"
@@ -25,11 +26,8 @@ int64_t mid::getNumMembers(Value root) {
 }
 
 Value mid::getSupplied(Value root) {
-  if (getNumMembers(root) == 0)
-    return root;
-  auto repeat = cast<RepeatOp>(root.getParentBlock()->getParentOp());
-  return repeat.getIterated()[cast<BlockArgument>(root).getArgNumber() -
-                              repeat.getCarried().size()];
+  Value sequence = getSequence(root);
+  return sequence ? sequence : root;
 }
 
 bool mid::isHostCast(Operation *op) {
@@ -87,6 +85,7 @@ private:
   LogicalResult listCandidates(int node);
   void markEpilogue(int node, size_t firstEdge);
   LogicalResult addRepeat(RepeatOp repeat);
+  void addCollected(RepeatOp repeat, Value value);
   void addAssertion(AssertOp op);
   void addResult(Value result, ArrayRef<int64_t> returned);
   /// Adds a node that only holds `value` in some form.
@@ -122,7 +121,10 @@ static SmallVector<Use, 3> getUses(Operation *op) {
   if (auto repeat = dyn_cast<RepeatOp>(op)) {
     auto uses = llvm::map_to_vector<3>(
         repeat.getCarried(), [](Value initial) { return Use{initial}; });
-    uses.append(getUses(repeat.getBody()->getTerminator()));
+    for (Value next : getNextCarried(repeat))
+      uses.push_back({next});
+    for (Value collected : getCollected(repeat))
+      uses.push_back({getDownloaded(collected)});
     return uses;
   }
   return llvm::map_to_vector<3>(op->getOpOperands(), [](OpOperand &operand) {
@@ -410,6 +412,16 @@ void GraphBuilder::addAssertion(AssertOp op) {
   connect(node, feed, executions);
 }
 
+void GraphBuilder::addCollected(RepeatOp repeat, Value value) {
+  Feed feed = getFeed({value});
+  int node = addNode(Kind::Collected, value);
+  model.subjects[node].op = repeat.getBody()->getTerminator();
+  addHolderCandidates(node, getShapeOf(value), feed, 1);
+  for (Candidate &candidate : model.graph.nodes[node].candidates)
+    candidate.residentBytes = executions * candidate.bytes;
+  connect(node, feed, executions);
+}
+
 LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
   auto initial = llvm::map_to_vector(
       repeat.getCarried(), [&](Value value) { return getFeed({value}); });
@@ -425,8 +437,7 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
   if (failed(addBlock(*repeat.getBody())))
     return failure();
   for (auto [argument, next] :
-       llvm::zip(repeat.getCarriedArguments(),
-                 repeat.getBody()->getTerminator()->getOperands())) {
+       llvm::zip(repeat.getCarriedArguments(), getNextCarried(repeat))) {
     Feed feed = getFeed({next});
     int node = ports[argument].node;
     addHolderCandidates(node, getShapeOf(argument), feed, 2);
@@ -437,6 +448,8 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
           failed(listCandidates(ports[reader->getResult(0)].node)))
         return failure();
   }
+  for (Value collected : getCollected(repeat))
+    addCollected(repeat, getDownloaded(collected));
   executions = 1;
   return success();
 }
@@ -471,7 +484,8 @@ FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
   if (failed(addBlock(function.front())))
     return failure();
   for (auto [result, type] : llvm::zip(results, function.getResultTypes()))
-    addResult(result, cast<ShapedType>(type).getShape());
+    if (!findIteration(result))
+      addResult(result, cast<ShapedType>(type).getShape());
   return std::move(model);
 }
 

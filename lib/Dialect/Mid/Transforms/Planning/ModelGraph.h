@@ -22,9 +22,11 @@ struct ModelGraph {
       /// A repeat's carried block argument. Its operands are the initial value
       /// and the yielded one.
       Carried,
+      /// A value that the mid.yield `op` leaves for the host in each iteration.
+      Collected,
       /// The conditions of the mid.assert `op`.
       Assertion,
-      /// A value that the function returns.
+      /// Any other value that the function returns.
       Result
     };
 

@@ -58,7 +58,7 @@ static SmallVector<Value, 2> getHeirs(OpOperand &use,
   if (auto repeat = dyn_cast<RepeatOp>(user))
     return {repeat.getBody()->getArgument(number)};
   if (auto repeat = dyn_cast<RepeatOp>(user->getParentOp());
-      repeat && isa<YieldOp>(user))
+      repeat && isa<YieldOp>(user) && number < repeat.getCarried().size())
     return {repeat.getBody()->getArgument(number), repeat.getResult(number)};
   return {};
 }

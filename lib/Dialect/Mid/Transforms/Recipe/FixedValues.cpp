@@ -25,14 +25,6 @@ int64_t mid::countIterations(Value value) {
   return repeat ? repeat.getCount() : 1;
 }
 
-Value mid::getSequence(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  RepeatOp repeat = argument ? getRepeat(value) : nullptr;
-  return repeat && argument.getArgNumber() >= repeat.getCarried().size()
-             ? repeat->getOperand(argument.getArgNumber())
-             : nullptr;
-}
-
 static int64_t getSize(Value value) {
   return getNumElements(getShapeOf(value));
 }

@@ -3,6 +3,8 @@
 #ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_RECIPE_FIXEDVALUES_H
 #define TILE_LIB_DIALECT_MID_TRANSFORMS_RECIPE_FIXEDVALUES_H
 
+#include "tile/Dialect/Mid/IR/Repeats.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace tile::mid {
@@ -36,9 +38,6 @@ private:
 
 /// How many values `value` stands for: one for each iteration of its repeat.
 int64_t countIterations(mlir::Value value);
-
-/// The iterated operand of which `value` is a member, if any.
-mlir::Value getSequence(mlir::Value value);
 
 } // namespace tile::mid
 

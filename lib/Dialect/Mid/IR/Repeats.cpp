@@ -1,0 +1,106 @@
+//===- Repeats.cpp - What enters and leaves a repeat ----------------------===//
+
+#include "tile/Dialect/Mid/IR/Repeats.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace tile;
+using namespace tile::mid;
+
+Value mid::getSequence(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto repeat = argument
+                    ? dyn_cast<RepeatOp>(argument.getOwner()->getParentOp())
+                    : nullptr;
+  return repeat && argument.getArgNumber() >= repeat.getCarried().size()
+             ? repeat->getOperand(argument.getArgNumber())
+             : nullptr;
+}
+
+bool mid::isUploadedOnce(Value value) {
+  Value sequence = getSequence(getRoot(value));
+  return isParameter(sequence ? sequence : value);
+}
+
+RepeatOp mid::createRepeat(OpBuilder &builder, Location location, int64_t count,
+                           ValueRange carried, TypeRange collected) {
+  OperationState state(location, RepeatOp::getOperationName());
+  RepeatOp::build(builder, state, count, carried, ValueRange());
+  for (Type type : collected)
+    state.types.append(count, type);
+  return cast<RepeatOp>(builder.create(state));
+}
+
+OperandRange mid::getNextCarried(RepeatOp repeat) {
+  return repeat.getBody()->back().getOperands().take_front(
+      repeat.getCarried().size());
+}
+
+OperandRange mid::getCollected(RepeatOp repeat) {
+  return repeat.getBody()->back().getOperands().drop_front(
+      repeat.getCarried().size());
+}
+
+ResultRange mid::getCarriedResults(RepeatOp repeat) {
+  return repeat.getResults().take_front(repeat.getCarried().size());
+}
+
+ResultRange mid::getCollectedResults(RepeatOp repeat, size_t number) {
+  return repeat.getResults().slice(repeat.getCarried().size() +
+                                       number * repeat.getCount(),
+                                   repeat.getCount());
+}
+
+std::optional<int64_t> mid::findIteration(Value value) {
+  auto repeat = value.getDefiningOp<RepeatOp>();
+  if (!repeat)
+    return std::nullopt;
+  size_t number = cast<OpResult>(value).getResultNumber();
+  if (number < repeat.getCarried().size())
+    return std::nullopt;
+  return (number - repeat.getCarried().size()) % repeat.getCount();
+}
+
+static Value takeMember(ImplicitLocOpBuilder &builder, Value sequence,
+                        int64_t number) {
+  auto type = cast<RankedTensorType>(sequence.getType());
+  ArrayRef<int64_t> shape = type.getShape().drop_front();
+  if (auto stack = sequence.getDefiningOp<StackOp>())
+    return stack.getMembers()[number];
+  if (auto cast = sequence.getDefiningOp<CastOp>();
+      cast && cast.getSource().getDefiningOp<StackOp>())
+    return builder.createOrFold<CastOp>(
+        type.clone(shape), takeMember(builder, cast.getSource(), number));
+  Shape slice(type.getShape());
+  Index offsets(slice.size(), 0);
+  slice.front() = 1;
+  offsets.front() = number;
+  return builder.createOrFold<ViewOp>(
+      sequence, View(type.getShape()).slice(offsets, slice).reshape(shape));
+}
+
+LogicalResult mid::unroll(RepeatOp repeat) {
+  Block &body = *repeat.getBody();
+  if (repeat.getCount() > kMostUnrolledOps / body.getOperations().size())
+    return failure();
+  ImplicitLocOpBuilder builder(repeat.getLoc(), repeat);
+  SmallVector<Value> carried(repeat.getCarried());
+  for (uint64_t number = 0; number < repeat.getCount(); ++number) {
+    IRMapping mapping;
+    mapping.map(repeat.getCarriedArguments(), carried);
+    for (auto [member, sequence] :
+         llvm::zip_equal(repeat.getMemberArguments(), repeat.getIterated()))
+      mapping.map(member, takeMember(builder, sequence, number));
+    for (Operation &op : body.without_terminator())
+      builder.clone(op, mapping);
+    for (auto [value, next] : llvm::zip_equal(carried, getNextCarried(repeat)))
+      value = mapping.lookupOrDefault(next);
+    for (auto [place, value] : llvm::enumerate(getCollected(repeat)))
+      getCollectedResults(repeat, place)[number].replaceAllUsesWith(
+          mapping.lookupOrDefault(value));
+  }
+  getCarriedResults(repeat).replaceAllUsesWith(carried);
+  repeat.erase();
+  return success();
+}
