@@ -6,13 +6,13 @@ def FoldScalesPass : Pass<"mid-fold-scales", "::mlir::func::FuncOp"> {
   let summary = "Folds batch norms into the weights of the products before them";
   let description = [{
     Finds chains that scale and shift each channel by parameters. If one follows a
-    `mid.contract`, its scale goes into the weights, which nothing else may read, and
-    one add of a bias is left. Any other batch norm in F32 becomes one product and
+    convolution, a GEMM or a contraction, its scale goes into the weights, which nothing
+    else may read, and one add of a bias is left. Any other batch norm in F32 becomes one product and
     one sum. `mid-hoist-parameters` then takes over the new work on parameters.
 
     Weights may be narrowed, so only scales that cannot take their results far from
-    F16's range are folded: those that divide by a root, as a norm's do, and those of
-    a branch that is then added to a residual.
+    F16's range are folded: those that divide by the root of a sum with an epsilon
+    of 10⁻⁶ or more, as a norm's do, and those of a branch that is then added to a residual.
   }];
   let options = [
     Option<"residuals", "residuals", "bool", "true", "Fold the scales of residual branches too">

@@ -135,3 +135,12 @@ func.func @broadcast_conditions(%holds: tensor<4xi1>) {
   mid.assert %all, "bad" : tensor<4x8xi1>
   return
 }
+
+// CHECK-LABEL: @repeated_indices
+// CHECK: %[[ROWS:.*]] = mid.gather %arg0, %{{.*}} -> tensor<4x8xf32>
+// CHECK-NEXT: mid.view %[[ROWS]] {{.*}} -> tensor<12x8xf32>
+func.func @repeated_indices(%table: tensor<5x8xf32>, %rows: tensor<4xi32>) -> tensor<12x8xf32> {
+  %all = mid.view %rows <[4] to [3, 4] at (b, t) -> (t) to [12, 1]> : tensor<4xi32> -> tensor<12x1xi32>
+  %y = mid.gather %table, %all : tensor<5x8xf32>, tensor<12x1xi32> -> tensor<12x8xf32>
+  return %y : tensor<12x8xf32>
+}

@@ -69,6 +69,29 @@ class ProgramTest(unittest.TestCase):
             expected = np.tanh(expected @ layer)
         self.assertLess(get_error(program(tokens), expected), 0.15, "its products are in FP8")
 
+    def test_what_is_computed_at_upload_follows_its_weights(self):
+        vector = "tensor<2xf32>"
+        program = tilestack.compile(
+            f"""func.func @main(%x: {vector}, %a: {vector} {{mid.name = "a"}}) -> {vector} {{
+              %b = arith.constant dense_resource<b> : {vector}
+              %ratio = arith.divf %a, %b : {vector}
+              %y = arith.addf %x, %ratio : {vector}
+              return %y : {vector}
+            }}""",
+            tiles=2,
+            parameters=[1],
+        )
+        self.assertEqual([info.name for info in program.inputs], ["arg0", "a", "b"])
+        given = np.array([6, 8], np.float32)
+        program.set_weights({"a": given})
+        given[:] = 0
+        with self.assertRaisesRegex(TilestackError, "'b' has not been set"):
+            program(K)
+        program.set_weights({"b": np.array([2, 2])})
+        np.testing.assert_array_equal(program(K), [4, 6])
+        program.set_weights({"b": np.array([1, 4])})
+        np.testing.assert_array_equal(program(K), [7, 4])
+
     def test_unsigned_and_complex_arrays_keep_their_types(self):
         types = "tensor<2xui8>", "tensor<2xcomplex<f32>>"
         program = tilestack.compile(

@@ -111,6 +111,83 @@ TEST(Package, VerifiesTheMemoryMap) {
               HasSubstr("two images"));
 }
 
+/// Provides the weights as the roots of a source.
+static void addRecipe(Package &package) {
+  using Kind = RecipeStep::Kind;
+  Binding &weights = package.weights[0];
+  weights.position.reset();
+  RecipeStep step{.type = weights.hostType,
+                  .shape = Shape(weights.getHostShape()),
+                  .text = "squares"};
+  package.recipe.assign(3, step);
+  package.recipe[1].kind = Kind::Body;
+  package.recipe[1].operands = {0};
+  package.recipe[1].body = {.steps = {{"math.sqrt", step.type, {0}}},
+                            .results = {1}};
+  package.recipe[2].kind = Kind::Provide;
+  package.recipe[2].operands = {1};
+  package.recipe[2].text = weights.name;
+}
+
+TEST(Package, KeepsItsRecipeAndPasses) {
+  Package package = makePackage();
+  addRecipe(package);
+  package.passes = {5, 2, {0}, {0}};
+  EXPECT_TRUE(cantFail(readPackage(write(package))) == package);
+}
+
+TEST(Package, VerifiesItsRecipe) {
+  auto withRecipe = [](function_ref<void(Recipe &)> change) {
+    return verifyWith([&](Package &package) {
+      addRecipe(package);
+      change(package.recipe);
+    });
+  };
+  EXPECT_EQ(withRecipe([](Recipe &) {}), "");
+  using Kind = RecipeStep::Kind;
+  for (auto damage : std::initializer_list<void (*)(Recipe &)>{
+           [](Recipe &r) { r[1].operands = {1}; },
+           [](Recipe &r) { r[1].operands = {7}; },
+           [](Recipe &r) { r[1].shape.back() += 1; },
+           [](Recipe &r) { r[1].shape.back() = -1; },
+           [](Recipe &r) { r[1].type = ScalarType::I32; },
+           [](Recipe &r) { r[1].body.steps[0].op = "func.call"; },
+           [](Recipe &r) { r[1].body.steps[0].op = "math.ctlz"; },
+           [](Recipe &r) { r[1].body.steps[0].operands = {1}; },
+           [](Recipe &r) { r[1].body.steps[0].operands = {0, 0}; },
+           [](Recipe &r) { r[1].body.results = {2}; },
+           [](Recipe &r) { r[1].body.extents = {4}; },
+           [](Recipe &r) { r[1].kind = Kind::Constant; },
+           [](Recipe &r) { r[1].kind = Kind::Iota; },
+           [](Recipe &r) { r[1].kind = Kind::View; },
+           [](Recipe &r) { r[1].kind = Kind::Contract; },
+           [](Recipe &r) { r[1].kind = Kind::Gather; },
+           [](Recipe &r) { r[1].kind = Kind::Assert; }})
+    EXPECT_EQ(withRecipe(damage),
+              "step 1 of the recipe does not suit its operands");
+  EXPECT_THAT(withRecipe([](Recipe &r) { r.push_back(r[2]); }),
+              HasSubstr("provides 'w' twice"));
+  EXPECT_THAT(withRecipe([](Recipe &r) {
+                for (RecipeStep &step : r)
+                  step.shape.back() += 1;
+              }),
+              HasSubstr("is not what the recipe provides"));
+}
+
+TEST(Package, VerifiesItsPasses) {
+  auto withPasses = [](const BatchPasses &passes) {
+    return verifyWith([&](Package &package) { package.passes = passes; });
+  };
+  for (const BatchPasses &passes :
+       {BatchPasses{2, 0}, BatchPasses{2, 3}, BatchPasses{kMostPasses + 1, 1}})
+    EXPECT_THAT(withPasses(passes), HasSubstr("cannot run in passes"));
+  // No such dimension, no whole slices, and a parameter.
+  for (const BatchPasses &passes :
+       {BatchPasses{2, 1, {9}}, BatchPasses{11, 7, {}, {0}},
+        BatchPasses{2, 1, {0, 0}}})
+    EXPECT_THAT(withPasses(passes), HasSubstr("has no batch in dimension"));
+}
+
 TEST(Package, VerifiesBindings) {
   EXPECT_THAT(verifyWith([](Package &p) { p.weights[0].members = 2; }),
               HasSubstr("different shapes"));

@@ -309,6 +309,25 @@ static LogicalResult sinkBroadcastBelowReduce(ReduceOp op,
   return replace(rewriter, op, Elements(totals).view(broadcast->restore));
 }
 
+static LogicalResult sinkBroadcastBelowGather(GatherOp op,
+                                              PatternRewriter &rewriter) {
+  Elements indices = op.getIndices();
+  std::optional<Broadcast> broadcast = findBroadcast(indices, 1);
+  if (!broadcast || hasLayout(op.getType()))
+    return failure();
+  auto &[kept, restore] = *broadcast;
+  int64_t width = op.getType().getDimSize(1);
+  Value rows =
+      GatherOp::create(rewriter, op.getLoc(),
+                       op.getType().clone({kept.size(), width}), op.getTable(),
+                       FlatBuilder(rewriter, op.getLoc())
+                           .get(indices.view(kept), {kept.size(), 1}));
+  for (int64_t &stride : restore.strides)
+    stride *= width;
+  restore.append(width, 1);
+  return replace(rewriter, op, Elements(rows).view(restore));
+}
+
 /// Converts before rearranging if the host can, or if there is no more to do.
 template <typename Op>
 static LogicalResult hoistCast(Op op, PatternRewriter &rewriter) {
@@ -348,6 +367,7 @@ void MidDialect::getCanonicalizationPatterns(
   patterns.add(dropZeroAddend)
       .add(expandSmallPower)
       .add(foldViewOfIota)
+      .add(sinkBroadcastBelowGather)
       .add(sinkBroadcastBelowReduce)
       .add(hoistCast<arith::ExtFOp>)
       .add(hoistCast<arith::TruncFOp>);

@@ -79,12 +79,20 @@ static bool canBatch(Operation *op) {
                  return getShapeOf(input) ==
                         ArrayRef(reduce.getIterationShape());
                });
-  return isa<ContractOp, ViewOp>(op) ||
+  return isa<ContractOp, GemmOp, ViewOp>(op) ||
          (isElementwise(op) && !getShapeOf(op->getResult(0)).empty());
 }
 
+/// Whether `op` is a GEMM that the recipe can compute as a contraction.
+static bool isModerateGemm(Operation *op) {
+  auto gemm = dyn_cast<GemmOp>(op);
+  return gemm && !gemm.getBias() && !gemm.getFp8Scale() &&
+         getSize(gemm) <= kMostRecipeProducts / countIterations(gemm) /
+                              getShapeOf(gemm.getLhs()).back();
+}
+
 bool FixedValues::canCompute(Operation *op) const {
-  if (op->getNumResults() != 1 || !isRecipeStep(op) ||
+  if (op->getNumResults() != 1 || !(isRecipeStep(op) || isModerateGemm(op)) ||
       !llvm::all_of(op->getOperands(),
                     [&](Value operand) { return contains(operand); }) ||
       (exponents.contains(op) && ordersPositions(op, *this)))
@@ -111,8 +119,26 @@ bool FixedValues::canCompute(Operation *op) const {
 static bool isCostly(Operation *op) {
   using namespace arith;
   return isa<math::MathDialect>(op->getDialect()) ||
-         isa<mid::ConstantOp, ContractOp, GatherOp, ReduceOp, DivFOp, RemFOp>(
-             op);
+         isa<mid::ConstantOp, ContractOp, GatherOp, GemmOp, ReduceOp, DivFOp,
+             RemFOp>(op);
+}
+
+static bool isSafeRoot(Operation *op) {
+  // Its inverse root is the most by which a dead channel's weights grow.
+  constexpr double kLeastEpsilon = 5e-7;
+  auto getNumber = [](Elements elements) {
+    if (auto rounding = elements.getRoot().getDefiningOp<arith::TruncFOp>())
+      elements = rounding.getIn();
+    return elements.getReal().value_or(0);
+  };
+  if (!isa<math::SqrtOp, math::RsqrtOp>(op) &&
+      !(isa<math::PowFOp>(op) && std::abs(getNumber(op->getOperand(1))) == 0.5))
+    return false;
+  Term sum = Elements(op->getOperand(0)).decompose();
+  return sum.is<arith::AddFOp>() &&
+         llvm::any_of(sum.operands, [&](const Elements &term) {
+           return getNumber(term) >= kLeastEpsilon;
+         });
 }
 
 void FixedValues::visit(Block &block) {
@@ -124,13 +150,10 @@ void FixedValues::visit(Block &block) {
       visit(*repeat.getBody());
     if (!canCompute(&op))
       continue;
-    Traits own{isCostly(&op), isa<math::SqrtOp, math::RsqrtOp>(op)};
-    if (isa<math::PowFOp>(op))
-      own.hasRoot =
-          std::abs(Elements(op.getOperand(1)).getReal().value_or(0)) == 0.5;
+    Traits own{isCostly(&op), isSafeRoot(&op)};
     for (Value operand : op.getOperands()) {
       own.isCostly |= traits.at(operand).isCostly;
-      own.hasRoot |= traits.at(operand).hasRoot;
+      own.hasSafeRoot |= traits.at(operand).hasSafeRoot;
     }
     traits[op.getResult(0)] = own;
   }

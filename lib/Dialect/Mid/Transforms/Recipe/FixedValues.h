@@ -18,12 +18,15 @@ public:
   bool contains(mlir::Value value) const { return traits.contains(value); }
   /// Whether quick arithmetic on indices and numbers gives `value`.
   bool isTrivial(mlir::Value value) const { return !traits.at(value).isCostly; }
-  /// Whether a root was taken on the way to `value`.
-  bool hasRoot(mlir::Value value) const { return traits.at(value).hasRoot; }
+  /// Whether a root was taken on the way to `value`, of something that an
+  /// epsilon keeps well away from zero.
+  bool hasSafeRoot(mlir::Value value) const {
+    return traits.at(value).hasSafeRoot;
+  }
 
 private:
   struct Traits {
-    bool isCostly = false, hasRoot = false;
+    bool isCostly = false, hasSafeRoot = false;
   };
 
   void visit(mlir::Block &block);

@@ -3,6 +3,7 @@
 #include "FixedValues.h"
 
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/RecipePasses.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -16,39 +17,66 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-/// Whether `op` gives the elements of its operand in their order, to within a
-/// rounding that the model does not rely on.
-static bool isTransparent(Operation *op) {
-  if (auto view = dyn_cast_if_present<ViewOp>(op))
-    return !rearranges(view.getView().getValue());
-  auto rounding = dyn_cast_if_present<arith::TruncFOp>(op);
-  return rounding ? isIncidental(rounding) : isa_and_present<arith::ExtFOp>(op);
-}
-
-/// Whether `elements` ignore each digit above `width` that `pattern`, which has
-/// `width` times as many elements, ignores.
-static bool repeatsLike(const Elements &elements, const Elements &pattern,
-                        int64_t width = 1) {
-  Index places = pattern.getDigits().getBroadcastBoundaries();
-  for (size_t run = 0; run < places.size(); run += 2) {
-    int64_t inner = std::max(places[run], width), outer = places[run + 1];
-    if (inner < outer && (inner % width != 0 ||
-                          !elements.isUniform(inner / width, outer / width)))
-      return false;
-  }
-  return true;
+/// The positions that undo `order`, if that is a permutation.
+static std::optional<Strides> invert(const Strides &order) {
+  Strides digits = order.coalesce(), inverse;
+  Index places = digits.getBoundaries();
+  auto sorted = llvm::to_vector(llvm::seq(digits.extents.size()));
+  llvm::sort(sorted, [&](size_t first, size_t second) {
+    return digits.strides[first] > digits.strides[second];
+  });
+  for (size_t digit : sorted)
+    inverse.append(digits.extents[digit], places[digit]);
+  bool isDense = std::ranges::equal(sorted, inverse.getBoundaries(),
+                                    [&](size_t digit, int64_t place) {
+                                      return digits.strides[digit] == place;
+                                    });
+  return isDense && digits.offset == 0 ? std::optional(inverse) : std::nullopt;
 }
 
 namespace {
+/// The permutations on the way from one value to another.
+class Reordering {
+public:
+  /// Adds `op` if it gives the elements of its operand, in any order, and to
+  /// within a rounding that the model does not rely on.
+  bool append(Operation *op);
+
+  Elements apply(Elements elements) const {
+    for (const Strides &order : orders)
+      elements = elements.view(order);
+    return elements;
+  }
+  Elements undo(Elements elements) const {
+    for (const Strides &order : llvm::reverse(orders))
+      elements = elements.view(*invert(order));
+    return elements;
+  }
+
+private:
+  SmallVector<Strides, 0> orders;
+};
+
 /// An op that scales or shifts a value by a fixed one.
 struct Link {
   Operation *op;
   Value fixed;
+  /// Its elements, in the order of the first link of the chain.
+  Elements by;
 
   static std::optional<Link> match(Operation *op, const FixedValues &fixed);
 
   bool scales() const { return isa<arith::MulFOp, arith::DivFOp>(op); }
   Value getInput() const { return op->getOperand(op->getOperand(0) == fixed); }
+};
+
+/// A factor of the product before a chain, which can take its scale.
+struct Weights {
+  OpOperand *operand;
+  /// For each of its elements, the position of a sum that it goes into.
+  Strides sums;
+  /// From the product to the chain.
+  Reordering reordering;
 };
 
 /// Links of which each is the only reader of the one before, and that are all
@@ -59,24 +87,42 @@ public:
 
   ArrayRef<Link> getLinks() const { return links; }
   Value getResult() const { return links.back().op->getResult(0); }
-  /// Whether it scales by a tensor, and whether that divides by a root.
+  /// Whether it scales by a tensor, and whether that is a norm's.
   bool hasScale() const;
   bool isNorm() const;
 
-  /// The weights of the contraction before it, if they can take its scale.
-  OpOperand *findWeights() const;
+  std::optional<Weights> findWeights() const;
   /// Replaces its result, and scales the `weights` if there are any.
-  void fold(RewriterBase &rewriter, OpOperand *weights) const;
+  void fold(RewriterBase &rewriter,
+            const std::optional<Weights> &weights) const;
 
 private:
   bool takes(const Link &link) const;
 
   const FixedValues &fixed;
-  SmallVector<Link> links;
+  SmallVector<Link, 0> links;
+  /// From the first link to the last.
+  Reordering reordering;
   /// The first fixed value that is no number.
   Elements channels;
 };
 } // namespace
+
+bool Reordering::append(Operation *op) {
+  if (auto rounding = dyn_cast<arith::TruncFOp>(op))
+    return isIncidental(rounding);
+  auto view = dyn_cast<ViewOp>(op);
+  if (!view)
+    return isa<arith::ExtFOp>(op);
+  if (!rearranges(view.getView().getValue()))
+    return true;
+  std::optional<Strides> order = view.getView().getValue().getStrides();
+  if (!order || !invert(*order) ||
+      order->size() != view.getSource().getType().getNumElements())
+    return false;
+  orders.push_back(*order);
+  return true;
+}
 
 std::optional<Link> Link::match(Operation *op, const FixedValues &fixed) {
   using namespace arith;
@@ -88,42 +134,54 @@ std::optional<Link> Link::match(Operation *op, const FixedValues &fixed) {
     std::swap(lhs, rhs);
   if (fixed.contains(lhs) || !fixed.contains(rhs))
     return std::nullopt;
-  return Link{op, rhs};
+  return Link{op, rhs, rhs};
+}
+
+/// Whether `elements` ignore each digit that `pattern` ignores.
+static bool repeatsLike(const Elements &elements, const Elements &pattern) {
+  Index places = pattern.getDigits().getBroadcastBoundaries();
+  for (size_t run = 0; run < places.size(); run += 2)
+    if (!elements.isUniform(places[run], places[run + 1]))
+      return false;
+  return true;
 }
 
 bool Chain::takes(const Link &link) const {
   constexpr double kLargestFactor = 16;
-  Elements elements = link.fixed;
-  if (std::optional<double> number = elements.getReal())
+  if (std::optional<double> number = link.by.getReal())
     return std::abs(*number) <= kLargestFactor &&
            (!link.scales() || std::abs(*number) >= 1 / kLargestFactor);
-  return !channels || repeatsLike(elements, channels);
+  return !channels || repeatsLike(link.by, channels);
 }
 
 Chain::Chain(Link first, const FixedValues &fixed) : fixed(fixed) {
+  Reordering ahead;
   for (std::optional<Link> link = first; link && takes(*link);) {
     links.push_back(*link);
-    if (!channels && !Elements(link->fixed).getNumber())
-      channels = link->fixed;
+    reordering = ahead;
+    if (!channels && !link->by.getNumber())
+      channels = link->by;
     Operation *next = link->op;
     do
       next = next->hasOneUse() ? *next->user_begin() : nullptr;
-    while (isTransparent(next));
+    while (next && ahead.append(next));
     link = next && next->getBlock() == first.op->getBlock()
                ? Link::match(next, fixed)
                : std::nullopt;
+    if (link)
+      link->by = ahead.undo(link->by);
   }
 }
 
 bool Chain::hasScale() const {
   return llvm::any_of(links, [](const Link &link) {
-    return link.scales() && !Elements(link.fixed).getNumber();
+    return link.scales() && !link.by.getNumber();
   });
 }
 
 bool Chain::isNorm() const {
   return llvm::any_of(links, [&](const Link &link) {
-    return link.scales() && fixed.hasRoot(link.fixed);
+    return link.scales() && fixed.hasSafeRoot(link.fixed);
   });
 }
 
@@ -145,22 +203,59 @@ static bool isOwnParameter(Value factor) {
          distinct <= getNumElements(getShapeOf(factor));
 }
 
-OpOperand *Chain::findWeights() const {
-  Value sums = links.front().getInput();
-  while (sums.hasOneUse() && isTransparent(sums.getDefiningOp()))
-    sums = sums.getDefiningOp()->getOperand(0);
-  auto product = sums.getDefiningOp<ContractOp>();
-  if (!product || !sums.hasOneUse() ||
-      product->getBlock() != links.front().op->getBlock())
-    return nullptr;
-  for (OpOperand &factor : product->getOpOperands())
-    if (fixed.contains(factor.get()) && isOwnParameter(factor.get()) &&
-        repeatsLike(channels, factor.get(), getShapeOf(factor.get()).back()))
-      return &factor;
-  return nullptr;
+/// For each element of a product's `factor`, the position of a sum that it goes
+/// into. Nothing, unless all its sums have the same one of the `channels`.
+static std::optional<Strides> findSums(OpOperand &factor,
+                                       const Elements &channels) {
+  Operation *product = factor.getOwner();
+  ArrayRef<int64_t> own = getShapeOf(factor.get());
+  if (isa<ContractOp>(product))
+    return Strides{0, Shape(own), {1, 0}};
+
+  ArrayRef<int64_t> shape = getShapeOf(product->getResult(0));
+  int64_t columns = shape.back(), matrix = shape.end()[-2] * columns;
+  int64_t batch = channels.size() / matrix;
+  if (factor.getOperandNumber() == 1 && channels.isUniform(columns, matrix))
+    return Strides{0,
+                   {batch, getNumElements(own) / batch / columns, columns},
+                   {matrix, 0, 1}};
+  if (factor.getOperandNumber() == 0 && isa<GemmOp>(product) &&
+      channels.isUniform(1, columns))
+    return Strides{
+        0, {getNumElements(own) / own.back(), own.back()}, {columns, 0}};
+  return std::nullopt;
 }
 
-void Chain::fold(RewriterBase &rewriter, OpOperand *weights) const {
+std::optional<Weights> Chain::findWeights() const {
+  SmallVector<Operation *> between;
+  Value sums = links.front().getInput();
+  for (; sums.hasOneUse() && sums.getDefiningOp() &&
+         Reordering().append(sums.getDefiningOp());
+       sums = between.back()->getOperand(0))
+    between.push_back(sums.getDefiningOp());
+  Operation *product = sums.getDefiningOp();
+  if (!isa_and_present<ContractOp, ConvOp, GemmOp>(product) ||
+      !sums.hasOneUse() || product->getBlock() != links.front().op->getBlock())
+    return std::nullopt;
+  // The scale of FP8 was chosen for the weights as they are.
+  if (product->getInherentAttr("fp8_scale").value_or(nullptr))
+    return std::nullopt;
+
+  Reordering toChain;
+  for (Operation *op : llvm::reverse(between))
+    toChain.append(op);
+  Elements ofSums = toChain.undo(channels);
+  for (OpOperand &factor : product->getOpOperands())
+    if (std::optional<Strides> positions = findSums(factor, ofSums);
+        positions && fixed.contains(factor.get()) &&
+        isOwnParameter(factor.get()) &&
+        repeatsLike(ofSums.view(*positions), factor.get()))
+      return Weights{&factor, *positions, toChain};
+  return std::nullopt;
+}
+
+void Chain::fold(RewriterBase &rewriter,
+                 const std::optional<Weights> &weights) const {
   using namespace arith;
   Operation *last = links.back().op;
   rewriter.setInsertionPoint(last);
@@ -168,7 +263,7 @@ void Chain::fold(RewriterBase &rewriter, OpOperand *weights) const {
   Type single = rewriter.getF32Type();
   Value scale = flat.real(single, channels.size(), 1), shift;
   for (const Link &link : links) {
-    Value by = flat.get(link.fixed, single);
+    Value by = flat.get(link.by, single);
     auto apply = [&](Value value) {
       return rewriter
           .create(link.op->getLoc(), link.op->getName().getIdentifier(),
@@ -183,16 +278,15 @@ void Chain::fold(RewriterBase &rewriter, OpOperand *weights) const {
       shift = isa<AddFOp>(link.op) ? by : flat.apply<NegFOp>(single, {by});
   }
 
-  Value scaled;
+  Elements scaled;
   if (weights) {
-    Operation *product = weights->getOwner();
-    int64_t width = getShapeOf(weights->get()).back();
+    auto &[factor, sums, toChain] = *weights;
     Value folded = flat.getLike(
-        flat.apply<MulFOp>(weights->get(), Elements(scale).stretch(width)),
-        weights->get());
-    Operation *moved = rewriter.clone(*product);
-    moved->setOperand(weights->getOperandNumber(), folded);
-    scaled = moved->getResult(0);
+        flat.apply<MulFOp>(factor->get(), toChain.undo(scale).view(sums)),
+        factor->get());
+    Operation *moved = rewriter.clone(*factor->getOwner());
+    moved->setOperand(factor->getOperandNumber(), folded);
+    scaled = toChain.apply(moved->getResult(0));
   } else {
     scaled = flat.apply<MulFOp>(links.front().getInput(), scale);
   }
@@ -200,7 +294,8 @@ void Chain::fold(RewriterBase &rewriter, OpOperand *weights) const {
   if (shift)
     scaled = flat.apply<AddFOp>(
         scaled, flat.convert(shift, getElementTypeOrSelf(getResult())));
-  rewriter.replaceAllOpUsesWith(last, flat.getLike(scaled, getResult()));
+  rewriter.replaceAllOpUsesWith(
+      last, flat.getLike(reordering.apply(scaled), getResult()));
 }
 
 /// Whether `value` is only added to another that depends on the inputs.
@@ -221,7 +316,7 @@ struct FoldScalesPass : mid::impl::FoldScalesPassBase<FoldScalesPass> {
     if (!isEntry(function) || !function.getBody().hasOneBlock())
       return;
     FixedValues fixed(function);
-    SmallVector<std::pair<Chain, OpOperand *>, 0> folds;
+    SmallVector<std::pair<Chain, std::optional<Weights>>, 0> folds;
     DenseSet<Operation *> linked;
     function.walk([&](Operation *op) {
       std::optional<Link> first = Link::match(op, fixed);
@@ -232,7 +327,7 @@ struct FoldScalesPass : mid::impl::FoldScalesPassBase<FoldScalesPass> {
         linked.insert(link.op);
       if (!chain.hasScale())
         return;
-      OpOperand *weights = chain.findWeights();
+      std::optional<Weights> weights = chain.findWeights();
       bool isWorthwhile =
           weights ? chain.isNorm() ||
                         (residuals && joinsResidual(chain.getResult(), fixed))

@@ -64,6 +64,8 @@ Value RecipeWriter::copyForAllIterations(Operation *op, int64_t count) {
   // The iterations join the leading dimension.
   auto lengthen = [&](Value value) {
     Shape shape(getShapeOf(value));
+    if (isa<GemmOp>(op) && shape.size() == 2)
+      return prepend(count, shape);
     shape.front() *= count;
     return shape;
   };
@@ -155,7 +157,38 @@ void RecipeWriter::check(AssertOp assertion) {
                    locate(assertion, assertion.getMessage()));
 }
 
+/// Replaces `gemm` by a contraction, which reads both operands in place.
+static void contract(GemmOp gemm) {
+  IRRewriter rewriter(gemm);
+  FlatBuilder flat(rewriter, gemm.getLoc());
+  ArrayRef<int64_t> shape = gemm.getType().getShape();
+  int64_t rows = shape.end()[-2], columns = shape.back();
+  int64_t size = getNumElements(shape),
+          terms = getShapeOf(gemm.getLhs()).back();
+  auto repeatFactor = [&](Value factor, const Index &strides) {
+    // Behind another view, each repetition might have to be stored.
+    if (factor.getDefiningOp<ViewOp>()) {
+      auto copy =
+          MapOp::create(rewriter, gemm.getLoc(), factor.getType(), factor);
+      OpBuilder::InsertionGuard guard(rewriter);
+      Block *body = rewriter.createBlock(
+          &copy.getRegion(), {}, getElementTypeOrSelf(factor), gemm.getLoc());
+      YieldOp::create(rewriter, gemm.getLoc(), body->getArguments());
+      factor = copy;
+    }
+    Strides access{0, {size / rows / columns, rows, columns, terms}, strides};
+    return flat.view(factor,
+                     View(getShapeOf(factor)).read(access, {size, terms}));
+  };
+  Value lhs = repeatFactor(gemm.getLhs(), {rows * terms, terms, 0, 1});
+  Value rhs = repeatFactor(gemm.getRhs(), {terms * columns, 0, 1, columns});
+  Value sums = ContractOp::create(rewriter, gemm.getLoc(),
+                                  gemm.getType().clone({size}), lhs, rhs);
+  rewriter.replaceOp(gemm, flat.reshape(sums, shape));
+}
+
 void RecipeWriter::finish() {
+  recipe.walk(contract);
   widenHalfSums(recipe);
   for (Operation &op : *recipe.getBody())
     if ((isElementwise(&op) || isa<MapOp, ReduceOp>(op)) &&
