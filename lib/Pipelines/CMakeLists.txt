@@ -16,6 +16,7 @@ add_tile_library(TilePipelines MLIR
   TileFrontend
   TileLinalgToMid
   TileMidAssertions
+  TileMidBatching
   TileMidCalibration
   TileMidFusion
   TileMidModelTransforms
@@ -23,8 +24,9 @@ add_tile_library(TilePipelines MLIR
   TileMidPrecision
   TileMidRaise
   TileMidRecipePasses
-  TileMidWindows
+  TileMidRecipes
   TileMidToExchange
+  TileMidWindows
   TileWorkerDialect
 
   LINK_PRIVATE

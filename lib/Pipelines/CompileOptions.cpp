@@ -1,5 +1,6 @@
 //===- CompileOptions.cpp - Checks the options of a build -----------------===//
 
+#include "tile/Package/BatchPasses.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Placement/Mapping.h"
 #include "tile/Planner/Grid.h"
@@ -33,6 +34,9 @@ llvm::Error CompileOptions::verify() const {
   if (llvm::Error error =
           checkRange("max-trips", import.maxTrips, 1, kMaxRepeatCount))
     return error;
+  if (llvm::Error error = checkRange(
+          "batch-passes", plan.batchPasses.value_or(1), 1, kMostPasses))
+    return error;
   if (!(import.calibration.tolerance >= 0))
     return makeError("--fp8-tolerance must not be negative");
   if (llvm::Error error =
@@ -55,5 +59,7 @@ llvm::Error CompileOptions::verify() const {
                     !plan.exchange.mapping.empty() || autotuneSeconds > 0))
     return makeError(
         "--plan cannot be used with --grid, --tile-mapping or --autotune");
+  if (savedPlan && plan.batchPasses)
+    return makeError("--plan cannot be used with --batch-passes");
   return llvm::Error::success();
 }

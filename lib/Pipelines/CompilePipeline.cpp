@@ -8,6 +8,7 @@
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Mid/Transforms/Assertions.h"
+#include "tile/Dialect/Mid/Transforms/Batching.h"
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
@@ -80,7 +81,9 @@ void tile::buildImportPipeline(OpPassManager &manager,
 }
 
 void tile::buildLayoutPipeline(OpPassManager &manager,
-                               const mid::SelectGridsPassOptions &options) {
+                               const PlanOptions &plan) {
+  const mid::SelectGridsPassOptions &options = plan.planner;
+  manager.addPass(mid::createSplitBatchPass({plan.batchPasses.value_or(1)}));
   manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
   manager.addNestedPass<func::FuncOp>(mid::createRaiseAttentionPass());
   manager.addNestedPass<func::FuncOp>(
@@ -93,9 +96,10 @@ void tile::buildLayoutPipeline(OpPassManager &manager,
 
 void tile::buildPlanPipeline(OpPassManager &manager,
                              const PlanOptions &options) {
-  mid::SelectGridsPassOptions planner = options.planner;
-  planner.finalists = std::max(planner.finalists, options.exchange.finalists);
-  buildLayoutPipeline(manager, planner);
+  PlanOptions layout = options;
+  layout.planner.finalists =
+      std::max(options.planner.finalists, options.exchange.finalists);
+  buildLayoutPipeline(manager, layout);
   manager.addPass(createConvertMidToExchangePass());
   buildKernelPipeline(manager);
   exchange::buildExchangePipeline(manager, options.exchange);
@@ -137,6 +141,9 @@ struct TextualOptions : TextualImportOptions {
                        desc("Narrow, and multiply in FP8 at this scale")};
   Option<int> tiles{*this, "tiles", desc("Use only this many tiles"),
                     llvm::cl::init(kNumTiles)};
+  Option<int> batchPasses{*this, "batch-passes",
+                          desc("Run the batch in this many parts"),
+                          llvm::cl::init(1)};
   ListOption<std::string> grids{*this, "grids", desc("A grid for each GEMM")};
   Option<bool> hostReplicatesInputs{
       *this, "host-replicates-inputs",
@@ -153,6 +160,7 @@ static void buildWholePipeline(OpPassManager &manager,
   }
   import.tiles = options.tiles;
   PlanOptions plan;
+  plan.batchPasses = options.batchPasses.getValue();
   plan.planner.tiles = options.tiles;
   plan.planner.grids.assign(options.grids.begin(), options.grids.end());
   plan.planner.hostReplicatesInputs = options.hostReplicatesInputs;

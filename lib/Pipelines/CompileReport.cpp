@@ -3,6 +3,7 @@
 #include "tile/Pipelines/CompileReport.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Dialect/Mid/Transforms/Recipes.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -23,9 +24,10 @@ static std::vector<std::string> getStrings(ArrayAttr array) {
 
 CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
   func::FuncOp function = program.function;
-  Operation *module = function->getParentOp();
+  auto module = function->getParentOfType<ModuleOp>();
   CompileReport report;
-  report.predictedCycles = program.getPredictedCycles();
+  int64_t passes = report.batchPasses = mid::getBatchPasses(module).getCount();
+  report.predictedCycles = passes * program.getPredictedCycles();
   report.notes = getStrings(module->getAttrOfType<ArrayAttr>("mid.notes"));
   if (llvm::any_of(program.repeats,
                    [](auto &repeat) { return repeat.condition.has_value(); }))
@@ -36,10 +38,10 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
       exchange::ExchangeDialect::FinalistsAttrHelper::getNameStr());
   for (auto finalist : finalists.getAsRange<exchange::FinalistAttr>()) {
     auto plan = cast<mid::PlanAttr>(finalist.getPlan());
-    report.finalists.push_back({getStrings(plan.getGrids()), plan.getCycles(),
-                                finalist.getModelled(), finalist.getScheduled(),
-                                finalist.getMapped(), finalist.getFits(),
-                                finalist.getWon()});
+    report.finalists.push_back(
+        {getStrings(plan.getGrids()), passes * plan.getCycles(),
+         passes * finalist.getModelled(), passes * finalist.getScheduled(),
+         finalist.getMapped(), finalist.getFits(), finalist.getWon()});
     if (finalist.getWon())
       report.grids = report.finalists.back().grids;
   }
@@ -48,7 +50,7 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
     auto repeat = phase->getParentOfType<exchange::RepeatOp>();
     exchange::TimingAttr timing = phase.getTimingAttr();
     report.phases.push_back({phase.getName().str(),
-                             repeat ? repeat.getExecutions() : 1,
+                             passes * (repeat ? repeat.getExecutions() : 1),
                              timing.getHorizon(), timing.getBound(),
                              timing.getResource().str(), timing.getTile()});
   });
@@ -81,6 +83,7 @@ json::Object CompileReport::toJson() const {
     seconds[pass] = time;
   return json::Object{{"version", kReportVersion},
                       {"predicted_cycles", orNull(predictedCycles)},
+                      {"batch_passes", batchPasses},
                       {"grids", grids},
                       {"fp8_scales", fp8Scales},
                       {"finalists", std::move(finalistList)},
@@ -98,6 +101,8 @@ void CompileReport::printSummary(raw_ostream &os) const {
   for (const std::string &note : notes)
     os << "Note: " << note << "\n";
   os << formatv("Predicted: {0:N} simulated cycles\n", predictedCycles);
+  if (batchPasses > 1)
+    os << "Batch passes: " << batchPasses << "\n";
   if (!grids.empty())
     os << "Grids: " << llvm::join(grids, " ") << "\n";
   if (llvm::any_of(fp8Scales, [](auto scale) { return scale.has_value(); })) {

@@ -2,7 +2,9 @@
 
 #include "tile/Pipelines/Compiler.h"
 
+#include "tile/Dialect/Mid/Transforms/Batching.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Package/BatchPasses.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Progress.h"
 
@@ -66,6 +68,10 @@ private:
   FailureOr<Trial> tryPlan(const PlanOptions &plan);
   /// The same, but searches afresh if `plan` fails.
   FailureOr<Trial> tryPlanOrSearch(const PlanOptions &plan);
+  /// As mid::getMemoryPressure, or 0.
+  double measurePressure();
+  /// Plans with several numbers of passes, and leaves the best in `plan`.
+  FailureOr<Trial> tryPasses(PlanOptions &plan);
   void autotune(const PlanOptions &plan, Trial &best);
 
   ModuleOp module;
@@ -116,6 +122,61 @@ FailureOr<Trial> Compiler::tryPlanOrSearch(const PlanOptions &plan) {
               "the plan is not for F16 GEMMs with F32 sums, and its grids do "
               "not serve them; searching for others");
   return tryPlan(options.plan);
+}
+
+double Compiler::measurePressure() {
+  // Attention may never store its scores.
+  ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+  OwningOpRef<ModuleOp> copy = module.clone();
+  PassManager manager(module.getContext());
+  manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
+  manager.addNestedPass<func::FuncOp>(mid::createRaiseAttentionPass());
+  if (failed(manager.run(*copy)))
+    return 0;
+  return mid::getMemoryPressure(*copy->getOps<func::FuncOp>().begin(),
+                                options.plan.planner.tiles)
+      .value_or(0);
+}
+
+/// Starts from passes that leave the planner room, and halves their number for
+/// as long as that gains.
+FailureOr<Trial> Compiler::tryPasses(PlanOptions &plan) {
+  // Grids copy their operands to several tiles. Up to this pressure they have
+  // room for that, and above the other not even a plan in place could fit.
+  constexpr double kEasyPressure = 0.125, kHopelessPressure = 2;
+  constexpr int kMostDoublings = 2;
+
+  double pressure = measurePressure();
+  if (pressure <= kEasyPressure)
+    return tryPlan(plan);
+
+  std::optional<Trial> best;
+  auto challenge = [&](int passes) {
+    ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+    PlanOptions rival = plan;
+    rival.batchPasses = passes;
+    FailureOr<Trial> trial = tryPlan(rival);
+    if (failed(trial) ||
+        (best && trial->report.predictedCycles > best->report.predictedCycles))
+      return false;
+    best = std::move(*trial);
+    plan = rival;
+    return true;
+  };
+  int easy = llvm::PowerOf2Ceil(std::min<double>(
+      std::ceil(pressure / kEasyPressure), kMostPasses >> kMostDoublings));
+  int passes = easy;
+  while (!challenge(passes) && passes < easy << kMostDoublings)
+    passes *= 2;
+  if (!best)
+    return tryPlan(plan);
+  while (passes <= easy && passes > 1) {
+    // A short batch may have had fewer passes than were asked for.
+    passes = llvm::PowerOf2Ceil(best->report.batchPasses) / 2;
+    if (pressure > kHopelessPressure * passes || !challenge(passes))
+      break;
+  }
+  return std::move(*best);
 }
 
 /// Schedules the planner's ranking exactly, a few plans at a time, and then
@@ -208,6 +269,7 @@ static PlanOptions pin(PlanOptions options, const SavedPlan &plan) {
   if (plan.mapping.empty())
     options.exchange.mapping = llvm::to_vector(llvm::seq<int64_t>(plan.tiles));
   options.exchange.refinementRounds = plan.refinementRounds;
+  options.batchPasses = plan.batchPasses;
   return options;
 }
 
@@ -270,7 +332,7 @@ FailureOr<Compilation> Compiler::run() {
   }
   if (options.level == Level::Mid) {
     if (failed(runPasses(module, [&](OpPassManager &manager) {
-          buildLayoutPipeline(manager, plan.planner);
+          buildLayoutPipeline(manager, plan);
         })))
       return failure();
     result.report.secondsPerPass = std::move(seconds);
@@ -279,7 +341,11 @@ FailureOr<Compilation> Compiler::run() {
 
   bool hasOtherSums =
       options.savedPlan && options.savedPlan->gemms != result.plan.gemms;
-  FailureOr<Trial> best = hasOtherSums ? tryPlanOrSearch(plan) : tryPlan(plan);
+  // Grids are for one size of batch.
+  bool choosesPasses = !plan.batchPasses && plan.planner.grids.empty();
+  FailureOr<Trial> best = hasOtherSums    ? tryPlanOrSearch(plan)
+                          : choosesPasses ? tryPasses(plan)
+                                          : tryPlan(plan);
   if (failed(best))
     return failure();
   if (options.autotuneSeconds > 0)
@@ -295,6 +361,7 @@ FailureOr<Compilation> Compiler::run() {
   result.plan.grids = result.report.grids;
   result.plan.mapping.assign(best->mapping.begin(), best->mapping.end());
   result.plan.refinementRounds = best->refinementRounds;
+  result.plan.batchPasses = plan.batchPasses.value_or(1);
   return result;
 }
 

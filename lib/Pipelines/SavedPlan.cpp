@@ -73,7 +73,8 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
   if (!json.contains("tilestack_plan"))
     return makeError("this is not a saved plan");
   // The library would convert any number, whatever that loses.
-  for (const char *key : {"tilestack_plan", "tiles", "refinement_rounds"})
+  for (const char *key :
+       {"tilestack_plan", "tiles", "refinement_rounds", "batch_passes"})
     if (auto value = json.find(key);
         value != json.end() &&
         (!value->is_number_unsigned() || value->get<uint64_t>() > INT_MAX))
@@ -89,6 +90,7 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
     return error;
   plan.model = json.at("model");
   plan.refinementRounds = json.at("refinement_rounds");
+  plan.batchPasses = json.value("batch_passes", 1);
   if (plan.refinementRounds > kMostRounds)
     return makeError("refinement_rounds must be from 0 to {0}", kMostRounds);
   return plan;
@@ -105,6 +107,7 @@ llvm::Error tile::writeSavedPlan(const SavedPlan &plan, StringRef path) {
       {"gemms", plan.gemms},
       {"tiles", plan.tiles},
       {"host_replicates_inputs", plan.hostReplicatesInputs},
+      {"batch_passes", plan.batchPasses},
       {"grids", plan.grids},
       {"refinement_rounds", plan.refinementRounds},
       {"mapping", plan.mapping}};

@@ -13,6 +13,7 @@
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/Transforms/Assertions.h"
+#include "tile/Dialect/Mid/Transforms/Batching.h"
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
@@ -55,6 +56,7 @@ void tile::registerPasses() {
   registerLinalgToMidPasses();
   mid::registerAssertionsPasses();
   mid::registerCalibrationPasses();
+  mid::registerMidBatchingPasses();
   mid::registerMidFlatPasses();
   mid::registerMidFusionPasses();
   mid::registerMidModelPasses();

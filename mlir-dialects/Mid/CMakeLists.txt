@@ -40,3 +40,5 @@ tile_tablegen(RecipePasses.td tile/Dialect/Mid/Transforms/RecipePasses.h.inc -ge
 tile_reference(RecipePasses.td mid-recipe-passes.md -gen-pass-doc)
 tile_tablegen(Windows.td tile/Dialect/Mid/Transforms/Windows.h.inc -gen-pass-decls -name Windows)
 tile_reference(Windows.td mid-windows.md -gen-pass-doc)
+tile_tablegen(Batching.td tile/Dialect/Mid/Transforms/Batching.h.inc -gen-pass-decls -name MidBatching)
+tile_reference(Batching.td mid-batching.md -gen-pass-doc)

@@ -101,6 +101,8 @@ static cl::list<std::string>
     grids("grid", cl::value_desc("4x92x4/4x1"), cl::cat(category),
           cl::CommaSeparated,
           cl::desc("The grid of the next GEMM in program order, or auto"));
+static auto batchPasses = option<int>(
+    "batch-passes", "n", "Run the batch in n parts, instead of choosing");
 static auto mappingPath =
     option<std::string>("tile-mapping", "file.json",
                         "An array whose entry i is tile i's new number");
@@ -132,8 +134,9 @@ static llvm::Error scheduleProblem(llvm::MemoryBufferRef file) {
   if (llvm::Error error = refuseOptions(
           {&entry, &parameters, &tiles, &maxTrips, &precision, &fp8Scale,
            std::addressof(calibrate), std::addressof(weights), &fp8Tolerance,
-           std::addressof(grids), &mappingPath, &scheduledFinalists, &autotune,
-           &savePlanPath, &planPath, &hostReplicatesInputs, &remarks},
+           std::addressof(grids), &batchPasses, &mappingPath,
+           &scheduledFinalists, &autotune, &savePlanPath, &planPath,
+           &hostReplicatesInputs, &remarks},
           "applies to a model, not to a problem"))
     return error;
   ProblemCompilerOptions options{{}, rowAddress, reportPath};
@@ -171,6 +174,8 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   options.import.calibration.samples.assign(calibrate.begin(), calibrate.end());
   options.import.calibration.weights.assign(weights.begin(), weights.end());
   options.import.calibration.tolerance = fp8Tolerance;
+  if (batchPasses.getNumOccurrences())
+    options.plan.batchPasses = batchPasses;
   options.plan.planner.tiles = tiles;
   options.plan.planner.grids.assign(grids.begin(), grids.end());
   options.plan.planner.hostReplicatesInputs = hostReplicatesInputs;

@@ -36,14 +36,17 @@ struct ImportOptions {
 void buildImportPipeline(mlir::OpPassManager &manager,
                          const ImportOptions &options);
 
-/// Takes an imported function to the planner's finalists.
-void buildLayoutPipeline(mlir::OpPassManager &manager,
-                         const mid::SelectGridsPassOptions &options);
-
 struct PlanOptions {
   mid::SelectGridsPassOptions planner;
   exchange::ExchangePipelineOptions exchange;
+  /// The most passes over the batch. Without it the pipelines make one, and
+  /// `compile` chooses.
+  std::optional<int> batchPasses;
 };
+
+/// Takes an imported function to the planner's finalists.
+void buildLayoutPipeline(mlir::OpPassManager &manager,
+                         const PlanOptions &options);
 
 /// Takes an imported function to one that is placed and scheduled.
 void buildPlanPipeline(mlir::OpPassManager &manager,

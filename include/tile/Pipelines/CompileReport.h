@@ -29,6 +29,8 @@ struct CompileReport {
   };
 
   int64_t predictedCycles = 0;
+  /// How often a call runs the program, each time on a part of the batch.
+  int64_t batchPasses = 1;
   std::vector<std::string> grids;
   /// For each GEMM, the exponent of its FP8 scale if it has one.
   std::vector<std::optional<int>> fp8Scales;

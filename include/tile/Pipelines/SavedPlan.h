@@ -30,6 +30,8 @@ struct SavedPlan {
 
   /// A digest of the model as the user gave it, without its weights.
   std::string model;
+  /// The most passes over the batch, for a part of which the grids are.
+  int batchPasses = 1;
 
   /// Says why this plan does not suit the build that `other` describes. A GEMM
   /// with wide sums there may be all F16 or all F32 here, and then its grid

@@ -1,5 +1,6 @@
 add_subdirectory(IR)
 add_subdirectory(Transforms/Assertions)
+add_subdirectory(Transforms/Batch)
 add_subdirectory(Transforms/Calibration)
 add_subdirectory(Transforms/Flat)
 add_subdirectory(Transforms/Fusion)

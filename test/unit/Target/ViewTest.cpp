@@ -1,6 +1,7 @@
 //===- ViewTest.cpp - The algebra of index maps ---------------------------===//
 
 #include "tile/Target/Layout/View.h"
+#include "tile/Target/Layout/Batches.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -121,6 +122,42 @@ TEST_F(ViewTest, SimplifyingKeepsEveryElement) {
                   expected[at - at % places[run + 1] + at % places[run]]);
   }
   EXPECT_GT(merged, 100);
+}
+
+/// The positions of the slices from `first` on, in a tensor of `size` elements.
+Positions getPart(BatchCut cut, int64_t size, int64_t place, int64_t first) {
+  return readThrough(Strides{first * place,
+                             {size / cut.whole / place, cut.part * place},
+                             {cut.whole * place, 1}});
+}
+
+TEST_F(ViewTest, ACutViewServesEveryPartOfTheBatch) {
+  int served = 0;
+  for (int trial = 0; trial < 6000; ++trial) {
+    BatchCut cut{pick(2, 3), 1};
+    cut.part = pick(1, cut.whole - 1);
+    View view(pickReshape(12 * pick(1, 4)).shape);
+    int64_t size = getNumElements(view.getShape()), place = pick(1, 6);
+    if (!cut.locate(view.getShape(), place))
+      continue;
+    for (int64_t steps = pick(1, 3); steps > 0; --steps)
+      view.append(pick(0, 1) ? pickReshape(getNumElements(view.getShape()))
+                             : pickLinear(view.getShape()));
+    auto smaller = cut.apply(view, place);
+    if (!smaller)
+      continue;
+    ++served;
+    std::optional<int64_t> before = cut.traceBack(view, smaller->place);
+    ASSERT_EQ(before, place) << trial;
+    Positions whole = readThrough(view), part = readThrough(smaller->view);
+    for (int64_t first = 0; first + cut.part <= cut.whole; ++first) {
+      Positions source = getPart(cut, size, place, first);
+      for (auto [read, position] : llvm::zip_equal(
+               part, getPart(cut, whole.size(), smaller->place, first)))
+        ASSERT_EQ(read < 0 ? -1 : source[read], whole[position]) << trial;
+    }
+  }
+  EXPECT_GT(served, 500);
 }
 
 } // namespace
