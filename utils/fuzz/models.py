@@ -84,9 +84,19 @@ class ModelTrial(Trial):
             searched.append(f"--exchange-schedule-finalists={rng.randint(2, 5)}")
         if self.chance(0.15):
             searched.append(pick_mapping(rng, self.tiles, self.folder / "mapping.json"))
-        if not self.calibrated:
-            searched += self.pick_grids([f"--convert-linalg-to-mid={importer}", *passes])
+        passes.insert(0, f"--convert-linalg-to-mid={importer}")
+        if split := self.pick_batch_passes(passes):
+            searched.append(split)
+        elif not self.calibrated:
+            searched += self.pick_grids(passes)
         return kept, searched
+
+    def pick_batch_passes(self, passes: list[str]) -> str | None:
+        if not self.model.batch and self.chance(0.7):
+            return None
+        count = self.random.choice([2, 2, 3, 4, 7])
+        split = self.run("tile-opt", self.source, *passes, f"--mid-split-batch=passes={count}")
+        return f"--batch-passes={count}" if split.returncode == 0 else None
 
     def pick_grids(self, passes: list[str]) -> list[str]:
         rng, grids = self.random, []

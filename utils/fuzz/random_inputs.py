@@ -35,6 +35,8 @@ class RandomInputs(Writer):
         self.extents, self.most_elements = self.random.choices(
             [(SMALL_EXTENTS, 1500), (LARGE_EXTENTS, 8000), (HUGE_EXTENTS, 70000)], [9, 10, 1]
         )[0]
+        # If set, the extent of a batch: only tensors that have it are inputs.
+        self.batch = 0
         # The tensors so far, which later steps may read again.
         self.values: list[Value] = []
         # Inside layers, this supplies the weights.
@@ -82,12 +84,26 @@ class RandomInputs(Writer):
         kind = self.random.choices(
             ["input", "parameter", "elided", "dense", "blob"], [4, 6, 1, 1, 1]
         )
+        if kind[0] == "input" and self.batch and self.batch not in shape:
+            kind = ["parameter"]
         if kind[0] in ("input", "parameter") or element == "i1":
             return self.argument(shape, element, data, kind[0] == "parameter")
         if kind[0] == "elided":
             return self.elided_constant(shape, element, data)
         numbers = data.draw(Value("", shape, element), self.numbers)
         return self.constant(numbers, element, kind[0] == "blob")
+
+    def own_parameter(self, shape: Shape, element: str, data: Distribution) -> Value:
+        """Of any kind that is no input."""
+        if element == "i1" or self.chance(0.5):
+            return self.argument(shape, element, data, True)
+        if self.chance(0.5):
+            return self.elided_constant(shape, element, data)
+        numbers = data.draw(Value("", shape, element), self.numbers)
+        return self.constant(numbers, element, self.chance(0.5))
+
+    def parameter(self, shape: Shape, element: str, data: Distribution) -> Value:
+        return (self.layer_weights or self.own_parameter)(shape, element, data)
 
     def like(self, shape: Sequence[int], element: str) -> Value:
         """An earlier value or a new one."""

@@ -9,25 +9,29 @@ import random
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from extreme_steps import ExtremeSteps
 from linalg_writer import FLOATS, Distribution, Shape, Value
+from parameter_steps import ParameterSteps
 from random_inputs import Supplier, spread
 
 Step = Callable[[Value], Value]
 
 
-class RandomModel(ExtremeSteps):
+class RandomModel(ParameterSteps):
     def __init__(self, seed: int, floats: Sequence[str], may_be_large: bool, narrows: bool) -> None:
         super().__init__(seed, floats, may_be_large, narrows)
         shape = [self.extent() for _ in range(self.random.randint(1, 4))]
         while math.prod(shape) > self.most_elements:
             shape.pop()
+        if seed % 5 == 0:
+            # Few other extents are the same.
+            self.batch = shape[0] = self.random.choice([9, 10, 11, 18])
+        self.layer_results: list[Value] = []
         self.values.append(self.argument(tuple(shape), floats[0], spread(1), self.chance(0.05)))
         for _ in range(self.random.randint(1, 9)):
             x = self.random.choice(self.values) if self.chance(0.1) else self.values[-1]
             self.values.append(self.random.choice(self.steps_for(x))(x))
         others = self.random.choices(self.values, k=self.random.randint(0, 3))
-        self.results = [self.values[-1], *others]
+        self.results = [self.values[-1], *others, *self.layer_results]
         self.text = self.finish(self.results)
 
     def steps_for(self, x: Value) -> list[Step]:
@@ -52,6 +56,7 @@ class RandomModel(ExtremeSteps):
             *[self.many_operands, self.recurrence, self.pooling, self.cast, self.integer_source],
             *[self.tosa_work, self.integer_source, self.jax_loop, self.attention_op],
             *[self.doubles, self.rounding, self.complex_product, self.convolution_block],
+            *[self.normalized_product, self.normalized_product, self.prepared_table],
             *2 * [self.magnified, self.non_finite, self.fully_masked],
         ]
 
@@ -61,17 +66,20 @@ class RandomModel(ExtremeSteps):
 
     # Layers
 
-    def layer(self, x: Value, seed: int, weights: Supplier) -> Value:
-        """The same seed gives the same work. What the layer computes is not seen outside it."""
+    def layer(self, x: Value, seed: int, weights: Supplier, returns: bool = False) -> Value:
+        """The same seed gives the same work. What the layer computes is not seen outside it, unless
+        it `returns` one tensor from the model, as a decoder's does its cache."""
         outer = self.random, self.values, self.layer_weights
         self.random, self.values = random.Random(seed), [*self.values, x]
         self.layer_weights = weights
-        steps = self.shape_keeping_steps() + 2 * [self.feed_forward]
+        steps = self.shape_keeping_steps() + 2 * [self.feed_forward, self.normalized_layer]
         if not outer[2]:
             steps.append(self.looped_layers)
         for _ in range(self.random.randint(1, 3)):
             x = self.random.choice(steps)(x)
             self.values.append(x)
+        if returns:
+            self.layer_results.append(self.transposition(x) if self.chance(0.5) else x)
         # Residual sums would grow from layer to layer, until a softmax magnified their rounding.
         x = self.map(x, "%r = math.asinh %x0 : T") if self.chance(0.5) else self.layernorm(x)
         self.random, self.values, self.layer_weights = outer
@@ -102,20 +110,24 @@ class RandomModel(ExtremeSteps):
         return carried[0]
 
     def written_layers(self, x: Value) -> Value:
-        """Each weight is shared by all layers, or a slice of one stack, or a tensor of its own."""
+        """Each weight is shared by all layers, or a slice of one stack, or a tensor of its own. It
+        may be an input, as a cache is."""
         count, seed = self.random.randint(2, 4), self.random.getrandbits(32)
         common: dict[float, Value] = {}
+        has_caches = self.chance(0.4)
 
         def weights(index: int, shape: Shape, element: str, data: Distribution) -> Value:
             # Every layer draws the same number at the same place.
             place = self.random.random()
+            is_parameter = not has_caches or self.chance(0.7)
             if place < 0.6:
-                return self.argument(shape, element, data, True)
+                return self.argument(shape, element, data, is_parameter)
             stacked = place < 0.8
             if place not in common:
-                common[place] = self.argument((count,) * stacked + shape, element, data, True)
+                whole = (count,) * stacked + shape
+                common[place] = self.argument(whole, element, data, is_parameter)
             return self.member(common[place], index) if stacked else common[place]
 
         for index in range(count):
-            x = self.layer(x, seed, partial(weights, index))
+            x = self.layer(x, seed, partial(weights, index), has_caches)
         return x

@@ -181,12 +181,21 @@ class WindowSteps(ProductSteps):
         return self.pool(self.as_images(x, layout), layout)
 
     def batch_norm(self, x: Value, axis: int) -> Value:
-        def row(data: Distribution) -> Value:
-            return self.source([x.shape[axis]], x.element, data)
+        def vector(data: Distribution) -> Value:
+            return self.parameter((x.shape[axis],), x.element, data)
 
-        x = self.combine("subf", x, row(spread(0.3)), [axis])
-        root = self.map(row(Distribution(0.5, 2)), "%r = math.rsqrt %x0 : T")
-        return self.combine("addf", self.combine("mulf", x, root, [axis]), row(spread(0.3)), [axis])
+        if self.chance(0.8):
+            x = self.combine("subf", x, vector(spread(0.3)), [axis])
+        root = self.random.choice(
+            ["math.sqrt %v : T; %r = arith.divf", "math.rsqrt %v : T; %r = arith.mulf"]
+        )
+        body = (
+            f"%c = arith.constant 0.001 : T; %v = arith.addf %x1, %c : T; %s = {root} %x0, %s : T"
+        )
+        x = self.map(x, body, (vector(Distribution(0.5, 2)), [axis]))
+        if self.chance(0.8):
+            x = self.combine("mulf", x, vector(spread(0.2, 1)), [axis])
+        return self.combine("addf", x, vector(spread(0.3)), [axis]) if self.chance(0.8) else x
 
     def rectify(self, x: Value) -> Value:
         body = "%p = arith.cmpf ugt, %x0, %z : T; %r = arith.select %p, %x0, %z : T"

@@ -77,7 +77,8 @@ void Cut::keep(Operation *op) {
       read.insert(sequence ? getRoot(sequence) : root);
       continue;
     }
-    bool isInPlace = fixed.isTrivial(value) && (isElementwise(op) || isa<ReduceOp>(op));
+    bool isInPlace =
+        fixed.isTrivial(value) && (isElementwise(op) || isa<ReduceOp>(op));
     if (isInPlace || isa<IotaOp>(value.getDefiningOp()))
       continue;
     if (read.insert(value).second)

@@ -167,7 +167,7 @@ static void contract(GemmOp gemm) {
           terms = getShapeOf(gemm.getLhs()).back();
   auto repeatFactor = [&](Value factor, const Index &strides) {
     // Behind another view, each repetition might have to be stored.
-    if (factor.getDefiningOp<ViewOp>()) {
+    if (Elements(factor).isRearranged()) {
       auto copy =
           MapOp::create(rewriter, gemm.getLoc(), factor.getType(), factor);
       OpBuilder::InsertionGuard guard(rewriter);
