@@ -24,10 +24,10 @@ constexpr size_t kLeadingBytes = 16;
 constexpr size_t kMostStoredBytes = 128;
 
 /// A piece of at least four times this length is judged by that much of it.
-constexpr size_t kTrialBytes = 8 << 10;
+constexpr size_t kTrialBytes = 4 << 10;
 
 /// How much larger a piece may get for being coded without matches.
-constexpr double kMostGrowth = 1.08;
+constexpr double kMostGrowth = 1.2;
 
 /// ISA-L writes to no input, but does not declare that.
 static uint8_t *getBytes(ArrayRef<char> bytes) {

@@ -169,8 +169,14 @@ constexpr std::pair<llvm::StringLiteral, int8_t TapeEntry::*> narrowColumns[] =
 template <typename T, typename Pointer, typename Member>
 static void addTapeColumn(NpzWriter &arrays, StringRef name,
                           const Pointer &entries, Member member) {
-  addColumn<T>(arrays, name, entries->size(),
-               [=](int64_t i) { return (*entries)[i].*member; });
+  int64_t size = entries->size();
+  addRows<T>(arrays, name, {size}, size,
+             [=](int64_t, int64_t first, MutableArrayRef<T> values) {
+               // A deque is slow to index.
+               auto entry = entries->begin() + first;
+               for (T &value : values)
+                 value = static_cast<T>(+((*entry++).*member));
+             });
 }
 
 static void addCutLoads(NpzWriter &arrays, StringRef name,

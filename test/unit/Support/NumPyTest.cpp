@@ -112,7 +112,7 @@ static std::vector<std::vector<uint8_t>> makeSamples() {
       [&](int i) { return i % 50'000 ? skewed(random) : random(); },
       [&](int i) { return i / 300'000 % 2 ? random() : 0; }};
   std::vector<std::vector<uint8_t>> samples;
-  for (int size : {1, 129, 32'767, 32'769, 262'144, 700'003})
+  for (int size : {1, 129, 16'384, 16'385, 262'144, 700'003})
     for (const auto &kind : kinds) {
       std::vector<uint8_t> &sample = samples.emplace_back();
       for (int i = 0; i < size; ++i)
