@@ -270,9 +270,15 @@ int main(int argc, char **argv) {
   if (tool.hasThreads)
     ranks.emplace(
         llvm::join(SmallVector<StringRef>(argv + 1, argv + argc), " "));
-  return runTool(argc, argv, tool, [&] {
+  return runTool(argc, argv, tool, [&]() -> llvm::Error {
     universe::divideCores();
     llvm::Expected<json::Object> options = flags.takeOptions();
-    return options ? dispatch(std::move(*options)) : options.takeError();
+    llvm::Error error =
+        options ? dispatch(std::move(*options)) : options.takeError();
+    // The root has the same error, and one message is enough.
+    if (universe::isRoot())
+      return error;
+    llvm::consumeError(std::move(error));
+    return llvm::Error::success();
   });
 }

@@ -45,7 +45,7 @@ readDescription(const RunDirectory &directory, const BatchKind &kind) {
 }
 
 llvm::Error BatchPlan::read(const RunDirectory &directory,
-                            const json::Object &changes) {
+                            json::Object changes) {
   if (llvm::Error error = readDescription(directory, kind).moveInto(stored))
     return error;
   if (llvm::Error error =
@@ -53,6 +53,10 @@ llvm::Error BatchPlan::read(const RunDirectory &directory,
               .moveInto(inputs))
     return error;
   json::Object config = *stored.getObject("config");
+  for (const auto &[key, value] : config)
+    if (inputs.hasCopyAt(value.getAsString().value_or(""),
+                         changes.getString(key).value_or("")))
+      changes.erase(key);
   if (changes.empty())
     return addContext(kind.create(config, inputs).moveInto(batch),
                       directory.getPath(kind.file));

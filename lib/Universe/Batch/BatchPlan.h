@@ -19,7 +19,7 @@ public:
   /// Takes the description in `directory`, with those `changes` that leave the
   /// runs so far as they are.
   llvm::Error read(const RunDirectory &directory,
-                   const llvm::json::Object &changes = {});
+                   llvm::json::Object changes = {});
 
   /// Returns matrix.json or ensemble.json.
   llvm::json::Object describe() const;

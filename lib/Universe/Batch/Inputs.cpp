@@ -6,6 +6,8 @@
 #include "StartingState.h"
 #include "tile/Support/File.h"
 
+#include "llvm/Support/FileSystem.h"
+
 #include <set>
 
 using namespace tile;
@@ -80,6 +82,14 @@ StringRef Inputs::keepShipped(StringRef name, StringRef today) {
   if (!byPath.contains(path))
     add(path, llvm::MemoryBuffer::getMemBufferCopy(today));
   return byPath.at(path).bytes->getBuffer();
+}
+
+bool Inputs::hasCopyAt(StringRef path, StringRef other) const {
+  auto found = byPath.find(path);
+  if (found == byPath.end() || !llvm::sys::fs::is_regular_file(other))
+    return false;
+  auto bytes = llvm::expectedToOptional(readFile(other));
+  return bytes && (*bytes)->getBuffer() == found->second.bytes->getBuffer();
 }
 
 llvm::Error Inputs::takeNew(Inputs given) {

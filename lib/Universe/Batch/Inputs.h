@@ -30,6 +30,9 @@ public:
   /// takes `today`.
   StringRef keepShipped(StringRef name, StringRef today);
 
+  /// Returns whether the user's file at `other` holds what `path` does here.
+  bool hasCopyAt(StringRef path, StringRef other) const;
+
   /// Adds the paths of `given`, unless one holds other bytes here.
   llvm::Error takeNew(Inputs given);
 

@@ -41,7 +41,8 @@ static Strain measureInternalSeams(ArrayRef<int8_t> loads) {
     size_t carriers = std::min(block, loads.size() / kPortsPerCarrier);
     for (size_t carrier = 0; carrier < carriers; ++carrier)
       for (int port = 0; port < kPortsPerCarrier; ++port)
-        byPort[port][carrier] = loads[carrier * kPortsPerCarrier + port];
+        byPort[port][carrier] =
+            int16_t{loads[carrier * kPortsPerCarrier + port]};
     loads = loads.drop_front(carriers * kPortsPerCarrier);
 
     int32_t squares = 0;

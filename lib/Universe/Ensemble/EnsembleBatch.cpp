@@ -17,6 +17,9 @@ namespace json = llvm::json;
 /// A run of statistics alone has a folder, and a file with about 40 arrays.
 constexpr double diskBytesPerRun = 16384, diskBytesPerSweep = 100;
 
+/// The manifest lists the tapes and all other files of each run that is kept.
+constexpr int64_t maxFiles = 1'000'000, fixedFilesPerRun = 45;
+
 namespace {
 
 class EnsembleBatch : public Batch {
@@ -192,6 +195,7 @@ void EnsembleBatch::allowChanges(json::Object &stored) const {
 
 llvm::Expected<Batch::Needs> EnsembleBatch::estimate() {
   Needs needs;
+  double files = 0;
   // The size of a state hardly depends on the other options.
   std::map<std::pair<const Law *, int64_t>, CompiledLaw> samples;
   for (const auto &[config, law] : points) {
@@ -206,11 +210,15 @@ llvm::Expected<Batch::Needs> EnsembleBatch::estimate() {
     needs.shared.memory = std::max(needs.shared.memory, fixed);
     needs.memoryPerRun = std::max(needs.memoryPerRun, one.memory - fixed);
     if (grid.keepsRuns)
-      needs.shared.files += grid.getNumSeeds() * one.files;
+      files += grid.getNumSeeds() * (one.files + fixedFilesPerRun);
     else
       one.disk = diskBytesPerRun + diskBytesPerSweep * config.sweeps;
     needs.shared.disk += grid.getNumSeeds() * one.disk;
   }
+  if (files > maxFiles)
+    return makeError("an ensemble may have {0} files, and with --keep-runs "
+                     "this has about {1:f0}",
+                     maxFiles, files);
   return needs;
 }
 
@@ -274,19 +282,19 @@ llvm::Expected<bool> EnsembleBatch::runWhole(const Job &job) {
        folder = llvm::sys::path::parent_path(folder))
     if (llvm::Error error = checkFolder(folder))
       return error;
+  llvm::Expected<RunPlan> plan = makePlan(job.run);
+  if (!plan)
+    return plan.takeError();
   RunRequest request{.resume = path, .stop = job.stop};
-  auto findStart = [&]() -> llvm::Expected<Start> {
-    if (directory.contains(getFile(job.run, kPlanFile)) ||
-        directory.contains(getFile(job.run, kRunFile)))
-      return Start::find(request);
-    llvm::Expected<RunPlan> plan = makePlan(job.run);
-    if (!plan)
-      return plan.takeError();
-    return Start{std::move(*plan), path};
-  };
-  llvm::Expected<Start> start = findStart();
+  bool hasBegun = directory.contains(getFile(job.run, kPlanFile)) ||
+                  directory.contains(getFile(job.run, kRunFile));
+  llvm::Expected<Start> start =
+      hasBegun ? Start::find(request) : Start{*plan, path};
   if (!start)
     return start.takeError();
+  if (start->plan.toJson() != plan->toJson())
+    return makeError("this is no longer the ensemble's run; move its folder "
+                     "away, and resume again");
   if (start->isFinished())
     if (llvm::Error error = checkIsIntact(*start->source))
       return error;

@@ -12,7 +12,7 @@ using namespace tile::universe;
 using namespace tile::universe::ensemble;
 namespace json = llvm::json;
 
-constexpr int64_t maxRuns = 100'000, maxKeptRuns = 10'000;
+constexpr int64_t maxRuns = 100'000;
 constexpr int64_t maxSeed = int64_t{1} << 62;
 constexpr int64_t maxPoints = 10'000;
 
@@ -59,7 +59,8 @@ static llvm::Error readAxes(const json::Value &value, Grid &grid) {
       return makeError("--vary {0} needs a list of values", key);
     if (grid.fixed.get(key))
       return makeError("{0} is both given and varied", getFlag(key));
-    if ((points *= std::ssize(*values)) > maxPoints)
+    points *= std::ssize(*values);
+    if (points > maxPoints)
       return makeError("a grid may have {0} points", maxPoints);
     std::set<std::string> seen;
     for (const json::Value &each : *values)
@@ -100,10 +101,8 @@ llvm::Expected<Grid> Grid::parse(const json::Object &options) {
     if (llvm::Error error =
             readOption("table_every", *every, {1, kMaxSweeps}, grid.tableEvery))
       return error;
-  if (grid.getNumSeeds() >
-      (grid.keepsRuns ? maxKeptRuns : maxRuns) / grid.getNumPoints())
-    return makeError("an ensemble may have {0} runs, or {1} with --keep-runs",
-                     maxRuns, maxKeptRuns);
+  if (grid.getNumSeeds() > maxRuns / grid.getNumPoints())
+    return makeError("an ensemble may have {0} runs", maxRuns);
 
   for (const auto &[key, value] : grid.fixed)
     if (llvm::Error error = checkOption(grid, key, value))

@@ -5,6 +5,7 @@
 #include "Leniency.h"
 #include "Manifest.h"
 #include "Reexecution.h"
+#include "tile/Universe/Dipoles.h"
 #include "tile/Universe/Universe.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -124,6 +125,10 @@ static llvm::Expected<Verdict> verifyOnRoot(StringRef directory,
   llvm::Expected<RunDirectory> run = RunDirectory::openFinished(directory);
   if (!run)
     return run.takeError();
+  if (!run->contains(kRunFile) && run->contains(dipoles::kSummaryFile))
+    return makeError("{0} has no {1}, as the original program's matrices have "
+                     "none, so nothing says how to execute it again",
+                     directory, kMatrixFile);
   Verdict verdict;
   Comparison files(*run);
   files.noteFailure(checkManifest(*run, files, verdict));

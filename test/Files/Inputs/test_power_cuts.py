@@ -157,4 +157,21 @@ class Universes(unittest.TestCase):
         )
 
 
+class Ensembles(unittest.TestCase):
+    START = "tile-universe ensemble --level 0 --sweeps 2 --seeds 2 --threads 1 --out new/run"
+
+    def test_any_cut_can_be_finished(self):
+        device = make_device({})
+        status, trees = device.run(self.START)
+        whole = get_run(device.cut())
+        self.assertEqual((status, whole), (0, get_run(read_tree(device.root))))
+        for tree in random.Random(0).sample(trees, min(TREES, len(trees))):
+            make_device(tree)
+            has_begun = {"resume/plan.json", "MANIFEST.sha256"} & get_run(tree).keys()
+            command = "tile-universe ensemble --resume new/run" if has_begun else self.START
+            run(f"cd device && {command} && cd new/run && sha256sum --check MANIFEST.sha256")
+            files = get_run(read_tree(Path("device")))
+            self.assertEqual((files.keys(), files["table.csv"]), (whole.keys(), whole["table.csv"]))
+
+
 unittest.main()

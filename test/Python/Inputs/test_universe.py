@@ -105,7 +105,7 @@ class UniverseTest(unittest.TestCase):
         loads = np.arange(240) % 9
         scan = universe.ensemble("scan", seeds=range(1, 2), vary=vary, level=0, prep=loads)
         self.assertTrue(np.isnan(scan.table()["V_se"]).all())
-        scan = universe.ensemble("scan", resume=True, seeds=range(4))
+        scan = universe.ensemble("scan", resume=True, seeds=range(4), vary=vary, prep=list(loads))
         self.assertEqual(scan.points[2], {"sweeps": 3, "track": True})
         table, potentials = scan.table(), scan.stats(2)["V"]
         rows = (table["sweeps"] == 3) & table["track"]

@@ -14,6 +14,10 @@ np.save("signed.npy", generator.integers(-31, 32, 240))
 np.save("glue.npy", glue := generator.integers(-15, 16, 30))
 np.save("seams.npy", np.append(np.zeros(600), glue))
 
+# These two are of level 2. End a of a glue seam is on the lower-numbered cell.
+np.save("full.npy", np.full(3840, 31))
+np.save("leaning.npy", np.full(480, 15))
+
 np.save("short.npy", loads[1:])
 np.save("turned.npy", loads.reshape(12, 20))
 np.save("high.npy", np.where(np.arange(240) == 7, 256, loads))

@@ -28,7 +28,7 @@ def _save_starting_arrays(options: Mapping[str, Any], folder: Path) -> dict[str,
     """The options, with a file in the place of each array of loads or offsets."""
     saved = dict(options)
     for key in ("prep", "offsets"):
-        if isinstance(options.get(key), np.ndarray):
+        if not isinstance(options.get(key), str | os.PathLike | None):
             saved[key] = folder / f"{key}.npy"
             np.save(saved[key], options[key], allow_pickle=False)
     return saved
