@@ -59,7 +59,8 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   addAndSimplify(mid::createOrderChannelsPass());
   addAndSimplify(mid::createSumInF32Pass());
   addAndSimplify(mid::createNarrowPass());
-  manager.addNestedPass<func::FuncOp>(mid::createSpecializeWindowsPass());
+  manager.addNestedPass<func::FuncOp>(
+      mid::createSpecializeWindowsPass({options.tiles}));
   addAndSimplify(mid::createStageReductionsPass());
   manager.addNestedPass<func::FuncOp>(mid::createFusePass());
   manager.addNestedPass<func::FuncOp>(mid::createAssignShapesPass());
@@ -124,6 +125,8 @@ struct TextualImportOptions : PassPipelineOptions<TextualImportOptions> {
   Option<int> maxTrips{*this, "max-trips",
                        desc("The most trips of a loop that depends on data"),
                        llvm::cl::init(ImportOptions().maxTrips)};
+  Option<int> tiles{*this, "tiles", desc("Use only this many tiles"),
+                    llvm::cl::init(kNumTiles)};
 
   ImportOptions get() const {
     return {.entry = entry,
@@ -132,15 +135,14 @@ struct TextualImportOptions : PassPipelineOptions<TextualImportOptions> {
                          : demoteF64 ? Precision::F32
                                      : Precision::Keep,
             .unroll = unroll,
-            .maxTrips = maxTrips};
+            .maxTrips = maxTrips,
+            .tiles = tiles};
   }
 };
 
 struct TextualOptions : TextualImportOptions {
   Option<int> fp8Scale{*this, "fp8-scale",
                        desc("Narrow, and multiply in FP8 at this scale")};
-  Option<int> tiles{*this, "tiles", desc("Use only this many tiles"),
-                    llvm::cl::init(kNumTiles)};
   Option<int> batchPasses{*this, "batch-passes",
                           desc("Run the batch in this many parts"),
                           llvm::cl::init(1)};
@@ -158,7 +160,6 @@ static void buildWholePipeline(OpPassManager &manager,
     import.precision = Precision::Fp8;
     import.fp8Scale = options.fp8Scale;
   }
-  import.tiles = options.tiles;
   PlanOptions plan;
   plan.batchPasses = options.batchPasses.getValue();
   plan.planner.tiles = options.tiles;

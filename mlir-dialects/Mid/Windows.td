@@ -22,7 +22,9 @@ def SpecializeWindowsPass : Pass<"mid-specialize-windows", "::mlir::func::FuncOp
     |---|---|
     | A depthwise `mid.conv` | `mid.pool` with weights |
     | A `mid.conv` of one group whose windows do not overlap | `mid.gemm` |
+    | One whose pixels take under 32 bytes, in whole words, and whose patches at most 256 bytes a tile | `mid.gemm` |
     | A sum or a maximum over the pixels of each channel, in a function that has windows | `mid.pool`, in stages if it is long |
   }];
+  let options = [Option<"tiles", "tiles", "int", "1472", "The tiles that will be in use">];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::tile::mid::MidDialect"];
 }

@@ -28,5 +28,5 @@ def compile_and_report(model: Any, *examples: Any, **options: Any) -> tilestack.
 
 COMPILE = tilestack.compile
 with mock.patch.object(tilestack, "compile", compile_and_report):
-    for example in "minilm.py", "vit.py":
+    for example in "minilm.py", "vit.py", "resnet.py":
         runpy.run_path(str(ROOT / "docs/examples/python" / example))

@@ -61,7 +61,7 @@ class ModelTrial(Trial):
     def pick_options(self) -> tuple[list[str], list[str]]:
         """The options that a saved plan needs again, and those that it replaces."""
         rng, kept, searched = self.random, [f"--tiles={self.tiles}"], []
-        importer = f"narrow={bool(self.precision)}"
+        importer = f"narrow={bool(self.precision)} tiles={self.tiles}"
         passes = ["--mid-form-repeat"]
         if self.precision:
             kept.append(f"--precision={self.precision}")
@@ -114,7 +114,7 @@ class ModelTrial(Trial):
             return True
         if "fit" not in errors:
             return False
-        mid = self.must_run("tile-opt", self.source, "--convert-linalg-to-mid")
+        mid = self.must_run("tile-opt", self.source, f"--convert-linalg-to-mid=tiles={self.tiles}")
         padding = 4 * sum(count_padding(*gemm) for gemm in list_gemms(mid))
         return self.bytes + padding > BYTES_THAT_MUST_FIT * self.tiles
 

@@ -33,7 +33,7 @@ static void findChannels(WindowLoops &loops) {
   };
   loops.groups = llvm::filter_to_vector(loops.batch, isAfterAxes);
   llvm::erase_if(loops.batch, isAfterAxes);
-  if (loops.count(loops.groups) == 1 && !loops.batch.empty())
+  while (loops.count(loops.groups) == 1 && !loops.batch.empty())
     loops.groups.push_back(loops.batch.pop_back_val());
 }
 

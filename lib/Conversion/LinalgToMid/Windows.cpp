@@ -360,8 +360,10 @@ static Value createPools(FlatBuilder flat, const Image &image, bool isMaximum) {
   return pooled;
 }
 
-/// Whether `value` is an argument, perhaps padded.
+/// Whether `value` is an argument, perhaps padded or given more dimensions.
 static bool isArgument(Value value) {
+  if (auto expansion = value.getDefiningOp<tensor::ExpandShapeOp>())
+    return isArgument(expansion.getSrc());
   std::optional<Inset> inset = Inset::match(value);
   return inset ? isArgument(inset->source) : isa<BlockArgument>(value);
 }

@@ -32,7 +32,8 @@ func.func @linear(%x: tensor<2x5x8xf16>, %w: tensor<4x8xf16>, %b: tensor<4xf16>)
 // -----
 
 // CHECK-LABEL: @convolution
-// CHECK: mid.conv %arg0, %arg1 outputs [3] strides [2] dilations [1] padding [1]
+// CHECK: %[[WINDOWS:.*]] = mid.view %arg0 <[1, 6, 2] to [1, 3, 3, 2] at (d0, d1, d2, d3) -> (0, d1 * 2 + d2 - 1, d3) to [3, 6]>
+// CHECK: mid.gemm %[[WINDOWS]], {{.*}} -> tensor<3x4xf16>
 func.func @convolution(%x: tensor<1x6x2xf16>, %w: tensor<3x2x4xf16>) -> tensor<1x3x4xf16> {
   %nothing = arith.constant 0.0 : f16
   %padded = tensor.pad %x low[0, 1, 0] high[0, 1, 0] {

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --split-input-file --convert-linalg-to-mid=narrow | FileCheck %s
+// RUN: tile-opt %s --split-input-file --convert-linalg-to-mid="narrow tiles=1" | FileCheck %s
 
 // The model's padding becomes the op's, and the channels stay last up to the result.
 // CHECK-LABEL: @channels_first
@@ -32,15 +32,15 @@ func.func @channels_first(%x: tensor<2x4x6x6xf32>, %w: tensor<8x4x3x3xf32>) -> t
 // -----
 
 // CHECK-LABEL: @other_padding
-// CHECK: mid.conv {{.*}} padding [0] : tensor<1x8x2xf16>
-func.func @other_padding(%x: tensor<1x6x2xf16>, %w: tensor<3x2x4xf16>) -> tensor<1x6x4xf16> {
+// CHECK: mid.conv {{.*}} padding [0] : tensor<1x8x16xf16>
+func.func @other_padding(%x: tensor<1x6x16xf16>, %w: tensor<3x16x4xf16>) -> tensor<1x6x4xf16> {
   %one = arith.constant 1.0 : f16
   %padded = tensor.pad %x low[0, 1, 0] high[0, 1, 0] {
   ^bb0(%n: index, %i: index, %c: index):
     tensor.yield %one : f16
-  } : tensor<1x6x2xf16> to tensor<1x8x2xf16>
+  } : tensor<1x6x16xf16> to tensor<1x8x16xf16>
   %zero = arith.constant dense<0.0> : tensor<1x6x4xf16>
-  %y = linalg.conv_1d_nwc_wcf ins(%padded, %w : tensor<1x8x2xf16>, tensor<3x2x4xf16>)
+  %y = linalg.conv_1d_nwc_wcf ins(%padded, %w : tensor<1x8x16xf16>, tensor<3x16x4xf16>)
       outs(%zero : tensor<1x6x4xf16>) -> tensor<1x6x4xf16>
   return %y : tensor<1x6x4xf16>
 }
@@ -68,12 +68,12 @@ func.func @groups_in_a_generic(%x: tensor<8x2x3xf16>, %w: tensor<2x5x3x2xf16>) -
 
 // No zero between the pixels is multiplied: the two phases of the result become columns.
 // CHECK-LABEL: @transposed
-// CHECK: mid.conv %arg0, {{.*}} strides [1] {{.*}} : tensor<1x5x2xf16>, tensor<2x2x6xf16>
-func.func @transposed(%x: tensor<1x5x2xf16>, %w: tensor<4x2x3xf16>) -> tensor<1x12x3xf16> {
-  %zeros = arith.constant dense<0.0> : tensor<1x15x2xf16>
-  %spread = tensor.insert_slice %x into %zeros[0, 3, 0] [1, 5, 2] [1, 2, 1] : tensor<1x5x2xf16> into tensor<1x15x2xf16>
+// CHECK: mid.conv %arg0, {{.*}} strides [1] {{.*}} : tensor<1x5x16xf16>, tensor<2x16x6xf16>
+func.func @transposed(%x: tensor<1x5x16xf16>, %w: tensor<4x16x3xf16>) -> tensor<1x12x3xf16> {
+  %zeros = arith.constant dense<0.0> : tensor<1x15x16xf16>
+  %spread = tensor.insert_slice %x into %zeros[0, 3, 0] [1, 5, 16] [1, 2, 1] : tensor<1x5x16xf16> into tensor<1x15x16xf16>
   %zero = arith.constant dense<0.0> : tensor<1x12x3xf16>
-  %y = linalg.conv_1d_nwc_wcf ins(%spread, %w : tensor<1x15x2xf16>, tensor<4x2x3xf16>)
+  %y = linalg.conv_1d_nwc_wcf ins(%spread, %w : tensor<1x15x16xf16>, tensor<4x16x3xf16>)
       outs(%zero : tensor<1x12x3xf16>) -> tensor<1x12x3xf16>
   return %y : tensor<1x12x3xf16>
 }

@@ -1,4 +1,7 @@
-// RUN: tile-opt %s --mid-specialize-windows | FileCheck %s
+// RUN: tile-opt %s --mid-specialize-windows=tiles=1 | FileCheck %s
+// RUN: tile-opt %s --mid-specialize-windows | FileCheck %s --check-prefix=TINY
+
+// TINY-NOT: mid.conv
 
 !images = tensor<1x6x4xf32>
 

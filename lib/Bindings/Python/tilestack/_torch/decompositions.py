@@ -29,12 +29,14 @@ def _chain(rules: list[Rule]) -> Rule:
 
 
 @functools.cache
-def get_table() -> dict[Any, Rule]:
+def get_table(keeps_convolutions: bool) -> dict[Any, Rule]:
     """For each op: our promotion, then our rule, then one of PyTorch's decompositions."""
     borrowed = get_decompositions(_BORROWED)
     defaults = torch.export.default_decompositions()
     borrowed |= {op: defaults[op] for op in (aten.linalg_norm.default, aten.linalg_norm.ord_str)}
     usual = {op: x for op, x in get_decomposition_table().items() if op not in pooling.KEPT}
-    tables = promotion.get_rules(), RULES, borrowed, usual
+    kept = [aten.convolution.default] * keeps_convolutions
+    rules = {op: x for op, x in RULES.items() if op not in kept}
+    tables = promotion.get_rules(), rules, borrowed, usual
     ops = {op for table in tables for op in table}
     return {op: _chain([table[op] for table in tables if op in table]) for op in ops}

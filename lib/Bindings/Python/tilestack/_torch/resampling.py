@@ -132,6 +132,26 @@ def _overlap(parts: Tensor, stride: int, dilation: int) -> Tensor:
     return sum(terms[1:], terms[0]).flatten(-2)
 
 
+def may_spread_inputs(exported: torch.export.ExportedProgram) -> bool:
+    """Whether each transposed convolution has finite weights, which zeros do no harm, and no
+    dilation. torch-mlir's form is then right, and reaches the card's own kernels."""
+    names = exported.graph_signature.inputs_to_parameters
+
+    def is_harmless(node: torch.fx.Node) -> bool:
+        op = getattr(node.target, "overloadpacket", None)
+        if op in (aten.convolution, aten._convolution):
+            return not node.args[6]
+        if op not in (aten.conv_transpose1d, aten.conv_transpose2d, aten.conv_transpose3d):
+            return True
+        weight: Any = node.args[1]
+        dilation: Any = node.args[7] if len(node.args) > 7 else node.kwargs.get("dilation", [1])
+        is_stored = weight.name in names and max(dilation) == 1
+        return is_stored and bool(exported.state_dict[names[weight.name]].isfinite().all())
+
+    graphs = [m.graph for m in exported.graph_module.modules() if hasattr(m, "graph")]
+    return all(is_harmless(node) for graph in graphs for node in graph.nodes)
+
+
 @rule(aten.convolution.default)
 def _convolve_transposed(
     x: Tensor,

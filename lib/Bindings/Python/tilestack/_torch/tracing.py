@@ -19,6 +19,7 @@ from .._signature import Signature, name_examples, name_positions
 from .._trees import flatten, get_key, get_structures, join, substitute
 from .decompositions import get_table
 from .repairs import loosen_views
+from .resampling import may_spread_inputs
 
 # The lines of a recorded stack trace that lie in this package.
 _OWN_FRAME = re.compile(rf' *File "{re.escape(str(Path(__file__).parent))}.*\n(    .*\n?)*')
@@ -144,7 +145,7 @@ class Call:
                 flat = _Flat(self._model, self._run)
                 exported = torch.export.export(flat, inputs, strict=False)
                 loosen_views(exported)
-                exported = exported.run_decompositions(get_table())
+                exported = exported.run_decompositions(get_table(may_spread_inputs(exported)))
         except TilestackError:
             raise
         except Exception as error:

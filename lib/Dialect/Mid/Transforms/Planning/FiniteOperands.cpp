@@ -57,12 +57,27 @@ bool mid::isAlwaysFinite(Operation *op) {
          areFinite<uint16_t>(bytes, 0x7C00);
 }
 
+/// Whether `value` is a product, or is pieced together from several.
+static bool isOfProducts(Value value) {
+  constexpr int kMostJoins = 32;
+  SmallVector<Value> parts = {value};
+  for (int joins = 0; !parts.empty();) {
+    Operation *op = getRoot(parts.pop_back_val()).getDefiningOp();
+    if (isProduct(op))
+      continue;
+    if (!onlyChooses(op) || op->getNumOperands() < 2 || ++joins > kMostJoins)
+      return false;
+    llvm::append_range(parts, op->getOperands());
+  }
+  return true;
+}
+
 /// Whether `value` is a row of parameters that is added to a product. A row
 /// that is seen to hold an infinity is a mask instead.
 static bool isBias(Value value, Operation *user) {
   auto add = dyn_cast_if_present<AddOp>(user);
   if (!add || value != add.getRhs() || !isUploadedOnce(value) ||
-      !isProduct(getRoot(add.getLhs()).getDefiningOp()))
+      !isOfProducts(add.getLhs()))
     return false;
   Value root = getRoot(value);
   ArrayRef<char> bytes = getData(root.getDefiningOp());

@@ -25,16 +25,18 @@ static bool ignoresOrder(Operation *op) {
   return isElementwise(op) && !isa<arith::ExtFOp>(op);
 }
 
-static bool feedsOnlyGemms(Operation *op) {
+/// Whether only GEMMs without weights read `op`.
+static bool feedsScores(Operation *op) {
   return llvm::all_of(op->getUsers(), [](Operation *user) {
-    return isa<GemmOp>(user) || (isa<ViewOp>(user) && feedsOnlyGemms(user));
+    return isa<GemmOp>(user) ? llvm::none_of(user->getOperands(), isParameter)
+                             : isa<ViewOp>(user) && feedsScores(user);
   });
 }
 
 /// Attention transposes its keys, and then scales them. Those are no images.
 static bool isScaledOperand(Operation *op) {
   return isa<arith::MulFOp, arith::DivFOp>(op) &&
-         Elements(op->getOperand(1)).getNumber() && feedsOnlyGemms(op);
+         Elements(op->getOperand(1)).getNumber() && feedsScores(op);
 }
 
 namespace {
@@ -45,9 +47,11 @@ public:
   void visit(Operation *op);
 
 private:
-  /// Replaces `op` by one that has the channels last, and returns that.
-  Operation *reorder(Operation *op, ChannelOrder order);
-  void reorderProducers(Value input);
+  /// Replaces `op` by one that has the channels last.
+  void reorder(Operation *op, ChannelOrder order);
+  /// Does so with the elementwise op that gives `value`, and with those that
+  /// lead up to it in the same order.
+  void reorderProducers(Value value, ChannelOrder order);
   void reorderReader(Operation *op);
   void reorderTerms(GemmOp op);
 
@@ -57,38 +61,32 @@ private:
 };
 } // namespace
 
-Operation *ChannelOrderer::reorder(Operation *op, ChannelOrder order) {
+void ChannelOrderer::reorder(Operation *op, ChannelOrder order) {
   rewriter.setInsertionPoint(op);
   FlatBuilder flat(rewriter, op->getLoc());
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
     return flat.getLike(Elements(operand).view(order.toLast()), operand);
   });
-  Operation *reordered = clone(rewriter, op, op->getResultTypes(), operands);
-  Value result = reordered->getResult(0);
+  Value result =
+      clone(rewriter, op, op->getResultTypes(), operands)->getResult(0);
   images.insert(result);
   rewriter.replaceOp(
       op, flat.getLike(Elements(result).view(order.toFirst()), result));
-  return reordered;
 }
 
-void ChannelOrderer::reorderProducers(Value input) {
-  Elements elements(input);
-  std::optional<ChannelOrder> order =
-      ChannelOrder::ofSource(elements.getView());
-  if (!order)
-    return;
+void ChannelOrderer::reorderProducers(Value value, ChannelOrder order) {
   SetVector<Operation *> producers;
   auto add = [&](Value root) {
     if (ignoresOrder(root.getDefiningOp()) && !images.contains(root))
       producers.insert(root.getDefiningOp());
   };
-  add(elements.getRoot());
+  add(value);
   for (size_t next = 0; next < producers.size(); ++next)
     for (Elements operand : producers[next]->getOperands())
       if (!operand.isRearranged())
         add(operand.getRoot());
   for (Operation *producer : producers)
-    reorder(producer, *order);
+    reorder(producer, order);
 }
 
 void ChannelOrderer::reorderReader(Operation *op) {
@@ -98,7 +96,7 @@ void ChannelOrderer::reorderReader(Operation *op) {
     std::optional<ChannelOrder> order =
         ChannelOrder::ofResult(operand.getView());
     if (order && !isScaledOperand(op)) {
-      reorder(op, *order);
+      reorderProducers(op->getResult(0), *order);
       return;
     }
   }
@@ -133,7 +131,10 @@ void ChannelOrderer::visit(Operation *op) {
   if (auto gemm = dyn_cast<GemmOp>(op))
     reorderTerms(gemm);
   if (isa<ConvOp, PoolOp>(op)) {
-    reorderProducers(op->getOperand(0));
+    Elements input = op->getOperand(0);
+    if (std::optional<ChannelOrder> order =
+            ChannelOrder::ofSource(input.getView()))
+      reorderProducers(input.getRoot(), *order);
     images.insert(op->getResult(0));
   } else if (ignoresOrder(op)) {
     reorderReader(op);

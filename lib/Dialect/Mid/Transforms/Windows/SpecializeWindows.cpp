@@ -33,22 +33,45 @@ static LogicalResult poolDepthwise(ConvOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Patches that do not overlap are only the input in another order.
-static LogicalResult multiplyPatches(ConvOp op, PatternRewriter &rewriter) {
-  Window window = op.getWindow();
-  if (op.getGroups() > 1 ||
-      llvm::any_of(window.axes, std::mem_fn(&WindowAxis::overlaps)))
-    return failure();
-  FlatBuilder flat(rewriter, op.getLoc());
-  ArrayRef<int64_t> images = getShapeOf(op.getInput());
-  Value patches = flat.view(op.getInput(),
-                            window.getPatches(images.front(), images.back()));
-  Value weights = flat.reshape(op.getWeights(), {getShapeOf(patches).back(),
-                                                 op.getType().getDimSize(1)});
-  rewriter.replaceOpWithNewOp<GemmOp>(op, op.getType(), patches, weights,
-                                      op.getFp8ScaleAttr());
-  return success();
+/// Whether the few channels of `op` would leave each tap's panel part empty,
+/// and its patches are so small that the time goes with the panels alone.
+static bool isTiny(ConvOp op, int numTiles) {
+  constexpr int64_t kMostTileBytes = 256, kPanelBytes = 32, kWordBytes = 4;
+  int64_t pixel = getShapeOf(op.getInput()).back() *
+                  getElementTypeOrSelf(op.getInput()).getIntOrFloatBitWidth() /
+                  8;
+  return pixel < kPanelBytes && pixel % kWordBytes == 0 &&
+         op.getType().getDimSize(0) * op.getWindow().countTaps() * pixel <=
+             kMostTileBytes * numTiles;
 }
+
+namespace {
+/// Patches that do not overlap are only the input in another order.
+struct MultiplyPatches : OpRewritePattern<ConvOp> {
+  MultiplyPatches(MLIRContext *context, int numTiles)
+      : OpRewritePattern(context), numTiles(numTiles) {}
+
+  LogicalResult matchAndRewrite(ConvOp op,
+                                PatternRewriter &rewriter) const override {
+    Window window = op.getWindow();
+    if (op.getGroups() > 1 ||
+        (llvm::any_of(window.axes, std::mem_fn(&WindowAxis::overlaps)) &&
+         !isTiny(op, numTiles)))
+      return failure();
+    FlatBuilder flat(rewriter, op.getLoc());
+    ArrayRef<int64_t> images = getShapeOf(op.getInput());
+    Value patches = flat.view(op.getInput(),
+                              window.getPatches(images.front(), images.back()));
+    Value weights = flat.reshape(op.getWeights(), {getShapeOf(patches).back(),
+                                                   op.getType().getDimSize(1)});
+    rewriter.replaceOpWithNewOp<GemmOp>(op, op.getType(), patches, weights,
+                                        op.getFp8ScaleAttr());
+    return success();
+  }
+
+  int numTiles;
+};
+} // namespace
 
 /// A reduction over pixels would otherwise transpose its operand first.
 static LogicalResult poolPixels(ReduceOp op, PatternRewriter &rewriter) {
@@ -105,6 +128,8 @@ static LogicalResult readHalves(ConvOp op, PatternRewriter &rewriter) {
 namespace {
 struct SpecializeWindowsPass
     : mid::impl::SpecializeWindowsPassBase<SpecializeWindowsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     WalkResult search = function.walk([](Operation *op) {
@@ -116,7 +141,9 @@ struct SpecializeWindowsPass
     RewritePatternSet types(&getContext()), patterns(&getContext());
     types.add(readHalves);
     walkAndApplyPatterns(function, std::move(types));
-    patterns.add(poolDepthwise).add(multiplyPatches).add(poolPixels);
+    patterns.add(poolDepthwise)
+        .add<MultiplyPatches>(&getContext(), tiles)
+        .add(poolPixels);
     walkAndApplyPatterns(function, std::move(patterns));
   }
 };
