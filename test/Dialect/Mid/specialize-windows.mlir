@@ -20,12 +20,12 @@ func.func @patches(%x: !images, %w: tensor<2x4x5xf32>) -> tensor<3x5xf32> {
 }
 
 // CHECK-LABEL: @widened
-// CHECK: mid.conv {{.*}} : tensor<1x6x4xf16>, tensor<3x4x5xf16> -> tensor<4x5xf32>
-func.func @widened(%x: tensor<1x6x4xf16>, %w: tensor<3x4x5xf16>) -> tensor<4x5xf32> {
-  %a = arith.extf %x : tensor<1x6x4xf16> to !images
+// CHECK: mid.conv {{.*}} : tensor<1x32x4xf16>, tensor<3x4x5xf16> -> tensor<30x5xf32>
+func.func @widened(%x: tensor<1x32x4xf16>, %w: tensor<3x4x5xf16>) -> tensor<30x5xf32> {
+  %a = arith.extf %x : tensor<1x32x4xf16> to tensor<1x32x4xf32>
   %b = arith.extf %w : tensor<3x4x5xf16> to tensor<3x4x5xf32>
-  %y = mid.conv %a, %b outputs [4] strides [1] dilations [1] padding [0] : !images, tensor<3x4x5xf32> -> tensor<4x5xf32>
-  return %y : tensor<4x5xf32>
+  %y = mid.conv %a, %b outputs [30] strides [1] dilations [1] padding [0] : tensor<1x32x4xf32>, tensor<3x4x5xf32> -> tensor<30x5xf32>
+  return %y : tensor<30x5xf32>
 }
 
 // CHECK-LABEL: @sum_of_pixels
