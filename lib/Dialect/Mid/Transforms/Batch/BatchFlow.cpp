@@ -17,18 +17,19 @@ using Site = BatchCut::Site;
 /// Whether `op` makes all entries along dimension `dim` of its results alike,
 /// and each apart.
 static bool keepsApart(Operation *op, size_t dim) {
-  size_t rank = getShapeOf(op->getResult(0)).size();
   auto ignoresIndex = [&] {
     return llvm::none_of(op->getRegion(0).getOps<IndexOp>(),
                          [&](IndexOp index) { return index.getDim() == dim; });
   };
   return TypeSwitch<Operation *, bool>(op)
       .Case<AddOp, CastOp, GatherOp, GeluOp, GemmOp>([](auto) { return true; })
-      .Case<LayerNormOp, SoftmaxDivideOp, SoftmaxExpOp>(
-          [&](auto) { return dim + 1 < rank; })
+      .Case<LayerNormOp, SoftmaxDivideOp, SoftmaxExpOp>([&](Operation *rows) {
+        return dim + 1 < getShapeOf(rows->getResult(0)).size();
+      })
       .Case([&](MapOp) { return ignoresIndex(); })
       .Case([&](ReduceOp reduce) {
-        return dim + reduce.getExtents().size() < rank && ignoresIndex();
+        return dim + reduce.getExtents().size() < getShapeOf(reduce).size() &&
+               ignoresIndex();
       })
       .Case<ConvOp, PoolOp>([&](auto) { return dim == 0; })
       .Default(false);
@@ -123,8 +124,7 @@ bool BatchFlow::visitKernel(Operation *op) {
     return places.contains(any.get());
   });
   Site site = *findSite(leader.get());
-  if (op->getNumResults() == 0 || !keepsApart(op, site.dim) ||
-      !runsAlong(leader, site.dim))
+  if (!keepsApart(op, site.dim) || !runsAlong(leader, site.dim))
     return false;
   for (Value result : op->getResults())
     places[result] = cut.getPlace(getShapeOf(result), site);
