@@ -59,6 +59,7 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   addAndSimplify(mid::createOrderChannelsPass());
   addAndSimplify(mid::createSumInF32Pass());
   addAndSimplify(mid::createNarrowPass());
+  addAndSimplify(mid::createRaiseNarrowedPass());
   manager.addNestedPass<func::FuncOp>(
       mid::createSpecializeWindowsPass({options.tiles}));
   addAndSimplify(mid::createStageReductionsPass());
@@ -92,6 +93,8 @@ void tile::buildLayoutPipeline(OpPassManager &manager,
   manager.addNestedPass<func::FuncOp>(
       mid::createSplitGemmsPass({options.tiles}));
   manager.addNestedPass<func::FuncOp>(mid::createFoldBiasesPass());
+  manager.addNestedPass<func::FuncOp>(
+      mid::createJoinGemmsPass({options.tiles, options.grids}));
   manager.addPass(mid::createSelectGridsPass(options));
 }
 

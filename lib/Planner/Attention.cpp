@@ -25,8 +25,8 @@ static Form makeForm(Layout layout, ScalarType type) {
 }
 
 /// Row-major, beside the scores that it serves.
-static Form getMaskForm(const Attention::Mask &mask,
-                        ArrayRef<Partition> scores) {
+static Form getMaskForm(const Attention::Mask &mask, ArrayRef<Partition> scores,
+                        int64_t rowUnit) {
   Layout layout;
   for (auto [extent, dim] : llvm::zip_equal(mask.shape, scores)) {
     layout.dims.push_back(extent == 1 ? keepWhole(1) : dim);
@@ -37,7 +37,7 @@ static Form getMaskForm(const Attention::Mask &mask,
   layout.dims.back().pad = 1;
   layout.zeroPadding = layout.hasPadding();
   if (layout.getShape().back() != 1)
-    layout.dims.back().pad = kRowUnit;
+    layout.dims.back().pad = rowUnit;
   return {layout, mask.type};
 }
 
@@ -67,7 +67,9 @@ RoundForms RoundForms::get(const Attention &attention, const Partition &batch,
 
   queries.pad = swapped ? kPanelColumns : 1;
   for (const Attention::Mask &mask : attention.masks)
-    forms.operands.push_back(getMaskForm(mask, {batch, queries, keys}));
+    forms.operands.push_back(getMaskForm(
+        mask, {batch, queries, keys},
+        attention.readsMask ? getGrain(attention.weightType) : kRowUnit));
   Partition ranges{std::vector<int64_t>(keys.size(), 1), keys.tiles};
   forms.parts = {withOrder({.dims = {ranges, batch, queries, columns}},
                            StorageOrder::left(kPanelColumns, swapped)),
@@ -87,6 +89,8 @@ MergeForms MergeForms::get(const Form &parts) {
   ArrayRef<Partition> dims = parts.layout.dims;
   Layout result{.dims = {dims[1], dims[2], dims[3]}};
   result.dims.back().pad = std::max(dims[3].pad, kRowUnit);
+  if (!parts.layout.order.transposed)
+    result.order = parts.layout.order;
   return {parts, getStatisticsOf(parts), {result, parts.type}};
 }
 
@@ -115,11 +119,16 @@ int64_t StreamingPlan::getFirstKey(int64_t round) const {
 }
 
 RoundForms StreamingPlan::getRound(int64_t round) const {
-  return RoundForms::get(attention, batch, queries,
-                         Partition::deal(rounds.extents[round], grid.columns,
-                                         getKeyUnit(attention, grid),
-                                         rangeStride),
-                         grid.swapped);
+  RoundForms forms =
+      RoundForms::get(attention, batch, queries,
+                      Partition::deal(rounds.extents[round], grid.columns,
+                                      getKeyUnit(attention, grid), rangeStride),
+                      grid.swapped);
+  // A tile without queries listens too, so that its partner receives in pairs.
+  for (Operand operand : {kKeys, kValues})
+    forms.operands[operand].layout.replicas =
+        getStridedTiles(grid.rows, blockStride);
+  return forms;
 }
 
 MergeForms StreamingPlan::getMerge() const {
@@ -146,6 +155,21 @@ Layout StreamingPlan::getStockOfKeys(Layout used, int dim) const {
   return used;
 }
 
+/// Into how many parts to cut the `keys` units of a matrix of values, if the
+/// other `tiles` cut its `columns` units. Whole rows travel in longer runs, so
+/// they are cut only for a good gain.
+static int64_t countKeyParts(int64_t keys, int64_t columns, int64_t tiles) {
+  auto getSize = [&](int64_t parts) {
+    return divideCeilSigned(keys, parts) *
+           divideCeilSigned(columns, tiles / parts);
+  };
+  int64_t best = std::min(keys, tiles);
+  for (int64_t parts = best; parts > 0; --parts)
+    if (getSize(parts) < 0.8 * getSize(best))
+      best = parts;
+  return best;
+}
+
 SmallVector<Form, 4> StreamingPlan::getStock() const {
   SmallVector<Form, 4> stock = getRound(0).operands;
   for (auto [operand, form] : llvm::enumerate(stock)) {
@@ -153,8 +177,10 @@ SmallVector<Form, 4> StreamingPlan::getStock() const {
     if (operand == kValues && getNumRounds() == 1) {
       // Whole blocks, which can be transposed where they lie.
       Partition &keys = layout.dims[1], &columns = layout.dims[2];
-      int64_t parts =
-          std::min(grid.rows, divideCeilSigned(keys.extents.front(), keys.pad));
+      int64_t parts = countKeyParts(
+          divideCeilSigned(keys.extents.front(), keys.pad),
+          divideCeilSigned(attention.columns, std::max(columns.pad, kRowUnit)),
+          grid.rows);
       keys = scatter(keys, parts, blockStride);
       int64_t pad = columns.pad;
       columns = Partition::deal(attention.columns, grid.rows / parts,

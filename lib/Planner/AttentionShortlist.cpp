@@ -88,13 +88,16 @@ llvm::Error planner::checkGrid(const Attention &attention, const Grid &grid,
                                int numTiles) {
   if (!grid.streamed)
     return makeError("this attention is streamed");
+  if (grid.isJoint())
+    return makeError("attention shares no grid with other products");
   if (grid.packed || grid.scatterRows != 0)
     return makeError(
         "streamed attention has no factor pair, and is not packed");
   if (grid.rows * grid.columns > numTiles)
     return makeError("it needs {0} tiles, and there are {1}",
                      grid.rows * grid.columns, numTiles);
-  if (int64_t most = getMostBlocks(attention, grid); grid.rows > most)
+  if (int64_t most = getMostBlocks(attention, grid);
+      grid.rows > most + (grid.rowsFirst ? most % 2 : 0))
     return makeError("{0} queries make at most {1} blocks", attention.queries,
                      most);
   if (int64_t most = getMostRanges(attention, grid);
@@ -133,8 +136,10 @@ static int64_t estimateCycles(const Attention &attention, const Grid &grid,
       block.queries * (kCyclesPerQuery +
                        block.weights * (grid.swapped ? kCyclesPerSwappedScore
                                                      : kCyclesPerScore));
+  bool isFinal = grid.columns * grid.inner == 1 && !grid.swapped;
   int64_t mixing =
-      block.matrices * block.queries * block.columns * kCyclesPerPart;
+      isFinal ? 0
+              : block.matrices * block.queries * block.columns * kCyclesPerPart;
 
   auto receive = [](int64_t bytes, int64_t sharers, bool areAdjacent) {
     return sharers == 1 ? 0 : bytes / (areAdjacent && sharers % 2 == 0 ? 8 : 4);
@@ -178,8 +183,12 @@ static std::vector<Ranked> rankGrids(const Attention &attention, int64_t budget,
               .streamed = true};
     SmallVector<int64_t> ranges = getUsefulCounts(
         getMostRanges(attention, kind), numTiles, !kind.rowsFirst);
-    for (int64_t blocks : getUsefulCounts(getMostBlocks(attention, kind),
-                                          numTiles, kind.rowsFirst)) {
+    int64_t most = getMostBlocks(attention, kind);
+    SmallVector<int64_t> counts =
+        getUsefulCounts(most, numTiles, kind.rowsFirst);
+    if (kind.rowsFirst && most > 1 && most % 2 != 0)
+      counts.push_back(most + 1);
+    for (int64_t blocks : counts) {
       for (int64_t columns : ranges) {
         if (blocks * columns > numTiles)
           break;

@@ -13,10 +13,9 @@ using namespace tile;
 using namespace tile::planner;
 
 static constexpr std::pair<llvm::StringLiteral, bool Grid::*> kVariants[] = {
-    {"+rows-first", &Grid::rowsFirst},
-    {"+swapped", &Grid::swapped},
-    {"+packed", &Grid::packed},
-    {"+streamed", &Grid::streamed}};
+    {"+rows-first", &Grid::rowsFirst}, {"+swapped", &Grid::swapped},
+    {"+packed", &Grid::packed},        {"+streamed", &Grid::streamed},
+    {"+abreast", &Grid::abreast},      {"+zipped", &Grid::zipped}};
 
 llvm::Expected<Grid> Grid::parse(StringRef text) {
   Grid grid;

@@ -13,6 +13,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Target/Machine/Machine.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <map>
@@ -25,6 +26,29 @@ static int64_t up(int64_t total, int64_t unit) {
   return (total + unit - 1) / unit;
 }
 
+/// The partitions that products abreast take, if none is wider than `most`.
+static int64_t countAbreast(const Product &product, int64_t most) {
+  int64_t count = 0;
+  for (int64_t width : product.widths)
+    count += up(width, most);
+  return count;
+}
+
+/// The most columns that a tile gets, of all products together.
+static int64_t getWidestBlock(const Product &product, const Grid &grid,
+                              int64_t unit) {
+  auto deal = [&](int64_t width) {
+    return unit * up(up(width, unit), grid.columns);
+  };
+  if (grid.zipped)
+    return llvm::sum_of(llvm::map_range(product.widths, deal));
+  int64_t widest = deal(product.columns);
+  while (grid.abreast && widest < product.columns &&
+         countAbreast(product, widest) > grid.columns)
+    widest += unit;
+  return widest;
+}
+
 namespace {
 /// The units in which a grid deals a product out, and its largest shards.
 struct Blocks {
@@ -34,7 +58,8 @@ struct Blocks {
     rowUnit = grid.swapped ? kPanelColumns : tallUnit;
     columnUnit = grid.swapped ? tallUnit : kPanelColumns;
     rows = rowUnit * up(up(product.rows, rowUnit), grid.rows);
-    columns = columnUnit * up(up(product.columns, columnUnit), grid.columns);
+    columns = getWidestBlock(product, grid, columnUnit);
+    members = grid.zipped ? product.widths.size() : 1;
     if (!grid.packed)
       grid.swapped ? columns = std::min(columns, product.columns)
                    : rows = std::min(rows, product.rows);
@@ -51,16 +76,26 @@ struct Blocks {
   static int64_t getScatterUnit(int64_t unit) { return unit == 2 ? 1 : unit; }
   int64_t getRowSlots() const { return up(rows, getScatterUnit(rowUnit)); }
   int64_t getColumnSlots() const {
-    return up(columns, getScatterUnit(columnUnit));
+    return up(columns, members * getScatterUnit(columnUnit));
   }
 
   int64_t rowUnit, columnUnit;
   int64_t matrices, rows, inner, columns;
+  /// The products of which a tile has a block.
+  int64_t members;
   /// The rows and columns as the kernel sees them.
   int64_t tall, wide;
 };
 
 } // namespace
+
+static int64_t getMostColumnCount(const Product &product, const Grid &grid,
+                                  int64_t unit) {
+  if (grid.abreast)
+    return countAbreast(product, unit);
+  return up(grid.zipped ? *llvm::min_element(product.widths) : product.columns,
+            unit);
+}
 
 llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
                                int numTiles) {
@@ -71,13 +106,24 @@ llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
     return makeError("only the products of attention can be streamed");
   if (grid.packed && product.type != ScalarType::F16)
     return makeError("only an F16 product can pack its result");
+  if (product.widths.empty() && grid.isJoint())
+    return makeError("only products of one operand with several parameters can "
+                     "share a grid");
+  if (!product.widths.empty() && (grid.abreast == grid.zipped || grid.packed))
+    return makeError("a shared grid is either abreast or zipped, and not "
+                     "packed");
+  if (grid.abreast && grid.columns < std::ssize(product.widths))
+    return makeError("{0} products abreast need as many partitions of columns",
+                     product.widths.size());
   Blocks blocks(product, grid, numTiles);
   if (int64_t most = up(product.rows, blocks.rowUnit); grid.rows > most)
     return makeError("{0} rows make at most {1} partitions", product.rows,
                      most);
-  if (int64_t most = up(product.columns, blocks.columnUnit);
+  if (int64_t most = getMostColumnCount(product, grid, blocks.columnUnit);
       grid.columns > most)
-    return makeError("{0} columns make at most {1} partitions", product.columns,
+    return makeError("{0} columns make at most {1} partitions",
+                     grid.zipped ? *llvm::min_element(product.widths)
+                                 : product.columns,
                      most);
   if ((grid.inner - 1) * blocks.inner >= product.inner)
     return makeError(
@@ -135,21 +181,32 @@ static bool interleavesWeights(const Product &product, const Grid &grid,
 }
 
 namespace {
-/// The cycles of some calls as a line through two of their sizes.
-class LinearCycles {
+/// The cycles of some calls at any size, from those at sizes that double. One
+/// line would not do, since small and large calls get different kernels.
+class CycleCurve {
 public:
-  explicit LinearCycles(function_ref<Calls(int64_t elements)> getCalls)
-      : first(getCost(getCalls(kStep)).cycles),
-        perStep(getCost(getCalls(2 * kStep)).cycles - first) {}
+  explicit CycleCurve(int64_t least) : least(least) {}
 
-  int64_t at(int64_t elements) const {
-    return first + perStep * (elements - kStep) / kStep;
+  int64_t at(int64_t elements, function_ref<Calls(int64_t)> getCalls) {
+    auto measure = [&](int64_t size) {
+      auto [known, isNew] = cycles.try_emplace(size);
+      if (isNew)
+        known->second = getCost(getCalls(size)).cycles;
+      return known->second;
+    };
+    // Larger shards fit no tile.
+    constexpr uint64_t kMostSteps = 256;
+    if (elements <= least)
+      return measure(least);
+    int64_t below = least * std::bit_floor(std::min<uint64_t>(elements / least,
+                                                              kMostSteps));
+    return measure(below) +
+           (measure(2 * below) - measure(below)) * (elements - below) / below;
   }
 
 private:
-  /// Whole panels for each worker.
-  static constexpr int64_t kStep = kNumWorkers * kPanelColumns * kPanelColumns;
-  int64_t first, perStep;
+  int64_t least;
+  std::map<int64_t, int64_t> cycles;
 };
 
 /// Estimates the grids of one product.
@@ -170,8 +227,8 @@ private:
   const Product &product;
   KernelLibrary &library;
   int numTiles;
-  std::map<int64_t, LinearCycles> sums;
-  std::optional<LinearCycles> pack;
+  std::map<int64_t, CycleCurve> sums;
+  CycleCurve pack{kPanelColumns * kPanelColumns};
 };
 } // namespace
 
@@ -198,18 +255,18 @@ int64_t Ranker::getSumCycles(int64_t slices, int64_t elements) {
             walkShard(product.sumType, 2, shard)};
     return planner::getCalls(library, getSumSweep(library, shard, sum));
   };
-  return sums.try_emplace(slices, getCalls).first->second.at(elements);
+  // One vector for each worker.
+  constexpr int64_t kLeast = kNumWorkers * 8;
+  return sums.try_emplace(slices, kLeast).first->second.at(elements, getCalls);
 }
 
 int64_t Ranker::getPackCycles(int64_t elements) {
-  if (!pack)
-    pack.emplace([&](int64_t size) {
-      Layout panels = getRowLayout({size / kPanelColumns, kPanelColumns}, 1);
-      return getPackCalls(
-          library, withOrder(panels, StorageOrder::weight(kPanelColumns)), 0,
-          product.sumType);
-    });
-  return pack->at(elements);
+  return pack.at(elements, [&](int64_t size) {
+    Layout panels = getRowLayout({size / kPanelColumns, kPanelColumns}, 1);
+    return getPackCalls(library,
+                        withOrder(panels, StorageOrder::weight(kPanelColumns)),
+                        0, product.sumType);
+  });
 }
 
 Ranked Ranker::rank(const Grid &grid) {
@@ -234,7 +291,7 @@ Ranked Ranker::rank(const Grid &grid) {
   if (grid.inner > 1)
     cycles += getPhaseCycles() +
               (grid.inner - 1) * owned * getByteSize(product.sumType) / 4 +
-              getSumCycles(grid.inner, owned);
+              blocks.members * getSumCycles(grid.inner, owned / blocks.members);
   // Whatever comes next handles the result at about a cycle an element.
   return {grid, cycles + owned, getGridBytes(product, grid, blocks)};
 }
@@ -249,14 +306,44 @@ SmallVector<int64_t> planner::getUsefulCounts(int64_t units, int numTiles,
   return counts;
 }
 
+static SmallVector<int64_t> getUsefulColumnCounts(const Product &product,
+                                                  const Grid &grid,
+                                                  int64_t unit, int numTiles) {
+  int64_t most = getMostColumnCount(product, grid, unit);
+  if (!grid.abreast)
+    return getUsefulCounts(most, numTiles, !grid.rowsFirst);
+  // Tiles that are left over only listen, so that their partners get pairs.
+  std::set<int64_t> counts;
+  int64_t units = up(*llvm::max_element(product.widths), unit);
+  for (int64_t own : getUsefulCounts(units, numTiles, /*addEven=*/false)) {
+    int64_t count = countAbreast(product, unit * up(units, own));
+    counts.insert(
+        {count, grid.rowsFirst ? count : std::min(count + count % 2, most)});
+  }
+  return llvm::to_vector(counts);
+}
+
+/// The variants of a grid that can compute `product`.
+static SmallVector<Grid> getVariants(const Product &product) {
+  SmallVector<Grid> variants;
+  bool isJoint = !product.widths.empty();
+  for (int bits : llvm::seq(isJoint || product.type == ScalarType::F16 ? 8 : 4))
+    variants.push_back({.rowsFirst = (bits & 1) != 0,
+                        .swapped = (bits & 2) != 0,
+                        .packed = (bits & 4) != 0 && !isJoint,
+                        .abreast = (bits & 4) == 0 && isJoint,
+                        .zipped = (bits & 4) != 0 && isJoint});
+  return variants;
+}
+
 /// Visits the useful grids that have the variants of `grid`.
 static void forEachGrid(const Product &product, Grid grid, int numTiles,
                         function_ref<void(const Grid &)> visit) {
   Blocks whole(product, grid, numTiles);
   SmallVector<int64_t> rows = getUsefulCounts(up(product.rows, whole.rowUnit),
                                               numTiles, grid.rowsFirst);
-  SmallVector<int64_t> columns = getUsefulCounts(
-      up(product.columns, whole.columnUnit), numTiles, !grid.rowsFirst);
+  SmallVector<int64_t> columns =
+      getUsefulColumnCounts(product, grid, whole.columnUnit, numTiles);
   for (int64_t inner :
        getUsefulCounts(whole.inner / getGrain(product.type), numTiles, false)) {
     for (int64_t row : rows) {
@@ -274,10 +361,12 @@ static void forEachGrid(const Product &product, Grid grid, int numTiles,
 bool planner::hasGridWithin(const Product &product, int64_t bytes,
                             int numTiles) {
   bool found = false;
-  for (bool swapped : {false, true})
-    forEachGrid(product, {.swapped = swapped}, numTiles, [&](const Grid &grid) {
-      found |= getGridBytes(product, grid, {product, grid, numTiles}) <= bytes;
-    });
+  for (const Grid &variant : getVariants(product))
+    if (!variant.rowsFirst && !variant.packed)
+      forEachGrid(product, variant, numTiles, [&](const Grid &grid) {
+        found |=
+            getGridBytes(product, grid, {product, grid, numTiles}) <= bytes;
+      });
   return found;
 }
 
@@ -367,9 +456,23 @@ int64_t planner::addReduction(Candidate &candidate, const View *view,
   return parts->getBytes() + getSumBytes();
 }
 
+/// How far apart the tiles of adjacent partitions of the columns are.
+static int getColumnStride(const Grid &grid) {
+  return grid.rowsFirst ? grid.rows * grid.inner : 1;
+}
+
+static Partition dealColumns(const Product &product, const Grid &grid,
+                             int numTiles) {
+  return Partition::deal(product.columns, grid.columns,
+                         Blocks(product, grid, numTiles).columnUnit,
+                         getColumnStride(grid));
+}
+
+/// Computes the columns in `dealt`, which are all or those of one member.
 /// `rowOwners`, if given, replace those that the factor pair chooses.
 static Candidate makeCandidate(const Product &product, const Grid &grid,
-                               int64_t budget, Router &router,
+                               const Partition &dealt, int64_t budget,
+                               Router &router,
                                const Layout *rowOwners = nullptr) {
   Blocks blocks(product, grid, router.getNumTiles());
   int innerStride = grid.rowsFirst ? grid.rows : grid.columns;
@@ -386,10 +489,9 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
       batch,
       Partition::deal(product.rows, grid.rows, blocks.rowUnit,
                       grid.rowsFirst ? 1 : slowStride),
-      inner,
-      Partition::deal(product.columns, grid.columns, blocks.columnUnit,
-                      grid.rowsFirst ? slowStride : 1),
-      product.type, product.sumType, grid.swapped, grid.packed);
+      inner, dealt, product.type, product.sumType, grid.swapped, grid.packed);
+  forms.lhs.layout.replicas =
+      getStridedTiles(grid.columns, getColumnStride(grid));
 
   // Each owner is one of the tiles that computed its block.
   Layout owners = forms.parts.layout;
@@ -453,6 +555,26 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   return candidate;
 }
 
+static Candidate makeJointCandidate(const Product &product, const Grid &grid,
+                                    int64_t budget, Router &router) {
+  Blocks blocks(product, grid, router.getNumTiles());
+  int stride = getColumnStride(grid), first = 0;
+  Candidate joint{.bytes = getGridBytes(product, grid, blocks),
+                  .name = grid.str()};
+  for (int64_t width : product.widths) {
+    Partition dealt = Partition::deal(
+        width, grid.zipped ? grid.columns : up(width, blocks.columns),
+        blocks.columnUnit, stride);
+    for (int &tile : dealt.tiles)
+      tile += first;
+    if (grid.abreast)
+      first = dealt.tiles.back() + stride;
+    joint.members.push_back(
+        makeCandidate(product, grid, dealt, budget / blocks.members, router));
+  }
+  return joint;
+}
+
 /// Lets the best few grids add their partial sums up in rows, which saves the
 /// readers a phase.
 static void appendRowCandidates(const Product &product, ArrayRef<Ranked> ranked,
@@ -471,29 +593,16 @@ static void appendRowCandidates(const Product &product, ArrayRef<Ranked> ranked,
         seen.emplace(grid.rows, grid.columns, grid.inner, grid.rowsFirst)
             .second)
       for (const Layout &owners : layouts)
-        candidates.push_back(
-            makeCandidate(product, grid, budget, router, &owners));
+        candidates.push_back(makeCandidate(
+            product, grid, dealColumns(product, grid, router.getNumTiles()),
+            budget, router, &owners));
 }
 
-std::vector<Candidate> planner::getProductCandidates(
-    const Product &product, const std::optional<Grid> &pinned, Router &router) {
-  int numTiles = router.getNumTiles();
-  int64_t budget = getAvailableBytes() - product.parameterBytes;
-  Ranker ranker(product, router);
-  std::vector<Ranked> grids, pairs;
-  if (pinned) {
-    grids.push_back({*pinned});
-  } else {
-    for (int bits = 0; bits < (product.type == ScalarType::F16 ? 8 : 4); ++bits)
-      forEachGrid(product,
-                  {.rowsFirst = (bits & 1) != 0,
-                   .swapped = (bits & 2) != 0,
-                   .packed = (bits & 4) != 0},
-                  numTiles, [&](const Grid &grid) {
-                    grids.push_back(ranker.rank(grid));
-                  });
-    shorten(grids, 48, 16, budget);
-  }
+/// The best of `grids`, each with a factor pair.
+static std::vector<Ranked> choosePairs(const Product &product,
+                                       ArrayRef<Ranked> grids, int64_t budget,
+                                       Ranker &ranker, int numTiles) {
+  std::vector<Ranked> pairs;
   for (const Ranked &entry : grids) {
     if (entry.grid.scatterRows != 0)
       pairs.push_back(entry);
@@ -502,12 +611,41 @@ std::vector<Candidate> planner::getProductCandidates(
         pairs.push_back(ranker.rank(grid));
       });
   }
-  shorten(pairs, 20, 12, budget);
+  // Joint products have two such lists.
+  bool isJoint = !product.widths.empty();
+  shorten(pairs, isJoint ? 10 : 20, isJoint ? 6 : 12, budget);
+  return pairs;
+}
+
+std::vector<Candidate> planner::getProductCandidates(
+    const Product &product, const std::optional<Grid> &pinned, Router &router) {
+  int numTiles = router.getNumTiles();
+  int64_t budget = getAvailableBytes() - product.parameterBytes;
+  Ranker ranker(product, router);
+  // Whether results should lie on the same tiles depends on their readers, so
+  // zipped grids do not compete with the others here.
+  std::map<bool, std::vector<Ranked>> lists;
+  if (pinned)
+    lists[pinned->zipped].push_back({*pinned});
+  else
+    for (const Grid &variant : getVariants(product))
+      forEachGrid(product, variant, numTiles, [&](const Grid &grid) {
+        lists[grid.zipped].push_back(ranker.rank(grid));
+      });
+  std::vector<Ranked> pairs;
+  for (std::vector<Ranked> &grids : llvm::make_second_range(lists)) {
+    shorten(grids, 48, 16, budget);
+    llvm::append_range(pairs,
+                       choosePairs(product, grids, budget, ranker, numTiles));
+  }
 
   std::vector<Candidate> candidates;
-  candidates.reserve(pairs.size());
-  for (const Ranked &entry : pairs)
-    candidates.push_back(makeCandidate(product, entry.grid, budget, router));
+  for (const Grid &grid : llvm::map_range(pairs, std::mem_fn(&Ranked::grid)))
+    candidates.push_back(
+        grid.isJoint()
+            ? makeJointCandidate(product, grid, budget, router)
+            : makeCandidate(product, grid, dealColumns(product, grid, numTiles),
+                            budget, router));
   if (!pinned || pinned->scatterRows == 0)
     appendRowCandidates(product, pairs, budget, router, candidates);
   return candidates;

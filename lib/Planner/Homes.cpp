@@ -13,8 +13,8 @@ int64_t Home::getResidentBytes(int numTiles) const {
   return form->layout.getLargestPiece() * elementBytes;
 }
 
-Home planner::chooseHome(const Form *wanted, Arrival arrival, bool crowded,
-                         Router &router) {
+Home planner::chooseHome(const Form *wanted, Arrival arrival, double share,
+                         bool crowded, Router &router) {
   // Smaller pieces would spend more on their messages than on their data.
   constexpr int64_t kSmallPieceBytes = 256;
   // A sequence may be this much above its even share on a tile.
@@ -37,7 +37,7 @@ Home planner::chooseHome(const Form *wanted, Arrival arrival, bool crowded,
       wanted->layout.hasCopies() && near.form->getBytes() < kSmallPieceBytes;
   bool lopsided =
       crowded && arrival.isParameter &&
-      near.getResidentBytes(router.getNumTiles()) >
+      share * near.getResidentBytes(router.getNumTiles()) >
           1.25 * thinned.getLargestPiece() * elementBytes + kSlackBytes;
   return fragmented || lopsided ? thin : near;
 }

@@ -62,7 +62,8 @@ SmallVector<Layout> planner::getSquarerRowLayouts(ArrayRef<int64_t> shape,
   // How far above an even share a shard may be.
   constexpr double kMostExcess = 1.2;
 
-  SmallVector<Layout> layouts;
+  // The second list is of those whose rows leave some workers idle.
+  SmallVector<Layout> layouts, uneven;
   if (shape.size() < 2 || shape.back() % kColumnUnit != 0)
     return layouts;
   int64_t units = shape.back() / kColumnUnit;
@@ -74,11 +75,10 @@ SmallVector<Layout> planner::getSquarerRowLayouts(ArrayRef<int64_t> shape,
     int64_t size = layout.getLargestPiece(), rows = size * parts / shape.back();
     if (rows > kMostRows)
       break;
-    if (rows > 1 && kMostRows % rows == 0 &&
-        size * numTiles <= kMostExcess * getNumElements(shape))
-      layouts.push_back(std::move(layout));
+    if (rows > 1 && size * numTiles <= kMostExcess * getNumElements(shape))
+      (kMostRows % rows == 0 ? layouts : uneven).push_back(std::move(layout));
   }
-  return layouts;
+  return layouts.empty() ? uneven : layouts;
 }
 
 SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
@@ -111,6 +111,18 @@ SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,
     if (!llvm::is_contained(layouts, layout))
       layouts.push_back(std::move(layout));
   return layouts;
+}
+
+std::optional<Layout> planner::getStripLayout(ArrayRef<int64_t> shape,
+                                              int numTiles) {
+  if (shape.size() != 2 || shape[1] % kPanelColumns != 0 ||
+      shape[1] / kPanelColumns > numTiles)
+    return std::nullopt;
+  int64_t strips = shape[1] / kPanelColumns;
+  Partition rows =
+      Partition::deal(shape[0], numTiles / strips, kPanelColumns, 1);
+  return Layout{.dims = {rows, Partition::deal(shape[1], strips, kPanelColumns,
+                                               rows.size())}};
 }
 
 Layout planner::withOrder(Layout layout, StorageOrder order, bool zeroPadding) {

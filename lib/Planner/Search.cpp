@@ -205,16 +205,19 @@ void Search::computeNodeCosts() {
   for (const Upload &upload : graph.uploads) {
     std::vector<NodeCost> &costs = nodeCosts[upload.to.node];
     priceEach(costs.size(), [&](size_t choice) {
-      const Form *wanted =
-          getCandidate(upload.to.node, choice).operands[upload.to.index];
-      Home home = chooseHome(wanted, upload.arrival,
+      const Candidate &candidate = getCandidate(upload.to.node, choice);
+      const Form *wanted = candidate.operands[upload.to.index];
+      double share = candidate.getShare(upload.to.index);
+      Home home = chooseHome(wanted, upload.arrival, share,
                              isCrowded(graph.parameterBytes), router);
       // It depends on nothing, so some phase always has room for it.
       Cost cost =
           withoutPhase(router.getRelayoutCost(home.form, nullptr, wanted));
-      costs[choice].cost += {cost.cycles * upload.executions, cost.codeBytes};
+      costs[choice].cost += {int64_t(share * cost.cycles) * upload.executions,
+                             int64_t(share * cost.codeBytes)};
       if (upload.arrival.isParameter)
         costs[choice].residentBytes +=
+            (home.isMovable ? 1 : share) *
             home.getResidentBytes(router.getNumTiles());
     });
   }

@@ -19,7 +19,7 @@ class Mid_ScoringOp<string mnemonic, list<Type> valueTypes>
       Mid_TensorOf<valueTypes>:$values, Variadic<Mid_Tensor>:$masks,
       F32Attr:$scale, OptionalAttr<SI32Attr>:$fp8_scale, UnitAttr:$hiding,
       OptionalAttr<DenseI64ArrayAttr>:$row_extents,
-      OptionalAttr<StridedLayoutAttr>:$last_keys);
+      OptionalAttr<StridedLayoutAttr>:$last_keys, UnitAttr:$binary);
   let regions = (region MaxSizedRegion<1>:$scoring);
   let assemblyFormat = [{
     $queries `,` $keys `,` $values (`masks` `(` $masks^ `:` type($masks) `)`)?
@@ -59,7 +59,7 @@ def Mid_AttentionOp : Mid_ScoringOp<"attention", [F16]> {
     1. The body, if there is one, takes the score in the type of the first product's
        sums, and an element of each mask. Masks are `[B, Q, K]`, where an extent of 1
        is broadcast. With no body there is at most one mask, which is added as by
-       `mid.add {masking}`, or `{hiding}`.
+       `mid.add {masking}`, or `{hiding}`. If it is `binary`, it holds only 0 and −∞.
     2. With `causal`, a row's number is split into digits of the given extents, and
        the strided layout takes those to the last key that it sees. Later keys score −∞.
     3. The softmax, as by `mid.softmax_exp` with `scale` and `guarded`.

@@ -3,6 +3,7 @@
 include "Mid/Mid.td"
 include "Mid/MidAttentionOps.td"
 include "Mid/MidFlatOps.td"
+include "Mid/MidLayerOps.td"
 include "Mid/MidOrderingOps.td"
 include "Mid/MidRecipeOps.td"
 include "Mid/MidWindowOps.td"

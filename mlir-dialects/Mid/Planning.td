@@ -87,6 +87,8 @@ def RelaxInfinitiesPass : Pass<"mid-relax-infinities", "::mlir::func::FuncOp"> {
     - a body's `arith.extf` of a finite operand as `ninf`;
     - likewise a map's rounding of an F16 GEMM's F32 sums, if the bias that it may
       add is finite, or its readers would all lose an infinity;
+    - likewise the F16 steps of a map that only adds and multiplies finite operands,
+      whose overflow the hardware's flag then tells;
     - an add that only softmaxes read, and whose first operand is finite, as
       `masking`;
     - any other add whose readers would all lose an infinity, as `finite`;
@@ -101,4 +103,20 @@ def FoldBiasesPass : Pass<"mid-fold-biases", "::mlir::func::FuncOp"> {
     product. The planner can then start the sums from it, or make it one more
     term where partial sums are added up.
   }];
+}
+
+def JoinGemmsPass : Pass<"mid-join-gemms", "::mlir::func::FuncOp"> {
+  let summary = "Makes one op of GEMMs that multiply one matrix by several parameters";
+  let description = [{
+    Up to four such GEMMs that follow each other, as those of queries, keys and values
+    do, become a `mid.joint_gemm`. They must agree in their types and FP8 scales, and
+    some [shared grid](../planner.md#shared-grids) must fit in half of the free memory.
+    If only some have a bias, the others get zeros. A GEMM stays alone if it is given a
+    grid that is not a shared one.
+  }];
+  let options = [
+    Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">,
+    ListOption<"grids", "grids", "std::string",
+               "A grid, or auto, for each GEMM in program order">
+  ];
 }

@@ -21,3 +21,18 @@ def RaisePass : Pass<"mid-raise", "::mlir::func::FuncOp"> {
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::tile::mid::MidDialect"];
 }
+
+def RaiseNarrowedPass : Pass<"mid-raise-narrowed", "::mlir::func::FuncOp"> {
+  let summary = "Finds RMS norms and gates among values that are F16 already";
+  let description = [{
+    Runs after `mid-narrow`, and narrows no op's input but a norm's scale. So a model
+    whose activations need F32 keeps them.
+
+    - An RMS norm of F16 values becomes a `mid.rms_norm`.
+    - In a function with `mid.narrow`, `x * sigmoid(k * x)` of an F16 `x`, which is
+      SiLU or quick GELU, is computed in F16.
+    - A product of two F16 values that is rounded to F16 is an F16 product.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+                           "::tile::mid::MidDialect"];
+}

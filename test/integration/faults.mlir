@@ -74,6 +74,36 @@ func.func @layernorm(%x: !square, %scale: tensor<1x16xf16>, %shift: tensor<1x16x
   return %y : !square
 }
 
+func.func @rms_norm(%x: !square, %scale: tensor<1x16xf16>) -> !square {
+  %y = mid.rms_norm %x, %scale epsilon 1.0e-5 : !square, tensor<1x16xf16> // FAILS
+  return %y : !square
+}
+
+// The maps of these two use the hardware's F16 steps, and its flag.
+func.func @gated(%x: !square, %w: !square {mid.parameter}, %v: !square {mid.parameter}) -> !square {
+  %gate = mid.gemm %x, %w : !square, !square -> !square
+  %up = mid.gemm %x, %v : !square, !square -> !square
+  %y = mid.map %gate, %up : !square, !square -> !square {
+  ^bb0(%a: f16, %b: f16):
+    %product = arith.mulf %a, %b : f16
+    mid.yield %product : f16
+  }
+  return %y : !square
+}
+
+func.func @rotated(%x: !square, %w: !square, %table: tensor<16x16xf32>) -> !square {
+  %q = mid.gemm %x, %w : !square, !square -> !square
+  %turned = mid.map %q, %table : !square, tensor<16x16xf32> -> !square { // FAILS
+  ^bb0(%a: f16, %b: f32):
+    %wide = arith.extf %a : f16 to f32
+    %product = arith.mulf %wide, %b : f32
+    %rounded = arith.truncf %product : f32 to f16
+    mid.yield %rounded : f16
+  }
+  %y = mid.gemm %turned, %w : !square, !square -> !square
+  return %y : !square
+}
+
 func.func @masked(%q: !square, %k: !square, %mask: !square) -> !square {
   %scores = mid.gemm %q, %k : !square, !square -> !square
   %masked = mid.add %scores, %mask : !square, !square -> !square // FAILS

@@ -185,14 +185,14 @@ class ArithmeticSteps(MovingSteps):
         return self.map(self.scale(weights, min(x.shape[axis], 4096)), "%r = math.log1p %x0 : T")
 
     def layernorm(self, x: Value) -> Value:
-        """Or a near miss: over another axis, with the unbiased variance, or without the mean."""
+        """Or an RMS norm, or a near miss: over another axis, or with the unbiased variance."""
         axis, kept = self.row_axis(x)
         width, shifts = x.shape[axis], self.chance(0.8) or x.shape[axis] < 4
         if not shifts:
             # Nothing but rounding would be left of a constant row.
             x = self.combine("addf", x, self.source([width], x.element), [axis])
         wide = self.to_float(x, "f32")
-        if self.chance(0.85):
+        if self.chance(0.7):
             mean = self.scale(self.reduce(wide, kept), 1 / width)
             wide = self.combine("subf", wide, mean, kept)
         squares = self.reduce(self.map(wide, "%r = arith.mulf %x0, %x0 : T"), kept)
@@ -211,6 +211,15 @@ class ArithmeticSteps(MovingSteps):
         if shifts:
             y = self.combine("addf", y, self.source([width], x.element), [axis])
         return y
+
+    def swish(self, x: Value) -> Value:
+        """SiLU, quick GELU, or one too steep for F16."""
+        return self.map(
+            x,
+            f"%k = arith.constant {-self.random.choice([1.0, 1.0, 1.702, 2.5])} : T; "
+            "%u = arith.mulf %x0, %k : T; %e = math.exp %u : T; %one = arith.constant 1.0 : T; "
+            "%d = arith.addf %e, %one : T; %r = arith.divf %x0, %d : T",
+        )
 
     def gelu(self, x: Value) -> Value:
         """With the right constant, or with one that makes it another function."""

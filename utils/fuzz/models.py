@@ -20,6 +20,7 @@ from random_options import (
     pick_grids,
     pick_mapping,
     pick_tiles,
+    share_grids,
     stream_attention,
 )
 
@@ -102,6 +103,11 @@ class ModelTrial(Trial):
         rng, grids = self.random, []
         if self.chance(0.25):
             grids = pick_grids(rng, self.tiles, self.must_run("tile-opt", self.source, *passes))
+        elif self.model.text.count("matmul") > 1 and self.chance(0.5):
+            joining = ["--mid-relax-infinities", "--mid-fold-biases"]
+            joining += [f"--mid-join-gemms=tiles={self.tiles}"]
+            joined = self.must_run("tile-opt", self.source, *passes, *joining)
+            grids = share_grids(rng, self.tiles, joined)
         if re.search("softmax|math.exp|attention", self.model.text) and self.chance(0.7):
             raising = [*passes, "--mid-relax-infinities", "--mid-raise-attention"]
             stream_attention(

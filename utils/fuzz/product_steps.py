@@ -41,8 +41,32 @@ class ProductSteps(ArithmeticSteps):
     def feed_forward(self, x: Value) -> Value:
         rows = self.as_rank(x, 2)
         hidden = self.dense(rows, self.extent(max(rows.shape)))
-        hidden = self.gelu(hidden) if self.chance(0.7) else self.unary(hidden)
+        if self.chance(0.4):
+            hidden = self.combine("mulf", self.swish(hidden), self.dense(rows, hidden.shape[1]))
+            # Layer after layer, such products would magnify their rounding.
+            hidden = self.scale(hidden, 0.25)
+        else:
+            hidden = self.gelu(hidden) if self.chance(0.7) else self.unary(hidden)
         return self.combine("addf", x, self.shaped_as(self.dense(hidden, rows.shape[1]), x))
+
+    def rotate(self, x: Value) -> Value:
+        """A rotary embedding of [heads, tokens, features], or the same without its sign."""
+        heads, tokens, features = x.shape
+        if features % 2:
+            return x
+        shape = [heads, tokens, features // 2]
+        windows = (f"[0, 0, {first}] {shape} [1, 1, 1]" for first in (0, features // 2))
+        low, high = (
+            self.op(f"tensor.extract_slice {x.name}{window} : {x.type} to TYPE", shape, x.element)
+            for window in windows
+        )
+        high = self.map(high, "%r = arith.negf %x0 : T") if self.chance(0.9) else high
+        text = f"tensor.concat dim(2) {high.name}, {low.name} : ({high.type}, {low.type}) -> TYPE"
+        straight, turned = (
+            self.combine("mulf", part, self.source(x.shape[1:], x.element, spread(0.7)))
+            for part in (x, self.op(text, x.shape, x.element))
+        )
+        return self.combine("addf", straight, turned)
 
     def attend(self, q: Value, k: Value, v: Value) -> Value:
         """Each operand is [heads, tokens, features]. A mask never hides the first key."""
@@ -109,6 +133,8 @@ class ProductSteps(ArithmeticSteps):
             parts = [self.dense(rows, heads * features) for _ in range(3)]
             parts = [self.reshape(part, [tokens, heads, features]) for part in parts]
             q, k, v = (self.transpose(part, [1, 0, 2]) for part in parts)
+        if self.chance(0.4):
+            q, k = self.rotate(q), self.rotate(k)
         mixed = self.transpose(self.attend(q, k, v), [1, 0, 2])
         y = self.dense(self.reshape(mixed, [tokens, heads * features]), width)
         return self.combine("addf", x, self.shaped_as(y, x))

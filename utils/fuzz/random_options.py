@@ -14,6 +14,10 @@ ATTENTION = re.compile(
     r"mid\.attention .*gemm_numbers = array<i64: (\d+), (\d+)>.* : tensor<(\d+)x(\d+)x(\d+)x"
     r"f16>, .*, tensor<\d+x(\d+)x(\d+)xf16> ->"
 )
+JOINT = re.compile(
+    r"mid\.joint_gemm .*gemm_numbers = array<i64: ([\d, ]+)>.* : "
+    r"tensor<(\d+)x(\d+)x(f\d+)>, \[(.*)\]"
+)
 # How much of the inner dimension the kernel takes at a time.
 GRAINS = dict(f8=32, f16=16, f32=8)
 
@@ -73,6 +77,29 @@ def pick_grids(rng: random.Random, tiles: int, mid: str) -> list[str]:
         grid = pick_grid(rng, tiles, *gemm) if rng.random() < 0.8 else "auto"
         is_refused = line[0].startswith("mid.conv") and re.search("swapped|packed", grid)
         grids.append("auto" if is_refused else grid)
+    return grids
+
+
+def share_grids(rng: random.Random, tiles: int, joined: str) -> list[str]:
+    """A grid for each group of GEMMs that run as one, which the narrowest would allow alone."""
+    grids: list[str] = []
+    for joint in JOINT.finditer(joined):
+        numbers = [int(n) for n in joint[1].split(",")]
+        widths = [int(n) for n in re.findall(r"x(\d+)xf", joint[5])]
+        sharers = len(widths) if tiles >= len(widths) and rng.random() < 0.5 else 1
+        # The batch stands for the other members, which need room too.
+        sizes = -(-sum(widths) // min(widths)), int(joint[2]), int(joint[3]), min(widths)
+        grid = pick_grid(
+            rng, tiles // sharers, sizes, "f8" if "fp8_scale" in joint[0] else joint[4]
+        )
+        if grid == "auto" or "packed" in grid:
+            continue
+        rows, columns, rest = grid.split("x", 2)
+        if sharers > 1:
+            rest = re.sub(r"/\d+x\d+", "", rest)
+        grid = f"{rows}x{int(columns) * sharers}x{rest}+{'abreast' if sharers > 1 else 'zipped'}"
+        grids += ["auto"] * (max(numbers) + 1 - len(grids))
+        grids[rng.choice(numbers)] = grid
     return grids
 
 

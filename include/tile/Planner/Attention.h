@@ -29,6 +29,8 @@ struct Attention {
   std::optional<ScalarType> rescoredType;
   SmallVector<Mask, 1> masks;
   bool isCausal = false;
+  /// Whether the softmax itself reads the one mask, beside the scores.
+  bool readsMask = false;
 };
 
 /// Under a causal mask, a tile gets queries from at most so many parts of the

@@ -37,6 +37,12 @@ struct Candidate {
   const View *getView(int operand) const {
     return views.empty() ? nullptr : views[operand];
   }
+  /// If not empty: for each operand, the share of the tiles that it is for.
+  /// Operands on different tiles arrive at the same time.
+  SmallVector<double, 0> shares;
+  double getShare(int operand) const {
+    return shares.empty() ? 1 : shares[operand];
+  }
   /// Whether elementwise work on its result can join its last kernel.
   bool takesEpilogue = false;
   /// For a product: the stages of its reduction, where its weights lie, and
@@ -46,6 +52,8 @@ struct Candidate {
   bool startsFromBias = false;
   /// Whatever else the node needs to write its steps.
   SmallVector<int64_t, 0> numbers;
+  /// For products that run as one: how each is carried out.
+  std::vector<Candidate> members;
 };
 
 struct Node {

@@ -25,9 +25,14 @@ struct Grid {
   bool packed = false;
   /// The grid is for both products of attention, as Attention.h says.
   bool streamed = false;
+  /// The grid is for several products with one first operand. Each has columns
+  /// of tiles to itself, or else every tile has a share of each.
+  bool abreast = false, zipped = false;
+
+  bool isJoint() const { return abreast || zipped; }
 
   /// Reads `4x92x4`, then optionally `/4x1` and any of `+rows-first`,
-  /// `+swapped`, `+packed` and `+streamed`.
+  /// `+swapped`, `+packed`, `+streamed`, `+abreast` and `+zipped`.
   static llvm::Expected<Grid> parse(StringRef text);
   std::string str() const;
 
@@ -49,6 +54,8 @@ struct Product {
   /// Whether its readers need whole rows, so that it may pay to add the partial
   /// sums up in a layout of rows.
   bool feedsRows = false;
+  /// If it stands for several products with one first operand, their columns.
+  SmallVector<int64_t, 0> widths;
 };
 
 /// Says why `grid` cannot compute `product` on `numTiles` tiles.
@@ -63,7 +70,7 @@ bool hasGridWithin(const Product &product, int64_t bytes, int numTiles);
 
 /// Candidates for `product`, named by their grids: the most promising ones,
 /// with variety, or those that agree with `pinned`. Each has the partial sums
-/// as its intermediate.
+/// as its intermediate. Those of several products have only a name and members.
 std::vector<Candidate> getProductCandidates(const Product &product,
                                             const std::optional<Grid> &pinned,
                                             Router &router);

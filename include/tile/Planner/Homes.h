@@ -21,8 +21,8 @@ struct Home {
 };
 
 /// Stores the tensor once, in the shards in which it is `wanted`, so that long
-/// runs bring it there.
-Home chooseHome(const Form *wanted, Arrival arrival, bool crowded,
+/// runs bring it there. Others like it fill all but its `share` of the tiles.
+Home chooseHome(const Form *wanted, Arrival arrival, double share, bool crowded,
                 Router &router);
 
 /// Moves the movable homes to where tiles are emptiest.

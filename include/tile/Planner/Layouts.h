@@ -23,6 +23,11 @@ SmallVector<Layout> getRowLayouts(ArrayRef<int64_t> shape, int numTiles);
 /// GEMM's blocks in longer runs.
 SmallVector<Layout> getSquarerRowLayouts(ArrayRef<int64_t> shape, int numTiles);
 
+/// A matrix in strips of one panel's width, each cut into blocks of rows. A
+/// gather can read a table where it lies so, and a GEMM finds whole panels of
+/// it.
+std::optional<Layout> getStripLayout(ArrayRef<int64_t> shape, int numTiles);
+
 /// Gives `layout` a storage order, and pads it as the order needs.
 Layout withOrder(Layout layout, StorageOrder order, bool zeroPadding = false);
 

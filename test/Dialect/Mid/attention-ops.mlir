@@ -29,6 +29,15 @@ func.func @each(%q: !q, %k: !k, %v: !v, %mask: tensor<2x1x6xf32>) -> (!y, !y, !y
 
 // -----
 
+func.func @binary_without_mask(%x: tensor<1x4x4xf16>) {
+  // expected-error @+1 {{can be binary only with a mask and no body}}
+  %0 = mid.attention %x, %x, %x scale 1.0 {binary}
+      : tensor<1x4x4xf16>, tensor<1x4x4xf16>, tensor<1x4x4xf16> -> tensor<1x4x4xf16>
+  return
+}
+
+// -----
+
 !x = tensor<1x4x4xf16>
 func.func @invalid(%x: !x) {
   // expected-error @+1 {{must take [B, Q, D], [B, D, K] and [B, K, N] to [B, Q, N]}}

@@ -34,10 +34,11 @@ func.func private @centre(%x: !x) -> !x {
   return %centred : !x
 }
 
+// A later pass finds this, so it is no near miss.
 // REDEFINE: %{options} = narrow entry=rms
 // REDEFINE: %{prefix} = RMS
 // RUN: %{check}
-// RMS: [Missed] layernorm {{.*}}it subtracts no mean, like an RMS norm
+// RMS: math.sqrt
 func.func @rms(%x: !x) -> !x {
   %width = arith.constant 8.0 : f32
   %y = call @normalise(%x, %width) : (!x, f32) -> !x

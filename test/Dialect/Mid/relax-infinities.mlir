@@ -85,3 +85,28 @@ func.func @bodies(%a: !x, %mask: !x) -> tensor<16x16xf32> {
   }
   return %y : tensor<16x16xf32>
 }
+
+// Only arithmetic on what is known to be finite gets the hardware's steps.
+// CHECK-LABEL: func @plain_arithmetic
+// CHECK:       arith.mulf %{{.*}} fastmath<ninf> : f16
+// CHECK:       arith.mulf %{{[^<]*}} : f16
+// CHECK:       arith.divf %{{[^<]*}} : f16
+func.func @plain_arithmetic(%a: !x, %b: !x) -> (!x, !x, !x) {
+  %product = mid.gemm %a, %a : !x, !x -> !x
+  %0 = mid.map %product : !x -> !x {
+  ^bb0(%p: f16):
+    %y = arith.mulf %p, %p : f16
+    mid.yield %y : f16
+  }
+  %1 = mid.map %product, %b : !x, !x -> !x {
+  ^bb0(%p: f16, %q: f16):
+    %y = arith.mulf %p, %q : f16
+    mid.yield %y : f16
+  }
+  %2 = mid.map %product : !x -> !x {
+  ^bb0(%p: f16):
+    %y = arith.divf %p, %p : f16
+    mid.yield %y : f16
+  }
+  return %0, %1, %2 : !x, !x, !x
+}

@@ -26,6 +26,7 @@ def parse():
     parser.add_argument("--offset", type=int, default=0, help="the last key that query 0 sees")
     parser.add_argument("--padding", type=float, help="what is added to hide a head's first keys")
     parser.add_argument("--blind", action="store_true", help="the padding hides all of head 0")
+    parser.add_argument("--boolean", action="store_true", help="a select makes the padding")
     parser.add_argument("--bias", action="store_true")
     parser.add_argument("--steep", action="store_true", help="scores become exp(12 - score)")
     parser.add_argument("--guarded", action="store_true", help="rows of -inf give zeros")
@@ -117,8 +118,16 @@ def write_model(model, options, data, scale):
         body = "%n = arith.constant 12.0 : T; %d = arith.subf %n, %a : T; %r = math.exp %d : T"
         x = model.compute("hgqk", [x], body)
     for name in "bias", "padding":
-        if name in data:
-            x = model.compute("hgqk", [x, name], "%r = arith.addf %a, %b : T")
+        if name not in data:
+            continue
+        addend = name
+        if name == "padding" and options.boolean:
+            body = (
+                f"%z = arith.constant 0.0 : T; %n = arith.constant {MINUS_INFINITY[options.type]}"
+                " : T; %s = arith.cmpf oeq, %a, %z : T; %r = arith.select %s, %z, %n : T"
+            )
+            addend = model.compute("hk", [name], body)
+        x = model.compute("hgqk", [x, addend], "%r = arith.addf %a, %b : T")
     if options.causal:
         low = MINUS_INFINITY[options.type] if options.causal == "inf" else options.causal
         body = (

@@ -143,6 +143,21 @@ def kernels() -> None:
     function.gives(signs * 60000, signs * 60000, ones * 60000, ones * 0)
     function.fails(OVERFLOW, signs, ones * 60000, changed(ones, (0, 14), 6000))
 
+    function = Function("rms_norm")
+    function.gives(signs * 60000, signs * 60000, ones * 60000)
+    function.gives(changed(signs, 3, nan), changed(signs, (3, 5), nan), ones)
+    function.fails(OVERFLOW, changed(signs, (15, 15), 100), ones * 60000)
+
+    function, one = Function("gated"), np.eye(16)
+    function.gives(changed(signs**2 * 255**2, 2, nan), changed(signs * 255, (2, 2), nan), one, one)
+    function.fails(OVERFLOW, changed(signs, (15, 14), 256), one, one)
+    function.fails(OVERFLOW, signs * 256, one, one * 256)
+
+    function = Function("rotated")
+    function.gives(signs * 60000, signs * 200, one, signs**2 * 300)
+    for factor in 70000, inf:
+        function.fails(OVERFLOW, signs, one, changed(signs, (15, 14), factor))
+
     scores = rng.integers(-100, -96, (16, 16)) / 1
     for name, operands in ("masked", (np.eye(16),)), ("masked_input", ()):
         function = Function(name)
@@ -277,7 +292,11 @@ def indices() -> None:
     function.gives(np.array([[2, 3, 1], [4, 1, 5], [3, 9, 2], [0, 2, 2]]), columns)
     function.fails("divided by zero", changed(columns, (2, 2), 4))
 
-    function, held, at = Function("division_in_scatter"), np.array([2, 0, 5, 0]), np.array([0, 2, 0])
+    function, held, at = (
+        Function("division_in_scatter"),
+        np.array([2, 0, 5, 0]),
+        np.array([0, 2, 0]),
+    )
     function.gives(np.array([3, 0, 4, 0]), held, np.array([14, 20, 21]), at)
     function.fails("divided by zero", held, np.array([1, 20, 21]), at)
     function, divisors = Function("division_in_sort"), np.array([30, 7, 11, 13, 50])

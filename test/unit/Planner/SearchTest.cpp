@@ -118,7 +118,7 @@ TEST(Homes, SmallParametersFillTheEmptiestTiles) {
   auto getHome = [&](int64_t elements, int copies) {
     Layout layout = getRowLayout({elements}, 1);
     layout.replicas = getStridedTiles(copies, 1);
-    return chooseHome(router.getForms().get(layout, ScalarType::F16), {true},
+    return chooseHome(router.getForms().get(layout, ScalarType::F16), {true}, 1,
                       false, router);
   };
   Home homes[] = {getHome(128, 8), getHome(6000, 6), getHome(128, 8)};

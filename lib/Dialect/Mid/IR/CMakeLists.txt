@@ -9,6 +9,7 @@ add_tile_library(TileMidDialect MLIR
   MidAttributes.cpp
   MidDialect.cpp
   MidFlatOps.cpp
+  MidLayerOps.cpp
   MidNestOps.cpp
   MidOps.cpp
   MidOrderingOps.cpp
@@ -17,6 +18,7 @@ add_tile_library(TileMidDialect MLIR
   MidWindowOps.cpp
   NestSyntax.cpp
   Repeats.cpp
+  Rotations.cpp
   ScalarEvaluator.cpp
   ViewSyntax.cpp
 

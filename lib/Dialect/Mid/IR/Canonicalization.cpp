@@ -5,6 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Rotations.h"
+
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 
@@ -371,4 +373,5 @@ void MidDialect::getCanonicalizationPatterns(
       .add(sinkBroadcastBelowReduce)
       .add(hoistCast<arith::ExtFOp>)
       .add(hoistCast<arith::TruncFOp>);
+  populateRotationPatterns(patterns);
 }

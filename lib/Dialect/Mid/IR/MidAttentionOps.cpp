@@ -47,6 +47,8 @@ static LogicalResult verifyCausality(Op op, int64_t rows) {
 template <typename Op>
 static LogicalResult verifyBody(Op op) {
   TypeRange masks = op.getMasks().getTypes();
+  if (op.getBinary() && (masks.empty() || !op.getScoring().empty()))
+    return op.emitOpError("can be binary only with a mask and no body");
   if (op.getScoring().empty()) {
     if (masks.size() > 1 ||
         (!masks.empty() && !getElementTypeOrSelf(masks.front()).isF16()))

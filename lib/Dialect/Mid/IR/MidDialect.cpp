@@ -4,6 +4,7 @@
 
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidOrderingOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
@@ -93,6 +94,10 @@ void MidDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidWindowOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidLayerOps.cpp.inc"
       >();
   addInterfaces<MidAsmInterface>();
 }

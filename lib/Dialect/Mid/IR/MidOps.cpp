@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 
+#include "Rows.h"
 #include "ScalarBodies.h"
 
 #include "tile/Dialect/Mid/IR/Elements.h"
@@ -153,14 +154,6 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
 // Ops with library kernels
 //===----------------------------------------------------------------------===//
 
-/// Whether `row` has the rank and last extent of `tensor`, and nothing more.
-static bool isRowOf(Value row, Value tensor) {
-  ArrayRef<int64_t> shape = getShapeOf(row);
-  return !shape.empty() && shape.size() == getShapeOf(tensor).size() &&
-         shape.back() == getShapeOf(tensor).back() &&
-         shape.back() == getNumElements(shape);
-}
-
 template <typename Op>
 static LogicalResult verifyFp8Result(Op op) {
   if (op.getFp8Scale().has_value() != isFp8(op->getResult(0).getType()))
@@ -243,11 +236,7 @@ LogicalResult GeluOp::canonicalize(GeluOp op, PatternRewriter &rewriter) {
 LogicalResult LayerNormOp::verify() {
   if (!isRowOf(getScale(), getInput()) || !isRowOf(getShift(), getInput()))
     return emitOpError("needs rows as its scale and shift");
-  if (getType().getShape().back() % 4 != 0)
-    return emitOpError("needs rows whose width is a multiple of 4");
-  if (!getEpsilon().isFinite() || getEpsilon().isNegative())
-    return emitOpError("needs a finite epsilon that is not negative");
-  return verifyFp8Result(*this);
+  return failure(failed(verifyNorm(*this)) || failed(verifyFp8Result(*this)));
 }
 
 LogicalResult SoftmaxExpOp::verify() {

@@ -63,6 +63,10 @@ public:
   /// y <- x, scale, shift, F32 [part][row][-mean, variance]
   planner::Sweep normalize(const Shard &shard, int64_t parts, float epsilon,
                            bool feedsFp8);
+  /// F32 [row] <- x
+  planner::Calls squares(const Shard &shard);
+  /// y <- x, scale, and with several parts their squares, F32 [part][row]
+  planner::Sweep rmsNorm(const Shard &shard, int64_t parts, float epsilon);
 
   struct Softmax {
     /// The columns that count. The others fill the last grain of the weights,
@@ -74,6 +78,8 @@ public:
     /// Whether a row of minus infinity gives zeros.
     bool isGuarded;
     Fp8Scale fp8Scale;
+    /// Whether finite scores come with a mask of 0 and minus infinity.
+    bool readsMask = false;
   };
   /// weights, F32 [row][maximum, sum] <- scores
   planner::Calls softmaxExp(Matrices matrices, const Softmax &softmax);

@@ -54,6 +54,15 @@ std::optional<PlainReduction> getRowReduction(
     const Elements &elements,
     mlir::arith::AtomicRMWKind kind = mlir::arith::AtomicRMWKind::addf);
 
+/// The `x` of `mean(x * x)`, with the mean taken along rows of `width` and
+/// repeated along them.
+struct MeanSquare {
+  Elements x;
+  int64_t width;
+
+  static std::optional<MeanSquare> match(const Elements &elements);
+};
+
 /// The `x` of `x - mean(x)`, with the mean taken along rows of `width`.
 struct Centred {
   Elements x;

@@ -3,6 +3,7 @@
 #include "BatchFlow.h"
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 
@@ -23,9 +24,10 @@ static bool keepsApart(Operation *op, size_t dim) {
   };
   return TypeSwitch<Operation *, bool>(op)
       .Case<AddOp, CastOp, GatherOp, GeluOp, GemmOp>([](auto) { return true; })
-      .Case<LayerNormOp, SoftmaxDivideOp, SoftmaxExpOp>([&](Operation *rows) {
-        return dim + 1 < getShapeOf(rows->getResult(0)).size();
-      })
+      .Case<LayerNormOp, RmsNormOp, SoftmaxDivideOp, SoftmaxExpOp>(
+          [&](Operation *rows) {
+            return dim + 1 < getShapeOf(rows->getResult(0)).size();
+          })
       .Case([&](MapOp) { return ignoresIndex(); })
       .Case([&](ReduceOp reduce) {
         return dim + reduce.getExtents().size() < getShapeOf(reduce).size() &&

@@ -3,6 +3,7 @@
 #include "Evaluator.h"
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
@@ -25,8 +26,8 @@ using Floats = std::vector<float>;
 
 #define TILE_EVALUATED_OPS                                                     \
   AddOp, AssertOp, CastOp, ConstantOp, ConvOp, GatherOp, GeluOp, GemmOp,       \
-      LayerNormOp, MapOp, PoolOp, ReduceOp, RepeatOp, SoftmaxDivideOp,         \
-      SoftmaxExpOp, StackOp, ViewOp
+      LayerNormOp, MapOp, PoolOp, ReduceOp, RepeatOp, RmsNormOp,               \
+      SoftmaxDivideOp, SoftmaxExpOp, StackOp, ViewOp
 
 HostTensor mid::describeValue(Value value) {
   auto type = cast<RankedTensorType>(value.getType());
@@ -291,20 +292,28 @@ private:
     setFloats(op, values);
   }
 
-  void run(LayerNormOp op) {
+  template <typename Op>
+  Floats normalize(Op op, bool centres) {
     Floats values = getFloats(op.getInput()), scale = getFloats(op.getScale());
     float epsilon = op.getEpsilon().convertToFloat();
     forEachRow(values, op, [&](int64_t, MutableArrayRef<float> row) {
-      float mean = llvm::sum_of(row) / row.size(), squares = 0;
+      float mean = centres ? llvm::sum_of(row) / row.size() : 0, squares = 0;
       for (float x : row)
         squares += (x - mean) * (x - mean);
       float deviation = std::sqrt(squares / row.size() + epsilon);
       for (auto [x, gain] : llvm::zip_equal(row, scale))
         x = (x - mean) / deviation * gain;
     });
+    return values;
+  }
+
+  void run(LayerNormOp op) {
+    Floats values = normalize(op, /*centres=*/true);
     addRepeated(values, getFloats(op.getShift()));
     setFloats(op, values);
   }
+
+  void run(RmsNormOp op) { setFloats(op, normalize(op, /*centres=*/false)); }
 
   void run(SoftmaxExpOp op) {
     Floats values = getFloats(op.getInput()), statistics;

@@ -2,6 +2,7 @@
 
 #include "Fusion.h"
 
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/Transforms/ConstantNames.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 
@@ -253,7 +254,7 @@ void ShapeAssigner::assign(Operation *op) {
       })
       .Case<AssertOp>(assignElementwise)
       .Case([&](AddOp add) { assignAdd(add); })
-      .Case<LayerNormOp, SoftmaxExpOp, SoftmaxDivideOp>(
+      .Case<LayerNormOp, RmsNormOp, SoftmaxExpOp, SoftmaxDivideOp>(
           [&](Operation *) { assignRows(op); })
       .Case([&](RepeatOp repeat) { assignRepeat(repeat); })
       .Case([&](YieldOp) {

@@ -24,17 +24,19 @@ add_tile_library(TileMidPlanning MLIR
   FuseKernels.cpp
   GemmModels.cpp
   GenericModels.cpp
+  JoinGemms.cpp
   Materialize.cpp
   MemoryChecks.cpp
   MidInterfaces.cpp
   ModelChecks.cpp
   ModelGraph.cpp
   Models.cpp
+  NormModels.cpp
   OpKernels.cpp
   Products.cpp
   RelaxInfinities.cpp
-  RowModels.cpp
   SelectGrids.cpp
+  SoftmaxModels.cpp
   SplitGemms.cpp
   Unpadded.cpp
   WindowModels.cpp

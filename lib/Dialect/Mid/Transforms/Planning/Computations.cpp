@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Parser/Parser.h"
 
 #include <cmath>
@@ -174,17 +175,48 @@ bool mid::onlyAddsInF32(Operation *op) {
              });
 }
 
+/// Whether `value` is an operand of its map, or a fraction of one.
+static bool isWithinOperand(Value value) {
+  APFloat factor(0.0);
+  auto product = value.getDefiningOp<arith::MulFOp>();
+  if (product && matchPattern(product.getRhs(), m_ConstantFloat(&factor)) &&
+      std::abs(factor.convertToDouble()) <= 1)
+    value = product.getLhs();
+  return isa<BlockArgument>(value);
+}
+
+bool mid::isPlainArithmetic(Operation *op) {
+  using namespace arith;
+  auto isHardware = llvm::IsaPred<Float16Type, Float32Type>;
+  auto isPlain = [&](Operation &step) {
+    APFloat number(0.0);
+    if (!llvm::all_of(step.getResultTypes(), isHardware))
+      return false;
+    if (matchPattern(&step, m_ConstantFloat(&number)))
+      return number.isFinite();
+    if (isa<math::TanhOp>(step))
+      return step.getResultTypes().front().isF16() &&
+             isWithinOperand(step.getOperand(0));
+    return isa<AddFOp, SubFOp, MulFOp, NegFOp, ExtFOp, TruncFOp>(step);
+  };
+  auto map = dyn_cast_if_present<MapOp>(op);
+  return map && map.getType().getElementType().isF16() &&
+         llvm::all_of(map.getBody()->getArgumentTypes(), isHardware) &&
+         llvm::all_of(map.getBody()->without_terminator(), isPlain);
+}
+
 /// Whether the hardware's flag tells if the body of `op` has overflowed.
-static bool isOneFiniteRounding(Operation *op) {
-  auto rounding = op->getRegion(0)
-                      .front()
-                      .back()
-                      .getOperand(0)
-                      .getDefiningOp<arith::TruncFOp>();
-  return rounding && onlyAddsInF32(op) &&
-         bitEnumContainsAll(
-             rounding.getFastmath().value_or(arith::FastMathFlags::none),
-             arith::FastMathFlags::ninf);
+static bool isCheckedByFlag(Operation *op) {
+  auto isFinite = [](Operation *step) {
+    arith::FastMathFlagsAttr flags =
+        cast<arith::ArithFastMathInterface>(step).getFastMathFlagsAttr();
+    return flags &&
+           bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::ninf);
+  };
+  auto roundings = llvm::make_filter_range(
+      llvm::make_pointer_range(op->getRegion(0).front()), mayOverflowHalf);
+  return isPlainArithmetic(op) && !roundings.empty() &&
+         llvm::all_of(roundings, isFinite);
 }
 
 const Computation &Computations::getBody(Operation *op) {
@@ -225,7 +257,7 @@ const Computation &Computations::getBody(Operation *op) {
     for (Value next : body.back().getOperands())
       results.push_back(values.lookup(next));
   ComputationOptions options{op->getName().stripDialect().str()};
-  if (isOneFiniteRounding(op)) {
+  if (isCheckedByFlag(op)) {
     options.overflowToNaN = true;
     options.check = worker::Check::OverflowFlag;
   } else if (mayOverflow(op)) {

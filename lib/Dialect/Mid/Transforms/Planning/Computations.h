@@ -30,6 +30,10 @@ bool mayOverflow(mlir::Operation *op);
 /// and round its result to F16.
 bool onlyAddsInF32(mlir::Operation *op);
 
+/// Whether `op` is a map to F16 in whose result any overflow would show. It
+/// only adds and multiplies, or takes the tanh of what cannot overflow.
+bool isPlainArithmetic(mlir::Operation *op);
+
 /// Marks an op whose result only serves as an exponent, as a score does. It may
 /// overflow to minus infinity.
 constexpr llvm::StringLiteral kExponentAttrName = "mid.exponent";

@@ -242,6 +242,42 @@ func.func @normalize_in_f16(%x: f16, %scale: f16, %shift: f16, %offset: f32, %fa
 }
 
 //===----------------------------------------------------------------------===//
+// RMS norm
+//===----------------------------------------------------------------------===//
+
+func.func @squares(%x: f16, %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32) {
+  %wide = arith.extf %x fastmath<ninf> : f16 to f32
+  %square = arith.mulf %wide, %wide : f32
+  %next = arith.addf %sum, %square fastmath<reassoc> : f32
+  return %next, %next : f32, f32
+}
+
+func.func @rms_factor(%x: f16, %share: f32, %epsilon: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f32, f32) {
+  %next:2 = call @squares(%x, %sum) : (f16, f32) -> (f32, f32)
+  %mean = arith.mulf %next#0, %share : f32
+  %factor = call @to_factor(%mean, %epsilon) : (f32, f32) -> f32
+  return %factor, %next#1 : f32, f32
+}
+
+func.func @join_squares(%part: f32, %share: f32, %epsilon: f32,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32) {
+  %next = arith.addf %sum, %part : f32
+  %mean = arith.mulf %next, %share : f32
+  %factor = call @to_factor(%mean, %epsilon) : (f32, f32) -> f32
+  return %factor, %next : f32, f32
+}
+
+func.func @rms_norm(%x: f16, %scale: f16, %factor: f32) -> f16
+    attributes {overflow_to_nan, checks = "overflow_flag", saturates} {
+  %wide = arith.extf %x fastmath<ninf> : f16 to f32
+  %quotient = arith.mulf %factor, %wide : f32
+  %normal = arith.truncf %quotient fastmath<ninf> : f32 to f16
+  %y = arith.mulf %normal, %scale fastmath<ninf> : f16
+  return %y : f16
+}
+
+//===----------------------------------------------------------------------===//
 // Softmax
 //===----------------------------------------------------------------------===//
 
@@ -281,7 +317,7 @@ func.func @add_weight(%sum: f32, %weight: f16) -> f32 {
   return %next : f32
 }
 
-// Each of these four gives a weight, and the sum of its row.
+// Each of these five gives a weight, and the sum of its row.
 func.func @exp(%x: f16, %maximum: f32, %sum: f32 {mid.initial = 0.0 : f32})
     -> (f16, f32, f32) {
   %distance = call @below_maximum(%x, %maximum) : (f16, f32) -> f16
@@ -297,7 +333,16 @@ func.func @exp_scaled(%x: f16, %maximum: f32, %scale: f16,
   return %weight, %next, %next : f16, f32, f32
 }
 
-func.func @exp_masked(%x: f16, %maximum: f32, %scale: f16,
+func.func @exp_masked(%x: f16, %maximum: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f16, f32, f32) {
+  %distance = call @below_maximum(%x, %maximum) : (f16, f32) -> f16
+  %unmasked = math.exp %distance fastmath<ninf> : f16
+  %weight = call @unless_hidden(%x, %unmasked) : (f16, f16) -> f16
+  %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
+  return %weight, %next, %next : f16, f32, f32
+}
+
+func.func @exp_scaled_masked(%x: f16, %maximum: f32, %scale: f16,
     %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
   %unmasked = call @scaled_weight(%x, %maximum, %scale) : (f16, f32, f16) -> f16
   %weight = call @unless_hidden(%x, %unmasked) : (f16, f16) -> f16
@@ -326,9 +371,16 @@ func.func @guard(%sum: f32) -> f32 {
   return %divisor : f32
 }
 
-func.func @exp_masked_guarded(%x: f16, %maximum: f32, %scale: f16,
+func.func @exp_masked_guarded(%x: f16, %maximum: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f16, f32, f32) {
+  %row:3 = call @exp_masked(%x, %maximum, %sum) : (f16, f32, f32) -> (f16, f32, f32)
+  %divisor = call @guard(%row#1) : (f32) -> f32
+  return %row#0, %divisor, %row#2 : f16, f32, f32
+}
+
+func.func @exp_scaled_masked_guarded(%x: f16, %maximum: f32, %scale: f16,
     %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
-  %row:3 = call @exp_masked(%x, %maximum, %scale, %sum) : (f16, f32, f16, f32) -> (f16, f32, f32)
+  %row:3 = call @exp_scaled_masked(%x, %maximum, %scale, %sum) : (f16, f32, f16, f32) -> (f16, f32, f32)
   %divisor = call @guard(%row#1) : (f32) -> f32
   return %row#0, %divisor, %row#2 : f16, f32, f32
 }

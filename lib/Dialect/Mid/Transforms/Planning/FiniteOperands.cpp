@@ -5,7 +5,7 @@
 #include "Computations.h"
 #include "ModelGraph.h"
 
-#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
@@ -25,7 +25,8 @@ static bool isProduct(Operation *op) {
 }
 
 bool mid::losesInfinities(Operation *op) {
-  return isProduct(op) || isa<GeluOp, LayerNormOp, SoftmaxDivideOp>(op);
+  return isProduct(op) ||
+         isa<GeluOp, LayerNormOp, RmsNormOp, SoftmaxDivideOp>(op);
 }
 
 /// The bytes of a constant, if the model has them.
@@ -145,7 +146,8 @@ bool FiniteMarker::needsCheck(Value value) {
   for (size_t next = 0; next < reaching.size(); ++next) {
     Operation *op = reaching[next].getDefiningOp();
     SmallVector<Value, 2> earlier = sources.lookup(reaching[next]);
-    if (onlyChooses(op))
+    if (onlyChooses(op) || (isPlainArithmetic(op) &&
+                            op->getRegion(0).getOps<arith::TruncFOp>().empty()))
       earlier.assign(op->operand_begin(), op->operand_end());
     else if (earlier.empty() && !(op && isAlwaysFinite(op)))
       mayBeInfinite = true;

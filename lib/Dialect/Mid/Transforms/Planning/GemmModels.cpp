@@ -2,6 +2,7 @@
 
 #include "Models.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
+#include "tile/Planner/Movement.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -22,6 +23,19 @@ Product mid::getProduct(GemmOp op) {
           .fp8Scale = op.getFp8Scale().value_or(0)};
 }
 
+Product mid::getJointProduct(Value lhs, ValueRange results,
+                             std::optional<int> fp8Scale) {
+  Product product{.rows = getShapeOf(lhs).front(),
+                  .inner = getShapeOf(lhs).back(),
+                  .type = fp8Scale ? ScalarType::F8 : getScalarTypeOf(lhs),
+                  .sumType = getScalarTypeOf(results.front()),
+                  .fp8Scale = fp8Scale.value_or(0)};
+  for (Value result : results)
+    product.widths.push_back(getShapeOf(result).back());
+  product.columns = llvm::sum_of(product.widths);
+  return product;
+}
+
 /// Whether a norm or a reduction reads `value`, perhaps after one elementwise
 /// op, and perhaps only in the next iteration of a repeat.
 static bool feedsRows(Value value, bool mayLookPast = true) {
@@ -32,8 +46,8 @@ static bool feedsRows(Value value, bool mayLookPast = true) {
       return use.getOperandNumber() < repeat.getCarried().size() &&
              llvm::any_of(repeat.getCarriedArguments()[use.getOperandNumber()]
                               .getUsers(),
-                          llvm::IsaPred<LayerNormOp, ReduceOp>);
-    return isa<LayerNormOp, ReduceOp>(user) ||
+                          llvm::IsaPred<LayerNormOp, RmsNormOp, ReduceOp>);
+    return isa<LayerNormOp, RmsNormOp, ReduceOp>(user) ||
            (mayLookPast && canBeEpilogue(user) &&
             feedsRows(user->getResult(0), false));
   });
@@ -56,34 +70,38 @@ static void addBias(Candidate &candidate, int fp8Scale,
       getRowwiseSignature(candidate.results[0]->layout, router.getNumTiles());
   const Form &sum = add.results[0];
 
-  // As one more term of a sum of partial results, it costs next to nothing.
-  if (!candidate.takesEpilogue) {
-    Shard shard = getLargestShard(sum.layout);
-    Cost added = getCost(context.kernels.getCalls(
+  // As one more term of a sum of partial results, it only takes registers that
+  // the loop would use: a slot for each vector, less the delay of its
+  // multicast.
+  constexpr int64_t kElementsPerCycle = 4, kMulticastCycles = 300;
+  Shard shard = getLargestShard(sum.layout);
+  Cost added = {shard.size() / kElementsPerCycle - kMulticastCycles};
+  if (!candidate.takesEpilogue)
+    added = getCost(context.kernels.getCalls(
         context.kernels.add(shard, /*addsRow=*/true,
                             OpKernels::AddKind::Finite),
         shard, sum.layout.zeroPadding));
-    auto forms =
-        ProductForms::get(*candidate.operands[0], *candidate.intermediates[0]);
-    auto getCycles = [&](bool hasBias) {
-      return getCost(
-                 forms.getCalls(router.getLibrary(), 0,
-                                {candidate.isInterleaved, hasBias, fp8Scale}))
-          .cycles;
-    };
-    // The kernel wants it in interleaved memory, which is too dear for a home.
-    Form start = getStartingForm(forms.parts.layout, router.getNumTiles());
-    if (forms.takesBias() && start.layout.hasCopies()) {
-      if (int64_t extra = getCycles(true) - getCycles(false);
-          extra <= added.cycles) {
-        candidate.startsFromBias = true;
-        candidate.cost.cycles += extra;
-        candidate.operands.push_back(intern(start));
-        return;
-      }
+  auto forms =
+      ProductForms::get(*candidate.operands[0], *candidate.intermediates[0]);
+  auto getCycles = [&](bool hasBias) {
+    return getCost(forms.getCalls(router.getLibrary(), 0,
+                                  {candidate.isInterleaved, hasBias, fp8Scale}))
+        .cycles;
+  };
+  // The kernel wants it in interleaved memory, which is too dear for a home.
+  Form start = getStartingForm(forms.parts.layout, router.getNumTiles());
+  if (forms.parts == *candidate.intermediates[0] && forms.takesBias() &&
+      start.layout.hasCopies()) {
+    if (int64_t extra = getCycles(true) - getCycles(false);
+        extra <= added.cycles) {
+      candidate.startsFromBias = true;
+      candidate.cost.cycles += candidate.takesEpilogue ? 0 : extra;
+      candidate.operands.push_back(intern(start));
+      return;
     }
-    candidate.cost += added;
   }
+  if (!candidate.takesEpilogue)
+    candidate.cost += added;
 
   // A sum of one row takes an operand just like itself.
   const Form &row = add.operands[1];
@@ -118,47 +136,156 @@ static void findCompany(RelayoutOp bias, Operation *gemm) {
   }
 }
 
+static std::vector<Candidate> listCandidates(Product product,
+                                             const PlanningContext &context) {
+  product.lhs = context.arrivals[0];
+  product.rhs = context.arrivals[1];
+  product.parameterBytes = context.parameterBytes;
+  return getProductCandidates(product, context.grid, context.router);
+}
+
+/// The `operands` are two, and perhaps a bias.
+static Value createParts(ImplicitLocOpBuilder &builder,
+                         const Candidate &candidate, ValueRange operands,
+                         IntegerAttr fp8Scale) {
+  auto parts = PartialGemmOp::create(
+      builder, getType(builder.getContext(), *candidate.intermediates[0]),
+      operands[0], operands[1],
+      candidate.startsFromBias ? operands[2] : Value(), fp8Scale,
+      candidate.isInterleaved);
+  if (operands.size() > 2 && !candidate.startsFromBias)
+    if (auto move = operands[2].getDefiningOp<RelayoutOp>())
+      findCompany(move, parts);
+  return parts;
+}
+
+static Value createSum(ImplicitLocOpBuilder &builder,
+                       const Candidate &candidate, Value parts,
+                       ValueRange operands) {
+  auto typeOf = [&](const Form *form) {
+    return getType(builder.getContext(), *form);
+  };
+  bool addsBias = operands.size() > 2 && !candidate.startsFromBias;
+  Value sum = ReduceScatterOp::create(
+      builder,
+      typeOf(addsBias ? candidate.intermediates[1] : candidate.results[0]),
+      parts, candidate.stages);
+  if (!addsBias)
+    return sum;
+  return AddOp::create(builder, typeOf(candidate.results[0]), sum, operands[2],
+                       /*finite=*/true);
+}
+
+/// mid-join-gemms lists the locations of the GEMMs that it replaces.
+static Location getMemberLocation(Operation *joint, size_t member) {
+  auto all = dyn_cast<FusedLoc>(joint->getLoc());
+  return all && all.getLocations().size() == joint->getNumResults()
+             ? all.getLocations()[member]
+             : joint->getLoc();
+}
+
+/// Gives `joint` the operands, results and cost of its members.
+static void sumUpMembers(Candidate &joint) {
+  const Candidate &first = joint.members.front();
+  bool isZipped = llvm::cantFail(Grid::parse(joint.name)).zipped;
+  joint.operands = {first.operands[0]};
+  joint.shares = {1};
+  for (size_t operand = 1; operand < first.operands.size(); ++operand) {
+    for (const Candidate &member : joint.members) {
+      joint.operands.push_back(member.operands[operand]);
+      joint.shares.push_back(
+          isZipped ? 1
+                   : double(member.operands[1]->layout.dims.back().size()) /
+                         first.operands[0]->layout.replicas.size());
+    }
+  }
+  // The partial sums of all members travel in one phase.
+  bool hasPhase = first.intermediates[0]->layout.dims.front().size() > 1;
+  for (const Candidate &member : joint.members) {
+    joint.results.push_back(member.results[0]);
+    joint.bytes = std::max(joint.bytes, member.bytes);
+    Cost cost = member.cost;
+    if (hasPhase && &member != &first && isZipped)
+      cost.cycles -= getPhaseCycles();
+    if (isZipped)
+      joint.cost += cost;
+    else if (cost.cycles > joint.cost.cycles)
+      joint.cost = cost;
+  }
+  for (Substitute substitute : first.substitutes) {
+    substitute.extraCycles *= isZipped ? joint.members.size() : 1;
+    if (substitute.operand == 0)
+      joint.substitutes.push_back(substitute);
+  }
+  joint.takesEpilogue = first.takesEpilogue;
+}
+
 namespace {
 struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
   std::vector<Candidate> getCandidates(Operation *op,
                                        const PlanningContext &context) const {
     auto gemm = cast<GemmOp>(op);
     Product product = getProduct(gemm);
-    product.lhs = context.arrivals[0];
-    product.rhs = context.arrivals[1];
-    product.parameterBytes = context.parameterBytes;
     product.feedsRows = feedsRows(gemm);
-    std::vector<Candidate> candidates =
-        getProductCandidates(product, context.grid, context.router);
+    std::vector<Candidate> candidates = listCandidates(product, context);
     if (gemm.getBias())
       for (Candidate &candidate : candidates)
         addBias(candidate, product.fp8Scale, context);
     return candidates;
   }
 
-  SmallVector<Value> materialize(Operation *op, OpBuilder &builder,
+  SmallVector<Value> materialize(Operation *op, OpBuilder &outer,
                                  const Candidate &candidate,
                                  ValueRange operands) const {
-    auto typeOf = [&](const Form *form) {
-      return getType(op->getContext(), *form);
+    ImplicitLocOpBuilder builder(op->getLoc(), outer);
+    Value parts = createParts(builder, candidate, operands,
+                              cast<GemmOp>(op).getFp8ScaleAttr());
+    return {createSum(builder, candidate, parts, operands)};
+  }
+};
+
+struct JointGemmModel : Plannable::ExternalModel<JointGemmModel, JointGemmOp> {
+  std::vector<Candidate> getCandidates(Operation *op,
+                                       const PlanningContext &context) const {
+    auto gemm = cast<JointGemmOp>(op);
+    Product product =
+        getJointProduct(gemm.getLhs(), gemm.getResults(), gemm.getFp8Scale());
+    std::vector<Candidate> candidates = listCandidates(product, context);
+    for (Candidate &joint : candidates) {
+      if (!gemm.getBiases().empty())
+        for (Candidate &member : joint.members)
+          addBias(member, product.fp8Scale, context);
+      sumUpMembers(joint);
+    }
+    return candidates;
+  }
+
+  SmallVector<Value> materialize(Operation *op, OpBuilder &outer,
+                                 const Candidate &candidate,
+                                 ValueRange operands) const {
+    size_t count = op->getNumResults();
+    auto getOperands = [&](size_t member) {
+      SmallVector<Value, 3> own = {operands.front()};
+      for (size_t next = 1 + member; next < operands.size(); next += count)
+        own.push_back(operands[next]);
+      return own;
     };
-    auto gemm = cast<GemmOp>(op);
-    bool addsBias = gemm.getBias() && !candidate.startsFromBias;
-    Value parts = PartialGemmOp::create(
-        builder, op->getLoc(), typeOf(candidate.intermediates[0]), operands[0],
-        operands[1], candidate.startsFromBias ? operands[2] : Value(),
-        gemm.getFp8ScaleAttr(), candidate.isInterleaved);
-    if (auto move =
-            addsBias ? operands[2].getDefiningOp<RelayoutOp>() : nullptr)
-      findCompany(move, parts.getDefiningOp());
-    Value sum = ReduceScatterOp::create(
-        builder, op->getLoc(),
-        typeOf(addsBias ? candidate.intermediates[1] : candidate.results[0]),
-        parts, candidate.stages);
-    if (!addsBias)
-      return {sum};
-    return {AddOp::create(builder, op->getLoc(), typeOf(candidate.results[0]),
-                          sum, operands[2], /*finite=*/true)};
+    auto getBuilder = [&](size_t member) {
+      return ImplicitLocOpBuilder(getMemberLocation(op, member), outer);
+    };
+    SmallVector<Value> results;
+    for (auto [number, member] : llvm::enumerate(candidate.members)) {
+      ImplicitLocOpBuilder builder = getBuilder(number);
+      results.push_back(createParts(builder, member, getOperands(number),
+                                    cast<JointGemmOp>(op).getFp8ScaleAttr()));
+    }
+    // The first sum comes last, where the next op can be its epilogue.
+    for (size_t number : llvm::reverse(llvm::seq(count))) {
+      ImplicitLocOpBuilder builder = getBuilder(number);
+      results[number] = createSum(builder, candidate.members[number],
+                                  results[number], getOperands(number));
+    }
+    return results;
   }
 };
 
@@ -201,5 +328,6 @@ struct PartialGemmModel
 
 void mid::attachGemmModels(MLIRContext &context) {
   GemmOp::attachInterface<GemmModel>(context);
+  JointGemmOp::attachInterface<JointGemmModel>(context);
   PartialGemmOp::attachInterface<PartialGemmModel>(context);
 }

@@ -142,40 +142,54 @@ struct PartialGatherRule {
 };
 
 struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
+  static void add(GatherOp op, const Partition &entries, const Partition &rows,
+                  const Partition &columns, const PlanningContext &context,
+                  std::vector<Candidate> &candidates) {
+    Router &router = context.router;
+    Signature signature = getGatherSignature(entries, rows, columns,
+                                             getScalarTypeOf(op.getTable()));
+    Calls calls =
+        PartialGatherRule::getCalls(op, context.kernels, signature,
+                                    signature.results[0].layout.getShard(0));
+    Candidate *candidate = addCandidate(signature, calls, router, candidates);
+    if (!candidate)
+      return;
+    const Form *parts = candidate->results[0];
+    Layout owners{.dims = {scatter(rows, entries.size(),
+                                   entries.tiles[entries.size() > 1]),
+                           columns}};
+    candidate->intermediates = {parts};
+    candidate->results = {router.getForms().get(owners, parts->type)};
+    candidate->cost += ReduceScatter(router.getLibrary(), *parts, owners, 0, 1,
+                                     /*isDisjoint=*/true)
+                           .estimate();
+    candidate->bytes += entries.size() * candidate->results[0]->getBytes();
+  }
+
   /// Columns are cut first, since that needs neither copies nor sums. The other
   /// tiles go to blocks of the table and of the indices, in varying shares.
   std::vector<Candidate> getCandidates(Operation *op,
                                        const PlanningContext &context) const {
-    constexpr int64_t kColumnUnit = 8;
     auto gather = cast<GatherOp>(op);
-    Router &router = context.router;
+    int numTiles = context.router.getNumTiles();
     ArrayRef<int64_t> table = getShapeOf(gather.getTable());
-    Partition columns =
-        Partition::deal(table[1], router.getNumTiles(), kColumnUnit, 1);
-    columns.pad = table[1] > 1 ? kColumnUnit : 1;
+    int64_t count = gather.getType().getDimSize(0);
 
     std::vector<Candidate> candidates;
-    int64_t groups = router.getNumTiles() / columns.size();
-    for (int64_t blocks = std::min(groups, table[0]); blocks > 0; blocks /= 2) {
-      Partition entries = Partition::deal(table[0], blocks, 1, columns.size());
-      Partition rows =
-          Partition::deal(gather.getType().getDimSize(0), groups / blocks, 1,
-                          blocks * columns.size());
-      Signature signature = getGatherSignature(
-          entries, rows, columns, getScalarTypeOf(gather.getTable()));
-      Calls calls =
-          PartialGatherRule::getCalls(op, context.kernels, signature,
-                                      signature.results[0].layout.getShard(0));
-      Candidate *candidate = addCandidate(signature, calls, router, candidates);
-      const Form *parts = candidate->results[0];
-      Layout owners{.dims = {scatter(rows, blocks, columns.size()), columns}};
-      candidate->intermediates = {parts};
-      candidate->results = {router.getForms().get(owners, parts->type)};
-      candidate->cost += ReduceScatter(router.getLibrary(), *parts, owners, 0,
-                                       1, /*isDisjoint=*/true)
-                             .estimate();
-      candidate->bytes += blocks * candidate->results[0]->getBytes();
+    for (int64_t unit : {8, 4}) {
+      Partition columns = Partition::deal(table[1], numTiles, unit, 1);
+      columns.pad = table[1] > 1 ? unit : 1;
+      int64_t groups = numTiles / columns.size();
+      for (int64_t blocks = std::min(groups, table[0]); blocks > 0; blocks /= 2)
+        add(gather, Partition::deal(table[0], blocks, 1, columns.size()),
+            Partition::deal(count, groups / blocks, 1, blocks * columns.size()),
+            columns, context, candidates);
     }
+    // A table that others read too may lie in strips.
+    if (std::optional<Layout> strips = getStripLayout(table, numTiles);
+        strips && !context.arrivals[0])
+      add(gather, strips->dims[0], Partition::deal(count, 1), strips->dims[1],
+          context, candidates);
     return candidates;
   }
 

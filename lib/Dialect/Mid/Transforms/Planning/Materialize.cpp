@@ -60,11 +60,10 @@ private:
 } // namespace
 
 void Materializer::chooseHomes() {
-  auto getWanted = [&](const Upload &upload) {
-    return getChoice(upload.to.node).operands[upload.to.index];
-  };
   auto chosen = llvm::map_to_vector(model.graph.uploads, [&](auto &upload) {
-    return chooseHome(getWanted(upload), upload.arrival,
+    auto [node, operand] = upload.to;
+    return chooseHome(getChoice(node).operands[operand], upload.arrival,
+                      getChoice(node).getShare(operand),
                       isCrowded(model.graph.parameterBytes), router);
   });
   balanceHomes(chosen, router);

@@ -21,7 +21,8 @@ void mid::registerPlanningModels(DialectRegistry &registry) {
     attachElementwiseModels(*context);
     attachGemmModels(*context);
     attachGenericModels(*context);
-    attachRowModels(*context);
+    attachNormModels(*context);
+    attachSoftmaxModels(*context);
     attachWindowModels(*context);
   });
 }
@@ -40,6 +41,10 @@ RankedTensorType mid::getType(MLIRContext *context, const planner::Form &form) {
 std::optional<int> mid::getWantedFp8Scale(OpOperand &operand) {
   if (auto gemm = dyn_cast<GemmOp>(operand.getOwner()))
     return operand.getOperandNumber() < 2 ? gemm.getFp8Scale() : std::nullopt;
+  if (auto joint = dyn_cast<JointGemmOp>(operand.getOwner()))
+    return operand.getOperandNumber() <= joint.getWeights().size()
+               ? joint.getFp8Scale()
+               : std::nullopt;
   if (auto conv = dyn_cast<ConvOp>(operand.getOwner()))
     return conv.getFp8Scale();
   if (auto view = dyn_cast<ViewOp>(operand.getOwner()))

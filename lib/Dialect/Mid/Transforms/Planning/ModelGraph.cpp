@@ -171,8 +171,11 @@ static SmallVector<Layout> getSourceLayouts(ArrayRef<int64_t> shape,
                                             ScalarType type, bool isImage,
                                             int numTiles) {
   SmallVector<Layout> layouts = getRowLayouts(shape, numTiles);
-  if (!isImage)
+  if (!isImage) {
+    if (std::optional<Layout> strips = getStripLayout(shape, numTiles))
+      layouts.push_back(std::move(*strips));
     return layouts;
+  }
   // The host pads each pixel to the grain that its reader will have.
   for (const Layout &rows : llvm::to_vector(layouts))
     for (int grain = kPanelColumns; grain * getByteSize(type) >= kBufferUnit;
@@ -280,10 +283,12 @@ Feed GraphBuilder::getFeed(Use use) {
 PlanningContext GraphBuilder::getContext(ArrayRef<Feed> feeds) const {
   PlanningContext context{router, kernels};
   context.parameterBytes = model.graph.parameterBytes;
+  // The layouts of one result of a node say enough about the others.
+  llvm::SmallDenseSet<int> offering;
   for (const Feed &feed : feeds) {
     context.arrivals.push_back(feed.host ? std::optional(feed.arrival)
                                          : std::nullopt);
-    if (feed.host || feed.view)
+    if (feed.host || feed.view || !offering.insert(feed.from.node).second)
       continue;
     for (const Candidate &candidate :
          model.graph.nodes[feed.from.node].candidates)
@@ -330,7 +335,7 @@ void GraphBuilder::markEpilogue(int node, size_t firstEdge) {
     return;
   auto edges = MutableArrayRef(model.graph.edges).drop_front(firstEdge);
   Edge *latest = llvm::find_if(edges, [&](const Edge &edge) {
-    return edge.from.node + 1 == node && !edge.view;
+    return edge.from.node + 1 == node && edge.from.index == 0 && !edge.view;
   });
   if (latest == edges.end() || !model.subjects[node - 1].value.hasOneUse())
     return;

@@ -92,13 +92,21 @@ Signature mid::getSignature(Operation *op) {
   return signature;
 }
 
+/// Whether `held` gives each tile that wants it an operand in that form. Others
+/// may have it too: for their own work, or only to complete a pair.
+static bool serves(const Form &held, Form wanted) {
+  if (held.layout.hasCopies() &&
+      std::ranges::includes(held.layout.replicas, wanted.layout.replicas))
+    wanted.layout.replicas = held.layout.replicas;
+  return held.satisfies(wanted);
+}
+
 bool mid::hasSignature(Operation *op, const std::optional<Signature> &wanted) {
   Signature actual = getSignature(op);
   return wanted && actual.results.front().layout.replicas.size() == 1 &&
          llvm::equal(wanted->results, actual.results,
                      std::mem_fn(&Form::satisfies)) &&
-         llvm::equal(actual.operands, wanted->operands,
-                     std::mem_fn(&Form::satisfies));
+         llvm::equal(actual.operands, wanted->operands, serves);
 }
 
 Layout mid::toRowMajor(Layout layout, int64_t multiple) {
@@ -108,4 +116,11 @@ Layout mid::toRowMajor(Layout layout, int64_t multiple) {
                    [&](int64_t extent) { return extent % multiple != 0; }))
     layout.dims.back().pad = multiple;
   return layout;
+}
+
+Form mid::getStatisticsForm(const Layout &rows, int64_t count) {
+  Layout layout = withOrder(rows, {});
+  addReplicas(layout, layout.dims.back().tiles);
+  layout.dims.back() = Partition::deal(count, 1);
+  return {layout, ScalarType::F32};
 }

@@ -21,6 +21,7 @@
 #define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_MODELS_H
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
 #include "tile/Planner/Layouts.h"
@@ -32,10 +33,14 @@ void attachAttentionModels(mlir::MLIRContext &context);
 void attachElementwiseModels(mlir::MLIRContext &context);
 void attachGemmModels(mlir::MLIRContext &context);
 void attachGenericModels(mlir::MLIRContext &context);
-void attachRowModels(mlir::MLIRContext &context);
+void attachNormModels(mlir::MLIRContext &context);
+void attachSoftmaxModels(mlir::MLIRContext &context);
 
 /// The sizes and the type of a GEMM.
 planner::Product getProduct(GemmOp op);
+/// Those of the GEMMs that take `lhs` to `results`, if they run as one.
+planner::Product getJointProduct(mlir::Value lhs, mlir::ValueRange results,
+                                 std::optional<int> fp8Scale);
 
 /// What a rule is told besides the anchor.
 struct Choice {
@@ -84,6 +89,9 @@ bool hasSignature(mlir::Operation *op, const std::optional<Signature> &wanted);
 /// y <- x, and a row that the kernel repeats; all in F16.
 Signature getRowwiseSignature(const Layout &anchor, int numTiles);
 
+/// So many F32 statistics for each row, beside every shard that has part of it.
+planner::Form getStatisticsForm(const Layout &rows, int64_t count = 2);
+
 /// Row-major, with the last dimension padded to a multiple if it needs it.
 Layout toRowMajor(Layout layout, int64_t multiple = 1);
 /// A shard as rows of its last dimension, padding included.
@@ -113,7 +121,7 @@ planner::Calls getRuleCalls(Op op, OpKernels &kernels,
 template <typename Op, typename OpRule>
 struct FusibleModel : Fusible::ExternalModel<FusibleModel<Op, OpRule>, Op> {
   bool isElementwise(mlir::Operation *op) const {
-    return !llvm::isa<ReduceOp, LayerNormOp, NormalizeOp>(op);
+    return !llvm::isa<ReduceOp, LayerNormOp, NormalizeOp, RmsNormOp>(op);
   }
 
   Sweeper getSweeper(mlir::Operation *op, OpKernels &kernels) const {

@@ -160,7 +160,7 @@ Sweep OpKernels::runBody(mlir::Operation *op, Nest nest) {
 }
 
 //===----------------------------------------------------------------------===//
-// Layernorm
+// Norms
 //===----------------------------------------------------------------------===//
 
 static int64_t countRows(const Shard &shard) {
@@ -276,6 +276,33 @@ Sweep OpKernels::normalize(const Shard &shard, int64_t parts, float epsilon,
                     std::nullopt);
 }
 
+Calls OpKernels::squares(const Shard &shard) {
+  Shard rows = visitByRows(shard);
+  return run(computations->get("squares", "squares_f16"),
+             getRowSumNest(rows, walkEachRow(rows, {0}), {}, {}));
+}
+
+Sweep OpKernels::rmsNorm(const Shard &shard, int64_t parts, float epsilon) {
+  constexpr Place kFactors{kScratchBuffer};
+  Shard rows = visitByRows(shard);
+  Nest sums = getRowSumNest(rows, walkEachRow(rows, kFactors), {},
+                            {1.0F / (parts * shard.padded.back()), epsilon});
+  if (parts > 1)
+    sums = {.extents = {countRows(shard), parts},
+            .numReductions = 1,
+            .outputs = {{F32, kFactors, {1, 0}}},
+            .inputs = {{F32, {3}, {1, countRows(shard)}}},
+            .scalars = sums.scalars};
+  return {&computations->get("rms_norm", "rms_norm_f16"),
+          {.extents = getExtents(shard),
+           .outputs = {walkShard(F16, 0, shard)},
+           .inputs = {walkShard(F16, 1, shard), repeatRow(2, shard),
+                      walkEachRow(shard, kFactors)}},
+          run(computations->get(parts > 1 ? "join_squares" : "rms_factor",
+                                "squares_f16"),
+              sums)};
+}
+
 //===----------------------------------------------------------------------===//
 // Softmax
 //===----------------------------------------------------------------------===//
@@ -316,10 +343,14 @@ void OpKernels::appendExponentials(Nest nest, const Softmax &softmax,
   if (softmax.scale < kLeastHalfScale || softmax.scale > kLargestHalf) {
     name = "exp_wide";
     nest.scalars = {getFloatBits(softmax.scale)};
-  } else if (softmax.scale != 1 || !softmax.isFinite) {
-    name = softmax.isFinite ? "exp_scaled" : "exp_masked";
+  } else if (softmax.scale != 1) {
+    name = softmax.isFinite ? "exp_scaled" : "exp_scaled_masked";
     nest.scalars = {getHalfBits(softmax.scale)};
+  } else if (!softmax.isFinite) {
+    name = "exp_masked";
   }
+  if (softmax.readsMask)
+    name += "_shown";
   if (softmax.isGuarded && !softmax.isFinite)
     name += "_guarded";
   compiler.appendCalls(computations->get(name,

@@ -5,6 +5,7 @@
 #include "ModelGraph.h"
 
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 
 using namespace mlir;
@@ -16,12 +17,13 @@ using Parts = SmallVector<Operation *, 1>;
 SmallVector<Parts> mid::getProducts(Operation *function) {
   SmallVector<std::pair<int64_t, Parts>> products;
   function->walk([&](Operation *op) {
-    if (!isa<GemmOp, ConvOp, AttentionOp>(op))
+    if (!isa<GemmOp, JointGemmOp, ConvOp, AttentionOp>(op))
       return;
     if (!products.empty() && op->hasAttr(kContinuesAttrName))
       return products.back().second.push_back(op);
     auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(kGemmNumbersAttrName);
-    for (int own : llvm::seq(isa<AttentionOp>(op) ? 2 : 1))
+    for (int own :
+         llvm::seq<int>(isa<AttentionOp>(op) ? 2 : op->getNumResults()))
       products.push_back({numbers && own < numbers.size()
                               ? numbers[own]
                               : std::ssize(products),

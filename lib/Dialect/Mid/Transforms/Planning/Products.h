@@ -9,13 +9,13 @@
 
 namespace tile::mid {
 
-/// The places, in a list of grids, of the products of a mid.gemm or a
-/// mid.attention. Without it they are counted in program order.
+/// The places, in a list of grids, of the products of an op.
+/// Without it they are counted in program order.
 constexpr llvm::StringLiteral kGemmNumbersAttrName = "mid.gemm_numbers";
 
 /// For each product of `function`, in the order of a list of grids, the op that
-/// computes it, or the parts that it was cut into. A mid.attention is listed
-/// twice.
+/// computes it, or the parts that it was cut into. An op with several is
+/// listed for each.
 SmallVector<SmallVector<mlir::Operation *, 1>>
 getProducts(mlir::Operation *function);
 

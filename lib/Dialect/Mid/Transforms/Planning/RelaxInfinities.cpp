@@ -179,6 +179,25 @@ static void relaxExtensions(Operation *op, const InfinityAnalysis &analysis) {
           extension.setFastmath(arith::FastMathFlags::ninf);
 }
 
+/// Lets plain arithmetic on finite operands use the hardware's F16 steps. Those
+/// take an infinity of F32 for an overflow, so with any F32 the result must be
+/// one that `mustBeFinite`.
+static void relaxArithmetic(MapOp map, const InfinityAnalysis &analysis,
+                            bool mustBeFinite) {
+  auto isKnownFinite = [&](Value operand) {
+    return !isHalf(operand) || !analysis.mayBeInfinite(operand);
+  };
+  if (!isPlainArithmetic(map) || map->hasAttr(kExponentAttrName) ||
+      !llvm::all_of(map->getOperands(), isKnownFinite) ||
+      (!mustBeFinite && !map.getOps<arith::TruncFOp>().empty()))
+    return;
+  for (auto step : map.getOps<arith::ArithFastMathInterface>())
+    if (isHalf(step->getResult(0)) || isa<arith::ExtFOp>(step))
+      step->setAttr(step.getFastMathAttrName(),
+                    arith::FastMathFlagsAttr::get(map.getContext(),
+                                                  arith::FastMathFlags::ninf));
+}
+
 namespace {
 struct RelaxInfinitiesPass
     : mid::impl::RelaxInfinitiesPassBase<RelaxInfinitiesPass> {
@@ -197,6 +216,8 @@ struct RelaxInfinitiesPass
     getOperation().walk([&](Operation *op) {
       if (isa<MapOp, ReduceOp>(op))
         relaxExtensions(op, analysis);
+      if (auto map = dyn_cast<MapOp>(op))
+        relaxArithmetic(map, analysis, checked.contains(map));
     });
     getOperation().walk([&](AddOp add) {
       if (add.getFinite() || add.getMasking() || add.getHiding())

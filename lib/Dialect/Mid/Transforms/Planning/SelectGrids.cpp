@@ -27,6 +27,10 @@ static llvm::Error checkGrid(Operation *op, const Grid &grid, int numTiles) {
     return checkGrid(getAttention(attention), grid, numTiles);
   if (auto conv = dyn_cast<ConvOp>(op))
     return checkGrid(getConvolution(conv), grid, numTiles);
+  if (auto joint = dyn_cast<JointGemmOp>(op))
+    return checkGrid(getJointProduct(joint.getLhs(), joint.getResults(),
+                                     joint.getFp8Scale()),
+                     grid, numTiles);
   return checkGrid(getProduct(cast<GemmOp>(op)), grid, numTiles);
 }
 
@@ -39,7 +43,9 @@ static LogicalResult parseGrid(Operation *op, StringRef text, int numTiles,
     return emitError(op->getLoc(), toString(std::move(error)));
   if (grids.try_emplace(op, grid).first->second != grid)
     return emitError(op->getLoc())
-           << "streamed attention has one grid for both products, not "
+           << (isa<AttentionOp>(op)
+                   ? "streamed attention has one grid for both products, not "
+                   : "GEMMs that run as one have one grid, not ")
            << grids[op].str() << " and " << text;
   if (llvm::Error error = checkGrid(op, grid, numTiles))
     return emitError(op->getLoc())

@@ -52,6 +52,7 @@ public:
 
 private:
   void takeOperandFactors(Scores &scores);
+  Elements multiplyEarly(const Elements &elements, double factor);
   bool joinFactors(MutableArrayRef<Elements> operands);
   std::optional<Scores> addMask(const Scores &scores);
   Value narrowKeyMask(const Elements &mask, FloatType sumType, double factor);
@@ -77,30 +78,40 @@ private:
 // Factors of the queries and keys
 //===----------------------------------------------------------------------===//
 
+/// Multiplying before rearranging needs no exchange of its own.
+Elements ScoreNarrower::multiplyEarly(const Elements &elements, double factor) {
+  Elements root = elements.getRoot();
+  Elements scaled = root.size() <= elements.size() ? root : elements;
+  Value product = flat.apply<arith::MulFOp>(
+      scaled, flat.real(getHalfOrSingle(scaled), scaled.size(), factor));
+  return scaled == elements ? Elements(product) : elements.withRoot(product);
+}
+
 /// Factors below 1 keep a product in range, so they must stay before it. But
-/// one map can apply both, as PyTorch gives queries and keys one each. Returns
+/// one map can apply both, as PyTorch gives queries and keys one each. Other
+/// operands than projections keep theirs, in the map that makes them. Returns
 /// whether there was any.
 bool ScoreNarrower::joinFactors(MutableArrayRef<Elements> operands) {
   double factor = 1;
+  bool changed = false;
   for (Elements &operand : operands) {
     Product product(operand);
     Elements only = product.getOnly(1);
-    if (only && isProjection(only) && product.coefficient < 1 &&
-        isUsableScale(factor * product.coefficient)) {
+    if (!only || product.coefficient >= 1 ||
+        !isUsableScale(factor * product.coefficient))
+      continue;
+    if (isProjection(only)) {
       factor *= product.coefficient;
       operand = only;
+    } else if (only.isRearranged() &&
+               isElementwise(only.getRoot().getDefiningOp())) {
+      operand = multiplyEarly(only, product.coefficient);
+      changed = true;
     }
   }
-  if (factor == 1)
-    return false;
-  // Multiplying before rearranging needs no exchange of its own.
-  Elements &queries = operands.front();
-  Elements root = queries.getRoot();
-  Elements scaled = root.size() <= queries.size() ? root : queries;
-  Value product =
-      flat.apply<arith::MulFOp>(single, {scaled, number(scaled, factor)});
-  queries = scaled == queries ? Elements(product) : queries.withRoot(product);
-  return true;
+  if (factor != 1)
+    operands.front() = multiplyEarly(operands.front(), factor);
+  return changed || factor != 1;
 }
 
 /// If the scores are a product, moves the constant factors of its operands into

@@ -1,6 +1,7 @@
 add_tile_library(TileMidRaise MLIR
   SOURCES
   Activations.cpp
+  Gates.cpp
   Gemm.cpp
   HalfKernels.cpp
   LayerNorm.cpp

@@ -1,7 +1,8 @@
-//===- LayerNorm.cpp - Knows a layernorm by its factors -------------------===//
+//===- LayerNorm.cpp - Knows layernorms and RMS norms by their factors ----===//
 
 #include "Patterns.h"
 
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
 #include "tile/Dialect/Mid/Transforms/Product.h"
 
@@ -11,7 +12,6 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-constexpr StringLiteral kIdiom = "layernorm";
 /// The kernel takes rows whose width is a multiple of this.
 constexpr int64_t kGrain = 4;
 
@@ -28,6 +28,11 @@ struct Norm {
   static std::optional<Norm> match(const Elements &scaled);
   /// Why this is no layernorm that the kernel computes, if so.
   std::optional<StringRef> findFlaw() const;
+  /// The same for what either kind of norm needs of its rows.
+  std::optional<StringRef> findFlaw(int64_t width, const Elements &shift) const;
+  /// The coefficient and the scales as one row.
+  Value createScale(FlatBuilder &flat, int64_t width, Type type) const;
+  Value getKey() const { return variance.stripRounding().getRoot(); }
 };
 } // namespace
 
@@ -62,15 +67,33 @@ std::optional<Norm> Norm::match(const Elements &scaled) {
 std::optional<StringRef> Norm::findFlaw() const {
   if (!rows)
     return getRowReduction(Product(variance).getOnly(1))
-               ? "it subtracts no mean, like an RMS norm"
+               ? "it subtracts no mean"
                : "its sums are not along the last dimension";
   if (!rows->hasVariance(variance))
     return "it does not divide by the root of the biased variance";
-  if (rows->width % kGrain != 0)
+  return std::nullopt;
+}
+
+std::optional<StringRef> Norm::findFlaw(int64_t width,
+                                        const Elements &shift) const {
+  if (width % kGrain != 0)
     return "the width of its rows is no multiple of 4";
   if (!std::isfinite(float(epsilon)) || epsilon < 0)
     return "its epsilon is negative or not finite";
+  auto isRow = [&](const Elements &other) {
+    return other.isUniform(width, other.size());
+  };
+  if ((shift && !isRow(shift)) || !llvm::all_of(scales, isRow))
+    return "its scale or shift differs from row to row";
   return std::nullopt;
+}
+
+Value Norm::createScale(FlatBuilder &flat, int64_t width, Type type) const {
+  Type single = flat.builder.getF32Type();
+  Value scale = flat.real(single, width, coefficient);
+  for (const Elements &factor : scales)
+    scale = flat.apply<arith::MulFOp>(single, {factor.takeFront(width), scale});
+  return flat.get(scale, {1, width}, type);
 }
 
 namespace {
@@ -91,10 +114,11 @@ struct RaiseLayerNorm : IdiomPattern {
   /// There may be no `shift`.
   Value raiseShifted(Operation *last, const Elements &scaled,
                      const Elements &shift, FlatBuilder &flat) const {
+    constexpr StringLiteral kIdiom = "layernorm";
     std::optional<Norm> norm = Norm::match(scaled);
-    if (!norm)
+    if (!norm || (!norm->rows && MeanSquare::match(norm->variance)))
       return {};
-    Value key = norm->variance.stripRounding().getRoot();
+    Value key = norm->getKey();
     auto miss = [&](const Twine &reason) {
       misses.add(kIdiom, key, key.getLoc(), reason);
       return Value();
@@ -102,21 +126,14 @@ struct RaiseLayerNorm : IdiomPattern {
     if (std::optional<StringRef> flaw = norm->findFlaw())
       return miss(*flaw);
     auto [x, width] = *norm->rows;
+    if (std::optional<StringRef> flaw = norm->findFlaw(width, shift))
+      return miss(*flaw);
     if (std::optional<std::string> obstacle = findObstacle(last, x, width))
       return miss(*obstacle);
-    auto isRow = [&](const Elements &other) {
-      return other.isUniform(width, other.size());
-    };
-    if ((shift && !isRow(shift)) || !llvm::all_of(norm->scales, isRow))
-      return miss("its scale or shift differs from row to row");
 
     misses.retract(kIdiom, key);
-    Type single = flat.builder.getF32Type(), type = getHalfOrSingle(x);
-    Value scale = flat.real(single, width, norm->coefficient);
-    for (const Elements &factor : norm->scales)
-      scale =
-          flat.apply<arith::MulFOp>(single, {factor.takeFront(width), scale});
-    scale = flat.get(scale, {1, width}, type);
+    Type type = getHalfOrSingle(x);
+    Value scale = norm->createScale(flat, width, type);
     Value addend = flat.get(shift ? shift.takeFront(width)
                                   : Elements(flat.real(type, width, 0)),
                             {1, width}, type);
@@ -127,7 +144,58 @@ struct RaiseLayerNorm : IdiomPattern {
                                /*fp8_scale=*/IntegerAttr());
   }
 };
+
+/// Matches `x / sqrt(mean(x * x) + epsilon) * scale`, for an F16 `x`.
+struct RaiseRmsNorm : IdiomPattern {
+  using IdiomPattern::IdiomPattern;
+
+  Value raise(Operation *last, FlatBuilder &flat) const override {
+    constexpr StringLiteral kIdiom = "rms norm";
+    std::optional<Norm> norm = Norm::match(last->getResult(0));
+    std::optional<MeanSquare> rows =
+        norm && !norm->rows ? MeanSquare::match(norm->variance) : std::nullopt;
+    if (!rows)
+      return {};
+    auto *normed = llvm::find_if(norm->scales, [&](const Elements &factor) {
+      return isSameButForRounding(factor, rows->x);
+    });
+    if (normed == norm->scales.end())
+      return {};
+    Elements x = *normed;
+    norm->scales.erase(normed);
+
+    Value key = norm->getKey();
+    auto miss = [&](const Twine &reason) {
+      misses.add(kIdiom, key, key.getLoc(), reason);
+      return Value();
+    };
+    int64_t width = rows->width;
+    if (std::optional<StringRef> flaw = norm->findFlaw(width, Elements()))
+      return miss(*flaw);
+    if (std::optional<std::string> obstacle = findObstacle(last, x, width))
+      return miss(*obstacle);
+    Type half = flat.builder.getF16Type();
+    if (x.getType() != half)
+      return miss("its input stays wider than f16");
+    if (!llvm::all_of(norm->scales, [&](const Elements &factor) {
+          return mayBeHalf(last, factor.getType());
+        }))
+      return miss("its scale is wider than f16; --precision=f16 allows that");
+
+    misses.retract(kIdiom, key);
+    Value scale = norm->createScale(flat, width, half);
+    Value input = flat.get(x, {x.size() / width, width});
+    return RmsNormOp::create(flat.builder, flat.location, input, scale,
+                             /*squares=*/Value(),
+                             flat.builder.getF32FloatAttr(norm->epsilon));
+  }
+};
 } // namespace
+
+void mid::populateRmsNormPatterns(RewritePatternSet &patterns,
+                                  NearMisses &misses) {
+  patterns.add<RaiseRmsNorm>(patterns.getContext(), misses);
+}
 
 void mid::populateLayerNormPatterns(RewritePatternSet &patterns,
                                     NearMisses &misses) {

@@ -58,6 +58,12 @@ void populateSoftmaxPatterns(mlir::RewritePatternSet &patterns,
                              NearMisses &misses);
 void populateLayerNormPatterns(mlir::RewritePatternSet &patterns,
                                NearMisses &misses);
+void populateRmsNormPatterns(mlir::RewritePatternSet &patterns,
+                             NearMisses &misses);
+void populateGatePatterns(mlir::RewritePatternSet &patterns,
+                          NearMisses &misses);
+void populateProductPatterns(mlir::RewritePatternSet &patterns,
+                             NearMisses &misses);
 void populateActivationPatterns(mlir::RewritePatternSet &patterns,
                                 NearMisses &misses);
 

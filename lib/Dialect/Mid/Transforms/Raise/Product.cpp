@@ -94,6 +94,14 @@ struct Mean {
 };
 } // namespace
 
+std::optional<MeanSquare> MeanSquare::match(const Elements &elements) {
+  std::optional<Mean> mean = Mean::match(elements);
+  Elements x = mean ? mean->terms.getOnly(2) : Elements();
+  if (!x || !mean->terms.equals(Product(x, 2), x.getType()))
+    return std::nullopt;
+  return MeanSquare{x, mean->width};
+}
+
 std::optional<Centred> Centred::match(const Elements &difference) {
   Term term = difference ? difference.decompose() : Term();
   std::optional<Mean> mean =

@@ -6,12 +6,14 @@
 
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace tile::mid {
 #define GEN_PASS_DEF_RAISEPASS
+#define GEN_PASS_DEF_RAISENARROWEDPASS
 #include "tile/Dialect/Mid/Transforms/Raise.h.inc"
 } // namespace tile::mid
 
@@ -63,6 +65,19 @@ std::optional<std::string> IdiomPattern::findObstacle(Operation *last,
   return std::nullopt;
 }
 
+/// Going up from the results, an idiom is replaced before its parts are seen.
+/// One sweep finds them all, so whether it converged is of no interest.
+static void applyIdioms(func::FuncOp function, RewritePatternSet idioms) {
+  (void)applyPatternsGreedily(
+      function, std::move(idioms),
+      GreedyRewriteConfig()
+          .setUseTopDownTraversal(false)
+          .setMaxIterations(1)
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+          .enableFolding(false)
+          .enableConstantCSE(false));
+}
+
 namespace {
 struct Raise : mid::impl::RaisePassBase<Raise> {
   void runOnOperation() override {
@@ -77,17 +92,22 @@ struct Raise : mid::impl::RaisePassBase<Raise> {
     populateActivationPatterns(idioms, misses);
 
     walkAndApplyPatterns(function, std::move(gemms));
-    // Going up from the results, an idiom is replaced before its parts are
-    // seen. One sweep finds them all, so whether it converged is of no
-    // interest.
-    (void)applyPatternsGreedily(
-        function, std::move(idioms),
-        GreedyRewriteConfig()
-            .setUseTopDownTraversal(false)
-            .setMaxIterations(1)
-            .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
-            .enableFolding(false)
-            .enableConstantCSE(false));
+    applyIdioms(function, std::move(idioms));
+    misses.emitRemarks();
+  }
+};
+
+struct RaiseNarrowed : mid::impl::RaiseNarrowedPassBase<RaiseNarrowed> {
+  void runOnOperation() override {
+    if (!isEntry(getOperation()))
+      return;
+    NearMisses misses;
+    RewritePatternSet idioms(&getContext()), products(&getContext());
+    populateRmsNormPatterns(idioms, misses);
+    populateGatePatterns(idioms, misses);
+    populateProductPatterns(products, misses);
+    applyIdioms(getOperation(), std::move(idioms));
+    applyIdioms(getOperation(), std::move(products));
     misses.emitRemarks();
   }
 };

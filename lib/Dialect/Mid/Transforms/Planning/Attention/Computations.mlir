@@ -54,6 +54,14 @@ func.func @top_f16(%x: f16, %scale: f32, %held: f16 {mid.initial = -65504.0 : f1
   return %top#0, %scaled, %top#2 : f32, f32, f16
 }
 
+// A mask of minus infinity makes a NaN, which a maximum passes over.
+func.func @top_shown(%x: f16, %mask: f16, %scale: f32, %held: f16 {mid.initial = -65504.0 : f16})
+    -> (f32, f32, f16) {
+  %shown = arith.addf %x, %mask fastmath<ninf> : f16
+  %top:3 = call @top_f16(%shown, %scale, %held) : (f16, f32, f16) -> (f32, f32, f16)
+  return %top#0, %top#1, %top#2 : f32, f32, f16
+}
+
 func.func @top_f32(%x: f32, %scale: f32, %held: f32 {mid.initial = 0xFF7FFFFF : f32})
     -> (f32, f32, f32) {
   %next = arith.maxnumf %held, %x fastmath<nnan> : f32
@@ -72,6 +80,31 @@ func.func @scale_top(%top: f32, %scale: f32) -> f32 {
 func.func @no_top() -> f32 {
   %lowest = arith.constant 0xFF7FFFFF : f32
   return %lowest : f32
+}
+
+func.func @if_shown(%weight: f16, %mask: f16) -> f16 {
+  %zero = arith.constant 0.0 : f16
+  %is_shown = arith.cmpf oeq, %mask, %zero fastmath<ninf> : f16
+  %y = arith.select %is_shown, %weight, %zero : f16
+  return %y : f16
+}
+
+// As @exp and @exp_scaled. A hidden score may lie far above the top, and saturate.
+func.func @exp_shown(%x: f16, %mask: f16, %top: f32, %sum: f32 {mid.initial = 0.0 : f32})
+    -> (f16, f32, f32) {
+  %distance = call @below_maximum(%x, %top) : (f16, f32) -> f16
+  %unmasked = math.exp %distance fastmath<ninf> : f16
+  %weight = call @if_shown(%unmasked, %mask) : (f16, f16) -> f16
+  %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
+  return %weight, %next, %next : f16, f32, f32
+}
+
+func.func @exp_scaled_shown(%x: f16, %mask: f16, %top: f32, %scale: f16,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32, f32) {
+  %unmasked = call @scaled_weight(%x, %top, %scale) : (f16, f32, f16) -> f16
+  %weight = call @if_shown(%unmasked, %mask) : (f16, f16) -> f16
+  %next = call @add_weight(%sum, %weight) : (f32, f16) -> f32
+  return %weight, %next, %next : f16, f32, f32
 }
 
 // Minus infinity must come into F16's range, and a NaN must stay.
@@ -160,20 +193,34 @@ func.func @join_parts_f32(%a: f32, %share_a: f32, %b: f32, %share_b: f32) -> f32
   return %y : f32
 }
 
-// A row's top and sum over all ranges. `tiny` is added to the sum, as in @guard.
-func.func @total(%own_top: f32, %own_sum: f32, %tiny: f32,
-    %top: f32 {mid.initial = 0xFF7FFFFF : f32}, %sum: f32 {mid.initial = 0.0 : f32})
-    -> (f32, f32, f32, f32) {
-  %next:4 = call @join_sums(%top, %sum, %own_top, %own_sum)
-      : (f32, f32, f32, f32) -> (f32, f32, f32, f32)
-  %divisor = arith.addf %next#1, %tiny : f32
-  return %next#0, %divisor, %next#0, %next#1 : f32, f32, f32, f32
+func.func @top_of_ranges(%own_top: f32, %top: f32 {mid.initial = 0xFF7FFFFF : f32}) -> (f32, f32) {
+  %next = arith.maxnumf %top, %own_top fastmath<nnan> : f32
+  return %next, %next : f32, f32
+}
+
+// What a range's part counts for, and the reciprocal of its row's whole sum. `tiny`
+// is added to that sum, as in @guard.
+func.func @mass(%own_top: f32, %own_sum: f32, %top: f32, %tiny: f32, %most: f32,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32, f32) {
+  %one = arith.constant 1.0 : f32
+  %fading = call @fading(%own_top, %top) : (f32, f32) -> f32
+  %mass = call @faded_mass(%fading, %own_sum, %most) : (f32, f32, f32) -> f32
+  %term = arith.mulf %fading, %own_sum : f32
+  %next = arith.addf %sum, %term : f32
+  %divisor = arith.addf %next, %tiny : f32
+  %factor = arith.divf %one, %divisor : f32
+  return %mass, %factor, %next : f32, f32, f32
+}
+
+func.func @faded_mass(%fading: f32, %own_sum: f32, %most: f32) -> f32 {
+  %divisor = arith.minnumf %own_sum, %most fastmath<nnan> : f32
+  %mass = arith.mulf %fading, %divisor : f32
+  return %mass : f32
 }
 
 // A range without weight has no share, and a row without any has 0 / 0.
 func.func @faded_share(%fading: f32, %own_sum: f32, %sum: f32, %most: f32) -> f32 {
-  %divisor = arith.minnumf %own_sum, %most fastmath<nnan> : f32
-  %mass = arith.mulf %fading, %divisor : f32
+  %mass = call @faded_mass(%fading, %own_sum, %most) : (f32, f32, f32) -> f32
   %share = arith.divf %mass, %sum : f32
   return %share : f32
 }
@@ -188,23 +235,22 @@ func.func @two_shares(%top_a: f32, %sum_a: f32, %top_b: f32, %sum_b: f32, %tiny:
   return %share_a, %share_b : f32, f32
 }
 
-func.func @share_f32(%own_top: f32, %own_sum: f32, %top: f32, %sum: f32, %most: f32) -> f32 {
-  %fading = call @fading(%own_top, %top) : (f32, f32) -> f32
-  %share = call @faded_share(%fading, %own_sum, %sum, %most) : (f32, f32, f32, f32) -> f32
+func.func @share_f32(%mass: f32, %factor: f32) -> f32 {
+  %share = arith.mulf %factor, %mass : f32
   return %share : f32
 }
 
-func.func @share_f16(%own_top: f32, %own_sum: f32, %top: f32, %sum: f32, %most: f32) -> f16 {
-  %wide = call @share_f32(%own_top, %own_sum, %top, %sum, %most)
-      : (f32, f32, f32, f32, f32) -> f32
+func.func @share_f16(%mass: f32, %factor: f32) -> f16 {
+  %wide = call @share_f32(%mass, %factor) : (f32, f32) -> f32
   %share = arith.truncf %wide fastmath<ninf> : f32 to f16
   return %share : f16
 }
 
-func.func @mix_f16(%part: f16, %share: f16, %sum: f16 {mid.initial = 0.0 : f16}) -> (f16, f16) {
+func.func @mix_f16(%part: f16, %share: f16, %sum: f32 {mid.initial = 0.0 : f32}) -> (f16, f32) {
   %term = arith.mulf %share, %part fastmath<ninf> : f16
-  %next = arith.addf %sum, %term fastmath<reassoc,ninf> : f16
-  return %next, %next : f16, f16
+  %next = call @add_weight(%sum, %term) : (f32, f16) -> f32
+  %y = arith.truncf %next fastmath<ninf> : f32 to f16
+  return %y, %next : f16, f32
 }
 
 func.func @mix_f32(%part: f32, %share: f32, %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32) {

@@ -28,6 +28,12 @@ planner::Calls getAttendCalls(OpKernels &kernels, const Scoring &scoring,
 struct Merging {
   bool isDivided;
   bool isGuarded = false;
+
+  /// Whether the parts are the result: one range has the whole weight, and
+  /// zeros where a row saw no key.
+  bool isFinal(int64_t ranges) const {
+    return ranges == 1 && isDivided && isGuarded;
+  }
 };
 
 /// parts, statistics <- two such pairs

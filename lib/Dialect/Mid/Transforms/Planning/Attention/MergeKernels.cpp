@@ -147,19 +147,23 @@ Calls Mixer::mixMany(int64_t ranges, Walk result) && {
   // Each range's shares start on a whole vector.
   int64_t spacing = llvm::alignTo(rows, kBufferUnit / getByteSize(type));
   Walk top{F32, scratch.take(F32, rows), {1, 0}},
-      sum{F32, scratch.take(F32, rows), {1, 0}},
+      factor{F32, scratch.take(F32, rows), {1, 0}},
+      masses{F32, scratch.take(F32, spacing * ranges), {1, spacing}},
       ownTop = walkStatistic(0, {1, 2 * rows}),
       ownSum = walkStatistic(1, {1, 2 * rows});
   Place shares = scratch.take(type, spacing * ranges);
-  run("total", {.extents = {rows, ranges},
-                .numReductions = 1,
-                .outputs = {top, sum},
-                .inputs = {ownTop, ownSum},
-                .scalars = {tiny}});
+  run("top_of_ranges", {.extents = {rows, ranges},
+                        .numReductions = 1,
+                        .outputs = {top},
+                        .inputs = {ownTop}});
+  run("mass", {.extents = {rows, ranges},
+               .numReductions = 1,
+               .outputs = {masses, factor},
+               .inputs = {ownTop, ownSum, top},
+               .scalars = {tiny, most}});
   run(getTypedName("share", type), {.extents = {rows, ranges},
                                     .outputs = {{type, shares, {1, spacing}}},
-                                    .inputs = {ownTop, ownSum, top, sum},
-                                    .scalars = {most}});
+                                    .inputs = {masses, factor}});
 
   Nest nest{.extents = loops.extents,
             .numReductions = 1,
@@ -185,14 +189,19 @@ Calls mid::getMergeCalls(OpKernels &kernels, const Merging &merging,
 
   // Swapped parts are mixed as they lie, and only their sum is transposed.
   Scratch scratch;
-  Walk result{type, {0}, loops.getRowStrides(width, 1)};
-  Walk mixed = loops.rows.swapped
-                   ? Walk{type, scratch.take(type, slice), loops.partStrides}
-                   : result;
+  bool isFinal = merging.isFinal(ranges), swapped = loops.rows.swapped;
+  Walk result{
+      type, {0}, swapped ? loops.getRowStrides(width, 1) : loops.partStrides};
+  Walk mixed{type,
+             isFinal   ? Place{1}
+             : swapped ? scratch.take(type, slice)
+                       : result.place,
+             loops.partStrides};
   Mixer mixer(kernels, merging, loops, type, scratch);
-  Calls calls = ranges == 2 ? std::move(mixer).mixTwo(mixed)
-                            : std::move(mixer).mixMany(ranges, mixed);
-  if (loops.rows.swapped)
+  Calls calls = isFinal       ? Calls()
+                : ranges == 2 ? std::move(mixer).mixTwo(mixed)
+                              : std::move(mixer).mixMany(ranges, mixed);
+  if (isFinal || swapped)
     kernels.getCompiler().appendCalls(
         kernels.getCompiler().getCopy(type),
         {.extents = loops.extents,

@@ -6,6 +6,7 @@
 #include "Attention.h"
 #include "Kernels.h"
 
+#include "tile/Dialect/Mid/Transforms/HalfKernels.h"
 #include "tile/Planner/Movement.h"
 #include "tile/Planner/StepCalls.h"
 
@@ -30,9 +31,12 @@ static Scoring getScoring(Op op) {
                           op.getFp8Scale() ? ScalarType::F8 : ScalarType::F16,
                       .sumType = getScalarTypeOf(op->getResult(0)),
                       .isCausal = op.getLastKeys().has_value()};
+  attention.readsMask = op.getBinary() && !attention.isCausal &&
+                        isUsableScale(op.getScale().convertToFloat());
   for (Value mask : op.getMasks()) {
     attention.masks.push_back({Shape(getShapeOf(mask)), getScalarTypeOf(mask)});
-    attention.rescoredType = ScalarType::F16;
+    if (!attention.readsMask)
+      attention.rescoredType = ScalarType::F16;
   }
   for (Block &body : op.getScoring()) {
     attention.scoreType = getScalarTypeOf(body.getArgument(0));
@@ -49,7 +53,16 @@ static Scoring getScoring(Op op) {
 Attention mid::getAttention(AttentionOp op) { return getScoring(op).attention; }
 
 static Merging getMerging(AttentionOp op) {
-  return {!op.getFp8Scale(), op.getGuarded()};
+  // Where every row sees a key, a guard changes nothing.
+  std::optional<Strides> lastKeys = op.getCausality();
+  bool mayHideRows = !op.getMasks().empty() || !op.getScoring().empty() ||
+                     (lastKeys && lastKeys->getRange().first < 0);
+  return {!op.getFp8Scale(), op.getGuarded() || !mayHideRows};
+}
+
+/// Whether the parts need no merge, and no transposing either.
+static bool leavesResult(AttentionOp op, const Grid &grid) {
+  return !grid.swapped && getMerging(op).isFinal(grid.columns);
 }
 
 /// Counts the keys from the first of `round`.
@@ -163,11 +176,16 @@ Candidate Pricer::getCandidate() {
         router.getLibrary(), values.layout.getLargestPiece(), 0));
   RoundForms round = plan.getRound(0);
   MergeForms merge = plan.getMerge();
+  candidate.results = {intern(merge.result)};
+  if (leavesResult(op, grid)) {
+    View only = View(round.parts.layout.getShape()).reshape(getShapeOf(op));
+    candidate.cost += price({{round.parts, only, merge.result}});
+    return candidate;
+  }
   candidate.cost += price({{round.parts, {}, merge.parts},
                            {round.statistics, {}, merge.statistics}});
   candidate.cost +=
       getCost(getMergeCalls(context.kernels, getMerging(op), merge, 0));
-  candidate.results = {intern(merge.result)};
   return candidate;
 }
 
@@ -180,8 +198,8 @@ namespace {
 class Streamer {
 public:
   Streamer(AttentionOp op, const Grid &grid, OpBuilder &outer)
-      : op(op), builder(op.getLoc(), outer), attention(getAttention(op)),
-        plan(attention, grid, getNumTiles(op)) {}
+      : op(op), grid(grid), builder(op.getLoc(), outer),
+        attention(getAttention(op)), plan(attention, grid, getNumTiles(op)) {}
 
   Value write(SmallVector<Value> stock);
 
@@ -195,6 +213,7 @@ private:
                     int64_t round);
 
   AttentionOp op;
+  Grid grid;
   ImplicitLocOpBuilder builder;
   Attention attention;
   StreamingPlan plan;
@@ -216,7 +235,7 @@ ValueRange Streamer::attend(ValueRange operands, const RoundForms &forms,
       builder, getType(forms.parts), getType(forms.statistics), operands[0],
       operands[1], operands[kValues], operands.drop_front(kValues + 1),
       op.getScaleAttr(), op.getFp8ScaleAttr(), op.getHidingAttr(),
-      DenseI64ArrayAttr(), StridedLayoutAttr());
+      DenseI64ArrayAttr(), StridedLayoutAttr(), op.getBinaryAttr());
   if (std::optional<Strides> lastKeys = getLastKeys(op, plan, round))
     partial.setCausality(*lastKeys);
   partial->setDiscardableAttrs(op->getDiscardableAttrDictionary());
@@ -251,10 +270,14 @@ Value Streamer::write(SmallVector<Value> stock) {
   }
 
   MergeForms merge = plan.getMerge();
+  if (leavesResult(op, grid))
+    return move(soFar[0], merge.result,
+                View(getShapeOf(soFar[0])).reshape(getShapeOf(op)));
   Value parts = move(soFar[0], merge.parts);
   Value statistics = move(soFar[1], merge.statistics);
   return MergeAttentionOp::create(builder, getType(merge.result), parts,
-                                  statistics, isDivided, op.getGuarded());
+                                  statistics, isDivided,
+                                  getMerging(op).isGuarded);
 }
 
 //===----------------------------------------------------------------------===//

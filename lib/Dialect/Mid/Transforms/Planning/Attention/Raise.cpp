@@ -10,6 +10,7 @@
 #include "tile/Support/Error.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -168,6 +169,22 @@ static AddOp getOnlyAdd(Match &match) {
              : nullptr;
 }
 
+/// Whether `mask`, or such a value in the body of a map, is 0 or minus
+/// infinity.
+static bool isBinary(Value mask) {
+  APFloat number(0.0);
+  if (matchPattern(mask, m_ConstantFloat(&number)))
+    return number.isZero() || number.isNegInfinity();
+  Operation *op = mask.getDefiningOp();
+  if (auto map = dyn_cast_if_present<MapOp>(op))
+    return isBinary(map.getBody()->getTerminator()->getOperand(0));
+  if (auto choice = dyn_cast_if_present<arith::SelectOp>(op))
+    return matchPattern(choice.getTrueValue(), m_Constant()) &&
+           isBinary(choice.getTrueValue()) && isBinary(choice.getFalseValue());
+  return isa_and_present<ViewOp, arith::TruncFOp>(op) &&
+         isBinary(op->getOperand(0));
+}
+
 namespace {
 struct Steps {
   ScoreBody body;
@@ -222,6 +239,7 @@ static void replace(Match &match, Steps steps, PatternRewriter &rewriter) {
       operands[0], operands[1], operands[2], ValueRange(operands).drop_front(3),
       APFloat(float(steps.scale)), match.second.getFp8ScaleAttr(),
       add && add.getHiding(), DenseI64ArrayAttr(), StridedLayoutAttr(),
+      add && operands.size() == 4 && isBinary(add.getRhs()),
       match.softmax.getGuarded());
   if (steps.lastKeys)
     attention.setCausality(*steps.lastKeys);

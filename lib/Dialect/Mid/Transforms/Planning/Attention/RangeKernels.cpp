@@ -60,7 +60,15 @@ private:
   /// Whether the softmax runs down the columns of the first product as it is.
   /// Its padding is then one run, which is cheaper to hide than to leave out.
   bool hasBareColumns() const {
-    return swapped && !attention.rescoredType && isUsableScale(scoring.scale);
+    return swapped && attention.masks.empty() && !attention.rescoredType &&
+           isUsableScale(scoring.scale);
+  }
+
+  /// The product of a strip's weights, which lie at `left`, and the values.
+  Gemm getMixing(const Strip &strip, Place left) const;
+  /// Whether the weights are row-major, so that long loops can divide them.
+  bool hasWeightsInRows(const Strip &strip) const {
+    return getMixing(strip, {}).leftGrain != 0;
   }
 
   void attend(const Strip &strip, Sight sight);
@@ -72,7 +80,7 @@ private:
   Walk score(const Strip &strip, Place left, bool isFinite, Scratch &scratch);
   Walk rescore(const Strip &strip, const Walk &scores, Scratch &scratch);
   void hideLateKeys(const Strip &strip, const Walk &scores);
-  Walk weigh(const Strip &strip, Walk scores, float scale, bool isFinite,
+  Walk weigh(const Strip &strip, const Walk &scores, float scale, bool isFinite,
              Scratch &scratch);
 
   /// Runs `nest`, which has the loops of a matrix but no extents for its
@@ -211,7 +219,8 @@ Walk RangeWriter::rescore(const Strip &strip, const Walk &scores,
   Nest nest{.extents = {rows.panels, rows.height},
             .outputs = {result},
             .inputs = {scores}};
-  for (int number : llvm::seq<int>(attention.masks.size()))
+  for (int number :
+       llvm::seq<int>(attention.readsMask ? 0 : attention.masks.size()))
     nest.inputs.push_back(walkMask(strip, number));
   Computations &computations = kernels.getComputations();
   StringRef add = scoring.isHiding ? "add_hiding" : "add_masking";
@@ -259,15 +268,21 @@ void RangeWriter::hideLateKeys(const Strip &strip, const Walk &scores) {
 
 /// Leaves the statistics, and returns the weights, in the order of the second
 /// product.
-Walk RangeWriter::weigh(const Strip &strip, Walk scores, float scale,
+Walk RangeWriter::weigh(const Strip &strip, const Walk &scores, float scale,
                         bool isFinite, Scratch &scratch) {
   // The loops are: panel, row; grain of the weights, its panel, key.
   const Rows &rows = strip.rows;
   int64_t grain = getGrain(attention.weightType);
-  scores.strides.insert(&scores.strides[2], scores.strides[2] * grain / kPanel);
+  SmallVector<Walk, 3> inputs = {scores};
+  if (attention.readsMask)
+    inputs.push_back(walkMask(strip, 0));
+  for (Walk &input : inputs)
+    input.strides.insert(&input.strides[2], input.strides[2] * grain / kPanel);
   Walk result{attention.weightType,
               scratch.take(attention.weightType, rows.size() * weights),
               {weights * rows.height, grain, grain * rows.height, kPanel, 1}};
+  if (hasWeightsInRows(strip))
+    result.strides = {0, weights, grain, kPanel, 1};
   Walk tops{F32, scratch.take(F32, rows.size()), {rows.height, 1, 0, 0, 0}};
   Walk sums{F32, getStatistic(strip, 1), tops.strides};
 
@@ -276,13 +291,16 @@ Walk RangeWriter::weigh(const Strip &strip, Walk scores, float scale,
             .numReductions = 3,
             .limit = keys,
             .outputs = {tops, {F32, getStatistic(strip, 0), tops.strides}},
-            .inputs = {scores},
+            .inputs = inputs,
             .scalars = {std::bit_cast<uint32_t>(scale)}};
   StringRef label = scoring.fp8Scale ? "softmax_f8" : "softmax_f16";
   Computations &computations = kernels.getComputations();
   KernelCompiler &compiler = kernels.getCompiler();
-  compiler.appendCalls(
-      computations.get(getTypedName("top", scores.type), label), nest, calls);
+  compiler.appendCalls(computations.get(attention.readsMask
+                                            ? "top_shown"
+                                            : getTypedName("top", scores.type),
+                                        label),
+                       nest, calls);
 
   if (hasBareColumns())
     nest.limit.reset();
@@ -290,10 +308,12 @@ Walk RangeWriter::weigh(const Strip &strip, Walk scores, float scale,
   nest.inputs.push_back(tops);
   if (scores.type == F16) {
     nest.scalars.clear();
-    kernels.appendExponentials(
-        nest,
-        {.scale = scale, .isFinite = isFinite, .fp8Scale = scoring.fp8Scale},
-        calls);
+    kernels.appendExponentials(nest,
+                               {.scale = scale,
+                                .isFinite = isFinite,
+                                .fp8Scale = scoring.fp8Scale,
+                                .readsMask = attention.readsMask},
+                               calls);
   } else {
     compiler.appendCalls(computations.get("exp_f32", label, scoring.fp8Scale),
                          nest, calls);
@@ -361,6 +381,24 @@ Walk RangeWriter::score(const Strip &strip, Place left, bool isFinite,
   return scores;
 }
 
+Gemm RangeWriter::getMixing(const Strip &strip, Place left) const {
+  ScalarType type = attention.weightType;
+  Gemm gemm{.type = type,
+            .rows = strip.rows.size(),
+            .inner = weights,
+            .columns = columns,
+            .result = getPart(strip),
+            .left = left,
+            .weights =
+                advance({kValues}, type, strip.matrix * weights * columns),
+            .fp8Scale = scoring.fp8Scale.value_or(0),
+            .sumType = attention.sumType,
+            .leftGrain = weights};
+  if (swapped || scoring.fp8Scale || !kernels.getCompiler().hasKernel(gemm))
+    gemm.leftGrain = 0;
+  return gemm;
+}
+
 void RangeWriter::attend(const Strip &strip, Sight sight) {
   bool isFinite = sight == Sight::All && !attention.rescoredType;
   float scale = scoring.scale;
@@ -372,18 +410,8 @@ void RangeWriter::attend(const Strip &strip, Sight sight) {
   if (sight == Sight::Some)
     hideLateKeys(strip, scores);
 
-  ScalarType type = attention.weightType;
-  Walk weighed = weigh(strip, scores, scale, isFinite, scratch);
   multiply(
-      {.type = type,
-       .rows = strip.rows.size(),
-       .inner = weights,
-       .columns = columns,
-       .result = getPart(strip),
-       .left = weighed.place,
-       .weights = advance({kValues}, type, strip.matrix * weights * columns),
-       .fp8Scale = scoring.fp8Scale.value_or(0),
-       .sumType = attention.sumType});
+      getMixing(strip, weigh(strip, scores, scale, isFinite, scratch).place));
 }
 
 void RangeWriter::skip(const Strip &strip) {
