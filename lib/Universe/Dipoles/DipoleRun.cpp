@@ -45,8 +45,8 @@ llvm::Error DipoleRun::checkCurrents() const {
   if (llvm::equal(expected, loads))
     return llvm::Error::success();
   return makeError("after sweep {0}, the law's @{1} is not what its @{2} "
-                   "makes of the first loads",
-                   sweep, kLoadField, kCurrentField);
+                   "makes of the first loads; see {3}",
+                   sweep, kLoadField, kCurrentField, engine.law.loadWrite);
 }
 
 llvm::Error DipoleRun::runSweep() {

@@ -14,16 +14,18 @@ using namespace tile::universe;
 
 using arith::CmpIPredicate;
 
-static WriteOp findLoadWrite(LayerOp layer) {
+static WriteOp findWrite(LayerOp layer, StringRef field) {
   for (WriteOp write : layer.getOps<WriteOp>())
-    if (write.getField() == kLoadField)
+    if (write.getField() == field)
       return write;
   return nullptr;
 }
 
 static EmitOp findEvent(LayerOp layer, StringRef name) {
-  return *llvm::find_if(layer.getOps<EmitOp>(),
-                        [&](EmitOp emit) { return emit.getName() == name; });
+  for (EmitOp emit : layer.getOps<EmitOp>())
+    if (emit.getName() == name)
+      return emit;
+  return nullptr;
 }
 
 static std::string describe(Location location) {
@@ -41,9 +43,15 @@ public:
   explicit Auditor(LayerOp layer)
       : layer(layer), builder(ImplicitLocOpBuilder::atBlockEnd(
                           layer.getLoc(), layer.getBody())),
-        write(findLoadWrite(layer)), tape(findEvent(layer, TapeRow::kName)),
+        write(findWrite(layer, kLoadField)),
+        tape(findEvent(layer, TapeRow::kName)),
+        twist(findEvent(layer, TwistRow::kName)),
+        record(findEvent(layer, RecordRow::kName)),
         ends(EndsOp::create(builder, layer.getSeam()).getResults()),
-        before(read(kLoadField, ends, 8)), after(applyWrite()) {}
+        faces(FacesOp::create(builder, layer.getSeam()).getResults()),
+        onScreen(OnScreenOp::create(builder, layer.getSeam())),
+        before(read(kLoadField, ends, 8)), after(apply(write, before)),
+        recorded(computeAsIfRecording()) {}
 
   /// The sums wrap, so that the check folds; the run's census catches the rest.
   void requireConservedLoad() {
@@ -61,9 +69,6 @@ public:
   /// The first column of both events is the current.
   void requireTrueReports() {
     requireCurrent(tape, tape.getValues().front());
-    // A later `verify` or `replay` records the sweeps that this run does not.
-    IRMapping recorded = computeAsIfRecording();
-    EmitOp record = findEvent(layer, RecordRow::kName);
     requireCurrent(record,
                    recorded.lookupOrDefault(record.getValues().front()));
     if (Value condition = record.getCondition())
@@ -87,22 +92,53 @@ public:
         "an attempt on a @watched carrier is left off its tape");
   }
 
-  void requireGrowingDepth() {
-    for (DepthOp depth : llvm::to_vector(layer.getOps<DepthOp>())) {
-      builder.setLoc(depth.getLoc());
-      auto getLatest = [&](StringRef field, ValueRange sites) -> Value {
-        SmallVector<Value> depths = read(field, sites, 32);
-        return arith::MaxUIOp::create(builder, depths[0], depths[1]);
+  /// Identities follow the event, and so must the field.
+  void requireTrueTwists() {
+    builder.setLoc(twist.getLoc());
+    // The closed loop, which has no such event, has charges on the screen
+    // alone.
+    bool isClosedLoop = !findEvent(layer, ReleaseRow::kName);
+    StringRef field = isClosedLoop ? kChargeField : kClassField;
+    SmallVector<Value> classes = read(field, faces, 8);
+    for (auto [earlier, written, column] :
+         llvm::zip_first(classes, apply(findWrite(layer, field), classes),
+                         twist.getValues())) {
+      Value reported = choose(twist.getCondition(), resize(column, 8), earlier);
+      if (isClosedLoop)
+        reported = choose(onScreen, reported, written);
+      RequireOp::create(builder, compare(CmpIPredicate::eq, reported, written),
+                        "the event \"twist\" does not report just what is "
+                        "written to @" +
+                            field.str() + "; mend it, or pass --no-track");
+    }
+  }
+
+  /// An attempt must be deeper than all before it on its ports and plaquettes.
+  /// The least of @port_depth then tells which cuts are complete.
+  void requireGrowingDepth(bool readsTwists) {
+    for (DepthOp op : llvm::to_vector(layer.getOps<DepthOp>())) {
+      builder.setLoc(op.getLoc());
+      Value depth = op.getDepth();
+      SmallVector<Value> ports = read(kPortDepthField, ends, 32);
+      SmallVector<Value> plaquettes = read(kPlaquetteDepthField, faces, 32);
+      auto max = [&](Value left, Value right) -> Value {
+        return arith::MaxUIOp::create(builder, left, right);
       };
-      Value ports = getLatest(kPortDepthField, ends);
-      Value plaquettes =
-          getLatest(kPlaquetteDepthField,
-                    FacesOp::create(builder, layer.getSeam()).getResults());
-      Value latest = arith::MaxUIOp::create(builder, ports, plaquettes);
-      RequireOp::create(
-          builder, compare(CmpIPredicate::uge, depth.getDepth(), latest),
-          "this depth is below @port_depth or @plaquette_depth of the seam, so "
-          "cuts would mean nothing; pass --cut-step 0 for none");
+      Value onPorts = max(ports[0], ports[1]);
+      Value latest = max(onPorts, max(plaquettes[0], plaquettes[1]));
+      requireForCuts(compare(CmpIPredicate::ugt, depth, latest),
+                     "this depth is not above @port_depth and "
+                     "@plaquette_depth of the seam");
+      requireKept(depth, kPortDepthField, ports, /*condition=*/nullptr);
+      requireKept(depth, kPlaquetteDepthField, plaquettes, onScreen);
+
+      // The last column of both events is the depth.
+      requireDepth(depth, record,
+                   recorded.lookupOrDefault(record.getValues().back()),
+                   /*condition=*/nullptr);
+      if (readsTwists)
+        requireDepth(depth, twist, twist.getValues().back(),
+                     twist.getCondition());
     }
   }
 
@@ -121,19 +157,33 @@ private:
     return ReadOp::create(builder, types, field, sites).getValues();
   }
 
-  /// Returns the loads of the two ends after the attempt.
-  SmallVector<Value> applyWrite() {
-    SmallVector<Value> loads = before;
-    if (!write)
-      return loads;
-    for (auto [site, value] : llvm::zip(write.getSites(), write.getValues())) {
-      unsigned end = cast<OpResult>(site).getResultNumber();
-      loads[end] = value;
-      if (Value condition = write.getCondition())
-        loads[end] =
-            arith::SelectOp::create(builder, condition, value, before[end]);
+  /// An effect without a condition always happens.
+  Value choose(Value condition, Value value, Value otherwise) {
+    return condition
+               ? arith::SelectOp::create(builder, condition, value, otherwise)
+               : value;
+  }
+
+  /// Returns what `op`, if any, makes of its field's two `values`.
+  SmallVector<Value> apply(WriteOp op, SmallVector<Value> values) {
+    if (!op)
+      return values;
+    for (auto [site, value] : llvm::zip(op.getSites(), op.getValues())) {
+      Value &slot = values[cast<OpResult>(site).getResultNumber()];
+      slot = choose(op.getCondition(), value, slot);
     }
-    return loads;
+    return values;
+  }
+
+  /// Returns a column of an event as the dataset keeps it.
+  Value resize(Value column, unsigned bits) {
+    Type type = builder.getIntegerType(bits);
+    unsigned own = column.getType().getIntOrFloatBitWidth();
+    if (own > bits)
+      return arith::TruncIOp::create(builder, type, column);
+    if (own == 1)
+      return arith::ExtUIOp::create(builder, type, column);
+    return own < bits ? arith::ExtSIOp::create(builder, type, column) : column;
   }
 
   /// Maps the values that depend on oph.recording to copies for which it holds.
@@ -159,13 +209,31 @@ private:
                       "event \"{0}\", which is computed at {1}",
                       event.getName(), describe(current.getLoc()));
     Value moved = arith::SubIOp::create(builder, before[0], after[0]);
-    // The dataset keeps a current in one byte.
-    if (current.getType().isInteger(1))
-      current = arith::ExtUIOp::create(builder, moved.getType(), current);
-    else if (current.getType() != moved.getType())
-      current = arith::TruncIOp::create(builder, moved.getType(), current);
-    RequireOp::create(builder, compare(CmpIPredicate::eq, moved, current),
+    RequireOp::create(builder,
+                      compare(CmpIPredicate::eq, moved, resize(current, 8)),
                       message);
+  }
+
+  void requireForCuts(Value holds, const Twine &fault) {
+    RequireOp::create(
+        builder, holds,
+        (fault + ", so cuts would mean nothing; pass --cut-step 0 for none")
+            .str());
+  }
+
+  void requireKept(Value depth, StringRef field, SmallVector<Value> earlier,
+                   Value condition) {
+    for (Value kept : apply(findWrite(layer, field), std::move(earlier)))
+      requireForCuts(
+          compare(CmpIPredicate::uge, choose(condition, kept, depth), depth),
+          "this depth is not written to both sites of @" + field);
+  }
+
+  void requireDepth(Value depth, EmitOp event, Value column, Value condition) {
+    builder.setLoc(event.getLoc());
+    Value reported = choose(condition, resize(column, 32), depth);
+    requireForCuts(compare(CmpIPredicate::eq, reported, depth),
+                   "the depth of this event is not that of oph.depth");
   }
 
   Value compare(CmpIPredicate predicate, Value left, Value right) {
@@ -179,8 +247,12 @@ private:
   LayerOp layer;
   ImplicitLocOpBuilder builder;
   WriteOp write;
-  EmitOp tape;
-  SmallVector<Value> ends, before, after;
+  EmitOp tape, twist, record;
+  SmallVector<Value> ends, faces;
+  Value onScreen;
+  SmallVector<Value> before, after;
+  /// A later `verify` or `replay` records the sweeps that this run does not.
+  IRMapping recorded;
 };
 
 } // namespace
@@ -191,12 +263,14 @@ void tile::universe::audit(LayerOp layer, const LawOutputs &outputs) {
   auditor.requireTrueReports();
   if (outputs.tapes)
     auditor.requireWholeTapes();
+  if (outputs.twists)
+    auditor.requireTrueTwists();
   if (outputs.cuts)
-    auditor.requireGrowingDepth();
+    auditor.requireGrowingDepth(/*readsTwists=*/outputs.twists);
   auditor.addLoadsToTape();
 }
 
 std::string tile::universe::locateLoadWrite(LayerOp layer) {
-  WriteOp write = findLoadWrite(layer);
+  WriteOp write = findWrite(layer, kLoadField);
   return describe(write ? write.getLoc() : layer.getLoc());
 }

@@ -99,15 +99,13 @@ llvm::Expected<CompiledLaw> CompiledLaw::compile(LawRecipe recipe) {
                              settings.outputs.cuts);
   oph::buildLowerPipeline(lower, settings.level);
 
+  if (failed(fuse.run(module)))
+    return parsed.getError();
+  oph::LayerOp layer = *module.getOps<oph::LayerOp>().begin();
+  std::string loadWrite = locateLoadWrite(layer);
   // The audit sees the events that this run then leaves out.
-  std::string loadWrite;
-  if (settings.isAudited) {
-    if (failed(fuse.run(module)))
-      return parsed.getError();
-    oph::LayerOp layer = *module.getOps<oph::LayerOp>().begin();
+  if (settings.isAudited)
     audit(layer, settings.outputs);
-    loadWrite = locateLoadWrite(layer);
-  }
   if (failed(optimize.run(module)))
     return parsed.getError();
   auto interface = oph::getLoopInterface(module, Sizes(settings.level));

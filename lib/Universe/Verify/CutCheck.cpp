@@ -81,7 +81,7 @@ llvm::Error CutCheck::checkCut(int64_t index) {
     return error;
   const Config &config = simulation.config;
   std::string file = getCutFile(index);
-  checkConservation(file, inCut, simulation.band, files);
+  checkConservation(file, inCut, simulation, files);
   CutFile cut(config, simulation.geometry, depths[index]);
   cut.addSlice(Slice(inCut), simulation.band,
                simulation.observers.getCarriers());
@@ -104,7 +104,8 @@ static int64_t sum(ArrayRef<int8_t> values) {
 }
 
 void universe::checkConservation(StringRef file, const Engine &engine,
-                                 const Band &band, Comparison &files) {
+                                 const Simulation &simulation,
+                                 Comparison &files) {
   constexpr int64_t carriersPerBlock = 1 << 12;
   const Sizes &sizes = engine.geometry.sizes;
   std::atomic<int64_t> total = 0, numUnbalanced = 0;
@@ -122,9 +123,12 @@ void universe::checkConservation(StringRef file, const Engine &engine,
           if (sum(rest.take_front(oph::kFacesPerCarrier)) % oph::kNumClasses)
             ++numUnbalanced;
       });
-  if (total != band.total)
+  if (total != simulation.band.total)
     files.fail(file, llvm::formatv("the loads sum to {0}, but began at {1}",
-                                   total.load(), band.total));
+                                   total.load(), simulation.band.total));
+  // Only identities hold an edited law to the sums of its classes.
+  if (simulation.plan.law.isEdited())
+    return;
   if (numUnbalanced > 0)
     files.fail(
         file, llvm::formatv("on {0} carriers the classes do not sum to 0 mod 6",

@@ -47,8 +47,8 @@ private:
 
 /// Checks the state that `file` shows. That covers the loads and faces which
 /// the file leaves out.
-void checkConservation(StringRef file, const Engine &engine, const Band &band,
-                       Comparison &files);
+void checkConservation(StringRef file, const Engine &engine,
+                       const Simulation &simulation, Comparison &files);
 
 } // namespace tile::universe
 

@@ -118,7 +118,7 @@ llvm::Error universe::reexecute(const RunPlan &stored, const Listing &listing,
                     [&] { return cuts.checkClosed(); }))
     return error;
   cuts.finish();
-  checkConservation(kEndFile, *whole, simulation.band, files);
+  checkConservation(kEndFile, *whole, simulation, files);
   return writeDataset(simulation, files, /*resumedFrom=*/"");
 }
 
