@@ -46,6 +46,10 @@ public:
   /// Erases the options of `stored` that a resume may change to this batch's.
   virtual void allowChanges(llvm::json::Object & /*stored*/) const {}
 
+  /// Adds to `description` what the runs that a resume keeps need of `stored`.
+  virtual void inherit(const llvm::json::Object & /*stored*/,
+                       llvm::json::Object & /*description*/) const {}
+
   virtual int64_t size() const = 0;
   virtual std::string getName(int64_t run) const = 0;
   virtual int64_t countAttempts(int64_t run) const = 0;

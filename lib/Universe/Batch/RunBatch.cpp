@@ -133,6 +133,21 @@ std::vector<std::string> Keeper::findPending() {
   return intact;
 }
 
+/// Returns whether a finished batch has lost a file, or one of its runs has
+/// changed. A summary that is there may hold the user's edits.
+static bool needsRepair(const RunDirectory &directory) {
+  std::optional<Digests> digests =
+      llvm::expectedToOptional(readManifest(directory));
+  if (!digests)
+    return true;
+  auto files = llvm::to_vector(llvm::make_first_range(*digests));
+  return llvm::any_of(findDamage(directory, *digests, files),
+                      [&](const Damage &damage) {
+                        return StringRef(damage.file).contains('/') ||
+                               !directory.contains(damage.file);
+                      });
+}
+
 llvm::Error Keeper::resume(const json::Object &options) {
   const std::string &path = result.directory;
   llvm::Expected<RunDirectory> directory = RunDirectory::open(path);
@@ -152,8 +167,9 @@ llvm::Error Keeper::resume(const json::Object &options) {
     return error;
   result.runs = result.plannedRuns = plan.batch->size();
   json::Object description = plan.describe();
-  wasFinished =
-      !isUnfinished && *description.get("config") == *plan.stored.get("config");
+  wasFinished = !isUnfinished &&
+                *description.get("config") == *plan.stored.get("config") &&
+                !needsRepair(*directory);
   if (wasFinished)
     return llvm::Error::success();
 
@@ -165,6 +181,7 @@ llvm::Error Keeper::resume(const json::Object &options) {
     return error;
   llvm::append_range(kept, plan.inputs.getFiles());
   writer->keepDigests(kept);
+  plan.batch->inherit(plan.stored, description);
   writer->writeLast(plan.kind.file, printJson(std::move(description)));
   writer->remove(kManifestFile);
 

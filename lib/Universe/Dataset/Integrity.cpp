@@ -6,6 +6,7 @@
 #include "Ranks/Threads.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
 #include <filesystem>
@@ -120,7 +121,8 @@ llvm::Error universe::checkDigests(const RunDirectory &run,
 }
 
 bool universe::isOutsideManifest(StringRef file) {
-  return file == kManifestFile || file == kCardFile ||
+  return file == kManifestFile ||
+         llvm::sys::path::filename(file) == kCardFile ||
          file.ends_with_insensitive(".html");
 }
 

@@ -43,6 +43,13 @@ public:
                         {"solver", FieldSolver::describeBuild()}};
   }
 
+  // No build can repeat the last bits of runs that several builds made.
+  void inherit(const json::Object &stored,
+               json::Object &description) const override {
+    if (stored.getString("solver") != FieldSolver::describeBuild())
+      description["solver"] = "several builds";
+  }
+
   int64_t size() const override { return std::ssize(matrix.members); }
   std::string getName(int64_t run) const override {
     return matrix.members[run].name;

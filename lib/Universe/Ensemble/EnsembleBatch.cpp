@@ -205,6 +205,9 @@ llvm::Expected<Batch::Needs> EnsembleBatch::estimate() {
               compiledLaws.compile(*law, config, Simulation::getOutputs(config))
                   .moveInto(sample->second))
         return error;
+    for (StringRef tally : sample->second.interface.tallies)
+      if (llvm::Error error = checkTally(tally))
+        return error;
     Budget one = Budget::forRun({config, *law}, sample->second, 0);
     double fixed = Budget::forEngines(config, sample->second, 0).memory;
     needs.shared.memory = std::max(needs.shared.memory, fixed);

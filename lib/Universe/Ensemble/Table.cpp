@@ -5,6 +5,7 @@
 #include "Ranks/Threads.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 #include <charconv>
 #include <set>
@@ -56,6 +57,15 @@ static bool isObservable(StringRef column) {
 /// Returns how many sweeps are done at a row.
 static int64_t getSweep(int64_t row, int64_t every, int64_t sweeps) {
   return std::min((row + 1) * every, sweeps);
+}
+
+llvm::Error ensemble::checkTally(StringRef name) {
+  static const llvm::Regex bin("^counts_(screen|intra)_[0-5]$");
+  if (!bin.match(name))
+    return llvm::Error::success();
+  return makeError("the law's tally \"{0}\" has the name of a histogram's "
+                   "column in {1}; rename it",
+                   name, kTableFile);
 }
 
 /// Each bin of a histogram becomes a column of its own.

@@ -18,6 +18,9 @@ constexpr int64_t kMaxRows = 100'000;
 llvm::Expected<std::string> makeTable(const Grid &grid,
                                       const RunDirectory &directory);
 
+/// Checks that a law's tally would have a column to itself.
+llvm::Error checkTally(StringRef name);
+
 } // namespace tile::universe::ensemble
 
 #endif // TILE_LIB_UNIVERSE_ENSEMBLE_TABLE_H

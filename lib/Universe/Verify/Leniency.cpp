@@ -69,10 +69,6 @@ static void reconcile(StringRef file, const json::Object &stored,
                       json::Object &expected) {
   if (Checkpoint::parse(file) && !stored.get("schema"))
     expectOriginalCheckpoint(stored, expected);
-  // The original program copies a table of its own there.
-  if (file == kNamesFile &&
-      stored.getString("schema") != expected.getString("schema"))
-    expected = stored;
   const json::Object *law = stored.getObject("law");
   if (file == kRunFile && law && !law->get("text"))
     expected.getObject("law")->erase("exact");
@@ -87,6 +83,11 @@ void universe::setLeniency(Comparison &files, bool isExact,
     if (!stored.getAsObject())
       return;
     reconcile(file, *stored.getAsObject(), *expected.getAsObject());
+    // The original program copies a table of its own there.
+    if (!isExact && file == kNamesFile &&
+        stored.getAsObject()->getString("schema") !=
+            expected.getAsObject()->getString("schema"))
+      expected = stored;
     if (hasOriginalCharges && file == kClassStatisticsFile)
       expectOriginalCharges(*stored.getAsObject(), *expected.getAsObject());
   };
