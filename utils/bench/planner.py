@@ -1,7 +1,8 @@
 #!/usr/bin/python3
-"""Measures the planner: the SigLIP MLP, and default plans beside autotuned ones."""
+"""Measures the planner: the SigLIP MLP, default plans beside autotuned ones, and batch passes."""
 
 import argparse
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -22,6 +23,8 @@ SHAPES = [
     ("nearly full", "gemm", (1280, 1536, 2048), 64),
     ("nearly full", "mlp", (192, 2048, 3072), 64),
 ]
+# MLPs whose rows crowd a sixteenth of the card.
+BATCHES = [(4096, 512, 2048), (1024, 1024, 4096)]
 
 
 def write_gemm(path: Path, rows: int, inner: int, columns: int) -> Path:
@@ -85,17 +88,40 @@ def measure_shapes(folder: Path, seconds: float, only: list[int] | None) -> None
         )
 
 
+def measure_batches(folder: Path) -> None:
+    print()
+    counts = [1, 2, 4, 8]
+    print_header(["MLP"], [*(f"{count} pass" + "es" * (count > 1) for count in counts), "Chosen"])
+    package = folder / "model.ipuexe"
+    for sizes in BATCHES:
+        model = write_mlp(folder / "model.mlir", *sizes)
+        flags = ["-o", str(package), "--tiles=92"]
+        cells: list[object] = []
+        for count in counts:
+            try:
+                run_tool("tile-compile", model, *flags, f"--batch-passes={count}")
+                cells.append(run_tool("tile-run", package, "--timing-only")[0]["cycles"])
+            except subprocess.CalledProcessError:
+                cells.append("refused")
+        chosen = run_tool("tile-compile", model, *flags)[0]["batch_passes"]
+        print_row("x".join(map(str, sizes)), *cells, chosen)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["mlp", "shapes"], help="default: both")
+    parser.add_argument(
+        "part", nargs="?", choices=["mlp", "shapes", "batches"], help="default: all"
+    )
     parser.add_argument("--autotune", type=float, default=20, help="seconds for each shape")
     parser.add_argument("--shapes", type=int, nargs="+", help="only those at these positions")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if options.part != "shapes":
+        if options.part in (None, "mlp"):
             measure_mlp(Path(folder))
-        if options.part != "mlp":
+        if options.part in (None, "shapes"):
             measure_shapes(Path(folder), options.autotune, options.shapes)
+        if options.part in (None, "batches"):
+            measure_batches(Path(folder))
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class RandomInputs(Writer):
         self.extents, self.most_elements = self.random.choices(
             [(SMALL_EXTENTS, 1500), (LARGE_EXTENTS, 8000), (HUGE_EXTENTS, 70000)], [9, 10, 1]
         )[0]
-        # If set, the extent of a batch: only tensors that have it are inputs.
+        # If set, the extent of a batch: just the tensors that have it are inputs.
         self.batch = 0
         # The tensors so far, which later steps may read again.
         self.values: list[Value] = []
@@ -84,8 +84,8 @@ class RandomInputs(Writer):
         kind = self.random.choices(
             ["input", "parameter", "elided", "dense", "blob"], [4, 6, 1, 1, 1]
         )
-        if kind[0] == "input" and self.batch and self.batch not in shape:
-            kind = ["parameter"]
+        if self.batch and (self.batch in shape or kind[0] == "input"):
+            kind = ["input" if self.batch in shape else "parameter"]
         if kind[0] in ("input", "parameter") or element == "i1":
             return self.argument(shape, element, data, kind[0] == "parameter")
         if kind[0] == "elided":

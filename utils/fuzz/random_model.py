@@ -24,7 +24,8 @@ class RandomModel(ParameterSteps):
             shape.pop()
         if seed % 5 == 0:
             # Few other extents are the same.
-            self.batch = shape[0] = self.random.choice([9, 10, 11, 18])
+            self.batch = self.random.choice([9, 10, 11, 18])
+            shape = [self.batch, *(shape[1:] or [self.extent()])]
         self.layer_results: list[Value] = []
         self.values.append(self.argument(tuple(shape), floats[0], spread(1), self.chance(0.05)))
         for _ in range(self.random.randint(1, 9)):
@@ -48,6 +49,11 @@ class RandomModel(ParameterSteps):
             moves += [self.unsigned] * (x.element not in FLOATS)
         if x.element not in FLOATS:
             return moves + 3 * [self.integer_work, self.integer_cast, self.integer_use]
+        if self.batch and self.chance(0.85):
+            # These mostly keep the entries of the batch apart.
+            steps: list[Step] = [self.unary, self.binary, self.softmax, self.layernorm, self.gelu]
+            steps += [self.feed_forward, self.normalized_layer, self.prepared_table]
+            return [*steps, self.convolution_block, self.written_layers, self.looped_layers]
         products: list[Step] = [self.contraction, self.matrix_product, self.attention]
         return [
             *moves,

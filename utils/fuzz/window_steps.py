@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from linalg_writer import MINUS_INFINITY, Distribution, Value
+from linalg_writer import MINUS_INFINITY, Distribution, Operand, Value
 from product_steps import ProductSteps
 from random_inputs import spread
 
@@ -109,7 +109,10 @@ class WindowSteps(ProductSteps):
             output, tap = loops.index(d), loops.index(d.upper())
             return f"d{output} * {window[d].stride} + d{tap} * {window[d].dilation}"
 
-        inputs = [(x, [index(d) for d in image]), (weights, [loops.index(d) for d in taps])]
+        inputs: list[Operand] = [
+            (x, [index(d) for d in image]),
+            (weights, [loops.index(d) for d in taps]),
+        ]
         return self.generic(len(loops), inputs, [(into, [loops.index(d) for d in result])], body)
 
     def convolve(self, x: Value, name: str, window: Window, filters: int = 0) -> Value:

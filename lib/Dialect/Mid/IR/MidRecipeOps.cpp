@@ -35,8 +35,9 @@ bool mid::isRecipeStep(Operation *op) {
 }
 
 RecipeOp mid::findRecipe(Operation *op) {
-  auto module = dyn_cast<ModuleOp>(op);
-  if (!module && !(module = op->getParentOfType<ModuleOp>()))
+  ModuleOp module =
+      isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
+  if (!module)
     return nullptr;
   auto recipes = module.getOps<RecipeOp>();
   return recipes.empty() ? nullptr : *recipes.begin();
