@@ -7,7 +7,7 @@ import torch
 from torch._decomp import get_decompositions
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
-from . import pooling, promotion, resampling  # noqa: F401 (they add to RULES)
+from . import pooling, promotion, resampling
 from .rules import RULES, Rule, aten
 
 # PyTorch's own decompositions serve for these. torch-mlir overflows in the first two.
@@ -29,14 +29,13 @@ def _chain(rules: list[Rule]) -> Rule:
 
 
 @functools.cache
-def get_table(keeps_convolutions: bool) -> dict[Any, Rule]:
+def get_table(may_spread: bool) -> dict[Any, Rule]:
     """For each op: our promotion, then our rule, then one of PyTorch's decompositions."""
     borrowed = get_decompositions(_BORROWED)
     defaults = torch.export.default_decompositions()
     borrowed |= {op: defaults[op] for op in (aten.linalg_norm.default, aten.linalg_norm.ord_str)}
     usual = {op: x for op, x in get_decomposition_table().items() if op not in pooling.KEPT}
-    kept = [aten.convolution.default] * keeps_convolutions
-    rules = {op: x for op, x in RULES.items() if op not in kept}
-    tables = promotion.get_rules(), rules, borrowed, usual
+    transposed = {} if may_spread else {aten.convolution.default: resampling.convolve_transposed}
+    tables = promotion.get_rules(), RULES, transposed, borrowed, usual
     ops = {op for table in tables for op in table}
     return {op: _chain([table[op] for table in tables if op in table]) for op in ops}

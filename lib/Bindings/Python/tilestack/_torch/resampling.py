@@ -134,7 +134,8 @@ def _overlap(parts: Tensor, stride: int, dilation: int) -> Tensor:
 
 def may_spread_inputs(exported: torch.export.ExportedProgram) -> bool:
     """Whether each transposed convolution has finite weights, which zeros do no harm, and no
-    dilation. torch-mlir's form is then right, and reaches the card's own kernels."""
+    dilation. torch-mlir's form is then right, and reaches the card's own kernels. But it fails on
+    a depthwise one, and on some whose padding cuts off more than the kernel adds."""
     names = exported.graph_signature.inputs_to_parameters
 
     def is_harmless(node: torch.fx.Node) -> bool:
@@ -143,17 +144,46 @@ def may_spread_inputs(exported: torch.export.ExportedProgram) -> bool:
             return not node.args[6]
         if op not in (aten.conv_transpose1d, aten.conv_transpose2d, aten.conv_transpose3d):
             return True
-        weight: Any = node.args[1]
-        dilation: Any = node.args[7] if len(node.args) > 7 else node.kwargs.get("dilation", [1])
-        is_stored = weight.name in names and max(dilation) == 1
-        return is_stored and bool(exported.state_dict[names[weight.name]].isfinite().all())
+        keys = "input", "weight", "bias", "stride", "padding", "extra", "groups", "dilation"
+        given: dict[str, Any] = dict(zip(keys, node.args, strict=False), **node.kwargs)
+        if given["weight"].name not in names:
+            return False
+        weight = exported.state_dict[names[given["weight"].name]]
+        padding = spread(given.get("padding", [0]), weight.ndim - 2)
+        return (
+            max(given.get("dilation", [1])) == 1
+            and not 1 < given.get("groups", 1) == len(weight)
+            and all(cut < width for cut, width in zip(padding, weight.shape[2:], strict=True))
+            and bool(weight.isfinite().all())
+        )
 
     graphs = [m.graph for m in exported.graph_module.modules() if hasattr(m, "graph")]
     return all(is_harmless(node) for graph in graphs for node in graph.nodes)
 
 
 @rule(aten.convolution.default)
-def _convolve_transposed(
+def _convolve_planes(x: Tensor, weight: Tensor, bias: Tensor | None, *settings: Any) -> Any:
+    """torch-mlir has no depthwise convolution of volumes. That is a sum of ones of planes."""
+    stride, padding, dilation, is_transposed, _, groups = settings
+    if is_transposed or x.ndim != 5 or groups == 1 or groups != x.shape[1] or x.numel() == 0:
+        return NotImplemented
+    (step, *steps), (edge, *edges), (gap, *gaps) = (
+        spread(sizes, 3) for sizes in (stride, padding, dilation)
+    )
+    planes = pad(_widen(x), [0, 0, 0, 0, edge, edge]).transpose(1, 2)
+    span = planes.shape[1] - (weight.shape[2] - 1) * gap
+
+    def convolve(tap: int) -> Tensor:
+        images = planes[:, tap * gap : tap * gap + span : step].flatten(0, 1)
+        return torch.conv2d(images, _widen(weight[:, :, tap]), None, steps, edges, gaps, groups)
+
+    result = sum(map(convolve, range(1, weight.shape[2])), convolve(0))
+    if bias is not None:
+        result = result + bias.view(-1, 1, 1)
+    return result.view(len(x), -1, *result.shape[1:]).transpose(1, 2).contiguous().to(x.dtype)
+
+
+def convolve_transposed(
     x: Tensor,
     weight: Tensor,
     bias: Tensor | None,
