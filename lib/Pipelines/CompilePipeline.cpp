@@ -49,9 +49,10 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
       {.demoteF64 = options.precision >= Precision::F32}));
   manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   if (!options.unroll) {
-    // A small scale would take FP8 weights out of their range.
+    // Nothing bounds a residual's scale, so weights that take it may leave
+    // their range. FP8's is too narrow, and only F16 trades range for speed.
     addAndSimplify(mid::createFoldScalesPass(
-        {.residuals = options.precision != Precision::Fp8}));
+        {.residuals = options.precision == Precision::F16}));
     manager.addPass(mid::createHoistParametersPass({options.tiles}));
     manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   }

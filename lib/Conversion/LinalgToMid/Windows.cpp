@@ -124,11 +124,13 @@ getImage(FlatBuilder flat, const WindowLoops &loops, Value operand,
       int64_t dim = dims[axis.dim];
       isPlain &= rest[dim] == own.inputs && inset->steps[dim] > 0 &&
                  inset->offsets[dim] >= 0;
-      own.padding += inset->offsets[dim] * spacing;
+      own.padding += std::exchange(inset->offsets[dim], 0) * spacing;
       rest[dim] = own.inputs = bareShape[axis.dim] =
           getShapeOf(inset->source)[dim];
       spacing *= own.inputs > 1 ? inset->steps[dim] : 1;
     }
+    // Padding that is negative at one end shifts a dimension of the same size.
+    isPlain &= llvm::all_of(inset->offsets, std::logical_not());
     if (!isPlain || ArrayRef(rest) != getShapeOf(inset->source) ||
         !isValidShape(rest) || !isHarmless(inset->fill, bare))
       break;

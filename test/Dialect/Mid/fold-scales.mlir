@@ -86,3 +86,14 @@ func.func @shared_weights(%x: !m, %w: !m {mid.parameter}, %scale: !row {mid.para
   %y = arith.addf %branch, %skip : !all
   return %y, %w : !all, !m
 }
+
+// CHECK-LABEL: @sums_from_bias
+// CHECK: mid.gemm %arg0, %arg1, %arg2
+func.func @sums_from_bias(%x: tensor<1x8xf16>, %w: tensor<8x8xf16> {mid.parameter}, %bias: tensor<1x8xf16> {mid.parameter},
+                          %scale: tensor<8xf16> {mid.parameter}, %skip: tensor<8xf16>) -> tensor<8xf16> {
+  %sums = mid.gemm %x, %w, %bias : tensor<1x8xf16>, tensor<8x8xf16>, tensor<1x8xf16> -> tensor<1x8xf16>
+  %flat = mid.view %sums <[1, 8] to [8]> : tensor<1x8xf16> -> tensor<8xf16>
+  %branch = arith.mulf %flat, %scale : tensor<8xf16>
+  %y = arith.addf %branch, %skip : tensor<8xf16>
+  return %y : tensor<8xf16>
+}

@@ -115,3 +115,17 @@ module {
     return
   }
 }
+
+// -----
+
+// The rows of one image differ, although no operand has their dimension.
+!rows = tensor<8x4xf16>
+// expected-error @+1 {{no batch}}
+func.func @rows_of_fixed_image(%x: !rows, %image: tensor<1x10x4xf16> {mid.parameter},
+                               %w: tensor<3x4x4xf16> {mid.parameter}) -> !rows {
+  %table = mid.conv %image, %w outputs [8] strides [1] dilations [1] padding [0] : tensor<1x10x4xf16>, tensor<3x4x4xf16> -> !rows
+  // expected-note @+2 {{dimension 0 of argument 0, this op mixes}}
+  // expected-note @+1 {{dimension 1 of argument 0, this op mixes}}
+  %y = mid.add %x, %table : !rows, !rows -> !rows
+  return %y : !rows
+}

@@ -74,6 +74,10 @@ static bool isUniform(const BatchCut &cut, Value value, int64_t place) {
     std::optional<Site> site = cut.locate(getShapeOf(value), place);
     if (!op || !site || !keepsApart(op, site->dim))
       return false;
+    // The rows of a convolution are pixels, and only whole images are apart.
+    if (auto conv = dyn_cast<ConvOp>(op);
+        conv && getShapeOf(conv.getInput())[0] % (site->outer * cut.whole) != 0)
+      return false;
     for (OpOperand &operand : op->getOpOperands())
       if (runsAlong(operand, site->dim))
         pending.insert(

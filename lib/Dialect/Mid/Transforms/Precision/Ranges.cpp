@@ -28,6 +28,13 @@ static bool sumsSquares(GemmOp gemm) {
          (oneRow && oneColumn && lhs == rhs);
 }
 
+/// The same for a convolution with one filter for each group, as a local norm
+/// or a local variance has.
+static bool sumsSquares(ConvOp conv) {
+  return conv.getType().getDimSize(1) == conv.getGroups() &&
+         Product(conv.getInput()).getOnly(2);
+}
+
 /// Weights set the size of their sum, as they do in a GEMM.
 static bool isWeighted(const Elements &terms) {
   auto product = terms.getDefiningOp<arith::MulFOp>();
@@ -45,6 +52,8 @@ static double getGain(Operation *op, double gain) {
   using namespace arith;
   if (auto gemm = dyn_cast<GemmOp>(op))
     return sumsSquares(gemm) ? double(getShapeOf(gemm.getLhs()).back()) : gain;
+  if (auto conv = dyn_cast<ConvOp>(op); conv && sumsSquares(conv))
+    return double(getNumElements(getShapeOf(conv.getWeights()).drop_back()));
   if (auto pool = dyn_cast<PoolOp>(op); pool && isPlainSum(pool))
     return double(pool.getWindow().countTaps()) * std::max(gain, 1.0);
   if (std::optional<PlainReduction> sum = PlainReduction::match(op))

@@ -240,6 +240,9 @@ std::optional<Weights> Chain::findWeights() const {
   // The scale of FP8 was chosen for the weights as they are.
   if (product->getInherentAttr("fp8_scale").value_or(nullptr))
     return std::nullopt;
+  // Sums that start from a bias do not scale with the weights.
+  if (auto gemm = dyn_cast<GemmOp>(product); gemm && gemm.getBias())
+    return std::nullopt;
 
   Reordering toChain;
   for (Operation *op : llvm::reverse(between))

@@ -1,0 +1,105 @@
+// Models that nearly suit a rewrite of windows or weights keep their values.
+// RUN: split-file %s %t
+// DEFINE: %{model} =
+// DEFINE: %{options} =
+// DEFINE: %{run} = tile-compile %t/%{model}.mlir --tiles 4 %{options} -o %t/package && \
+// DEFINE:   tile-run %t/package --weights %t/%{model}.npz --output %t/%{model}.npy
+// RUN: %python %t/numbers_of.py write %t
+
+// REDEFINE: %{model} = shifted
+// RUN: %{run}
+// REDEFINE: %{model} = lifted
+// RUN: %{run}
+// REDEFINE: %{model} = scaled
+// RUN: %{run}
+// REDEFINE: %{model} = squares
+// REDEFINE: %{options} = --precision=f16
+// RUN: %{run}
+// RUN: %python %t/numbers_of.py compare %t
+
+//--- numbers_of.py
+import sys
+
+import numpy as np
+
+action, folder = sys.argv[1:]
+rng = np.random.default_rng(0)
+
+
+def draw(*shape):
+    return rng.integers(-3, 4, shape) / 1
+
+
+def case(name, expected, *inputs):
+    if action == "write":
+        np.savez(f"{folder}/{name}.npz", **{f"arg{n}": x for n, x in enumerate(inputs)})
+    else:
+        np.testing.assert_allclose(np.load(f"{folder}/{name}.npy"), expected, 1e-3, err_msg=name)
+
+
+def taps(x):
+    return np.lib.stride_tricks.sliding_window_view(x, 3, axis=1)
+
+
+x, w = draw(1, 6, 4), draw(3, 4, 4)
+shifted = np.pad(x, [(0, 0), (1, 1), (1, 0)])[..., :-1]
+case("shifted", np.einsum("npct,tcf->npf", taps(shifted), w), x, w)
+pixel = x[:, :1]
+lifted = np.einsum("npct,tcf->npf", taps(np.pad(pixel, [(0, 0), (2, 2), (0, 0)])), w)
+case("lifted", lifted[:, :, None], pixel, w[:, None])
+case("squares", taps((200 * x) ** 2).sum(-1), 200 * x, np.ones((3, 4)))
+
+x, w, scale = draw(4, 4) * 256, draw(4, 4) / 256, 2.0**-20
+case("scaled", x @ w * scale, x, w, np.full(4, scale), np.zeros((4, 4)))
+
+//--- shifted.mlir
+// The padding moves the channels, and leaves as many.
+func.func @main(%x: tensor<1x6x4xf32>, %w: tensor<3x4x4xf32>) -> tensor<1x6x4xf32> {
+  %nothing = arith.constant 0.0 : f32
+  %padded = tensor.pad %x low[0, 1, 1] high[0, 1, -1] {
+  ^bb0(%n: index, %i: index, %c: index):
+    tensor.yield %nothing : f32
+  } : tensor<1x6x4xf32> to tensor<1x8x4xf32>
+  %zero = arith.constant dense<0.0> : tensor<1x6x4xf32>
+  %y = linalg.conv_1d_nwc_wcf ins(%padded, %w : tensor<1x8x4xf32>, tensor<3x4x4xf32>)
+      outs(%zero : tensor<1x6x4xf32>) -> tensor<1x6x4xf32>
+  return %y : tensor<1x6x4xf32>
+}
+
+//--- lifted.mlir
+// One padded dimension becomes two axes, and only the first has the padding.
+func.func @main(%x: tensor<1x1x4xf32>, %w: tensor<3x1x4x4xf32>) -> tensor<1x3x1x4xf32> {
+  %nothing = arith.constant 0.0 : f32
+  %padded = tensor.pad %x low[0, 2, 0] high[0, 2, 0] {
+  ^bb0(%n: index, %i: index, %c: index):
+    tensor.yield %nothing : f32
+  } : tensor<1x1x4xf32> to tensor<1x5x4xf32>
+  %image = tensor.expand_shape %padded [[0], [1, 2], [3]] output_shape [1, 5, 1, 4]
+      : tensor<1x5x4xf32> into tensor<1x5x1x4xf32>
+  %zero = arith.constant dense<0.0> : tensor<1x3x1x4xf32>
+  %y = linalg.conv_2d_nhwc_hwcf ins(%image, %w : tensor<1x5x1x4xf32>, tensor<3x1x4x4xf32>)
+      outs(%zero : tensor<1x3x1x4xf32>) -> tensor<1x3x1x4xf32>
+  return %y : tensor<1x3x1x4xf32>
+}
+
+//--- squares.mlir
+// F16 holds the input, but not its squares.
+func.func @main(%x: tensor<1x6x4xf32>, %w: tensor<3x4xf32> {mid.parameter}) -> tensor<1x4x4xf32> {
+  %squares = arith.mulf %x, %x : tensor<1x6x4xf32>
+  %zero = arith.constant dense<0.0> : tensor<1x4x4xf32>
+  %y = linalg.depthwise_conv_1d_nwc_wc ins(%squares, %w : tensor<1x6x4xf32>, tensor<3x4xf32>)
+      outs(%zero : tensor<1x4x4xf32>) -> tensor<1x4x4xf32>
+  return %y : tensor<1x4x4xf32>
+}
+
+//--- scaled.mlir
+// F16 holds the weights, the scale and the branch, but not the scaled weights.
+!m = tensor<4x4xf16>
+func.func @main(%x: !m, %w: !m {mid.parameter}, %scale: tensor<4xf16> {mid.parameter}, %skip: !m) -> !m {
+  %zero = arith.constant dense<0.0> : !m
+  %sums = linalg.matmul ins(%x, %w : !m, !m) outs(%zero : !m) -> !m
+  %scales = linalg.broadcast ins(%scale : tensor<4xf16>) outs(%zero : !m) dimensions = [0]
+  %branch = arith.mulf %sums, %scales : !m
+  %y = arith.addf %branch, %skip : !m
+  return %y : !m
+}
