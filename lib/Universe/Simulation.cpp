@@ -14,6 +14,7 @@ using namespace tile::universe;
 LawOutputs Simulation::getOutputs(const Config &config) {
   return {.cuts = config.cutStep > 0,
           .twists = config.track,
+          .internalTwists = config.trackIntra,
           .releases = !config.twists,
           .tapes = config.hasObservers,
           .records = !config.recordRanges.empty(),

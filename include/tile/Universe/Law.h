@@ -63,6 +63,8 @@ struct LawOutputs {
 
   bool cuts = false;
   bool twists = false;
+  /// Whether the twists of internal faces count too.
+  bool internalTwists = false;
   bool releases = false;
   bool tapes = false;
   bool records = false;
@@ -93,7 +95,7 @@ struct CompiledLaw {
   static llvm::Expected<CompiledLaw> compile(LawRecipe recipe);
 
   LawRecipe recipe;
-  /// Where an audited law changes the loads, for messages.
+  /// Where the law changes the loads, for messages.
   std::string loadWrite;
   oph::LoopInterface interface;
   oph::LoopFunction loop = nullptr;

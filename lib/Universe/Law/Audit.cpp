@@ -40,7 +40,7 @@ namespace {
 
 class Auditor {
 public:
-  explicit Auditor(LayerOp layer)
+  Auditor(LayerOp layer, const LawOutputs &outputs)
       : layer(layer), builder(ImplicitLocOpBuilder::atBlockEnd(
                           layer.getLoc(), layer.getBody())),
         write(findWrite(layer, kLoadField)),
@@ -50,6 +50,7 @@ public:
         ends(EndsOp::create(builder, layer.getSeam()).getResults()),
         faces(FacesOp::create(builder, layer.getSeam()).getResults()),
         onScreen(OnScreenOp::create(builder, layer.getSeam())),
+        isTracked(outputs.internalTwists ? Value() : onScreen),
         before(read(kLoadField, ends, 8)), after(apply(write, before)),
         recorded(computeAsIfRecording()) {}
 
@@ -95,17 +96,15 @@ public:
   /// Identities follow the event, and so must the field.
   void requireTrueTwists() {
     builder.setLoc(twist.getLoc());
-    // The closed loop, which has no such event, has charges on the screen
-    // alone.
-    bool isClosedLoop = !findEvent(layer, ReleaseRow::kName);
-    StringRef field = isClosedLoop ? kChargeField : kClassField;
+    // Only the closed loop has no such event.
+    StringRef field =
+        findEvent(layer, ReleaseRow::kName) ? kClassField : kChargeField;
     SmallVector<Value> classes = read(field, faces, 8);
     for (auto [earlier, written, column] :
          llvm::zip_first(classes, apply(findWrite(layer, field), classes),
                          twist.getValues())) {
       Value reported = choose(twist.getCondition(), resize(column, 8), earlier);
-      if (isClosedLoop)
-        reported = choose(onScreen, reported, written);
+      reported = choose(isTracked, reported, written);
       RequireOp::create(builder, compare(CmpIPredicate::eq, reported, written),
                         "the event \"twist\" does not report just what is "
                         "written to @" +
@@ -135,10 +134,10 @@ public:
       // The last column of both events is the depth.
       requireDepth(depth, record,
                    recorded.lookupOrDefault(record.getValues().back()),
-                   /*condition=*/nullptr);
+                   /*conditions=*/{});
       if (readsTwists)
         requireDepth(depth, twist, twist.getValues().back(),
-                     twist.getCondition());
+                     {twist.getCondition(), isTracked});
     }
   }
 
@@ -229,9 +228,12 @@ private:
           "this depth is not written to both sites of @" + field);
   }
 
-  void requireDepth(Value depth, EmitOp event, Value column, Value condition) {
+  void requireDepth(Value depth, EmitOp event, Value column,
+                    ArrayRef<Value> conditions) {
     builder.setLoc(event.getLoc());
-    Value reported = choose(condition, resize(column, 32), depth);
+    Value reported = resize(column, 32);
+    for (Value condition : conditions)
+      reported = choose(condition, reported, depth);
     requireForCuts(compare(CmpIPredicate::eq, reported, depth),
                    "the depth of this event is not that of oph.depth");
   }
@@ -250,6 +252,8 @@ private:
   EmitOp tape, twist, record;
   SmallVector<Value> ends, faces;
   Value onScreen;
+  /// Whether the faces have identities; null if all do.
+  Value isTracked;
   SmallVector<Value> before, after;
   /// A later `verify` or `replay` records the sweeps that this run does not.
   IRMapping recorded;
@@ -258,7 +262,7 @@ private:
 } // namespace
 
 void tile::universe::audit(LayerOp layer, const LawOutputs &outputs) {
-  Auditor auditor(layer);
+  Auditor auditor(layer, outputs);
   auditor.requireConservedLoad();
   auditor.requireTrueReports();
   if (outputs.tapes)
