@@ -107,10 +107,11 @@ llvm::Error tile::writeSavedPlan(const SavedPlan &plan, StringRef path) {
       {"gemms", plan.gemms},
       {"tiles", plan.tiles},
       {"host_replicates_inputs", plan.hostReplicatesInputs},
-      {"batch_passes", plan.batchPasses},
       {"grids", plan.grids},
       {"refinement_rounds", plan.refinementRounds},
       {"mapping", plan.mapping}};
+  if (plan.batchPasses != 1)
+    json["batch_passes"] = plan.batchPasses;
   return writeFile(path,
                    [&](llvm::raw_ostream &os) { os << json.dump(2) << "\n"; });
 }
