@@ -5,7 +5,7 @@
   loop                    the level-7 attempt loop on one thread, beside a plain C++ loop
   levels [LEVEL...]       time per attempt and bytes per carrier, at levels 5 to 9
   threads [LEVEL SWEEPS]  a whole run on one thread and on two (8 20)
-  serial [LEVEL SWEEPS]   the share of a whole run in which only one thread has work (9 20)
+  serial [LEVEL SWEEPS]   the share of a whole run in which only one thread has work (9 10)
   ranks [LEVEL SWEEPS]    the peak memory of one process, and of the largest of 3 ranks (9 2)
   verified [LEVEL SWEEPS] the time and memory of a run, and of verifying it (10 1)
   scaling                 CPU time and memory at a usual size and at ten times that
@@ -144,7 +144,7 @@ def read_status(folder: Path) -> list[str]:
 def serial(bench: Bench, size: list[str]) -> bool:
     """Samples how many threads are runnable, and weighs each sample by CPU time. A thread that
     waits for a core is runnable too, so other work on the machine matters little."""
-    command = replace(bench, threads=bench.threads or 2, ranks=1).start(get_size(size, 9, 20))
+    command = replace(bench, threads=bench.threads or 2, ranks=1).start(get_size(size, 9, 10))
     alone = whole = 0.0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         folder = Path(f"/proc/{process.pid}")
