@@ -111,7 +111,7 @@ def levels(bench: Bench, chosen: list[str]) -> bool:
         usage = bench.time_run([f"--level={level}", f"--sweeps={sweeps}"])
         print(
             f"level {level}, {sweeps} sweeps: {usage.seconds:.1f} s, "
-            f"{1e9 * usage.seconds / (31.5 * carriers * sweeps):.0f} ns an attempt; "
+            f"{1e9 * usage.cpu_seconds / (31.5 * carriers * sweeps):.0f} CPU ns an attempt; "
             f"memory {usage.megabytes:.0f} MB, {1e6 * usage.megabytes / carriers:.0f} bytes "
             f"a carrier; output {bench.count_megabytes():.0f} MB"
         )

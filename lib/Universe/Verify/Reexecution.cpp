@@ -21,7 +21,8 @@ using namespace tile::universe;
 namespace json = llvm::json;
 
 /// Attempts wait for their cut for about this many sweeps.
-constexpr int64_t waitingSweeps = 6;
+/// A short run has only shallow cuts, for which few attempts wait.
+constexpr double waitingSweeps = 6, leastDepthPerSweep = 10;
 
 static std::set<int64_t> getSweeps(const json::Array &entries) {
   auto sweeps = llvm::map_range(entries, Contents::getSweep);
@@ -73,13 +74,14 @@ static llvm::Error runSweeps(Simulation &simulation, const Listing &listing,
 }
 
 static llvm::Error checkMemory(const RunPlan &plan, const CompiledLaw &law,
-                               StringRef path) {
+                               int64_t cuts, StringRef path) {
   const Config &config = plan.config;
   Budget budget = Budget::forRun(plan, law, 0);
   budget.memory += Budget::forEngines(config, law, 2).memory -
                    Budget::forEngines(config, law, 1).memory;
+  double deepest = cuts > 0 ? CutDepths(config)[cuts - 1] : 0;
   budget.memory += sizeof(uint32_t) * config.getSizes().seams *
-                   std::min(waitingSweeps, plan.getEndSweep() / 2);
+                   std::min(waitingSweeps, deepest / leastDepthPerSweep);
   budget.disk = budget.files = 0;
   return budget.check(path);
 }
@@ -96,7 +98,8 @@ llvm::Error universe::reexecute(const RunPlan &stored, const Listing &listing,
   if (!law)
     return law.takeError();
   if (llvm::Error error =
-          checkMemory(plan, *law, files.getDirectory().getPath()))
+          checkMemory(plan, *law, std::ssize(listing.contents.cuts),
+                      files.getDirectory().getPath()))
     return error;
   Geometry geometry(config.level);
   llvm::Expected<Engine> whole = Engine::create(*law, geometry, config.twists);
