@@ -193,13 +193,18 @@ BodyTraits tile::getBodyTraits(const ScalarFunction &function) {
   for (auto [index, output] : llvm::enumerate(function.outputs))
     traits.readSums |= (sources.lookup(output) & 1) << index;
   traits.isReassociable = function.accumulations.has_value();
-  // One op for each vector hides behind a load and a store in one instruction.
-  traits.wantsApart = function.accumulators.empty() &&
-                      llvm::all_of(traits.work, [](const Work &work) {
-                        return work.halfSlots + work.singleSlots +
-                                   work.integerSlots + work.octetSlots <=
-                               1;
-                      });
+  // One op for each vector of the last input hides behind a load and a store in
+  // one instruction.
+  StreamSet last =
+      function.sources.empty() ? 0 : sources[function.sources.back()];
+  traits.wantsApart =
+      function.accumulators.empty() &&
+      llvm::all_of(traits.work, [&](const Work &work) {
+        return (function.sources.size() > 1 && !(work.sources & last)) ||
+               work.halfSlots + work.singleSlots + work.integerSlots +
+                       work.octetSlots <=
+                   1;
+      });
   traits.maxLanes = getMaxLanes(function, traits.work, sum);
   return traits;
 }

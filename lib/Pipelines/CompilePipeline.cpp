@@ -74,13 +74,14 @@ void tile::buildImportPipeline(OpPassManager &manager,
   buildLinalgToMidPipeline(manager, options);
   manager.addPass(
       mid::createFormRepeatPass({.onlyParameters = options.unroll}));
-  if (options.precision != Precision::Fp8)
-    return;
-  if (options.fp8Scale)
-    manager.addPass(
-        mid::createQuantizePass({.scale = std::to_string(*options.fp8Scale)}));
-  else
-    manager.addPass(mid::createCalibratePass(options.calibration));
+  if (options.precision == Precision::Fp8)
+    manager.addPass(options.fp8Scale
+                        ? mid::createQuantizePass(
+                              {.scale = std::to_string(*options.fp8Scale)})
+                        : mid::createCalibratePass(options.calibration));
+  if (!options.unroll)
+    manager.addNestedPass<func::FuncOp>(
+        mid::createPeelRowsPass({options.tiles}));
 }
 
 void tile::buildLayoutPipeline(OpPassManager &manager,

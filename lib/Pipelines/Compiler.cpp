@@ -280,7 +280,8 @@ static void takeContents(ModuleOp module, ModuleOp from) {
 
 /// A plan or a list of grids may name the GEMMs of each trip of a loop, those
 /// that read only parameters, a pooling of a product, or an unfolded
-/// convolution. That is tried if it does not suit the model's GEMMs.
+/// convolution; or it may know of no last layer that is written out. That is
+/// tried if it does not suit the model's GEMMs.
 LogicalResult Compiler::import() {
   auto importInto = [&](ModuleOp target, ImportOptions import) {
     import.tiles = options.plan.planner.tiles;
@@ -288,25 +289,30 @@ LogicalResult Compiler::import() {
       buildImportPipeline(manager, import);
     });
   };
-  auto suits = [&](ModuleOp target) {
+  // A list of grids suits best if it has one for each GEMM.
+  enum class Fit { None, Partial, Whole };
+  auto getFit = [&](ModuleOp target) {
     SavedPlan build = describeBuild(target, options.plan);
-    if (!options.savedPlan)
-      return build.gemms.size() >= options.plan.planner.grids.size();
+    if (size_t grids = options.plan.planner.grids.size(); !options.savedPlan)
+      return grids == build.gemms.size()  ? Fit::Whole
+             : grids < build.gemms.size() ? Fit::Partial
+                                          : Fit::None;
     build.model = options.savedPlan->model;
-    return !llvm::errorToBool(options.savedPlan->checkSuits(build));
+    return llvm::errorToBool(options.savedPlan->checkSuits(build)) ? Fit::None
+                                                                   : Fit::Whole;
   };
   bool namesGemms = options.savedPlan || !options.plan.planner.grids.empty();
   OwningOpRef<ModuleOp> copy = namesGemms ? module.clone() : nullptr;
   if (failed(importInto(module, options.import)))
     return failure();
-  if (!copy || suits(module))
+  if (!copy || getFit(module) == Fit::Whole)
     return success();
 
   // If this does not help, the mismatch is reported for the model as it is.
   ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
   ImportOptions unrolling = options.import;
   unrolling.unroll = true;
-  if (succeeded(importInto(*copy, unrolling)) && suits(*copy))
+  if (succeeded(importInto(*copy, unrolling)) && getFit(*copy) > getFit(module))
     takeContents(module, *copy);
   return success();
 }

@@ -61,6 +61,7 @@ SmallVector<Layout> planner::getSquarerRowLayouts(ArrayRef<int64_t> shape,
   constexpr int64_t kMostRows = 6;
   // How far above an even share a shard may be.
   constexpr double kMostExcess = 1.2;
+  constexpr size_t kMostLayouts = 3;
 
   // The second list is of those whose rows leave some workers idle.
   SmallVector<Layout> layouts, uneven;
@@ -73,12 +74,19 @@ SmallVector<Layout> planner::getSquarerRowLayouts(ArrayRef<int64_t> shape,
       continue;
     Layout layout = getRowLayout(shape, numTiles, parts, kColumnUnit);
     int64_t size = layout.getLargestPiece(), rows = size * parts / shape.back();
-    if (rows > kMostRows)
+    if (rows > 2 * kMostRows)
       break;
     if (rows > 1 && size * numTiles <= kMostExcess * getNumElements(shape))
       (kMostRows % rows == 0 ? layouts : uneven).push_back(std::move(layout));
   }
-  return layouts.empty() ? uneven : layouts;
+  // Those must be as small as the others to be worth trying.
+  int64_t smallest = INT64_MAX;
+  for (const Layout &layout : layouts)
+    smallest = std::min(smallest, layout.getLargestPiece());
+  for (Layout &layout : uneven)
+    if (layout.getLargestPiece() <= smallest && layouts.size() < kMostLayouts)
+      layouts.push_back(std::move(layout));
+  return layouts;
 }
 
 SmallVector<Layout> planner::getRowLayouts(ArrayRef<int64_t> shape,

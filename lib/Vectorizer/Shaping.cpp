@@ -16,6 +16,8 @@ static constexpr int64_t kMaxRepeats = 65535;
 static constexpr int kMaxInnerCopies = 8;
 static constexpr int kMaxCopies = 32;
 static constexpr int kMaxUnrolledSlots = 128;
+/// Beyond this, a row is faster in a loop, since only loops are pipelined.
+static constexpr int kMaxUnrolledRowSlots = 60;
 /// With fewer rows, a whole reduction unrolled does not repay its own kernel.
 static constexpr int kMinUnrolledRows = 2 * kNumWorkers;
 
@@ -135,7 +137,7 @@ private:
   ShapedNest result;
   LoopNest &nest = result.nest;
   NestShape &shape = result.request.shape;
-  /// The input is asked to lie apart from the output.
+  /// The last input is asked to lie apart from the output.
   bool isPaced = false;
   /// The input is gathered two elements at a time.
   bool isPaired = false;
@@ -189,7 +191,9 @@ void Shaper::unrollReductions() {
                       countPoints(nest.getParallel()) >= kMinUnrolledRows;
   int64_t most = std::max(1, kMaxUnrolledSlots / slots);
   if (!mayUnrollAll || shape.maskedLoop ||
-      countPoints(nest.getReductions()) > std::min<int64_t>(most, kMaxCopies))
+      countPoints(nest.getReductions()) > std::min<int64_t>(most, kMaxCopies) ||
+      (shape.lanesReduce &&
+       slots * countPoints(nest.getReductions()) > kMaxUnrolledRowSlots))
     most = std::min<int64_t>(most, kMaxInnerCopies);
 
   int64_t copies = 1;
@@ -320,7 +324,12 @@ void Shaper::constrainBanks() {
            llvm::isInt<kPaceStrideBits>(nest.loops.back().strides[stream] /
                                         kPairBytes);
   };
-  isPaced = traits.wantsApart && !isPaired && fitsPace(0) && fitsPace(last);
+  bool streamsOthers =
+      llvm::any_of(llvm::seq(1, std::max(last, 1)), [&](int stream) {
+        return nest.loops.back().strides[stream] != 0;
+      });
+  isPaced = traits.wantsApart && !isPaired && !streamsOthers && fitsPace(0) &&
+            fitsPace(last);
 }
 
 void Shaper::addOperand(int stream) {
@@ -331,7 +340,8 @@ void Shaper::addOperand(int stream) {
   rule.read = !rule.written;
   rule.alignment = std::max(kWordBytes, granule);
   rule.interleaved = granule == kQuadBytes;
-  rule.apartFrom = isPaced && rule.read ? 0 : -1;
+  rule.apartFrom =
+      isPaced && rule.read && stream + 1 == nest.getNumStreams() ? 0 : -1;
   rule.overRead =
       rule.read && !isPaired ? result.getWidth(stream) - walk.bytes : 0;
 

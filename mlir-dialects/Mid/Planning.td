@@ -120,3 +120,17 @@ def JoinGemmsPass : Pass<"mid-join-gemms", "::mlir::func::FuncOp"> {
                "A grid, or auto, for each GEMM in program order">
   ];
 }
+
+def PeelRowsPass : Pass<"mid-peel-rows", "::mlir::func::FuncOp"> {
+  let summary = "Computes only those rows of the last layer that the model reads";
+  let description = [{
+    A classifier reads one token of each sequence, and so do a decoder's last logits. If
+    at most a quarter of a GEMM's rows matter in the last iteration of the last repeat,
+    that iteration is written out. Its GEMMs, norms and elementwise ops then compute
+    only those rows.
+
+    The repeat stays whole if it has under three iterations, collects values, or has
+    GEMMs whose weights all layers share; and if parameters take over 60% of the memory.
+  }];
+  let options = [Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">];
+}

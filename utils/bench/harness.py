@@ -6,6 +6,7 @@ import re
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,15 @@ def print_header(labels: list[str], figures: list[str]) -> None:
     """Starts a table. The figures follow the labels, and are aligned to the right."""
     print_row(*labels, *figures)
     print("|---" * len(labels) + "|--:" * len(figures) + "|")
+
+
+def print_breakdown(run: Report) -> None:
+    parts = Counter({kernel["name"]: kernel["cycles"] for kernel in run["kernels"]})
+    for phase in run["phases"]:
+        parts[f"phase: {phase['name']}"] += phase["horizon"] * phase["executions"]
+    parts["barriers and supervisors"] = run["cycles"] - parts.total()
+    for name, cycles in parts.most_common(32):
+        print(f"  {cycles:>12,} {cycles / run['cycles']:6.1%}  {name}")
 
 
 def write_mlp(path: Path, rows: int, width: int, hidden: int) -> Path:

@@ -4,11 +4,10 @@
 import argparse
 import subprocess
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from harness import ROOT, SHARED, TOOLS, Report, measure, run_tool, write_mlp
+from harness import ROOT, SHARED, TOOLS, measure, print_breakdown, run_tool, write_mlp
 
 F16 = ["--host-replicates-inputs"]
 FP8 = [*F16, "--precision=fp8", "--fp8-scale=-4"]
@@ -25,15 +24,6 @@ WORKLOADS = {
     "attention-fp8": ("--attention-only", FP8),
     "mlp-fp8": (None, FP8),
 }
-
-
-def print_breakdown(run: Report) -> None:
-    parts = Counter({kernel["name"]: kernel["cycles"] for kernel in run["kernels"]})
-    for phase in run["phases"]:
-        parts[f"phase: {phase['name']}"] += phase["horizon"] * phase["executions"]
-    parts["barriers and supervisors"] = run["cycles"] - parts.total()
-    for name, cycles in parts.most_common(32):
-        print(f"  {cycles:>12,} {cycles / run['cycles']:6.1%}  {name}")
 
 
 def check_values(folder: Path, package: Path, size: str) -> None:

@@ -54,6 +54,7 @@ class RandomModel(ParameterSteps):
             steps: list[Step] = [self.unary, self.binary, self.softmax, self.layernorm, self.gelu]
             steps += [self.feed_forward, self.normalized_layer, self.prepared_table]
             return [*steps, self.convolution_block, self.written_layers, self.looped_layers]
+        moves += [self.classifier]
         products: list[Step] = [self.contraction, self.matrix_product, self.attention]
         return [
             *moves,
@@ -114,6 +115,17 @@ class RandomModel(ParameterSteps):
             self.values.append(self.random.choice(stacks))
         self.values += carried[1:]
         return carried[0]
+
+    def classifier(self, x: Value) -> Value:
+        """Layers of which only a few rows are read."""
+        y = self.random.choice([self.looped_layers, self.written_layers])(self.as_rank(x, 2))
+        stride = self.random.randint(4, 9)
+        first = self.random.randrange(min(stride, y.shape[0]))
+        shape = [len(range(first, y.shape[0], stride)), y.shape[1]]
+        window = f"[{first}, 0] {shape} [{stride}, 1]"
+        return self.op(
+            f"tensor.extract_slice {y.name}{window} : {y.type} to TYPE", shape, y.element
+        )
 
     def written_layers(self, x: Value) -> Value:
         """Each weight is shared by all layers, or a slice of one stack, or a tensor of its own. It

@@ -10,6 +10,10 @@ namespace tile::planner {
 /// Buffers are sized in units of this many bytes.
 constexpr int64_t kBufferUnit = 8;
 
+/// Names a second scratch buffer, for data that should lie apart from the
+/// first.
+constexpr int kSpareBuffer = kScratchBuffer - 1;
+
 /// Whether a buffer is small enough for placement to find it a bank of a
 /// kernel's choice, even when memory is tight. Kernels leave parameters alone.
 bool isEasyToPlace(int64_t bytes);

@@ -29,22 +29,26 @@ Value StepWriter::createTemporary(AllocationTable table) {
   return BufferOp::create(builder, BufferKind::Temporary, std::move(table));
 }
 
-static AllocationTable getScratchSizes(ArrayRef<StepWriter::TileCalls> tiles) {
+static AllocationTable getScratchSizes(ArrayRef<StepWriter::TileCalls> tiles,
+                                       int scratch) {
   AllocationTable table;
   for (auto [tile, calls] : tiles)
     for (const planner::Call &call : calls)
       for (auto [place, bytes] : call.operands)
-        if (place.buffer == planner::kScratchBuffer)
+        if (place.buffer == scratch)
           table.reserve(tile, llvm::alignTo(place.offset + bytes, kBufferUnit));
   return table;
 }
 
 exchange::CallOp StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
                                         ArrayRef<Value> buffers) {
-  Value scratch = createTemporary(getScratchSizes(tiles));
+  Value scratch =
+      createTemporary(getScratchSizes(tiles, planner::kScratchBuffer));
+  Value spare = createTemporary(getScratchSizes(tiles, planner::kSpareBuffer));
   auto resolve = [&](const planner::Call::Operand &operand) {
     auto [buffer, offset] = operand.place;
     return OperandRef{buffer == planner::kScratchBuffer ? scratch
+                      : buffer == planner::kSpareBuffer ? spare
                                                         : buffers[buffer],
                       offset, operand.bytes};
   };

@@ -80,6 +80,47 @@ static Value takeMember(ImplicitLocOpBuilder &builder, Value sequence,
       sequence, View(type.getShape()).slice(offsets, slice).reshape(shape));
 }
 
+static Value dropLastMember(ImplicitLocOpBuilder &builder, Value sequence) {
+  auto type = cast<RankedTensorType>(sequence.getType());
+  Shape shape(type.getShape());
+  --shape.front();
+  if (auto stack = sequence.getDefiningOp<StackOp>())
+    return StackOp::create(builder, type.clone(shape),
+                           stack.getMembers().drop_back());
+  if (auto cast = sequence.getDefiningOp<CastOp>();
+      cast && cast.getSource().getDefiningOp<StackOp>())
+    return CastOp::create(builder, type.clone(shape),
+                          dropLastMember(builder, cast.getSource()));
+  return builder.createOrFold<ViewOp>(
+      sequence, View(type.getShape()).slice(Index(shape.size(), 0), shape));
+}
+
+static IRMapping writeIteration(ImplicitLocOpBuilder &builder, RepeatOp repeat,
+                                ValueRange carried, int64_t number) {
+  IRMapping mapping;
+  mapping.map(repeat.getCarriedArguments(), carried);
+  for (auto [member, sequence] :
+       llvm::zip_equal(repeat.getMemberArguments(), repeat.getIterated()))
+    mapping.map(member, takeMember(builder, sequence, number));
+  for (Operation &op : repeat.getBody()->without_terminator())
+    builder.clone(op, mapping);
+  return mapping;
+}
+
+void mid::peelLastIteration(RepeatOp repeat) {
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(repeat->getUses()));
+  ImplicitLocOpBuilder builder(repeat.getLoc(), repeat->getNextNode());
+  repeat.setCount(repeat.getCount() - 1);
+  IRMapping mapping =
+      writeIteration(builder, repeat, repeat.getResults(), repeat.getCount());
+  for (OpOperand *use : uses)
+    use->set(mapping.lookupOrDefault(
+        getNextCarried(repeat)[cast<OpResult>(use->get()).getResultNumber()]));
+  builder.setInsertionPoint(repeat);
+  for (OpOperand &sequence : repeat.getIteratedMutable())
+    sequence.set(dropLastMember(builder, sequence.get()));
+}
+
 LogicalResult mid::unroll(RepeatOp repeat) {
   Block &body = *repeat.getBody();
   if (repeat.getCount() > kMostUnrolledOps / body.getOperations().size())
@@ -87,13 +128,7 @@ LogicalResult mid::unroll(RepeatOp repeat) {
   ImplicitLocOpBuilder builder(repeat.getLoc(), repeat);
   SmallVector<Value> carried(repeat.getCarried());
   for (uint64_t number = 0; number < repeat.getCount(); ++number) {
-    IRMapping mapping;
-    mapping.map(repeat.getCarriedArguments(), carried);
-    for (auto [member, sequence] :
-         llvm::zip_equal(repeat.getMemberArguments(), repeat.getIterated()))
-      mapping.map(member, takeMember(builder, sequence, number));
-    for (Operation &op : body.without_terminator())
-      builder.clone(op, mapping);
+    IRMapping mapping = writeIteration(builder, repeat, carried, number);
     for (auto [value, next] : llvm::zip_equal(carried, getNextCarried(repeat)))
       value = mapping.lookupOrDefault(next);
     for (auto [place, value] : llvm::enumerate(getCollected(repeat)))

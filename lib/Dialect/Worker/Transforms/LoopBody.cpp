@@ -109,8 +109,10 @@ static std::optional<std::pair<int, int>> findPace(const LoopBody &body) {
       body.block->getParentOp()->getParentOfType<KernelOp>().getOperandRules();
   const LoopProblem &problem = body.problem;
   int last = body.ops.size() - 1;
-  if (rules.size() != 2 ||
-      (rules[0].apartFrom != 1 && rules[1].apartFrom != 0) ||
+  // Any operands between those two are read outside the loop.
+  if (rules.size() < 2 ||
+      (rules.front().apartFrom + 1 != std::ssize(rules) &&
+       rules.back().apartFrom != 0) ||
       problem.countInLane(ipu::Lane::Main) != 2 ||
       problem.countInLane(ipu::Lane::Aux) > 1 ||
       !isStream(body.ops.front(), {Opcode::Ld64step, Opcode::Ld128step}) ||

@@ -33,6 +33,9 @@ std::optional<int64_t> findIteration(mlir::Value value);
 constexpr uint64_t kMostUnrolledOps = 200'000;
 /// Writes out a repeat that is not conditional, unless that passes the limit.
 mlir::LogicalResult unroll(RepeatOp repeat);
+/// Writes out the last of several iterations of a repeat that is not
+/// conditional, and collects nothing.
+void peelLastIteration(RepeatOp repeat);
 
 } // namespace tile::mid
 

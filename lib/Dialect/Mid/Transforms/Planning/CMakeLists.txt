@@ -33,6 +33,7 @@ add_tile_library(TileMidPlanning MLIR
   Models.cpp
   NormModels.cpp
   OpKernels.cpp
+  PeelRows.cpp
   Products.cpp
   RelaxInfinities.cpp
   SelectGrids.cpp

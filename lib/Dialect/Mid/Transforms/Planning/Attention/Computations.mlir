@@ -130,7 +130,7 @@ func.func @reciprocal_of_sum(%sum: f32) -> f32 {
   return %factor : f32
 }
 
-func.func @divide_weight(%weight: f16, %sum: f32) -> f16 {
+func.func @divide_weight(%sum: f32, %weight: f16) -> f16 {
   %wide = call @reciprocal_of_sum(%sum) : (f32) -> f32
   %factor = arith.truncf %wide fastmath<ninf> : f32 to f16
   %y = arith.mulf %factor, %weight fastmath<ninf> : f16

@@ -147,7 +147,7 @@ Calls Mixer::mixMany(int64_t ranges, Walk result) && {
   // Each range's shares start on a whole vector.
   int64_t spacing = llvm::alignTo(rows, kBufferUnit / getByteSize(type));
   Walk top{F32, scratch.take(F32, rows), {1, 0}},
-      factor{F32, scratch.take(F32, rows), {1, 0}},
+      factor{F32, scratch.take(F32, spacing), {1, 0}},
       masses{F32, scratch.take(F32, spacing * ranges), {1, spacing}},
       ownTop = walkStatistic(0, {1, 2 * rows}),
       ownSum = walkStatistic(1, {1, 2 * rows});
@@ -161,7 +161,8 @@ Calls Mixer::mixMany(int64_t ranges, Walk result) && {
                .outputs = {masses, factor},
                .inputs = {ownTop, ownSum, top},
                .scalars = {tiny, most}});
-  run(getTypedName("share", type), {.extents = {rows, ranges},
+  // Nothing reads the shares of the rows that only fill a vector.
+  run(getTypedName("share", type), {.extents = {spacing, ranges},
                                     .outputs = {{type, shares, {1, spacing}}},
                                     .inputs = {masses, factor}});
 

@@ -278,8 +278,13 @@ Walk RangeWriter::weigh(const Strip &strip, const Walk &scores, float scale,
     inputs.push_back(walkMask(strip, 0));
   for (Walk &input : inputs)
     input.strides.insert(&input.strides[2], input.strides[2] * grain / kPanel);
+  // Weights that lie apart from their quotients are loaded as those are stored.
+  int64_t size = rows.size() * weights;
+  bool liesApart =
+      hasWeightsInRows(strip) && isEasyToPlace(size * getByteSize(F16));
   Walk result{attention.weightType,
-              scratch.take(attention.weightType, rows.size() * weights),
+              liesApart ? Place{kSpareBuffer}
+                        : scratch.take(attention.weightType, size),
               {weights * rows.height, grain, grain * rows.height, kPanel, 1}};
   if (hasWeightsInRows(strip))
     result.strides = {0, weights, grain, kPanel, 1};
@@ -318,16 +323,20 @@ Walk RangeWriter::weigh(const Strip &strip, const Walk &scores, float scale,
     compiler.appendCalls(computations.get("exp_f32", label, scoring.fp8Scale),
                          nest, calls);
   }
+  if (scoring.fp8Scale)
+    return result;
   // Undivided, an F16 product could be as many times too large as there are
   // keys.
-  if (!scoring.fp8Scale)
-    compiler.appendCalls(
-        computations.get("divide_weight", "softmax_divide_f16"),
-        {.extents = nest.extents,
-         .outputs = {result},
-         .inputs = {result, sums}},
-        calls);
-  return result;
+  Walk divided = result;
+  if (liesApart)
+    divided.place = scores.place;
+  compiler.appendCalls(computations.get("divide_weight", "softmax_divide_f16"),
+                       {.extents = nest.extents,
+                        .outputs = {divided},
+                        .inputs = {sums, result},
+                        .mayConstrainBanks = liesApart},
+                       calls);
+  return divided;
 }
 
 /// Returns where the queries lie. If that is cheaper than scaling the scores,
