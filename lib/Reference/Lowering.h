@@ -13,7 +13,7 @@ mlir::LogicalResult translate(mlir::func::FuncOp entry);
 
 /// Replaces every float type that is narrower than F32, in types and constants.
 /// Conversions to them, which must be of scalars, still round, and so does
-/// elementwise arithmetic in bf16 and FP8.
+/// each op in bf16 and FP8.
 void widenFloats(mlir::ModuleOp module);
 
 /// Removes TOSA, and the private functions that are not called.

@@ -142,13 +142,31 @@ static Value restoreConversion(Operation *op, Type from, Type to) {
                         type);
 }
 
-/// Whether `value` is a bf16 or FP8 number of an elementwise op. F16 is left
-/// more exact than the card, and so are the steps of a reduction.
+/// Whether this is bf16 or FP8. F16 is left more exact than the card.
+static bool isCoarse(Type type) { return isNarrow(type) && !type.isF16(); }
+
+/// Whether `value` is a coarse number of an elementwise op. The steps of a
+/// reduction stay exact.
 static bool isRounded(Value value) {
   auto op = value.getParentRegion()->getParentOfType<linalg::LinalgOp>();
-  Type type = value.getType();
-  return op && op.getNumReductionLoops() == 0 && isNarrow(type) &&
-         !type.isF16();
+  return op && op.getNumReductionLoops() == 0 && isCoarse(value.getType());
+}
+
+/// Has each reduction read its coarse inputs through an elementwise op, which
+/// rounds what an earlier reduction left.
+static void roundReducedInputs(ModuleOp module) {
+  module.walk([](linalg::LinalgOp op) {
+    if (op.getNumReductionLoops() == 0)
+      return;
+    OpBuilder builder(op);
+    for (OpOperand *input : op.getDpsInputOperands()) {
+      Value tensor = input->get();
+      auto type = dyn_cast<RankedTensorType>(tensor.getType());
+      if (type && isCoarse(type.getElementType()))
+        input->set(linalg::CopyOp::create(builder, op.getLoc(), tensor, tensor)
+                       .getResult(0));
+    }
+  });
 }
 
 /// Has elementwise arithmetic read and give values of its own type, as the
@@ -174,6 +192,7 @@ static void spellOutRoundings(ModuleOp module) {
 }
 
 void tile::reference::widenFloats(ModuleOp module) {
+  roundReducedInputs(module);
   spellOutRoundings(module);
   SmallVector<std::tuple<Operation *, Type, Type>> conversions;
   module.walk([&](Operation *op) {

@@ -123,6 +123,23 @@ TEST(Reference, NamesConstantsBeforeInlining) {
   expectValues<float>(results[0], F32, {129, 744});
 }
 
+TEST(Reference, RoundsABf16SumThatAnotherSumReads) {
+  HostTensor x = HostTensor::own<float>(F32, {2, 2}, {256, 1, -255, -1});
+  auto results = llvm::cantFail(evaluate(R"(
+    func.func @main(%x: tensor<2x2xbf16>) -> tensor<bf16> {
+      %zeros = arith.constant dense<0.0> : tensor<2xbf16>
+      %zero = arith.constant dense<0.0> : tensor<bf16>
+      %rows = linalg.reduce {arith.addf} ins(%x : tensor<2x2xbf16>)
+          outs(%zeros : tensor<2xbf16>) dimensions = [1]
+      %all = linalg.reduce {arith.addf} ins(%rows : tensor<2xbf16>)
+          outs(%zero : tensor<bf16>) dimensions = [0]
+      return %all : tensor<bf16>
+    })",
+                                         {.arguments = {{0, x}}}));
+  // The first row's 257 becomes 256.
+  expectValues<float>(results[0], F32, {0});
+}
+
 TEST(Reference, SurvivesUndefinedOperations) {
   HostTensor x = HostTensor::own<int32_t>(I32, {3}, {1 << 30, 0, 1});
   auto results = llvm::cantFail(evaluate(R"(
