@@ -49,10 +49,11 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
       {.demoteF64 = options.precision >= Precision::F32}));
   manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   if (!options.unroll) {
-    // Nothing bounds a residual's scale, so weights that take it may leave
-    // their range. FP8's is too narrow, and only F16 trades range for speed.
+    // Scaled weights may leave a narrow type's range, which only --precision
+    // trades for speed. Nothing bounds a residual's scale, so FP8 takes none.
     addAndSimplify(mid::createFoldScalesPass(
-        {.residuals = options.precision == Precision::F16}));
+        {.narrowWeights = options.precision >= Precision::F16,
+         .residuals = options.precision == Precision::F16}));
     manager.addPass(mid::createHoistParametersPass({options.tiles}));
     manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   }

@@ -15,6 +15,7 @@ def FoldScalesPass : Pass<"mid-fold-scales", "::mlir::func::FuncOp"> {
     of 10⁻⁶ or more, as a norm's do, and those of a branch that is then added to a residual.
   }];
   let options = [
+    Option<"narrowWeights", "narrow-weights", "bool", "true", "Scale F16 and bf16 weights too">,
     Option<"residuals", "residuals", "bool", "true", "Fold the scales of residual branches too">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::tile::mid::MidDialect"];

@@ -12,6 +12,8 @@
 // RUN: %{run}
 // REDEFINE: %{model} = scaled
 // RUN: %{run}
+// REDEFINE: %{model} = normed
+// RUN: %{run}
 // REDEFINE: %{model} = squares
 // REDEFINE: %{options} = --precision=f16
 // RUN: %{run}
@@ -51,6 +53,7 @@ case("squares", taps((200 * x) ** 2).sum(-1), 200 * x, np.ones((3, 4)))
 
 x, w, scale = draw(4, 4) * 256, draw(4, 4) / 256, 2.0**-20
 case("scaled", x @ w * scale, x, w, np.full(4, scale), np.zeros((4, 4)))
+case("normed", x @ w * 2.0**-12 / 128, x, w, np.full(4, 128**2), np.full(4, 2.0**-12))
 
 //--- shifted.mlir
 // The padding moves the channels, and leaves as many.
@@ -101,5 +104,22 @@ func.func @main(%x: !m, %w: !m {mid.parameter}, %scale: tensor<4xf16> {mid.param
   %scales = linalg.broadcast ins(%scale : tensor<4xf16>) outs(%zero : !m) dimensions = [0]
   %branch = arith.mulf %sums, %scales : !m
   %y = arith.addf %branch, %skip : !m
+  return %y : !m
+}
+
+//--- normed.mlir
+// The same, with a batch norm's scale.
+!m = tensor<4x4xf16>
+!row = tensor<4xf16>
+func.func @main(%x: !m, %w: !m {mid.parameter}, %variance: !row {mid.parameter}, %gain: !row {mid.parameter}) -> !m {
+  %zero = arith.constant dense<0.0> : !m
+  %epsilon = arith.constant dense<1.0e-3> : !row
+  %sums = linalg.matmul ins(%x, %w : !m, !m) outs(%zero : !m) -> !m
+  %safe = arith.addf %variance, %epsilon : !row
+  %root = math.sqrt %safe : !row
+  %roots = linalg.broadcast ins(%root : !row) outs(%zero : !m) dimensions = [0]
+  %gains = linalg.broadcast ins(%gain : !row) outs(%zero : !m) dimensions = [0]
+  %normal = arith.divf %sums, %roots : !m
+  %y = arith.mulf %normal, %gains : !m
   return %y : !m
 }

@@ -331,6 +331,9 @@ struct FoldScalesPass : mid::impl::FoldScalesPassBase<FoldScalesPass> {
       if (!chain.hasScale())
         return;
       std::optional<Weights> weights = chain.findWeights();
+      if (weights && !narrowWeights &&
+          !getElementTypeOrSelf(weights->operand->get()).isF32())
+        weights.reset();
       bool isWorthwhile =
           weights ? chain.isNorm() ||
                         (residuals && joinsResidual(chain.getResult(), fixed))
