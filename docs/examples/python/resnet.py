@@ -17,7 +17,7 @@ print("PyTorch:", [model.config.id2label[int(top)] for top in expected.argmax(1)
 f16 = tilestack.compile(model, images, precision="f16")
 fp8 = tilestack.compile(model, images, precision="fp8", calibrate=[others])
 for precision, program in ("F16", f16), ("FP8", fp8):
-    logits = torch.from_numpy(program(images)[0])
+    logits = torch.from_numpy(program(images))
     cosine = torch.cosine_similarity(logits, expected).min()
     print(f"{precision}:", [model.config.id2label[int(top)] for top in logits.argmax(1)])
     print(f"  least cosine {cosine:.6f}, {program.report['cycles']:,} simulated cycles")

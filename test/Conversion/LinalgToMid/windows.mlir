@@ -102,3 +102,22 @@ func.func @integers(%x: tensor<1x8x2xi32>, %w: tensor<3x2x4xi32>) -> tensor<1x6x
       outs(%zero : tensor<1x6x4xi32>) -> tensor<1x6x4xi32>
   return %y : tensor<1x6x4xi32>
 }
+
+// -----
+
+// Even the condition that joins the parts has the channels last.
+// CHECK-LABEL: @joined
+// CHECK: mid.conv
+// CHECK: mid.map %{{.*}}, %{{.*}} : tensor<30x32xf16>, tensor<30x32xf16> -> tensor<30x32xf16>
+// CHECK: mid.index 1
+// CHECK: mid.conv
+func.func @joined(%x: tensor<1x16x32xf16>, %w: tensor<16x16x3xf16>, %v: tensor<16x32x3xf16>) -> tensor<1x16x28xf16> {
+  %zero = arith.constant dense<0.0> : tensor<1x16x30xf16>
+  %first = linalg.conv_1d_ncw_fcw ins(%x, %w : tensor<1x16x32xf16>, tensor<16x16x3xf16>)
+      outs(%zero : tensor<1x16x30xf16>) -> tensor<1x16x30xf16>
+  %both = tensor.concat dim(1) %first, %first : (tensor<1x16x30xf16>, tensor<1x16x30xf16>) -> tensor<1x32x30xf16>
+  %start = arith.constant dense<0.0> : tensor<1x16x28xf16>
+  %y = linalg.conv_1d_ncw_fcw ins(%both, %v : tensor<1x32x30xf16>, tensor<16x32x3xf16>)
+      outs(%start : tensor<1x16x28xf16>) -> tensor<1x16x28xf16>
+  return %y : tensor<1x16x28xf16>
+}

@@ -59,3 +59,27 @@ func.func @gathered(%table: !x, %at: tensor<16x1xi32>) -> !x {
   %y = mid.gelu %rows : !x -> !x
   return %y : !x
 }
+
+// A bias before any other activation is finite too, unless it is added to scores.
+// CHECK-LABEL: @bias_before_activation
+// CHECK:       mid.constant "bias" {mid.finite}
+// CHECK:       mid.constant "mask" :
+func.func @bias_before_activation(%x: !x, %w: !x {mid.parameter}) -> !x {
+  %bias = mid.constant "bias" : tensor<1x16xf16>
+  %mask = mid.constant "mask" : tensor<1x16xf16>
+  %product = mid.gemm %x, %w : !x, !x -> !x
+  %sum = mid.add %product, %bias : !x, tensor<1x16xf16> -> !x
+  %scores = mid.gemm %x, %x : !x, !x -> !x
+  %masked = mid.add %scores, %mask : !x, tensor<1x16xf16> -> !x
+  %gated = mid.map %sum, %masked : !x, !x -> !x {
+  ^bb0(%a: f16, %b: f16):
+    %value = arith.extf %a : f16 to f32
+    %score = arith.extf %b : f16 to f32
+    %gate = math.tanh %score : f32
+    %wide = arith.mulf %value, %gate : f32
+    %y = arith.truncf %wide : f32 to f16
+    mid.yield %y : f16
+  }
+  %y = mid.gemm %gated, %x : !x, !x -> !x
+  return %y : !x
+}

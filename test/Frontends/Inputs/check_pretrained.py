@@ -33,6 +33,6 @@ for program, least_cosine in (vit["f16"], 0.999), (vit["fp8"], 0.99):
 resnet = runpy.run_path(f"{sys.argv[1]}/resnet.py")
 assert any(scale is not None for scale in resnet["fp8"].compile_report["fp8_scales"])
 for program, least_cosine in (resnet["f16"], 0.999), (resnet["fp8"], 0.99):
-    logits = program(resnet["images"])[0]
+    logits = program(resnet["images"])
     check(program, logits, resnet["expected"], least_cosine)
     assert logits.argmax(1).tolist() == resnet["expected"].argmax(1).tolist()

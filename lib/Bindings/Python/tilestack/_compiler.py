@@ -166,7 +166,7 @@ def compile(
         fp8_scale: The exponent by which every FP8 GEMM is scaled.
         calibrate: Samples to choose FP8 scales from. Each is one call's array, or a tuple of
             its arrays, without the parameters.
-        fp8_tolerance: How far FP8 may move the samples' results, in relative L2 norm (0.1).
+        fp8_tolerance: How far FP8 may move the samples' results, relative to their spread (0.1).
         parameters: The positions of the arguments that stay on the card between calls.
         weights: The values of parameters and elided constants, by name.
         entry: The MLIR function to compile, if several are public.

@@ -1,6 +1,7 @@
 //===- Calibrate.cpp - Picks an FP8 scale for each GEMM from samples ------===//
 
 #include "tile/Dialect/Mid/Transforms/Calibration.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "Samples.h"
 
@@ -95,6 +96,25 @@ LogicalResult Calibration::chooseScales(ArrayRef<std::string> sampleNames) {
   return success();
 }
 
+/// How many times the norm of `result` is that of its distances from its mean.
+/// An offset that all elements share, as logits may, would hide their errors.
+static double getOffsetFactor(const HostTensor &result) {
+  // Fewer numbers may lie close together by chance.
+  constexpr int64_t kFewestElements = 16;
+  std::vector<float> values(result.size());
+  decodeFloats(result.type, result.bytes.data(), values);
+  llvm::erase_if(values, [](float value) { return !std::isfinite(value); });
+  if (std::ssize(values) < kFewestElements || llvm::all_equal(values))
+    return 1;
+  double mean = llvm::sum_of(values, 0.0) / values.size();
+  double squares = 0, deviations = 0;
+  for (double value : values) {
+    squares += value * value;
+    deviations += (value - mean) * (value - mean);
+  }
+  return std::sqrt(squares / deviations);
+}
+
 double Calibration::measure(size_t sample) const {
   double worst = 0;
   SmallVector<HostTensor> results = evaluate(function, samples[sample]);
@@ -102,8 +122,10 @@ double Calibration::measure(size_t sample) const {
     if (!isFloat(result.type))
       continue;
     Comparison comparison = compareTensors(result, baseline);
-    worst = std::max(
-        worst, comparison.mismatches > 0 ? INFINITY : comparison.relativeError);
+    worst = std::max(worst, comparison.mismatches > 0
+                                ? INFINITY
+                                : comparison.relativeError *
+                                      getOffsetFactor(baseline));
   }
   return worst;
 }

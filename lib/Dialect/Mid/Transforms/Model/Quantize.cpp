@@ -185,7 +185,7 @@ static LogicalResult applyScale(ModuleOp module, StringRef text) {
       gemms.push_back(gemm);
   dropNegligible(gemms);
   for (ProductOp gemm : gemms)
-    gemm.setFp8Scale(*exponent);
+    gemm.setFp8Scale(exponent);
   return success();
 }
 
@@ -205,7 +205,7 @@ static LogicalResult applyScales(ModuleOp module, ArrayRef<std::string> texts) {
       return failure();
     if (!gemm.getType().getElementType().isF16())
       return emitError(gemm.getLoc(), "only an F16 GEMM can run in FP8");
-    gemm.setFp8Scale(*exponent);
+    gemm.setFp8Scale(exponent);
   }
   return success();
 }

@@ -118,6 +118,8 @@ private:
   /// biases on the way become finite, because the host checks those for free.
   bool needsCheck(Value value);
   void check(Value value);
+  /// Makes finite the biases whose activations lead to `value`.
+  void markActivatedBiases(Value value);
 
   func::FuncOp function;
   const InfinitySources &sources;
@@ -163,6 +165,20 @@ bool FiniteMarker::needsCheck(Value value) {
   return mayBeInfinite;
 }
 
+void FiniteMarker::markActivatedBiases(Value value) {
+  SetVector<Value> reaching;
+  reaching.insert(getRoot(value));
+  for (size_t next = 0; next < reaching.size(); ++next) {
+    if (auto map = reaching[next].getDefiningOp<MapOp>())
+      reaching.insert_range(llvm::map_range(map->getOperands(), getRoot));
+    auto add = reaching[next].getDefiningOp<AddOp>();
+    // A row that is added to scores, which have no weights, is a mask.
+    if (add && isBias(add.getRhs(), add) &&
+        isParameter(getRoot(add.getLhs()).getDefiningOp()->getOperand(1)))
+      finite.insert(add.getRhs());
+  }
+}
+
 void FiniteMarker::check(Value value) {
   OpBuilder builder(function.getContext());
   Operation *op = value.getDefiningOp();
@@ -199,7 +215,7 @@ SetVector<Value> FiniteMarker::run() && {
     else if (isa<ConstantOp>(op))
       op->setAttr(kFiniteAttrName, unit);
     else if (getElementTypeOrSelf(value).isF16() && needsCheck(value))
-      unchecked.push_back(value);
+      markActivatedBiases(unchecked.emplace_back(value));
   }
   for (Value value : unchecked)
     check(value);
