@@ -41,9 +41,9 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
     `input` lives from the start, an `output` to the end, and a `parameter`
     always. Nothing may write to a parameter.
 
-    An `interleaved` buffer lies in the interleaved region. A parameter or an
-    input with `members` is a sequence, and lives always: each member has the
-    given size, and iteration `i` of a repeat sees member `i`.
+    An `interleaved` buffer lies in the interleaved region. Any but a
+    temporary may have `members`. It is then a sequence, and lives always: each member has
+    the given size, and iteration `i` of a repeat sees member `i`. No phase writes to one.
 
     Placement adds each tile's address, and a sequence's stride.
 

@@ -42,10 +42,10 @@ def Mid_ConstantOp : Mid_Op<"constant", [Pure]> {
 }
 
 def Mid_StackOp : Mid_Op<"stack", [Pure, SameTypeOperands]> {
-  let summary = "Joins parameters along a new leading dimension";
+  let summary = "Joins parameters or inputs along a new leading dimension";
   let description = [{
-    Makes an iterated operand of `mid.repeat` out of the parameters of layers
-    that were written out. The members are arguments or constants.
+    Makes an iterated operand of `mid.repeat` out of the parameters or caches of
+    layers that were written out. The members are arguments or constants.
 
     ```mlir
     %stack = mid.stack %w0, %w1 : tensor<32x32xf16> -> tensor<2x32x32xf16>
@@ -344,8 +344,11 @@ def Mid_RepeatOp : Mid_Op<"repeat", [
     values from outside. Iterated operands are arguments or constants, perhaps
     through views and casts. Repeats do not nest.
 
+    After those, the body may yield `collected` values. The op then has a further
+    result for each of them and each iteration, which only the host can read.
+
     A `conditional` repeat ends early: its first carried value is one `i1`, which
-    is tested before each iteration. It has no iterated operands.
+    is tested before each iteration. It neither iterates nor collects.
 
     ```mlir
     %out = mid.repeat 27 carried(%h = %in : tensor<8x32xf16>)
