@@ -8,43 +8,31 @@ import argparse
 import json
 import random
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import torch
-import transformers
 from harness import print_header, print_row, run_tool
-from tilestack._torch import export
 
 TILES = 1472
 
-
-def resnet18() -> Any:
-    sizes = dict(depths=[2] * 4, hidden_sizes=[64, 128, 256, 512])
-    return transformers.ResNetModel(transformers.ResNetConfig(layer_type="basic", **sizes))
-
-
-def mobilenet() -> Any:
-    return transformers.MobileNetV2Model(transformers.MobileNetV2Config())
-
-
-def convnext() -> Any:
-    return transformers.ConvNextModel(transformers.ConvNextConfig())
-
-
-# Each with its batch of 224 x 224 images.
-MODELS: dict[str, tuple[Callable[[], Any], int]] = {
-    "resnet18_b4": (resnet18, 4),
-    "mobilenet_v2_b8": (mobilenet, 8),
-    "convnext_tiny_b8": (convnext, 8),
+RESNET18 = dict(layer_type="basic", depths=[2] * 4, hidden_sizes=[64, 128, 256, 512])
+# Each with its batch of 224 x 224 images, and its architecture and settings in transformers.
+MODELS: dict[str, tuple[int, str, dict[str, Any]]] = {
+    "resnet18_b4": (4, "resnet", RESNET18),
+    "mobilenet_v2_b8": (8, "mobilenet_v2", {}),
+    "convnext_tiny_b8": (8, "convnext", {}),
 }
 
 
 def write_model(name: str, folder: Path) -> Path:
-    build, batch = MODELS[name]
+    import torch
+    from tilestack._torch import export
+    from transformers import AutoConfig, AutoModel
+
+    batch, architecture, settings = MODELS[name]
+    model = AutoModel.from_config(AutoConfig.for_model(architecture, **settings))
     path = folder / f"{name}.mlir"
-    path.write_bytes(export(build(), [torch.zeros(batch, 3, 224, 224)], {}).text)
+    path.write_bytes(export(model, [torch.zeros(batch, 3, 224, 224)], {}).text)
     return path
 
 
@@ -61,7 +49,7 @@ def measure_model(model: Path, checks: bool) -> None:
     print_row(
         model.stem,
         report["cycles"],
-        report["cycles"] // MODELS[model.stem][1],
+        report["cycles"] // MODELS[model.stem][0],
         f"{report['exchange_cycles'] / report['cycles']:.0%}",
         f"{max(errors):.1e}" if errors else "",
         f"{usage.cpu_seconds:.0f}",
