@@ -53,7 +53,7 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
     // trades for speed. Nothing bounds a residual's scale, so FP8 takes none.
     addAndSimplify(mid::createFoldScalesPass(
         {.narrowWeights = options.precision >= Precision::F16,
-         .residuals = options.precision == Precision::F16}));
+         .beyondNorms = options.precision == Precision::F16}));
     manager.addPass(mid::createHoistParametersPass({options.tiles}));
     manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   }

@@ -12,11 +12,12 @@ def FoldScalesPass : Pass<"mid-fold-scales", "::mlir::func::FuncOp"> {
 
     Weights may be narrowed, so only scales that cannot take their results far from
     F16's range are folded: those that divide by the root of a sum with an epsilon
-    of 10⁻⁶ or more, as a norm's do, and those of a branch that is then added to a residual.
+    of 10⁻⁶ or more, as a norm's do; those of a branch that is then added to a residual;
+    and numbers between 1/16 and 1 in size, such as the scale of attention's queries.
   }];
   let options = [
     Option<"narrowWeights", "narrow-weights", "bool", "true", "Scale F16 and bf16 weights too">,
-    Option<"residuals", "residuals", "bool", "true", "Fold the scales of residual branches too">
+    Option<"beyondNorms", "beyond-norms", "bool", "true", "Fold the scales that are no norm's too">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::tile::mid::MidDialect"];
 }

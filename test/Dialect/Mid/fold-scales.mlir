@@ -1,5 +1,5 @@
 // RUN: tile-opt %s --mid-fold-scales --mid-simplify | FileCheck %s
-// RUN: tile-opt %s --mid-fold-scales=residuals=false --mid-simplify | FileCheck %s --check-prefix=NORMS
+// RUN: tile-opt %s --mid-fold-scales=beyond-norms=false --mid-simplify | FileCheck %s --check-prefix=NORMS
 
 !m = tensor<8x8xf32>
 !row = tensor<8xf32>
@@ -96,4 +96,60 @@ func.func @sums_from_bias(%x: tensor<1x8xf16>, %w: tensor<8x8xf16> {mid.paramete
   %branch = arith.mulf %flat, %scale : tensor<8xf16>
   %y = arith.addf %branch, %skip : tensor<8xf16>
   return %y : tensor<8xf16>
+}
+
+// The queries' scale follows their bias, and the split into heads.
+// CHECK-LABEL: @queries
+// CHECK: arith.mulf %arg2
+// CHECK: %[[W:.*]] = arith.mulf
+// CHECK: %[[MATRIX:.*]] = mid.view %[[W]]
+// CHECK: mid.gemm %arg0, %[[MATRIX]]
+// CHECK-NOT: arith.mulf
+// NORMS-LABEL: @queries
+// NORMS: mid.gemm %arg0, %arg1
+func.func @queries(%x: !m, %w: !m {mid.parameter}, %bias: !row {mid.parameter}) -> !all {
+  %scale = arith.constant dense<0.125> : !all
+  %biases = mid.view %bias <[8] to [8, 8] at (i, j) -> (j) to [64]> : !row -> !all
+  %sums = mid.gemm %x, %w : !m, !m -> !m
+  %flat = mid.view %sums <[8, 8] to [64]> : !m -> !all
+  %biased = arith.addf %flat, %biases : !all
+  %heads = mid.view %biased <[64] to [2, 8, 4] at (h, i, j) -> (i * 8 + h * 4 + j) to [64]> : !all -> !all
+  %y = arith.mulf %heads, %scale : !all
+  return %y : !all
+}
+
+// CHECK-LABEL: @divided
+// CHECK: %[[W:.*]] = arith.mulf
+// CHECK: %[[MATRIX:.*]] = mid.view %[[W]]
+// CHECK: mid.gemm %arg0, %[[MATRIX]]
+// CHECK-NOT: arith.divf
+func.func @divided(%x: !m, %w: !m {mid.parameter}) -> !all {
+  %root = arith.constant dense<12.0> : !all
+  %sums = mid.gemm %x, %w : !m, !m -> !m
+  %flat = mid.view %sums <[8, 8] to [64]> : !m -> !all
+  %y = arith.divf %flat, %root : !all
+  return %y : !all
+}
+
+// Larger weights could overflow.
+// CHECK-LABEL: @growing
+// CHECK: mid.gemm %arg0, %arg1
+func.func @growing(%x: !m, %w: !m {mid.parameter}) -> !all {
+  %scale = arith.constant dense<3.0> : !all
+  %sums = mid.gemm %x, %w : !m, !m -> !m
+  %flat = mid.view %sums <[8, 8] to [64]> : !m -> !all
+  %y = arith.mulf %flat, %scale : !all
+  return %y : !all
+}
+
+// Far smaller ones would lose digits.
+// CHECK-LABEL: @tiny
+// CHECK: mid.gemm %arg0, %arg1
+func.func @tiny(%x: !m, %w: !m {mid.parameter}) -> !all {
+  %scale = arith.constant dense<0.1> : !all
+  %sums = mid.gemm %x, %w : !m, !m -> !m
+  %flat = mid.view %sums <[8, 8] to [64]> : !m -> !all
+  %once = arith.mulf %flat, %scale : !all
+  %y = arith.mulf %once, %scale : !all
+  return %y : !all
 }

@@ -90,6 +90,8 @@ public:
   /// Whether it scales by a tensor, and whether that is a norm's.
   bool hasScale() const;
   bool isNorm() const;
+  /// Whether it scales by numbers alone, which leave a value somewhat smaller.
+  bool shrinks() const;
 
   std::optional<Weights> findWeights() const;
   /// Replaces its result, and scales the `weights` if there are any.
@@ -103,7 +105,7 @@ private:
   SmallVector<Link, 0> links;
   /// From the first link to the last.
   Reordering reordering;
-  /// The first fixed value that is no number.
+  /// The first fixed value that is no number, or else the first.
   Elements channels;
 };
 } // namespace
@@ -146,8 +148,9 @@ static bool repeatsLike(const Elements &elements, const Elements &pattern) {
   return true;
 }
 
+static constexpr double kLargestFactor = 16;
+
 bool Chain::takes(const Link &link) const {
-  constexpr double kLargestFactor = 16;
   if (std::optional<double> number = link.by.getReal())
     return std::abs(*number) <= kLargestFactor &&
            (!link.scales() || std::abs(*number) >= 1 / kLargestFactor);
@@ -171,6 +174,8 @@ Chain::Chain(Link first, const FixedValues &fixed) : fixed(fixed) {
     if (link)
       link->by = ahead.undo(link->by);
   }
+  if (!channels)
+    channels = first.by;
 }
 
 bool Chain::hasScale() const {
@@ -183,6 +188,19 @@ bool Chain::isNorm() const {
   return llvm::any_of(links, [&](const Link &link) {
     return link.scales() && fixed.hasSafeRoot(link.fixed);
   });
+}
+
+bool Chain::shrinks() const {
+  double factor = 1;
+  for (const Link &link : links) {
+    if (!link.scales())
+      continue;
+    std::optional<double> number = link.by.getReal();
+    if (!number)
+      return false;
+    factor *= isa<arith::DivFOp>(link.op) ? 1 / *number : *number;
+  }
+  return std::abs(factor) < 1 && std::abs(factor) >= 1 / kLargestFactor;
 }
 
 /// Whether `factor` reads each element of a parameter that nothing else reads,
@@ -328,15 +346,15 @@ struct FoldScalesPass : mid::impl::FoldScalesPassBase<FoldScalesPass> {
       Chain chain(*first, fixed);
       for (const Link &link : chain.getLinks())
         linked.insert(link.op);
-      if (!chain.hasScale())
+      if (!chain.hasScale() && !chain.shrinks())
         return;
       std::optional<Weights> weights = chain.findWeights();
       if (weights && !narrowWeights &&
           !getElementTypeOrSelf(weights->operand->get()).isF32())
         weights.reset();
+      bool isMild = chain.shrinks() || joinsResidual(chain.getResult(), fixed);
       bool isWorthwhile =
-          weights ? chain.isNorm() ||
-                        (residuals && joinsResidual(chain.getResult(), fixed))
+          weights ? chain.isNorm() || (beyondNorms && isMild)
                   : chain.isNorm() && chain.getLinks().size() > 2 &&
                         getElementTypeOrSelf(chain.getResult()).isF32();
       if (isWorthwhile)
