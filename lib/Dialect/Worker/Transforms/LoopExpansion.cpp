@@ -45,6 +45,11 @@ private:
   Value &getPointer(int node);
   /// The step of that pointer, in 64-bit words.
   int getStep(int node);
+  /// Whether the pace instruction loads two words, through two pointers.
+  bool isWide() const {
+    return cast<Instruction>(body.ops[body.pace->first]).getOpcode() ==
+           Opcode::Ld128step;
+  }
   Operation *writePace(ValueRange storeOperands);
   void setPreferences(Operation *op, Operation *original);
 
@@ -167,14 +172,11 @@ int Expansion::getStep(int node) {
 }
 
 Operation *Expansion::writePace(ValueRange storeOperands) {
-  auto [load, store] = *body.pace;
-  bool isWide =
-      cast<Instruction>(body.ops[load]).getOpcode() == Opcode::Ld128step;
   // The loads move by the first field of the strides, the store by the second.
   Operation *op = builder.issue(
-      isWide ? Opcode::Ld2xst64pace : Opcode::Ldst64pace,
-      {storeOperands.front(), packed, strides, isWide ? 0b100101 : 0b1001});
-  setPreferences(op, body.ops[load]);
+      isWide() ? Opcode::Ld2xst64pace : Opcode::Ldst64pace,
+      {storeOperands.front(), packed, strides, isWide() ? 0b100101 : 0b1001});
+  setPreferences(op, body.ops[body.pace->first]);
   packed = op->getResults().back();
   return op;
 }
@@ -205,9 +207,9 @@ void Expansion::writeRepeat(Trips trips) {
   if (body.pace) {
     auto [load, store] = *body.pace;
     Value source = getPointer(load);
-    inits.push_back(builder.compute(
-        Opcode::Tapack,
-        {source, builder.addConstant(source, kWordBytes), getPointer(store)}));
+    Value second = isWide() ? builder.addConstant(source, kWordBytes) : source;
+    inits.push_back(
+        builder.compute(Opcode::Tapack, {source, second, getPointer(store)}));
     uint32_t mask = llvm::maskTrailingOnes<uint32_t>(kStrideBits);
     strides = builder.getConstant(File::M, (getStep(load) & mask) |
                                                (getStep(store) & mask)
@@ -234,9 +236,10 @@ void Expansion::writeRepeat(Trips trips) {
 
   if (!body.pace)
     return;
+  Value bytes;
   for (int node : {body.pace->first, body.pace->second}) {
-    Value bytes =
-        builder.compute(Opcode::Mul, {count, kWordBytes * getStep(node)});
+    if (!bytes || getStep(node) != getStep(body.pace->first))
+      bytes = builder.compute(Opcode::Mul, {count, kWordBytes * getStep(node)});
     Value end = builder.compute(Opcode::Add, {getPointer(node), bytes});
     define(body.ops[node]->getResults().back(),
            lastStage - schedule.getStage(node), end);
