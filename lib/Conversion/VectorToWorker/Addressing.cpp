@@ -88,11 +88,32 @@ static bool isStart(Instruction op) {
          });
 }
 
+/// A lookup adds its table's address, which is live anyway, for one access.
+static void addInLookup(Instruction op) {
+  if (op.getOpcode() != Opcode::Add || op->getNumOperands() != 2 ||
+      !op->hasOneUse())
+    return;
+  OpOperand &pointer = *op->use_begin();
+  Operation *access = pointer.getOwner();
+  Value table = op->getOperand(0), offset = op->getOperand(1);
+  if (!isa<Instruction>(access) || access->getBlock() != op->getBlock() ||
+      table.getParentBlock() == op->getBlock() ||
+      offset.getParentBlock() != op->getBlock() || !offset.hasOneUse())
+    return;
+  OpOperand *base = findFreeBase(pointer);
+  if (!base || !access->getResults().back().use_empty())
+    return;
+  base->set(table);
+  pointer.set(offset);
+  op->erase();
+}
+
 void worker::useBaseRegisters(RoutineOp routine) {
   // Pace instructions have no base.
   if (llvm::any_of(routine->getParentOfType<KernelOp>().getOperandRules(),
                    [](const OperandRule &rule) { return rule.apartFrom >= 0; }))
     return;
+  routine.walk(addInLookup);
   SmallVector<Pointer> pointers;
   DenseSet<OpOperand *> taken;
   auto take = [&](OpOperand *base) { return taken.insert(base).second; };

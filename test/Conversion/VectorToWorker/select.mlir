@@ -158,3 +158,26 @@ worker.kernel @half "fill" words 1 operands [<written>] {
     %after = worker.store %v, %y, %one, %one operand 0 bytes 2 granule 2 : f16
   }
 }
+
+// A lookup's load adds the table's address itself.
+// CHECK-LABEL: worker.kernel @lookup
+// CHECK:      %[[TABLE:.*]] = worker.ld32 %{{.*}}, %{{.*}}, 1 invariant
+// CHECK:      worker.loop
+// CHECK:        %[[OFFSET:.*]]:2 = worker.ld32step
+// CHECK-NOT:    worker.add
+// CHECK:        worker.ld32step %[[TABLE]], %[[OFFSET]]#0
+worker.kernel @lookup "gather" words 1 operands [<written>, <read>, <read>] {
+  worker.launch {
+    %one = arith.constant 1 : i32
+    %y = worker.address 0
+    %table = worker.address 1
+    %offsets = worker.address 2
+    %ends:2 = worker.loop <word 0 + 1> (%to = %y : i32, %from = %offsets : i32) {
+      %offset, %next = worker.load %from, %one, %one operand 2 bytes 4 granule 4 : i32
+      %entry = arith.addi %table, %offset : i32
+      %v, %unused = worker.load %entry, %one, %one operand 1 bytes 4 granule 4 : f32
+      %after = worker.store %v, %to, %one, %one operand 0 bytes 4 granule 4 : f32
+      worker.yield %after, %next : i32, i32
+    }
+  }
+}

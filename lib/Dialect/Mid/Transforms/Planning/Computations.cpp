@@ -309,15 +309,15 @@ const Computation &Computations::getGather(ScalarType type) {
   Value row = arith::SubIOp::create(builder, index, first);
   Value inside =
       arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, row, rows);
-  auto zeroOutside = [&](Value value) -> Value {
-    Value zero = arith::ConstantOp::create(
-        builder, builder.getZeroAttr(value.getType()));
-    return arith::SelectOp::create(builder, inside, value, zero);
-  };
-  Value offset = arith::IndexCastOp::create(
-      builder, builder.getIndexType(),
-      zeroOutside(arith::MulIOp::create(builder, row, width)));
-  Value result = zeroOutside(memref::LoadOp::create(builder, table, offset));
+  // A select of integers would take a slot more than this product.
+  Value stride = arith::MulIOp::create(
+      builder, width, arith::ExtUIOp::create(builder, i32, inside));
+  Value offset =
+      arith::IndexCastOp::create(builder, builder.getIndexType(),
+                                 arith::MulIOp::create(builder, row, stride));
+  Value entry = memref::LoadOp::create(builder, table, offset);
+  Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(element));
+  Value result = arith::SelectOp::create(builder, inside, entry, zero);
   known = &compiler.intern(builder.finish(result), {"gather"});
   return *known;
 }

@@ -176,7 +176,10 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
     int64_t count = gather.getType().getDimSize(0);
 
     std::vector<Candidate> candidates;
-    for (int64_t unit : {8, 4}) {
+    for (int64_t unit : {8, 4, 2}) {
+      // The exchange moves whole words.
+      if (unit * getByteSize(getScalarTypeOf(gather.getTable())) < 4)
+        continue;
       Partition columns = Partition::deal(table[1], numTiles, unit, 1);
       columns.pad = table[1] > 1 ? unit : 1;
       int64_t groups = numTiles / columns.size();
