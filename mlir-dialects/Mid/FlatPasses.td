@@ -33,8 +33,12 @@ def SimplifyPass : FlatPass<"mid-simplify"> {
 def LowerExtractsPass : FlatPass<"mid-lower-extracts"> {
   let summary = "Turns each `mid.extract` into a `mid.gather`";
   let description = [{
+    Indices that follow from iotas and numbers are evaluated. If all are linear,
+    as in nearest upsampling by a whole factor, the op becomes a view instead.
+
     Trailing dimensions that are read whole and in order become the rows of the
-    table, so that an embedding has one index for each token.
+    table, so that an embedding has one index for each token. If that leaves more
+    than 4,096 indices, the other dimensions that are read whole join the rows.
   }];
 }
 

@@ -10,7 +10,7 @@ def OrderChannelsPass : Pass<"mid-order-channels", "::mlir::func::FuncOp"> {
     down through elementwise ops, until it meets its inverse or a result. One
     before the first convolution moves up, towards the arguments. The host does
     those that are left at either end, and a GEMM that reads whole images takes its
-    weights in their order.
+    weights in their order. A gather of an image's lines keeps that order in each.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::tile::mid::MidDialect"];
 }

@@ -60,3 +60,15 @@ func.func @classifier(%x: tensor<1x6x4xf32>, %w: tensor<3x4x4xf32>, %v: tensor<2
   %2 = mid.gemm %1, %v : tensor<1x24xf32>, tensor<24x5xf32> -> tensor<1x5xf32>
   return %2 : tensor<1x5xf32>
 }
+
+// Each row of the table has 4 channels of 3 pixels.
+// CHECK-LABEL: @lines
+// CHECK: %[[TABLE:.*]] = mid.view %{{.*}} <[6, 4] to [2, 12]>
+// CHECK: %[[LINES:.*]] = mid.gather %[[TABLE]]
+// CHECK: mid.view %[[LINES]] <[5, 12] to [5, 4, 3] at (d0, d1, d2) -> (d0, d1 + d2 * 4) to [5, 12]>
+func.func @lines(%x: tensor<1x6x4xf32>, %w: tensor<3x4x4xf32>, %picks: tensor<5x1xi32>) -> tensor<5x12xf32> {
+  %0 = mid.conv %x, %w outputs [6] strides [1] dilations [1] padding [1] : tensor<1x6x4xf32>, tensor<3x4x4xf32> -> !rows
+  %1 = mid.view %0 <[6, 4] to [2, 4, 3] at (d0, d1, d2) -> (d0 * 3 + d2, d1) to [2, 12]> : !rows -> tensor<2x12xf32>
+  %2 = mid.gather %1, %picks : tensor<2x12xf32>, tensor<5x1xi32> -> tensor<5x12xf32>
+  return %2 : tensor<5x12xf32>
+}

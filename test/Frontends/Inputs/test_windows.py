@@ -47,6 +47,21 @@ class WindowTest(unittest.TestCase):
             x = torch.randn(shape)
             self.compare(kernel, layer, [x], layer(x).detach())
 
+    def test_resampling(self):
+        for gathers, layer in [
+            (False, nn.Upsample(scale_factor=(2, 3))),
+            (True, nn.Upsample(size=(19, 31))),
+            (True, nn.Upsample(scale_factor=2, mode="bilinear")),
+            (True, nn.ReflectionPad2d((1, 2, 3, 1))),
+        ]:
+            with self.subTest(layer=layer):
+                model = nn.Sequential(nn.Conv2d(8, 12, 3), nn.ReLU(), layer, nn.Conv2d(12, 4, 3))
+                x = torch.randn(2, 8, 15, 16)
+                program = tilestack.compile(model, x, tiles=8)
+                np.testing.assert_allclose(program(x), model(x).detach(), atol=1e-4)
+                names = [entry["name"] for entry in program.report["kernels"]]
+                self.assertEqual("gather" in names, gathers, names)
+
     def test_jax(self):
         def convolution(layouts, strides, padding="SAME", **options):
             options |= dict(window_strides=strides, padding=padding, dimension_numbers=layouts)

@@ -3,6 +3,7 @@ add_tile_library(TileMidFlatTransforms MLIR
   BodyLifter.cpp
   ConstantNames.cpp
   Flatten.cpp
+  LinearIndices.cpp
   LowerExtracts.cpp
   Overflow.cpp
   Simplify.cpp

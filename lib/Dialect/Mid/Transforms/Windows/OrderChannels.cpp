@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Target/Layout/ChannelOrder.h"
+#include "tile/Target/Layout/DigitOrder.h"
 
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 
@@ -54,6 +55,7 @@ private:
   void reorderProducers(Value value, ChannelOrder order);
   void reorderReader(Operation *op);
   void reorderTerms(GemmOp op);
+  void reorderColumns(GatherOp op);
 
   IRRewriter rewriter;
   /// The values that are known to have their channels last.
@@ -127,6 +129,33 @@ void ChannelOrderer::reorderTerms(GemmOp op) {
   op.getRhsMutable().set(flat.getLike(weights.view(terms), op.getRhs()));
 }
 
+/// Resampling picks lines of an image. Each takes the image's order.
+void ChannelOrderer::reorderColumns(GatherOp op) {
+  Elements table = op.getTable();
+  ArrayRef<int64_t> shape = getShapeOf(op.getTable());
+  std::optional<Strides> access = table.getView().getStrides();
+  if (!images.contains(table.getRoot()) || !access)
+    return;
+  std::optional<Strides> line = access->after(Strides::rowMajor(shape.back()));
+  if (!line)
+    return;
+  auto inEachRow = [&](Strides order, int64_t count) {
+    order.extents.insert(order.extents.begin(), count);
+    order.strides.insert(order.strides.begin(), shape.back());
+    return order;
+  };
+  Strides order = sortDigits(*line);
+  rewriter.setInsertionPoint(op);
+  FlatBuilder flat(rewriter, op.getLoc());
+  Value sorted =
+      flat.getLike(table.view(inEachRow(order, shape.front())), op.getTable());
+  Value picked = GatherOp::create(rewriter, op.getLoc(), op.getType(), sorted,
+                                  op.getIndices());
+  images.insert(picked);
+  Strides back = inEachRow(invertOrder(order), op.getType().getDimSize(0));
+  rewriter.replaceOp(op, flat.getLike(Elements(picked).view(back), picked));
+}
+
 void ChannelOrderer::visit(Operation *op) {
   if (auto gemm = dyn_cast<GemmOp>(op))
     reorderTerms(gemm);
@@ -136,6 +165,8 @@ void ChannelOrderer::visit(Operation *op) {
             ChannelOrder::ofSource(input.getView()))
       reorderProducers(input.getRoot(), *order);
     images.insert(op->getResult(0));
+  } else if (auto gather = dyn_cast<GatherOp>(op)) {
+    reorderColumns(gather);
   } else if (ignoresOrder(op)) {
     reorderReader(op);
   } else if (isa<LayerNormOp, GeluOp, GemmOp>(op) &&
