@@ -82,7 +82,9 @@ def pick_grids(rng: random.Random, tiles: int, mid: str) -> list[str]:
 
 def share_grids(rng: random.Random, tiles: int, joined: str) -> list[str]:
     """A grid for each group of GEMMs that run as one, which the narrowest would allow alone."""
-    grids: list[str] = []
+    # A shorter list might be whole for another way to roll the layers, and be taken for that.
+    lists = re.findall(r"gemm_numbers = array<i64: (.*?)>", joined)
+    grids = ["auto"] * len({number for numbers in lists for number in numbers.split(", ")})
     for joint in JOINT.finditer(joined):
         numbers = [int(n) for n in joint[1].split(",")]
         widths = [int(n) for n in re.findall(r"x(\d+)xf", joint[5])]
@@ -98,7 +100,6 @@ def share_grids(rng: random.Random, tiles: int, joined: str) -> list[str]:
         if sharers > 1:
             rest = re.sub(r"/\d+x\d+", "", rest)
         grid = f"{rows}x{int(columns) * sharers}x{rest}+{'abreast' if sharers > 1 else 'zipped'}"
-        grids += ["auto"] * (max(numbers) + 1 - len(grids))
         grids[rng.choice(numbers)] = grid
     return grids
 
