@@ -8,6 +8,8 @@ add_tile_library(TilePlanner
   Delivery.cpp
   Form.cpp
   Grid.cpp
+  GridBlocks.cpp
+  GridCandidates.cpp
   GridShortlist.cpp
   Homes.cpp
   Layouts.cpp

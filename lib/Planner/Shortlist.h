@@ -20,6 +20,11 @@ struct Ranked {
 void shorten(std::vector<Ranked> &ranked, size_t best, size_t varied,
              int64_t budget);
 
+/// The grids of `product` that are worth pricing, each with a factor pair.
+std::vector<Ranked> shortlistGrids(const Product &product,
+                                   const std::optional<Grid> &pinned,
+                                   int64_t budget, Router &router);
+
 /// What a tile needs to multiply. Interleaved memory is only part of all, so it
 /// may run out first.
 int64_t getProductBytes(int64_t left, int64_t weights, int64_t result);
