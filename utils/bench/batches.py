@@ -9,7 +9,6 @@
 package tilestack.
 """
 
-import argparse
 import json
 import shlex
 import shutil
@@ -21,8 +20,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import SHARED, TOOLS, Usage, measure, print_header, print_row
-from universe import OPH, Bench
+from harness import SHARED, Usage, measure, print_header, print_row
+from universe import OPH, Bench, make_parser
 
 DIPOLES = OPH / "dipoles"
 JUDGE = OPH / "compare-dipoles"
@@ -116,14 +115,7 @@ def sizes(bench: Bench, names: list[str]) -> bool:
 
 def main() -> int:
     topics = {topic.__name__: topic for topic in (speed, compare, sizes)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--tool", default=str(TOOLS / "tile-universe"))
-    parser.add_argument("--threads", type=int, default=0, help="of each rank; one per core")
-    parser.add_argument("--ranks", type=int, default=1, help="run under mpirun")
-    parser.add_argument("topic", choices=topics)
-    parser.add_argument("names", nargs="*")
+    parser = make_parser(__doc__, list(topics))
     arguments = parser.parse_args()
     if arguments.topic != "sizes" and not DIPOLES.is_dir():
         parser.error(f"{arguments.topic} needs {DIPOLES}")

@@ -230,17 +230,22 @@ def compare(bench: Bench, names: list[str]) -> bool:
     return failures == 0
 
 
-def main() -> int:
-    functions = speed, loop, levels, threads, serial, ranks, verified, scaling, compare
-    topics = {topic.__name__: topic for topic in functions}
+def make_parser(description: str, topics: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--tool", default=str(TOOLS / "tile-universe"))
     parser.add_argument("--threads", type=int, default=0, help="of each rank; one per core")
     parser.add_argument("--ranks", type=int, default=1, help="run under mpirun")
     parser.add_argument("topic", choices=topics)
     parser.add_argument("names", nargs="*")
+    return parser
+
+
+def main() -> int:
+    functions = speed, loop, levels, threads, serial, ranks, verified, scaling, compare
+    topics = {topic.__name__: topic for topic in functions}
+    parser = make_parser(__doc__, list(topics))
     arguments = parser.parse_args()
     if arguments.topic in ("speed", "compare") and not OPH.is_dir():
         parser.error(f"{arguments.topic} needs {OPH}")

@@ -82,7 +82,7 @@ def flags_of(command):
 def read_help(program, *subcommand):
     if re.fullmatch(TOOL, program):
         command = [program, *subcommand, "--help-hidden"]
-    elif "import argparse" in (text := (ROOT / program).read_text()):
+    elif ".parse_args(" in (text := (ROOT / program).read_text()):
         command = [sys.executable, ROOT / program, "--help"]
     else:
         # A shell script would start to build. Its comments are its help.
