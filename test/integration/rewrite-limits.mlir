@@ -17,6 +17,11 @@
 // REDEFINE: %{model} = squares
 // REDEFINE: %{options} = --precision=f16
 // RUN: %{run}
+// REDEFINE: %{model} = masked
+// RUN: %{run}
+// RUN: sed 's/math.log %keep/arith.divf %less, %keep/' %t/masked.mlir > %t/divided.mlir
+// REDEFINE: %{model} = divided
+// RUN: %{run}
 // RUN: %python %t/numbers_of.py compare %t
 
 //--- numbers_of.py
@@ -54,6 +59,10 @@ case("squares", taps((200 * x) ** 2).sum(-1), 200 * x, np.ones((3, 4)))
 x, w, scale = draw(4, 4) * 256, draw(4, 4) / 256, 2.0**-20
 case("scaled", x @ w * scale, x, w, np.full(4, scale), np.zeros((4, 4)))
 case("normed", x @ w * 2.0**-12 / 128, x, w, np.full(4, 128**2), np.full(4, 2.0**-12))
+
+x, w, v, keep = draw(4, 4), draw(4, 4), draw(4, 4), np.array([1.0, 0, 0, 1])
+for name in "masked", "divided":
+    case(name, (np.maximum(x @ w, 0) * keep) @ v, x, w, v, keep)
 
 //--- shifted.mlir
 // The padding moves the channels, and leaves as many.
@@ -121,5 +130,22 @@ func.func @main(%x: !m, %w: !m {mid.parameter}, %variance: !row {mid.parameter},
   %gains = linalg.broadcast ins(%gain : !row) outs(%zero : !m) dimensions = [0]
   %normal = arith.divf %sums, %roots : !m
   %y = arith.mulf %normal, %gains : !m
+  return %y : !m
+}
+
+//--- masked.mlir
+// A bias that is computed at upload holds minus infinity, which a ReLU drops.
+!m = tensor<4x4xf32>
+!row = tensor<4xf32>
+func.func @main(%x: !m, %w: !m {mid.parameter}, %v: !m {mid.parameter}, %keep: !row {mid.parameter}) -> !m {
+  %zero = arith.constant dense<0.0> : !m
+  %one = arith.constant dense<1.0> : !row
+  %less = arith.subf %keep, %one : !row
+  %bias = math.log %keep : !row
+  %biases = linalg.broadcast ins(%bias : !row) outs(%zero : !m) dimensions = [0]
+  %sums = linalg.matmul ins(%x, %w : !m, !m) outs(%zero : !m) -> !m
+  %biased = arith.addf %sums, %biases : !m
+  %hidden = arith.maximumf %biased, %zero : !m
+  %y = linalg.matmul ins(%hidden, %v : !m, !m) outs(%zero : !m) -> !m
   return %y : !m
 }

@@ -6,10 +6,12 @@
 #include "ModelGraph.h"
 
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
+#include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/Endian.h"
@@ -73,25 +75,51 @@ static bool isOfProducts(Value value) {
   return true;
 }
 
-/// Whether `value` is a row of parameters that is added to a product. A row
-/// that is seen to hold an infinity is a mask instead.
-static bool isBias(Value value, Operation *user) {
-  auto add = dyn_cast_if_present<AddOp>(user);
-  if (!add || value != add.getRhs() || !isUploadedOnce(value) ||
-      !isOfProducts(add.getLhs()))
-    return false;
-  Value root = getRoot(value);
-  ArrayRef<char> bytes = getData(root.getDefiningOp());
-  return getElementTypeOrSelf(root).isF16()
-             ? areFinite<uint16_t>(bytes, 0x7C00)
-             : areFinite<uint32_t>(bytes, 0x7F800000);
+static bool isInfinity(Operation &op) {
+  APFloat number(0.0);
+  return matchPattern(&op, m_ConstantFloat(&number)) && number.isInfinity();
+}
+
+/// Whether `op` holds an infinity, or is how one is made from a mask of zeros
+/// and ones. A norm divides too, but by a root.
+static bool makesMask(Operation *op) {
+  if (isa<arith::DivFOp>(op)) {
+    Operation *divisor = getRoot(op->getOperand(1)).getDefiningOp();
+    return !isa_and_present<math::SqrtOp, arith::ConstantOp>(divisor);
+  }
+  if (!isa<ConstantOp>(op))
+    return isa<math::LogOp, math::Log2Op, math::Log10Op, math::Log1pOp>(op) ||
+           isInfinity(*op);
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  return (type.isF16() && !areFinite<uint16_t>(getData(op), 0x7C00)) ||
+         (type.isF32() && !areFinite<uint32_t>(getData(op), 0x7F800000));
+}
+
+/// Whether the model shows that a parameter may hold an infinity, in any layer.
+static bool isMask(Value parameter, const Provided &provided) {
+  // The set serves as its own worklist.
+  SetVector<Value> behind;
+  behind.insert(parameter);
+  for (size_t next = 0; next < behind.size(); ++next) {
+    if (Value sequence = getSequence(behind[next]))
+      behind.insert(sequence);
+    Operation *op = behind[next].getDefiningOp();
+    if (!op)
+      continue;
+    if (op->walk([](Operation *step) {
+            return makesMask(step) ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+          }).wasInterrupted())
+      return true;
+    behind.insert_range(op->getOperands());
+    if (auto constant = dyn_cast<ConstantOp>(op))
+      if (ProvideOp provide = provided.lookup(constant.getNameAttr()))
+        behind.insert(provide.getValue());
+  }
+  return false;
 }
 
 bool mid::onlyChooses(Operation *op) {
-  auto isInfinity = [](Operation &step) {
-    APFloat number(0.0);
-    return matchPattern(&step, m_ConstantFloat(&number)) && number.isInfinity();
-  };
   if (auto pool = dyn_cast_if_present<PoolOp>(op))
     return pool.getMaximum();
   if (!isa_and_present<MapOp, ReduceOp>(op))
@@ -107,11 +135,14 @@ namespace {
 class FiniteMarker {
 public:
   FiniteMarker(func::FuncOp function, const InfinitySources &sources)
-      : function(function), sources(sources) {}
+      : function(function), sources(sources), provided(getProvided(function)) {}
 
   SetVector<Value> run() &&;
 
 private:
+  /// Whether `value` is a row of parameters that is added to a product, and is
+  /// no mask.
+  bool isBias(Value value, Operation *user) const;
   /// Whether `value` is a part of a tensor whose other parts may be infinite.
   bool isSharedPart(Value value) const;
   /// Whether an infinity can reach `value` that nothing else would report. The
@@ -123,10 +154,17 @@ private:
 
   func::FuncOp function;
   const InfinitySources &sources;
+  Provided provided;
   /// It serves as its own worklist.
   SetVector<Value> finite;
 };
 } // namespace
+
+bool FiniteMarker::isBias(Value value, Operation *user) const {
+  auto add = dyn_cast_if_present<AddOp>(user);
+  return add && value == add.getRhs() && isUploadedOnce(value) &&
+         isOfProducts(add.getLhs()) && !isMask(value, provided);
+}
 
 bool FiniteMarker::isSharedPart(Value value) const {
   auto view = value.getDefiningOp<ViewOp>();
