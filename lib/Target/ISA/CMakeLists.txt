@@ -10,6 +10,7 @@ add_dependencies(tile-headers tile-instruction-tables)
 
 add_tile_library(TileISA
   SOURCES
+  AmpFlags.cpp
   Assembly.cpp
   InstructionSet.cpp
   Listing.cpp

@@ -137,12 +137,3 @@ std::optional<Instruction> ipu::decode(uint32_t word) {
   }
   return std::nullopt;
 }
-
-ArrayRef<int> ipu::getAmpFlags(AmpType type) {
-  // No public source has the vendor's numbers, so these are an assumption.
-  static constexpr int kFourPhases[] = {12, 13, 14, 15};
-  static constexpr int kEightPhases[] = {24, 25, 26, 27, 28, 29, 30, 31};
-  if (type == AmpType::F32)
-    return kEightPhases;
-  return kFourPhases;
-}
