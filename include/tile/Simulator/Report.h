@@ -33,8 +33,8 @@ struct KernelCycles {
   int64_t cycles = 0;
 };
 
-/// One call, without host input and output. `cycles` is the sum of the kernels'
-/// cycles and of the four figures that follow it.
+/// One call. `cycles` leaves out host input and output. It is the sum of the
+/// kernels' cycles and of the four figures that follow it.
 struct Report {
   int64_t cycles = 0;
   int64_t exchangeCycles = 0;
@@ -44,6 +44,10 @@ struct Report {
   /// Calls of kernels that ran an instruction whose meaning is only inferred,
   /// on the tile that has most between each two barriers.
   int64_t unmeasuredCycles = 0;
+
+  /// The barriers that the host opened, and the bytes in its packets.
+  int64_t hostSteps = 0;
+  int64_t hostBytes = 0;
 
   /// In program order.
   std::vector<PhaseCycles> phases;
