@@ -11,6 +11,7 @@ add_tile_library(TilePackage
   Package.cpp
   Reader.cpp
   Recipe.cpp
+  VerifyCalls.cpp
   Writer.cpp
 
   LINK

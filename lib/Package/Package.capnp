@@ -25,10 +25,13 @@ struct Application {
   checksum @15 :UInt64;
   reserved @16 :AnyPointer;
   debug @17 :DebugInfo;
-  # The data that several segments have in common.
-  sharedData @18 :List(Data);
-  recipe @19 :List(RecipeStep);
-  passes @20 :BatchPasses;
+  recipe @18 :List(RecipeStep);
+  passes @19 :BatchPasses;
+  # The version of the appended fields.
+  formatVersion @20 :UInt32;
+  entries @21 :List(Entry);
+  state @22 :List(Binding);
+  ampFlags @23 :AmpFlags;
 }
 
 struct TileImage {
@@ -40,6 +43,8 @@ struct TileImage {
   # Appended
   callSteps @5 :List(UInt32);
   statusAddress @6 :UInt32;
+  # All idle tiles have the same segments.
+  isIdle @7 :Bool;
 }
 
 struct Segment {
@@ -49,9 +54,7 @@ struct Segment {
   flags @3 :UInt32;
   # Appended
   kind @4 :Kind;
-  # An index in Application.sharedData, which then stands for `data`.
-  sharedData @5 :Int32 = -1;
-  routine @6 :Int32 = -1;
+  routine @5 :Int32 = -1;
 
   enum Kind {
     data @0;
@@ -60,6 +63,7 @@ struct Segment {
     program @3;
     rows @4;
     tables @5;
+    host @6;
   }
 }
 
@@ -84,6 +88,8 @@ struct Binding {
   numberKind @14 :Text;
   mustBeFinite @15 :Bool;
   isRoundedByModel @16 :Bool;
+  # The host tensor's name, if `name` had to differ from it to be unique.
+  hostName @17 :Text;
 }
 
 struct Slice {
@@ -116,6 +122,19 @@ struct HostCall {
   invocations @5 :UInt32 = 1;
   inputBatchEnds @6 :List(UInt32);
   outputBatchEnds @7 :List(UInt32);
+  # Appended
+  kind @8 :Kind;
+  number @9 :UInt32;
+  inputParts @10 :List(FilePart);
+  outputParts @11 :List(FilePart);
+
+  enum Kind {
+    run @0;
+    initialize @1;
+    writeState @2;
+    readState @3;
+    readStatus @4;
+  }
 }
 
 struct HostSlice {
@@ -192,6 +211,35 @@ struct Activity {
 }
 
 # The rest is appended, and mirrors include/tile/Package/Package.h.
+
+struct Entry {
+  name @0 :Text;
+  arguments @1 :List(UInt32);
+  results @2 :List(UInt32);
+}
+
+struct FilePart {
+  kind @0 :Kind;
+  index @1 :UInt32;
+  offset @2 :UInt64;
+  size @3 :UInt64;
+
+  enum Kind {
+    number @0;
+    input @1;
+    output @2;
+    weight @3;
+    state @4;
+    status @5;
+    faultFlags @6;
+  }
+}
+
+struct AmpFlags {
+  f16 @0 :List(Int32);
+  f8 @1 :List(Int32);
+  f32 @2 :List(Int32);
+}
 
 struct ViewStep {
   shape @0 :List(Int64);

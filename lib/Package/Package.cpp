@@ -2,12 +2,14 @@
 
 #include "tile/Package/Package.h"
 
+#include "VerifyCalls.h"
+
 #include "tile/Support/Error.h"
 #include "tile/Target/Layout/Limits.h"
 #include "tile/Target/Supervisor/MemoryMap.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -51,6 +53,31 @@ uint64_t Binding::getFileSize() const {
   return bytes;
 }
 
+bool Package::takes(size_t entry, const Binding &input) const {
+  return entries.empty() ||
+         llvm::is_contained(entries[entry].arguments, input.position);
+}
+
+bool Package::gives(size_t entry, const Binding &output) const {
+  return entries.empty() ||
+         llvm::is_contained(entries[entry].results, output.position);
+}
+
+ArrayRef<Binding> Package::getBindings(FilePart::Kind kind) const {
+  switch (kind) {
+  case FilePart::Kind::Input:
+    return inputs;
+  case FilePart::Kind::Output:
+    return outputs;
+  case FilePart::Kind::Weight:
+    return weights;
+  case FilePart::Kind::State:
+    return state;
+  default:
+    return {};
+  }
+}
+
 bool BufferExtent::isOnCard() const {
   return firstTile >= 0 && numTiles > 0 && numTiles <= kNumTiles - firstTile &&
          address >= kSramBegin && uint64_t{address} + size <= kSramEnd;
@@ -69,7 +96,7 @@ static bool meetsHostWindow(uint32_t address, uint64_t size) {
 static bool holdsInstructions(const Segment &segment) {
   return segment.kind == SegmentKind::Routine ||
          segment.kind == SegmentKind::Program ||
-         segment.kind == SegmentKind::Rows;
+         segment.kind == SegmentKind::Rows || segment.kind == SegmentKind::Host;
 }
 
 static Error verifySegment(const Segment &segment, const DebugInfo &debug) {
@@ -197,14 +224,19 @@ static Error verifyBinding(const Binding &binding,
   return addContext(std::move(error), "binding '" + binding.name + "'");
 }
 
-/// Checks that the host never writes one byte of a tile twice.
-static Error verifyDisjointSlices(const Package &package) {
+/// Checks that no byte of a tile holds two things when `entry` starts.
+static Error verifyDisjointSlices(const Package &package, size_t entry) {
   std::vector<std::vector<AddressRange>> written(kNumTiles);
-  for (const Binding &binding :
-       llvm::concat<const Binding>(package.inputs, package.weights))
+  auto add = [&](const Binding &binding) {
     for (const Slice &slice : binding.slices)
       written[slice.physicalTile].emplace_back(slice.address,
                                                slice.address + slice.size);
+  };
+  llvm::for_each(llvm::concat<const Binding>(package.weights, package.state),
+                 add);
+  for (const Binding &binding : package.inputs)
+    if (package.takes(entry, binding))
+      add(binding);
   for (auto [tile, ranges] : llvm::enumerate(written)) {
     llvm::sort(ranges);
     for (size_t i = 1; i < ranges.size(); ++i)
@@ -258,6 +290,17 @@ static Error verifyPasses(const Package &package) {
   return check(package.outputs, passes.results, true);
 }
 
+static Error verifyEntries(const Package &package) {
+  llvm::StringSet<> names;
+  for (const EntryPoint &entry : package.entries)
+    if (!names.insert(entry.name).second)
+      return makeError("two entry points are named '{0}'", entry.name);
+  for (size_t entry = 0; entry < package.getNumEntries(); ++entry)
+    if (Error error = verifyDisjointSlices(package, entry))
+      return error;
+  return Error::success();
+}
+
 Error Package::verify() const {
   if (tiles.empty())
     return makeError("the package has no tiles");
@@ -274,8 +317,10 @@ Error Package::verify() const {
                         "tile " + llvm::Twine(toLogical(tile)));
     data[tile] = image.getAddresses(SegmentKind::Data);
   }
+  if (Error error = verifyImage({.segments = idleImage}, debug))
+    return addContext(std::move(error), "idle tiles");
   for (const Binding &binding :
-       llvm::concat<const Binding>(inputs, outputs, weights))
+       llvm::concat<const Binding>(inputs, outputs, weights, state))
     if (Error error = verifyBinding(binding, data))
       return error;
   for (const Binding &binding : llvm::concat<const Binding>(inputs, outputs))
@@ -293,5 +338,9 @@ Error Package::verify() const {
     return error;
   if (Error error = verifyPasses(*this))
     return error;
-  return verifyDisjointSlices(*this);
+  if (Error error = ampFlags.verify())
+    return error;
+  if (Error error = verifyEntries(*this))
+    return error;
+  return verifyCalls(*this);
 }

@@ -11,6 +11,7 @@
 #include "tile/Support/File.h"
 #include "tile/Target/Layout/Limits.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/Endian.h"
 
 #include <stdexcept>
@@ -55,7 +56,7 @@ static T require(llvm::Expected<T> value) {
 }
 
 template <typename List, typename... Context>
-static auto readAll(List list, const Context &...context) {
+static auto readAll(List list, Context &...context) {
   std::vector<decltype(fromWire(list[0], context...))> values;
   values.reserve(list.size());
   for (auto element : list)
@@ -67,29 +68,94 @@ static auto readAll(List list, const Context &...context) {
 namespace tile::wire {
 using ::fromWire;
 
-static SharedBytes readBytes(capnp::Data::Reader in) {
-  return std::vector<uint8_t>(in.begin(), in.end());
-}
+/// The data of the segments read so far, so that equal data is held once.
+using SeenData = llvm::DenseMap<ArrayRef<uint8_t>, SharedBytes>;
 
-static tile::Segment fromWire(Segment::Reader in,
-                              ArrayRef<SharedBytes> sharedData) {
+static tile::Segment fromWire(Segment::Reader in, SeenData &seen) {
   tile::Segment segment{
-      readEnum<SegmentKind>(in.getKind(), Segment::Kind::TABLES),
-      in.getAddress(), in.getMemorySize()};
-  int shared = in.getSharedData();
-  require(shared < std::ssize(sharedData), "a segment's data is missing");
-  segment.data = shared < 0 ? readBytes(in.getData()) : sharedData[shared];
+      readEnum<SegmentKind>(in.getKind(), Segment::Kind::HOST), in.getAddress(),
+      in.getMemorySize()};
+  if (capnp::Data::Reader data = in.getData(); data.size() != 0) {
+    ArrayRef<uint8_t> bytes(data.begin(), data.size());
+    SharedBytes &shared = seen[bytes];
+    if (shared.empty())
+      shared = bytes.vec();
+    segment.data = shared;
+  }
   if (in.getRoutine() >= 0)
     segment.routine = in.getRoutine();
   return segment;
 }
 
-static tile::TileImage fromWire(TileImage::Reader in,
-                                ArrayRef<SharedBytes> sharedData) {
-  return {static_cast<int>(in.getPhysicalTile()), in.getEntryPoint(),
-          readAll(in.getSegments(), sharedData),
-          readNumbers<std::vector<uint32_t>>(in.getCallSteps()),
-          in.getStatusAddress()};
+static void readTiles(Application::Reader in, Package &package) {
+  SeenData seen;
+  size_t numIdle = 0;
+  capnp::List<TileImage>::Reader tiles = in.getTiles();
+  for (unsigned number = 0; number < tiles.size(); ++number) {
+    TileImage::Reader tile = tiles[number];
+    std::vector<tile::Segment> segments = readAll(tile.getSegments(), seen);
+    if (!tile.getIsIdle()) {
+      package.tiles.push_back(
+          {static_cast<int>(tile.getPhysicalTile()), tile.getEntryPoint(),
+           std::move(segments),
+           readNumbers<std::vector<uint32_t>>(tile.getCallSteps()),
+           tile.getStatusAddress()});
+      continue;
+    }
+    if (numIdle++ == 0)
+      package.idleImage = segments;
+    require(segments == package.idleImage, "its idle tiles differ");
+    require(tiles.size() == kNumTiles && tile.getPhysicalTile() == number,
+            "it does not list all tiles in order");
+  }
+}
+
+static tile::EntryPoint fromWire(Entry::Reader in) {
+  return {fromWire(in.getName()),
+          readNumbers<std::vector<unsigned>>(in.getArguments()),
+          readNumbers<std::vector<unsigned>>(in.getResults())};
+}
+
+static HostPage fromWire(Page::Reader in) {
+  return {in.getIndex(), in.getSize()};
+}
+
+static tile::HostSlice fromWire(HostSlice::Reader in) {
+  return {in.getPage(), in.getPageOffset(), in.getFileOffset(), in.getSize()};
+}
+
+static tile::FilePart fromWire(FilePart::Reader in) {
+  return {
+      readEnum<tile::FilePart::Kind>(in.getKind(), FilePart::Kind::FAULT_FLAGS),
+      in.getIndex(), in.getOffset(), in.getSize()};
+}
+
+static tile::HostCall fromWire(HostCall::Reader in) {
+  using Ends = std::vector<uint32_t>;
+  return {
+      fromWire(in.getName()),
+      readEnum<tile::HostCall::Kind>(in.getKind(), HostCall::Kind::READ_STATUS),
+      in.getNumber(),
+      in.getPhases(),
+      {readAll(in.getInputParts()), readAll(in.getInputs()),
+       readNumbers<Ends>(in.getInputBatchEnds())},
+      {readAll(in.getOutputParts()), readAll(in.getOutputs()),
+       readNumbers<Ends>(in.getOutputBatchEnds())}};
+}
+
+static tile::HostExchange fromWire(HostExchange::Reader in) {
+  return {in.getStartupMark(),
+          in.getCommandPage(),
+          in.getCommandOffset(),
+          readAll(in.getPages()),
+          readNumbers<std::vector<uint32_t>>(in.getAttachOrder()),
+          readAll(in.getCalls())};
+}
+
+static ipu::AmpFlags fromWire(AmpFlags::Reader in) {
+  return {readNumbers<std::vector<int>>(in.getF16()),
+          readNumbers<std::vector<int>>(in.getF8()),
+          readNumbers<std::vector<int>>(in.getF32())};
 }
 
 static tile::Slice fromWire(Slice::Reader in) {
@@ -141,7 +207,7 @@ static std::vector<uint8_t> joinParts(capnp::List<capnp::Data>::Reader parts) {
 
 static tile::Binding fromWire(Binding::Reader in) {
   tile::Binding binding;
-  binding.name = fromWire(in.getName());
+  binding.name = fromWire(in.hasHostName() ? in.getHostName() : in.getName());
   if (in.getPosition() >= 0)
     binding.position = in.getPosition();
   binding.hostType = readType(in.getHostDtype());
@@ -235,24 +301,36 @@ static tile::DebugInfo fromWire(DebugInfo::Reader in) {
 }
 
 static Package fromWire(Application::Reader in) {
-  std::vector<SharedBytes> sharedData;
-  for (capnp::Data::Reader data : in.getSharedData())
-    sharedData.push_back(readBytes(data));
-  return {readAll(in.getTiles(), sharedData),
-          readAll(in.getInputs()),
-          readAll(in.getOutputs()),
-          readAll(in.getWeights()),
-          fromWire(in.getDebug()),
-          readAll(in.getRecipe()),
-          fromWire(in.getPasses())};
+  Package package{.inputs = readAll(in.getInputs()),
+                  .outputs = readAll(in.getOutputs()),
+                  .weights = readAll(in.getWeights()),
+                  .debug = fromWire(in.getDebug()),
+                  .recipe = readAll(in.getRecipe()),
+                  .passes = fromWire(in.getPasses()),
+                  .entries = readAll(in.getEntries()),
+                  .state = readAll(in.getState()),
+                  .hostExchange = fromWire(in.getHostExchange())};
+  readTiles(in, package);
+  if (in.hasAmpFlags())
+    package.ampFlags = fromWire(in.getAmpFlags());
+  return package;
 }
 
 } // namespace tile::wire
 
-/// The first that was released.
+/// The first that was released. No loader takes it, so it has a target of its
+/// own and its version in the place of the schema's.
 constexpr uint32_t kFirstVersion = 1001;
+constexpr llvm::StringLiteral kFirstTarget = "ipu21-sim";
 /// The format has no magic number, but starts with a small count of segments.
 constexpr uint32_t kMostSegments = 512;
+
+/// Ours, or 0 if the package has none.
+static uint32_t getVersion(wire::Application::Reader root) {
+  return root.getSchemaVersion() == wire::kSchemaVersion
+             ? root.getFormatVersion()
+             : root.getSchemaVersion();
+}
 
 static llvm::Expected<Package> parse(MutableArrayRef<uint64_t> words,
                                      size_t fileBytes, uint32_t version) {
@@ -272,10 +350,16 @@ static llvm::Expected<Package> parse(MutableArrayRef<uint64_t> words,
   capnp::FlatArrayMessageReader message(file, options);
   auto root = message.getRoot<wire::Application>();
   std::string target = fromWire(root.getTarget());
-  if (target != wire::kTarget || root.getSchemaVersion() != version)
+  if (target == wire::kTarget && root.getFormatVersion() == 0)
+    return makeError(
+        "the package comes from another compiler, and does not say "
+        "how its tensors lie on the tiles; run it with its own "
+        "loader, or compile its model with tile-compile");
+  StringRef wanted = version == kFirstVersion ? kFirstTarget : wire::kTarget;
+  if (target != wanted || getVersion(root) != version)
     return makeError("the package has target '{0}' and version {1}; only "
                      "target '{2}' and version {3} can be read",
-                     target, root.getSchemaVersion(), wire::kTarget, version);
+                     target, getVersion(root), wanted, version);
   uint64_t stored = root.getChecksum();
   require(wire::renewChecksum(message, words) == stored,
           "its checksum is wrong");
@@ -296,7 +380,8 @@ std::optional<uint32_t> tile::getPackageVersion(StringRef bytes) {
       head.size() - tableWords);
   try {
     capnp::SegmentArrayMessageReader message({&start, 1});
-    return message.getRoot<wire::Application>().getSchemaVersion();
+    uint32_t version = getVersion(message.getRoot<wire::Application>());
+    return version < kFirstVersion ? std::nullopt : std::optional(version);
   } catch (const kj::Exception &) {
     return std::nullopt;
   }

@@ -32,7 +32,9 @@ inline bool operator!=(const char *left, const StringPtr &right) {
 
 namespace tile::wire {
 
-constexpr llvm::StringLiteral kTarget = "ipu21-sim";
+/// What the loader demands.
+constexpr uint32_t kSchemaVersion = 5;
+constexpr llvm::StringLiteral kTarget = "ipu21";
 
 /// Adds a segment of the message, whose `checksum` must be zero, to `sum`.
 inline uint64_t addToChecksum(uint64_t sum,

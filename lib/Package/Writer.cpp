@@ -3,9 +3,11 @@
 #include "Wire.h"
 #include "tile/Package/Package.h"
 
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <map>
 
 using namespace tile;
 
@@ -21,31 +23,19 @@ private:
   llvm::raw_ostream &os;
 };
 
-/// Numbers the data that several segments have, in the order of first use.
-class SharedDataTable {
+/// Gives out the names of bindings, which a loader wants nonempty and distinct.
+class UniqueNames {
 public:
-  explicit SharedDataTable(const Package &package) {
-    llvm::MapVector<ArrayRef<uint8_t>, int> uses;
-    for (const TileImage &image : package.tiles)
-      for (const Segment &segment : image.segments)
-        if (!segment.data.empty())
-          ++uses[segment.data];
-    for (auto [data, count] : uses)
-      if (count > 1)
-        numbers.try_emplace(data, numbers.size());
-  }
-
-  /// The number of `data`, or -1 if it is not shared.
-  int lookup(ArrayRef<uint8_t> data) const {
-    const auto *found = numbers.find(data);
-    return found == numbers.end() ? -1 : found->second;
-  }
-  ArrayRef<std::pair<ArrayRef<uint8_t>, int>> getEntries() const {
-    return numbers.getArrayRef();
+  std::string claim(const std::string &wanted) {
+    std::string name = wanted;
+    while (name.empty() || !taken.insert(name).second)
+      name = wanted + "#" + std::to_string(++lastSuffix[wanted]);
+    return name;
   }
 
 private:
-  llvm::MapVector<ArrayRef<uint8_t>, int> numbers;
+  llvm::StringSet<> taken;
+  llvm::StringMap<int> lastSuffix;
 };
 } // namespace
 
@@ -68,6 +58,7 @@ static uint32_t getFlags(SegmentKind kind) {
     return 1;
   case SegmentKind::Routine:
   case SegmentKind::Program:
+  case SegmentKind::Host:
     return 1 | 4;
   case SegmentKind::Rows:
     return 1 | 2 | 4;
@@ -77,8 +68,7 @@ static uint32_t getFlags(SegmentKind kind) {
 
 /// Writes each of `values` to its element of a list of the same size.
 template <typename List, typename Range, typename... Context>
-static void writeAll(List list, const Range &values,
-                     const Context &...context) {
+static void writeAll(List list, const Range &values, Context &...context) {
   for (unsigned i = 0; i < values.size(); ++i)
     toWire(list[i], values[i], context...);
 }
@@ -95,27 +85,96 @@ static void writeData(Builder out, ArrayRef<uint8_t> data) {
 // These are in the namespace of their arguments so that writeAll finds them.
 namespace tile {
 
-static void toWire(wire::Segment::Builder out, const Segment &segment,
-                   const SharedDataTable &sharedData) {
+static void toWire(wire::Segment::Builder out, const Segment &segment) {
   out.setAddress(segment.address);
   out.setMemorySize(segment.size);
-  if (int number = sharedData.lookup(segment.data); number >= 0)
-    out.setSharedData(number);
-  else
-    out.setData(toList(segment.data));
+  out.setData(toList(segment.data));
   if (segment.routine)
     out.setRoutine(*segment.routine);
   out.setFlags(getFlags(segment.kind));
   out.setKind(static_cast<wire::Segment::Kind>(segment.kind));
 }
 
-static void toWire(wire::TileImage::Builder out, const TileImage &image,
-                   const SharedDataTable &sharedData) {
-  out.setPhysicalTile(image.physicalTile);
+static void toWire(wire::TileImage::Builder out, const TileImage &image) {
   out.setEntryPoint(image.entryPoint);
-  writeAll(out.initSegments(image.segments.size()), image.segments, sharedData);
-  out.setCallSteps(toList(image.callSteps));
+  writeAll(out.initSegments(image.segments.size()), image.segments);
+  if (!image.callSteps.empty())
+    out.setCallSteps(toList(image.callSteps));
   out.setStatusAddress(image.statusAddress);
+}
+
+/// A loader takes an image for every tile, in physical order.
+static void writeTiles(wire::Application::Builder out, const Package &package) {
+  std::multimap<int, const TileImage *> images;
+  for (const TileImage &image : package.tiles)
+    images.emplace(image.physicalTile, &image);
+  const TileImage idle{.segments = package.idleImage};
+  for (int tile = 0; tile < kNumTiles && !idle.segments.empty(); ++tile)
+    if (!images.contains(tile))
+      images.emplace(tile, &idle);
+  auto tiles = out.initTiles(images.size());
+  unsigned next = 0;
+  for (auto [number, image] : images) {
+    wire::TileImage::Builder tile = tiles[next++];
+    toWire(tile, *image);
+    tile.setPhysicalTile(number);
+    tile.setIsIdle(image == &idle);
+  }
+}
+
+static void toWire(wire::Entry::Builder out, const EntryPoint &entry) {
+  out.setName(toText(entry.name));
+  out.setArguments(toList(entry.arguments));
+  out.setResults(toList(entry.results));
+}
+
+static void toWire(wire::Page::Builder out, const HostPage &page) {
+  out.setIndex(page.index);
+  out.setSize(page.size);
+}
+
+static void toWire(wire::HostSlice::Builder out, const HostSlice &slice) {
+  out.setPage(slice.page);
+  out.setPageOffset(slice.pageOffset);
+  out.setFileOffset(slice.fileOffset);
+  out.setSize(slice.size);
+}
+
+static void toWire(wire::FilePart::Builder out, const FilePart &part) {
+  out.setKind(static_cast<wire::FilePart::Kind>(part.kind));
+  out.setIndex(part.index);
+  out.setOffset(part.offset);
+  out.setSize(part.size);
+}
+
+static void toWire(wire::HostCall::Builder out, const HostCall &call) {
+  const HostFile &input = call.input, &output = call.output;
+  out.setName(toText(call.name));
+  out.setPhases(call.phases);
+  writeAll(out.initInputs(input.slices.size()), input.slices);
+  writeAll(out.initOutputs(output.slices.size()), output.slices);
+  out.setInputBatchEnds(toList(input.batchEnds));
+  out.setOutputBatchEnds(toList(output.batchEnds));
+  out.setKind(static_cast<wire::HostCall::Kind>(call.kind));
+  out.setNumber(call.number);
+  writeAll(out.initInputParts(input.parts.size()), input.parts);
+  writeAll(out.initOutputParts(output.parts.size()), output.parts);
+}
+
+static void toWire(wire::HostExchange::Builder out,
+                   const HostExchange &exchange) {
+  out.setStartupMark(exchange.startupMark);
+  out.setCommandPage(exchange.commandPage);
+  out.setCommandOffset(exchange.commandOffset);
+  writeAll(out.initPages(exchange.pages.size()), exchange.pages);
+  out.setAttachOrder(toList(exchange.attachOrder));
+  writeAll(out.initCalls(exchange.calls.size()), exchange.calls);
+}
+
+static void toWire(wire::AmpFlags::Builder out, const ipu::AmpFlags &flags) {
+  out.setF16(toList(flags.f16));
+  out.setF8(toList(flags.f8));
+  out.setF32(toList(flags.f32));
 }
 
 static void toWire(wire::Slice::Builder out, const Slice &slice) {
@@ -153,8 +212,12 @@ static void toWire(wire::Layout::Builder out, const Layout &layout) {
   out.setSpread(layout.spread);
 }
 
-static void toWire(wire::Binding::Builder out, const Binding &binding) {
-  out.setName(toText(binding.name));
+static void toWire(wire::Binding::Builder out, const Binding &binding,
+                   UniqueNames &names) {
+  std::string name = names.claim(binding.name);
+  out.setName(toText(name));
+  if (name != binding.name)
+    out.setHostName(toText(binding.name));
   out.setDtype(toText(stringifyScalarType(binding.deviceType).str()));
   ArrayRef<int64_t> shape = binding.view.getShape();
   out.setShape(toList(SmallVector<uint32_t>(shape.begin(), shape.end())));
@@ -268,19 +331,21 @@ static void toWire(wire::DebugInfo::Builder out, const DebugInfo &debug) {
 void tile::writePackage(const Package &package, llvm::raw_ostream &os) {
   capnp::MallocMessageBuilder message;
   auto out = message.initRoot<wire::Application>();
-  out.setSchemaVersion(kPackageVersion);
+  out.setSchemaVersion(wire::kSchemaVersion);
+  out.setFormatVersion(kPackageVersion);
   out.setCompilerVersion("tilestack " TILE_VERSION);
   out.setTarget(toText(wire::kTarget.str()));
   out.setTileMemoryBase(kSramBegin);
   out.setTileMemorySize(kSramEnd - kSramBegin);
-  SharedDataTable sharedData(package);
-  writeAll(out.initTiles(package.tiles.size()), package.tiles, sharedData);
-  auto shared = out.initSharedData(sharedData.getEntries().size());
-  for (auto [data, number] : sharedData.getEntries())
-    shared.set(number, toList(data));
-  writeAll(out.initInputs(package.inputs.size()), package.inputs);
-  writeAll(out.initOutputs(package.outputs.size()), package.outputs);
-  writeAll(out.initWeights(package.weights.size()), package.weights);
+  writeTiles(out, package);
+  UniqueNames names;
+  writeAll(out.initInputs(package.inputs.size()), package.inputs, names);
+  writeAll(out.initOutputs(package.outputs.size()), package.outputs, names);
+  writeAll(out.initWeights(package.weights.size()), package.weights, names);
+  writeAll(out.initState(package.state.size()), package.state, names);
+  toWire(out.initHostExchange(), package.hostExchange);
+  writeAll(out.initEntries(package.entries.size()), package.entries);
+  toWire(out.initAmpFlags(), package.ampFlags);
   out.initEntryPoints(1)[0].setName("run");
   toWire(out.initDebug(), package.debug);
   writeAll(out.initRecipe(package.recipe.size()), package.recipe);

@@ -114,9 +114,6 @@ static llvm::Expected<Sample> readSample(wire::Sample::Reader in,
 }
 
 static llvm::Expected<Summary> summarize(wire::Profile::Reader root) {
-  // Packages of all versions are numbered in a thousand of their own.
-  if (root.getSchemaVersion() / 1000 == kPackageVersion / 1000)
-    return makeError("this is a package; profile it with --profile FILE.capnp");
   if (root.getSchemaVersion() < kProfileVersion)
     return makeError("the profile has version {0}; the oldest read is {1}",
                      root.getSchemaVersion(), kProfileVersion);
@@ -149,6 +146,9 @@ static llvm::Expected<Summary> parse(StringRef bytes) {
   if (words.size() == 0 ||
       capnp::expectedSizeInWordsFromPrefix(words) > words.size())
     return makeError("not a .capnp profile, or one that is cut short");
+  // Packages of all versions are numbered in a thousand of their own.
+  if (getPackageVersion(bytes).value_or(0) / 1000 == kPackageVersion / 1000)
+    return makeError("this is a package; profile it with --profile FILE.capnp");
   try {
     capnp::FlatArrayMessageReader message(words, options);
     return summarize(message.getRoot<wire::Profile>());

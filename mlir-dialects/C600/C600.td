@@ -52,7 +52,8 @@ def C600_Number : ConfinedAttr<I32Attr, [IntNonNegative]>;
 def C600_Role : I32EnumAttr<"Role", "what the host does with a binding", [
     I32EnumAttrCase<"Input", 0, "input">,
     I32EnumAttrCase<"Parameter", 1, "parameter">,
-    I32EnumAttrCase<"Output", 2, "output">]> {
+    I32EnumAttrCase<"Output", 2, "output">,
+    I32EnumAttrCase<"State", 3, "state">]> {
   let cppNamespace = "::tile::c600";
 }
 
@@ -63,7 +64,8 @@ def C600_Use : I32EnumAttr<"SegmentUse", "what a segment holds", [
     I32EnumAttrCase<"Routine", 2, "routine">,
     I32EnumAttrCase<"Program", 3, "program">,
     I32EnumAttrCase<"Rows", 4, "rows">,
-    I32EnumAttrCase<"Tables", 5, "tables">]> {
+    I32EnumAttrCase<"Tables", 5, "tables">,
+    I32EnumAttrCase<"Host", 6, "host">]> {
   let cppNamespace = "::tile::c600";
 }
 
@@ -92,7 +94,8 @@ def C600_BindingOp : C600_PackageOp<"binding"> {
     The host applies the view to its tensor, narrows it and packs it by the
     device type's layout, giving one file. Each line maps a range of that file
     to a physical tile. Arguments and results have a `position`; a constant has
-    its `value` instead, unless it was elided. A parameter over which a repeat
+    its `value` instead, unless it was elided, and state its initial one.
+    A parameter over which a repeat
     iterates has several `members`. An unused argument has no lines.
     `index_bound` and `fan_in` guide `tile-run --random-inputs`. `numbers`,
     `finite` and `rounded` are as for `exchange.bind`.

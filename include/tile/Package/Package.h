@@ -8,7 +8,10 @@
 #define TILE_PACKAGE_PACKAGE_H
 
 #include "tile/Package/BatchPasses.h"
+#include "tile/Package/EntryPoint.h"
+#include "tile/Package/HostExchange.h"
 #include "tile/Package/Recipe.h"
+#include "tile/Target/ISA/AmpFlags.h"
 #include "tile/Target/Layout/Layout.h"
 #include "tile/Target/Layout/NumberKind.h"
 #include "tile/Target/Layout/View.h"
@@ -40,7 +43,10 @@ enum class SegmentKind : uint8_t {
   /// Exchange rows and their patch tables.
   Rows,
   /// Work tables, which kernels only read.
-  Tables
+  Tables,
+  /// The host program, with its routines and rows. It belongs to the transfers
+  /// to and from the host, and not to the computation.
+  Host
 };
 
 /// Immutable bytes that copies share.
@@ -81,8 +87,8 @@ struct Segment {
   bool operator==(const Segment &) const = default;
 };
 
-/// The host clears a tile's status before a call, and reads it with the
-/// results. A kernel that meets a fault leaves its return address in some word.
+/// A tile clears its status before each run. A kernel that meets a fault leaves
+/// its return address in some word.
 constexpr uint32_t kStatusWords = 5;
 
 struct TileImage {
@@ -122,7 +128,7 @@ struct Slice {
 /// same file range. An argument may have several bindings.
 struct Binding {
   std::string name;
-  /// The position of the argument or result. A constant has none.
+  /// The position of the argument or result. Constants and state have none.
   std::optional<unsigned> position;
   ScalarType hostType = ScalarType::F32;
   NumberKind numberKind = NumberKind::Plain;
@@ -146,8 +152,9 @@ struct Binding {
   /// For a GEMM's weights, the terms in each sum, by which random values are
   /// scaled. Otherwise 0.
   int64_t fanIn = 0;
-  /// A constant's host tensor, row-major in `hostType`, or one element that
-  /// fills it. Empty for arguments, results and elided constants.
+  /// A constant's host tensor, or the initial one of state: row-major in
+  /// `hostType`, or one element that fills it. Empty for arguments, results and
+  /// elided constants.
   std::vector<uint8_t> data;
   /// They cover the file, unless the program never reads it and there are none.
   std::vector<Slice> slices;
@@ -234,7 +241,7 @@ struct DebugInfo {
 //===----------------------------------------------------------------------===//
 
 struct Package {
-  /// A tile without an image takes no part.
+  /// The tiles that take part.
   std::vector<TileImage> tiles;
   /// Written before each call, read after it, and uploaded once.
   std::vector<Binding> inputs, outputs, weights;
@@ -243,14 +250,32 @@ struct Package {
   Recipe recipe = {};
   /// Bindings describe the tensors of one pass.
   BatchPasses passes = {};
+  /// Empty for a model with one function, which is entry 0 and has all
+  /// positions.
+  std::vector<EntryPoint> entries = {};
+  /// What stays on the card between calls. The host may read and write it.
+  std::vector<Binding> state = {};
+  HostExchange hostExchange = {};
+  /// The segments of each tile that is not among `tiles`. It only answers
+  /// barriers.
+  std::vector<Segment> idleImage = {};
+  /// Those that the kernels were generated with.
+  ipu::AmpFlags ampFlags = {};
 
-  /// Checks the memory map, the bindings, the recipe and the passes.
+  size_t getNumEntries() const { return std::max<size_t>(entries.size(), 1); }
+  /// Whether `entry` reads one of `inputs`, or gives one of `outputs`.
+  bool takes(size_t entry, const Binding &input) const;
+  bool gives(size_t entry, const Binding &output) const;
+  /// The list that a part of this kind indexes, or an empty one.
+  ArrayRef<Binding> getBindings(FilePart::Kind kind) const;
+
+  /// Checks the memory map, the bindings, the calls, the recipe and the passes.
   llvm::Error verify() const;
 
   bool operator==(const Package &) const = default;
 };
 
-/// Far from the versions of packages for real cards, which count from 1.
+/// Of the fields that we append to the loader's schema.
 constexpr uint32_t kPackageVersion = 1002;
 
 /// Writes an .ipuexe file. Equal packages give equal bytes.
@@ -260,7 +285,7 @@ llvm::Expected<Package> readPackage(StringRef bytes);
 /// The same for the file at `path`, which errors name.
 llvm::Expected<Package> readPackageFile(StringRef path);
 
-/// The version of an .ipuexe file, if it can be told. Reads only the header.
+/// The version of an .ipuexe file, if it is one of ours. Reads only the header.
 std::optional<uint32_t> getPackageVersion(StringRef bytes);
 /// Reads today's fields from an intact file of `version`, and does not verify
 /// what they say.

@@ -107,6 +107,8 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
     createBinding(builder, Role::Input, binding);
   for (const Binding &binding : package.weights)
     createBinding(builder, Role::Parameter, binding);
+  for (const Binding &binding : package.state)
+    createBinding(builder, Role::State, binding);
   for (const Binding &binding : package.outputs)
     createBinding(builder, Role::Output, binding);
   createDebugOps(builder, package.debug);

@@ -14,7 +14,8 @@ static_assert(SegmentKind(SegmentUse::Data) == SegmentKind::Data &&
               SegmentKind(SegmentUse::Routine) == SegmentKind::Routine &&
               SegmentKind(SegmentUse::Program) == SegmentKind::Program &&
               SegmentKind(SegmentUse::Rows) == SegmentKind::Rows &&
-              SegmentKind(SegmentUse::Tables) == SegmentKind::Tables);
+              SegmentKind(SegmentUse::Tables) == SegmentKind::Tables &&
+              SegmentKind(SegmentUse::Host) == SegmentKind::Host);
 
 namespace {
 class TileTranslator {
@@ -75,6 +76,7 @@ static void addBinding(BindingOp op, Package &package) {
   auto deviceType = cast<RankedTensorType>(op.getDeviceType());
   Binding &binding = (op.getRole() == Role::Input       ? package.inputs
                       : op.getRole() == Role::Parameter ? package.weights
+                      : op.getRole() == Role::State     ? package.state
                                                         : package.outputs)
                          .emplace_back();
   binding.name = op.getName();

@@ -45,14 +45,11 @@ TEST(Package, SurvivesARoundTrip) {
 
 TEST(Package, HoldsEqualDataOnce) {
   Package package = makePackage();
-  size_t before = write(package).size();
   constexpr uint32_t kTableBytes = 4096;
   for (TileImage &image : package.tiles)
     image.segments.push_back({SegmentKind::Tables, 0x70000, kTableBytes,
                               std::vector<uint8_t>(kTableBytes, 7)});
-  std::string bytes = write(package);
-  EXPECT_LT(bytes.size(), before + 2 * kTableBytes);
-  Package read = cantFail(readPackage(bytes));
+  Package read = cantFail(readPackage(write(package)));
   EXPECT_TRUE(read == package);
   EXPECT_EQ(read.tiles[0].segments.back().data.data(),
             read.tiles[1].segments.back().data.data());
@@ -79,15 +76,25 @@ TEST(Package, RefusesEveryTruncationAndDamagedByte) {
 
 TEST(Package, NamesAnotherTarget) {
   std::string bytes = write(makePackage());
-  bytes.replace(bytes.find("ipu21-sim"), 5, "ipu99");
-  EXPECT_THAT(getReadError(bytes), HasSubstr("has target 'ipu99-sim'"));
+  bytes.replace(bytes.find("ipu21"), 5, "ipu99");
+  EXPECT_THAT(getReadError(bytes), HasSubstr("has target 'ipu99'"));
+}
+
+static size_t findVersion(StringRef bytes) {
+  return bytes.find(
+      std::string{char(kPackageVersion), char(kPackageVersion >> 8), 0, 0});
+}
+
+TEST(Package, RefusesThatOfAnotherCompiler) {
+  std::string bytes = write(makePackage());
+  bytes.replace(findVersion(bytes), 4, 4, 0);
+  EXPECT_FALSE(getPackageVersion(bytes));
+  EXPECT_THAT(getReadError(bytes), HasSubstr("comes from another compiler"));
 }
 
 TEST(Package, NamesWhatReadsAnEarlierVersion) {
   std::string bytes = write(makePackage());
-  size_t version = bytes.find(
-      std::string{char(kPackageVersion), char(kPackageVersion >> 8), 0, 0});
-  --bytes.at(version);
+  --bytes.at(findVersion(bytes));
   EXPECT_THAT(getReadError(bytes), HasSubstr("with readUpgradedPackageFile"));
 }
 

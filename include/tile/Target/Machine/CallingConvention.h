@@ -9,6 +9,7 @@
 //
 //   kArgumentsBegin   where a kernel leaves addresses for its workers
 //   kVariablesBegin   the program's own variables
+//   kCallNumberWord   which call the host is making
 //   kCallerWord       where a kernel that may fault leaves its return address
 //   kStatusBegin      where it copies that address if it does
 //   kFramesBegin      pages of spill slots, and after them the work tables
@@ -35,6 +36,8 @@ constexpr uint32_t kWorkerBaseStride = 0x100;
 
 constexpr uint32_t kArgumentsBegin = kRuntimeStateEnd;
 constexpr uint32_t kVariablesBegin = kArgumentsBegin + 4 * kMaxOperands;
+/// When the program starts, this holds the number of the entry point to run.
+constexpr uint32_t kCallNumberWord = kVariablesBegin + 20;
 /// No kernel branches on data. A worker reports by storing the caller word
 /// again, some words further on: by its FP_STS, or by one of the offsets below.
 /// The first four such words mean nothing, and the rest are the status.
