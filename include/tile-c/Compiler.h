@@ -60,6 +60,8 @@ typedef struct TileCompileOptions {
   /// The paths of a plan to build instead of searching, and of one to write.
   const char *plan;
   const char *savePlan;
+  /// The path of the matrix unit's phase flags, as found on a card.
+  const char *ampFlags;
 } TileCompileOptions;
 
 TileCompileOptions tileGetDefaultCompileOptions(void);

@@ -11,6 +11,7 @@
 #include "tile/Registration/ModelContext.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Target/Json/AmpFlagsJson.h"
 
 using namespace mlir;
 using namespace tile;
@@ -57,6 +58,10 @@ getCompileOptions(const TileCompileOptions &given) {
   options.autotuneSeconds = given.autotuneSeconds;
   if (given.plan)
     if (auto error = readSavedPlan(given.plan).moveInto(options.savedPlan))
+      return error;
+  if (given.ampFlags)
+    if (llvm::Error error =
+            parseFile(given.ampFlags, parseAmpFlags).moveInto(options.ampFlags))
       return error;
   if (llvm::Error error = options.verify())
     return error;

@@ -2,6 +2,7 @@
 
 #include "tile/Pipelines/Compiler.h"
 
+#include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Mid/Transforms/Batching.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Package/BatchPasses.h"
@@ -357,8 +358,13 @@ FailureOr<Compilation> Compiler::run() {
   if (options.autotuneSeconds > 0)
     autotune(plan, *best);
   takeContents(module, *best->module);
-  if (options.level == Level::C600 &&
-      failed(runPasses(module, buildEncodePipeline)))
+  auto buildEncoding = [&](OpPassManager &manager) {
+    buildEncodePipeline(manager);
+    auto &[f16, f8, f32] = options.ampFlags;
+    manager.addPass(c600::createSetAmpFlagsPass(
+        {llvm::to_vector(f16), llvm::to_vector(f8), llvm::to_vector(f32)}));
+  };
+  if (options.level == Level::C600 && failed(runPasses(module, buildEncoding)))
     return failure();
 
   result.report = std::move(best->report);

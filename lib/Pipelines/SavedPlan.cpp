@@ -2,8 +2,8 @@
 
 #include "tile/Pipelines/SavedPlan.h"
 
-#include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/JsonError.h"
 
 #include <nlohmann/json.hpp>
 
@@ -51,9 +51,7 @@ readJson(StringRef path,
       return addContext(result.takeError(), path);
     return result;
   } catch (const Json::exception &error) {
-    // The text starts with the library's own code for the error.
-    return makeError("{0}: {1}", path,
-                     StringRef(error.what()).split("] ").second);
+    return addContext(makeJsonError(error), path);
   }
 }
 

@@ -35,6 +35,7 @@ static Footprint findFootprint(const processor::Case &call,
                                std::vector<uint8_t> sram) {
   processor::Processor processor(sram.data(), processor::Mode::Fast,
                                  /*onCard=*/false);
+  processor.setAmpFlags(call.ampFlags);
   for (auto [number, value] : call.registers)
     processor.setRegister(number, value);
   processor.setRegister(abi::kLinkRegister, kSramBegin);
@@ -69,6 +70,7 @@ CallRecorder::CallRecorder(const LoadedTile &loaded, const Segment &code,
     : loaded(loaded), code(code),
       before(loaded.at(kSramBegin), loaded.at(kSramEnd)) {
   call.entry = processor.getPc();
+  call.ampFlags = processor.getAmpFlags();
   call.start = processor.getCycle() % ipu::kRoundCycles;
   // A case has a return address of its own.
   for (int number = 0; number < ipu::kNumWritableM; ++number)

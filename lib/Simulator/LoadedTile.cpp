@@ -59,6 +59,7 @@ std::vector<LoadedTile> sim::loadTiles(const Package &package,
   forEach(tiles.size(), [&](size_t index) {
     const TileImage &image = package.tiles[index];
     tiles[index] = {&sram, &package.debug, &image, image.physicalTile};
+    tiles[index].ampFlags = &package.ampFlags;
     load(tiles[index], unite(std::move(parameters[image.physicalTile])));
   });
   return tiles;

@@ -25,6 +25,7 @@ struct LoadedTile {
   const TileImage *image = nullptr;
   /// Physical.
   int tile = 0;
+  const ipu::AmpFlags *ampFlags = nullptr;
   /// Those that are not empty, by address.
   std::vector<const Segment *> segments;
   AddressRanges rows;

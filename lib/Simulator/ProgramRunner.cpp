@@ -29,6 +29,7 @@ ProgramRunner::ProgramRunner(LoadedTile &loaded, const CallOptions &options,
                 options.timingOnly ? Mode::TimingOnly : Mode::Fast,
                 /*onCard=*/true),
       controlCyclesLeft(kMostControlCycles) {
+  processor.setAmpFlags(*loaded.ampFlags);
   processor.restrictStores(&loaded.programStores);
 }
 

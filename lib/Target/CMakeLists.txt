@@ -3,6 +3,7 @@ add_subdirectory(ISA)
 add_tile_library(TileTarget
   SOURCES
   CostModel/CycleFormula.cpp
+  Json/AmpFlagsJson.cpp
   Json/JsonSchema.cpp
   Json/ProblemJson.cpp
   Json/RowsJson.cpp

@@ -196,6 +196,22 @@ def C600_BufferOp : C600_PackageOp<"buffer"> {
   let hasVerifier = 1;
 }
 
+def C600_AmpFlagsOp : C600_PackageOp<"amp_flags"> {
+  let summary = "The phase flags that the AMP instructions of linked code have";
+  let description = [{
+    Without this op they are the [assumed ones](../processor.md#the-amp-flags).
+
+    ```mlir
+    c600.amp_flags f16 [3, 7, 11, 15] f8 [12, 13, 14, 15]
+        f32 [24, 25, 26, 27, 28, 29, 30, 31]
+    ```
+  }];
+  let arguments = (ins DenseI32ArrayAttr:$f16, DenseI32ArrayAttr:$f8,
+                       DenseI32ArrayAttr:$f32);
+  let assemblyFormat = "`f16` $f16 `f8` $f8 `f32` $f32 attr-dict";
+  let hasVerifier = 1;
+}
+
 def C600_GridOp : C600_PackageOp<"grid"> {
   let summary = "The grid of the next GEMM, as `--grid` takes it";
   let description = [{

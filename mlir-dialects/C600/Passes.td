@@ -28,3 +28,16 @@ def LinkPass : Pass<"c600-link", "::mlir::ModuleOp"> {
     Option<"maxPatchedWords", "max-patched-words", "unsigned", "0",
            "Share rows that differ in up to this many send addresses">];
 }
+
+def SetAmpFlagsPass : Pass<"c600-set-amp-flags", "::mlir::ModuleOp"> {
+  let summary = "Give the AMP instructions of linked code other phase flags";
+  let description = [{
+    Each instruction keeps its phase, and a `c600.amp_flags` records the new flags.
+    A type without an option keeps those that it has. No address or cycle changes, so
+    the pass also suits a disassembled package.
+  }];
+  let options = [
+    ListOption<"f16", "f16", "int", "The flags of the four phases of F16">,
+    ListOption<"f8", "f8", "int", "The flags of the four phases of FP8">,
+    ListOption<"f32", "f32", "int", "The flags of the eight phases of F32">];
+}

@@ -12,6 +12,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Gzip.h"
+#include "tile/Target/Json/AmpFlagsJson.h"
 #include "tile/Target/Json/ExchangeJson.h"
 #include "tile/Target/Machine/Machine.h"
 
@@ -120,6 +121,8 @@ static auto maxRowBytes = option<unsigned>(
 static auto hostReplicatesInputs = option<bool>(
     "host-replicates-inputs", "",
     "Let the host write an input to every tile that needs it, for free");
+static auto ampFlagsPath = option<std::string>(
+    "amp-flags", "file.json", "The matrix unit's phase flags, from a card");
 static auto reportPath = option<std::string>(
     "report", "file.json", "Write cycles, grids, finalists and times");
 static auto remarks = option<bool>(
@@ -136,7 +139,7 @@ static llvm::Error scheduleProblem(llvm::MemoryBufferRef file) {
            std::addressof(calibrate), std::addressof(weights), &fp8Tolerance,
            std::addressof(grids), &batchPasses, &mappingPath,
            &scheduledFinalists, &autotune, &savePlanPath, &planPath,
-           &hostReplicatesInputs, &remarks},
+           &hostReplicatesInputs, &ampFlagsPath, &remarks},
           "applies to a model, not to a problem"))
     return error;
   ProblemCompilerOptions options{{}, rowAddress, reportPath};
@@ -198,6 +201,13 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   }
   if (!planPath.empty())
     if (llvm::Error error = readSavedPlan(planPath).moveInto(options.savedPlan))
+      return error;
+  if (!ampFlagsPath.empty() && options.level != Level::C600)
+    return makeError(
+        "--amp-flags applies to linked code, which this --emit has not");
+  if (!ampFlagsPath.empty())
+    if (llvm::Error error =
+            parseFile(ampFlagsPath, parseAmpFlags).moveInto(options.ampFlags))
       return error;
   if (llvm::Error error = options.verify())
     return error;
@@ -296,7 +306,8 @@ static bool isProblem(StringRef bytes) {
 }
 
 static llvm::Error run() {
-  std::vector<std::string> inputs = {inputPath, mappingPath, planPath};
+  std::vector<std::string> inputs = {inputPath, mappingPath, planPath,
+                                     ampFlagsPath};
   llvm::append_range(inputs, weights);
   llvm::append_range(inputs, calibrate);
   if (llvm::Error error = checkOutputPaths(getOutputPaths(), inputs))

@@ -12,6 +12,7 @@
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Target/Json/AmpFlagsJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
 #include "llvm/Support/Path.h"
@@ -94,6 +95,9 @@ static cl::opt<std::string>
 static cl::opt<std::string>
     code("code", cl::value_desc("case.json"), cl::cat(category),
          cl::desc("Run one call of machine code on one tile, and judge it"));
+static cl::opt<std::string>
+    ampFlags("amp-flags", cl::value_desc("file.json"), cl::cat(category),
+             cl::desc("The matrix unit's phase flags, for --code"));
 
 static std::vector<std::string> getOutputPaths() {
   std::vector<std::string> paths = {reportPath, dumpMemory, profile};
@@ -245,6 +249,10 @@ static llvm::Error runCode() {
   llvm::Expected<processor::Case> call = parseFile(code, processor::parseCase);
   if (!call)
     return call.takeError();
+  if (!ampFlags.empty())
+    if (llvm::Error error =
+            parseFile(ampFlags, parseAmpFlags).moveInto(call->ampFlags))
+      return error;
   processor::Outcome outcome = processor::runCase(
       *call, timingOnly ? processor::Mode::TimingOnly : processor::Mode::Fast);
   outcome.print(llvm::outs());
@@ -255,6 +263,9 @@ static llvm::Error runCode() {
 static llvm::Error run() {
   if (code.getNumOccurrences())
     return runCode();
+  if (llvm::Error error = refuseOptions(
+          {&ampFlags}, "is only for --code: a package records its own"))
+    return error;
   if (llvm::Error error = checkOptions())
     return error;
   if (!problem.empty()) {

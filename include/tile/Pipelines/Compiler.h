@@ -6,6 +6,7 @@
 #include "tile/Pipelines/CompilePipeline.h"
 #include "tile/Pipelines/CompileReport.h"
 #include "tile/Pipelines/SavedPlan.h"
+#include "tile/Target/ISA/AmpFlags.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -21,6 +22,7 @@ struct CompileOptions {
   double autotuneSeconds = 0;
   /// Builds this plan instead of searching.
   std::optional<SavedPlan> savedPlan;
+  ipu::AmpFlags ampFlags = {};
   Level level = Level::C600;
   /// Sets up each pass manager, as MLIR's printing and timing flags do.
   std::function<mlir::LogicalResult(mlir::PassManager &)> configure;

@@ -112,6 +112,7 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
   for (const Binding &binding : package.outputs)
     createBinding(builder, Role::Output, binding);
   createDebugOps(builder, package.debug);
+  recordAmpFlags(*module, package.ampFlags);
 
   SmallVector<TileOp> tiles;
   for (const TileImage &image : package.tiles)

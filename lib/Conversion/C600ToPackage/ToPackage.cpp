@@ -123,6 +123,8 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
         {buffer.getName().str(), buffer.getSourceLocation().str(),
          buffer.getLayout().value_or("").str(), buffer.getFirstStep(),
          buffer.getLastStep(), *buffer.getExtents()});
+  else if (isa<AmpFlagsOp>(op))
+    package.ampFlags = getAmpFlags(op->getParentOfType<ModuleOp>());
   else if (auto grid = dyn_cast<GridOp>(op))
     debug.grids.push_back(grid.getGrid().str());
   else

@@ -234,23 +234,6 @@ static void ampPhaseOfSingles(Context &context, const Operation &op) {
   advanceQueue<Single, Single, 1>(context, op, op.phase % 2);
 }
 
-std::optional<ipu::AmpType> processor::getAmpType(ipu::Opcode opcode) {
-  using enum ipu::Opcode;
-  switch (opcode) {
-  case F16v4hihov4amp:
-  case F16v4sisoamp:
-  case F16v4hihoamp:
-  case F16v4sihoamp:
-    return ipu::AmpType::F16;
-  case F8v8hihov4amp:
-    return ipu::AmpType::F8;
-  case F32sisov2amp:
-    return ipu::AmpType::F32;
-  default:
-    return std::nullopt;
-  }
-}
-
 Handler processor::getAccumulatorHandler(ipu::Opcode opcode) {
   using enum ipu::Opcode;
   switch (opcode) {

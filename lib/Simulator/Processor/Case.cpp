@@ -37,6 +37,7 @@ Outcome processor::runCase(const Case &call, Mode mode) {
     llvm::copy(block.bytes, outcome.sram.data() + (block.address - kSramBegin));
 
   Processor processor(outcome.sram.data(), mode, /*onCard=*/false);
+  processor.setAmpFlags(call.ampFlags);
   processor.setRegister(abi::kLinkRegister, kSramBegin);
   processor.setRegister(abi::kStackRegister, abi::kArgumentsBegin);
   for (auto [number, value] : call.registers)

@@ -2,7 +2,7 @@
 
 #include "tile/Simulator/Processor/Case.h"
 
-#include "tile/Support/Error.h"
+#include "tile/Support/JsonError.h"
 #include "tile/Target/ISA/Registers.h"
 #include "tile/Target/Machine/Machine.h"
 #include "llvm/ADT/StringExtras.h"
@@ -137,8 +137,7 @@ llvm::Expected<Case> processor::parseCase(StringRef text) {
   try {
     json = Json::parse(text.begin(), text.end());
   } catch (const Json::exception &exception) {
-    // What comes before the bracket is the library's number for the error.
-    return makeError("{0}", StringRef(exception.what()).split("] ").second);
+    return makeJsonError(exception);
   }
   Case call;
   if (llvm::Error error = readMembers(json, {"memory", "entry"},

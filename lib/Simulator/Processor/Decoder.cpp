@@ -19,7 +19,9 @@ Decoder &Decoder::get(const Tile &tile, bool supervisor) {
   decoder.mode = tile.mode;
   decoder.onCard = tile.onCard;
   decoder.supervisor = supervisor;
-  if (decoder.issues.size() > kMostIssues) {
+  if (decoder.issues.size() > kMostIssues ||
+      decoder.ampFlags != *tile.ampFlags) {
+    decoder.ampFlags = *tile.ampFlags;
     decoder.issues.clear();
     decoder.storage.Reset();
   }
@@ -135,11 +137,6 @@ static Operation bindOperands(const ipu::Instruction &instruction) {
       operation.immediates[numSources] = value;
     operation.sources[numSources++] = getSourcePlace(operand.kind, value);
   }
-  if (std::optional<ipu::AmpType> type = getAmpType(instruction.getOpcode())) {
-    ArrayRef<int> flags = ipu::getAmpFlags(*type);
-    const int *found = llvm::find(flags, instruction.values[3]);
-    operation.phase = found == flags.end() ? -1 : found - flags.begin();
-  }
   return operation;
 }
 
@@ -154,6 +151,8 @@ static Handler getPlainHandler(ipu::Opcode opcode) {
 Operation Decoder::bind(const ipu::Instruction &instruction) const {
   const ipu::Form &form = *instruction.form;
   Operation operation = bindOperands(instruction);
+  if (ipu::getAmpType(form.opcode))
+    operation.phase = ampFlags.findPhase(instruction).value_or(-1);
   bool skipsData = mode == Mode::TimingOnly;
   bool isNop =
       form.opcode == ipu::Opcode::Setzi && operation.results[0] == kDiscarded;
@@ -219,7 +218,7 @@ const Issue &Decoder::decode(uint64_t words) {
     issue.cycles = std::max<int>(issue.cycles, form.slots * ipu::kRoundCycles);
     issue.repeatable &= form.klass == ipu::Class::Plain;
     issue.inferred += form.status == ipu::Status::Inferred;
-    issue.amp += getAmpType(form.opcode).has_value();
+    issue.amp += ipu::getAmpType(form.opcode).has_value();
   }
   if (group.size() == 2 && issue.aux.run &&
       use.reads & getRegisterUse(group[1]).writes)

@@ -104,6 +104,7 @@ private:
 
   Mode mode = Mode::Plain;
   bool onCard = false, supervisor = false;
+  ipu::AmpFlags ampFlags;
   llvm::DenseMap<uint64_t, const Issue *, Key> issues;
   llvm::BumpPtrAllocator storage;
 };

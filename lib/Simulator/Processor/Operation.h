@@ -102,9 +102,6 @@ TeamHandler getVectorFloatHandler(ipu::Opcode opcode);
 TeamHandler getVectorAmpHandler(ipu::Opcode opcode);
 TeamHandler getVectorPaceHandler(ipu::Opcode opcode);
 
-/// Empty unless `opcode` is an AMP instruction.
-std::optional<ipu::AmpType> getAmpType(ipu::Opcode opcode);
-
 } // namespace tile::processor
 
 #endif // TILE_LIB_SIMULATOR_PROCESSOR_OPERATION_H

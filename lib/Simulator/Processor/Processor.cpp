@@ -35,6 +35,8 @@ Processor::Processor(uint8_t *sram, Mode mode, bool onCard)
     : tile(std::make_unique<Tile>()) {
   tile->mode = mode;
   tile->onCard = onCard;
+  static const ipu::AmpFlags assumed;
+  tile->ampFlags = &assumed;
   tile->weights.fill(UINT64_MAX);
   powerOn(tile->supervisor, *tile, sram, Context::kSupervisor);
   for (auto [number, worker] : llvm::enumerate(tile->workers)) {
@@ -105,5 +107,11 @@ void Processor::observeAccesses(AccessObserver observer) {
   tile->observer = std::move(observer);
   closeWindows(*tile);
 }
+
+void Processor::setAmpFlags(const ipu::AmpFlags &flags) {
+  tile->ampFlags = &flags;
+}
+
+const ipu::AmpFlags &Processor::getAmpFlags() const { return *tile->ampFlags; }
 
 void Processor::setMode(Mode mode) { tile->mode = mode; }

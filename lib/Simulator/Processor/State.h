@@ -130,6 +130,7 @@ struct Tile {
 
   Mode mode;
   bool onCard;
+  const ipu::AmpFlags *ampFlags;
   const llvm::AddressRanges *permittedStores = nullptr;
   AccessObserver observer;
   /// Memory that is known to be in range, permitted and not observed, so that

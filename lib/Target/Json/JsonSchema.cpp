@@ -2,8 +2,8 @@
 
 #include "JsonSchema.h"
 
-#include "tile/Support/Error.h"
 #include "tile/Support/Gzip.h"
+#include "tile/Support/JsonError.h"
 
 #include <nlohmann/json.hpp>
 
@@ -51,9 +51,7 @@ public:
   bool key(std::string &name) override;
   bool parse_error(size_t, const std::string &,
                    const nlohmann::json::exception &error) override {
-    // The library's message starts with its own error code, in brackets.
-    return succeeds(
-        makeError("{0}", StringRef(error.what()).split("] ").second));
+    return succeeds(makeJsonError(error));
   }
 
   std::string failure;

@@ -33,6 +33,9 @@ struct Case {
   int64_t start = 0;
   int64_t limit = kDefaultLimit;
 
+  /// These are the machine's, and so no part of the file.
+  ipu::AmpFlags ampFlags;
+
   /// What must hold after the call.
   std::vector<Block> expect;
   std::optional<int64_t> cycles;

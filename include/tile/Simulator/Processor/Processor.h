@@ -8,6 +8,7 @@
 #define TILE_SIMULATOR_PROCESSOR_PROCESSOR_H
 
 #include "tile/Support/LLVM.h"
+#include "tile/Target/ISA/AmpFlags.h"
 #include "llvm/ADT/AddressRanges.h"
 
 #include <cstdint>
@@ -139,6 +140,11 @@ public:
   /// Reports every load and store from now on, at some cost in speed. An empty
   /// function ends that.
   void observeAccesses(AccessObserver observer);
+
+  /// The flags that its matrix unit takes, at first the assumed ones. They must
+  /// outlive it.
+  void setAmpFlags(const ipu::AmpFlags &flags);
+  const ipu::AmpFlags &getAmpFlags() const;
 
   /// Takes effect from the next run.
   void setMode(Mode mode);

@@ -154,6 +154,7 @@ def compile(
     autotune: float = 0,
     plan: StrPath | None = None,
     save_plan: StrPath | None = None,
+    amp_flags: StrPath | None = None,
     kwargs: Mapping[str, Any] | None = None,
     **keywords: Any,
 ) -> Program:
@@ -177,6 +178,7 @@ def compile(
         autotune: The seconds to search for a better plan with exact schedules.
         plan: A file that `save_plan` wrote, to build instead of searching.
         save_plan: Where to write the choices that reproduce this build.
+        amp_flags: A JSON file of the matrix unit's phase flags, as found on a card.
         kwargs: Examples by keyword, for those that have the name of an option.
         keywords: Other examples by keyword.
 
@@ -199,6 +201,7 @@ def compile(
     options.host_replicates_inputs = host_replicates_inputs
     options.autotune_seconds = autotune
     options.plan, options.save_plan = to_c_string(plan), to_c_string(save_plan)
+    options.amp_flags = to_c_string(amp_flags)
 
     if callable(model):
         _check_keywords(getattr(model, "forward", model), keywords)

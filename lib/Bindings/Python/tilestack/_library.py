@@ -58,6 +58,7 @@ class CompileOptions(ctypes.Structure):
         ("autotune_seconds", c_double),
         ("plan", c_char_p),
         ("save_plan", c_char_p),
+        ("amp_flags", c_char_p),
     )
 
 

@@ -34,6 +34,30 @@ static llvm::Error checkExecutable(uint32_t address, uint64_t bytes,
 // What all tiles share
 //===----------------------------------------------------------------------===//
 
+ipu::AmpFlags c600::getAmpFlags(ModuleOp module) {
+  auto ops = module.getOps<AmpFlagsOp>();
+  if (ops.empty())
+    return {};
+  AmpFlagsOp op = *ops.begin();
+  return {op.getF16(), op.getF8(), op.getF32()};
+}
+
+void c600::recordAmpFlags(ModuleOp module, const ipu::AmpFlags &flags) {
+  for (auto op : llvm::make_early_inc_range(module.getOps<AmpFlagsOp>()))
+    op.erase();
+  auto builder = OpBuilder::atBlockBegin(module.getBody());
+  if (flags != ipu::AmpFlags())
+    AmpFlagsOp::create(builder, module.getLoc(), flags.f16, flags.f8,
+                       flags.f32);
+}
+
+LogicalResult AmpFlagsOp::verify() {
+  auto module = cast<ModuleOp>((*this)->getParentOp());
+  if (*module.getOps<AmpFlagsOp>().begin() != *this)
+    return emitOpError("must be the only one in its module");
+  return report(*this, getAmpFlags(module).verify());
+}
+
 void RoutineOp::build(OpBuilder &builder, OperationState &state,
                       const RoutineInfo &routine) {
   build(builder, state, routine.symbol,

@@ -3,6 +3,7 @@ add_tile_library(TileC600Transforms MLIR
   Encode.cpp
   Link.cpp
   Routines.cpp
+  SetAmpFlags.cpp
 
   LINK
   TileC600Dialect
