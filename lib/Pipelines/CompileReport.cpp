@@ -47,10 +47,9 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
   }
 
   function.walk([&](exchange::PhaseOp phase) {
-    auto repeat = phase->getParentOfType<exchange::RepeatOp>();
     exchange::TimingAttr timing = phase.getTimingAttr();
     report.phases.push_back({phase.getName().str(),
-                             passes * (repeat ? repeat.getExecutions() : 1),
+                             passes * exchange::countExecutions(phase),
                              timing.getHorizon(), timing.getBound(),
                              timing.getResource().str(), timing.getTile()});
   });

@@ -21,10 +21,14 @@ std::vector<Program::Lifetime> Program::getLifetimes() const {
     }
 
   for (auto [buffer, lifetime] : llvm::zip(buffers, lifetimes)) {
+    Lifetime call{0, std::max<int>(steps.size(), 1) - 1};
+    if (buffer.owner && !buffer.isPermanent())
+      call = {int(cases[*buffer.owner].begin),
+              int(cases[*buffer.owner].end) - 1};
     if (buffer.liveAtStart)
-      cover(lifetime, 0);
+      cover(lifetime, call.first);
     if (buffer.liveAtEnd)
-      cover(lifetime, std::max<int>(steps.size(), 1) - 1);
+      cover(lifetime, call.last);
     // What enters or leaves a repeat must survive all of its body.
     for (const Repeat &repeat : repeats) {
       Lifetime body{int(repeat.begin), int(repeat.end) - 1};
@@ -52,9 +56,10 @@ ExchangePhase Program::resolve(const Step &step) const {
     transfer.source = mapping[entry.source.tile];
     transfer.words = entry.words;
     transfer.address.first = source.address + entry.source.offset;
-    if (source.stride != 0 && step.executions > 1) {
+    if (int members = buffers[step.buffers[entry.source.buffer]].members;
+        members > 1) {
       transfer.address.stride = source.stride;
-      phase.iterations = step.executions;
+      phase.iterations = members;
     }
     transfer.destinations.reserve(entry.numDestinations);
     for (Endpoint to : step.transfers->getDestinations(entry))

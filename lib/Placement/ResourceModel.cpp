@@ -129,5 +129,5 @@ int64_t tile::getModelledCycles(const Program &program) {
     summaries[phase].horizon = getExpectedHorizon(
         getPhaseLoad(program, program.steps[phase], program.mapping));
   });
-  return getCycles(program, summaries);
+  return getMeanCycles(program, summaries);
 }

@@ -24,12 +24,11 @@ std::vector<Cost> tile::getArrivalCosts(const Program &program,
                                         const PhaseSummary &summary) {
   std::vector<Cost> costs(program.numTiles,
                           supervisor::getEntryCost(/*hasMovingBase=*/false));
-  if (step.executions > 1) {
-    Cost moving = supervisor::getEntryCost(/*hasMovingBase=*/true);
+  Cost moving = supervisor::getEntryCost(/*hasMovingBase=*/true);
+  if (step.executions > 1)
     for (const TransferTable::Entry &entry : *step.transfers)
-      if (isInRecord(program, step, entry.source.buffer))
+      if (program.buffers[step.buffers[entry.source.buffer]].members > 1)
         costs[entry.source.tile] = moving;
-  }
   Cost idle = supervisor::getSitOutCost();
   for (auto [cost, tile] : llvm::zip(costs, program.mapping)) {
     if (summary.rows && summary.rows->lookup(tile).bytes == 0)

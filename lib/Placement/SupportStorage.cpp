@@ -20,7 +20,10 @@ constexpr int kBytesPerSend = 8;
 constexpr int kBytesPerReception = 12;
 
 std::vector<SupportSizes> tile::getSupportOfCalls(const Program &program) {
-  std::vector<SupportSizes> sizes(program.numTiles);
+  SupportSizes common;
+  for (const Program::Repeat &repeat : program.repeats)
+    common.outerLoops = std::max(common.outerLoops, repeat.depth);
+  std::vector<SupportSizes> sizes(program.numTiles, common);
   // The tiles that hold each kernel and each table.
   using Holders = std::bitset<kNumTiles>;
   std::vector<Holders> ofKernel(program.kernels.size());
@@ -56,7 +59,11 @@ tile::getSupportSizes(const Program &program,
   for (const Program::Repeat &repeat : program.repeats)
     common += supervisor::getBeginRepeatCost().bytes +
               supervisor::getEndRepeatCost().bytes +
-              (repeat.condition ? supervisor::getTestCost().bytes : 0);
+              (repeat.condition ? supervisor::getTestCost().bytes : 0) +
+              (repeat.depth > 0 ? supervisor::getSaveLoopCost().bytes +
+                                      supervisor::getRestoreLoopCost().bytes
+                                : 0);
+  common += std::ssize(program.cases) * supervisor::getCaseCost().bytes;
   for (SupportSizes &ofTile : sizes)
     ofTile.program += common;
 

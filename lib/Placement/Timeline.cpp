@@ -4,6 +4,8 @@
 
 #include "SupervisorCosts.h"
 
+#include <cmath>
+
 using namespace tile;
 
 namespace {
@@ -13,8 +15,8 @@ public:
   Timeline(const Program &program, ArrayRef<PhaseSummary> summaries)
       : program(program), summaries(summaries), clocks(program.numTiles) {}
 
-  void runSteps(unsigned begin, unsigned end);
-  void runRepeat(const Program::Repeat &repeat);
+  /// Runs steps that are in `depth` repeats, and the repeats among them.
+  void runBlock(unsigned begin, unsigned end, int depth);
   void advanceAll(int64_t cycles) {
     for (int64_t &clock : clocks)
       clock += cycles;
@@ -22,6 +24,8 @@ public:
   int64_t getLatest() const { return *llvm::max_element(clocks); }
 
 private:
+  void runSteps(unsigned begin, unsigned end);
+  void runRepeat(const Program::Repeat &repeat);
   void runPhase(const Program::Step &step, const PhaseSummary &summary);
   void runCalls(const Program::Step &step);
 
@@ -60,7 +64,7 @@ void Timeline::runSteps(unsigned begin, unsigned end) {
 
 void Timeline::runRepeat(const Program::Repeat &repeat) {
   auto runIteration = [&] {
-    runSteps(repeat.begin, repeat.end);
+    runBlock(repeat.begin, repeat.end, repeat.depth + 1);
     advanceAll(supervisor::getEndRepeatCost().cycles);
   };
   advanceAll(supervisor::getBeginRepeatCost().cycles);
@@ -82,15 +86,41 @@ void Timeline::runRepeat(const Program::Repeat &repeat) {
     clock += (clock - start) * (repeat.count - 2);
 }
 
-int64_t tile::getCycles(const Program &program,
-                        ArrayRef<PhaseSummary> summaries) {
-  Timeline timeline(program, summaries);
-  unsigned next = 0;
+void Timeline::runBlock(unsigned begin, unsigned end, int depth) {
   for (const Program::Repeat &repeat : program.repeats) {
-    timeline.runSteps(next, repeat.begin);
-    timeline.runRepeat(repeat);
-    next = repeat.end;
+    if (repeat.depth != depth || repeat.begin < begin || repeat.end > end)
+      continue;
+    runSteps(std::exchange(begin, repeat.end), repeat.begin);
+    if (depth > 0)
+      advanceAll(supervisor::getSaveLoopCost().cycles);
+    runRepeat(repeat);
+    if (depth > 0)
+      advanceAll(supervisor::getRestoreLoopCost().cycles);
   }
-  timeline.runSteps(next, program.steps.size());
+  runSteps(begin, end);
+}
+
+int64_t tile::getCycles(const Program &program,
+                        ArrayRef<PhaseSummary> summaries, unsigned entry) {
+  Timeline timeline(program, summaries);
+  if (program.cases.empty())
+    timeline.runBlock(0, program.steps.size(), /*depth=*/0);
+  for (const Program::Case &branch : program.cases) {
+    timeline.advanceAll(supervisor::getCaseCost().cycles);
+    if (branch.entry == entry)
+      timeline.runBlock(branch.begin, branch.end, /*depth=*/0);
+    else
+      timeline.advanceAll(supervisor::kTakenBranchCycles);
+  }
   return timeline.getLatest() + supervisor::getStopCost().cycles;
+}
+
+int64_t tile::getMeanCycles(const Program &program,
+                            ArrayRef<PhaseSummary> summaries) {
+  if (program.cases.empty())
+    return getCycles(program, summaries);
+  double logarithms = 0;
+  for (const Program::Case &branch : program.cases)
+    logarithms += std::log(getCycles(program, summaries, branch.entry));
+  return std::llround(std::exp(logarithms / program.cases.size()));
 }

@@ -280,10 +280,11 @@ def C600_ProgramOp : C600_TileContentOp<"program", [
   let description = [{
     A `call` lists the operands of a `worker.kernel`, and its work table as in
     `exchange.call`. An `exchange` gives `m6` if its row has a moving base; a
-    tile without a row sits the phase out. A `repeat` does not nest. Its
-    `record` starts at the given address and moves by the given stride after
-    each iteration. With `while ADDRESS` it ends as soon as the byte there is
-    zero before an iteration.
+    tile without a row sits the phase out. The `record` of a `repeat` starts at
+    the given address and moves by the given stride after each iteration, and a
+    line sees only that of the innermost. With `while ADDRESS` a repeat ends as
+    soon as the byte there is zero before an iteration. `case N`, which is in no
+    other block, runs only in calls of entry point N.
 
     ```mlir
     c600.program {

@@ -10,7 +10,7 @@ include "mlir/IR/SymbolInterfaces.td"
 class Exchange_Op<string mnemonic, list<Trait> traits = []>
     : Op<Exchange_Dialect, mnemonic, traits>;
 
-defvar InProgram = ParentOneOf<["::mlir::func::FuncOp", "RepeatOp"]>;
+defvar InProgram = ParentOneOf<["::mlir::func::FuncOp", "CaseOp", "RepeatOp"]>;
 
 // An immutable table that the op's clones share.
 class Exchange_Table<string type, string desc>
@@ -39,7 +39,8 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
     A `temporary` lives from its first use to its last, and through the whole of
     a repeat if it is used both inside and outside it. An
     `input` lives from the start, an `output` to the end, and a `parameter`
-    always. Nothing may write to a parameter.
+    always. In a case, those are the start and the end of the case. Nothing may
+    write to a parameter.
 
     An `interleaved` buffer lies in the interleaved region. Any but a
     temporary may have `members`. It is then a sequence, and lives always: each member has
@@ -73,7 +74,7 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
   let hasVerifier = 1;
 }
 
-def Exchange_BindOp : Exchange_Op<"bind", [HasParent<"::mlir::func::FuncOp">]> {
+def Exchange_BindOp : Exchange_Op<"bind", [ParentOneOf<["::mlir::func::FuncOp", "CaseOp"]>]> {
   let summary = "Ties a buffer to a tensor of the host";
   let description = [{
     An `input` or `parameter` with a position is that argument of the model, and
@@ -217,11 +218,12 @@ def Exchange_CallOp : Exchange_Op<"call", [
 }
 
 def Exchange_RepeatOp : Exchange_Op<"repeat", [
-    HasParent<"::mlir::func::FuncOp">, NoRegionArguments, NoTerminator, SingleBlock]> {
+    InProgram, NoRegionArguments, NoTerminator, SingleBlock]> {
   let summary = "Runs its body a number of times";
   let description = [{
     Iteration `i` sees member `i` of each sequence. A carried value is a buffer
-    from outside that the body overwrites. Repeats do not nest.
+    from outside that the body overwrites. Repeats may nest, and a step then sees
+    only the sequences of the innermost.
 
     With `while`, each tile reads the first byte of that buffer before each
     iteration, and leaves if it is zero. All tiles must read the same. Such a
@@ -243,6 +245,33 @@ def Exchange_RepeatOp : Exchange_Op<"repeat", [
     uint32_t getExecutions() { return getCondition() ? 1 : getCount(); }
   }];
   let assemblyFormat = "$count (`while` $condition^)? $region attr-dict-with-keyword";
+  let hasVerifier = 1;
+}
+
+def Exchange_CaseOp : Exchange_Op<"case", [
+    HasParent<"::mlir::func::FuncOp">, NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "Runs its body in the calls of one entry point";
+  let description = [{
+    Each tile skips the body unless the host has sent the case's number with the
+    call. The body holds the buffers and bindings of the entry point's inputs and
+    outputs, so those of two cases may share memory. A function with cases has no
+    step outside them.
+
+    ```mlir
+    exchange.case 1 {
+      %x = exchange.buffer input { tiles 0-3: 128 bytes }
+      exchange.call { tiles 0-3: @add(%x size 128, %biases size 128) work [16] }
+    }
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<255>]>:$number);
+  let regions = (region SizedRegion<1>:$region);
+  let builders = [OpBuilder<(ins "uint32_t":$number), [{
+    $_state.getOrAddProperties<Properties>().number = $_builder.getI32IntegerAttr(number);
+    $_state.addRegion()->emplaceBlock();
+  }]>];
+  let skipDefaultBuilders = 1;
+  let assemblyFormat = "$number $region attr-dict-with-keyword";
   let hasVerifier = 1;
 }
 

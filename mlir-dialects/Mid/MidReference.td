@@ -2,6 +2,7 @@
 
 include "Mid/Mid.td"
 include "Mid/MidAttentionOps.td"
+include "Mid/MidEntryOps.td"
 include "Mid/MidFlatOps.td"
 include "Mid/MidLayerOps.td"
 include "Mid/MidOrderingOps.td"

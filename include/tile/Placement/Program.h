@@ -20,6 +20,8 @@ struct Program {
     bool interleaved = false;
     /// The length of a sequence, or 0.
     int members = 0;
+    /// The index of the case whose start and end those are, if it is in one.
+    std::optional<unsigned> owner = std::nullopt;
 
     bool isTemporary() const { return !liveAtStart && !liveAtEnd; }
     bool isPermanent() const { return liveAtStart && liveAtEnd; }
@@ -34,7 +36,7 @@ struct Program {
     const TransferTable *transfers = nullptr;
     const CallTable *calls = nullptr;
     std::string name;
-    /// The count of the repeat around it, or 1.
+    /// The product of the counts of the repeats around it.
     int executions = 1;
   };
 
@@ -45,6 +47,14 @@ struct Program {
     /// The buffer that is tested before each iteration, if the data decides how
     /// many there are. They are then counted as one.
     std::optional<unsigned> condition = std::nullopt;
+    /// How many repeats are around it.
+    int depth = 0;
+  };
+
+  /// Runs the steps [begin, end) in the calls of one entry point.
+  struct Case {
+    unsigned begin, end;
+    unsigned entry;
   };
 
   /// The first and the last step during which a buffer holds data.
@@ -73,7 +83,10 @@ struct Program {
   std::vector<Buffer> buffers;
   std::vector<CompiledKernel> kernels;
   std::vector<Step> steps;
+  /// Those of one depth are in order.
   std::vector<Repeat> repeats;
+  /// If there are any, they hold all steps.
+  std::vector<Case> cases;
   /// Has `numTiles` entries.
   TileMapping mapping;
   /// Where the support of all tiles ends, or 0 before placement.

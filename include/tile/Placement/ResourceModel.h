@@ -28,9 +28,14 @@ int64_t getExpectedHorizon(PhaseLoad load);
 
 /// The cycles of one call, given each phase's summary by step. Tiles compute
 /// independently, meet at each phase and leave it together.
-int64_t getCycles(const Program &program, ArrayRef<PhaseSummary> summaries);
+int64_t getCycles(const Program &program, ArrayRef<PhaseSummary> summaries,
+                  unsigned entry = 0);
 
-/// The cycles of a placed program, with expected horizons.
+/// Their geometric mean over the entry points, by which programs are compared:
+/// a share of a short entry's cycles counts as much as one of a long entry's.
+int64_t getMeanCycles(const Program &program, ArrayRef<PhaseSummary> summaries);
+
+/// That of a placed program, with expected horizons.
 int64_t getModelledCycles(const Program &program);
 
 } // namespace tile

@@ -2,6 +2,7 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 
 #include "mlir/IR/Threading.h"
@@ -101,6 +102,7 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
   if (!package.recipe.empty())
     mid::createRecipeOp(builder, package.recipe);
   mid::createPassesOp(builder, package.passes);
+  mid::createEntryPointOps(builder, package.entries);
   for (const RoutineInfo &routine : package.debug.routines)
     RoutineOp::create(builder, routine);
   for (const Binding &binding : package.inputs)

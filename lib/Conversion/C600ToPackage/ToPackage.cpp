@@ -2,6 +2,7 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/HostData/Packing.h"
 
@@ -127,7 +128,7 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
     package.ampFlags = getAmpFlags(op->getParentOfType<ModuleOp>());
   else if (auto grid = dyn_cast<GridOp>(op))
     debug.grids.push_back(grid.getGrid().str());
-  else
+  else if (!isa<mid::EntryPointOp>(op))
     return emitError(op->getLoc())
            << "'" << op->getName() << "' cannot be part of a package";
   return success();
@@ -135,6 +136,7 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
 
 FailureOr<Package> c600::translateToPackage(ModuleOp module) {
   Package package;
+  package.entries = mid::getEntryPoints(module);
   TileTranslator tiles(module);
   for (Operation &op : *module.getBody())
     if (failed(addOp(&op, tiles, package)))

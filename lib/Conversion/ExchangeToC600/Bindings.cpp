@@ -111,6 +111,7 @@ static void createBinding(OpBuilder &builder, exchange::BindOp bind,
 
 void c600::createBindings(OpBuilder &builder, const FunctionProgram &source) {
   func::FuncOp function = source.function;
-  for (exchange::BindOp bind : function.getOps<exchange::BindOp>())
+  function.walk([&](exchange::BindOp bind) {
     createBinding(builder, bind, source.mapping);
+  });
 }

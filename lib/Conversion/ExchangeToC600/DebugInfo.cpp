@@ -124,7 +124,8 @@ static BufferInfo describeBuffer(exchange::BufferOp buffer,
   // The order of a use list is not kept by printing, so take the earliest.
   exchange::BindOp first;
   for (Operation *user : buffer->getUsers())
-    if (isa<exchange::BindOp>(user) && (!first || user->isBeforeInBlock(first)))
+    if (isa<exchange::BindOp>(user) && user->getBlock() == buffer->getBlock() &&
+        (!first || user->isBeforeInBlock(first)))
       first = cast<exchange::BindOp>(user);
   if (first) {
     info.name = first.getName();

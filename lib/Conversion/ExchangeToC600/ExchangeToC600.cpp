@@ -4,6 +4,7 @@
 
 #include "Lowering.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 
 namespace tile {
@@ -21,7 +22,7 @@ static LogicalResult convert(ModuleOp module) {
   if (!llvm::hasSingleElement(functions) ||
       !llvm::all_of(llvm::make_pointer_range(body),
                     llvm::IsaPred<func::FuncOp, worker::KernelOp, mid::RecipeOp,
-                                  mid::PassesOp>))
+                                  mid::PassesOp, mid::EntryPointOp>))
     return emitError(
         module.getLoc(),
         "expected a module with exactly one function, and its kernels");

@@ -19,6 +19,8 @@ namespace {
 /// A call or a phase, arranged for looking up one tile's part in it.
 struct Step {
   Operation *op = nullptr;
+  /// The case and the repeats around it, the outermost first.
+  SmallVector<Operation *, 2> scopes;
   /// For a call: its buffers, the work table of each group, and the groups of
   /// each tile, numbered before the mapping.
   SmallVector<const AllocationTable *> buffers;
@@ -48,17 +50,26 @@ private:
   void addExchange(Step &step);
   Command &addCommand(Command::Kind kind, FlatSymbolRefAttr symbol);
   void addPointer(uint32_t address, uint32_t stride);
-  void beginRepeat(exchange::RepeatOp op);
-  void endRepeat();
+  uint32_t getAddress(Value buffer) const;
+  /// Ends and begins scopes until just the `wanted` ones are open.
+  void enter(ArrayRef<Operation *> wanted);
+  void beginScope(Operation *op);
+  void endScope();
 
   ImplicitLocOpBuilder builder;
   int logicalTile;
   int part;
   llvm::MapVector<Attribute, uint32_t> symbols;
   std::vector<Command> commands;
-  /// The open repeat and its command.
-  exchange::RepeatOp repeat;
-  size_t repeatCommand = 0;
+
+  /// A case or a repeat that is open.
+  struct Scope {
+    Operation *op;
+    size_t command;
+    /// The pointers into its record, by command and position.
+    SmallVector<std::pair<size_t, size_t>> moving;
+  };
+  SmallVector<Scope, 2> scopes;
 };
 } // namespace
 
@@ -82,9 +93,12 @@ Command &TileBuilder::addCommand(Command::Kind kind, FlatSymbolRefAttr symbol) {
 /// Until the repeat ends, a pointer into its record holds a first address. In a
 /// verified placement, all that moves has one stride.
 void TileBuilder::addPointer(uint32_t address, uint32_t stride) {
+  if (stride != 0) {
+    commands[scopes.back().command].stride = stride;
+    scopes.back().moving.emplace_back(commands.size() - 1,
+                                      commands.back().pointers.size());
+  }
   commands.back().pointers.push_back({address, /*inRecord=*/stride != 0});
-  if (stride != 0)
-    commands[repeatCommand].stride = stride;
 }
 
 void TileBuilder::addCalls(const Step &step, uint32_t number) {
@@ -118,46 +132,57 @@ void TileBuilder::addExchange(Step &step) {
   TimedRowOp::create(builder, step.op->getLoc(), step.phase, std::move(row));
 }
 
-void TileBuilder::beginRepeat(exchange::RepeatOp op) {
-  repeat = op;
-  repeatCommand = commands.size();
-  commands.push_back({.kind = Command::Kind::Repeat, .count = op.getCount()});
-  if (Value condition = op.getCondition())
-    commands.back().condition =
-        exchange::getBufferOp(condition).getAllocations()->lookup(part).address;
+uint32_t TileBuilder::getAddress(Value buffer) const {
+  return exchange::getBufferOp(buffer).getAllocations()->lookup(part).address;
 }
 
-/// The record starts at the lowest moving address that the tile uses.
-void TileBuilder::endRepeat() {
+void TileBuilder::beginScope(Operation *op) {
+  scopes.emplace_back(op, commands.size());
+  if (auto branch = dyn_cast<exchange::CaseOp>(op)) {
+    commands.push_back(
+        {.kind = Command::Kind::Case, .count = branch.getNumber()});
+    return;
+  }
+  auto repeat = cast<exchange::RepeatOp>(op);
+  Value condition = repeat.getCondition();
+  commands.push_back({.kind = Command::Kind::Repeat,
+                      .count = repeat.getCount(),
+                      .condition = condition ? getAddress(condition) : 0});
+}
+
+/// A record starts at the lowest moving address that the tile uses.
+void TileBuilder::endScope() {
+  Scope scope = scopes.pop_back_val();
   SmallVector<uint32_t *> addresses;
-  for (Command &command : llvm::drop_begin(commands, repeatCommand))
-    for (Pointer &pointer : command.pointers)
-      if (pointer.inRecord)
-        addresses.push_back(&pointer.value);
+  for (auto [command, pointer] : scope.moving)
+    addresses.push_back(&commands[command].pointers[pointer].value);
   if (!addresses.empty()) {
     uint32_t record = *llvm::min_element(llvm::make_pointee_range(addresses));
     for (uint32_t *address : addresses)
       *address -= record;
-    commands[repeatCommand].pointers.push_back({record});
+    commands[scope.command].pointers.push_back({record});
   }
-  commands.emplace_back(Command::Kind::EndRepeat);
-  repeat = nullptr;
+  commands.emplace_back(isa<exchange::CaseOp>(scope.op)
+                            ? Command::Kind::EndCase
+                            : Command::Kind::EndRepeat);
+}
+
+void TileBuilder::enter(ArrayRef<Operation *> wanted) {
+  while (!scopes.empty() && !llvm::is_contained(wanted, scopes.back().op))
+    endScope();
+  for (Operation *op : wanted.drop_front(scopes.size()))
+    beginScope(op);
 }
 
 void TileBuilder::addProgram(MutableArrayRef<Step> steps) {
   for (auto [number, step] : llvm::enumerate(steps)) {
-    auto parent = dyn_cast<exchange::RepeatOp>(step.op->getParentOp());
-    if (repeat && repeat != parent)
-      endRepeat();
-    if (parent && !repeat)
-      beginRepeat(parent);
+    enter(step.scopes);
     if (step.phase)
       addExchange(step);
     else
       addCalls(step, number);
   }
-  if (repeat)
-    endRepeat();
+  enter({});
   if (auto rows = builder.getBlock()->getOps<TimedRowOp>(); !rows.empty())
     builder.setInsertionPoint(*rows.begin());
   ProgramOp::create(builder,
@@ -186,8 +211,12 @@ LogicalResult c600::createTiles(OpBuilder &builder,
     steps[phase.getStep()].phase =
         FlatSymbolRefAttr::get(phase.getSymNameAttr());
   SymbolTableCollection symbols;
-  for (Step &step : steps)
+  for (Step &step : steps) {
     step.mayFault = mayFault(step.op, symbols);
+    for (Operation *scope = step.op->getParentOp(); scope != function;
+         scope = scope->getParentOp())
+      step.scopes.insert(step.scopes.begin(), scope);
+  }
   auto prepare = [&](Step &step) -> LogicalResult {
     if (auto call = dyn_cast<exchange::CallOp>(step.op)) {
       indexCalls(step, call);

@@ -13,6 +13,9 @@ using namespace tile;
 using llvm::AddressRange;
 using llvm::AddressRanges;
 
+/// A count and a record.
+constexpr uint32_t kSavedLoopBytes = 8;
+
 SmallVector<AddressRange> tile::getGaps(AddressRange whole,
                                         const AddressRanges &taken) {
   SmallVector<AddressRange> gaps;
@@ -54,13 +57,18 @@ MemoryMap::MemoryMap(const SupportSizes &sizes) {
 
   // A worker may not load from the element that it runs from, and none runs
   // from these two places.
-  framesEnd = abi::kFramesBegin + sizes.framePages * abi::kFramePageBytes;
+  framesEnd = abi::kFramesBegin + sizes.framePages * abi::kFramePageBytes +
+              sizes.outerLoops * kSavedLoopBytes;
   Allocator data{framesEnd, kStacksEnd,
                  int64_t(llvm::alignTo(rows + sizes.rows, kRowAlignment))};
   for (uint32_t bytes : sizes.tables)
     tables.push_back(data.allocate(bytes));
   spareBegin = data.preferred;
   end = std::max(executableEnd, data.overflow);
+}
+
+uint32_t MemoryMap::getSavedLoop(int depth) const {
+  return framesEnd - (depth + 1) * kSavedLoopBytes;
 }
 
 bool MemoryMap::fitsBelow(uint32_t buffersBegin) const {

@@ -26,6 +26,8 @@ constexpr Argument kRecord = m(0);
 /// after the stack register's address.
 constexpr int kCountWord = (abi::kVariablesBegin - abi::kArgumentsBegin) / 4;
 constexpr int kRecordWord = kCountWord + 1;
+constexpr int kCallNumberWord =
+    (abi::kCallNumberWord - abi::kArgumentsBegin) / 4;
 
 void ProgramBuilder::loadRecord() {
   code.emit(Ld32, {kRecord, kStack, kZero, kRecordWord});
@@ -103,14 +105,14 @@ void ProgramBuilder::beginRepeat(uint32_t count, uint32_t record) {
   code.emit(Setzi, {m(1), count});
   code.emit(St32, {kRecord, kStack, kZero, kRecordWord});
   code.emit(St32, {m(1), kStack, kZero, kCountWord});
-  loop = code.getAddress();
+  scopes.emplace_back(code.getAddress());
 }
 
 void ProgramBuilder::testCondition(uint32_t condition) {
   code.emit(Setzi, {m(2), condition});
   waitForWorkers();
   code.emit(Ldz8, {m(1), m(2), kZero, 0});
-  exit = code.getAddress();
+  scopes.back().exit = code.getAddress();
   code.emit(Brz, {m(1), 0});
 }
 
@@ -122,10 +124,40 @@ void ProgramBuilder::endRepeat(uint32_t stride) {
   code.emit(Add, {m(1), m(1), -1});
   code.emit(St32, {kRecord, kStack, kZero, kRecordWord});
   code.emit(St32, {m(1), kStack, kZero, kCountWord});
-  code.emit(Brnz, {m(1), loop});
-  if (exit)
-    code.land(*std::exchange(exit, std::nullopt));
+  code.emit(Brnz, {m(1), scopes.back().begin});
+  closeScope();
 }
+
+void ProgramBuilder::closeScope() {
+  if (std::optional<uint32_t> exit = scopes.back().exit)
+    code.land(*exit);
+  scopes.pop_back();
+}
+
+void ProgramBuilder::saveLoop(uint32_t address) {
+  code.emit(Setzi, {m(2), address});
+  loadRecord();
+  code.emit(Ld32, {m(1), kStack, kZero, kCountWord});
+  code.emit(St32, {kRecord, m(2), kZero, 0});
+  code.emit(St32, {m(1), m(2), kZero, 1});
+}
+
+void ProgramBuilder::restoreLoop(uint32_t address) {
+  code.emit(Setzi, {m(2), address});
+  code.emit(Ld32, {kRecord, m(2), kZero, 0});
+  code.emit(Ld32, {m(1), m(2), kZero, 1});
+  code.emit(St32, {kRecord, kStack, kZero, kRecordWord});
+  code.emit(St32, {m(1), kStack, kZero, kCountWord});
+}
+
+void ProgramBuilder::beginCase(uint32_t entry) {
+  code.emit(Ld32, {m(1), kStack, kZero, kCallNumberWord});
+  code.emit(Add, {m(1), m(1), -int32_t(entry)});
+  scopes.emplace_back(0, code.getAddress());
+  code.emit(Brnz, {m(1), 0});
+}
+
+void ProgramBuilder::endCase() { closeScope(); }
 
 void ProgramBuilder::stop() {
   const Routine &stop = Runtime::get().stop;
@@ -181,12 +213,34 @@ Cost supervisor::getBeginRepeatCost() {
   return measure(&ProgramBuilder::beginRepeat, 1U, 0U);
 }
 
+/// The same for a sequence that needs an open repeat.
+static Cost measureInRepeat(void (ProgramBuilder::*sequence)(uint32_t)) {
+  ProgramBuilder builder(/*address=*/0);
+  builder.beginRepeat(1, 0);
+  Cost before = builder.getCost();
+  (builder.*sequence)(0);
+  Cost after = builder.getCost();
+  return {after.cycles - before.cycles, after.bytes - before.bytes};
+}
+
 Cost supervisor::getTestCost() {
-  return measure(&ProgramBuilder::testCondition, 0U);
+  return measureInRepeat(&ProgramBuilder::testCondition);
 }
 
 Cost supervisor::getEndRepeatCost() {
-  return measure(&ProgramBuilder::endRepeat, 0U);
+  return measureInRepeat(&ProgramBuilder::endRepeat);
+}
+
+Cost supervisor::getSaveLoopCost() {
+  return measure(&ProgramBuilder::saveLoop, 0U);
+}
+
+Cost supervisor::getRestoreLoopCost() {
+  return measure(&ProgramBuilder::restoreLoop, 0U);
+}
+
+Cost supervisor::getCaseCost() {
+  return measure(&ProgramBuilder::beginCase, 0U);
 }
 
 Cost supervisor::getStopCost() { return measure(&ProgramBuilder::stop); }

@@ -89,8 +89,13 @@ c600.tile 0 entry 0x4C010 {
 }
 // -----
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{expected a call, an exchange or, outside a repeat, a repeat}}
-  c600.program { repeat 2 { repeat 2 {} } }
+  // expected-error@+1 {{expected a call, an exchange, a repeat or, in no other block, a case}}
+  c600.program { repeat 2 { case 0 {} } }
+}
+// -----
+c600.tile 0 entry 0x4C010 {
+  // expected-error@+1 {{cannot have a case 256}}
+  c600.program { case 256 {} }
 }
 // -----
 c600.tile 0 entry 0x4C010 {
@@ -99,7 +104,7 @@ c600.tile 0 entry 0x4C010 {
 }
 // -----
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{has a repeat without an end}}
+  // expected-error@+1 {{has a repeat or a case without an end}}
   "c600.program"() <{symbols = [], commands = array<i64: 1, 2, 0, 0, 1, 0, 0, 0, 0>}> : () -> ()
 }
 // -----

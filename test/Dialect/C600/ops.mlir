@@ -32,8 +32,12 @@ module {
         exchange @reduce m6 record + 0x0
         call @gelu(0x64000, record + 0x8) work [0, 0] step 1
       }
-      repeat 3 {
-        exchange @reduce
+      case 1 {
+        repeat 3 {
+          repeat 4 while 0x64000 {
+            exchange @reduce
+          }
+        }
       }
     }
     c600.timed_row @reduce {

@@ -49,6 +49,37 @@ module attributes {mid.tiles = 4} {
     }
     return
   }
+  func.func @too_many_trips() {
+    exchange.repeat 65536 {
+      // expected-error @+1 {{and the repeats around it can run at most 2147483647 times in all}}
+      exchange.repeat 65536 {
+      }
+    }
+    return
+  }
+  func.func @parameter_of_a_case() {
+    exchange.case 0 {
+      // expected-error @+1 {{in a case cannot be a parameter}}
+      %a = exchange.buffer parameter { tiles 0: 8 bytes }
+    }
+    return
+  }
+  func.func @beside_a_case() {
+    exchange.case 0 {
+    }
+    // expected-error @+1 {{must be in a case, if there are any}}
+    exchange.repeat 2 {
+    }
+    return
+  }
+  func.func @case_twice() {
+    // expected-error @+1 {{has the number of another}}
+    exchange.case 1 {
+    }
+    exchange.case 1 {
+    }
+    return
+  }
   func.func @half_placed() {
     // expected-error @+1 {{has addresses on only some of its tiles}}
     %a = exchange.buffer input { tiles 0: 8 bytes at 0x70000 tiles 1: 8 bytes }

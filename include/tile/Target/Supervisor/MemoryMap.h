@@ -33,6 +33,8 @@ SmallVector<llvm::AddressRange> getGaps(llvm::AddressRange whole,
 /// The bytes of all that one tile stores besides buffers.
 struct SupportSizes {
   int framePages = 0;
+  /// The most repeats that are around another.
+  int outerLoops = 0;
   /// Each distinct one, in the order of first use.
   SmallVector<uint32_t> tables, kernels;
   int64_t program = 0;
@@ -50,6 +52,9 @@ struct MemoryMap {
   /// piece to the first gap that it may lie in, if they all find one.
   bool moveBetween(const llvm::AddressRanges &buffers,
                    const SupportSizes &sizes);
+
+  /// Where the repeat in `depth` others waits while one inside it runs.
+  uint32_t getSavedLoop(int depth) const;
 
   uint32_t framesEnd = 0;
   /// From here to kStacksEnd nothing is stored.

@@ -48,6 +48,14 @@ public:
   void testCondition(uint32_t condition);
   /// Its cycles are those of the last iteration. The others take the branch.
   void endRepeat(uint32_t stride);
+  /// These two go around a repeat that is inside another, and keep the outer
+  /// one's count and record at `address` meanwhile.
+  void saveLoop(uint32_t address);
+  void restoreLoop(uint32_t address);
+  /// Skips to endCase unless the call is of this entry point. Its cycles are
+  /// those of entering.
+  void beginCase(uint32_t entry);
+  void endCase();
   void stop();
 
   ArrayRef<uint32_t> getWords() const { return code.getWords(); }
@@ -57,15 +65,20 @@ public:
 
 private:
   void loadRecord();
+  void closeScope();
   void waitForWorkers();
   void joinPhase(int zone, uint32_t row);
 
   Emitter code;
   /// What `code` has counted after arriving at barriers.
   int64_t phaseCycles = 0;
-  uint32_t loop = 0;
-  /// The branch that leaves the open repeat early.
-  std::optional<uint32_t> exit;
+  /// A repeat or a case that has begun.
+  struct Scope {
+    uint32_t begin = 0;
+    /// The branch that leaves it early.
+    std::optional<uint32_t> exit;
+  };
+  std::vector<Scope> scopes;
 };
 
 /// The cost of each sequence.
@@ -76,6 +89,9 @@ Cost getSitOutCost();
 Cost getBeginRepeatCost();
 Cost getTestCost();
 Cost getEndRepeatCost();
+Cost getSaveLoopCost();
+Cost getRestoreLoopCost();
+Cost getCaseCost();
 Cost getStopCost();
 
 } // namespace tile::supervisor

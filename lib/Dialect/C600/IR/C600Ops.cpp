@@ -178,7 +178,7 @@ static llvm::Error checkPointers(const Command &command,
 }
 
 /// Whether the custom form can say `command`. Only the generic form can fail.
-static bool isWellFormed(const Command &command, bool inRepeat,
+static bool isWellFormed(const Command &command, const Command *open,
                          size_t numSymbols) {
   switch (command.kind) {
   case Command::Kind::Call:
@@ -186,34 +186,50 @@ static bool isWellFormed(const Command &command, bool inRepeat,
   case Command::Kind::Exchange:
     return command.symbol < numSymbols && command.pointers.size() <= 1;
   case Command::Kind::Repeat:
-    return !inRepeat && command.pointers.size() <= 1;
+    return command.pointers.size() <= 1;
   case Command::Kind::EndRepeat:
-    return inRepeat;
+    return open && open->kind == Command::Kind::Repeat;
+  case Command::Kind::Case:
+    return !open && command.pointers.empty();
+  case Command::Kind::EndCase:
+    return open && open->kind == Command::Kind::Case;
   }
   return false;
 }
 
+/// Checks the command that begins a repeat or a case.
+static llvm::Error checkBeginning(const Command &command) {
+  bool isCase = command.kind == Command::Kind::Case;
+  if (isCase && command.count > UINT8_MAX)
+    return makeError("cannot have a case {0}", command.count);
+  if (!isCase && (command.count == 0 || command.count > kMaxRepeatCount))
+    return makeError("cannot repeat {0} times", command.count);
+  if (command.stride > kSramEnd - kSramBegin)
+    return makeError("has a record that is larger than SRAM");
+  if (command.condition != 0 &&
+      (command.condition < kSramBegin || command.condition >= kSramEnd))
+    return makeError("tests a condition that is not in SRAM");
+  return llvm::Error::success();
+}
+
 LogicalResult ProgramOp::verify() {
-  const Command *repeat = nullptr;
+  using enum Command::Kind;
+  SmallVector<const Command *> open = {nullptr};
   for (const Command &command : *getCommands()) {
-    if (!isWellFormed(command, repeat, getSymbols().size()))
+    if (!isWellFormed(command, open.back(), getSymbols().size()))
       return emitOpError("has a malformed command");
-    if (failed(report(*this, checkPointers(command, repeat))))
+    if (failed(report(*this, checkPointers(command, open.back()))))
       return failure();
-    if (command.kind == Command::Kind::EndRepeat)
-      repeat = nullptr;
-    if (command.kind != Command::Kind::Repeat)
+    if (command.kind == EndRepeat || command.kind == EndCase)
+      open.pop_back();
+    if (command.kind != Repeat && command.kind != Case)
       continue;
-    repeat = &command;
-    if (command.count == 0 || command.count > kMaxRepeatCount)
-      return emitOpError() << "cannot repeat " << command.count << " times";
-    if (command.stride > kSramEnd - kSramBegin)
-      return emitOpError("has a record that is larger than SRAM");
-    if (command.condition != 0 &&
-        (command.condition < kSramBegin || command.condition >= kSramEnd))
-      return emitOpError("tests a condition that is not in SRAM");
+    open.push_back(&command);
+    if (failed(report(*this, checkBeginning(command))))
+      return failure();
   }
-  return repeat ? emitOpError("has a repeat without an end") : success();
+  return open.back() ? emitOpError("has a repeat or a case without an end")
+                     : success();
 }
 
 LogicalResult ProgramOp::verifySymbolUses(SymbolTableCollection &tables) {

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/MapVector.h"
 
+#include <deque>
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::c600;
@@ -19,9 +21,10 @@ void c600::printCommands(OpAsmPrinter &printer, Operation *, ArrayAttr symbols,
     printer.printSymbolName(
         cast<FlatSymbolRefAttr>(symbols[command.symbol]).getValue());
   };
-  LinePrinter lines(printer);
-  std::optional<LinePrinter> body;
+  std::deque<LinePrinter> blocks;
+  blocks.emplace_back(printer);
   for (const Command &command : *table) {
+    LinePrinter &lines = blocks.back();
     switch (command.kind) {
     case Command::Kind::Call:
       lines.startLine() << "call ";
@@ -46,10 +49,15 @@ void c600::printCommands(OpAsmPrinter &printer, Operation *, ArrayAttr symbols,
         os << "record " << Hex(record.value) << " by " << command.stride << ' ';
       if (command.condition != 0)
         os << "while " << Hex(command.condition) << ' ';
-      body.emplace(printer);
+      blocks.emplace_back(printer);
+      break;
+    case Command::Kind::Case:
+      lines.startLine() << "case " << command.count << ' ';
+      blocks.emplace_back(printer);
       break;
     case Command::Kind::EndRepeat:
-      body.reset();
+    case Command::Kind::EndCase:
+      blocks.pop_back();
       break;
     }
   }
@@ -61,17 +69,19 @@ struct CommandParser {
   llvm::MapVector<Attribute, uint32_t> symbols;
   std::vector<Command> commands;
 
-  ParseResult parseBlock(bool inRepeat) {
+  ParseResult parseBlock(bool isOutermost) {
     return parseLines(parser, [&]() -> ParseResult {
       if (!parser.parseOptionalKeyword("call"))
         return parseCall(commands.emplace_back(Command::Kind::Call));
       if (!parser.parseOptionalKeyword("exchange"))
         return parseExchange(commands.emplace_back(Command::Kind::Exchange));
-      if (!inRepeat && !parser.parseOptionalKeyword("repeat"))
+      if (!parser.parseOptionalKeyword("repeat"))
         return parseRepeat(commands.emplace_back(Command::Kind::Repeat));
+      if (isOutermost && !parser.parseOptionalKeyword("case"))
+        return parseCase(commands.emplace_back(Command::Kind::Case));
       return parser.emitError(parser.getCurrentLocation(),
-                              "expected a call, an exchange or, outside a "
-                              "repeat, a repeat");
+                              "expected a call, an exchange, a repeat or, in "
+                              "no other block, a case");
     });
   }
 
@@ -120,9 +130,16 @@ struct CommandParser {
     if (!parser.parseOptionalKeyword("while") &&
         parser.parseInteger(command.condition))
       return failure();
-    if (parseBlock(/*inRepeat=*/true))
+    if (parseBlock(/*isOutermost=*/false))
       return failure();
     commands.emplace_back(Command::Kind::EndRepeat);
+    return success();
+  }
+
+  ParseResult parseCase(Command &command) {
+    if (parser.parseInteger(command.count) || parseBlock(/*isOutermost=*/false))
+      return failure();
+    commands.emplace_back(Command::Kind::EndCase);
     return success();
   }
 };
@@ -131,7 +148,7 @@ struct CommandParser {
 ParseResult c600::parseCommands(OpAsmParser &parser, ArrayAttr &symbols,
                                 Shared<std::vector<Command>> &table) {
   CommandParser program{parser};
-  if (program.parseBlock(/*inRepeat=*/false))
+  if (program.parseBlock(/*isOutermost=*/true))
     return failure();
   symbols =
       parser.getBuilder().getArrayAttr(llvm::to_vector(program.symbols.keys()));

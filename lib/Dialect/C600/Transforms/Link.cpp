@@ -56,7 +56,11 @@ private:
 } // namespace
 
 void TileLinker::collectCalls() {
+  int depth = 0;
   for (const Command &command : *program.getCommands()) {
+    if (command.kind == Command::Kind::Repeat)
+      sizes.outerLoops = std::max(sizes.outerLoops, depth++);
+    depth -= command.kind == Command::Kind::EndRepeat;
     if (command.kind != Command::Kind::Call)
       continue;
     callSteps.push_back(command.step);
@@ -134,7 +138,11 @@ ProgramBuilder TileLinker::buildProgram(const RowStorage *storage) {
   const MemoryMap *map = storage ? &storage->map : nullptr;
   ProgramBuilder code(map ? map->program : 0);
   size_t row = 0;
-  uint32_t stride = 0;
+  // Those of the open repeats.
+  SmallVector<uint32_t> strides;
+  auto getSavedLoop = [&] {
+    return map ? map->getSavedLoop(strides.size() - 1) : 0;
+  };
   for (const Command &command : *program.getCommands()) {
     switch (command.kind) {
     case Command::Kind::Call:
@@ -150,7 +158,9 @@ ProgramBuilder TileLinker::buildProgram(const RowStorage *storage) {
       ++row;
       break;
     case Command::Kind::Repeat:
-      stride = command.stride;
+      if (!strides.empty())
+        code.saveLoop(getSavedLoop());
+      strides.push_back(command.stride);
       code.beginRepeat(command.count, command.pointers.empty()
                                           ? 0
                                           : command.pointers.front().value);
@@ -158,7 +168,15 @@ ProgramBuilder TileLinker::buildProgram(const RowStorage *storage) {
         code.testCondition(command.condition);
       break;
     case Command::Kind::EndRepeat:
-      code.endRepeat(stride);
+      code.endRepeat(strides.pop_back_val());
+      if (!strides.empty())
+        code.restoreLoop(getSavedLoop());
+      break;
+    case Command::Kind::Case:
+      code.beginCase(command.count);
+      break;
+    case Command::Kind::EndCase:
+      code.endCase();
       break;
     }
   }

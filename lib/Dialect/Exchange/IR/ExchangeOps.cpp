@@ -144,6 +144,8 @@ LogicalResult BufferOp::verify() {
   if (getKind() != BufferKind::Temporary &&
       isa<RepeatOp>((*this)->getParentOp()))
     return emitTableError(*this) << "in a repeat must be a temporary";
+  if (getKind() == BufferKind::Parameter && isa<CaseOp>((*this)->getParentOp()))
+    return emitTableError(*this) << "in a case cannot be a parameter";
   const AllocationTable &table = *getAllocations();
   if (int numTiles = mid::getNumTiles(*this); table.getTileLimit() > numTiles)
     return emitTableError(*this) << "lists tile " << table.getTileLimit() - 1
@@ -444,10 +446,22 @@ void RepeatOp::build(OpBuilder &builder, OperationState &state, uint32_t count,
   state.addRegion()->emplaceBlock();
 }
 
+int64_t exchange::countExecutions(Operation *op) {
+  uint64_t executions = 1;
+  while (auto repeat = op->getParentOfType<RepeatOp>()) {
+    executions *= repeat.getExecutions();
+    op = repeat;
+  }
+  return executions;
+}
+
 LogicalResult RepeatOp::verify() {
   if (getCount() > kMaxRepeatCount)
     return emitTableError(*this)
            << "can run at most " << kMaxRepeatCount << " times";
+  if (countExecutions(*this) * getExecutions() > INT32_MAX)
+    return emitTableError(*this) << "and the repeats around it can run at most "
+                                 << INT32_MAX << " times in all";
   if (!getCondition())
     return success();
   BufferOp condition = findBufferOp(getCondition());
@@ -457,5 +471,21 @@ LogicalResult RepeatOp::verify() {
   if (!condition || condition.getMembers() ||
       !llvm::all_of(llvm::seq(mid::getNumTiles(*this)), holdsCondition))
     return emitTableError(*this) << "needs a condition on every tile";
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// CaseOp
+//===----------------------------------------------------------------------===//
+
+/// A step outside the cases might overwrite the inputs or outputs of one.
+LogicalResult CaseOp::verify() {
+  for (Operation &op : *(*this)->getBlock()) {
+    if (isa<PhaseOp, CallOp, RepeatOp>(op))
+      return emitTableError(&op) << "must be in a case, if there are any";
+    if (auto other = dyn_cast<CaseOp>(op);
+        other && other != *this && other.getNumberAttr() == getNumberAttr())
+      return emitTableError(*this) << "has the number of another";
+  }
   return success();
 }

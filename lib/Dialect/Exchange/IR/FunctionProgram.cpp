@@ -7,6 +7,8 @@
 #include "tile/Placement/ResourceModel.h"
 #include "tile/Scheduler/Verifier.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::exchange;
@@ -16,15 +18,18 @@ class ProgramReader {
 public:
   explicit ProgramReader(FunctionProgram &program) : program(program) {}
 
-  LogicalResult read(mlir::Block &block, int executions);
+  LogicalResult read(mlir::Block &block);
 
 private:
   void addBuffer(BufferOp op);
-  Program::Step &addStep(Operation *op, int executions);
-  LogicalResult addCalls(exchange::CallOp op, int executions);
+  Program::Step &addStep(Operation *op);
+  LogicalResult addCalls(exchange::CallOp op);
   LogicalResult addRepeat(RepeatOp op);
+  LogicalResult addCase(CaseOp op);
 
   FunctionProgram &program;
+  /// How many repeats are open.
+  int depth = 0;
   DenseMap<Value, unsigned> numbers;
   DenseMap<Operation *, unsigned> kernelNumbers;
   SymbolTableCollection symbols;
@@ -45,17 +50,17 @@ void ProgramReader::addBuffer(BufferOp op) {
        .members = int(op.getMembers().value_or(0))});
 }
 
-Program::Step &ProgramReader::addStep(Operation *op, int executions) {
+Program::Step &ProgramReader::addStep(Operation *op) {
   program.stepOps.push_back(op);
   Program::Step &step = program.steps.emplace_back();
-  step.executions = executions;
+  step.executions = countExecutions(op);
   for (Value buffer : op->getOperands())
     step.buffers.push_back(numbers.at(buffer));
   return step;
 }
 
-LogicalResult ProgramReader::addCalls(exchange::CallOp op, int executions) {
-  Program::Step &step = addStep(op, executions);
+LogicalResult ProgramReader::addCalls(exchange::CallOp op) {
+  Program::Step &step = addStep(op);
   step.calls = &*op.getCalls();
   for (worker::KernelOp kernel : op.getKernelOps(symbols)) {
     auto [known, isNew] =
@@ -73,7 +78,8 @@ LogicalResult ProgramReader::addCalls(exchange::CallOp op, int executions) {
 
 LogicalResult ProgramReader::addRepeat(RepeatOp op) {
   unsigned begin = program.steps.size();
-  if (failed(read(*op.getBody(), op.getExecutions())))
+  if (llvm::SaveAndRestore inside(depth, depth + 1);
+      failed(read(*op.getBody())))
     return failure();
   if (program.steps.size() == begin)
     return success();
@@ -81,10 +87,24 @@ LogicalResult ProgramReader::addRepeat(RepeatOp op) {
       begin, unsigned(program.steps.size()), int(op.getExecutions()));
   if (op.getCondition())
     repeat.condition = numbers.at(op.getCondition());
+  repeat.depth = depth;
   return success();
 }
 
-LogicalResult ProgramReader::read(mlir::Block &block, int executions) {
+LogicalResult ProgramReader::addCase(CaseOp op) {
+  unsigned begin = program.steps.size(), firstBuffer = program.buffers.size();
+  if (failed(read(*op.getBody())))
+    return failure();
+  if (program.steps.size() == begin)
+    return success();
+  for (Program::Buffer &own : llvm::drop_begin(program.buffers, firstBuffer))
+    own.owner = program.cases.size();
+  program.cases.push_back(
+      {begin, unsigned(program.steps.size()), op.getNumber()});
+  return success();
+}
+
+LogicalResult ProgramReader::read(mlir::Block &block) {
   for (Operation &op : block) {
     if (auto buffer = dyn_cast<BufferOp>(op)) {
       addBuffer(buffer);
@@ -92,14 +112,17 @@ LogicalResult ProgramReader::read(mlir::Block &block, int executions) {
       if (bind.getBuffer() && bind.getKind() == BufferKind::Output)
         program.buffers[numbers.at(bind.getBuffer())].liveAtEnd = true;
     } else if (auto phase = dyn_cast<PhaseOp>(op)) {
-      Program::Step &step = addStep(phase, executions);
+      Program::Step &step = addStep(phase);
       step.transfers = &*phase.getTransfers();
       step.name = phase.getName().str();
     } else if (auto call = dyn_cast<exchange::CallOp>(op)) {
-      if (failed(addCalls(call, executions)))
+      if (failed(addCalls(call)))
         return failure();
     } else if (auto repeat = dyn_cast<RepeatOp>(op)) {
       if (failed(addRepeat(repeat)))
+        return failure();
+    } else if (auto branch = dyn_cast<CaseOp>(op)) {
+      if (failed(addCase(branch)))
         return failure();
     } else if (!isa<func::ReturnOp>(op)) {
       return emitError(op.getLoc())
@@ -143,7 +166,7 @@ FailureOr<FunctionProgram> FunctionProgram::get(func::FuncOp function,
   if (auto end = function->getAttrOfType<IntegerAttr>(
           ExchangeDialect::SupportEndAttrHelper::getNameStr()))
     program.supportEnd = end.getInt();
-  if (failed(ProgramReader(program).read(function.front(), 1)) ||
+  if (failed(ProgramReader(program).read(function.front())) ||
       failed(checkStage(program, stage)))
     return failure();
   return program;
@@ -189,12 +212,20 @@ ExchangeProblem FunctionProgram::getProblem() const {
   return problem;
 }
 
-int64_t FunctionProgram::getPredictedCycles() const {
-  std::vector<PhaseSummary> summaries(steps.size());
-  for (unsigned step : getPhases()) {
-    PhaseOp phase = getPhaseOp(step);
+static std::vector<PhaseSummary> getSummaries(const FunctionProgram &program) {
+  std::vector<PhaseSummary> summaries(program.steps.size());
+  for (unsigned step : program.getPhases()) {
+    PhaseOp phase = program.getPhaseOp(step);
     summaries[step] = {phase.getTimingAttr().getHorizon(), &*phase.getRows(),
                        &*phase.getPatches()};
   }
-  return getCycles(*this, summaries);
+  return summaries;
+}
+
+int64_t FunctionProgram::getPredictedCycles(unsigned entry) const {
+  return getCycles(*this, getSummaries(*this), entry);
+}
+
+int64_t FunctionProgram::getMeanCycles() const {
+  return tile::getMeanCycles(*this, getSummaries(*this));
 }

@@ -77,7 +77,7 @@ struct PickWinnerPass
       return signalPassFailure();
     auto cycles =
         llvm::map_to_vector(*finalists, [](const FunctionProgram &program) {
-          return program.isScheduled() ? program.getPredictedCycles() : 0;
+          return program.isScheduled() ? program.getMeanCycles() : 0;
         });
     auto *best = std::ranges::min_element(
         cycles, {}, [](int64_t count) { return count ? count : INT64_MAX; });

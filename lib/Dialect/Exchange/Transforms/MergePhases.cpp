@@ -205,10 +205,10 @@ void PhaseMerger::run(mlir::Block &block) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto phase = dyn_cast<PhaseOp>(op)) {
       add({{phase}, function.steps.at(phase), PhaseEffects(phase)});
-    } else if (auto repeat = dyn_cast<RepeatOp>(op)) {
+    } else if (isa<RepeatOp, CaseOp>(op)) {
       settleOpenPhase();
       joinSettled(/*keep=*/0);
-      PhaseMerger(function).run(*repeat.getBody());
+      PhaseMerger(function).run(op.getRegion(0).front());
     }
   }
   settleOpenPhase();

@@ -43,7 +43,7 @@ proposePlacement(const FunctionProgram &program, ArrayRef<int64_t> before,
   // Contention costs a phase that is at its bound nothing so far, but more of
   // it might.
   constexpr float kHarmlessImportance = 0.05F;
-  double leastGain = kMinGain * double(program.getPredictedCycles());
+  double leastGain = kMinGain * double(program.getMeanCycles());
   int64_t lost = 0;
   for (auto [step, loss] : llvm::zip(program.steps, losses))
     lost += step.executions * loss;
@@ -122,8 +122,8 @@ static bool refine(FunctionProgram &program, unsigned maxRowBytes) {
   if (SupportNeed need = getSupportNeed(*moved, *outcomes);
       !need.isExecutable() || need.end > moved->supportEnd)
     return false;
-  if (getCycles(*moved, getSummaries(*moved, *outcomes)) >=
-      program.getPredictedCycles())
+  if (getMeanCycles(*moved, getSummaries(*moved, *outcomes)) >=
+      program.getMeanCycles())
     return false;
 
   program = std::move(*moved);

@@ -8,6 +8,7 @@ add_tile_library(TileMidDialect MLIR
   MidAttentionOps.cpp
   MidAttributes.cpp
   MidDialect.cpp
+  MidEntryOps.cpp
   MidFlatOps.cpp
   MidLayerOps.cpp
   MidNestOps.cpp

@@ -3,6 +3,7 @@
 #include "NestSyntax.h"
 
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidOrderingOps.h"
@@ -74,6 +75,10 @@ void MidDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidEntryOps.cpp.inc"
       >();
   addOperations<
 #define GET_OP_LIST

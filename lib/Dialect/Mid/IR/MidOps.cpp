@@ -7,6 +7,7 @@
 
 #include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
@@ -55,8 +56,9 @@ void mid::keepOnlyEntry(ModuleOp module) {
   if (!module->hasAttr(name))
     return;
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (isa<FunctionOpInterface>(op) ? !isEntry(&op)
-                                     : !isa<RecipeOp, PassesOp>(op))
+    if (isa<FunctionOpInterface>(op)
+            ? !isEntry(&op)
+            : !isa<RecipeOp, PassesOp, EntryPointOp>(op))
       op.erase();
   module->removeAttr(name);
 }

@@ -16,7 +16,14 @@ using Words = std::vector<uint32_t>;
 
 /// One line of a c600.program.
 struct Command {
-  enum class Kind : uint8_t { Call, Exchange, Repeat, EndRepeat };
+  enum class Kind : uint8_t {
+    Call,
+    Exchange,
+    Repeat,
+    EndRepeat,
+    Case,
+    EndCase
+  };
 
   Kind kind = Kind::Call;
   /// The kernel or phase, as an index into the program's symbols.
@@ -24,6 +31,7 @@ struct Command {
   /// The c600.step of a call.
   uint32_t step = 0;
   /// The iterations of a repeat, and the bytes by which each moves the record.
+  /// For a case, its number.
   uint32_t count = 0;
   uint32_t stride = 0;
   /// The address of the byte that a repeat tests before each iteration, or 0.

@@ -41,6 +41,7 @@ private:
   std::shared_ptr<const Table> table;
 };
 
+class CaseOp;
 class RepeatOp;
 
 } // namespace tile::exchange
@@ -54,6 +55,9 @@ namespace tile::exchange {
 inline BufferOp getBufferOp(mlir::Value buffer) {
   return llvm::cast<BufferOp>(buffer.getDefiningOp());
 }
+
+/// How often estimates count `op` in one call, for the repeats around it.
+int64_t countExecutions(mlir::Operation *op);
 
 /// Prints ` work [4, (0, 1, 2, 3, 4, 5)]`, unless `work` is empty.
 void printWorkTable(llvm::raw_ostream &os, ArrayRef<int32_t> work);

@@ -31,7 +31,9 @@ struct FunctionProgram : Program {
   ExchangeProblem getProblem() const;
 
   /// The cycles of one call. The function must be scheduled.
-  int64_t getPredictedCycles() const;
+  int64_t getPredictedCycles(unsigned entry = 0) const;
+  /// As tile::getMeanCycles.
+  int64_t getMeanCycles() const;
 
   bool isScheduled() const;
   PhaseOp getPhaseOp(unsigned step) const {
