@@ -32,7 +32,21 @@ const char *tileGetVersion(void);
 /// core. Call it before any other function. Results never depend on it.
 void tileSetThreads(unsigned count);
 
+/// While this thread waits in any function, the library calls `check` on it
+/// some 20 times a second. If that gives true, the function fails with
+/// TileErrorInterrupted. NULL, the default, is never called.
+void tileSetInterruptCheck(bool (*check)(void *data), void *data);
+
 typedef struct TileError TileError;
+
+/// After any of these, the library and its programs can be used as before.
+typedef enum TileErrorKind TILE_ENUM_BASE {
+  TileErrorOther,
+  TileErrorOutOfMemory,
+  TileErrorInterrupted
+} TileErrorKind;
+
+TileErrorKind tileErrorGetKind(const TileError *error);
 
 /// Says what went wrong. The text lasts as long as the error.
 const char *tileErrorGetMessage(const TileError *error);

@@ -12,6 +12,7 @@ extern "C" {
 /// Lets another thread, or a signal handler, end a run early.
 typedef struct TileStop TileStop;
 
+/// Gives NULL for lack of memory.
 TileStop *tileStopCreate(void);
 /// Has the run save itself after its current sweep, and return.
 void tileStopRequest(TileStop *stop);

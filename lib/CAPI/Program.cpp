@@ -1,11 +1,12 @@
 //===- Program.cpp - Calls a compiled model from C ------------------------===//
 
+#include "Guard.h"
+#include "Worker.h"
 #include "Wrap.h"
 
 #include "tile/Profile/Profile.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
-#include "tile/Upgrade/Upgrade.h"
 
 #include "llvm/Support/Path.h"
 
@@ -21,36 +22,54 @@ static llvm::Error checkIndex(ArrayRef<TensorInfo> infos, size_t index) {
 
 static TileError *describe(ArrayRef<TensorInfo> infos, size_t index,
                            TileTensorInfo *result) {
-  if (llvm::Error error = checkIndex(infos, index))
-    return wrapError(std::move(error));
-  const TensorInfo &info = infos[index];
-  *result = {.name = info.name.c_str(),
-             .position = info.position ? int64_t{*info.position} : -1,
-             .isParameter = info.isParameter,
-             .type = wrap(ElementType{info.type, info.kind}),
-             .rank = getShapeOfNumbers(info.shape, info.kind).size(),
-             .shape = info.shape.data()};
-  return nullptr;
+  return guard([&]() -> llvm::Error {
+    if (llvm::Error error = checkIndex(infos, index))
+      return error;
+    const TensorInfo &info = infos[index];
+    *result = {.name = info.name.c_str(),
+               .position = info.position ? int64_t{*info.position} : -1,
+               .isParameter = info.isParameter,
+               .type = wrap(ElementType{info.type, info.kind}),
+               .rank = getShapeOfNumbers(info.shape, info.kind).size(),
+               .shape = info.shape.data()};
+    return llvm::Error::success();
+  });
+}
+
+/// An upgrade may have to compile, so it is for a worker.
+static llvm::Expected<Package> readAnyPackage(StringRef bytes) {
+  if (getPackageVersion(bytes).value_or(kPackageVersion) >= kPackageVersion)
+    return readPackage(bytes);
+  auto answer = runWorker(
+      kUpgradeJob, [&](Channel &channel) { channel.send(bytes); }, /*count=*/1);
+  return answer ? readPackage(answer->front()) : answer.takeError();
 }
 
 TileError *tileProgramLoad(const char *path, TileProgram **program) {
-  llvm::Expected<Package> package = readUpgradedPackageFile(path);
-  if (!package)
-    return wrapError(package.takeError());
-  auto loaded = LoadedProgram::load(std::move(*package));
-  if (!loaded)
-    return wrapError(addContext(loaded.takeError(), path));
-  *program = wrap(loaded->release());
-  return nullptr;
+  return guard([&]() -> llvm::Error {
+    llvm::Expected<Package> package = parseFile(path, readAnyPackage);
+    if (!package)
+      return package.takeError();
+    auto loaded = LoadedProgram::load(std::move(*package));
+    if (!loaded)
+      return addContext(loaded.takeError(), path);
+    *program = wrap(loaded->release());
+    return llvm::Error::success();
+  });
 }
 
 TileError *tileProgramSave(const TileProgram *program, const char *path) {
-  return wrapError(writeFile(path, [&](llvm::raw_ostream &os) {
-    writePackage(unwrap(program)->getPackage(), os);
-  }));
+  return guard([&] {
+    return writeFile(path, [&](llvm::raw_ostream &os) {
+      writePackage(unwrap(program)->getPackage(), os);
+    });
+  });
 }
 
-void tileProgramDestroy(TileProgram *program) { delete unwrap(program); }
+void tileProgramDestroy(TileProgram *program) {
+  if (!isTornByFork())
+    delete unwrap(program);
+}
 
 size_t tileProgramGetNumInputs(const TileProgram *program) {
   return unwrap(program)->getInputs().size();
@@ -72,66 +91,74 @@ TileError *tileProgramDescribeResult(const TileProgram *program, size_t index,
 
 TileError *tileProgramSetInput(TileProgram *program, size_t index,
                                const TileTensor *value) {
-  if (llvm::Error error = checkIndex(unwrap(program)->getInputs(), index))
-    return wrapError(std::move(error));
-  llvm::Expected<HostTensor> tensor = unwrap(*value);
-  if (!tensor)
-    return wrapError(tensor.takeError());
-  return wrapError(unwrap(program)->setInput(index, *tensor).takeError());
+  return guard([&]() -> llvm::Error {
+    if (llvm::Error error = checkIndex(unwrap(program)->getInputs(), index))
+      return error;
+    llvm::Expected<HostTensor> tensor = unwrap(*value);
+    if (!tensor)
+      return tensor.takeError();
+    return unwrap(program)->setInput(index, *tensor).takeError();
+  });
 }
 
 TileError *tileProgramCall(TileProgram *program, bool timingOnly,
                            char **report) {
-  llvm::Expected<Report> call = unwrap(program)->call({timingOnly});
-  if (!call)
-    return wrapError(call.takeError());
-  giveJson(unwrap(program)->toJson(*call), report);
-  return nullptr;
+  return guard([&]() -> llvm::Error {
+    llvm::Expected<Report> call = unwrap(program)->call({timingOnly});
+    if (!call)
+      return call.takeError();
+    giveJson(unwrap(program)->toJson(*call), report);
+    return llvm::Error::success();
+  });
 }
 
 TileError *tileProgramGetResult(const TileProgram *program, size_t index,
                                 TileElementType type, void *data, size_t size) {
-  if (llvm::Error error = checkIndex(unwrap(program)->getResults(), index))
-    return wrapError(std::move(error));
-  llvm::Expected<ElementType> wanted = unwrap(type);
-  if (!wanted)
-    return wrapError(wanted.takeError());
-  llvm::Expected<HostTensor> own = unwrap(program)->getResult(index);
-  if (!own)
-    return wrapError(own.takeError());
-  // The model may have meant its signless integers so.
-  if (wanted->kind == NumberKind::Unsigned &&
-      canHold(own->type, own->shape, wanted->kind))
-    own->kind = NumberKind::Unsigned;
-  llvm::Expected<HostTensor> result =
-      convertTensor(*own, wanted->scalar, wanted->kind);
-  if (!result)
-    return wrapError(result.takeError());
-  if (result->bytes.size() != size)
-    return wrapError(
-        makeError("{0} takes {1} bytes, not {2}",
-                  describeTensor(result->type, result->shape, result->kind),
-                  result->bytes.size(), size));
-  llvm::copy(result->bytes, static_cast<uint8_t *>(data));
-  return nullptr;
+  return guard([&]() -> llvm::Error {
+    if (llvm::Error error = checkIndex(unwrap(program)->getResults(), index))
+      return error;
+    llvm::Expected<ElementType> wanted = unwrap(type);
+    if (!wanted)
+      return wanted.takeError();
+    llvm::Expected<HostTensor> own = unwrap(program)->getResult(index);
+    if (!own)
+      return own.takeError();
+    // The model may have meant its signless integers so.
+    if (wanted->kind == NumberKind::Unsigned &&
+        canHold(own->type, own->shape, wanted->kind))
+      own->kind = NumberKind::Unsigned;
+    llvm::Expected<HostTensor> result =
+        convertTensor(*own, wanted->scalar, wanted->kind);
+    if (!result)
+      return result.takeError();
+    if (result->bytes.size() != size)
+      return makeError(
+          "{0} takes {1} bytes, not {2}",
+          describeTensor(result->type, result->shape, result->kind),
+          result->bytes.size(), size);
+    llvm::copy(result->bytes, static_cast<uint8_t *>(data));
+    return llvm::Error::success();
+  });
 }
 
 TileError *tileProgramProfile(TileProgram *program, const char *path,
                               const char *baseline, char **notes) {
-  ProfileRequest request{llvm::sys::path::stem(path).str(), path,
-                         unwrap(baseline)};
-  if (llvm::Error error = request.verify())
-    return wrapError(std::move(error));
-  Trace trace;
-  llvm::Expected<Report> report =
-      unwrap(program)->call({.timingOnly = true, .trace = &trace});
-  if (!report)
-    return wrapError(report.takeError());
-  std::string text;
-  llvm::raw_string_ostream log(text);
-  if (llvm::Error error = writeProfile(request, unwrap(program)->getPackage(),
-                                       *report, trace, log))
-    return wrapError(std::move(error));
-  giveText(text, notes);
-  return nullptr;
+  return guard([&]() -> llvm::Error {
+    ProfileRequest request{llvm::sys::path::stem(path).str(), path,
+                           unwrap(baseline)};
+    if (llvm::Error error = request.verify())
+      return error;
+    Trace trace;
+    llvm::Expected<Report> report =
+        unwrap(program)->call({.timingOnly = true, .trace = &trace});
+    if (!report)
+      return report.takeError();
+    std::string text;
+    llvm::raw_string_ostream log(text);
+    if (llvm::Error error = writeProfile(request, unwrap(program)->getPackage(),
+                                         *report, trace, log))
+      return error;
+    giveText(text, notes);
+    return llvm::Error::success();
+  });
 }

@@ -2,6 +2,7 @@
 
 #include "tile-c/Universe.h"
 
+#include "Guard.h"
 #include "Wrap.h"
 
 #include "tile/Support/Error.h"
@@ -16,7 +17,7 @@ struct TileStop {
   std::atomic<bool> isRequested;
 };
 
-TileStop *tileStopCreate() { return new TileStop(); }
+TileStop *tileStopCreate() { return new (std::nothrow) TileStop(); }
 
 void tileStopRequest(TileStop *stop) { stop->isRequested = true; }
 
@@ -45,18 +46,20 @@ static TileError *
 run(llvm::Expected<Result> (*execute)(const universe::RunRequest &),
     const TileUniverseRequest &request, StringRef key, int64_t Result::*count,
     char **result) {
-  llvm::Expected<universe::RunRequest> unwrapped = unwrap(request);
-  llvm::Expected<Result> outcome =
-      unwrapped ? execute(*unwrapped) : unwrapped.takeError();
-  if (!outcome)
-    return wrapError(outcome.takeError());
-  const std::string &path = outcome->directory;
-  giveJson(json::Object{{"directory",
-                         json::isUTF8(path) ? path : json::fixUTF8(path)},
-                        {key, *outcome.*count},
-                        {"finished", outcome->isFinished()}},
-           result);
-  return nullptr;
+  return guard([&]() -> llvm::Error {
+    llvm::Expected<universe::RunRequest> unwrapped = unwrap(request);
+    llvm::Expected<Result> outcome =
+        unwrapped ? execute(*unwrapped) : unwrapped.takeError();
+    if (!outcome)
+      return outcome.takeError();
+    const std::string &path = outcome->directory;
+    giveJson(json::Object{{"directory",
+                           json::isUTF8(path) ? path : json::fixUTF8(path)},
+                          {key, *outcome.*count},
+                          {"finished", outcome->isFinished()}},
+             result);
+    return llvm::Error::success();
+  });
 }
 
 TileError *tileUniverseRun(const TileUniverseRequest *request, char **result) {
@@ -77,23 +80,27 @@ TileError *tileUniverseRunEnsemble(const TileUniverseRequest *request,
 }
 
 TileError *tileUniverseVerify(const char *directory) {
-  llvm::Expected<universe::Verdict> verdict =
-      universe::verify(directory, llvm::errs());
-  if (!verdict)
-    return wrapError(verdict.takeError());
-  if (verdict->failures.empty())
-    return nullptr;
-  return wrapError(makeError("{0} fails these checks:\n{1:$[\n]}", directory,
-                             llvm::iterator_range(verdict->failures)));
+  return guard([&]() -> llvm::Error {
+    llvm::Expected<universe::Verdict> verdict =
+        universe::verify(directory, llvm::errs());
+    if (!verdict)
+      return verdict.takeError();
+    if (verdict->failures.empty())
+      return llvm::Error::success();
+    return makeError("{0} fails these checks:\n{1:$[\n]}", directory,
+                     llvm::iterator_range(verdict->failures));
+  });
 }
 
 TileError *tileUniverseReplay(const char *directory, int64_t begin, int64_t end,
                               const char *out) {
-  return wrapError(universe::replay(directory,
-                                    llvm::formatv("{0}:{1}", begin, end).str(),
-                                    out, llvm::errs()));
+  return guard([&] {
+    return universe::replay(directory,
+                            llvm::formatv("{0}:{1}", begin, end).str(), out,
+                            llvm::errs());
+  });
 }
 
 TileError *tileUniverseView(const char *directory, const char *page) {
-  return wrapError(universe::view(directory, page));
+  return guard([&] { return universe::view(directory, page); });
 }

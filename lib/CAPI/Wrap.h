@@ -18,9 +18,6 @@ inline const LoadedProgram *unwrap(const TileProgram *program) {
   return reinterpret_cast<const LoadedProgram *>(program);
 }
 
-/// Returns null for a success.
-TileError *wrapError(llvm::Error error);
-
 struct ElementType {
   ScalarType scalar;
   NumberKind kind = NumberKind::Plain;

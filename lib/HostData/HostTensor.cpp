@@ -3,12 +3,12 @@
 #include "tile/HostData/HostTensor.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Parallel.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Format.h"
-#include "llvm/Support/Parallel.h"
 
 #include <bit>
 #include <cmath>
@@ -19,7 +19,7 @@ using namespace tile;
 void tile::forEachChunk(int64_t count,
                         function_ref<void(int64_t, int64_t)> visit) {
   constexpr int64_t kChunk = 1 << 14;
-  llvm::parallelFor(0, llvm::divideCeil(count, kChunk), [&](int64_t chunk) {
+  parallelFor(0, llvm::divideCeil(count, kChunk), [&](int64_t chunk) {
     visit(chunk * kChunk, std::min(count, (chunk + 1) * kChunk));
   });
 }

@@ -3,9 +3,8 @@
 #include "tile/HostData/Packing.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Parallel.h"
 #include "tile/Target/Layout/FloatFormats.h"
-
-#include "llvm/Support/Parallel.h"
 
 #include <atomic>
 #include <cfloat>
@@ -149,7 +148,7 @@ llvm::Expected<PackedFile> tile::pack(const Binding &binding,
   auto copy = getCopier(bytes);
   bool fills = tensor.size() == 1;
   FileMap map(binding);
-  llvm::parallelFor(0, map.size(), [&](size_t shard) {
+  parallelFor(0, map.size(), [&](size_t shard) {
     map.forEachRun(shard, [&](const Run &run) {
       copy(&narrow->bytes[fills ? 0 : run.hostPosition * bytes],
            fills ? 0 : run.hostStride, &file.bytes[run.filePosition * bytes], 1,

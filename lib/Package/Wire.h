@@ -6,6 +6,7 @@
 #include "tile/Support/LLVM.h"
 
 #include "llvm/ADT/bit.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/xxhash.h"
 
 #include <capnp/common.h>
@@ -35,6 +36,19 @@ namespace tile::wire {
 /// What the loader demands.
 constexpr uint32_t kSchemaVersion = 5;
 constexpr llvm::StringLiteral kTarget = "ipu21";
+
+/// Reports a lack of memory as any other allocation does.
+struct MessageBuilder : capnp::MallocMessageBuilder {
+  kj::ArrayPtr<capnp::word> allocateSegment(unsigned leastWords) override {
+    try {
+      return MallocMessageBuilder::allocateSegment(leastWords);
+    } catch (const kj::Exception &exception) {
+      if (exception.getType() == kj::Exception::Type::OVERLOADED)
+        llvm::report_bad_alloc_error("cannot allocate a segment");
+      throw;
+    }
+  }
+};
 
 /// Adds a segment of the message, whose `checksum` must be zero, to `sum`.
 inline uint64_t addToChecksum(uint64_t sum,

@@ -329,7 +329,7 @@ static void toWire(wire::DebugInfo::Builder out, const DebugInfo &debug) {
 } // namespace tile
 
 void tile::writePackage(const Package &package, llvm::raw_ostream &os) {
-  capnp::MallocMessageBuilder message;
+  wire::MessageBuilder message;
   auto out = message.initRoot<wire::Application>();
   out.setSchemaVersion(wire::kSchemaVersion);
   out.setFormatVersion(kPackageVersion);

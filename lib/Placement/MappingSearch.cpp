@@ -3,8 +3,7 @@
 #include "tile/Placement/MappingSearch.h"
 
 #include "tile/Placement/ResourceModel.h"
-
-#include "llvm/Support/Parallel.h"
+#include "tile/Support/Parallel.h"
 
 #include <map>
 
@@ -113,7 +112,7 @@ static SmallVector<Sensitive> findSensitivePhases(const Program &program) {
     if (step.transfers &&
         step.transfers->getDestinations().size() > step.transfers->size())
       phases.push_back({&step, {}});
-  llvm::parallelForEach(phases, [&](Sensitive &phase) {
+  parallelForEach(phases, [&](Sensitive &phase) {
     phase.load = getPhaseLoad(program, *phase.step, program.mapping);
   });
   llvm::sort(phases, [](const Sensitive &a, const Sensitive &b) {
@@ -154,7 +153,7 @@ static std::vector<TileMapping> rankMappings(const Program &program,
   SmallVector<Sensitive> phases = findSensitivePhases(program);
   std::vector<std::pair<std::optional<Score>, size_t>> scores(
       candidates.size());
-  llvm::parallelFor(0, candidates.size(), [&](size_t index) {
+  parallelFor(0, candidates.size(), [&](size_t index) {
     scores[index] = {getScore(program, phases, candidates[index], limit),
                      index};
   });

@@ -2,11 +2,12 @@
 
 #include "tile/Placement/Placement.h"
 
+#include "tile/Support/Parallel.h"
+
 #include "TilePacker.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/Parallel.h"
 
 #include <atomic>
 #include <ranges>
@@ -75,7 +76,7 @@ static std::optional<int> packTiles(const Program &program,
   for (const Program::Step &step : program.steps)
     importance.push_back(step.executions);
   std::atomic<int> firstFailure = program.numTiles;
-  llvm::parallelFor(
+  parallelFor(
       0, llvm::divideCeil(program.numTiles, kTilesPerRun), [&](int run) {
         TilePacker::Strategy strategy;
         strategy.entries.resize(program.buffers.size());
@@ -136,7 +137,7 @@ std::optional<Overflow> tile::place(Program &program, int64_t leastSupportEnd,
 bool tile::improvePlacement(Program &program, ArrayRef<float> importance) {
   std::vector<TileNeeds> needs = collectNeeds(program);
   std::atomic<bool> moved = false;
-  llvm::parallelForEach(needs, [&](TileNeeds &ofTile) {
+  parallelForEach(needs, [&](TileNeeds &ofTile) {
     TilePacker packer(ofTile, program.supportEnd, importance);
     packer.adoptAddresses();
     if (packer.improve())

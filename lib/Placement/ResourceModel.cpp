@@ -2,7 +2,7 @@
 
 #include "tile/Placement/ResourceModel.h"
 
-#include "llvm/Support/Parallel.h"
+#include "tile/Support/Parallel.h"
 
 using namespace tile;
 
@@ -125,7 +125,7 @@ int64_t tile::getExpectedHorizon(PhaseLoad load) {
 
 int64_t tile::getModelledCycles(const Program &program) {
   std::vector<PhaseSummary> summaries(program.steps.size());
-  llvm::parallelForEach(program.getPhases(), [&](unsigned phase) {
+  parallelForEach(program.getPhases(), [&](unsigned phase) {
     summaries[phase].horizon = getExpectedHorizon(
         getPhaseLoad(program, program.steps[phase], program.mapping));
   });

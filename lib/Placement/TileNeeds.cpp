@@ -2,8 +2,9 @@
 
 #include "TileNeeds.h"
 
+#include "tile/Support/Parallel.h"
+
 #include "llvm/ADT/bit.h"
-#include "llvm/Support/Parallel.h"
 
 using namespace tile;
 
@@ -174,7 +175,7 @@ std::vector<TileNeeds> tile::collectNeeds(const Program &program) {
   for (auto [ofTile, sizes] : llvm::zip(needs, getSupportOfCalls(program)))
     ofTile.spareBegin = MemoryMap(sizes).spareBegin;
   std::vector<std::vector<TileConflict>> ofStep(program.steps.size());
-  llvm::parallelForEach(program.getPhases(), [&](unsigned phase) {
+  parallelForEach(program.getPhases(), [&](unsigned phase) {
     ofStep[phase] = findPhaseConflicts(program, phase);
   });
 

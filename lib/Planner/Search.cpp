@@ -11,13 +11,13 @@
 #include "tile/Planner/Movement.h"
 #include "tile/Planner/Solver.h"
 #include "tile/Planner/StepCalls.h"
+#include "tile/Support/Parallel.h"
 #include "tile/Target/Layout/Limits.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/Parallel.h"
 
 #include <map>
 #include <set>
@@ -189,7 +189,7 @@ RouteCost &Search::addRouteCost(const Edge &edge, const Candidate &producer,
 
 void Search::priceEach(size_t count, function_ref<void(size_t)> price) {
   if (router.getLibrary().isThreadSafe())
-    llvm::parallelFor(0, count, price);
+    parallelFor(0, count, price);
   else
     llvm::for_each(llvm::seq(count), price);
 }

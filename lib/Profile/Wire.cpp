@@ -67,7 +67,7 @@ static void writeSample(wire::Sample::Builder out, uint32_t index,
 
 void profile::writeWire(const Sampler &sampler, llvm::raw_ostream &os) {
   ArrayRef<TileImage> images = sampler.recording.package.tiles;
-  capnp::MallocMessageBuilder message;
+  tile::wire::MessageBuilder message;
   auto root = message.initRoot<wire::Profile>();
   root.setSchemaVersion(kProfileVersion);
   root.setClockHz(kClockHertz);

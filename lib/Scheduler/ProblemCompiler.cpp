@@ -7,10 +7,10 @@
 #include "Search.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Parallel.h"
 #include "tile/Target/Json/ExchangeJson.h"
 
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/Parallel.h"
 
 using namespace tile;
 using namespace tile::scheduler;
@@ -162,7 +162,7 @@ llvm::Error tile::compileProblem(llvm::MemoryBufferRef problemFile,
   ArrayRef<ExchangePhase> phases = problem->phases;
   std::vector<CompiledPhase> compiled(phases.size());
   std::vector<std::string> failures(phases.size());
-  llvm::parallelFor(0, phases.size(), [&](size_t index) {
+  parallelFor(0, phases.size(), [&](size_t index) {
     failures[index] = llvm::toString(
         compilePhase(phases[index], options).moveInto(compiled[index]));
   });

@@ -3,6 +3,7 @@ add_tile_library(TileSupport
   CommandLine.cpp
   DeflatePieces.cpp
   Error.cpp
+  Failures.cpp
   File.cpp
   Gzip.cpp
   HostMachine.cpp
@@ -10,6 +11,7 @@ add_tile_library(TileSupport
   Npy.cpp
   NpzReader.cpp
   NpzWriter.cpp
+  Parallel.cpp
   Progress.cpp
   UnfinishedFile.cpp
   ZipWriter.cpp

@@ -3,6 +3,7 @@
 #include "tile/Support/CommandLine.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Failures.h"
 #include "tile/Support/File.h"
 
 #include "llvm/Support/InitLLVM.h"
@@ -54,15 +55,25 @@ static void printError(StringRef name, StringRef message) {
   llvm::WithColor::error(llvm::errs(), name) << message << '\n';
 }
 
+[[noreturn]] static void exitWith(void *name, StringRef message) {
+  printError(*static_cast<StringRef *>(name), message);
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(EXIT_FAILURE);
+}
+
 static void handleLackOfResources(StringRef &name) {
   // A write past `ulimit -f` then fails, as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   removeUnfinishedFilesOnSignal();
   llvm::install_bad_alloc_error_handler(
-      [](void *name, const char *, bool) {
-        printError(*static_cast<StringRef *>(name), "out of memory");
-        llvm::sys::RunInterruptHandlers();
-        std::_Exit(EXIT_FAILURE);
+      [](void *name, const char *, bool) { exitWith(name, "out of memory"); },
+      &name);
+  // MlirOptMain has a pool of LLVM's kind, which cannot do without its threads.
+  llvm::install_fatal_error_handler(
+      [](void *name, const char *reason, bool) {
+        if (StringRef(reason).starts_with("pthread_create failed"))
+          exitWith(name, "cannot start a thread; try --mlir-disable-threading");
+        llvm::errs() << "LLVM ERROR: " << reason << '\n';
       },
       &name);
 }
@@ -101,7 +112,7 @@ int tile::runTool(int argc, char **argv, const Tool &tool,
   llvm::Error error =
       numThreads > kMostThreads
           ? makeError("--threads must be at most {0}", kMostThreads)
-          : run();
+          : catchFailures(run);
   error = llvm::joinErrors(std::move(error), flushStandardOutput());
   if (!error)
     return EXIT_SUCCESS;

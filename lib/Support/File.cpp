@@ -57,8 +57,12 @@ static llvm::Expected<Buffer> readStream(fs::file_t file, StringRef name) {
 static llvm::Expected<Buffer> readPath(StringRef path) {
   if (path == "-")
     return readStream(fs::getStdinHandle(), "<stdin>");
-  if (fs::is_regular_file(path))
-    return llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(path));
+  if (fs::is_regular_file(path)) {
+    llvm::ErrorOr<Buffer> buffer = llvm::MemoryBuffer::getFile(path);
+    if (buffer.getError() == std::errc::not_enough_memory)
+      llvm::report_bad_alloc_error("cannot map a file");
+    return llvm::errorOrToExpected(std::move(buffer));
+  }
   llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
   if (!file)
     return file.takeError();

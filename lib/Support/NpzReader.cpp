@@ -4,10 +4,10 @@
 
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
+#include "tile/Support/Parallel.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Parallel.h"
 
 #include <zip.h>
 
@@ -146,7 +146,7 @@ private:
     if (spans.size() == 1)
       inflate(spans.front());
     else
-      llvm::parallelForEach(spans, inflate);
+      parallelForEach(spans, inflate);
     for (const Span &span : spans) {
       if (!span.checksum)
         return makeError("the deflated data is damaged");

@@ -3,11 +3,12 @@
 #include "DeflatePieces.h"
 #include "ZipWriter.h"
 
+#include "tile/Support/Failures.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Npz.h"
+#include "tile/Support/Parallel.h"
 
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/Parallel.h"
 
 #include <cstring>
 #include <deque>
@@ -53,11 +54,15 @@ public:
   explicit PieceQueue(ArrayRef<NpzWriter::Member> members) : members(members) {}
 
   Piece take() {
-    size_t ahead = tasks.isParallel() ? kPiecesAheadPerThread *
-                                            llvm::parallel::getThreadCount()
-                                      : 1;
+    size_t ahead =
+        getParallelism() > 1 ? kPiecesAheadPerThread * getParallelism() : 1;
     while (started.size() < ahead && !members.empty())
       startNext();
+    checkInterrupt();
+    while (started.front().wait_for(std::chrono::seconds(0)) !=
+               std::future_status::ready &&
+           tasks.runNext())
+      ;
     Piece piece = started.front().get();
     started.pop_front();
     return piece;
@@ -70,17 +75,18 @@ private:
       nextPiece = 0;
       return;
     }
-    auto promise = std::make_shared<std::promise<Piece>>();
-    started.push_back(promise->get_future());
-    tasks.spawn([promise, &member = members.front(), index = nextPiece++] {
-      promise->set_value(makePiece(member, index));
-    });
+    std::packaged_task<Piece()> task(
+        [&member = members.front(), index = nextPiece++] {
+          return makePiece(member, index);
+        });
+    started.push_back(task.get_future());
+    tasks.spawn(std::move(task));
   }
 
   ArrayRef<NpzWriter::Member> members;
   int64_t nextPiece = 0;
   std::deque<std::future<Piece>> started;
-  llvm::parallel::TaskGroup tasks;
+  TaskGroup tasks;
 };
 
 } // namespace

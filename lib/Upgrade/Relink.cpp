@@ -10,10 +10,12 @@
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Support/Error.h"
+#include "tile/Support/Parallel.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace tile;
@@ -125,7 +127,9 @@ llvm::Error upgrade::relink(Package &package, const KernelTable &kernels) {
   DialectRegistry registry;
   registry.insert<C600Dialect, memref::MemRefDialect>();
   KernelCompiler::getDependentDialects(registry);
-  MLIRContext context(registry);
+  auto pool = createThreadPool();
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.setThreadPool(*pool);
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
   std::string problem;

@@ -10,10 +10,12 @@
 #include "tile/Registration/Translations.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Parallel.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace tile;
@@ -46,7 +48,9 @@ static cl::opt<bool>
 static LogicalResult translate(const Translation &translation,
                                std::unique_ptr<llvm::MemoryBuffer> file,
                                raw_ostream &os) {
-  MLIRContext context;
+  auto pool = createThreadPool();
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  context.setThreadPool(*pool);
   context.printOpOnDiagnostic(false);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), llvm::SMLoc());

@@ -6,7 +6,6 @@ Needs a Python that has Tilestack, PyTorch and transformers. The weights are ran
 
 import argparse
 import multiprocessing
-import resource
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,7 +19,16 @@ import tilestack
 import torch
 import transformers
 from convolutions import compile_model
-from harness import Report, Usage, print_breakdown, print_header, print_row, run_tool
+from harness import (
+    Report,
+    Usage,
+    print_breakdown,
+    print_header,
+    print_row,
+    read_cpu_seconds,
+    read_peak_megabytes,
+    run_tool,
+)
 from tilestack._torch import export
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
@@ -92,10 +100,10 @@ def get_first(results: Any) -> Any:
 
 def use_python(name: str) -> Outcome:
     model, example = build(name)
-    start, cpu_start = time.perf_counter(), time.process_time()
+    start, cpu_start = time.perf_counter(), read_cpu_seconds()
     program = tilestack.compile(model, example, precision="f16")
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    usage = Usage(time.perf_counter() - start, time.process_time() - cpu_start, megabytes)
+    megabytes = read_peak_megabytes()
+    usage = Usage(time.perf_counter() - start, read_cpu_seconds() - cpu_start, megabytes)
     result = get_first(program(example))
     return Outcome(program.report, usage, result)
 

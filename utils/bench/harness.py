@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import subprocess
 import tempfile
 import time
@@ -23,6 +24,17 @@ class Usage:
     seconds: float
     cpu_seconds: float
     megabytes: float
+
+
+def read_cpu_seconds() -> float:
+    """Of this process and its children so far. The library compiles in a child."""
+    return sum(os.times()[:4])
+
+
+def read_peak_megabytes() -> float:
+    """Of this process and its largest child, added."""
+    processes = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+    return sum(resource.getrusage(who).ru_maxrss for who in processes) * 1024 / 1e6
 
 
 def measure(*command: str | Path) -> Usage:

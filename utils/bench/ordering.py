@@ -5,11 +5,10 @@ Needs a Python with Tilestack, PyTorch and JAX.
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from typing import Any
 
-from harness import print_header, print_row
+from harness import print_header, print_row, read_cpu_seconds
 
 
 def list_calls() -> dict[str, tuple[Any, ...]]:
@@ -54,9 +53,9 @@ def main() -> None:
     calls = list_calls()
     print_header(["Call"], ["Simulated cycles", "Export and compile, CPU s"])
     for title, (model, *arguments) in calls.items():
-        start = time.process_time()
+        start = read_cpu_seconds()
         program = tilestack.compile(model, *arguments)
-        seconds = time.process_time() - start
+        seconds = read_cpu_seconds() - start
         np.testing.assert_allclose(program(*arguments), model(*arguments), rtol=1e-5)
         print_row(title, program.report["cycles"], f"{seconds:.1f}")
 

@@ -7,13 +7,13 @@ from typing import Any
 from unittest import mock
 
 import tilestack
-from harness import ROOT
+from harness import ROOT, read_cpu_seconds
 
 
 def compile_and_report(model: Any, *examples: Any, **options: Any) -> tilestack.Program:
-    start, cpu_start = time.perf_counter(), time.process_time()
+    start, cpu_start = time.perf_counter(), read_cpu_seconds()
     program = COMPILE(model, *examples, **options)
-    seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+    seconds, cpu_seconds = time.perf_counter() - start, read_cpu_seconds() - cpu_start
     assert program.compile_report
     passes = sum(program.compile_report["seconds"].values())
     report = program.report

@@ -17,7 +17,7 @@ public:
   mlir::MLIRContext &get() { return context; }
 
 private:
-  llvm::DefaultThreadPool pool;
+  std::unique_ptr<llvm::ThreadPoolInterface> pool;
   mlir::MLIRContext context;
 };
 

@@ -39,6 +39,8 @@ llvm::Expected<Sram> Sram::allocate() {
   llvm::sys::MemoryBlock block =
       Memory::allocateMappedMemory(kNumTiles * kTileStride, nullptr,
                                    Memory::MF_READ | Memory::MF_WRITE, code);
+  if (code == std::errc::not_enough_memory)
+    llvm::report_bad_alloc_error("cannot map the tiles' memory");
   if (code)
     return makeError("cannot allocate the tiles' memory: {0}", code.message());
   return Sram(block);

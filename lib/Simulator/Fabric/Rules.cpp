@@ -2,9 +2,8 @@
 
 #include "Rules.h"
 
+#include "tile/Support/Parallel.h"
 #include "tile/Target/Machine/Machine.h"
-
-#include "llvm/Support/Parallel.h"
 
 #include <atomic>
 #include <mutex>
@@ -26,7 +25,7 @@ void sim::forEach(size_t count, function_ref<void(size_t)> body) {
   // A tile's share is often too small to be worth a task of its own.
   constexpr size_t kMostTasks = 96;
   size_t batch = std::max<size_t>(llvm::divideCeil(count, kMostTasks), 1);
-  llvm::parallelFor(0, llvm::divideCeil(count, batch), [&](size_t task) {
+  parallelFor(0, llvm::divideCeil(count, batch), [&](size_t task) {
     for (size_t i = task * batch; i < std::min(count, (task + 1) * batch); ++i)
       body(i);
   });

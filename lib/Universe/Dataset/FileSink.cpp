@@ -3,6 +3,8 @@
 #include "FileSink.h"
 
 #include "Ranks/Threads.h"
+#include "tile/Support/Failures.h"
+#include "tile/Support/Parallel.h"
 #include "tile/Universe/Json.h"
 
 using namespace tile;
@@ -11,8 +13,17 @@ using namespace tile::universe;
 /// Bounds the memory of files that wait to be written.
 constexpr size_t maxPending = 2;
 
-std::launch universe::getLaunchPolicy() {
-  return getThreadCount() > 1 ? std::launch::async : std::launch::deferred;
+std::future<void> FileSink::startWriting(llvm::unique_function<void()> write) {
+  if (getThreadCount() == 1) {
+    write();
+    return {};
+  }
+  return runOnOwnThread([this, write = std::move(write)]() mutable {
+    noteFailure(catchFailures([&] {
+      write();
+      return llvm::Error::success();
+    }));
+  });
 }
 
 void FileSink::writeJson(StringRef name, const llvm::json::Value &value) {
@@ -33,14 +44,13 @@ void FileSink::writeNpy(StringRef name, ArrayRef<int8_t> values) {
 }
 
 void FileSink::writeArraysLater(StringRef name, NpzWriter arrays) {
-  if (getLaunchPolicy() == std::launch::deferred)
+  if (getThreadCount() == 1)
     return writeArrays(name, arrays);
   std::lock_guard guard(queueing);
   if (pending.size() == maxPending)
     pending.pop_front();
-  pending.push_back(
-      std::async(std::launch::async, [this, name = name.str(),
-                                      arrays = std::move(arrays)]() mutable {
+  pending.push_back(startWriting(
+      [this, name = name.str(), arrays = std::move(arrays)]() mutable {
         writeArrays(name, std::exchange(arrays, {}));
       }));
 }

@@ -5,14 +5,13 @@
 
 #include "tile/Universe/RunDirectory.h"
 
+#include "llvm/ADT/FunctionExtras.h"
+
 #include <deque>
 #include <future>
 #include <mutex>
 
 namespace tile::universe {
-
-/// Returns how to start work that may go on beside the caller's.
-std::launch getLaunchPolicy();
 
 /// Takes the files that a run makes: a RunWriter stores them, and a Comparison
 /// checks the stored ones against them. Any thread may call.
@@ -51,6 +50,10 @@ public:
 
 protected:
   explicit FileSink(RunDirectory directory) : directory(std::move(directory)) {}
+
+  /// Writes beside the caller's work, if that may use another thread. What
+  /// `write` throws becomes a failure.
+  std::future<void> startWriting(llvm::unique_function<void()> write);
 
   const RunDirectory directory;
 

@@ -4,6 +4,7 @@
 
 #include "Checkpoint.h"
 #include "Hasher.h"
+#include "tile/Support/Parallel.h"
 #include "tile/Support/UnfinishedFile.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -292,9 +293,10 @@ llvm::Error RunWriter::flush() {
   };
   std::vector<std::future<void>> others;
   for (size_t thread = 1; thread < threads; ++thread)
-    others.push_back(std::async(std::launch::async, flushShare, thread));
+    others.push_back(runOnOwnThread([&, thread] { flushShare(thread); }));
   flushShare(0);
-  others.clear();
+  for (std::future<void> &other : others)
+    other.get();
   for (auto [code, path] : llvm::zip_equal(codes, paths))
     if (code)
       return toError(code, path);
@@ -303,8 +305,7 @@ llvm::Error RunWriter::flush() {
 
 void RunWriter::waitForSeal() {
   std::lock_guard guard(sealing);
-  if (sealed.valid())
-    sealed.get();
+  sealed = {};
 }
 
 void RunWriter::writeLast(StringRef name, StringRef text) {
@@ -315,14 +316,10 @@ void RunWriter::writeLast(StringRef name, StringRef text) {
 void RunWriter::seal(StringRef name, std::string text) {
   llvm::consumeError(wait());
   std::lock_guard guard(sealing);
-  if (sealed.valid())
-    sealed.get();
-  sealed = std::async(getLaunchPolicy(), [this, name = name.str(),
-                                          text = std::move(text)] {
+  sealed = {};
+  sealed = startWriting([this, name = name.str(), text = std::move(text)] {
     write(name, /*isLast=*/true, [&](llvm::raw_ostream &out) { out << text; });
   });
-  if (getLaunchPolicy() == std::launch::deferred)
-    sealed.get();
 }
 
 llvm::Error RunWriter::commit() {

@@ -2,6 +2,9 @@
 
 #include "Jobs.h"
 
+#include "tile/Support/Failures.h"
+#include "tile/Support/Parallel.h"
+
 #include "Messages.h"
 #include "Threads.h"
 
@@ -53,27 +56,33 @@ private:
 
 static Message runJob(int64_t job, Run run) {
   Alone alone;
-  llvm::Expected<std::string> result = run(job);
+  std::optional<std::string> result;
   Message report;
-  report.put(job).putError(result.takeError());
+  report.put(job).putError(
+      catchFailures([&] { return run(job).moveInto(result); }));
   if (result)
     report.putText(*result);
   return report;
 }
 
 /// Starts threads that work until `exchange` has no job for them. They are not
-/// LLVM's pool, which stays free for what the jobs hand to it.
+/// the pool's, which stay free for what the jobs hand to it.
 static std::vector<std::future<void>>
 startWorkers(int threads, Run run, function_ref<int64_t(Message &)> exchange) {
   std::vector<std::future<void>> workers(threads);
   for (std::future<void> &worker : workers)
-    worker = std::async(std::launch::async, [=] {
+    worker = runOnOwnThread([=] {
       Message report;
       report.put(noJob);
       for (int64_t job = 0; (job = exchange(report)) != noJob;)
         report = runJob(job, run);
     });
   return workers;
+}
+
+static void awaitWorkers(std::vector<std::future<void>> workers) {
+  for (std::future<void> &worker : workers)
+    worker.get();
 }
 
 /// Runs jobs here, and hands them to `remoteThreads` of other ranks.
@@ -89,7 +98,7 @@ static llvm::Error dispatch(int64_t count, Run run, Collect collect,
     send(rank, Message().put(job));
     remoteThreads -= job == noJob;
   }
-  workers.clear();
+  awaitWorkers(std::move(workers));
   return dispatcher.getError();
 }
 
@@ -107,6 +116,6 @@ llvm::Error universe::forEachJob(int64_t count, int mostThreads, Run run,
     send(0, report);
     return receive(0).take<int64_t>();
   };
-  startWorkers(threads, run, exchange).clear();
+  awaitWorkers(startWorkers(threads, run, exchange));
   return broadcast(llvm::Error::success());
 }

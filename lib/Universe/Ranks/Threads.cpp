@@ -2,8 +2,10 @@
 
 #include "Threads.h"
 
+#include "tile/Support/Failures.h"
+#include "tile/Support/Parallel.h"
+
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/Parallel.h"
 
 #include <atomic>
 
@@ -18,11 +20,7 @@ Alone::~Alone() { isAlone = wasActive; }
 
 bool Alone::isActive() { return isAlone; }
 
-int universe::getThreadCount() {
-  if (isAlone || llvm::parallel::strategy.ThreadsRequested == 1)
-    return 1;
-  return llvm::parallel::getThreadCount();
-}
+int universe::getThreadCount() { return isAlone ? 1 : getParallelism(); }
 
 /// The caller works too, so that no core idles while a thread wakes up.
 static void share(int64_t helpers, function_ref<void()> ownWork, int64_t count,
@@ -32,11 +30,13 @@ static void share(int64_t helpers, function_ref<void()> ownWork, int64_t count,
     for (int64_t task = next++; task < count; task = next++)
       run(task, thread);
   };
-  llvm::parallel::TaskGroup group;
+  checkInterrupt();
+  TaskGroup group;
   for (int thread = 1; thread <= helpers && thread < getThreadCount(); ++thread)
     group.spawn([=] { work(thread); });
   ownWork();
   work(0);
+  group.wait();
 }
 
 void universe::forEachTask(int64_t count,

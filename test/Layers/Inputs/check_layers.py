@@ -6,6 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 
 MLIR = "MLIR"
+# These end the process if a thread cannot start.
+THREADS = r"llvm::parallel(For|Sort|Transform|::TaskGroup)|DefaultThreadPool|std::async"
 
 
 def read_layers(root):
@@ -78,6 +80,9 @@ def find_faults(root):
             yield f"{path} may not include {used}"
         elif used not in reach(folder, links):
             yield f"{path} includes {used}, which {folder} does not link"
+    for source in [*(root / "lib").rglob("*.cpp"), *(root / "tools").rglob("*.cpp")]:
+        if source.name != "Parallel.cpp" and (use := re.search(THREADS, source.read_text())):
+            yield f"{source.relative_to(root)} uses {use[0]}, not tile/Support/Parallel.h"
     for folder in allowed:
         if folder not in included:
             yield f"{folder} has no sources"

@@ -3,8 +3,7 @@
 #include "TestCompiler.h"
 
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
-
-#include "llvm/Support/Parallel.h"
+#include "tile/Support/Parallel.h"
 
 using namespace tile;
 using planner::Calls;
@@ -153,7 +152,7 @@ TEST_F(CallsTest, EqualFunctionsAreOneComputation) {
 TEST_F(CallsTest, ThreadsGetTheSameKernels) {
   context.enableMultithreading();
   std::vector<Calls> calls(64);
-  llvm::parallelFor(0, calls.size(), [&](size_t index) {
+  parallelFor(0, calls.size(), [&](size_t index) {
     calls[index] =
         getCalls(compiler.getSum(F16), getPartials(576, 2 + index % 4));
   });

@@ -3,6 +3,7 @@
 #include "tile/Scheduler/Scheduler.h"
 
 #include "tile/Simulator/Judge.h"
+#include "tile/Support/Parallel.h"
 
 #include "llvm/Support/Parallel.h"
 #include "gmock/gmock.h"
@@ -327,7 +328,7 @@ TEST(Scheduler, PhasesInParallelMatchPhasesAlone) {
     phases.push_back(PhaseGenerator(seed).generate());
   llvm::parallel::strategy = llvm::hardware_concurrency(4);
   std::vector<ScheduledPhase> results(phases.size());
-  llvm::parallelFor(0, phases.size(), [&](size_t index) {
+  parallelFor(0, phases.size(), [&](size_t index) {
     results[index] = llvm::cantFail(schedulePhase(phases[index]));
   });
   for (auto [phase, result] : llvm::zip_equal(phases, results))

@@ -1,6 +1,7 @@
 add_tile_unit_test(SupportTests
   SOURCES
   NumPyTest.cpp
+  ParallelTest.cpp
   ProgressTest.cpp
 
   LINK

@@ -6,9 +6,18 @@ result = program(array)
 
 from . import universe
 from ._compiler import compile
-from ._library import TilestackError, set_threads
+from ._library import OutOfMemoryError, TilestackError, set_threads
 from ._library import get_version as _get_version
 from ._program import Program, TensorInfo, load
 
-__all__ = ["Program", "TensorInfo", "TilestackError", "compile", "load", "set_threads", "universe"]
+__all__ = [
+    "OutOfMemoryError",
+    "Program",
+    "TensorInfo",
+    "TilestackError",
+    "compile",
+    "load",
+    "set_threads",
+    "universe",
+]
 __version__ = _get_version()

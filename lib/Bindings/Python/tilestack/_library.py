@@ -1,7 +1,11 @@
 """The C API of include/tile-c, declared for ctypes."""
 
 import ctypes
+import functools
 import os
+import threading
+import weakref
+from collections.abc import Generator
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any
@@ -11,6 +15,10 @@ StrPath = str | os.PathLike[str]
 
 class TilestackError(Exception):
     """A model, a file or a value that Tilestack refuses."""
+
+
+class OutOfMemoryError(TilestackError, MemoryError):
+    """The host had too little memory. Programs can be used as before."""
 
 
 class Tensor(ctypes.Structure):
@@ -89,11 +97,59 @@ def _open() -> ctypes.CDLL:
 api = _open()
 
 
-def _raise_error(error: Any, function: Any, arguments: Any) -> Any:
-    if error:
-        message = api.tileErrorGetMessage(error).decode(errors="replace")
+_InterruptCheck = ctypes.CFUNCTYPE(c_bool, c_void_p)
+_NO_CHECK = _InterruptCheck()
+_OUT_OF_MEMORY = 1
+# The calls that the main thread is in, with their checks. A signal handler may add to them.
+_watched: list[tuple[Any, Any]] = []
+
+
+def _watch_signals(raised: list[BaseException]) -> Generator[bool, Any, None]:
+    """Lets signal handlers run each time it is resumed, and keeps what they raise.
+
+    A function would not do: a handler runs as it starts, before any `try`, and ctypes drops that.
+    """
+    try:
+        while True:
+            yield False
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        raised.append(error)
+    while True:
+        yield True
+
+
+def _call_interruptibly(function: Any, arguments: tuple[Any, ...], raised: list[Any]) -> Any:
+    if any(arguments[0] is subject for subject, _ in _watched):
+        raise RuntimeError("a signal handler cannot use the program whose call it interrupts")
+    watcher = _watch_signals(raised)
+    next(watcher)
+    depth = len(_watched)
+    try:
+        _watched.append((arguments[0], _InterruptCheck(watcher.send)))
+        api.tileSetInterruptCheck(_watched[-1][1], None)
+        return function(*arguments)
+    finally:
+        api.tileSetInterruptCheck(_watched[depth - 1][1] if depth else _NO_CHECK, None)
+        del _watched[depth:]
+
+
+def _call(function: Any, *arguments: Any) -> None:
+    raised: list[BaseException] = []
+    if threading.current_thread() is threading.main_thread():
+        error = _call_interruptibly(function, arguments, raised)
+    else:
+        error = function(*arguments)
+    try:
+        if raised:
+            raise raised.pop()
+        if error:
+            is_memory = api.tileErrorGetKind(error) == _OUT_OF_MEMORY
+            message = api.tileErrorGetMessage(error).decode(errors="replace")
+            raise OutOfMemoryError(message) if is_memory else TilestackError(message)
+    finally:
         api.tileErrorDestroy(error)
-        raise TilestackError(message)
 
 
 def _declare(name: str, result: Any, *arguments: Any) -> None:
@@ -102,7 +158,7 @@ def _declare(name: str, result: Any, *arguments: Any) -> None:
     function.argtypes = arguments
     function.restype = c_void_p if result is TilestackError else result
     if result is TilestackError:
-        function.errcheck = _raise_error
+        setattr(api, name, functools.partial(_call, function))
 
 
 _Error, _Handle, _NewHandle, _NewText = (
@@ -113,6 +169,8 @@ _Error, _Handle, _NewHandle, _NewText = (
 )
 _declare("tileGetVersion", c_char_p)
 _declare("tileSetThreads", None, c_uint)
+_declare("tileSetInterruptCheck", None, _InterruptCheck, c_void_p)
+_declare("tileErrorGetKind", c_int, _Handle)
 _declare("tileErrorGetMessage", c_char_p, _Handle)
 _declare("tileErrorDestroy", None, _Handle)
 _declare("tileStringDestroy", None, c_char_p)
@@ -175,3 +233,22 @@ def set_threads(count: int) -> None:
     if not 1 <= count <= 256:
         raise ValueError(f"the number of threads must be from 1 to 256, not {count}")
     api.tileSetThreads(count)
+
+
+_locks: "weakref.WeakSet[Any]" = weakref.WeakSet()
+
+
+def create_lock() -> Any:
+    """An RLock that is free in the child of a fork, where its owner would be gone."""
+    lock = threading.RLock()
+    _locks.add(lock)
+    return lock
+
+
+def _free_locks() -> None:
+    for lock in _locks:
+        # As the standard library's logging does with its own.
+        lock._at_fork_reinit()
+
+
+os.register_at_fork(after_in_child=_free_locks)

@@ -1,7 +1,6 @@
 """A compiled model on a simulated card."""
 
 import json
-import threading
 import warnings
 from collections.abc import Mapping
 from ctypes import c_void_p
@@ -64,7 +63,7 @@ class Program:
         unflatten: Unflatten | None = None,
     ) -> None:
         self._handle = handle
-        self._lock = threading.RLock()
+        self._lock = _library.create_lock()
         self._report: dict[str, Any] | None = None
         self.inputs = _describe(handle, api.tileProgramGetNumInputs, api.tileProgramDescribeInput)
         self.results = _describe(
@@ -123,7 +122,8 @@ class Program:
 
     def save(self, path: StrPath) -> None:
         """Writes a package for `load` and `tile-run`, with all weights but those in `inputs`."""
-        api.tileProgramSave(self._handle, to_c_string(path))
+        with self._lock:
+            api.tileProgramSave(self._handle, to_c_string(path))
 
     def __repr__(self) -> str:
         def show(infos: tuple[TensorInfo, ...]) -> str:

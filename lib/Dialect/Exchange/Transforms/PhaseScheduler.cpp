@@ -2,7 +2,7 @@
 
 #include "PhaseScheduler.h"
 
-#include "llvm/Support/Parallel.h"
+#include "tile/Support/Parallel.h"
 
 #include <atomic>
 
@@ -82,7 +82,7 @@ void PhaseScheduler::run() {
   llvm::sort(pending, std::greater());
   std::atomic<size_t> next = 0;
   std::vector<ScheduledPhase> results(pending.size());
-  llvm::parallelFor(0, pending.size(), [&](size_t) {
+  parallelFor(0, pending.size(), [&](size_t) {
     size_t index = next++;
     Job &job = *pending[index].second;
     if (llvm::Error error =

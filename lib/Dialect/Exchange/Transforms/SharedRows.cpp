@@ -2,7 +2,7 @@
 
 #include "SharedRows.h"
 
-#include "llvm/Support/Parallel.h"
+#include "tile/Support/Parallel.h"
 
 using namespace tile;
 using namespace tile::exchange;
@@ -12,7 +12,7 @@ SharedRows::SharedRows(const Program &program, ArrayRef<PhaseOutcome> outcomes)
       sizes(getSupportSizes(program, getSummaries(program, outcomes))),
       phases(outcomes.size()) {
   SmallVector<unsigned> steps = program.getPhases();
-  llvm::parallelFor(0, steps.size(), [&](size_t index) {
+  parallelFor(0, steps.size(), [&](size_t index) {
     ExchangePhase phase = program.resolve(program.steps[steps[index]]);
     phases[index] = llvm::cantFail(
         assembleRows(getTimedRows(*outcomes[index].schedule, phase), kStacksEnd,

@@ -8,12 +8,12 @@
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/HostData/TensorOps.h"
+#include "tile/Support/Parallel.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/Parallel.h"
 
 #include <cmath>
 #include <numbers>
@@ -251,7 +251,7 @@ private:
     Floats result(op.getType().getNumElements(),
                   op.getMaximum() ? -INFINITY : 0);
     View patches = window.getPatches(images.front(), channels);
-    llvm::parallelFor(0, result.size() / channels, [&](int64_t row) {
+    parallelFor(0, result.size() / channels, [&](int64_t row) {
       float *totals = &result[row * channels];
       for (int64_t tap = 0; tap < taps; ++tap) {
         Line pixel{{row, tap * channels}, {0, 0}, 1};

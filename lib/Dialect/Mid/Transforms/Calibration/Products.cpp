@@ -2,9 +2,8 @@
 
 #include "Products.h"
 
+#include "tile/Support/Parallel.h"
 #include "tile/Target/Layout/FloatFormats.h"
-
-#include "llvm/Support/Parallel.h"
 
 #include <Eigen/Core>
 
@@ -22,7 +21,7 @@ constexpr uint16_t kInfinityF16 = 0x7C00;
 
 void Product::multiply() const {
   constexpr int64_t kRowsPerTask = 64;
-  llvm::parallelFor(0, llvm::divideCeil(rows, kRowsPerTask), [&](int64_t task) {
+  parallelFor(0, llvm::divideCeil(rows, kRowsPerTask), [&](int64_t task) {
     int64_t first = task * kRowsPerTask;
     int64_t count = std::min(kRowsPerTask, rows - first);
     Eigen::Map<RowMajorMatrix>(result + first * columns, count, columns)
