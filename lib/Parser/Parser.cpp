@@ -103,10 +103,21 @@ std::string tile::explainNewerBytecode(llvm::MemoryBufferRef file) {
                        LLVM_VERSION_MAJOR);
 }
 
+/// ONNX has no magic number, but begins with its version: field 1 of a protocol
+/// buffer, whose tag is a backspace.
+static bool isOnnx(const llvm::MemoryBuffer &file) {
+  return file.getBuffer().starts_with("\b");
+}
+
 static llvm::Expected<Buffer> prepareSource(Buffer file) {
   if (isBytecode(*file))
     return alignToPage(std::move(file));
   StringRef text = file->getBuffer(), name = file->getBufferIdentifier();
+  if (isOnnx(*file))
+    return llvm::createStringError(
+        "this looks like an ONNX model, which only Python reads: install "
+        "Tilestack's extra 'onnx', and call tilestack.compile(pathlib.Path("
+        "FILE), *example_inputs).save(\"model.ipuexe\")");
   // A package, on its way to tile-translate.
   if (text.take_front(sizeof(uint32_t)).contains('\0'))
     return file;

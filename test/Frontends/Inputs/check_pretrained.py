@@ -23,6 +23,10 @@ minilm = runpy.run_path(f"{sys.argv[1]}/minilm.py")
 for embedding, expected in zip(minilm["embeddings"], minilm["expected"], strict=True):
     check(minilm["program"], embedding, expected, 0.999)
 
+ways_in = runpy.run_path(f"{sys.argv[1]}/ways_in.py")
+for program, hidden in ways_in["results"].values():
+    check(program, hidden, ways_in["expected"], 0.9999)
+
 vit = runpy.run_path(f"{sys.argv[1]}/vit.py")
 assert any(scale is not None for scale in vit["fp8"].compile_report["fp8_scales"])
 for program, least_cosine in (vit["f16"], 0.999), (vit["fp8"], 0.99):

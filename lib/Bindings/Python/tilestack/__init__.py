@@ -4,7 +4,7 @@ program = tilestack.compile(torch_module, example_input, precision="f16")
 result = program(array)
 """
 
-from . import universe
+from . import _backend, universe
 from ._compiler import compile
 from ._library import OutOfMemoryError, TilestackError, set_threads
 from ._library import get_version as _get_version
@@ -21,3 +21,5 @@ __all__ = [
     "universe",
 ]
 __version__ = _get_version()
+
+_backend.register()

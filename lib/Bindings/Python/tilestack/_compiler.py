@@ -1,4 +1,4 @@
-"""Compiles a PyTorch module, a JAX function or MLIR."""
+"""Compiles a PyTorch model, a JAX function, an ONNX file or MLIR."""
 
 import difflib
 import inspect
@@ -11,7 +11,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from ctypes import c_char_p, c_void_p
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -30,7 +30,12 @@ from ._signature import Signature
 from ._source import Source
 from ._trees import flatten
 
-Model = str | os.PathLike[str] | Callable[..., Any]
+
+class _ExportedProgram(Protocol):
+    def module(self) -> Any: ...
+
+
+Model = str | os.PathLike[str] | Callable[..., Any] | _ExportedProgram | Source
 
 # The values of TilePrecision.
 _PRECISIONS = {None: 0, "f16": 1, "fp8": 2, "f32": 4}
@@ -46,9 +51,24 @@ def _check_keywords(function: Callable[..., Any], keywords: Iterable[str]) -> No
             raise TypeError(f"there is no option {keyword!r}; did you mean {similar[0]!r}?")
 
 
+def check_options(options: Iterable[str], known: Sequence[str]) -> None:
+    if unknown := [option for option in options if option not in known]:
+        raise TypeError(f"there is no option {unknown[0]!r}; there are {', '.join(known)}")
+
+
 def _export(
     model: Model, examples: Sequence[Any], keywords: Mapping[str, Any], parameters: Sequence[int]
 ) -> Source:
+    if isinstance(model, Source):
+        return model
+    if isinstance(model, os.PathLike) and Path(model).suffix.lower() == ".onnx":
+        from . import _onnx
+
+        if parameters:
+            raise TypeError("an ONNX file holds its own parameters")
+        return _onnx.export(Path(model), examples, keywords)
+    if isinstance(model, str) and model.lower().endswith((".mlir", ".onnx")) and "\n" not in model:
+        raise TypeError(f"a str is MLIR text; for a file, give pathlib.Path({model!r})")
     if isinstance(model, str | os.PathLike):
         if keywords:
             raise TypeError(f"there is no option {next(iter(keywords))!r}")
@@ -56,19 +76,22 @@ def _export(
             raise TypeError("MLIR states its own shapes, and takes no example inputs")
         if not isinstance(model, str):
             return Source(Path(model).read_bytes(), os.fspath(model), parameters)
-        if model.endswith(".mlir") and "\n" not in model:
-            raise TypeError(f"a str is MLIR text; for a file, give pathlib.Path({model!r})")
         return Source(model.encode(), "model.mlir", parameters)
 
     torch = sys.modules.get("torch")
-    if torch and isinstance(model, torch.nn.Module):
+    if torch and isinstance(model, torch.nn.Module | torch.export.ExportedProgram):
         from . import _torch
 
         if parameters:
-            raise TypeError("a torch.nn.Module holds its own parameters")
+            raise TypeError("a PyTorch model holds its own parameters")
+        if isinstance(model, torch.export.ExportedProgram):
+            return _torch.export_program(model, examples, keywords)
         return _torch.export(model, examples, keywords)
     if not callable(model):
-        raise TypeError(f"expected a torch.nn.Module, a JAX function or MLIR, not {type(model)}")
+        raise TypeError(
+            "expected a torch.nn.Module, an ExportedProgram, a JAX function, MLIR or the Path of "
+            f"an ONNX file, not {type(model)}"
+        )
     if torch and any(isinstance(leaf, torch.Tensor) for _, leaf in flatten([examples, keywords])):
         raise TypeError("a function is compiled as JAX; put PyTorch code in a torch.nn.Module")
     from . import _jax
@@ -161,8 +184,9 @@ def compile(
     """Compiles a model for the simulated C600.
 
     Args:
-        model: A `torch.nn.Module`, a JAX function, MLIR text, or the `Path` of an MLIR file.
-        examples: The inputs to trace a module or function with. They fix shapes and types.
+        model: A `torch.nn.Module`, a `torch.export.ExportedProgram`, a JAX function, MLIR text, or
+            the `Path` of an MLIR or `.onnx` file.
+        examples: Inputs for any model but MLIR. They fix shapes and types.
         precision: Narrows the model. By default its own types are kept.
         fp8_scale: The exponent by which every FP8 GEMM is scaled.
         calibrate: Samples to choose FP8 scales from. Each is one call's array, or a tuple of

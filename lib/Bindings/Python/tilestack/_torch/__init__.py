@@ -1,32 +1,60 @@
 """Takes a torch.nn.Module to linalg, through torch.export and torch-mlir."""
 
+import functools
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 
-from .._source import Source
+from .._source import Source, name_arguments
 
 try:
-    import torch_mlir  # noqa: F401
+    from torch_mlir import ir
 except ImportError as error:
     raise ImportError(
         "PyTorch models need torch-mlir: install Tilestack's extra 'torch'"
     ) from error
 
-from .lowering import lower
+from .lowering import Lowering
+from .rules import aten
 from .state import check_stateless
-from .tracing import trace
+from .tracing import replay, trace
 
 
 def export(model: torch.nn.Module, examples: Sequence[Any], keywords: Mapping[str, Any]) -> Source:
     exported, call = trace(model, examples, keywords)
     check_stateless(call)
-    text, constants = lower(exported, model, call.signature.names)
+    lowering = Lowering(model, {"main": exported})
+    name_arguments(ir, lowering.functions["main"], call.signature.names)
     return Source(
-        text,
+        lowering.print(),
         type(model).__name__,
-        constants=constants,
+        constants=lowering.weights,
         signature=call.signature,
         unflatten=call.unflatten,
     )
+
+
+def export_program(
+    program: torch.export.ExportedProgram, examples: Sequence[Any], keywords: Mapping[str, Any]
+) -> Source:
+    """Traces it again, which fixes its shapes and applies our decompositions."""
+    if not (examples or keywords):
+        if not program.example_inputs:
+            raise TypeError("the ExportedProgram holds no example inputs; give some")
+        examples, keywords = program.example_inputs
+    model = program.module()
+    # It keeps the mode in which it was exported, and objects to being told another.
+    model.eval = lambda: model
+    # A constant that was loaded from a file is a view, which cannot be detached in place.
+    for node in model.graph.find_nodes(op="call_function", target=aten.detach_.default):
+        node.target = aten.detach.default
+    signature = inspect.signature(model.forward)
+
+    @functools.wraps(model.forward)
+    def forward(*args: Any, **kwargs: Any) -> Any:
+        return replay(model, *signature.bind(*args, **kwargs).arguments.values())
+
+    model.forward = forward
+    return export(model, examples, keywords)

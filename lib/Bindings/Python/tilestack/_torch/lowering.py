@@ -2,23 +2,24 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
+from torch.export import ExportedProgram
 from torch_mlir import ir, passmanager
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras import fx_importer
 
 from .._library import TilestackError
-from .._source import name_arguments, print_module
+from .._source import print_module
+from .._torch_mlir import TO_LINALG, create_literal, elide, mark_unsigned
 from .control_flow import ControlFlowImporter
 from .repairs import copy_listed_weights, hide_dividends, remove_empty_tensors, widen_new_bytes
 
 _TO_LINALG = (
     "builtin.module(func.func(torch-match-quantized-custom-ops),"
-    "torchdynamo-export-to-torch-backend-pipeline,"
-    "torch-backend-to-linalg-on-tensors-backend-pipeline)"
+    f"torchdynamo-export-to-torch-backend-pipeline,{TO_LINALG})"
 )
 
 
@@ -37,18 +38,10 @@ class _ElideWeights(fx_importer.FxImporterHooks):
         if not is_weight or literal.numel() <= 1:
             return None
         key = self.keys.setdefault(id(literal), f"tensor#{len(self.weights)}")
-        tensor_type = fx_importer.create_mlir_tensor_type(literal)
-        # Parsing a key again would declare another resource.
         if key not in self.weights:
             self.weights[key] = literal
-            self.attributes[key] = ir.Attribute.parse(
-                f"dense_resource<{ir.StringAttr.get(key)}> : {tensor_type}"
-            )
-        shape = ",".join(map(str, literal.shape))
-        result = ir.Type.parse(f"!torch.vtensor<[{shape}],{tensor_type.element_type}>")
-        return ir.Operation.create(
-            "torch.vtensor.literal", results=[result], attributes={"value": self.attributes[key]}
-        ).result
+            self.attributes[key] = elide(key, fx_importer.create_mlir_tensor_type(literal))
+        return create_literal(self.attributes[key])
 
 
 def _get_op_name(node: torch.fx.Node) -> str:
@@ -112,61 +105,48 @@ def _explain(error: Any, module: Any) -> TilestackError:
     return _refuse(op.location, f"it has nothing for {name.removeprefix('torch.')}({types})")
 
 
-def _mark_unsigned(main: Any, graph: torch.fx.Graph) -> None:
-    """Gives uint8 back to the function's type, where torch-mlir has left signless integers."""
-
-    def get_unsigned(value: Any, node: Any) -> Any:
-        tensor = node.meta.get("val") if isinstance(node, torch.fx.Node) else node
-        if getattr(tensor, "dtype", None) not in (torch.uint8, torch.uint32):
-            return None
-        element = ir.IntegerType.get_unsigned(8 * tensor.element_size())
-        return ir.RankedTensorType.get(value.type.shape, element)
-
-    def cast(value: Any, to: Any) -> Any:
-        return ir.Operation.create("builtin.unrealized_conversion_cast", [to], [value])
-
-    block = main.regions[0].blocks[0]
-    end = block.operations[len(block.operations) - 1]
-    with main.context, main.location:
-        for argument, node in zip(block.arguments, graph.find_nodes(op="placeholder"), strict=True):
-            if unsigned := get_unsigned(argument, node):
-                with ir.InsertionPoint.at_block_begin(block):
-                    bits = cast(argument, argument.type)
-                argument.replace_all_uses_except(bits.result, bits)
-                argument.set_type(unsigned)
-        for position, node in enumerate(graph.output_node().args[0]):
-            if unsigned := get_unsigned(end.operands[position], node):
-                with ir.InsertionPoint(end):
-                    end.operands[position] = cast(end.operands[position], unsigned).result
-        types = [x.type for x in block.arguments], [x.type for x in end.operands]
-        main.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(*types))
+def _find_unsigned(nodes: Iterable[Any]) -> list[bool]:
+    tensors = (x.meta.get("val") if isinstance(x, torch.fx.Node) else x for x in nodes)
+    return [getattr(x, "dtype", None) in (torch.uint8, torch.uint32) for x in tensors]
 
 
-def lower(
-    exported: torch.export.ExportedProgram, model: torch.nn.Module, names: Sequence[str]
-) -> tuple[bytes, dict[str, Any]]:
-    """The text of a module whose arguments have `names`, and the weights that it leaves out."""
+def _repair(exported: ExportedProgram) -> None:
     remove_empty_tensors(exported)
     widen_new_bytes(exported)
     hide_dividends(exported)
     copy_listed_weights(exported)
     # torch-mlir looks for non-persistent buffers only here.
     exported.state_dict.update(exported.constants)
-    context, hooks = ir.Context(), _ElideWeights(model)
-    torch_dialect.register_dialect(context)
-    importer = fx_importer.FxImporter(
-        context=context, hooks=hooks, graph_node_importer_cls=_NodeImporter
-    )
-    try:
-        importer.import_frozen_program(exported)
-        passmanager.PassManager.parse(_TO_LINALG, context).run(importer.module_op)
-    except TilestackError:
-        raise
-    except ir.MLIRError as error:
-        raise _explain(error, importer.module) from None
-    except Exception as error:
-        raise _refuse(None, f"{type(error).__name__}: {error}") from error
-    main = ir.SymbolTable(importer.module_op)["main"]
-    name_arguments(ir, main, names)
-    _mark_unsigned(main, exported.graph)
-    return print_module(importer.module, "tm_tensor"), hooks.weights
+
+
+class Lowering:
+    """A module of functions that share the weights of one model."""
+
+    def __init__(self, model: torch.nn.Module, programs: Mapping[str, ExportedProgram]) -> None:
+        context, hooks = ir.Context(), _ElideWeights(model)
+        torch_dialect.register_dialect(context)
+        importer = fx_importer.FxImporter(
+            context=context, hooks=hooks, graph_node_importer_cls=_NodeImporter
+        )
+        for exported in programs.values():
+            _repair(exported)
+        try:
+            for name, exported in programs.items():
+                importer.import_frozen_program(exported, func_name=name)
+            passmanager.PassManager.parse(_TO_LINALG, context).run(importer.module_op)
+        except TilestackError:
+            raise
+        except ir.MLIRError as error:
+            raise _explain(error, importer.module) from None
+        except Exception as error:
+            raise _refuse(None, f"{type(error).__name__}: {error}") from error
+        self.module = importer.module
+        self.weights = hooks.weights
+        """The values of the resources that the module leaves out, by key."""
+        self.functions = {name: ir.SymbolTable(importer.module_op)[name] for name in programs}
+        for name, exported in programs.items():
+            ends = exported.graph.find_nodes(op="placeholder"), exported.graph.output_node().args[0]
+            mark_unsigned(self.functions[name], *map(_find_unsigned, ends))
+
+    def print(self) -> bytes:
+        return print_module(self.module, "tm_tensor")

@@ -284,12 +284,16 @@ def _attend(
 ) -> tuple[Tensor, Tensor]:
     """PyTorch's decomposition returns the weights in place of the scores' logsumexp."""
     groups = query.shape[1] // key.shape[1]
+    scale = query.shape[-1] ** -0.5 if scale is None else scale
+    # It scales the keys too, which is a pass over a whole cache in each step of a decoder.
+    if query.shape[-2] < key.shape[-2] and query.dtype == torch.float32:
+        query, scale = query * scale, 1
     result, _ = aten._scaled_dot_product_attention_math(
         query, key, value, attn_mask, dropout, is_causal, scale=scale, enable_gqa=groups > 1
     )
     dtype = torch.promote_types(query.dtype, torch.float32)
     scores = query.to(dtype) @ key.to(dtype).repeat_interleave(groups, 1).mT
-    scores = scores * (query.shape[-1] ** -0.5 if scale is None else scale)
+    scores = scores * scale
     if is_causal:
         scores = scores.where(torch.ones(scores.shape[-2:], dtype=torch.bool).tril(), -math.inf)
     total = (scores if attn_mask is None else scores + attn_mask).logsumexp(-1)

@@ -178,6 +178,12 @@ class Call:
         exported.graph.eliminate_dead_code()
 
 
+def replay(graph: torch.fx.GraphModule, *arguments: Any) -> Any:
+    """Runs a graph so that a trace finds the source lines of its nodes."""
+    with torch.fx.traceback.preserve_node_meta():
+        return torch.fx.Interpreter(graph).run(*arguments)
+
+
 def _describe_failure(error: Exception) -> str:
     """Names the innermost line of the model, and quotes it to show the op."""
     message = f"torch.export failed: {type(error).__name__}: {error}"

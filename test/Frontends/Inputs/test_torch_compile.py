@@ -1,0 +1,130 @@
+"""torch.compile(backend="tilestack"), and programs of torch.export."""
+
+import copy
+import io
+import unittest
+from unittest import mock
+
+import tilestack
+import torch
+from tilestack import TilestackError
+from torch import nn
+from torch.testing import assert_close
+
+torch.manual_seed(0)
+
+
+class Counter(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.total = nn.Buffer(torch.zeros(4))
+
+    def forward(self, x):
+        self.total += x
+        return self.total * 2
+
+
+class Scaler(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = nn.Linear(4, 4)
+
+    def forward(self, x, *, shift):
+        return {"y": self.linear(x) * torch.tensor([1.0, 2, 3, 4]) + shift}
+
+
+class BackendTest(unittest.TestCase):
+    def compile(self, model, **options):
+        torch.compiler.reset()
+        self.programs = []
+        options = {"tiles": 2, "on_compile": self.programs.append, **options}
+        return torch.compile(model, backend="tilestack", options=options)
+
+    def test_each_shape_is_compiled_once(self):
+        model = nn.Sequential(nn.Linear(8, 4), nn.Tanh())
+        compiled = self.compile(model)
+        for rows in 2, 3, 5, 3:
+            x = torch.randn(rows, 8)
+            assert_close(compiled(x), model(x))
+        self.assertEqual([p.results[0].shape[0] for p in self.programs], [2, 3, 5])
+
+    def test_weights_are_uploaded_when_they_change(self):
+        model, x = nn.Sequential(nn.Linear(8, 4), nn.BatchNorm1d(4)).eval(), torch.randn(2, 8)
+        compiled = self.compile(model)
+        compiled(x)
+        (program,) = self.programs
+        self.assertEqual([i.shape for i in program.inputs if not i.is_parameter], [(2, 8)])
+        with mock.patch.object(program, "set_weights", wraps=program.set_weights) as upload:
+            compiled(x)
+            upload.assert_not_called()
+            model[0].bias.data += 1
+            model[1].running_mean.numpy()[0] = 3
+            assert_close(compiled(x), model(x))
+            self.assertEqual(upload.call_count, 2)
+
+    def test_graph_breaks_and_numbers(self):
+        def apply(x, factor, count):
+            y = x.exp() * factor
+            return (y + count if y.sum() > 10 else y - count), x.shape[0]
+
+        compiled = self.compile(apply)
+        for arguments in [(torch.ones(n), n / 2, n) for n in (2, 3, 4)]:
+            assert_close(compiled(*arguments), apply(*arguments))
+
+    def test_changes_reach_the_caller(self):
+        model, x = Counter(), torch.arange(4.0)
+        compiled, twin = self.compile(model), copy.deepcopy(model)
+        for _ in range(2):
+            assert_close((compiled(x), model.total), (twin(x), twin.total))
+
+    def test_views_stay_views(self):
+        def apply(x):
+            y = x + 1
+            row, column, wide = x[1], y.T[0], y[:1].expand(5, 3)
+            torch._dynamo.graph_break()
+            row.mul_(2)
+            torch._dynamo.graph_break()
+            column.zero_()
+            return y, wide, x[:0] + 1
+
+        x, twin = (torch.arange(9.0).view(3, 3)[1:] for _ in range(2))
+        assert_close((self.compile(apply)(x), x), (apply(twin), twin))
+
+    def test_types_are_kept(self):
+        def apply(x):
+            return x.bfloat16(), x > 0, x.argmax(), x.sum()
+
+        x = torch.randn(8)
+        with torch.inference_mode():
+            assert_close(self.compile(apply)(x.clone()), apply(x))
+
+    def test_backward_is_refused(self):
+        y = self.compile(nn.Sequential(nn.Linear(4, 4)))(torch.ones(4))
+        with self.assertRaisesRegex(TilestackError, "inference only"):
+            y.sum().backward()
+
+    def test_errors_name_the_cause(self):
+        with self.assertRaisesRegex(Exception, "there is no option 'precison'"):
+            self.compile(lambda x: x + 1, precison="f16")(torch.ones(2))
+        with self.assertRaisesRegex(TilestackError, r"test_torch_compile.py:\d+.*digamma"):
+            self.compile(lambda x: x.digamma())(torch.ones(2))
+
+
+class ExportedProgramTest(unittest.TestCase):
+    def test_saved_program_has_its_own_examples(self):
+        model, (x, shift), file = Scaler(), torch.randn(2, 3, 4), io.BytesIO()
+        torch.export.save(torch.export.export(model, (x,), {"shift": shift}), file)
+        program = tilestack.compile(torch.export.load(file), tiles=2)
+        self.assertEqual([info.name for info in program.inputs], ["x", "shift"])
+        assert_close(torch.from_numpy(program(shift, shift=x)["y"]), model(shift, shift=x)["y"])
+
+    def test_examples_fix_dynamic_shapes(self):
+        model, x = nn.Linear(4, 2), torch.randn(5, 4)
+        rows = [{0: torch.export.Dim("rows")}]
+        exported = torch.export.export(model, (x[:3],), dynamic_shapes=rows).run_decompositions()
+        assert_close(torch.from_numpy(tilestack.compile(exported, x, tiles=2)(x)), model(x))
+        with self.assertRaises(TilestackError):
+            tilestack.compile(exported, torch.randn(5, 3), tiles=2)
+
+
+unittest.main()
