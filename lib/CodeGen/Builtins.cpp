@@ -48,30 +48,42 @@ Function builtins::createZero(Location location, ScalarType type) {
       });
 }
 
+/// Widens or narrows a float that is not infinite, unless it has `type`.
+static Value convertFinite(ImplicitLocOpBuilder &builder, Value value,
+                           Type type) {
+  auto finite = arith::FastMathFlagsAttr::get(builder.getContext(),
+                                              arith::FastMathFlags::ninf);
+  if (value.getType() == type)
+    return value;
+  if (type.isF32())
+    return arith::ExtFOp::create(builder, type, value, finite);
+  return arith::TruncFOp::create(builder, type, value,
+                                 /*roundingmode=*/nullptr, finite);
+}
+
+/// Makes the last argument an accumulator that starts from zero.
+static Function startFromZero(Function function) {
+  unsigned last = function->getNumArguments() - 1;
+  function->setArgAttr(last, kInitialAttrName,
+                       Builder(function->getContext())
+                           .getZeroAttr(function->getArgument(last).getType()));
+  return function;
+}
+
 /// seed, x -> the terms and then the seed, combined by `OpT` in the type
 /// `wide`.
 template <typename OpT>
 static Function createReduction(Location location, Type element, Type wide) {
   auto buildBody = [&](ImplicitLocOpBuilder &builder, ValueRange arguments) {
-    auto finite = arith::FastMathFlagsAttr::get(builder.getContext(),
-                                                arith::FastMathFlags::ninf);
     auto add = [&](Value sum, Value term) -> Value {
-      if (element != wide)
-        term = arith::ExtFOp::create(builder, wide, term, finite);
-      return OpT::create(builder, sum, term);
+      return OpT::create(builder, sum, convertFinite(builder, term, wide));
     };
     Value next = add(arguments[2], arguments[1]);
     Value result = add(next, arguments[0]);
-    if (element != wide)
-      result = arith::TruncFOp::create(builder, element, result,
-                                       /*roundingmode=*/nullptr, finite);
-    return SmallVector<Value, 2>{result, next};
+    return SmallVector<Value, 2>{convertFinite(builder, result, element), next};
   };
-  Function function = createFunction(location, {element, element, wide},
-                                     {element, wide}, buildBody);
-  function->setArgAttr(2, kInitialAttrName,
-                       Builder(location.getContext()).getZeroAttr(wide));
-  return function;
+  return startFromZero(createFunction(location, {element, element, wide},
+                                      {element, wide}, buildBody));
 }
 
 Function builtins::createSum(Location location, ScalarType type) {
@@ -81,6 +93,21 @@ Function builtins::createSum(Location location, ScalarType type) {
     return createReduction<arith::AddFOp>(location, element,
                                           getType(location, ScalarType::F32));
   return createReduction<arith::AddIOp>(location, element, element);
+}
+
+Function builtins::createDot(Location location, ScalarType type,
+                             ScalarType sumType) {
+  Type element = getType(location, type), sum = getType(location, sumType),
+       wide = getType(location, ScalarType::F32);
+  auto buildBody = [&](ImplicitLocOpBuilder &builder, ValueRange arguments) {
+    Value lhs = convertFinite(builder, arguments[0], wide);
+    Value rhs = convertFinite(builder, arguments[1], wide);
+    Value next = arith::AddFOp::create(
+        builder, arguments[2], arith::MulFOp::create(builder, lhs, rhs));
+    return SmallVector<Value, 2>{convertFinite(builder, next, sum), next};
+  };
+  return startFromZero(createFunction(location, {element, element, wide},
+                                      {sum, wide}, buildBody));
 }
 
 Function builtins::createMerge(Location location, ScalarType type) {

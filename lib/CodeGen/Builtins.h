@@ -15,6 +15,8 @@ using Function = mlir::OwningOpRef<mlir::func::FuncOp>;
 Function createCopy(mlir::Location location, ScalarType type);
 Function createZero(mlir::Location location, ScalarType type);
 Function createSum(mlir::Location location, ScalarType type);
+Function createDot(mlir::Location location, ScalarType type,
+                   ScalarType sumType);
 Function createMerge(mlir::Location location, ScalarType type);
 Function createQuantize(mlir::Location location, int fp8Scale);
 

@@ -137,6 +137,9 @@ const Computation *KernelCompiler::fuse(const Computation &first,
     return makeComputation(
         std::move(fused->function), fused->options, [&](BodyTraits &traits) {
           traits.wantsInterleaved = first.getTraits().wantsInterleaved;
+          traits.dotLanes = first.getTraits().dotLanes;
+          if (traits.dotLanes)
+            traits.maxLanes = traits.dotLanes;
         });
   };
   return impl->fused.get({&first, &second, fed}, make).get();
@@ -191,16 +194,36 @@ const Computation &KernelCompiler::getMerge(ScalarType) {
   });
 }
 
+/// A sum that is rounded to F16 may overflow.
+static ComputationOptions getSumOptions(const std::string &label,
+                                        ScalarType type) {
+  if (type != ScalarType::F16)
+    return {label};
+  return {label, /*overflowToNaN=*/true, worker::Check::OverflowFlag,
+          /*saturates=*/true};
+}
+
 const Computation &KernelCompiler::getSum(ScalarType type) {
   return *impl->builtins.get({"sum", llvm::to_underlying(type)}, [&] {
     std::string label = ("reduce_" + stringifyScalarType(type)).str();
-    ComputationOptions options{label};
-    if (type == ScalarType::F16)
-      options = {label, /*overflowToNaN=*/true, worker::Check::OverflowFlag,
-                 /*saturates=*/true};
+    return makeComputation(builtins::createSum(impl->getLocation(label), type),
+                           getSumOptions(label, type), [&](BodyTraits &traits) {
+                             traits.wantsInterleaved = isFloat(type);
+                           });
+  });
+}
+
+const Computation &KernelCompiler::getDot(ScalarType type, ScalarType sumType) {
+  StringRef name = type == sumType ? "dot" : "widening dot";
+  return *impl->builtins.get({name, llvm::to_underlying(type)}, [&] {
+    std::string label = ("gemm_dot_" + stringifyScalarType(type)).str();
+    if (type != sumType)
+      label += "_f32";
     return makeComputation(
-        builtins::createSum(impl->getLocation(label), type), options,
-        [&](BodyTraits &traits) { traits.wantsInterleaved = isFloat(type); });
+        builtins::createDot(impl->getLocation(label), type, sumType),
+        getSumOptions(label, sumType), [&](BodyTraits &traits) {
+          traits.maxLanes = traits.dotLanes = 8 / getByteSize(type);
+        });
   });
 }
 

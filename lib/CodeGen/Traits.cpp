@@ -104,6 +104,14 @@ struct HardwareSum {
 };
 } // namespace
 
+/// The op that widens `value` from a finite F16, if there is one.
+static arith::ExtFOp findWidening(Value value) {
+  auto widened = value.getDefiningOp<arith::ExtFOp>();
+  return widened && widened.getIn().getType().isF16() && !isWidened(*widened)
+             ? widened
+             : nullptr;
+}
+
 /// The hardware has one set of accumulators, so the body must have one sum.
 static HardwareSum findHardwareSum(const ScalarFunction &function) {
   if (!function.accumulations || function.accumulations->size() != 1)
@@ -112,13 +120,17 @@ static HardwareSum findHardwareSum(const ScalarFunction &function) {
   if (!isa<arith::AddFOp>(op) || !term.getType().isF32())
     return {};
   HardwareSum sum{{op}, 4};
-  if (auto square = term.getDefiningOp<arith::MulFOp>();
-      square && square.getLhs() == square.getRhs()) {
-    sum.ops.push_back(square);
-    term = square.getLhs();
+  if (auto product = term.getDefiningOp<arith::MulFOp>()) {
+    arith::ExtFOp lhs = findWidening(product.getLhs()),
+                  rhs = findWidening(product.getRhs());
+    if (product.getLhs() == product.getRhs()) {
+      sum.ops.push_back(product);
+      term = product.getLhs();
+    } else if (lhs && rhs) {
+      sum.ops.append({product, lhs, rhs});
+    }
   }
-  if (auto widened = term.getDefiningOp<arith::ExtFOp>();
-      widened && widened.getIn().getType().isF16() && !isWidened(*widened)) {
+  if (arith::ExtFOp widened = findWidening(term)) {
     sum.ops.push_back(widened);
     sum.lanes = 8;
   }

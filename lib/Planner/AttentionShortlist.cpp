@@ -88,6 +88,9 @@ llvm::Error planner::checkGrid(const Attention &attention, const Grid &grid,
                                int numTiles) {
   if (!grid.streamed)
     return makeError("this attention is streamed");
+  if (grid.dotted)
+    return makeError("only an F16 attention of few queries, whose scores can "
+                     "stay in F32, mixes its values with +dot");
   if (grid.isJoint())
     return makeError("attention shares no grid with other products");
   if (grid.packed || grid.scatterRows != 0)

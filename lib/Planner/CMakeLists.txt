@@ -6,6 +6,7 @@ add_tile_library(TilePlanner
   Convolution.cpp
   ConvolutionShortlist.cpp
   Delivery.cpp
+  DotProducts.cpp
   Form.cpp
   Grid.cpp
   GridBlocks.cpp

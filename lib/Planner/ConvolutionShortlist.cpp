@@ -81,7 +81,8 @@ llvm::Error planner::checkGrid(const Convolution &convolution, const Grid &grid,
   if (grid.rows * grid.columns * grid.inner > numTiles)
     return makeError("it needs {0} tiles, and there are {1}",
                      grid.rows * grid.columns * grid.inner, numTiles);
-  if (grid.swapped || grid.packed || grid.streamed || grid.isJoint())
+  if (grid.swapped || grid.packed || grid.streamed || grid.isJoint() ||
+      grid.dotted)
     return makeError("a convolution's only variant is +rows-first");
   if (int64_t most = divideCeilSigned(convolution.columns, kPanelColumns);
       grid.columns > most)

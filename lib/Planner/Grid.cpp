@@ -2,8 +2,10 @@
 
 #include "tile/Planner/Grid.h"
 
+#include "tile/Planner/DotProducts.h"
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/LocalCopies.h"
+#include "tile/Planner/StepCalls.h"
 #include "tile/Support/Error.h"
 #include "tile/Target/Machine/Machine.h"
 
@@ -13,9 +15,13 @@ using namespace tile;
 using namespace tile::planner;
 
 static constexpr std::pair<llvm::StringLiteral, bool Grid::*> kVariants[] = {
-    {"+rows-first", &Grid::rowsFirst}, {"+swapped", &Grid::swapped},
-    {"+packed", &Grid::packed},        {"+streamed", &Grid::streamed},
-    {"+abreast", &Grid::abreast},      {"+zipped", &Grid::zipped}};
+    {"+rows-first", &Grid::rowsFirst},
+    {"+swapped", &Grid::swapped},
+    {"+packed", &Grid::packed},
+    {"+streamed", &Grid::streamed},
+    {"+abreast", &Grid::abreast},
+    {"+zipped", &Grid::zipped},
+    {"+dot", &Grid::dotted}};
 
 llvm::Expected<Grid> Grid::parse(StringRef text) {
   Grid grid;
@@ -33,6 +39,9 @@ llvm::Expected<Grid> Grid::parse(StringRef text) {
     for (auto [name, flag] : kVariants)
       grid.*flag |= rest.consume_front(name);
   }
+  if (valid && rest.consume_front("@"))
+    valid = !rest.consumeInteger(10, grid.first.emplace()) &&
+            *grid.first >= 0 && grid.dotted;
   if (!valid || !rest.empty())
     return makeError("'{0}' is not a grid: expected counts from 1 to {1}, as "
                      "in 4x92x4 or 4x92x4/4x1",
@@ -47,7 +56,32 @@ std::string Grid::str() const {
   for (auto [name, flag] : kVariants)
     if (this->*flag)
       text += name;
+  if (first)
+    text += llvm::formatv("@{0}", *first);
   return text;
+}
+
+/// A form for each matrix of a batch, whose padding is zero.
+static Form makeForm(ArrayRef<Partition> batch, const Partition &rows,
+                     const Partition &columns, StorageOrder order,
+                     ScalarType type) {
+  Form form{{.order = order}, type};
+  form.layout.dims.assign(batch.begin(), batch.end());
+  form.layout.dims.append({rows, columns});
+  form.layout.zeroPadding = form.layout.hasPadding();
+  return form;
+}
+
+/// Copies each operand to the tiles that need it, and gives the sums a slice
+/// for each block of the inner dimension.
+static ProductForms spreadOverGrid(ProductForms forms) {
+  const Partition &inner = forms.lhs.layout.dims.back();
+  forms.lhs.layout.replicas = forms.rhs.layout.dims.back().tiles;
+  forms.rhs.layout.replicas = forms.lhs.layout.dims.end()[-2].tiles;
+  forms.parts.layout.dims.insert(
+      forms.parts.layout.dims.begin(),
+      {std::vector<int64_t>(inner.size(), 1), inner.tiles});
+  return forms;
 }
 
 ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
@@ -60,30 +94,37 @@ ProductForms ProductForms::get(ArrayRef<Partition> batch, Partition rows,
   inner.pad = grain;
 
   // Zeros in the operands' padding put zeros in the result's.
-  auto makeForm = [&](const Partition &first, const Partition &second,
-                      bool weightOrder, int depth, ScalarType element) {
-    Form form{{}, element};
-    form.layout.dims.assign(batch.begin(), batch.end());
-    form.layout.dims.append({first, second});
-    form.layout.order = weightOrder ? StorageOrder::weight(depth, swapped)
-                                    : StorageOrder::left(depth, swapped);
-    form.layout.zeroPadding = form.layout.hasPadding();
-    return form;
+  auto getOrder = [&](bool weightOrder, int depth) {
+    return weightOrder ? StorageOrder::weight(depth, swapped)
+                       : StorageOrder::left(depth, swapped);
   };
-  ProductForms forms{makeForm(rows, inner, swapped, grain, type),
-                     makeForm(inner, columns, !swapped, grain, type),
-                     makeForm(rows, columns, packed, kPanelColumns, sumType)};
-  forms.lhs.layout.replicas = columns.tiles;
-  forms.rhs.layout.replicas = rows.tiles;
-  forms.parts.layout.dims.insert(
-      forms.parts.layout.dims.begin(),
-      {std::vector<int64_t>(inner.size(), 1), inner.tiles});
-  return forms;
+  return spreadOverGrid(
+      {makeForm(batch, rows, inner, getOrder(swapped, grain), type),
+       makeForm(batch, inner, columns, getOrder(!swapped, grain), type),
+       makeForm(batch, rows, columns, getOrder(packed, kPanelColumns),
+                sumType)});
+}
+
+ProductForms ProductForms::getDotted(ArrayRef<Partition> batch,
+                                     const Partition &rows, Partition inner,
+                                     const Partition &columns, ScalarType type,
+                                     ScalarType sumType) {
+  int64_t lanes = kBufferUnit / getByteSize(type);
+  bool isRagged = llvm::any_of(
+      inner.extents, [&](int64_t extent) { return extent % lanes != 0; });
+  inner.pad = isRagged ? lanes : 1;
+  return spreadOverGrid(
+      {makeForm(batch, rows, inner, {}, type),
+       makeForm(batch, inner, columns, {.transposed = true}, type),
+       makeForm(batch, rows, columns, {}, sumType)});
 }
 
 ProductForms ProductForms::get(const Form &lhs, const Form &parts) {
   ArrayRef<Partition> dims = parts.layout.dims;
   const StorageOrder &order = parts.layout.order;
+  if (order.isRowMajor())
+    return getDotted(dims.drop_front().drop_back(2), dims.end()[-2],
+                     lhs.layout.dims.back(), dims.back(), lhs.type, parts.type);
   return get(dims.drop_front().drop_back(2), dims.end()[-2],
              lhs.layout.dims.back(), dims.back(), lhs.type, parts.type,
              order.transposed, order.kind == StorageOrder::Kind::Weight);
@@ -96,6 +137,8 @@ static int64_t getLeftGrain(StorageOrder order, int64_t inner) {
 
 SmallVector<StorageOrder, 2>
 ProductForms::getOtherOrders(const KernelLibrary &library) const {
+  if (isDotted())
+    return {};
   auto getLargest = [](const Partition &dim) -> int64_t {
     return llvm::alignTo(*llvm::max_element(dim.extents), dim.pad);
   };
@@ -143,6 +186,9 @@ Calls ProductForms::getCalls(KernelLibrary &library, int64_t shard,
   const StorageOrder &order = parts.layout.order;
   const Partition &blocks = lhs.layout.dims.back();
   int64_t inner = llvm::alignTo(blocks.extents[own.origin.front()], blocks.pad);
+  if (isDotted())
+    return planner::getCalls(
+        library, getDotSweep(library, lhs.type, parts.type, own, inner));
   int64_t rows = own.padded.end()[-2], columns = own.padded.back();
   bool packed = order.kind == StorageOrder::Kind::Weight;
 
@@ -180,6 +226,8 @@ Calls ProductForms::getCalls(KernelLibrary &library, int64_t shard,
 }
 
 bool planner::isInterleaved(const Product &product, const Grid &grid) {
+  if (grid.dotted)
+    return false;
   const std::optional<Arrival> &weights =
       grid.swapped ? product.lhs : product.rhs;
   bool staysPut = weights && weights->isParameter &&

@@ -38,6 +38,10 @@ GridBlocks::GridBlocks(const Product &product, const Grid &grid, int numTiles) {
   int64_t tallUnit = grid.packed ? kPanelColumns : product.batch ? 1 : 2;
   rowUnit = grid.swapped ? kPanelColumns : tallUnit;
   columnUnit = grid.swapped ? tallUnit : kPanelColumns;
+  columnScatterUnit = getScatterUnit(columnUnit);
+  // The exchange moves whole words of the sums.
+  if (grid.dotted)
+    columnUnit = columnScatterUnit = 4 / getByteSize(product.sumType);
   rows = rowUnit * up(up(product.rows, rowUnit), grid.rows);
   columns = getWidestBlock(product, grid, columnUnit);
   members = grid.zipped ? product.widths.size() : 1;
@@ -48,8 +52,9 @@ GridBlocks::GridBlocks(const Product &product, const Grid &grid, int numTiles) {
   wide = grid.swapped ? rows : columns;
   int grain = getGrain(product.type);
   inner = grain * up(up(product.inner, grain), grid.inner);
-  int64_t grids = numTiles / (grid.rows * grid.columns * grid.inner);
+  int64_t grids = numTiles / grid.getNumTiles();
   matrices = up(product.batch.value_or(1), std::max<int64_t>(grids, 1));
+  tiles = grid.getNumTiles() * up(product.batch.value_or(1), matrices);
 }
 
 int64_t planner::getMostColumnCount(const Product &product, const Grid &grid,
@@ -62,9 +67,13 @@ int64_t planner::getMostColumnCount(const Product &product, const Grid &grid,
 
 llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
                                int numTiles) {
-  if (grid.rows * grid.columns * grid.inner > numTiles)
+  if (grid.getNumTiles() > numTiles)
     return makeError("it needs {0} tiles, and there are {1}",
-                     grid.rows * grid.columns * grid.inner, numTiles);
+                     grid.getNumTiles(), numTiles);
+  if (grid.dotted && (grid.rows > 1 || grid.rowsFirst || grid.swapped ||
+                      grid.packed || product.type == ScalarType::F8))
+    return makeError("a grid of dot products has one partition of rows, F16 or "
+                     "F32 operands, and no variant but a shared one");
   if (grid.streamed)
     return makeError("only the products of attention can be streamed");
   if (grid.packed && product.type != ScalarType::F16)
@@ -79,6 +88,8 @@ llvm::Error planner::checkGrid(const Product &product, const Grid &grid,
     return makeError("{0} products abreast need as many partitions of columns",
                      product.widths.size());
   GridBlocks blocks(product, grid, numTiles);
+  if (int64_t end = grid.first.value_or(0) + blocks.tiles; end > numTiles)
+    return makeError("it needs {0} tiles, and there are {1}", end, numTiles);
   if (int64_t most = up(product.rows, blocks.rowUnit); grid.rows > most)
     return makeError("{0} rows make at most {1} partitions", product.rows,
                      most);
@@ -116,6 +127,8 @@ int64_t planner::getGridBytes(const Product &product, const Grid &grid,
   int64_t depth = blocks.matrices * blocks.inner * getByteSize(product.type);
   int64_t block = blocks.matrices * blocks.rows * blocks.columns *
                   getByteSize(product.sumType);
+  if (grid.dotted)
+    return (blocks.rows + blocks.columns) * depth + block;
   // A packed result is held in both orders.
   return getProductBytes(blocks.tall * depth + (grid.packed ? block : 0),
                          blocks.wide * depth, block);

@@ -20,10 +20,12 @@ struct GridBlocks {
   static int64_t getScatterUnit(int64_t unit) { return unit == 2 ? 1 : unit; }
   int64_t getRowSlots() const { return up(rows, getScatterUnit(rowUnit)); }
   int64_t getColumnSlots() const {
-    return up(columns, members * getScatterUnit(columnUnit));
+    return up(columns, members * columnScatterUnit);
   }
 
-  int64_t rowUnit, columnUnit;
+  int64_t rowUnit, columnUnit, columnScatterUnit;
+  /// Of all the grids of a batch.
+  int64_t tiles;
   int64_t matrices, rows, inner, columns;
   /// The products of which a tile has a block.
   int64_t members;

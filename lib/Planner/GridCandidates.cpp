@@ -48,11 +48,24 @@ static Partition dealColumns(const Product &product, const Grid &grid,
                          getColumnStride(grid));
 }
 
+/// Weights that a `+dot` grid reads in place may lie on any adjacent tiles, and
+/// others like them then fill the rest. What they take beyond an even share
+/// must fit beside all parameters.
+static void shareTiles(Candidate &candidate, const Product &product,
+                       const GridBlocks &blocks, int numTiles) {
+  if (!product.rhs || !product.rhs->isParameter)
+    return;
+  double share = 1.0 / (numTiles / blocks.tiles);
+  candidate.shares = {1, share};
+  candidate.bytes += (1 - share) * blocks.members *
+                     candidate.operands[1]->getBytes() *
+                     std::max<int64_t>(product.rhs->members, 1);
+}
+
 /// Computes the columns in `dealt`, which are all or those of one member.
 /// `rowOwners`, if given, replace those that the factor pair chooses.
 static Candidate makeCandidate(const Product &product, const Grid &grid,
-                               const Partition &dealt, int64_t budget,
-                               Router &router,
+                               Partition dealt, int64_t budget, Router &router,
                                const Layout *rowOwners = nullptr) {
   GridBlocks blocks(product, grid, router.getNumTiles());
   int innerStride = grid.rowsFirst ? grid.rows : grid.columns;
@@ -64,21 +77,29 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   if (product.batch)
     batch.push_back(Partition::deal(*product.batch,
                                     up(*product.batch, blocks.matrices), 1,
-                                    grid.rows * grid.columns * grid.inner));
-  ProductForms forms = ProductForms::get(
-      batch,
-      Partition::deal(product.rows, grid.rows, blocks.rowUnit,
-                      grid.rowsFirst ? 1 : slowStride),
-      inner, dealt, product.type, product.sumType, grid.swapped, grid.packed);
-  forms.lhs.layout.replicas =
+                                    grid.getNumTiles()));
+  Partition tall = Partition::deal(product.rows, grid.rows, blocks.rowUnit,
+                                   grid.rowsFirst ? 1 : slowStride);
+  std::vector<int> listeners =
       getStridedTiles(grid.columns, getColumnStride(grid));
+  for (int &tile : llvm::concat<int>(dealt.tiles, listeners))
+    tile += grid.first.value_or(0);
+  ProductForms forms =
+      grid.dotted
+          ? ProductForms::getDotted(batch, tall, inner, dealt, product.type,
+                                    product.sumType)
+          : ProductForms::get(batch, tall, inner, dealt, product.type,
+                              product.sumType, grid.swapped, grid.packed);
+  forms.lhs.layout.replicas = std::move(listeners);
 
   // Each owner is one of the tiles that computed its block.
   Layout owners = forms.parts.layout;
   owners.dims.erase(owners.dims.begin());
   Partition &rows = owners.dims.end()[-2], &columns = owners.dims.back();
   rows = scatter(rows, grid.scatterRows, innerStride * grid.scatterColumns);
+  int64_t pad = std::exchange(columns.pad, blocks.columnScatterUnit);
   columns = scatter(columns, grid.scatterColumns, innerStride);
+  columns.pad = pad;
   if (rowOwners) {
     owners = *rowOwners;
     forms.keepRowsWhole(router.getLibrary());
@@ -96,7 +117,7 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   if (rowOwners)
     named.scatterRows = named.scatterColumns = 0;
   candidate.name = named.str();
-  candidate.takesEpilogue = grid.inner > 1;
+  candidate.takesEpilogue = grid.inner > 1 || grid.dotted;
   candidate.isInterleaved = interleavesWeights(product, grid, blocks);
   auto getGemmCost = [&](const ProductForms &variant) {
     return getCost(variant.getCalls(router.getLibrary(), 0,
@@ -132,6 +153,8 @@ static Candidate makeCandidate(const Product &product, const Grid &grid,
   candidate.bytes = std::max(
       {left + weights + sources,
        getProductBytes(left + scratch, weights, parts->getBytes()), sumBytes});
+  if (grid.dotted)
+    shareTiles(candidate, product, blocks, router.getNumTiles());
   return candidate;
 }
 
@@ -168,7 +191,7 @@ static void appendRowCandidates(const Product &product, ArrayRef<Ranked> ranked,
       {product.rows, product.columns}, router.getNumTiles());
   std::set<std::tuple<int64_t, int64_t, int64_t, bool>> seen;
   for (const Grid &grid : llvm::map_range(ranked, std::mem_fn(&Ranked::grid)))
-    if (grid.inner > 1 && !grid.swapped && !grid.packed &&
+    if (grid.inner > 1 && !grid.swapped && !grid.packed && !grid.dotted &&
         seen.size() < kMostGrids &&
         seen.emplace(grid.rows, grid.columns, grid.inner, grid.rowsFirst)
             .second)

@@ -7,6 +7,7 @@
 
 #include "GridBlocks.h"
 #include "Shortlist.h"
+#include "tile/Planner/DotProducts.h"
 #include "tile/Planner/Layouts.h"
 #include "tile/Planner/ReduceScatter.h"
 #include "tile/Planner/Router.h"
@@ -71,6 +72,7 @@ public:
 
 private:
   int64_t getGemmCycles(const GridBlocks &blocks, bool interleaved);
+  int64_t getDotCycles(const GridBlocks &blocks);
   int64_t getSumCycles(int64_t slices, int64_t elements);
   int64_t getPackCycles(int64_t elements);
 
@@ -98,6 +100,14 @@ int64_t Ranker::getGemmCycles(const GridBlocks &blocks, bool interleaved) {
   return blocks.matrices * getCost(calls).cycles;
 }
 
+int64_t Ranker::getDotCycles(const GridBlocks &blocks) {
+  auto whole = [](int64_t extent) { return Partition::deal(extent, 1); };
+  ProductForms forms = ProductForms::getDotted(
+      whole(blocks.matrices), whole(blocks.rows), whole(blocks.inner),
+      whole(blocks.columns / blocks.members), product.type, product.sumType);
+  return blocks.members * getCost(forms.getCalls(library, 0, {})).cycles;
+}
+
 int64_t Ranker::getSumCycles(int64_t slices, int64_t elements) {
   auto getCalls = [&](int64_t size) {
     Shard shard = getRowLayout({size}, 1).getShard(0);
@@ -123,7 +133,9 @@ Ranked Ranker::rank(const Grid &grid) {
   GridBlocks blocks(product, grid, numTiles);
   int64_t block = blocks.matrices * blocks.rows * blocks.columns;
   int64_t cycles =
-      getGemmCycles(blocks, interleavesWeights(product, grid, blocks));
+      grid.dotted
+          ? getDotCycles(blocks)
+          : getGemmCycles(blocks, interleavesWeights(product, grid, blocks));
   if (grid.packed)
     cycles += getPackCycles(block);
 
@@ -183,6 +195,15 @@ static SmallVector<Grid> getVariants(const Product &product) {
                         .packed = (bits & 4) != 0 && !isJoint,
                         .abreast = (bits & 4) == 0 && isJoint,
                         .zipped = (bits & 4) != 0 && isJoint});
+  // With more rows the AMP is faster. The small matrices of a batch give it
+  // few tiles to work on.
+  constexpr int64_t kMostDottedRows = 4, kMostInBatch = 8;
+  if (product.rows <= (product.batch ? kMostInBatch : kMostDottedRows) &&
+      product.type != ScalarType::F8) {
+    variants.push_back({.abreast = isJoint, .dotted = true});
+    if (isJoint)
+      variants.push_back({.zipped = true, .dotted = true});
+  }
   return variants;
 }
 
@@ -192,10 +213,17 @@ static void forEachGrid(const Product &product, Grid grid, int numTiles,
   GridBlocks whole(product, grid, numTiles);
   SmallVector<int64_t> rows = getUsefulCounts(up(product.rows, whole.rowUnit),
                                               numTiles, grid.rowsFirst);
+  if (grid.dotted)
+    rows = {1};
+  // A shorter dot product would be all overhead.
+  constexpr int64_t kShortestDot = 128;
+  int64_t mostInner = grid.dotted
+                          ? std::max<int64_t>(product.inner / kShortestDot, 1)
+                          : numTiles;
   SmallVector<int64_t> columns =
       getUsefulColumnCounts(product, grid, whole.columnUnit, numTiles);
-  for (int64_t inner :
-       getUsefulCounts(whole.inner / getGrain(product.type), numTiles, false)) {
+  for (int64_t inner : getUsefulCounts(whole.inner / getGrain(product.type),
+                                       mostInner, false)) {
     for (int64_t row : rows) {
       for (int64_t column : columns) {
         if (row * column * inner > numTiles)
@@ -212,7 +240,7 @@ bool planner::hasGridWithin(const Product &product, int64_t bytes,
                             int numTiles) {
   bool found = false;
   for (const Grid &variant : getVariants(product))
-    if (!variant.rowsFirst && !variant.packed)
+    if (!variant.rowsFirst && !variant.packed && !variant.dotted)
       forEachGrid(product, variant, numTiles, [&](const Grid &grid) {
         found |=
             getGridBytes(product, grid, {product, grid, numTiles}) <= bytes;
@@ -294,7 +322,10 @@ static std::vector<Ranked> choosePairs(const Product &product,
   }
   // Joint products have two such lists.
   bool isJoint = !product.widths.empty();
-  shorten(pairs, isJoint ? 10 : 20, isJoint ? 6 : 12, budget);
+  if (grids.front().grid.dotted)
+    shorten(pairs, 8, 3, budget);
+  else
+    shorten(pairs, isJoint ? 10 : 20, isJoint ? 6 : 12, budget);
   return pairs;
 }
 
@@ -304,14 +335,15 @@ std::vector<Ranked> planner::shortlistGrids(const Product &product,
   int numTiles = router.getNumTiles();
   Ranker ranker(product, router);
   // Whether results should lie on the same tiles depends on their readers, so
-  // zipped grids do not compete with the others here.
-  std::map<bool, std::vector<Ranked>> lists;
+  // zipped grids do not compete with the others here. Nor do dotted ones, which
+  // leave their results in many small pieces.
+  std::map<std::pair<bool, bool>, std::vector<Ranked>> lists;
   if (pinned)
-    lists[pinned->zipped].push_back({*pinned});
+    lists[{}].push_back({*pinned});
   else
     for (const Grid &variant : getVariants(product))
       forEachGrid(product, variant, numTiles, [&](const Grid &grid) {
-        lists[grid.zipped].push_back(ranker.rank(grid));
+        lists[{grid.dotted, grid.zipped}].push_back(ranker.rank(grid));
       });
   std::vector<Ranked> pairs;
   for (std::vector<Ranked> &grids : llvm::make_second_range(lists)) {

@@ -64,6 +64,42 @@ struct Traffic {
 };
 } // namespace
 
+/// The cycles in which senders that take turns fill `delivery`, if no other
+/// tiles receive. They need no gaps but for the differences in their routes.
+static int64_t getTurnCycles(const Delivery &delivery) {
+  constexpr size_t kSampledTiles = 8;
+  constexpr int64_t kLeastPairedBytes = 24;
+
+  SmallVector<int, kSampledTiles> receivers;
+  for (size_t sample = 0; sample < kSampledTiles; ++sample)
+    receivers.push_back(
+        toPhysical(delivery.tiles[(delivery.tiles.size() - 1) * sample /
+                                  (kSampledTiles - 1)]));
+  int64_t bytes = 0, gaps = 0;
+  bool canPair = true;
+  const Fetch *previous = nullptr;
+  for (const Fetch &fetch : delivery.fetches) {
+    bytes += fetch.bytes;
+    canPair &= fetch.bytes >= kLeastPairedBytes;
+    int sender = toPhysical(fetch.tile);
+    int before = previous ? toPhysical(previous->tile) : sender;
+    previous = &fetch;
+    SmallVector<int, kSampledTiles> shifts;
+    for (int receiver : receivers) {
+      tile::Route now = getRoute(sender, receiver),
+                  then = getRoute(before, receiver);
+      // A pair must pause to hear a sender on its other side.
+      canPair &= now.direction == then.direction;
+      shifts.push_back(now.toMux - then.toMux);
+    }
+    gaps += *llvm::max_element(shifts) - *llvm::min_element(shifts);
+  }
+  // The scheduler finds an order that crosses the card no more than once.
+  constexpr int64_t kMostGaps = 200;
+  return (canPair ? getReceiveCycles(bytes, delivery.tiles) : bytes / 4) +
+         std::min(gaps, kMostGaps);
+}
+
 Cost Movement::estimate() const {
   constexpr int64_t kSamples = 5, kSampleElements = 4096;
   // A window takes up to three controls, and a message a send and a delay.
@@ -72,6 +108,7 @@ Cost Movement::estimate() const {
   Cost before, after, finishing;
   Traffic receive, total;
   double elements = 0;
+  double turnCycles = 0;
   bool inPlace = true;
   int64_t samples = std::min(kSamples, getNumTargets());
   for (int64_t sample = 0; sample < samples; ++sample) {
@@ -97,6 +134,8 @@ Cost Movement::estimate() const {
     traffic.payloadCycles = scale * getReceiveCycles(bytes, delivery.tiles);
     if (traffic.getCycles() > receive.getCycles())
       receive = traffic;
+    if (getNumTargets() == 1)
+      turnCycles = scale * getTurnCycles(delivery);
     total.payloadCycles += traffic.payloadCycles;
     total.messages += traffic.messages;
     elements += size * getFanIn();
@@ -122,9 +161,12 @@ Cost Movement::estimate() const {
                        elements / samples * getNumTargets()) /
       elements;
   Traffic send{total.payloadCycles * share, total.messages * share};
-  cost += {getPhaseCycles() + std::max(receive.getCycles(), send.getCycles()),
-           int64_t(kReceiveRowBytes * receive.messages +
-                   kSendRowBytes * send.messages)};
+  int64_t busiest = std::max(receive.getCycles(), send.getCycles());
+  if (getNumTargets() == 1 && send.messages < 2)
+    busiest = turnCycles;
+  cost +=
+      {getPhaseCycles() + busiest, int64_t(kReceiveRowBytes * receive.messages +
+                                           kSendRowBytes * send.messages)};
   return cost;
 }
 

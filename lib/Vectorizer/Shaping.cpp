@@ -113,6 +113,8 @@ public:
 private:
   void countVectors();
   void maskEnd();
+  /// Whether one instruction can load the factors of a dot product.
+  bool pairsLoads() const;
   void unrollReductions();
   void pairTrips();
   void chooseInnermost();
@@ -183,8 +185,21 @@ void Shaper::maskEnd() {
   }
 }
 
+bool Shaper::pairsLoads() const {
+  auto isRun = [&](int stream) {
+    return getGranule(source, lanes, stream) == kPairBytes;
+  };
+  int last = nest.getNumStreams() - 1;
+  return nest.mayConstrainBanks && shape.lanesReduce &&
+         lanes.count == traits.dotLanes && !shape.maskedLoop &&
+         nest.loops.back().extent > kMaxInnerCopies && isRun(last) &&
+         isRun(last - 1);
+}
+
 void Shaper::unrollReductions() {
   shape.trips.assign(nest.loops.size(), kDynamic);
+  if (pairsLoads())
+    return;
   int slots =
       estimateSlots(source, traits, lanes, getMoved(source.getReductions()));
   bool mayUnrollAll = result.reductionWays == 1 &&
@@ -342,6 +357,8 @@ void Shaper::addOperand(int stream) {
   rule.interleaved = granule == kQuadBytes;
   rule.apartFrom =
       isPaced && rule.read && stream + 1 == nest.getNumStreams() ? 0 : -1;
+  if (stream + 1 == nest.getNumStreams() && pairsLoads())
+    rule.apartFrom = stream - 1;
   rule.overRead =
       rule.read && !isPaired ? result.getWidth(stream) - walk.bytes : 0;
 

@@ -132,7 +132,7 @@ std::optional<Split> vectorizer::splitReduction(const LoopNest &nest,
     return std::nullopt;
 
   split.partial = keepStreams(nest, split.partialStreams);
-  split.partial.mayConstrainBanks = false;
+  split.partial.mayConstrainBanks &= traits.dotLanes != 0;
   split.finish = keepStreams(nest, split.finishStreams);
   split.finish.loops.truncate(nest.numParallel + 1);
   split.finish.loops.back().extent = split.ways;

@@ -139,4 +139,66 @@ def Mid_MergeAttentionOp : Mid_Op<"merge_attention", [
   let hasVerifier = 1;
 }
 
+def Mid_MixOp : Mid_Op<"mix", [Pure]> {
+  let summary = "Mixes values by the softmax of F32 scores";
+  let description = [{
+    The second half of an attention with few queries. It takes scores `[B, Q, K]` and
+    values `[B, K, N]` to `[B, Q, N]`. No score may be infinite. Instead, those below half of
+    the lowest F32 weigh nothing. A row of them gives NaN, or zeros if the op is `guarded`.
+
+    ```mlir
+    %y = mid.mix %scores, %v : tensor<4x3x64xf32>, tensor<4x64x16xf16> -> tensor<4x3x16xf16>
+    ```
+  }];
+  let arguments = (ins Mid_TensorOf<[F32]>:$scores, Mid_TensorOf<[F16]>:$values,
+                       UnitAttr:$guarded);
+  let results = (outs Mid_SumTensor:$result);
+  let assemblyFormat = [{
+    $scores `,` $values (`guarded` $guarded^)?
+    attr-dict `:` type($scores) `,` type($values) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Mid_PartialMixOp : Mid_Op<"partial_mix", [Pure]> {
+  let summary = "Mixes the block of values that each tile holds";
+  let description = [{
+    The first step of a planned `mid.mix`. It gives a slice of `[R, B, Q, N]` for each of the `R`
+    ranges of keys, not yet divided. The statistics, `[R, B, Q, 2]`, are each row's top score in
+    the range, and the sum of its weights.
+
+    ```mlir
+    %parts, %stats = mid.partial_mix %scores, %v
+        : tensor<4x3x64xf32, #scores>, tensor<4x64x16xf16, #v>
+        -> tensor<2x4x3x16xf32, #parts>, tensor<2x4x3x2xf32, #stats>
+    ```
+  }];
+  let arguments = (ins Mid_TensorOf<[F32]>:$scores, Mid_TensorOf<[F16]>:$values);
+  let results = (outs Mid_TensorOf<[F32]>:$parts, Mid_StatisticsTensor:$statistics);
+  let assemblyFormat = [{
+    $scores `,` $values attr-dict `:` type($scores) `,` type($values) `->` type(results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Mid_FinishMixOp : Mid_Op<"finish_mix", [Pure]> {
+  let summary = "Finishes a `mid.mix` from the slices of all ranges of keys";
+  let description = [{
+    Each tile holds all slices of its shard, and weighs them by their statistics.
+
+    ```mlir
+    %y = mid.finish_mix %parts, %stats
+        : tensor<2x4x3x16xf32, #inbox>, tensor<2x4x3x2xf32, #all> -> tensor<4x3x16xf16, #y>
+    ```
+  }];
+  let arguments = (ins Mid_TensorOf<[F32]>:$parts, Mid_StatisticsTensor:$statistics,
+                       UnitAttr:$guarded);
+  let results = (outs Mid_SumTensor:$result);
+  let assemblyFormat = [{
+    $parts `,` $statistics (`guarded` $guarded^)?
+    attr-dict `:` type($parts) `,` type($statistics) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // TILE_MID_ATTENTION_OPS_TD

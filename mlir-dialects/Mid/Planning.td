@@ -39,12 +39,13 @@ def RaiseAttentionPass : Pass<"mid-raise-attention", "::mlir::func::FuncOp"> {
 }
 
 def SelectAttentionPass : Pass<"mid-select-attention", "::mlir::func::FuncOp"> {
-  let summary = "Chooses for each attention between streaming and separate products";
+  let summary = "Chooses a plan for each attention";
   let description = [{
-    Has the planner price both [plans](../attention.md) of each `mid.attention`,
+    Has the planner price the [plans](../attention.md) of each `mid.attention`,
     unless a grid for one of its products decides. For separate products the op is
-    expanded into GEMMs and a softmax. Otherwise it stays, and if it is causal its
-    queries are interleaved, so that all tiles skip alike.
+    expanded into GEMMs and a softmax, and for few queries into a GEMM, a map and a
+    `mid.mix`. If it is streamed it stays, and if it is also causal its queries are
+    interleaved, so that all tiles skip alike.
   }];
   let options = [
     Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">,

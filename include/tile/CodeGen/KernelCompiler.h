@@ -83,6 +83,8 @@ public:
   const planner::Computation &getCopy(ScalarType type) override;
   const planner::Computation &getZero(ScalarType type) override;
   const planner::Computation &getSum(ScalarType type) override;
+  const planner::Computation &getDot(ScalarType type,
+                                     ScalarType sumType) override;
   const planner::Computation &getMerge(ScalarType type) override;
   const planner::Computation &getQuantize(int fp8Scale) override;
 

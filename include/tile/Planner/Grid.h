@@ -28,11 +28,17 @@ struct Grid {
   /// The grid is for several products with one first operand. Each has columns
   /// of tiles to itself, or else every tile has a share of each.
   bool abreast = false, zipped = false;
+  /// The vector unit takes dot products, as DotProducts.h says.
+  bool dotted = false;
+  /// The first tile of such a grid, unless that is left open.
+  std::optional<int> first;
 
   bool isJoint() const { return abreast || zipped; }
+  int64_t getNumTiles() const { return rows * columns * inner; }
 
   /// Reads `4x92x4`, then optionally `/4x1` and any of `+rows-first`,
-  /// `+swapped`, `+packed`, `+streamed`, `+abreast` and `+zipped`.
+  /// `+swapped`, `+packed`, `+streamed`, `+abreast`, `+zipped` and `+dot`, and
+  /// last the first tile, as in `@480`.
   static llvm::Expected<Grid> parse(StringRef text);
   std::string str() const;
 
@@ -85,9 +91,16 @@ struct ProductForms {
                           Partition inner, Partition columns, ScalarType type,
                           ScalarType sumType, bool swapped, bool packed);
 
+  /// The same for a `+dot` grid.
+  static ProductForms getDotted(ArrayRef<Partition> batch,
+                                const Partition &rows, Partition inner,
+                                const Partition &columns, ScalarType type,
+                                ScalarType sumType);
+
   /// The forms that go with a planned first operand and partial sums.
   static ProductForms get(const Form &lhs, const Form &parts);
 
+  bool isDotted() const { return parts.layout.order.isRowMajor(); }
   /// Whether the second operand is the one that the kernel streams.
   bool isSwapped() const { return parts.layout.order.transposed; }
   Form &getStreamed() { return isSwapped() ? rhs : lhs; }

@@ -57,6 +57,8 @@ public:
   virtual const Computation &getZero(ScalarType type) = 0;
   /// y <- seed + the sum of x over the reduction loops. The seed comes first.
   virtual const Computation &getSum(ScalarType type) = 0;
+  /// y <- the sum of a * b over the reduction loops, which is taken in F32.
+  virtual const Computation &getDot(ScalarType type, ScalarType sumType) = 0;
   /// As getSum, but ORs the bits. Where all terms but one are zero it gives
   /// that one exactly, whatever it holds.
   virtual const Computation &getMerge(ScalarType type) = 0;

@@ -53,6 +53,9 @@ struct BodyTraits {
   /// It is bound by memory, and gains if its input lies apart from its output,
   /// or in interleaved memory.
   bool wantsApart = false, wantsInterleaved = false;
+  /// If it only sums products of its last two inputs, the lanes of 64 bits of
+  /// them. It gains if those inputs lie apart.
+  int dotLanes = 0;
 };
 
 /// The part of a body that a kernel runs.

@@ -8,6 +8,7 @@
 #include "Selector.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -32,6 +33,8 @@ static std::optional<Opcode> getOpcode(ValueRange factors) {
     return isHalf ? Opcode::F16v8sqacc : Opcode::F32v4sqacc;
   } else if (!isHalf && lanes == 2) {
     return Opcode::F32v2mac;
+  } else if (isHalf && lanes == 4) {
+    return Opcode::F16v4cmac;
   }
   return std::nullopt;
 }
@@ -42,7 +45,8 @@ static Value stripExtension(Value value) {
 }
 
 /// What to give the accumulators for `term`, or nothing if they cannot add it.
-static Parts getFactors(Value term) {
+/// They add products of F16 to two sums instead of four, if `lanesMayMix`.
+static Parts getFactors(Value term, bool lanesMayMix = false) {
   SmallVector<Parts, 4> ways;
   if (auto product = term.getDefiningOp<arith::MulFOp>()) {
     ways.push_back(
@@ -50,8 +54,10 @@ static Parts getFactors(Value term) {
     ways.push_back(product->getOperands());
   }
   ways.append({{stripExtension(term)}, {term}});
-  auto *way = llvm::find_if(
-      ways, [](const Parts &way) { return getOpcode(way).has_value(); });
+  auto *way = llvm::find_if(ways, [&](const Parts &way) {
+    std::optional<Opcode> opcode = getOpcode(way);
+    return opcode && (lanesMayMix || opcode != Opcode::F16v4cmac);
+  });
   return way == ways.end() ? Parts() : *way;
 }
 
@@ -61,6 +67,7 @@ struct Sum {
   /// Follows `use` for as long as the sum goes on, and returns where it ends.
   Value extend(OpOperand &use);
 
+  bool lanesMayMix = false;
   /// For each addition, its use of the running sum.
   SmallVector<OpOperand *> additions;
   bool isInLoop = false;
@@ -76,7 +83,8 @@ static Value getTerm(OpOperand *addition) {
 
 Value Sum::extendOnce(OpOperand &use) {
   Operation *op = use.getOwner();
-  if (isa<arith::AddFOp>(op) && !getFactors(getTerm(&use)).empty()) {
+  if (isa<arith::AddFOp>(op) &&
+      !getFactors(getTerm(&use), lanesMayMix).empty()) {
     additions.push_back(&use);
     return op->getResult(0);
   }
@@ -85,7 +93,7 @@ Value Sum::extendOnce(OpOperand &use) {
     return {};
   unsigned number = use.getOperandNumber();
   Value argument = control.getBody()->getArgument(number);
-  Sum inner;
+  Sum inner{lanesMayMix};
   Value end =
       argument.hasOneUse() ? inner.extend(*argument.use_begin()) : Value();
   if (!end || !end.hasOneUse() ||
@@ -112,9 +120,69 @@ Value Sum::extend(OpOperand &use) {
   return end;
 }
 
+/// The sum of the two halves of `vector`, if nothing else reads that.
+static Value findSumOfHalves(Value vector) {
+  Operation *sum = nullptr;
+  int64_t offsets = 0;
+  for (Operation *user : vector.getUsers()) {
+    auto half = dyn_cast<vector::ExtractStridedSliceOp>(user);
+    if (!half || getLanes(half.getType()) != 2 || !half->hasOneUse() ||
+        (sum && sum != *half->user_begin()))
+      return {};
+    sum = *half->user_begin();
+    offsets += cast<IntegerAttr>(half.getOffsets()[0]).getInt();
+  }
+  auto addition = dyn_cast_if_present<arith::AddFOp>(sum);
+  auto isLane = llvm::IsaPred<vector::ExtractOp>;
+  // The two lanes that are left must be added up too.
+  if (!addition || !vector.hasNUses(2) || offsets != 2 ||
+      !addition.getResult().hasNUses(2) ||
+      !llvm::all_of(addition->getUsers(), isLane))
+    return {};
+  auto lanes = llvm::to_vector<2>(addition->getUsers());
+  bool areAdded = lanes[0]->hasOneUse() && lanes[1]->hasOneUse() &&
+                  *lanes[0]->user_begin() == *lanes[1]->user_begin() &&
+                  isa<arith::AddFOp>(*lanes[0]->user_begin());
+  return areAdded ? addition.getResult() : Value();
+}
+
+/// Rewrites the sum of products of F16 that starts at `start`, if only the
+/// total of its lanes is used, and returns its last op.
+static Operation *rewriteDotProduct(OpOperand &start) {
+  auto getProduct = [](Value term) {
+    Parts factors = getFactors(term, /*lanesMayMix=*/true);
+    return getOpcode(factors) == Opcode::F16v4cmac ? factors : Parts();
+  };
+  Value initial = start.get();
+  bool isZero = matchPattern(initial, m_AnyZeroFloat());
+  if (!isa<VectorType>(initial.getType()) ||
+      (!isZero && getProduct(initial).empty()))
+    return nullptr;
+  Sum sum{.lanesMayMix = true};
+  Value end = sum.extend(start), halves = findSumOfHalves(end);
+  if (!halves || llvm::any_of(sum.additions, [&](OpOperand *addition) {
+        return getProduct(getTerm(addition)).empty();
+      }))
+    return nullptr;
+
+  ImplicitLocOpBuilder builder(end.getLoc(), start.getOwner());
+  if (!isZero)
+    AccumulateOp::create(builder, getProduct(initial));
+  for (OpOperand *addition : sum.additions) {
+    builder.setInsertionPoint(addition->getOwner());
+    AccumulateOp::create(builder, getProduct(getTerm(addition)));
+  }
+  builder.setInsertionPointAfterValue(end);
+  auto drain = DrainOp::create(builder, halves.getType());
+  halves.replaceAllUsesWith(drain);
+  return drain;
+}
+
 /// Rewrites the sum that starts at `start`, if that pays, and returns its last
 /// op.
 static Operation *rewriteSum(OpOperand &start) {
+  if (Operation *last = rewriteDotProduct(start))
+    return last;
   Value initial = start.get();
   auto type = dyn_cast<VectorType>(initial.getType());
   bool isZero = matchPattern(initial, m_AnyZeroFloat());
@@ -174,7 +242,7 @@ static Selection selectAccumulate(Selector &selector, AccumulateOp op,
   if (!opcode)
     return std::nullopt;
   ValueRange first = operands[0];
-  if (opcode == Opcode::F32v2mac)
+  if (opcode == Opcode::F32v2mac || opcode == Opcode::F16v4cmac)
     selector.issue(*opcode, {first.front(), operands[1].front()});
   else
     selector.issue(*opcode,

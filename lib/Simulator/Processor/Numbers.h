@@ -56,7 +56,13 @@ struct Half {
   static constexpr int kMantissaBits = 10;
 
   static double decode(Bits bits) {
-    return static_cast<float>(std::bit_cast<_Float16>(bits));
+    // Without F16C the host would call a library for each.
+    constexpr uint32_t kShift = 23 - kMantissaBits, kRebias = (127 - 15) << 23;
+    uint32_t exponent = bits & kExponent, size = bits & (kSign - 1);
+    if (exponent == 0 || exponent == kExponent)
+      return bits == 0 ? 0 : static_cast<float>(std::bit_cast<_Float16>(bits));
+    return std::bit_cast<float>(uint32_t(bits & kSign) << 16 |
+                                ((size << kShift) + kRebias));
   }
   static Bits encode(double value) {
     return std::isnan(value)

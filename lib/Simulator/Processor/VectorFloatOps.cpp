@@ -186,6 +186,15 @@ INLINE bool addLanes(Context &context, const Operation &op) {
   return true;
 }
 
+/// The products are exact, so it does not matter whether they are fused.
+INLINE bool addDotsOfPairs(Context &context, const Operation &op) {
+  Floats<4> products = widen<4>(op.read<Halves<4>>(context, 0)) *
+                       widen<4>(op.read<Halves<4>>(context, 1));
+  accumulate<2>(context, readBytes<Words<2>>(&context.sums),
+                products.even + products.odd + 0);
+  return true;
+}
+
 INLINE bool getSums(Context &context, const Operation &op) {
   return writeHalves<4>(context, op,
                         narrow(context, readBytes<Floats<4>>(&context.sums)));
@@ -270,6 +279,7 @@ TeamHandler processor::getVectorFloatHandler(ipu::Opcode opcode) {
   case F16v4acc:       return getHandler<addLanes<4, false>>();
   case F16v8acc:       return getHandler<addLanes<8, false>>();
   case F16v8sqacc:     return getHandler<addLanes<8, true>>();
+  case F16v4cmac:      return getHandler<addDotsOfPairs>();
   case F16v2gina:      return getHandler<shiftThrough>();
   case F16v4gacc:      return getHandler<getSums>();
   case F16v4mix:       return getHandler<mix>();

@@ -159,3 +159,37 @@ func.func @invalid(%x: !x, %p: tensor<2x1x4x5xf16>, %s: tensor<2x2x1x4xf32>) {
   %0 = mid.merge_attention %p, %s : tensor<2x1x4x5xf16>, tensor<2x2x1x4xf32> -> !x
   return
 }
+
+// -----
+
+!s = tensor<2x3x16xf32>
+!v = tensor<2x16x4xf16>
+!parts = tensor<2x2x3x4xf32>
+!stats = tensor<2x2x3x2xf32>
+
+// CHECK-LABEL: @few_queries
+// CHECK: mid.mix %arg0, %arg1 guarded
+// CHECK: %[[PARTS:.*]], %[[STATS:.*]] = mid.partial_mix %arg0, %arg1
+// CHECK: mid.finish_mix %[[PARTS]], %[[STATS]] :
+func.func @few_queries(%s: !s, %v: !v) {
+  %0 = mid.mix %s, %v guarded : !s, !v -> tensor<2x3x4xf16>
+  %parts, %stats = mid.partial_mix %s, %v : !s, !v -> !parts, !stats
+  %1 = mid.finish_mix %parts, %stats : !parts, !stats -> tensor<2x3x4xf32>
+  return
+}
+
+// -----
+
+func.func @invalid(%s: tensor<2x3x16xf32>, %v: tensor<2x15x4xf16>) {
+  // expected-error @+1 {{must take [B, Q, K] and [B, K, N] to [B, Q, N]}}
+  %0 = mid.mix %s, %v : tensor<2x3x16xf32>, tensor<2x15x4xf16> -> tensor<2x3x4xf16>
+  return
+}
+
+// -----
+
+func.func @invalid(%p: tensor<2x1x3x4xf32>, %s: tensor<2x2x1x3xf32>) {
+  // expected-error @+1 {{needs parts [R, B, Q, N] and statistics [R, B, Q, 2]}}
+  %0 = mid.finish_mix %p, %s : tensor<2x1x3x4xf32>, tensor<2x2x1x3xf32> -> tensor<1x3x4xf16>
+  return
+}

@@ -24,6 +24,9 @@ RecordingLibrary::RecordingLibrary() {
 const Computation &RecordingLibrary::getCopy(ScalarType) { return kAddInputs; }
 const Computation &RecordingLibrary::getZero(ScalarType) { return kAddInputs; }
 const Computation &RecordingLibrary::getSum(ScalarType) { return kAddInputs; }
+const Computation &RecordingLibrary::getDot(ScalarType, ScalarType) {
+  return kAddInputs;
+}
 const Computation &RecordingLibrary::getMerge(ScalarType) { return kAddInputs; }
 const Computation &RecordingLibrary::getQuantize(int) { return kAddInputs; }
 

@@ -20,6 +20,7 @@ public:
   const Computation &getCopy(ScalarType) override;
   const Computation &getZero(ScalarType) override;
   const Computation &getSum(ScalarType) override;
+  const Computation &getDot(ScalarType, ScalarType) override;
   const Computation &getMerge(ScalarType) override;
   const Computation &getQuantize(int) override;
   void appendCalls(const Computation &computation, const Nest &nest,

@@ -109,6 +109,13 @@ static LogicalResult verifySlices(Operation *op, Value parts,
   return success();
 }
 
+template <typename Op>
+static LogicalResult verifyOneSlice(Op op) {
+  if (op.getType().getShape() != getShapeOf(op.getParts()).drop_front())
+    return op.emitOpError("must give the shape of one slice of its parts");
+  return success();
+}
+
 LogicalResult AttentionOp::verifyRegions() {
   return verifyScoring(*this, getType().getShape());
 }
@@ -128,7 +135,39 @@ LogicalResult JoinAttentionOp::verify() {
 LogicalResult MergeAttentionOp::verify() {
   if (failed(verifySlices(*this, getParts(), getStatistics())))
     return failure();
-  if (getType().getShape() != getShapeOf(getParts()).drop_front())
-    return emitOpError("must give the shape of one slice of its parts");
+  return verifyOneSlice(*this);
+}
+
+template <typename Op>
+static LogicalResult verifyMixing(Op op, ArrayRef<int64_t> mixed) {
+  ArrayRef<int64_t> scores = getShapeOf(op.getScores());
+  if (scores.size() != 3 || mixed.size() != 3 ||
+      mixed.drop_back() != scores.drop_back() ||
+      !getShapeOf(op.getValues()).equals({scores[0], scores[2], mixed[2]}))
+    return op.emitOpError("must take [B, Q, K] and [B, K, N] to [B, Q, N]");
   return success();
+}
+
+template <typename Op>
+static LogicalResult verifyRanges(Op op) {
+  ArrayRef<int64_t> shape = getShapeOf(op.getParts());
+  if (shape.size() != 4 ||
+      !getShapeOf(op.getStatistics()).equals({shape[0], shape[1], shape[2], 2}))
+    return op.emitOpError(
+        "needs parts [R, B, Q, N] and statistics [R, B, Q, 2]");
+  return success();
+}
+
+LogicalResult MixOp::verify() {
+  return verifyMixing(*this, getType().getShape());
+}
+
+LogicalResult PartialMixOp::verify() {
+  if (failed(verifyRanges(*this)))
+    return failure();
+  return verifyMixing(*this, getShapeOf(getParts()).drop_front());
+}
+
+LogicalResult FinishMixOp::verify() {
+  return failed(verifyRanges(*this)) ? failure() : verifyOneSlice(*this);
 }

@@ -88,8 +88,7 @@ static void addEffects(LoopBody &body) {
   addChain(body.problem, accesses);
 }
 
-/// Whether `op` is one of `opcodes`, and alone steps a pointer by a constant.
-static bool isStream(Operation *op, ArrayRef<Opcode> opcodes) {
+bool worker::isStream(Operation *op, ArrayRef<Opcode> opcodes) {
   auto instruction = dyn_cast<Instruction>(op);
   if (!instruction || !llvm::is_contained(opcodes, instruction.getOpcode()) ||
       ipu::isRegister(instruction.getForm().getOperands().back().kind))

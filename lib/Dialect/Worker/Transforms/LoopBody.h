@@ -32,6 +32,9 @@ struct LoopBody {
   std::optional<std::pair<int, int>> pace;
 };
 
+/// Whether `op` is one of `opcodes`, and alone steps a pointer by a constant.
+bool isStream(mlir::Operation *op, ArrayRef<ipu::Opcode> opcodes);
+
 /// Replaces the loop of `body` by a prologue, a `worker.rpt` and an epilogue.
 void expandLoop(const LoopBody &body, const LoopSchedule &schedule);
 

@@ -2,6 +2,7 @@
 
 #include "LoopBody.h"
 #include "Ordering.h"
+#include "PairLoads.h"
 #include "Spiller.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 #include "tile/Dialect/Worker/Transforms/DeadCode.h"
@@ -127,6 +128,7 @@ struct PipelineLoopsPass
       routine.walk([&](FixedOp op) {
         op->moveBefore(routine.getBody(), routine.getBody()->begin());
       });
+      routine.walk(pairLoads);
       routine.walk([](Block *block) { orderForPressure(*block); });
       routine.walk(pipeline);
       removeDeadCode(*routine.getBody());

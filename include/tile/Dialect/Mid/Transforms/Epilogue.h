@@ -33,7 +33,7 @@ private:
   OpKernels &kernels;
   SmallVector<Step, 2> steps;
   SmallVector<mlir::Value, 2> operands;
-  bool zeroPadding;
+  bool isDotProduct, zeroPadding;
 };
 
 /// Whether `op` has a kernel that an epilogue can join.

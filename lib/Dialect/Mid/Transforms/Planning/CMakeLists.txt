@@ -1,4 +1,5 @@
-set(computations Computations.mlir WindowComputations.mlir Attention/Computations.mlir)
+set(computations Computations.mlir WindowComputations.mlir Attention/Computations.mlir
+  Attention/Mixing.mlir)
 list(TRANSFORM computations PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_custom_command(OUTPUT Computations.inc
   COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${computations}"
@@ -10,6 +11,7 @@ add_tile_library(TileMidPlanning MLIR
   SOURCES
   Attention/Causality.cpp
   Attention/MergeKernels.cpp
+  Attention/Mixing.cpp
   Attention/Models.cpp
   Attention/Raise.cpp
   Attention/RangeKernels.cpp

@@ -16,7 +16,13 @@ static constexpr int64_t kVectorWidth = 4;
 
 /// Keeps the order of panels, which flat kernels ignore.
 static Layout toFlat(const Layout &layout) {
-  return layout.order.isRowMajor() ? toRowMajor(layout, kVectorWidth) : layout;
+  if (!layout.order.isRowMajor())
+    return layout;
+  // Dot products leave a few words on each tile, which are not worth a copy.
+  bool isSliver =
+      !layout.dims.empty() && layout.dims.back().size() > 1 &&
+      *llvm::max_element(layout.dims.back().extents) < kPanelColumns;
+  return toRowMajor(layout, isSliver ? kVectorWidth / 2 : kVectorWidth);
 }
 
 Signature mid::getRowwiseSignature(const Layout &anchor, int numTiles) {

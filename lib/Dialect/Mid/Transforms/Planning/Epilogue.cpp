@@ -30,7 +30,7 @@ bool mid::canBeEpilogue(Operation *op) {
 }
 
 Epilogue::Epilogue(ArrayRef<Operation *> chain, OpKernels &kernels)
-    : kernels(kernels),
+    : kernels(kernels), isDotProduct(isa<GemmOp>(chain.front())),
       zeroPadding(getForm(chain.back()->getResult(0)).layout.zeroPadding) {
   for (auto [previous, op] : llvm::zip(chain, chain.drop_front())) {
     Step &step = steps.emplace_back(cast<Fusible>(op).getSweeper(kernels));
@@ -74,6 +74,8 @@ std::optional<Calls> Epilogue::getCalls(Sweep sweep, const Shard &shard,
     if (!sweep.computation || sweep.nest.inputs.size() > kMaxMapOperands)
       return std::nullopt;
   }
-  sweep.nest.mayConstrainBanks &= llvm::none_of(operands, isUploadedParameter);
+  // The rule for a dot product concerns only its own factors.
+  sweep.nest.mayConstrainBanks &=
+      isDotProduct || llvm::none_of(operands, isUploadedParameter);
   return kernels.getCalls(std::move(sweep), shard, zeroPadding);
 }

@@ -1,7 +1,9 @@
 //===- GemmModels.cpp - Plans matrix products -----------------------------===//
 
+#include "ModelGraph.h"
 #include "Models.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
+#include "tile/Planner/DotProducts.h"
 #include "tile/Planner/Movement.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -69,6 +71,8 @@ static void addBias(Candidate &candidate, int fp8Scale,
   Signature add =
       getRowwiseSignature(candidate.results[0]->layout, router.getNumTiles());
   const Form &sum = add.results[0];
+  if (!candidate.shares.empty())
+    candidate.shares.push_back(candidate.shares.back());
 
   // As one more term of a sum of partial results, it only takes registers that
   // the loop would use: a slot for each vector, less the delay of its
@@ -136,18 +140,36 @@ static void findCompany(RelayoutOp bias, Operation *gemm) {
   }
 }
 
-static std::vector<Candidate> listCandidates(Product product,
+/// Whether placement is free to put the first operand of `gemm` in other memory
+/// elements than the second, as dot products need.
+static bool canLieApart(Operation *gemm) {
+  Value lhs = getOrigin(gemm->getOperand(0)).root;
+  return lhs != getOrigin(gemm->getOperand(1)).root &&
+         !(isHostValue(lhs) && (isParameter(lhs) || getNumMembers(lhs) > 0));
+}
+
+static std::vector<Candidate> listCandidates(Operation *gemm, Product product,
                                              const PlanningContext &context) {
   product.lhs = context.arrivals[0];
   product.rhs = context.arrivals[1];
   product.parameterBytes = context.parameterBytes;
-  return getProductCandidates(product, context.grid, context.router);
+  std::vector<Candidate> candidates =
+      getProductCandidates(product, context.grid, context.router);
+  if (!canLieApart(gemm))
+    llvm::erase_if(candidates, [](const Candidate &candidate) {
+      return llvm::cantFail(Grid::parse(candidate.name)).dotted;
+    });
+  return candidates;
 }
 
-/// The `operands` are two, and perhaps a bias.
+/// The `operands` are two, and perhaps a bias. Gives nothing for dot products
+/// that are whole on their tiles.
 static Value createParts(ImplicitLocOpBuilder &builder,
                          const Candidate &candidate, ValueRange operands,
                          IntegerAttr fp8Scale) {
+  if (const Layout &layout = candidate.intermediates[0]->layout;
+      layout.order.isRowMajor() && layout.dims.front().size() == 1)
+    return {};
   auto parts = PartialGemmOp::create(
       builder, getType(builder.getContext(), *candidate.intermediates[0]),
       operands[0], operands[1],
@@ -166,10 +188,14 @@ static Value createSum(ImplicitLocOpBuilder &builder,
     return getType(builder.getContext(), *form);
   };
   bool addsBias = operands.size() > 2 && !candidate.startsFromBias;
-  Value sum = ReduceScatterOp::create(
-      builder,
-      typeOf(addsBias ? candidate.intermediates[1] : candidate.results[0]),
-      parts, candidate.stages);
+  Type type =
+      typeOf(addsBias ? candidate.intermediates[1] : candidate.results[0]);
+  Value sum;
+  if (parts)
+    sum = ReduceScatterOp::create(builder, type, parts, candidate.stages);
+  else
+    sum = GemmOp::create(builder, type, operands[0], operands[1], Value(),
+                         IntegerAttr());
   if (!addsBias)
     return sum;
   return AddOp::create(builder, typeOf(candidate.results[0]), sum, operands[2],
@@ -194,9 +220,10 @@ static void sumUpMembers(Candidate &joint) {
     for (const Candidate &member : joint.members) {
       joint.operands.push_back(member.operands[operand]);
       joint.shares.push_back(
-          isZipped ? 1
-                   : double(member.operands[1]->layout.dims.back().size()) /
-                         first.operands[0]->layout.replicas.size());
+          member.getShare(operand) *
+          (isZipped ? 1
+                    : double(member.operands[1]->layout.dims.back().size()) /
+                          first.operands[0]->layout.replicas.size()));
     }
   }
   // The partial sums of all members travel in one phase.
@@ -227,7 +254,7 @@ struct GemmModel : Plannable::ExternalModel<GemmModel, GemmOp> {
     auto gemm = cast<GemmOp>(op);
     Product product = getProduct(gemm);
     product.feedsRows = feedsRows(gemm);
-    std::vector<Candidate> candidates = listCandidates(product, context);
+    std::vector<Candidate> candidates = listCandidates(op, product, context);
     if (gemm.getBias())
       for (Candidate &candidate : candidates)
         addBias(candidate, product.fp8Scale, context);
@@ -250,7 +277,7 @@ struct JointGemmModel : Plannable::ExternalModel<JointGemmModel, JointGemmOp> {
     auto gemm = cast<JointGemmOp>(op);
     Product product =
         getJointProduct(gemm.getLhs(), gemm.getResults(), gemm.getFp8Scale());
-    std::vector<Candidate> candidates = listCandidates(product, context);
+    std::vector<Candidate> candidates = listCandidates(op, product, context);
     for (Candidate &joint : candidates) {
       if (!gemm.getBiases().empty())
         for (Candidate &member : joint.members)
@@ -286,6 +313,35 @@ struct JointGemmModel : Plannable::ExternalModel<JointGemmModel, JointGemmOp> {
                                   results[number], getOperands(number));
     }
     return results;
+  }
+};
+
+/// A planned GEMM takes dot products of whole rows and columns.
+struct DotRule {
+  static ProductForms getForms(GemmOp op, const Layout &sums) {
+    ArrayRef<Partition> dims = sums.dims;
+    return ProductForms::getDotted(
+        dims.drop_back(2), dims.end()[-2],
+        Partition::deal(getShapeOf(op.getLhs()).back(), 1), dims.back(),
+        getScalarTypeOf(op.getLhs()), getScalarTypeOf(op));
+  }
+
+  static std::optional<Signature> derive(GemmOp op, const Layout &anchor,
+                                         const Choice &) {
+    if (op.getFp8Scale() || anchor.hasPadding() || anchor.first != 0)
+      return std::nullopt;
+    ProductForms forms = getForms(op, anchor);
+    return Signature{{{toRowMajor(anchor), forms.parts.type}},
+                     {forms.lhs, forms.rhs}};
+  }
+
+  static Sweep getSweep(GemmOp op, OpKernels &kernels,
+                        const Signature &signature, const Shard &shard) {
+    const Form &lhs = signature.operands[0];
+    const Partition &inner = lhs.layout.dims.back();
+    return getDotSweep(kernels.getCompiler(), lhs.type,
+                       signature.results[0].type, shard,
+                       llvm::alignTo(inner.extents.front(), inner.pad));
   }
 };
 
@@ -327,7 +383,8 @@ struct PartialGemmModel
 } // namespace
 
 void mid::attachGemmModels(MLIRContext &context) {
-  GemmOp::attachInterface<GemmModel>(context);
+  GemmOp::attachInterface<GemmModel, TileLocalModel<GemmOp, DotRule>,
+                          FusibleModel<GemmOp, DotRule>>(context);
   JointGemmOp::attachInterface<JointGemmModel>(context);
   PartialGemmOp::attachInterface<PartialGemmModel>(context);
 }

@@ -449,7 +449,8 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
     connect(node, feed, executions);
     // Only now can its readers be offered the layouts in which it comes round.
     for (Operation *reader : argument.getUsers())
-      if (isa<Fusible>(reader) && ports.contains(reader->getResult(0)) &&
+      if (isa<Fusible>(reader) && !isa<GemmOp>(reader) &&
+          ports.contains(reader->getResult(0)) &&
           failed(listCandidates(ports[reader->getResult(0)].node)))
         return failure();
   }

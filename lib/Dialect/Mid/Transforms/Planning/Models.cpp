@@ -13,6 +13,12 @@ SmallVector<Layout> mid::getAnchors(ArrayRef<int64_t> shape,
                                     const PlanningContext &context) {
   SmallVector<Layout> anchors =
       getRowLayouts(shape, context.router.getNumTiles());
+  // So few elements leave tiles to spare, for a body that takes long.
+  constexpr int64_t kFewElements = 1024, kFineUnit = 8;
+  if (int tiles = context.router.getNumTiles();
+      !shape.empty() &&
+      getNumElements(shape) <= std::min<int64_t>(kFewElements, tiles))
+    anchors.push_back(getRowLayout(shape, tiles, shape.back(), kFineUnit));
   for (const Layout *offer : context.offers)
     if (ArrayRef<int64_t>(offer->getShape()) == shape)
       anchors.push_back(*offer);

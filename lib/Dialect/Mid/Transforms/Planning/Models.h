@@ -121,7 +121,8 @@ planner::Calls getRuleCalls(Op op, OpKernels &kernels,
 template <typename Op, typename OpRule>
 struct FusibleModel : Fusible::ExternalModel<FusibleModel<Op, OpRule>, Op> {
   bool isElementwise(mlir::Operation *op) const {
-    return !llvm::isa<ReduceOp, LayerNormOp, NormalizeOp, RmsNormOp>(op);
+    return !llvm::isa<GemmOp, ReduceOp, LayerNormOp, NormalizeOp, RmsNormOp>(
+        op);
   }
 
   Sweeper getSweeper(mlir::Operation *op, OpKernels &kernels) const {

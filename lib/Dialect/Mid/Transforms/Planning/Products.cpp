@@ -17,7 +17,7 @@ using Parts = SmallVector<Operation *, 1>;
 SmallVector<Parts> mid::getProducts(Operation *function) {
   SmallVector<std::pair<int64_t, Parts>> products;
   function->walk([&](Operation *op) {
-    if (!isa<GemmOp, JointGemmOp, ConvOp, AttentionOp>(op))
+    if (!isa<GemmOp, JointGemmOp, ConvOp, AttentionOp, MixOp>(op))
       return;
     if (!products.empty() && op->hasAttr(kContinuesAttrName))
       return products.back().second.push_back(op);

@@ -8,6 +8,7 @@
 #include "WindowModels.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Planner/DotProducts.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -25,6 +26,8 @@ using namespace tile::planner;
 static llvm::Error checkGrid(Operation *op, const Grid &grid, int numTiles) {
   if (auto attention = dyn_cast<AttentionOp>(op))
     return checkGrid(getAttention(attention), grid, numTiles);
+  if (auto mix = dyn_cast<MixOp>(op))
+    return mid::checkGrid(mix, grid, numTiles);
   if (auto conv = dyn_cast<ConvOp>(op))
     return checkGrid(getConvolution(conv), grid, numTiles);
   if (auto joint = dyn_cast<JointGemmOp>(op))
@@ -93,12 +96,15 @@ static ArrayAttr printGrids(func::FuncOp function, const PinnedGrids &grids) {
   return ArrayAttr::get(function.getContext(), texts);
 }
 
-static PinnedGrids getGrids(const ModelGraph &model, const Plan &plan) {
+static PinnedGrids getGrids(const ModelGraph &model, const Plan &plan,
+                            Router &router) {
   PinnedGrids grids;
   for (auto [node, subject, choice] :
        llvm::zip(model.graph.nodes, model.subjects, plan.choices))
     if (StringRef name = node.candidates[choice].name; !name.empty())
       grids[subject.value.getDefiningOp()] = llvm::cantFail(Grid::parse(name));
+  for (auto [node, grid] : staggerGrids(model.graph, plan, router))
+    grids[model.subjects[node].value.getDefiningOp()] = grid;
   return grids;
 }
 
@@ -164,7 +170,7 @@ LogicalResult SelectGridsPass::run() {
   for (size_t rank = std::min<size_t>(skip, plans.size() - 1);
        rank < plans.size(); ++rank) {
     // Planning again with just its grids makes those reproduce the finalist.
-    PinnedGrids chosen = getGrids(*open, plans[rank]);
+    PinnedGrids chosen = getGrids(*open, plans[rank], router);
     ModelGraph model = *buildModelGraph(
         *function, {chosen, hostReplicatesInputs}, router, kernels);
     Plan plan = findBestPlan(model.graph, router);

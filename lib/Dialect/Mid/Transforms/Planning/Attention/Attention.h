@@ -14,6 +14,15 @@ planner::Attention getAttention(AttentionOp op);
 /// Replaces `op` by two GEMMs with a softmax between them.
 void expandAttention(mlir::RewriterBase &rewriter, AttentionOp op);
 
+/// Whether `op` has few queries, and scores that may as well stay in F32.
+bool canMix(AttentionOp op);
+/// Replaces such an `op` by a GEMM, a map and a mid.mix.
+void expandToMix(mlir::RewriterBase &rewriter, AttentionOp op);
+
+/// Says why `grid` cannot compute `op` on `numTiles` tiles.
+llvm::Error checkGrid(MixOp op, const planner::Grid &grid, int numTiles);
+void attachMixingModels(mlir::MLIRContext &context);
+
 /// Reorders the rows of a causal `op`, so that each tile gets early and late
 /// ones alike, and so skips its share of the keys.
 void interleaveQueries(mlir::RewriterBase &rewriter, AttentionOp op,

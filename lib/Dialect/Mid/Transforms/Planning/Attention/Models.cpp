@@ -396,6 +396,7 @@ struct MergeAttentionModel
 } // namespace
 
 void mid::attachAttentionModels(MLIRContext &context) {
+  attachMixingModels(context);
   AttentionOp::attachInterface<AttentionModel>(context);
   PartialAttentionOp::attachInterface<PartialAttentionModel>(context);
   JoinAttentionOp::attachInterface<JoinAttentionModel>(context);

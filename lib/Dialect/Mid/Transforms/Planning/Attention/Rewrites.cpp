@@ -4,6 +4,7 @@
 #include "../Products.h"
 #include "Attention.h"
 
+#include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -41,15 +42,22 @@ public:
   }
 
   Value expand();
+  Value expandToMix();
 
 private:
   using Body = llvm::function_ref<Value(ValueRange)>;
 
+  /// Gives `made` the place of one of the op's products among the grids.
+  Value standFor(int product, Operation *made);
   Value multiply(int product, Value lhs, Value rhs, Type sums);
   Value createCausalMask(const Strides &lastKeys);
   Value add(Value scores, Value mask, bool isHiding);
   Value rescore(Value scores, Value causalMask);
   Value measureFromTop(SmallVector<Value> inputs, Body score);
+  /// `score`, or minus infinity unless the causal `mask` shows it.
+  Value hideLate(Value score, Value mask);
+  /// The arguments are a score and an element of each mask.
+  Value rescoreInF32(ValueRange arguments);
 
   Value number(Type type, double value) {
     return arith::ConstantOp::create(builder,
@@ -82,6 +90,14 @@ Value Expander::finish(Operation *holder, TypeRange accumulators, Body body) {
   return holder->getResult(0);
 }
 
+Value Expander::standFor(int product, Operation *made) {
+  if (auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(kGemmNumbersAttrName);
+      numbers && numbers.size() == 2)
+    made->setAttr(kGemmNumbersAttrName,
+                  builder.getDenseI64ArrayAttr(numbers[product]));
+  return made->getResult(0);
+}
+
 /// A single matrix is planned without a batch.
 Value Expander::multiply(int product, Value lhs, Value rhs, Type sums) {
   auto getMatrices = [&](ArrayRef<int64_t> batched) {
@@ -93,11 +109,7 @@ Value Expander::multiply(int product, Value lhs, Value rhs, Type sums) {
   auto gemm = GemmOp::create(
       builder, RankedTensorType::get(getMatrices(result), sums), lhs, rhs,
       product == 0 ? IntegerAttr() : op.getFp8ScaleAttr());
-  if (auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(kGemmNumbersAttrName);
-      numbers && numbers.size() == 2)
-    gemm->setAttr(kGemmNumbersAttrName,
-                  builder.getDenseI64ArrayAttr(numbers[product]));
-  return gemm;
+  return standFor(product, gemm);
 }
 
 /// Zero for the keys that a row sees, and minus infinity for the others.
@@ -176,6 +188,13 @@ Value Expander::measureFromTop(SmallVector<Value> inputs, Body score) {
   });
 }
 
+Value Expander::hideLate(Value score, Value mask) {
+  Value isSeen = arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ, mask,
+                                       number(half, 0));
+  return arith::SelectOp::create(builder, isSeen, score,
+                                 number(score.getType(), -INFINITY));
+}
+
 Value Expander::rescore(Value scores, Value causalMask) {
   Block &body = op.getScoring().front();
   SmallVector<Value> inputs = {scores};
@@ -188,12 +207,7 @@ Value Expander::rescore(Value scores, Value causalMask) {
     for (Operation &inner : body.without_terminator())
       builder.clone(inner, values);
     Value result = values.lookup(body.back().getOperand(0));
-    if (!causalMask)
-      return result;
-    Value isSeen = arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ,
-                                         elements.back(), number(half, 0));
-    return arith::SelectOp::create(builder, isSeen, result,
-                                   number(result.getType(), -INFINITY));
+    return causalMask ? hideLate(result, elements.back()) : result;
   };
   Value result = body.back().getOperand(0).getType() == half
                      ? map(inputs, shape, score)
@@ -249,6 +263,97 @@ Value Expander::expand() {
 
 void mid::expandAttention(RewriterBase &rewriter, AttentionOp op) {
   rewriter.replaceOp(op, Expander(rewriter, op).expand());
+}
+
+//===----------------------------------------------------------------------===//
+// Few queries
+//===----------------------------------------------------------------------===//
+
+bool mid::canMix(AttentionOp op) {
+  // Beyond this the AMP is faster, whatever the other sizes.
+  constexpr int64_t kMostQueries = 8;
+  auto staysWide = [](Block &body) {
+    Value score = body.getArgument(0), result = body.back().getOperand(0);
+    auto rounding = result.getDefiningOp<arith::TruncFOp>();
+    auto widens = [](Operation *user) {
+      return isa<arith::ExtFOp>(user) && user->getResultTypes()[0].isF32();
+    };
+    return (score.getType().isF32() ||
+            llvm::all_of(score.getUsers(), widens)) &&
+           (rounding ? rounding.getIn() : result).getType().isF32() &&
+           llvm::none_of(body, [&](Operation &step) {
+             return &step != rounding && mayOverflowHalf(&step);
+           });
+  };
+  return op.getType().getDimSize(1) <= kMostQueries && !op.getFp8Scale() &&
+         llvm::all_of(op.getScoring(), staysWide);
+}
+
+Value Expander::rescoreInF32(ValueRange arguments) {
+  Value score = arguments.front();
+  if (op.getScoring().empty()) {
+    if (op.getMasks().empty())
+      return score;
+    Value mask = arith::ExtFOp::create(builder, score.getType(), arguments[1]);
+    Value hides =
+        arith::CmpFOp::create(builder, arith::CmpFPredicate::OLE, mask,
+                              number(score.getType(), -kLargestF16));
+    return arith::SelectOp::create(builder, hides, mask,
+                                   arith::AddFOp::create(builder, score, mask));
+  }
+  Block &body = op.getScoring().front();
+  Value result = body.back().getOperand(0);
+  auto rounding = result.getDefiningOp<arith::TruncFOp>();
+  IRMapping values;
+  values.map(body.getArguments(), arguments);
+  for (Operation &step : body.without_terminator()) {
+    if (isa<arith::ExtFOp>(step) && step.getOperand(0) == body.getArgument(0))
+      values.map(step.getResult(0), score);
+    else if (&step != rounding || !rounding->hasOneUse())
+      builder.clone(step, values);
+  }
+  return values.lookup(rounding ? rounding.getIn() : result);
+}
+
+Value Expander::expandToMix() {
+  using arith::CmpFPredicate;
+  Type single = builder.getF32Type();
+  auto type = RankedTensorType::get(shape, single);
+  SmallVector<Value> inputs = {
+      standFor(0, GemmOp::create(builder, type, op.getQueries(), op.getKeys(),
+                                 IntegerAttr()))};
+  llvm::append_range(inputs, op.getMasks());
+  std::optional<Strides> lastKeys = op.getCausality();
+  if (lastKeys)
+    inputs.push_back(createCausalMask(*lastKeys));
+
+  auto score = [&](ValueRange elements) -> Value {
+    Value result = rescoreInF32(elements);
+    if (lastKeys)
+      result = hideLate(result, elements.back());
+    Value scaled = builder.createOrFold<arith::MulFOp>(
+        result, number(single, op.getScale().convertToDouble()));
+    if (elements.size() == 1 && op.getScoring().empty())
+      return scaled;
+    // Minus infinity becomes the lowest F32, and all else stays well above it.
+    auto raise = [&](CmpFPredicate predicate, Value tested, double bound,
+                     double raised, Value otherwise) -> Value {
+      Value isLow = arith::CmpFOp::create(builder, predicate, tested,
+                                          number(single, bound));
+      return arith::SelectOp::create(builder, isLow, number(single, raised),
+                                     otherwise);
+    };
+    Value shown =
+        raise(CmpFPredicate::OLT, scaled, -FLT_MAX / 4, -FLT_MAX / 4, scaled);
+    return raise(CmpFPredicate::OEQ, result, -INFINITY, -FLT_MAX, shown);
+  };
+  Value scores = finish(MapOp::create(builder, type, inputs), {}, score);
+  return standFor(1, MixOp::create(builder, op.getType(), scores,
+                                   op.getValues(), op.getGuarded()));
+}
+
+void mid::expandToMix(RewriterBase &rewriter, AttentionOp op) {
+  rewriter.replaceOp(op, Expander(rewriter, op).expandToMix());
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,4 +1,4 @@
-//===- Select.cpp - Chooses between attention's two plans -----------------===//
+//===- Select.cpp - Chooses between attention's plans ---------------------===//
 //
 // Each plan is priced as a small model of its own, in which plain copies stand
 // for the neighbours.
@@ -27,27 +27,29 @@ using namespace tile::mid;
 using namespace tile::planner;
 
 namespace {
+enum class Way { Separate, Streamed, Mixed };
+
 class Judge {
 public:
   Judge(MLIRContext *context, int numTiles, int64_t parameterBytes)
       : kernels(context), router(kernels.getCompiler(), numTiles),
         parameterBytes(parameterBytes) {}
 
-  bool prefersStreaming(AttentionOp op);
+  Way choose(AttentionOp op);
 
 private:
   /// A copy of `op` in a function of its own, which lives as long as the judge.
   AttentionOp isolate(AttentionOp op);
   /// The bytes beyond what a tile has, and then the cycles.
   std::pair<int64_t, int64_t> price(func::FuncOp function);
-  bool compare(AttentionOp op);
+  Way compare(AttentionOp op);
 
   OpKernels kernels;
   Router router;
   int64_t parameterBytes;
   std::vector<OwningOpRef<func::FuncOp>> functions;
   /// Layers that are written out share one verdict.
-  std::vector<std::pair<AttentionOp, bool>> verdicts;
+  std::vector<std::pair<AttentionOp, Way>> verdicts;
 };
 } // namespace
 
@@ -106,29 +108,36 @@ std::pair<int64_t, int64_t> Judge::price(func::FuncOp function) {
           plan.cost.cycles};
 }
 
-bool Judge::compare(AttentionOp op) {
+Way Judge::compare(AttentionOp op) {
   // Separate products hold the scores and the weights at once.
   Attention sizes = getAttention(op);
   int64_t bytes =
       sizes.batch * sizes.queries * sizes.keys *
       (getByteSize(sizes.scoreType) + getByteSize(sizes.weightType));
   if (parameterBytes + bytes / router.getNumTiles() > getAvailableBytes())
-    return true;
+    return Way::Streamed;
 
   IRRewriter rewriter(op.getContext());
   interleaveQueries(rewriter, isolate(op), router.getNumTiles());
   auto streamed = price(*functions.back());
   expandAttention(rewriter, isolate(op));
   auto separate = price(*functions.back());
-  remark::analysis(
+  auto report = remark::analysis(
       op.getLoc(),
-      remark::RemarkOpts::name("attention").category("mid-select-attention"))
-      << remark::metric("streamed", streamed.second)
-      << remark::metric("separate", separate.second);
-  return streamed < separate;
+      remark::RemarkOpts::name("attention").category("mid-select-attention"));
+  report << remark::metric("streamed", streamed.second)
+         << remark::metric("separate", separate.second);
+  if (canMix(op)) {
+    expandToMix(rewriter, isolate(op));
+    auto mixed = price(*functions.back());
+    report << remark::metric("mixed", mixed.second);
+    if (mixed < std::min(streamed, separate))
+      return Way::Mixed;
+  }
+  return streamed < separate ? Way::Streamed : Way::Separate;
 }
 
-bool Judge::prefersStreaming(AttentionOp op) {
+Way Judge::choose(AttentionOp op) {
   AttentionOp copy = isolate(op);
   for (auto [known, verdict] : verdicts)
     if (OperationEquivalence::isRegionEquivalentTo(
@@ -158,17 +167,20 @@ void SelectAttentionPass::runOnOperation() {
   if (!isEntry(function) || tiles < 1 || tiles > kNumTiles)
     return;
 
-  // Whether the grids ask for streaming, if they ask for anything.
-  llvm::MapVector<AttentionOp, std::optional<bool>> wishes;
+  // What the grids ask for, if anything.
+  llvm::MapVector<AttentionOp, std::optional<Way>> wishes;
   for (auto [number, ops] : llvm::enumerate(getProducts(function))) {
     auto op = dyn_cast<AttentionOp>(ops.front());
     if (!op)
       continue;
-    std::optional<bool> &wish = wishes[op];
+    std::optional<Way> &wish = wishes[op];
     if (number < grids.size() && grids[number] != "auto") {
       std::optional<Grid> grid =
           llvm::expectedToOptional(Grid::parse(grids[number]));
-      wish = wish.value_or(false) || (grid && grid->streamed);
+      Way way = !grid || !grid->streamed     ? Way::Separate
+                : grid->dotted && canMix(op) ? Way::Mixed
+                                             : Way::Streamed;
+      wish = std::max(wish.value_or(way), way);
     }
   }
   if (wishes.empty())
@@ -177,8 +189,11 @@ void SelectAttentionPass::runOnOperation() {
   Judge judge(&getContext(), tiles, getParameterShare(function, tiles));
   IRRewriter rewriter(&getContext());
   for (auto [op, wish] : wishes) {
-    if (wish ? *wish : judge.prefersStreaming(op))
+    Way way = wish ? *wish : judge.choose(op);
+    if (way == Way::Streamed)
       interleaveQueries(rewriter, op, tiles);
+    else if (way == Way::Mixed)
+      expandToMix(rewriter, op);
     else
       expandAttention(rewriter, op);
   }
