@@ -18,10 +18,11 @@ TileError *tileProgramLoad(const char *path, TileProgram **program);
 TileError *tileProgramSave(const TileProgram *program, const char *path);
 void tileProgramDestroy(TileProgram *program);
 
-/// An input or a result. Its pointers last as long as the program.
+/// An input, a result or state. Its pointers last as long as the program.
 typedef struct TileTensorInfo {
   const char *name;
-  /// Its place among the arguments or results; -1 for an elided constant.
+  /// Its place among the arguments or results; -1 for an elided constant, and
+  /// for state.
   int64_t position;
   /// Whether it stays on the card between calls, as a weight does.
   bool isParameter;
@@ -53,6 +54,19 @@ TileError *tileProgramCall(TileProgram *program, bool timingOnly,
 /// must have exactly the `size` in bytes that this takes.
 TileError *tileProgramGetResult(const TileProgram *program, size_t index,
                                 TileElementType type, void *data, size_t size);
+
+/// State is what a model keeps on the card between calls. After a call that has
+/// failed, each tensor of it must be set or reset before it is used again.
+size_t tileProgramGetNumStates(const TileProgram *program);
+TileError *tileProgramDescribeState(const TileProgram *program, size_t index,
+                                    TileTensorInfo *info);
+/// As tileProgramGetResult and tileProgramSetInput.
+TileError *tileProgramGetState(TileProgram *program, size_t index,
+                               TileElementType type, void *data, size_t size);
+TileError *tileProgramSetState(TileProgram *program, size_t index,
+                               const TileTensor *value);
+/// Gives all state its initial values again.
+void tileProgramResetState(TileProgram *program);
 
 /// Makes a timing-only call, and writes its profile to `path`: a page (.html),
 /// samples (.capnp) or a trace (.json). `baseline`, unless NULL, is a .capnp

@@ -5,6 +5,7 @@
 #include "Wrap.h"
 
 #include "tile/Profile/Profile.h"
+#include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 
@@ -112,33 +113,73 @@ TileError *tileProgramCall(TileProgram *program, bool timingOnly,
   });
 }
 
+/// Converts what `read` gives to `type`, and copies it to `data`.
+static llvm::Error copyOut(function_ref<llvm::Expected<HostTensor>()> read,
+                           TileElementType type, void *data, size_t size) {
+  llvm::Expected<ElementType> wanted = unwrap(type);
+  if (!wanted)
+    return wanted.takeError();
+  llvm::Expected<HostTensor> own = read();
+  if (!own)
+    return own.takeError();
+  // The model may have meant its signless integers so.
+  if (wanted->kind == NumberKind::Unsigned &&
+      canHold(own->type, own->shape, wanted->kind))
+    own->kind = NumberKind::Unsigned;
+  llvm::Expected<HostTensor> result =
+      convertTensor(*own, wanted->scalar, wanted->kind);
+  if (!result)
+    return result.takeError();
+  if (result->bytes.size() != size)
+    return makeError("{0} takes {1} bytes, not {2}",
+                     describeTensor(result->type, result->shape, result->kind),
+                     result->bytes.size(), size);
+  llvm::copy(result->bytes, static_cast<uint8_t *>(data));
+  return llvm::Error::success();
+}
+
 TileError *tileProgramGetResult(const TileProgram *program, size_t index,
                                 TileElementType type, void *data, size_t size) {
   return guard([&]() -> llvm::Error {
     if (llvm::Error error = checkIndex(unwrap(program)->getResults(), index))
       return error;
-    llvm::Expected<ElementType> wanted = unwrap(type);
-    if (!wanted)
-      return wanted.takeError();
-    llvm::Expected<HostTensor> own = unwrap(program)->getResult(index);
-    if (!own)
-      return own.takeError();
-    // The model may have meant its signless integers so.
-    if (wanted->kind == NumberKind::Unsigned &&
-        canHold(own->type, own->shape, wanted->kind))
-      own->kind = NumberKind::Unsigned;
-    llvm::Expected<HostTensor> result =
-        convertTensor(*own, wanted->scalar, wanted->kind);
-    if (!result)
-      return result.takeError();
-    if (result->bytes.size() != size)
-      return makeError(
-          "{0} takes {1} bytes, not {2}",
-          describeTensor(result->type, result->shape, result->kind),
-          result->bytes.size(), size);
-    llvm::copy(result->bytes, static_cast<uint8_t *>(data));
-    return llvm::Error::success();
+    return copyOut([&] { return unwrap(program)->getResult(index); }, type,
+                   data, size);
   });
+}
+
+size_t tileProgramGetNumStates(const TileProgram *program) {
+  return unwrap(program)->getState().getTensors().size();
+}
+
+TileError *tileProgramDescribeState(const TileProgram *program, size_t index,
+                                    TileTensorInfo *info) {
+  return describe(unwrap(program)->getState().getTensors(), index, info);
+}
+
+TileError *tileProgramGetState(TileProgram *program, size_t index,
+                               TileElementType type, void *data, size_t size) {
+  return guard([&]() -> llvm::Error {
+    ProgramState &state = unwrap(program)->getState();
+    if (llvm::Error error = checkIndex(state.getTensors(), index))
+      return error;
+    return copyOut([&] { return state.get(index); }, type, data, size);
+  });
+}
+
+TileError *tileProgramSetState(TileProgram *program, size_t index,
+                               const TileTensor *value) {
+  return guard([&]() -> llvm::Error {
+    ProgramState &state = unwrap(program)->getState();
+    if (llvm::Error error = checkIndex(state.getTensors(), index))
+      return error;
+    llvm::Expected<HostTensor> tensor = unwrap(*value);
+    return tensor ? state.set(index, *tensor) : tensor.takeError();
+  });
+}
+
+void tileProgramResetState(TileProgram *program) {
+  unwrap(program)->getState().reset();
 }
 
 TileError *tileProgramProfile(TileProgram *program, const char *path,

@@ -7,6 +7,7 @@ add_tile_library(TileCodeGen MLIR
   Outlining.cpp
   ScalarFunction.cpp
   Traits.cpp
+  UpdateKernel.cpp
 
   LINK
   TileMidToVector

@@ -8,6 +8,7 @@
 #include "OnceMap.h"
 #include "Outlining.h"
 #include "Traits.h"
+#include "UpdateKernel.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
@@ -78,6 +79,7 @@ public:
           OwnedComputation>
       fused;
   OnceMap<worker::GemmKind, const CompiledKernel *> gemms;
+  OnceMap<UpdateKind, const CompiledKernel *> updates;
 };
 
 KernelCompiler::KernelCompiler(MLIRContext *context)
@@ -317,6 +319,17 @@ void KernelCompiler::appendCalls(const planner::Gemm &gemm,
   if (gemm.bias)
     calls.back().operands.push_back(
         {*gemm.bias, gemm.columns * getByteSize(gemm.sumType)});
+}
+
+void KernelCompiler::appendCalls(const RowUpdate &update,
+                                 planner::Calls &calls) {
+  UpdateKind kind = getUpdateKind(update);
+  const CompiledKernel *kernel = impl->updates.get(kind, [&] {
+    return impl->backend.compile(
+        createUpdateKernel(impl->getLocation("update"), kind));
+  });
+  if (kernel)
+    calls.push_back(getUpdateCall(update, *kernel));
 }
 
 worker::KernelOp KernelCompiler::getSource(const CompiledKernel *kernel) const {

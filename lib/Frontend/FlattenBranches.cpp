@@ -33,6 +33,28 @@ static Value selectIfTaken(OpBuilder &builder, Value condition, bool takenIf,
                                  other);
 }
 
+/// The mid dialect lies above this library, which knows it only by its names.
+static bool isNamed(Operation *op, StringRef name) {
+  return op->getName().getStringRef() == name;
+}
+
+/// Has a skipped `store` write what its global holds already.
+static void guardStore(RewriterBase &rewriter, Operation *store,
+                       Value condition, bool takenIf) {
+  rewriter.setInsertionPoint(store);
+  Value yes = store->getOperand(0);
+  Value no = rewriter
+                 .create(store->getLoc(), rewriter.getStringAttr("mid.load"),
+                         /*operands=*/{}, yes.getType(),
+                         store->getAttrDictionary().getValue())
+                 ->getResult(0);
+  if (!takenIf)
+    std::swap(yes, no);
+  Value chosen =
+      arith::SelectOp::create(rewriter, store->getLoc(), condition, yes, no);
+  rewriter.modifyOpInPlace(store, [&] { store->setOperand(0, chosen); });
+}
+
 /// Makes `op` harmless where its branch is skipped, as it is if `condition` is
 /// not `takenIf`.
 static void guard(RewriterBase &rewriter, Operation *op, Value condition,
@@ -43,8 +65,9 @@ static void guard(RewriterBase &rewriter, Operation *op, Value condition,
         selectIfTaken(rewriter, condition, takenIf, operand.get(), harmless);
     rewriter.modifyOpInPlace(op, [&] { operand.set(guarded); });
   };
-  // The mid dialect lies above this library, which knows it only by its names.
-  if (isa<cf::AssertOp>(op) || op->getName().getStringRef() == "mid.assert")
+  if (isNamed(op, "mid.store"))
+    guardStore(rewriter, op, condition, takenIf);
+  else if (isa<cf::AssertOp>(op) || isNamed(op, "mid.assert"))
     replaceIfSkipped(op->getOpOperand(0),
                      rewriter.getOneAttr(op->getOperand(0).getType()));
   else if (auto test = dyn_cast<scf::ConditionOp>(op))
@@ -78,7 +101,8 @@ static bool isFloatData(Value value) {
   if (!type || !type.hasStaticShape() || !type.getElementType().isFloat())
     return false;
   if (Operation *op = value.getDefiningOp())
-    return op->getNumOperands() + op->getNumRegions() > 0;
+    return op->getNumOperands() + op->getNumRegions() > 0 ||
+           isNamed(op, "mid.load");
   auto argument = cast<BlockArgument>(value);
   auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
   return !function ||
@@ -91,15 +115,23 @@ static void hideData(RewriterBase &rewriter, scf::IfOp branch, Region &region,
                      bool takenIf) {
   SetVector<Value> read;
   getUsedValuesDefinedAbove(region, read);
-  rewriter.setInsertionPoint(branch);
+  region.walk([&](Operation *op) {
+    if (isNamed(op, "mid.load"))
+      read.insert(op->getResult(0));
+  });
   for (Value data : llvm::make_filter_range(read, isFloatData)) {
+    if (region.isAncestor(data.getParentRegion()))
+      rewriter.setInsertionPointAfterValue(data);
+    else
+      rewriter.setInsertionPoint(branch);
     auto type = cast<RankedTensorType>(data.getType());
     APFloat nan = APFloat::getQNaN(
         cast<FloatType>(type.getElementType()).getFloatSemantics());
     Value hidden = selectIfTaken(rewriter, branch.getCondition(), takenIf, data,
                                  DenseElementsAttr::get(type, nan));
     rewriter.replaceUsesWithIf(data, hidden, [&](OpOperand &use) {
-      return region.isAncestor(use.getOwner()->getParentRegion());
+      return use.getOwner() != hidden.getDefiningOp() &&
+             region.isAncestor(use.getOwner()->getParentRegion());
     });
   }
 }

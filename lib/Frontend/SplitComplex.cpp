@@ -150,17 +150,30 @@ static SmallVector<Value> split(OpBuilder &builder, TypeRange types,
       .getResults();
 }
 
+static Value toPairs(ImplicitLocOpBuilder &builder, Value whole) {
+  SmallVector<Type> parts(2, getPartType(whole.getType()));
+  return pairUp(
+      builder, split(builder, parts, whole, builder.getLoc()),
+      cast<RankedTensorType>(frontend::getTypeOfScalars(whole.getType())));
+}
+
 static void separateCastPairs(UnrealizedConversionCastOp op) {
   if (op.getNumOperands() != 1 || op.getNumResults() != 1)
     return;
   Value pairs = op.getOperand(0), whole = op.getResult(0);
+  bool joins = isComplex(whole.getType());
+  if (!joins)
+    std::swap(pairs, whole);
   Type type = whole.getType();
   if (!isComplex(type) || pairs.getType() != frontend::getTypeOfScalars(type) ||
       !cast<ShapedType>(pairs.getType()).hasStaticShape())
     return;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
-  whole.replaceAllUsesWith(
-      join(builder, type, separate(builder, pairs, type), op.getLoc()));
+  if (joins)
+    whole.replaceAllUsesWith(
+        join(builder, type, separate(builder, pairs, type), op.getLoc()));
+  else
+    pairs.replaceAllUsesWith(toPairs(builder, whole));
   op.erase();
 }
 
@@ -192,10 +205,7 @@ static void rewriteSignature(func::FuncOp function) {
     if (!getPairs(type))
       continue;
     builder.setLoc(result.get().getLoc());
-    SmallVector<Type, 2> types(2, getPartType(type));
-    result.set(pairUp(builder,
-                      split(builder, types, result.get(), builder.getLoc()),
-                      getPairs(type)));
+    result.set(toPairs(builder, result.get()));
     function.setResultAttr(result.getOperandNumber(),
                            frontend::kNumbersAttrName, name);
   }

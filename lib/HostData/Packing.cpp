@@ -124,7 +124,8 @@ HostTensor tile::getData(const Binding &constant) {
 }
 
 llvm::Error tile::checkConstants(const Package &package) {
-  for (const Binding &binding : package.weights)
+  for (const Binding &binding :
+       llvm::concat<const Binding>(package.weights, package.state))
     if (!binding.data.empty() && !binding.slices.empty())
       if (llvm::Error error =
               checkNarrowing(getData(binding), binding.deviceType))

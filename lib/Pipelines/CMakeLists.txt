@@ -25,6 +25,7 @@ add_tile_library(TilePipelines MLIR
   TileMidRaise
   TileMidRecipePasses
   TileMidRecipes
+  TileMidState
   TileMidToExchange
   TileMidWindows
   TileWorkerDialect

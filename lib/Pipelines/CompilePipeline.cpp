@@ -17,6 +17,7 @@
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
 #include "tile/Dialect/Mid/Transforms/RecipePasses.h"
+#include "tile/Dialect/Mid/Transforms/StatePasses.h"
 #include "tile/Dialect/Mid/Transforms/Windows.h"
 #include "tile/Target/Machine/Machine.h"
 
@@ -40,10 +41,12 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
     manager.addNestedPass<func::FuncOp>(mid::createSimplifyPass());
   };
   manager.addNestedPass<func::FuncOp>(mid::createFlattenPass());
+  manager.addNestedPass<func::FuncOp>(mid::createForwardStatePass());
   // Simplifying moves divisions away from the selects and loops that skip them.
   addAndSimplify(mid::createAssertDivisorsPass());
   addAndSimplify(mid::createLowerExtractsPass());
   addAndSimplify(mid::createExpandOrderingPass());
+  manager.addNestedPass<func::FuncOp>(mid::createUpdateStatePass());
   manager.addNestedPass<func::FuncOp>(mid::createPruneAssertionsPass());
   manager.addPass(mid::createPromoteTypesPass(
       {.demoteF64 = options.precision >= Precision::F32}));
@@ -62,6 +65,7 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   addAndSimplify(mid::createSumInF32Pass());
   addAndSimplify(mid::createNarrowPass());
   addAndSimplify(mid::createRaiseNarrowedPass());
+  manager.addPass(mid::createAssignStatePass());
   manager.addNestedPass<func::FuncOp>(
       mid::createSpecializeWindowsPass({options.tiles}));
   addAndSimplify(mid::createStageReductionsPass());

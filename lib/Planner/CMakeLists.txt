@@ -24,6 +24,7 @@ add_tile_library(TilePlanner
   Solver.cpp
   StepCalls.cpp
   Sweep.cpp
+  ViewedLayouts.cpp
 
   LINK
   TileTarget

@@ -321,6 +321,7 @@ static void addBindings(Page &page, const Package &package) {
   json::Array bindings;
   for (auto [list, role] : {std::pair(&package.inputs, "input"),
                             std::pair(&package.weights, "parameter"),
+                            std::pair(&package.state, "state"),
                             std::pair(&package.outputs, "result")}) {
     for (const Binding &binding : *list) {
       if (binding.slices.empty())

@@ -1,5 +1,6 @@
 add_tile_library(TileReference MLIR
   SOURCES
+  Globals.cpp
   Lowering.cpp
   OrderingLoops.cpp
   Reference.cpp

@@ -2,6 +2,7 @@
 
 #include "tile/Reference/Reference.h"
 
+#include "Globals.h"
 #include "Lowering.h"
 #include "Stages.h"
 
@@ -17,6 +18,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -111,8 +113,15 @@ public:
       if (symbol != entry)
         symbol.setPrivate();
     entry.setPublic();
-    if (llvm::Error error = hideResources())
-      return error;
+    bool hasState =
+        llvm::any_of(module.getOps<ml_program::GlobalOp>(),
+                     std::mem_fn(&ml_program::GlobalOp::getIsMutable));
+    tile::reference::hideGlobals(
+        module, entry,
+        [&](OpBuilder &at, Location location, StringRef name, Type type) {
+          return hide(at, location, name, type, nullptr);
+        });
+    hideResources();
     if (failed(tile::reference::translate(entry)))
       return makeError("the model cannot be translated for upstream MLIR");
     if (failed(tile::reference::flatten(module)))
@@ -124,7 +133,7 @@ public:
     auto stages = tile::reference::splitIntoStages(entry);
     if (failed(tile::reference::lowerToLLVM(module)))
       return makeError("upstream MLIR cannot lower the model");
-    if (llvm::Error error = execute(stages))
+    if (llvm::Error error = execute(stages, hasState ? inputs.calls : 1))
       return error;
     for (auto [result, type] : llvm::zip(results, declared.getResults()))
       roundToFp8(result, type);
@@ -132,8 +141,23 @@ public:
   }
 
 private:
-  /// Turns each resource constant into a call, which no pass can fold or merge.
-  llvm::Error hideResources() {
+  /// Gives a constant by a call, which no pass can fold or merge. Without a
+  /// `blob`, it is among the inputs.
+  Value hide(OpBuilder &at, Location location, StringRef name, Type type,
+             AsmResourceBlob *blob) {
+    Type scalars = tile::frontend::getTypeOfScalars(type);
+    auto atEnd = OpBuilder::atBlockEnd(module.getBody());
+    auto getter = func::FuncOp::create(atEnd, location,
+                                       "tile_reference_constant" +
+                                           std::to_string(resources.size()),
+                                       atEnd.getFunctionType({}, scalars));
+    getter.setPrivate();
+    resources[getter.getName()] = {name.str(), scalars, blob};
+    return tile::frontend::castFromScalars(
+        at, func::CallOp::create(at, location, getter).getResult(0), type);
+  }
+
+  void hideResources() {
     SmallVector<std::pair<Operation *, DenseResourceElementsAttr>> constants;
     module.walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (DenseResourceElementsAttr value; matchPattern(op, m_Constant(&value)))
@@ -141,33 +165,14 @@ private:
     });
     int numElided = 0;
     for (auto [op, value] : constants) {
-      Type scalars = tile::frontend::getTypeOfScalars(value.getType());
-      llvm::Expected<HostTensor> tensor = describe(scalars);
-      if (!tensor)
-        return tensor.takeError();
       std::string name = value.getRawHandle().getKey().str();
       // A context that has seen the key before adds a suffix to it.
       if (StringRef(name).starts_with("__elided__"))
         name = "const" + std::to_string(numElided++);
-      if (AsmResourceBlob *blob = value.getRawHandle().getBlob())
-        tensor->bytes = blob->getDataAs<uint8_t>();
-      else if (auto given = inputs.constants.find(name);
-               given != inputs.constants.end())
-        *tensor = given->second;
-
-      builder.setInsertionPointToEnd(module.getBody());
-      auto getter = func::FuncOp::create(builder, op->getLoc(),
-                                         "tile_reference_constant" +
-                                             std::to_string(resources.size()),
-                                         builder.getFunctionType({}, scalars));
-      getter.setPrivate();
-      resources[getter.getName()] = {name, *tensor};
       builder.setInsertionPoint(op);
-      auto call = func::CallOp::create(builder, op->getLoc(), getter);
-      builder.replaceOp(op, tile::frontend::castFromScalars(
-                                builder, call.getResult(0), value.getType()));
+      builder.replaceOp(op, hide(builder, op->getLoc(), name, value.getType(),
+                                 value.getRawHandle().getBlob()));
     }
-    return llvm::Error::success();
   }
 
   /// Adds a memref argument for `bytes`, which hold a value of `type`.
@@ -231,14 +236,31 @@ private:
     }
     body.eraseArguments(0, numArguments);
 
+    llvm::Error unsupported = llvm::Error::success();
+    tile::reference::bufferizeGlobals(entry, [&](Type type) {
+      llvm::Expected<HostTensor> form = describe(type);
+      size_t bytes = form ? form->size() * getByteSize(form->type) : 0;
+      unsupported = llvm::joinErrors(std::move(unsupported), form.takeError());
+      return addPointer(type, buffers.emplace_back(bytes).data());
+    });
+    if (unsupported)
+      return unsupported;
+
     SmallVector<func::CallOp> calls;
     entry.walk([&](func::CallOp call) { calls.push_back(call); });
     for (func::CallOp call : calls) {
       auto resource = resources.find(call.getCallee());
       if (resource == resources.end())
         return makeError("@{0} cannot be inlined", call.getCallee());
-      auto &[name, tensor] = resource->second;
-      if (llvm::Error error = bind(call.getResult(0), tensor))
+      auto &[name, type, blob] = resource->second;
+      llvm::Expected<HostTensor> tensor = describe(type);
+      if (!tensor)
+        return tensor.takeError();
+      if (blob)
+        tensor->bytes = blob->getDataAs<uint8_t>();
+      else if (inputs.constants.contains(name))
+        *tensor = inputs.constants.at(name);
+      if (llvm::Error error = bind(call.getResult(0), *tensor))
         return tile::addContext(std::move(error), "'" + name + "'");
       call.erase();
     }
@@ -253,7 +275,7 @@ private:
     return llvm::Error::success();
   }
 
-  llvm::Error execute(ArrayRef<tile::reference::Stage> stages) {
+  llvm::Error execute(ArrayRef<tile::reference::Stage> stages, unsigned runs) {
     auto machine = tile::createHostMachine();
     if (!machine)
       return machine.takeError();
@@ -265,6 +287,16 @@ private:
     auto engine = ExecutionEngine::create(module, options);
     if (!engine)
       return engine.takeError();
+    for (size_t lasting = pointers.size(); runs > 0; --runs) {
+      if (llvm::Error error = runStages(**engine, stages))
+        return error;
+      pointers.truncate(lasting);
+    }
+    return llvm::Error::success();
+  }
+
+  llvm::Error runStages(ExecutionEngine &engine,
+                        ArrayRef<tile::reference::Stage> stages) {
     std::map<unsigned, std::vector<uint8_t>> carriers;
     for (const tile::reference::Stage &stage : stages) {
       for (size_t bytes : stage.newBytes)
@@ -273,7 +305,7 @@ private:
       SmallVector<void *> packed;
       for (unsigned buffer : stage.buffers)
         packed.push_back(static_cast<void *>(&pointers[buffer]));
-      if (llvm::Error error = (*engine)->invokePacked(stage.function, packed))
+      if (llvm::Error error = engine.invokePacked(stage.function, packed))
         return error;
       for (unsigned buffer : stage.dying)
         carriers.erase(buffer);
@@ -286,8 +318,9 @@ private:
   const ReferenceInputs &inputs;
   IRRewriter builder;
 
-  /// The name and value of each constant, by the function that stands for it.
-  llvm::StringMap<std::pair<std::string, HostTensor>> resources;
+  /// The name, type and data of each constant, by the function that stands for
+  /// it.
+  llvm::StringMap<std::tuple<std::string, Type, AsmResourceBlob *>> resources;
   std::vector<std::vector<uint8_t>> buffers;
   std::vector<HostTensor> results;
   SmallVector<void *> pointers;

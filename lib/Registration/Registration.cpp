@@ -24,6 +24,7 @@
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
 #include "tile/Dialect/Mid/Transforms/RecipePasses.h"
+#include "tile/Dialect/Mid/Transforms/StatePasses.h"
 #include "tile/Dialect/Mid/Transforms/Windows.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 #include "tile/Dialect/Worker/Transforms/Passes.h"
@@ -61,6 +62,7 @@ void tile::registerPasses() {
   mid::registerMidFusionPasses();
   mid::registerMidModelPasses();
   mid::registerMidRecipePasses();
+  mid::registerMidStatePasses();
   mid::registerOrderingPasses();
   exchange::registerExchangePasses();
   mid::registerNarrowingPasses();

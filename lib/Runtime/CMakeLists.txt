@@ -5,6 +5,7 @@ add_tile_library(TileRuntime
   InputSources.cpp
   LoadedProgram.cpp
   Passes.cpp
+  ProgramState.cpp
   Status.cpp
   TensorList.cpp
 

@@ -34,6 +34,8 @@ llvm::Expected<CallOutcome> tile::callRepeatedly(LoadedProgram &program,
         return result.takeError();
       if (number == 1)
         outcome.results.push_back(std::move(*result));
+      else if (!program.getPackage().state.empty())
+        outcome.results[i] = std::move(*result);
       else if (result->bytes != outcome.results[i].bytes)
         return makeError("result {0} of call {1} differs from the first call's",
                          i, number);

@@ -7,9 +7,13 @@
 #include "TensorList.h"
 
 #include "tile/HostData/TensorOps.h"
+#include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
 
 using namespace tile;
+
+LoadedProgram::LoadedProgram(Package package) : package(std::move(package)) {}
+LoadedProgram::~LoadedProgram() = default;
 
 llvm::Expected<std::unique_ptr<LoadedProgram>>
 LoadedProgram::load(Package package) {
@@ -19,6 +23,7 @@ LoadedProgram::load(Package package) {
   if (!card)
     return card.takeError();
   program->card.emplace(std::move(*card));
+  program->state = std::make_unique<ProgramState>(kept, *program->card);
   program->provided = findProvided(kept);
   program->changed.assign(kept.recipe.size(), true);
   if (auto error =
@@ -120,6 +125,9 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
     if (!binding->slices.empty())
       if (llvm::Error error = upload(*binding, *typed))
         return fail(std::move(error));
+  if (!info.position)
+    if (llvm::Error error = state->setElided(info.name, *typed))
+      return error;
   for (uint32_t source : info.sources) {
     sources[source] = keep(*typed);
     changed[source] = true;
@@ -142,11 +150,15 @@ llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
     if (llvm::Error error = upload(binding, getData(binding)))
       return addContext(std::move(error), "'" + binding.name + "'");
   }
+  if (!options.timingOnly)
+    if (llvm::Error error = state->beginCall())
+      return error;
   llvm::Expected<Report> report = card->call(options);
   if (!report || options.timingOnly)
     return report;
   if (llvm::Error error = checkStatus(package, *card))
     return error;
+  state->finishCall();
   hasResults = true;
   return report;
 }
@@ -179,6 +191,7 @@ LoadedProgram::getWarnings(const Report &report) const {
   for (const std::string &name : vanished)
     warnings.push_back("'" + name +
                        "' became all zeros as the host narrowed it");
+  state->addWarnings(warnings);
   if (report.assumesTrips)
     warnings.push_back("without data, each loop whose trips depend on it was "
                        "timed for one trip");
@@ -243,6 +256,8 @@ void LoadedProgram::describe(llvm::raw_ostream &os) const {
           info);
   for (const TensorInfo &info : results)
     print("result", info);
+  for (const TensorInfo &info : state->getTensors())
+    print("state", info);
   if (!provided.empty())
     os << "computed at upload: " << provided.size() << " tensors\n";
   if (package.passes.getCount() > 1)

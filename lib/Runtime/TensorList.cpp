@@ -30,7 +30,9 @@ public:
 
   /// Leaves out a constant that the package holds.
   llvm::Error add(const Binding &binding, bool isParameter);
-  /// `use` has one binding or one source.
+  /// The initial value of `state`, if the package lacks it.
+  llvm::Error addInitial(const Binding &state);
+  /// `use` has at most one binding or source.
   llvm::Error add(TensorInfo use);
   std::vector<TensorInfo> take();
 
@@ -61,6 +63,16 @@ llvm::Error TensorList::add(const Binding &binding, bool isParameter) {
               .indexBound = binding.indexBound,
               .fanIn = isWeight ? binding.fanIn : 0,
               .bindings = {&binding}});
+}
+
+llvm::Error TensorList::addInitial(const Binding &state) {
+  if (!state.data.empty())
+    return checkSize(state.name, state.hostType, state.getHostShape());
+  return add({.name = state.name,
+              .type = state.hostType,
+              .shape = Shape(state.getHostShape()),
+              .isParameter = true,
+              .kind = state.numberKind});
 }
 
 llvm::Error TensorList::add(TensorInfo use) {
@@ -176,6 +188,9 @@ tile::listInputs(const Package &package, const ProvidedBindings &provided) {
     if (binding.position || !provided.contains(binding.name))
       if (llvm::Error error = list.add(binding, /*isParameter=*/true))
         return error;
+  for (const Binding &binding : package.state)
+    if (llvm::Error error = list.addInitial(binding))
+      return error;
   if (llvm::Error error = addSources(package.recipe, provided, list))
     return error;
   return list.take();

@@ -72,6 +72,8 @@ private:
   Error finishPass(Run &run, int64_t pass);
   Error finishRun(Run &run);
   bool hasFault() const;
+  std::vector<std::vector<uint8_t>> saveState() const;
+  void restoreState(ArrayRef<std::vector<uint8_t>> files) const;
   Error prepareMemory(bool withData, int64_t pass) const;
   Error boot(Run &run) const;
   Expected<int64_t> runStretch(Run &run) const;
@@ -132,7 +134,20 @@ bool Card::Impl::hasFault() const {
   });
 }
 
+std::vector<std::vector<uint8_t>> Card::Impl::saveState() const {
+  std::vector<std::vector<uint8_t>> files;
+  for (const Binding &binding : package.state)
+    files.push_back(readSlices(binding));
+  return files;
+}
+
+void Card::Impl::restoreState(ArrayRef<std::vector<uint8_t>> files) const {
+  for (auto [binding, file] : llvm::zip_equal(package.state, files))
+    writeSlices(binding, file);
+}
+
 Error Card::Impl::prepareMemory(bool withData, int64_t pass) const {
+  auto state = saveState();
   forEach(tiles.size(), [&](size_t index) {
     const LoadedTile &loaded = tiles[index];
     for (AddressRange range :
@@ -141,6 +156,7 @@ Error Card::Impl::prepareMemory(bool withData, int64_t pass) const {
     if (uint32_t status = loaded.image->statusAddress)
       std::memset(loaded.at(status), 0, 4 * kStatusWords);
   });
+  restoreState(state);
   if (!withData)
     return Error::success();
   for (auto [index, binding] : llvm::enumerate(package.weights))
@@ -365,8 +381,10 @@ Expected<Report> Card::Impl::call(const CallOptions &options) {
       return error;
     if (rehearsal->report.assumesTrips && !options.timingOnly) {
       timing.timingOnly = false;
+      auto state = saveState();
       if (Error error = finishRun(rehearsal.emplace(startRun(timing))))
         return error;
+      restoreState(state);
     }
     options.longestCalls->assign(rehearsal->tallies.size(), {});
     for (auto [tally, recorded] :
@@ -400,6 +418,15 @@ void Card::writeWeight(size_t binding, ArrayRef<uint8_t> file) {
   impl->loadImages(/*withData=*/true);
   impl->writeSlices(impl->package.weights[binding], file);
   impl->uploaded.set(binding);
+}
+
+void Card::writeState(size_t binding, ArrayRef<uint8_t> file) {
+  impl->loadImages(/*withData=*/true);
+  impl->writeSlices(impl->package.state[binding], file);
+}
+
+std::vector<uint8_t> Card::readState(size_t binding) const {
+  return impl->readSlices(impl->package.state[binding]);
 }
 
 void Card::writeInput(size_t binding, std::vector<uint8_t> file) {

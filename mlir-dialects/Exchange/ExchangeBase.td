@@ -51,7 +51,8 @@ def Exchange_BufferKind : I32Enum<"BufferKind", "what a buffer is for", [
     I32EnumCase<"Temporary", 0, "temporary">,
     I32EnumCase<"Input", 1, "input">,
     I32EnumCase<"Parameter", 2, "parameter">,
-    I32EnumCase<"Output", 3, "output">]> {
+    I32EnumCase<"Output", 3, "output">,
+    I32EnumCase<"State", 4, "state">]> {
   let cppNamespace = "::tile::exchange";
 }
 def Exchange_BufferKindAttr : EnumAttr<Exchange_Dialect, Exchange_BufferKind, "kind">;

@@ -39,7 +39,7 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
     A `temporary` lives from its first use to its last, and through the whole of
     a repeat if it is used both inside and outside it. An
     `input` lives from the start, an `output` to the end, and a `parameter`
-    always. In a case, those are the start and the end of the case. Nothing may
+    or `state` always. In a case, those are the start and the end of the case. Nothing may
     write to a parameter.
 
     An `interleaved` buffer lies in the interleaved region. Any but a
@@ -79,7 +79,8 @@ def Exchange_BindOp : Exchange_Op<"bind", [ParentOneOf<["::mlir::func::FuncOp", 
   let description = [{
     An `input` or `parameter` with a position is that argument of the model, and
     an `output` is that result. A `parameter` without one is a constant, whose
-    `value` is absent if the model elides it. A tensor may have several
+    `value` is absent if the model elides it. So is the initial `value` of
+    `state`, which has no position. A tensor may have several
     bindings, and an unused argument or an empty result has one without a buffer.
 
     The host applies the view, converts the elements (to FP8 under `fp8_scale`)

@@ -69,7 +69,7 @@ static cl::opt<bool> timingOnly("timing-only", cl::cat(category),
                                 cl::desc("Count cycles, but compute nothing"));
 static cl::opt<unsigned>
     calls("calls", cl::init(1), cl::cat(category),
-          cl::desc("Call this often; all calls must give the same bytes (1)"));
+          cl::desc("Call this often; without state, all must agree (1)"));
 static cl::opt<std::string>
     dumpMemory("dump-memory", cl::value_desc("file"), cl::cat(category),
                cl::desc("Write every tile's SRAM after the last call"));
@@ -191,6 +191,7 @@ static llvm::Error runProgram(LoadedProgram &program) {
     return makeError("{0} outputs were given, but the model has {1}",
                      outputs.size(), program.getResults().size());
   ReferenceInputs given{entry};
+  given.calls = calls;
   auto keep = [&](const TensorInfo &info, const HostTensor &tensor) {
     if (!check.empty())
       (info.position ? given.arguments[*info.position]

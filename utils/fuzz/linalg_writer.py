@@ -78,6 +78,7 @@ class Writer:
         self.arguments: list[str] = []
         self.lines: list[str] = []
         self.resources: list[str] = []
+        self.globals: list[str] = []
         # What a run must be given, by the name that tile-run knows it by.
         self.inputs: dict[str, tuple[Value, Distribution]] = {}
         self.largest_size = 0
@@ -225,7 +226,7 @@ class Writer:
         types = join(value.type for value in results)
         lines = [*self.lines, f"return {join(value.name for value in results)} : {types}"]
         body = "".join(f"  {line}\n" for line in lines)
-        return (
+        return "".join(f"{line}\n" for line in self.globals) + (
             f"func.func @main({join(self.arguments)}) -> ({types}) {{\n{body}}}\n"
             f"{{-# dialect_resources: {{builtin: {{{join(self.resources)}}}}} #-}}\n"
         )

@@ -163,6 +163,7 @@ class ModelTrial(Trial):
     def judge(self) -> Verdict:
         predicted = self.compile()
         calls, threads = self.random.choice([1, 1, 2, 3]), self.random.choice([1, 1, 1, 2])
+        calls += 2 * self.model.has_state
         report, results = self.simulate(0, f"--calls={calls}", f"--threads={threads}")
         cycles = report["cycles"]
         if predicted is not None and cycles != predicted:
@@ -175,7 +176,8 @@ class ModelTrial(Trial):
 
         # A result of a few numbers may happen to cancel. Over more data, the first included, that
         # evens out, and a fault does not.
-        runs = [results, *(self.simulate(n, "--threads=1")[1] for n in range(1, POOLED_CALLS))]
+        again = "--threads=1", f"--calls={calls if self.model.has_state else 1}"
+        runs = [results, *(self.simulate(n, *again)[1] for n in range(1, POOLED_CALLS))]
         for number, pairs in enumerate(zip(*runs, strict=True)):
             size = math.hypot(*(norm for _, norm in pairs))
             error = math.hypot(*(error * norm for error, norm in pairs)) / size if size else 0

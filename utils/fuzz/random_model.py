@@ -10,13 +10,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from linalg_writer import FLOATS, Distribution, Shape, Value
-from parameter_steps import ParameterSteps
 from random_inputs import Supplier, spread
+from state_steps import StateSteps
 
 Step = Callable[[Value], Value]
 
 
-class RandomModel(ParameterSteps):
+class RandomModel(StateSteps):
     def __init__(self, seed: int, floats: Sequence[str], may_be_large: bool, narrows: bool) -> None:
         super().__init__(seed, floats, may_be_large, narrows)
         shape = [self.extent() for _ in range(self.random.randint(1, 4))]
@@ -26,6 +26,7 @@ class RandomModel(ParameterSteps):
             # Few other extents are the same.
             self.batch = self.random.choice([9, 10, 11, 18])
             shape = [self.batch, *(shape[1:] or [self.extent()])]
+        self.has_state = seed % 4 == 3 and not self.batch
         self.layer_results: list[Value] = []
         self.values.append(self.argument(tuple(shape), floats[0], spread(1), self.chance(0.05)))
         for _ in range(self.random.randint(1, 9)):
@@ -40,6 +41,12 @@ class RandomModel(ParameterSteps):
             return [self.slice, self.reduction, self.reshaping]
         if x.rank == 0:
             return [self.broadcast]
+        if self.has_state and self.chance(0.5):
+            if x.element in FLOATS and self.chance(0.4):
+                return [self.cached_product, self.written_layers, self.looped_layers]
+            return [self.remembered, self.cached, self.cached, self.scattered][
+                : 3 + (x.element != "i1")
+            ]
         moves: list[Step] = [self.rearrange, self.transposition, self.reshaping, self.broadcast]
         moves += [self.slice, self.insert, self.pad, self.concatenate, self.gather, self.reduction]
         moves += [self.moving_window, self.branch, self.scalar_access]
@@ -80,6 +87,7 @@ class RandomModel(ParameterSteps):
         self.random, self.values = random.Random(seed), [*self.values, x]
         self.layer_weights = weights
         steps = self.shape_keeping_steps() + 2 * [self.feed_forward, self.normalized_layer]
+        steps += 4 * self.has_state * [self.cached_product, self.cached_product, self.cached]
         if not outer[2]:
             steps.append(self.looped_layers)
         for _ in range(self.random.randint(1, 3)):

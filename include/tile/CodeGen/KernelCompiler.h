@@ -21,6 +21,8 @@ enum class Check : uint32_t;
 
 namespace tile {
 
+struct RowUpdate;
+
 /// Adds to a module's pipeline the passes from convert-mid-to-vector to
 /// worker-bundle, nested on worker.kernel.
 void buildKernelPipeline(mlir::OpPassManager &modulePasses);
@@ -92,6 +94,7 @@ public:
                    const planner::Nest &nest, planner::Calls &calls) override;
   void appendCalls(const planner::Gemm &gemm, planner::Calls &calls) override;
   bool hasKernel(const planner::Gemm &gemm) const override;
+  void appendCalls(const RowUpdate &update, planner::Calls &calls);
 
   /// `kernel` as it was outlined, before any lowering. It lies in no module.
   /// Its symbol is its label, so whoever clones it must make that unique.

@@ -29,8 +29,11 @@ struct ReferenceInputs {
   /// By position.
   std::map<unsigned, HostTensor> arguments;
   /// Constants without data, by their resource's key. The Nth constant that is
-  /// `dense_resource<__elided__>`, counting from 0, is "constN".
+  /// `dense_resource<__elided__>`, counting from 0, is "constN". The value
+  /// of a global has the global's name.
   llvm::StringMap<HostTensor> constants;
+  /// For a model with state: how often to run it. The last run's results count.
+  unsigned calls = 1;
 };
 
 /// Evaluates a copy of `module`, whose context must have upstream's dialects

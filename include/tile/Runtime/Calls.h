@@ -14,7 +14,8 @@ struct CallOutcome {
 };
 
 /// Makes `count` calls, at least one, and shows their progress on a terminal.
-/// It is an error if their results differ in any byte.
+/// Gives the last one's results. Without state, it is an error if those of any
+/// two differ in any byte.
 llvm::Expected<CallOutcome> callRepeatedly(LoadedProgram &program,
                                            unsigned count, CallOptions options);
 

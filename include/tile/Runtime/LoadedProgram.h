@@ -13,6 +13,8 @@
 
 namespace tile {
 
+class ProgramState;
+
 /// An argument, elided constant or result of a model, as its caller sees it.
 struct TensorInfo {
   std::string name;
@@ -39,12 +41,14 @@ struct TensorInfo {
 class LoadedProgram {
 public:
   static llvm::Expected<std::unique_ptr<LoadedProgram>> load(Package package);
+  ~LoadedProgram();
 
   const Package &getPackage() const { return package; }
   const Card &getCard() const { return *card; }
   /// All that must be set: the arguments in order, then the elided constants.
   ArrayRef<TensorInfo> getInputs() const { return inputs; }
   ArrayRef<TensorInfo> getResults() const { return results; }
+  ProgramState &getState() const { return *state; }
 
   /// Sets an input, and returns the tensor in the model's type. A wrong shape,
   /// a value that the type cannot hold or an index out of range is an error.
@@ -65,13 +69,14 @@ public:
   void describe(llvm::raw_ostream &os) const;
 
 private:
-  explicit LoadedProgram(Package package) : package(std::move(package)) {}
+  explicit LoadedProgram(Package package);
   llvm::Error upload(const Binding &binding, const HostTensor &tensor);
   llvm::Error uploadProvided();
   int64_t countSaturated() const;
 
   Package package;
   std::optional<Card> card;
+  std::unique_ptr<ProgramState> state;
   std::vector<TensorInfo> inputs, results;
   /// The bindings of each tensor that the recipe provides.
   llvm::StringMap<SmallVector<const Binding *, 1>> provided;

@@ -40,10 +40,14 @@ public:
   /// one for each, back to back.
   void writeInput(size_t binding, std::vector<uint8_t> file);
 
-  /// Sets all data memory but the parameters to 0xFF, writes the inputs, clears
-  /// each status and runs every tile from its entry point to its end. It does
-  /// so for each pass, until one leaves a status. An error names the tile and,
-  /// as `[rule]`, the rule that it broke.
+  /// State stays between calls too, and they may change it.
+  void writeState(size_t binding, ArrayRef<uint8_t> file);
+  std::vector<uint8_t> readState(size_t binding) const;
+
+  /// Sets all data memory but parameters and state to 0xFF, writes the inputs,
+  /// clears each status and runs every tile from its entry point to its end. It
+  /// does so for each pass, until one leaves a status. An error names the tile
+  /// and, as `[rule]`, the rule that it broke.
   llvm::Expected<Report> call(const CallOptions &options = {});
 
   std::vector<uint8_t> readOutput(size_t binding, int64_t pass = 0) const;

@@ -9,6 +9,8 @@ using namespace tile::c600;
 static Role getRole(exchange::BufferKind kind) {
   if (kind == exchange::BufferKind::Input)
     return Role::Input;
+  if (kind == exchange::BufferKind::State)
+    return Role::State;
   return kind == exchange::BufferKind::Output ? Role::Output : Role::Parameter;
 }
 
@@ -67,8 +69,9 @@ static int64_t getFanIn(const Layout &layout, Role role) {
     return least > 1 ? most : 0;
   }
   bool isWeight = layout.order.kind == Kind::Weight;
-  if (role == Role::Output || !(isWeight || (layout.order.kind == Kind::Left &&
-                                             role == Role::Parameter)))
+  if (role == Role::Output || role == Role::State ||
+      !(isWeight ||
+        (layout.order.kind == Kind::Left && role == Role::Parameter)))
     return 0;
   bool sumsOverRows = isWeight != layout.order.transposed;
   return layout.getShape()[layout.getRank() - (sumsOverRows ? 2 : 1)];

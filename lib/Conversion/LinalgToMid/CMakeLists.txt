@@ -3,6 +3,7 @@ add_tile_library(TileLinalgToMid MLIR
   CheckSupport.cpp
   Constants.cpp
   Entry.cpp
+  Globals.cpp
   LinalgPatterns.cpp
   LinalgToMid.cpp
   LoopPatterns.cpp

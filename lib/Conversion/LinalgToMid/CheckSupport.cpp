@@ -2,12 +2,14 @@
 
 #include "Import.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Frontend/OrderingOps.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/MapVector.h"
@@ -26,7 +28,7 @@ static double countElements(ArrayRef<int64_t> shape) {
   return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
 }
 
-static std::string findTypeProblem(Type type) {
+std::string importer::findTypeProblem(Type type) {
   if (isa<ShapedType>(type) && !isa<TensorType>(type))
     return llvm::formatv("unsupported type '{0}'", type);
   if (auto tensor = dyn_cast<TensorType>(type)) {
@@ -107,6 +109,11 @@ static std::string findProblem(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op))
     return llvm::formatv("call of '@{0}', whose body is missing or branches",
                          call.getCallee());
+  if (isa<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp,
+          ml_program::GlobalStoreOp>(op))
+    return llvm::formatv("unsupported global of type '{0}'",
+                         op->getNumResults() ? op->getResultTypes().front()
+                                             : op->getOperandTypes().front());
   if (!isKnown(op) && !frontend::isOrderingOp(op))
     return llvm::formatv("unsupported op '{0}'", op->getName());
   SmallVector<Type> types(op->getResultTypes());
@@ -152,10 +159,12 @@ LogicalResult importer::checkSupport(func::FuncOp entry) {
     record(findSignatureProblem(argument.getType()), argument.getLoc());
   for (Type type : entry.getResultTypes())
     record(findSignatureProblem(type), entry.getLoc());
-  if (entry.getNumResults() == 0)
+  if (entry.getNumResults() == 0 && mid::getWrittenGlobals(entry).empty())
     record("the function returns nothing", entry.getLoc());
 
   entry.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<mid::StateAccess>(op) && isInScalarBody(op))
+      record("a mutable global is used inside a scalar body", op->getLoc());
     // What a terminator passes on has been reported where it was made, and mid
     // verifies its own ops.
     if (!op->hasTrait<OpTrait::ReturnLike>() && !isInMidBody(op) &&

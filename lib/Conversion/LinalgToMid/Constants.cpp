@@ -25,19 +25,28 @@ static bool isAnonymous(DenseResourceElementsAttr resource) {
   return resource.getRawHandle().getKey().starts_with("__elided__");
 }
 
+LogicalResult importer::checkResource(Location location,
+                                      DenseResourceElementsAttr resource) {
+  size_t bytes = resource.getNumElements() *
+                 getByteSize(*mid::getScalarType(resource.getElementType()));
+  if (resource.getData().size() == bytes)
+    return success();
+  return emitError(location)
+         << "resource '" << resource.getRawHandle().getKey() << "' holds "
+         << resource.getData().size() << " bytes, but " << resource.getType()
+         << " needs " << bytes;
+}
+
 static LogicalResult nameResource(Operation *op, StringRef name) {
   auto resource =
       cast<DenseResourceElementsAttr>(frontend::getScalars(getResource(op)));
   ShapedType type = resource.getType();
-  std::optional<ScalarType> element = mid::getScalarType(type.getElementType());
-  if (!element || !isa<RankedTensorType>(type) || type.getNumElements() == 0)
+  if (!mid::getScalarType(type.getElementType()) ||
+      !isa<RankedTensorType>(type) || type.getNumElements() == 0)
     return success();
   AsmResourceBlob *blob = resource.getRawHandle().getBlob();
-  size_t bytes = type.getNumElements() * getByteSize(*element);
-  if (blob && blob->getData().size() != bytes)
-    return emitError(op->getLoc())
-           << "resource '" << name << "' holds " << blob->getData().size()
-           << " bytes, but " << type << " needs " << bytes;
+  if (blob && failed(checkResource(op->getLoc(), resource)))
+    return failure();
   IRRewriter rewriter(&op->getParentOfType<func::FuncOp>().front().front());
   Value scalars = mid::ConstantOp::create(rewriter, op->getLoc(), type, name,
                                           blob ? resource : ElementsAttr());

@@ -15,6 +15,13 @@ namespace tile::importer {
 mlir::FailureOr<mlir::func::FuncOp>
 prepareEntry(mlir::ModuleOp module, StringRef name, StringRef parameters);
 
+/// Turns the mutable globals of ml_program into those of mid, and the others
+/// into constants.
+mlir::LogicalResult convertGlobals(mlir::ModuleOp module);
+
+/// Checks that a resource with data has as many bytes as its type needs.
+mlir::LogicalResult checkResource(mlir::Location location,
+                                  mlir::DenseResourceElementsAttr resource);
 /// Turns the resources of `functions` into mid.constant ops, which nothing
 /// merges. Elided ones are numbered through the whole module.
 mlir::LogicalResult nameResources(mlir::ModuleOp module,
@@ -30,6 +37,8 @@ bool isInMidBody(mlir::Operation *op);
 /// channels last.
 void convertWindows(mlir::func::FuncOp entry);
 
+/// Why no value of `type` can be imported, or nothing.
+std::string findTypeProblem(mlir::Type type);
 /// Reports everything in `entry` that no pattern converts.
 mlir::LogicalResult checkSupport(mlir::func::FuncOp entry);
 

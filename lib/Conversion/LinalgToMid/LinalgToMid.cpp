@@ -5,6 +5,7 @@
 #include "Import.h"
 #include "OrderingPatterns.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Frontend/Passes.h"
@@ -55,7 +56,10 @@ static void eraseInlined(ModuleOp module, ArrayRef<func::FuncOp> callees) {
       unused.insert(callee);
   for (Operation &op : *module.getBody())
     if (!unused.contains(&op))
-      if (auto uses = SymbolTable::getSymbolUses(&op); !uses || !uses->empty())
+      if (auto uses = SymbolTable::getSymbolUses(&op);
+          !uses || !llvm::all_of(*uses, [](SymbolTable::SymbolUse use) {
+            return isa<mid::StateAccess>(use.getUser());
+          }))
         return;
   for (Operation *callee : unused)
     callee->erase();
@@ -127,7 +131,8 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
   }
 
   void runOnOperation() override {
-    if (failed(checkNotLowered(getOperation())))
+    if (failed(checkNotLowered(getOperation())) ||
+        failed(convertGlobals(getOperation())))
       return signalPassFailure();
     FailureOr<func::FuncOp> function =
         prepareEntry(getOperation(), entry, parameters);

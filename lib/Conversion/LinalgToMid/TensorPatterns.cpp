@@ -2,6 +2,8 @@
 
 #include "Import.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
+
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -106,6 +108,50 @@ static Value insert(Target target, Value part, Value whole,
                      whole);
 }
 
+/// As `insert`, but by a mid.update where that costs less.
+static Value update(Target target, Value part, Value whole,
+                    ArrayRef<OpFoldResult> offsets,
+                    ArrayRef<OpFoldResult> strides = {}) {
+  ArrayRef<int64_t> shape = target.type.getShape(), sizes = getShapeOf(part);
+  auto isCovered = [&](size_t dim) {
+    return sizes[dim] == shape[dim] &&
+           (strides.empty() || shape[dim] == 1 || isOneInteger(strides[dim]));
+  };
+  // Positions count through the dimensions from `begin` to `end`.
+  size_t begin = 0, end = shape.size();
+  while (begin < end && isCovered(begin))
+    ++begin;
+  while (begin < end && isCovered(end - 1))
+    --end;
+  if (begin == end)
+    return part;
+  ArrayRef<int64_t> listed = sizes.slice(begin, end - begin);
+  int64_t count = getNumElements(listed);
+  if (!mid::isWorthAnUpdate(count, target.size()) ||
+      (getConstantIntValues(offsets) && getConstantIntValues(strides) &&
+       !mid::isOfState(whole)))
+    return insert(target, part, whole, offsets, strides);
+
+  FlatBuilder flat = target.flat;
+  Target list{target.rewriter, flat, target.type.clone(count)};
+  Value positions = list.spread(flat.builder.getIndexAttr(0));
+  for (size_t dim : llvm::seq(begin, end)) {
+    Value index = flat.iota(Strides::digit(listed, dim - begin));
+    if (!strides.empty())
+      index = flat.apply<arith::MulIOp>(index, list.spread(strides[dim]));
+    index = flat.apply<arith::AddIOp>(index, list.spread(offsets[dim]));
+    positions = flat.apply<arith::AddIOp>(
+        flat.apply<arith::MulIOp>(positions, shape[dim]), index);
+  }
+  int64_t outer = getNumElements(shape.take_front(begin)),
+          inner = getNumElements(shape.drop_front(end));
+  whole = flat.reshape(whole, {outer, target.size() / outer / inner, inner});
+  part = flat.reshape(part, {outer, count, inner});
+  return mid::UpdateOp::create(
+      flat.builder, flat.location, whole, part,
+      flat.get(positions, {1, count, 1}, flat.builder.getI32Type()));
+}
+
 /// The tensor that the body of a tensor.generate or tensor.pad gives.
 static Value generate(Target target, Block &body) {
   mid::BodyLifter lifter(target.flat, target.type.getShape());
@@ -157,13 +203,13 @@ static Value convert(tensor::InsertOp op, tensor::InsertOp::Adaptor adaptor,
                      Target target) {
   Value element =
       target.flat.reshape(adaptor.getScalar(), Shape(target.type.getRank(), 1));
-  return insert(target, element, adaptor.getDest(),
+  return update(target, element, adaptor.getDest(),
                 getAsOpFoldResult(op.getIndices()));
 }
 
 static Value convert(tensor::InsertSliceOp op,
                      tensor::InsertSliceOp::Adaptor adaptor, Target target) {
-  return insert(target,
+  return update(target,
                 target.flat.reshape(adaptor.getSource(), op.getStaticSizes()),
                 adaptor.getDest(), op.getMixedOffsets(), op.getMixedStrides());
 }

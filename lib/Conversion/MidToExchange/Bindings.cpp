@@ -8,6 +8,7 @@
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
+#include "tile/Dialect/Mid/Transforms/Updates.h"
 #include "tile/Frontend/EmptyResults.h"
 #include "tile/Frontend/Numbers.h"
 #include "tile/Target/Layout/Batches.h"
@@ -146,4 +147,52 @@ void tile::bindResult(ImplicitLocOpBuilder &builder, unsigned position,
 void tile::bindUnusedArgument(ImplicitLocOpBuilder &builder,
                               BlockArgument argument) {
   bindRoot(builder, argument, /*buffer=*/nullptr, /*deviceType=*/nullptr);
+}
+
+static Value bindGlobals(ImplicitLocOpBuilder &builder, mid::StateAccess access,
+                         bool isFinite, SymbolTableCollection &symbols) {
+  RankedTensorType held = access.getHeldType();
+  ArrayAttr names = access.getGlobals();
+  bool isSequence = names.size() > 1;
+  exchange::BufferOp buffer = createBuffer(
+      builder, mid::getHeldForm(access), BufferKind::State,
+      isSequence ? std::optional<uint32_t>(names.size()) : std::nullopt);
+  for (auto [member, name] : llvm::enumerate(names)) {
+    auto global = symbols.lookupNearestSymbolFrom<mid::GlobalOp>(
+        access, cast<SymbolRefAttr>(name));
+    auto bind = BindOp::create(builder, global.getLoc(), BufferKind::State,
+                               std::nullopt, global.getSymName(),
+                               global.getType(), buffer, held);
+    setView(bind, View(global.getType().getShape()).reshape(held.getShape()));
+    bind.setValueAttr(global.getValueAttr());
+    bind.setNumbersAttr(global.getNumbersAttr());
+    bind.setFinite(isFinite);
+    if (member == 0)
+      buffer->setLoc(global.getLoc());
+    if (isSequence) {
+      bind.setFirstMember(member);
+      bind.setMemberCount(1);
+    }
+  }
+  return buffer;
+}
+
+FailureOr<DenseMap<Attribute, Value>>
+tile::bindState(ImplicitLocOpBuilder &builder, Block &tensors) {
+  if (failed(mid::checkAccesses(tensors.getParentOp())))
+    return failure();
+  llvm::MapVector<Attribute, SmallVector<mid::StateAccess>> accesses;
+  tensors.walk(
+      [&](mid::StateAccess op) { accesses[op.getGlobals()].push_back(op); });
+  SymbolTableCollection symbols;
+  DenseMap<Attribute, Value> buffers;
+  for (auto &[names, ops] : accesses) {
+    if (!mid::hasLayout(ops.front().getHeldType()))
+      return ops.front()->emitOpError(
+          "is not planned; run mid-select-grids first");
+    bool isFinite = llvm::any_of(
+        ops, [](Operation *op) { return op->hasAttr(mid::kFiniteAttrName); });
+    buffers[names] = bindGlobals(builder, ops.front(), isFinite, symbols);
+  }
+  return buffers;
 }

@@ -4,6 +4,7 @@
 #define TILE_LIB_CONVERSION_MIDTOEXCHANGE_BINDINGS_H
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -30,6 +31,11 @@ bool bindIfEmpty(mlir::ImplicitLocOpBuilder &builder,
 /// An argument that nothing reads still has its place on the command line.
 void bindUnusedArgument(mlir::ImplicitLocOpBuilder &builder,
                         mlir::BlockArgument argument);
+
+/// Creates and binds a buffer for each list of globals that the ops of
+/// `tensors` name. Returns the buffers by those lists.
+mlir::FailureOr<llvm::DenseMap<mlir::Attribute, mlir::Value>>
+bindState(mlir::ImplicitLocOpBuilder &builder, mlir::Block &tensors);
 
 } // namespace tile
 

@@ -1,6 +1,7 @@
 add_tile_library(TileMidToExchange MLIR
   SOURCES
   Bindings.cpp
+  InPlace.cpp
   MidToExchange.cpp
   Outliner.cpp
   Steps.cpp

@@ -3,12 +3,14 @@
 #include "tile/Conversion/MidToExchange/MidToExchange.h"
 
 #include "Bindings.h"
+#include "InPlace.h"
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"
+#include "tile/Dialect/Mid/Transforms/Updates.h"
 #include "tile/Planner/ReduceScatter.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -79,6 +81,15 @@ private:
   LogicalResult lower(mid::RepeatOp op);
   LogicalResult lower(mid::TileLocal op);
   LogicalResult lower(mid::AssertOp op);
+  LogicalResult lower(mid::LoadOp op);
+  LogicalResult lower(mid::StoreOp op);
+  LogicalResult lower(mid::StoreAtOp op);
+  LogicalResult lower(mid::UpdateOp op);
+  /// Has a mid.update or a mid.store_at write into `buffer`.
+  LogicalResult writeUpdate(Operation *op, const Form &whole, Value buffer);
+  /// Gives `value` the `buffer`, or a copy if that is state which changes while
+  /// `value` is needed.
+  void alias(Value value, Value buffer);
   LogicalResult lower(func::ReturnOp op);
   /// Returns the buffer of the sum, or of what `epilogue` makes of it.
   Value writeSum(mid::ReduceScatterOp op, const Form &result,
@@ -102,6 +113,8 @@ private:
   ImplicitLocOpBuilder builder;
   StepWriter steps;
   DenseMap<Value, Value> buffers;
+  /// By the list of globals.
+  DenseMap<Attribute, Value> state;
 };
 } // namespace
 
@@ -136,7 +149,7 @@ LogicalResult Lowering::lower(mid::RelayoutOp op) {
       planner::Relayout(kernels.getCompiler(), from, view, to.layout,
                         mid::isUploadedParameter(op.getSource())),
       to, {buffers.lookup(op.getSource())}, getPhaseName(op));
-  buffers[op] = buffer;
+  alias(op, buffer);
   return success();
 }
 
@@ -249,6 +262,48 @@ LogicalResult Lowering::lower(mid::AssertOp op) {
           [&](const Shard &shard) { return kernels.assertAll(shard); }))
     call.setAssertionAttr(op.getMessageAttr());
   return success();
+}
+
+void Lowering::alias(Value value, Value buffer) {
+  bool isLost = getBufferOp(buffer).getKind() == BufferKind::State &&
+                outlivesGlobal(value);
+  buffers[value] = isLost ? copy(buffer, getForm(value)) : buffer;
+}
+
+LogicalResult Lowering::lower(mid::LoadOp op) {
+  alias(op, state.at(op.getGlobals()));
+  return success();
+}
+
+LogicalResult Lowering::lower(mid::StoreOp op) {
+  steps.writeCopy(getForm(op.getValue()), buffers.lookup(op.getValue()),
+                  state.at(op.getGlobals()));
+  return success();
+}
+
+LogicalResult Lowering::writeUpdate(Operation *op, const Form &whole,
+                                    Value buffer) {
+  if (!mid::canUpdate(op, whole))
+    return op->emitOpError("has layouts that do not suit its kernel");
+  SmallVector<Value> used = {buffer};
+  used.append(getBuffers(op->getOperands().take_back(2)));
+  steps.writeShardCalls(whole.layout, used, [&](const Shard &shard) {
+    return mid::getUpdateCalls(op, whole, shard, kernels);
+  });
+  return success();
+}
+
+LogicalResult Lowering::lower(mid::StoreAtOp op) {
+  return writeUpdate(op, mid::getHeldForm(op), state.at(op.getGlobals()));
+}
+
+LogicalResult Lowering::lower(mid::UpdateOp op) {
+  Value buffer = buffers.lookup(op.getWhole());
+  if (getBufferOp(buffer).getKind() != BufferKind::Temporary ||
+      !isLastReader(op, buffers))
+    buffer = copy(buffer, getForm(op));
+  buffers[op] = buffer;
+  return writeUpdate(op, getForm(op), buffer);
 }
 
 /// Whether the body of a repeat may as well write `carried` as `next`: it makes
@@ -391,14 +446,16 @@ LogicalResult Lowering::lowerBlock(Block &block) {
       continue;
     // Profiles show the name beside the source location.
     builder.setLoc(NameLoc::get(getStepName(&op), op.getLoc()));
-    if (failed(TypeSwitch<Operation *, LogicalResult>(&op)
-                   .Case<mid::UploadOp, mid::MemberOp, mid::RelayoutOp,
-                         mid::ReduceScatterOp, mid::FusedOp, mid::RepeatOp,
-                         mid::TileLocal, mid::AssertOp, func::ReturnOp>(
-                       [&](auto op) { return lower(op); })
-                   .Default([](Operation *op) {
-                     return op->emitOpError("has no lowering to tiles");
-                   })))
+    if (failed(
+            TypeSwitch<Operation *, LogicalResult>(&op)
+                .Case<mid::UploadOp, mid::MemberOp, mid::RelayoutOp,
+                      mid::ReduceScatterOp, mid::FusedOp, mid::RepeatOp,
+                      mid::TileLocal, mid::AssertOp, mid::LoadOp, mid::StoreOp,
+                      mid::StoreAtOp, mid::UpdateOp, func::ReturnOp>(
+                    [&](auto op) { return lower(op); })
+                .Default([](Operation *op) {
+                  return op->emitOpError("has no lowering to tiles");
+                })))
       return failure();
   }
   return success();
@@ -410,7 +467,9 @@ LogicalResult Lowering::run() {
   Block &tensors = function.front();
   Block *tiles = builder.createBlock(&function.getBody(), function.end());
 
-  if (failed(lowerBlock(tensors))) {
+  FailureOr<DenseMap<Attribute, Value>> globals = bindState(builder, tensors);
+  state = globals.value_or(state);
+  if (failed(globals) || failed(lowerBlock(tensors))) {
     tiles->dropAllDefinedValueUses();
     tiles->erase();
     return failure();
@@ -449,6 +508,10 @@ struct ConvertMidToExchangePass
           return Lowering(function, kernels, outliner).run();
         });
     outliner.finish();
+    if (succeeded(lowered))
+      for (auto global :
+           llvm::make_early_inc_range(getOperation().getOps<mid::GlobalOp>()))
+        global.erase();
     if (failed(lowered) || failed(kernels.getCompiler().getStatus()))
       signalPassFailure();
   }

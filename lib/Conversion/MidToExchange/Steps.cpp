@@ -135,9 +135,12 @@ Value StepWriter::writeMovement(const planner::Movement &movement,
 }
 
 void StepWriter::writeCopy(const Form &form, Value source, Value destination) {
-  bool isParameter = getBufferOp(source).getKind() == BufferKind::Parameter ||
-                     getBufferOp(source).getMembers() ||
-                     getBufferOp(destination).getMembers();
+  auto isResident = [](BufferOp buffer) {
+    return buffer.getKind() == BufferKind::Parameter ||
+           buffer.getKind() == BufferKind::State || buffer.getMembers();
+  };
+  bool isParameter =
+      isResident(getBufferOp(source)) || isResident(getBufferOp(destination));
   std::map<int64_t, planner::Calls> callsOfSize;
   std::vector<TileCalls> tiles;
   for (const Piece &piece : form.layout.getPieces()) {

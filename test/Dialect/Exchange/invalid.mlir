@@ -117,8 +117,14 @@ module attributes {mid.tiles = 4} {
 !device = tensor<8xf16, #mid.layout<[[2 * 4]], row_major, tiles [1]>>
 
 func.func @temporary() {
-  // expected-error @+1 {{must be an input, a parameter or an output}}
+  // expected-error @+1 {{must be an input, a parameter, state or an output}}
   exchange.bind temporary 0 "x" : tensor<8xf16>
+  return
+}
+
+func.func @state_without_buffer() {
+  // expected-error @+1 {{of state needs a buffer, and has no position}}
+  exchange.bind state "x" : tensor<8xf16>
   return
 }
 func.func @no_position() {

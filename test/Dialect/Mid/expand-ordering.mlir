@@ -82,7 +82,7 @@ func.func @top_50(%x: tensor<50000xf32>) -> tensor<50xf32> {
 // -----
 
 // CHECK-LABEL: @one_position
-// CHECK: arith.select {{.*}} tensor<4194304xf16>
+// CHECK: mid.update {{.*}} : tensor<8x1x128xf16>, tensor<1x1x1xi32> into tensor<8x4096x128xf16>
 func.func @one_position(%cache: tensor<8x4096x128xf16>, %position: tensor<1xi64>,
                         %new: tensor<1024xf16>) -> tensor<8x4096x128xf16> {
   %heads = mid.iota 0 + [8, 128] by [1, 0] : tensor<1024xi64>

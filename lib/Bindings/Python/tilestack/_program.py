@@ -14,18 +14,19 @@ from ._arrays import Array, get_dtype, get_element_type, to_numpy, to_tensor
 from ._library import StrPath, TilestackError, api, call_for_text, to_c_string
 from ._results import Unflatten, wrap_results
 from ._signature import Signature
+from ._state import State
 
 
 @dataclass(frozen=True)
 class TensorInfo:
-    """An input or a result of a program."""
+    """An input, a result or state of a program."""
 
     name: str
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     """float32 stands for the types that NumPy lacks."""
     position: int | None
-    """Its place among the arguments or results; None for an elided constant."""
+    """Its place among the arguments or results; None for an elided constant, and for state."""
     is_parameter: bool
 
 
@@ -69,6 +70,7 @@ class Program:
         self.results = _describe(
             handle, api.tileProgramGetNumResults, api.tileProgramDescribeResult
         )
+        self._states = _describe(handle, api.tileProgramGetNumStates, api.tileProgramDescribeState)
         self.compile_report = compile_report
         arguments = [info for info in self.inputs if info.position is not None]
         self._signature = signature or Signature(
@@ -101,6 +103,16 @@ class Program:
             raise TilestackError(f"the model has no parameter {unknown[0]!r}")
         with self._lock:
             self._set_inputs(weights)
+
+    @property
+    def state(self) -> State:
+        """What the model keeps on the card between calls, to read or assign by name."""
+        return State(self, self._states)
+
+    def reset_state(self) -> None:
+        """Gives all state its initial values again."""
+        with self._lock:
+            api.tileProgramResetState(self._handle)
 
     @property
     def report(self) -> dict[str, Any]:

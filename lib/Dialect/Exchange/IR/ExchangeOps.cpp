@@ -234,9 +234,12 @@ static LogicalResult verifyPacking(BindOp op, BufferOp buffer) {
 
 LogicalResult BindOp::verify() {
   if (getKind() == BufferKind::Temporary)
-    return emitOpError("must be an input, a parameter or an output");
+    return emitOpError("must be an input, a parameter, state or an output");
   bool isConstant = !getPosition();
-  if (isConstant && getKind() != BufferKind::Parameter)
+  if (getKind() == BufferKind::State && (getPosition() || !getBuffer()))
+    return emitOpError("of state needs a buffer, and has no position");
+  if (isConstant && getKind() != BufferKind::Parameter &&
+      getKind() != BufferKind::State)
     return emitOpError("needs a position, unless it is a constant parameter");
   auto host = cast<ShapedType>(getHostType());
   if (!mid::getScalarType(host.getElementType()))

@@ -38,14 +38,14 @@ private:
 
 void ProgramReader::addBuffer(BufferOp op) {
   BufferKind kind = op.getKind();
+  bool isPermanent = kind == BufferKind::Parameter ||
+                     kind == BufferKind::State || op.getMembers();
   numbers[op] = program.buffers.size();
   program.bufferOps.push_back(op);
   program.buffers.push_back(
       {.allocations = *op.getAllocations(),
-       .liveAtStart = kind == BufferKind::Input ||
-                      kind == BufferKind::Parameter || op.getMembers(),
-       .liveAtEnd = kind == BufferKind::Output ||
-                    kind == BufferKind::Parameter || op.getMembers(),
+       .liveAtStart = kind == BufferKind::Input || isPermanent,
+       .liveAtEnd = kind == BufferKind::Output || isPermanent,
        .interleaved = op.getInterleaved(),
        .members = int(op.getMembers().value_or(0))});
 }

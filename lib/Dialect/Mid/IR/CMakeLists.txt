@@ -16,6 +16,7 @@ add_tile_library(TileMidDialect MLIR
   MidOrderingOps.cpp
   MidPlannedOps.cpp
   MidRecipeOps.cpp
+  MidStateOps.cpp
   MidWindowOps.cpp
   NestSyntax.cpp
   Repeats.cpp

@@ -8,6 +8,7 @@
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidOrderingOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -103,6 +104,10 @@ void MidDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidLayerOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Mid/IR/MidStateOps.cpp.inc"
       >();
   addInterfaces<MidAsmInterface>();
 }

@@ -9,6 +9,7 @@
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Target/Layout/Limits.h"
@@ -58,7 +59,7 @@ void mid::keepOnlyEntry(ModuleOp module) {
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
     if (isa<FunctionOpInterface>(op)
             ? !isEntry(&op)
-            : !isa<RecipeOp, PassesOp, EntryPointOp>(op))
+            : !isa<GlobalOp, RecipeOp, PassesOp, EntryPointOp>(op))
       op.erase();
   module->removeAttr(name);
 }

@@ -1,6 +1,7 @@
 //===- Repeats.cpp - What enters and leaves a repeat ----------------------===//
 
 #include "tile/Dialect/Mid/IR/Repeats.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -103,7 +104,9 @@ static IRMapping writeIteration(ImplicitLocOpBuilder &builder, RepeatOp repeat,
        llvm::zip_equal(repeat.getMemberArguments(), repeat.getIterated()))
     mapping.map(member, takeMember(builder, sequence, number));
   for (Operation &op : repeat.getBody()->without_terminator())
-    builder.clone(op, mapping);
+    if (auto access = dyn_cast<StateAccess>(builder.clone(op, mapping));
+        access && access.getGlobals().size() > 1)
+      access.setGlobalsAttr(builder.getArrayAttr(access.getGlobals()[number]));
   return mapping;
 }
 

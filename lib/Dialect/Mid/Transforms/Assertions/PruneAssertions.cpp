@@ -58,11 +58,16 @@ static LogicalResult prune(func::FuncOp function,
   solver.load<RangeAnalysis>();
   if (failed(solver.initializeAndRun(function)))
     return failure();
+  // Layers that write their caches at one position each check it.
+  DenseSet<std::tuple<Block *, Value, Attribute>> checked;
   for (AssertOp op : assertions) {
     std::optional<bool> holds = settle(op.getConditions(), solver);
     if (holds == false && runsInEveryCall(op))
       return reportFailure(op);
-    if (holds == true)
+    if (holds == true ||
+        !checked
+             .insert({op->getBlock(), op.getConditions(), op.getMessageAttr()})
+             .second)
       op.erase();
   }
   return success();

@@ -5,6 +5,7 @@
 #include "BatchFlow.h"
 
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Package/BatchPasses.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -140,6 +141,9 @@ struct SplitBatchPass : mid::impl::SplitBatchPassBase<SplitBatchPass> {
         }))
       return emitError(module.getLoc(),
                        "expected one imported function, for the whole batch");
+    if (!getAccessedGlobals(module).empty())
+      return emitError(module.getLoc(),
+                       "a model with state cannot run in passes");
     return split(*functions.begin(), passes);
   }
 };

@@ -4,6 +4,7 @@
 
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
@@ -14,6 +15,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cmath>
 #include <numbers>
@@ -27,11 +29,45 @@ using Floats = std::vector<float>;
 #define TILE_EVALUATED_OPS                                                     \
   AddOp, AssertOp, CastOp, ConstantOp, ConvOp, GatherOp, GeluOp, GemmOp,       \
       LayerNormOp, MapOp, PoolOp, ReduceOp, RepeatOp, RmsNormOp,               \
-      SoftmaxDivideOp, SoftmaxExpOp, StackOp, ViewOp
+      SoftmaxDivideOp, SoftmaxExpOp, StackOp, ViewOp, LoadOp, StoreOp,         \
+      StoreAtOp, UpdateOp
 
 HostTensor mid::describeValue(Value value) {
   auto type = cast<RankedTensorType>(value.getType());
   return {*getScalarType(type.getElementType()), Shape(type.getShape())};
+}
+
+static HostTensor readAttribute(ElementsAttr value) {
+  HostTensor tensor{*getScalarType(value.getElementType()),
+                    Shape(value.getShapedType().getShape())};
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value)) {
+    tensor.bytes = resource.getRawHandle().getBlob()->getDataAs<uint8_t>();
+    return tensor;
+  }
+  auto dense = cast<DenseElementsAttr>(value);
+  if (tensor.type == ScalarType::I1)
+    return HostTensor::own(tensor.type, tensor.shape,
+                           std::vector<uint8_t>(dense.value_begin<bool>(),
+                                                dense.value_end<bool>()));
+  tensor.bytes = llvm::arrayRefFromStringRef(
+      StringRef(dense.getRawData().data(), dense.getRawData().size()));
+  return dense.isSplat() ? applyView({tensor.type, {1}, tensor.bytes},
+                                     View(tensor.shape), tensor.type)
+                         : tensor;
+}
+
+/// What mid.update gives.
+static HostTensor update(const HostTensor &whole, const HostTensor &part,
+                         const HostTensor &positions) {
+  std::vector<uint8_t> bytes = whole.bytes.vec();
+  int64_t count = part.shape[1], slots = whole.shape[1];
+  int64_t rowBytes = whole.shape[2] * getByteSize(whole.type);
+  for (int64_t row = 0; row < part.shape[0] * count; ++row)
+    if (int64_t slot = positions.getInteger(row % positions.size());
+        slot >= 0 && slot < slots)
+      llvm::copy(part.bytes.slice(row * rowBytes, rowBytes),
+                 &bytes[(row / count * slots + slot) * rowBytes]);
+  return HostTensor::own(whole.type, whole.shape, std::move(bytes));
 }
 
 static HostTensor getMember(HostTensor sequence, int64_t number) {
@@ -120,20 +156,7 @@ private:
   void run(ConstantOp op) {
     if (tensors.contains(op))
       return;
-    HostTensor tensor = describeValue(op);
-    if (auto resource = dyn_cast<DenseResourceElementsAttr>(*op.getValue())) {
-      tensor.bytes = resource.getRawHandle().getBlob()->getDataAs<uint8_t>();
-      return set(op, tensor);
-    }
-    auto dense = cast<DenseElementsAttr>(*op.getValue());
-    if (tensor.type == ScalarType::I1)
-      return setBytes(op, {dense.value_begin<bool>(), dense.value_end<bool>()});
-    tensor.bytes = llvm::arrayRefFromStringRef(
-        StringRef(dense.getRawData().data(), dense.getRawData().size()));
-    if (dense.isSplat())
-      tensor = applyView({tensor.type, {1}, tensor.bytes}, View(tensor.shape),
-                         tensor.type);
-    set(op, tensor);
+    set(op, readAttribute(*op.getValue()));
   }
 
   void run(StackOp op) {
@@ -352,6 +375,35 @@ private:
     set(op, gatherRows(tensors.at(op.getTable()), tensors.at(op.getIndices())));
   }
 
+  /// Each sample starts from the initial state, or from zeros if that is
+  /// elided.
+  HostTensor &getState(StateAccess op) {
+    ArrayAttr globals = op.getGlobals();
+    auto name = cast<SymbolRefAttr>(globals[globals.size() > 1 ? trip : 0]);
+    auto [entry, isNew] = state.try_emplace(name);
+    if (!isNew)
+      return entry->second;
+    auto global = SymbolTable::lookupNearestSymbolFrom<GlobalOp>(op, name);
+    RankedTensorType held = op.getHeldType();
+    HostTensor initial = readAttribute(global.getValue().value_or(
+        cast<ElementsAttr>(Builder(op).getZeroAttr(held))));
+    return entry->second =
+               applyView(initial, View(initial.shape).reshape(held.getShape()),
+                         *getScalarType(held.getElementType()));
+  }
+
+  void run(LoadOp op) { set(op, getState(op)); }
+  void run(StoreOp op) { getState(op) = tensors.at(op.getValue()); }
+  void run(StoreAtOp op) {
+    HostTensor &held = getState(op);
+    held =
+        update(held, tensors.at(op.getPart()), tensors.at(op.getPositions()));
+  }
+  void run(UpdateOp op) {
+    set(op, update(tensors.at(op.getWhole()), tensors.at(op.getPart()),
+                   tensors.at(op.getPositions())));
+  }
+
   void run(RepeatOp op) {
     SmallVector<HostTensor> carried = getAll(op.getCarried());
     SmallVector<HostTensor> sequences = getAll(op.getIterated());
@@ -362,6 +414,7 @@ private:
         set(value, tensor);
       for (auto [value, all] : llvm::zip(op.getMemberArguments(), sequences))
         set(value, getMember(all, iteration));
+      llvm::SaveAndRestore scope(trip, iteration);
       carried = runBlock(*op.getBody());
       for (auto [number, tensor] :
            llvm::enumerate(llvm::drop_begin(carried, op.getCarried().size())))
@@ -373,6 +426,9 @@ private:
   }
 
   ValueTensors tensors;
+  DenseMap<Attribute, HostTensor> state;
+  /// Of the innermost repeat.
+  uint64_t trip = 0;
   llvm::function_ref<void(Operation *, const Product &)> observe;
 };
 

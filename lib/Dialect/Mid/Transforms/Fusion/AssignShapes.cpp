@@ -3,6 +3,7 @@
 #include "Fusion.h"
 
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/Transforms/ConstantNames.h"
 #include "tile/Dialect/Mid/Transforms/FusionPasses.h"
 
@@ -20,15 +21,6 @@ namespace tile::mid {
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
-
-/// Keeps the last extent above 1, and merges all the others.
-static Shape toMatrix(ArrayRef<int64_t> shape) {
-  while (!shape.empty() && shape.back() == 1)
-    shape = shape.drop_back();
-  if (shape.empty())
-    return {1, 1};
-  return {getNumElements(shape.drop_back()), shape.back()};
-}
 
 /// The shape in which the model last arranged `elements`.
 static Shape getArrangement(const Elements &elements) {
@@ -214,7 +206,11 @@ void ShapeAssigner::assignRepeat(RepeatOp op) {
     read(sequence, sequence.get(), getShapeOf(sequence.get()));
   for (auto [initial, argument, result] : llvm::zip_equal(
            op.getCarriedMutable(), op.getCarriedArguments(), op.getResults())) {
-    Shape shape = toMatrix(getShapeOf(result));
+    // An update stays in place only if no reshape lies in its way round.
+    Value next =
+        skipReshapes(op.getBody()->back().getOperand(result.getResultNumber()));
+    Shape shape = next.getDefiningOp<UpdateOp>() ? Shape(getShapeOf(next))
+                                                 : toMatrix(getShapeOf(result));
     read(initial, initial.get(), shape);
     reshape(argument, shape);
     reshape(result, shape);

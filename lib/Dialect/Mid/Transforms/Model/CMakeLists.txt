@@ -1,6 +1,7 @@
 add_tile_library(TileMidModelTransforms MLIR
   SOURCES
   FormRepeat.cpp
+  LayerState.cpp
   Members.cpp
   Quantize.cpp
   UnrollRepeat.cpp

@@ -7,6 +7,7 @@
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
+#include "LayerState.h"
 #include "Members.h"
 
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
@@ -81,7 +82,7 @@ Sequence::Sequence(Block &block, size_t fewestLayers, bool onlyParameters)
         (!onlyParameters && onlyReturns(&op)))
       continue;
     auto &bucket = buckets[llvm::hash_combine(
-        op.getName(), op.getAttrDictionary(), TypeRange(op.getResultTypes()))];
+        op.getName(), getWorkAttributes(&op), TypeRange(op.getResultTypes()))];
     auto *kind = llvm::find_if(
         bucket, [&](Operation *other) { return isSameWork(other, &op); });
     ++counts[kindOf[&op] =
@@ -274,7 +275,8 @@ bool Layers::analyze() {
     return llvm::count(exit.returned, nullptr) > kMostUnreadShare * count;
   };
   return !carried.empty() && llvm::none_of(exits, isSparse) &&
-         gemms * (count - 1) >= kFewestGemmsSaved && !copiesParameters();
+         gemms * (count - 1) >= kFewestGemmsSaved && !copiesParameters() &&
+         mayGatherAccesses(ArrayRef(sequence->ops).slice(begin, getNumOps()));
 }
 
 std::pair<int64_t, bool> Layers::getCost() const {
@@ -332,11 +334,12 @@ void Layers::roll() {
         [&](unsigned operand) { return getOperand(getValues(step, operand)); });
     Operation *rolled = builder.clone(*getOp(0, step), mapping);
     rolled->setOperands(operands);
+    auto originals = llvm::map_to_vector(
+        llvm::seq(count), [&](size_t layer) { return getOp(layer, step); });
+    nameGlobalsOf(rolled, originals);
     // A fault may be that of any layer.
     rolled->setLoc(builder.getFusedLoc(
-        llvm::map_to_vector(llvm::seq(count), [&](size_t layer) {
-          return getOp(layer, step)->getLoc();
-        })));
+        llvm::map_to_vector(originals, std::mem_fn(&Operation::getLoc))));
   }
 
   SmallVector<Value> yielded;
@@ -352,6 +355,8 @@ void Layers::roll() {
   for (Operation *op :
        llvm::reverse(ArrayRef(sequence->ops).slice(begin, period * count)))
     eraseWithUsers(op);
+  if (!getAccessedGlobals(repeat->getParentOp()).empty())
+    sinkDependents(repeat);
 }
 
 /// Of the ways to cut `run` into the most layers, the one that carries least.
@@ -409,7 +414,9 @@ struct FormRepeat : tile::mid::impl::FormRepeatPassBase<FormRepeat> {
       for (Block &block : function.getBody()) {
         while (formOneRepeat(block, onlyParameters))
           ;
-        if (failed(unrollCopyingRepeats(block)))
+        if (failed(unrollConflictingRepeats(function)) ||
+            failed(unrollCopyingRepeats(block)) ||
+            failed(unrollConflictingRepeats(function)))
           return signalPassFailure();
         eraseUnusedViews(block);
       }

@@ -1,6 +1,7 @@
 //===- Members.cpp - Parameters that differ between layers ----------------===//
 
 #include "Members.h"
+#include "LayerState.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -10,7 +11,7 @@ using namespace tile::mid;
 
 bool mid::isSameWork(Operation *lhs, Operation *rhs) {
   return lhs->getName() == rhs->getName() &&
-         lhs->getAttrDictionary() == rhs->getAttrDictionary() &&
+         getWorkAttributes(lhs) == getWorkAttributes(rhs) &&
          llvm::equal(lhs->getOperandTypes(), rhs->getOperandTypes()) &&
          llvm::equal(lhs->getResultTypes(), rhs->getResultTypes()) &&
          (lhs->getNumRegions() == 0 ||

@@ -209,6 +209,10 @@ FailureOr<Values> ScatterExpansion::run() {
   constexpr int64_t kShortSeries = 64;
   // Comparing with so many costs no more than a gather.
   constexpr int64_t kTinySeries = 8;
+  if (held.size() == 1 && combiner.replaces() &&
+      getElementTypeOrSelf(held[0]) == getElementTypeOrSelf(terms[0]))
+    if (Value updated = space.createUpdate(op))
+      return Values{updated};
   double pairs = double(rows.outer) * numSlots * rows.length;
   double steps = pairs * rows.inner;
   bool isSmall = rows.length <= kTinySeries ||

@@ -2,6 +2,8 @@
 
 #include "ScatterSpace.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
+
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
@@ -37,11 +39,11 @@ ScatterSpace::ScatterSpace(LineBuilder &flat, ScatterOp op)
       spans.push_back({values->offset});
     } else if (moving.size() == 1 && values->strides[moving[0]] > 0 &&
                !llvm::is_contained(box, moving[0])) {
-      spans.push_back(
-          {values->offset, values->strides[moving[0]], digits[moving[0]]});
+      spans.push_back({values->offset, values->strides[moving[0]],
+                       digits[moving[0]], moving[0]});
       box.push_back(moving[0]);
     } else {
-      spans.push_back({.extent = extent});
+      spans.push_back({.extent = extent, .isComputed = true});
       computed.push_back(index);
       slots.push_back(extents.size());
       box.push_back(extents.size());
@@ -137,4 +139,52 @@ Value ScatterSpace::insertBox(Value contents, Value input) const {
                                          .reshape(size)
                                          .simplify());
   return flat.choose(inside, placed, flat.reshape(input, size));
+}
+
+Value ScatterSpace::createUpdate(ScatterOp op) const {
+  auto isCovered = [&](size_t dim) {
+    return !spans[dim].isComputed && spans[dim].extent == inputShape[dim];
+  };
+  // Positions count through the dimensions from `begin` to `end`.
+  size_t begin = 0, end = spans.size();
+  Axes outer, inner, listed;
+  for (; begin < end && isCovered(begin); ++begin)
+    if (spans[begin].axis)
+      outer.push_back(*spans[begin].axis);
+  for (; begin < end && isCovered(end - 1); --end)
+    if (std::optional<int> axis = spans[end - 1].axis) {
+      if (!llvm::is_contained(columns, *axis))
+        break;
+      inner.insert(inner.begin(), *axis);
+    }
+  for (int axis : updates)
+    if (!llvm::is_contained(outer + inner, axis))
+      listed.push_back(axis);
+  Value input = op.getInputs().front();
+  if (begin == end || !isWorthAnUpdate(getSize(listed), mid::getSize(input)) ||
+      (computed.empty() && !isOfState(input)))
+    return nullptr;
+
+  Axes indexed = listed;
+  if (std::ranges::find_first_of(outer, batch) != outer.end())
+    indexed = outer + listed;
+  int64_t count = getSize(listed), size = getSize(indexed);
+  Type i32 = flat.builder.getI32Type();
+  Value positions = flat.integer(i32, size, 0);
+  Value inside = flat.integer(flat.builder.getI1Type(), size, 1);
+  for (size_t dim : llvm::seq(begin, end)) {
+    Value index = arrange(op.getIndices()[dim], updates, indexed);
+    inside = flat.create<arith::AndIOp>(
+        inside, flat.compare(ult, index, inputShape[dim]));
+    positions = flat.apply<arith::MulIOp>(positions, inputShape[dim]);
+    positions = flat.create<arith::AddIOp>(positions, flat.convert(index, i32));
+  }
+  Shape shape = {getSize(outer), count, getSize(inner)};
+  Value part = flat.reshape(
+      arrange(op.getUpdates().front(), updates, outer + listed + inner), shape);
+  shape[1] = mid::getSize(input) / shape[0] / shape[2];
+  Value whole = flat.reshape(input, shape);
+  return flat.create<UpdateOp>(whole, part,
+                               flat.reshape(flat.orElse(inside, positions, -1),
+                                            {size / count, count, 1}));
 }

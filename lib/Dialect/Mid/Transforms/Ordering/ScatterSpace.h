@@ -40,11 +40,16 @@ public:
   mlir::Value getTargets() const;
   mlir::Value extractBox(mlir::Value input) const;
   mlir::Value insertBox(mlir::Value contents, mlir::Value input) const;
+  /// A scatter that only replaces as a mid.update, or null if that is dearer.
+  mlir::Value createUpdate(ScatterOp op) const;
 
 private:
   /// How the box lies along one dimension of the inputs.
   struct Span {
     int64_t offset = 0, step = 1, extent = 1;
+    /// The axis of the updates that moves along it, if its index is known.
+    std::optional<int> axis = std::nullopt;
+    bool isComputed = false;
   };
 
   LineBuilder &flat;

@@ -41,6 +41,7 @@ add_tile_library(TileMidPlanning MLIR
   SelectGrids.cpp
   SoftmaxModels.cpp
   SplitGemms.cpp
+  StateModels.cpp
   Unpadded.cpp
   WindowModels.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Computations.inc

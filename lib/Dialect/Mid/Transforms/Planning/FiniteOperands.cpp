@@ -7,6 +7,7 @@
 
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
@@ -233,7 +234,10 @@ void FiniteMarker::check(Value value) {
 }
 
 SetVector<Value> FiniteMarker::run() && {
+  DenseMap<Attribute, SmallVector<Value>> stored;
   function.walk([&](Operation *op) {
+    if (isa<StoreOp, StoreAtOp>(op))
+      stored[cast<StateAccess>(op).getGlobals()].push_back(op->getOperand(0));
     if ((isProduct(op) || isa<GeluOp>(op)) &&
         getElementTypeOrSelf(op->getOperand(0)).isF16())
       finite.insert_range(op->getOperands());
@@ -243,6 +247,9 @@ SetVector<Value> FiniteMarker::run() && {
   for (size_t next = 0; next < finite.size(); ++next) {
     Value value = finite[next];
     Operation *op = value.getDefiningOp();
+    // State is checked as it is written, and not at each reading.
+    if (auto load = dyn_cast_if_present<LoadOp>(op))
+      finite.insert_range(stored[load.getGlobals()]);
     if (op && isHostCast(op))
       finite.insert(op->getOperand(0));
     else if (sources.contains(value) && !isSharedPart(value))
@@ -250,7 +257,7 @@ SetVector<Value> FiniteMarker::run() && {
     else if (!op)
       function.setArgAttr(cast<BlockArgument>(value).getArgNumber(),
                           kFiniteAttrName, unit);
-    else if (isa<ConstantOp>(op))
+    else if (isa<ConstantOp, LoadOp>(op))
       op->setAttr(kFiniteAttrName, unit);
     else if (getElementTypeOrSelf(value).isF16() && needsCheck(value))
       markActivatedBiases(unchecked.emplace_back(value));

@@ -3,6 +3,7 @@
 #include "ModelGraph.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -44,6 +45,7 @@ private:
   /// Writes the nodes from `next` on that lie in `block`.
   void writeBlock(Block &block);
   void writeRepeat(RepeatOp repeat);
+  void writeAccess(StateAccess op);
 
   const ModelGraph &model;
   const Plan &plan;
@@ -51,6 +53,7 @@ private:
   OpBuilder builder;
   Block *entry = nullptr;
   IRMapping hostValues;
+  IRMapping loaded;
   /// The planned values for the results that repeats collect.
   IRMapping collected;
   DenseMap<std::pair<int, int>, const Form *> homes;
@@ -125,7 +128,8 @@ SmallVector<Value> Materializer::gather(Location location,
       if (!home->satisfies(*wanted))
         route.steps.push_back({RouteStep::Kind::Relayout, wanted});
     } else {
-      values.push_back(results[feed.from.node][feed.from.index]);
+      values.push_back(feed.loaded ? loaded.lookup(feed.loaded)
+                                   : results[feed.from.node][feed.from.index]);
       route = findOperandRoute(
           router, getChoice(feed.from.node).results[feed.from.index], feed.view,
           getChoice(node), index, plan.codeWeight / feed.executions);
@@ -146,12 +150,22 @@ SmallVector<Value> Materializer::gather(Location location,
   return values;
 }
 
-/// A carried value keeps one type, even if what it is given has zero padding.
-static Value forgetPadding(OpBuilder &builder, Value value, const Form &form) {
-  Type type = getType(builder.getContext(), form);
-  if (value.getType() == type)
-    return value;
-  return RelayoutOp::create(builder, value.getLoc(), type, value, ViewAttr());
+void Materializer::writeAccess(StateAccess op) {
+  auto [node, first] = model.accesses.at(op);
+  const Form &form = *getChoice(node).results[0];
+  SmallVector<Port> operands;
+  for (int index : llvm::seq<int>(op->getNumOperands()))
+    operands.push_back({node, first + index});
+  SmallVector<Value> gathered = gather(op->getLoc(), operands);
+  if (isa<StoreOp>(op))
+    gathered[0] = forgetPadding(builder, gathered[0], form);
+  Operation *planned = builder.clone(*op, loaded);
+  planned->setOperands(gathered);
+  RankedTensorType type = getType(builder.getContext(), form);
+  if (auto update = dyn_cast<StoreAtOp>(planned))
+    update.setType(type);
+  else if (auto load = dyn_cast<LoadOp>(planned))
+    load.getResult().setType(type);
 }
 
 void Materializer::writeRepeat(RepeatOp repeat) {
@@ -217,6 +231,12 @@ void Materializer::writeBlock(Block &block) {
       return;
     if (auto repeat = dyn_cast<RepeatOp>(ancestor)) {
       writeRepeat(repeat);
+      continue;
+    }
+    if (auto access = dyn_cast<StateAccess>(op)) {
+      if (kind == Kind::Access)
+        writeAccess(access);
+      ++next;
       continue;
     }
     SmallVector<Port> operands;

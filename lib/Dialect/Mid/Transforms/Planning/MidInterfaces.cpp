@@ -4,6 +4,7 @@
 
 #include "Models.h"
 
+#include "StateModels.h"
 #include "WindowModels.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 
@@ -23,6 +24,7 @@ void mid::registerPlanningModels(DialectRegistry &registry) {
     attachGenericModels(*context);
     attachNormModels(*context);
     attachSoftmaxModels(*context);
+    attachUpdateModels(*context);
     attachWindowModels(*context);
   });
 }
@@ -62,7 +64,7 @@ std::optional<int> mid::getWantedFp8Scale(Value value) {
 bool mid::isUploadedParameter(Value value) {
   auto upload = value.getDefiningOp<UploadOp>();
   return upload ? isParameter(upload.getSource())
-                : value.getDefiningOp<MemberOp>() != nullptr;
+                : isa_and_present<LoadOp, MemberOp>(value.getDefiningOp());
 }
 
 /// The type in which the user gives `root`, or the sequence that it is from.

@@ -2,6 +2,7 @@
 
 #include "ModelGraph.h"
 #include "Models.h"
+#include "StateModels.h"
 
 #include "tile/Dialect/Mid/IR/Repeats.h"
 
@@ -22,7 +23,8 @@ static bool isHostTensor(Type type) {
 
 static LogicalResult checkBlock(Block &block) {
   for (Operation &op : block.without_terminator()) {
-    if (!isa<Plannable, AssertOp, ViewOp, ConstantOp, StackOp, RepeatOp>(op))
+    if (!isa<Plannable, AssertOp, ViewOp, ConstantOp, StackOp, RepeatOp,
+             StateAccess>(op))
       return op.emitOpError(
           "cannot be planned; run convert-linalg-to-mid first");
     if (!llvm::all_of(op.getResultTypes(), isHostTensor) ||
@@ -62,5 +64,6 @@ LogicalResult mid::checkPlannable(func::FuncOp function) {
              << type;
   if (llvm::any_of(function.getResultTypes(), isEmpty))
     return function.emitOpError("must return nonempty tensors");
-  return checkBlock(function.front());
+  return failure(failed(checkBlock(function.front())) ||
+                 failed(checkAccesses(function)));
 }

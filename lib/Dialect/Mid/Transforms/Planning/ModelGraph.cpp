@@ -3,6 +3,7 @@
 #include "ModelGraph.h"
 
 #include "Models.h"
+#include "StateModels.h"
 #include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
@@ -87,6 +88,7 @@ private:
   LogicalResult addRepeat(RepeatOp repeat);
   void addCollected(RepeatOp repeat, Value value);
   void addAssertion(AssertOp op);
+  void addAccess(StateAccess op);
   void addResult(Value result, ArrayRef<int64_t> returned);
   /// Adds a node that only holds `value` in some form.
   int addHolder(Kind kind, Value value, ArrayRef<int64_t> shape,
@@ -114,6 +116,8 @@ private:
   DenseMap<Value, std::optional<ChannelOrder>> shared;
   DenseMap<Value, Port> ports;
   DenseMap<std::tuple<Value, int64_t, ScalarType>, Port> sources;
+  /// By the list of globals.
+  llvm::MapVector<Attribute, StateNode> states;
 };
 } // namespace
 
@@ -243,6 +247,7 @@ Feed GraphBuilder::getFeed(Use use) {
   Feed feed{.view = router.intern(view), .fp8Scale = use.fp8Scale};
   if (!isHostValue(root)) {
     feed.from = ports.at(root);
+    feed.loaded = root.getDefiningOp<LoadOp>() ? root : nullptr;
     return feed;
   }
   feed.arrival = getArrival(root);
@@ -417,6 +422,32 @@ void GraphBuilder::addAssertion(AssertOp op) {
   connect(node, feed, executions);
 }
 
+void GraphBuilder::addAccess(StateAccess op) {
+  auto feeds = llvm::map_to_vector<2>(
+      getUses(op), [&](const Use &use) { return getFeed(use); });
+  auto [entry, isNew] = states.insert({op.getGlobals(), {0, op}});
+  StateNode &state = entry->second;
+  if (isNew) {
+    state.node = addNode(Kind::State, nullptr);
+    model.subjects.back().op = op;
+    model.graph.nodes.back().executions = 1;
+    state.listCandidates(model.graph, router, kernels);
+  }
+  model.accesses[op] = {state.node, int(model.feeds[state.node].size())};
+  for (auto [number, feed] : llvm::enumerate(feeds)) {
+    connect(state.node, feed, executions);
+    // Positions travel with their rows.
+    if (number > 0 && !feed.host)
+      model.graph.edges.back().sharesPhase = true;
+  }
+  if (isa<LoadOp>(op))
+    ports[op->getResult(0)] = {state.node, 0};
+  else
+    state.stores.push_back({op, executions});
+  model.subjects[addNode(Kind::Access, nullptr)].op = op;
+  model.graph.nodes.back().candidates.emplace_back();
+}
+
 void GraphBuilder::addCollected(RepeatOp repeat, Value value) {
   Feed feed = getFeed({value});
   int node = addNode(Kind::Collected, value);
@@ -464,7 +495,9 @@ LogicalResult GraphBuilder::addBlock(Block &block) {
   for (Operation &op : block.without_terminator()) {
     if (auto assertion = dyn_cast<AssertOp>(op))
       addAssertion(assertion);
-    if (!needed.contains(&op) || isTransparent(&op))
+    if (auto access = dyn_cast<StateAccess>(op))
+      addAccess(access);
+    if (!needed.contains(&op) || isTransparent(&op) || isa<StateAccess>(op))
       continue;
 
     if (failed(isa<RepeatOp>(op) ? addRepeat(cast<RepeatOp>(op))
@@ -479,8 +512,11 @@ FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
       function.front().getTerminator()->getOperands(), getDownloaded);
   for (Value result : results)
     findNeededOps(result);
-  function.walk([&](AssertOp op) {
-    findNeededOps(op.getConditions());
+  function.walk([&](Operation *op) {
+    if (!isa<AssertOp, StoreOp, StoreAtOp>(op))
+      return;
+    for (Value operand : op->getOperands())
+      findNeededOps(operand);
     if (auto repeat = dyn_cast<RepeatOp>(op->getParentOp());
         repeat && needed.insert(repeat).second)
       for (const Use &use : getUses(repeat))
@@ -492,6 +528,8 @@ FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
   for (auto [result, type] : llvm::zip(results, function.getResultTypes()))
     if (!findIteration(result))
       addResult(result, cast<ShapedType>(type).getShape());
+  for (const StateNode &state : llvm::make_second_range(states))
+    state.listCandidates(model.graph, router, kernels);
   return std::move(model);
 }
 

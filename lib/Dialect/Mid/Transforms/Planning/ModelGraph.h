@@ -26,6 +26,10 @@ struct ModelGraph {
       Collected,
       /// The conditions of the mid.assert `op`.
       Assertion,
+      /// The globals that `op` names; see StateNode.
+      State,
+      /// The load or store `op`, which only has its place among the nodes.
+      Access,
       /// Any other value that the function returns.
       Result
     };
@@ -47,12 +51,16 @@ struct ModelGraph {
     /// The scale, if the operand is FP8.
     std::optional<int> fp8Scale;
     int64_t executions;
+    /// If the node holds state, the load that reads it.
+    mlir::Value loaded = nullptr;
   };
 
   planner::Graph graph;
   /// One of each for every node.
   std::vector<Subject> subjects;
   std::vector<SmallVector<Feed, 3>> feeds;
+  /// For each load and store: its state's node, and its first operand there.
+  llvm::DenseMap<mlir::Operation *, planner::Port> accesses;
 };
 
 using PinnedGrids = llvm::DenseMap<mlir::Operation *, planner::Grid>;

@@ -90,6 +90,13 @@ SmallVector<Value> mid::cloneWithForms(OpBuilder &builder, Operation *op,
   return planned->getResults();
 }
 
+Value mid::forgetPadding(OpBuilder &builder, Value value, const Form &form) {
+  Type type = getType(builder.getContext(), form);
+  if (value.getType() == type)
+    return value;
+  return RelayoutOp::create(builder, value.getLoc(), type, value, ViewAttr());
+}
+
 Signature mid::getSignature(Operation *op) {
   Signature signature{llvm::map_to_vector<1>(op->getResults(), getForm),
                       llvm::map_to_vector<3>(op->getOperands(), getForm)};

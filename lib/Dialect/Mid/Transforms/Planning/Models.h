@@ -82,6 +82,9 @@ SmallVector<mlir::Value> cloneWithForms(mlir::OpBuilder &builder,
                                         mlir::Operation *op,
                                         const planner::Candidate &candidate,
                                         mlir::ValueRange operands);
+/// `value` in exactly this form, which it satisfies: it may have zero padding.
+mlir::Value forgetPadding(mlir::OpBuilder &builder, mlir::Value value,
+                          const planner::Form &form);
 /// The signature that a planned op has, and whether it gives what is `wanted`.
 Signature getSignature(mlir::Operation *op);
 bool hasSignature(mlir::Operation *op, const std::optional<Signature> &wanted);

@@ -4,6 +4,7 @@
 #include "MemoryChecks.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Target/Machine/Machine.h"
@@ -125,7 +126,8 @@ static bool isWorthPeeling(RepeatOp repeat, const RowDemands &demands) {
     return isParameter(root) && !getSequence(root);
   };
   return !repeat.getConditional() && getCollected(repeat).empty() &&
-         repeat.getCount() > 2 && llvm::none_of(gemms, sharesWeights) &&
+         getAccessedGlobals(repeat).empty() && repeat.getCount() > 2 &&
+         llvm::none_of(gemms, sharesWeights) &&
          llvm::any_of(gemms, [&](GemmOp gemm) { return demands.lookup(gemm); });
 }
 

@@ -4,6 +4,7 @@
 #include "FiniteOperands.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 
@@ -53,7 +54,8 @@ static SmallVector<Value, 2> getHeirs(OpOperand &use,
                                       const DenseSet<Operation *> &wideAdders) {
   Operation *user = use.getOwner();
   unsigned number = use.getOperandNumber();
-  if (isa<ViewOp, AddOp, StackOp>(user) || wideAdders.contains(user))
+  if (isa<ViewOp, AddOp, StackOp>(user) ||
+      (isa<UpdateOp>(user) && number < 2) || wideAdders.contains(user))
     return {user->getResult(0)};
   if (auto repeat = dyn_cast<RepeatOp>(user))
     return {repeat.getBody()->getArgument(number)};

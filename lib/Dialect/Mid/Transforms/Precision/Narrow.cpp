@@ -8,6 +8,7 @@
 #include "Ranges.h"
 #include "Rewrites.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
 #include "tile/Dialect/Mid/Transforms/Narrowing.h"
@@ -91,6 +92,7 @@ private:
   void visit(LayerNormOp op, FlatBuilder &flat);
   void visit(SoftmaxOp op, FlatBuilder &flat);
   void visit(GatherOp op, FlatBuilder &flat);
+  void visit(UpdateOp op, FlatBuilder &flat);
   void visit(RepeatOp op, FlatBuilder &flat);
   void visitActivation(Operation *op, FlatBuilder &flat);
 
@@ -247,6 +249,15 @@ void Narrower::visit(GatherOp op, FlatBuilder &flat) {
   retype(op.getResult());
 }
 
+void Narrower::visit(UpdateOp op, FlatBuilder &flat) {
+  if (!op.getType().getElementType().isF32() || !isHalfAlready(op.getWhole()) ||
+      !isHalfAlready(op.getPart()))
+    return;
+  setHalf(op.getWholeMutable(), op.getWhole(), flat);
+  setHalf(op.getPartMutable(), op.getPart(), flat);
+  retype(op.getResult());
+}
+
 /// Saturates the numbers that stand for -inf.
 static Value saturateMasks(const Elements &elements, FlatBuilder &flat) {
   auto number = [&](double value) {
@@ -290,7 +301,7 @@ void Narrower::visit(Block &block) {
         .Case<GemmOp, ConvOp>([&](Operation *) { visitProduct(&op, flat); })
         .Case<arith::CmpFOp, arith::SelectOp, arith::MaximumFOp,
               arith::MinimumFOp>([&](Operation *) { visitChoice(&op, flat); })
-        .Case<PoolOp, arith::AddFOp, LayerNormOp, SoftmaxOp, GatherOp,
+        .Case<PoolOp, arith::AddFOp, LayerNormOp, SoftmaxOp, GatherOp, UpdateOp,
               RepeatOp>([&](auto typed) { visit(typed, flat); });
   }
 }

@@ -12,6 +12,7 @@
 #include "Roundings.h"
 
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/Transforms/Notes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -177,7 +178,7 @@ void Promoter::replaceCast(Operation *cast) {
 /// Whether the types of `op` are fixed from outside, or are its very meaning.
 static bool keepsTypes(Operation *op) {
   return isa<arith::ConstantOp, arith::BitcastOp, ConstantOp, StackOp,
-             func::ReturnOp>(op) ||
+             StateAccess, func::ReturnOp>(op) ||
          (isa<arith::SIToFPOp, arith::UIToFPOp>(op) && isExplicitRounding(op));
 }
 

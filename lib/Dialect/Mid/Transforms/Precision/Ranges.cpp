@@ -3,6 +3,7 @@
 #include "Ranges.h"
 
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Product.h"
 #include "tile/Target/Layout/FloatFormats.h"
@@ -69,9 +70,10 @@ static double getGain(Operation *op, double gain) {
       gain *= std::abs(factor.getReal().value_or(1));
     return gain;
   }
-  bool keepsSize = isa<ViewOp, GatherOp, ConvOp, PoolOp, ExtFOp, TruncFOp,
-                       AddFOp, SubFOp, NegFOp, math::AbsFOp, MaximumFOp,
-                       MaxNumFOp, MinimumFOp, MinNumFOp, SelectOp>(op);
+  bool keepsSize =
+      isa<ViewOp, GatherOp, UpdateOp, ConvOp, PoolOp, ExtFOp, TruncFOp, AddFOp,
+          SubFOp, NegFOp, math::AbsFOp, MaximumFOp, MaxNumFOp, MinimumFOp,
+          MinNumFOp, SelectOp>(op);
   return keepsSize ? gain : 0;
 }
 
@@ -86,7 +88,7 @@ RangeAnalysis::Range RangeAnalysis::infer(Operation *op) const {
              range.fromHuge || given.fromHuge};
   }
   range.gain = getGain(op, range.gain);
-  if (isa<ViewOp>(op) || isElementwise(op))
+  if (isa<UpdateOp, ViewOp>(op) || isElementwise(op))
     return range;
   return {range.gain, isa<ReduceOp>(op) || (isa<GemmOp, ConvOp, PoolOp>(op) &&
                                             range.gain > kLargestNarrowGain)};

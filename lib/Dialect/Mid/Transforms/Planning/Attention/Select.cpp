@@ -10,6 +10,7 @@
 #include "../Products.h"
 #include "Attention.h"
 
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Target/Machine/Machine.h"
 
@@ -79,7 +80,8 @@ AttentionOp Judge::isolate(AttentionOp op) {
       held = body->addArgument(
           cast<ShapedType>(operand.getType()).clone(view.getSourceShape()),
           op.getLoc());
-      if (!isHostValue(root))
+      // State, like an input, lies wherever its reader wants it.
+      if (!isHostValue(root) && !root.getDefiningOp<LoadOp>())
         held = createCopy(builder, held);
     }
     values.map(operand, builder.createOrFold<ViewOp>(held, view));

@@ -1,0 +1,31 @@
+//===- StateModels.h - Plans updates and globals ----------------*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_STATEMODELS_H
+#define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_STATEMODELS_H
+
+#include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
+#include "tile/Dialect/Mid/Transforms/Updates.h"
+
+namespace tile::mid {
+
+void attachUpdateModels(mlir::MLIRContext &context);
+
+/// The node that holds a global, or the globals of a repeat's iterations. Its
+/// result is what loads give, and its operands are those of the stores. So one
+/// choice of a form binds them all.
+struct StateNode {
+  int node;
+  /// Any op that names the globals.
+  StateAccess access;
+  /// Each store, and how often it runs.
+  SmallVector<std::pair<StateAccess, int64_t>> stores = {};
+
+  /// Offers the node row layouts, and those in which its neighbours so far
+  /// would find it, or leave it, in place.
+  void listCandidates(planner::Graph &graph, planner::Router &router,
+                      OpKernels &kernels) const;
+};
+
+} // namespace tile::mid
+
+#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_STATEMODELS_H
