@@ -9,6 +9,7 @@ target_link_libraries(TileProfileSchema PUBLIC TilePackageSchema)
 
 add_tile_library(TileProfile
   SOURCES
+  CriticalPath.cpp
   Perfetto.cpp
   Profile.cpp
   ProfilePage.cpp

@@ -2,52 +2,24 @@
 
 #include "Summary.h"
 
+#include "CriticalPath.h"
+
 #include "tile/Support/Page/Page.h"
 
 #include "llvm/Support/FormatVariadic.h"
-
-#include <cmath>
-#include <map>
 
 using namespace tile;
 using namespace tile::profile;
 namespace json = llvm::json;
 
-constexpr llvm::StringLiteral kKindNames[kNumSampleKinds] = {
-    "exchange", "compute", "waiting", "waiting"};
 constexpr size_t kMostChangesPrinted = 5;
 
 Summary Summary::of(const Recording &recording) {
   Sampler sampler(recording, /*fold=*/true);
-  Summary summary;
-  summary.facts = sampler.getFacts();
+  CriticalPath path;
   for (size_t tile = 0; tile < recording.trace.size(); ++tile)
-    summary.addTile(sampler.getSamples(tile));
-  return summary;
-}
-
-// On a card each tile has its own clock, so times are compared only within one.
-void Summary::addTile(ArrayRef<Sample> samples) {
-  if (samples.empty())
-    return;
-  ++numTiles;
-  int64_t first = samples.front().start, last = first;
-  for (const Sample &sample : samples) {
-    first = std::min(first, sample.start);
-    last = std::max(last, sample.end);
-    int64_t spent = (sample.end - sample.start) * sample.weight;
-    auto add = [&](Totals &totals, StringRef name) {
-      int64_t &total = totals[name];
-      total = std::min<uint64_t>(uint64_t(total) + spent, INT64_MAX);
-    };
-    add(kinds, kKindNames[static_cast<int>(sample.kind)]);
-    if (sample.kind != SampleKind::Compute &&
-        sample.kind != SampleKind::Exchange)
-      continue;
-    add(operations, sample.operation);
-    add(sample.kind == SampleKind::Compute ? kernels : phases, sample.name);
-  }
-  cycles = std::max(cycles, last - first);
+    path.addTile(sampler.getSamples(tile));
+  return path.summarize(sampler.getFacts());
 }
 
 namespace {
@@ -60,19 +32,14 @@ struct Change {
 };
 } // namespace
 
-/// The changes on the average tile, largest first.
-static std::vector<Change> findChanges(const Summary &before,
-                                       const Summary &after,
-                                       Summary::Totals Summary::*totals) {
+/// The largest changes, and then the others as one.
+static std::vector<Change> findChanges(const Summary::Totals &before,
+                                       const Summary::Totals &after) {
   std::map<StringRef, Change> byName;
-  auto average = [](int64_t total, const Summary &summary) {
-    return static_cast<int64_t>(
-        llvm::divideNearest(uint64_t(total), uint64_t(summary.numTiles)));
-  };
-  for (const auto &[name, total] : before.*totals)
-    byName[name].before = average(total, before);
-  for (const auto &[name, total] : after.*totals)
-    byName[name].after = average(total, after);
+  for (const auto &[name, total] : before)
+    byName[name].before = total;
+  for (const auto &[name, total] : after)
+    byName[name].after = total;
   std::vector<Change> changes;
   for (auto [name, change] : byName)
     if (change.getSize() > 0)
@@ -81,8 +48,15 @@ static std::vector<Change> findChanges(const Summary &before,
     return std::pair(right.getSize(), left.name) <
            std::pair(left.getSize(), right.name);
   });
-  if (changes.size() > kMostChangesPrinted)
-    changes.resize(kMostChangesPrinted);
+  if (changes.size() <= kMostChangesPrinted + 1)
+    return changes;
+  Change others{"all other changes"};
+  for (const Change &change : llvm::drop_begin(changes, kMostChangesPrinted)) {
+    others.before += change.before;
+    others.after += change.after;
+  }
+  changes.resize(kMostChangesPrinted);
+  changes.push_back(others);
   return changes;
 }
 
@@ -97,35 +71,29 @@ void Summary::printChanges(const Summary &baseline,
   os << llvm::formatv("Cycles against {0}:\n{1,13}{2,13}{3,13}\n",
                       baseline.title, "baseline", "this run", "change");
   print({"the whole call", baseline.cycles, cycles});
-  for (auto [heading, totals] : {std::pair("activity", &Summary::kinds),
-                                 std::pair("kernel", &Summary::kernels),
-                                 std::pair("phase", &Summary::phases)}) {
-    std::vector<Change> changes = findChanges(baseline, *this, totals);
+  for (auto [heading, totals] :
+       {std::pair("activity", &Summary::kinds),
+        std::pair("kernel and phase", &Summary::work)}) {
+    std::vector<Change> changes = findChanges(baseline.*totals, this->*totals);
     if (!changes.empty())
-      os << "Largest changes on the average tile, by " << heading << ":\n";
+      os << "Changes of the critical path, by " << heading << ":\n";
     llvm::for_each(changes, print);
   }
 }
 
 json::Object Summary::toJson() const {
   auto listTotals = [](const Totals &totals) {
-    std::map<StringRef, int64_t> sorted;
-    for (const auto &[name, total] : totals)
-      sorted[name] = total;
     json::Array list;
-    for (auto [name, total] : sorted)
+    for (const auto &[name, total] : totals)
       list.push_back(json::Array{toJsonText(name), total});
     return list;
   };
   json::Array factList;
   for (const auto &[name, value] : facts)
     factList.push_back(json::Array{toJsonText(name), toJsonText(value)});
-  return json::Object{{"title", toJsonText(title)},
-                      {"facts", std::move(factList)},
-                      {"cycles", cycles},
-                      {"tiles", numTiles},
-                      {"kinds", listTotals(kinds)},
-                      {"operations", listTotals(operations)},
-                      {"kernels", listTotals(kernels)},
-                      {"phases", listTotals(phases)}};
+  return json::Object{
+      {"title", toJsonText(title)}, {"facts", std::move(factList)},
+      {"cycles", cycles},           {"tiles", numTiles},
+      {"kinds", listTotals(kinds)}, {"operations", listTotals(operations)},
+      {"work", listTotals(work)}};
 }

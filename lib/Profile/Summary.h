@@ -5,22 +5,19 @@
 
 #include "Samples.h"
 
-#include "llvm/ADT/StringMap.h"
+#include <map>
 
 namespace tile::profile {
 
 /// Holds only what any profile's samples give, so that one from a real card can
 /// be set beside ours.
-class Summary {
-public:
-  /// Cycles by name, added over all tiles.
-  using Totals = llvm::StringMap<int64_t>;
+struct Summary {
+  /// The cycles of the critical path by name, which add up to the call.
+  using Totals = std::map<std::string, int64_t>;
 
   static Summary of(const Recording &recording);
   /// Reads a .capnp profile. Errors name the file.
   static llvm::Expected<Summary> read(StringRef path);
-
-  void addTile(ArrayRef<Sample> samples);
 
   /// Prints the call's cycles, and the largest changes, against `baseline`.
   void printChanges(const Summary &baseline, llvm::raw_ostream &os) const;
@@ -31,7 +28,9 @@ public:
   /// The longest that any tile takes.
   int64_t cycles = 0;
   int64_t numTiles = 0;
-  Totals kinds, operations, kernels, phases;
+  Totals kinds, operations;
+  /// By kernel and by phase.
+  Totals work;
 };
 
 } // namespace tile::profile

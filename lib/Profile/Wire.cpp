@@ -1,7 +1,7 @@
 //===- Wire.cpp - Writes and reads .capnp profiles ------------------------===//
 
 #include "../Package/Wire.h"
-#include "Summary.h"
+#include "CriticalPath.h"
 
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
@@ -105,6 +105,7 @@ static llvm::Expected<Sample> readSample(wire::Sample::Reader in,
   Sample sample{static_cast<SampleKind>(kind), start,
                 start + (in.getEndCycle() - in.getStartCycle()),
                 view(step.getOperation()), view(step.getKernel())};
+  sample.phase = step.getPhase();
   for (wire::Pair::Reader pair : step.getMetadata())
     if (view(pair.getName()) == kWeightKey &&
         (!llvm::to_integer(view(pair.getValue()), sample.weight, 10) ||
@@ -117,7 +118,8 @@ static llvm::Expected<Summary> summarize(wire::Profile::Reader root) {
   if (root.getSchemaVersion() < kProfileVersion)
     return makeError("the profile has version {0}; the oldest read is {1}",
                      root.getSchemaVersion(), kProfileVersion);
-  Summary summary;
+  CriticalPath path;
+  Facts facts;
   for (wire::TileProfile::Reader tile : root.getTiles()) {
     auto list = tile.getSamples();
     std::vector<Sample> samples;
@@ -127,14 +129,14 @@ static llvm::Expected<Summary> summarize(wire::Profile::Reader root) {
               readSample(in, previous).moveInto(samples.emplace_back()))
         return error;
     }
-    if (summary.numTiles == 0 && !samples.empty())
+    if (path.empty() && !samples.empty())
       for (wire::Pair::Reader pair : list[0].getStep().getMetadata())
-        summary.facts.emplace_back(view(pair.getName()), view(pair.getValue()));
-    summary.addTile(samples);
+        facts.emplace_back(view(pair.getName()), view(pair.getValue()));
+    path.addTile(samples);
   }
-  if (summary.numTiles == 0)
+  if (path.empty())
     return makeError("the profile has no samples");
-  return summary;
+  return path.summarize(std::move(facts));
 }
 
 static llvm::Expected<Summary> parse(StringRef bytes) {

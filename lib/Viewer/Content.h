@@ -47,7 +47,7 @@ struct ObserverEntry {
 /// What the viewer takes from run.json.
 struct Manifest {
   int64_t level = 0, displayLevel = 0, identities = 0;
-  bool tracksInternal = false;
+  bool tracksInternal = false, hasCharges = false;
   /// The cuts that are shown, and how many the run has. Both count the end.
   std::vector<CutEntry> cuts;
   int64_t numCuts = 0;

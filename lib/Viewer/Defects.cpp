@@ -11,6 +11,7 @@
 #include "llvm/Support/xxhash.h"
 
 #include <cmath>
+#include <map>
 #include <numbers>
 
 using namespace tile;
@@ -74,7 +75,7 @@ private:
   std::array<double, kNumTiers> shares = {};
   /// By tier, then by cut.
   std::array<std::vector<std::vector<Defect>>, kNumTiers> defects;
-  /// By cut and tier, all the defects of each class.
+  /// By cut and tier, each class or charge with the number of its defects.
   json::Array counts;
 };
 
@@ -107,17 +108,21 @@ bool DefectSelection::isSampled(int32_t identity, int tier) const {
 
 json::Array DefectSelection::readTier(ArrayReader &arrays, int tier) {
   std::vector<Defect> &kept = defects[tier].emplace_back();
-  std::array<int64_t, 6> byClass = {};
   if (subject.manifest.identities == 0 ||
       (tier > 0 && !subject.manifest.tracksInternal))
-    return json::Array(byClass);
+    return {};
 
   std::string prefix = kTierNames[tier].str();
   std::vector<int32_t> listed = arrays.read<int32_t>(prefix + "_id");
   int64_t count = std::ssize(listed);
   std::vector<float> xyz = arrays.read<float>(prefix + "_xyz", {count, 3});
-  for (uint8_t cls : arrays.readWithin<uint8_t>(prefix + "_cls", {count}, 0, 5))
-    ++byClass[cls];
+  std::map<int, int64_t> byKind;
+  if (subject.manifest.hasCharges)
+    for (int8_t charge : arrays.read<int8_t>(prefix + "_charge", {count}))
+      ++byKind[charge];
+  else
+    for (int cls : arrays.readWithin<uint8_t>(prefix + "_cls", {count}, 1, 5))
+      ++byKind[cls];
   for (int64_t i = 0; i < count && !arrays.hasFailed(); ++i) {
     if (!isSampled(listed[i], tier))
       continue;
@@ -126,7 +131,10 @@ json::Array DefectSelection::readTier(ArrayReader &arrays, int tier) {
       arrays.fail(prefix + "_id", llvm::formatv("{0} is not in {1}", listed[i],
                                                 kCatalogueFile));
   }
-  return json::Array(byClass);
+  json::Array pairs;
+  for (auto [kind, defects] : byKind)
+    pairs.push_back(json::Array{kind, defects});
+  return pairs;
 }
 
 llvm::Error DefectSelection::readCut(const CutEntry &entry) {

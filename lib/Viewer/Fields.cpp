@@ -160,7 +160,7 @@ llvm::Error viewer::addSweeps(Page &page, const Subject &subject) {
   auto add = [&](const llvm::Twine &name, auto get) {
     page.addColumn("sweep." + name, llvm::map_to_vector<0>(rows, get));
   };
-  add("number", [](int64_t row) { return row + 1; });
+  page.addColumn("sweep.number", rows);
   add("potential", [&](int64_t row) { return potential[row]; });
   add("leastDepth", [&](int64_t row) { return least[row]; });
   add("greatestDepth", [&](int64_t row) { return greatest[row]; });

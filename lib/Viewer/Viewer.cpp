@@ -71,6 +71,7 @@ static bool mapManifest(const json::Value &value, Manifest &manifest,
   json::ObjectMapper options(config, configPath), sizes(geometry, geometryPath);
   return options && sizes &&
          options.map("track_intra", manifest.tracksInternal) &&
+         options.mapOptional("twists", manifest.hasCharges) &&
          sizes.map("level", manifest.level) &&
          sizes.map("display_level", manifest.displayLevel);
 }

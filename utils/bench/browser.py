@@ -92,8 +92,11 @@ class Page:
         self.call("Emulation.setEmulatedMedia", features=features)
 
     def open(self, path: Path) -> None:
+        self.visit(path.resolve().as_uri())
+
+    def visit(self, url: str) -> None:
         """Returns when the page has been drawn."""
-        self.call("Page.navigate", url=path.resolve().as_uri())
+        self.call("Page.navigate", url=url)
         self.evaluate(LOADED)
         self.settle()
 
@@ -152,6 +155,26 @@ class Page:
             }}""",
         )
         self.settle()
+
+    def type(self, selector: str, text: str) -> None:
+        """Replaces an input's text key by key, and presses Enter."""
+        self.click(selector, at=(0.2, 0.5))
+        self.apply(selector, "e => e.select()")
+        for key in text:
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key)
+        enter = {"key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13}
+        self.call("Input.dispatchKeyEvent", type="keyDown", **enter)
+        self.settle()
+
+    def go_back(self) -> None:
+        self.evaluate("new Promise(done => { onhashchange = done; history.back(); })")
+        self.settle()
+
+    def reload(self) -> None:
+        """Opens the present address afresh, once the page has had time to write it."""
+        url = self.evaluate("new Promise(done => setTimeout(() => done(location.href), 150))")
+        self.call("Page.navigate", url="about:blank")
+        self.visit(url)
 
 
 def check_event(name: str, event: Any) -> None:

@@ -29,7 +29,7 @@ export function card(title, controls, ...content) {
   return make("div.card", {}, make("div.row.apart", {}, make("h2", {}, title), controls), content);
 }
 
-/** Large numbers, each given as [name, value, remark]. */
+/** Large numbers, each given as [name, value, remark]. Entries that are false are left out. */
 export function figures(...entries) {
   const show = ([name, value, remark]) =>
     make("div", {}, [
@@ -37,7 +37,7 @@ export function figures(...entries) {
       make("dd.value", {}, value),
       remark && make("dd.muted", {}, remark),
     ]);
-  return make("dl.figures", {}, entries.map(show));
+  return make("dl.figures", {}, entries.filter(Boolean).map(show));
 }
 
 /** A list of [name, ...value]. Entries that are false are left out. */
@@ -87,19 +87,24 @@ export function menu(id, names, onChoose) {
   return select;
 }
 
-/** Shows by the pointer the lines, if any, that `describe(x, y)` gives for a point of `element`. */
-export function explainOnHover(element, describe) {
-  const tooltip = document.getElementById("tooltip");
-  element.addEventListener("pointerleave", () => tooltip.hidden = true);
-  element.addEventListener("pointermove", (event) => {
-    const lines = event.buttons ? null : describe(event.offsetX, event.offsetY);
-    tooltip.hidden = !lines;
-    if (!lines) return;
-    fill(tooltip, lines.filter(Boolean).map((line) => make("div", {}, line)));
-    const place = (at, size, room) => `${at + size + 28 > room ? at - size - 14 : at + 14}px`;
-    tooltip.style.left = place(event.clientX, tooltip.offsetWidth, innerWidth);
-    tooltip.style.top = place(event.clientY, tooltip.offsetHeight, innerHeight);
-  });
+/** A box for a whole number from 0 up. It reports one when the reader has finished typing it. */
+export class NumberBox {
+  constructor(id, onEnter) {
+    this.input = make("input", { id, type: "number", min: 0, step: 1 });
+    const enter = () => {
+      if (this.input.reportValidity() && this.input.value !== "") onEnter(this.input.valueAsNumber);
+    };
+    this.input.onchange = enter;
+    // Enter is no change if the number is the same as before.
+    this.input.onkeydown = ({ key }) => {
+      if (key === "Enter") enter();
+    };
+  }
+
+  /** `value` may be null. The box refuses what is above `most`. */
+  show(value, most) {
+    Object.assign(this.input, { max: most, value: value ?? "" });
+  }
 }
 
 /** Tells a drag, which reports each movement, from a click, which reports its place. */

@@ -47,6 +47,7 @@ export class Surface {
   redraw() {
     if (this.#pending) return;
     this.#pending = true;
+    this.canvas.dispatchEvent(new Event("stale"));
     requestAnimationFrame(() => this.#draw());
   }
 
@@ -62,6 +63,7 @@ export class Surface {
     context.font = `11.5px ${getComputedStyle(canvas).fontFamily}`;
     context.textBaseline = "middle";
     this.#paint(context);
+    canvas.dispatchEvent(new Event("painted"));
   }
 
   box(fill, x, y, width, height) {
@@ -89,8 +91,8 @@ export class Surface {
   }
 
   /** Draws an axis and its name under a frame whose edges stand for `from` and `to`. */
-  bottomAxis({ left, right, bottom }, from, to, name) {
-    for (const { tick, label } of labelledTicks(from, to, (right - left) / 80)) {
+  bottomAxis({ left, right, bottom }, from, to, name, firstLabel = from) {
+    for (const { tick, label } of labelledTicks(firstLabel, to, (right - left) / 80)) {
       const x = left + (tick - from) / (to - from) * (right - left);
       this.box("muted", Math.round(x), bottom, 1, 4);
       this.text(label, x, bottom + 12, { align: "center", room: 2 * (this.width - x) });

@@ -44,7 +44,9 @@ export function table(columns, rows, { sortBy = "", onSelect = null, selected = 
     if (!onSelect) return line;
     line.tabIndex = 0;
     line.ariaCurrent = String(row === selected);
-    line.onkeydown = (event) => event.key === "Enter" && line.click();
+    line.onkeydown = ({ key }) => {
+      if (key === "Enter") line.click();
+    };
     line.onclick = () => {
       selected = row;
       for (const other of body.rows) other.ariaCurrent = String(other === line);

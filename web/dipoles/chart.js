@@ -1,8 +1,8 @@
 // Points and lines against two axes.
 
-import { explainOnHover } from "common/dom.js";
 import { largest, smallest, ticks } from "common/numbers.js";
 import { colour, Surface } from "common/surface.js";
+import { explainOnHover } from "common/tooltip.js";
 import { decimal } from "dipoles/model.js";
 
 const PICK_RADIUS = 10;

@@ -1,8 +1,8 @@
 // The currents between the carriers around a dipole, as arrows on a flat map.
 
-import { explainOnHover } from "common/dom.js";
 import { largest } from "common/numbers.js";
 import { colour, Surface } from "common/surface.js";
+import { explainOnHover } from "common/tooltip.js";
 import { decimal } from "dipoles/model.js";
 
 const PICK_RADIUS = 12;

@@ -5,11 +5,16 @@ import { counted, largest, percent, signed, whole } from "common/numbers.js";
 import { numberColumn, table, textColumn } from "common/table.js";
 
 const GROUPS = {
+  "By kernel and phase": "work",
   "By op": "operations",
-  "By kernel": "kernels",
-  "By phase": "phases",
   "By activity": "kinds",
 };
+const MEMORY = new Map([
+  ["memory_bytes", "Memory of the fullest tile"],
+  ["code_bytes", "Most code on a tile"],
+  ["exchange_bytes", "Most exchange rows on a tile"],
+  ["parameter_bytes", "Parameters on the card"],
+]);
 const FASTER = { name: "Fewer cycles now", colour: "blue" };
 const SLOWER = { name: "More cycles now", colour: "red" };
 
@@ -32,9 +37,7 @@ function changeBar(change, scale) {
 }
 
 function listChanges({ before, after }, group) {
-  const averages = (side) =>
-    side[group].map(([name, total]) => [name, Math.round(total / side.tiles)]);
-  const rows = join(averages(before), averages(after)).map((row) => ({
+  const rows = join(before[group], after[group]).map((row) => ({
     ...row,
     change: row.after - row.before,
   }));
@@ -55,10 +58,12 @@ function listChanges({ before, after }, group) {
 
 function listFacts({ before, after }) {
   const rows = join(before.facts, after.facts).filter((row) => row.before !== row.after);
+  const show = (side) => (row) =>
+    row[side] === null ? "–" : MEMORY.has(row.name) ? `${whole(row[side])} bytes` : row[side];
   const columns = [
-    textColumn("What", (row) => row.name.replaceAll("_", " ")),
-    textColumn("Baseline", (row) => row.before ?? "–"),
-    textColumn("This run", (row) => row.after ?? "–"),
+    textColumn("What", (row) => MEMORY.get(row.name) ?? row.name),
+    textColumn("Baseline", show("before")),
+    textColumn("This run", show("after")),
   ];
   return rows.length ? table(columns, rows) : hint("Grids and memory are the same.");
 }
@@ -90,7 +95,7 @@ export function buildChanges(comparison) {
     ),
     card("What changed", groups, [
       hint(
-        "Cycles of the average tile, largest change first. Rows are matched by name. ",
+        "Cycles of the critical path, so the rows add up to the change. They are matched by name. ",
         "Exchange here includes entering and leaving each phase.",
       ),
       legend([FASTER, SLOWER]),

@@ -1,8 +1,9 @@
 // The chip from above, with each tile coloured by a number of bytes.
 
-import { explainOnHover, fill, make, rampLegend } from "common/dom.js";
+import { fill, make, rampLegend } from "common/dom.js";
 import { bytes, largest } from "common/numbers.js";
 import { blend, colour, cssColour, Surface } from "common/surface.js";
+import { explainOnHover } from "common/tooltip.js";
 
 const COLUMNS = 64;
 

@@ -3,7 +3,6 @@
 import {
   card,
   choices,
-  explainOnHover,
   factList,
   figures,
   fill,
@@ -11,11 +10,13 @@ import {
   labelled,
   legend,
   make,
+  NumberBox,
   swatch,
 } from "common/dom.js";
 import { bytes, largest, percent, sum, ticks, whole } from "common/numbers.js";
 import { Surface } from "common/surface.js";
 import { numberColumn, table, textColumn } from "common/table.js";
+import { explainOnHover } from "common/tooltip.js";
 import { ChipMap } from "profile/chip.js";
 import { CONTENT, Memory } from "profile/memory-model.js";
 import { plainName } from "profile/model.js";
@@ -163,19 +164,20 @@ export function buildMemory(profile) {
   const memory = new Memory(profile), { use } = memory, { machine } = profile;
   const map = new AddressMap(profile), chip = new ChipMap("memory-chip", profile, select);
   const details = make("div", { id: "tile-use" }), list = make("div", { id: "tile-blocks" });
-  const input = make("input", { id: "tile", type: "number", min: 0, max: profile.tileLimit - 1 });
-  input.oninput = () => select(input.valueAsNumber);
+  const box = new NumberBox("tile", select);
 
   function select(tile) {
-    if (!(profile.places[tile] >= 0)) return;
-    input.value = tile;
-    map.blocks = memory.blocksOf(tile);
+    const isUsed = profile.places[tile] >= 0;
+    box.show(tile, machine.tiles - 1);
+    map.blocks = isUsed ? memory.blocksOf(tile) : [];
     map.surface.redraw();
     chip.mark(tile);
     fill(
       details,
       make("h3", {}, `Tile ${tile}`),
-      describeUse(use, tile, machine.sramEnd - machine.sramBegin),
+      isUsed
+        ? describeUse(use, tile, machine.sramEnd - machine.sramBegin)
+        : hint("The program does not use it."),
     );
     fill(list, listBlocks(map.blocks));
   }
@@ -195,7 +197,7 @@ export function buildMemory(profile) {
         chip.element,
         details,
       ]),
-      card("One tile over time", labelled("Tile", input), [
+      card("One tile over time", labelled("Tile", box.input), [
         hint("Each box is a buffer while it is live. Memory above the dashed line is interleaved."),
         map.surface.canvas,
         legend(Object.values(CONTENT)),

@@ -6,6 +6,7 @@
 // package. A column named first* says where each entry's items start in other columns.
 
 import { largest, lowerBound, range } from "common/numbers.js";
+import { shortenLocations } from "profile/locations.js";
 
 /** What a tile can be doing. */
 export const DOING = {
@@ -28,25 +29,6 @@ function classify({ name }) {
 /** Ops that only serve another at the same location. */
 const HELPERS = /^(exchange\.|mid\.(relayout|pack|quantize|reduce_scatter|upload|member)$)/;
 export const plainName = (op) => op.replace(/\bmid\.(partial_)?/g, "");
-
-/** Stands between a place and its caller. */
-const CALLED_FROM = " from ";
-
-/** Leaves in the `location` of each item only the folders that tell its files from others. */
-function shortenLocations(items) {
-  const framesOf = ({ location }) => location.split(CALLED_FROM);
-  const fileOf = (frame) => frame.replace(/(:\d+)+$/, "");
-  const files = [...new Set(items.flatMap(framesOf).map(fileOf))];
-  const skipped = new Map(files.map((file) => {
-    let start = file.lastIndexOf("/");
-    const isShared = () =>
-      files.some((other) => other !== file && other.endsWith(file.slice(start)));
-    while (start > 0 && isShared()) start = file.lastIndexOf("/", start - 1);
-    return [file, start + 1];
-  }));
-  const shorten = (frame) => frame.slice(skipped.get(fileOf(frame)));
-  for (const item of items) item.location = framesOf(item).map(shorten).join(CALLED_FROM);
-}
 
 /** Groups steps by their location into source ops, and gives each step its `source`. */
 function findSources(steps) {
@@ -85,7 +67,10 @@ export class Profile {
 
     this.phases = this.report.phases.map((phase, index) => {
       const step = facts.phaseSteps[index];
-      return { ...phase, index, step, source: this.sourceOf(step) };
+      // No schedule of the same messages can beat the bound.
+      const mostSaved = (phase.horizon - phase.busiest) * phase.executions;
+      const rowCycles = this.#slice("row.cycles", index);
+      return { ...phase, index, step, mostSaved, rowCycles, source: this.sourceOf(step) };
     });
     this.#nameTensors();
     /** The cycles of the folded call, in which a round starts `at`. */

@@ -1,18 +1,10 @@
 // The first screen: where the cycles go.
 
-import {
-  card,
-  choices,
-  explainOnHover,
-  figures,
-  fill,
-  hint,
-  legend,
-  make,
-  swatch,
-} from "common/dom.js";
-import { bytes, counted, largest, percent, whole } from "common/numbers.js";
+import { card, choices, figures, fill, hint, legend, make, swatch } from "common/dom.js";
+import { bytes, counted, largest, percent, sum, whole } from "common/numbers.js";
 import { numberColumn, table, textColumn } from "common/table.js";
+import { explainOnHover } from "common/tooltip.js";
+import { fileOf, groupByPlace, lineOf } from "profile/locations.js";
 import { DOING } from "profile/model.js";
 
 const computeOf = (parts) => parts.matrix + parts.arithmetic + parts.moving;
@@ -29,7 +21,7 @@ function bar(parts, scale, withLabels = false) {
   return make("div.bar", {}, segments);
 }
 
-function headline({ report, machine, tiles }, { average, call }) {
+function headline({ report, machine, tiles, phases }, { average, call }) {
   const part = (name, colours, cycles, meaning) => [
     [colours.map(swatch), name],
     percent(cycles / report.cycles),
@@ -40,10 +32,13 @@ function headline({ report, machine, tiles }, { average, call }) {
     ? `${microseconds.toFixed(1)} µs`
     : `${(microseconds / 1000).toFixed(2)} ms`;
   const peak = call.shareOfPeak(machine.tiles);
+  const saving = sum(phases.map((phase) => phase.mostSaved));
   const remarks = [
     peak !== null && `The call uses ${percent(peak)} of the card's matrix peak.`,
     `The fullest tile holds ${bytes(report.memory_bytes)} of ` +
     `${bytes(machine.sramEnd - machine.sramBegin)}.`,
+    phases.length > 0 &&
+    `Better schedules of the same messages could save at most ${percent(saving / report.cycles)}.`,
     report.unmeasured_cycles > 0 &&
     `${percent(report.unmeasured_cycles / report.cycles)} of the cycles are in kernels with an ` +
       "inferred instruction.",
@@ -149,12 +144,49 @@ function byKernel(profile, totals, tabs) {
   ];
 }
 
-function byPhase(profile, _totals, tabs) {
-  const rows = profile.phases.map((phase) => {
+const listPhases = (profile) =>
+  profile.phases.map((phase) => {
     const exchange = phase.horizon * phase.executions;
     const overhead = profile.machine.phaseOverhead * phase.executions;
     return { ...phase, cycles: exchange + overhead, critical: { exchange, overhead } };
   });
+
+function byWork(profile, totals, tabs) {
+  const rows = [
+    ...[...totals.kernels].map(([name, account]) => rowOf(account, { name, kind: "kernel" })),
+    ...listPhases(profile).map((row) => ({ ...row, kind: `phase ${row.index}` })),
+    rowOf(totals.unassigned, { name: "supervisor code", kind: "" }),
+  ];
+  const columns = [
+    textColumn("Work", (row) => row.name),
+    textColumn("Kind", (row) => row.kind),
+    ...costColumns(profile, rows),
+  ];
+  const onSelect = ({ kind, name, index }) => {
+    if (kind === "kernel") tabs.open("kernels").showKernel(name);
+    else if (kind) tabs.open("timeline").showPhase(index, true);
+  };
+  return [
+    hint("Kernels and exchange phases together. They add up to the call."),
+    table(columns, rows, { sortBy: "Cycles", onSelect }),
+  ];
+}
+
+const byPlace = (title, placeOf) => (profile, totals) => {
+  const rows = groupByPlace(totals.sources, placeOf);
+  const columns = [
+    textColumn(title, (row) => row.place, (row) => make("code", {}, row.place || "unknown")),
+    ...costColumns(profile, rows),
+    numberColumn("Its own", (row) => row.own, { help: "Without what it calls" }),
+  ];
+  return [
+    hint("The cycles of each include all that it calls, so one op may count in several rows."),
+    table(columns, rows, { sortBy: "Cycles" }),
+  ];
+};
+
+function byPhase(profile, _totals, tabs) {
+  const rows = listPhases(profile);
   const columns = [
     numberColumn("No.", (row) => row.index),
     textColumn("Phase", (row) => row.name),
@@ -163,6 +195,10 @@ function byPhase(profile, _totals, tabs) {
     numberColumn("Runs", (row) => row.executions),
     numberColumn("Horizon", (row) => row.horizon),
     numberColumn("Bound", (row) => row.busiest),
+    numberColumn("Could save", (row) => row.mostSaved, {
+      help:
+        "The most that a better schedule could take off the call: horizon less bound, in all runs",
+    }),
   ];
   const onSelect = ({ index }) => tabs.open("timeline").showPhase(index, true);
   return [
@@ -175,7 +211,14 @@ function byPhase(profile, _totals, tabs) {
 }
 
 export function buildOverview(profile, totals, tabs) {
-  const tables = { "By op": bySource, "By kernel": byKernel, "By phase": byPhase };
+  const tables = {
+    "By op": bySource,
+    "All work": byWork,
+    "By kernel": byKernel,
+    "By phase": byPhase,
+    "By line": byPlace("Line", lineOf),
+    "By file": byPlace("File", fileOf),
+  };
   const holder = make("div", { id: "costs" });
   const switcher = choices(
     Object.keys(tables),

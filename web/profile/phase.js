@@ -19,27 +19,23 @@ const LOOKS = {
 };
 
 export class PhasePanel {
-  /** At first it shows the phase that costs most. */
-  constructor(profile, onChange) {
+  /** `onChoose` is given the index of a phase that is chosen from its list. */
+  constructor(profile, onChoose) {
     this.profile = profile;
-    this.onChange = onChange;
     const names = profile.phases.map(({ index, name }) => `${index}: ${name}`);
-    this.menu = menu("phase-menu", names, (index) => this.show(index));
+    this.menu = menu("phase-menu", names, onChoose);
     this.body = make("div", { id: "phase" });
     this.element = card("Exchange phase", labelled("Phase", this.menu), this.body);
-    const costs = profile.phases.map((phase) => phase.horizon * phase.executions);
-    this.#build(costs.indexOf(largest(costs)));
   }
 
-  show(index) {
-    this.#build(index);
-    this.onChange();
-  }
-
-  #build(index) {
-    const { profile } = this, phase = profile.phases[index];
+  /** `phase` may be null. */
+  show(phase) {
+    const { profile } = this;
     this.phase = phase;
-    this.menu.selectedIndex = index;
+    this.menu.selectedIndex = phase?.index ?? -1;
+    // A page that got shorter would jump.
+    this.body.style.minHeight = phase ? "" : `${this.body.offsetHeight}px`;
+    if (!phase) return fill(this.body, hint("The chosen op has no exchange of its own."));
     this.rows = profile.rowsOf(phase);
     this.activities = profile.activitiesOf(phase);
     this.viewport = new Viewport(phase.horizon, profile.tileLimit);
@@ -64,6 +60,7 @@ export class PhasePanel {
       figures(
         ["Horizon", whole(phase.horizon), `cycles${excess}`],
         ["Bound", whole(phase.busiest), `cycles in which tile ${profile.tiles[busiest]} ${task}`],
+        ["Could save", whole(phase.mostSaved), "cycles at most, with a better schedule"],
         [
           "Ends last",
           link(`tile ${last}`, () => this.#zoomToTile(last)),

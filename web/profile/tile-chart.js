@@ -1,8 +1,9 @@
 // A chart with a line for each tile and time running to the right, which zooms both ways.
 
-import { explainOnHover, handlePointer, make } from "common/dom.js";
+import { handlePointer, make } from "common/dom.js";
 import { clamp, ticks } from "common/numbers.js";
 import { channels, Surface } from "common/surface.js";
+import { explainOnHover } from "common/tooltip.js";
 
 /** The part of [0, limit) that is in view. */
 class Interval {

@@ -53,12 +53,13 @@ export class Timeline {
       onClick: (time, tile) => this.#click(time, tile),
     });
     this.phasePanel = profile.phases.length > 0 &&
-      new PhasePanel(profile, () => this.chart.surface.redraw());
+      new PhasePanel(profile, (index) => this.showPhase(index, true));
     this.caption = make("span.muted", { id: "timeline-caption" });
     this.content = [
       card(["Timeline ", this.caption], this.viewport.makeControls(), [
         hint(
-          "Each line is a tile. Click an exchange to outline it and open it below, or an op to zoom to it. ",
+          "Each line is a tile. Click its work to choose that op, an exchange to open it below, ",
+          "or an op's name to zoom to it. ",
           "Drag to move; pinch or Ctrl + scroll zooms time, Shift + scroll tiles.",
         ),
         this.chart.canvas,
@@ -66,23 +67,34 @@ export class Timeline {
       ]),
       this.phasePanel && this.phasePanel.element,
     ];
+    const cost = (phase) => phase.horizon * phase.executions;
+    const [dearest] = profile.phases.toSorted((a, b) => cost(b) - cost(a));
+    if (dearest) this.#choose(dearest.source, dearest);
   }
 
   showPhase(index, zoom = false) {
-    this.phasePanel.show(index);
-    const round = this.profile.rounds.find((round) => round.phase?.index === index);
-    if (zoom) this.#zoomTo(round.at + round.work, round.at + round.length);
+    const phase = this.profile.phases[index];
+    const round = this.profile.rounds.find((round) => round.phase === phase);
+    this.#choose(phase.source, phase);
+    if (zoom && round) this.#zoomTo(round.at + round.work, round.at + round.length);
     this.phasePanel.element.scrollIntoView({ block: "nearest" });
   }
 
   showSource(source) {
     const runs = this.runs.filter((run) => run.source === source);
-    this.#source = source;
-    fill(this.caption, runs.length > 0 && `${source.name} ${source.location}`);
-    if (runs.length) this.#zoomTo(runs[0].from, runs.at(-1).to);
+    this.#choose(source);
+    this.#zoomTo(runs[0]?.from ?? 0, runs.at(-1)?.to ?? this.profile.length);
+  }
+
+  /** The title, the chart and the panel all show one op. Its phase is by default its longest. */
+  #choose(source, phase = null) {
     const own = this.profile.phases.filter((phase) => phase.source === source);
-    const [phase] = own.toSorted((a, b) => b.horizon - a.horizon);
-    if (phase) this.phasePanel.show(phase.index);
+    this.#source = source;
+    fill(this.caption, `${source.name} ${source.location}`);
+    if (this.phasePanel) {
+      this.phasePanel.show(phase ?? own.toSorted((a, b) => b.horizon - a.horizon)[0] ?? null);
+    }
+    this.chart.surface.redraw();
   }
 
   #zoomTo(from, to) {
@@ -105,9 +117,9 @@ export class Timeline {
       });
       paint(now, round.at + round.arrivals[place], overhead);
       if (!round.phase) continue;
-      const end = round.at + round.length, rowStart = end - round.phase.horizon;
+      const rowStart = round.at + round.length - round.phase.horizon;
       paint(round.at + round.work, rowStart, overhead);
-      paint(rowStart, end, DOING.exchange.colour);
+      paint(rowStart, rowStart + round.phase.rowCycles[place], DOING.exchange.colour);
     }
   }
 
@@ -154,28 +166,47 @@ export class Timeline {
   #describeWork(round, place, time) {
     const { profile } = this, { calls } = profile, { phase } = round;
     if (phase && time >= round.work) {
-      return [`Phase ${phase.index}: ${phase.name}`, `Horizon ${counted(phase.horizon, "cycle")}`];
+      const own = phase.rowCycles[place];
+      return [
+        `Phase ${phase.index}: ${phase.name}`,
+        `Horizon ${counted(phase.horizon, "cycle")}`,
+        own > 0 ? `This tile takes part for ${whole(own)}` : "This tile takes no part",
+      ];
     }
     if (time >= round.arrivals[place]) {
       const wait = counted(round.work - round.arrivals[place], "cycle");
       return ["Waiting", `${wait}, for tile ${profile.tiles[round.slowest]}`];
     }
-    let lines = ["Supervisor instructions"];
-    profile.forEachCall(round, place, (call) => {
-      if (time < calls.start[call] || time >= calls.start[call] + calls.cycles[call]) return;
-      const source = profile.sourceOf(calls.step[call]);
-      lines = [
-        profile.kernels[calls.kernel[call]].name,
-        `${counted(calls.cycles[call], "cycle")} in ${counted(calls.count[call], "call")}`,
-        calls.step[call] >= 0 && `For ${source.name} ${source.location}`,
-      ];
+    const call = this.#findCall(round, place, time);
+    if (call < 0) return ["Supervisor instructions"];
+    const source = profile.sourceOf(calls.step[call]);
+    return [
+      profile.kernels[calls.kernel[call]].name,
+      `${counted(calls.cycles[call], "cycle")} in ${counted(calls.count[call], "call")}`,
+      calls.step[call] >= 0 && `For ${source.name} ${source.location}`,
+    ];
+  }
+
+  /** The call that a tile is in at a time of a round, or -1. */
+  #findCall(round, place, time) {
+    const { start, cycles } = this.profile.calls;
+    let found = -1;
+    this.profile.forEachCall(round, place, (call) => {
+      if (start[call] <= time && time < start[call] + cycles[call]) found = call;
     });
-    return lines;
+    return found;
   }
 
   #click(time, tile) {
-    const run = covering(this.runs, time), { phase } = this.profile.roundAt(time);
-    if (tile < 0 && run) this.showSource(run.source);
-    else if (tile >= 0 && phase) this.showPhase(phase.index);
+    const { profile } = this, round = profile.roundAt(time), place = profile.places[tile];
+    if (tile < 0) {
+      const run = covering(this.runs, time);
+      if (run) this.showSource(run.source);
+    } else if (round.phase && time >= round.at + round.work) {
+      this.showPhase(round.phase.index);
+    } else if (place >= 0) {
+      const step = profile.calls.step[this.#findCall(round, place, time - round.at)];
+      if (step >= 0) this.#choose(profile.sourceOf(step));
+    }
   }
 }

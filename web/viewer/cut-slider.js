@@ -1,5 +1,6 @@
 // The choice of a cut, which all tabs share.
 
+import { address } from "common/address.js";
 import { make } from "common/dom.js";
 
 const MILLISECONDS_PER_CUT = 300;
@@ -8,10 +9,12 @@ export class CutChoice {
   #listeners = [];
   #timer = 0;
 
-  /** It starts at the end of the run. */
+  /** It is at the end of the run, unless the address has another cut. */
   constructor(cuts) {
     this.cuts = cuts;
-    this.cut = cuts.at(-1);
+    address.follow(() =>
+      this.choose(cuts.find(({ number }) => number === address.get("cut")) ?? cuts.at(-1))
+    );
   }
 
   /** Calls `listener` with the cut now, and after every change. */
@@ -26,8 +29,10 @@ export class CutChoice {
   }
 
   #move(cut) {
+    const isEnd = cut === this.cuts.at(-1);
     this.cut = cut;
-    if (cut === this.cuts.at(-1)) this.#pause();
+    address.set("cut", isEnd ? null : cut.number);
+    if (isEnd) this.#pause();
     for (const listener of this.#listeners) listener(cut);
   }
 

@@ -1,10 +1,11 @@
 // The sphere: loads as shades, and defects as markers.
 
-import { explainOnHover, handlePointer } from "common/dom.js";
+import { handlePointer } from "common/dom.js";
 import { clamp, range } from "common/numbers.js";
 import { blend, channels, colour, Surface } from "common/surface.js";
-import { LOOKS, traceMarker } from "viewer/classes.js";
+import { explainOnHover } from "common/tooltip.js";
 import { anglesOf, axesFacing, cellSide, dot } from "viewer/geometry.js";
+import { traceMarker } from "viewer/kinds.js";
 import { CellRaster } from "viewer/raster.js";
 
 export const LOAD_COLOURS = ["empty", "full"];
@@ -19,8 +20,8 @@ export class Globe {
   zoom = 1;
   /** The mean loads of the cells of `level`, and the two that the ends of the scale stand for. */
   loads = { level: 0, means: [], least: 0, most: 1 };
-  defects = { rows: [], classes: [], points: [] };
-  /** The classes that are not drawn. */
+  defects = { rows: [], kinds: [], points: [] };
+  /** The kinds that are not drawn. */
   hidden = new Set();
   /** The chosen defect, its way since its birth, and its place on this cut if it has one. */
   trail = { row: -1, points: [], current: null };
@@ -31,8 +32,9 @@ export class Globe {
   #shown = [];
 
   /** `describe` and `onPick` are given the row of a defect, or -1; `describe` also a cell. */
-  constructor(runLevel, { describe, onPick }) {
-    this.runLevel = runLevel;
+  constructor({ level, kinds }, { describe, onPick }) {
+    this.runLevel = level;
+    this.kinds = kinds;
     const label = "The sphere. Arrow keys turn it, and plus and minus zoom.";
     this.surface = new Surface("globe", label, "max(420px, 100vh - 232px)", () => this.#paint());
     const { canvas } = this.surface;
@@ -122,16 +124,16 @@ export class Globe {
   }
 
   #findShown() {
-    const { rows, classes, points } = this.defects, { width, height } = this.surface;
+    const { rows, kinds, points } = this.defects, { width, height } = this.surface;
     const point = [0, 0, 0];
     this.#shown = [];
     rows.forEach((row, index) => {
       for (let axis = 0; axis < 3; axis++) point[axis] = points[3 * index + axis];
-      const place = this.#project(point), cls = classes[index];
-      if (!place || this.hidden.has(cls)) return;
+      const place = this.#project(point), kind = kinds[index];
+      if (!place || this.hidden.has(kind)) return;
       const [x, y, nearness] = place;
       if (x >= 0 && y >= 0 && x < width - 1 && y < height - 1) {
-        this.#shown.push({ row, cls, x, y, nearness });
+        this.#shown.push({ row, kind, x, y, nearness });
       }
     });
   }
@@ -163,14 +165,11 @@ export class Globe {
 
   #paintDots(image) {
     const pixels = new Uint32Array(image.data.buffer), { width } = image;
-    const palette = toPixels(LOOKS.map((look) => channels(look.colour)));
-    for (const { cls, x, y } of this.#shown) {
+    const colours = toPixels(this.kinds.map((kind) => channels(kind.colour)));
+    for (const { kind, x, y } of this.#shown) {
       const pixel = Math.floor(y) * width + Math.floor(x);
-      pixels.fill(palette[cls], pixel, pixel + 2).fill(
-        palette[cls],
-        pixel + width,
-        pixel + width + 2,
-      );
+      const own = colours[this.kinds.indexOf(kind)];
+      pixels.fill(own, pixel, pixel + 2).fill(own, pixel + width, pixel + width + 2);
     }
   }
 
@@ -183,10 +182,10 @@ export class Globe {
       lineWidth: radius / 4,
       lineJoin: "round",
     });
-    for (const { cls, x, y, nearness } of defects) {
+    for (const { kind, x, y, nearness } of defects) {
       context.beginPath();
-      traceMarker(context, cls, x, y, radius * (0.45 + 0.65 * Math.sqrt(nearness)));
-      context.fillStyle = colour(LOOKS[cls].colour);
+      traceMarker(context, kind, x, y, radius * (0.45 + 0.65 * Math.sqrt(nearness)));
+      context.fillStyle = colour(kind.colour);
       context.fill();
       if (radius >= 3) context.stroke();
     }

@@ -1,15 +1,12 @@
 // The story of one defect.
 
 import { factList, link, make } from "common/dom.js";
-import { counted, signed, whole } from "common/numbers.js";
-import { marker } from "viewer/classes.js";
+import { counted, whole } from "common/numbers.js";
+import { marker } from "viewer/kinds.js";
 import { TIER } from "viewer/model.js";
 
 /** By the catalogue's `cause`. */
 const ENDINGS = [null, "annihilated", "fused", "split", "exchanged"];
-
-export const kindOf = (run, { cls, charge }) =>
-  run.hasCharges ? `charge ${signed(charge)}` : `class ${cls}`;
 
 const when = ({ sweep, depth }) => `(sweep ${whole(sweep)}, depth ${whole(depth)})`;
 
@@ -27,7 +24,7 @@ export function describeLife(run, row, { onDefect, onCut }) {
     return make(
       "span.kin",
       {},
-      marker(run.lifeOf(other).cls),
+      marker(run.lifeOf(other).kind),
       link(`#${id}`, () => onDefect(other)),
     );
   };
@@ -39,12 +36,13 @@ export function describeLife(run, row, { onDefect, onCut }) {
     : trail.map(cutLink);
   const tier = life.tier === TIER.screen ? "on the screen" : "inside a carrier";
   return [
-    make("h3", {}, marker(life.cls), `Defect #${life.id}: ${kindOf(run, life)}, ${tier}`),
+    make("h3", {}, marker(life.kind), `Defect #${life.id}: ${life.kindName}, ${tier}`),
     factList(
       ["Born", describeBirth(life)],
       ["Moved", counted(life.hops, "hop")],
       ["Fate", life.cause ? `${ENDINGS[life.cause]} ${when(life.death)}` : "alive at the end"],
-      ["Partner", kin(life.partners)],
+      // A run keeps one partner: at first the twin, and from its end on the other party to that.
+      life.partners.length > 0 && [life.cause ? "Ended with" : "Twin", kin(life.partners)],
       ["Parents", kin(life.parents)],
       ["Children", kin(life.children)],
       ["Seen on", trail.length ? seen : "none of this page's cuts"],

@@ -4,11 +4,12 @@
 // catalogue, with a *row* for each identity that is on a cut or is next of kin to one. Those named
 // sweep.* are the statistics.
 
-import { lowerBound } from "common/numbers.js";
+import { lowerBound, signed, sum } from "common/numbers.js";
 import { pointAt } from "viewer/geometry.js";
+import { CHARGES, CLASSES, kindOfCharge } from "viewer/kinds.js";
 
 export const TIER = { screen: 0, internal: 1 };
-const PORTS = 12;
+export const PORTS = 12;
 const RADIANS_PER_STEP = Math.PI / 32768;
 
 export class Run {
@@ -17,13 +18,28 @@ export class Run {
     this.column = column;
     this.level = facts.level;
     this.config = facts.run.config;
-    /** Under the closed-loop law a defect has a charge, and its class is that modulo 6. */
+    /** Under the closed-loop law a defect has a charge in place of a class. */
     this.hasCharges = this.config.twists === true;
+    this.kinds = this.hasCharges ? CHARGES : CLASSES;
+    this.isTracked = this.config.track !== false;
     this.cuts = facts.cuts.map((cut, index) => {
       const isEnd = index === facts.cuts.length - 1;
       const name = isEnd ? "End of the run" : `Cut ${cut.number}, at depth ${cut.depth}`;
-      return { ...cut, index, name, counts: facts.defectCounts[index] };
+      const counts = facts.defectCounts[index].map((pairs) => this.#countKinds(pairs));
+      return { ...cut, index, name, counts };
     });
+  }
+
+  /** The kind of a class or a charge. */
+  #kindOf(number) {
+    return this.hasCharges ? kindOfCharge(number) : CLASSES[number - 1];
+  }
+
+  /** In the order of `kinds`, from pairs of a class or a charge and its count. */
+  #countKinds(pairs) {
+    return this.kinds.map((kind) =>
+      sum(pairs.filter(([number]) => this.#kindOf(number) === kind).map(([, count]) => count))
+    );
   }
 
   /** The mean load of a port in each cell of `level`, which is at most `facts.mapLevel`. */
@@ -40,23 +56,23 @@ export class Run {
     return pointAt(angle("longitude"), angle("latitude"));
   }
 
-  /** The defects of a tier on a cut: their `rows`, `classes`, and `points` as triples. */
+  /** The defects of a tier on a cut: their `rows`, `kinds`, and `points` as triples. */
   defectsOn(cut, tier) {
     const [all, longitudes, latitudes] = ["rows", "longitude", "latitude"]
       .map((name) => this.column(`cut.${cut.index}.${name}`));
-    if (all.length === 0) return { rows: [], classes: [], points: [] };
-    const tiers = this.column("life.tier"), charges = this.column("life.cls");
-    const rows = [], classes = [], points = [];
+    if (all.length === 0) return { rows: [], kinds: [], points: [] };
+    const tiers = this.column("life.tier"), numbers = this.column("life.cls");
+    const rows = [], kinds = [], points = [];
     all.forEach((row, index) => {
       // The catalogue has 1 for the screen.
       if ((tiers[row] === 1) !== (tier === TIER.screen)) return;
       rows.push(row);
-      classes.push(classOf(charges[row]));
+      kinds.push(this.#kindOf(toSigned(numbers[row])));
       points.push(
         ...pointAt(longitudes[index] * RADIANS_PER_STEP, latitudes[index] * RADIANS_PER_STEP),
       );
     });
-    return { rows, classes, points };
+    return { rows, kinds, points };
   }
 
   /** The row of an identity, or -1 if the page does not have it. */
@@ -68,13 +84,14 @@ export class Run {
 
   lifeOf(row) {
     const get = (name) => this.column(`life.${name}`)[row], id = get("id");
+    const number = toSigned(get("cls"));
     // Kin are stored as differences from the identity, and 0 is none.
     const kin = (...names) =>
       names.map(get).filter((offset) => offset !== 0).map((offset) => id + offset);
     return {
       id,
-      cls: classOf(get("cls")),
-      charge: toSigned(get("cls")),
+      kind: this.#kindOf(number),
+      kindName: this.hasCharges ? `charge ${signed(number)}` : `class ${number}`,
       tier: get("tier") === 1 ? TIER.screen : TIER.internal,
       birth: { sweep: get("birth_sweep"), depth: get("birth_depth") },
       death: { sweep: get("death_sweep"), depth: get("death_depth") },
@@ -100,4 +117,3 @@ export class Run {
 }
 
 const toSigned = (byte) => byte << 24 >> 24;
-const classOf = (byte) => (toSigned(byte) % 6 + 6) % 6;

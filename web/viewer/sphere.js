@@ -1,5 +1,6 @@
 // The first screen: the sphere on one cut, and what is on it.
 
+import { address } from "common/address.js";
 import {
   card,
   choices,
@@ -9,13 +10,14 @@ import {
   labelled,
   make,
   menu,
+  NumberBox,
   rampLegend,
 } from "common/dom.js";
 import { percent, range, sum, whole } from "common/numbers.js";
-import { CLASSES, marker } from "viewer/classes.js";
 import { countCells } from "viewer/geometry.js";
 import { Globe, LOAD_COLOURS } from "viewer/globe.js";
-import { describeLife, kindOf } from "viewer/life.js";
+import { marker } from "viewer/kinds.js";
+import { describeLife } from "viewer/life.js";
 import { TIER } from "viewer/model.js";
 
 /** At first, loads are averaged over cells of this level, in which large patterns show. */
@@ -37,6 +39,17 @@ function findScale(values) {
   return { least: Math.max(least, mean - reach), most: Math.min(most, mean + reach) };
 }
 
+function explainDefects({ isTracked, hasCharges, facts }) {
+  if (!isTracked) return "This run did not track defects, so they have no lives to show.";
+  if (facts.identities === 0) return "This run made no defects.";
+  const meaning = hasCharges
+    ? "A plaquette's charge is the sum of the offsets around it, so a twist adds one to a " +
+      "plaquette and takes one from its neighbour. A plaquette with a charge is a defect."
+    : "Moving load twists a seam, which changes the class of the faces on its two sides. A face " +
+      "whose class is not 0 is a defect.";
+  return `${meaning} Click one on the sphere to see its life.`;
+}
+
 export class Sphere {
   #tier = TIER.screen;
   #row = -1;
@@ -45,9 +58,9 @@ export class Sphere {
     this.run = run;
     this.choice = choice;
     this.level = Math.min(run.facts.mapLevel, FIRST_LEVEL);
-    this.globe = new Globe(run.level, {
+    this.globe = new Globe(run, {
       describe: (row, cell) => this.#describe(row, cell),
-      onPick: (row) => this.#select(row),
+      onPick: (row) => address.step(() => this.#select(row)),
     });
     this.scale = make("div", { id: "scale" });
     this.census = make("div", { id: "census" });
@@ -65,7 +78,11 @@ export class Sphere {
       make("div.stack", {}, this.#makeCensusCard(), this.#makeLifeCard()),
     ]);
     choice.follow(() => this.#update());
-    this.#select(-1);
+    address.follow(() => {
+      const row = run.rowOf(address.get("defect"));
+      if (row >= 0 && row !== this.#row) this.#turnTo(row);
+      this.#select(row);
+    });
   }
 
   /** Turns to an observer, and marks it. */
@@ -95,22 +112,25 @@ export class Sphere {
     });
     return card("Defects on this cut", this.tiers, [
       hint(
-        "Triangular carriers tile the sphere. Each has 12 ports, and each attempt evens out the ",
-        "loads of two. A cut is the state after every attempt up to one causal depth.",
+        "Triangular carriers tile the sphere. Each has 12 ports, and each attempt ",
+        this.run.hasCharges
+          ? "twists the offset of a seam, or else moves load across it. "
+          : "evens out the loads of two. ",
+        "A cut is the state after every attempt up to one causal depth.",
       ),
       this.census,
     ]);
   }
 
   #makeLifeCard() {
-    const search = make("input", { id: "identity", type: "number", min: 0 });
-    search.onchange = () => {
-      const row = this.run.rowOf(search.valueAsNumber);
+    const search = new NumberBox("identity", (identity) => {
+      const row = this.run.rowOf(identity);
       if (row >= 0) return this.#visit(row);
-      this.#select(-1);
-      if (search.value) fill(this.life, hint(`Defect #${search.value} is not in this page.`));
-    };
-    return card("A defect's life", labelled("Find #", search), this.life);
+      address.step(() => this.#select(-1));
+      fill(this.life, hint(`Defect #${identity} is not in this page.`));
+    });
+    const canSearch = this.run.facts.identities > 0;
+    return card("A defect's life", canSearch && labelled("Find #", search.input), this.life);
   }
 
   #update() {
@@ -127,18 +147,22 @@ export class Sphere {
   }
 
   #takeCensus(cut) {
+    const potential = ["V", `${whole(cut.potential)}, the sum of squared loads`];
+    if (!this.run.isTracked) {
+      return factList(["Defects", "not tracked. History counts them by sweep"], potential);
+    }
     const counts = cut.counts[this.#tier], { hidden, defects, surface } = this.globe;
     const all = sum(counts), most = Math.max(...counts, 1);
-    const line = (cls) => {
+    const line = (kind, index) => {
       const onchange = () => {
-        if (!hidden.delete(cls)) hidden.add(cls);
+        if (!hidden.delete(kind)) hidden.add(kind);
         surface.redraw();
       };
       return make("label.class", {}, [
-        make("input", { type: "checkbox", checked: !hidden.has(cls), onchange }),
-        make("span", {}, marker(cls), this.run.hasCharges ? `Charge ${cls} mod 6` : `Class ${cls}`),
-        make("span.share", {}, make("span", { style: `width: ${100 * counts[cls] / most}%` })),
-        make("span.count", {}, whole(counts[cls])),
+        make("input", { type: "checkbox", checked: !hidden.has(kind), onchange }),
+        make("span", {}, marker(kind), kind.name),
+        make("span.share", {}, make("span", { style: `width: ${100 * counts[index] / most}%` })),
+        make("span.count", {}, whole(counts[index])),
       ]);
     };
     const drawn = defects.rows.length < all &&
@@ -147,11 +171,8 @@ export class Sphere {
       ? "on the screen, between carriers"
       : "inside carriers";
     return [
-      (counts[0] > 0 ? [0, ...CLASSES] : CLASSES).map(line),
-      factList(
-        ["Defects", `${whole(all)} ${where}`, drawn],
-        ["V", `${whole(cut.potential)}, the sum of squared loads`],
-      ),
+      this.run.kinds.map(line),
+      factList(["Defects", `${whole(all)} ${where}`, drawn], potential),
     ];
   }
 
@@ -169,13 +190,8 @@ export class Sphere {
   #select(row) {
     this.#row = row;
     this.#updateTrail();
-    if (row < 0) {
-      const advice = this.run.facts.identities > 0
-        ? "Moving load twists a seam, which changes the class of the faces on its two sides. A face " +
-          "whose class is not 0 is a defect. Click one on the sphere to see its life."
-        : "This run has no tracked defects.";
-      return fill(this.life, hint(advice));
-    }
+    address.set("defect", row < 0 ? null : this.run.lifeOf(row).id);
+    if (row < 0) return fill(this.life, hint(explainDefects(this.run)));
     const actions = {
       onDefect: (other) => this.#visit(other),
       onCut: (cut) => this.choice.choose(cut),
@@ -187,13 +203,22 @@ export class Sphere {
     );
   }
 
-  /** Selects a defect, and goes to its tier, to a cut that has it, and to its place. */
+  /** Selects a defect on a cut that has it, as a step that Back undoes. */
   #visit(row) {
     const trail = this.run.trailOf(row);
-    const stop = trail.find(({ cut }) => cut === this.choice.cut) ?? trail[0];
+    address.step(() => {
+      if (trail.length && trail.every(({ cut }) => cut !== this.choice.cut)) {
+        this.choice.choose(trail[0].cut);
+      }
+      this.#turnTo(row);
+      this.#select(row);
+    });
+  }
+
+  /** Goes to a defect's tier, and to its place on this cut or else its birthplace. */
+  #turnTo(row) {
     if (this.tiers) this.tiers.children[this.run.lifeOf(row).tier].click();
-    if (stop) this.choice.choose(stop.cut);
-    this.#select(row);
+    const stop = this.run.trailOf(row).find(({ cut }) => cut === this.choice.cut);
     const point = stop?.point ?? this.run.birthplaceOf(row);
     if (point) this.globe.face(point);
   }
@@ -201,7 +226,7 @@ export class Sphere {
   #describe(row, cell) {
     if (row >= 0) {
       const life = this.run.lifeOf(row);
-      return [`Defect #${life.id}, ${kindOf(this.run, life)}`, "Click for its life"];
+      return [`Defect #${life.id}, ${life.kindName}`, "Click for its life"];
     }
     if (cell < 0) return null;
     const name = this.level === this.run.level ? "Carrier" : "Cell";

@@ -7,12 +7,13 @@ from pathlib import Path
 from browser import launch
 from reading import (
     expect,
+    expect_narrow_fit,
     expect_no_markup,
     number,
     numbers,
     read_colour,
+    read_line,
     read_picture,
-    read_pixel,
     read_table,
     read_terms,
 )
@@ -22,7 +23,7 @@ WEIGHT = "</script><b>w</b>"
 TILES = 16
 
 report, old_report = (json.loads(Path(f"{name}.json").read_text()) for name in ("new", "old"))
-tiles, old_tiles = (read_profile(f"{name}.capnp")["tiles"] for name in ("new", "old"))
+tiles = read_profile("new.capnp")["tiles"]
 (gemm,) = (kernel for kernel in report["kernels"] if kernel["name"] == "gemm_f16")
 
 
@@ -58,6 +59,21 @@ def check_tables(page):
     at_peak = 4 * 2 * 96 * 128 * 128 / (128 * 1472) * (4 + 2) / 4
     expect(number(product["Of peak"]), 100 * at_peak / number(product["Cycles"]), slack=0.051)
 
+    page.click("button", "All work")
+    work = read_table(page, "#costs")
+    expect(sum(number(row["Cycles"]) for row in work), report["cycles"])
+    expect(sum(row["Kind"].startswith("phase") for row in work), len(report["phases"]))
+    of_product, of_addition = number(product["Cycles"]), number(addition["Cycles"])
+    for title, library, caller in (
+        ("Line", "nn/layers.py:7", "app/layers.py:8"),
+        ("File", "nn/layers.py", "app/layers.py"),
+    ):
+        page.click("button", f"By {title.lower()}")
+        rows = read_table(page, "#costs")
+        places = {row[title]: (number(row["Cycles"]), number(row["Its own"])) for row in rows}
+        expect(places[library], (of_product + of_addition,) * 2)
+        expect(places[caller], (of_addition, 0))
+
     page.click("button", "By kernel")
     page.click("th button", "Kernel")
     columns = ("Cycles", "Calls", "Longest call")
@@ -79,6 +95,10 @@ def check_tables(page):
         ],
         [(p["name"], p["horizon"], p["busiest"], p["executions"]) for p in report["phases"]],
     )
+    expect(
+        [number(row["Could save"]) for row in read_table(page, "#costs")],
+        [(p["horizon"] - p["busiest"]) * p["executions"] for p in report["phases"]],
+    )
 
 
 def check_phase(page, index):
@@ -98,19 +118,31 @@ def check_phase(page, index):
     expect(figures, [*spent, phase["horizon"]])
 
 
+def check_rows(page, index):
+    """The timeline has zoomed to a phase, and paints each tile for just as long as its row."""
+    height, phase = page.locate("#timeline-chart")[3], report["phases"][index]
+    cycles, pixels = [], []
+    for tile in range(TILES):
+        # The lines of the tiles lie between the 45th pixel and the 36th from the bottom.
+        y = (45 + (tile + 0.5) / TILES * (height - 81)) / height
+        tip = page.hover("#timeline-chart", (0.6, y)).splitlines()
+        expect(tip[0], f"Phase {index}: {phase['name']}")
+        cycles.append(number(tip[2]))
+        pixels.append(read_line(page, "#timeline-chart", y).count(read_colour(page, "orange")))
+    assert min(cycles) < max(cycles) == phase["horizon"]
+    for own, painted in zip(cycles, pixels, strict=True):
+        expect(painted, own / max(cycles) * max(pixels), slack=2)
+
+
 def check_timeline(page):
     page.click("#costs tbody tr", WEIGHT)
     index = next(i for i, phase in enumerate(report["phases"]) if WEIGHT in phase["name"])
     check_phase(page, index)
-    # The timeline has zoomed to that phase.
-    place = (0.6, 0.5)
-    assert f"Phase {index}: {report['phases'][index]['name']}" in page.hover(
-        "#timeline-chart", place
-    )
-    expect(read_pixel(page, "#timeline-chart", place), read_colour(page, "orange"))
+    check_rows(page, index)
     for other in range(len(report["phases"])):
         page.enter("#phase-menu", other)
         check_phase(page, other)
+        assert page.text("#phase > p").startswith(f"For {page.text('#timeline-caption')}")
 
     page.click("button", "Reset")
     places = [(x / 40, 0.5) for x in range(3, 40)]
@@ -121,6 +153,15 @@ def check_timeline(page):
     place, tip = next(pair for pair in zip(places, tips, strict=True) if "Phase" in pair[1])
     page.click("#timeline-chart", at=place)
     check_phase(page, int(number(tip)))
+    # A click on work chooses its op, and moves neither the chart nor the page.
+    place, tip = next(pair for pair in zip(places, tips, strict=True) if "For add" in pair[1])
+    page.hover("#timeline-chart", place)
+    scrolled = page.evaluate("scrollY")
+    page.click("#timeline-chart", at=place)
+    assert page.text("#timeline-caption").startswith("add")
+    assert page.text("#phase").startswith(("For add", "The chosen op has no exchange"))
+    expect(page.evaluate("scrollY"), scrolled)
+    expect(page.hover("#timeline-chart", place), tip)
 
     whole = read_picture(page, "#timeline-chart")
     page.click("button[title='Zoom in on time']")
@@ -187,6 +228,13 @@ def check_memory(page):
         rows = read_table(page, "#tile-blocks")
         stored += sum(number(row["Bytes"]) for row in rows if row["Content"] == WEIGHT)
     expect(stored, report["parameter_bytes"])
+    page.type("#tile", "1472")
+    expect(
+        (page.text("#tile-use h3"), page.apply("#tile:invalid", "e => e.value")),
+        ("Tile 15", ["1472"]),
+    )
+    page.type("#tile", "0100")
+    expect(page.text("#tile-use > *"), "Tile 100\nThe program does not use it.")
     page.click("#memory-chip", at=(0.5 / 64, 1.5 / 23))
     expect(page.text("#tile-use h3"), "Tile 2")
     (row,) = (row for row in read_table(page, "#tile-blocks") if row["Content"] == WEIGHT)
@@ -213,10 +261,15 @@ def check_changes(page):
     before, after = old_report["cycles"], report["cycles"]
     shown = [number(text) for text in read_terms(page, "#change-totals").values()]
     expect(shown, [before, after, after - before])
-    page.click("#changes-tab button", "By kernel")
-    (row,) = (row for row in read_table(page, "#differences") if row["Name"] == "gemm_f16")
-    expect(number(row["Baseline"]), average(old_tiles, "compute", "gemm_f16"), slack=0.5)
-    expect(number(row["This run"]), average(tiles, "compute", "gemm_f16"), slack=0.5)
+    for group in "By op", "By activity", "By kernel and phase":
+        page.click("#changes-tab button", group)
+        rows = read_table(page, "#differences")
+        expect(sum(number(row["Change"]) for row in rows), after - before)
+    (row,) = (row for row in rows if row["Name"] == "gemm_f16")
+    (old_gemm,) = (kernel for kernel in old_report["kernels"] if kernel["name"] == "gemm_f16")
+    expect((number(row["Baseline"]), number(row["This run"])), (old_gemm["cycles"], gemm["cycles"]))
+    (memory,) = (row for row in read_table(page, "#facts") if "fullest" in row["What"])
+    expect(memory["This run"], f"{report['memory_bytes']:,} bytes")
     (grid,) = (row for row in read_table(page, "#facts") if row["What"] == "grid 0")
     expect((grid["Baseline"][:5], grid["This run"][:5]), ("2x2x2", "4x2x2"))
 
@@ -235,6 +288,7 @@ with launch() as page:
     ):
         check(page)
         expect_no_markup(page)
+    expect_narrow_fit(page)
 
     page.open(Path("short.html"))
     assert "like calls are drawn as one" in page.text("#notes")

@@ -34,6 +34,13 @@ def read_pixel(page, selector, at):
     return page.apply(selector, f"e => [...e.getContext('2d').getImageData({place}, 1, 1).data]")[0]
 
 
+def read_line(page, selector, y):
+    """The pixels of a canvas at a share of its height."""
+    script = f"e => [...e.getContext('2d').getImageData(0, {y} * e.height, e.width, 1).data]"
+    (channels,) = page.apply(selector, script)
+    return [channels[at : at + 4] for at in range(0, len(channels), 4)]
+
+
 def read_colour(page, name):
     text = page.evaluate(f"getComputedStyle(document.body).getPropertyValue('--{name}')")
     return [*bytes.fromhex(text.strip()[1:]), 255]
@@ -47,3 +54,12 @@ def expect(shown, wanted, slack=0):
 def expect_no_markup(page):
     """The pages have none of these elements, but for the one in their notes."""
     expect(page.evaluate("document.querySelectorAll('img, b:not(#notes > b)').length"), 0)
+
+
+def expect_narrow_fit(page):
+    """No tab is wider than a telephone's window."""
+    page.set_screen(width=380)
+    for name in page.apply("nav a", "e => e.textContent"):
+        page.click("nav a", name)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380, f"{name} is too wide"
+    page.set_screen()
