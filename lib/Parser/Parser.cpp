@@ -103,10 +103,12 @@ std::string tile::explainNewerBytecode(llvm::MemoryBufferRef file) {
                        LLVM_VERSION_MAJOR);
 }
 
-/// ONNX has no magic number, but begins with its version: field 1 of a protocol
-/// buffer, whose tag is a backspace.
+/// ONNX has no magic number, but begins with its version: the tag of field 1 of
+/// a protocol buffer, a number and the next tag. A package may begin with the
+/// same byte, but its count of segments then goes on with zeros.
 static bool isOnnx(const llvm::MemoryBuffer &file) {
-  return file.getBuffer().starts_with("\b");
+  StringRef start = file.getBuffer().take_front(3);
+  return start.starts_with("\b") && !start.contains('\0');
 }
 
 static llvm::Expected<Buffer> prepareSource(Buffer file) {
