@@ -31,7 +31,7 @@ typedef struct TileConstant {
 typedef struct TileCompileOptions {
   /// What messages and profiles call the model's text.
   const char *sourceName;
-  /// The function to compile, if several are public.
+  /// The function to compile, if several are public; or entry points, as "a,b".
   const char *entry;
   /// Arguments to treat as parameters, as in "1-7,9".
   const char *parameters;

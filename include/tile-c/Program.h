@@ -18,6 +18,15 @@ TileError *tileProgramLoad(const char *path, TileProgram **program);
 TileError *tileProgramSave(const TileProgram *program, const char *path);
 void tileProgramDestroy(TileProgram *program);
 
+/// The entry points of a model that was compiled with several; otherwise 0.
+size_t tileProgramGetNumEntries(const TileProgram *program);
+/// The name lasts as long as the program. It is NULL for an index out of range.
+const char *tileProgramGetEntryName(const TileProgram *program, size_t index);
+/// From now on, the functions below speak of this entry point, instead of the
+/// first. Parameters of one name, and elided constants, are set for all at
+/// once.
+TileError *tileProgramSelectEntry(TileProgram *program, const char *name);
+
 /// An input, a result or state. Its pointers last as long as the program.
 typedef struct TileTensorInfo {
   const char *name;

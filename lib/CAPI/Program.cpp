@@ -72,6 +72,19 @@ void tileProgramDestroy(TileProgram *program) {
     delete unwrap(program);
 }
 
+size_t tileProgramGetNumEntries(const TileProgram *program) {
+  return unwrap(program)->getPackage().entries.size();
+}
+
+const char *tileProgramGetEntryName(const TileProgram *program, size_t index) {
+  ArrayRef<EntryPoint> entries = unwrap(program)->getPackage().entries;
+  return index < entries.size() ? entries[index].name.c_str() : nullptr;
+}
+
+TileError *tileProgramSelectEntry(TileProgram *program, const char *name) {
+  return guard([&] { return unwrap(program)->selectEntry(unwrap(name)); });
+}
+
 size_t tileProgramGetNumInputs(const TileProgram *program) {
   return unwrap(program)->getInputs().size();
 }

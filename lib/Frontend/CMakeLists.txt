@@ -26,7 +26,6 @@ add_tile_library(TileFrontend MLIR
   SplitComplex.cpp
   UnrollLoops.cpp
   UseConditions.cpp
-  WhileLoops.cpp
 
   LINK
   TileTarget

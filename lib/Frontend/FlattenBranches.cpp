@@ -1,12 +1,11 @@
 //===- FlattenBranches.cpp - Computes both branches, and selects ----------===//
 
-#include "FlattenBranches.h"
-
 #include "Rewriting.h"
 
 #include "tile/Frontend/UseConditions.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -159,7 +158,7 @@ static SmallVector<Value> speculate(RewriterBase &rewriter, scf::IfOp branch,
   return results;
 }
 
-void frontend::flattenBranch(RewriterBase &rewriter, scf::IfOp branch) {
+static void flattenBranch(RewriterBase &rewriter, scf::IfOp branch) {
   SmallVector<Value> results = speculate(rewriter, branch, true);
   SmallVector<Value> others = speculate(rewriter, branch, false);
   rewriter.setInsertionPoint(branch);

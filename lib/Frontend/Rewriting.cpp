@@ -44,24 +44,12 @@ bool frontend::hasValueOfType(func::FuncOp function,
 }
 
 bool frontend::isInScalarBody(Operation *op) {
+  // The mid dialect lies above this library, which knows it only by its names.
   while ((op = op->getParentOp()))
-    if (!isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
+    if (!isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) &&
+        op->getName().getStringRef() != "mid.repeat")
       return !isa<func::FuncOp>(op);
   return false;
-}
-
-bool frontend::nestsWithRepeat(Operation *loop) {
-  // The mid dialect lies above this library, which knows it only by its names.
-  auto isRepeat = [](Operation *op) {
-    return op->getName().getStringRef() == "mid.repeat";
-  };
-  for (Operation *outer = loop; outer; outer = outer->getParentOp())
-    if (isRepeat(outer))
-      return true;
-  WalkResult walk = loop->walk([&](Operation *inner) {
-    return isRepeat(inner) ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  return walk.wasInterrupted();
 }
 
 Value frontend::createRearranged(OpBuilder &builder, Location location,

@@ -50,8 +50,6 @@ bool hasValueOfType(mlir::func::FuncOp function,
 
 /// Whether `op` runs once for each element of a tensor.
 bool isInScalarBody(mlir::Operation *op);
-/// Whether `loop` is in a mid.repeat or holds one. It then cannot become one.
-bool nestsWithRepeat(mlir::Operation *loop);
 
 /// A tensor of `shape` that reads `source` through `map`.
 mlir::Value createRearranged(mlir::OpBuilder &builder, mlir::Location location,

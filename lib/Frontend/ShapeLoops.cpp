@@ -2,8 +2,8 @@
 
 #include "CountedLoops.h"
 #include "CounterUses.h"
+#include "OpLimit.h"
 #include "Rewriting.h"
-#include "WhileLoops.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -52,7 +52,8 @@ takeMember(RewriterBase &rewriter, scf::ForOp loop, const MemberSlice &member) {
   rewriter.setInsertionPoint(loop);
   Value stack = stackMembers(rewriter, member, *getTrips(loop));
   tensor::ExtractSliceOp slice = member.slice;
-  rewriter.setInsertionPoint(slice);
+  // A loop inside this one finds the member ready.
+  rewriter.setInsertionPoint(loop.getBody()->findAncestorOpInBlock(*slice));
   SmallVector<OpFoldResult> sizes =
       tensor::getMixedSizes(rewriter, slice.getLoc(), stack);
   SmallVector<OpFoldResult> offsets(sizes.size(), rewriter.getIndexAttr(0));
@@ -98,51 +99,56 @@ static void shapeCounted(RewriterBase &rewriter, scf::ForOp loop) {
     carryCounter(rewriter, loop, members);
 }
 
-static bool canCarry(Type type) {
-  auto tensor = dyn_cast<TensorType>(type);
-  return (!tensor || tensor.hasStaticShape()) &&
-         getElementTypeOrSelf(type).isIntOrIndexOrFloat();
+/// Tests once before the loop, and then at the end of its body.
+static void carryCondition(RewriterBase &rewriter, scf::WhileOp loop) {
+  Block &test = *loop.getBeforeBody();
+  rewriter.setInsertionPoint(loop);
+  SmallVector<Value> initial = cloneBody(rewriter, test, loop.getInits());
+  auto rotated = scf::WhileOp::create(
+      rewriter, loop.getLoc(), ValueRange(initial).getTypes(), initial,
+      [](OpBuilder &before, Location at, ValueRange carried) {
+        scf::ConditionOp::create(before, at, carried.front(), carried);
+      },
+      nullptr);
+  scf::YieldOp yield = loop.getYieldOp();
+  rewriter.mergeBlocks(loop.getAfterBody(), rotated.getAfterBody(),
+                       rotated.getAfterArguments().drop_front());
+  rewriter.setInsertionPoint(yield);
+  rewriter.replaceOpWithNewOp<scf::YieldOp>(
+      yield, cloneBody(rewriter, test, yield.getOperands()));
+  rewriter.replaceOp(loop, rotated.getResults().drop_front());
 }
 
-static LogicalResult checkPlace(Operation *loop) {
+static LogicalResult shape(RewriterBase &rewriter, Operation *loop) {
   if (isInScalarBody(loop))
     return emitError(loop->getLoc(), "a loop in a scalar body needs constant "
                                      "bounds and a positive step");
-  if (nestsWithRepeat(loop))
-    return emitError(loop->getLoc(), "a loop whose trips depend on data cannot "
-                                     "hold a mid.repeat, nor be in one");
-  if (isa<func::FuncOp>(loop->getParentOp()))
+  auto tested = dyn_cast<scf::WhileOp>(loop);
+  if (!tested) {
+    if (getTrips(loop))
+      shapeCounted(rewriter, cast<scf::ForOp>(loop));
     return success();
-  auto outer = dyn_cast<scf::WhileOp>(loop->getParentOp());
-  if (!outer || !isa<scf::WhileOp>(loop))
-    return emitError(loop->getLoc(), "this loop should have been unrolled");
-  if (loop->getParentRegion() == &outer.getBefore())
-    return emitError(loop->getLoc(), "a loop whose trips depend on data cannot "
-                                     "be in the condition of another");
-  if (!llvm::all_of(loop->getResultTypes(), canCarry))
-    return emitError(loop->getLoc(),
-                     "a loop inside another must carry numbers, "
-                     "or tensors of them with static shapes");
+  }
+  // Conditions that hold each other's loops double at each level.
+  if (failed(checkOpLimit(2 * countNestedOps(loop), loop->getLoc())))
+    return failure();
+  carryCondition(rewriter, tested);
   return success();
 }
 
 namespace {
 struct ShapeLoops : frontend::impl::ShapeLoopsPassBase<ShapeLoops> {
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    WalkResult walk = function.walk([](Operation *op) -> WalkResult {
-      return isa<scf::ForOp, scf::WhileOp>(op) ? checkPlace(op) : success();
+    // The inner loops come first.
+    SmallVector<Operation *> loops;
+    getOperation().walk([&](Operation *op) {
+      if (isa<scf::ForOp, scf::WhileOp>(op))
+        loops.push_back(op);
     });
-    if (walk.wasInterrupted())
-      return signalPassFailure();
-
     IRRewriter rewriter(&getContext());
-    for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
-      if (getTrips(&op))
-        shapeCounted(rewriter, cast<scf::ForOp>(op));
-      else if (auto loop = dyn_cast<scf::WhileOp>(op))
-        shapeWhile(rewriter, loop);
-    }
+    for (Operation *loop : loops)
+      if (failed(shape(rewriter, loop)))
+        return signalPassFailure();
   }
 };
 } // namespace

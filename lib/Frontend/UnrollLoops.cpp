@@ -30,6 +30,13 @@ constexpr int64_t kMostPassedElements = 1 << 18;
 
 static bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
 
+static bool isInLoop(Operation *op) {
+  do
+    op = op->getParentOp();
+  while (isa<scf::IfOp>(op));
+  return !isa<func::FuncOp>(op);
+}
+
 /// The loops in `root` that are in no other loop in it.
 static SmallVector<Operation *> getOutermostLoops(Operation *root) {
   SmallVector<Operation *> loops;
@@ -73,24 +80,19 @@ static bool holdsLoop(scf::ForOp loop,
 
 static bool isUncounted(Operation *loop) { return !getTrips(loop); }
 
-/// Whether a counted loop that is in no other loop should stay one.
+/// Whether a counted loop should stay one, if those around it do.
 static bool staysRolled(scf::ForOp loop) {
   int64_t trips = *getTrips(loop);
-  if (trips < 2 || isInScalarBody(loop) || nestsWithRepeat(loop))
-    return false;
-  // Unrolling may tell the trips of the inner loop, and spares merging the two.
-  if (holdsLoop(loop, isUncounted))
-    return trips > kFewTrips && !holdsLoop(loop, [](Operation *inner) {
-             return isUncounted(inner) && isInScalarBody(inner);
-           });
-  // Only one level of a nest can stay.
-  if (holdsLoop(loop, [&](Operation *inner) {
-        return *getTrips(inner) > trips && !isInScalarBody(inner) &&
-               measureWork(inner) > kLittleWork;
-      }))
+  if (trips < 2 || isInScalarBody(loop) ||
+      holdsLoop(
+          loop,
+          [](Operation *op) { return isUncounted(op) && isInScalarBody(op); }))
     return false;
   moveLoopInvariantCode(loop);
   CounterUses uses(loop);
+  // Unrolling may tell the trips of an inner loop.
+  if (!uses.getOtherUsers().empty() && holdsLoop(loop, isUncounted))
+    return trips > kFewTrips;
   if (uses.getOtherUsers().empty() &&
       llvm::any_of(loop.getResultTypes(), llvm::IsaPred<TensorType>))
     return true;
@@ -117,12 +119,12 @@ static bool onlyIterates(scf::ForOp loop, StringRef attribute) {
 }
 
 /// Adds the counted loops in `root` that are to be unrolled next. Those inside
-/// them may stay once they are outermost.
+/// them are judged afterwards, when they know more.
 static void findUnwanted(Operation *root, function_ref<bool(scf::ForOp)> stays,
                          SmallVector<scf::ForOp> &unwanted) {
   for (Operation *op : getOutermostLoops(root)) {
     auto loop = dyn_cast<scf::ForOp>(op);
-    if (getTrips(op) && (isLoop(root) || !stays(loop)))
+    if (getTrips(op) && !stays(loop))
       unwanted.push_back(loop);
     else
       findUnwanted(op, stays, unwanted);
@@ -194,7 +196,8 @@ struct UnrollLoops : frontend::impl::UnrollLoopsPassBase<UnrollLoops> {
     FrozenRewritePatternSet patterns(std::move(owned));
     auto stays = [&](scf::ForOp loop) {
       return staysRolled(loop) &&
-             (onlyOver.empty() || onlyIterates(loop, onlyOver));
+             (onlyOver.empty() ||
+              (!isInLoop(loop) && onlyIterates(loop, onlyOver)));
     };
     // Unrolling a loop may tell the trips of those inside it.
     SmallVector<scf::ForOp> unwanted;
@@ -205,7 +208,7 @@ struct UnrollLoops : frontend::impl::UnrollLoopsPassBase<UnrollLoops> {
       findUnwanted(function, stays, unwanted);
     } while (!unwanted.empty());
     function.walk([](scf::ForOp loop) {
-      if (isUncounted(loop) || holdsLoop(loop, isUncounted))
+      if (isUncounted(loop))
         testBounds(loop);
     });
   }

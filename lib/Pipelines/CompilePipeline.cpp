@@ -71,6 +71,7 @@ static void buildLinalgToMidPipeline(OpPassManager &manager,
   addAndSimplify(mid::createStageReductionsPass());
   manager.addNestedPass<func::FuncOp>(mid::createFusePass());
   manager.addNestedPass<func::FuncOp>(mid::createAssignShapesPass());
+  manager.addPass(mid::createMergeEntriesPass());
   manager.addPass(mid::createEvaluateRecipePass());
 }
 
@@ -126,7 +127,7 @@ namespace {
 struct TextualImportOptions : PassPipelineOptions<TextualImportOptions> {
   using desc = llvm::cl::desc;
 
-  Option<std::string> entry{*this, "entry", desc("The function to compile")};
+  Option<std::string> entry{*this, "entry", desc("The functions to compile")};
   Option<std::string> parameters{*this, "parameters",
                                  desc("Arguments to treat as parameters")};
   Option<bool> demoteF64{*this, "demote-f64", desc("Compute f64 in F32")};

@@ -3,6 +3,7 @@
 #include "tile/Pipelines/CompileReport.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -27,7 +28,9 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
   auto module = function->getParentOfType<ModuleOp>();
   CompileReport report;
   int64_t passes = report.batchPasses = mid::getBatchPasses(module).getCount();
-  report.predictedCycles = passes * program.getPredictedCycles();
+  report.predictedCycles = passes * program.getMeanCycles();
+  for (auto [number, entry] : llvm::enumerate(mid::getEntryPoints(module)))
+    report.entries.push_back({entry.name, program.getPredictedCycles(number)});
   report.notes = getStrings(module->getAttrOfType<ArrayAttr>("mid.notes"));
   if (llvm::any_of(program.repeats,
                    [](auto &repeat) { return repeat.condition.has_value(); }))
@@ -47,11 +50,12 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
   }
 
   function.walk([&](exchange::PhaseOp phase) {
+    auto branch = phase->getParentOfType<exchange::CaseOp>();
     exchange::TimingAttr timing = phase.getTimingAttr();
-    report.phases.push_back({phase.getName().str(),
-                             passes * exchange::countExecutions(phase),
-                             timing.getHorizon(), timing.getBound(),
-                             timing.getResource().str(), timing.getTile()});
+    report.phases.push_back(
+        {phase.getName().str(), passes * exchange::countExecutions(phase),
+         timing.getHorizon(), timing.getBound(), timing.getResource().str(),
+         timing.getTile(), branch ? branch.getNumber() : 0});
   });
   return report;
 }
@@ -60,7 +64,7 @@ json::Object CompileReport::toJson() const {
   auto orNull = [](int64_t cycles) {
     return cycles != 0 ? json::Value(cycles) : json::Value(nullptr);
   };
-  json::Array finalistList, phaseList;
+  json::Array finalistList, phaseList, entryList;
   for (const Finalist &finalist : finalists)
     finalistList.push_back(
         json::Object{{"grids", finalist.grids},
@@ -70,25 +74,33 @@ json::Object CompileReport::toJson() const {
                      {"mapped", finalist.mapped},
                      {"fits", finalist.fits},
                      {"won", finalist.won}});
-  for (const Phase &phase : phases)
-    phaseList.push_back(json::Object{{"name", json::fixUTF8(phase.name)},
-                                     {"executions", phase.executions},
-                                     {"horizon", phase.horizon},
-                                     {"bound", phase.bound},
-                                     {"resource", phase.resource},
-                                     {"tile", phase.tile}});
+  for (const Phase &phase : phases) {
+    json::Object fields{
+        {"name", json::fixUTF8(phase.name)}, {"executions", phase.executions},
+        {"horizon", phase.horizon},          {"bound", phase.bound},
+        {"resource", phase.resource},        {"tile", phase.tile}};
+    if (!entries.empty())
+      fields["entry"] = json::fixUTF8(entries[phase.entry].name);
+    phaseList.push_back(std::move(fields));
+  }
+  for (const Entry &entry : entries)
+    entryList.push_back(
+        json::Object{{"name", json::fixUTF8(entry.name)},
+                     {"predicted_cycles", entry.predictedCycles}});
   json::Object seconds;
   for (auto [pass, time] : secondsPerPass)
     seconds[pass] = time;
-  return json::Object{{"version", kReportVersion},
-                      {"predicted_cycles", orNull(predictedCycles)},
-                      {"batch_passes", batchPasses},
-                      {"grids", grids},
-                      {"fp8_scales", fp8Scales},
-                      {"finalists", std::move(finalistList)},
-                      {"phases", std::move(phaseList)},
-                      {"notes", notes},
-                      {"seconds", std::move(seconds)}};
+  return json::Object{
+      {"version", kReportVersion},
+      {"predicted_cycles", orNull(entries.empty() ? predictedCycles : 0)},
+      {"entries", std::move(entryList)},
+      {"batch_passes", batchPasses},
+      {"grids", grids},
+      {"fp8_scales", fp8Scales},
+      {"finalists", std::move(finalistList)},
+      {"phases", std::move(phaseList)},
+      {"notes", notes},
+      {"seconds", std::move(seconds)}};
 }
 
 static std::string formatCycles(int64_t cycles) {
@@ -99,7 +111,11 @@ void CompileReport::printSummary(raw_ostream &os) const {
   constexpr size_t kMostLines = 8;
   for (const std::string &note : notes)
     os << "Note: " << note << "\n";
-  os << formatv("Predicted: {0:N} simulated cycles\n", predictedCycles);
+  if (entries.empty())
+    os << formatv("Predicted: {0:N} simulated cycles\n", predictedCycles);
+  for (const Entry &entry : entries)
+    os << formatv("Predicted for {0}: {1:N} simulated cycles\n", entry.name,
+                  entry.predictedCycles);
   if (batchPasses > 1)
     os << "Batch passes: " << batchPasses << "\n";
   if (!grids.empty())
@@ -145,5 +161,7 @@ void CompileReport::printSummary(raw_ostream &os) const {
   for (const Phase &phase : ArrayRef(longest).take_front(kMostLines))
     os << formatv(
         kPhaseLine, formatCycles(phase.horizon), formatCycles(phase.bound),
-        formatv("{0} on tile {1}", phase.resource, phase.tile), phase.name);
+        formatv("{0} on tile {1}", phase.resource, phase.tile),
+        entries.empty() ? phase.name
+                        : entries[phase.entry].name + ": " + phase.name);
 }

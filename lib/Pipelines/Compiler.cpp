@@ -3,6 +3,7 @@
 #include "tile/Pipelines/Compiler.h"
 
 #include "tile/Dialect/C600/Transforms/Passes.h"
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Batching.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Package/BatchPasses.h"
@@ -349,7 +350,8 @@ FailureOr<Compilation> Compiler::run() {
   bool hasOtherSums =
       options.savedPlan && options.savedPlan->gemms != result.plan.gemms;
   // Grids are for one size of batch.
-  bool choosesPasses = !plan.batchPasses && plan.planner.grids.empty();
+  bool choosesPasses = !plan.batchPasses && plan.planner.grids.empty() &&
+                       module.getOps<mid::EntryPointOp>().empty();
   FailureOr<Trial> best = hasOtherSums    ? tryPlanOrSearch(plan)
                           : choosesPasses ? tryPasses(plan)
                                           : tryPlan(plan);

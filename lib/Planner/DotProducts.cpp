@@ -49,7 +49,8 @@ static std::vector<Loads> getResidentLoads(const Graph &graph, const Plan &plan,
   };
   std::vector<Loads> loads(graph.nodes.size());
   for (auto [node, own] : llvm::enumerate(loads))
-    if (const Candidate &choice = getChoice(node); choice.residentBytes > 0) {
+    if (const Candidate &choice = getChoice(node);
+        choice.residentBytes > 0 && !choice.results.empty()) {
       const Layout &layout = choice.results.front()->layout;
       addPieces(own, layout, choice.residentBytes / layout.getLargestPiece());
     }

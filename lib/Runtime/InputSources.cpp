@@ -112,7 +112,11 @@ llvm::Expected<std::vector<std::string>> tile::setInputs(
   std::vector<StringRef> files;
   if (llvm::Error error = assignFiles(inputs, sources).moveInto(files))
     return error;
-  auto weights = WeightFiles::open(sources.weights, getNames(inputs));
+  std::vector<const TensorInfo *> others = program.getOtherParameters();
+  std::vector<std::string> names = getNames(inputs);
+  for (const TensorInfo *other : others)
+    names.push_back(other->name);
+  auto weights = WeightFiles::open(sources.weights, names);
   if (!weights)
     return weights.takeError();
 
@@ -145,6 +149,15 @@ llvm::Expected<std::vector<std::string>> tile::setInputs(
                                                : StringRef("random input"));
     observe(info, *typed);
     progress.advance();
+  }
+  for (const TensorInfo *other : others) {
+    if (!weights->contains(other->name))
+      continue;
+    llvm::Expected<HostTensor> given = weights->read(other->name);
+    if (!given)
+      return given.takeError();
+    if (llvm::Error error = program.setInput(*other, *given).takeError())
+      return addContext(std::move(error), weights->getPath(other->name));
   }
   return warnings;
 }

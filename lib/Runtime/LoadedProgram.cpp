@@ -7,8 +7,12 @@
 #include "TensorList.h"
 
 #include "tile/HostData/TensorOps.h"
+#include "tile/HostData/WeightFiles.h"
 #include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace tile;
 
@@ -27,11 +31,42 @@ LoadedProgram::load(Package package) {
   program->provided = findProvided(kept);
   program->changed.assign(kept.recipe.size(), true);
   if (auto error =
-          listInputs(kept, program->provided).moveInto(program->inputs))
-    return error;
-  if (auto error = listResults(kept).moveInto(program->results))
+          listSignatures(kept, program->provided).moveInto(program->signatures))
     return error;
   return program;
+}
+
+llvm::Error LoadedProgram::selectEntry(StringRef name) {
+  auto names =
+      llvm::map_to_vector(package.entries, std::mem_fn(&EntryPoint::name));
+  if (names.empty())
+    return makeError("the model was compiled with only one entry point");
+  auto *found = llvm::find(names, name);
+  if (found == names.end())
+    return makeError("there is no entry point '{0}'; the model has {1}", name,
+                     listNames(names));
+  unsigned number = found - names.begin();
+  hasResults &= std::exchange(entry, number) == number;
+  return llvm::Error::success();
+}
+
+std::vector<const TensorInfo *> LoadedProgram::getOtherParameters() const {
+  llvm::StringSet<> seen;
+  for (const TensorInfo &info : getInputs())
+    if (info.isParameter)
+      seen.insert(info.name);
+  std::vector<const TensorInfo *> others;
+  for (const EntrySignature &signature : signatures)
+    for (const TensorInfo &info : signature.inputs)
+      if (info.isParameter && seen.insert(info.name).second)
+        others.push_back(&info);
+  return others;
+}
+
+/// The recipe has run by now, and left out only what this entry cannot read.
+bool LoadedProgram::isNeeded(const Binding &binding) const {
+  return binding.position ? package.takes(entry, binding)
+                          : !provided.contains(binding.name);
 }
 
 llvm::Error LoadedProgram::upload(const Binding &binding,
@@ -59,9 +94,16 @@ llvm::Error LoadedProgram::uploadProvided() {
         return addContext(std::move(error), "'" + step.text + "'");
     return llvm::Error(llvm::Error::success());
   };
-  llvm::Error error =
-      runRecipe(package.recipe, sources,
-                findDependents(package.recipe, changed), provide);
+  // Steps wait for the parameters that only other entry points take.
+  std::vector<bool> waiting(changed.size());
+  for (const TensorInfo *other : getOtherParameters())
+    for (uint32_t source : other->sources)
+      waiting[source] = !sources.contains(source);
+  std::vector<bool> wanted = findDependents(package.recipe, changed);
+  for (auto [step, waits] :
+       llvm::enumerate(findDependents(package.recipe, waiting)))
+    wanted[step] = wanted[step] && !waits;
+  llvm::Error error = runRecipe(package.recipe, sources, wanted, provide);
   if (!error)
     changed.assign(changed.size(), false);
   return error;
@@ -105,9 +147,8 @@ static llvm::Error checkUsedIndices(const HostTensor &tensor,
   return llvm::Error::success();
 }
 
-llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
+llvm::Expected<HostTensor> LoadedProgram::setInput(const TensorInfo &info,
                                                    const HostTensor &tensor) {
-  const TensorInfo &info = inputs[input];
   auto fail = [&](llvm::Error error) {
     return addContext(std::move(error), "'" + info.name + "'");
   };
@@ -135,7 +176,7 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(size_t input,
   return typed;
 }
 
-llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
+llvm::Expected<Report> LoadedProgram::call(CallOptions options) {
   hasResults = false;
   if (!options.timingOnly)
     if (llvm::Error error = uploadProvided())
@@ -143,7 +184,7 @@ llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
   for (const Binding &binding :
        llvm::concat<Binding>(package.inputs, package.weights)) {
     if (options.timingOnly || binding.slices.empty() ||
-        uploaded.contains(&binding))
+        uploaded.contains(&binding) || !isNeeded(binding))
       continue;
     if (binding.data.empty())
       return makeError("'{0}' has not been set", binding.name);
@@ -153,6 +194,7 @@ llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
   if (!options.timingOnly)
     if (llvm::Error error = state->beginCall())
       return error;
+  options.entry = entry;
   llvm::Expected<Report> report = card->call(options);
   if (!report || options.timingOnly)
     return report;
@@ -166,7 +208,7 @@ llvm::Expected<Report> LoadedProgram::call(const CallOptions &options) {
 llvm::Expected<HostTensor> LoadedProgram::getResult(size_t result) const {
   if (!hasResults)
     return makeError("no call has computed the results");
-  const TensorInfo &info = results[result];
+  const TensorInfo &info = getResults()[result];
   std::vector<uint8_t> bytes(getNumElements(info.shape) *
                              getByteSize(info.type));
   for (const Binding *binding : info.bindings)
@@ -200,6 +242,8 @@ LoadedProgram::getWarnings(const Report &report) const {
 
 llvm::json::Object LoadedProgram::toJson(const Report &report) const {
   llvm::json::Object json = report.toJson();
+  if (!package.entries.empty())
+    json["entry"] = llvm::json::fixUTF8(package.entries[entry].name);
   json["host_saturated_values"] = countSaturated();
   llvm::json::Array warnings;
   for (const std::string &text : getWarnings(report))
@@ -249,13 +293,26 @@ void LoadedProgram::describe(llvm::raw_ostream &os) const {
       os << ", indices below " << *info.indexBound;
     os << '\n';
   };
-  for (const TensorInfo &info : inputs)
-    print(!info.position     ? "elided constant"
-          : info.isParameter ? "parameter"
-                             : "input",
-          info);
-  for (const TensorInfo &info : results)
-    print("result", info);
+  // Elided constants belong to all entry points, and are listed once.
+  bool hasSeveral = !package.entries.empty();
+  for (auto [entryPoint, signature] : llvm::zip(package.entries, signatures)) {
+    os << "entry point '";
+    os.write_escaped(entryPoint.name) << "':\n";
+    for (const TensorInfo &info : signature.inputs)
+      if (info.position)
+        print(info.isParameter ? "  parameter" : "  input", info);
+    for (const TensorInfo &info : signature.results)
+      print("  result", info);
+  }
+  for (const TensorInfo &info : getInputs())
+    if (!info.position || !hasSeveral)
+      print(!info.position     ? "elided constant"
+            : info.isParameter ? "parameter"
+                               : "input",
+            info);
+  if (!hasSeveral)
+    for (const TensorInfo &info : getResults())
+      print("result", info);
   for (const TensorInfo &info : state->getTensors())
     print("state", info);
   if (!provided.empty())

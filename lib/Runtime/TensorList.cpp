@@ -178,8 +178,9 @@ static llvm::Error addSources(const Recipe &recipe,
   return llvm::Error::success();
 }
 
-llvm::Expected<std::vector<TensorInfo>>
-tile::listInputs(const Package &package, const ProvidedBindings &provided) {
+/// The arguments in order, then the elided constants.
+static llvm::Expected<std::vector<TensorInfo>>
+listInputs(const Package &package, const ProvidedBindings &provided) {
   TensorList list(package.passes, package.passes.arguments);
   for (const Binding &binding : package.inputs)
     if (llvm::Error error = list.add(binding, /*isParameter=*/false))
@@ -196,11 +197,55 @@ tile::listInputs(const Package &package, const ProvidedBindings &provided) {
   return list.take();
 }
 
-llvm::Expected<std::vector<TensorInfo>>
-tile::listResults(const Package &package) {
+static llvm::Expected<std::vector<TensorInfo>>
+listResults(const Package &package) {
   TensorList list(package.passes, package.passes.results);
   for (const Binding &binding : package.outputs)
     if (llvm::Error error = list.add(binding, /*isParameter=*/false))
       return error;
   return list.take();
+}
+
+/// The tensors at `positions`, numbered afresh, and then those without one.
+static llvm::Expected<std::vector<TensorInfo>>
+select(ArrayRef<TensorInfo> all, ArrayRef<unsigned> positions) {
+  auto getPosition = [](const TensorInfo &info) {
+    return info.position.value_or(UINT_MAX);
+  };
+  std::vector<TensorInfo> chosen;
+  for (auto [number, position] : llvm::enumerate(positions)) {
+    const TensorInfo *info =
+        std::ranges::lower_bound(all, position, {}, getPosition);
+    if (info == all.end() || info->position != position)
+      return makeError("nothing is bound to position {0}", position);
+    chosen.emplace_back(*info).position = number;
+  }
+  llvm::copy_if(all, std::back_inserter(chosen),
+                [](const TensorInfo &info) { return !info.position; });
+  return chosen;
+}
+
+llvm::Expected<std::vector<EntrySignature>>
+tile::listSignatures(const Package &package, const ProvidedBindings &provided) {
+  EntrySignature whole;
+  if (llvm::Error error = listInputs(package, provided).moveInto(whole.inputs))
+    return error;
+  if (llvm::Error error = listResults(package).moveInto(whole.results))
+    return error;
+  if (package.entries.empty())
+    return std::vector{std::move(whole)};
+
+  std::vector<EntrySignature> signatures;
+  for (const EntryPoint &entry : package.entries) {
+    EntrySignature &own = signatures.emplace_back();
+    llvm::Error error =
+        select(whole.inputs, entry.arguments).moveInto(own.inputs);
+    if (!error)
+      error = select(whole.results, entry.results).moveInto(own.results);
+    if (error)
+      return addContext(std::move(error), "entry point '" + entry.name + "'");
+    for (auto [number, result] : llvm::enumerate(own.results))
+      result.name = "result" + std::to_string(number);
+  }
+  return signatures;
 }

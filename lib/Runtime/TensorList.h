@@ -12,11 +12,9 @@ using ProvidedBindings = llvm::StringMap<SmallVector<const Binding *, 1>>;
 /// The bindings of each tensor that the recipe provides, by its name.
 ProvidedBindings findProvided(const Package &package);
 
-/// All that must be set: the arguments in order, then the elided constants.
-llvm::Expected<std::vector<TensorInfo>>
-listInputs(const Package &package, const ProvidedBindings &provided);
-
-llvm::Expected<std::vector<TensorInfo>> listResults(const Package &package);
+/// One for each entry point.
+llvm::Expected<std::vector<EntrySignature>>
+listSignatures(const Package &package, const ProvidedBindings &provided);
 
 } // namespace tile
 

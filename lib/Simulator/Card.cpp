@@ -4,6 +4,7 @@
 
 #include "Fabric/Phase.h"
 #include "ProgramRunner.h"
+#include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -74,7 +75,7 @@ private:
   bool hasFault() const;
   std::vector<std::vector<uint8_t>> saveState() const;
   void restoreState(ArrayRef<std::vector<uint8_t>> files) const;
-  Error prepareMemory(bool withData, int64_t pass) const;
+  Error prepareMemory(bool withData, int64_t pass, unsigned entry) const;
   Error boot(Run &run) const;
   Expected<int64_t> runStretch(Run &run) const;
   Error exchange(Run &run, uint32_t number, int64_t work);
@@ -146,7 +147,8 @@ void Card::Impl::restoreState(ArrayRef<std::vector<uint8_t>> files) const {
     writeSlices(binding, file);
 }
 
-Error Card::Impl::prepareMemory(bool withData, int64_t pass) const {
+Error Card::Impl::prepareMemory(bool withData, int64_t pass,
+                                unsigned entry) const {
   auto state = saveState();
   forEach(tiles.size(), [&](size_t index) {
     const LoadedTile &loaded = tiles[index];
@@ -155,15 +157,16 @@ Error Card::Impl::prepareMemory(bool withData, int64_t pass) const {
       std::memset(loaded.at(range.start()), kPoison, range.size());
     if (uint32_t status = loaded.image->statusAddress)
       std::memset(loaded.at(status), 0, 4 * kStatusWords);
+    *loaded.wordAt(abi::kCallNumberWord) = entry;
   });
   restoreState(state);
   if (!withData)
     return Error::success();
   for (auto [index, binding] : llvm::enumerate(package.weights))
-    if (!binding.slices.empty() && !uploaded[index])
+    if (!binding.slices.empty() && !uploaded[index] && package.entries.empty())
       return makeError("parameter '{0}' has not been uploaded", binding.name);
   for (auto [binding, file] : llvm::zip_equal(package.inputs, inputs)) {
-    if (binding.slices.empty())
+    if (binding.slices.empty() || !package.takes(entry, binding))
       continue;
     if (file.empty())
       return makeError("input '{0}' has not been written", binding.name);
@@ -333,7 +336,8 @@ void Card::Impl::startPass(Run &run) {
 }
 
 Error Card::Impl::finishPass(Run &run, int64_t pass) {
-  if (Error error = prepareMemory(!run.options.timingOnly, pass))
+  if (Error error =
+          prepareMemory(!run.options.timingOnly, pass, run.options.entry))
     return error;
   if (Error error = boot(run))
     return error;
@@ -375,7 +379,9 @@ Expected<Report> Card::Impl::call(const CallOptions &options) {
   Run run = startRun(options);
   if (options.longestCalls) {
     // Only a whole call tells which of a kernel's calls is the longest.
-    CallOptions timing{.timingOnly = true, .mostCycles = options.mostCycles};
+    CallOptions timing{.timingOnly = true,
+                       .mostCycles = options.mostCycles,
+                       .entry = options.entry};
     std::optional<Run> rehearsal = startRun(timing);
     if (Error error = finishRun(*rehearsal))
       return error;

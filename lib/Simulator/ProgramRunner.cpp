@@ -207,7 +207,7 @@ Error ProgramRunner::checkPatches(const Stop &call,
 }
 
 /// A program tests a condition by loading a byte as soon as its workers have
-/// ended. If that is at `address`, this lets the test hold the first time only.
+/// ended. If that is at `address`, this lets the test hold and fail by turns.
 void ProgramRunner::assumeCondition(uint32_t address) {
   if (!loaded.findSegment(SegmentKind::Program, address))
     return;
@@ -217,7 +217,7 @@ void ProgramRunner::assumeCondition(uint32_t address) {
     return;
   uint32_t condition = processor.getRegister(load->values[1]);
   if (loaded.permissions.writable.contains(condition))
-    *loaded.at(condition) = assumedTests.insert(address).second;
+    *loaded.at(condition) = assumedTests[address] ^= true;
 }
 
 Error ProgramRunner::callRoutine(const Stop &call) {

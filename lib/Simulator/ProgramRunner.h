@@ -125,7 +125,8 @@ private:
   /// By the address of the instruction.
   llvm::DenseMap<uint32_t, uint32_t> phaseNumbers, callNumbers;
   llvm::DenseMap<uint32_t, PatchSite> patchSites;
-  llvm::DenseSet<uint32_t> assumedTests;
+  /// What each test last found.
+  llvm::DenseMap<uint32_t, bool> assumedTests;
   llvm::DenseMap<uint32_t, processor::Case *> recordings;
 };
 

@@ -11,11 +11,12 @@ def ImportPass : Pass<"mid-import", "::mlir::ModuleOp"> {
 
     The rest becomes the [flat form](../mid.md#the-flat-form), in the model's own types.
     `mid` ops stay as they are, and so do the other functions; if there are any, the
-    module names its entry in `mid.entry`. See [Importing models](../importing.md).
+    module names its entry in `mid.entry`. Several entries are imported alike, and each
+    gets a `mid.entry_point`. See [Importing models](../importing.md).
   }];
   let options = [
     Option<"entry", "entry", "std::string", "",
-           "The function to import, if several are public">,
+           "The function to import, if several are public; or a list of entry points">,
     Option<"parameters", "parameters", "std::string", "",
            "Arguments to treat as parameters, numbered from 0, such as 1-7,9">,
     Option<"narrow", "narrow", "bool", "false",

@@ -99,14 +99,13 @@ def UnrollLoopsPass : FrontendPass<"unroll-loops"> {
 
     A counted loop stays if it uses its counter only to take members of
     arguments or constants, or if it would be long when written out. Loops in a
-    scalar body or in a loop that stays are unrolled. So is a loop around a long
-    loop of more trips. A loop around a `while` is unrolled if it has up to 64
-    trips, and otherwise becomes a `while` too.
+    scalar body are unrolled. So is a loop of up to 64 trips that computes with its
+    counter around a `while`, whose trips may then be known.
   }];
   let options = [
     Option<"onlyOver", "only-over", "std::string", "",
-           "Unroll every loop that needs its counter for more than to number the "
-           "members of constants, and of arguments with this attribute">
+           "Unroll every counted loop that is in another, or needs its counter for more "
+           "than to number the members of constants, and of arguments with this attribute">
   ];
 }
 
@@ -149,9 +148,7 @@ def ShapeLoopsPass : FrontendPass<"shape-loops"> {
     carried. An `scf.while` carries its condition first, and only passes its
     values on before the body.
 
-    Nested `while` loops are merged into one, each trip of which computes the
-    bodies of all. It is an error if a loop is left in a scalar body, or in the
-    condition of another.
+    It is an error if a loop is left in a scalar body.
   }];
 }
 

@@ -48,11 +48,9 @@ func.func @clamped(%x: !x, %w: tensor<2x4xf32>) -> !x {
 // CHECK: %[[FIRST:.*]] = arith.cmpf olt, %arg0, %arg1
 // CHECK: scf.while (%[[MORE:[a-z0-9]*]] = %[[FIRST]],
 // CHECK-NEXT: scf.condition(%[[MORE]]) %[[MORE]],
-// CHECK-NOT: scf.while
-// CHECK-NOT: scf.if
+// CHECK: %[[INNER:.*]]:2 = scf.while
 // CHECK: math.sqrt
-// CHECK: math.exp
-// CHECK: return
+// CHECK: math.exp %[[INNER]]#1
 func.func @nested(%x: f32, %end: f32) -> f32 {
   %y = scf.while (%h = %x) : (f32) -> f32 {
     %more = arith.cmpf olt, %h, %end : f32
@@ -86,9 +84,12 @@ func.func @in_body(%x: tensor<4xi1>) -> tensor<4xi1> {
 
 // -----
 
+// The test comes before the loop and at the end of its body, loops and all.
+// CHECK-LABEL: @in_condition
+// CHECK-COUNT-3: scf.while
+// CHECK-NOT: scf.while
 func.func @in_condition(%more: i1) {
   scf.while : () -> () {
-    // expected-error @+1 {{a loop whose trips depend on data cannot be in the condition of another}}
     scf.while : () -> () { scf.condition(%more) } do { scf.yield }
     scf.condition(%more)
   } do { scf.yield }
@@ -97,25 +98,25 @@ func.func @in_condition(%more: i1) {
 
 // -----
 
-func.func @dynamic(%more: i1, %x: tensor<?xf32>) {
-  scf.while : () -> () { scf.condition(%more) } do {
-    // expected-error @+1 {{a loop inside another must carry numbers, or tensors of them with static shapes}}
-    %y = scf.while : () -> tensor<?xf32> { scf.condition(%more) %x : tensor<?xf32> } do {
-    ^bb0(%h: tensor<?xf32>):
-      scf.yield
+// A member is taken in the loop that it belongs to.
+// CHECK-LABEL: @member_within
+// CHECK: scf.for %[[I:[a-z0-9]*]] =
+// CHECK: tensor.extract_slice %arg1[%[[I]], 0]
+// CHECK: scf.while
+func.func @member_within(%x: tensor<4xf32>, %w: tensor<3x4xf32>, %more: i1) -> tensor<4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %y = scf.for %i = %c0 to %c3 step %c1 iter_args(%h = %x) -> tensor<4xf32> {
+    %z = scf.while (%g = %h) : (tensor<4xf32>) -> tensor<4xf32> {
+      scf.condition(%more) %g : tensor<4xf32>
+    } do {
+    ^bb0(%g: tensor<4xf32>):
+      %row = tensor.extract_slice %w[%i, 0] [1, 4] [1, 1] : tensor<3x4xf32> to tensor<4xf32>
+      %next = arith.addf %g, %row : tensor<4xf32>
+      scf.yield %next : tensor<4xf32>
     }
-    scf.yield
+    scf.yield %z : tensor<4xf32>
   }
-  return
-}
-
-// -----
-
-func.func @counted(%more: i1, %n: index) {
-  scf.while : () -> () { scf.condition(%more) } do {
-    // expected-error @+1 {{this loop should have been unrolled}}
-    scf.for %i = %n to %n step %n {}
-    scf.yield
-  }
-  return
+  return %y : tensor<4xf32>
 }

@@ -71,11 +71,12 @@ func.func @long(%x: tensor<4xi32>) -> tensor<4xi32> {
 
 // -----
 
-// CHECK-LABEL: @outer_stays
+// CHECK-LABEL: @both_stay
 // CHECK: scf.for {{.*}} to %c3
-// CHECK-COUNT-2: math.sin
+// CHECK-NEXT: scf.for {{.*}} to %c2
+// CHECK-NEXT: math.sin
 // CHECK-NEXT: scf.yield
-func.func @outer_stays(%x: tensor<4xf32>) -> tensor<4xf32> {
+func.func @both_stay(%x: tensor<4xf32>) -> tensor<4xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index

@@ -73,7 +73,8 @@ static auto output = option<Output>(
         clEnumValN(Output::ExchangeJson, "exchange-json", "Its transfers"),
         clEnumValN(Output::RowsJson, "rows-json", "Its rows, as they run")));
 static auto entry = option<std::string>(
-    "entry", "name", "The function to compile, if several are public");
+    "entry", "a,b",
+    "The function to compile, or several that share their weights");
 static auto parameters = option<std::string>(
     "parameters", "1-7,9", "Treat these arguments as parameters");
 static auto tiles = option<int>(

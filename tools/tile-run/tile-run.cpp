@@ -2,6 +2,7 @@
 
 #include "tile/HostData/Comparison.h"
 #include "tile/HostData/TensorFiles.h"
+#include "tile/HostData/WeightFiles.h"
 #include "tile/Profile/Profile.h"
 #include "tile/Reference/Reference.h"
 #include "tile/Runtime/CallFiles.h"
@@ -15,6 +16,7 @@
 #include "tile/Target/Json/AmpFlagsJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
@@ -58,7 +60,7 @@ static cl::opt<std::string>
           cl::desc("Compare with an F32 run through upstream MLIR"));
 static cl::opt<std::string>
     entry("entry", cl::value_desc("name"), cl::cat(category),
-          cl::desc("The function that --check runs, if several would fit"));
+          cl::desc("The entry point to call, or the function for --check"));
 static cl::opt<double> tolerance(
     "tolerance", cl::cat(category),
     cl::desc("The relative L2 error that --check allows (0.01; 0.15 in FP8)"));
@@ -137,7 +139,7 @@ static llvm::Error checkOptions() {
             refuseOptions({&seed}, "is only for --random-inputs"))
       return error;
   if (check.empty())
-    if (auto error = refuseOptions({&tolerance, &entry}, "is only for --check"))
+    if (auto error = refuseOptions({&tolerance}, "is only for --check"))
       return error;
   if (!(tolerance >= 0))
     return makeError("--tolerance must not be negative");
@@ -186,7 +188,25 @@ static void printWarnings(ArrayRef<std::string> warnings) {
     llvm::WithColor::warning(llvm::errs(), "tile-run") << warning << '\n';
 }
 
+static llvm::Error selectEntry(LoadedProgram &program) {
+  ArrayRef<EntryPoint> entries = program.getPackage().entries;
+  if (entries.empty())
+    return check.empty()
+               ? refuseOptions({&entry}, "is only for --check, unless the "
+                                         "model has several entry points")
+               : llvm::Error::success();
+  if (entry.empty())
+    return makeError(
+        "the model has the entry points {0}; choose one with --entry",
+        listNames(
+            llvm::map_to_vector(entries, std::mem_fn(&EntryPoint::name))));
+  entry = StringRef(entry).ltrim('@').str();
+  return program.selectEntry(entry);
+}
+
 static llvm::Error runProgram(LoadedProgram &program) {
+  if (llvm::Error error = selectEntry(program))
+    return error;
   if (!outputs.empty() && outputs.size() != program.getResults().size())
     return makeError("{0} outputs were given, but the model has {1}",
                      outputs.size(), program.getResults().size());

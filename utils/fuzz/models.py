@@ -52,6 +52,8 @@ class ModelTrial(Trial):
         self.tiles = pick_tiles(rng, self.bytes)
         self.source, self.package = folder / "model.mlir", folder / "model.ipuexe"
         self.source.write_text(self.model.text)
+        self.call_options: list[str] = []
+        self.num_results = len(self.model.results)
 
     def write_data(self, number: int) -> Path:
         generator = np.random.default_rng([self.seed, number])
@@ -124,9 +126,8 @@ class ModelTrial(Trial):
         padding = 4 * sum(count_padding(*gemm) for gemm in list_gemms(mid))
         return self.bytes + padding > BYTES_THAT_MUST_FIT * self.tiles
 
-    def compile(self) -> int | None:
-        """Returns the predicted cycles, unless data decides them. A second build must give the
-        same bytes."""
+    def compile(self) -> Any:
+        """Returns the report. A second build must give the same bytes."""
         kept, searched = self.pick_options()
         plan, report = self.folder / "plan.json", self.folder / "compile.json"
         outputs = ["-o", self.package, "--save-plan", plan, "--report", report]
@@ -140,20 +141,18 @@ class ModelTrial(Trial):
             self.must_run("tile-compile", self.source, *kept, *again, "-o", second)
             if second.read_bytes() != self.package.read_bytes():
                 raise Verdict("wrong", f"another package with {again[-1].partition('=')[0]}")
-        figures = json.loads(report.read_text())
-        if any("trips depend on data" in note for note in figures["notes"]):
-            return None
-        return int(figures["predicted_cycles"])
+        return json.loads(report.read_text())
 
     def simulate(self, number: int, *options: str) -> tuple[Any, list[tuple[float, float]]]:
         """Returns the report, and each result's relative error and norm. Unequal integers, NaN and
         infinities are faults at once."""
         report = self.folder / "run.json"
-        outputs = [self.folder / f"result{n}.npy" for n in range(len(self.model.results))]
+        outputs = [self.folder / f"result{n}.npy" for n in range(self.num_results)]
         self.must_run(
             "tile-run",
             *[self.package, "--weights", self.write_data(number), "--check", self.source],
             *["--tolerance=1e30", "--report", report, "--output", *outputs, *options],
+            *self.call_options,
         )
         figures = json.loads(report.read_text())
         errors = [float(entry["relative_error"]) for entry in figures["check"]]
@@ -161,12 +160,16 @@ class ModelTrial(Trial):
         return figures, list(zip(errors, norms, strict=True))
 
     def judge(self) -> Verdict:
-        predicted = self.compile()
+        report = self.compile()
+        return self.judge_calls(report, report["predicted_cycles"])
+
+    def judge_calls(self, build: Any, predicted: int) -> Verdict:
         calls, threads = self.random.choice([1, 1, 2, 3]), self.random.choice([1, 1, 1, 2])
         calls += 2 * self.model.has_state
         report, results = self.simulate(0, f"--calls={calls}", f"--threads={threads}")
         cycles = report["cycles"]
-        if predicted is not None and cycles != predicted:
+        is_predictable = not any("trips depend on data" in note for note in build["notes"])
+        if is_predictable and cycles != predicted:
             return Verdict("wrong", "predicted cycles", f"{predicted}, but {cycles} simulated")
         uses_fp8 = any(kernel["name"] in ("gemm_f8", "conv_f8") for kernel in report["kernels"])
         narrowest = "f16" if self.narrowest == "fp8" and not uses_fp8 else self.narrowest

@@ -26,9 +26,19 @@ struct CompileReport {
     int64_t bound;
     std::string resource;
     int tile;
+    /// The index of its entry point.
+    unsigned entry;
+  };
+  struct Entry {
+    std::string name;
+    int64_t predictedCycles;
   };
 
+  /// With several entry points, this and the finalists' figures are geometric
+  /// means over them.
   int64_t predictedCycles = 0;
+  /// Empty, unless there are several.
+  std::vector<Entry> entries;
   /// How often a call runs the program, each time on a part of the batch.
   int64_t batchPasses = 1;
   std::vector<std::string> grids;

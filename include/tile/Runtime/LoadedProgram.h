@@ -36,6 +36,11 @@ struct TensorInfo {
   SmallVector<uint32_t, 1> sources;
 };
 
+/// What the caller of one entry point sees. Positions count within it.
+struct EntrySignature {
+  std::vector<TensorInfo> inputs, results;
+};
+
 /// A package on a simulated card. Inputs keep their values between calls, so
 /// weights are set once.
 class LoadedProgram {
@@ -45,17 +50,28 @@ public:
 
   const Package &getPackage() const { return package; }
   const Card &getCard() const { return *card; }
+
+  /// Inputs, calls and results are those of this entry point from now on. At
+  /// first they are those of entry 0.
+  llvm::Error selectEntry(StringRef name);
+  unsigned getEntry() const { return entry; }
   /// All that must be set: the arguments in order, then the elided constants.
-  ArrayRef<TensorInfo> getInputs() const { return inputs; }
-  ArrayRef<TensorInfo> getResults() const { return results; }
+  ArrayRef<TensorInfo> getInputs() const { return signatures[entry].inputs; }
+  ArrayRef<TensorInfo> getResults() const { return signatures[entry].results; }
+  /// The parameters that only other entry points take.
+  std::vector<const TensorInfo *> getOtherParameters() const;
   ProgramState &getState() const { return *state; }
 
   /// Sets an input, and returns the tensor in the model's type. A wrong shape,
   /// a value that the type cannot hold or an index out of range is an error.
-  llvm::Expected<HostTensor> setInput(size_t input, const HostTensor &tensor);
+  llvm::Expected<HostTensor> setInput(const TensorInfo &info,
+                                      const HostTensor &tensor);
+  llvm::Expected<HostTensor> setInput(size_t input, const HostTensor &tensor) {
+    return setInput(getInputs()[input], tensor);
+  }
   /// Runs the model once. Unless only timing, every input must have been set,
   /// and what the recipe computes from those that changed is uploaded first.
-  llvm::Expected<Report> call(const CallOptions &options = {});
+  llvm::Expected<Report> call(CallOptions options = {});
   /// A result of the last call.
   llvm::Expected<HostTensor> getResult(size_t result) const;
 
@@ -72,12 +88,15 @@ private:
   explicit LoadedProgram(Package package);
   llvm::Error upload(const Binding &binding, const HostTensor &tensor);
   llvm::Error uploadProvided();
+  /// Whether the selected entry point may read `binding`.
+  bool isNeeded(const Binding &binding) const;
   int64_t countSaturated() const;
 
   Package package;
   std::optional<Card> card;
   std::unique_ptr<ProgramState> state;
-  std::vector<TensorInfo> inputs, results;
+  std::vector<EntrySignature> signatures;
+  unsigned entry = 0;
   /// The bindings of each tensor that the recipe provides.
   llvm::StringMap<SmallVector<const Binding *, 1>> provided;
   /// They are kept, since any one may be set again without the others.

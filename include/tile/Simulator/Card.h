@@ -23,6 +23,8 @@ struct CallOptions {
   function_ref<void()> onPhase;
   /// A call that would last longer is an error.
   int64_t mostCycles = int64_t{1} << 40;
+  /// The index in Package::entries that a LoadedProgram calls.
+  unsigned entry = 0;
 };
 
 /// Bindings are named by their index in the package's list, and files are

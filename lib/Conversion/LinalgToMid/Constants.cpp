@@ -80,6 +80,46 @@ LogicalResult importer::nameResources(ModuleOp module,
   return success();
 }
 
+/// The type and the bytes of a constant that holds a resource.
+static std::optional<std::pair<Type, StringRef>>
+getContents(mid::ConstantOp constant) {
+  auto resource =
+      dyn_cast_if_present<DenseResourceElementsAttr>(constant.getValueAttr());
+  if (!resource || !resource.getRawHandle().getBlob())
+    return std::nullopt;
+  ArrayRef<char> bytes = resource.getData();
+  return {{resource.getType(), {bytes.data(), bytes.size()}}};
+}
+
+/// Equal resources of one function stay apart, as they may be those of two
+/// layers. So the n-th of some contents is matched with the n-th of the others.
+void importer::shareResources(ArrayRef<func::FuncOp> entries) {
+  DenseMap<std::pair<Type, StringRef>, SmallVector<mid::ConstantOp, 1>> earlier;
+  DenseMap<Attribute, mid::ConstantOp> standIns;
+  for (func::FuncOp entry : entries) {
+    SmallVector<mid::ConstantOp> constants;
+    DenseSet<Operation *> taken;
+    entry.walk([&](mid::ConstantOp constant) {
+      if (!getContents(constant))
+        return;
+      constants.push_back(constant);
+      taken.insert(standIns.lookup(constant.getValueAttr()));
+    });
+    for (mid::ConstantOp constant : constants) {
+      mid::ConstantOp &standIn = standIns[constant.getValueAttr()];
+      if (!standIn) {
+        auto &equals = earlier[*getContents(constant)];
+        auto *free = llvm::find_if(
+            equals, [&](Operation *other) { return !taken.contains(other); });
+        standIn = free != equals.end() ? *free : equals.emplace_back(constant);
+        taken.insert(standIn);
+      }
+      constant.setNameAttr(standIn.getNameAttr());
+      constant.setValueAttr(standIn.getValueAttr());
+    }
+  }
+}
+
 /// The operand whose elements `value` only rearranges, if any.
 static OpOperand *getRearranged(Value value) {
   Operation *op = value.getDefiningOp();

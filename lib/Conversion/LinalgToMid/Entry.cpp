@@ -2,6 +2,8 @@
 
 #include "Import.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
+
 using namespace mlir;
 using namespace tile;
 
@@ -83,9 +85,10 @@ static FailureOr<BitVector> parseParameters(func::FuncOp entry,
 }
 
 /// Names each argument, marks the `parameters`, and drops the attributes of
-/// other dialects.
-static LogicalResult prepareArguments(func::FuncOp entry,
-                                      StringRef parameters) {
+/// other dialects. A parameter without a name gets one that starts with
+/// `prefix`.
+static LogicalResult prepareArguments(func::FuncOp entry, StringRef parameters,
+                                      StringRef prefix) {
   FailureOr<BitVector> listed = parseParameters(entry, parameters);
   if (failed(listed))
     return failure();
@@ -103,8 +106,12 @@ static LogicalResult prepareArguments(func::FuncOp entry,
     if (listed->test(number))
       kept.set(mid::MidDialect::ParameterAttrHelper::getNameStr(),
                UnitAttr::get(entry.getContext()));
+    bool isParameter =
+        bool(kept.get(mid::MidDialect::ParameterAttrHelper::getNameStr()));
     if (!kept.get(key))
-      kept.set(key, StringAttr::get(entry.getContext(), "arg" + Twine(number)));
+      kept.set(key,
+               StringAttr::get(entry.getContext(), (isParameter ? prefix : "") +
+                                                       "arg" + Twine(number)));
     auto name = dyn_cast<StringAttr>(kept.get(key));
     if (!name || name.empty())
       return emitError(argument.getLoc(),
@@ -118,11 +125,46 @@ static LogicalResult prepareArguments(func::FuncOp entry,
   return success();
 }
 
-FailureOr<func::FuncOp> importer::prepareEntry(ModuleOp module, StringRef name,
-                                               StringRef parameters) {
-  FailureOr<func::FuncOp> entry = findEntry(module, name);
-  if (failed(entry) || failed(checkCounts(*entry)) ||
-      failed(prepareArguments(*entry, parameters)))
+static FailureOr<SmallVector<func::FuncOp>> findEntries(ModuleOp module,
+                                                        StringRef list) {
+  SmallVector<StringRef> names;
+  if (module.lookupSymbol(list.ltrim('@')) || !list.contains(','))
+    names.push_back(list);
+  else
+    for (StringRef name : llvm::split(list, ','))
+      names.push_back(name.trim());
+  if (names.size() > mid::kMostEntryPoints)
+    return emitError(module.getLoc()) << "--entry: a model has at most "
+                                      << mid::kMostEntryPoints << " of them";
+
+  SetVector<func::FuncOp, SmallVector<func::FuncOp>> entries;
+  for (StringRef name : names) {
+    if (names.size() > 1 && name.ltrim('@').empty())
+      return emitError(module.getLoc())
+             << "--entry takes a list such as prefill,step, not '" << list
+             << "'";
+    FailureOr<func::FuncOp> entry = findEntry(module, name);
+    if (failed(entry))
+      return failure();
+    if (!entries.insert(*entry))
+      return emitError(entry->getLoc())
+             << "--entry lists '@" << entry->getName() << "' twice";
+  }
+  return entries.takeVector();
+}
+
+FailureOr<SmallVector<func::FuncOp>>
+importer::prepareEntries(ModuleOp module, StringRef names,
+                         StringRef parameters) {
+  FailureOr<SmallVector<func::FuncOp>> entries = findEntries(module, names);
+  if (failed(entries))
     return failure();
-  return entry;
+  for (func::FuncOp entry : *entries) {
+    // Parameters are shared by name, and not because their positions agree.
+    std::string prefix = entries->size() > 1 ? entry.getName().str() + "." : "";
+    if (failed(checkCounts(entry)) ||
+        failed(prepareArguments(entry, parameters, prefix)))
+      return failure();
+  }
+  return entries;
 }

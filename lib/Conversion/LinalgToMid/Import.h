@@ -11,9 +11,10 @@
 
 namespace tile::importer {
 
-/// Finds the function to import, names its arguments and marks its parameters.
-mlir::FailureOr<mlir::func::FuncOp>
-prepareEntry(mlir::ModuleOp module, StringRef name, StringRef parameters);
+/// Finds the functions to import, from a list of `names` with commas. Names
+/// their arguments and marks their parameters.
+mlir::FailureOr<SmallVector<mlir::func::FuncOp>>
+prepareEntries(mlir::ModuleOp module, StringRef names, StringRef parameters);
 
 /// Turns the mutable globals of ml_program into those of mid, and the others
 /// into constants.
@@ -29,6 +30,10 @@ mlir::LogicalResult nameResources(mlir::ModuleOp module,
                                   mid::ConstantNames &names);
 /// Likewise for the other constants that are tensors, and not just numbers.
 void nameDenseConstants(mlir::func::FuncOp entry, mid::ConstantNames &names);
+
+/// Makes the constants of different `entries` one, where they hold equal
+/// resources.
+void shareResources(ArrayRef<mlir::func::FuncOp> entries);
 
 /// Whether `op` is in the scalar body of a mid op.
 bool isInMidBody(mlir::Operation *op);

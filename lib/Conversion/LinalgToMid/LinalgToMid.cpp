@@ -5,6 +5,7 @@
 #include "Import.h"
 #include "OrderingPatterns.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
@@ -25,6 +26,11 @@ using namespace tile::importer;
 static LogicalResult checkNotLowered(ModuleOp module) {
   WalkResult walk = module.walk<WalkOrder::PreOrder>([](Operation *op) {
     StringRef dialect = op->getName().getDialectNamespace();
+    if (isa<mid::CaseOp, mid::EntryPointOp>(op)) {
+      emitError(op->getLoc(), "the entry points of this model are imported "
+                              "already; go on with tile-opt");
+      return WalkResult::interrupt();
+    }
     if (dialect != "exchange" && dialect != "c600")
       return WalkResult::advance();
     emitError(op->getLoc())
@@ -35,11 +41,10 @@ static LogicalResult checkNotLowered(ModuleOp module) {
   return failure(walk.wasInterrupted());
 }
 
-/// `entry`, and then the functions that it calls, directly or not.
-static SetVector<func::FuncOp> findReached(func::FuncOp entry) {
-  SymbolTable symbols(entry->getParentOp());
-  SetVector<func::FuncOp> reached;
-  reached.insert(entry);
+/// The `entries`, and then the functions that they call, directly or not.
+static SetVector<func::FuncOp> findReached(ArrayRef<func::FuncOp> entries) {
+  SymbolTable symbols(entries.front()->getParentOp());
+  SetVector<func::FuncOp> reached(llvm::from_range, entries);
   for (size_t done = 0; done < reached.size(); ++done)
     func::FuncOp(reached[done]).walk([&](func::CallOp call) {
       if (auto callee = symbols.lookup<func::FuncOp>(call.getCallee()))
@@ -119,6 +124,15 @@ static LogicalResult unrollCollectingRepeats(func::FuncOp entry) {
   return failure(walk.wasInterrupted());
 }
 
+static void declare(ArrayRef<func::FuncOp> entries) {
+  auto builder = OpBuilder::atBlockBegin(entries.front()->getBlock());
+  for (func::FuncOp entry : entries)
+    mid::EntryPointOp::create(
+        builder, entry.getLoc(), entry.getName(),
+        llvm::to_vector(llvm::seq<int32_t>(entry.getNumArguments())),
+        llvm::to_vector(llvm::seq<int32_t>(entry.getNumResults())));
+}
+
 namespace {
 struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
   using Base::Base;
@@ -134,28 +148,49 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     if (failed(checkNotLowered(getOperation())) ||
         failed(convertGlobals(getOperation())))
       return signalPassFailure();
-    FailureOr<func::FuncOp> function =
-        prepareEntry(getOperation(), entry, parameters);
-    if (failed(function) || failed(import(*function)))
+    FailureOr<SmallVector<func::FuncOp>> entries =
+        prepareEntries(getOperation(), entry, parameters);
+    if (failed(entries) || failed(import(*entries)))
       return signalPassFailure();
   }
 
-  LogicalResult import(func::FuncOp function) {
+  LogicalResult import(ArrayRef<func::FuncOp> entries) {
     ModuleOp module = getOperation();
-    auto *dialect = getContext().getLoadedDialect<mid::MidDialect>();
+    SetVector<func::FuncOp> reached = findReached(entries);
+    mid::ConstantNames names(entries.front(), "const");
+    // One entry point may call another, so all are inlined before any changes.
+    if (failed(nameResources(module, reached.getArrayRef(), names)) ||
+        llvm::any_of(entries, [](func::FuncOp function) {
+          return failed(frontend::inlineCalls(function));
+        }))
+      return failure();
+    if (entries.size() > 1)
+      shareResources(entries);
+    for (func::FuncOp function : entries) {
+      names.enter(function);
+      if (failed(import(function, names)))
+        return failure();
+    }
+
+    eraseInlined(module, reached.getArrayRef().drop_front(entries.size()));
+    if (entries.size() > 1)
+      declare(entries);
+    if (!llvm::hasSingleElement(*module.getBody()))
+      mid::MidDialect::EntryAttrHelper(&getContext())
+          .setAttr(module, SymbolRefAttr::get(entries.front()));
+    return success();
+  }
+
+  LogicalResult import(func::FuncOp function, mid::ConstantNames &names) {
     if (narrow)
-      dialect->getNarrowAttrHelper().setAttr(function,
-                                             UnitAttr::get(&getContext()));
-    SetVector<func::FuncOp> reached = findReached(function);
-    mid::ConstantNames names(function, "const");
+      mid::MidDialect::NarrowAttrHelper(&getContext())
+          .setAttr(function, UnitAttr::get(&getContext()));
     OpPassManager preparation(func::FuncOp::getOperationName());
     frontend::UnrollLoopsPassOptions loops;
     if (unroll)
       loops.onlyOver = mid::MidDialect::ParameterAttrHelper::getNameStr();
     frontend::buildFrontendPipeline(preparation, loops);
-    if (failed(nameResources(module, reached.getArrayRef(), names)) ||
-        failed(frontend::inlineCalls(function)) ||
-        failed(unrollCollectingRepeats(function)) ||
+    if (failed(unrollCollectingRepeats(function)) ||
         failed(runPipeline(preparation, function)))
       return failure();
     convertWindowScans(function);
@@ -166,12 +201,7 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
     nameDenseConstants(function, names);
     if (failed(convertOps(function, maxTrips, /*contractsProducers=*/unroll)))
       return failure();
-
     function.setPublic();
-    eraseInlined(module, reached.getArrayRef().drop_front());
-    if (!llvm::hasSingleElement(*module.getBody()))
-      dialect->getEntryAttrHelper().setAttr(module,
-                                            SymbolRefAttr::get(function));
     return success();
   }
 };

@@ -6,6 +6,7 @@
 #include "InPlace.h"
 #include "Steps.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
@@ -87,10 +88,11 @@ private:
   LogicalResult lower(mid::UpdateOp op);
   /// Has a mid.update or a mid.store_at write into `buffer`.
   LogicalResult writeUpdate(Operation *op, const Form &whole, Value buffer);
-  /// Gives `value` the `buffer`, or a copy if that is state which changes while
+  /// Gives `value` the `buffer`, or a copy if that will no longer show it where
   /// `value` is needed.
   void alias(Value value, Value buffer);
-  LogicalResult lower(func::ReturnOp op);
+  LogicalResult lower(mid::CaseOp op);
+  LogicalResult lowerReturn(Operation *op);
   /// Returns the buffer of the sum, or of what `epilogue` makes of it.
   Value writeSum(mid::ReduceScatterOp op, const Form &result,
                  planner::ReduceScatter::Epilogue epilogue = nullptr,
@@ -125,7 +127,7 @@ Value Lowering::copy(Value buffer, const Form &form) {
 }
 
 LogicalResult Lowering::lower(mid::UploadOp op) {
-  if (op->getParentOp() != function)
+  if (op->getParentOfType<mid::RepeatOp>())
     return op.emitOpError("must be outside any repeat");
   FailureOr<Value> buffer = bindUpload(builder, op);
   buffers[op] = buffer.value_or(nullptr);
@@ -137,7 +139,7 @@ LogicalResult Lowering::lower(mid::MemberOp op) {
   Value sequence = buffers.lookup(op.getSequence());
   if (!repeat || getBufferOp(sequence).getMembers() != repeat.getCount())
     return op.emitOpError("must be in a repeat with an iteration per member");
-  buffers[op] = sequence;
+  alias(op, sequence);
   return success();
 }
 
@@ -265,8 +267,15 @@ LogicalResult Lowering::lower(mid::AssertOp op) {
 }
 
 void Lowering::alias(Value value, Value buffer) {
-  bool isLost = getBufferOp(buffer).getKind() == BufferKind::State &&
-                outlivesGlobal(value);
+  // A step sees only the members of the innermost repeat.
+  auto isInInnerRepeat = [&](Operation *user) {
+    return user->getParentOfType<mid::RepeatOp>() !=
+           value.getParentBlock()->getParentOp();
+  };
+  exchange::BufferOp held = getBufferOp(buffer);
+  bool isLost =
+      (held.getKind() == BufferKind::State && outlivesGlobal(value)) ||
+      (held.getMembers() && llvm::any_of(value.getUsers(), isInInnerRepeat));
   buffers[value] = isLost ? copy(buffer, getForm(value)) : buffer;
 }
 
@@ -314,8 +323,8 @@ static bool canWriteInPlace(Value next, Value carried, Block *body) {
           getBufferOp(carried).getAllocations())
     return false;
   return llvm::none_of(carried.getUsers(), [&](Operation *reader) {
-    return reader->getBlock() == body &&
-           next.getDefiningOp()->isBeforeInBlock(reader);
+    reader = body->findAncestorOpInBlock(*reader);
+    return reader && next.getDefiningOp()->isBeforeInBlock(reader);
   });
 }
 
@@ -395,13 +404,24 @@ LogicalResult Lowering::lower(mid::RepeatOp op) {
   return success();
 }
 
-LogicalResult Lowering::lower(func::ReturnOp op) {
-  for (auto [position, value] : llvm::enumerate(op.getOperands())) {
+LogicalResult Lowering::lower(mid::CaseOp op) {
+  auto branch = exchange::CaseOp::create(builder, op.getNumber());
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(branch.getBody());
+  return lowerBlock(*op.getBody());
+}
+
+LogicalResult Lowering::lowerReturn(Operation *op) {
+  auto branch = dyn_cast<mid::CaseOp>(op->getParentOp());
+  for (auto [number, value] : llvm::enumerate(op->getOperands())) {
+    if (!branch && value.getDefiningOp<mid::CaseOp>())
+      continue;
+    unsigned position = branch ? branch.getPosition(number) : number;
     if (bindIfEmpty(builder, function, position))
       continue;
     auto download = value.getDefiningOp<mid::DownloadOp>();
     if (!download)
-      return op.emitOpError("must return the results of mid.download");
+      return op->emitOpError("must return the results of mid.download");
     Value buffer = buffers.lookup(download.getSource());
     if (getBufferOp(buffer).getKind() != BufferKind::Temporary &&
         !mid::findIteration(download.getSource()))
@@ -413,8 +433,8 @@ LogicalResult Lowering::lower(func::ReturnOp op) {
 }
 
 LogicalResult Lowering::checkLayouts(Operation *op) {
-  bool fromHost = isa<mid::UploadOp, func::ReturnOp>(op);
-  if ((!isa<mid::DownloadOp>(op) &&
+  bool fromHost = isa<mid::UploadOp>(op) || mid::isReturn(op);
+  if ((!isa<mid::CaseOp, mid::DownloadOp>(op) &&
        !llvm::all_of(op->getResultTypes(), mid::hasLayout)) ||
       (!fromHost && !llvm::all_of(op->getOperands(), [&](Value operand) {
         return buffers.contains(operand);
@@ -451,8 +471,10 @@ LogicalResult Lowering::lowerBlock(Block &block) {
                 .Case<mid::UploadOp, mid::MemberOp, mid::RelayoutOp,
                       mid::ReduceScatterOp, mid::FusedOp, mid::RepeatOp,
                       mid::TileLocal, mid::AssertOp, mid::LoadOp, mid::StoreOp,
-                      mid::StoreAtOp, mid::UpdateOp, func::ReturnOp>(
+                      mid::StoreAtOp, mid::UpdateOp, mid::CaseOp>(
                     [&](auto op) { return lower(op); })
+                .Case<func::ReturnOp, mid::ReturnOp>(
+                    [&](Operation *op) { return lowerReturn(op); })
                 .Default([](Operation *op) {
                   return op->emitOpError("has no lowering to tiles");
                 })))
@@ -476,9 +498,10 @@ LogicalResult Lowering::run() {
   }
 
   llvm::BitVector bound(function.getNumArguments());
-  for (auto bind : tiles->getOps<exchange::BindOp>())
+  tiles->walk([&](exchange::BindOp bind) {
     if (bind.getKind() != BufferKind::Output && bind.getPosition())
       bound.set(*bind.getPosition());
+  });
   for (unsigned unused : bound.flip().set_bits())
     bindUnusedArgument(builder, function.getArgument(unused));
   func::ReturnOp::create(builder, tensors.getTerminator()->getLoc());

@@ -1,5 +1,6 @@
 //===- Strides.cpp - Linear maps, and their normal form ------------------===//
 
+#include "tile/Target/Layout/Permutations.h"
 #include "tile/Target/Layout/View.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -143,4 +144,20 @@ Shape Boundaries::getShape() const {
   for (size_t place = places.size(); --place > 0;)
     shape.push_back(places[place] / places[place - 1]);
   return shape;
+}
+
+std::optional<Strides> tile::invert(const Strides &order) {
+  Strides digits = order.coalesce(), inverse;
+  Index places = digits.getBoundaries();
+  auto sorted = llvm::to_vector(llvm::seq(digits.extents.size()));
+  llvm::sort(sorted, [&](size_t first, size_t second) {
+    return digits.strides[first] > digits.strides[second];
+  });
+  for (size_t digit : sorted)
+    inverse.append(digits.extents[digit], places[digit]);
+  bool isDense = std::ranges::equal(sorted, inverse.getBoundaries(),
+                                    [&](size_t digit, int64_t place) {
+                                      return digits.strides[digit] == place;
+                                    });
+  return isDense && digits.offset == 0 ? std::optional(inverse) : std::nullopt;
 }

@@ -1,11 +1,12 @@
-// A mid.repeat cannot hold another, so a loop around or inside one is unrolled.
+// A loop around or inside a mid.repeat stays a loop.
 
-// RUN: tile-opt %s --split-input-file --convert-linalg-to-mid --verify-diagnostics | FileCheck %s
+// RUN: tile-opt %s --split-input-file --convert-linalg-to-mid | FileCheck %s
 
 !x = tensor<8x8xf32>
 
 // CHECK-LABEL:   @around
-// CHECK-COUNT-3: mid.repeat 2
+// CHECK:         mid.repeat 3
+// CHECK-NEXT:    mid.repeat 2
 // CHECK-NOT:     mid.repeat
 func.func @around(%x: !x) -> !x {
   %c0 = arith.constant 0 : index
@@ -27,7 +28,9 @@ func.func @around(%x: !x) -> !x {
 
 // CHECK-LABEL:   @inside
 // CHECK:         mid.repeat 2
-// CHECK-COUNT-3: math.tanh
+// CHECK-NEXT:    mid.repeat 3
+// CHECK:         math.tanh
+// CHECK-NOT:     math.tanh
 func.func @inside(%x: !x) -> !x {
   %y = mid.repeat 2 carried(%outer = %x : !x) {
     %c0 = arith.constant 0 : index
@@ -46,11 +49,13 @@ func.func @inside(%x: !x) -> !x {
 
 !x = tensor<8x8xf32>
 
+// CHECK-LABEL:   @uncounted
+// CHECK:         mid.repeat 10000 conditional
+// CHECK:         mid.repeat 2
 func.func @uncounted(%x: !x, %trips: tensor<i32>) -> !x {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
   %count = tensor.extract %trips[] : tensor<i32>
-  // expected-error @+1 {{a loop whose trips depend on data cannot hold a mid.repeat, nor be in one}}
   %y = scf.for %i = %c0 to %count step %c1 iter_args(%outer = %x) -> !x : i32 {
     %next = mid.repeat 2 carried(%inner = %outer : !x) {
       %step = math.tanh %inner : !x

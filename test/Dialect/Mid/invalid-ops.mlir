@@ -261,19 +261,6 @@ func.func @f(%x: tensor<8x32xf16>, %i: tensor<4xi32>) {
 // -----
 
 func.func @f(%x: tensor<8x32xf16>) {
-  // expected-error @+2 {{cannot be nested}}
-  %0 = mid.repeat 2 carried(%a = %x : tensor<8x32xf16>) {
-    %1 = mid.repeat 2 carried(%b = %a : tensor<8x32xf16>) {
-      mid.yield %b : tensor<8x32xf16>
-    }
-    mid.yield %1 : tensor<8x32xf16>
-  }
-  return
-}
-
-// -----
-
-func.func @f(%x: tensor<8x32xf16>) {
   // expected-error @+1 {{must give the types that it carries}}
   %0 = "mid.repeat"(%x) <{count = 2, operandSegmentSizes = array<i32: 1, 0>}> ({
   ^bb0(%a: tensor<8x32xf16>):

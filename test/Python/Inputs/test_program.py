@@ -37,6 +37,17 @@ func.func @named(%q: tensor<2xi32> {mid.name = "NAME0"}, %k: tensor<2xi32> {mid.
   %difference = arith.subi %q, %k : tensor<2xi32>
   return %difference : tensor<2xi32>
 }"""
+ENTRIES = """
+!t = tensor<2xi32>
+func.func @add(%x: !t, %w: !t {mid.name = "w", mid.parameter}) -> !t {
+  %sum = arith.addi %x, %w : !t
+  return %sum : !t
+}
+func.func @both(%w: !t {mid.name = "w", mid.parameter}, %x: !t, %v: !t {mid.parameter}) -> (!t, !t) {
+  %product = arith.muli %x, %w : !t
+  %difference = arith.subi %x, %v : !t
+  return %product, %difference : !t, !t
+}"""
 Q, K = np.array([10, 20]), np.array([1, 2])
 RNG = np.random.default_rng(0)
 X, W = RNG.standard_normal((8, 64)), RNG.standard_normal((64, 32)) / 8
@@ -288,6 +299,29 @@ class ProgramTest(unittest.TestCase):
         ):
             with self.subTest(message), self.assertRaisesRegex(error, message):
                 tilestack.compile(*arguments)
+
+
+class EntryPoints(unittest.TestCase):
+    def test_share_weights(self):
+        program = tilestack.compile(ENTRIES, entry=["add", "both"], tiles=2, weights={"w": K})
+        add, both = program.entries.values()
+        np.testing.assert_array_equal(add(Q), Q + K)
+        with self.assertRaisesRegex(TilestackError, "'both.arg2' has not been set"):
+            both(Q)
+        program.set_weights({"w": 3 * K, "both.arg2": K})
+        np.testing.assert_array_equal(both(Q), [3 * Q * K, Q - K])
+        program.save("entries.ipuexe")
+        # An entry point keeps the card alive.
+        del program
+        np.testing.assert_array_equal(add(Q), Q + 3 * K)
+        self.assertEqual([add.report["entry"], both.report["entry"]], ["add", "both"])
+        self.assertEqual([info.position for info in both.inputs], [0, 1, 2])
+
+        loaded = tilestack.load("entries.ipuexe", {"w": Q})
+        np.testing.assert_array_equal(loaded.entries["add"](Q), 2 * Q)
+        with self.assertRaisesRegex(TilestackError, "several entry points"):
+            loaded(Q)
+        self.assertEqual(compile_difference("a", "b").entries, {})
 
 
 unittest.main()

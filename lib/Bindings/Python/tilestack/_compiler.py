@@ -169,7 +169,7 @@ def compile(
     fp8_tolerance: float | None = None,
     parameters: Sequence[int] = (),
     weights: Mapping[str, Any] | None = None,
-    entry: str | None = None,
+    entry: str | Sequence[str] | None = None,
     tiles: int | None = None,
     max_trips: int | None = None,
     grids: Sequence[str] = (),
@@ -194,7 +194,8 @@ def compile(
         fp8_tolerance: How far FP8 may move the samples' results, relative to their spread (0.1).
         parameters: The positions of the arguments that stay on the card between calls.
         weights: The values of parameters and elided constants, by name.
-        entry: The MLIR function to compile, if several are public.
+        entry: The MLIR function to compile, if several are public; or several, which share
+            weights and state, and become the program's `entries`.
         tiles: Uses only this many tiles.
         max_trips: A call fails if a loop that depends on data needs more trips (10,000).
         grids: For each GEMM in program order, a grid such as "4x92x4/4x1", or "auto".
@@ -220,7 +221,7 @@ def compile(
         if max_trips < 1:
             raise ValueError(f"max_trips must be at least 1, not {max_trips}")
         options.max_trips = to_c_int("max_trips", max_trips)
-    options.entry = to_c_string(entry)
+    options.entry = to_c_string(entry if isinstance(entry, str | None) else ",".join(entry))
     options.grids, options.num_grids = _to_c_strings([grids] if isinstance(grids, str) else grids)
     options.host_replicates_inputs = host_replicates_inputs
     options.autotune_seconds = autotune

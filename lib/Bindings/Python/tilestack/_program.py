@@ -2,9 +2,10 @@
 
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from ctypes import c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -47,29 +48,49 @@ def _describe(handle: c_void_p, count: Any, describe: Any) -> tuple[TensorInfo, 
     return tuple(infos)
 
 
+class _Card:
+    """Owns a loaded package, for a program and all its entry points."""
+
+    def __init__(self, handle: c_void_p) -> None:
+        self.handle = handle
+        self.lock = _library.create_lock()
+
+    def __del__(self) -> None:
+        api.tileProgramDestroy(self.handle)
+
+
 class Program:
     """What `compile` and `load` return. All cycles are simulated cycles."""
 
     inputs: tuple[TensorInfo, ...]
-    """The arguments in order, and then the elided constants."""
+    """The arguments in order, and then the elided constants. With `entries`, just parameters."""
     results: tuple[TensorInfo, ...]
     compile_report: dict[str, Any] | None
     """What `tile-compile --report` writes; None if the program was loaded."""
+    entries: Mapping[str, "Program"]
+    """By name, if the model has several entry points. They share weights and state."""
 
     def __init__(
         self,
-        handle: c_void_p,
+        handle: c_void_p | _Card,
         compile_report: dict[str, Any] | None = None,
         signature: Signature | None = None,
         unflatten: Unflatten | None = None,
+        entry: bytes | None = None,
     ) -> None:
-        self._handle = handle
-        self._lock = _library.create_lock()
+        self._card = handle if isinstance(handle, _Card) else _Card(handle)
+        self._handle = handle = self._card.handle
+        self._lock = self._card.lock
+        self._entry = entry
         self._report: dict[str, Any] | None = None
-        self.inputs = _describe(handle, api.tileProgramGetNumInputs, api.tileProgramDescribeInput)
-        self.results = _describe(
-            handle, api.tileProgramGetNumResults, api.tileProgramDescribeResult
-        )
+        self.entries = {}
+        with self._select():
+            self.inputs = _describe(
+                handle, api.tileProgramGetNumInputs, api.tileProgramDescribeInput
+            )
+            self.results = _describe(
+                handle, api.tileProgramGetNumResults, api.tileProgramDescribeResult
+            )
         self._states = _describe(handle, api.tileProgramGetNumStates, api.tileProgramDescribeState)
         self.compile_report = compile_report
         arguments = [info for info in self.inputs if info.position is not None]
@@ -77,9 +98,15 @@ class Program:
             [info.name for info in arguments], {i.name for i in arguments if i.is_parameter}
         )
         self._unflatten = unflatten
-
-    def __del__(self) -> None:
-        api.tileProgramDestroy(self._handle)
+        if entry is None and (count := api.tileProgramGetNumEntries(handle)):
+            names = [api.tileProgramGetEntryName(handle, index) for index in range(count)]
+            self.entries = {
+                name.decode(errors="replace"): Program(self._card, compile_report, entry=name)
+                for name in names
+            }
+            shared = {i.name: i for e in self.entries.values() for i in e.inputs if i.is_parameter}
+            self.inputs = tuple(replace(info, position=None) for info in shared.values())
+            self.results = ()
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """Runs the model, on all its arguments or on those that are not parameters.
@@ -87,8 +114,8 @@ class Program:
         Returns its array, or a tuple of its arrays. If the model returns containers, their keys
         and attributes work too, and `tree` is the containers themselves.
         """
-        arrays = self._signature.bind(arguments, keywords)
-        with self._lock:
+        with self._select():
+            arrays = self._signature.bind(arguments, keywords)
             self._set_inputs(arrays)
             report = self._report = self._call(timing_only=False)
             results = [self._get_result(index) for index in range(len(self.results))]
@@ -101,8 +128,12 @@ class Program:
         parameters = {info.name for info in self.inputs if info.is_parameter}
         if unknown := [name for name in weights if name not in parameters]:
             raise TilestackError(f"the model has no parameter {unknown[0]!r}")
+        left = dict(weights)
         with self._lock:
-            self._set_inputs(weights)
+            for program in self.entries.values() or [self]:
+                names = [info.name for info in program.inputs if info.is_parameter]
+                with program._select():
+                    program._set_inputs({name: left.pop(name) for name in names if name in left})
 
     @property
     def state(self) -> State:
@@ -117,7 +148,7 @@ class Program:
     @property
     def report(self) -> dict[str, Any]:
         """What `tile-run --report` writes: of the last call, or else of a timing-only one."""
-        with self._lock:
+        with self._select():
             if self._report is None:
                 self._report = self._call(timing_only=True)
             return self._report
@@ -127,7 +158,7 @@ class Program:
 
         Returns what has changed since the .capnp profile `compare`, and any other notes.
         """
-        with self._lock:
+        with self._select():
             return call_for_text(
                 api.tileProgramProfile, self._handle, to_c_string(path), to_c_string(compare)
             )
@@ -141,10 +172,24 @@ class Program:
         def show(infos: tuple[TensorInfo, ...]) -> str:
             return ", ".join(f"{i.dtype}{list(i.shape)}" for i in infos if not i.is_parameter)
 
+        if self.entries:
+            return f"<tilestack.Program with entries {', '.join(self.entries)}>"
         return f"<tilestack.Program ({show(self.inputs)}) -> ({show(self.results)})>"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Program cannot be copied or pickled; use save() and load()")
+
+    @contextmanager
+    def _select(self) -> Iterator[None]:
+        """Holds the card, with this entry point selected."""
+        if self.entries:
+            raise TilestackError(
+                f"the model has several entry points; use one of entries: {list(self.entries)}"
+            )
+        with self._lock:
+            if self._entry is not None:
+                api.tileProgramSelectEntry(self._handle, self._entry)
+            yield
 
     def _set_inputs(self, values: Mapping[str, Any]) -> None:
         # Parameters go last, so that a call with a bad input leaves them as they were.

@@ -25,5 +25,6 @@ add_tile_library(TileMidDialect MLIR
   ViewSyntax.cpp
 
   LINK
+  TilePackage
   TileTarget
 )

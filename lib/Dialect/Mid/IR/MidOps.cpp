@@ -35,7 +35,11 @@ Value mid::getRoot(Value value) {
 bool mid::isEntry(Operation *function) {
   auto entry = function->getParentOp()->getAttrOfType<FlatSymbolRefAttr>(
       MidDialect::EntryAttrHelper::getNameStr());
-  return !entry || entry.getAttr() == SymbolTable::getSymbolName(function);
+  StringAttr name = SymbolTable::getSymbolName(function);
+  return !entry || entry.getAttr() == name ||
+         llvm::any_of(
+             function->getBlock()->getOps<EntryPointOp>(),
+             [&](EntryPointOp other) { return other.getNameAttr() == name; });
 }
 
 static bool isFunctionArgument(Value value) {
@@ -522,8 +526,6 @@ LogicalResult RepeatOp::canonicalize(RepeatOp op, PatternRewriter &rewriter) {
 }
 
 LogicalResult RepeatOp::verifyRegions() {
-  if ((*this)->getParentOfType<RepeatOp>())
-    return emitOpError("cannot be nested");
   if (getCount() > kMaxRepeatCount)
     return emitOpError() << "can run at most " << kMaxRepeatCount << " times";
   SmallVector<Type> arguments(getCarried().getTypes()), yielded = arguments;

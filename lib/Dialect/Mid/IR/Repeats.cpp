@@ -24,6 +24,11 @@ bool mid::isUploadedOnce(Value value) {
   return isParameter(sequence ? sequence : value);
 }
 
+bool mid::isInConditionalRepeat(Operation *op) {
+  auto repeat = op->getParentOfType<RepeatOp>();
+  return repeat && (repeat.getConditional() || isInConditionalRepeat(repeat));
+}
+
 RepeatOp mid::createRepeat(OpBuilder &builder, Location location, int64_t count,
                            ValueRange carried, TypeRange collected) {
   OperationState state(location, RepeatOp::getOperationName());
@@ -126,7 +131,9 @@ void mid::peelLastIteration(RepeatOp repeat) {
 
 LogicalResult mid::unroll(RepeatOp repeat) {
   Block &body = *repeat.getBody();
-  if (repeat.getCount() > kMostUnrolledOps / body.getOperations().size())
+  uint64_t ops = 0;
+  body.walk([&](Operation *op) { ops += isa<RepeatOp>(op->getParentOp()); });
+  if (repeat.getCount() > kMostUnrolledOps / ops)
     return failure();
   ImplicitLocOpBuilder builder(repeat.getLoc(), repeat);
   SmallVector<Value> carried(repeat.getCarried());

@@ -13,6 +13,9 @@ mlir::Value getSequence(mlir::Value value);
 /// Whether `value` is a parameter, and not a member of the model's inputs.
 bool isUploadedOnce(mlir::Value value);
 
+/// Whether `op` is in a conditional repeat, and so may not run at all.
+bool isInConditionalRepeat(mlir::Operation *op);
+
 /// Makes a repeat that collects a value of each of the `collected` types. Its
 /// body has no terminator yet.
 RepeatOp createRepeat(mlir::OpBuilder &builder, mlir::Location location,

@@ -16,6 +16,8 @@ public:
   /// Reserves those of the arguments and constants of `function`.
   ConstantNames(mlir::func::FuncOp function, StringRef prefix);
 
+  /// Goes on in another function, and reserves its names too.
+  void enter(mlir::func::FuncOp other);
   void reserve(StringRef name) { used.insert(name); }
   std::string take();
   /// A constant with a fresh name, at the start of the function.

@@ -28,6 +28,10 @@ public:
   void setFp8Scale(std::optional<int> scale);
 };
 
+/// The products within `root`, in order. Those that read the same weights in
+/// different entry points are one group, since they must agree on a scale.
+std::vector<std::vector<ProductOp>> groupByWeights(mlir::Operation *root);
+
 /// Whether mid-quantize marks `product` when it is given one scale.
 bool suitsFp8(ProductOp product);
 

@@ -4,6 +4,7 @@
 #include "Positions.h"
 #include "Ranges.h"
 
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Assertions.h"
 
 #include "mlir/Analysis/DataFlow/Utils.h"
@@ -17,10 +18,7 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-static bool runsInEveryCall(AssertOp op) {
-  auto repeat = op->getParentOfType<RepeatOp>();
-  return !repeat || !repeat.getConditional();
-}
+static bool runsInEveryCall(AssertOp op) { return !isInConditionalRepeat(op); }
 
 static LogicalResult reportFailure(AssertOp op) {
   return emitError(op.getLoc(), "this fails in every call: ")

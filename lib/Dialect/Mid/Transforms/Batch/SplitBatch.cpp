@@ -4,6 +4,7 @@
 
 #include "BatchFlow.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Package/BatchPasses.h"
@@ -131,6 +132,9 @@ struct SplitBatchPass : mid::impl::SplitBatchPassBase<SplitBatchPass> {
       return emitError(module.getLoc())
              << "the number of passes must be from 1 to " << kMostPasses
              << ", not " << passes.getValue();
+    if (!module.getOps<EntryPointOp>().empty())
+      return emitError(module.getLoc(), "a model with several entry points "
+                                        "cannot run its batch in passes");
     keepOnlyEntry(module);
     auto functions = module.getOps<func::FuncOp>();
     if (findPasses(module) || !llvm::hasSingleElement(functions) ||

@@ -42,7 +42,8 @@ public:
 
 private:
   struct Candidate {
-    ProductOp gemm;
+    /// One, or those that share their weights.
+    std::vector<ProductOp> gemms;
     int scale;
     /// The squared error of the results when only this GEMM is in FP8.
     double harm = 0;
@@ -67,16 +68,22 @@ private:
 void Calibration::mark(ArrayRef<Candidate> chosen) {
   for (ProductOp gemm : ProductOp::findAll(function))
     gemm.setFp8Scale(std::nullopt);
-  for (Candidate candidate : chosen)
-    candidate.gemm.setFp8Scale(candidate.scale);
+  for (const Candidate &candidate : chosen)
+    for (ProductOp gemm : candidate.gemms)
+      gemm.setFp8Scale(candidate.scale);
 }
 
 LogicalResult Calibration::chooseScales(ArrayRef<std::string> sampleNames) {
   mark({});
-  llvm::MapVector<Operation *, Fp8ErrorModel> models;
+  std::vector<std::vector<ProductOp>> groups = groupByWeights(function);
+  DenseMap<Operation *, size_t> groupOf;
+  for (auto [number, group] : llvm::enumerate(groups))
+    for (ProductOp gemm : group)
+      groupOf[gemm] = number;
+  llvm::MapVector<size_t, Fp8ErrorModel> models;
   auto observe = [&](Operation *gemm, const Product &product) {
     if (suitsFp8(ProductOp(gemm)))
-      models[gemm].add(product);
+      models[groupOf.at(gemm)].add(product);
   };
   ProgressBar progress("Calibrating", samples.size(), "samples");
   for (auto [sample, name] : llvm::zip_equal(samples, sampleNames)) {
@@ -87,11 +94,11 @@ LogicalResult Calibration::chooseScales(ArrayRef<std::string> sampleNames) {
                << name << " gives NaN even without FP8";
     progress.advance();
   }
-  for (auto &[gemm, model] : models)
+  for (auto &[group, model] : models)
     if (auto [scale, error] =
-            model.chooseScale(getLargestFp8Scale(ProductOp(gemm)));
+            model.chooseScale(getLargestFp8Scale(groups[group].front()));
         error <= kMostProductError)
-      candidates.push_back({ProductOp(gemm), scale});
+      candidates.push_back({groups[group], scale});
   mark(candidates);
   return success();
 }

@@ -2,6 +2,7 @@
 
 #include "Evaluator.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
@@ -13,6 +14,7 @@
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -30,7 +32,7 @@ using Floats = std::vector<float>;
   AddOp, AssertOp, CastOp, ConstantOp, ConvOp, GatherOp, GeluOp, GemmOp,       \
       LayerNormOp, MapOp, PoolOp, ReduceOp, RepeatOp, RmsNormOp,               \
       SoftmaxDivideOp, SoftmaxExpOp, StackOp, ViewOp, LoadOp, StoreOp,         \
-      StoreAtOp, UpdateOp
+      StoreAtOp, UpdateOp, CaseOp
 
 HostTensor mid::describeValue(Value value) {
   auto type = cast<RankedTensorType>(value.getType());
@@ -402,6 +404,19 @@ private:
   void run(UpdateOp op) {
     set(op, update(tensors.at(op.getWhole()), tensors.at(op.getPart()),
                    tensors.at(op.getPositions())));
+  }
+
+  /// An entry point without inputs in this sample gives empty results.
+  void run(CaseOp op) {
+    SetVector<Value> read;
+    getUsedValuesDefinedAbove(op.getRegion(), read);
+    SmallVector<HostTensor> results(op.getNumResults(),
+                                    HostTensor{ScalarType::I32, {0}});
+    if (llvm::all_of(read,
+                     [&](Value value) { return tensors.contains(value); }))
+      results = runBlock(*op.getBody());
+    for (auto [value, tensor] : llvm::zip_equal(op.getResults(), results))
+      set(value, tensor);
   }
 
   void run(RepeatOp op) {

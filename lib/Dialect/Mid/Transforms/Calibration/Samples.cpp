@@ -2,6 +2,7 @@
 
 #include "Samples.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/HostData/RecipeRunner.h"
 #include "tile/HostData/TensorOps.h"
@@ -20,6 +21,8 @@ struct NamedValue {
   std::string name;
   /// What numpy.savez calls an input that it was given by position.
   std::string alias;
+  /// The entry point whose input it is, if there are several.
+  std::optional<size_t> entry;
 };
 } // namespace
 
@@ -41,6 +44,15 @@ static std::vector<NamedValue> findNamedValues(func::FuncOp function) {
     values.push_back({argument,
                       name ? name.str() : "arg" + std::to_string(position),
                       alias});
+  }
+  for (auto [number, entry] :
+       llvm::enumerate(getEntryPoints(function->getParentOfType<ModuleOp>()))) {
+    numInputs = 0;
+    for (unsigned position : entry.arguments)
+      if (position < values.size() && !isParameter(values[position].value)) {
+        values[position].alias = "arr_" + std::to_string(numInputs++);
+        values[position].entry = number;
+      }
   }
   Provided provided = getProvided(function);
   auto addSource = [&](Operation *op) {
@@ -98,7 +110,7 @@ static llvm::Expected<ValueTensors> readWeights(ArrayRef<std::string> paths,
   for (const std::string &warning : weights->getWarnings())
     emitWarning(location, warning);
   ValueTensors tensors;
-  for (const auto &[value, name, alias] : values)
+  for (const auto &[value, name, alias, entry] : values)
     if (!value.use_empty() && weights->contains(name))
       if (llvm::Error error =
               readValue(*weights, weights->getPath(name), name, value, tensors))
@@ -107,12 +119,12 @@ static llvm::Expected<ValueTensors> readWeights(ArrayRef<std::string> paths,
 }
 
 /// Completes `tensors`, which hold the weights, from the archive at `path`.
-static llvm::Error readSample(StringRef path, ArrayRef<NamedValue> values,
+static llvm::Error readValues(StringRef path, ArrayRef<NamedValue> values,
                               ValueTensors &tensors) {
   auto archive = TensorArchive::open(path);
   if (!archive)
     return archive.takeError();
-  for (const auto &[value, name, alias] : values) {
+  for (const auto &[value, name, alias, entry] : values) {
     StringRef key = (*archive)->contains(name) || alias.empty() ? name : alias;
     if (!value.use_empty() && (*archive)->contains(key))
       if (llvm::Error error = readValue(**archive, path, key, value, tensors))
@@ -123,6 +135,32 @@ static llvm::Error readSample(StringRef path, ArrayRef<NamedValue> values,
       return makeError("neither {0} nor the weights give a value for '{1}'",
                        path, input.name);
   return llvm::Error::success();
+}
+
+/// A sample is for each entry point that it has the inputs of, and at least
+/// one.
+static llvm::Error readSample(StringRef path, ArrayRef<NamedValue> values,
+                              ValueTensors &tensors) {
+  std::map<std::optional<size_t>, std::vector<NamedValue>> byEntry;
+  for (const NamedValue &value : values)
+    byEntry[value.entry].push_back(value);
+  if (llvm::Error error = readValues(path, byEntry[std::nullopt], tensors))
+    return error;
+  byEntry.erase(std::nullopt);
+
+  std::string problems;
+  bool suitsSome = byEntry.empty();
+  for (ArrayRef<NamedValue> inputs : llvm::make_second_range(byEntry)) {
+    ValueTensors more = tensors;
+    if (llvm::Error error = readValues(path, inputs, more)) {
+      problems += "\n  " + toString(std::move(error));
+      continue;
+    }
+    tensors = std::move(more);
+    suitsSome = true;
+  }
+  return suitsSome ? llvm::Error::success()
+                   : makeError("{0} suits no entry point:{1}", path, problems);
 }
 
 /// Adds what the recipe provides to each sample. One that has the same sources

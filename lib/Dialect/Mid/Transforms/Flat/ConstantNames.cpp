@@ -7,7 +7,12 @@ using namespace tile;
 using namespace tile::mid;
 
 ConstantNames::ConstantNames(func::FuncOp function, StringRef prefix)
-    : function(function), prefix(prefix) {
+    : prefix(prefix) {
+  enter(function);
+}
+
+void ConstantNames::enter(func::FuncOp other) {
+  function = other;
   for (unsigned number : llvm::seq(function.getNumArguments()))
     if (auto name = function.getArgAttrOfType<StringAttr>(
             number, MidDialect::NameAttrHelper::getNameStr()))

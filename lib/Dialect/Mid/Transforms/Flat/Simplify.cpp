@@ -55,8 +55,8 @@ struct SimplifyPass : mid::impl::SimplifyPassBase<SimplifyPass> {
       (void)applyPatternsGreedily(function, patterns, config);
       DominanceInfo dominance;
       eliminateCommonSubExpressions(rewriter, dominance, function, &changed);
-      for (RepeatOp repeat : function.getOps<RepeatOp>())
-        changed |= hoistInvariants(repeat);
+      function.walk(
+          [&](RepeatOp repeat) { changed |= hoistInvariants(repeat); });
     }
   }
 

@@ -3,6 +3,7 @@ add_tile_library(TileMidModelTransforms MLIR
   FormRepeat.cpp
   LayerState.cpp
   Members.cpp
+  MergeEntries.cpp
   Quantize.cpp
   UnrollRepeat.cpp
 

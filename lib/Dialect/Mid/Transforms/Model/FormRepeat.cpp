@@ -10,6 +10,7 @@
 #include "LayerState.h"
 #include "Members.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 
@@ -17,6 +18,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace tile::mid {
@@ -66,7 +68,7 @@ struct Run {
 
 /// Whether `op` returns values, or only views or casts one on its way there.
 static bool onlyReturns(Operation *op) {
-  return isa<func::ReturnOp>(op) ||
+  return isReturn(op) ||
          (isa<ViewOp, CastOp>(op) && llvm::all_of(op->getUsers(), onlyReturns));
 }
 
@@ -76,7 +78,8 @@ Sequence::Sequence(Block &block, size_t fewestLayers, bool onlyParameters)
   llvm::MapVector<Operation *, Operation *> kindOf;
   DenseMap<Operation *, size_t> counts;
   for (Operation &op : block.without_terminator()) {
-    if (!isa_and_present<MidDialect>(op.getDialect()) || isa<RepeatOp>(op) ||
+    if (!isa_and_present<MidDialect>(op.getDialect()) ||
+        isa<CaseOp, RepeatOp>(op) ||
         llvm::any_of(op.getResults(),
                      onlyParameters ? isParameter : isSupplied) ||
         (!onlyParameters && onlyReturns(&op)))
@@ -121,6 +124,9 @@ static SmallVector<Run> findRuns(ArrayRef<Operation *> kinds) {
 // Layers
 //===----------------------------------------------------------------------===//
 
+/// For each value that some repeat has stacked, all the members of that stack.
+using KnownStacks = DenseMap<Value, std::shared_ptr<SmallVector<Value>>>;
+
 namespace {
 /// A way from a value of each layer to a result of the function.
 struct Exit {
@@ -145,6 +151,9 @@ public:
   std::pair<int64_t, bool> getCost() const;
   size_t getCount() const { return count; }
   size_t getNumOps() const { return period * count; }
+  /// Whether it would store parameters again that others have stacked.
+  bool disagreesWith(const KnownStacks &known) const;
+  void addStacksTo(KnownStacks &known) const;
   void roll();
 
 private:
@@ -223,6 +232,27 @@ bool Layers::copiesParameters() const {
   return stacked > (1 + kMostCopiedShare) * distinct;
 }
 
+bool Layers::disagreesWith(const KnownStacks &known) const {
+  double stacked = 0, copied = 0;
+  for (const SmallVector<Value> &members : stacks) {
+    for (Value member : members) {
+      double size = cast<RankedTensorType>(member.getType()).getNumElements();
+      stacked += size;
+      if (auto other = known.lookup(member); other && *other != members)
+        copied += size;
+    }
+  }
+  return copied > kMostCopiedShare * stacked;
+}
+
+void Layers::addStacksTo(KnownStacks &known) const {
+  for (const SmallVector<Value> &members : stacks) {
+    auto stack = std::make_shared<SmallVector<Value>>(members);
+    for (Value member : members)
+      known.try_emplace(member, stack);
+  }
+}
+
 /// Follows `use`, which `steps` lead to from what `layer` has for `source`.
 /// Returns whether it only reaches results.
 bool Layers::addExits(size_t layer, Value source, OpOperand &use,
@@ -234,7 +264,7 @@ bool Layers::addExits(size_t layer, Value source, OpOperand &use,
       return addExits(layer, source, next, steps);
     });
   }
-  if (!isa<func::ReturnOp>(user))
+  if (!isReturn(user))
     return false;
   Exit *exit = llvm::find_if(exits, [&](const Exit &known) {
     return known.source == source && !known.returned[layer] &&
@@ -360,13 +390,15 @@ void Layers::roll() {
 }
 
 /// Of the ways to cut `run` into the most layers, the one that carries least.
-static std::optional<Layers> cut(const Sequence &sequence, const Run &run) {
+static std::optional<Layers> cut(const Sequence &sequence, const Run &run,
+                                 const KnownStacks &known) {
   std::optional<Layers> best;
   for (size_t count = run.getCount();
        !best && count >= 2 && count + kMostPeeled >= run.getCount(); --count) {
     for (size_t at = run.begin; at + count * run.period <= run.end; ++at) {
       Layers layers(sequence, at, run.period, count);
-      if (layers.analyze() && (!best || layers.getCost() < best->getCost()))
+      if (layers.analyze() && !layers.disagreesWith(known) &&
+          (!best || layers.getCost() < best->getCost()))
         best = layers;
     }
   }
@@ -374,33 +406,74 @@ static std::optional<Layers> cut(const Sequence &sequence, const Run &run) {
 }
 
 static void eraseUnusedViews(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isa<ViewOp, CastOp, StackOp>(op) && op.use_empty())
-      op.erase();
+  block.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isa<ViewOp, CastOp, StackOp>(op) && op->use_empty())
+      op->erase();
+  });
 }
 
-static std::optional<Layers> findLayers(const Sequence &sequence) {
+static std::optional<Layers> findLayers(const Sequence &sequence,
+                                        const KnownStacks &known) {
   for (const Run &run : findRuns(sequence.kinds))
-    if (std::optional<Layers> layers = cut(sequence, run))
+    if (std::optional<Layers> layers = cut(sequence, run, known))
       return layers;
   return std::nullopt;
 }
 
-static bool formOneRepeat(Block &block, bool onlyParameters) {
+/// Calls `visit` with the layers of `block` that are best rolled, if any.
+static bool withBestLayers(Block &block, bool onlyParameters,
+                           const KnownStacks &known,
+                           llvm::function_ref<void(Layers &)> visit) {
   Sequence sequence(block, 2, onlyParameters);
-  std::optional<Layers> layers = findLayers(sequence);
+  std::optional<Layers> layers = findLayers(sequence, known);
   if (!layers)
     return false;
   // Work that all layers share may come a few times, as for a sine and a
   // cosine, and so set the first layer apart.
   Sequence common(block, layers->getCount() + 1, onlyParameters);
-  if (std::optional<Layers> more = findLayers(common);
+  if (std::optional<Layers> more = findLayers(common, known);
       more && more->getNumOps() > layers->getNumOps())
     layers = more;
-  layers->roll();
-  eraseUnusedViews(block);
-  sortTopologically(&block);
+  visit(*layers);
   return true;
+}
+
+/// The blocks in which layers may be written out. Repeats that share weights
+/// must stack them alike, so the blocks with the fewest whole layers are first.
+static SmallVector<Block *> listBlocks(Block &outermost, bool onlyParameters) {
+  SmallVector<std::pair<size_t, Block *>> blocks = {{0, &outermost}};
+  outermost.walk([&](Operation *op) {
+    if (isa<CaseOp>(op) || (isa<RepeatOp>(op) && !onlyParameters))
+      blocks.emplace_back(0, &op->getRegion(0).front());
+  });
+  if (blocks.size() > 1)
+    for (auto &[count, block] : blocks)
+      withBestLayers(*block, onlyParameters, KnownStacks(),
+                     [&](Layers &layers) { count = layers.getCount(); });
+  llvm::stable_sort(blocks, llvm::less_first());
+  return llvm::to_vector(llvm::make_second_range(blocks));
+}
+
+static LogicalResult formRepeats(Block &outermost, bool onlyParameters) {
+  KnownStacks known;
+  for (Block *block : listBlocks(outermost, onlyParameters)) {
+    auto roll = [&](Layers &layers) {
+      layers.addStacksTo(known);
+      layers.roll();
+      eraseUnusedViews(*block);
+      sortTopologically(block);
+    };
+    while (withBestLayers(*block, onlyParameters, known, roll))
+      ;
+  }
+  if (!onlyParameters || getCallBodies(outermost.getParentOp()).size() > 1)
+    shareSequences(outermost);
+  if (failed(unrollConflictingRepeats(outermost.getParentOp())) ||
+      failed(unrollCopyingRepeats(outermost)) ||
+      failed(unrollConflictingRepeats(outermost.getParentOp())))
+    return failure();
+  eraseUnusedViews(outermost);
+  return success();
 }
 
 namespace {
@@ -408,19 +481,10 @@ struct FormRepeat : tile::mid::impl::FormRepeatPassBase<FormRepeat> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
-      if (!isEntry(function))
-        continue;
-      for (Block &block : function.getBody()) {
-        while (formOneRepeat(block, onlyParameters))
-          ;
-        if (failed(unrollConflictingRepeats(function)) ||
-            failed(unrollCopyingRepeats(block)) ||
-            failed(unrollConflictingRepeats(function)))
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      for (Block &block : function.getBody())
+        if (isEntry(function) && failed(formRepeats(block, onlyParameters)))
           return signalPassFailure();
-        eraseUnusedViews(block);
-      }
-    }
   }
 };
 } // namespace

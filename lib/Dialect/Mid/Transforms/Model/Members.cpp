@@ -39,7 +39,7 @@ bool mid::isStackable(ArrayRef<Value> values) {
              value = value.getDefiningOp()->getOperand(0);
            }
            return getRoot(value) == value &&
-                  value.getType() == first.getType() && isHostValue(value) &&
+                  value.getType() == first.getType() && canBeIterated(value) &&
                   isParameter(value) == isParameter(first) &&
                   !value.getDefiningOp<StackOp>();
          });
@@ -50,7 +50,7 @@ bool mid::isStackable(ArrayRef<Value> values) {
 static std::optional<ViewStep> joinSlices(ArrayRef<Value> values) {
   auto views = llvm::map_to_vector(
       values, [](Value value) { return value.getDefiningOp<ViewOp>(); });
-  if (!isSupplied(values[0]) || !isCastOnce(values[0]) ||
+  if (!canBeIterated(values[0]) || !isCastOnce(values[0]) ||
       llvm::any_of(views, [&](ViewOp view) {
         return !view || view.getSource() != views[0].getSource() ||
                view.getView().getValue().isIdentity();
@@ -136,4 +136,46 @@ Value MemberReader::create(ArrayRef<Value> values) {
       result =
           ViewOp::create(builder, location, result, inner.getView().getValue());
   return result;
+}
+
+namespace {
+/// Keeps one of each stack, and of each view and cast, in a function's block.
+class SequencePool {
+public:
+  explicit SequencePool(Block &block) : block(block) {}
+
+  /// The first value that was the same as `value`. Users come in order.
+  Value get(Value value, Operation *user);
+
+private:
+  Block &block;
+  /// By their first operand.
+  DenseMap<Value, SmallVector<Operation *, 1>> known;
+};
+} // namespace
+
+Value SequencePool::get(Value value, Operation *user) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<CastOp, StackOp, ViewOp>(op))
+    return value;
+  auto operands = llvm::map_to_vector(
+      op->getOperands(), [&](Value operand) { return get(operand, user); });
+  SmallVector<Operation *, 1> &rivals = known[operands.front()];
+  for (Operation *rival : rivals)
+    if (isSameWork(rival, op) && llvm::equal(rival->getOperands(), operands))
+      return rival->getResult(0);
+  if (op->getBlock() != &block || !llvm::equal(op->getOperands(), operands)) {
+    op = OpBuilder(block.findAncestorOpInBlock(*user)).clone(*op);
+    op->setOperands(operands);
+  }
+  return rivals.emplace_back(op)->getResult(0);
+}
+
+void mid::shareSequences(Block &block) {
+  SequencePool pool(block);
+  block.walk([&](RepeatOp repeat) {
+    for (OpOperand &sequence : repeat.getIteratedMutable())
+      if (canBeIterated(sequence.get()) && isParameter(sequence.get()))
+        sequence.set(pool.get(sequence.get(), repeat));
+  });
 }

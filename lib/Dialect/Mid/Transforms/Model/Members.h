@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_MODEL_MEMBERS_H
 #define TILE_LIB_DIALECT_MID_TRANSFORMS_MODEL_MEMBERS_H
 
-#include "tile/Dialect/Mid/IR/MidOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 
 namespace tile::mid {
 
@@ -17,6 +17,11 @@ bool isSameWork(mlir::Operation *lhs, mlir::Operation *rhs);
 /// Whether `value` is an argument or a constant, or a view or a cast of one.
 inline bool isSupplied(mlir::Value value) {
   return isHostValue(getRoot(value));
+}
+
+/// The same, but for a repeat's member, which no other can iterate over.
+inline bool canBeIterated(mlir::Value value) {
+  return isSupplied(value) && !getSequence(getRoot(value));
 }
 
 /// Whether `values` are the same views and casts of parameters, or of inputs,
@@ -45,8 +50,11 @@ private:
   SmallVector<std::pair<SmallVector<mlir::Value>, mlir::Value>> members;
 };
 
+/// Makes one value of those that the repeats within `block` iterate over alike.
+void shareSequences(mlir::Block &block);
+
 /// A repeat stores its members apart from all else. So this writes out each
-/// repeat of `block` whose members are also read in some other way.
+/// repeat within `block` whose members are also read in some other way.
 mlir::LogicalResult unrollCopyingRepeats(mlir::Block &block);
 
 } // namespace tile::mid

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Target/Layout/FloatFormats.h"
@@ -51,6 +52,38 @@ void ProductOp::setFp8Scale(std::optional<int> scale) {
                      Builder(getContext()).getSI32IntegerAttr(*scale));
   else
     (*this)->removeAttr(kScaleName);
+}
+
+/// What the host supplies for the weights of `product`, if it has any.
+static Value findWeights(ProductOp product) {
+  for (Value factor : llvm::reverse(product->getOperands().take_front(2)))
+    if (isUploadedOnce(factor)) {
+      Value sequence = getSequence(getRoot(factor));
+      return getRoot(sequence ? sequence : factor);
+    }
+  return nullptr;
+}
+
+std::vector<std::vector<ProductOp>> tile::mid::groupByWeights(Operation *root) {
+  std::vector<std::vector<ProductOp>> groups;
+  DenseMap<Value, SmallVector<size_t, 1>> readers;
+  for (ProductOp product : ProductOp::findAll(root)) {
+    Value weights = product->getParentOfType<CaseOp>() && suitsFp8(product)
+                        ? findWeights(product)
+                        : nullptr;
+    // An entry point may read several parts of one tensor, in the same order.
+    auto *group = llvm::find_if(readers[weights], [&](size_t number) {
+      return getCallBody(groups[number].back()) != getCallBody(product);
+    });
+    if (group != readers[weights].end()) {
+      groups[*group].push_back(product);
+      continue;
+    }
+    if (weights)
+      readers[weights].push_back(groups.size());
+    groups.push_back({product});
+  }
+  return groups;
 }
 
 bool tile::mid::suitsFp8(ProductOp product) {
@@ -139,9 +172,10 @@ struct Savings {
   double products = 0, weights = 0;
 
   void add(ProductOp gemm) {
-    auto repeat = gemm->getParentOfType<RepeatOp>();
-    double executions =
-        repeat && !repeat.getConditional() ? repeat.getCount() : 1;
+    double executions = 1;
+    for (auto repeat = gemm->getParentOfType<RepeatOp>(); repeat;
+         repeat = repeat->getParentOfType<RepeatOp>())
+      executions *= repeat.getConditional() ? 1 : repeat.getCount();
     products +=
         executions * gemm.getType().getNumElements() * gemm.countTerms();
     for (Value operand : gemm->getOperands())
@@ -186,6 +220,12 @@ static LogicalResult applyScale(ModuleOp module, StringRef text) {
   dropNegligible(gemms);
   for (ProductOp gemm : gemms)
     gemm.setFp8Scale(exponent);
+  for (std::vector<ProductOp> &group : groupByWeights(module))
+    if (llvm::any_of(group, [](ProductOp gemm) {
+          return gemm.getFp8Scale().has_value();
+        }))
+      for (ProductOp gemm : group)
+        gemm.setFp8Scale(exponent);
   return success();
 }
 

@@ -46,15 +46,18 @@ static bool areCopies(const Read &iterated, const Read &other) {
 
 static RepeatOp findCopyingRepeat(Block &block) {
   DenseMap<Value, SmallVector<Read, 1>> reads;
+  SmallVector<RepeatOp> repeats;
   block.walk([&](Operation *op) {
+    if (auto repeat = dyn_cast<RepeatOp>(op))
+      repeats.push_back(repeat);
     for (OpOperand &operand : op->getOpOperands())
       if (!isa<ViewOp, CastOp, StackOp>(op) && isSupplied(operand.get()))
         for (const Read &read : getReads(operand.get(), operand))
           reads[read.root].push_back(read);
   });
-  for (RepeatOp repeat : block.getOps<RepeatOp>()) {
+  for (RepeatOp repeat : repeats) {
     // What the card computes cannot be laid out member by member.
-    if (!llvm::all_of(repeat.getIterated(), isSupplied))
+    if (!llvm::all_of(repeat.getIterated(), canBeIterated))
       return repeat;
     double all = 0, copied = 0;
     for (OpOperand &operand : repeat.getIteratedMutable()) {

@@ -126,7 +126,7 @@ Values RecordSorter::merge(Values records, int level) const {
   int64_t half = int64_t{1} << (level - 1), pairs = getSize(records[0]) / 2;
   records = exchange(records, half, /*reverses=*/true);
   int steps = level - 1;
-  if (steps <= 1 || isa<RepeatOp>(builder.getBlock()->getParentOp())) {
+  if (steps <= 1) {
     for (int step = 0; step < steps; ++step)
       records = exchange(records, half, /*reverses=*/false);
     return records;

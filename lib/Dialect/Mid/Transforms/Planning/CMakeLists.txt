@@ -38,6 +38,7 @@ add_tile_library(TileMidPlanning MLIR
   PeelRows.cpp
   Products.cpp
   RelaxInfinities.cpp
+  Residents.cpp
   SelectGrids.cpp
   SoftmaxModels.cpp
   SplitGemms.cpp

@@ -3,6 +3,7 @@
 #include "ModelGraph.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 
@@ -20,11 +21,12 @@ namespace {
 class Materializer {
 public:
   Materializer(const ModelGraph &model, const Plan &plan, Router &router,
-               MLIRContext *context)
-      : model(model), plan(plan), router(router), builder(context),
+               PlannedFunction &planned)
+      : model(model), plan(plan), router(router), planned(planned),
+        builder(OpBuilder::atBlockEnd(planned.copies.lookup(model.body))),
         results(model.subjects.size()) {}
 
-  void run(func::FuncOp original, func::FuncOp planned);
+  void run();
 
 private:
   const Candidate &getChoice(int node) const {
@@ -38,6 +40,7 @@ private:
   Value cloneHostValue(Value value);
   Value upload(Value root, const View *view, const Form &form,
                std::optional<int> fp8Scale);
+  Value takeMember(Location location, Value sequence, Operation *iterator);
   Value takeStep(Location location, Value value, const RouteStep &step,
                  std::optional<int> fp8Scale);
   /// Brings the given operands into their forms.
@@ -50,10 +53,11 @@ private:
   const ModelGraph &model;
   const Plan &plan;
   Router &router;
+  PlannedFunction &planned;
   OpBuilder builder;
-  Block *entry = nullptr;
-  IRMapping hostValues;
   IRMapping loaded;
+  /// The planned repeat for each of the model's.
+  DenseMap<Operation *, RepeatOp> repeats;
   /// The planned values for the results that repeats collect.
   IRMapping collected;
   DenseMap<std::pair<int, int>, const Form *> homes;
@@ -75,12 +79,12 @@ void Materializer::chooseHomes() {
 }
 
 Value Materializer::cloneHostValue(Value value) {
-  if (!hostValues.contains(value)) {
+  if (!planned.copies.contains(value)) {
     for (Value operand : value.getDefiningOp()->getOperands())
       cloneHostValue(operand);
-    builder.clone(*value.getDefiningOp(), hostValues);
+    builder.clone(*value.getDefiningOp(), planned.copies);
   }
-  return hostValues.lookup(value);
+  return planned.copies.lookup(value);
 }
 
 Value Materializer::upload(Value root, const View *view, const Form &form,
@@ -91,13 +95,29 @@ Value Materializer::upload(Value root, const View *view, const Form &form,
   if (form.type == ScalarType::F8)
     fp8Scale = fp8Scale.value_or(0);
   OpBuilder::InsertionGuard guard(builder);
-  if (builder.getBlock() != entry)
+  while (isa<RepeatOp>(builder.getBlock()->getParentOp()))
     builder.setInsertionPoint(builder.getBlock()->getParentOp());
-  return UploadOp::create(
+  // Parameters belong to no entry point.
+  if (auto cases = planned.function->getOps<CaseOp>();
+      isUploadedOnce(root) && !cases.empty())
+    builder.setInsertionPoint(*cases.begin());
+  auto op = UploadOp::create(
       builder, getRoot(source).getLoc(), getType(builder.getContext(), form),
       cloneHostValue(source), getAttr(view),
       fp8Scale ? builder.getSI32IntegerAttr(*fp8Scale) : IntegerAttr(),
       members ? builder.getI64IntegerAttr(members) : IntegerAttr());
+  if (isUploadedOnce(root))
+    planned.residents.add(root, op);
+  return op;
+}
+
+/// A repeat inside the one that iterates finds the member ready.
+Value Materializer::takeMember(Location location, Value sequence,
+                               Operation *iterator) {
+  OpBuilder::InsertionGuard guard(builder);
+  while (builder.getBlock()->getParentOp() != repeats.at(iterator))
+    builder.setInsertionPoint(builder.getBlock()->getParentOp());
+  return MemberOp::create(builder, location, sequence);
 }
 
 Value Materializer::takeStep(Location location, Value value,
@@ -134,9 +154,8 @@ SmallVector<Value> Materializer::gather(Location location,
           router, getChoice(feed.from.node).results[feed.from.index], feed.view,
           getChoice(node), index, plan.codeWeight / feed.executions);
     }
-    if (auto sequence = values.back().getDefiningOp<UploadOp>();
-        sequence && sequence.getMembers())
-      values.back() = MemberOp::create(builder, location, sequence);
+    if (feed.iterator)
+      values.back() = takeMember(location, values.back(), feed.iterator);
     longest = std::max(longest, route.steps.size());
   }
 
@@ -159,12 +178,13 @@ void Materializer::writeAccess(StateAccess op) {
   SmallVector<Value> gathered = gather(op->getLoc(), operands);
   if (isa<StoreOp>(op))
     gathered[0] = forgetPadding(builder, gathered[0], form);
-  Operation *planned = builder.clone(*op, loaded);
-  planned->setOperands(gathered);
+  planned.residents.setForm(op.getGlobals(), &form);
+  Operation *copy = builder.clone(*op, loaded);
+  copy->setOperands(gathered);
   RankedTensorType type = getType(builder.getContext(), form);
-  if (auto update = dyn_cast<StoreAtOp>(planned))
+  if (auto update = dyn_cast<StoreAtOp>(copy))
     update.setType(type);
-  else if (auto load = dyn_cast<LoadOp>(planned))
+  else if (auto load = dyn_cast<LoadOp>(copy))
     load.getResult().setType(type);
 }
 
@@ -190,12 +210,13 @@ void Materializer::writeRepeat(RepeatOp repeat) {
     types.push_back(getType(builder.getContext(), *getChoice(node).results[0]));
   }
 
-  RepeatOp planned = createRepeat(builder, repeat.getLoc(), repeat.getCount(),
-                                  gatherCarried(0), types);
-  planned.setConditional(repeat.getConditional());
-  for (auto [number, argument] : llvm::enumerate(planned.getCarriedArguments()))
+  RepeatOp rolled = createRepeat(builder, repeat.getLoc(), repeat.getCount(),
+                                 gatherCarried(0), types);
+  repeats[repeat] = rolled;
+  rolled.setConditional(repeat.getConditional());
+  for (auto [number, argument] : llvm::enumerate(rolled.getCarriedArguments()))
     results[first + number] = {argument};
-  builder.setInsertionPointToStart(planned.getBody());
+  builder.setInsertionPointToStart(rolled.getBody());
   writeBlock(*repeat.getBody());
   SmallVector<Value> left;
   for (auto [number, node] : llvm::enumerate(holders)) {
@@ -203,13 +224,13 @@ void Materializer::writeRepeat(RepeatOp repeat) {
     Value held = gather(repeat.getLoc(), Port{next++, 0}).front();
     left.push_back(forgetPadding(builder, held, *getChoice(node).results[0]));
     collected.map(getCollectedResults(repeat, number),
-                  getCollectedResults(planned, number));
+                  getCollectedResults(rolled, number));
   }
   SmallVector<Value> yielded = gatherCarried(1);
   yielded.append(left);
   YieldOp::create(builder, repeat.getLoc(), yielded);
-  builder.setInsertionPointAfter(planned);
-  for (auto [number, result] : llvm::enumerate(getCarriedResults(planned)))
+  builder.setInsertionPointAfter(rolled);
+  for (auto [number, result] : llvm::enumerate(getCarriedResults(rolled)))
     results[first + number] = {result};
 }
 
@@ -219,6 +240,10 @@ void Materializer::writeBlock(Block &block) {
     const Candidate &choice = getChoice(next);
     if (kind == Kind::Source) {
       results[next++] = {upload(value, view, *choice.results[0], {})};
+      continue;
+    }
+    if (kind == Kind::Resident) {
+      results[next++] = {value};
       continue;
     }
     if (kind == Kind::Result)
@@ -252,40 +277,47 @@ void Materializer::writeBlock(Block &block) {
   }
 }
 
-void Materializer::run(func::FuncOp original, func::FuncOp planned) {
-  entry = planned.addEntryBlock();
-  for (auto [from, to] :
-       llvm::zip(original.getArguments(), planned.getArguments())) {
-    to.setLoc(from.getLoc());
-    hostValues.map(from, to);
-  }
-  builder.setInsertionPointToStart(entry);
+void Materializer::run() {
   chooseHomes();
-
-  Location location = original.front().getTerminator()->getLoc();
+  Operation *exit = model.body->getTerminator();
+  Location location = exit->getLoc();
   SmallVector<Value> returned;
-  writeBlock(original.front());
-  for (Value result : original.front().getTerminator()->getOperands()) {
+  writeBlock(*model.body);
+  for (Value result : exit->getOperands()) {
     Type type = result.getType();
     if (Value member = collected.lookupOrNull(result)) {
       returned.push_back(
           DownloadOp::create(builder, location, type, member, ViewAttr()));
       continue;
     }
-    writeBlock(original.front());
+    writeBlock(*model.body);
     ViewAttr undone = getAttr(model.subjects[next].view);
     Value held = gather(location, Port{next++, 0}).front();
     returned.push_back(
         DownloadOp::create(builder, location, type, held, undone));
   }
-  func::ReturnOp::create(builder, location, returned);
+  builder.create(location, exit->getName().getIdentifier(), returned);
 }
 
-func::FuncOp mid::materializePlan(OpBuilder &builder, func::FuncOp function,
-                                  const ModelGraph &model, const Plan &plan,
+PlannedFunction::PlannedFunction(func::FuncOp original)
+    : function(OpBuilder(original).cloneWithoutRegions(original)) {
+  auto builder = OpBuilder::atBlockEnd(function->addEntryBlock());
+  copies.map(&original.front(), builder.getBlock());
+  for (auto [from, to] :
+       llvm::zip(original.getArguments(), function->getArguments())) {
+    to.setLoc(from.getLoc());
+    copies.map(from, to);
+  }
+  auto cases = original.getOps<CaseOp>();
+  for (CaseOp branch : cases) {
+    Operation *copy = builder.cloneWithoutRegions(*branch, copies);
+    copies.map(branch.getBody(), &copy->getRegion(0).emplaceBlock());
+  }
+  if (!cases.empty())
+    builder.clone(original.front().back(), copies);
+}
+
+void PlannedFunction::materialize(const ModelGraph &model, const Plan &plan,
                                   Router &router) {
-  func::FuncOp planned = builder.cloneWithoutRegions(function);
-  Materializer(model, plan, router, builder.getContext())
-      .run(function, planned);
-  return planned;
+  Materializer(model, plan, router, *this).run();
 }

@@ -4,6 +4,8 @@
 
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
+#include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -54,12 +56,19 @@ int64_t mid::getEvenShare(OpOperand &operand, int numTiles) {
 
 /// The operands that the tiles must hold, by the value that they are views of.
 static llvm::MapVector<Value, SmallVector<OpOperand *>>
-findReads(func::FuncOp function) {
+findReads(Operation *scope) {
   llvm::MapVector<Value, SmallVector<OpOperand *>> reads;
-  function.walk([&](Operation *op) {
-    if (isa<Plannable, func::ReturnOp>(op) && !isHostCast(op))
-      for (OpOperand &operand : op->getOpOperands())
-        reads[getOrigin(operand.get()).root].push_back(&operand);
+  // The first repeat's member stands for all that are of one sequence.
+  DenseMap<Value, Value> roots;
+  scope->walk([&](Operation *op) {
+    if ((!isa<Plannable>(op) && !isReturn(op)) || isHostCast(op))
+      return;
+    for (OpOperand &operand : op->getOpOperands()) {
+      Value root = getOrigin(operand.get()).root;
+      if (Value sequence = getSequence(root))
+        root = roots.try_emplace(sequence, root).first->second;
+      reads[root].push_back(&operand);
+    }
   });
   return reads;
 }
@@ -74,9 +83,9 @@ static int64_t getResidentShare(Value root, ArrayRef<OpOperand *> reads,
   return bytes * std::max<int64_t>(getNumMembers(root), 1);
 }
 
-int64_t mid::getParameterShare(func::FuncOp function, int numTiles) {
+int64_t mid::getParameterShare(Operation *scope, int numTiles) {
   int64_t total = 0;
-  for (const auto &[root, reads] : findReads(function))
+  for (const auto &[root, reads] : findReads(scope))
     total += getResidentShare(root, reads, numTiles);
   return total;
 }
@@ -89,6 +98,8 @@ SmallVector<OpOperand *> mid::findParameterCopies(func::FuncOp function,
     for (OpOperand *read : reads) {
       auto overlaps = [&](OpOperand *other) {
         return other != read &&
+               getCallBody(other->getOwner()) ==
+                   getCallBody(read->getOwner()) &&
                getOrigin(read->get())
                    .view.mayOverlap(getOrigin(other->get()).view);
       };

@@ -14,10 +14,11 @@ namespace tile::mid {
 
 /// What `operand` would take on each tile, spread perfectly.
 int64_t getEvenShare(mlir::OpOperand &operand, int numTiles);
-/// What the parameters of `function` take on each tile, at the least.
-int64_t getParameterShare(mlir::func::FuncOp function, int numTiles);
+/// What the parameters that are read within `scope` take on each tile, at the
+/// least.
+int64_t getParameterShare(mlir::Operation *scope, int numTiles);
 /// The operands of `leastShare` bytes a tile or more that are copied whole from
-/// a parameter, because another op reads it too.
+/// a parameter, because another op of the same entry point reads it too.
 SmallVector<mlir::OpOperand *> findParameterCopies(mlir::func::FuncOp function,
                                                    int64_t leastShare,
                                                    int numTiles);

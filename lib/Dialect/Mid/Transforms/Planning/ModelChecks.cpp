@@ -4,6 +4,7 @@
 #include "Models.h"
 #include "StateModels.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 
 using namespace mlir;
@@ -36,19 +37,40 @@ static LogicalResult checkBlock(Block &block) {
              << "reads more than " << kMaxMapOperands << " tensors";
     auto repeat = dyn_cast<RepeatOp>(op);
     if (repeat && !llvm::all_of(repeat.getIterated(), [](Value sequence) {
-          return isHostValue(getRoot(sequence));
+          return isHostValue(getRoot(sequence)) &&
+                 !getSequence(getRoot(sequence));
         }))
       return op.emitOpError("can only iterate over what the host supplies");
     if (llvm::any_of(op.getResults(), [](Value result) {
           return findIteration(result) &&
-                 !llvm::all_of(result.getUsers(),
-                               llvm::IsaPred<func::ReturnOp>);
+                 !llvm::all_of(result.getUsers(), isReturn);
         }))
       return op.emitOpError("can collect values only for the host");
     if (repeat && failed(checkBlock(*repeat.getBody())))
       return failure();
   }
   return success();
+}
+
+static LogicalResult checkCases(Block &block) {
+  unsigned number = 0;
+  for (Operation &op : block.without_terminator()) {
+    if (auto branch = dyn_cast<CaseOp>(op)) {
+      if (branch.getNumber() != number)
+        return op.emitOpError() << "must have the next number, " << number;
+      ++number;
+      if (failed(checkBlock(*branch.getBody())))
+        return failure();
+    } else if (op.getNumResults() != 1 ||
+               !isHostValue(getOrigin(op.getResult(0)).root)) {
+      return op.emitOpError("must be in a case, if there are any");
+    }
+  }
+  return llvm::all_of(
+             block.back().getOperands(),
+             [](Value result) { return result.getDefiningOp<CaseOp>(); })
+             ? success()
+             : block.back().emitOpError("must return the results of cases");
 }
 
 LogicalResult mid::checkPlannable(func::FuncOp function) {
@@ -64,6 +86,7 @@ LogicalResult mid::checkPlannable(func::FuncOp function) {
              << type;
   if (llvm::any_of(function.getResultTypes(), isEmpty))
     return function.emitOpError("must return nonempty tensors");
-  return failure(failed(checkBlock(function.front())) ||
+  auto check = function.getOps<CaseOp>().empty() ? checkBlock : checkCases;
+  return failure(failed(check(function.front())) ||
                  failed(checkAccesses(function)));
 }

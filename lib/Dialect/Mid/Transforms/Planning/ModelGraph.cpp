@@ -12,6 +12,7 @@
 #include "tile/Target/Layout/ChannelOrder.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace tile;
@@ -76,7 +77,7 @@ public:
                OpKernels &kernels)
       : options(options), router(router), kernels(kernels) {}
 
-  FailureOr<ModelGraph> build(func::FuncOp function) &&;
+  FailureOr<ModelGraph> build(Block &body) &&;
 
 private:
   void findNeededOps(Value value);
@@ -97,6 +98,8 @@ private:
                            ArrayRef<Feed> feeds, int numOperands);
 
   Feed getFeed(Use use);
+  /// Has `feed` read from an upload of another entry point, if one will serve.
+  bool findResident(Use use, Feed &feed);
   Arrival getArrival(Value root) const;
   PlanningContext getContext(ArrayRef<Feed> feeds) const;
   int addNode(Kind kind, Value value);
@@ -196,7 +199,7 @@ void GraphBuilder::findSharedRoots() {
     Value root = getOrigin(uses.front().value).root;
     SmallVector<View, 1> views;
     int64_t bytes = 0;
-    bool repeats = false;
+    bool repeats = options.whole.contains(getSupplied(root));
     for (const Use &use : uses) {
       View view = getOrigin(use.value).view;
       repeats = repeats || use.isImage || view.mayRepeat() ||
@@ -239,7 +242,40 @@ void GraphBuilder::connect(int node, const Feed &feed, int64_t times) {
   if (feed.host)
     model.graph.uploads.push_back({to, feed.arrival, times});
   else
-    model.graph.edges.push_back({feed.from, to, feed.view, times});
+    model.graph.edges.push_back({feed.from, to, feed.view, times,
+                                 /*isFusible=*/false, feed.isResident});
+}
+
+bool GraphBuilder::findResident(Use use, Feed &feed) {
+  auto [root, view] = getOrigin(use.value);
+  if (!options.residents || !isUploadedOnce(root))
+    return false;
+  Type type = getElementTypeOrSelf(use.value);
+  std::optional<Residents::Place> place =
+      options.residents->find(root, view, type, use.fp8Scale);
+  if (!place) {
+    if (options.residents->holdsSomeOf(root, view, type))
+      model.copies.push_back(getSupplied(root));
+    return false;
+  }
+
+  auto [port, isNew] = ports.try_emplace(place->upload);
+  if (isNew) {
+    port->second = {addNode(Kind::Resident, place->upload), 0};
+    Form form = getForm(place->upload);
+    Candidate &candidate = model.graph.nodes.back().candidates.emplace_back();
+    candidate.results = {router.getForms().get(form.layout, form.type)};
+    candidate.residentBytes = llvm::divideCeil(
+        place->upload.getType().getNumElements() * getByteSize(form.type) *
+            std::max<int64_t>(feed.arrival.members, 1),
+        router.getNumTiles());
+  }
+  feed.from = port->second;
+  feed.view = router.intern(place->view);
+  // Readers then get the candidates that they would have in the first entry.
+  feed.isResident =
+      !shared.contains(root) || getLayout(place->upload.getType()).spread;
+  return true;
 }
 
 Feed GraphBuilder::getFeed(Use use) {
@@ -251,6 +287,10 @@ Feed GraphBuilder::getFeed(Use use) {
     return feed;
   }
   feed.arrival = getArrival(root);
+  if (getSequence(root))
+    feed.iterator = root.getParentBlock()->getParentOp();
+  if (findResident(use, feed))
+    return feed;
   if (!shared.contains(root)) {
     feed.host = root;
     return feed;
@@ -291,9 +331,10 @@ PlanningContext GraphBuilder::getContext(ArrayRef<Feed> feeds) const {
   // The layouts of one result of a node say enough about the others.
   llvm::SmallDenseSet<int> offering;
   for (const Feed &feed : feeds) {
-    context.arrivals.push_back(feed.host ? std::optional(feed.arrival)
-                                         : std::nullopt);
-    if (feed.host || feed.view || !offering.insert(feed.from.node).second)
+    bool arrives = feed.host || feed.isResident;
+    context.arrivals.push_back(arrives ? std::optional(feed.arrival)
+                                       : std::nullopt);
+    if (arrives || feed.view || !offering.insert(feed.from.node).second)
       continue;
     for (const Candidate &candidate :
          model.graph.nodes[feed.from.node].candidates)
@@ -342,11 +383,13 @@ void GraphBuilder::markEpilogue(int node, size_t firstEdge) {
   Edge *latest = llvm::find_if(edges, [&](const Edge &edge) {
     return edge.from.node + 1 == node && edge.from.index == 0 && !edge.view;
   });
-  if (latest == edges.end() || !model.subjects[node - 1].value.hasOneUse())
+  if (latest == edges.end() ||
+      model.subjects[node - 1].kind == Kind::Resident ||
+      !model.subjects[node - 1].value.hasOneUse())
     return;
   latest->isFusible = true;
   for (Edge &edge : edges)
-    edge.sharesPhase =
+    edge.sharesPhase |=
         &edge != latest && isa_and_present<GemmOp, ConvOp>(
                                model.subjects[node - 1].value.getDefiningOp());
 }
@@ -382,7 +425,7 @@ int GraphBuilder::addHolder(Kind kind, Value value, ArrayRef<int64_t> shape,
                             ArrayRef<Feed> feeds, int numOperands) {
   int node = addNode(kind, value);
   addHolderCandidates(node, shape, feeds, numOperands);
-  connect(node, feeds.front(), 1);
+  connect(node, feeds.front(), executions);
   return node;
 }
 
@@ -429,6 +472,8 @@ void GraphBuilder::addAccess(StateAccess op) {
   StateNode &state = entry->second;
   if (isNew) {
     state.node = addNode(Kind::State, nullptr);
+    if (options.residents)
+      state.fixed = options.residents->findForm(op.getGlobals());
     model.subjects.back().op = op;
     model.graph.nodes.back().executions = 1;
     state.listCandidates(model.graph, router, kernels);
@@ -469,7 +514,11 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
     ports[result] = port;
   }
 
-  executions = repeat.getConditional() ? 1 : repeat.getCount();
+  // Beyond this the estimates would overflow, and lowering refuses the nest.
+  constexpr int64_t kMostExecutions = INT32_MAX;
+  int64_t trips = repeat.getConditional() ? 1 : repeat.getCount();
+  llvm::SaveAndRestore inside(executions,
+                              std::min(executions * trips, kMostExecutions));
   if (failed(addBlock(*repeat.getBody())))
     return failure();
   for (auto [argument, next] :
@@ -487,7 +536,6 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
   }
   for (Value collected : getCollected(repeat))
     addCollected(repeat, getDownloaded(collected));
-  executions = 1;
   return success();
 }
 
@@ -507,34 +555,40 @@ LogicalResult GraphBuilder::addBlock(Block &block) {
   return success();
 }
 
-FailureOr<ModelGraph> GraphBuilder::build(func::FuncOp function) && {
-  auto results = llvm::map_to_vector(
-      function.front().getTerminator()->getOperands(), getDownloaded);
+FailureOr<ModelGraph> GraphBuilder::build(Block &body) && {
+  model.body = &body;
+  OperandRange returned = body.getTerminator()->getOperands();
+  auto results = llvm::map_to_vector(returned, getDownloaded);
   for (Value result : results)
     findNeededOps(result);
-  function.walk([&](Operation *op) {
+  body.walk([&](Operation *op) {
     if (!isa<AssertOp, StoreOp, StoreAtOp>(op))
       return;
     for (Value operand : op->getOperands())
       findNeededOps(operand);
-    if (auto repeat = dyn_cast<RepeatOp>(op->getParentOp());
-        repeat && needed.insert(repeat).second)
-      for (const Use &use : getUses(repeat))
-        findNeededOps(use.value);
+    for (auto repeat = op->getParentOfType<RepeatOp>(); repeat;
+         repeat = repeat->getParentOfType<RepeatOp>())
+      if (needed.insert(repeat).second)
+        for (const Use &use : getUses(repeat))
+          findNeededOps(use.value);
   });
   findSharedRoots();
-  if (failed(addBlock(function.front())))
+  if (options.otherEntryBytes > 0)
+    model.graph.nodes[addNode(Kind::Resident, nullptr)]
+        .candidates.emplace_back()
+        .residentBytes = options.otherEntryBytes;
+  if (failed(addBlock(body)))
     return failure();
-  for (auto [result, type] : llvm::zip(results, function.getResultTypes()))
+  for (auto [result, whole] : llvm::zip(results, returned))
     if (!findIteration(result))
-      addResult(result, cast<ShapedType>(type).getShape());
+      addResult(result, getShapeOf(whole));
   for (const StateNode &state : llvm::make_second_range(states))
     state.listCandidates(model.graph, router, kernels);
   return std::move(model);
 }
 
-FailureOr<ModelGraph> mid::buildModelGraph(func::FuncOp function,
+FailureOr<ModelGraph> mid::buildModelGraph(Block &body,
                                            const ModelGraphOptions &options,
                                            Router &router, OpKernels &kernels) {
-  return GraphBuilder(options, router, kernels).build(function);
+  return GraphBuilder(options, router, kernels).build(body);
 }

@@ -4,6 +4,7 @@
 #include "MemoryChecks.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
@@ -125,7 +126,9 @@ static bool isWorthPeeling(RepeatOp repeat, const RowDemands &demands) {
     Value root = getOrigin(gemm.getRhs()).root;
     return isParameter(root) && !getSequence(root);
   };
-  return !repeat.getConditional() && getCollected(repeat).empty() &&
+  return repeat.getOps<RepeatOp>().empty() &&
+         llvm::all_of(repeat.getIterated(), std::mem_fn(&Value::hasOneUse)) &&
+         !repeat.getConditional() && getCollected(repeat).empty() &&
          getAccessedGlobals(repeat).empty() && repeat.getCount() > 2 &&
          llvm::none_of(gemms, sharesWeights) &&
          llvm::any_of(gemms, [&](GemmOp gemm) { return demands.lookup(gemm); });
@@ -167,17 +170,21 @@ struct PeelRowsPass : mid::impl::PeelRowsPassBase<PeelRowsPass> {
     // A second copy of a layer's code needs some room.
     constexpr double kMostParameters = 0.6;
     func::FuncOp function = getOperation();
-    auto repeats = llvm::to_vector(function.getOps<RepeatOp>());
-    if (!isEntry(function) || repeats.empty() || tiles < 1 ||
-        tiles > kNumTiles ||
-        !isWorthPeeling(repeats.back(), RowDemands(function)) ||
-        getParameterShare(function, tiles) >
-            kMostParameters * planner::getAvailableBytes())
+    if (!isEntry(function) || function.isExternal() || tiles < 1 ||
+        tiles > kNumTiles)
       return;
-    peelLastIteration(repeats.back());
-    IRRewriter rewriter(&getContext());
-    (void)runRegionDCE(rewriter, function.getBody());
-    dropRows(repeats.back(), RowDemands(function));
+    for (Block *body : getCallBodies(function)) {
+      auto repeats = llvm::to_vector(body->getOps<RepeatOp>());
+      if (repeats.empty() ||
+          !isWorthPeeling(repeats.back(), RowDemands(function)) ||
+          getParameterShare(function, tiles) >
+              kMostParameters * planner::getAvailableBytes())
+        continue;
+      peelLastIteration(repeats.back());
+      IRRewriter rewriter(&getContext());
+      (void)runRegionDCE(rewriter, function.getBody());
+      dropRows(repeats.back(), RowDemands(function));
+    }
   }
 };
 } // namespace

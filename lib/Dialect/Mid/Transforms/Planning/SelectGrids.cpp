@@ -109,6 +109,148 @@ static PinnedGrids getGrids(const ModelGraph &model, const Plan &plan,
 }
 
 namespace {
+/// Plans the calls of a function one after the other. Finalists differ in the
+/// plan of the first, and in the smaller plans that any has to fall back on.
+class FinalistPlanner {
+public:
+  FinalistPlanner(func::FuncOp function, ModelGraphOptions options,
+                  int numTiles)
+      : function(function), bodies(getPlanningOrder(function)),
+        options(std::move(options)), kernels(function.getContext()),
+        router(kernels.getCompiler(), numTiles) {}
+
+  /// The `count` best but the first `skip`, and then the smaller ones.
+  FailureOr<SmallVector<OwningOpRef<func::FuncOp>>> run(size_t skip,
+                                                        size_t count);
+
+private:
+  /// The grids of a call's best plans, in order.
+  using Ranking = std::vector<PinnedGrids>;
+
+  ModelGraphOptions getOptions(Block *body, int64_t excessBytes) const;
+  FailureOr<Ranking> rankPlans(Block *body, const ModelGraphOptions &given,
+                               size_t count);
+  /// The finalist of this `rank`, with the `lead` grids for the first call and
+  /// the plans of `followersRank` for the others.
+  FailureOr<OwningOpRef<func::FuncOp>> build(const PinnedGrids &lead,
+                                             size_t rank, size_t followersRank);
+
+  func::FuncOp function;
+  SmallVector<Block *> bodies;
+  ModelGraphOptions options;
+  OpKernels kernels;
+  Router router;
+  /// The most plans that any call but the first has had.
+  size_t numFollowersPlans = 1;
+  /// Parameters that turned out to need storing whole, which all plans so far
+  /// have missed.
+  SmallVector<Value> copies;
+};
+} // namespace
+
+/// `excessBytes` is what earlier calls take beyond an even share of parameters.
+ModelGraphOptions FinalistPlanner::getOptions(Block *body,
+                                              int64_t excessBytes) const {
+  ModelGraphOptions own = options;
+  if (bodies.size() > 1)
+    own.otherParameterBytes =
+        getParameterShare(function, router.getNumTiles()) -
+        getParameterShare(body->getParentOp(), router.getNumTiles());
+  own.otherEntryBytes = own.otherParameterBytes + excessBytes;
+  return own;
+}
+
+FailureOr<FinalistPlanner::Ranking>
+FinalistPlanner::rankPlans(Block *body, const ModelGraphOptions &given,
+                           size_t count) {
+  FailureOr<ModelGraph> open = buildModelGraph(*body, given, router, kernels);
+  if (failed(open))
+    return failure();
+  for (Value copy : open->copies)
+    if (!options.whole.contains(copy))
+      copies.push_back(copy);
+  std::vector<Plan> plans = findFinalists(open->graph, router, count);
+  if (failed(kernels.getCompiler().getStatus()) ||
+      (copies.empty() && failed(checkPlan(function, *open, plans.front()))))
+    return failure();
+  Ranking ranking;
+  for (const Plan &plan : plans)
+    ranking.push_back(getGrids(*open, plan, router));
+  return ranking;
+}
+
+FailureOr<OwningOpRef<func::FuncOp>>
+FinalistPlanner::build(const PinnedGrids &lead, size_t rank,
+                       size_t followersRank) {
+  PlannedFunction planned(function);
+  PinnedGrids chosen;
+  int64_t excessBytes = 0;
+  double logarithms = 0;
+  for (Block *body : bodies) {
+    ModelGraphOptions own = getOptions(body, excessBytes);
+    own.residents = &planned.residents;
+    Ranking ranking = {lead};
+    if (body != bodies.front()) {
+      inheritGrids(*body, chosen, own.grids);
+      FailureOr<Ranking> found = rankPlans(body, own, /*count=*/1);
+      if (failed(found))
+        return failure();
+      ranking = std::move(*found);
+      numFollowersPlans = std::max(numFollowersPlans, ranking.size());
+    }
+    // Planning again with just its grids makes those reproduce the finalist.
+    own.grids = ranking[std::min(followersRank, ranking.size() - 1)];
+    chosen.insert_range(own.grids);
+    ModelGraph model = *buildModelGraph(*body, own, router, kernels);
+    Plan plan = findBestPlan(model.graph, router);
+    planned.materialize(model, plan, router);
+    excessBytes =
+        std::max(excessBytes, plan.residentBytes - model.graph.parameterBytes) +
+        plan.cost.codeBytes;
+    logarithms += std::log(plan.cost.cycles + 1);
+  }
+
+  func::FuncOp result = *planned.function;
+  fuseKernels(result, kernels);
+  result.setName((function.getName() + "." + Twine(rank)).str());
+  int64_t meanCycles = std::llround(std::exp(logarithms / bodies.size())) - 1;
+  MLIRContext *context = function.getContext();
+  MidDialect::PlanAttrHelper(context).setAttr(
+      result,
+      PlanAttr::get(context, rank, meanCycles, printGrids(function, chosen)));
+  return std::move(planned.function);
+}
+
+FailureOr<SmallVector<OwningOpRef<func::FuncOp>>>
+FinalistPlanner::run(size_t skip, size_t count) {
+  // Each finalist has all other calls planned and lowered again.
+  constexpr size_t kMostWithFollowers = 2;
+  if (bodies.size() > 1)
+    count = std::min(count, kMostWithFollowers);
+  FailureOr<Ranking> leads =
+      rankPlans(bodies.front(), getOptions(bodies.front(), 0), skip + count);
+  if (failed(leads))
+    return failure();
+
+  size_t last = leads->size() - 1;
+  size_t lastWanted = std::min(std::max<size_t>(skip + count, 1) - 1, last);
+  SmallVector<OwningOpRef<func::FuncOp>> finalists;
+  for (size_t rank = std::min(skip, last);
+       rank <= last || rank < lastWanted + numFollowersPlans; ++rank) {
+    auto finalist = build((*leads)[std::min(rank, last)], rank,
+                          std::max(rank, lastWanted) - lastWanted);
+    if (failed(finalist))
+      return failure();
+    if (!copies.empty()) {
+      options.whole.insert_range(std::exchange(copies, {}));
+      return run(skip, count);
+    }
+    finalists.push_back(std::move(*finalist));
+  }
+  return finalists;
+}
+
+namespace {
 struct SelectGridsPass : mid::impl::SelectGridsPassBase<SelectGridsPass> {
   using Base::Base;
 
@@ -151,37 +293,15 @@ LogicalResult SelectGridsPass::run() {
   if (failed(pinned))
     return failure();
 
-  OpKernels kernels(&getContext());
-  Router router(kernels.getCompiler(), tiles);
-  FailureOr<ModelGraph> open = buildModelGraph(
-      *function, {*pinned, hostReplicatesInputs}, router, kernels);
-  if (failed(open))
+  MidDialect::TilesAttrHelper(&getContext())
+      .setAttr(getOperation(), rewriter.getI64IntegerAttr(tiles));
+  auto planned =
+      FinalistPlanner(*function, {*pinned, hostReplicatesInputs}, tiles)
+          .run(skip, finalists);
+  if (failed(planned))
     return failure();
-  std::vector<Plan> plans =
-      findFinalists(open->graph, router, skip + finalists);
-  if (failed(kernels.getCompiler().getStatus()) ||
-      failed(checkPlan(*function, *open, plans.front())))
-    return failure();
-
-  auto *dialect = getContext().getLoadedDialect<MidDialect>();
-  dialect->getTilesAttrHelper().setAttr(getOperation(),
-                                        rewriter.getI64IntegerAttr(tiles));
-  rewriter.setInsertionPoint(*function);
-  for (size_t rank = std::min<size_t>(skip, plans.size() - 1);
-       rank < plans.size(); ++rank) {
-    // Planning again with just its grids makes those reproduce the finalist.
-    PinnedGrids chosen = getGrids(*open, plans[rank], router);
-    ModelGraph model = *buildModelGraph(
-        *function, {chosen, hostReplicatesInputs}, router, kernels);
-    Plan plan = findBestPlan(model.graph, router);
-    func::FuncOp planned =
-        materializePlan(rewriter, *function, model, plan, router);
-    fuseKernels(planned, kernels);
-    planned.setName((function->getName() + "." + Twine(rank)).str());
-    dialect->getPlanAttrHelper().setAttr(
-        planned, PlanAttr::get(&getContext(), rank, plan.cost.cycles,
-                               printGrids(*function, chosen)));
-  }
+  for (OwningOpRef<func::FuncOp> &finalist : *planned)
+    finalist.release();
   function->erase();
   return success();
 }

@@ -143,7 +143,9 @@ static SmallVector<Layout> getNeighbours(const Graph &graph, int node,
     if (!layout)
       return;
     layout->replicas = {0};
-    if (!llvm::errorToBool(layout->verify(router.getNumTiles())))
+    // Another entry point may have to update it.
+    if (llvm::isPowerOf2_32(layout->order.grain) &&
+        !llvm::errorToBool(layout->verify(router.getNumTiles())))
       layouts.push_back(std::move(*layout));
   };
   for (const Edge &edge : graph.edges) {
@@ -202,11 +204,14 @@ void StateNode::listCandidates(Graph &graph, Router &router,
         router.getForms().get(layout, *getScalarType(type.getElementType())));
 
   std::vector<Candidate> candidates;
-  for (const Form *form : forms) {
+  for (const Form *form : fixed ? ArrayRef(fixed) : forms.getArrayRef()) {
     Candidate candidate{.results = {form},
                         .residentBytes =
                             form->getBytes() *
                             int64_t(StateAccess(access).getGlobals().size())};
+    // The entry point that fixed it has counted its bytes.
+    if (fixed)
+      candidate.residentBytes = 1;
     if (llvm::all_of(stores, [&](auto store) {
           return addStore(candidate, store.first, store.second, router,
                           kernels);

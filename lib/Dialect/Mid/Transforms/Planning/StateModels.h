@@ -19,6 +19,8 @@ struct StateNode {
   StateAccess access;
   /// Each store, and how often it runs.
   SmallVector<std::pair<StateAccess, int64_t>> stores = {};
+  /// The form that another entry point has given it, if any.
+  const planner::Form *fixed = nullptr;
 
   /// Offers the node row layouts, and those in which its neighbours so far
   /// would find it, or leave it, in place.

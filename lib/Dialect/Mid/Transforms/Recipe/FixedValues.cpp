@@ -97,9 +97,13 @@ bool FixedValues::canCompute(Operation *op) const {
                     [&](Value operand) { return contains(operand); }) ||
       (exponents.contains(op) && ordersPositions(op, *this)))
     return false;
+  // The recipe computes for the iterations of one repeat, but not of a nest.
   Value result = op->getResult(0);
   if (RepeatOp repeat = getRepeat(result);
-      repeat && (repeat.getConditional() || !canBatch(op)))
+      repeat && (repeat.getConditional() || !canBatch(op) ||
+                 !llvm::all_of(op->getOperands(), [&](Value operand) {
+                   return !getRepeat(operand) || getRepeat(operand) == repeat;
+                 })))
     return false;
   if (isa<ViewOp, ConstantOp, arith::ConstantOp>(op))
     return true;
@@ -143,7 +147,8 @@ static bool isSafeRoot(Operation *op) {
 
 void FixedValues::visit(Block &block) {
   for (BlockArgument argument : block.getArguments())
-    if (Value sequence = getSequence(argument); sequence && contains(sequence))
+    if (Value sequence = getSequence(argument);
+        sequence && contains(sequence) && !getRepeat(sequence))
       traits.insert({argument, Traits(traits.at(sequence))});
   for (Operation &op : block) {
     if (auto repeat = dyn_cast<RepeatOp>(op))

@@ -3,8 +3,10 @@
 #include "FixedValues.h"
 
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
+#include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/RecipePasses.h"
+#include "tile/Target/Layout/Permutations.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -16,23 +18,6 @@ namespace tile::mid {
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
-
-/// The positions that undo `order`, if that is a permutation.
-static std::optional<Strides> invert(const Strides &order) {
-  Strides digits = order.coalesce(), inverse;
-  Index places = digits.getBoundaries();
-  auto sorted = llvm::to_vector(llvm::seq(digits.extents.size()));
-  llvm::sort(sorted, [&](size_t first, size_t second) {
-    return digits.strides[first] > digits.strides[second];
-  });
-  for (size_t digit : sorted)
-    inverse.append(digits.extents[digit], places[digit]);
-  bool isDense = std::ranges::equal(sorted, inverse.getBoundaries(),
-                                    [&](size_t digit, int64_t place) {
-                                      return digits.strides[digit] == place;
-                                    });
-  return isDense && digits.offset == 0 ? std::optional(inverse) : std::nullopt;
-}
 
 namespace {
 /// The permutations on the way from one value to another.
@@ -336,6 +321,10 @@ struct FoldScalesPass : mid::impl::FoldScalesPassBase<FoldScalesPass> {
     func::FuncOp function = getOperation();
     if (!isEntry(function) || !function.getBody().hasOneBlock())
       return;
+    // A norm belongs to its weights, but another scale may belong to one entry
+    // point, and the weights would then be stored twice.
+    bool foldsOthers =
+        beyondNorms && function->getBlock()->getOps<EntryPointOp>().empty();
     FixedValues fixed(function);
     SmallVector<std::pair<Chain, std::optional<Weights>>, 0> folds;
     DenseSet<Operation *> linked;
@@ -354,7 +343,7 @@ struct FoldScalesPass : mid::impl::FoldScalesPassBase<FoldScalesPass> {
         weights.reset();
       bool isMild = chain.shrinks() || joinsResidual(chain.getResult(), fixed);
       bool isWorthwhile =
-          weights ? chain.isNorm() || (beyondNorms && isMild)
+          weights ? chain.isNorm() || (foldsOthers && isMild)
                   : chain.isNorm() && chain.getLinks().size() > 2 &&
                         getElementTypeOrSelf(chain.getResult()).isF32();
       if (isWorthwhile)

@@ -118,10 +118,9 @@ void Cut::decide(ArrayRef<Value> values) {
 Cut::Cut(func::FuncOp function, double allowance)
     : fixed(function), allowance(allowance) {
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    auto repeat = dyn_cast<RepeatOp>(op->getParentOp());
     if (auto assertion = dyn_cast<AssertOp>(op);
         assertion && fixed.contains(assertion.getConditions()) &&
-        !(repeat && repeat.getConditional()))
+        !isInConditionalRepeat(op))
       assertions.push_back(assertion);
     else if (op->getNumResults() != 1 || !fixed.contains(op->getResult(0)))
       keep(op);

@@ -100,8 +100,9 @@ AttentionOp Judge::isolate(AttentionOp op) {
 std::pair<int64_t, int64_t> Judge::price(func::FuncOp function) {
   ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
   FailureOr<ModelGraph> model = buildModelGraph(
-      function, {PinnedGrids(), /*hostReplicatesInputs=*/false, parameterBytes},
-      router, kernels);
+      function.front(),
+      {PinnedGrids(), /*hostReplicatesInputs=*/false, parameterBytes}, router,
+      kernels);
   if (failed(model))
     return {INT64_MAX, 0};
   Plan plan = findBestPlan(model->graph, router);
