@@ -48,10 +48,18 @@ static bool separatesWords(const LoopNest &nest, int stream, int loop,
   llvm_unreachable("the loop is among those in order");
 }
 
-namespace {
 /// The trips at which the blocks of a loop begin, and then its end.
 using Cuts = SmallVector<int64_t, kNumWorkers + 1>;
 
+static Cuts cutEvenly(int64_t begin, int64_t extent, int ways) {
+  Cuts even;
+  for (int64_t way = 0; way <= ways; ++way)
+    even.push_back(begin + way * (extent / ways) +
+                   std::min(way, extent % ways));
+  return even;
+}
+
+namespace {
 /// One worker's part of each loop.
 struct Share {
   Index begins, trips;
@@ -59,6 +67,15 @@ struct Share {
   int reductionWay = 0;
   /// Its trip of each spread loop.
   Index spread;
+};
+
+using Shares = SmallVector<Share, kNumWorkers>;
+
+/// Into how many even parts each loop of a box is cut.
+struct Product {
+  Shape ways;
+  /// In the largest block.
+  int64_t points = 1;
 };
 
 class Dealer {
@@ -72,20 +89,32 @@ public:
 
   WorkTable run() && {
     if (shaped.reductionWays > 1)
-      cuts[nest.numParallel] =
-          cutEvenly(nest.numParallel, shaped.reductionWays);
+      cuts[nest.numParallel] = cutEvenly(0, nest.loops[nest.numParallel].extent,
+                                         shaped.reductionWays);
     search(0, shaped.countWorkers());
+    if (nest.numParallel > 1 && shaped.reductionWays == 1 &&
+        llvm::none_of(llvm::seq(nest.getNumStreams()),
+                      [&](int stream) { return storesNarrowly(stream); }))
+      searchTwoTeams();
     return std::move(best);
   }
 
 private:
-  Cuts cutEvenly(int loop, int ways) const;
+  /// A narrow store rewrites its whole word, which no other worker may touch.
+  bool storesNarrowly(int stream) const {
+    const Stream &walk = nest.streams[stream];
+    return walk.isOutput() && walk.bytes < kWordBytes &&
+           !shape.streams[stream].granule;
+  }
   std::optional<Cuts> cutBetweenWords(int loop, int ways) const;
   /// Tries all ways to cut the loops from `loop` on for up to `workers`.
   void search(int loop, int workers);
-  SmallVector<Share, kNumWorkers> getShares() const;
+  /// Tries to cut one loop in two, and each part as a product of its own.
+  void searchTwoTeams();
+  Shares getShares() const;
+  void consider(Shares shares);
   int32_t getWord(Word word, const Share &share) const;
-  WorkTable getTable() const;
+  WorkTable getTable(ArrayRef<Share> shares) const;
 
   const ShapedNest &shaped;
   const LoopNest &nest;
@@ -95,28 +124,34 @@ private:
   SmallVector<Cuts, 4> cuts;
   WorkTable best;
   int64_t fewestCycles = INT64_MAX;
+  /// Of the parallel loops, in the largest share of `best`.
+  int64_t mostPoints = 0;
 };
 } // namespace
 
-Cuts Dealer::cutEvenly(int loop, int ways) const {
-  int64_t extent = nest.loops[loop].extent;
-  Cuts even;
-  for (int64_t way = 0; way <= ways; ++way)
-    even.push_back(way * (extent / ways) + std::min(way, extent % ways));
-  return even;
+/// The product with the smallest blocks. Among equals, it cuts outer loops.
+static Product findEvenProduct(ArrayRef<int64_t> extents, int workers) {
+  Product best;
+  if (extents.empty())
+    return best;
+  for (int ways = std::min<int64_t>(workers, extents.front()); ways > 0;
+       --ways) {
+    Product product = findEvenProduct(extents.drop_front(), workers / ways);
+    product.ways.insert(product.ways.begin(), ways);
+    product.points *= llvm::divideCeilSigned(extents.front(), ways);
+    if (best.ways.empty() || product.points < best.points)
+      best = std::move(product);
+  }
+  return best;
 }
 
-/// A narrow store rewrites its whole word, which no other worker may touch.
 std::optional<Cuts> Dealer::cutBetweenWords(int loop, int ways) const {
   auto isSafe = [&](int64_t cut) {
     return llvm::all_of(llvm::seq(nest.getNumStreams()), [&](int stream) {
-      const Stream &walk = nest.streams[stream];
-      return !walk.isOutput() || walk.bytes >= kWordBytes ||
-             shape.streams[stream].granule ||
-             separatesWords(nest, stream, loop, cut);
+      return !storesNarrowly(stream) || separatesWords(nest, stream, loop, cut);
     });
   };
-  Cuts moved = cutEvenly(loop, ways);
+  Cuts moved = cutEvenly(0, nest.loops[loop].extent, ways);
   for (int way = 1; way < ways; ++way) {
     static constexpr int kShifts[] = {0, 1, -1, 2, -2, 3};
     const int *shift = llvm::find_if(kShifts, [&](int shift) {
@@ -130,16 +165,24 @@ std::optional<Cuts> Dealer::cutBetweenWords(int loop, int ways) const {
   return moved;
 }
 
-void Dealer::search(int loop, int workers) {
-  if (loop == nest.numParallel) {
-    WorkTable table = getTable();
-    int64_t cycles = kernel.cycles.evaluate(table);
-    if (cycles < fewestCycles) {
-      fewestCycles = cycles;
-      best = std::move(table);
-    }
+void Dealer::consider(Shares shares) {
+  // Workers start one after another.
+  llvm::stable_sort(shares, [](const Share &a, const Share &b) {
+    return getNumElements(a.trips) > getNumElements(b.trips);
+  });
+  WorkTable table = getTable(shares);
+  int64_t cycles = kernel.cycles.evaluate(table);
+  if (cycles >= fewestCycles)
     return;
-  }
+  fewestCycles = cycles;
+  best = std::move(table);
+  mostPoints = getNumElements(
+      ArrayRef(shares.front().trips).take_front(nest.numParallel));
+}
+
+void Dealer::search(int loop, int workers) {
+  if (loop == nest.numParallel)
+    return consider(getShares());
   for (int ways = std::min<int64_t>(workers, nest.loops[loop].extent); ways > 0;
        --ways) {
     if (std::optional<Cuts> found = cutBetweenWords(loop, ways)) {
@@ -152,13 +195,44 @@ void Dealer::search(int loop, int workers) {
   }
 }
 
-SmallVector<Share, kNumWorkers> Dealer::getShares() const {
+void Dealer::searchTwoTeams() {
+  Shape extents;
+  for (const Loop &loop : nest.getParallel())
+    extents.push_back(loop.extent);
+  int workers = shaped.countWorkers();
+  int64_t fewest = llvm::divideCeilSigned(getNumElements(extents), workers);
+  auto tryCut = [&](int loop, int64_t cut, int team) {
+    Shape boxes[] = {extents, extents};
+    boxes[0][loop] = cut;
+    boxes[1][loop] -= cut;
+    Product products[] = {findEvenProduct(boxes[0], team),
+                          findEvenProduct(boxes[1], workers - team)};
+    if (std::max(products[0].points, products[1].points) >= mostPoints)
+      return;
+    Shares shares;
+    for (int part : {0, 1}) {
+      for (int own : llvm::seq(nest.numParallel))
+        cuts[own] = cutEvenly(own == loop ? part * cut : 0, boxes[part][own],
+                              products[part].ways[own]);
+      shares.append(getShares());
+    }
+    consider(std::move(shares));
+  };
+  for (auto [loop, extent] : llvm::enumerate(extents))
+    for (int team = 1; 2 * team <= workers && mostPoints > fewest; ++team)
+      for (int64_t excess : {0, 1})
+        if (int64_t cut = extent * team / workers + excess;
+            0 < cut && cut < extent)
+          tryCut(loop, cut, team);
+}
+
+Shares Dealer::getShares() const {
   Shape ways;
   for (const Cuts &ofLoop : cuts)
     ways.push_back(ofLoop.size() - 1);
   for (const Loop &loop : shaped.spread)
     ways.push_back(loop.extent);
-  SmallVector<Share, kNumWorkers> shares(getNumElements(ways));
+  Shares shares(getNumElements(ways));
   for (auto [worker, share] : llvm::enumerate(shares)) {
     Index blocks = delinearize(worker, ways);
     for (auto [ofLoop, block] : llvm::zip(cuts, blocks)) {
@@ -169,10 +243,6 @@ SmallVector<Share, kNumWorkers> Dealer::getShares() const {
     if (shaped.reductionWays > 1)
       share.reductionWay = blocks[nest.numParallel];
   }
-  // Workers start one after another.
-  llvm::stable_sort(shares, [](const Share &a, const Share &b) {
-    return getNumElements(a.trips) > getNumElements(b.trips);
-  });
   return shares;
 }
 
@@ -212,10 +282,10 @@ int32_t Dealer::getWord(Word word, const Share &share) const {
   llvm_unreachable("unknown kind of word");
 }
 
-WorkTable Dealer::getTable() const {
+WorkTable Dealer::getTable(ArrayRef<Share> shares) const {
   WorkTable table;
   table.reserve(kNumWorkers * words.size());
-  for (const Share &share : getShares())
+  for (const Share &share : shares)
     for (Word word : words)
       table.push_back(getWord(word, share));
   while (table.size() < kNumWorkers * words.size())

@@ -20,6 +20,9 @@ static constexpr int kMaxUnrolledSlots = 128;
 static constexpr int kMaxUnrolledRowSlots = 60;
 /// With fewer rows, a whole reduction unrolled does not repay its own kernel.
 static constexpr int kMinUnrolledRows = 2 * kNumWorkers;
+/// The vectors of a parallel row that may be unrolled. A longer one repays the
+/// start of a loop.
+static constexpr int kMinPacedRow = 8, kMaxPacedRow = 56;
 
 /// Below this, bank rules save too little; above it, they strain placement.
 static constexpr int64_t kMinConstrainedBytes = 1024;
@@ -90,11 +93,15 @@ public:
     shape.numScalars = source.scalars.size();
   }
 
-  ShapedNest run() && {
+  ShapedNest run(bool unrollsRow) && {
     countVectors();
     maskEnd();
     unrollReductions();
     pairTrips();
+    if (unrollsRow) {
+      shape.trips.back() = nest.loops.back().extent;
+      shape.numParallel = --nest.numParallel;
+    }
     if (shape.getNumRolled() == nest.numParallel)
       chooseInnermost();
     spreadLoops();
@@ -413,5 +420,21 @@ void Shaper::fixSteps(int stream) {
 
 ShapedNest vectorizer::shapeNest(const LoopNest &nest, const BodyTraits &traits,
                                  Lanes lanes, int reductionWays) {
-  return Shaper(nest, traits, lanes, reductionWays).run();
+  return Shaper(nest, traits, lanes, reductionWays).run(/*unrollsRow=*/false);
+}
+
+std::optional<ShapedNest> vectorizer::shapeByRows(const LoopNest &nest,
+                                                  const BodyTraits &traits,
+                                                  Lanes lanes) {
+  // Copies are left out, since they have rows of too many lengths.
+  if (!nest.mayConstrainBanks || !traits.wantsApart || traits.bitwiseIn ||
+      nest.getNumLoops() != nest.numParallel || lanes.count == 1 ||
+      lanes.loop + 1 != nest.numParallel ||
+      countPoints(nest.getParallel().drop_back()) < kMinUnrolledRows)
+    return std::nullopt;
+  int64_t vectors = nest.loops.back().extent / lanes.count;
+  if (vectors < kMinPacedRow || vectors > kMaxPacedRow)
+    return std::nullopt;
+  return Shaper(nest, traits, lanes, /*reductionWays=*/1)
+      .run(/*unrollsRow=*/true);
 }

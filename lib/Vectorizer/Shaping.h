@@ -41,6 +41,11 @@ struct ShapedNest {
 ShapedNest shapeNest(const LoopNest &nest, const BodyTraits &traits,
                      Lanes lanes, int reductionWays = 1);
 
+/// The same with the innermost loop unrolled, if that is a short row whose
+/// loads and stores could share instructions.
+std::optional<ShapedNest> shapeByRows(const LoopNest &nest,
+                                      const BodyTraits &traits, Lanes lanes);
+
 } // namespace tile::vectorizer
 
 #endif // TILE_LIB_VECTORIZER_SHAPING_H

@@ -79,11 +79,13 @@ void CallMaker::append(LoopNest nest, Calls &calls) const {
 
   Calls chosen;
   appendShaped(shapeNest(nest, traits, lanes), chosen);
-  if (std::optional<Split> split = splitReduction(nest, traits, lanes)) {
-    Calls staged = getSplitCalls(*split, lanes);
-    if (getCost(staged).cycles < getCost(chosen).cycles)
-      chosen = std::move(staged);
-  }
+  Calls other;
+  if (std::optional<Split> split = splitReduction(nest, traits, lanes))
+    other = getSplitCalls(*split, lanes);
+  else if (std::optional<ShapedNest> rows = shapeByRows(nest, traits, lanes))
+    appendShaped(std::move(*rows), other);
+  if (!other.empty() && getCost(other).cycles < getCost(chosen).cycles)
+    chosen = std::move(other);
   llvm::move(chosen, std::back_inserter(calls));
 }
 

@@ -62,6 +62,42 @@ worker.kernel @paced "cast" words 1
   }
 }
 
+// In a row that is written out, each store but the last two takes in a load.
+// CHECK-LABEL:   worker.kernel @row
+// CHECK:         worker.rpt
+// CHECK:           worker.tapack
+// CHECK-COUNT-4:   worker.ldst64pace
+// CHECK-NOT:       worker.ldst64pace
+// CHECK:           worker.yield
+worker.kernel @row "double" words 1 operands [<written>, <read, apart_from 0>] {
+  worker.launch {
+    %one = arith.constant 1 : i32
+    %y = worker.address 0
+    %x = worker.address 1
+    %ends:2 = worker.loop <word 0 + 1> (%p0 = %y : i32, %q0 = %x : i32) {
+      %v0, %q1 = worker.load %q0, %one, %one operand 1 bytes 8 granule 8 : vector<2xf32>
+      %r0 = arith.addf %v0, %v0 : vector<2xf32>
+      %p1 = worker.store %r0, %p0, %one, %one operand 0 bytes 8 granule 8 : vector<2xf32>
+      %v1, %q2 = worker.load %q1, %one, %one operand 1 bytes 8 granule 8 : vector<2xf32>
+      %r1 = arith.addf %v1, %v1 : vector<2xf32>
+      %p2 = worker.store %r1, %p1, %one, %one operand 0 bytes 8 granule 8 : vector<2xf32>
+      %v2, %q3 = worker.load %q2, %one, %one operand 1 bytes 8 granule 8 : vector<2xf32>
+      %r2 = arith.addf %v2, %v2 : vector<2xf32>
+      %p3 = worker.store %r2, %p2, %one, %one operand 0 bytes 8 granule 8 : vector<2xf32>
+      %v3, %q4 = worker.load %q3, %one, %one operand 1 bytes 8 granule 8 : vector<2xf32>
+      %r3 = arith.addf %v3, %v3 : vector<2xf32>
+      %p4 = worker.store %r3, %p3, %one, %one operand 0 bytes 8 granule 8 : vector<2xf32>
+      %v4, %q5 = worker.load %q4, %one, %one operand 1 bytes 8 granule 8 : vector<2xf32>
+      %r4 = arith.addf %v4, %v4 : vector<2xf32>
+      %p5 = worker.store %r4, %p4, %one, %one operand 0 bytes 8 granule 8 : vector<2xf32>
+      %v5, %q6 = worker.load %q5, %one, %one operand 1 bytes 8 granule 8 : vector<2xf32>
+      %r5 = arith.addf %v5, %v5 : vector<2xf32>
+      %p6 = worker.store %r5, %p5, %one, %one operand 0 bytes 8 granule 8 : vector<2xf32>
+      worker.yield %p6, %q6 : i32, i32
+    }
+  }
+}
+
 // Nothing says that these operands lie apart.
 // CHECK-LABEL: worker.kernel @unpaced
 // CHECK-NOT: pace

@@ -139,6 +139,21 @@ TEST_F(CallsTest, SpreadsShortOuterLoopsOverTheWorkers) {
   EXPECT_GT(getKernel(7)->numWords, getKernel(1)->numWords);
 }
 
+// No product of ways gives 5 x 7 blocks to six workers in fewer than 7 trips.
+TEST_F(CallsTest, DealsToTwoTeams) {
+  auto getCycles = [&](int64_t rows, int64_t blocks) {
+    constexpr int64_t kTerms = 64, kPitch = 128;
+    return getCost(getCalls(compiler.getSum(F16),
+                            {.extents = {rows, blocks, 8, kTerms},
+                             .numReductions = 1,
+                             .outputs = {{F16, {0}, {kPitch, 8, 1, 0}}},
+                             .inputs = {{F16, {1}, {kPitch, 8, 1, 0}},
+                                        {F16, {2}, {kPitch, 8, 1, 1024}}}}))
+        .cycles;
+  };
+  EXPECT_LT(getCycles(5, 7), (getCycles(6, 6) + getCycles(6, 7)) / 2);
+}
+
 TEST_F(CallsTest, EqualFunctionsAreOneComputation) {
   auto get = [&](StringRef name, StringRef op) {
     return &intern(("func.func @" + name + "(%x: f32) -> f32 { %y = " + op +

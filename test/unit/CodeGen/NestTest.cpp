@@ -226,6 +226,23 @@ TEST_F(NestTest, AddsABiasToEachSum) {
           {addSeed, {0}});
 }
 
+// A short row is written out, and its loads and stores share instructions.
+TEST_F(NestTest, ScalesRows) {
+  const Computation &scale = intern(R"(
+    func.func @f(%factor: f16, %x: f16) -> f16 {
+      %y = arith.mulf %factor, %x fastmath<ninf> : f16
+      return %y : f16
+    })");
+  for (int64_t columns : {32, 100, 224, 228})
+    for (int64_t pitch : {columns, columns + 12, int64_t{1024}})
+      check(scale,
+            {.extents = {19, columns},
+             .outputs = {{F16, {0}, {pitch, 1}}},
+             .inputs = {{F16, {1}, {1, 0}}, {F16, {2}, {columns + 4, 1}}},
+             .mayConstrainBanks = true},
+            {[](const Numbers &x) { return Numbers{x[0] * x[1]}; }});
+}
+
 TEST_F(NestTest, Merges) {
   auto merge = [](const Numbers &x) {
     return Numbers{x[0] | x[1] | x[2], x[1] | x[2]};

@@ -16,6 +16,7 @@ add_tile_library(TileWorkerTransforms MLIR
   LoopExpansion.cpp
   ModuloScheduler.cpp
   Ordering.cpp
+  Pacing.cpp
   PairLoads.cpp
   PipelineLoops.cpp
   RegisterGroups.cpp

@@ -2,6 +2,7 @@
 
 #include "LoopBody.h"
 #include "Ordering.h"
+#include "Pacing.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 
 using namespace mlir;
@@ -89,29 +90,21 @@ static void addEffects(LoopBody &body) {
 }
 
 bool worker::isStream(Operation *op, ArrayRef<Opcode> opcodes) {
-  auto instruction = dyn_cast<Instruction>(op);
-  if (!instruction || !llvm::is_contained(opcodes, instruction.getOpcode()) ||
-      ipu::isRegister(instruction.getForm().getOperands().back().kind))
+  if (!stepsByConstant(op, opcodes))
     return false;
   auto pointer = dyn_cast<BlockArgument>(op->getOperands().back());
   Value next = op->getResults().back();
   return pointer && pointer.getOwner() == op->getBlock() &&
          pointer.hasOneUse() && next.hasOneUse() &&
          op->getBlock()->getTerminator()->getOperand(pointer.getArgNumber()) ==
-             next &&
-         getRegisterType(op->getOperands().end()[-2]).getNumber() ==
-             ipu::kZeroRegister;
+             next;
 }
 
 static std::optional<std::pair<int, int>> findPace(const LoopBody &body) {
-  SmallVector<OperandRule, 4> rules =
-      body.block->getParentOp()->getParentOfType<KernelOp>().getOperandRules();
   const LoopProblem &problem = body.problem;
   int last = body.ops.size() - 1;
-  // Any operands between those two are read outside the loop.
-  if (rules.size() < 2 ||
-      (rules.front().apartFrom + 1 != std::ssize(rules) &&
-       rules.back().apartFrom != 0) ||
+  // Any operands between the first and the last are read outside the loop.
+  if (!hasOperandsApart(body.block->getParentOp()) ||
       problem.countInLane(ipu::Lane::Main) != 2 ||
       problem.countInLane(ipu::Lane::Aux) > 1 ||
       !isStream(body.ops.front(), {Opcode::Ld64step, Opcode::Ld128step}) ||

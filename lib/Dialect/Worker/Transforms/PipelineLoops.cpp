@@ -2,6 +2,7 @@
 
 #include "LoopBody.h"
 #include "Ordering.h"
+#include "Pacing.h"
 #include "PairLoads.h"
 #include "Spiller.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
@@ -124,6 +125,7 @@ struct PipelineLoopsPass
       });
       if (isScheduled.wasInterrupted())
         continue;
+      routine.walk(paceRow);
       // So that no read-only register counts as a value of a loop's body.
       routine.walk([&](FixedOp op) {
         op->moveBefore(routine.getBody(), routine.getBody()->begin());
