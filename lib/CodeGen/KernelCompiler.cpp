@@ -5,13 +5,13 @@
 #include "Backend.h"
 #include "Builtins.h"
 #include "Fusing.h"
-#include "OnceMap.h"
 #include "Outlining.h"
 #include "Traits.h"
 #include "UpdateKernel.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
+#include "tile/Support/OnceMap.h"
 #include "tile/Target/Layout/StorageOrder.h"
 #include "tile/Target/Machine/Machine.h"
 

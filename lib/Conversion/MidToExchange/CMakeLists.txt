@@ -3,6 +3,7 @@ add_tile_library(TileMidToExchange MLIR
   Bindings.cpp
   InPlace.cpp
   MidToExchange.cpp
+  MovementCache.cpp
   Outliner.cpp
   Steps.cpp
 

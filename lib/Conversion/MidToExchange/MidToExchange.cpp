@@ -4,6 +4,7 @@
 
 #include "Bindings.h"
 #include "InPlace.h"
+#include "MovementCache.h"
 #include "Steps.h"
 
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
@@ -31,6 +32,8 @@ using exchange::BufferKind;
 using exchange::getBufferOp;
 using mid::getForm;
 using planner::Form;
+
+constexpr StringLiteral kSumPhaseName = "reduce";
 
 /// The op for whose sake `op` only prepares an operand, or `op` itself.
 static Operation *getBeneficiary(Operation *op) {
@@ -64,8 +67,9 @@ static StringAttr getStepName(Operation *op) {
 namespace {
 class Lowering {
 public:
-  Lowering(func::FuncOp function, mid::OpKernels &kernels, Outliner &outliner)
-      : function(function), kernels(kernels),
+  Lowering(func::FuncOp function, mid::OpKernels &kernels, Outliner &outliner,
+           MovementCache &movements)
+      : function(function), kernels(kernels), movements(movements),
         builder(function.getLoc(), function.getContext()),
         steps(builder, kernels.getCompiler(), outliner) {}
 
@@ -94,7 +98,7 @@ private:
   LogicalResult lower(mid::CaseOp op);
   LogicalResult lowerReturn(Operation *op);
   /// Returns the buffer of the sum, or of what `epilogue` makes of it.
-  Value writeSum(mid::ReduceScatterOp op, const Form &result,
+  Value writeSum(mid::ReduceScatterOp op, Value source, const Form &result,
                  planner::ReduceScatter::Epilogue epilogue = nullptr,
                  ArrayRef<Value> epilogueBuffers = {});
   SmallVector<Value> getBuffers(ValueRange values) const {
@@ -112,6 +116,7 @@ private:
 
   func::FuncOp function;
   mid::OpKernels &kernels;
+  MovementCache &movements;
   ImplicitLocOpBuilder builder;
   StepWriter steps;
   DenseMap<Value, Value> buffers;
@@ -147,19 +152,29 @@ LogicalResult Lowering::lower(mid::RelayoutOp op) {
   Form from = getForm(op.getSource()), to = getForm(op);
   View view = op.getView() ? op.getViewAttr().getValue()
                            : View(op.getType().getShape());
-  Value buffer = steps.writeMovement(
-      planner::Relayout(kernels.getCompiler(), from, view, to.layout,
-                        mid::isUploadedParameter(op.getSource())),
-      to, {buffers.lookup(op.getSource())}, getPhaseName(op));
+  bool isParameter = mid::isUploadedParameter(op.getSource());
+  std::string name = getPhaseName(op);
+  auto write = [&](Value source) {
+    return steps.writeMovement(planner::Relayout(kernels.getCompiler(), from,
+                                                 view, to.layout, isParameter),
+                               to, {source}, name);
+  };
+  Value buffer = movements.write(builder, op, isParameter,
+                                 buffers.lookup(op.getSource()), name, write);
   alias(op, buffer);
   return success();
 }
 
-Value Lowering::writeSum(mid::ReduceScatterOp op, const Form &result,
+/// Whether the slices of `op` are a gather's, of which one holds each element.
+static bool isDisjoint(mid::ReduceScatterOp op) {
+  return op.getSource().getDefiningOp<mid::PartialGatherOp>();
+}
+
+Value Lowering::writeSum(mid::ReduceScatterOp op, Value source,
+                         const Form &result,
                          planner::ReduceScatter::Epilogue epilogue,
                          ArrayRef<Value> epilogueBuffers) {
   Form from = getForm(op.getSource()), subtotal = getForm(op);
-  bool isDisjoint = op.getSource().getDefiningOp<mid::PartialGatherOp>();
   Value sum;
   for (int64_t stage : llvm::seq<int64_t>(op.getStages())) {
     bool isLast = stage + 1 == int64_t(op.getStages());
@@ -167,19 +182,19 @@ Value Lowering::writeSum(mid::ReduceScatterOp op, const Form &result,
     sum = steps.writeMovement(
         planner::ReduceScatter(
             kernels.getCompiler(), from, to.layout, stage, op.getStages(),
-            isDisjoint, isLast ? epilogue : nullptr,
+            isDisjoint(op), isLast ? epilogue : nullptr,
             op.getView() ? &op.getViewAttr().getValue() : nullptr),
-        to,
-        {.source = buffers.lookup(op.getSource()),
-         .subtotal = sum,
-         .others = epilogueBuffers},
-        "reduce");
+        to, {.source = source, .subtotal = sum, .others = epilogueBuffers},
+        kSumPhaseName);
   }
   return sum;
 }
 
 LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
-  Value sum = writeSum(op, getForm(op));
+  Value sum = movements.write(
+      builder, op, isDisjoint(op), buffers.lookup(op.getSource()),
+      kSumPhaseName,
+      [&](Value source) { return writeSum(op, source, getForm(op)); });
   buffers[op] = sum;
   return success();
 }
@@ -221,7 +236,8 @@ LogicalResult Lowering::lower(mid::FusedOp op) {
   SmallVector<Value> others = getBuffers(epilogue.getOperands());
   Value result;
   if (sum) {
-    result = writeSum(sum, form, getCalls, others);
+    result =
+        writeSum(sum, buffers.lookup(sum.getSource()), form, getCalls, others);
   } else {
     mid::Sweeper sweeper =
         cast<mid::Fusible>(chain.front()).getSweeper(kernels);
@@ -525,10 +541,11 @@ struct ConvertMidToExchangePass
   void runOnOperation() override {
     mid::OpKernels kernels(&getContext());
     Outliner outliner(getOperation(), kernels.getCompiler());
+    MovementCache movements;
     LogicalResult lowered = failableParallelForEach(
         &getContext(), llvm::to_vector(getOperation().getOps<func::FuncOp>()),
         [&](func::FuncOp function) {
-          return Lowering(function, kernels, outliner).run();
+          return Lowering(function, kernels, outliner, movements).run();
         });
     outliner.finish();
     if (succeeded(lowered))

@@ -112,9 +112,9 @@ static void writePhase(ImplicitLocOpBuilder &builder,
 Value StepWriter::writeMovement(const planner::Movement &movement,
                                 const Form &form, MovementOperands operands,
                                 StringRef phaseName) {
-  std::vector<Delivery> deliveries;
-  for (int64_t target : llvm::seq(movement.getNumTargets()))
-    deliveries.push_back(movement.deliver(target));
+  std::vector<Delivery> deliveries(movement.getNumTargets());
+  for (auto [target, delivery] : llvm::enumerate(deliveries))
+    delivery = movement.deliver(target);
   if (!operands.destination) {
     if (llvm::all_of(deliveries, std::mem_fn(&Delivery::isInPlace)))
       return operands.source;

@@ -43,8 +43,9 @@ void PhaseBuilder::append(PhaseOp phase) {
 
 PhaseOp PhaseBuilder::create(OpBuilder &builder, Location location,
                              StringRef name) {
+  // A copy has no room to spare.
   auto phase = PhaseOp::create(builder, location, name, numbering.getBuffers(),
-                               std::move(table));
+                               TransferTable(table));
   *this = {};
   return phase;
 }

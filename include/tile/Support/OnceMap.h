@@ -1,7 +1,7 @@
 //===- OnceMap.h - Values that are computed once for each key ---*- C++ -*-===//
 
-#ifndef TILE_LIB_CODEGEN_ONCEMAP_H
-#define TILE_LIB_CODEGEN_ONCEMAP_H
+#ifndef TILE_SUPPORT_ONCEMAP_H
+#define TILE_SUPPORT_ONCEMAP_H
 
 #include <map>
 #include <mutex>
@@ -37,4 +37,4 @@ private:
 
 } // namespace tile
 
-#endif // TILE_LIB_CODEGEN_ONCEMAP_H
+#endif // TILE_SUPPORT_ONCEMAP_H
