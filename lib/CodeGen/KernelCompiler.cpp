@@ -251,7 +251,7 @@ void KernelCompiler::appendCalls(const Computation &computation,
 static bool mayOverflow(const planner::Gemm &gemm) {
   constexpr double kLargestQuarter = 240, kLargestHalf = 65504;
   if (gemm.type != ScalarType::F8 || gemm.bias)
-    return gemm.sumType == ScalarType::F16;
+    return gemm.sumType == ScalarType::F16 && !gemm.isMean;
   double factor = std::ldexp(kLargestQuarter, gemm.fp8Scale);
   // Each panel may round up.
   double roundings = std::pow(1 + 0x1p-11, gemm.inner / getGrain(gemm.type));

@@ -132,10 +132,15 @@ RoundForms StreamingPlan::getRound(int64_t round) const {
 }
 
 MergeForms StreamingPlan::getMerge() const {
-  // Each owner is one of the tiles that computed its block, and cuts along the
-  // kernel's rows, which leaves long runs.
+  // Up to this size, a slice arrives sooner than a tile can copy it.
+  constexpr int64_t kShortSliceBytes = 2048;
+
+  // The owners are the tiles that computed a block, or else those of the next.
+  // They cut along the kernel's rows, which leaves long runs.
   Form parts = getRound(0).parts;
   MutableArrayRef<Partition> dims = parts.layout.dims;
+  if (grid.columns > 1 && parts.getBytes() <= kShortSliceBytes * grid.columns)
+    std::ranges::rotate(dims[2].tiles, dims[2].tiles.begin() + 1);
   dims[0] = keepWhole(grid.columns);
   if (grid.swapped)
     dims[3] =

@@ -60,7 +60,7 @@ SmallVector<Layout> planner::getSquarerRowLayouts(ArrayRef<int64_t> shape,
   // As many as there are workers.
   constexpr int64_t kMostRows = 6;
   // How far above an even share a shard may be.
-  constexpr double kMostExcess = 1.2;
+  constexpr double kMostExcess = 1.3;
   constexpr size_t kMostLayouts = 3;
 
   // The second list is of those whose rows leave some workers idle.

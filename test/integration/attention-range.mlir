@@ -34,6 +34,14 @@
 // REDEFINE: %{data} = large_hidden_score
 // RUN: %{check}
 
+// Rounded weights can add up to more than 1, and the largest values still pass.
+// REDEFINE: %{precision} = --grid 1x1x1+streamed --grid auto
+// REDEFINE: %{entry} = streamed
+// REDEFINE: %{data} = largest_values
+// RUN: %{check}
+// REDEFINE: %{precision} = --grid 1x4x1+streamed --grid auto
+// RUN: %{check}
+
 !scores = tensor<8x512xf16>
 !values = tensor<512x8xf16>
 !mixed = tensor<8x8xf16>
@@ -43,6 +51,13 @@ func.func @many_keys(%scores: !scores, %v: !values) -> !mixed {
   %zero = arith.constant dense<0.0> : !mixed
   %p = linalg.softmax dimension(1) ins(%scores : !scores) outs(%scores : !scores) -> !scores
   %y = linalg.matmul ins(%p, %v : !scores, !values) outs(%zero : !mixed) -> !mixed
+  return %y : !mixed
+}
+
+func.func @streamed(%q: !mixed, %k: !scores, %v: !values) -> !mixed {
+  %zero = arith.constant dense<0.0> : !scores
+  %scores = linalg.matmul ins(%q, %k : !mixed, !scores) outs(%zero : !scores) -> !scores
+  %y = call @many_keys(%scores, %v) : (!scores, !values) -> !mixed
   return %y : !mixed
 }
 

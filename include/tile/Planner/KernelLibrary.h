@@ -41,6 +41,9 @@ struct Gemm {
   std::optional<Place> bias;
   /// For a convolution, whose rows must be a multiple of the workers.
   std::optional<Taps> taps;
+  /// Whether each sum is a weighted mean, which only rounding can take past the
+  /// largest F16. It then saturates, and needs no check.
+  bool isMean = false;
 };
 
 /// Compiles each kernel when it is first asked for, and owns it.

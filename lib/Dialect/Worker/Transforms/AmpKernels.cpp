@@ -88,7 +88,8 @@ static void writeStart(InstructionBuilder &builder, GemmKind kind,
   auto addControl = [&](int control, uint32_t value) {
     controls.emplace_back(control, builder.getConstant(File::M, value));
   };
-  addControl(ipu::csr::kFpIctl, ipu::csr::kOverflowToNan);
+  addControl(ipu::csr::kFpIctl,
+             kind.checksOverflow ? ipu::csr::kOverflowToNan : 0);
   if (kind.type == ScalarType::F8) {
     addControl(ipu::csr::kFpInfmt,
                ipu::csr::kWeightsF143 | ipu::csr::kRegistersF143);
@@ -236,7 +237,7 @@ KernelOp worker::createGemmKernel(OpBuilder &outer, Location location,
   std::string label = getLabel(kind);
   auto kernel =
       KernelOp::create(outer, location, label, label, getNumWords(kind),
-                       getRules(kind), /*overflowToNan=*/true);
+                       getRules(kind), /*overflowToNan=*/kind.checksOverflow);
   if (kind.checksOverflow)
     kernel.setCheck(Check::OverflowFlag);
   Block *body = kernel.getBody();

@@ -54,6 +54,12 @@ func.func @top_f16(%x: f16, %scale: f32, %held: f16 {mid.initial = -65504.0 : f1
   return %top#0, %scaled, %top#2 : f32, f32, f16
 }
 
+// With a scale of 1, those two are the same.
+func.func @top_unscaled(%x: f16, %held: f16 {mid.initial = -65504.0 : f16}) -> (f32, f16) {
+  %top:3 = call @maximum(%x, %held) : (f16, f16) -> (f32, f32, f16)
+  return %top#0, %top#2 : f32, f16
+}
+
 // A mask of minus infinity makes a NaN, which a maximum passes over.
 func.func @top_shown(%x: f16, %mask: f16, %scale: f32, %held: f16 {mid.initial = -65504.0 : f16})
     -> (f32, f32, f16) {
@@ -202,14 +208,29 @@ func.func @top_of_ranges(%own_top: f32, %top: f32 {mid.initial = 0xFF7FFFFF : f3
 // is added to that sum, as in @guard.
 func.func @mass(%own_top: f32, %own_sum: f32, %top: f32, %tiny: f32, %most: f32,
     %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32, f32) {
-  %one = arith.constant 1.0 : f32
   %fading = call @fading(%own_top, %top) : (f32, f32) -> f32
   %mass = call @faded_mass(%fading, %own_sum, %most) : (f32, f32, f32) -> f32
   %term = arith.mulf %fading, %own_sum : f32
   %next = arith.addf %sum, %term : f32
-  %divisor = arith.addf %next, %tiny : f32
-  %factor = arith.divf %one, %divisor : f32
+  %factor = call @guarded_reciprocal(%next, %tiny) : (f32, f32) -> f32
   return %mass, %factor, %next : f32, f32, f32
+}
+
+// As @mass, for parts that are divided by their own sums.
+func.func @mass_divided(%own_top: f32, %own_sum: f32, %top: f32, %tiny: f32,
+    %sum: f32 {mid.initial = 0.0 : f32}) -> (f32, f32, f32) {
+  %fading = call @fading(%own_top, %top) : (f32, f32) -> f32
+  %mass = arith.mulf %fading, %own_sum : f32
+  %next = arith.addf %sum, %mass : f32
+  %factor = call @guarded_reciprocal(%next, %tiny) : (f32, f32) -> f32
+  return %mass, %factor, %next : f32, f32, f32
+}
+
+func.func @guarded_reciprocal(%sum: f32, %tiny: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %divisor = arith.addf %sum, %tiny : f32
+  %factor = arith.divf %one, %divisor : f32
+  return %factor : f32
 }
 
 func.func @faded_mass(%fading: f32, %own_sum: f32, %most: f32) -> f32 {

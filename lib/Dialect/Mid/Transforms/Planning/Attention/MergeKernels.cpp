@@ -92,7 +92,8 @@ public:
   Mixer(OpKernels &kernels, const Merging &merging, const SliceLoops &loops,
         ScalarType type, Scratch &scratch)
       : kernels(kernels), loops(loops), type(type), scratch(scratch),
-        rows(loops.numRows), slice(getNumElements(loops.extents)) {
+        rows(loops.numRows), slice(getNumElements(loops.extents)),
+        isDivided(merging.isDivided) {
     // Any sum but zero is 1 or more, which `tiny` does not change.
     tiny = std::bit_cast<uint32_t>(merging.isGuarded ? 0x1p-100F : 0);
     // An undivided part counts by the weight of its top alone, which is 1.
@@ -121,6 +122,7 @@ private:
   ScalarType type;
   Scratch &scratch;
   int64_t rows, slice;
+  bool isDivided;
   uint32_t tiny, most;
   Calls calls;
 };
@@ -156,11 +158,14 @@ Calls Mixer::mixMany(int64_t ranges, Walk result) && {
                         .numReductions = 1,
                         .outputs = {top},
                         .inputs = {ownTop}});
-  run("mass", {.extents = {rows, ranges},
-               .numReductions = 1,
-               .outputs = {masses, factor},
-               .inputs = {ownTop, ownSum, top},
-               .scalars = {tiny, most}});
+  Nest weighing{.extents = {rows, ranges},
+                .numReductions = 1,
+                .outputs = {masses, factor},
+                .inputs = {ownTop, ownSum, top},
+                .scalars = {tiny}};
+  if (!isDivided)
+    weighing.scalars.push_back(most);
+  run(isDivided ? "mass_divided" : "mass", weighing);
   // Nothing reads the shares of the rows that only fill a vector.
   run(getTypedName("share", type), {.extents = {spacing, ranges},
                                     .outputs = {{type, shares, {1, spacing}}},

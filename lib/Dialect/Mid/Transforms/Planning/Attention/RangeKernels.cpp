@@ -301,11 +301,18 @@ Walk RangeWriter::weigh(const Strip &strip, const Walk &scores, float scale,
   StringRef label = scoring.fp8Scale ? "softmax_f8" : "softmax_f16";
   Computations &computations = kernels.getComputations();
   KernelCompiler &compiler = kernels.getCompiler();
-  compiler.appendCalls(computations.get(attention.readsMask
-                                            ? "top_shown"
-                                            : getTypedName("top", scores.type),
-                                        label),
-                       nest, calls);
+  if (scale == 1 && scores.type == F16 && !attention.readsMask) {
+    tops = nest.outputs.back();
+    nest.outputs = {tops};
+    nest.scalars.clear();
+    compiler.appendCalls(computations.get("top_unscaled", label), nest, calls);
+  } else {
+    compiler.appendCalls(
+        computations.get(attention.readsMask ? "top_shown"
+                                             : getTypedName("top", scores.type),
+                         label),
+        nest, calls);
+  }
 
   if (hasBareColumns())
     nest.limit.reset();
@@ -402,7 +409,8 @@ Gemm RangeWriter::getMixing(const Strip &strip, Place left) const {
                 advance({kValues}, type, strip.matrix * weights * columns),
             .fp8Scale = scoring.fp8Scale.value_or(0),
             .sumType = attention.sumType,
-            .leftGrain = weights};
+            .leftGrain = weights,
+            .isMean = !scoring.fp8Scale};
   if (swapped || scoring.fp8Scale || !kernels.getCompiler().hasKernel(gemm))
     gemm.leftGrain = 0;
   return gemm;
