@@ -92,7 +92,8 @@ void tile::buildImportPipeline(OpPassManager &manager,
 
 void tile::buildLayoutPipeline(OpPassManager &manager,
                                const PlanOptions &plan) {
-  const mid::SelectGridsPassOptions &options = plan.planner;
+  mid::SelectGridsPassOptions options = plan.planner;
+  options.finalists = std::max(options.finalists, plan.exchange.finalists);
   manager.addPass(mid::createSplitBatchPass({plan.batchPasses.value_or(1)}));
   manager.addNestedPass<func::FuncOp>(mid::createRelaxInfinitiesPass());
   manager.addNestedPass<func::FuncOp>(mid::createRaiseAttentionPass());
@@ -106,12 +107,8 @@ void tile::buildLayoutPipeline(OpPassManager &manager,
   manager.addPass(mid::createSelectGridsPass(options));
 }
 
-void tile::buildPlanPipeline(OpPassManager &manager,
-                             const PlanOptions &options) {
-  PlanOptions layout = options;
-  layout.planner.finalists =
-      std::max(options.planner.finalists, options.exchange.finalists);
-  buildLayoutPipeline(manager, layout);
+void tile::buildSchedulePipeline(OpPassManager &manager,
+                                 const PlanOptions &options) {
   manager.addPass(createConvertMidToExchangePass());
   buildKernelPipeline(manager);
   exchange::buildExchangePipeline(manager, options.exchange);
@@ -178,7 +175,8 @@ static void buildWholePipeline(OpPassManager &manager,
   plan.planner.hostReplicatesInputs = options.hostReplicatesInputs;
 
   buildImportPipeline(manager, import);
-  buildPlanPipeline(manager, plan);
+  buildLayoutPipeline(manager, plan);
+  buildSchedulePipeline(manager, plan);
   buildEncodePipeline(manager);
 }
 

@@ -6,6 +6,7 @@
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Batching.h"
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/Package/BatchPasses.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Progress.h"
@@ -47,6 +48,14 @@ private:
   DenseMap<std::pair<Pass *, Operation *>, Clock::time_point> starts;
 };
 
+/// A module that holds the planner's finalists.
+struct Draft {
+  OwningOpRef<ModuleOp> module;
+  PlanOptions plan;
+  /// The planner's least estimate, for all passes over the batch.
+  int64_t cycles = INT64_MAX;
+};
+
 /// A module that is planned and scheduled.
 struct Trial {
   OwningOpRef<ModuleOp> module;
@@ -67,11 +76,18 @@ private:
                           llvm::function_ref<void(OpPassManager &)> build);
   LogicalResult import();
   /// Plans a copy of the imported module.
+  FailureOr<Draft> tryLayouts(const PlanOptions &plan);
+  FailureOr<Trial> trySchedule(Draft draft);
+  /// Both of those.
   FailureOr<Trial> tryPlan(const PlanOptions &plan);
   /// The same, but searches afresh if `plan` fails.
   FailureOr<Trial> tryPlanOrSearch(const PlanOptions &plan);
   /// As mid::getMemoryPressure, or 0.
   double measurePressure();
+  /// Plans `easy` passes, and then half as many for as long as that gains.
+  /// Returns the best first.
+  SmallVector<Draft, 0> draftPasses(PlanOptions plan, int easy,
+                                    double pressure);
   /// Plans with several numbers of passes, and leaves the best in `plan`.
   FailureOr<Trial> tryPasses(PlanOptions &plan);
   void autotune(const PlanOptions &plan, Trial &best);
@@ -93,10 +109,32 @@ Compiler::runPasses(ModuleOp target,
   return manager.run(target);
 }
 
+FailureOr<Draft> Compiler::tryLayouts(const PlanOptions &plan) {
+  Draft draft{module.clone(), plan};
+  if (failed(runPasses(*draft.module, [&](OpPassManager &manager) {
+        buildLayoutPipeline(manager, plan);
+      })))
+    return failure();
+  int64_t passes = mid::getBatchPasses(*draft.module).getCount();
+  for (auto function : draft.module->getOps<func::FuncOp>())
+    if (auto finalist = function->getAttrOfType<mid::PlanAttr>(
+            mid::MidDialect::PlanAttrHelper::getNameStr()))
+      draft.cycles = std::min(draft.cycles, passes * finalist.getCycles());
+  return draft;
+}
+
 FailureOr<Trial> Compiler::tryPlan(const PlanOptions &plan) {
-  OwningOpRef<ModuleOp> copy = module.clone();
+  FailureOr<Draft> draft = tryLayouts(plan);
+  if (failed(draft))
+    return failure();
+  return trySchedule(std::move(*draft));
+}
+
+FailureOr<Trial> Compiler::trySchedule(Draft draft) {
+  OwningOpRef<ModuleOp> copy = std::move(draft.module);
+  const PlanOptions &plan = draft.plan;
   if (failed(runPasses(*copy, [&](OpPassManager &manager) {
-        buildPlanPipeline(manager, plan);
+        buildSchedulePipeline(manager, plan);
       })))
     return failure();
   func::FuncOp winner = *copy->getOps<func::FuncOp>().begin();
@@ -140,44 +178,76 @@ double Compiler::measurePressure() {
       .value_or(0);
 }
 
-/// Starts from passes that leave the planner room, and halves their number for
-/// as long as that gains.
+SmallVector<Draft, 0> Compiler::draftPasses(PlanOptions plan, int easy,
+                                            double pressure) {
+  // Above this pressure not even a plan in place could fit.
+  constexpr double kHopelessPressure = 2;
+
+  SmallVector<Draft, 0> drafts;
+  for (int passes = easy;;) {
+    plan.batchPasses = passes;
+    FailureOr<Draft> draft = tryLayouts(plan);
+    if (failed(draft))
+      break;
+    // A short batch may have had fewer passes than were asked for.
+    passes =
+        llvm::PowerOf2Ceil(mid::getBatchPasses(*draft->module).getCount()) / 2;
+    bool gains = drafts.empty() || draft->cycles <= drafts.front().cycles;
+    drafts.insert(drafts.begin(), std::move(*draft));
+    if (!gains || pressure > kHopelessPressure * passes)
+      break;
+  }
+  llvm::stable_sort(drafts, [](const Draft &first, const Draft &second) {
+    return first.cycles < second.cycles;
+  });
+  return drafts;
+}
+
+/// The planner's estimate for the finalist that won.
+static int64_t getEstimate(const CompileReport &report) {
+  return llvm::find_if(report.finalists,
+                       std::mem_fn(&CompileReport::Finalist::won))
+      ->estimated;
+}
+
 FailureOr<Trial> Compiler::tryPasses(PlanOptions &plan) {
   // Grids copy their operands to several tiles. Up to this pressure they have
-  // room for that, and above the other not even a plan in place could fit.
-  constexpr double kEasyPressure = 0.125, kHopelessPressure = 2;
+  // room for that.
+  constexpr double kEasyPressure = 0.125;
   constexpr int kMostDoublings = 2;
 
   double pressure = measurePressure();
   if (pressure <= kEasyPressure)
     return tryPlan(plan);
 
-  std::optional<Trial> best;
-  auto challenge = [&](int passes) {
-    ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
-    PlanOptions rival = plan;
-    rival.batchPasses = passes;
-    FailureOr<Trial> trial = tryPlan(rival);
-    if (failed(trial) ||
-        (best && trial->report.predictedCycles > best->report.predictedCycles))
-      return false;
-    best = std::move(*trial);
-    plan = rival;
-    return true;
-  };
   int easy = llvm::PowerOf2Ceil(std::min<double>(
       std::ceil(pressure / kEasyPressure), kMostPasses >> kMostDoublings));
-  int passes = easy;
-  while (!challenge(passes) && passes < easy << kMostDoublings)
-    passes *= 2;
+  std::optional<Trial> best;
+  auto challenge = [&](FailureOr<Draft> draft) {
+    if (failed(draft))
+      return;
+    PlanOptions rival = draft->plan;
+    FailureOr<Trial> trial = trySchedule(std::move(*draft));
+    if (failed(trial) ||
+        (best && trial->report.predictedCycles > best->report.predictedCycles))
+      return;
+    best = std::move(*trial);
+    plan = rival;
+  };
+  {
+    ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+    // The best may not fit, or only as a slower finalist.
+    for (Draft &draft : draftPasses(plan, easy, pressure))
+      if (!best || draft.cycles < getEstimate(best->report))
+        challenge(std::move(draft));
+    PlanOptions rival = plan;
+    for (int doublings = 1; !best && doublings <= kMostDoublings; ++doublings) {
+      rival.batchPasses = easy << doublings;
+      challenge(tryLayouts(rival));
+    }
+  }
   if (!best)
     return tryPlan(plan);
-  while (passes <= easy && passes > 1) {
-    // A short batch may have had fewer passes than were asked for.
-    passes = llvm::PowerOf2Ceil(best->report.batchPasses) / 2;
-    if (pressure > kHopelessPressure * passes || !challenge(passes))
-      break;
-  }
   return std::move(*best);
 }
 

@@ -48,9 +48,9 @@ struct PlanOptions {
 void buildLayoutPipeline(mlir::OpPassManager &manager,
                          const PlanOptions &options);
 
-/// Takes an imported function to one that is placed and scheduled.
-void buildPlanPipeline(mlir::OpPassManager &manager,
-                       const PlanOptions &options);
+/// Takes the finalists to one function that is placed and scheduled.
+void buildSchedulePipeline(mlir::OpPassManager &manager,
+                           const PlanOptions &options);
 
 /// Takes a scheduled function to encoded c600 IR.
 void buildEncodePipeline(mlir::OpPassManager &manager);
