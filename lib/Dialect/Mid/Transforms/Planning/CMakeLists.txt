@@ -40,6 +40,7 @@ add_tile_library(TileMidPlanning MLIR
   RelaxInfinities.cpp
   Residents.cpp
   SelectGrids.cpp
+  ShareRelayouts.cpp
   SoftmaxModels.cpp
   SplitGemms.cpp
   StateModels.cpp

@@ -170,27 +170,40 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
   /// tiles go to blocks of the table and of the indices, in varying shares.
   std::vector<Candidate> getCandidates(Operation *op,
                                        const PlanningContext &context) const {
+    constexpr int64_t kWideStrip = 32, kMostMessages = 1024;
+
     auto gather = cast<GatherOp>(op);
     int numTiles = context.router.getNumTiles();
     ArrayRef<int64_t> table = getShapeOf(gather.getTable());
     int64_t count = gather.getType().getDimSize(0);
 
     std::vector<Candidate> candidates;
-    for (int64_t unit : {8, 4, 2}) {
+    // The host writes narrow strips as quickly as wide ones.
+    bool travels = !context.arrivals[0];
+    SmallVector<int64_t, 4> units = {8, 4, 2};
+    if (travels && table[1] > units.front())
+      units.push_back(kWideStrip);
+    for (int64_t unit : units) {
       // The exchange moves whole words.
       if (unit * getByteSize(getScalarTypeOf(gather.getTable())) < 4)
         continue;
       Partition columns = Partition::deal(table[1], numTiles, unit, 1);
       columns.pad = table[1] > 1 ? unit : 1;
       int64_t groups = numTiles / columns.size();
-      for (int64_t blocks = std::min(groups, table[0]); blocks > 0; blocks /= 2)
+      // Each row of a narrow strip would arrive as a message of its own, whose
+      // instructions take more memory than so fine a cut can save.
+      int64_t fewest = unit < kWideStrip && columns.size() > 1 && travels
+                           ? llvm::divideCeilSigned(table[0], kMostMessages)
+                           : 1;
+      for (int64_t blocks = std::min(groups, table[0]); blocks >= fewest;
+           blocks /= 2)
         add(gather, Partition::deal(table[0], blocks, 1, columns.size()),
             Partition::deal(count, groups / blocks, 1, blocks * columns.size()),
             columns, context, candidates);
     }
     // A table that others read too may lie in strips.
     if (std::optional<Layout> strips = getStripLayout(table, numTiles);
-        strips && !context.arrivals[0])
+        strips && travels)
       add(gather, strips->dims[0], Partition::deal(count, 1), strips->dims[1],
           context, candidates);
     return candidates;

@@ -173,6 +173,30 @@ static std::optional<ChannelOrder> findImageOrder(ArrayRef<Use> uses) {
   return ChannelOrder{size / channels, channels, 1};
 }
 
+/// If `view` both transposes and broadcasts, returns those two steps. The host
+/// can take the first, for which the exchange would move elements singly.
+static std::optional<std::pair<View, View>> splitBroadcast(const View &view) {
+  std::optional<Strides> access = view.getStrides();
+  if (!access)
+    return std::nullopt;
+  Strides all = access->coalesce(), once{all.offset};
+  for (auto [extent, stride] : llvm::zip(all.extents, all.strides))
+    if (stride != 0)
+      once.append(extent, stride);
+  if (once.strides.size() < 2 || once.strides.back() == 1)
+    return std::nullopt;
+  View stored = View(view.getSourceShape()).read(once, once.extents);
+  if (stored.mayRepeat())
+    return std::nullopt;
+
+  Index places = once.getBoundaries();
+  all.offset = 0;
+  for (int64_t &stride : llvm::reverse(all.strides))
+    if (stride != 0)
+      stride = places.pop_back_val();
+  return std::pair(stored, View(once.extents).read(all, view.getShape()));
+}
+
 /// The layouts in which the host may write a shared tensor of this shape.
 static SmallVector<Layout> getSourceLayouts(ArrayRef<int64_t> shape,
                                             ScalarType type, bool isImage,
@@ -305,6 +329,14 @@ Feed GraphBuilder::getFeed(Use use) {
                                   .read(order->toFirst(), getShapeOf(root))
                                   .append(view)
                                   .simplify());
+  } else if (auto steps = splitBroadcast(view);
+             steps && llvm::all_of(hostUses.lookup({getSupplied(root),
+                                                    feed.arrival.members}),
+                                   [&](const Use &other) {
+                                     return getOrigin(other.value).view == view;
+                                   })) {
+    stored = steps->first;
+    feed.view = router.intern(steps->second);
   }
   auto [entry, isNew] =
       sources.try_emplace({getSupplied(root), feed.arrival.members, type});

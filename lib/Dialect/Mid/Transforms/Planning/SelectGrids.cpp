@@ -5,6 +5,7 @@
 #include "MemoryChecks.h"
 #include "Models.h"
 #include "Products.h"
+#include "ShareRelayouts.h"
 #include "WindowModels.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
@@ -211,6 +212,7 @@ FinalistPlanner::build(const PinnedGrids &lead, size_t rank,
   }
 
   func::FuncOp result = *planned.function;
+  shareRelayouts(result);
   fuseKernels(result, kernels);
   result.setName((function.getName() + "." + Twine(rank)).str());
   int64_t meanCycles = std::llround(std::exp(logarithms / bodies.size())) - 1;
