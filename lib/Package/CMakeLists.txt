@@ -8,6 +8,7 @@ target_link_libraries(TilePackageSchema PUBLIC CapnProto::capnp)
 
 add_tile_library(TilePackage
   SOURCES
+  HostBatches.cpp
   Package.cpp
   Reader.cpp
   Recipe.cpp

@@ -116,6 +116,7 @@ void tile::buildSchedulePipeline(OpPassManager &manager,
 
 void tile::buildEncodePipeline(OpPassManager &manager) {
   manager.addPass(createConvertExchangeToC600Pass());
+  manager.addPass(c600::createPlanHostPass());
   manager.addPass(c600::createEncodePass());
   manager.addPass(c600::createLinkPass());
 }

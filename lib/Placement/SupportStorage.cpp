@@ -5,6 +5,7 @@
 #include "SupervisorCosts.h"
 
 #include "tile/Target/Machine/Instruction.h"
+#include "tile/Target/Supervisor/HostProgram.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/MathExtras.h"
@@ -51,10 +52,30 @@ std::vector<SupportSizes> tile::getSupportOfCalls(const Program &program) {
   return sizes;
 }
 
+static void addHostPrograms(const Program &program,
+                            MutableArrayRef<SupportSizes> sizes) {
+  std::vector<host::Needs> needs(
+      program.numTiles, {.entries = std::max<int>(program.cases.size(), 1)});
+  for (const Program::Buffer &buffer : program.buffers) {
+    if (buffer.liveAtStart == buffer.liveAtEnd)
+      continue;
+    for (auto [tile, ofTile] : llvm::enumerate(needs)) {
+      uint32_t bytes = buffer.allocations.lookup(tile).bytes;
+      ofTile.ranges += bytes != 0;
+      ofTile.outputBytes += buffer.liveAtEnd ? bytes : 0;
+    }
+  }
+  for (auto [ofTile, need] : llvm::zip_equal(sizes, needs)) {
+    ofTile.hostProgram = host::getMostCodeBytes(need);
+    ofTile.hostTables = host::estimateSpilledBytes(need);
+  }
+}
+
 std::vector<SupportSizes>
 tile::getSupportSizes(const Program &program,
                       ArrayRef<PhaseSummary> summaries) {
   std::vector<SupportSizes> sizes = getSupportOfCalls(program);
+  addHostPrograms(program, sizes);
   int64_t common = supervisor::getStopCost().bytes;
   for (const Program::Repeat &repeat : program.repeats)
     common += supervisor::getBeginRepeatCost().bytes +

@@ -23,6 +23,8 @@ add_tile_library(TileTarget
   Machine/Instruction.cpp
   Machine/RowBuilder.cpp
   Supervisor/Emitter.cpp
+  Supervisor/HostProgram.cpp
+  Supervisor/HostRows.cpp
   Supervisor/MemoryMap.cpp
   Supervisor/ProgramBuilder.cpp
   Supervisor/Runtime.cpp

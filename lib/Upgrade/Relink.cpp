@@ -22,18 +22,28 @@ using namespace tile;
 using namespace tile::c600;
 using namespace tile::upgrade;
 
+/// What the calls of the host are derived from.
+static Package getBindings(const Package &package) {
+  Package bindings{.inputs = package.inputs,
+                   .outputs = package.outputs,
+                   .weights = package.weights};
+  for (Binding &binding : bindings.weights)
+    binding.data = {};
+  return bindings;
+}
+
 namespace {
 /// Builds the module that convert-exchange-to-c600 and c600-encode would have.
 class ModuleBuilder {
 public:
   ModuleBuilder(MLIRContext *context, const KernelTable &kernels,
-                size_t numSteps)
+                const Package &package)
       : compiler(context), translator(kernels, compiler, context),
         builder(UnknownLoc::get(context), context),
-        module(ModuleOp::create(builder.getLoc())) {
+        module(translateFromPackage(getBindings(package), builder.getLoc())) {
     builder.setInsertionPointToEnd(module->getBody());
     // The package keeps its debug data, so these only have to exist.
-    for (size_t step : llvm::seq(numSteps))
+    for (size_t step : llvm::seq(package.debug.steps.size()))
       StepOp::create(builder, step, StepInfo());
   }
 
@@ -116,6 +126,7 @@ FailureOr<Package> ModuleBuilder::link() {
   PassManager passes(builder.getContext());
   passes.enableVerifier(false);
   buildKernelPipeline(passes);
+  passes.addPass(createPlanHostPass());
   passes.addPass(createLinkPass());
   if (failed(compiler.getStatus()) || failed(verify(*module)) ||
       failed(passes.run(*module)))
@@ -142,7 +153,7 @@ llvm::Error upgrade::relink(Package &package, const KernelTable &kernels) {
   // Every call now has a step.
   if (package.debug.steps.empty())
     package.debug.steps.emplace_back();
-  ModuleBuilder builder(&context, kernels, package.debug.steps.size());
+  ModuleBuilder builder(&context, kernels, package);
   for (const TileImage &image : package.tiles)
     if (llvm::Error error = builder.addTile(image))
       return addContext(std::move(error),
@@ -151,6 +162,8 @@ llvm::Error upgrade::relink(Package &package, const KernelTable &kernels) {
   if (failed(linked))
     return makeError("{0}", problem);
   package.tiles = std::move(linked->tiles);
+  package.idleImage = std::move(linked->idleImage);
+  package.hostExchange = std::move(linked->hostExchange);
   package.debug.routines = std::move(linked->debug.routines);
   return package.verify();
 }

@@ -330,6 +330,11 @@ def C600_TimedRowOp : C600_TileContentOp<"timed_row", [
   let arguments = (ins FlatSymbolRefAttr:$phase,
                        C600_Table<"::tile::TimedRow", "timed events">:$events);
   let assemblyFormat = "$phase attr-dict-with-keyword custom<Events>($events)";
+  let extraClassDeclaration = [{
+    /// Checks a `row` that `op` holds.
+    static ::llvm::LogicalResult verifyEvents(::mlir::Operation *op,
+                                              const ::tile::TimedRow &row);
+  }];
   let hasVerifier = 1;
 }
 
@@ -354,11 +359,11 @@ def C600_EncodedRowOp : C600_TileContentOp<"encoded_row", [
 
 def C600_CodeOp : C600_TileContentOp<"code", [
     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "The machine code of a routine, or of the supervisor program";
+  let summary = "The machine code of a routine, or of one of a tile's programs";
   let description = [{
     Each line is an instruction in quotes, a `bundle` of two, or a word as a
-    number. In the program, which has no symbol, a comment names what a call
-    reaches.
+    number. In a program, which has no symbol, a comment names what a call
+    reaches. The `host` program starts with its rows.
 
     ```mlir
     c600.code at 0x4C130 {
@@ -371,9 +376,9 @@ def C600_CodeOp : C600_TileContentOp<"code", [
     ```
   }];
   let arguments = (ins OptionalAttr<FlatSymbolRefAttr>:$routine,
-                       I32Prop:$address, C600_Words:$words);
+                       I32Prop:$address, C600_Words:$words, UnitAttr:$host);
   let assemblyFormat = [{
-    ($routine^)? `at` custom<Address>($address) attr-dict-with-keyword
+    (`host` $host^)? ($routine^)? `at` custom<Address>($address) attr-dict-with-keyword
     custom<Code>($words)
   }];
   let hasVerifier = 1;
@@ -414,3 +419,5 @@ def C600_RowOp : C600_TileContentOp<"row"> {
     static uint32_t getSize(size_t numWords);
   }];
 }
+
+include "C600/HostOps.td"

@@ -2,6 +2,16 @@
 
 include "mlir/Pass/PassBase.td"
 
+def PlanHostPass : Pass<"c600-plan-host", "::mlir::ModuleOp"> {
+  let summary = "Add the calls of the host, and each tile's part in them";
+  let description = [{
+    From the bindings, this derives a `c600.host_call` for each entry point, for
+    the weights and for the state, and gives each tile a `c600.host_program`
+    that serves them. A tile that is not in use is added if it is the way by
+    which another reaches the host. See [host calls](../host.md).
+  }];
+}
+
 def EncodePass : Pass<"c600-encode", "::mlir::ModuleOp"> {
   let summary = "Turn timed rows into instruction words";
   let description = [{
@@ -15,8 +25,9 @@ def LinkPass : Pass<"c600-link", "::mlir::ModuleOp"> {
   let summary = "Give each tile's code, rows and work tables their addresses";
   let description = [{
     Each tile gets the run-time routines, the kernels that it calls, and each of
-    its work tables once. Its `c600.program` becomes `c600.code`. The module's
-    `worker.kernel`s go, and a `c600.routine` names each that some tile calls.
+    its work tables once. Its `c600.program` and its `c600.host_program` become
+    `c600.code`. The module's `worker.kernel`s go, and a `c600.routine` names
+    each that some tile calls. All other tiles get `c600.idle_code`.
 
     All this lies below the tile's buffers or, failing that, in the gaps between
     them. A tile stores identical rows once. Rows that differ only in send

@@ -32,6 +32,7 @@ STAGES = [
     "exchange-search-mapping,exchange-schedule",
     "exchange-refine-placement,exchange-pick-winner",
     "convert-exchange-to-c600",
+    "c600-plan-host",
     "c600-encode,c600-link",
 ]
 # The first stage that can take a test's IR, by an op that it has.

@@ -50,6 +50,26 @@ static void createDebugOps(ImplicitLocOpBuilder &builder,
     BufferOp::create(builder, buffer);
 }
 
+static LogicalResult createHostOps(ImplicitLocOpBuilder &builder,
+                                   const Package &package) {
+  const HostExchange &exchange = package.hostExchange;
+  if (exchange != HostExchange()) {
+    HostExchange described{.calls = exchange.calls};
+    HostPagesOp::create(builder, exchange).describe(described);
+    if (described != exchange)
+      return builder.emitError("the host pages are not in their usual order");
+  }
+  for (const HostCall &call : exchange.calls)
+    HostCallOp::create(builder, call);
+  for (const Segment &segment : package.idleImage) {
+    if (segment.kind != SegmentKind::Host || segment.address != kEntryPoint ||
+        segment.size != segment.data.size() || segment.size % 4 != 0)
+      return builder.emitError("the image of idle tiles is not all code");
+    IdleCodeOp::create(builder, segment.data.getWords());
+  }
+  return success();
+}
+
 /// Gives a segment its most readable op.
 static LogicalResult createSegment(ImplicitLocOpBuilder &builder,
                                    const Segment &segment,
@@ -69,8 +89,10 @@ static LogicalResult createSegment(ImplicitLocOpBuilder &builder,
         FlatSymbolRefAttr::get(builder.getContext(),
                                debug.routines[*segment.routine].symbol),
         address, std::move(words));
-  else if (segment.kind == SegmentKind::Program && isCode)
-    CodeOp::create(builder, FlatSymbolRefAttr(), address, std::move(words));
+  else if (isCode && (segment.kind == SegmentKind::Program ||
+                      segment.kind == SegmentKind::Host))
+    CodeOp::create(builder, FlatSymbolRefAttr(), address, std::move(words),
+                   /*host=*/segment.kind == SegmentKind::Host);
   else if (segment.kind == SegmentKind::Rows &&
            segment.size == RowOp::getSize(words.size()) &&
            !errorToBool(RowOp::check(address, words)))
@@ -115,6 +137,8 @@ OwningOpRef<ModuleOp> c600::translateFromPackage(const Package &package,
     createBinding(builder, Role::Output, binding);
   createDebugOps(builder, package.debug);
   recordAmpFlags(*module, package.ampFlags);
+  if (failed(createHostOps(builder, package)))
+    return nullptr;
 
   SmallVector<TileOp> tiles;
   for (const TileImage &image : package.tiles)

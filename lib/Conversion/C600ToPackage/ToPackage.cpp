@@ -41,8 +41,8 @@ Segment TileTranslator::getSegment(CodeOp op) {
   SharedBytes &bytes = bytesOfCode[&*op.getWords()];
   if (bytes.empty())
     bytes = SharedBytes::fromWords(*op.getWords());
-  Segment segment{SegmentKind::Program, uint32_t(op.getAddress()),
-                  uint32_t(bytes.size()), bytes};
+  Segment segment{op.getHost() ? SegmentKind::Host : SegmentKind::Program,
+                  uint32_t(op.getAddress()), uint32_t(bytes.size()), bytes};
   if (FlatSymbolRefAttr routine = op.getRoutineAttr()) {
     segment.kind = SegmentKind::Routine;
     segment.routine = routines.at(routine.getAttr());
@@ -68,7 +68,7 @@ LogicalResult TileTranslator::addTile(TileOp op, Package &package) {
                                   SharedBytes::fromWords(*row.getWords()));
     else
       return content.emitOpError(
-          "is not linked; run c600-encode and c600-link first");
+          "is not linked; run c600-plan-host, c600-encode and c600-link first");
   }
   return success();
 }
@@ -99,6 +99,11 @@ static void addBinding(BindingOp op, Package &package) {
   binding.slices = *op.getSlices();
 }
 
+static Segment getIdleSegment(IdleCodeOp op) {
+  SharedBytes bytes = SharedBytes::fromWords(*op.getWords());
+  return {SegmentKind::Host, kEntryPoint, uint32_t(bytes.size()), bytes};
+}
+
 static LogicalResult addOp(Operation *op, TileTranslator &tiles,
                            Package &package) {
   DebugInfo &debug = package.debug;
@@ -110,6 +115,12 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
     package.recipe = mid::getRecipe(recipe);
   else if (isa<mid::PassesOp>(op))
     package.passes = mid::getBatchPasses(op->getParentOfType<ModuleOp>());
+  else if (auto pages = dyn_cast<HostPagesOp>(op))
+    pages.describe(package.hostExchange);
+  else if (auto call = dyn_cast<HostCallOp>(op))
+    package.hostExchange.calls.push_back(call.getCall());
+  else if (auto idle = dyn_cast<IdleCodeOp>(op))
+    package.idleImage.push_back(getIdleSegment(idle));
   else if (auto routine = dyn_cast<RoutineOp>(op))
     debug.routines.push_back(
         {routine.getSymName().str(), routine.getLabel().value_or("").str()});

@@ -15,6 +15,7 @@
 #include "tile/Dialect/Mid/Transforms/Updates.h"
 #include "tile/Planner/ReduceScatter.h"
 #include "tile/Target/Layout/Limits.h"
+#include "tile/Target/Supervisor/HostRows.h"
 
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -530,6 +531,19 @@ LogicalResult Lowering::run() {
   return success();
 }
 
+/// A tile reaches the host through its owner, which must then pass the same
+/// barriers. So it needs the conditions of repeats.
+static void useOwners(ModuleOp module) {
+  WalkResult search = module.walk([](mid::RepeatOp op) {
+    return op.getConditional() ? WalkResult::interrupt()
+                               : WalkResult::advance();
+  });
+  if (search.wasInterrupted())
+    module->setAttr(mid::MidDialect::TilesAttrHelper::getNameStr(),
+                    Builder(module).getI64IntegerAttr(
+                        host::includeOwners(mid::getNumTiles(module))));
+}
+
 namespace {
 struct ConvertMidToExchangePass
     : tile::impl::ConvertMidToExchangePassBase<ConvertMidToExchangePass> {
@@ -539,6 +553,7 @@ struct ConvertMidToExchangePass
   }
 
   void runOnOperation() override {
+    useOwners(getOperation());
     mid::OpKernels kernels(&getContext());
     Outliner outliner(getOperation(), kernels.getCompiler());
     MovementCache movements;

@@ -51,6 +51,7 @@ MemoryMap::MemoryMap(const SupportSizes &sizes) {
   for (uint32_t bytes : sizes.kernels)
     kernels.push_back(code.allocate(bytes));
   program = code.allocate(sizes.program);
+  hostProgram = code.allocate(sizes.hostProgram);
 
   rows = llvm::alignTo(code.overflow, kExecutableElementBytes);
   executableEnd = sizes.rows ? rows + sizes.rows + kFetchAheadBytes : rows;
@@ -64,7 +65,8 @@ MemoryMap::MemoryMap(const SupportSizes &sizes) {
   for (uint32_t bytes : sizes.tables)
     tables.push_back(data.allocate(bytes));
   spareBegin = data.preferred;
-  end = std::max(executableEnd, data.overflow);
+  hostTables = data.overflow;
+  end = std::max(executableEnd, hostTables + sizes.hostTables);
 }
 
 uint32_t MemoryMap::getSavedLoop(int depth) const {
@@ -119,6 +121,9 @@ bool MemoryMap::moveBetween(const AddressRanges &buffers,
   AddressRange code = allocate(noCode, sizes.program);
   moved.program = code.start();
   noTables.insert(code);
+  code = allocate(noCode, sizes.hostProgram);
+  moved.hostProgram = code.start();
+  noTables.insert(code);
   for (auto [address, bytes] : llvm::zip_equal(moved.kernels, sizes.kernels)) {
     code = allocate(noCode, bytes);
     address = code.start();
@@ -126,6 +131,7 @@ bool MemoryMap::moveBetween(const AddressRanges &buffers,
   }
   for (auto [address, bytes] : llvm::zip_equal(moved.tables, sizes.tables))
     address = allocate(noTables, bytes).start();
+  moved.hostTables = allocate(noTables, sizes.hostTables).start();
   moved.spareBegin = kStacksEnd;
   moved.executableEnd = kInterleavedBegin;
   moved.end = kLoadableEnd;

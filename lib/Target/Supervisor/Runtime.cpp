@@ -5,6 +5,7 @@
 #include "tile/Target/Machine/CallingConvention.h"
 #include "tile/Target/Machine/Instruction.h"
 #include "tile/Target/Supervisor/Emitter.h"
+#include "tile/Target/Supervisor/HostProgram.h"
 #include "tile/Target/Supervisor/MemoryMap.h"
 
 using namespace tile;
@@ -31,20 +32,22 @@ static void emitPut(Emitter &code, int control, uint32_t value) {
   code.emit(Put, {control, m(0)});
 }
 
-static Routine buildStart(uint32_t program) {
+static Emitter buildStartUp() {
   Emitter code(kEntryPoint);
   // A loader may enter at either of the first two words.
-  constexpr int kEntryWords = 3, kSeedingWords = 4;
+  constexpr int kEntryWords = 3, kSeedingWords = 5;
   uint32_t start = getAhead(code, kEntryWords + kSeedingWords);
   code.emit(Setzi, {m(0), start});
   code.emit(Setzi, {m(0), start});
   code.emit(Br, {m(0)});
 
-  // Each worker seeds its random generator with its base.
+  // Each worker seeds its random generator with its base, which reaches its
+  // other registers through the host window.
   uint32_t seeding = code.getAddress();
   constexpr Argument kBase = m(kWorkerBaseRegister);
-  code.emit(St32, {kBase, kBase, kZero, 0});
-  code.emit(Ld32, {a(0), kBase, kZero, 0});
+  code.emit(Add, {m(0), kBase, -int64_t{kExecutableElementBytes}});
+  code.emit(St32, {kBase, m(0), kZero, 0});
+  code.emit(Ld32, {a(0), m(0), kZero, 0});
   code.emit(Uput, {csr::kPrngSeed, a(0)});
   code.emit(Exitz, {kZero});
 
@@ -62,16 +65,24 @@ static Routine buildStart(uint32_t program) {
   code.emit(Setzi, {m(0), seeding});
   code.emit(Runall, {m(0), kZero, 0});
   code.emit(Sync, {zone::kLocal});
-  code.emit(Call, {m(abi::kLinkRegister), program});
+  emitPut(code, csr::kIncomingMux, host::kHostMux);
+  code.emit(Sync, {zone::kHost});
+  emitPut(code, csr::kIncomingMux, kNeutralMux);
+  return code;
+}
+
+static Routine buildStart(uint32_t hostProgram) {
+  Emitter code = buildStartUp();
+  code.emit(Bri, {hostProgram});
   return getRoutine("runtime.start", code, /*cycles=*/0);
 }
 
-static Routine buildStop(uint32_t address) {
+static Routine buildStop(uint32_t address, uint32_t resume) {
   Emitter code(address);
   code.emit(Setzi, {m(0), 1});
   code.emit(Setzi, {m(1), kCompletionWord});
   code.emit(St32, {m(0), m(1), kZero, 0});
-  code.emit(Br, {kZero});
+  code.emit(Bri, {resume});
   return getRoutine("runtime.stop", code, code.getCycles());
 }
 
@@ -109,13 +120,30 @@ static Routine buildPatchRow(uint32_t address, int64_t &cyclesPerWord) {
   return getRoutine("runtime.patch_row", code, code.getCycles());
 }
 
-supervisor::Runtime::Runtime(uint32_t program)
-    : start(buildStart(program)), stop(buildStop(start.getEnd())),
+supervisor::Runtime::Runtime(uint32_t hostProgram, uint32_t resume)
+    : start(buildStart(hostProgram)), stop(buildStop(start.getEnd(), resume)),
       workerBarrier(buildWorkerBarrier(stop.getEnd())) {
   patchRow = buildPatchRow(workerBarrier.getEnd(), cyclesPerPatchedWord);
+  hostRead = getRoutine(
+      "runtime.host_read",
+      host::buildTransferRoutine(host::Direction::Read, patchRow.getEnd()),
+      /*cycles=*/0);
+  hostWrite = getRoutine(
+      "runtime.host_write",
+      host::buildTransferRoutine(host::Direction::Write, hostRead.getEnd()),
+      /*cycles=*/0);
+}
+
+std::vector<uint32_t> supervisor::Runtime::buildIdleImage() {
+  Emitter code = buildStartUp();
+  uint32_t loop = code.getAddress();
+  code.emit(Sans, {0});
+  code.emit(Sync, {zone::kWaived});
+  code.emit(Bri, {loop});
+  return code.getWords().vec();
 }
 
 const supervisor::Runtime &supervisor::Runtime::get() {
-  static const Runtime runtime(/*program=*/0);
+  static const Runtime runtime(/*hostProgram=*/0, /*resume=*/0);
   return runtime;
 }

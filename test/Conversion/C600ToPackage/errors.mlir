@@ -1,7 +1,7 @@
 // RUN: tile-translate --c600-to-package %s --split-input-file --verify-diagnostics
 
 c600.tile 0 entry 0x4C010 {
-  // expected-error@+1 {{is not linked; run c600-encode and c600-link first}}
+  // expected-error@+1 {{is not linked; run c600-plan-host, c600-encode and c600-link first}}
   c600.program {}
 }
 

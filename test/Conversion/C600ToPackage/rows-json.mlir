@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --c600-link -o %t.mlir
+// RUN: tile-opt %s --c600-plan-host --c600-link -o %t.mlir
 // RUN: tile-translate --c600-to-package %t.mlir -o %t.ipuexe
 // RUN: tile-translate --package-to-rows-json %t.ipuexe | %python -m json.tool --sort-keys --compact | FileCheck %s
 

@@ -8,7 +8,7 @@
 // DEFINE: %{mapping} =
 // DEFINE: %{run} = tile-opt %t/placed.mlir --exchange-search-mapping=%{mapping} --exchange-schedule \
 // DEFINE:     --exchange-pick-winner --convert-exchange-to-c600 -o %t/timed.mlir && \
-// DEFINE:   tile-opt %t/timed.mlir --c600-encode --c600-link | tile-translate --c600-to-package -o %t/repeat.ipuexe && \
+// DEFINE:   tile-opt %t/timed.mlir --c600-plan-host --c600-encode --c600-link | tile-translate --c600-to-package -o %t/repeat.ipuexe && \
 // DEFINE:   tile-translate --package-to-rows-json %t/repeat.ipuexe -o %t/rows.json && \
 // DEFINE:   %python %t/check.py %t
 

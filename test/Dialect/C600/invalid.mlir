@@ -241,3 +241,100 @@ c600.tile 0 entry 0x4C010 {
   // expected-error@+1 {{has an event before 0 or after its return}}
   c600.timed_row @p { at 2147483647: send 4 from 0x68000, direction 1 at 9: return }
 }
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  // expected-error@+1 {{needs exactly one c600.host_run}}
+  c600.host_program slot 0 { c600.host_case 0 to 0 { c600.host_run } c600.host_run }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{cannot be part of a host program}}
+    %0 = builtin.unrealized_conversion_cast to i32
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{needs ascending numbers}}
+    c600.host_case 2 to 1 { c600.host_run }
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{needs ranges of whole words of SRAM}}
+    c600.host_transfer read [8 at 0x60002] { c600.host_phases 1 moving 8 }
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{needs a phase}}
+    c600.host_transfer read [] {}
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{has ranges of 8 bytes, but its phases move 16}}
+    c600.host_transfer read [8 at 0x60000] { c600.host_phases 2 moving 8 }
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{must move whole words, and at most 4096 bytes}}
+    c600.host_transfer read [4100 at 0x60000] { c600.host_phases 1 moving 4100 }
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{is on tile 0, which does not own tile 1}}
+    c600.host_transfer write [] { c600.host_phases 1 moving 0 for [1] }
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{cannot write the outgoing base}}
+    c600.host_exchange { at 0: base m6 at 20: return }
+  }
+}
+
+// -----
+c600.tile 0 entry 0x4C010 {
+  c600.host_program slot 0 {
+    // expected-error@+1 {{must read and write whole words of SRAM}}
+    c600.host_merge 2 words at 0xE7FFC into 0x54000
+  }
+}
+
+// -----
+// expected-error@+1 {{expected one of number, input, output, weight, state, status, fault_flags}}
+c600.host_call "run" run 0 steps 0 input { 4 bytes of luck } output {}
+
+// -----
+// expected-error@+1 {{has a malformed file}}
+"c600.host_call"() <{title = "run", kind = 0 : i32, number = 0 : i32, steps = 0 : i32, input = array<i64: 0, 0, 1, 5>, output = array<i64: 0, 0, 0>}> : () -> ()
+
+// -----
+// expected-error@+1 {{needs an instruction}}
+c600.idle_code {}
+
+// -----
+c600.routine @r
+c600.tile 0 entry 0x4C010 {
+  // expected-error@+1 {{cannot be both a routine and the host program}}
+  c600.code host @r at 0x4C010 { "br $m10" }
+}

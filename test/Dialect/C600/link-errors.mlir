@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --split-input-file --c600-link --verify-diagnostics
+// RUN: tile-opt %s --split-input-file --c600-plan-host --c600-link --verify-diagnostics
 
 c600.phase @p "p" step 0
 c600.tile 0 entry 0x4C010 {

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --split-input-file --c600-link | FileCheck %s
+// RUN: tile-opt %s --split-input-file --c600-plan-host --c600-link | FileCheck %s
 
 // The routines, and then an active phase, an idle one and three calls. A tile
 // links only what it calls, and stores equal work tables once.

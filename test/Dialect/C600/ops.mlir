@@ -24,6 +24,32 @@ module {
   c600.buffer "x" from "model.mlir:2:17" steps 0 to 1 layout "tensor<8xi32>" {
     32 bytes on tiles 0 to 3 at 0x64000
   }
+  c600.host_pages [4096, 8192] mark 23
+  c600.host_call "run" run 0 steps 6 input {
+    4 bytes of number
+    32 bytes of input 0
+    batch {
+      4 bytes from 0 in page 1 at 0
+      30 bytes from 4 in page 1 at 4
+    }
+    batch {
+      2 bytes from 34 in page 1 at 0
+    }
+  } output {
+    8 bytes of fault_flags
+    batch {
+      8 bytes from 0 in page 1 at 4096
+    }
+  }
+  c600.host_call "read_state" read_state 3 steps 0 input {
+  } output {
+    16 bytes of state 2
+  }
+  c600.idle_code {
+    "sans 0"
+    "sync 1"
+    "bri 0x4c010"
+  }
   c600.tile 0 entry 0x4C010 {
     c600.segment data at 0x64000 size 1024
     c600.program {
@@ -37,6 +63,25 @@ module {
           repeat 4 while 0x64000 {
             exchange @reduce
           }
+        }
+      }
+    }
+    c600.host_program slot 1 {
+      c600.host_transfer read [4 at 0x58714, 8200 at 0x64000] {
+        c600.host_phases 2 moving 4096 for [0, 2, 64]
+        c600.host_phases 1 moving 12 for [0]
+        c600.host_phases 5 moving 0
+      }
+      c600.host_exchange {
+        at 78: send 1 from 0x58714, direction both
+        at 79: return
+      }
+      c600.host_case 0 to 1 {
+        c600.host_run
+        c600.host_merge 5 words at 0x58728 into 0x54000
+        c600.host_exchange idle
+        c600.host_transfer write [] {
+          c600.host_phases 1 moving 0 for [2]
         }
       }
     }
@@ -69,6 +114,11 @@ module {
       bundle "ld64step $a0:1, $m15, $m2+=, 1", "f16v4add $a2:3, $a0:1, $a4:5"
       0xC3A00000                                // br $m10
       0x7FFFFFFF
+      "br $m10"
+    }
+    c600.code host at 0x4C200 {
+      "sync 15"
+      0x782A0003                                // send 2
       "br $m10"
     }
     c600.segment tables at 0x58740 size 8 {

@@ -1,5 +1,5 @@
-// RUN: tile-opt %s --c600-encode --c600-link | FileCheck %s --check-prefix=FREE
-// RUN: tile-opt %s --c600-encode --c600-link=max-patched-words=1 -o %t.shared
+// RUN: tile-opt %s --c600-plan-host --c600-encode --c600-link | FileCheck %s --check-prefix=FREE
+// RUN: tile-opt %s --c600-plan-host --c600-encode --c600-link=max-patched-words=1 -o %t.shared
 // RUN: FileCheck %s --check-prefix=PATCHED < %t.shared
 
 // Each phase runs its own words, however they are stored.

@@ -1,11 +1,14 @@
 add_tile_unit_test(TargetTests
   SOURCES
   ExchangeJsonTest.cpp
+  HostRowsTest.cpp
   InstructionTest.cpp
   MachineTest.cpp
   MemoryMapTest.cpp
   ViewTest.cpp
 
   LINK
+  TilePackage
   TileTarget
+  nlohmann_json::nlohmann_json
 )

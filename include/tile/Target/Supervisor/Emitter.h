@@ -23,6 +23,10 @@ public:
 
   /// Some form of `opcode` must take `arguments`.
   void emit(Opcode opcode, ArrayRef<ipu::Argument> arguments);
+  /// Adds words that are encoded already. They count no cycles.
+  void append(ArrayRef<uint32_t> more) {
+    words.insert(words.end(), more.begin(), more.end());
+  }
   /// Makes the branch at `address`, whose last argument is its target, go to
   /// the next instruction that is emitted.
   void land(uint32_t address);

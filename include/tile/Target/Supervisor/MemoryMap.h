@@ -2,11 +2,12 @@
 //
 // Support is all that a tile stores besides buffers:
 //
-//   the first element     the run-time routines; kernels and the program
+//   the first element     the run-time routines; kernels and the two programs
 //   the host window       nothing
-//   the stacks' element   the runtime's state, spill slots and work tables
-//   the next elements     the kernels and the program that found no room
-//   elements after those  rows, and then the work tables that found no room
+//   the stacks' element   the runtime's state with the host program's tables,
+//                         spill slots and work tables
+//   the next elements     the kernels and the programs that found no room
+//   elements after those  rows, and then the tables that found no room
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,6 +24,8 @@ namespace tile {
 
 /// Holds 1 once the program has ended.
 constexpr uint32_t kCompletionWord = kRuntimeStateBegin;
+/// Kernels keep no stack, so the host program's tables have the stacks' room.
+constexpr uint32_t kHostTablesBegin = kRuntimeStateBegin + 8;
 /// The end of the element of the runtime's state, which may hold no code.
 constexpr uint32_t kStacksEnd = kRuntimeStateBegin + kExecutableElementBytes;
 
@@ -40,6 +43,9 @@ struct SupportSizes {
   int64_t program = 0;
   /// With their patch tables.
   int64_t rows = 0;
+  /// With its rows; and those of its tables that the runtime's state lacks room
+  /// for.
+  int64_t hostProgram = 0, hostTables = 0;
 };
 
 /// The addresses of the same. They may lie beyond SRAM.
@@ -60,7 +66,7 @@ struct MemoryMap {
   /// From here to kStacksEnd nothing is stored.
   uint32_t spareBegin = 0;
   SmallVector<int64_t> tables, kernels;
-  int64_t program = 0, rows = 0;
+  int64_t program = 0, rows = 0, hostProgram = 0, hostTables = 0;
   /// Of what instructions are fetched from, and of everything.
   int64_t executableEnd = 0, end = 0;
 };

@@ -144,9 +144,11 @@ LogicalResult TileOp::verify() {
   if (getNumber() >= kNumTiles)
     return emitOpError() << "must have a number below " << kNumTiles;
   for (Operation &op : *getBody())
-    if (!isa<SegmentOp, ProgramOp, TimedRowOp, EncodedRowOp, CodeOp, RowOp>(op))
+    if (!isa<SegmentOp, ProgramOp, HostProgramOp, TimedRowOp, EncodedRowOp,
+             CodeOp, RowOp>(op))
       return op.emitOpError("cannot be part of a tile");
-  if (llvm::range_size(getOps<ProgramOp>()) > 1)
+  if (llvm::range_size(getOps<ProgramOp>()) > 1 ||
+      llvm::range_size(getOps<HostProgramOp>()) > 1)
     return emitOpError("has more than one program");
   return report(*this, checkExecutable(getEntry(), 4, 4));
 }
@@ -256,33 +258,37 @@ LogicalResult ProgramOp::verifySymbolUses(SymbolTableCollection &tables) {
   return success();
 }
 
-LogicalResult TimedRowOp::verify() {
-  const TimedRow &row = *getEvents();
+LogicalResult TimedRowOp::verifyEvents(Operation *op, const TimedRow &row) {
   if (!row.isActive())
-    return emitOpError("must return at a positive time");
+    return op->emitOpError("must return at a positive time");
   if (!std::ranges::is_sorted(row.messages, {}, &TimedMessage::start) ||
       !std::ranges::is_sorted(row.baseWrites, {}, &TimedBaseWrite::start) ||
       !std::ranges::is_sorted(row.controls, {}, &TimedControl::time))
-    return emitOpError("must list its events in order of time");
+    return op->emitOpError("must list its events in order of time");
   if (row.duration > kMaxRowCycles)
-    return emitOpError() << "must return within " << kMaxRowCycles << " cycles";
+    return op->emitOpError()
+           << "must return within " << kMaxRowCycles << " cycles";
   auto isInRow = [&](int32_t time) {
     return 0 <= time && time <= row.duration;
   };
   if (!std::ranges::all_of(row.messages, isInRow, &TimedMessage::start) ||
       !std::ranges::all_of(row.baseWrites, isInRow, &TimedBaseWrite::start) ||
       !std::ranges::all_of(row.controls, isInRow, &TimedControl::time))
-    return emitOpError("has an event before 0 or after its return");
+    return op->emitOpError("has an event before 0 or after its return");
   for (const TimedMessage &message : row.messages)
     if (message.items == 0 || message.items > kMaxMessageItems ||
         message.directions == 0 || message.directions > 3)
-      return emitOpError() << "needs a direction and 1 to " << kMaxMessageItems
-                           << " items in the message at " << message.start;
+      return op->emitOpError()
+             << "needs a direction and 1 to " << kMaxMessageItems
+             << " items in the message at " << message.start;
   for (const TimedControl &event : row.controls)
     if (event.control.target > ReceiveRegister::Format)
-      return emitOpError() << "writes no receive register at " << event.time;
+      return op->emitOpError()
+             << "writes no receive register at " << event.time;
   return success();
 }
+
+LogicalResult TimedRowOp::verify() { return verifyEvents(*this, *getEvents()); }
 
 static LogicalResult verifyPhase(Operation *row, FlatSymbolRefAttr phase,
                                  SymbolTableCollection &tables) {
@@ -325,6 +331,8 @@ llvm::Error CodeOp::check(uint32_t address, ArrayRef<uint32_t> words) {
 }
 
 LogicalResult CodeOp::verify() {
+  if (getHost() && getRoutine())
+    return emitOpError("cannot be both a routine and the host program");
   return report(*this, check(getAddress(), *getWords()));
 }
 

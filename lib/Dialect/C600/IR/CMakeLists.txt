@@ -3,6 +3,8 @@ add_tile_library(TileC600Dialect MLIR
   C600Dialect.cpp
   C600Ops.cpp
   CodeSyntax.cpp
+  HostOps.cpp
+  HostSyntax.cpp
   ProgramSyntax.cpp
   RowSyntax.cpp
   Syntax.cpp

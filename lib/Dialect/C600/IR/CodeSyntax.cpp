@@ -56,7 +56,8 @@ static void printQuoted(raw_ostream &os, const ipu::Instruction &instruction) {
 
 /// Prints a line for the first one or two of `words`, and returns how many.
 static size_t printLine(LinePrinter &lines, ArrayRef<uint32_t> words,
-                        const DenseMap<uint32_t, StringRef> &callees) {
+                        const DenseMap<uint32_t, StringRef> &callees,
+                        bool hasRows) {
   raw_ostream &os = lines.startLine();
   std::optional<ipu::Instruction> first = decodeExactly(words[0]);
   if (first && !(words[0] & ipu::kBundleBit)) {
@@ -75,6 +76,9 @@ static size_t printLine(LinePrinter &lines, ArrayRef<uint32_t> words,
   os << llvm::format_hex(words[0], 10, /*Upper=*/true);
   if (ipu::decode(words[0]))
     lines.startComment() << ipu::disassemble(words[0]);
+  else if (std::optional<Instruction> inRow = decode(words.take_front());
+           inRow && hasRows)
+    lines.startComment() << getMnemonic(inRow->opcode) << ' ' << inRow->cycles;
   return 1;
 }
 
@@ -83,11 +87,13 @@ void c600::printCode(OpAsmPrinter &printer, Operation *op,
   if (isDryRun(printer))
     return;
   DenseMap<uint32_t, StringRef> callees;
-  if (!cast<CodeOp>(op).getRoutine())
+  auto code = dyn_cast<CodeOp>(op);
+  if (code && !code.getRoutine())
     callees = getCallees(*op->getBlock());
   LinePrinter lines(printer);
   for (ArrayRef<uint32_t> words = *table; !words.empty();)
-    words = words.drop_front(printLine(lines, words, callees));
+    words = words.drop_front(
+        printLine(lines, words, callees, code && code.getHost()));
 }
 
 static ParseResult parseInstruction(OpAsmParser &parser, Words &words,

@@ -79,17 +79,6 @@ void c600::printWords(OpAsmPrinter &printer, Operation *,
         << llvm::format_hex(word, 10, /*Upper=*/true);
 }
 
-/// Parses `keywords` and then an integer.
-template <typename T>
-static ParseResult parseAfter(OpAsmParser &parser,
-                              std::initializer_list<StringRef> keywords,
-                              T &value) {
-  for (StringRef keyword : keywords)
-    if (parser.parseKeyword(keyword))
-      return failure();
-  return parser.parseInteger(value);
-}
-
 static ParseResult parseSlice(OpAsmParser &parser, std::vector<Slice> &slices) {
   Slice &slice = slices.emplace_back();
   return failure(parser.parseInteger(slice.size) ||

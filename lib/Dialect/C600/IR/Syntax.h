@@ -55,6 +55,16 @@ ParseResult parseTable(OpAsmParser &parser, Shared<T> &table,
   return result;
 }
 
+/// Parses `keywords` and then an integer.
+template <typename T>
+ParseResult parseAfter(OpAsmParser &parser,
+                       std::initializer_list<StringRef> keywords, T &value) {
+  for (StringRef keyword : keywords)
+    if (parser.parseKeyword(keyword))
+      return mlir::failure();
+  return parser.parseInteger(value);
+}
+
 ParseResult parseAddress(OpAsmParser &parser, int32_t &address);
 void printAddress(OpAsmPrinter &printer, Operation *, int32_t address);
 
@@ -85,6 +95,19 @@ void printEvents(OpAsmPrinter &printer, Operation *,
 
 ParseResult parseRow(OpAsmParser &parser, Shared<Words> &table);
 void printRow(OpAsmPrinter &printer, Operation *, const Shared<Words> &table);
+
+ParseResult parseHostFile(OpAsmParser &parser, Shared<HostFile> &table);
+void printHostFile(OpAsmPrinter &printer, Operation *,
+                   const Shared<HostFile> &table);
+
+ParseResult parseRanges(OpAsmParser &parser,
+                        Shared<std::vector<host::Range>> &table);
+void printRanges(OpAsmPrinter &printer, Operation *,
+                 const Shared<std::vector<host::Range>> &table);
+
+ParseResult parseOptionalEvents(OpAsmParser &parser, Shared<TimedRow> &table);
+void printOptionalEvents(OpAsmPrinter &printer, Operation *op,
+                         const Shared<TimedRow> &table);
 
 } // namespace tile::c600
 

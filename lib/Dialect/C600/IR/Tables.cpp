@@ -21,6 +21,14 @@ static auto getFields(T &row) {
     return std::tie(row.physicalTile, row.address, row.fileOffset, row.size);
   else if constexpr (Is<T, BufferExtent>)
     return std::tie(row.firstTile, row.numTiles, row.address, row.size);
+  else if constexpr (Is<T, FilePart>)
+    return std::tie(row.kind, row.index, row.offset, row.size);
+  else if constexpr (Is<T, HostSlice>)
+    return std::tie(row.page, row.pageOffset, row.fileOffset, row.size);
+  else if constexpr (Is<T, HostFile>)
+    return std::tie(row.parts, row.slices, row.batchEnds);
+  else if constexpr (Is<T, host::Range>)
+    return std::tie(row.address, row.bytes);
   else if constexpr (Is<T, Pointer>)
     return std::tie(row.value, row.inRecord);
   else if constexpr (Is<T, Command>)
@@ -109,6 +117,8 @@ unflattenTable(Shared<T> &table, Attribute attribute,
   template LogicalResult unflattenTable(                                       \
       Shared<T> &, Attribute, llvm::function_ref<InFlightDiagnostic()>)
 
+INSTANTIATE(HostFile);
+INSTANTIATE(std::vector<host::Range>);
 INSTANTIATE(Words);
 INSTANTIATE(TimedRow);
 INSTANTIATE(std::vector<BufferExtent>);

@@ -1,5 +1,6 @@
 //===- Link.cpp - Lays out each tile's code, rows and tables --------------===//
 
+#include "LinkHost.h"
 #include "Routines.h"
 
 #include "tile/Dialect/C600/Transforms/Passes.h"
@@ -116,7 +117,8 @@ FailureOr<RowStorage> TileLinker::layOut(uint32_t maxPatchedWords) {
          << llvm::formatv("has no room around its buffers for {0} bytes of "
                           "code, {1} of rows "
                           "and {2} of work tables (logical tile {3})",
-                          llvm::sum_of(sizes.kernels) + storage.sizes.program,
+                          llvm::sum_of(sizes.kernels) + storage.sizes.program +
+                              sizes.hostProgram,
                           storage.sizes.rows, llvm::sum_of(sizes.tables),
                           toLogical(tile.getNumber()));
 }
@@ -226,6 +228,9 @@ LogicalResult TileLinker::run(uint32_t maxPatchedWords) {
   collectCalls();
   if (failed(collectRows()))
     return failure();
+  FailureOr<HostLinker> host = HostLinker::measure(tile, sizes);
+  if (failed(host))
+    return failure();
   sizes.program = buildProgram(/*storage=*/nullptr).getCost().bytes;
   FailureOr<RowStorage> storage = layOut(maxPatchedWords);
   if (failed(storage))
@@ -234,10 +239,8 @@ LogicalResult TileLinker::run(uint32_t maxPatchedWords) {
 
   if (!callSteps.empty())
     tile.setSteps(ArrayRef(callSteps));
-  SegmentOp::create(builder, SegmentUse::Runtime, kRuntimeStateBegin,
-                    map.framesEnd - kRuntimeStateBegin, Shared<Words>());
+  host->link(builder, map, routines);
   createTables(map);
-  routines.linkRuntime(builder, map.program);
   for (auto [symbol, address] : llvm::zip(kernels.keys(), map.kernels))
     routines.linkKernel(builder, cast<FlatSymbolRefAttr>(symbol), address);
   CodeOp::create(builder, FlatSymbolRefAttr(), map.program,

@@ -35,6 +35,9 @@ LogicalResult Routines::takeFrom(ModuleOp module) {
   if (programs.empty())
     return success();
 
+  builder.setInsertionPoint(programs.front().getParentOp());
+  IdleCodeOp::create(builder, module.getLoc(), Runtime::buildIdleImage());
+
   SymbolTable symbols(module);
   Block::iterator first = module.getBody()->begin();
   builder.clearInsertionPoint();
@@ -61,8 +64,9 @@ void Routines::linkKernel(ImplicitLocOpBuilder &builder,
   CodeOp::create(builder, symbol, address, share(std::move(words)));
 }
 
-void Routines::linkRuntime(ImplicitLocOpBuilder &builder, uint32_t program) {
-  Runtime runtime(program);
+void Routines::linkRuntime(ImplicitLocOpBuilder &builder, uint32_t hostProgram,
+                           uint32_t resume) {
+  Runtime runtime(hostProgram, resume);
   for (auto [symbol, routine] :
        llvm::zip_equal(runtimeSymbols, runtime.getRoutines()))
     CodeOp::create(builder, symbol, routine->address, share(routine->words));

@@ -14,7 +14,8 @@ namespace tile::c600 {
 class Routines {
 public:
   /// Assembles the kernels that the module's programs call, and replaces all
-  /// kernels by a c600.routine for each piece of code that is linked.
+  /// kernels by a c600.routine for each piece of code that is linked. Adds the
+  /// image of idle tiles.
   mlir::LogicalResult takeFrom(mlir::ModuleOp module);
 
   const CompiledKernel &getKernel(mlir::FlatSymbolRefAttr symbol) const {
@@ -24,7 +25,8 @@ public:
   /// These create c600.code.
   void linkKernel(mlir::ImplicitLocOpBuilder &builder,
                   mlir::FlatSymbolRefAttr symbol, uint32_t address);
-  void linkRuntime(mlir::ImplicitLocOpBuilder &builder, uint32_t program);
+  void linkRuntime(mlir::ImplicitLocOpBuilder &builder, uint32_t hostProgram,
+                   uint32_t resume);
 
 private:
   Shared<Words> share(Words words);

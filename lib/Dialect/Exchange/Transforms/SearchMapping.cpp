@@ -9,6 +9,7 @@
 namespace tile::exchange {
 #define GEN_PASS_DEF_EXCHANGESEARCHMAPPINGPASS
 #include "tile/Dialect/Exchange/Transforms/Passes.h.inc"
+#include "tile/Target/Supervisor/HostRows.h"
 } // namespace tile::exchange
 
 using namespace mlir;
@@ -49,11 +50,17 @@ struct SearchMappingPass
   using Base::Base;
 
   LogicalResult applyFixedMapping(MutableArrayRef<FunctionProgram> programs) {
-    if (llvm::Error error = verifyMapping(*mapping, programs.front().numTiles))
+    // Tiles that were added only for the host's sake stay where they are.
+    SmallVector<int64_t> whole(*mapping);
+    int numTiles = programs.front().numTiles;
+    if (std::ssize(whole) < numTiles &&
+        host::includeOwners(whole.size()) == numTiles)
+      llvm::append_range(whole, llvm::seq<int64_t>(whole.size(), numTiles));
+    if (llvm::Error error = verifyMapping(whole, numTiles))
       return emitError(getOperation().getLoc())
              << "the tile mapping " << llvm::toString(std::move(error));
     for (FunctionProgram &program : programs)
-      setMapping(program, TileMapping(mapping.begin(), mapping.end()));
+      setMapping(program, TileMapping(whole.begin(), whole.end()));
     return success();
   }
 

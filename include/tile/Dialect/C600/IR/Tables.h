@@ -6,6 +6,7 @@
 #include "tile/Dialect/Exchange/IR/ExchangeOps.h"
 #include "tile/Package/Package.h"
 #include "tile/Target/Machine/TimedRow.h"
+#include "tile/Target/Supervisor/HostProgram.h"
 #include "tile/Target/Supervisor/ProgramBuilder.h"
 
 namespace tile::c600 {
