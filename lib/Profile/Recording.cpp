@@ -70,8 +70,9 @@ std::optional<uint32_t> Recording::getSource(size_t tile,
 }
 
 std::optional<uint32_t> Recording::getSourceOfPhase(uint32_t phase) const {
-  if (phase < package.debug.phases.size())
-    return checkSource(package.debug.phases[phase].step);
+  uint32_t number = report.phases[phase].number;
+  if (number < package.debug.phases.size())
+    return checkSource(package.debug.phases[number].step);
   return std::nullopt;
 }
 

@@ -2,28 +2,14 @@
 
 #include "tile/Runtime/CallFiles.h"
 
+#include "FileNames.h"
+
 #include "tile/Support/File.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
-
-#include <algorithm>
 
 using namespace tile;
 namespace fs = llvm::sys::fs;
-
-constexpr size_t kLongestStem = 100;
-
-/// A name comes from a package, so it may hold anything.
-static std::string makeStem(StringRef name, llvm::StringSet<> &taken) {
-  std::string plain = name.take_front(kLongestStem).lower();
-  std::ranges::replace_if(plain, std::not_fn(llvm::isAlnum), '_');
-  std::string stem = plain;
-  for (int number = 2; !taken.insert(stem).second; ++number)
-    stem = plain + "-" + llvm::itostr(number);
-  return stem;
-}
 
 llvm::Error tile::checkCallFolder(StringRef folder) {
   if (fs::exists(folder) && !fs::is_directory(folder))

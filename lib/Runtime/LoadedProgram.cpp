@@ -3,7 +3,6 @@
 #include "tile/Runtime/LoadedProgram.h"
 
 #include "Passes.h"
-#include "Status.h"
 #include "TensorList.h"
 
 #include "tile/HostData/TensorOps.h"
@@ -19,15 +18,15 @@ using namespace tile;
 LoadedProgram::LoadedProgram(Package package) : package(std::move(package)) {}
 LoadedProgram::~LoadedProgram() = default;
 
+const Card &LoadedProgram::getCard() const { return driver->getCard(); }
+
 llvm::Expected<std::unique_ptr<LoadedProgram>>
 LoadedProgram::load(Package package) {
   std::unique_ptr<LoadedProgram> program(new LoadedProgram(std::move(package)));
   const Package &kept = program->package;
-  llvm::Expected<Card> card = Card::load(kept);
-  if (!card)
-    return card.takeError();
-  program->card.emplace(std::move(*card));
-  program->state = std::make_unique<ProgramState>(kept, *program->card);
+  if (auto error = Driver::load(kept).moveInto(program->driver))
+    return error;
+  program->state = std::make_unique<ProgramState>(kept, *program->driver);
   program->provided = findProvided(kept);
   program->changed.assign(kept.recipe.size(), true);
   if (auto error =
@@ -74,15 +73,19 @@ llvm::Error LoadedProgram::upload(const Binding &binding,
   llvm::Expected<PackedFile> file = packPasses(package.passes, binding, tensor);
   if (!file)
     return file.takeError();
+  ArrayRef<Binding> weights = package.weights;
+  if (!std::less()(&binding, weights.begin()) &&
+      std::less()(&binding, weights.end())) {
+    if (auto error =
+            driver->writeWeight(&binding - weights.data(), file->bytes))
+      return error;
+  } else {
+    driver->writeInput(&binding - package.inputs.data(),
+                       std::move(file->bytes));
+  }
   uploaded[&binding] = file->saturated;
   if (file->vanished)
     vanished.insert(binding.name);
-  ArrayRef<Binding> weights = package.weights;
-  if (!std::less()(&binding, weights.begin()) &&
-      std::less()(&binding, weights.end()))
-    card->writeWeight(&binding - package.weights.data(), file->bytes);
-  else
-    card->writeInput(&binding - package.inputs.data(), std::move(file->bytes));
   return llvm::Error::success();
 }
 
@@ -176,33 +179,52 @@ llvm::Expected<HostTensor> LoadedProgram::setInput(const TensorInfo &info,
   return typed;
 }
 
-llvm::Expected<Report> LoadedProgram::call(CallOptions options) {
-  hasResults = false;
-  if (!options.timingOnly)
-    if (llvm::Error error = uploadProvided())
-      return error;
+/// Hands over what the package itself holds or computes, and checks that
+/// nothing else is missing.
+llvm::Error LoadedProgram::beginCall() {
+  if (llvm::Error error = uploadProvided())
+    return error;
   for (const Binding &binding :
        llvm::concat<Binding>(package.inputs, package.weights)) {
-    if (options.timingOnly || binding.slices.empty() ||
-        uploaded.contains(&binding) || !isNeeded(binding))
+    if (binding.slices.empty() || uploaded.contains(&binding) ||
+        !isNeeded(binding))
       continue;
     if (binding.data.empty())
       return makeError("'{0}' has not been set", binding.name);
     if (llvm::Error error = upload(binding, getData(binding)))
       return addContext(std::move(error), "'" + binding.name + "'");
   }
+  return state->beginCall();
+}
+
+llvm::Expected<Report> LoadedProgram::call(CallOptions options) {
+  hasResults = false;
   if (!options.timingOnly)
-    if (llvm::Error error = state->beginCall())
+    if (llvm::Error error = beginCall())
       return error;
   options.entry = entry;
-  llvm::Expected<Report> report = card->call(options);
-  if (!report || options.timingOnly)
-    return report;
-  if (llvm::Error error = checkStatus(package, *card))
+  llvm::Expected<Report> report = driver->call(options);
+  hasResults = report && !options.timingOnly;
+  if (hasResults)
+    state->finishCall();
+  return report;
+}
+
+llvm::Error LoadedProgram::listHostCalls(
+    function_ref<llvm::Error(const HostCall &, ArrayRef<uint8_t>)> visit) {
+  if (llvm::Error error = beginCall())
     return error;
   state->finishCall();
-  hasResults = true;
-  return report;
+  return driver->listCalls(entry, visit);
+}
+
+llvm::Error
+LoadedProgram::takeHostOutputs(std::vector<std::vector<uint8_t>> files,
+                               ArrayRef<std::vector<uint8_t>> statusFiles) {
+  hasResults = false;
+  llvm::Error error = driver->takeOutputs(entry, std::move(files), statusFiles);
+  hasResults = !error;
+  return error;
 }
 
 llvm::Expected<HostTensor> LoadedProgram::getResult(size_t result) const {
@@ -213,7 +235,7 @@ llvm::Expected<HostTensor> LoadedProgram::getResult(size_t result) const {
                              getByteSize(info.type));
   for (const Binding *binding : info.bindings)
     if (llvm::Error error = unpackPasses(
-            package, *card, binding - package.outputs.data(), bytes))
+            package, *driver, binding - package.outputs.data(), bytes))
       return addContext(std::move(error), "'" + info.name + "'");
   return HostTensor::own(info.type, info.shape, std::move(bytes), info.kind);
 }

@@ -48,7 +48,7 @@ llvm::Expected<PackedFile> tile::packPasses(const BatchPasses &passes,
   return all;
 }
 
-llvm::Error tile::unpackPasses(const Package &package, const Card &card,
+llvm::Error tile::unpackPasses(const Package &package, const Driver &driver,
                                size_t output,
                                MutableArrayRef<uint8_t> elements) {
   const BatchPasses &passes = package.passes;
@@ -56,7 +56,7 @@ llvm::Error tile::unpackPasses(const Package &package, const Card &card,
   std::optional<size_t> dim =
       BatchPasses::findDim(passes.results, binding.position);
   if (!dim)
-    return unpack(binding, card.readOutput(output), elements);
+    return unpack(binding, driver.readOutput(output), elements);
 
   std::vector<uint8_t> part(elements.size() / passes.whole * passes.part);
   for (int64_t pass : llvm::seq(passes.getCount())) {
@@ -66,7 +66,7 @@ llvm::Error tile::unpackPasses(const Package &package, const Card &card,
                  llvm::copy(elements.slice(inWhole, size), &part[inPart]);
                });
     if (llvm::Error error =
-            unpack(binding, card.readOutput(output, pass), part))
+            unpack(binding, driver.readOutput(output, pass), part))
       return error;
     forEachRun(passes, binding, *dim, pass,
                [&](size_t inWhole, size_t inPart, size_t size) {

@@ -3,8 +3,9 @@
 #ifndef TILE_LIB_RUNTIME_PASSES_H
 #define TILE_LIB_RUNTIME_PASSES_H
 
+#include "Driver.h"
+
 #include "tile/HostData/Packing.h"
-#include "tile/Simulator/Card.h"
 
 namespace tile {
 
@@ -16,7 +17,7 @@ llvm::Expected<PackedFile> packPasses(const BatchPasses &passes,
 
 /// Writes what the passes left in an output to its places in `elements`, which
 /// are those of the whole result.
-llvm::Error unpackPasses(const Package &package, const Card &card,
+llvm::Error unpackPasses(const Package &package, const Driver &driver,
                          size_t output, MutableArrayRef<uint8_t> elements);
 
 } // namespace tile

@@ -2,6 +2,8 @@
 
 #include "tile/Runtime/ProgramState.h"
 
+#include "Driver.h"
+
 #include "tile/HostData/Packing.h"
 #include "tile/HostData/TensorOps.h"
 #include "tile/Support/Error.h"
@@ -14,8 +16,8 @@ static llvm::Error blame(llvm::Error error, const TensorInfo &info) {
   return addContext(std::move(error), "state '" + info.name + "'");
 }
 
-ProgramState::ProgramState(const Package &package, Card &card)
-    : package(package), card(card) {
+ProgramState::ProgramState(const Package &package, Driver &driver)
+    : package(package), driver(driver) {
   for (const Binding &binding : package.state) {
     tensors.push_back({.name = binding.name,
                        .type = binding.hostType,
@@ -34,7 +36,7 @@ llvm::Error ProgramState::write(size_t number, const HostTensor &tensor) {
     return blame(file.takeError(), tensors[number]);
   Slot &slot = slots[number];
   slot.status = Status::Lost;
-  card.writeState(number, file->bytes);
+  driver.writeState(number, std::move(file->bytes));
   slot = {Status::OnCard, slot.initial, file->saturated, file->vanished};
   return llvm::Error::success();
 }
@@ -58,8 +60,10 @@ llvm::Expected<HostTensor> ProgramState::get(size_t number) {
   const TensorInfo &info = tensors[number];
   std::vector<uint8_t> bytes(getNumElements(info.shape) *
                              getByteSize(info.type));
-  if (llvm::Error error =
-          unpack(package.state[number], card.readState(number), bytes))
+  llvm::Expected<ArrayRef<uint8_t>> file = driver.readState(number);
+  if (!file)
+    return file.takeError();
+  if (llvm::Error error = unpack(package.state[number], *file, bytes))
     return blame(std::move(error), info);
   return HostTensor::own(info.type, info.shape, std::move(bytes), info.kind);
 }

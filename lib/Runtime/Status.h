@@ -3,13 +3,13 @@
 #ifndef TILE_LIB_RUNTIME_STATUS_H
 #define TILE_LIB_RUNTIME_STATUS_H
 
-#include "tile/Simulator/Card.h"
+#include "tile/Package/Package.h"
 
 namespace tile {
 
-/// An error for the earliest step of `package` at which a tile reported a fault
-/// in the last call, if any did.
-llvm::Error checkStatus(const Package &package, const Card &card);
+/// An error for the earliest step of `package` at which a tile reports a fault,
+/// if any does. `status` is such a part of an output file, or is empty.
+llvm::Error checkStatus(const Package &package, ArrayRef<uint8_t> status);
 
 } // namespace tile
 

@@ -1,4 +1,5 @@
 add_subdirectory(Fabric)
+add_subdirectory(Host)
 add_subdirectory(Processor)
 
 add_tile_library(TileSimulator
@@ -6,7 +7,11 @@ add_tile_library(TileSimulator
   CallCache.cpp
   CallRecorder.cpp
   Card.cpp
+  Device.cpp
+  HostProgram.cpp
   Judge.cpp
+  KernelCalls.cpp
+  Ledger.cpp
   LoadedTile.cpp
   ProgramRunner.cpp
   Report.cpp
@@ -15,5 +20,6 @@ add_tile_library(TileSimulator
   LINK
   TilePackage
   TileSimulatorFabric
+  TileSimulatorHost
   TileSimulatorProcessor
 )

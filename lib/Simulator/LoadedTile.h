@@ -15,6 +15,10 @@ struct LoadedTile {
   /// The kernel that `segment` holds, as an index in DebugInfo::routines.
   std::optional<uint32_t> getKernel(const Segment &segment) const;
 
+  /// Writes the image to memory, as the boot loader does. Data memory that the
+  /// image does not fill is left alone.
+  void writeImage() const;
+
   uint8_t *at(uint32_t address) const { return sram->at(tile, address); }
   uint32_t *wordAt(uint32_t address) const {
     return sram->wordAt(tile, address);
@@ -29,20 +33,25 @@ struct LoadedTile {
   /// Those that are not empty, by address.
   std::vector<const Segment *> segments;
   AddressRanges rows;
+  /// The address of each `sync` that enters a phase of the program, in order.
+  std::vector<uint32_t> phaseSites;
 
-  /// What rows may touch.
-  Permissions permissions;
+  /// What the program's rows may touch, and what the host program's may.
+  Permissions permissions, relayPermissions;
   /// Where the program may store: in the runtime's state. Kernels may also
   /// store in data other than parameters, and run-time routines also in rows.
   AddressRanges programStores, kernelStores, routineStores;
+  /// The data memory that need not last from one call to the next.
+  AddressRanges temporaries;
 
   /// Counts the patches that its rows have had.
   uint64_t revision = 0;
 };
 
-/// Copies each image of `package`, which must verify, into `sram`. Both must
-/// outlive the tiles, which are in the order of the images.
-std::vector<LoadedTile> loadTiles(const Package &package, const Sram &sram);
+/// Describes each tile of `package`, which must verify, and then `idle` if it
+/// is given. All arguments must outlive the tiles.
+std::vector<LoadedTile> describeTiles(const Package &package,
+                                      const TileImage *idle, const Sram &sram);
 
 } // namespace tile::sim
 

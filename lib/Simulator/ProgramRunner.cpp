@@ -1,8 +1,9 @@
-//===- ProgramRunner.cpp - Takes one tile through one call ----------------===//
+//===- ProgramRunner.cpp - Runs the code of one tile ----------------------===//
 
 #include "ProgramRunner.h"
 
 #include "CallRecorder.h"
+#include "tile/Simulator/KernelCalls.h"
 #include "tile/Target/ISA/InstructionSet.h"
 #include "tile/Target/Machine/CallingConvention.h"
 #include "tile/Target/Machine/Instruction.h"
@@ -22,15 +23,29 @@ constexpr int64_t kMostControlCycles = int64_t{1} << 27;
 /// The register from which a row may load its outgoing base.
 constexpr int kMovingBaseRegister = 6;
 
-ProgramRunner::ProgramRunner(LoadedTile &loaded, const CallOptions &options,
-                             std::vector<TraceStep> *trace)
-    : loaded(loaded), options(options), trace(trace),
-      processor(loaded.at(kSramBegin),
-                options.timingOnly ? Mode::TimingOnly : Mode::Fast,
-                /*onCard=*/true),
-      controlCyclesLeft(kMostControlCycles) {
+ProgramRunner::ProgramRunner(LoadedTile &loaded)
+    : loaded(loaded),
+      processor(loaded.at(kSramBegin), Mode::Fast, /*onCard=*/true),
+      hostRowCall{loaded.tile} {
   processor.setAmpFlags(*loaded.ampFlags);
-  processor.restrictStores(&loaded.programStores);
+  processor.leaveBootLoader();
+}
+
+void ProgramRunner::beginCall(const CallOptions &callOptions,
+                              std::vector<TraceStep> *steps, bool uploads) {
+  options = &callOptions;
+  trace = steps;
+  isUpload = uploads;
+  recordings.clear();
+  processor.setMode(options->timingOnly ? Mode::TimingOnly : Mode::Fast);
+  if (trace && kernelCallSites.empty())
+    kernelCallSites = findKernelCalls(*loaded.image, *loaded.debug);
+}
+
+void ProgramRunner::clearFigures() {
+  kernelCalls = 0;
+  patchSites.clear();
+  assumedTests.clear();
 }
 
 Error ProgramRunner::fail(StringRef rule, const Stop &stop,
@@ -45,6 +60,11 @@ Error ProgramRunner::fail(StringRef rule, const Stop &stop,
 
 static Error describe(const processor::Fault &fault, const LoadedTile &loaded) {
   std::string place = llvm::formatv("at {0:x}", fault.pc);
+  if (loaded.findSegment(SegmentKind::Host, fault.pc) && fault.pc % 4 == 0)
+    if (auto send = decode(*loaded.wordAt(fault.pc));
+        send && send->opcode == Opcode::Send)
+      return breach("barrier", loaded.tile,
+                    place + ", it sends without having met a barrier");
   const Segment *code = loaded.findSegment(SegmentKind::Routine, fault.pc);
   if (code && code->routine)
     place += " in " + loaded.debug->routines[*code->routine].symbol;
@@ -58,19 +78,19 @@ static Error describe(const processor::Fault &fault, const LoadedTile &loaded) {
 
 Error ProgramRunner::note(const Stop &stop) {
   if (stop.kind == Kind::Sans) {
-    entry.idle = true;
-    return stop.operand == 0
+    waivers += stop.operand + 1;
+    return waivers == 1 || !isInProgram()
                ? Error::success()
                : fail("entry", stop, "a sans must waive one barrier");
   }
-  if (stop.operand == ipu::csr::kIncomingMux)
-    isMuxNeutral = stop.value == kNeutralMux;
-  else if (stop.operand == ipu::csr::kIncomingBase)
+  if (stop.operand == ipu::csr::kIncomingBase) {
     entry.incomingBase = stop.value;
-  else if (stop.operand == ipu::csr::kOutgoingBase)
+  } else if (stop.operand == ipu::csr::kOutgoingBase) {
     entry.outgoingBase = stop.value;
-  else
+    hostRowCall.isOutgoingBaseZero = stop.value == 0;
+  } else if (stop.operand == ipu::csr::kIncomingDcount) {
     entry.incomingCount = stop.value;
+  }
   return Error::success();
 }
 
@@ -87,7 +107,7 @@ ProgramRunner::advance(std::optional<uint32_t> returnAddress,
     if (isLate)
       return breach(
           "program", loaded.tile,
-          deadline == options.mostCycles
+          deadline == options->mostCycles
               ? "the call lasts more than " + llvm::Twine(deadline) + " cycles"
               : "the code has not ended by cycle " + llvm::Twine(deadline));
     if (stop.kind == Kind::Fault)
@@ -107,7 +127,7 @@ Expected<int64_t> ProgramRunner::runCallee(const Stop &call,
                                            const AddressRanges &stores,
                                            int64_t mostCycles) {
   int64_t start = processor.getCycle();
-  int64_t deadline = std::min(start + mostCycles, options.mostCycles);
+  int64_t deadline = std::min(start + mostCycles, options->mostCycles);
   processor.restrictStores(&stores);
   Stop stop;
   do {
@@ -122,10 +142,10 @@ Expected<int64_t> ProgramRunner::runCallee(const Stop &call,
 
 Expected<CallFigures> ProgramRunner::runKernel(const Stop &call) {
   // A call that links through another register is not one that the cache knows.
-  bool isCached = options.timingOnly &&
+  bool isCached = options->timingOnly &&
                   processor.getRegister(abi::kLinkRegister) == call.value;
   if (isCached)
-    if (auto known = timedCalls.replay(processor, options.mostCycles))
+    if (auto known = timedCalls.replay(processor, options->mostCycles))
       return *known;
 
   isCached = isCached &&
@@ -172,8 +192,8 @@ Error ProgramRunner::callKernel(const Stop &call, const Segment &code,
     trace->push_back(
         {.kind = TraceStep::Kind::Kernel,
          .subject = kernel,
-         .call =
-             callNumbers.try_emplace(call.pc, callNumbers.size()).first->second,
+         .call = uint32_t(llvm::lower_bound(kernelCallSites, call.pc) -
+                          kernelCallSites.begin()),
          .start = start,
          .end = start + figures.cycles,
          .ampInstructions = figures.ampInstructions});
@@ -236,7 +256,7 @@ Error ProgramRunner::callRoutine(const Stop &call) {
   if (!cycles)
     return cycles.takeError();
   entry.passedWorkerBarrier = !hasStored;
-  if (options.timingOnly)
+  if (options->timingOnly)
     assumeCondition(call.value);
   if (patched.empty())
     return Error::success();
@@ -276,26 +296,26 @@ Error ProgramRunner::call(const Stop &stop) {
 
 Error ProgramRunner::checkEntry(const Stop &sync, uint32_t firstRowWord) const {
   auto refuse = [&](StringRef what) { return fail("entry", sync, what); };
-  if (int(sync.operand) !=
-      (entry.idle ? ipu::zone::kWaived : ipu::zone::kAllTiles))
+  bool isIdle = waivers != 0;
+  if (int(sync.operand) != (isIdle ? ipu::zone::kWaived : ipu::zone::kAllTiles))
     return refuse("a phase starts with sync 3, or with sans and sync 1");
-  if (entry.idle != (firstRowWord == kReturnWord))
+  if (isIdle != (firstRowWord == kReturnWord))
     return refuse("idle tiles, and no others, must call a lone return");
-  if (processor.hasActiveWorkers() ||
-      (!entry.idle && !entry.passedWorkerBarrier))
+  if (processor.hasActiveWorkers() || (!isIdle && !entry.passedWorkerBarrier))
     return refuse("a tile must wait for its workers");
-  if (entry.idle)
+  if (isIdle)
     return Error::success();
   if (!entry.incomingBase || !entry.outgoingBase || entry.incomingCount != 1U)
     return refuse("an active tile must set both bases, and an incoming count "
                   "of 1, for each phase");
-  if (!isMuxNeutral)
+  if (processor.getControlRegister(ipu::csr::kIncomingMux) != kNeutralMux)
     return refuse("the mux has not been made neutral");
   return Error::success();
 }
 
-/// The address that `word` calls, if it links as a call of a row must.
-static std::optional<uint32_t> getCalledRow(uint32_t word) {
+/// The address that is called after `sync`, if it links as a row's call must.
+std::optional<uint32_t> ProgramRunner::getCalledRow(const Stop &sync) const {
+  uint32_t word = *loaded.wordAt(sync.pc + 4);
   std::optional<ipu::Instruction> call = ipu::decode(word);
   if (!call || (word & ipu::kBundleBit) ||
       call->getOpcode() != ipu::Opcode::Call ||
@@ -304,17 +324,28 @@ static std::optional<uint32_t> getCalledRow(uint32_t word) {
   return call->values[1];
 }
 
+/// The memory that a row at `address` may extend to the end of.
+static std::optional<AddressRange> findRows(const LoadedTile &loaded,
+                                            uint32_t address, bool isRelay) {
+  const Segment *code =
+      isRelay ? loaded.findSegment(SegmentKind::Host, address) : nullptr;
+  if (!code)
+    return loaded.rows.getRangeThatContains(address);
+  return AddressRange(code->address, code->address + code->size);
+}
+
 /// Handles a `sync` and the call of a row that must follow it.
 Error ProgramRunner::enterPhase(const Stop &sync) {
-  std::optional<uint32_t> address = getCalledRow(*loaded.wordAt(sync.pc + 4));
+  std::optional<uint32_t> address = getCalledRow(sync);
   std::optional<AddressRange> rows =
-      address ? loaded.rows.getRangeThatContains(*address) : std::nullopt;
+      address ? findRows(loaded, *address, !isInProgram()) : std::nullopt;
   if (!rows)
     return fail("entry", sync, "a sync must be followed by a call of a row");
   const uint32_t *words = loaded.wordAt(*address);
   if (Error error = checkEntry(sync, words[0]))
     return error;
 
+  wait = Wait::Internal;
   next = sync.pc + 8;
   processor.setRegister(abi::kLinkRegister, next);
   rowCall = {.address = *address,
@@ -323,45 +354,31 @@ Error ProgramRunner::enterPhase(const Stop &sync) {
              .incomingBase = entry.incomingBase.value_or(0),
              .outgoingBase = entry.outgoingBase.value_or(0),
              .m6 = processor.getRegister(kMovingBaseRegister),
-             .permissions = &loaded.permissions};
-  phase = phaseNumbers.try_emplace(sync.pc, phaseNumbers.size()).first->second;
-  entry = {};
+             .permissions = isInProgram() ? &loaded.permissions
+                                          : &loaded.relayPermissions};
+  if (isInProgram())
+    phase = llvm::lower_bound(loaded.phaseSites, sync.pc) -
+            loaded.phaseSites.begin();
+  if (waivers == 0)
+    hostRowCall.isOutgoingBaseZero = false;
   return Error::success();
 }
 
 //===----------------------------------------------------------------------===//
-// The program
+// From barrier to barrier
 //===----------------------------------------------------------------------===//
 
-Error ProgramRunner::boot() {
-  next = loaded.image->entryPoint;
-  processor.start(next, 0);
-  while (!loaded.findSegment(SegmentKind::Program, next)) {
-    Expected<Stop> stop = advance(std::nullopt, kMostControlCycles);
-    if (!stop)
-      return stop.takeError();
-    if (stop->kind == Kind::Call)
-      next = stop->operand;
-    else if (stop->kind == Kind::Sync && stop->operand == ipu::zone::kAllTiles)
-      ++bootBarriers;
-    else
-      return fail("program", *stop, "start-up does not call the program");
-  }
-  entry = {};
-  return Error::success();
-}
-
-Error ProgramRunner::resume(int64_t now) {
-  stretch = {};
-  phase.reset();
+Error ProgramRunner::runProgram(int64_t now) {
+  processor.restrictStores(&loaded.programStores);
   processor.start(next, now);
   Stop stop;
   while (true) {
-    int64_t deadline = std::min(now + controlCyclesLeft, options.mostCycles);
-    if (Error error = advance(std::nullopt, deadline).moveInto(stop))
+    int64_t deadline = std::min(now + controlCyclesLeft, options->mostCycles);
+    if (Error error = advance(programLink, deadline).moveInto(stop))
       return error;
-    if (stop.kind != Kind::Halt &&
-        !loaded.findSegment(SegmentKind::Program, stop.pc))
+    if (stop.kind == Kind::Halt || stop.kind == Kind::Return)
+      break;
+    if (!loaded.findSegment(SegmentKind::Program, stop.pc))
       return fail("program", stop, "control has left the program");
     if (stop.kind != Kind::Call)
       break;
@@ -372,7 +389,40 @@ Error ProgramRunner::resume(int64_t now) {
   controlCyclesLeft -= stretch.cycles;
   if (stop.kind == Kind::Sync)
     return enterPhase(stop);
-  if (processor.hasActiveWorkers())
-    return fail("program", stop, "the program ends while a worker is active");
+  if (stop.kind == Kind::Halt)
+    wait = Wait::Halted;
+  next = *std::exchange(programLink, std::nullopt);
+  entry = {};
   return Error::success();
+}
+
+void ProgramRunner::enterProgram(const Stop &call) {
+  next = call.operand;
+  programLink = call.value;
+  controlCyclesLeft = kMostControlCycles;
+  patchSites.clear();
+  assumedTests.clear();
+  entry = {};
+}
+
+Error ProgramRunner::resume(int64_t now) {
+  stretch = {};
+  while (wait == Wait::None) {
+    bool wasInProgram = isInProgram();
+    if (Error error = wasInProgram ? runProgram(now) : runHostProgram())
+      return error;
+    if (!wasInProgram && isInProgram() && stretch.cycles > 0)
+      return breach("program", loaded.tile,
+                    "the program runs again with no barrier between");
+  }
+  return Error::success();
+}
+
+void ProgramRunner::passBarrier() {
+  if (waivers > 0 && --waivers > 0)
+    return;
+  wait = Wait::None;
+  entry = {};
+  phase.reset();
+  rowCall = {};
 }

@@ -2,6 +2,8 @@
 
 #include "tile/Simulator/Report.h"
 
+#include "tile/Simulator/HostTime.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace tile;
@@ -16,11 +18,11 @@ static std::string toText(const std::string &name) {
 json::Object Report::toJson() const {
   json::Array phaseList, kernelList;
   for (const PhaseCycles &phase : phases)
-    phaseList.push_back(json::Object{{"name", toText(phase.name)},
-                                     {"horizon", phase.horizon},
-                                     {"executions", phase.executions},
-                                     {"busiest", phase.busiest},
-                                     {"work_before", phase.workBefore}});
+      phaseList.push_back(json::Object{{"name", toText(phase.name)},
+                                       {"horizon", phase.horizon},
+                                       {"executions", phase.executions},
+                                       {"busiest", phase.busiest},
+                                       {"work_before", phase.workBefore}});
   for (const KernelCycles &kernel : kernels)
     kernelList.push_back(json::Object{{"name", toText(kernel.name)},
                                       {"calls", kernel.calls},
@@ -33,6 +35,10 @@ json::Object Report::toJson() const {
                       {"supervisor_cycles", supervisorCycles},
                       {"patch_cycles", patchCycles},
                       {"unmeasured_cycles", unmeasuredCycles},
+                      {"host_steps", hostSteps},
+                      {"host_bytes", hostBytes},
+                      {"estimated_call_seconds",
+                       estimateCallSeconds(cycles, hostSteps, hostBytes)},
                       {"phases", std::move(phaseList)},
                       {"kernels", std::move(kernelList)},
                       {"memory_bytes", memoryBytes},
@@ -74,4 +80,10 @@ void Report::printSummary(llvm::raw_ostream &os) const {
   printLine("total", cycles);
   if (unmeasuredCycles > 0)
     printLine("of which unmeasured", unmeasuredCycles);
+  if (hostSteps > 0)
+    os << llvm::formatv(
+        "The host moves {0:N} bytes in {1:N} steps. With that, a "
+        "call on a card is estimated at {2:F2} ms.\n",
+        hostBytes, hostSteps,
+        1e3 * estimateCallSeconds(cycles, hostSteps, hostBytes));
 }

@@ -2,7 +2,7 @@
 
 #include "tile/Simulator/RunningRows.h"
 
-#include "ProgramRunner.h"
+#include "Device.h"
 #include "tile/Target/Machine/Instruction.h"
 
 using namespace tile;
@@ -40,60 +40,64 @@ static void addIteration(ExchangeRow &row, size_t iteration,
   }
 }
 
-/// One row for each phase. An idle tile's has no words.
-static Expected<std::vector<ExchangeRow>> followTile(LoadedTile &loaded) {
-  CallOptions options{.timingOnly = true};
-  ProgramRunner runner(loaded, options);
-  if (Error error = runner.boot())
-    return error;
-  std::vector<ExchangeRow> rows;
+namespace {
+/// Takes the fabric's place.
+class RowCollector final : public Computation {
+public:
+  Error runPhase(uint32_t number, ArrayRef<RowCall> calls) override;
+
+  std::vector<PhaseRows> phases;
+
+private:
   std::vector<size_t> iterations;
-  while (true) {
-    if (Error error = runner.resume(0))
-      return error;
-    std::optional<uint32_t> phase = runner.getPhase();
-    if (!phase)
-      return rows;
-    if (*phase == rows.size()) {
-      rows.emplace_back();
-      iterations.push_back(0);
-    }
-    const RowCall &call = runner.getRowCall();
-    if (call.words.front() == kReturnWord)
-      continue;
-    ExchangeRow &row = rows[*phase];
+};
+} // namespace
+
+static bool isActive(const RowCall &call) {
+  return !call.words.empty() && call.words.front() != kReturnWord;
+}
+
+Error RowCollector::runPhase(uint32_t number, ArrayRef<RowCall> calls) {
+  phases.resize(std::max<size_t>(phases.size(), number + 1));
+  iterations.resize(phases.size());
+  PhaseRows &rows = phases[number];
+  size_t iteration = iterations[number]++;
+  for (int tile = 0; iteration == 0 && tile < kNumTiles; ++tile)
+    if (isActive(calls[toPhysical(tile)]))
+      rows.emplace_back().tile = tile;
+  return checkEach(rows.size(), [&](size_t index) -> Error {
+    ExchangeRow &row = rows[index];
+    int tile = toPhysical(row.tile);
+    const RowCall &call = calls[tile];
     if (call.outgoingBase != 0)
       row.m6.push_back(call.outgoingBase);
-    if (size_t iteration = iterations[*phase]++) {
-      addIteration(row, iteration, call.words.take_front(row.words.size()));
-      continue;
+    if (iteration == 0) {
+      row.address = call.address;
+      row.incomingBase = call.incomingBase;
+      return readWords(tile, call.words).moveInto(row.words);
     }
-    row.tile = toLogical(loaded.tile);
-    row.address = call.address;
-    row.incomingBase = call.incomingBase;
-    if (Error error = readWords(loaded.tile, call.words).moveInto(row.words))
-      return error;
-  }
+    if (call.address != row.address)
+      return breach("entry", tile, "its row changes between executions");
+    addIteration(row, iteration, call.words.take_front(row.words.size()));
+    return Error::success();
+  });
 }
 
 Expected<std::vector<PhaseRows>> tile::getRunningRows(const Package &package) {
-  Expected<Sram> sram = Sram::allocate();
-  if (!sram)
-    return sram.takeError();
-  std::vector<LoadedTile> tiles = loadTiles(package, *sram);
-  std::vector<std::vector<ExchangeRow>> rowsByTile(kNumTiles);
-  if (Error error = checkEach(tiles.size(), [&](size_t index) {
-        return followTile(tiles[index])
-            .moveInto(rowsByTile[toLogical(tiles[index].tile)]);
-      }))
+  std::unique_ptr<Device> device;
+  if (Error error = Device::load(package).moveInto(device))
     return error;
-
-  std::vector<PhaseRows> phases;
-  for (std::vector<ExchangeRow> &rows : rowsByTile) {
-    phases.resize(std::max(phases.size(), rows.size()));
-    for (auto [phase, row] : llvm::zip(phases, rows))
-      if (!row.words.empty())
-        phase.push_back(std::move(row));
+  RowCollector collector;
+  CallOptions options{.timingOnly = true};
+  for (const HostCall &call : package.hostExchange.calls) {
+    if (call.kind != HostCall::Kind::Run)
+      continue;
+    std::vector<uint8_t> bytes = makeBlankInput(call);
+    InputFile input(bytes);
+    if (Error error = device->beginCall(call, options, collector))
+      return error;
+    if (Error error = device->finishCall(call, input, collector).takeError())
+      return error;
   }
-  return phases;
+  return std::move(collector.phases);
 }

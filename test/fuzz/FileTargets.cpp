@@ -87,8 +87,8 @@ Error fuzz::fuzzProfile(StringRef input) {
       cantFail(readPackageFile(getFixture("model.ipuexe")));
   static Trace trace;
   static Report report =
-      cantFail(cantFail(Card::load(package))
-                   .call({.timingOnly = true, .trace = &trace}));
+      cantFail(cantFail(LoadedProgram::load(package))
+                   ->call({.timingOnly = true, .trace = &trace}));
   return writeProfile({.baseline = writeScratch("baseline.capnp", input)},
                       package, report, trace, llvm::nulls());
 }

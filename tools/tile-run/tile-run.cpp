@@ -7,6 +7,7 @@
 #include "tile/Reference/Reference.h"
 #include "tile/Runtime/CallFiles.h"
 #include "tile/Runtime/Calls.h"
+#include "tile/Runtime/HostFiles.h"
 #include "tile/Runtime/InputSources.h"
 #include "tile/Simulator/Judge.h"
 #include "tile/Simulator/Processor/Case.h"
@@ -31,6 +32,7 @@ static constexpr char kOverview[] =
   tile-run model.ipuexe --timing-only --report report.json
   tile-run model.ipuexe --timing-only --profile profile.html
   tile-run model.ipuexe --random-inputs --dump-calls calls
+  tile-run model.ipuexe --random-inputs --write-host-files files
   tile-run --code calls/gemm_f16.json
   tile-run rows.json --problem problem.json
 )";
@@ -91,6 +93,22 @@ static cl::opt<int64_t> profileLimit(
     "profile-limit", cl::value_desc("steps"), cl::init(kDefaultProfileLimit),
     cl::cat(category),
     cl::desc("Summarise a profile of more steps than this (1000000)"));
+static cl::opt<std::string> hostFolder(
+    "write-host-files", cl::value_desc("folder"), cl::cat(category),
+    cl::desc("Write what a card's loader needs for this call, and stop"));
+static cl::list<std::string> hostResults(
+    "read-host-file", cl::value_desc("file"), cl::cat(category),
+    cl::desc("Take the results from this output of a card's loader"));
+static cl::list<std::string> hostCalls(
+    "host-calls", cl::value_desc("name,..."), cl::CommaSeparated,
+    cl::cat(category),
+    cl::desc("Make these host calls from packed files, as a loader does"));
+static cl::list<std::string>
+    hostInputs("host-input", cl::value_desc("name=file"), cl::cat(category),
+               cl::desc("The input file of one of --host-calls"));
+static cl::list<std::string>
+    hostOutputs("host-output", cl::value_desc("name=file"), cl::cat(category),
+                cl::desc("Where to write the output file of one of them"));
 static cl::opt<std::string>
     problem("problem", cl::value_desc("file.json"), cl::cat(category),
             cl::desc("Judge exchange rows against this problem"));
@@ -104,6 +122,17 @@ static cl::opt<std::string>
 static std::vector<std::string> getOutputPaths() {
   std::vector<std::string> paths = {reportPath, dumpMemory, profile};
   llvm::append_range(paths, outputs);
+  for (StringRef argument : hostOutputs)
+    paths.emplace_back(getHostFilePath(argument));
+  return paths;
+}
+
+static std::vector<std::string> getInputPaths() {
+  std::vector<std::string> paths = {path, check, compare, problem};
+  llvm::append_range(paths,
+                     llvm::concat<std::string>(weights, inputs, hostResults));
+  for (StringRef argument : hostInputs)
+    paths.emplace_back(getHostFilePath(argument));
   return paths;
 }
 
@@ -119,7 +148,43 @@ static ProfileRequest getProfileRequest() {
           profileLimit};
 }
 
+/// Refuses every option but `--threads` and `allowed` if `mode` was given.
+static llvm::Error allowOnly(const cl::Option &mode,
+                             ArrayRef<const cl::Option *> allowed) {
+  std::vector<const cl::Option *> others;
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    if (llvm::is_contained(option->Categories, &category) && option != &mode &&
+        name != "threads" && !llvm::is_contained(allowed, option))
+      others.push_back(option);
+  llvm::sort(others, [](auto *x, auto *y) { return x->ArgStr < y->ArgStr; });
+  return mode.getNumOccurrences()
+             ? refuseOptions(others, "cannot be used with --" + mode.ArgStr)
+             : llvm::Error::success();
+}
+
+static llvm::Error checkHostOptions() {
+  using std::addressof;
+  std::vector<const cl::Option *> allowed = {
+      addressof(inputs), addressof(weights), &randomInputs, &seed, &entry};
+  if (llvm::Error error = allowOnly(hostFolder, allowed))
+    return error;
+  llvm::append_values(allowed, addressof(outputs), &check, &tolerance);
+  if (llvm::Error error = allowOnly(hostResults, allowed))
+    return error;
+  if (hostFolder.getNumOccurrences() && hostFolder.empty())
+    return makeError("--write-host-files needs a folder");
+  if (!hostResults.empty() && outputs.empty() && check.empty())
+    return makeError("--read-host-file needs --output or --check");
+  if (hostCalls.empty())
+    return refuseOptions({addressof(hostInputs), addressof(hostOutputs)},
+                         "is only for --host-calls");
+  return allowOnly(
+      hostCalls, {addressof(hostInputs), addressof(hostOutputs), &reportPath});
+}
+
 static llvm::Error checkOptions() {
+  if (llvm::Error error = checkHostOptions())
+    return error;
   // These modes compute no values, so nothing may ask for any.
   for (const cl::Option *mode : std::initializer_list<const cl::Option *>{
            &problem, &describe, &timingOnly})
@@ -143,13 +208,11 @@ static llvm::Error checkOptions() {
       return error;
   if (!(tolerance >= 0))
     return makeError("--tolerance must not be negative");
-  std::vector<std::string> read = {path, check, compare, problem};
-  llvm::append_range(read, weights);
-  llvm::append_range(read, inputs);
-  if (llvm::Error error = checkOutputPaths(getOutputPaths(), read))
+  if (llvm::Error error = checkOutputPaths(getOutputPaths(), getInputPaths()))
     return error;
-  if (llvm::Error error = checkCallFolder(dumpCalls))
-    return error;
+  for (StringRef folder : {StringRef(dumpCalls), StringRef(hostFolder)})
+    if (llvm::Error error = checkCallFolder(folder))
+      return error;
   return getProfileRequest().verify();
 }
 
@@ -204,6 +267,21 @@ static llvm::Error selectEntry(LoadedProgram &program) {
   return program.selectEntry(entry);
 }
 
+/// Goes on from the results that a card has computed.
+static llvm::Error readResults(LoadedProgram &program,
+                               const ReferenceInputs &given) {
+  if (llvm::Error error = readHostFiles(program, hostResults))
+    return error;
+  std::vector<HostTensor> results(program.getResults().size());
+  for (auto [number, result] : llvm::enumerate(results))
+    if (llvm::Error error = program.getResult(number).moveInto(result))
+      return error;
+  if (!check.empty())
+    if (llvm::Error error = checkWithModel(program, given, results).takeError())
+      return error;
+  return writeFiles(program, results);
+}
+
 static llvm::Error runProgram(LoadedProgram &program) {
   if (llvm::Error error = selectEntry(program))
     return error;
@@ -220,11 +298,19 @@ static llvm::Error runProgram(LoadedProgram &program) {
   InputSources sources{inputs, weights};
   if (randomInputs)
     sources.seed = seed;
-  if (!timingOnly) {
+  if (!timingOnly && (hostResults.empty() || !check.empty())) {
     auto warnings = setInputs(program, sources, keep);
     if (!warnings)
       return warnings.takeError();
     printWarnings(*warnings);
+  }
+  if (!hostResults.empty())
+    return readResults(program, given);
+  if (!hostFolder.empty()) {
+    llvm::Error error =
+        writeHostFiles(program, hostFolder, getInputPaths(), llvm::outs());
+    printWarnings(program.getWarnings({}));
+    return error;
   }
 
   Trace trace;
@@ -260,12 +346,7 @@ static llvm::Error runProgram(LoadedProgram &program) {
 static llvm::Error runCode() {
   if (!path.empty())
     return makeError("--code runs a case, and takes no other file");
-  if (llvm::Error error = refuseOptions(
-          {std::addressof(inputs), std::addressof(outputs),
-           std::addressof(weights), &randomInputs, &seed, &check, &entry,
-           &tolerance, &describe, &calls, &dumpMemory, &dumpCalls, &reportPath,
-           &profile, &compare, &profileLimit, &problem},
-          "cannot be used with --code"))
+  if (llvm::Error error = allowOnly(code, {&timingOnly, &ampFlags}))
     return error;
   llvm::Expected<processor::Case> call = parseFile(code, processor::parseCase);
   if (!call)
@@ -296,6 +377,11 @@ static llvm::Error run() {
   llvm::Expected<Package> package = readUpgradedPackageFile(path);
   if (!package)
     return package.takeError();
+  if (!hostCalls.empty()) {
+    llvm::Expected<Report> report =
+        runHostCalls(*package, {hostCalls, hostInputs, hostOutputs});
+    return report ? writeReport(report->toJson()) : report.takeError();
+  }
   auto program = LoadedProgram::load(std::move(*package));
   if (!program)
     return addContext(program.takeError(), path);

@@ -235,13 +235,13 @@ Corrupter::Change Corrupter::shiftStart() {
 }
 
 Corrupter::Change Corrupter::moveSlice() {
-  std::vector<std::pair<StringRef, Slice *>> slices;
-  for (Binding &binding :
-       llvm::concat<Binding>(package.inputs, package.weights, package.outputs))
-    for (Slice &slice : binding.slices)
-      slices.emplace_back(binding.name, &slice);
+  std::vector<std::pair<StringRef, HostSlice *>> slices;
+  for (HostCall &call : package.hostExchange.calls)
+    for (HostSlice &slice :
+         llvm::concat<HostSlice>(call.input.slices, call.output.slices))
+      slices.emplace_back(call.name, &slice);
   auto [name, slice] = slices[below(slices.size())];
-  slice->address += getShift(4);
+  slice->pageOffset += getShift(4);
   return llvm::formatv("{0} bytes of '{1}'", slice->size, name).str();
 }
 
@@ -254,7 +254,7 @@ constexpr std::pair<StringRef, Corrupter::Change (Corrupter::*)()> kKinds[] = {
     {"An operand's address", &Corrupter::moveOperand},
     {"A message's source", &Corrupter::moveSource},
     {"A message's destination", &Corrupter::moveDestination},
-    {"A binding's address", &Corrupter::moveSlice},
+    {"A host slice's place", &Corrupter::moveSlice},
     {"A start time", &Corrupter::shiftStart}};
 
 //===----------------------------------------------------------------------===//

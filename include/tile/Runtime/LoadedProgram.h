@@ -13,6 +13,7 @@
 
 namespace tile {
 
+class Driver;
 class ProgramState;
 
 /// An argument, elided constant or result of a model, as its caller sees it.
@@ -49,7 +50,7 @@ public:
   ~LoadedProgram();
 
   const Package &getPackage() const { return package; }
-  const Card &getCard() const { return *card; }
+  const Card &getCard() const;
 
   /// Inputs, calls and results are those of this entry point from now on. At
   /// first they are those of entry 0.
@@ -75,6 +76,15 @@ public:
   /// A result of the last call.
   llvm::Expected<HostTensor> getResult(size_t result) const;
 
+  /// For a card elsewhere: visits each host call that takes it from loading to
+  /// the end of a call, with its input file. Every input must have been set.
+  llvm::Error listHostCalls(
+      function_ref<llvm::Error(const HostCall &, ArrayRef<uint8_t>)> visit);
+  /// Takes such a card's output files, one for each pass, in place of a call.
+  /// There is one of `read_status` for each, or none. All have their sizes.
+  llvm::Error takeHostOutputs(std::vector<std::vector<uint8_t>> files,
+                              ArrayRef<std::vector<uint8_t>> statusFiles);
+
   /// What narrowing has lost, on the host and in the call that `report` is of.
   std::vector<std::string> getWarnings(const Report &report) const;
   /// The report of a call, with the host's part and the warnings.
@@ -88,12 +98,13 @@ private:
   explicit LoadedProgram(Package package);
   llvm::Error upload(const Binding &binding, const HostTensor &tensor);
   llvm::Error uploadProvided();
+  llvm::Error beginCall();
   /// Whether the selected entry point may read `binding`.
   bool isNeeded(const Binding &binding) const;
   int64_t countSaturated() const;
 
   Package package;
-  std::optional<Card> card;
+  std::unique_ptr<Driver> driver;
   std::unique_ptr<ProgramState> state;
   std::vector<EntrySignature> signatures;
   unsigned entry = 0;

@@ -10,8 +10,8 @@ namespace tile {
 /// The state of a package on its card. Tensors are numbered as Package::state.
 class ProgramState {
 public:
-  /// The package and the card must outlive it.
-  ProgramState(const Package &package, Card &card);
+  /// The package and the driver must outlive it.
+  ProgramState(const Package &package, Driver &driver);
 
   ArrayRef<TensorInfo> getTensors() const { return tensors; }
 
@@ -46,7 +46,7 @@ private:
   llvm::Error require(size_t number);
 
   const Package &package;
-  Card &card;
+  Driver &driver;
   std::vector<TensorInfo> tensors;
   std::vector<Slot> slots;
 };

@@ -4,6 +4,7 @@
 #define TILE_SIMULATOR_CARD_H
 
 #include "tile/Package/Package.h"
+#include "tile/Simulator/Host/InputFile.h"
 #include "tile/Simulator/Processor/Case.h"
 #include "tile/Simulator/Report.h"
 
@@ -12,13 +13,16 @@
 namespace tile {
 
 struct CallOptions {
-  /// Checks every rule and counts cycles, but moves and computes no data. No
-  /// weight or input needs to be written.
+  /// Checks every rule and counts cycles, but the program moves and computes no
+  /// data. No weight or input needs to be set.
   bool timingOnly = false;
   /// If set, receives what each tile did.
   Trace *trace = nullptr;
   /// If set, receives the longest call of each of Report::kernels.
   std::vector<processor::Case> *longestCalls = nullptr;
+  /// The report of an equal call, which tells a Card which those are. A
+  /// LoadedProgram makes its own.
+  const Report *rehearsal = nullptr;
   /// If set, is called after each execution of a phase.
   function_ref<void()> onPhase;
   /// A call that would last longer is an error.
@@ -27,34 +31,35 @@ struct CallOptions {
   unsigned entry = 0;
 };
 
-/// Bindings are named by their index in the package's list, and files are
-/// packed files of Binding::getFileSize() bytes.
+/// The input file of `call`, with its number and otherwise zeros.
+std::vector<uint8_t> makeBlankInput(const HostCall &call);
+
+/// A card behind a loader. Data reaches its tiles only through host calls.
 class Card {
 public:
-  /// Verifies and loads `package`, which must outlive the card.
+  /// Checks `package` as a loader does. It must outlive the card.
   static llvm::Expected<Card> load(const Package &package);
   Card(Card &&) noexcept;
   ~Card();
 
-  /// Uploads a parameter, which then stays for any number of calls.
-  void writeWeight(size_t binding, ArrayRef<uint8_t> file);
-  /// Sets the input that later calls are given: one file for all passes, or
-  /// one for each, back to back.
-  void writeInput(size_t binding, std::vector<uint8_t> file);
+  /// Makes one of the package's host calls, and returns its output file. Before
+  /// a run, all data memory but parameters and state is set to 0xFF. An error
+  /// names the tile and, as `[rule]`, the rule that it broke.
+  ///
+  /// The first call boots the tiles. So does one that follows an error or an
+  /// exception, and their data memory then keeps its bytes.
+  llvm::Expected<std::vector<uint8_t>>
+  call(const HostCall &call, InputFile &input, const CallOptions &options = {});
+  llvm::Expected<std::vector<uint8_t>> call(const HostCall &call,
+                                            ArrayRef<uint8_t> input,
+                                            const CallOptions &options = {});
 
-  /// State stays between calls too, and they may change it.
-  void writeState(size_t binding, ArrayRef<uint8_t> file);
-  std::vector<uint8_t> readState(size_t binding) const;
+  /// The sum of the calls since the report was last cleared.
+  Report getReport() const;
+  void clearReport();
 
-  /// Sets all data memory but parameters and state to 0xFF, writes the inputs,
-  /// clears each status and runs every tile from its entry point to its end. It
-  /// does so for each pass, until one leaves a status. An error names the tile
-  /// and, as `[rule]`, the rule that it broke.
-  llvm::Expected<Report> call(const CallOptions &options = {});
-
-  std::vector<uint8_t> readOutput(size_t binding, int64_t pass = 0) const;
-  /// The status of one of the package's tiles, which must have one.
-  ArrayRef<uint32_t> readStatus(size_t tile) const;
+  /// Looks at a tile's memory, as a debugger would.
+  ArrayRef<uint8_t> inspect(const Slice &slice) const;
   /// Writes the whole SRAM of each of the package's tiles, in their order, as
   /// the last call left it.
   void dumpMemory(llvm::raw_ostream &os) const;

@@ -21,6 +21,8 @@ struct PhaseCycles {
   int64_t busiest = 0;
   /// The slowest tile's work since the phase before, over all executions.
   int64_t workBefore = 0;
+  /// Its place among the program's phases, some of which a call may skip.
+  uint32_t number = 0;
 };
 
 struct KernelCycles {
@@ -31,6 +33,10 @@ struct KernelCycles {
   /// What the kernel adds to the call: its time on the slowest tile between
   /// each two barriers.
   int64_t cycles = 0;
+  /// The first call that was as long as any: its tile's index in the package,
+  /// and how many kernel calls that tile made before it.
+  size_t longestTile = 0;
+  uint32_t longestOrdinal = 0;
 };
 
 /// One call. `cycles` leaves out host input and output. It is the sum of the
@@ -49,7 +55,7 @@ struct Report {
   int64_t hostSteps = 0;
   int64_t hostBytes = 0;
 
-  /// In program order.
+  /// In the order in which they first ran.
   std::vector<PhaseCycles> phases;
   /// By name.
   std::vector<KernelCycles> kernels;

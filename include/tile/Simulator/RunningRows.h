@@ -8,10 +8,10 @@
 
 namespace tile {
 
-/// Runs the code of every tile, for its timing only and with no fabric. Returns
+/// Runs each entry point, for its timing only and with no fabric. Returns
 /// the rows of each phase: shared rows as patched for it, with the m6 and the
 /// patches of each iteration. A phase is one call of a row in the program, so
-/// those of a repeat appear once. `package` must verify.
+/// those of a repeat appear once.
 llvm::Expected<std::vector<PhaseRows>> getRunningRows(const Package &package);
 
 } // namespace tile

@@ -4,6 +4,7 @@
 
 #include "tile/Support/Error.h"
 
+#include <linux/mman.h>
 #include <sys/mman.h>
 
 using namespace tile;
@@ -48,4 +49,5 @@ llvm::Expected<Sram> Sram::allocate() {
 
 void Sram::expectDenseUse() const {
   madvise(block.base(), block.allocatedSize(), MADV_HUGEPAGE);
+  madvise(block.base(), block.allocatedSize(), MADV_COLLAPSE);
 }

@@ -19,6 +19,9 @@ using llvm::AddressRanges;
 
 constexpr uint32_t kSramBytes = kSramEnd - kSramBegin;
 
+/// Fills memory whose value nothing may rely on. It is NaN in F16 and F32.
+constexpr uint8_t kPoison = 0xFF;
+
 constexpr bool isInSram(uint64_t address, uint64_t bytes) {
   return address >= kSramBegin && address + bytes <= kSramEnd;
 }
@@ -36,6 +39,14 @@ constexpr uint32_t clipToElement(uint32_t address, uint32_t bytes) {
 AddressRanges unite(std::vector<AddressRange> ranges);
 AddressRanges subtract(const AddressRanges &from, const AddressRanges &holes);
 
+template <typename Ranges>
+int64_t getTotalSize(const Ranges &ranges) {
+  int64_t bytes = 0;
+  for (AddressRange range : ranges)
+    bytes += range.size();
+  return bytes;
+}
+
 /// What kernels and rows may do with one tile's memory.
 struct Permissions {
   AddressRanges readable;
@@ -46,7 +57,7 @@ struct Permissions {
 class Sram {
 public:
   static llvm::Expected<Sram> allocate();
-  /// Says, before any is touched, that much of it will be.
+  /// Says that much of it is about to be touched.
   void expectDenseUse() const;
 
   uint8_t *at(int tile, uint32_t address) const {

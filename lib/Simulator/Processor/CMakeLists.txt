@@ -4,6 +4,7 @@ add_tile_library(TileSimulatorProcessor
   Case.cpp
   CaseJson.cpp
   ControlOps.cpp
+  CopyLoop.cpp
   Decoder.cpp
   FloatOps.cpp
   IntegerOps.cpp

@@ -59,6 +59,8 @@ static void trap(Context &context, const Operation &op) {
 
 /// Starts the worker that owns the slot of `cycle`.
 static void launch(Tile &tile, int64_t cycle, uint32_t entry, uint32_t vertex) {
+  if (tile.hasBootWorkers)
+    fail("launch", "no sync 2 has waited for the boot loader's workers");
   if (vertex % 4)
     fail("launch", "vertex base {0:x} is not a multiple of 4", vertex);
   Context &worker = tile.workers[cycle % kNumWorkers];
@@ -105,11 +107,13 @@ static void synchronize(Context &context, const Operation &op) {
   if (zone != ipu::zone::kLocal) {
     if (!tile.onCard)
       fail("forbidden", "sync {0}: only the local zone, 2, is modelled", zone);
-    tile.notifyCard(Stop::Kind::Sync, zone);
+    tile.notifyCard(Stop::Kind::Sync, zone, tile.lastTarget);
   } else if (tile.numActive) {
     context.next = context.pc;
     tile.failedSync = readBytes<uint32_t>(context.at(context.pc));
     return;
+  } else {
+    tile.hasBootWorkers = false;
   }
   context.ready = tile.now + ipu::kSyncCycles;
 }

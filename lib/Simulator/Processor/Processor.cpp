@@ -50,6 +50,16 @@ Processor::Processor(Processor &&) noexcept = default;
 Processor &Processor::operator=(Processor &&) noexcept = default;
 Processor::~Processor() = default;
 
+void Processor::leaveBootLoader() {
+  auto &registers = tile->controlRegisters;
+  std::fill_n(&registers[ipu::csr::kWorkerBase0], kNumWorkers, kJunkInteger);
+  for (int index : {ipu::csr::kIncomingMux, ipu::csr::kIncomingBase,
+                    ipu::csr::kIncomingDcount, ipu::csr::kOutgoingBase})
+    registers[index] = kJunkInteger;
+  registers[ipu::csr::kFpIctl] = ipu::csr::kAllEvents;
+  tile->hasBootWorkers = true;
+}
+
 void Processor::start(uint32_t pc, int64_t cycle) {
   assert(cycle >= 0 && "time starts at 0");
   for (Context &worker : tile->workers) {

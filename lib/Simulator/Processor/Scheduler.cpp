@@ -2,6 +2,7 @@
 
 #include "Scheduler.h"
 
+#include "CopyLoop.h"
 #include "Repeats.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -143,8 +144,13 @@ void Scheduler::issueSupervisor() {
   constexpr uint32_t kWritable = (1 << ipu::kNumWritableM) - 1;
   for (uint32_t rest = issue.writes & kWritable; rest; rest &= rest - 1)
     tile.resultReady[std::countr_zero(rest)] = tile.now + ipu::kResultCycles;
-  if (supervisor.jumped)
-    supervisor.ready = tile.now + ipu::kBranchCycles;
+  if (!supervisor.jumped)
+    return;
+  supervisor.ready = tile.now + ipu::kBranchCycles;
+  tile.lastTarget = supervisor.pc;
+  if (issue.opcode == ipu::Opcode::Brnzdec && takesShortCuts &&
+      supervisor.pc != returnAddress)
+    copyInClosedForm(tile, supervisorCode, issue, deadline);
 }
 
 /// A cycle before which nothing happens.

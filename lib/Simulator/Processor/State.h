@@ -114,12 +114,16 @@ struct Tile {
   Context supervisor;
   std::array<Context, kNumWorkers> workers;
   int numActive = 0;
+  /// Whether the boot loader's workers may still be running.
+  bool hasBootWorkers = false;
   int64_t now = 0;
   /// Whose turn it is, and so who is to blame for a violation.
   Context *current = nullptr;
 
   /// For each m register, the first cycle in which the supervisor may read it.
   std::array<int64_t, ipu::kNumRegisters> resultReady = {};
+  /// Where the supervisor last branched to.
+  uint32_t lastTarget = 0;
   /// The supervisor's last word, if that was a `sync` that did not pass.
   std::optional<uint32_t> failedSync;
   /// The supervisor's.

@@ -213,6 +213,37 @@ TEST_F(OneTile, RestrictsStoresInEveryMode) {
   }
 }
 
+TEST_F(OneTile, CopiesAtOnceAsItWouldWordByWord) {
+  llvm::AddressRanges permitted;
+  permitted.insert({kData, kData + 4096});
+  processor.restrictStores(&permitted);
+  auto copy = [&](Mode mode, uint32_t from, uint32_t to, int trips) {
+    for (uint32_t word = 0; word < 1024; ++word)
+      write(kData + 4 * word, word + 1);
+    processor.setMode(mode);
+    processor.setRegister(2, from);
+    processor.setRegister(3, to);
+    processor.setRegister(4, trips - 1);
+    std::string outcome =
+        call("ld32step $m5, $m15, $m2+=, 1\nst32step $m5, $m15, $m3+=, 1\n"
+             "brnzdec $m4, " +
+             llvm::Twine(kSupervisor));
+    for (int number : {2, 3, 4, 5})
+      outcome += " " + std::to_string(processor.getRegister(number));
+    return std::pair(outcome, sram);
+  };
+  // Apart, overlapping either way, and running out of each kind of memory.
+  for (auto [from, to] : {std::pair(kData, kData + 2048),
+                          {kData, kData + 8},
+                          {kData + 8, kData},
+                          {kData, kData + 4000},
+                          {kSramEnd - 40, kData}})
+    for (int trips : {1, 2, 3, 100})
+      EXPECT_TRUE(copy(Mode::Fast, from, to, trips) ==
+                  copy(Mode::Plain, from, to, trips))
+          << from << " to " << to << " in " << trips;
+}
+
 TEST_F(OneTile, TimingOnlySkipsLongLoops) {
   // Slot by slot, these 10^11 bundles would not end.
   std::string body;

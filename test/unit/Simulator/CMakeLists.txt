@@ -1,11 +1,15 @@
 add_tile_unit_test(SimulatorTests
   SOURCES
   CardTest.cpp
+  HostTest.cpp
+  HostVectorsTest.cpp
   JudgeTest.cpp
   PackageTest.cpp
   RunningRowsTest.cpp
+  TestCard.cpp
   TestPackage.cpp
 
   LINK
   TileSimulator
 )
+target_include_directories(SimulatorTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -1,10 +1,6 @@
 //===- CardTest.cpp - Running packages on the simulated card --------------===//
 
-#include "tile/Simulator/Card.h"
-
-#include "TestPackage.h"
-
-#include "llvm/ADT/APFloat.h"
+#include "TestCard.h"
 
 #include <gmock/gmock.h>
 
@@ -12,41 +8,13 @@ using namespace tile;
 using namespace tile::test;
 using testing::HasSubstr;
 
-/// For each value, as many F16 copies as a tensor has.
-static std::vector<uint8_t> makeFile(ArrayRef<int> values) {
-  std::vector<uint8_t> file;
-  for (int value : values) {
-    uint16_t bits = llvm::APFloat(llvm::APFloat::IEEEhalf(), value)
-                        .bitcastToAPInt()
-                        .getZExtValue();
-    for (int i = 0; i < kValues; ++i)
-      llvm::append_values(file, uint8_t(bits), uint8_t(bits >> 8));
-  }
-  return file;
-}
-
-static Card loadWithData(const Package &package) {
-  Card card = cantFail(Card::load(package));
-  card.writeWeight(0, makeFile({1, 10, 100}));
-  card.writeInput(0, makeFile({1000}));
-  return card;
-}
-
-/// The error of a call after one instruction is replaced.
-static std::string failWith(int tile, StringRef from, StringRef to,
-                            bool patched = false) {
-  Package package = makePackage(patched);
-  replace(package, tile, from, to);
-  return llvm::toString(loadWithData(package).call().takeError());
-}
-
 TEST(Card, GivesTheSameResultOnEachCall) {
   for (bool patched : {false, true}) {
     Package package = makePackage(patched);
-    Card card = loadWithData(package);
+    TestCard card(package);
     for (int call = 0; call < 2; ++call) {
       Report report = cantFail(card.call());
-      EXPECT_EQ(card.readOutput(0), makeFile({1111}));
+      EXPECT_EQ(card.output, makeFile({1111}));
       EXPECT_EQ(report.repeatPatchWords, patched ? 1 : 0);
       EXPECT_EQ(report.oneTimePatchWords + report.rowSharingPatchWords, 0);
     }
@@ -56,8 +24,8 @@ TEST(Card, GivesTheSameResultOnEachCall) {
 TEST(Card, CountsTheSlowestTileAndEachPhase) {
   Package package = makePackage();
   Trace trace;
-  Report report = cantFail(cantFail(Card::load(package))
-                               .call({.timingOnly = true, .trace = &trace}));
+  Report report =
+      cantFail(TestCard(package).call({.timingOnly = true, .trace = &trace}));
   // Worked out from the processor's timing. The kernel takes 9 cycles up to its
   // launch, of 9 slots. Entering a phase takes 66, of which the worker barrier
   // has 32. The sender comes last to the first phase, and the receiver after.
@@ -68,13 +36,18 @@ TEST(Card, CountsTheSlowestTileAndEachPhase) {
   EXPECT_EQ(report.cycles, report.kernels[0].cycles + report.exchangeCycles +
                                report.phaseOverheadCycles +
                                report.supervisorCycles + report.patchCycles);
-  EXPECT_EQ(cantFail(loadWithData(package).call()).toJson(), report.toJson());
+  EXPECT_EQ(cantFail(TestCard(package).call()).toJson(), report.toJson());
   EXPECT_EQ(report.phases[0].name, "fetch");
   EXPECT_EQ(report.phases[0].executions, 3);
   EXPECT_EQ(report.kernels[0].calls, 3);
   EXPECT_EQ(report.kernels[0].longest, kAdd);
   EXPECT_EQ(report.parameterBytes, 3 * kBytes);
-  EXPECT_EQ(report.codeBytes, 4 * (15 + 7 + 5 + 3 + 15));
+  // The host program, the copy, three phases with their tables, and a waiver.
+  constexpr int kHostWords =
+      10 + 4 + (8 + 12 + 4) + (12 + 12 + 4) + (8 + 15 + 6) + 3;
+  EXPECT_EQ(report.codeBytes, 4 * (15 + 12 + 5 + 3 + 15 + kHostWords));
+  EXPECT_EQ(report.hostSteps, 6);
+  EXPECT_EQ(report.hostBytes, 3 * 4 + 2 * kBytes);
   EXPECT_EQ(report.unmeasuredCycles, 0);
   EXPECT_EQ(report.kernels[0].name, "add_f16");
   EXPECT_EQ(report.exchangeBytes, 20);
@@ -89,7 +62,7 @@ TEST(Card, CountsTheSlowestTileAndEachPhase) {
 
 TEST(Card, StopsACallAtItsLimit) {
   Package package = makePackage();
-  Card card = loadWithData(package);
+  TestCard card(package);
   int64_t cycles = cantFail(card.call()).cycles;
   EXPECT_EQ(toString(card.call({.mostCycles = cycles}).takeError()), "");
   EXPECT_THAT(toString(card.call({.mostCycles = cycles - 1}).takeError()),
@@ -98,7 +71,7 @@ TEST(Card, StopsACallAtItsLimit) {
 
 TEST(Card, StopsARepeatedKernelCallAtTheLimit) {
   Package package = makePackage();
-  Card card = loadWithData(package);
+  TestCard card(package);
   int64_t inLastKernel = cantFail(card.call()).cycles - 20;
   EXPECT_THAT(
       toString(card.call({.timingOnly = true, .mostCycles = inLastKernel})
@@ -111,35 +84,30 @@ TEST(Card, TimesARepeatedKernelCallInItsOwnSlot) {
   Package package = makePackage();
   replace(package, kReceiver, "ld32 $m0, $m13, $m15, 0", "get $m0, 1");
   replace(package, kReceiver, "f16v2add $a0, $a0, $a1", "brnz $m0, 0x4C338");
-  Report report = cantFail(loadWithData(package).call());
+  Report report = cantFail(TestCard(package).call());
   ASSERT_NE(report.kernels[0].cycles, kIterations * report.kernels[0].longest);
-  EXPECT_EQ(cantFail(loadWithData(package).call({.timingOnly = true})).toJson(),
+  EXPECT_EQ(cantFail(TestCard(package).call({.timingOnly = true})).toJson(),
             report.toJson());
 }
 
 TEST(Card, CountsAPatchThatNeverMovesAsRowSharing) {
   Package package = makePackage(/*patched=*/true);
   replace(package, kSender, "add $m8, $m8, 4", "add $m8, $m8, 0");
-  Card card = loadWithData(package);
+  TestCard card(package);
   Report report = cantFail(card.call());
   EXPECT_EQ(report.rowSharingPatchWords, 1);
   // Later patches hide behind the receiver's add.
   EXPECT_EQ(report.patchCycles, 7 + 1 + 6);
-  EXPECT_EQ(card.readOutput(0), makeFile({1003}));
+  EXPECT_EQ(card.output, makeFile({1003}));
 }
 
 TEST(Card, PoisonsDataThatNothingWrites) {
   Package package = makePackage();
-  package.outputs[0].slices[0].address = kData + 0x300;
-  Card card = loadWithData(package);
+  // The output is sent from 0x80300.
+  replace(package, kReceiver, "0x78B00403", "0x78B00603");
+  TestCard card(package);
   cantFail(card.call());
-  EXPECT_EQ(card.readOutput(0), std::vector<uint8_t>(kBytes, 0xFF));
-}
-
-TEST(Card, NeedsItsWeights) {
-  Package package = makePackage();
-  EXPECT_EQ(llvm::toString(cantFail(Card::load(package)).call().takeError()),
-            "parameter 'w' has not been uploaded");
+  EXPECT_EQ(card.output, std::vector<uint8_t>(kBytes, 0xFF));
 }
 
 TEST(Card, ProtectsParametersAndCode) {
@@ -147,7 +115,7 @@ TEST(Card, ProtectsParametersAndCode) {
     Package package = makePackage();
     package.inputs[0].slices[0].address = kData;
     package.weights[0].slices.push_back({toPhysical(kReceiver), address, 0, 4});
-    EXPECT_THAT(llvm::toString(loadWithData(package).call().takeError()),
+    EXPECT_THAT(llvm::toString(TestCard(package).call().takeError()),
                 HasSubstr("[access] tile 274"));
   }
   for (StringRef elsewhere :
@@ -178,27 +146,28 @@ TEST(Card, RefusesWrongPrograms) {
               HasSubstr("no kernel or routine"));
   EXPECT_THAT(failWith(kReceiver, "st32 $m2, $m11, $m15, 0", "sync 3"),
               HasSubstr("the callee does not return"));
-  EXPECT_THAT(failWith(kIdler, "bri 0", "bri 0x4C010"),
+  EXPECT_THAT(failWith(kIdler, "bri 0x4D018", "bri 0x4C010"),
               HasSubstr("control has left the program"));
   EXPECT_THAT(failWith(kIdler, "sans 0", "bri 0x4C808"),
               HasSubstr("has not ended"));
-  EXPECT_THAT(failWith(kIdler, "call $m10, 0x4C800", "bri 0"),
-              HasSubstr("start-up does not call the program"));
+  EXPECT_THAT(failWith(kIdler, "call $m10, 0x4C800", "bri 0x4C800"),
+              HasSubstr("the program runs without a call"));
+  EXPECT_THAT(failWith(kIdler, "call $m10, 0x4C800", "call $m10, 0x4C300"),
+              HasSubstr("only the program may call a kernel"));
 }
 
 TEST(Card, HoldsTilesToTheEntrySequence) {
-  for (StringRef needed :
-       {"call $m7, 0x4C100", "put 0xA4, $m15", "put 0xA6, $m0", "put 0xA0, $m0",
-        "call $m10, 0x6C000"})
+  for (StringRef needed : {"call $m7, 0x4C100", "put 0xA4, $m15",
+                           "put 0xA6, $m0", "call $m10, 0x6C000"})
     EXPECT_THAT(failWith(kSender, needed, "setzi $m1, 0"),
                 HasSubstr("[entry] tile 0"))
         << needed.str();
   EXPECT_THAT(failWith(kIdler, "sans 0", "sans 1"),
               HasSubstr("[entry] tile 5"));
   EXPECT_THAT(failWith(kIdler, "setzi $m9, 2", "setzi $m9, 1"),
-              HasSubstr("does not enter the same phases"));
-  EXPECT_THAT(failWith(kIdler, "sync 3", "sync 2"),
-              HasSubstr("does not enter the same barriers at start-up"));
+              HasSubstr("[barrier] tile 5"));
+  EXPECT_THAT(failWith(kSender, "setzi $m8, 0x640", "setzi $m8, 0x600"),
+              HasSubstr("the mux has not been made neutral"));
 }
 
 TEST(Card, NeedsNoDebugData) {
@@ -209,10 +178,10 @@ TEST(Card, NeedsNoDebugData) {
     for (Segment &segment : image.segments)
       segment.routine.reset();
   }
-  Card card = loadWithData(stripped);
+  TestCard card(stripped);
   EXPECT_EQ(cantFail(card.call()).cycles,
-            cantFail(loadWithData(package).call()).cycles);
-  EXPECT_EQ(card.readOutput(0), makeFile({1111}));
+            cantFail(TestCard(package).call()).cycles);
+  EXPECT_EQ(card.output, makeFile({1111}));
 }
 
 TEST(Card, CountsKernelsThatRunAnInferredInstruction) {
@@ -220,7 +189,7 @@ TEST(Card, CountsKernelsThatRunAnInferredInstruction) {
   replace(package, kReceiver, "f16v2add $a0, $a0, $a1", "f16v2maxc $a0, $a0");
   for (bool timingOnly : {false, true}) {
     Report report =
-        cantFail(loadWithData(package).call({.timingOnly = timingOnly}));
+        cantFail(TestCard(package).call({.timingOnly = timingOnly}));
     EXPECT_EQ(report.unmeasuredCycles, report.kernels[0].cycles);
   }
 }
@@ -228,18 +197,19 @@ TEST(Card, CountsKernelsThatRunAnInferredInstruction) {
 TEST(Card, CountsValuesThatSaturateInFp8) {
   Package package = makePackage();
   replace(package, kReceiver, "f16v2add $a0, $a0, $a1", "f16v2tof8 $a0, $a1");
-  Card card = loadWithData(package);
+  TestCard card(package);
   // FP8 with five exponent bits ends at 57,344.
-  card.writeWeight(0, makeFile({1, 65000, 100}));
+  cantFail(card.upload({1, 65000, 100}));
   EXPECT_EQ(cantFail(card.call()).saturatedValues, kValues);
 }
 
 TEST(Card, RecordsACallThatRunsAlone) {
   Package package = makePackage();
-  Card card = loadWithData(package);
+  TestCard card(package);
   std::vector<processor::Case> calls;
-  Report report = cantFail(card.call({.longestCalls = &calls}));
-  EXPECT_EQ(card.readOutput(0), makeFile({1111}));
+  Report report = cantFail(card.call());
+  cantFail(card.call({.longestCalls = &calls, .rehearsal = &report}));
+  EXPECT_EQ(card.output, makeFile({1111}));
   ASSERT_EQ(calls.size(), 1U);
   EXPECT_EQ(calls[0].note, "add_f16");
   EXPECT_EQ(calls[0].cycles, report.kernels[0].longest);

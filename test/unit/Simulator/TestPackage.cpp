@@ -6,7 +6,9 @@
 #include "tile/Target/Machine/Instruction.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
+using namespace std::string_literals;
 using namespace tile;
 using namespace tile::test;
 
@@ -19,7 +21,37 @@ constexpr char kStartUp[] = R"(
   put 0xA0, $m0
   put 32, $m15
   setzi $m11, 0x586E0
-  call $m10, 0x4C800)";
+  setzi $m0, 0x600
+  put 0xA0, $m0
+  sync 7
+  setzi $m0, 0x640
+  put 0xA0, $m0)";
+constexpr char kIdleLoop[] = R"(
+  sans 0
+  sync 1
+  bri 0x4C03C)";
+
+/// Reads the call's number, and then the weights, or the input and the output.
+constexpr uint32_t kHostProgram = 0x4D000;
+constexpr char kHostProgramCode[] = R"(
+  call $m9, 0x4D100
+  setzi $m0, 0x50180
+  ld32 $m0, $m0, $m15, 0
+  brnz $m0, 0x4D020
+  call $m9, 0x4D300
+  call $m10, 0x4C800
+  call $m9, 0x4D400
+  bri 0x4D000
+  call $m9, 0x4D200
+  bri 0x4D000)";
+
+/// Copies m4 + 1 words from m2 to m3.
+constexpr uint32_t kCopier = 0x4D080;
+constexpr char kCopierCode[] = R"(
+  ld32step $m0, $m15, $m2+=, 1
+  st32step $m0, $m15, $m3+=, 1
+  brnzdec $m4, 0x4D080
+  br $m10)";
 
 constexpr uint32_t kWorkerBarrier = 0x4C100;
 constexpr char kWorkerBarrierCode[] = R"(
@@ -55,6 +87,8 @@ constexpr char kKernelCode[] = R"(
   exitz $m15)";
 
 static uint32_t assemble(StringRef line) {
+  if (uint32_t word; !line.trim().getAsInteger(0, word))
+    return word;
   return ipu::encode(cantFail(ipu::parse(line)));
 }
 
@@ -73,6 +107,112 @@ static Segment makeCode(uint32_t address, StringRef text,
       routine ? SegmentKind::Routine : SegmentKind::Program, address, words);
   segment.routine = routine;
   return segment;
+}
+
+static Segment makeHostCode(uint32_t address, StringRef text) {
+  Segment segment = makeCode(address, text, std::nullopt);
+  segment.kind = SegmentKind::Host;
+  return segment;
+}
+
+static std::string copy(uint32_t from, uint32_t to, size_t words) {
+  return llvm::formatv(R"(
+    setzi $m2, {0}
+    setzi $m3, {1}
+    setzi $m4, {2}
+    call $m10, 0x4D080)",
+                       from, to, words - 1);
+}
+
+/// Adds a subroutine at `address` for one host phase. `sends` go between its
+/// barriers, and `table` starts with an XREQ, or with zeros in its place.
+static void addHostPhase(TileImage &image, uint32_t address,
+                         ArrayRef<uint32_t> table, int replyWords,
+                         StringRef sends, StringRef after = "") {
+  bool isOwner = table[0] != 0;
+  uint32_t rowAddress = address + 0x40, tableAddress = address + 0xC0;
+  std::string code = "put 0xA4, $m15\nput 0xA7, $m15" +
+                     copy(tableAddress, 0x50000, table.size()) +
+                     "\ncall $m10, " + std::to_string(rowAddress) +
+                     after.str() + "\nbr $m9";
+  std::string row =
+      llvm::formatv(R"(
+    setzi $m8, {0}
+    put 0xA0, $m8
+    sync {1}
+    setzi $m8, {2}
+    put 0xA6, $m8{3}
+    {4}
+    sync 0
+    sync 7
+    setzi $m8, 0x640
+    put 0xA0, $m8
+    br $m10)",
+                    0x600 + (image.physicalTile & 0x3D), isOwner ? 15 : 7,
+                    replyWords, isOwner ? "\n0x782A0003" : "", sends);
+  llvm::append_values(image.segments, makeHostCode(address, code),
+                      makeHostCode(rowAddress, row),
+                      makeSegment(SegmentKind::Host, tableAddress, table));
+}
+
+/// The words are worked out from docs/machine.md. The sender is physical tile
+/// 0, the receiver 9 and the idler 130, and they have slots 0, 1 and 2.
+static void addHostProgram(TileImage &image) {
+  constexpr uint32_t kOpening = 0x4D100, kWeights = 0x4D200, kInput = 0x4D300,
+                     kOutput = 0x4D400, kStaging = 0x50180;
+  constexpr char kSendHeader[] = "0x782A0013";
+  llvm::append_values(image.segments,
+                      makeHostCode(kHostProgram, kHostProgramCode),
+                      makeHostCode(kCopier, kCopierCode));
+  std::vector<uint32_t> waived;
+  switch (toLogical(image.physicalTile)) {
+  case kSender:
+    addHostPhase(image, kOpening, {0x21, 0, 0xCC00020C, 0x4001}, 1,
+                 kSendHeader);
+    addHostPhase(image, kWeights,
+                 {0x01, 0, 0xE000020C, 0x401, 0xCC00020E, 0x4108}, 24,
+                 "0x782A0013\n0x70200003", copy(kStaging, kData, 24));
+    waived = {kInput, kOutput};
+    break;
+  case kReceiver:
+    addHostPhase(image, kOpening, {0x01, 0, 0xCC04820C, 0x80008001}, 1,
+                 kSendHeader);
+    addHostPhase(image, kInput, {0x01, 0, 0xCC04820C, 0x80008006}, 6,
+                 kSendHeader, copy(kStaging, kResult, 6));
+    addHostPhase(image, kOutput,
+                 {0x01, 0, 0x80048000, 0x80008006, 0xCC04820B, 0x80000000}, 1,
+                 "0x782A0013\n0x78B00403\n0x40A0000B\n0x782A0023");
+    waived = {kWeights};
+    break;
+  default:
+    addHostPhase(image, kOpening, {0, 0, 0xCC41020C, 0xC001}, 1, kSendHeader);
+    waived = {kWeights, kInput, kOutput};
+  }
+  for (uint32_t address : waived)
+    image.segments.push_back(makeHostCode(address, "sans 1\nsync 1\nbr $m9"));
+}
+
+static HostExchange makeHostExchange() {
+  using enum FilePart::Kind;
+  auto open = [](FilePart part, ArrayRef<HostSlice> slices) {
+    HostFile file{{{Number, 0, 0, 4}, part},
+                  {{1, 0, 0, 4}, {1, 4096, 0, 4}, {1, 8192, 0, 4}},
+                  {3, uint32_t(3 + slices.size())}};
+    llvm::append_range(file.slices, slices);
+    return file;
+  };
+  std::vector<HostSlice> members;
+  for (uint64_t member = 0; member < kIterations; ++member)
+    members.push_back({1, member * kMemberBytes, 4 + member * kBytes, kBytes});
+  HostCall run{"run",
+               HostCall::Kind::Run,
+               kRun,
+               6,
+               open({Input, 0, 4, kBytes}, {{1, 4096, 4, kBytes}}),
+               {{{Output, 0, 0, kBytes}}, {{1, 4096, 0, kBytes}}, {1}}};
+  HostCall initialize{"initialize", HostCall::Kind::Initialize, kInitialize, 4,
+                      open({Weight, 0, 4, kIterations * kBytes}, members)};
+  return {23, 0, 0, {{0, 4096}, {1, 3 * 4096}}, {0, 1}, {run, initialize}};
 }
 
 static std::string enterActive(StringRef outgoingBase) {
@@ -94,11 +234,11 @@ static TileImage makeImage(int tile, uint32_t pointer, const std::string &body,
     setzi $m9, 2)" + body +
                         R"(
     brnzdec $m9, 0x4C808
-    bri 0)";
+    bri 0x4D018)";
   return {toPhysical(tile),
           kEntryPoint,
           {makeCode(kProgram, program, std::nullopt),
-           makeCode(kEntryPoint, kStartUp, 0),
+           makeCode(kEntryPoint, kStartUp + "\nbri 0x4D000"s, 0),
            makeCode(kWorkerBarrier, kWorkerBarrierCode, 1),
            makeCode(kPatcher, kPatcherCode, 2),
            makeCode(kKernel, kKernelCode, 3),
@@ -161,6 +301,10 @@ static Binding makeBinding(StringRef name, unsigned position, int tile,
 Package test::makePackage(bool patched) {
   Package package;
   package.tiles = {makeSender(patched), makeReceiver(), makeIdler()};
+  llvm::for_each(package.tiles, addHostProgram);
+  package.idleImage = {
+      makeHostCode(kEntryPoint, kStartUp + std::string(kIdleLoop))};
+  package.hostExchange = makeHostExchange();
   package.inputs = {makeBinding("x", 0, kReceiver, kResult)};
   package.weights = {makeBinding("w", 1, kSender, kData, kIterations)};
   package.outputs = {makeBinding("y", 0, kReceiver, kResult)};

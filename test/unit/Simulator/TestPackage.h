@@ -15,12 +15,19 @@ constexpr int kIterations = 3;
 /// Two F16 values for each worker.
 constexpr int kValues = 12, kBytes = 2 * kValues;
 
+/// The index and the number of each host call.
+constexpr int kRun = 0, kInitialize = 1;
+
 /// In each of three iterations the sender sends one member of the parameter
 /// `w`, and the receiver adds it to its input `x`. The sender finds the member
 /// through m6, or else through a patch.
+///
+/// Each host call starts with a batch in which all three tiles read its number.
+/// The sender owns itself and the idler, and the receiver owns itself.
 Package makePackage(bool patched = false);
 
-/// Replaces the first instruction `from` in the code of a logical tile.
+/// Replaces the first instruction `from` in the code of a logical tile. Any
+/// other word is written as a number.
 void replace(Package &package, int tile, StringRef from, StringRef to);
 
 } // namespace tile::test

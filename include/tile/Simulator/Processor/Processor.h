@@ -57,7 +57,8 @@ struct Stop {
     Halt,
     /// A `call` of `operand` has issued, and returns to `value`.
     Call,
-    /// A `sync` has issued, with a zone `operand` other than the local one.
+    /// A `sync` has issued, with a zone `operand` other than the local one. The
+    /// last taken branch went to `value`.
     Sync,
     /// A `sans operand` has issued.
     Sans,
@@ -108,6 +109,10 @@ public:
   Processor(Processor &&) noexcept;
   Processor &operator=(Processor &&) noexcept;
   ~Processor();
+
+  /// Leaves the tile as a boot loader may: with junk in the workers' bases and
+  /// the exchange registers, traps on, and workers that run until a `sync 2`.
+  void leaveBootLoader();
 
   /// Has the supervisor issue at `pc` in `cycle`, which may be an earlier one,
   /// with no result pending and no worker active. Registers keep their values.

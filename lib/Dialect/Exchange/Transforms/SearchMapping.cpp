@@ -5,11 +5,11 @@
 #include "tile/Dialect/Exchange/Transforms/Passes.h"
 #include "tile/Placement/MappingSearch.h"
 #include "tile/Placement/ResourceModel.h"
+#include "tile/Target/Supervisor/HostRows.h"
 
 namespace tile::exchange {
 #define GEN_PASS_DEF_EXCHANGESEARCHMAPPINGPASS
 #include "tile/Dialect/Exchange/Transforms/Passes.h.inc"
-#include "tile/Target/Supervisor/HostRows.h"
 } // namespace tile::exchange
 
 using namespace mlir;
