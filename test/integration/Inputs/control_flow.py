@@ -76,10 +76,12 @@ for tiles in 1, 7, 1472:
     assert "timed for one trip" in run("halve", [], "--timing-only").stderr
     assert read_report()["cycles"] == compiled["predicted_cycles"]
 
-Path("mapping.json").write_text("[4, 3, 2, 1, 0]")
-compile_entry("halve", "--tile-mapping=mapping.json", "--save-plan=plan.json", tiles=5)
-compile_entry("halve", "--plan=plan.json", tiles=5)
-expect("halve", [np.ones((4, 8), "f4")], np.full((4, 8), 1 / 32), 5)
+# The last of 47 tiles reaches the host through a tile beyond them.
+for tiles in 5, 47:
+    Path("mapping.json").write_text(str(list(reversed(range(tiles)))))
+    compile_entry("halve", "--tile-mapping=mapping.json", "--save-plan=plan.json", tiles=tiles)
+    compile_entry("halve", "--plan=plan.json", tiles=tiles)
+    expect("halve", [np.ones((4, 8), "f4")], np.full((4, 8), 1 / 32), 5)
 
 compile_entry("nested")
 for count in 0, 1, 8:

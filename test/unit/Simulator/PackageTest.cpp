@@ -36,6 +36,11 @@ TEST(Package, SurvivesARoundTrip) {
   package.inputs[0].indexBound = 10;
   package.debug.buffers = {{"x", "a.mlir:2:3", "!x", 0, 1, {{4, 2, kData, 8}}}};
   package.debug.grids = {"4x92x4/4x1"};
+  package.entries = {{"only", {1, 0}, {0}}};
+  package.state = {package.inputs[0]};
+  package.state[0].position.reset();
+  package.state[0].slices.clear();
+  package.outputs[0].name = "";
 
   std::string bytes = write(package);
   Package read = cantFail(readPackage(bytes));
@@ -61,7 +66,9 @@ TEST(Package, TellsItsVersion) {
 }
 
 TEST(Package, RefusesEveryTruncationAndDamagedByte) {
-  std::string bytes = write(makePackage());
+  Package small = makePackage();
+  small.idleImage.clear();
+  std::string bytes = write(small);
   EXPECT_EQ(getReadError(""), "not a package");
   EXPECT_EQ(getReadError("func.func @main()"), "not a package");
   EXPECT_THAT(getReadError(bytes + "\n"), HasSubstr("bytes follow its end"));
@@ -116,6 +123,46 @@ TEST(Package, VerifiesTheMemoryMap) {
       HasSubstr("code in the stacks' element"));
   EXPECT_THAT(verifyWith([](Package &p) { p.tiles.push_back(p.tiles[0]); }),
               HasSubstr("two images"));
+}
+
+TEST(Package, VerifiesTheCalls) {
+  auto withExchange = [](function_ref<void(HostExchange &)> change) {
+    return verifyWith([&](Package &package) { change(package.hostExchange); });
+  };
+  auto withInput = [&](function_ref<void(HostFile &)> change) {
+    return withExchange([&](HostExchange &e) { change(e.calls.back().input); });
+  };
+  EXPECT_THAT(withExchange([](HostExchange &e) { e.pages[1].index = 0; }),
+              HasSubstr("two host pages have the index 0"));
+  EXPECT_THAT(withExchange([](HostExchange &e) { e.pages[1].size = -1; }),
+              HasSubstr("the host pages have more than"));
+  EXPECT_THAT(withExchange([](HostExchange &e) { e.attachOrder = {7}; }),
+              HasSubstr("host page 7 is attached but does not exist"));
+  EXPECT_THAT(withExchange([](HostExchange &e) { e.commandOffset = 4093; }),
+              HasSubstr("the command word lies outside"));
+  EXPECT_THAT(
+      withExchange([](HostExchange &e) { e.calls.push_back(e.calls[0]); }),
+      HasSubstr("two calls are named"));
+  EXPECT_THAT(withExchange([](HostExchange &e) {
+                e.calls.push_back({.name = "other", .number = 1});
+              }),
+              HasSubstr("it runs entry 1, which does not exist"));
+  EXPECT_THAT(withInput([](HostFile &f) { f.parts.back().index = 9; }),
+              HasSubstr("is not what it names"));
+  EXPECT_THAT(withInput([](HostFile &f) {
+                f.parts.back().kind = FilePart::Kind::Status;
+              }),
+              HasSubstr("holds what only tiles give"));
+  EXPECT_THAT(withInput([](HostFile &f) { f.slices[0].pageOffset = -1; }),
+              HasSubstr("outside its page or its file"));
+  EXPECT_THAT(withInput([](HostFile &f) { f.slices.clear(); }),
+              HasSubstr("its slices end at 0"));
+  EXPECT_THAT(withInput([](HostFile &f) {
+                f.batchEnds.insert(f.batchEnds.begin(), 0);
+              }),
+              HasSubstr("a batch has no slice"));
+  EXPECT_THAT(withInput([](HostFile &f) { f.batchEnds.clear(); }),
+              HasSubstr("its batches have 0"));
 }
 
 /// Provides the weights as the roots of a source.
