@@ -53,6 +53,8 @@ WeightFile::create(const Package &package, const HostCall &call,
   llvm::sys::MemoryBlock block = Memory::allocateMappedMemory(
       llvm::alignTo(call.input.getSize(), kChunkBytes), nullptr,
       Memory::MF_READ | Memory::MF_WRITE, code);
+  if (code == std::errc::not_enough_memory)
+    llvm::report_bad_alloc_error("cannot map the file of weights");
   if (code)
     return makeError("cannot allocate the file of weights: {0}",
                      code.message());

@@ -146,6 +146,29 @@ class ProgramTest(unittest.TestCase):
         program.set_weights({"file": 2 * W})
         self.assertLess(get_error(program(X), 2 * X @ W), 0.002)
 
+    def test_setting_one_large_parameter_again_keeps_the_others(self):
+        # An upload drops what it has sent, in chunks that these straddle.
+        vector = "tensor<50001xi32>"
+        arguments = ", ".join(f'%{name}: {vector} {{mid.name = "{name}"}}' for name in "xabc")
+        program = tilestack.compile(
+            f"""func.func @main({arguments}) -> {vector} {{
+              %xa = arith.xori %x, %a : {vector}
+              %xab = arith.addi %xa, %b : {vector}
+              %y = arith.xori %xab, %c : {vector}
+              return %y : {vector}
+            }}""",
+            tiles=5,
+            parameters=[1, 2, 3],
+        )
+        random = np.random.default_rng(1)
+        given = {}
+        for names in "abc", "b", "c", "a", "":
+            new = {name: random.integers(1 << 30, size=50001) for name in names + "x"}
+            given |= new
+            program.set_weights({name: new[name] for name in names})
+            expected = ((given["x"] ^ given["a"]) + given["b"]) ^ given["c"]
+            np.testing.assert_array_equal(program(given["x"]), expected)
+
     def test_any_layout_of_an_array_gives_the_same_result(self):
         program = compile_product(weights={"file": W})
         expected = program(X)
