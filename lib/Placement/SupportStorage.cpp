@@ -55,14 +55,20 @@ std::vector<SupportSizes> tile::getSupportOfCalls(const Program &program) {
 static void addHostPrograms(const Program &program,
                             MutableArrayRef<SupportSizes> sizes) {
   std::vector<host::Needs> needs(
-      program.numTiles, {.entries = std::max<int>(program.cases.size(), 1)});
+      program.numTiles, {.entries = std::max<int>(program.cases.size(), 1),
+                         .hasState = std::ranges::any_of(
+                             program.buffers, &Program::Buffer::isState)});
   for (const Program::Buffer &buffer : program.buffers) {
-    if (buffer.liveAtStart == buffer.liveAtEnd)
+    if (!buffer.isInput && !buffer.isResult)
       continue;
+    // Parameters adjoin, except where the members of others lie between them.
+    int members = std::max(buffer.members, 1);
+    int ranges =
+        members * (buffer.isInput + buffer.isResult + buffer.isPermanent());
     for (auto [tile, ofTile] : llvm::enumerate(needs)) {
-      uint32_t bytes = buffer.allocations.lookup(tile).bytes;
-      ofTile.ranges += bytes != 0;
-      ofTile.outputBytes += buffer.liveAtEnd ? bytes : 0;
+      int64_t bytes = buffer.allocations.lookup(tile).bytes;
+      ofTile.ranges += bytes != 0 ? ranges : 0;
+      ofTile.outputBytes += buffer.isInput ? 0 : members * bytes;
     }
   }
   for (auto [ofTile, need] : llvm::zip_equal(sizes, needs)) {

@@ -258,7 +258,8 @@ static void addSegments(Page &page, const Package &package) {
   for (const TileImage &image : package.tiles) {
     for (SegmentKind kind :
          {SegmentKind::Data, SegmentKind::Runtime, SegmentKind::Routine,
-          SegmentKind::Program, SegmentKind::Rows, SegmentKind::Tables}) {
+          SegmentKind::Program, SegmentKind::Rows, SegmentKind::Tables,
+          SegmentKind::Host}) {
       for (llvm::AddressRange range : image.getAddresses(kind)) {
         kinds.push_back(static_cast<int>(kind));
         addresses.push_back(static_cast<int64_t>(range.start()));

@@ -18,11 +18,11 @@ static std::string toText(const std::string &name) {
 json::Object Report::toJson() const {
   json::Array phaseList, kernelList;
   for (const PhaseCycles &phase : phases)
-      phaseList.push_back(json::Object{{"name", toText(phase.name)},
-                                       {"horizon", phase.horizon},
-                                       {"executions", phase.executions},
-                                       {"busiest", phase.busiest},
-                                       {"work_before", phase.workBefore}});
+    phaseList.push_back(json::Object{{"name", toText(phase.name)},
+                                     {"horizon", phase.horizon},
+                                     {"executions", phase.executions},
+                                     {"busiest", phase.busiest},
+                                     {"work_before", phase.workBefore}});
   for (const KernelCycles &kernel : kernels)
     kernelList.push_back(json::Object{{"name", toText(kernel.name)},
                                       {"calls", kernel.calls},

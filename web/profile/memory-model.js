@@ -18,6 +18,7 @@ const SEGMENTS = [
   { name: "Supervisor program", content: "code" },
   { name: "Exchange rows and patch tables", content: "rows" },
   { name: "Work tables", content: "code" },
+  { name: "Host program", content: "code" },
 ];
 
 export class Memory {

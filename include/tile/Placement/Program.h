@@ -17,12 +17,15 @@ struct Program {
     /// The host writes it before the first step, or reads it after the last.
     bool liveAtStart = false;
     bool liveAtEnd = false;
+    /// State is both of these, and a parameter neither.
+    bool isInput = false, isResult = false;
     bool interleaved = false;
     /// The length of a sequence, or 0.
     int members = 0;
     /// The index of the case whose start and end those are, if it is in one.
     std::optional<unsigned> owner = std::nullopt;
 
+    bool isState() const { return isInput && isResult; }
     bool isTemporary() const { return !liveAtStart && !liveAtEnd; }
     bool isPermanent() const { return liveAtStart && liveAtEnd; }
   };

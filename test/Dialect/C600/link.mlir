@@ -6,15 +6,21 @@
 // CHECK:      c600.routine @gelu_0 "gelu"
 // CHECK-NEXT: c600.routine @fill_0 "fill"
 // CHECK-NOT:  @unused
+// CHECK:      c600.idle_code {
+// CHECK:        "sync 7"
+// CHECK:        "sans 0"
+// CHECK-NEXT:   "sync 1"
+// CHECK-NEXT:   "bri 0x4c09c"
 // CHECK:      c600.tile 0 entry 0x4C010 steps [2, 2, 3] {
-// CHECK-NEXT: c600.segment runtime at 0x58000 size 1856
-// CHECK-NEXT: c600.segment tables at 0x58740 size 48 {
-// CHECK-NEXT:   0x00000007 0x00000007 0x00000007 0x00000007 0x00000007 0x00000007
-// CHECK-NEXT:   0x00000000 0x00000001 0x00000002 0x00000003 0x00000004 0x00000005
+// CHECK-NEXT: c600.segment runtime at 0x58000 size 1856 {
+// The opening's piece: its row, one word, and a header. Then its one run, and its range.
+// CHECK-NEXT:   0x00000000 0x00000000 0x000[[#%X,HOST:]] 0x00000001 0x00000002 0xCC00020C
+// CHECK-NEXT:   0x00004001 0x00000001 0x00058008 0x00000001 0x00000000 0x00000000
+// CHECK-NEXT:   0x000561C5
 // CHECK-NEXT: }
 // CHECK-NEXT: c600.code @runtime.start at 0x4C010 {
-// CHECK-NEXT:   "setzi $m0, 0x4c02c"
-// CHECK-NEXT:   "setzi $m0, 0x4c02c"
+// CHECK-NEXT:   "setzi $m0, 0x4c030"
+// CHECK-NEXT:   "setzi $m0, 0x4c030"
 // CHECK-NEXT:   "br $m0"
 // CHECK:        "exitz $m15"
 // CHECK-NEXT:   "sync 3"
@@ -31,29 +37,48 @@
 // CHECK-NEXT:   "setzi $m0, 0x4c01c"
 // CHECK-NEXT:   "runall $m0, $m15, 0"
 // CHECK-NEXT:   "sync 2"
-// CHECK-NEXT:   "call $m10, 0x[[#%x,PROGRAM:]]"
+// CHECK-NEXT:   "setzi $m0, 1536"
+// CHECK-NEXT:   "put 160, $m0"
+// CHECK-NEXT:   "sync 7"
+// CHECK-NEXT:   "setzi $m0, 1600"
+// CHECK-NEXT:   "put 160, $m0"
+// CHECK-NEXT:   "bri 0x[[#%x,HOST + 48]]"
 // CHECK-NEXT: }
-// CHECK-NEXT: c600.code @runtime.stop at 0x4C088 {
+// CHECK-NEXT: c600.code @runtime.stop at 0x4C0A0 {
 // CHECK-NEXT:   "setzi $m0, 1"
 // CHECK-NEXT:   "setzi $m1, 0x58000"
 // CHECK-NEXT:   "st32 $m0, $m1, $m15, 0"
-// CHECK-NEXT:   "br $m15"
+// CHECK-NEXT:   "bri 0x[[#%x,HOST + 72]]"
 // CHECK-NEXT: }
-// CHECK-NEXT: c600.code @runtime.worker_barrier at 0x4C098 {
-// CHECK-NEXT:   "setzi $m0, 0x4c0ac"
+// CHECK-NEXT: c600.code @runtime.worker_barrier at 0x4C0B0 {
+// CHECK-NEXT:   "setzi $m0, 0x4c0c4"
 // CHECK-NEXT:   "setzi $m1, 1"
 // CHECK-NEXT:   "runall $m0, $m15, 0"
 // CHECK-NEXT:   "sync 2"
 // CHECK-NEXT:   "br $m7"
 // CHECK-NEXT:   "exitz $m15"
 // CHECK-NEXT: }
-// CHECK:      c600.code @gelu_0 at 0x4C0D0 {
+// CHECK:      c600.code host at 0x[[#HOST]] {
+// CHECK:        "sync 15"
+// CHECK:        "br $m10"
+// CHECK-NEXT:   "setzi $m5, 0x5801c"
+// CHECK-NEXT:   "setzi $m6, 0x58030"
+// CHECK-NEXT:   // runtime.host_read
+// CHECK-NEXT:   "ld32 $m0, $m11, $m15, 13"
+// CHECK-NEXT:   "brnz $m0, 0x[[#%x,HOST + 72]]"
+// CHECK-NEXT:   "call $m10, 0x[[#%x,PROGRAM:]]"
+// CHECK-NEXT:   "bri 0x[[#%x,HOST + 48]]"
+// CHECK:      c600.segment tables at 0x58740 size 48 {
+// CHECK-NEXT:   0x00000007 0x00000007 0x00000007 0x00000007 0x00000007 0x00000007
+// CHECK-NEXT:   0x00000000 0x00000001 0x00000002 0x00000003 0x00000004 0x00000005
+// CHECK-NEXT: }
+// CHECK-NEXT: c600.code @gelu_0 at 0x4C248 {
 // CHECK-NEXT:   "br $m10"
 // CHECK-NEXT: }
 // CHECK-NEXT: c600.code at 0x[[#%X,PROGRAM]] {
 // CHECK-NEXT:   "put 164, $m15"
 // CHECK-NEXT:   "put 167, $m15"
-// CHECK-NEXT:   "call $m7, 0x4c098" // runtime.worker_barrier
+// CHECK-NEXT:   "call $m7, 0x4c0b0" // runtime.worker_barrier
 // CHECK-NEXT:   "put 166, $m1"
 // CHECK-NEXT:   "sync 3"
 // CHECK-NEXT:   "call $m10, 0x5c000" // row
@@ -63,11 +88,11 @@
 // CHECK-NEXT:   "setzi $m2, 0x6c000"
 // CHECK-NEXT:   "setzi $m3, 0x68000"
 // CHECK-NEXT:   "setzi $m1, 0x58740"
-// CHECK-NEXT:   "call $m10, 0x4c0d0" // gelu_0
+// CHECK-NEXT:   "call $m10, 0x4c248" // gelu_0
 // CHECK:        "setzi $m1, 0x58758"
 // CHECK:        "setzi $m1, 0x58740"
-// CHECK-NEXT:   "call $m10, 0x4c0d0" // gelu_0
-// CHECK-NEXT:   "bri 0x4c088" // runtime.stop
+// CHECK-NEXT:   "call $m10, 0x4c248" // gelu_0
+// CHECK-NEXT:   "bri 0x4c0a0" // runtime.stop
 // CHECK-NEXT: }
 // CHECK-NEXT: c600.row at 0x5C000 {
 // CHECK-NEXT:   delay 90
@@ -75,7 +100,7 @@
 // CHECK-NEXT:   return
 // CHECK:      c600.tile 1
 // CHECK-NOT:  gelu_0
-// CHECK:      c600.code @fill_0 at 0x4C0D0 {
+// CHECK:      c600.code @fill_0 at 0x4C248 {
 worker.kernel @gelu_0 "gelu" words 1 operands [<written>, <read>] {}
 worker.kernel @fill_0 "fill" words 0 operands [<written>] {}
 worker.kernel @unused "unused" words 0 operands [] {}

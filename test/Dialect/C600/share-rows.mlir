@@ -11,6 +11,7 @@
 // FREE-COUNT-2: c600.row
 // FREE-NOT: c600.row
 
+// PATCHED:      c600.code at
 // PATCHED:      "setzi $m2, 0x[[#%x,SITES:]]"
 // PATCHED-NEXT: "setzi $m3, 0x[[#SITES + 4]]"
 // PATCHED-NEXT: "setzi $m4, 0"

@@ -182,8 +182,9 @@ struct Streams {
 static json getCall(const Slots &slots, const char *name,
                     ArrayRef<Stream> inputs, ArrayRef<Stream> outputs) {
   json call = {{"name", name}};
-  for (auto [key, streams] : {std::pair(std::string("input"), inputs),
-                              std::pair(std::string("output"), outputs)}) {
+  for (const auto &[key, streams] :
+       {std::pair(std::string("input"), inputs),
+        std::pair(std::string("output"), outputs)}) {
     HostFile file;
     slots.addBatches(streams, file);
     call[key + "BatchEnds"] = file.batchEnds;

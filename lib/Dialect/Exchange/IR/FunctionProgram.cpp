@@ -46,6 +46,8 @@ void ProgramReader::addBuffer(BufferOp op) {
       {.allocations = *op.getAllocations(),
        .liveAtStart = kind == BufferKind::Input || isPermanent,
        .liveAtEnd = kind == BufferKind::Output || isPermanent,
+       .isInput = kind == BufferKind::Input || kind == BufferKind::State,
+       .isResult = kind == BufferKind::Output || kind == BufferKind::State,
        .interleaved = op.getInterleaved(),
        .members = int(op.getMembers().value_or(0))});
 }
