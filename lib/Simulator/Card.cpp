@@ -22,14 +22,14 @@ class Card::Impl final : public Computation {
 public:
   Impl(const Package &package, std::unique_ptr<Device> loaded)
       : package(package), device(std::move(loaded)),
-        ledger(std::in_place, package, *device) {}
+        ledger(std::make_unique<Ledger>(package, *device)) {}
 
   Expected<std::vector<uint8_t>> call(const HostCall &call, InputFile &input,
                                       const CallOptions &callOptions);
 
   const Package &package;
   std::unique_ptr<Device> device;
-  std::optional<Ledger> ledger;
+  std::unique_ptr<Ledger> ledger;
 
 private:
   int64_t getCycle() const override { return ledger->getCycle(); }
@@ -116,7 +116,7 @@ Expected<std::vector<uint8_t>> Card::call(const HostCall &call,
 }
 
 void Card::clearReport() {
-  impl->ledger.emplace(impl->package, *impl->device);
+  impl->ledger = std::make_unique<Ledger>(impl->package, *impl->device);
   for (ProgramRunner &runner : impl->device->getRunners())
     runner.clearFigures();
 }

@@ -5,8 +5,8 @@
 // DEFINE: %{write} = %python -c "import numpy, sys; numpy.save('at.npy', numpy.int32(sys.argv[1]))"
 // RUN: %{write} -1 && tile-run m --input at.npy --check %s --report report.json
 // RUN: FileCheck %s --check-prefix=REPORT < report.json
-// The number, the argument, the result, and three flags.
-// REPORT: "host_bytes": 24,
+// The number, the argument, the result, and two flags.
+// REPORT: "host_bytes": 20,
 // REPORT: "host_steps": 4,
 
 // DEFINE: %{fails} = not tile-run m --input at.npy 2>&1 | FileCheck %s

@@ -47,7 +47,7 @@ int main(void) {
   succeeds(tileProgramCall(program, true, NULL));
   show(program, 0);
 
-  // CHECK-NEXT: division by zero
+  // CHECK-NEXT: divided by zero
   // CHECK-NEXT: state 'n' was lost in a call that failed
   int32_t zero = 0;
   succeeds(
