@@ -21,13 +21,13 @@ ml_program.global private mutable @sums(dense<7> : tensor<200000xi32>) : tensor<
 func.func @main(%at: tensor<i32>) -> tensor<i32> {
   %old = ml_program.global_load @sums : tensor<200000xi32>
   %empty = tensor.empty() : tensor<200000xi32>
+  // CHECK: error: {{.*}}fault-flags.mlir:[[#@LINE + 1]]:{{.*}}zero
   %new = linalg.generic {indexing_maps = [#each, #one, #each], iterator_types = ["parallel"]}
       ins(%old, %at : tensor<200000xi32>, tensor<i32>) outs(%empty : tensor<200000xi32>) {
   ^bb0(%sum: i32, %zero: i32, %unused: i32):
     %index = linalg.index 0 : index
     %position = arith.index_cast %index : index to i32
     %divisor = arith.subi %position, %zero : i32
-    // CHECK: error: {{.*}}fault-flags.mlir:[[#@LINE + 1]]:{{.*}}zero
     %quotient = arith.divsi %sum, %divisor : i32
     linalg.yield %quotient : i32
   } -> tensor<200000xi32>

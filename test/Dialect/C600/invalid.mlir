@@ -338,3 +338,7 @@ c600.tile 0 entry 0x4C010 {
   // expected-error@+1 {{cannot be both a routine and the host program}}
   c600.code host @r at 0x4C010 { "br $m10" }
 }
+
+// -----
+// expected-error@+1 {{must have its status in SRAM}}
+c600.tile 0 entry 0x4C010 status 0x1000000 {}

@@ -143,6 +143,10 @@ void TileOp::build(OpBuilder &builder, OperationState &state, uint32_t number,
 LogicalResult TileOp::verify() {
   if (getNumber() >= kNumTiles)
     return emitOpError() << "must have a number below " << kNumTiles;
+  if (int64_t status = getStatus();
+      status != 0 &&
+      (status < kSramBegin || status + 4 * kStatusWords > kSramEnd))
+    return emitOpError("must have its status in SRAM");
   for (Operation &op : *getBody())
     if (!isa<SegmentOp, ProgramOp, HostProgramOp, TimedRowOp, EncodedRowOp,
              CodeOp, RowOp>(op))
