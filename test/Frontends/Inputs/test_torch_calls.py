@@ -121,19 +121,66 @@ class MutationTest(unittest.TestCase):
         program = tilestack.compile(nn.Sequential(nn.ReLU(inplace=True)), x, tiles=2)
         self.assertEqual((program(x).tolist(), x.tolist()), ([1, 0], [1, -2]))
 
-    def test_state_that_must_last_is_refused(self):
+    def test_changed_tensors_are_state(self):
         def add_in_place(self, x):
             self.h.add_(x)
             return self.h * 2
 
         def assign(self, x):
-            self.h = x if self.h is None else self.h + x
+            self.h = self.h + x
             return self.h * 2
 
         def delay(self, x):
             previous = self.h.clone()
             self.h[:] = x
             return previous + x
+
+        for model in (
+            make_module(add_in_place, ["h"]),
+            make_module(add_in_place, h=torch.ones(2)),
+            make_module(assign, ["h"]),
+            make_module(assign, h=torch.tensor([3.0, 4])),
+            make_module(delay, ["h"]),
+        ):
+            first = model.h.tolist()
+            with self.subTest(model.forward.__name__, h=first):
+                program = tilestack.compile(model, A, tiles=2)
+                self.assertEqual(model.h.tolist(), first)
+                for x in A, B, C:
+                    self.assertEqual(program(x).tolist(), model(x).tolist())
+                self.assertEqual(program.state["h"].tolist(), model.h.tolist())
+                program.reset_state()
+                self.assertEqual(program.state["h"].tolist(), first)
+
+    def test_state_of_many_types(self):
+        def forward(self, x):
+            self.rows[self.count % 3] = x
+            self.count += 1
+            self.flags.logical_not_()
+            self.bytes += 100
+            self.halves *= 2
+
+        model = make_module(forward)
+        model.rows, model.count = nn.Buffer(torch.zeros(3, 2)), nn.Buffer(torch.tensor(1))
+        model.flags = nn.Buffer(torch.arange(9) % 4 == 0)
+        model.bytes = nn.Buffer(torch.tensor([1, 200], dtype=torch.uint8))
+        model.halves = nn.Buffer(torch.tensor([1, -3], dtype=torch.bfloat16))
+        program = save_and_load(tilestack.compile(model, A, tiles=2))
+        for x in A, B, C:
+            program(x), model(x)
+        self.assertEqual(
+            {name: array.tolist() for name, array in program.state.items()},
+            {name: tensor.tolist() for name, tensor in model.named_buffers()},
+        )
+
+    def test_other_changes_that_last_are_refused(self):
+        def start(self, x):
+            self.h = x if self.h is None else self.h + x
+            return self.h * 2
+
+        def grow(self, x):
+            self.h = torch.cat([self.h, x])
+            return self.h.sum()
 
         def count(self, x):
             self.h += 1
@@ -143,23 +190,25 @@ class MutationTest(unittest.TestCase):
             self.h.append(x)
             return sum(self.h)
 
+        def add_to_view(self, x):
+            self.h.add_(x)
+            return self.whole * 2
+
+        whole = torch.zeros(4)
         for model in (
-            make_module(add_in_place, ["h"]),
-            make_module(add_in_place, h=torch.zeros(2)),
-            make_module(assign, ["h"]),
-            make_module(assign, h=torch.zeros(2)),
-            make_module(assign, h=None),
-            make_module(delay, ["h"]),
+            make_module(start, h=None),
+            make_module(grow, ["h"]),
             make_module(count, h=0),
             make_module(collect, h=[]),
+            make_module(add_to_view, h=whole[:2], whole=whole),
         ):
             before = repr(model.h)
             with self.subTest(model.forward.__name__, h=before):
-                with self.assertRaisesRegex(TilestackError, "changes 'h'|model.h is mutated"):
+                with self.assertRaisesRegex(TilestackError, "changes 'h'|'h' and 'whole' share"):
                     tilestack.compile(model, A, tiles=2)
                 self.assertEqual(repr(model.h), before)
 
-    def test_state_that_no_result_depends_on(self):
+    def test_attributes_that_no_result_depends_on(self):
         def forward(self, x):
             self.calls += 1
             self.scratch.copy_(x * torch.tensor([2, 3]))
@@ -168,11 +217,16 @@ class MutationTest(unittest.TestCase):
             self.last = self.scratch + self.table
             return self.last
 
-        model = make_module(forward, ["calls", "scratch"])
+        model = make_module(forward, ["calls", "scratch"], last=torch.zeros(2))
         program = tilestack.compile(model, A, tiles=2)
         self.assertEqual([program(x).tolist() for x in (A, B)], [[2, -5], [20, 61]])
+        self.assertEqual(list(program.state), ["calls", "scratch"])
         self.assertEqual(model(B).tolist(), [20, 61])
         self.assertEqual(model.calls.tolist(), [1, 1])
+
+    def test_random_ops_are_refused(self):
+        with self.assertRaisesRegex(TilestackError, "rand.*: random ops are refused"):
+            compile_forward(lambda self, x: x + torch.rand_like(x), A)
 
 
 unittest.main()

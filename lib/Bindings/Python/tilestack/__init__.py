@@ -6,6 +6,7 @@ result = program(array)
 
 from . import _backend, universe
 from ._compiler import compile
+from ._generator import TextGenerator
 from ._library import OutOfMemoryError, TilestackError, set_threads
 from ._library import get_version as _get_version
 from ._program import Program, TensorInfo, load
@@ -14,6 +15,7 @@ __all__ = [
     "OutOfMemoryError",
     "Program",
     "TensorInfo",
+    "TextGenerator",
     "TilestackError",
     "compile",
     "load",

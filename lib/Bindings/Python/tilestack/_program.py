@@ -150,7 +150,7 @@ class Program:
         """What `tile-run --report` writes: of the last call, or else of a timing-only one."""
         with self._select():
             if self._report is None:
-                self._report = self._call(timing_only=True)
+                self._report = self._time()
             return self._report
 
     def profile(self, path: StrPath, *, compare: StrPath | None = None) -> str:
@@ -197,6 +197,11 @@ class Program:
             if info.name in values:
                 array = to_numpy(values[info.name])
                 api.tileProgramSetInput(self._handle, index, to_tensor(array))
+
+    def _time(self) -> dict[str, Any]:
+        """The report of a call without data, in which a loop makes one trip."""
+        with self._select():
+            return self._call(timing_only=True)
 
     def _call(self, timing_only: bool) -> dict[str, Any]:
         return dict(json.loads(call_for_text(api.tileProgramCall, self._handle, timing_only)))

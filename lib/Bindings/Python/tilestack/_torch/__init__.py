@@ -7,26 +7,28 @@ from typing import Any
 
 import torch
 
-from .._source import Source, name_arguments
+from .._source import Source
 
 try:
-    from torch_mlir import ir
+    import torch_mlir  # noqa: F401
 except ImportError as error:
     raise ImportError(
         "PyTorch models need torch-mlir: install Tilestack's extra 'torch'"
     ) from error
 
+from .entries import Entry, finish_entries
 from .lowering import Lowering
 from .rules import aten
-from .state import check_stateless
-from .tracing import replay, trace
+from .state import trace_with_state
+from .tracing import replay
 
 
 def export(model: torch.nn.Module, examples: Sequence[Any], keywords: Mapping[str, Any]) -> Source:
-    exported, call = trace(model, examples, keywords)
-    check_stateless(call)
+    exported, call = trace_with_state(model, examples, keywords)
     lowering = Lowering(model, {"main": exported})
-    name_arguments(ir, lowering.functions["main"], call.signature.names)
+    names = list(call.state)
+    entry = Entry(lowering.functions["main"], call.signature.names, names, names)
+    finish_entries([entry], call.state)
     return Source(
         lowering.print(),
         type(model).__name__,

@@ -16,6 +16,7 @@ from .._program import Program
 from .._signature import Signature
 from .._trees import join
 from . import export
+from .slots import get_version
 from .tracing import replay
 
 _OPTIONS = (
@@ -79,7 +80,7 @@ class _Effects:
             }
             self.outputs = graph(*(self.inputs.get(p, x) for p, x in enumerate(arguments)))
             self.enables_grad = torch.is_grad_enabled()
-        self.changed = [position for position, x in self.inputs.items() if x._version]
+        self.changed = [position for position, x in self.inputs.items() if get_version(x)]
         """The positions of the arguments that it changes in place."""
         self.owners = {_get_storage(x): position for position, x in self.inputs.items()}
         self.computed = [

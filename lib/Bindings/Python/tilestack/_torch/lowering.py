@@ -15,7 +15,13 @@ from .._library import TilestackError
 from .._source import print_module
 from .._torch_mlir import TO_LINALG, create_literal, elide, mark_unsigned
 from .control_flow import ControlFlowImporter
-from .repairs import copy_listed_weights, hide_dividends, remove_empty_tensors, widen_new_bytes
+from .repairs import (
+    copy_listed_weights,
+    hide_dividends,
+    remove_empty_tensors,
+    split_assertions,
+    widen_new_bytes,
+)
 
 _TO_LINALG = (
     "builtin.module(func.func(torch-match-quantized-custom-ops),"
@@ -53,7 +59,7 @@ def _get_op_name(node: torch.fx.Node) -> str:
 def _refuse(location: Any, reason: str) -> TilestackError:
     """Reads an op's name and the lines that led to it from a location of `_NodeImporter`."""
     text = str(location)
-    name = re.search(r'"([^"]+)"\(', text)
+    name = re.search(r'"([^"]+)"[()]', text)
     places = [f"{file}:{line}" for file, line in re.findall(r'"([^"]+)":(\d+)', text)]
     op = repr(name[1]) if name else "the model"
     message = f"error: torch-mlir cannot lower {op}: {reason}"
@@ -72,10 +78,19 @@ class _NodeImporter(ControlFlowImporter):
 
     def _import_named(self, import_node: Any, loc: Any, node: Any, *rest: Any) -> None:
         loc = ir.Location.name(_get_op_name(node), loc, self._c)
+        if torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+            self.fx_importer.random_places.append(loc)
         try:
             import_node(loc, node, *rest)
         except Exception as error:
             raise _refuse(loc, f"{type(error).__name__}: {error}") from error
+
+
+class _Importer(fx_importer.FxImporter):
+    def __init__(self, context: Any, hooks: _ElideWeights) -> None:
+        super().__init__(context=context, hooks=hooks, graph_node_importer_cls=_NodeImporter)
+        self.random_places: list[Any] = []
+        """Of the ops that may draw random numbers."""
 
 
 def _explain(error: Any, module: Any) -> TilestackError:
@@ -111,6 +126,7 @@ def _find_unsigned(nodes: Iterable[Any]) -> list[bool]:
 
 
 def _repair(exported: ExportedProgram) -> None:
+    split_assertions(exported)
     remove_empty_tensors(exported)
     widen_new_bytes(exported)
     hide_dividends(exported)
@@ -125,9 +141,7 @@ class Lowering:
     def __init__(self, model: torch.nn.Module, programs: Mapping[str, ExportedProgram]) -> None:
         context, hooks = ir.Context(), _ElideWeights(model)
         torch_dialect.register_dialect(context)
-        importer = fx_importer.FxImporter(
-            context=context, hooks=hooks, graph_node_importer_cls=_NodeImporter
-        )
+        importer = _Importer(context, hooks)
         for exported in programs.values():
             _repair(exported)
         try:
@@ -140,6 +154,9 @@ class Lowering:
             raise _explain(error, importer.module) from None
         except Exception as error:
             raise _refuse(None, f"{type(error).__name__}: {error}") from error
+        # torch-mlir has a generator of its own, whose seed would become state.
+        if importer.random_places and "ml_program.global_store" in str(importer.module):
+            raise _refuse(importer.random_places[0], "random ops are refused; pass the numbers in")
         self.module = importer.module
         self.weights = hooks.weights
         """The values of the resources that the module leaves out, by key."""

@@ -1,5 +1,6 @@
 """Rewrites what decompositions cannot reach in an exported graph."""
 
+import operator
 from typing import Any
 
 import torch
@@ -41,7 +42,7 @@ def _insert_like(model: Node, user: Node, op: Any, *args: Any, **kwargs: Any) ->
     """Calls `op` before `user` and at its line, for a value of the same type as `model`."""
     with user.graph.inserting_before(user):
         node = user.graph.call_function(op, args, kwargs)
-    node.meta = {**user.meta, "val": model.meta["val"], "tensor_meta": None}
+    node.meta = {**user.meta, "val": model.meta.get("val"), "tensor_meta": None}
     return node
 
 
@@ -138,3 +139,14 @@ def copy_listed_weights(exported: ExportedProgram) -> None:
                     for x in members
                 ]
                 node.update_arg(position, copies)
+
+
+def split_assertions(exported: ExportedProgram) -> None:
+    """torch-mlir has no `and` of two truths, such as the bounds of an index that is a tensor."""
+    pending = [node for node in _get_nodes(exported) if node.target is aten._assert_scalar.default]
+    while pending:
+        node = pending.pop()
+        both, message = node.args
+        if getattr(both, "target", None) is operator.and_:
+            pending += [_insert_like(node, node, node.target, x, message) for x in both.args]
+            node.graph.erase_node(node)

@@ -398,6 +398,15 @@ def _index_put(x: Tensor, indices: list[Any], values: Tensor, accumulate: bool =
     return torch.where(mask, x + values if accumulate else values, x).to(x.dtype).view(x.shape)
 
 
+@rule(aten.select_scatter.default)
+def _select_scatter(x: Tensor, source: Tensor, dim: int, index: Any) -> Any:
+    """For `x[count] = source`, where PyTorch's decomposition must know the tensor `count`."""
+    if not isinstance(index, torch.SymInt):
+        return NotImplemented
+    indices = [None] * (dim % x.ndim) + [torch.full([1], index)]
+    return aten.index_put(x, indices, source.unsqueeze(dim))
+
+
 def _scatter_along(op: Any, x: Tensor, dim: int, *args: Any, **kwargs: Any) -> Any:
     """torch-mlir crashes on a negative dimension."""
     return op(x, dim + x.ndim, *args, **kwargs) if dim < 0 else NotImplemented

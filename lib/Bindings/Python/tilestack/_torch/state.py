@@ -1,13 +1,13 @@
-"""Refuses a model whose results depend on what its earlier calls have left behind."""
+"""Finds what a model's calls leave behind for later ones, and makes that its state."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch.utils import _pytree as pytree
 
 from .._library import TilestackError
-from .tracing import Call
+from .tracing import Call, trace
 
 
 class _Numbering:
@@ -48,11 +48,17 @@ def _is_repeatable(call: Call) -> bool:
     return [first[r] for r in results[:middle]] == [second[r] for r in results[middle:]]
 
 
-def check_stateless(call: Call) -> None:
-    """Takes a call that has been traced. A model may change what its results do not depend on."""
-    if call.changed and not _is_repeatable(call):
-        raise TilestackError(
-            f"forward changes {', '.join(map(repr, sorted(call.changed)))}, and its next call "
-            "would see that, but a program keeps no buffer or other state between calls; "
-            "pass the value in as an argument, and return the new one"
-        )
+def trace_with_state(
+    model: torch.nn.Module, examples: Sequence[Any], keywords: Mapping[str, Any]
+) -> tuple[torch.export.ExportedProgram, Call]:
+    """A plain attribute that `forward` assigns is state only if a later call depends on it."""
+    exported, call = trace(model, examples, keywords)
+    while call.changed and not _is_repeatable(call):
+        if not call.keep(call.changed):
+            raise TilestackError(
+                f"forward changes {', '.join(map(repr, sorted(call.changed)))}, and its next call "
+                "would see that, but a program keeps only tensors of one shape and type between "
+                "calls; make it such a buffer"
+            )
+        exported = call.trace()
+    return exported, call

@@ -4,7 +4,7 @@ import contextlib
 import re
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from .._trees import flatten, get_key, get_structures, join, substitute
 from .decompositions import get_table
 from .repairs import loosen_views
 from .resampling import may_spread_inputs
+from .slots import check_unshared, find_slots, get_version, swap_state
 
 # The lines of a recorded stack trace that lie in this package.
 _OWN_FRAME = re.compile(rf' *File "{re.escape(str(Path(__file__).parent))}.*\n(    .*\n?)*')
@@ -59,8 +60,6 @@ def _flatten_results(results: Any) -> tuple[list[torch.Tensor], Unflatten | None
                 f"a tensor nor a container that is registered with torch.export{hint}"
             )
         fixed.append(... if isinstance(leaf, torch.Tensor) else leaf)
-    if not tensors:
-        raise TilestackError("forward returns no tensor, and a program changes no argument")
     return tensors, None if structure.is_leaf() else partial(_unflatten, structure, fixed)
 
 
@@ -130,22 +129,32 @@ class Call:
         self.has_numbers = any(isinstance(leaf, int | float) for leaf in self._inputs.values())
         self.unflatten: Unflatten | None = None
         self.changed: set[str] = set()
-        """The buffers, parameters and attributes that a trace has changed."""
+        """The buffers, parameters and attributes, other than state, that a trace has changed."""
+        self.state: dict[str, torch.Tensor] = {}
+        """These follow the inputs of a trace, and their new values its results."""
+        self._buffers = {name for name, _ in model.named_buffers()}
+        self._updated: set[str] = set()
+        self._reshaped: set[str] = set()
+
+    def keep(self, names: Collection[str]) -> bool:
+        """Makes state of the tensors among `names` that keep their type. False if there is none."""
+        slots, count = find_slots(self._model), len(self.state)
+        for slot in slots:
+            is_new = all(slot.tensor is not tensor for tensor in self.state.values())
+            if slot.name in names and slot.name not in self._reshaped and is_new:
+                check_unshared(slots, slot.name, slot.tensor)
+                self.state[slot.name] = slot.tensor
+        return len(self.state) > count
 
     def trace(self, calls: int = 1) -> torch.export.ExportedProgram:
         """A graph without effects, from the inputs of so many calls in a row to their results."""
-        dtypes = (str(getattr(leaf, "dtype", "")) for leaf in self._inputs.values())
-        is_wide = any(dtype.endswith("float64") for dtype in dtypes)
-        inputs = tuple(
-            [_to_tensor(leaf, torch.float64 if is_wide else None) for leaf in self._inputs.values()]
-            for _ in range(calls)
-        )
         try:
             with _evaluating(self._model):
-                flat = _Flat(self._model, self._run)
-                exported = torch.export.export(flat, inputs, strict=False)
-                loosen_views(exported)
-                exported = exported.run_decompositions(get_table(may_spread_inputs(exported)))
+                exported = self._export(calls)
+            if self.keep(self._updated):
+                return self.trace(calls)
+            loosen_views(exported)
+            exported = exported.run_decompositions(get_table(may_spread_inputs(exported)))
         except TilestackError:
             raise
         except Exception as error:
@@ -156,15 +165,38 @@ class Call:
                 node.stack_trace = _OWN_FRAME.sub("", node.stack_trace)
         return exported
 
+    def _export(self, calls: int) -> torch.export.ExportedProgram:
+        dtypes = (str(getattr(leaf, "dtype", "")) for leaf in self._inputs.values())
+        float_type = torch.float64 if any(dtype.endswith("float64") for dtype in dtypes) else None
+        leaves = *self._inputs.values(), *self.state.values()
+        inputs = tuple([_to_tensor(leaf, float_type) for leaf in leaves] for _ in range(calls))
+        self.changed.clear()
+        return torch.export.export(_Flat(self._model, self._run), inputs, strict=False)
+
     def _run(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-        trees = substitute(self._examples, dict(zip(self._inputs, tensors, strict=True)))
+        trees = substitute(self._examples, dict(zip(self._inputs, tensors, strict=False)))
         keywords = {key: trees.pop(key) for key in self._keywords}
+        state = dict(zip(self.state, tensors[len(self._inputs) :], strict=True))
+        with self._noting_changes(), swap_state(self._model, state):
+            results, self.unflatten = _flatten_results(self._model(*trees.values(), **keywords))
+        if not (results or state or self._updated):
+            raise TilestackError("forward returns no tensor, and a program changes no argument")
+        return [*results, *state.values()]
+
+    @contextlib.contextmanager
+    def _noting_changes(self) -> Iterator[None]:
         before = _get_attributes(self._model)
-        results, self.unflatten = _flatten_results(self._model(*trees.values(), **keywords))
+        versions = [(slot, get_version(slot.tensor)) for slot in find_slots(self._model)]
+        yield
         for name, leaves in _get_attributes(self._model).items():
             if list(map(id, leaves)) != list(map(id, before.get(name, ()))):
                 self.changed.add(name)
-        return results
+        for slot, version in versions:
+            is_new_buffer = slot.name in self._buffers and slot.get() is not slot.tensor
+            if not slot.has_kept_type():
+                self._reshaped.add(slot.name)
+            elif is_new_buffer or get_version(slot.tensor) != version:
+                self._updated.add(slot.name)
 
     def _drop_mutations(self, exported: torch.export.ExportedProgram) -> None:
         """torch.export adds a result for each tensor that is changed in place."""
