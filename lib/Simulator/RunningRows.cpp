@@ -69,7 +69,8 @@ Error RowCollector::runPhase(uint32_t number, ArrayRef<RowCall> calls) {
     ExchangeRow &row = rows[index];
     int tile = toPhysical(row.tile);
     const RowCall &call = calls[tile];
-    if (call.outgoingBase != 0)
+    // A loop around the repeat only goes through the same bases again.
+    if (call.outgoingBase > (row.m6.empty() ? 0 : row.m6.back()))
       row.m6.push_back(call.outgoingBase);
     if (iteration == 0) {
       row.address = call.address;

@@ -342,7 +342,7 @@ def Mid_RepeatOp : Mid_Op<"repeat", [
     The body takes the carried values and, of each iterated operand, the member
     along its leading dimension. It yields the next carried values, and may read
     values from outside. Iterated operands are arguments or constants, perhaps
-    through views and casts. Repeats do not nest.
+    through views and casts. Repeats may nest.
 
     After those, the body may yield `collected` values. The op then has a further
     result for each of them and each iteration, which only the host can read.

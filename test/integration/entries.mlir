@@ -74,3 +74,29 @@ func.func @half(%x: tensor<1x16xf16>, %w3: !w {mid.name = "w3", mid.parameter}) 
   %y = linalg.matmul ins(%x, %half : tensor<1x16xf16>, tensor<16x32xf16>) outs(%zeros : !one) -> !one
   return %y : !one
 }
+
+// A filter lies padded, and with its taps in an order of the grid's own.
+func.func private @convolve(%x: tensor<?x24x8x8xf16>, %zeros: tensor<?x24x6x6xf16>) -> tensor<?x24x6x6xf16> {
+  %w = arith.constant dense_resource<filter> : tensor<24x24x3x3xf16>
+  %y = linalg.conv_2d_nchw_fchw ins(%x, %w : tensor<?x24x8x8xf16>, tensor<24x24x3x3xf16>)
+      outs(%zeros : tensor<?x24x6x6xf16>) -> tensor<?x24x6x6xf16>
+  return %y : tensor<?x24x6x6xf16>
+}
+
+func.func @image(%x: tensor<1x24x8x8xf16>) -> tensor<1x24x6x6xf16> {
+  %any = tensor.cast %x : tensor<1x24x8x8xf16> to tensor<?x24x8x8xf16>
+  %zeros = arith.constant dense<0.0> : tensor<1x24x6x6xf16>
+  %start = tensor.cast %zeros : tensor<1x24x6x6xf16> to tensor<?x24x6x6xf16>
+  %h = call @convolve(%any, %start) : (tensor<?x24x8x8xf16>, tensor<?x24x6x6xf16>) -> tensor<?x24x6x6xf16>
+  %y = tensor.cast %h : tensor<?x24x6x6xf16> to tensor<1x24x6x6xf16>
+  return %y : tensor<1x24x6x6xf16>
+}
+
+func.func @images(%x: tensor<5x24x8x8xf16>) -> tensor<5x24x6x6xf16> {
+  %any = tensor.cast %x : tensor<5x24x8x8xf16> to tensor<?x24x8x8xf16>
+  %zeros = arith.constant dense<0.0> : tensor<5x24x6x6xf16>
+  %start = tensor.cast %zeros : tensor<5x24x6x6xf16> to tensor<?x24x6x6xf16>
+  %h = call @convolve(%any, %start) : (tensor<?x24x8x8xf16>, tensor<?x24x6x6xf16>) -> tensor<?x24x6x6xf16>
+  %y = tensor.cast %h : tensor<?x24x6x6xf16> to tensor<5x24x6x6xf16>
+  return %y : tensor<5x24x6x6xf16>
+}

@@ -8,7 +8,7 @@
 // DEFINE:   && %python -c "import json; a, b = (json.load(open(f)) for f in ('%t.json', '%t.run.json')); assert a['predicted_cycles'] == b['cycles']" \
 // DEFINE:   && tile-compile %s --entry %{entry} --tiles 5 --emit=exchange -o - | FileCheck %s --check-prefix=%{entry}
 
-!x = tensor<4x16xf32>
+!x = tensor<96x16xf32>
 !w = tensor<16x16xf32>
 
 func.func private @layer(%x: !x, %w: !w) -> !x {
@@ -20,6 +20,9 @@ func.func private @layer(%x: !x, %w: !w) -> !x {
 // Both loops have members, and the inner one reads the outer one's.
 // REDEFINE: %{entry} = members
 // RUN: %{run}
+// RUN: tile-compile %s --entry members,layers --tiles 8 --emit=exchange-json -o %t.problem.json
+// RUN: tile-compile %s --entry members,layers --tiles 8 --emit=rows-json -o %t.rows.json
+// RUN: grep -q m6 %t.rows.json && tile-run %t.rows.json --problem %t.problem.json
 // members-DAG: parameter members 3
 // members-DAG: parameter members 4
 // members:     exchange.repeat 3 {

@@ -161,3 +161,55 @@ std::optional<Strides> tile::invert(const Strides &order) {
                                     });
   return isDense && digits.offset == 0 ? std::optional(inverse) : std::nullopt;
 }
+
+/// Appends to `inverse` what undoes `step`, whose source has the given shape.
+/// What the step leaves out comes back as padding.
+static bool appendInverse(View &inverse, ViewStep step,
+                          ArrayRef<int64_t> source) {
+  if (step.kind == ViewStep::Kind::Reshape) {
+    inverse.reshape(source);
+    return true;
+  }
+  // The step must be a permutation of the box that it reaches.
+  Shape padded;
+  Index corner;
+  for (LinearIndex &index : step.indices) {
+    auto [least, most] = index.getRange(step.shape);
+    index.offset -= least;
+    corner.push_back(-least);
+    padded.push_back(most - least + 1);
+  }
+  if (getNumElements(padded) != getNumElements(step.shape))
+    return false;
+  std::optional<Strides> order = View(padded).append(step).getStrides();
+  std::optional<Strides> undone = order ? invert(*order) : std::nullopt;
+  if (undone)
+    inverse.read(*undone, padded).slice(corner, source);
+  return undone.has_value();
+}
+
+/// Whether some element does come from outside the source.
+static bool pads(View view) {
+  int64_t size = getNumElements(view.getShape());
+  view.reshape(size);
+  Line traced;
+  for (Line rest{{0}, {1}, size}; rest.length > 0;
+       rest.dropFront(traced.length))
+    if (!view.traceToSource(traced = rest))
+      return true;
+  return false;
+}
+
+std::optional<View> tile::invert(const View &view) {
+  View inverse(view.getShape());
+  ArrayRef<ViewStep> steps = view.getSteps();
+  for (; !steps.empty(); steps = steps.drop_back())
+    if (!appendInverse(inverse, steps.back(),
+                       steps.size() > 1 ? ArrayRef(steps.end()[-2].shape)
+                                        : view.getSourceShape()))
+      return std::nullopt;
+  // A step may have left out only what an earlier one added.
+  if (inverse.mayPad() && pads(inverse))
+    return std::nullopt;
+  return inverse;
+}

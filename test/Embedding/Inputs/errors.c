@@ -63,6 +63,11 @@ static void checkProgram(TileProgram *program) {
   // CHECK-NEXT: 1 input, 1 result
   printf("%zu input, %zu result\n", tileProgramGetNumInputs(program),
          tileProgramGetNumResults(program));
+  // CHECK-NEXT: 0 entry points, no name
+  printf("%zu entry points, %s name\n", tileProgramGetNumEntries(program),
+         tileProgramGetEntryName(program, 0) ? "a" : "no");
+  // CHECK-NEXT: the model was compiled with only one entry point
+  show(tileProgramSelectEntry(program, "add"));
   TileTensorInfo info;
   // CHECK-NEXT: index 1 is out of range: there are 1
   show(tileProgramDescribeResult(program, 1, &info));

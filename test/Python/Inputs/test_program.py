@@ -43,7 +43,8 @@ func.func @add(%x: !t, %w: !t {mid.name = "w", mid.parameter}) -> !t {
   %sum = arith.addi %x, %w : !t
   return %sum : !t
 }
-func.func @both(%w: !t {mid.name = "w", mid.parameter}, %x: !t, %v: !t {mid.parameter}) -> (!t, !t) {
+func.func @both(%w: !t {mid.name = "w", mid.parameter}, %x: !t, %v: !t {mid.parameter})
+    -> (!t, !t) {
   %product = arith.muli %x, %w : !t
   %difference = arith.subi %x, %v : !t
   return %product, %difference : !t, !t

@@ -53,6 +53,13 @@ for entry, cycles in predicted.items():
     assert call(entry, "--timing-only")["cycles"] == cycles, entry
     assert reports[entry]["entry"] == entry
     assert reports[entry]["cycles"] == cycles or entry == "generate", entry
+# A profile shows the phases of its own entry point, by their names.
+call("generate", "--timing-only", "--profile=trace.json")
+events = json.loads(Path("trace.json").read_text())["traceEvents"]
+phases = json.loads(Path("c.json").read_text())["phases"]
+own = [phase["name"] for phase in phases if phase["entry"] == "generate"]
+assert [phase["name"] for phase in reports["generate"]["phases"]] == own
+assert set(own) <= {event["name"] for event in events}
 assert reports["generate"]["cycles"] > 2.5 * predicted["step"]
 # All three iterate over the step's own weights, and the step moves none of them.
 assert reports["step"]["parameter_bytes"] < 1.05 * alone["parameter_bytes"]
@@ -72,3 +79,11 @@ for entry in compile("half,prefill", "--tiles=4"):
 for scales in ["--fp8-scale=-6"], ["--calibrate=prefill.npz", "--weights=weights.npz"]:
     for entry in compile("prefill,step", "--tiles=4", "--precision=fp8", *scales):
         assert check(entry)["parameter_bytes"] < 0.6 * alone["parameter_bytes"], scales
+
+run("tile-compile", MODEL, "--entry=image", "--tiles=8", "-o", "p.ipuexe")
+alone = call("image", "--random-inputs", "--check", MODEL)
+predicted = compile("images,image", "--tiles=8")
+assert predicted["image"] < 1.05 * alone["cycles"], (predicted, alone["cycles"])
+for entry in predicted:
+    report = call(entry, "--random-inputs", "--check", MODEL)
+    assert report["parameter_bytes"] == alone["parameter_bytes"]

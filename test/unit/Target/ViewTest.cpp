@@ -2,6 +2,7 @@
 
 #include "tile/Target/Layout/View.h"
 #include "tile/Target/Layout/Batches.h"
+#include "tile/Target/Layout/Permutations.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -122,6 +123,30 @@ TEST_F(ViewTest, SimplifyingKeepsEveryElement) {
                   expected[at - at % places[run + 1] + at % places[run]]);
   }
   EXPECT_GT(merged, 100);
+}
+
+TEST_F(ViewTest, AnInverseGivesBackEveryElement) {
+  int padded = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    View view(pickReshape(12 * pick(1, 4)).shape);
+    for (int64_t steps = pick(1, 3); steps > 0; --steps)
+      view.append(pick(0, 1) ? pickReshape(getNumElements(view.getShape()))
+                             : pickLinear(view.getShape()));
+    std::optional<View> inverse = invert(view);
+    if (!inverse)
+      continue;
+    ASSERT_EQ(inverse->getShape(), view.getSourceShape());
+    Positions stored = readThrough(view), found = readThrough(*inverse);
+    for (auto [wanted, position] : llvm::enumerate(found))
+      ASSERT_EQ(stored.at(position), int64_t(wanted)) << trial;
+    padded += view.mayPad();
+  }
+  EXPECT_GT(padded, 50);
+
+  View trimmed({3, 2});
+  trimmed.slice({0, 0}, {3, 4}).reshape(12).slice(0, 10);
+  EXPECT_TRUE(invert(trimmed));
+  EXPECT_FALSE(invert(trimmed.slice(0, 9)));
 }
 
 /// The positions of the slices from `first` on, in a tensor of `size` elements.

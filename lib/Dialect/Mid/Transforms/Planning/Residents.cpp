@@ -104,16 +104,10 @@ static View getStoredView(UploadOp upload) {
 static std::optional<View> findWithin(const View &stored, const View &wanted) {
   if (stored == wanted)
     return View(stored.getShape());
-  std::optional<Strides> order = View(stored).simplify().getStrides();
-  if (!order || order->size() != getNumElements(stored.getSourceShape()))
-    return std::nullopt;
-  std::optional<Strides> inverse = invert(*order);
-  if (!inverse)
-    return std::nullopt;
-  return View(stored.getShape())
-      .read(*inverse, stored.getSourceShape())
-      .append(wanted)
-      .simplify();
+  std::optional<View> inverse = invert(stored);
+  if (inverse)
+    inverse->append(wanted).simplify();
+  return inverse;
 }
 
 std::optional<Residents::Place>
