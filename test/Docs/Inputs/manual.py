@@ -259,7 +259,7 @@ def main():
     arguments = parser.parse_args()
     # The code blocks of docs/reference are grammars.
     pattern = "docs/**/*.md" if arguments.check == "links" else "docs/*.md"
-    manual = [ROOT / "README.md", *sorted(ROOT.glob(pattern))]
+    manual = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob(pattern))]
     pages = [arguments.page] if arguments.page else manual
     if arguments.check == "links":
         faults = [(page, *fault) for page in pages for fault in check_links(page)]
