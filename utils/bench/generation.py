@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
 """Generates 20 greedy tokens after three prompts, in F16, and compares them with PyTorch's in F32.
 
-It needs a Python with Tilestack's extra `text`. Peak memory is that of the process and its
-compiler, so each run takes one model.
+It needs a Python with Tilestack's extra `text`. Each run takes one model to measure its memory.
 """
 
 import argparse
+import contextlib
+import resource
+import threading
 import time
+from pathlib import Path
 from typing import Any
 
 import tilestack
@@ -16,7 +19,6 @@ from harness import (
     print_header,
     print_row,
     read_cpu_seconds,
-    read_peak_megabytes,
 )
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -30,6 +32,21 @@ PROMPTS = (
     "between the two is",
 )
 TOKENS = 20
+
+
+class MemoryWatch(threading.Thread):
+    """Adds the compiler's process to this one. Its own record would start from ours."""
+
+    peak_megabytes = 0.0
+
+    def run(self) -> None:
+        while True:
+            with contextlib.suppress(OSError):
+                lists = Path("/proc/self/task").glob("*/children")
+                processes = ["self", *(pid for path in lists for pid in path.read_text().split())]
+                pages = sum(int(Path(f"/proc/{p}/statm").read_text().split()[1]) for p in processes)
+                self.peak_megabytes = max(self.peak_megabytes, pages * resource.getpagesize() / 1e6)
+            time.sleep(0.1)
 
 
 def encode(tokenizer: Any, text: str) -> list[int]:
@@ -65,6 +82,8 @@ def main() -> None:
         AutoTokenizer.from_pretrained(name),
     )
 
+    watch = MemoryWatch(daemon=True)
+    watch.start()
     start, cpu_start = time.perf_counter(), read_cpu_seconds()
     generator = tilestack.TextGenerator(model, context=512, precision="f16")
     seconds, cpu_seconds = time.perf_counter() - start, read_cpu_seconds() - cpu_start
@@ -72,7 +91,7 @@ def main() -> None:
     passes = sum(generator.program.compile_report["seconds"].values())
     print(
         f"{name} compiled in {seconds:.0f} s ({cpu_seconds:.0f} CPU s; {passes:.0f} s in passes) "
-        f"and {read_peak_megabytes():,.0f} MB. A yardstick is {measure_yardstick()} s.\n"
+        f"and {watch.peak_megabytes:,.0f} MB. A yardstick is {measure_yardstick()} s.\n"
     )
 
     model.float().requires_grad_(False)
@@ -103,6 +122,7 @@ def main() -> None:
         generator.generate(encode(tokenizer, PROMPTS[0]), 9, end_tokens=[], **options)
         costs = (generator.report[f"{key}_per_token"] for key in ("cycles", "host_bytes"))
         print_row(label, *map(round, costs), generator.report["host_steps_per_token"])
+    print(f"\nThe whole run took at most {watch.peak_megabytes:,.0f} MB.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Generates text with a causal language model whose cache stays on the card."""
 
+import gc
 import math
 import operator
 from collections import Counter
@@ -114,6 +115,8 @@ class TextGenerator:
         self._vocabulary = causal.get_vocabulary(model)
         self.end_tokens = [token for token in _get_end_tokens(model) if token < self._vocabulary]
         source = causal.export(model, self._sizes, is_narrowed=precision == "f16")
+        # The traced graphs form cycles, which hold on to the weights in F32.
+        gc.collect()
         self.program = compile(source, entry=causal.ENTRIES, precision=precision, **options)
         self._lock = create_lock()
         self._latest: _Generation | None = None

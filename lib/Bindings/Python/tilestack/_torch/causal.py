@@ -177,8 +177,7 @@ def get_vocabulary(model: Any) -> int:
     return int(model.get_input_embeddings().weight.shape[0])
 
 
-def export(model: torch.nn.Module, sizes: Sizes, is_narrowed: bool) -> Source:
-    model = _copy_in_f32(model)
+def _lower(model: torch.nn.Module, sizes: Sizes, is_narrowed: bool) -> Lowering:
     reader = _Reader(model, sizes)
     state = reader.make_state(torch.float16 if is_narrowed else torch.float32)
     (logits, *cached), names, number = state.values(), list(state), _make_integers()
@@ -208,4 +207,12 @@ def export(model: torch.nn.Module, sizes: Sizes, is_narrowed: bool) -> Source:
     prefill = Entry(functions["prefill"], ["tokens", "start", "last"], names[1:], names)
     draw = Entry(functions["sample"], ["temperature", "top_k", "draws"], ["logits"], [])
     finish_entries([prefill, decode, draw], state)
-    return Source(lowering.print(), type(model).__name__, constants=lowering.weights)
+    return lowering
+
+
+def export(model: torch.nn.Module, sizes: Sizes, is_narrowed: bool) -> Source:
+    """The weights are left out, and later uploaded one by one, which copies them least."""
+    lowering = _lower(_copy_in_f32(model), sizes, is_narrowed)
+    own = dict(itertools.chain(model.named_parameters(), model.named_buffers()))
+    weights = {key: own.get(key, tensor) for key, tensor in lowering.weights.items()}
+    return Source(lowering.print(), type(model).__name__, weights=weights)
