@@ -108,8 +108,9 @@ Walks::Walks(const RowUpdate &update)
   whole[kMatrices] = shard.padded[1] * shard.padded[2] * bytes;
   part[kRows] = shard.padded[2] * bytes;
   part[kMatrices] = update.count * part[kRows];
+  positions[kRows] = sizeof(int32_t);
   positions[kMatrices] =
-      update.hasOwnPositions * update.count * sizeof(int32_t);
+      update.hasOwnPositions * update.count * positions[kRows];
   whole[kUnits] = part[kUnits] = bytes;
   for (const StorageLoop &loop : llvm::reverse(shard.loops)) {
     if (loop.dim == 1)
@@ -186,8 +187,13 @@ planner::Call tile::getUpdateCall(const RowUpdate &update,
   WorkBlock all = getWholeBlock(update, walks);
   WorkTable best = deal(all, walks, kMatrices, 1);
   // Rows that meet must keep their order, and no two workers may share a word.
-  for (Loop cut : {kMatrices, kRuns, kUnits})
-    if (walks.whole[cut] % sizeof(int32_t) == 0)
+  auto mayCut = [&](Loop cut) {
+    return cut == kRows
+               ? update.areDistinct && all[kRowStep] % sizeof(int32_t) == 0
+               : walks.whole[cut] % sizeof(int32_t) == 0;
+  };
+  for (Loop cut : {kMatrices, kRows, kRuns, kUnits})
+    if (mayCut(cut))
       if (WorkTable table = deal(all, walks, cut, kNumWorkers);
           kernel.cycles.evaluate(table) < kernel.cycles.evaluate(best))
         best = std::move(table);

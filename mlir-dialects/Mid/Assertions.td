@@ -19,6 +19,6 @@ def PruneAssertionsPass : Pass<"mid-prune-assertions", "::mlir::func::FuncOp"> {
     An argument or an elided constant gets a `mid.index_bound` if the flat form
     asserts of each of its elements that it is below one number, as unsigned. The
     host checks that bound. Then each assertion goes that the ranges of integers
-    prove, or that follows from positions alone. One that is sure to fail is an error.
+    prove, or that follows from positions alone, or that its block has made before. One that is sure to fail is an error.
   }];
 }

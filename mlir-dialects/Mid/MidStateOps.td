@@ -88,9 +88,10 @@ def Mid_StoreAtOp : Mid_AccessOp<"store_at", [MemoryEffects<[MemWrite]>]> {
     ```
   }];
   let arguments = (ins Mid_Tensor:$part, Mid_TensorOf<[I32]>:$positions,
-                       FlatSymbolRefArrayAttr:$globals, TypeAttrOf<Mid_Tensor>:$type);
+                       FlatSymbolRefArrayAttr:$globals, TypeAttrOf<Mid_Tensor>:$type,
+                       UnitAttr:$distinct);
   let assemblyFormat = [{
-    $part `at` $positions `to` $globals attr-dict
+    $part `at` (`distinct` $distinct^)? $positions `to` $globals attr-dict
     `:` type($part) `,` type($positions) `into` $type
   }];
   let extraClassDeclaration = [{
@@ -104,7 +105,8 @@ def Mid_UpdateOp : Mid_Op<"update", [Pure, AllTypesMatch<["whole", "result"]>]> 
   let description = [{
     The whole is `[B, S, C]`, the part `[B, N, C]`, and the positions `[B, N, 1]` or
     `[1, N, 1]`. Row `n` of each matrix of the part replaces the row at position `n`, in
-    order. A position outside the matrix changes nothing.
+    order. A position outside the matrix changes nothing. If those inside are `distinct`,
+    the workers of a tile can share them out.
 
     Each tile gets all rows that might be its own, and compares their positions with its
     range. The whole is not copied if nothing reads it afterwards.
@@ -114,10 +116,11 @@ def Mid_UpdateOp : Mid_Op<"update", [Pure, AllTypesMatch<["whole", "result"]>]> 
         : tensor<3x1x64xf16>, tensor<1x1x1xi32> into tensor<3x512x64xf16>
     ```
   }];
-  let arguments = (ins Mid_Tensor:$whole, Mid_Tensor:$part, Mid_TensorOf<[I32]>:$positions);
+  let arguments = (ins Mid_Tensor:$whole, Mid_Tensor:$part, Mid_TensorOf<[I32]>:$positions,
+                       UnitAttr:$distinct);
   let results = (outs Mid_Tensor:$result);
   let assemblyFormat = [{
-    $part `at` $positions `into` $whole attr-dict
+    $part `at` (`distinct` $distinct^)? $positions `into` $whole attr-dict
     `:` type($part) `,` type($positions) `into` type($whole)
   }];
   let hasCanonicalizer = 1;

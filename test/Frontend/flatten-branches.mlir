@@ -58,3 +58,21 @@ func.func @loop(%flag: i1, %more: i1) {
   }
   return
 }
+
+// A store that is skipped writes the old value, and F16 that is loaded is hidden.
+// CHECK-LABEL: @state
+// CHECK: %[[LOADED:.*]] = mid.load [@held]
+// CHECK: %[[HIDDEN:.*]] = arith.select %arg0, %[[LOADED]], %cst
+// CHECK: %[[TWICE:.*]] = arith.addf %[[HIDDEN]], %[[HIDDEN]]
+// CHECK: %[[OLD:.*]] = mid.load [@held]
+// CHECK: %[[CHOSEN:.*]] = arith.select %arg0, %[[TWICE]], %[[OLD]]
+// CHECK: mid.store %[[CHOSEN]] to [@held]
+mid.global @held : tensor<4xf16>
+func.func @state(%taken: i1) {
+  scf.if %taken {
+    %old = mid.load [@held] : tensor<4xf16>
+    %twice = arith.addf %old, %old : tensor<4xf16>
+    mid.store %twice to [@held] : tensor<4xf16>
+  }
+  return
+}

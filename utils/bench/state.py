@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import print_header, print_row, run_tool
 
+Sizes = tuple[int, ...]
 TRIPS = 1000
 UPDATE = "%new = tensor.insert_slice %rows into %old[0, 0, %at, 0] SIZES : !rows into !cache"
 LOOKUP = "%found = tensor.extract_slice %old[0, 0, %at, 0] SIZES : !cache to !rows"
@@ -33,7 +34,8 @@ BODIES = {
 }
 
 
-def measure(kind: str, heads: int, context: int, depth: int, positions: int) -> int:
+def measure(kind: str, sizes: Sizes, positions: int, tiles: int) -> int:
+    heads, context, depth = sizes
     text = f"""!cache = tensor<1x{heads}x{context}x{depth}xf16>
       !rows = tensor<1x{heads}x{positions}x{depth}xf16>
       ml_program.global private mutable @cache : !cache
@@ -44,20 +46,30 @@ def measure(kind: str, heads: int, context: int, depth: int, positions: int) -> 
       }}""".replace("SIZES", f"{[1, heads, positions, depth]} [1, 1, 1, 1]")
     with tempfile.TemporaryDirectory() as folder:
         (model := Path(folder, "model.mlir")).write_text(text)
-        report, _ = run_tool("tile-compile", model, "-o", Path(folder, "model.ipuexe"))
+        report, _ = run_tool(
+            "tile-compile", model, "-o", Path(folder, "model.ipuexe"), f"--tiles={tiles}"
+        )
     return int(report["predicted_cycles"])
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiles", type=int, default=1472, help="how many to use (1472)")
+    parser.add_argument(
+        "--cache",
+        action="append",
+        type=lambda text: tuple(map(int, text.split(","))),
+        help="heads,context,depth; may be repeated",
+    )
+    options = parser.parse_args()
     print_header(["F16 cache"], ["Update", "Update of 64", "Lookup", "A trip of both"])
-    for sizes in [(3, 512, 64), (8, 4096, 128), (8, 65536, 128)]:
+    for sizes in options.cache or [(3, 512, 64), (8, 4096, 128), (8, 65536, 128)]:
         print_row(
             " × ".join(f"{size:,}" for size in (1, *sizes)),
-            measure("update", *sizes, 1),
-            measure("update", *sizes, 64),
-            measure("lookup", *sizes, 1),
-            measure("loop", *sizes, 1) // TRIPS,
+            measure("update", sizes, 1, options.tiles),
+            measure("update", sizes, 64, options.tiles),
+            measure("lookup", sizes, 1, options.tiles),
+            measure("loop", sizes, 1, options.tiles) // TRIPS,
         )
 
 

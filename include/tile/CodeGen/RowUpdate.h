@@ -17,6 +17,8 @@ struct RowUpdate {
   int64_t count;
   /// Whether each matrix has positions of its own.
   bool hasOwnPositions;
+  /// Whether no two rows go to one place, so that their order is free.
+  bool areDistinct;
 };
 
 } // namespace tile

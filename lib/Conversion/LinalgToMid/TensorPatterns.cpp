@@ -145,11 +145,15 @@ static Value update(Target target, Value part, Value whole,
   }
   int64_t outer = getNumElements(shape.take_front(begin)),
           inner = getNumElements(shape.drop_front(end));
+  bool isDistinct = count > 1 && llvm::all_of(strides, [](OpFoldResult stride) {
+                      return getConstantIntValue(stride).value_or(0) != 0;
+                    });
   whole = flat.reshape(whole, {outer, target.size() / outer / inner, inner});
   part = flat.reshape(part, {outer, count, inner});
   return mid::UpdateOp::create(
       flat.builder, flat.location, whole, part,
-      flat.get(positions, {1, count, 1}, flat.builder.getI32Type()));
+      flat.get(positions, {1, count, 1}, flat.builder.getI32Type()),
+      isDistinct);
 }
 
 /// The tensor that the body of a tensor.generate or tensor.pad gives.

@@ -83,3 +83,18 @@ func.func @bias_before_activation(%x: !x, %w: !x {mid.parameter}) -> !x {
   %y = mid.gemm %gated, %x : !x, !x -> !x
   return %y : !x
 }
+
+// State is checked as the host or a store writes it, and not in each call.
+// CHECK-LABEL: @from_state
+// CHECK:       mid.cast {{.*}} {mid.finite}
+// CHECK:       %[[HELD:.*]] = mid.load [@held] {mid.finite}
+// CHECK-NEXT:  mid.gemm %[[HELD]], %[[HELD]]
+mid.global @held : !x
+func.func @from_state(%x: !wide) -> !x {
+  %square = mid.gemm %x, %x : !wide, !wide -> !wide
+  %half = mid.cast %square : !wide -> !x
+  mid.store %half to [@held] : !x
+  %held = mid.load [@held] : !x
+  %y = mid.gemm %held, %held : !x, !x -> !x
+  return %y : !x
+}

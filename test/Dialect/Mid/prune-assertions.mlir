@@ -90,3 +90,14 @@ func.func @last_position() {
   mid.assert %inside, "outside" : tensor<8xi1>
   return
 }
+
+// -----
+
+// CHECK-LABEL: @repeated
+// CHECK-NEXT:  mid.assert %arg0, "same"
+// CHECK-NEXT:  return
+func.func @repeated(%holds: tensor<8xi1>) {
+  mid.assert %holds, "same" : tensor<8xi1>
+  mid.assert %holds, "same" : tensor<8xi1>
+  return
+}

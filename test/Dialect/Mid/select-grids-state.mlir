@@ -1,10 +1,13 @@
 // RUN: tile-opt %s --split-input-file --verify-diagnostics --mid-select-grids='tiles=4 finalists=1' \
-// RUN:   | FileCheck %s
+// RUN:   --convert-mid-to-exchange | FileCheck %s
 
 // The cache lies as the GEMM reads it, though that is through a transposition.
-// CHECK-LABEL: @in_place
-// CHECK: mid.store_at {{.*}} into tensor<2x512x32xf16, #[[HELD:.*]]>
-// CHECK: mid.load [@keys] : tensor<2x512x32xf16, #[[HELD]]>
+// CHECK-LABEL: func @in_place
+// CHECK-NOT: from {{.*}} %state
+// CHECK:     @update_{{[0-9]+}}(%state size
+// CHECK-NOT: from {{.*}} %state
+// CHECK:     @gemm_{{.*}} %state
+// CHECK-NOT: from {{.*}} %state
 mid.global @keys : tensor<2x512x32xf16>
 func.func @in_place(%x: tensor<2x1x32xf16>, %at: tensor<1x1x1xi32>) -> tensor<2x1x512xf16> {
   mid.store_at %x at %at to [@keys] : tensor<2x1x32xf16>, tensor<1x1x1xi32> into tensor<2x512x32xf16>

@@ -14,8 +14,8 @@ func.func @ops(%row: tensor<2x1x4xf16>, %at: tensor<1x1x1xi32>) {
   // CHECK: mid.store %[[NEW]] to [@b] : tensor<2x8x4xf16>
   mid.store %new to [@b] : tensor<2x8x4xf16>
   %same = mid.repeat 2 carried(%h = %row : tensor<2x1x4xf16>) {
-    // CHECK: mid.store_at %{{.*}} at %arg1 to [@a, @b] : tensor<2x1x4xf16>, tensor<1x1x1xi32> into tensor<2x8x4xf16>
-    mid.store_at %h at %at to [@a, @b] : tensor<2x1x4xf16>, tensor<1x1x1xi32> into tensor<2x8x4xf16>
+    // CHECK: mid.store_at %{{.*}} at distinct %arg1 to [@a, @b] : tensor<2x1x4xf16>, tensor<1x1x1xi32> into tensor<2x8x4xf16>
+    mid.store_at %h at distinct %at to [@a, @b] : tensor<2x1x4xf16>, tensor<1x1x1xi32> into tensor<2x8x4xf16>
     mid.yield %h : tensor<2x1x4xf16>
   }
   return

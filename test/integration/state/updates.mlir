@@ -7,20 +7,23 @@
 !table = tensor<3x200x6xf32>
 !row = tensor<3x1x6xf32>
 func.func @main(%start: !table, %x: !row, %flag: tensor<i1>, %at: tensor<2xi32>,
-                %rows: tensor<3x4xi32>, %parts: tensor<3x4x6xf32>)
-    -> (!table, !table, !table, !table, !table, tensor<200xi16>) {
+                %rows: tensor<3x4xi32>, %parts: tensor<3x4x6xf32>, %many: tensor<16x1xi32>)
+    -> (!table, !table, !table, !table, !table, !table, tensor<200xi16>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c200 = arith.constant 200 : index
   %none = arith.constant dense<0> : tensor<200xi16>
   %table = math.sin %start : !table
 
-  // Each trip reads the row before its own, and writes one element of a list.
+  // Each trip reads the row before its own and one of another table,
+  // and writes one element of a list.
   %filled:2 = scf.for %i = %c1 to %c200 step %c1 iter_args(%t = %table, %list = %none)
       -> (!table, tensor<200xi16>) {
     %before = arith.subi %i, %c1 : index
     %last = tensor.extract_slice %t[0, %before, 0] [3, 1, 6] [1, 1, 1] : !table to !row
-    %sum = arith.addf %last, %x : !row
+    %mirrored = arith.xori %i, %c1 : index
+    %own = tensor.extract_slice %table[0, %mirrored, 0] [3, 1, 6] [1, 1, 1] : !table to !row
+    %sum = arith.addf %last, %own : !row
     %next = tensor.insert_slice %sum into %t[0, %i, 0] [3, 1, 6] [1, 1, 1] : !row into !table
     %number = arith.index_cast %i : index to i16
     %longer = tensor.insert %number into %list[%before] : tensor<200xi16>
@@ -52,6 +55,15 @@ func.func @main(%start: !table, %x: !row, %flag: tensor<i1>, %at: tensor<2xi32>,
   ^bb0(%old: tensor<f32>, %new: tensor<f32>):
     "stablehlo.return"(%new) : (tensor<f32>) -> ()
   }) : (!table, tensor<3x4xi32>, tensor<3x4x6xf32>) -> !table
-  return %filled#0, %table, %boxed, %chosen, %scattered, %filled#1
-      : !table, !table, !table, !table, !table, tensor<200xi16>
+
+  // So many positions are shared among the workers, and the last of equal ones still wins.
+  %sixteen = tensor.extract_slice %table[0, 9, 0] [3, 16, 6] [1, 1, 1] : !table to tensor<3x16x6xf32>
+  %crowded = "stablehlo.scatter"(%start, %many, %sixteen) <{scatter_dimension_numbers =
+      #stablehlo.scatter<update_window_dims = [0, 2], inserted_window_dims = [1],
+      scatter_dims_to_operand_dims = [1], index_vector_dim = 1>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    "stablehlo.return"(%new) : (tensor<f32>) -> ()
+  }) : (!table, tensor<16x1xi32>, tensor<3x16x6xf32>) -> !table
+  return %filled#0, %table, %boxed, %chosen, %scattered, %crowded, %filled#1
+      : !table, !table, !table, !table, !table, !table, tensor<200xi16>
 }

@@ -3,6 +3,7 @@ add_tile_unit_test(PlannerTests
   MovementTest.cpp
   RecordingLibrary.cpp
   SearchTest.cpp
+  ViewedLayoutsTest.cpp
 
   LINK
   TilePlanner

@@ -207,9 +207,9 @@ static LogicalResult guardPositions(arith::SelectOp op,
           flat.select(condition.takeFront(1).stretch(positions.size()),
                       holds ? positions : nowhere, holds ? nowhere : positions);
       Value whole = flat.reshape(base, update.getType().getShape());
-      base =
-          UpdateOp::create(rewriter, update.getLoc(), whole, update.getPart(),
-                           flat.getLike(guarded, update.getPositions()));
+      base = UpdateOp::create(
+          rewriter, update.getLoc(), whole, update.getPart(),
+          flat.getLike(guarded, update.getPositions()), update.getDistinct());
     }
     rewriter.replaceOp(op, flat.reshape(base, getShapeOf(op)));
     return success();

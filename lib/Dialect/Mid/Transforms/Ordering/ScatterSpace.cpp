@@ -141,6 +141,20 @@ Value ScatterSpace::insertBox(Value contents, Value input) const {
   return flat.choose(inside, placed, flat.reshape(input, size));
 }
 
+/// Moves outside each of the `positions` that comes again in its run of
+/// `count`.
+static Value dropOverwritten(LineBuilder &flat, Value positions,
+                             int64_t count) {
+  Shape pairs = {getSize(positions) / count, count, count};
+  Value isSame = flat.equal(flat.read(positions, {0, pairs, {count, 1, 0}}),
+                            flat.read(positions, {0, pairs, {count, 0, 1}}));
+  Value isLater = flat.less(flat.count(Strides::digit(pairs, 1)),
+                            flat.count(Strides::digit(pairs, 2)));
+  Value rivals =
+      flat.countTrue(flat.create<arith::AndIOp>(isSame, isLater), count);
+  return flat.orElse(flat.compare(eq, rivals, 0), positions, -1);
+}
+
 Value ScatterSpace::createUpdate(ScatterOp op) const {
   auto isCovered = [&](size_t dim) {
     return !spans[dim].isComputed && spans[dim].extent == inputShape[dim];
@@ -184,7 +198,14 @@ Value ScatterSpace::createUpdate(ScatterOp op) const {
       arrange(op.getUpdates().front(), updates, outer + listed + inner), shape);
   shape[1] = mid::getSize(input) / shape[0] / shape[2];
   Value whole = flat.reshape(input, shape);
-  return flat.create<UpdateOp>(whole, part,
-                               flat.reshape(flat.orElse(inside, positions, -1),
-                                            {size / count, count, 1}));
+  positions = flat.orElse(inside, positions, -1);
+  // Comparing them costs two phases, once for all caches that they are for.
+  constexpr int64_t kFewestToCompare = 16, kMostPairs = 1 << 16;
+  bool compares = !series.empty() && count >= kFewestToCompare &&
+                  size * count <= kMostPairs;
+  if (compares)
+    positions = dropOverwritten(flat, positions, count);
+  return flat.create<UpdateOp>(
+      whole, part, flat.reshape(positions, {size / count, count, 1}),
+      compares || (series.empty() && count > 1));
 }

@@ -3,6 +3,8 @@
 #include "Computations.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/Elements.h"
+#include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Planner/ReduceScatter.h"
 #include "tile/Planner/StepCalls.h"
 
@@ -121,6 +123,36 @@ static Signature getGatherSignature(const Partition &entries,
           {{table, type}, {indices, ScalarType::I32}}};
 }
 
+/// Whether `table` is state or is updated, and so takes its readers' layouts.
+static bool liesWhereRead(Value table) {
+  Value root = getOrigin(table).root;
+  return isa_and_present<LoadOp, UpdateOp>(root.getDefiningOp()) ||
+         (!isHostValue(root) &&
+          llvm::any_of(root.getUsers(), llvm::IsaPred<UpdateOp>));
+}
+
+/// Cuts the rows of the table into at most so many `blocks`. If the card holds
+/// it as a batch of matrices, as it does a cache, the blocks are boxes there
+/// too.
+static Partition dealEntries(GatherOp op, int64_t blocks, int tileStride) {
+  ArrayRef<int64_t> table = getShapeOf(op.getTable());
+  auto [root, view] = getOrigin(op.getTable());
+  ArrayRef<int64_t> held = view.getSourceShape();
+  if (isHostValue(root) || rearranges(view) || held.size() != 3 ||
+      held[2] % table[1] != 0)
+    return Partition::deal(table[0], blocks, 1, tileStride);
+  int64_t perMatrix = table[0] / held[0];
+  if (blocks < held[0])
+    return Partition::deal(table[0], blocks, perMatrix, tileStride);
+  Partition one = Partition::deal(perMatrix, blocks / held[0],
+                                  held[2] / table[1]),
+            all;
+  for (int64_t matrix = 0; matrix < held[0]; ++matrix)
+    llvm::append_range(all.extents, one.extents);
+  all.tiles = getStridedTiles(all.size(), tileStride);
+  return all;
+}
+
 namespace {
 struct PartialGatherRule {
   static std::optional<Signature> derive(PartialGatherOp op,
@@ -179,7 +211,7 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
 
     std::vector<Candidate> candidates;
     // The host writes narrow strips as quickly as wide ones.
-    bool travels = !context.arrivals[0];
+    bool travels = !context.arrivals[0] && !liesWhereRead(gather.getTable());
     SmallVector<int64_t, 4> units = {8, 4, 2};
     if (travels && table[1] > units.front())
       units.push_back(kWideStrip);
@@ -197,7 +229,7 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
                            : 1;
       for (int64_t blocks = std::min(groups, table[0]); blocks >= fewest;
            blocks /= 2)
-        add(gather, Partition::deal(table[0], blocks, 1, columns.size()),
+        add(gather, dealEntries(gather, blocks, columns.size()),
             Partition::deal(count, groups / blocks, 1, blocks * columns.size()),
             columns, context, candidates);
     }

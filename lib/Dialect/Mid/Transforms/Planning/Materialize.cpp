@@ -162,10 +162,16 @@ SmallVector<Value> Materializer::gather(Location location,
   // Routes that end together can share their last phases.
   for (size_t left = longest; left > 0; --left)
     for (auto [value, route, operand] : llvm::zip(values, routes, operands))
-      if (left <= route.steps.size())
-        value =
-            takeStep(location, value, route.steps[route.steps.size() - left],
-                     model.feeds[operand.node][operand.index].fp8Scale);
+      if (left <= route.steps.size()) {
+        const Feed &feed = model.feeds[operand.node][operand.index];
+        OpBuilder::InsertionGuard guard(builder);
+        if (feed.isHoisted)
+          builder.setInsertionPoint(
+              value.getParentBlock()->findAncestorOpInBlock(
+                  *builder.getBlock()->getParentOp()));
+        value = takeStep(location, value,
+                         route.steps[route.steps.size() - left], feed.fp8Scale);
+      }
   return values;
 }
 

@@ -111,6 +111,7 @@ private:
   ModelGraph model;
   int64_t executions = 1;
 
+  DenseMap<Block *, int64_t> blockExecutions;
   DenseSet<Operation *> needed;
   /// By what the host supplies, and into how many members that is cut.
   llvm::MapVector<std::pair<Value, int64_t>, SmallVector<Use, 1>> hostUses;
@@ -431,8 +432,14 @@ LogicalResult GraphBuilder::addOp(Plannable op) {
       getUses(op), [&](const Use &use) { return getFeed(use); });
   int node = addNode(Kind::Op, op->getResult(0));
   size_t firstEdge = model.graph.edges.size();
+  // A lookup in a loop must not move its whole table in each trip.
+  Value table = isa<GatherOp>(op) ? getOrigin(op->getOperand(0)).root : nullptr;
+  if (table && !isHostValue(table) && table.getParentBlock() != op->getBlock())
+    feeds.front().isHoisted = true;
   for (const Feed &feed : feeds)
-    connect(node, feed, executions);
+    connect(node, feed,
+            feed.isHoisted ? blockExecutions.at(table.getParentBlock())
+                           : executions);
   markEpilogue(node, firstEdge);
   for (OpResult result : op->getResults())
     ports[result] = {node, int(result.getResultNumber())};
@@ -572,6 +579,7 @@ LogicalResult GraphBuilder::addRepeat(RepeatOp repeat) {
 }
 
 LogicalResult GraphBuilder::addBlock(Block &block) {
+  blockExecutions[&block] = executions;
   for (Operation &op : block.without_terminator()) {
     if (auto assertion = dyn_cast<AssertOp>(op))
       addAssertion(assertion);
@@ -614,6 +622,7 @@ FailureOr<ModelGraph> GraphBuilder::build(Block &body) && {
   for (auto [result, whole] : llvm::zip(results, returned))
     if (!findIteration(result))
       addResult(result, getShapeOf(whole));
+  offerReadersLayouts(model, router, kernels);
   for (const StateNode &state : llvm::make_second_range(states))
     state.listCandidates(model.graph, router, kernels);
   return std::move(model);

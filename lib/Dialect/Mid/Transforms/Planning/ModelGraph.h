@@ -63,6 +63,8 @@ struct ModelGraph {
     mlir::Operation *iterator = nullptr;
     /// Whether it stands in for an upload, which another entry point has made.
     bool isResident = false;
+    /// Whether it is moved before the repeats that lie between it and the node.
+    bool isHoisted = false;
   };
 
   mlir::Block *body = nullptr;

@@ -2,12 +2,16 @@
 
 #include "StateModels.h"
 
+#include "ModelGraph.h"
 #include "Models.h"
 
 #include "tile/CodeGen/RowUpdate.h"
+#include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/Transforms/Updates.h"
 #include "tile/Planner/StepCalls.h"
 #include "tile/Planner/ViewedLayouts.h"
+
+#include "llvm/ADT/IntEqClasses.h"
 
 using namespace mlir;
 using namespace tile;
@@ -23,12 +27,15 @@ static ArrayRef<int64_t> getPositionsShape(Operation *op) {
   return getShapeOf(op->getOperands().back());
 }
 
+static bool isUpdatable(const Layout &layout) {
+  return layout.replicas.size() == 1 && llvm::isPowerOf2_32(layout.order.grain);
+}
+
 /// The forms of the part and of the positions. Each tile gets all that may be
 /// for its shard.
 static std::optional<SmallVector<Form, 3>>
 getUpdateForms(Operation *op, const Form &whole, int numTiles) {
-  if (whole.layout.replicas.size() > 1 ||
-      !llvm::isPowerOf2_32(whole.layout.order.grain))
+  if (!isUpdatable(whole.layout))
     return std::nullopt;
   ArrayRef<int64_t> listed = getPositionsShape(op);
   Shape shape = whole.layout.getShape();
@@ -56,9 +63,10 @@ Calls mid::getUpdateCalls(Operation *op, const Form &whole, const Shard &shard,
                           OpKernels &kernels) {
   ArrayRef<int64_t> listed = getPositionsShape(op);
   Calls calls;
-  kernels.getCompiler().appendCalls(
-      RowUpdate{shard, getByteSize(whole.type), listed[1], listed[0] > 1},
-      calls);
+  kernels.getCompiler().appendCalls(RowUpdate{shard, getByteSize(whole.type),
+                                              listed[1], listed[0] > 1,
+                                              op->hasAttr("distinct")},
+                                    calls);
   return calls;
 }
 
@@ -93,13 +101,120 @@ struct UpdateModel : Plannable::ExternalModel<UpdateModel, UpdateOp> {
     return {UpdateOp::create(
         builder, op->getLoc(),
         forgetPadding(builder, operands[0], *candidate.results[0]), operands[1],
-        operands[2])};
+        operands[2], cast<UpdateOp>(op).getDistinct())};
   }
 };
 } // namespace
 
 void mid::attachUpdateModels(MLIRContext &context) {
   UpdateOp::attachInterface<UpdateModel>(context);
+}
+
+//===----------------------------------------------------------------------===//
+// Readers
+//===----------------------------------------------------------------------===//
+
+static void addIfUsable(std::optional<Layout> layout, Router &router,
+                        SmallVectorImpl<Layout> &layouts) {
+  if (!layout)
+    return;
+  layout->replicas = {0};
+  if (isUpdatable(*layout) &&
+      !llvm::errorToBool(layout->verify(router.getNumTiles())))
+    layouts.push_back(std::move(*layout));
+}
+
+/// Adds the layouts in which the reader of `edge` would find its source in
+/// place.
+static void addWanted(const Graph &graph, const Edge &edge, Router &router,
+                      SmallVectorImpl<Layout> &layouts) {
+  for (const Candidate &reader : graph.nodes[edge.to.node].candidates) {
+    // A global may not have listed its operands yet.
+    if (edge.to.index >= std::ssize(reader.operands))
+      continue;
+    const Layout &wanted = reader.operands[edge.to.index]->layout;
+    const View *view = router.compose(edge.view, reader.getView(edge.to.index));
+    addIfUsable(view ? pullBack(wanted, *view) : wanted, router, layouts);
+  }
+}
+
+using Kind = ModelGraph::Subject::Kind;
+
+static UpdateOp findUpdate(const ModelGraph &model, int node) {
+  const ModelGraph::Subject &subject = model.subjects[node];
+  return subject.kind == Kind::Op ? subject.value.getDefiningOp<UpdateOp>()
+                                  : nullptr;
+}
+
+/// Whether `edge` leads from one version of a tensor to the next.
+static bool passesOn(const ModelGraph &model, const Edge &edge) {
+  auto isUpdateOr = [&](int node, ArrayRef<Kind> kinds) {
+    return findUpdate(model, node) ||
+           llvm::is_contained(kinds, model.subjects[node].kind);
+  };
+  return (!edge.view || !rearranges(*edge.view)) &&
+         isUpdateOr(edge.from.node, Kind::Carried) &&
+         isUpdateOr(edge.to.node,
+                    {Kind::Carried, Kind::Collected, Kind::Result}) &&
+         (!findUpdate(model, edge.to.node) || edge.to.index == 0);
+}
+
+/// Lets an update, or a node that only holds a tensor, take the `layouts`.
+static void offer(ModelGraph &model, int node, ArrayRef<Layout> layouts,
+                  Router &router, OpKernels &kernels) {
+  std::vector<Candidate> &candidates = model.graph.nodes[node].candidates;
+  const Candidate first = candidates.front();
+  SmallVector<Layout> reshaped;
+  for (const Layout &layout : layouts)
+    addIfUsable(reshapeLayout(layout, first.results[0]->layout.getShape()),
+                router, reshaped);
+  UpdateOp update = findUpdate(model, node);
+  for (const Layout &layout : reshaped) {
+    Form form{layout, first.results[0]->type};
+    if (update) {
+      Signature signature =
+          *UpdateRule::derive(update, layout, {router.getNumTiles()});
+      addCandidate(
+          signature,
+          getUpdateCalls(update, form, getLargestShard(layout), kernels),
+          router, candidates);
+    } else if (Candidate *added = addCandidate(
+                   {{form}, SmallVector<Form, 3>(first.operands.size(), form)},
+                   {}, router, candidates)) {
+      added->bytes = form.getBytes();
+      added->residentBytes = first.residentBytes / first.bytes * added->bytes;
+    }
+  }
+}
+
+void mid::offerReadersLayouts(ModelGraph &model, Router &router,
+                              OpKernels &kernels) {
+  constexpr size_t kMostOffers = 48;
+  const Graph &graph = model.graph;
+  llvm::IntEqClasses versions(graph.nodes.size());
+  for (const Edge &edge : graph.edges)
+    if (passesOn(model, edge))
+      versions.join(edge.from.node, edge.to.node);
+  DenseMap<unsigned, SmallVector<Layout>> wanted;
+  for (int node : llvm::seq<int>(graph.nodes.size()))
+    if (findUpdate(model, node))
+      wanted.try_emplace(versions.findLeader(node));
+
+  for (const Edge &edge : graph.edges) {
+    auto tensor = wanted.find(versions.findLeader(edge.from.node));
+    if (tensor == wanted.end() || passesOn(model, edge))
+      continue;
+    SmallVector<Layout> layouts;
+    addWanted(graph, edge, router, layouts);
+    for (Layout &layout : layouts)
+      if (tensor->second.size() < kMostOffers &&
+          !llvm::is_contained(tensor->second, layout))
+        tensor->second.push_back(std::move(layout));
+  }
+  for (int node : llvm::seq<int>(graph.nodes.size()))
+    if (auto tensor = wanted.find(versions.findLeader(node));
+        tensor != wanted.end())
+      offer(model, node, tensor->second, router, kernels);
 }
 
 //===----------------------------------------------------------------------===//
@@ -139,31 +254,14 @@ static SmallVector<Layout> getNeighbours(const Graph &graph, int node,
                                          ArrayRef<int64_t> shape,
                                          Router &router) {
   SmallVector<Layout> layouts;
-  auto add = [&](std::optional<Layout> layout) {
-    if (!layout)
-      return;
-    layout->replicas = {0};
-    // Another entry point may have to update it.
-    if (llvm::isPowerOf2_32(layout->order.grain) &&
-        !llvm::errorToBool(layout->verify(router.getNumTiles())))
-      layouts.push_back(std::move(*layout));
-  };
   for (const Edge &edge : graph.edges) {
     if (edge.from.node == node)
-      for (const Candidate &reader : graph.nodes[edge.to.node].candidates) {
-        // Another global may not have listed its operands yet.
-        if (edge.to.index >= std::ssize(reader.operands))
-          continue;
-        const Layout &wanted = reader.operands[edge.to.index]->layout;
-        const View *view =
-            router.compose(edge.view, reader.getView(edge.to.index));
-        add(view ? pullBack(wanted, *view) : wanted);
-      }
+      addWanted(graph, edge, router, layouts);
     if (edge.to.node == node)
       for (const Candidate &writer : graph.nodes[edge.from.node].candidates)
         if (const Layout &given = writer.results[edge.from.index]->layout;
             getNumElements(given.getShape()) == getNumElements(shape))
-          add(reshapeLayout(given, shape));
+          addIfUsable(reshapeLayout(given, shape), router, layouts);
   }
   return layouts;
 }

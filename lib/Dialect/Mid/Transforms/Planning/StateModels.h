@@ -8,7 +8,14 @@
 
 namespace tile::mid {
 
+struct ModelGraph;
+
 void attachUpdateModels(mlir::MLIRContext &context);
+
+/// Offers all versions of each tensor that is updated, from loop to result, the
+/// layouts that any of their readers want. It can then stay where it is.
+void offerReadersLayouts(ModelGraph &model, planner::Router &router,
+                         OpKernels &kernels);
 
 /// The node that holds a global, or the globals of a repeat's iterations. Its
 /// result is what loads give, and its operands are those of the stores. So one

@@ -68,10 +68,10 @@ static void retype(StateAccess access, RankedTensorType type) {
   ArrayRef<int64_t> shape = update.getHeldType().getShape();
   if (shape == type.getShape())
     rewriter.replaceOpWithNewOp<StoreAtOp>(update, part, update.getPositions(),
-                                           globals, type);
+                                           globals, type, update.getDistinct());
   else
     store(UpdateOp::create(rewriter, location, flat.reshape(load(), shape),
-                           part, update.getPositions()));
+                           part, update.getPositions(), update.getDistinct()));
 }
 
 namespace {

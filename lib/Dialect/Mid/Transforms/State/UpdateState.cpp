@@ -99,7 +99,8 @@ static void updateInPlace(func::FuncOp function) {
       auto update = version.getDefiningOp<UpdateOp>();
       rewriter.setInsertionPoint(update);
       StoreAtOp::create(rewriter, update.getLoc(), update.getPart(),
-                        update.getPositions(), globals, update.getType());
+                        update.getPositions(), globals, update.getType(),
+                        update.getDistinct());
       replaceByLoad(rewriter, update, globals);
       rewriter.eraseOp(update);
     }
