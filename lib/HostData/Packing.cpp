@@ -124,12 +124,13 @@ HostTensor tile::getData(const Binding &constant) {
 }
 
 llvm::Error tile::checkConstants(const Package &package) {
-  for (const Binding &binding :
-       llvm::concat<const Binding>(package.weights, package.state))
-    if (!binding.data.empty() && !binding.slices.empty())
-      if (llvm::Error error =
-              checkNarrowing(getData(binding), binding.deviceType))
-        return addContext(std::move(error), "constant '" + binding.name + "'");
+  for (auto [bindings, role] : {std::pair(&package.weights, "constant '"),
+                                std::pair(&package.state, "state '")})
+    for (const Binding &binding : *bindings)
+      if (!binding.data.empty() && !binding.slices.empty())
+        if (llvm::Error error =
+                checkNarrowing(getData(binding), binding.deviceType))
+          return addContext(std::move(error), role + binding.name + "'");
   return llvm::Error::success();
 }
 

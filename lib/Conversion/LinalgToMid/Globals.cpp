@@ -150,3 +150,29 @@ LogicalResult importer::convertGlobals(ModuleOp module) {
   }
   return success();
 }
+
+LogicalResult importer::checkStateNames(func::FuncOp entry) {
+  DenseMap<Attribute, Location> given;
+  for (BlockArgument argument : entry.getArguments())
+    given.try_emplace(
+        entry.getArgAttr(argument.getArgNumber(),
+                         mid::MidDialect::NameAttrHelper::getNameStr()),
+        argument.getLoc());
+  entry.walk([&](mid::ConstantOp constant) {
+    if (!constant.getValue())
+      given.try_emplace(constant.getNameAttr(), constant.getLoc());
+  });
+  for (auto global :
+       entry->getParentOfType<ModuleOp>().getOps<mid::GlobalOp>()) {
+    auto rival = given.find(global.getSymNameAttr());
+    if (global.getValue() || rival == given.end())
+      continue;
+    InFlightDiagnostic error =
+        emitError(global.getLoc())
+        << "the initial value of '@" << global.getSymName()
+        << "' is given by its name, which another tensor has too; rename it";
+    error.attachNote(rival->second) << "the other is here";
+    return error;
+  }
+  return success();
+}

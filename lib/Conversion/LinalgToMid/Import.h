@@ -19,6 +19,9 @@ prepareEntries(mlir::ModuleOp module, StringRef names, StringRef parameters);
 /// Turns the mutable globals of ml_program into those of mid, and the others
 /// into constants.
 mlir::LogicalResult convertGlobals(mlir::ModuleOp module);
+/// Checks that no state which users give by name shares that with an argument
+/// or an elided constant of `entry`.
+mlir::LogicalResult checkStateNames(mlir::func::FuncOp entry);
 
 /// Checks that a resource with data has as many bytes as its type needs.
 mlir::LogicalResult checkResource(mlir::Location location,

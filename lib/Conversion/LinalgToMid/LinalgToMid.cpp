@@ -168,7 +168,7 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
       shareResources(entries);
     for (func::FuncOp function : entries) {
       names.enter(function);
-      if (failed(import(function, names)))
+      if (failed(checkStateNames(function)) || failed(import(function, names)))
         return failure();
     }
 

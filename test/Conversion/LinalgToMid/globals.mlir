@@ -80,3 +80,13 @@ func.func @in_body() -> tensor<2xf32> {
   } : tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// -----
+
+// expected-error @+1 {{the initial value of '@x' is given by its name, which another tensor has too}}
+ml_program.global private mutable @x(dense_resource<__elided__> : tensor<2xf32>) : tensor<2xf32>
+// expected-note @+1 {{the other is here}}
+func.func @same_name(%x: tensor<2xf32> {mid.name = "x"}) {
+  ml_program.global_store @x = %x : tensor<2xf32>
+  return
+}

@@ -127,7 +127,8 @@ LogicalResult mid::checkEvenShares(func::FuncOp function, int numTiles) {
 LogicalResult mid::checkPlan(func::FuncOp function, const ModelGraph &model,
                              const planner::Plan &plan) {
   SmallVector<Claim> claims = {
-      {plan.residentBytes, function.getLoc(), "the parameters"}};
+      {plan.residentBytes, function.getLoc(),
+       model.accesses.empty() ? "the parameters" : "the parameters and state"}};
   for (auto [node, subject, choice] :
        llvm::zip(model.graph.nodes, model.subjects, plan.choices))
     if (subject.kind == ModelGraph::Subject::Kind::Op)
