@@ -62,6 +62,8 @@ typedef struct TileCompileOptions {
   const char *savePlan;
   /// The path of the matrix unit's phase flags, as found on a card.
   const char *ampFlags;
+  /// The cards to cut the model over. 0 stands for 1.
+  int cards;
 } TileCompileOptions;
 
 TileCompileOptions tileGetDefaultCompileOptions(void);

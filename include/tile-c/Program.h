@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/// A package on a simulated card. One thread may use it at a time.
+/// A model on its simulated cards. One thread may use it at a time.
 typedef struct TileProgram TileProgram;
 
 /// Loads an .ipuexe file.

@@ -33,11 +33,11 @@ TileError *tileCompile(const char *source, size_t size,
     auto answer = runWorker(kCompileJob, ask, /*count=*/2);
     if (!answer)
       return answer.takeError();
-    llvm::Expected<Package> package = readPackage(answer->back());
+    llvm::Expected<Pipeline> pipeline = readPipeline(answer->back());
     answer->pop_back();
-    if (!package)
-      return package.takeError();
-    auto loaded = LoadedProgram::load(std::move(*package));
+    if (!pipeline)
+      return pipeline.takeError();
+    auto loaded = LoadedPipeline::load(std::move(*pipeline));
     if (!loaded)
       return loaded.takeError();
     giveText(answer->front(), report);

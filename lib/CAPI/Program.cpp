@@ -5,7 +5,6 @@
 #include "Wrap.h"
 
 #include "tile/Profile/Profile.h"
-#include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 
@@ -48,10 +47,10 @@ static llvm::Expected<Package> readAnyPackage(StringRef bytes) {
 
 TileError *tileProgramLoad(const char *path, TileProgram **program) {
   return guard([&]() -> llvm::Error {
-    llvm::Expected<Package> package = parseFile(path, readAnyPackage);
-    if (!package)
-      return package.takeError();
-    auto loaded = LoadedProgram::load(std::move(*package));
+    llvm::Expected<Pipeline> pipeline = readPipelineFile(path, readAnyPackage);
+    if (!pipeline)
+      return pipeline.takeError();
+    auto loaded = LoadedPipeline::load(std::move(*pipeline));
     if (!loaded)
       return addContext(loaded.takeError(), path);
     *program = wrap(loaded->release());
@@ -61,9 +60,8 @@ TileError *tileProgramLoad(const char *path, TileProgram **program) {
 
 TileError *tileProgramSave(const TileProgram *program, const char *path) {
   return guard([&] {
-    return writeFile(path, [&](llvm::raw_ostream &os) {
-      writePackage(unwrap(program)->getPackage(), os);
-    });
+    return writeFile(
+        path, [&](llvm::raw_ostream &os) { unwrap(program)->write(os); });
   });
 }
 
@@ -73,11 +71,11 @@ void tileProgramDestroy(TileProgram *program) {
 }
 
 size_t tileProgramGetNumEntries(const TileProgram *program) {
-  return unwrap(program)->getPackage().entries.size();
+  return unwrap(program)->getEntries().size();
 }
 
 const char *tileProgramGetEntryName(const TileProgram *program, size_t index) {
-  ArrayRef<EntryPoint> entries = unwrap(program)->getPackage().entries;
+  ArrayRef<EntryPoint> entries = unwrap(program)->getEntries();
   return index < entries.size() ? entries[index].name.c_str() : nullptr;
 }
 
@@ -111,7 +109,9 @@ TileError *tileProgramSetInput(TileProgram *program, size_t index,
     llvm::Expected<HostTensor> tensor = unwrap(*value);
     if (!tensor)
       return tensor.takeError();
-    return unwrap(program)->setInput(index, *tensor).takeError();
+    return unwrap(program)
+        ->setInput(unwrap(program)->getInputs()[index], *tensor)
+        .takeError();
   });
 }
 
@@ -162,37 +162,37 @@ TileError *tileProgramGetResult(const TileProgram *program, size_t index,
 }
 
 size_t tileProgramGetNumStates(const TileProgram *program) {
-  return unwrap(program)->getState().getTensors().size();
+  return unwrap(program)->getStates().size();
 }
 
 TileError *tileProgramDescribeState(const TileProgram *program, size_t index,
                                     TileTensorInfo *info) {
-  return describe(unwrap(program)->getState().getTensors(), index, info);
+  return describe(unwrap(program)->getStates(), index, info);
 }
 
 TileError *tileProgramGetState(TileProgram *program, size_t index,
                                TileElementType type, void *data, size_t size) {
   return guard([&]() -> llvm::Error {
-    ProgramState &state = unwrap(program)->getState();
-    if (llvm::Error error = checkIndex(state.getTensors(), index))
+    if (llvm::Error error = checkIndex(unwrap(program)->getStates(), index))
       return error;
-    return copyOut([&] { return state.get(index); }, type, data, size);
+    return copyOut([&] { return unwrap(program)->getState(index); }, type, data,
+                   size);
   });
 }
 
 TileError *tileProgramSetState(TileProgram *program, size_t index,
                                const TileTensor *value) {
   return guard([&]() -> llvm::Error {
-    ProgramState &state = unwrap(program)->getState();
-    if (llvm::Error error = checkIndex(state.getTensors(), index))
+    if (llvm::Error error = checkIndex(unwrap(program)->getStates(), index))
       return error;
     llvm::Expected<HostTensor> tensor = unwrap(*value);
-    return tensor ? state.set(index, *tensor) : tensor.takeError();
+    return tensor ? unwrap(program)->setState(index, *tensor)
+                  : tensor.takeError();
   });
 }
 
 void tileProgramResetState(TileProgram *program) {
-  unwrap(program)->getState().reset();
+  unwrap(program)->resetState();
 }
 
 TileError *tileProgramProfile(TileProgram *program, const char *path,
@@ -202,15 +202,14 @@ TileError *tileProgramProfile(TileProgram *program, const char *path,
                            unwrap(baseline)};
     if (llvm::Error error = request.verify())
       return error;
-    Trace trace;
     llvm::Expected<Report> report =
-        unwrap(program)->call({.timingOnly = true, .trace = &trace});
+        unwrap(program)->call({.timingOnly = true}, /*keepsTraces=*/true);
     if (!report)
       return report.takeError();
     std::string text;
     llvm::raw_string_ostream log(text);
-    if (llvm::Error error = writeProfile(request, unwrap(program)->getPackage(),
-                                         *report, trace, log))
+    if (llvm::Error error =
+            writeProfile(request, unwrap(program)->getLastCalls(), log))
       return error;
     giveText(text, notes);
     return llvm::Error::success();

@@ -60,6 +60,10 @@ getCompileOptions(const TileCompileOptions &given) {
     return error;
   if (given.maxTrips != 0)
     options.import.maxTrips = given.maxTrips;
+  if (given.cards != 0)
+    options.cards = given.cards;
+  if (options.cards > 1 && given.savePlan)
+    return makeError("--save-plan is for one card, not for --cards");
   options.plan.planner.tiles = given.tiles;
   options.plan.planner.grids.assign(given.grids, given.grids + given.numGrids);
   options.plan.planner.hostReplicatesInputs = given.hostReplicatesInputs;
@@ -91,8 +95,8 @@ static llvm::Error fillConstants(ModuleOp module,
   return fillElidedConstants(module, values);
 }
 
-static llvm::Expected<Package> compileRequest(capi::Channel &channel,
-                                              llvm::json::Object &report) {
+static llvm::Expected<Pipeline> compileRequest(capi::Channel &channel,
+                                               llvm::json::Object &report) {
   std::string source = channel.receive();
   std::deque<std::string> storage;
   TileCompileOptions given = capi::receiveOptions(channel, storage);
@@ -121,8 +125,8 @@ static llvm::Expected<Package> compileRequest(capi::Channel &channel,
   FailureOr<Compilation> compilation = compile(*module, *options);
   if (failed(compilation))
     return fail();
-  FailureOr<Package> package = c600::translateToPackage(*module);
-  if (failed(package))
+  FailureOr<Pipeline> pipeline = c600::translateToPipeline(*module);
+  if (failed(pipeline))
     return fail();
   if (!savePlan.empty())
     if (llvm::Error error = writeSavedPlan(compilation->plan, savePlan))
@@ -131,22 +135,23 @@ static llvm::Expected<Package> compileRequest(capi::Channel &channel,
   report["diagnostics"] = llvm::json::isUTF8(diagnostics)
                               ? diagnostics
                               : llvm::json::fixUTF8(diagnostics);
-  return std::move(*package);
+  return std::move(*pipeline);
 }
 
 static llvm::Error work(StringRef job, capi::Channel &channel,
                         std::vector<std::string> &answer) {
   llvm::json::Object report;
-  llvm::Expected<Package> package =
-      job == capi::kCompileJob ? compileRequest(channel, report)
-                               : readUpgradedPackage(channel.receive());
-  if (!package)
-    return package.takeError();
+  llvm::Expected<Pipeline> pipeline =
+      job == capi::kCompileJob
+          ? compileRequest(channel, report)
+          : readPipeline(channel.receive(), readUpgradedPackage);
+  if (!pipeline)
+    return pipeline.takeError();
   if (job == capi::kCompileJob)
     answer.push_back(
         llvm::formatv("{0}", llvm::json::Value(std::move(report))));
   llvm::raw_string_ostream bytes(answer.emplace_back());
-  writePackage(*package, bytes);
+  writePipeline(*pipeline, bytes);
   return llvm::Error::success();
 }
 

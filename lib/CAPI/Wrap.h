@@ -4,18 +4,18 @@
 #define TILE_CAPI_WRAP_H
 
 #include "tile-c/Program.h"
-#include "tile/Runtime/LoadedProgram.h"
+#include "tile/Runtime/LoadedPipeline.h"
 
 namespace tile::capi {
 
-inline TileProgram *wrap(LoadedProgram *program) {
+inline TileProgram *wrap(LoadedPipeline *program) {
   return reinterpret_cast<TileProgram *>(program);
 }
-inline LoadedProgram *unwrap(TileProgram *program) {
-  return reinterpret_cast<LoadedProgram *>(program);
+inline LoadedPipeline *unwrap(TileProgram *program) {
+  return reinterpret_cast<LoadedPipeline *>(program);
 }
-inline const LoadedProgram *unwrap(const TileProgram *program) {
-  return reinterpret_cast<const LoadedProgram *>(program);
+inline const LoadedPipeline *unwrap(const TileProgram *program) {
+  return reinterpret_cast<const LoadedPipeline *>(program);
 }
 
 struct ElementType {

@@ -10,6 +10,7 @@ add_tile_library(TilePackage
   SOURCES
   HostBatches.cpp
   Package.cpp
+  Pipeline.cpp
   Reader.cpp
   Recipe.cpp
   VerifyCalls.cpp
@@ -19,6 +20,7 @@ add_tile_library(TilePackage
   TileTarget
 
   LINK_PRIVATE
+  nlohmann_json::nlohmann_json
   TilePackageSchema
 )
 target_compile_definitions(TilePackage PRIVATE TILE_VERSION="${PROJECT_VERSION}")

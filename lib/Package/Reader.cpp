@@ -7,6 +7,7 @@
 
 #include "Wire.h"
 #include "tile/Package/Package.h"
+#include "tile/Support/Archive.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Target/Layout/Limits.h"
@@ -402,6 +403,9 @@ llvm::Expected<Package> tile::readPackageFields(StringRef bytes,
 }
 
 llvm::Expected<Package> tile::readPackage(StringRef bytes) {
+  if (isArchive(bytes))
+    return makeError("this is an archive, and not one package; if it is a "
+                     "pipeline, unzip it to get its cards'");
   if (auto version = getPackageVersion(bytes);
       version >= kFirstVersion && version < kPackageVersion)
     return makeError("the package has the earlier version {0}; read it with "

@@ -1,5 +1,6 @@
 add_tile_library(TilePipelines MLIR
   SOURCES
+  Cards.cpp
   CompileOptions.cpp
   CompilePipeline.cpp
   CompileReport.cpp
@@ -21,6 +22,7 @@ add_tile_library(TilePipelines MLIR
   TileMidFusion
   TileMidModelTransforms
   TileMidOrdering
+  TileMidPartition
   TileMidPrecision
   TileMidRaise
   TileMidRecipePasses

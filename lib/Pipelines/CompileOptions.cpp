@@ -1,6 +1,7 @@
 //===- CompileOptions.cpp - Checks the options of a build -----------------===//
 
 #include "tile/Package/BatchPasses.h"
+#include "tile/Package/Wiring.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Placement/Mapping.h"
 #include "tile/Planner/Grid.h"
@@ -28,6 +29,10 @@ static llvm::Error checkRange(StringRef flag, double value, int least,
 llvm::Error CompileOptions::verify() const {
   if (llvm::Error error = checkRange("tiles", plan.planner.tiles, 1, kNumTiles))
     return error;
+  if (llvm::Error error = checkRange("cards", cards, 1, kMostCards))
+    return error;
+  if (cards > 1 && (savedPlan || !plan.planner.grids.empty()))
+    return makeError("--plan and --grid are for one card, not for --cards");
   if (llvm::Error error =
           checkRange("fp8-scale", import.fp8Scale.value_or(0), -16, 15))
     return error;

@@ -60,6 +60,29 @@ CompileReport CompileReport::get(const exchange::FunctionProgram &program) {
   return report;
 }
 
+CompileReport CompileReport::join(std::vector<CompileReport> cards,
+                                  ArrayRef<EntryPoint> entryPoints) {
+  CompileReport all;
+  for (const EntryPoint &entry : entryPoints)
+    all.entries.push_back({entry.name, 0});
+  for (CompileReport &card : cards) {
+    all.predictedCycles += card.predictedCycles;
+    for (const Entry &entry : card.entries)
+      std::ranges::find(all.entries, entry.name, &Entry::name)
+          ->predictedCycles += entry.predictedCycles;
+    all.batchPasses = std::max(all.batchPasses, card.batchPasses);
+    llvm::append_range(all.grids, card.grids);
+    llvm::append_range(all.fp8Scales, card.fp8Scales);
+    for (const std::string &note : std::exchange(card.notes, {}))
+      if (!llvm::is_contained(all.notes, note))
+        all.notes.push_back(note);
+    for (auto [pass, time] : card.secondsPerPass)
+      all.secondsPerPass[pass] += time;
+  }
+  all.cards = std::move(cards);
+  return all;
+}
+
 json::Object CompileReport::toJson() const {
   auto orNull = [](int64_t cycles) {
     return cycles != 0 ? json::Value(cycles) : json::Value(nullptr);
@@ -87,6 +110,9 @@ json::Object CompileReport::toJson() const {
     entryList.push_back(
         json::Object{{"name", json::fixUTF8(entry.name)},
                      {"predicted_cycles", entry.predictedCycles}});
+  json::Array cardList;
+  for (const CompileReport &card : cards)
+    cardList.push_back(card.toJson());
   json::Object seconds;
   for (auto [pass, time] : secondsPerPass)
     seconds[pass] = time;
@@ -99,6 +125,7 @@ json::Object CompileReport::toJson() const {
       {"fp8_scales", fp8Scales},
       {"finalists", std::move(finalistList)},
       {"phases", std::move(phaseList)},
+      {"cards", std::move(cardList)},
       {"notes", notes},
       {"seconds", std::move(seconds)}};
 }
@@ -116,6 +143,12 @@ void CompileReport::printSummary(raw_ostream &os) const {
   for (const Entry &entry : entries)
     os << formatv("Predicted for {0}: {1:N} simulated cycles\n", entry.name,
                   entry.predictedCycles);
+  for (auto [number, card] : llvm::enumerate(cards)) {
+    os << "\nCard " << number << "\n";
+    card.printSummary(os);
+  }
+  if (!cards.empty())
+    return;
   if (batchPasses > 1)
     os << "Batch passes: " << batchPasses << "\n";
   if (!grids.empty())

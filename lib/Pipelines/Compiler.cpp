@@ -2,6 +2,8 @@
 
 #include "tile/Pipelines/Compiler.h"
 
+#include "Cards.h"
+
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Batching.h"
@@ -75,6 +77,8 @@ private:
   LogicalResult runPasses(ModuleOp target,
                           llvm::function_ref<void(OpPassManager &)> build);
   LogicalResult import();
+  /// Takes an imported module, whose model had `digest`, to one card.
+  FailureOr<Compilation> build(StringRef digest);
   /// Plans a copy of the imported module.
   FailureOr<Draft> tryLayouts(const PlanOptions &plan);
   FailureOr<Trial> trySchedule(Draft draft);
@@ -389,14 +393,9 @@ LogicalResult Compiler::import() {
   return success();
 }
 
-FailureOr<Compilation> Compiler::run() {
-  std::string digest = getDigest(module);
-  if (failed(import()))
-    return failure();
-
-  mid::keepOnlyEntry(module);
+FailureOr<Compilation> Compiler::build(StringRef digest) {
   Compilation result{{}, describeBuild(module, options.plan)};
-  result.plan.model = std::move(digest);
+  result.plan.model = digest;
   std::vector<std::optional<int>> fp8Scales;
   for (mid::ProductOp product : mid::ProductOp::findAll(module))
     fp8Scales.push_back(product.getFp8Scale());
@@ -446,6 +445,21 @@ FailureOr<Compilation> Compiler::run() {
   result.plan.mapping.assign(best->mapping.begin(), best->mapping.end());
   result.plan.refinementRounds = best->refinementRounds;
   result.plan.batchPasses = plan.batchPasses.value_or(1);
+  return result;
+}
+
+FailureOr<Compilation> Compiler::run() {
+  std::string digest = getDigest(module);
+  if (failed(import()))
+    return failure();
+  mid::keepOnlyEntry(module);
+  FailureOr<Compilation> result = buildForCards(
+      module, options, [&](ModuleOp card, const CompileOptions &own) {
+        return Compiler(card, own).build(digest);
+      });
+  if (succeeded(result))
+    for (auto [pass, time] : seconds)
+      result->report.secondsPerPass[pass] += time;
   return result;
 }
 

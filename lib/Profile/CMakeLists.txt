@@ -10,6 +10,7 @@ target_link_libraries(TileProfileSchema PUBLIC TilePackageSchema)
 add_tile_library(TileProfile
   SOURCES
   CriticalPath.cpp
+  JoinCards.cpp
   Perfetto.cpp
   Profile.cpp
   ProfilePage.cpp

@@ -2,6 +2,7 @@
 
 #include "tile/Profile/Profile.h"
 
+#include "JoinCards.h"
 #include "ProfilePage.h"
 #include "Summary.h"
 
@@ -82,4 +83,17 @@ llvm::Error tile::writeProfile(const ProfileRequest &request,
   page.addFact("comparison", std::move(comparison));
   return writeFile(request.output,
                    [&](llvm::raw_ostream &os) { page.write(os); });
+}
+
+llvm::Error tile::writeProfile(const ProfileRequest &request,
+                               ArrayRef<CardCall> calls,
+                               llvm::raw_ostream &log) {
+  if (calls.empty())
+    return makeError("no card has a part in this entry point");
+  auto write = [&](const CardCall &call) {
+    return writeProfile(request, *call.package, call.report, call.trace, log);
+  };
+  Package joined;
+  return calls.size() == 1 ? write(calls.front())
+                           : write(joinCards(calls, joined));
 }

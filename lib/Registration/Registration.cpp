@@ -20,6 +20,7 @@
 #include "tile/Dialect/Mid/Transforms/ModelPasses.h"
 #include "tile/Dialect/Mid/Transforms/Narrowing.h"
 #include "tile/Dialect/Mid/Transforms/Ordering.h"
+#include "tile/Dialect/Mid/Transforms/Partition.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Dialect/Mid/Transforms/Promotion.h"
 #include "tile/Dialect/Mid/Transforms/Raise.h"
@@ -66,6 +67,7 @@ void tile::registerPasses() {
   mid::registerOrderingPasses();
   exchange::registerExchangePasses();
   mid::registerNarrowingPasses();
+  mid::registerPartitionPasses();
   mid::registerPlanningPasses();
   mid::registerPromotionPasses();
   mid::registerRaisePasses();

@@ -5,8 +5,10 @@ add_tile_library(TileRuntime
   Driver.cpp
   HostFiles.cpp
   InputSources.cpp
+  LoadedPipeline.cpp
   LoadedProgram.cpp
   Passes.cpp
+  PipelineLinker.cpp
   ProgramState.cpp
   Status.cpp
   TensorList.cpp

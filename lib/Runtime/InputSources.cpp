@@ -105,8 +105,9 @@ static std::string describeMissing(ArrayRef<std::string> missing,
   return text;
 }
 
+template <typename Program>
 llvm::Expected<std::vector<std::string>> tile::setInputs(
-    LoadedProgram &program, const InputSources &sources,
+    Program &program, const InputSources &sources,
     function_ref<void(const TensorInfo &, const HostTensor &)> observe) {
   ArrayRef<TensorInfo> inputs = program.getInputs();
   std::vector<StringRef> files;
@@ -133,7 +134,7 @@ llvm::Expected<std::vector<std::string>> tile::setInputs(
                        describeMissing(missing, sources, *weights));
 
   ProgressBar progress("Packing", inputs.size(), "tensors");
-  for (auto [number, info, file] : llvm::enumerate(inputs, files)) {
+  for (auto [info, file] : llvm::zip_equal(inputs, files)) {
     bool isWeight = weights->contains(info.name);
     llvm::Expected<HostTensor> given =
         !file.empty() ? readTensor(file)
@@ -141,7 +142,7 @@ llvm::Expected<std::vector<std::string>> tile::setInputs(
                       : makeRandomTensor(info, *sources.seed);
     if (!given)
       return given.takeError();
-    llvm::Expected<HostTensor> typed = program.setInput(number, *given);
+    llvm::Expected<HostTensor> typed = program.setInput(info, *given);
     if (!typed)
       return addContext(typed.takeError(), !file.empty() ? file
                                            : isWeight
@@ -161,3 +162,10 @@ llvm::Expected<std::vector<std::string>> tile::setInputs(
   }
   return warnings;
 }
+
+template llvm::Expected<std::vector<std::string>>
+tile::setInputs(LoadedProgram &, const InputSources &,
+                function_ref<void(const TensorInfo &, const HostTensor &)>);
+template llvm::Expected<std::vector<std::string>>
+tile::setInputs(LoadedPipeline &, const InputSources &,
+                function_ref<void(const TensorInfo &, const HostTensor &)>);

@@ -6,12 +6,8 @@
 #include "TensorList.h"
 
 #include "tile/HostData/TensorOps.h"
-#include "tile/HostData/WeightFiles.h"
 #include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
-
-#include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace tile;
 
@@ -36,30 +32,15 @@ LoadedProgram::load(Package package) {
 }
 
 llvm::Error LoadedProgram::selectEntry(StringRef name) {
-  auto names =
-      llvm::map_to_vector(package.entries, std::mem_fn(&EntryPoint::name));
-  if (names.empty())
-    return makeError("the model was compiled with only one entry point");
-  auto *found = llvm::find(names, name);
-  if (found == names.end())
-    return makeError("there is no entry point '{0}'; the model has {1}", name,
-                     listNames(names));
-  unsigned number = found - names.begin();
-  hasResults &= std::exchange(entry, number) == number;
+  llvm::Expected<unsigned> number = findEntry(package.entries, name);
+  if (!number)
+    return number.takeError();
+  hasResults &= std::exchange(entry, *number) == *number;
   return llvm::Error::success();
 }
 
 std::vector<const TensorInfo *> LoadedProgram::getOtherParameters() const {
-  llvm::StringSet<> seen;
-  for (const TensorInfo &info : getInputs())
-    if (info.isParameter)
-      seen.insert(info.name);
-  std::vector<const TensorInfo *> others;
-  for (const EntrySignature &signature : signatures)
-    for (const TensorInfo &info : signature.inputs)
-      if (info.isParameter && seen.insert(info.name).second)
-        others.push_back(&info);
-  return others;
+  return findOtherParameters(signatures, entry);
 }
 
 /// The recipe has run by now, and left out only what this entry cannot read.
@@ -304,39 +285,7 @@ static void describeKernels(const Package &package, llvm::raw_ostream &os) {
 }
 
 void LoadedProgram::describe(llvm::raw_ostream &os) const {
-  auto print = [&](StringRef role, const TensorInfo &info) {
-    os << role;
-    if (info.position)
-      os << ' ' << *info.position;
-    os << " '";
-    os.write_escaped(info.name)
-        << "': " << describeTensor(info.type, info.shape, info.kind);
-    if (info.indexBound)
-      os << ", indices below " << *info.indexBound;
-    os << '\n';
-  };
-  // Elided constants belong to all entry points, and are listed once.
-  bool hasSeveral = !package.entries.empty();
-  for (auto [entryPoint, signature] : llvm::zip(package.entries, signatures)) {
-    os << "entry point '";
-    os.write_escaped(entryPoint.name) << "':\n";
-    for (const TensorInfo &info : signature.inputs)
-      if (info.position)
-        print(info.isParameter ? "  parameter" : "  input", info);
-    for (const TensorInfo &info : signature.results)
-      print("  result", info);
-  }
-  for (const TensorInfo &info : getInputs())
-    if (!info.position || !hasSeveral)
-      print(!info.position     ? "elided constant"
-            : info.isParameter ? "parameter"
-                               : "input",
-            info);
-  if (!hasSeveral)
-    for (const TensorInfo &info : getResults())
-      print("result", info);
-  for (const TensorInfo &info : state->getTensors())
-    print("state", info);
+  describeSignatures(package.entries, signatures, state->getTensors(), os);
   if (!provided.empty())
     os << "computed at upload: " << provided.size() << " tensors\n";
   if (package.passes.getCount() > 1)

@@ -95,9 +95,13 @@ llvm::Error ProgramState::beginCall() {
   for (size_t number : llvm::seq(slots.size()))
     if (llvm::Error error = require(number))
       return error;
+  lose();
+  return llvm::Error::success();
+}
+
+void ProgramState::lose() {
   for (Slot &slot : slots)
     slot.status = Status::Lost;
-  return llvm::Error::success();
 }
 
 void ProgramState::finishCall() {

@@ -2,7 +2,11 @@
 
 #include "TensorList.h"
 
+#include "tile/HostData/WeightFiles.h"
 #include "tile/Support/Error.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <climits>
 
@@ -225,18 +229,13 @@ select(ArrayRef<TensorInfo> all, ArrayRef<unsigned> positions) {
   return chosen;
 }
 
-llvm::Expected<std::vector<EntrySignature>>
-tile::listSignatures(const Package &package, const ProvidedBindings &provided) {
-  EntrySignature whole;
-  if (llvm::Error error = listInputs(package, provided).moveInto(whole.inputs))
-    return error;
-  if (llvm::Error error = listResults(package).moveInto(whole.results))
-    return error;
-  if (package.entries.empty())
+static llvm::Expected<std::vector<EntrySignature>>
+splitSignature(EntrySignature whole, ArrayRef<EntryPoint> entries) {
+  if (entries.empty())
     return std::vector{std::move(whole)};
 
   std::vector<EntrySignature> signatures;
-  for (const EntryPoint &entry : package.entries) {
+  for (const EntryPoint &entry : entries) {
     EntrySignature &own = signatures.emplace_back();
     llvm::Error error =
         select(whole.inputs, entry.arguments).moveInto(own.inputs);
@@ -248,4 +247,92 @@ tile::listSignatures(const Package &package, const ProvidedBindings &provided) {
       result.name = "result" + std::to_string(number);
   }
   return signatures;
+}
+
+llvm::Expected<std::vector<EntrySignature>>
+tile::listSignatures(const Package &package, const ProvidedBindings &provided) {
+  EntrySignature whole;
+  if (llvm::Error error = listInputs(package, provided).moveInto(whole.inputs))
+    return error;
+  if (llvm::Error error = listResults(package).moveInto(whole.results))
+    return error;
+  return splitSignature(std::move(whole), package.entries);
+}
+
+llvm::Expected<std::vector<EntrySignature>>
+tile::mergeSignatures(EntrySignature uses, ArrayRef<EntryPoint> entries) {
+  BatchPasses onePass;
+  for (std::vector<TensorInfo> *infos : {&uses.inputs, &uses.results}) {
+    TensorList list(onePass, {});
+    for (TensorInfo &use : *infos)
+      if (llvm::Error error = list.add(std::move(use)))
+        return error;
+    *infos = list.take();
+  }
+  return splitSignature(std::move(uses), entries);
+}
+
+llvm::Expected<unsigned> tile::findEntry(ArrayRef<EntryPoint> entries,
+                                         StringRef name) {
+  auto names = llvm::map_to_vector(entries, std::mem_fn(&EntryPoint::name));
+  if (names.empty())
+    return makeError("the model was compiled with only one entry point");
+  auto *found = llvm::find(names, name);
+  if (found == names.end())
+    return makeError("there is no entry point '{0}'; the model has {1}", name,
+                     listNames(names));
+  return found - names.begin();
+}
+
+std::vector<const TensorInfo *>
+tile::findOtherParameters(ArrayRef<EntrySignature> signatures, unsigned entry) {
+  llvm::StringSet<> seen;
+  for (const TensorInfo &info : signatures[entry].inputs)
+    if (info.isParameter)
+      seen.insert(info.name);
+  std::vector<const TensorInfo *> others;
+  for (const EntrySignature &signature : signatures)
+    for (const TensorInfo &info : signature.inputs)
+      if (info.isParameter && seen.insert(info.name).second)
+        others.push_back(&info);
+  return others;
+}
+
+void tile::describeSignatures(ArrayRef<EntryPoint> entries,
+                              ArrayRef<EntrySignature> signatures,
+                              ArrayRef<TensorInfo> states,
+                              llvm::raw_ostream &os) {
+  auto print = [&](StringRef role, const TensorInfo &info) {
+    os << role;
+    if (info.position)
+      os << ' ' << *info.position;
+    os << " '";
+    os.write_escaped(info.name)
+        << "': " << describeTensor(info.type, info.shape, info.kind);
+    if (info.indexBound)
+      os << ", indices below " << *info.indexBound;
+    os << '\n';
+  };
+  // Elided constants belong to all entry points, and are listed once.
+  bool hasSeveral = !entries.empty();
+  for (auto [entryPoint, signature] : llvm::zip(entries, signatures)) {
+    os << "entry point '";
+    os.write_escaped(entryPoint.name) << "':\n";
+    for (const TensorInfo &info : signature.inputs)
+      if (info.position)
+        print(info.isParameter ? "  parameter" : "  input", info);
+    for (const TensorInfo &info : signature.results)
+      print("  result", info);
+  }
+  for (const TensorInfo &info : signatures.front().inputs)
+    if (!info.position || !hasSeveral)
+      print(!info.position     ? "elided constant"
+            : info.isParameter ? "parameter"
+                               : "input",
+            info);
+  if (!hasSeveral)
+    for (const TensorInfo &info : signatures.front().results)
+      print("result", info);
+  for (const TensorInfo &info : states)
+    print("state", info);
 }

@@ -15,6 +15,20 @@ ProvidedBindings findProvided(const Package &package);
 /// One for each entry point.
 llvm::Expected<std::vector<EntrySignature>>
 listSignatures(const Package &package, const ProvidedBindings &provided);
+/// The same, from all uses of the tensors by their positions in the model.
+llvm::Expected<std::vector<EntrySignature>>
+mergeSignatures(EntrySignature uses, ArrayRef<EntryPoint> entries);
+
+llvm::Expected<unsigned> findEntry(ArrayRef<EntryPoint> entries,
+                                   StringRef name);
+/// The parameters that `entry` does not take, each once.
+std::vector<const TensorInfo *>
+findOtherParameters(ArrayRef<EntrySignature> signatures, unsigned entry);
+
+/// Prints a line for each input, result and tensor of state.
+void describeSignatures(ArrayRef<EntryPoint> entries,
+                        ArrayRef<EntrySignature> signatures,
+                        ArrayRef<TensorInfo> states, llvm::raw_ostream &os);
 
 } // namespace tile
 

@@ -7,6 +7,7 @@ add_tile_library(TileSimulator
   CallCache.cpp
   CallRecorder.cpp
   Card.cpp
+  CardCall.cpp
   Device.cpp
   HostProgram.cpp
   Judge.cpp

@@ -1,5 +1,6 @@
 add_tile_library(TileSupport
   SOURCES
+  Archive.cpp
   CommandLine.cpp
   DeflatePieces.cpp
   Error.cpp

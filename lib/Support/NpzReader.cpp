@@ -1,6 +1,7 @@
 //===- NpzReader.cpp - Reads NumPy's .npz archives ------------------------===//
 
 #include "DeflatePieces.h"
+#include "Libzip.h"
 
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
@@ -9,37 +10,22 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 
-#include <zip.h>
-
-#include <mutex>
-
 using namespace tile;
 
-/// Deflate cannot shrink data further than this.
-constexpr uint64_t kMostDeflateRatio = 1032;
 constexpr int64_t kMostMembers = 1 << 16;
 
 NpzReader::NpzReader(StringRef path, uint64_t archiveBytes)
     : path(path), archiveBytes(archiveBytes), archive(nullptr, zip_discard) {}
 
 llvm::Error NpzReader::load() {
-  zip_error_t error;
-  zip_error_init(&error);
-  llvm::scope_exit release([&] { zip_error_fini(&error); });
-  zip_source_t *source =
-      buffer ? zip_source_buffer_create(buffer->getBufferStart(), archiveBytes,
-                                        /*freep=*/0, &error)
-             : zip_source_file_create(path.c_str(), 0, -1, &error);
-  if (source) {
-    // libzip 1.7 sets globals as it opens its first archive.
-    static std::mutex opening;
-    std::lock_guard lock(opening);
-    archive.reset(zip_open_from_source(source, ZIP_RDONLY, &error));
-  }
-  if (!archive) {
-    zip_source_free(source);
-    return makeError("{0}: {1}", path, zip_error_strerror(&error));
-  }
+  auto create = [&](zip_error_t *error) {
+    return buffer ? zip_source_buffer_create(buffer->getBufferStart(),
+                                             archiveBytes,
+                                             /*freep=*/0, error)
+                  : zip_source_file_create(path.c_str(), 0, -1, error);
+  };
+  if (llvm::Error error = openZip(create).moveInto(archive))
+    return addContext(std::move(error), path);
   int64_t count = zip_get_num_entries(archive.get(), 0);
   if (count > kMostMembers)
     return makeError("{0}: it has {1} members, and the limit is {2}", path,
@@ -184,14 +170,10 @@ readEntry(zip *archive, uint64_t entry, uint64_t archiveBytes,
           uint64_t mostBytes,
           function_ref<llvm::Error(uint64_t, ByteSource)> decode) {
   zip_stat_t status;
-  if (zip_stat_index(archive, entry, 0, &status))
-    return makeError("{0}", zip_strerror(archive));
-  if (status.size / kMostDeflateRatio > archiveBytes ||
-      status.comp_size > archiveBytes)
-    return makeError("the archive is too small to hold {0} bytes", status.size);
-  if (status.size > mostBytes)
-    return makeError("it holds {0} bytes, and the limit is {1}", status.size,
-                     mostBytes);
+  if (llvm::Error error =
+          describeMember(archive, entry, archiveBytes, mostBytes)
+              .moveInto(status))
+    return error;
   std::optional<PieceIndex> index = findIndex(archive, status);
   zip_file_t *file =
       zip_fopen_index(archive, entry, index ? ZIP_FL_COMPRESSED : 0);

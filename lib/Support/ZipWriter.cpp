@@ -14,7 +14,8 @@ constexpr uint32_t kLocalHeader = 0x04034b50, kDataDescriptor = 0x08074b50,
                    kCentralHeader = 0x02014b50, kEnd = 0x06054b50,
                    kWideEnd = 0x06064b50, kWideEndLocator = 0x07064b50;
 constexpr uint16_t kPlainVersion = 20, kWideVersion = 45, kOnUnix = 3 << 8;
-constexpr uint16_t kSizesFollow = 1 << 3, kUtf8Name = 1 << 11, kDeflate = 8;
+constexpr uint16_t kSizesFollow = 1 << 3, kUtf8Name = 1 << 11, kStore = 0,
+                   kDeflate = 8;
 constexpr uint16_t kWideExtraId = 1;
 /// 1 January 1980, as NumPy writes it.
 constexpr uint16_t kDate = 0x21;
@@ -31,9 +32,10 @@ static void put(llvm::raw_ostream &stream, Values... values) {
    ...);
 }
 
-static void putMethod(llvm::raw_ostream &stream, bool isWide) {
+static void putMethod(llvm::raw_ostream &stream, bool isWide, bool isDeflated) {
   put<uint16_t>(stream, isWide ? kWideVersion : kPlainVersion,
-                kSizesFollow | kUtf8Name, kDeflate, /*time=*/0, kDate);
+                kSizesFollow | kUtf8Name, isDeflated ? kDeflate : kStore,
+                /*time=*/0, kDate);
 }
 
 void ZipWriter::beginMember(StringRef name, uint64_t plainBytes) {
@@ -43,7 +45,7 @@ void ZipWriter::beginMember(StringRef name, uint64_t plainBytes) {
   isWide = std::max(plainBytes, headerOffset) > kMostNarrowBytes;
   uint32_t unknown = isWide ? UINT32_MAX : 0;
   put<uint32_t>(stream, kLocalHeader);
-  putMethod(stream, isWide);
+  putMethod(stream, isWide, isDeflated);
   put<uint32_t>(stream, /*checksum=*/0, unknown, unknown);
   put<uint16_t>(stream, name.size(), isWide ? 20 : 0);
   stream << name;
@@ -76,7 +78,7 @@ void ZipWriter::endMember(uint32_t checksum, uint16_t extraId,
   auto narrow = [&](uint64_t value) { return isWide ? UINT32_MAX : value; };
   put<uint32_t>(entry, kCentralHeader);
   put<uint16_t>(entry, kOnUnix | kWideVersion);
-  putMethod(entry, isWide);
+  putMethod(entry, isWide, isDeflated);
   put<uint32_t>(entry, checksum, narrow(deflatedBytes), narrow(plainBytes));
   put<uint16_t>(entry, name.size(), extras.size(), /*comment=*/0, /*disk=*/0,
                 /*attributes=*/0);

@@ -14,13 +14,14 @@
 
 namespace tile {
 
-/// Frames members that are already deflated, in ZIP64 where sizes need it.
+/// Frames members that are stored, or already deflated, in ZIP64 where sizes
+/// need it.
 class ZipWriter {
 public:
-  explicit ZipWriter(llvm::raw_ostream &stream)
-      : stream(stream), start(stream.tell()) {}
+  explicit ZipWriter(llvm::raw_ostream &stream, bool isDeflated = true)
+      : stream(stream), isDeflated(isDeflated), start(stream.tell()) {}
 
-  /// The member's deflated bytes go to the stream between these two calls.
+  /// The member's bytes go to the stream between these two calls.
   void beginMember(StringRef name, uint64_t plainBytes);
   /// `extra`, unless it is empty, becomes the extra field `extraId`.
   void endMember(uint32_t checksum, uint16_t extraId, StringRef extra);
@@ -31,6 +32,7 @@ private:
   uint64_t tell() const { return stream.tell() - start; }
 
   llvm::raw_ostream &stream;
+  bool isDeflated;
   uint64_t start, numMembers = 0;
   std::string directory;
 

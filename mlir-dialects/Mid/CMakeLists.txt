@@ -44,6 +44,8 @@ tile_tablegen(RecipePasses.td tile/Dialect/Mid/Transforms/RecipePasses.h.inc -ge
 tile_reference(RecipePasses.td mid-recipe-passes.md -gen-pass-doc)
 tile_tablegen(StatePasses.td tile/Dialect/Mid/Transforms/StatePasses.h.inc -gen-pass-decls -name MidState)
 tile_reference(StatePasses.td mid-state-passes.md -gen-pass-doc)
+tile_tablegen(Partition.td tile/Dialect/Mid/Transforms/Partition.h.inc -gen-pass-decls -name Partition)
+tile_reference(Partition.td mid-partition.md -gen-pass-doc)
 tile_tablegen(Windows.td tile/Dialect/Mid/Transforms/Windows.h.inc -gen-pass-decls -name Windows)
 tile_reference(Windows.td mid-windows.md -gen-pass-doc)
 tile_tablegen(Batching.td tile/Dialect/Mid/Transforms/Batching.h.inc -gen-pass-decls -name MidBatching)

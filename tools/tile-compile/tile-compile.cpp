@@ -1,6 +1,7 @@
 //===- tile-compile.cpp - Compiles a model for the C600 -------------------===//
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
+#include "tile/Dialect/Mid/Transforms/Partition.h"
 #include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/KernelListing.h"
@@ -79,6 +80,9 @@ static auto parameters = option<std::string>(
     "parameters", "1-7,9", "Treat these arguments as parameters");
 static auto tiles = option<int>(
     "tiles", "n", "Use only the first n tiles (1472)", cl::init(kNumTiles));
+static auto cards =
+    option<int>("cards", "n", "Cut the model into a pipeline over n cards (1)",
+                cl::init(1));
 static auto maxTrips = option<int>(
     "max-trips", "n", "Fail a call in which a while loop needs more (10000)",
     cl::init(ImportOptions().maxTrips));
@@ -135,13 +139,27 @@ static auto rowAddress = option<unsigned>(
 static llvm::Error scheduleProblem(llvm::MemoryBufferRef file) {
   if (output != Output::RowsJson)
     return makeError("a problem compiles only with --emit=rows-json");
-  if (llvm::Error error = refuseOptions(
-          {&entry, &parameters, &tiles, &maxTrips, &precision, &fp8Scale,
-           std::addressof(calibrate), std::addressof(weights), &fp8Tolerance,
-           std::addressof(grids), &batchPasses, &mappingPath,
-           &scheduledFinalists, &autotune, &savePlanPath, &planPath,
-           &hostReplicatesInputs, &ampFlagsPath, &remarks},
-          "applies to a model, not to a problem"))
+  if (llvm::Error error = refuseOptions({&entry,
+                                         &parameters,
+                                         &tiles,
+                                         &cards,
+                                         &maxTrips,
+                                         &precision,
+                                         &fp8Scale,
+                                         std::addressof(calibrate),
+                                         std::addressof(weights),
+                                         &fp8Tolerance,
+                                         std::addressof(grids),
+                                         &batchPasses,
+                                         &mappingPath,
+                                         &scheduledFinalists,
+                                         &autotune,
+                                         &savePlanPath,
+                                         &planPath,
+                                         &hostReplicatesInputs,
+                                         &ampFlagsPath,
+                                         &remarks},
+                                        "applies to a model, not to a problem"))
     return error;
   ProblemCompilerOptions options{{}, rowAddress, reportPath};
   if (maxRowBytes != 0)
@@ -165,6 +183,10 @@ static llvm::Error checkModelOptions() {
             refuseOptions({&savePlanPath, &autotune, &mappingPath, &reportPath},
                           "needs a winner, which --emit=mid has not"))
       return error;
+  if (cards > 1 && (!savePlanPath.empty() || output == Output::ExchangeJson ||
+                    output == Output::RowsJson))
+    return makeError(
+        "--save-plan, and JSON for --emit, are for one card, not for --cards");
   return refuseOptions({&rowAddress}, "applies to a problem, not to a model");
 }
 
@@ -185,6 +207,7 @@ static llvm::Expected<CompileOptions> getCompileOptions() {
   options.plan.planner.hostReplicatesInputs = hostReplicatesInputs;
   options.plan.exchange.finalists = scheduledFinalists;
   options.plan.exchange.maxRowBytes = maxRowBytes;
+  options.cards = cards;
   options.autotuneSeconds = autotune;
   if (output == Output::Mid)
     options.level = Level::Mid;
@@ -230,8 +253,12 @@ static llvm::Error writeOutput(ModuleOp module) {
   if (output == Output::Kernels) {
     std::string listing;
     llvm::raw_string_ostream text(listing);
-    if (failed(printKernels(module, text)))
-      return makeDiagnosedError();
+    for (auto [number, card] : llvm::enumerate(mid::getCardModules(module))) {
+      if (cards > 1)
+        text << (number ? "\n" : "") << "// Card " << number << "\n\n";
+      if (failed(printKernels(card, text)))
+        return makeDiagnosedError();
+    }
     return writeFile(outputPath, [&](raw_ostream &os) { os << listing; });
   }
   if (output != Output::Package && output != Output::RowsJson)
@@ -239,13 +266,14 @@ static llvm::Error writeOutput(ModuleOp module) {
       module.print(os, OpPrintingFlags().assumeVerified());
     });
 
-  FailureOr<Package> package = c600::translateToPackage(module);
-  if (failed(package))
+  FailureOr<Pipeline> pipeline = c600::translateToPipeline(module);
+  if (failed(pipeline))
     return makeDiagnosedError();
   if (output == Output::Package)
     return writeFile(outputPath,
-                     [&](raw_ostream &os) { writePackage(*package, os); });
-  llvm::Expected<std::vector<PhaseRows>> rows = getRunningRows(*package);
+                     [&](raw_ostream &os) { writePipeline(*pipeline, os); });
+  llvm::Expected<std::vector<PhaseRows>> rows =
+      getRunningRows(pipeline->packages.front());
   return rows ? writeRows(*rows, outputPath) : rows.takeError();
 }
 

@@ -223,7 +223,7 @@ static llvm::Error writeReport(llvm::json::Object report) {
 }
 
 static llvm::Expected<llvm::json::Array>
-checkWithModel(const LoadedProgram &program, const ReferenceInputs &given,
+checkWithModel(const LoadedPipeline &program, const ReferenceInputs &given,
                ArrayRef<HostTensor> results) {
   auto expected = evaluateReferenceFile(check, given);
   if (!expected)
@@ -234,7 +234,7 @@ checkWithModel(const LoadedProgram &program, const ReferenceInputs &given,
   return checkResults(results, *expected, limit, getLog());
 }
 
-static llvm::Error writeFiles(const LoadedProgram &program,
+static llvm::Error writeFiles(const LoadedPipeline &program,
                               ArrayRef<HostTensor> results) {
   for (auto [file, result] : llvm::zip(outputs, results))
     if (llvm::Error error = writeTensor(file, result))
@@ -242,7 +242,8 @@ static llvm::Error writeFiles(const LoadedProgram &program,
   if (dumpMemory.empty())
     return llvm::Error::success();
   return writeFile(dumpMemory, [&](llvm::raw_ostream &os) {
-    program.getCard().dumpMemory(os);
+    for (const auto &card : program.getCards())
+      card->getCard().dumpMemory(os);
   });
 }
 
@@ -251,8 +252,8 @@ static void printWarnings(ArrayRef<std::string> warnings) {
     llvm::WithColor::warning(llvm::errs(), "tile-run") << warning << '\n';
 }
 
-static llvm::Error selectEntry(LoadedProgram &program) {
-  ArrayRef<EntryPoint> entries = program.getPackage().entries;
+static llvm::Error selectEntry(LoadedPipeline &program) {
+  ArrayRef<EntryPoint> entries = program.getEntries();
   if (entries.empty())
     return check.empty()
                ? refuseOptions({&entry}, "is only for --check, unless the "
@@ -268,9 +269,10 @@ static llvm::Error selectEntry(LoadedProgram &program) {
 }
 
 /// Goes on from the results that a card has computed.
-static llvm::Error readResults(LoadedProgram &program,
+static llvm::Error readResults(LoadedPipeline &program,
                                const ReferenceInputs &given) {
-  if (llvm::Error error = readHostFiles(program, hostResults))
+  if (llvm::Error error =
+          readHostFiles(*program.getCards().front(), hostResults))
     return error;
   std::vector<HostTensor> results(program.getResults().size());
   for (auto [number, result] : llvm::enumerate(results))
@@ -282,7 +284,7 @@ static llvm::Error readResults(LoadedProgram &program,
   return writeFiles(program, results);
 }
 
-static llvm::Error runProgram(LoadedProgram &program) {
+static llvm::Error runProgram(LoadedPipeline &program) {
   if (llvm::Error error = selectEntry(program))
     return error;
   if (!outputs.empty() && outputs.size() != program.getResults().size())
@@ -307,24 +309,24 @@ static llvm::Error runProgram(LoadedProgram &program) {
   if (!hostResults.empty())
     return readResults(program, given);
   if (!hostFolder.empty()) {
+    LoadedProgram &card = *program.getCards().front();
     llvm::Error error =
-        writeHostFiles(program, hostFolder, getInputPaths(), llvm::outs());
-    printWarnings(program.getWarnings({}));
+        writeHostFiles(card, hostFolder, getInputPaths(), llvm::outs());
+    printWarnings(card.getWarnings({}));
     return error;
   }
 
-  Trace trace;
   std::vector<processor::Case> longestCalls;
   llvm::Expected<CallOutcome> outcome = callRepeatedly(
       program, calls,
       {.timingOnly = timingOnly,
-       .trace = isProfiling() ? &trace : nullptr,
-       .longestCalls = dumpCalls.empty() ? nullptr : &longestCalls});
+       .longestCalls = dumpCalls.empty() ? nullptr : &longestCalls},
+      isProfiling());
   if (!outcome)
     return outcome.takeError();
   const auto &[report, results] = *outcome;
-  report.printSummary(getLog());
-  printWarnings(program.getWarnings(report));
+  program.printSummary(report, getLog());
+  printWarnings(program.getWarnings());
 
   llvm::json::Object json = program.toJson(report);
   if (!check.empty())
@@ -332,8 +334,8 @@ static llvm::Error runProgram(LoadedProgram &program) {
             checkWithModel(program, given, results).moveInto(json["check"]))
       return error;
   if (isProfiling())
-    if (llvm::Error error = writeProfile(
-            getProfileRequest(), program.getPackage(), report, trace, getLog()))
+    if (llvm::Error error =
+            writeProfile(getProfileRequest(), program.getLastCalls(), getLog()))
       return error;
   if (llvm::Error error = writeFiles(program, results))
     return error;
@@ -374,15 +376,22 @@ static llvm::Error run() {
     llvm::Expected<Report> report = judgeRowsFile(path, problem, getLog());
     return report ? writeReport(report->toJson()) : report.takeError();
   }
-  llvm::Expected<Package> package = readUpgradedPackageFile(path);
-  if (!package)
-    return package.takeError();
+  llvm::Expected<Pipeline> pipeline =
+      readPipelineFile(path, readUpgradedPackage);
+  if (!pipeline)
+    return pipeline.takeError();
+  if (pipeline->packages.size() > 1)
+    if (llvm::Error error = refuseOptions(
+            {&dumpCalls, &hostFolder, std::addressof(hostResults),
+             std::addressof(hostCalls)},
+            "is for one package; unzip this pipeline to get its cards'"))
+      return error;
   if (!hostCalls.empty()) {
-    llvm::Expected<Report> report =
-        runHostCalls(*package, {hostCalls, hostInputs, hostOutputs});
+    llvm::Expected<Report> report = runHostCalls(
+        pipeline->packages.front(), {hostCalls, hostInputs, hostOutputs});
     return report ? writeReport(report->toJson()) : report.takeError();
   }
-  auto program = LoadedProgram::load(std::move(*package));
+  auto program = LoadedPipeline::load(std::move(*pipeline));
   if (!program)
     return addContext(program.takeError(), path);
   if (!describe)

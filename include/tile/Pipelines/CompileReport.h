@@ -4,6 +4,7 @@
 #define TILE_PIPELINES_COMPILEREPORT_H
 
 #include "tile/Dialect/Exchange/IR/FunctionProgram.h"
+#include "tile/Package/EntryPoint.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/JSON.h"
@@ -49,9 +50,14 @@ struct CompileReport {
   /// What the user should know of how the model was imported.
   std::vector<std::string> notes;
   llvm::MapVector<StringRef, double> secondsPerPass;
+  /// Empty, unless there are several. Only they then have finalists and phases.
+  std::vector<CompileReport> cards;
 
   /// Describes the winner that `program` is, and its rivals.
   static CompileReport get(const exchange::FunctionProgram &program);
+  /// Adds up the cards of a pipeline.
+  static CompileReport join(std::vector<CompileReport> cards,
+                            ArrayRef<EntryPoint> entryPoints);
 
   llvm::json::Object toJson() const;
   void printSummary(llvm::raw_ostream &os) const;

@@ -18,6 +18,8 @@ enum class Level { Mid, Exchange, C600 };
 struct CompileOptions {
   ImportOptions import;
   PlanOptions plan;
+  /// With several, the module ends up as one nested module for each.
+  int cards = 1;
   /// How long to search with exact schedules for a better plan.
   double autotuneSeconds = 0;
   /// Builds this plan instead of searching.
@@ -33,7 +35,8 @@ struct CompileOptions {
 
 struct Compilation {
   CompileReport report;
-  /// Reproduces the build. It is empty for Level::Mid, where no plan has won.
+  /// Reproduces the build. It is empty for Level::Mid, where no plan has won,
+  /// and for several cards.
   SavedPlan plan;
 };
 

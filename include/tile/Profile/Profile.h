@@ -3,8 +3,7 @@
 #ifndef TILE_PROFILE_PROFILE_H
 #define TILE_PROFILE_PROFILE_H
 
-#include "tile/Package/Package.h"
-#include "tile/Simulator/Report.h"
+#include "tile/Simulator/CardCall.h"
 
 namespace tile {
 
@@ -30,6 +29,9 @@ struct ProfileRequest {
 llvm::Error writeProfile(const ProfileRequest &request, const Package &package,
                          const Report &report, const Trace &trace,
                          llvm::raw_ostream &log);
+/// The same for cards that ran in turn, which share one time axis.
+llvm::Error writeProfile(const ProfileRequest &request,
+                         ArrayRef<CardCall> calls, llvm::raw_ostream &log);
 
 } // namespace tile
 

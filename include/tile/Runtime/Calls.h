@@ -3,7 +3,7 @@
 #ifndef TILE_RUNTIME_CALLS_H
 #define TILE_RUNTIME_CALLS_H
 
-#include "tile/Runtime/LoadedProgram.h"
+#include "tile/Runtime/LoadedPipeline.h"
 
 namespace tile {
 
@@ -16,8 +16,9 @@ struct CallOutcome {
 /// Makes `count` calls, at least one, and shows their progress on a terminal.
 /// Gives the last one's results. Without state, it is an error if those of any
 /// two differ in any byte.
-llvm::Expected<CallOutcome> callRepeatedly(LoadedProgram &program,
-                                           unsigned count, CallOptions options);
+llvm::Expected<CallOutcome> callRepeatedly(LoadedPipeline &program,
+                                           unsigned count, CallOptions options,
+                                           bool keepsTraces);
 
 } // namespace tile
 

@@ -3,7 +3,7 @@
 #ifndef TILE_RUNTIME_INPUTSOURCES_H
 #define TILE_RUNTIME_INPUTSOURCES_H
 
-#include "tile/Runtime/LoadedProgram.h"
+#include "tile/Runtime/LoadedPipeline.h"
 
 namespace tile {
 
@@ -19,8 +19,10 @@ struct InputSources {
 
 /// Sets every input of `program`, holding one tensor at a time. `observe` sees
 /// each in the model's type. Returns warnings about weights that are not used.
+/// `Program` is a LoadedProgram or a LoadedPipeline.
+template <typename Program>
 llvm::Expected<std::vector<std::string>>
-setInputs(LoadedProgram &program, const InputSources &sources,
+setInputs(Program &program, const InputSources &sources,
           function_ref<void(const TensorInfo &, const HostTensor &)> observe);
 
 /// Random values that keep a network's activations near 1 and its indices in

@@ -28,6 +28,8 @@ public:
   /// succeed, each tensor is lost until it is set or reset.
   llvm::Error beginCall();
   void finishCall();
+  /// Has the effect of a call that failed.
+  void lose();
 
   /// What narrowing has lost of the values that were last written.
   void addWarnings(std::vector<std::string> &warnings) const;

@@ -9,5 +9,6 @@ add_tile_library(TileC600ToPackage MLIR
 
   LINK_PRIVATE
   TileHostData
+  TileMidPartition
   TileMidRecipes
 )

@@ -3,6 +3,7 @@
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
+#include "tile/Dialect/Mid/Transforms/Partition.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/HostData/Packing.h"
 
@@ -157,4 +158,22 @@ FailureOr<Package> c600::translateToPackage(ModuleOp module) {
   if (llvm::Error error = checkConstants(package))
     return emitError(module.getLoc(), toString(std::move(error)));
   return package;
+}
+
+FailureOr<Pipeline> c600::translateToPipeline(ModuleOp module) {
+  Pipeline pipeline;
+  SmallVector<ModuleOp> cards = mid::getCardModules(module);
+  for (ModuleOp card : cards) {
+    FailureOr<Package> package = translateToPackage(card);
+    if (failed(package))
+      return failure();
+    pipeline.packages.push_back(std::move(*package));
+    if (card == module)
+      return pipeline;
+    if (llvm::Error error =
+            mid::getWiring(card).moveInto(pipeline.wirings.emplace_back()))
+      return emitError(card.getLoc(), toString(std::move(error)));
+  }
+  pipeline.entries = mid::getEntryPoints(module);
+  return pipeline;
 }

@@ -171,6 +171,7 @@ def compile(
     weights: Mapping[str, Any] | None = None,
     entry: str | Sequence[str] | None = None,
     tiles: int | None = None,
+    cards: int | None = None,
     max_trips: int | None = None,
     grids: Sequence[str] = (),
     host_replicates_inputs: bool = False,
@@ -197,6 +198,7 @@ def compile(
         entry: The MLIR function to compile, if several are public; or several, which share
             weights and state, and become the program's `entries`.
         tiles: Uses only this many tiles.
+        cards: Cuts the model into a pipeline over this many cards.
         max_trips: A call fails if a loop that depends on data needs more trips (10,000).
         grids: For each GEMM in program order, a grid such as "4x92x4/4x1", or "auto".
         host_replicates_inputs: Lets the host write an input to every tile that needs it.
@@ -217,6 +219,10 @@ def compile(
         options.fp8_tolerance = fp8_tolerance
     if tiles is not None:
         options.tiles = to_c_int("tiles", tiles)
+    if cards is not None:
+        if cards < 1:
+            raise ValueError(f"cards must be at least 1, not {cards}")
+        options.cards = to_c_int("cards", cards)
     if max_trips is not None:
         if max_trips < 1:
             raise ValueError(f"max_trips must be at least 1, not {max_trips}")

@@ -1,5 +1,6 @@
 """Takes a JAX function to linalg, through StableHLO."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ except ImportError as error:
         "a function is compiled as JAX, which is missing: install Tilestack's extra 'jax'"
     ) from error
 
+_PROCESS = os.getpid()
 _TO_LINALG = (
     "builtin.module(func.func(chlo-legalize-to-stablehlo,stablehlo-legalize-to-linalg),"
     "canonicalize,cse)"
@@ -58,6 +60,8 @@ def export(
     parameters: Sequence[int],
 ) -> Source:
     """Makes each leaf of the examples an argument, with a name such as `layers.0.bias`."""
+    if os.getpid() != _PROCESS:
+        raise TilestackError("JAX's threads do not survive a fork; use the 'spawn' start method")
     if outside := [position for position in parameters if not 0 <= position < len(examples)]:
         raise ValueError(f"parameter {outside[0]} is not among the {len(examples)} example inputs")
     positions = name_positions(function, len(examples))

@@ -67,6 +67,7 @@ class CompileOptions(ctypes.Structure):
         ("plan", c_char_p),
         ("save_plan", c_char_p),
         ("amp_flags", c_char_p),
+        ("cards", c_int),
     )
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +22,9 @@ from .lowering import Lowering
 from .rules import aten
 from .state import trace_with_state
 from .tracing import replay
+
+# Tracing starts OpenMP's threads, for which the child of a fork would wait for ever.
+os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 def export(model: torch.nn.Module, examples: Sequence[Any], keywords: Mapping[str, Any]) -> Source:

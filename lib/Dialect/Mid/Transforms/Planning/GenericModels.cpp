@@ -215,6 +215,9 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
     SmallVector<int64_t, 4> units = {8, 4, 2};
     if (travels && table[1] > units.front())
       units.push_back(kWideStrip);
+    // Wider blocks take longer, but their number may divide the tiles better.
+    if (!travels && context.parameterBytes > 3 * getAvailableBytes() / 4)
+      units.append({16, 32, 64});
     for (int64_t unit : units) {
       // The exchange moves whole words.
       if (unit * getByteSize(getScalarTypeOf(gather.getTable())) < 4)
