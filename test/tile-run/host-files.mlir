@@ -39,6 +39,7 @@
 // DEFINE: %{fail} = not tile-run 2>> errors
 // DEFINE: %{read} = %{fail} --output none.npy none-q.npy --read-host-file
 // RUN: %{read} fault/run.out m
+// RUN: tr '\0-\377' '\245' < fault/run.out > junk.out && %{read} junk.out m
 // RUN: %{read} fault/run.in m
 // RUN: %{read} passes/run.0.out two
 // RUN: %{read} missing m
@@ -58,6 +59,7 @@
 // RUN: FileCheck %s < errors
 // RUN: cmp x.npy fault/run.in && not ls none*
 // CHECK: error: {{.*}}host-files.mlir:[[#@LINE + 26]]:{{.*}}zero
+// CHECK: error: tile {{[0-3]}} reports a fault that the package does not name: its status holds 0xa5a5a5a5
 // CHECK: error: fault/run.in: it has {{[0-9]+}} bytes, but the output file of this package's call 'run' has
 // CHECK: error: 1 host files were given, but the package needs 2 of 'run'
 // CHECK: error: missing: No such file
@@ -82,7 +84,6 @@ func.func @main(%w: tensor<24x20xf16> {mid.parameter, mid.name = "w"},
   %y = linalg.matmul ins(%x, %w : tensor<5x24xf16>, tensor<24x20xf16>)
                      outs(%zero : tensor<5x20xf16>) -> tensor<5x20xf16>
   %hundreds = arith.constant dense<100> : tensor<5xi32>
-
   %q = arith.divsi %hundreds, %d : tensor<5xi32>
   return %y, %q : tensor<5x20xf16>, tensor<5xi32>
 }
