@@ -2,6 +2,8 @@
 
 #include "Device.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 #include <bitset>
 #include <cstring>
 
@@ -248,9 +250,8 @@ Error Device::beginCall(const HostCall &call, const CallOptions &options,
 Expected<std::vector<uint8_t>> Device::finishCall(const HostCall &call,
                                                   InputFile &input,
                                                   Computation &computation) {
-  std::vector<uint32_t> before;
-  for (const ProgramRunner &runner : runners)
-    before.push_back(runner.getNext());
+  auto before =
+      llvm::map_to_vector(runners, std::mem_fn(&ProgramRunner::getNext));
   int number = 0;
   Expected<std::vector<uint8_t>> output =
       loader.call(call, input, [&](const Batch &batch) {

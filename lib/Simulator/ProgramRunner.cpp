@@ -419,7 +419,9 @@ Error ProgramRunner::resume(int64_t now) {
 }
 
 void ProgramRunner::passBarrier() {
-  if (waivers > 0 && --waivers > 0)
+  if (waivers > 0)
+    --waivers;
+  if (waivers > 0)
     return;
   wait = Wait::None;
   entry = {};

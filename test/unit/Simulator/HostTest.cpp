@@ -77,6 +77,9 @@ TEST(Host, RefusesWhatALoaderWould) {
               HasSubstr("[load] the start-up mark is 22"));
   EXPECT_THAT(failAfter([](Package &p) { p.hostExchange.attachOrder = {0}; }),
               HasSubstr("[load] call 'run' uses page 1"));
+  EXPECT_THAT(
+      failAfter([](Package &p) { p.hostExchange.attachOrder = {1, 0, 1}; }),
+      HasSubstr("[load] a page is attached twice"));
   Package package = makePackage();
   EXPECT_EQ(toString(cantFail(Card::load(package))
                          .call(getRun(package), makeFile({1}))
@@ -136,6 +139,35 @@ TEST(Host, RefusesATileThatMissesABarrier) {
       breaks("barrier", kIdler, "a phase of the program, but tile 274"));
   EXPECT_THAT(failWith(kIdler, "bri 0x4D018", "bri 0"),
               breaks("barrier", kIdler, "it has halted"));
+}
+
+TEST(Host, RefusesTilesThatNeverMeetIt) {
+  EXPECT_THAT(failAfter([](Package &p) {
+                replace(p, kSender, "call $m9, 0x4D100", "call $m9, 0x4D300");
+                for (int tile : {kReceiver, kIdler})
+                  replace(p, tile, "call $m9, 0x4D100", "call $m9, 0x4D200");
+              }),
+              HasSubstr("[barrier] every tile waives a barrier"));
+  EXPECT_THAT(failAfter([](Package &p) {
+                replace(p, kSender, "setzi $m0, 0x50180", "bri 0x4D000");
+                replace(p, kSender, "call $m9, 0x4D100", "sync 3");
+                for (int tile : {kReceiver, kIdler}) {
+                  replace(p, tile, "setzi $m0, 0x50180", "bri 0x4D000");
+                  replace(p, tile, "call $m9, 0x4D100", "call $m9, 0x4D200");
+                }
+              }),
+              HasSubstr("[program] the host program never meets the host"));
+  EXPECT_THAT(failWith(kIdler, "call $m9, 0x4D100", "bri 0x4D000"),
+              breaks("program", kIdler, "has not ended"));
+}
+
+TEST(Host, NumbersPhasesByTheirPlaceInTheProgram) {
+  // The idler skips a first phase, which the others do not have.
+  EXPECT_THAT(failAfter([](Package &p) {
+                replace(p, kIdler, "setzi $m8, 0", "bri 0x4C808");
+                replace(p, kIdler, "setzi $m9, 2", "sync 3");
+              }),
+              breaks("entry", kIdler, "does not enter the same phases"));
 }
 
 TEST(Host, RefusesWrongPackets) {

@@ -182,6 +182,7 @@ TEST_F(HostVectors, CopiesWhenThePeerDoes) {
       };
       std::vector<uint8_t> output = cantFail(loader.call(call, input, stamp));
       std::vector<uint32_t> readAfter;
+      readAfter.reserve(call.output.slices.size());
       for (const HostSlice &slice : call.output.slices)
         readAfter.push_back(output[slice.fileOffset]);
       EXPECT_EQ(input.steps, getNumber(trace, "steps"));

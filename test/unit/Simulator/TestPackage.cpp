@@ -201,9 +201,9 @@ static HostExchange makeHostExchange() {
     llvm::append_range(file.slices, slices);
     return file;
   };
-  std::vector<HostSlice> members;
+  std::array<HostSlice, kIterations> members;
   for (uint64_t member = 0; member < kIterations; ++member)
-    members.push_back({1, member * kMemberBytes, 4 + member * kBytes, kBytes});
+    members[member] = {1, member * kMemberBytes, 4 + member * kBytes, kBytes};
   HostCall run{"run",
                HostCall::Kind::Run,
                kRun,
