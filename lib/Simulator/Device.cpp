@@ -2,6 +2,8 @@
 
 #include "Device.h"
 
+#include "tile/Support/Prefetch.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 
 #include <bitset>
@@ -54,6 +56,12 @@ static StringRef describeWait(const ProgramRunner &runner) {
 Error Device::resume(Computation &computation) {
   int64_t now = computation.getCycle();
   if (Error error = checkEach(runners.size(), [&](size_t index) {
+        // The tile after the next holds the pointers that its turn will follow.
+        if (index + 2 < runners.size()) {
+          prefetch(&runners[index + 2], &runners[index + 2] + 1);
+          prefetch(&tiles[index + 2], &tiles[index + 2] + 1);
+          runners[index + 1].prefetch();
+        }
         return runners[index].resume(now);
       }))
     return error;

@@ -26,8 +26,9 @@ Error ProgramRunner::callFromHostProgram(const Stop &call) {
     enterProgram(call);
     return Error::success();
   }
-  const Segment *code = loaded.findSegment(SegmentKind::Routine, call.operand);
-  if (code && loaded.getKernel(*code))
+  const LoadedTile::Extent *code =
+      loaded.findExtent(SegmentKind::Routine, call.operand);
+  if (code && code->kernel)
     return fail("program", call, "only the program may call a kernel");
   entry.passedWorkerBarrier = code != nullptr;
   return Error::success();

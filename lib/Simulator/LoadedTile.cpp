@@ -11,21 +11,20 @@ using namespace tile::sim;
 /// A tile that waits for a call has its first packets' headers below this.
 constexpr uint32_t kHostTablesEnd = 0x50180;
 
-const Segment *LoadedTile::findSegment(SegmentKind kind,
-                                       uint32_t address) const {
-  auto found = llvm::partition_point(segments, [&](const Segment *segment) {
-    return segment->address + segment->size <= address;
-  });
-  if (found == segments.end() || (*found)->address > address ||
-      (*found)->kind != kind)
-    return nullptr;
-  return *found;
+const LoadedTile::Extent *LoadedTile::findExtent(SegmentKind kind,
+                                                 uint32_t address) const {
+  auto found = llvm::partition_point(
+      extents, [&](const Extent &extent) { return extent.end <= address; });
+  return found != extents.end() && found->begin <= address &&
+                 found->kind == kind
+             ? &*found
+             : nullptr;
 }
 
-std::optional<uint32_t> LoadedTile::getKernel(const Segment &segment) const {
-  if (segment.routine && debug->routines[*segment.routine].isKernel())
-    return segment.routine;
-  return std::nullopt;
+const Segment *LoadedTile::findSegment(SegmentKind kind,
+                                       uint32_t address) const {
+  const Extent *extent = findExtent(kind, address);
+  return extent ? segments[extent - extents.data()] : nullptr;
 }
 
 static AddressRanges join(AddressRanges first, const AddressRanges &second) {
@@ -66,6 +65,15 @@ static void describe(LoadedTile &loaded, const AddressRanges &parameters,
   llvm::sort(loaded.segments, [](const Segment *left, const Segment *right) {
     return left->address < right->address;
   });
+  for (const Segment *segment : loaded.segments) {
+    bool isKernel = segment->routine &&
+                    loaded.debug->routines[*segment->routine].isKernel();
+    loaded.extents.push_back({segment->address,
+                              segment->address + segment->size, segment->kind,
+                              isKernel ? segment->routine : std::nullopt});
+    if (segment->kind == SegmentKind::Program)
+      loaded.program = loaded.extents.back();
+  }
   loaded.phaseSites = findPhaseSites(loaded);
   AddressRanges data = image.getAddresses(SegmentKind::Data);
   loaded.rows = image.getAddresses(SegmentKind::Rows);

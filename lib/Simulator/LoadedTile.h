@@ -10,10 +10,21 @@ namespace tile::sim {
 
 /// What stays on a tile from one call to the next.
 struct LoadedTile {
+  /// What is asked of a segment at every call, close together.
+  struct Extent {
+    uint32_t begin = 0, end = 0;
+    SegmentKind kind = {};
+    /// The kernel that it holds, as an index in DebugInfo::routines.
+    std::optional<uint32_t> kernel;
+  };
+
   /// The segment that holds `address`, if there is one and it is of `kind`.
   const Segment *findSegment(SegmentKind kind, uint32_t address) const;
-  /// The kernel that `segment` holds, as an index in DebugInfo::routines.
-  std::optional<uint32_t> getKernel(const Segment &segment) const;
+  const Extent *findExtent(SegmentKind kind, uint32_t address) const;
+  bool isInProgram(uint32_t address) const {
+    return (address >= program.begin && address < program.end) ||
+           findExtent(SegmentKind::Program, address);
+  }
 
   /// Writes the image to memory, as the boot loader does. Data memory that the
   /// image does not fill is left alone.
@@ -32,6 +43,9 @@ struct LoadedTile {
   const ipu::AmpFlags *ampFlags = nullptr;
   /// Those that are not empty, by address.
   std::vector<const Segment *> segments;
+  std::vector<Extent> extents;
+  /// Most searches are for a program that is one segment.
+  Extent program;
   AddressRanges rows;
   /// The address of each `sync` that enters a phase of the program, in order.
   std::vector<uint32_t> phaseSites;

@@ -4,6 +4,7 @@
 
 #include "CallRecorder.h"
 #include "tile/Simulator/KernelCalls.h"
+#include "tile/Support/Prefetch.h"
 #include "tile/Target/ISA/InstructionSet.h"
 #include "tile/Target/Machine/CallingConvention.h"
 #include "tile/Target/Machine/Instruction.h"
@@ -167,13 +168,34 @@ Expected<CallFigures> ProgramRunner::runKernel(const Stop &call) {
   return figures;
 }
 
-Error ProgramRunner::callKernel(const Stop &call, const Segment &code,
-                                uint32_t kernel) {
+/// Each tile has its own copy of a kernel and its table, so a short call would
+/// mostly wait for them, line after line.
+static void prefetchCall(const LoadedTile &loaded,
+                         const LoadedTile::Extent &code,
+                         const processor::Processor &processor) {
+  constexpr uint32_t kMostCodeBytes = 512, kFirstBytes = 192;
+  constexpr int kUsualOperands = 5;
+  prefetch(loaded.at(code.begin),
+           loaded.at(std::min(code.end, code.begin + kMostCodeBytes)));
+  for (int number = abi::kWorkTableRegister;
+       number < abi::kFirstOperandRegister + kUsualOperands; ++number)
+    if (uint32_t address = processor.getRegister(number);
+        isInSram(address, kFirstBytes))
+      prefetch(loaded.at(address), loaded.at(address + kFirstBytes));
+  processor.prefetchWorkers();
+}
+
+Error ProgramRunner::callKernel(const Stop &call,
+                                const LoadedTile::Extent &code) {
+  uint32_t kernel = *code.kernel;
+  if (!options->timingOnly)
+    prefetchCall(loaded, code, processor);
   uint32_t ordinal = kernelCalls++;
   processor::Case *recorded = recordings.lookup(ordinal);
   std::optional<CallRecorder> recorder;
   if (recorded)
-    recorder.emplace(loaded, code, processor);
+    recorder.emplace(loaded, *loaded.findSegment(code.kind, code.begin),
+                     processor);
 
   int64_t start = processor.getCycle();
   CallFigures figures;
@@ -278,16 +300,15 @@ void ProgramRunner::addPatchedWords(Report &report) const {
 }
 
 Error ProgramRunner::call(const Stop &stop) {
-  if (loaded.findSegment(SegmentKind::Program, stop.operand))
+  if (loaded.isInProgram(stop.operand))
     return Error::success();
-  const Segment *code = loaded.findSegment(SegmentKind::Routine, stop.operand);
+  const LoadedTile::Extent *code =
+      loaded.findExtent(SegmentKind::Routine, stop.operand);
   if (!code)
     return fail(
         "program", stop,
         llvm::formatv("no kernel or routine is at {0:x}", stop.operand));
-  if (std::optional<uint32_t> kernel = loaded.getKernel(*code))
-    return callKernel(stop, *code, *kernel);
-  return callRoutine(stop);
+  return code->kernel ? callKernel(stop, *code) : callRoutine(stop);
 }
 
 //===----------------------------------------------------------------------===//
@@ -378,7 +399,7 @@ Error ProgramRunner::runProgram(int64_t now) {
       return error;
     if (stop.kind == Kind::Halt || stop.kind == Kind::Return)
       break;
-    if (!loaded.findSegment(SegmentKind::Program, stop.pc))
+    if (!loaded.isInProgram(stop.pc))
       return fail("program", stop, "control has left the program");
     if (stop.kind != Kind::Call)
       break;
@@ -405,8 +426,22 @@ void ProgramRunner::enterProgram(const Stop &call) {
   entry = {};
 }
 
+void ProgramRunner::prefetch() const {
+  constexpr uint32_t kProgramBytes = 128;
+  if (isInSram(next, kProgramBytes))
+    tile::prefetch(loaded.at(next), loaded.at(next + kProgramBytes));
+  tile::prefetch(loaded.at(abi::kArgumentsBegin), loaded.at(abi::kFramesBegin));
+  tile::prefetch(loaded.extents.data(),
+                 loaded.extents.data() + loaded.extents.size());
+  tile::prefetch(loaded.rows.begin(), loaded.rows.end());
+  tile::prefetch(loaded.phaseSites.data(),
+                 loaded.phaseSites.data() + loaded.phaseSites.size());
+  processor.prefetchSupervisor();
+}
+
 Error ProgramRunner::resume(int64_t now) {
-  stretch = {};
+  stretch.calls.clear();
+  stretch = {.calls = std::move(stretch.calls)};
   while (wait == Wait::None) {
     bool wasInProgram = isInProgram();
     if (Error error = wasInProgram ? runProgram(now) : runHostProgram())

@@ -71,6 +71,8 @@ public:
   /// Runs until the tile waits. Its program goes on from the time `now`;
   /// start-up and the host program take no time of the call.
   Error resume(int64_t now);
+  /// Asks the host's cache for what `resume` will read first.
+  void prefetch() const;
   /// Lets it pass the barrier that it waits at or has waived.
   void passBarrier();
   /// The same for the entry barrier of a host phase. If the tile has a row, it
@@ -120,7 +122,7 @@ private:
   Expected<int64_t> runCallee(const Stop &call, const AddressRanges &stores,
                               int64_t mostCycles);
   Expected<CallFigures> runKernel(const Stop &call);
-  Error callKernel(const Stop &call, const Segment &code, uint32_t kernel);
+  Error callKernel(const Stop &call, const LoadedTile::Extent &code);
   Error callRoutine(const Stop &call);
   void assumeCondition(uint32_t address);
   Error checkPatches(const Stop &call, ArrayRef<uint32_t> addresses);

@@ -6,6 +6,7 @@ add_tile_library(TileSimulatorProcessor
   ControlOps.cpp
   CopyLoop.cpp
   Decoder.cpp
+  DotLoop.cpp
   FloatOps.cpp
   IntegerOps.cpp
   MemoryOps.cpp

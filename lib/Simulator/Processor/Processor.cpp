@@ -2,6 +2,7 @@
 
 #include "Numbers.h"
 #include "Scheduler.h"
+#include "tile/Support/Prefetch.h"
 #include "tile/Target/Machine/CallingConvention.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -78,6 +79,23 @@ void Processor::start(uint32_t pc, int64_t cycle) {
 
 Stop Processor::run(std::optional<uint32_t> returnAddress, int64_t limit) {
   return schedule(*tile, returnAddress, limit);
+}
+
+void Processor::prefetchSupervisor() const {
+  const Context &supervisor = tile->supervisor;
+  prefetch(&supervisor.registers, &supervisor + 1);
+  for (const Context &worker : tile->workers)
+    prefetch(&worker.tile, &worker + 1);
+  prefetch(&tile->numActive, &tile->controlRegisters);
+  prefetch(&tile->controlRegisters[ipu::csr::kIncomingMux],
+           &tile->controlRegisters[ipu::csr::kOutgoingBase + 1]);
+  prefetch(&tile->mode, tile.get() + 1);
+}
+
+void Processor::prefetchWorkers() const {
+  prefetch(tile->workers.begin(), tile->workers.end());
+  prefetch(&tile->controlRegisters,
+           &tile->controlRegisters[ipu::csr::kCccsLoad + 1]);
 }
 
 const Fault &Processor::getFault() const { return tile->fault; }

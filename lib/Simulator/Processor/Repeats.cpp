@@ -3,6 +3,7 @@
 #include "Repeats.h"
 
 #include "Addresses.h"
+#include "DotLoop.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace tile;
@@ -75,13 +76,12 @@ void processor::repeatInStep(Context &last, Decoder &decoder,
   Body body;
   if (!findTeam(last, team) || !fetchBody(last, decoder, body))
     return;
-  int64_t trips = ipu::kMaxRepeatCount;
-  for (const Context *worker : team)
-    trips = std::min<int64_t>(trips, worker->repeat.count);
+  int64_t trips = countCommonTrips(team);
   if (tile.now + trips * body.cycles >= deadline)
     return;
 
-  int64_t trip = 0;
+  int64_t trip =
+      body.issues.size() == 1 && runDotLoop(team, *body.issues[0]) ? trips : 0;
   const Issue **issue = nullptr;
   try {
     for (; trip < trips; ++trip)

@@ -32,6 +32,7 @@ private:
   Context *issueWorkers(Context *first);
   void issueTeam(Team team);
   void issueSupervisor();
+  void issueLikewise(ipu::Opcode opcode);
   bool hasArrived();
   int64_t getNextEvent() const;
 
@@ -123,6 +124,22 @@ bool Scheduler::hasArrived() {
   return true;
 }
 
+/// Goes on with the loads of weights that follow one. No worker is active, and
+/// they name no register, so they take a cycle each.
+void Scheduler::issueLikewise(ipu::Opcode opcode) {
+  for (const Context &worker : tile.workers)
+    if (worker.released > tile.now)
+      return;
+  while (tile.now + 1 < deadline) {
+    const Issue *issue = supervisorCode.tryFetch(supervisor, supervisor.pc);
+    if (!issue || issue->opcode != opcode || issue->reads || issue->inferred)
+      return;
+    ++tile.now;
+    issue->main.run(supervisor, issue->main);
+    supervisor.pc += issue->bytes;
+  }
+}
+
 void Scheduler::issueSupervisor() {
   const Issue &issue = supervisorCode.fetch(supervisor, supervisor.pc);
   for (uint32_t rest = issue.reads; rest; rest &= rest - 1) {
@@ -144,6 +161,9 @@ void Scheduler::issueSupervisor() {
   constexpr uint32_t kWritable = (1 << ipu::kNumWritableM) - 1;
   for (uint32_t rest = issue.writes & kWritable; rest; rest &= rest - 1)
     tile.resultReady[std::countr_zero(rest)] = tile.now + ipu::kResultCycles;
+  if (takesShortCuts && (issue.opcode == ipu::Opcode::Ld64putcs ||
+                         issue.opcode == ipu::Opcode::Ld128putcs))
+    issueLikewise(issue.opcode);
   if (!supervisor.jumped)
     return;
   supervisor.ready = tile.now + ipu::kBranchCycles;
@@ -180,8 +200,11 @@ Stop Scheduler::run() {
       if (hasArrived())
         return *std::exchange(tile.stop, std::nullopt);
       isIdle = takesShortCuts && tile.isSupervisorWaiting();
-      if (!isIdle)
+      if (int64_t before = tile.now; !isIdle) {
         issueSupervisor();
+        if (tile.now != before)
+          owner = &tile.workers[tile.now % kNumWorkers];
+      }
       if (tile.stop) {
         ++tile.now;
         return *std::exchange(tile.stop, std::nullopt);

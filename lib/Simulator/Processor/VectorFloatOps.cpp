@@ -186,12 +186,10 @@ INLINE bool addLanes(Context &context, const Operation &op) {
   return true;
 }
 
-/// The products are exact, so it does not matter whether they are fused.
 INLINE bool addDotsOfPairs(Context &context, const Operation &op) {
-  Floats<4> products = widen<4>(op.read<Halves<4>>(context, 0)) *
-                       widen<4>(op.read<Halves<4>>(context, 1));
   accumulate<2>(context, readBytes<Words<2>>(&context.sums),
-                products.even + products.odd + 0);
+                getDotsOfPairs(op.read<Halves<4>>(context, 0),
+                               op.read<Halves<4>>(context, 1)));
   return true;
 }
 

@@ -155,6 +155,13 @@ INLINE void accumulate(Context &context, Words<Count> sums,
              roundModerate<Count>(context, flush<Count>(sums) + terms));
 }
 
+/// What `f16v4cmac` adds. The products are exact, so it does not matter whether
+/// they are fused.
+INLINE Floats<2> getDotsOfPairs(Halves<4> x, Halves<4> y) {
+  Floats<4> products = widen<4>(x) * widen<4>(y);
+  return products.even + products.odd + 0;
+}
+
 /// Quarter::decode of F143.
 inline const auto kQuarters =
     tabulate<256>([](int bits) { return Quarter::decode(bits, true); });

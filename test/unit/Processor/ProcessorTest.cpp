@@ -8,6 +8,7 @@
 #include "gmock/gmock.h"
 
 #include <cstring>
+#include <random>
 
 using namespace tile;
 using namespace tile::processor;
@@ -106,6 +107,61 @@ TEST_F(OneTile, TimesWorkers) {
 TEST_F(OneTile, BothHalvesOfABundleReadFirst) {
   EXPECT_EQ(
       compute("ld64 $a2:3, $m13, $m15, 1; or64 $a0:1, $a2:3, $a2:3", 5, 6), 5U);
+}
+
+TEST_F(OneTile, DotProductsAreAsInPlainMode) {
+  constexpr uint32_t kOther = 0x68000, kSums = 0x6C000, kElementBytes = 0x4000;
+  // Each worker has its own pointers, controls and count in kSums.
+  assemble(kWorker, R"(
+      ld32 $m0, $m13, $m15, 0
+      ld32 $m1, $m13, $m15, 1
+      ld32 $a0, $m13, $m15, 2
+      ld32 $m2, $m13, $m15, 3
+      uput 2, $a0
+      setzi $a0, 8
+      uput 1, $a0
+      ld2x64pace $a0:1, $a2:3, $m0:1+=, $m15, 0
+      rpt $m2, 0; setzi $a13, 0
+      ld2x64pace $a0:1, $a2:3, $m0:1+=, $m15, 0; f16v4cmac $a0:1, $a2:3
+      f32v2gina $a4:5, $a14:15, 0
+      uget $a6, 0
+      st32 $m0, $m13, $m15, 0
+      st32 $m1, $m13, $m15, 1
+      st32 $a6, $m13, $m15, 2
+      st64 $a0:1, $m13, $m15, 2
+      st64 $a2:3, $m13, $m15, 3
+      st64 $a4:5, $m13, $m15, 4
+      exitz $m15)");
+  std::mt19937 random(1);
+  auto check = [&](uint32_t second, uint32_t controls, uint16_t oddOne) {
+    for (uint32_t address = kData; address < kSums; address += 2)
+      write<uint16_t>(address, random() % 0x7C00 | (random() & 0x8000));
+    write(kData + 80, oddOne);
+    for (uint32_t n = 0; n < kNumWorkers; ++n)
+      write(kSums + 40 * n,
+            std::array{kData + 64 * n, second + 8 * n, controls, 30 + n % 3});
+    std::vector<uint8_t> before = sram, after[2];
+    std::string outcomes[2];
+    for (Mode mode : {Mode::Plain, Mode::Fast}) {
+      llvm::copy(before, sram.begin());
+      processor.setMode(mode);
+      outcomes[int(mode)] = call("setzi $m1, " + llvm::Twine(kSums) +
+                                 "\nrunall $m0, $m1, 10\nsync 2");
+      after[int(mode)] = sram;
+    }
+    EXPECT_EQ(outcomes[0], outcomes[1]);
+    EXPECT_TRUE(after[0] == after[1]);
+    return outcomes[1];
+  };
+  constexpr uint16_t kInfinity = 0x7C00;
+  std::string cycles = check(kOther, 0, 1);
+  EXPECT_THAT(cycles, testing::MatchesRegex("[0-9]+"));
+  EXPECT_EQ(check(kOther, 0, kInfinity), cycles);
+  EXPECT_EQ(getRule(check(kOther, ipu::csr::kInvalid, kInfinity)), "float");
+  EXPECT_EQ(getRule(check(kData - 128, 0, 1)), "conflict");
+  EXPECT_EQ(getRule(check(kSramEnd - 128, 0, 1)), "range");
+  EXPECT_EQ(check(kOther - 128, 0, 1), cycles);
+  EXPECT_EQ(getRule(check(kSramBegin + kElementBytes - 128, 0, 1)), "fetch");
 }
 
 TEST_F(OneTile, WorkersTakeTurns) {

@@ -122,6 +122,11 @@ public:
   /// `limit` cycles.
   Stop run(std::optional<uint32_t> returnAddress, int64_t limit);
 
+  /// Hints for the host's cache, which many tiles overflow: the supervisor is
+  /// soon to run, or the workers are.
+  void prefetchSupervisor() const;
+  void prefetchWorkers() const;
+
   const Fault &getFault() const;
   const Counters &getCounters() const;
   bool hasActiveWorkers() const;
