@@ -88,5 +88,14 @@ worker::KernelOp tile::outlineKernel(func::FuncOp function,
                                 numInputs, initialValues);
   buildBody(builder, nest.getRegion().emplaceBlock(), source, request,
             numInputs);
+  // What only adds up F32 leaves the rounding, and its check, to the last
+  // stage.
+  auto roundsToHalf = [](Operation &op) {
+    return llvm::any_of(op.getResultTypes(), llvm::IsaPred<Float16Type>);
+  };
+  if (request.stage == Stage::Partial &&
+      options.check == worker::Check::OverflowFlag &&
+      llvm::none_of(*nest.getBody(), roundsToHalf))
+    kernel.setCheck(worker::Check::None);
   return kernel;
 }

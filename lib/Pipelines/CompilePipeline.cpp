@@ -104,6 +104,7 @@ void tile::buildLayoutPipeline(OpPassManager &manager,
   manager.addNestedPass<func::FuncOp>(mid::createFoldBiasesPass());
   manager.addNestedPass<func::FuncOp>(
       mid::createJoinGemmsPass({options.tiles, options.grids}));
+  manager.addNestedPass<func::FuncOp>(mid::createSinkUpdatesPass());
   manager.addPass(mid::createSelectGridsPass(options));
 }
 

@@ -6,6 +6,8 @@ using namespace tile;
 
 /// Packing loses some bytes, and code and rows are not yet known.
 constexpr double kSafeShareOfSram = 0.65, kSafeShareOfPeak = 0.9;
+/// So few fit the gaps of the fullest tile, and only a few phases pass a step.
+constexpr int64_t kHarmlessBytes = 512;
 
 LiveBytes::LiveBytes(const Program &program)
     : buffers(program.buffers), lifetimes(program.getLifetimes()),
@@ -51,7 +53,7 @@ bool LiveBytes::canExtend(ArrayRef<unsigned> buffers, int step) const {
     }
   for (int each = first; each <= last; ++each)
     for (auto [live, more] : llvm::zip(bytes[each], added))
-      if (more > 0 && live + more > limit)
+      if (more > kHarmlessBytes && live + more > limit)
         return false;
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include "tile/Planner/DotProducts.h"
 
+#include "tile/Planner/Layouts.h"
 #include "tile/Planner/StepCalls.h"
 
 using namespace tile;
@@ -94,16 +95,14 @@ planner::staggerGrids(const Graph &graph, const Plan &plan, Router &router) {
     return grids;
 
   std::vector<Loads> loads = getResidentLoads(graph, plan, router);
-  llvm::erase_if(grids,
-                 [&](auto &entry) { return loads[entry.first].empty(); });
   Loads taken(router.getNumTiles());
   // Small tensors lie on the first tiles, which are at one edge of the fabric,
   // as are the last. A multicast from there is fastest if it goes one way.
-  constexpr int kEdgeShare = 8;
+  int edge = router.getNumTiles() / 8;
   int64_t bias =
       std::clamp<int64_t>((getAvailableBytes() - graph.parameterBytes) / 3, 0,
                           graph.parameterBytes);
-  for (int tile = 0; tile < router.getNumTiles() / kEdgeShare; ++tile)
+  for (int tile = 0; tile < edge; ++tile)
     taken[tile] = taken.end()[-1 - tile] = bias;
   auto take = [&](ArrayRef<int64_t> own, int first) {
     for (auto [tile, bytes] : llvm::enumerate(own))
@@ -118,7 +117,17 @@ planner::staggerGrids(const Graph &graph, const Plan &plan, Router &router) {
     return loads[one.first].size() > loads[other.first].size();
   });
   for (auto &[node, grid] : grids) {
-    size_t span = std::max<size_t>(loads[node].size(), grid.getNumTiles());
+    const Candidate &choice = graph.nodes[node].candidates[plan.choices[node]];
+    size_t span = std::max<size_t>(loads[node].size(),
+                                   getTileSpan(choice.operands[0]->layout));
+    if (loads[node].empty()) {
+      // A shared matrix of weights lies from the first tile on. A batch is of
+      // activations or state, which follow the grid.
+      int spare = router.getNumTiles() - span;
+      bool isBatch = choice.operands[0]->layout.getRank() > 2;
+      grid.first = isBatch ? llvm::alignDown(std::min(edge, spare), 2) : 0;
+      continue;
+    }
     grid.first = findEmptiest(taken, loads[node], span);
     take(loads[node], *grid.first);
   }

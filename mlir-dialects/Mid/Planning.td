@@ -135,3 +135,12 @@ def PeelRowsPass : Pass<"mid-peel-rows", "::mlir::func::FuncOp"> {
   }];
   let options = [Option<"tiles", "tiles", "int", "1472", "Use only this many tiles">];
 }
+
+def SinkUpdatesPass : Pass<"mid-sink-updates", "::mlir::func::FuncOp"> {
+  let summary = "Moves each update of state behind the steps that are ready before it";
+  let description = [{
+    A decoder writes its new key to the cache, and only then works on its query. In that
+    order the two would travel in separate phases. So a `mid.store_at` moves behind each
+    later op that takes fewer steps to reach, as far as the first that needs its global.
+  }];
+}

@@ -14,7 +14,8 @@ public:
   explicit LiveBytes(const Program &program);
 
   /// Whether all of `buffers` can also be live at `step`: tiles then stay well
-  /// below either their capacity or the program's present peak.
+  /// below either their capacity or the program's present peak, or gain next
+  /// to nothing.
   bool canExtend(ArrayRef<unsigned> buffers, int step) const;
   void extend(ArrayRef<unsigned> buffers, int step);
 

@@ -41,6 +41,7 @@ add_tile_library(TileMidPlanning MLIR
   Residents.cpp
   SelectGrids.cpp
   ShareRelayouts.cpp
+  SinkUpdates.cpp
   SoftmaxModels.cpp
   SplitGemms.cpp
   StateModels.cpp

@@ -71,6 +71,20 @@ static Calls getStatisticsCalls(Operation *op, OpKernels &kernels,
   return getArity(op) == 1 ? kernels.squares(rows) : kernels.moments(rows);
 }
 
+/// A few rows in equal parts, of which each tile gets one.
+static SmallVector<Layout> getShortParts(ArrayRef<int64_t> shape,
+                                         int numTiles) {
+  constexpr int64_t kMostRows = 8;
+  SmallVector<Layout> layouts;
+  int64_t rows = getNumElements(shape.drop_back());
+  for (int64_t width : {32, 64, 128, 256})
+    if (int64_t parts = shape.back() / width; shape.back() % width == 0 &&
+                                              rows <= kMostRows &&
+                                              rows * parts <= numTiles)
+      layouts.push_back(getRowLayout(shape, numTiles, parts, width));
+  return layouts;
+}
+
 static int64_t countParts(const Signature &signature) {
   return signature.results[0].layout.dims.back().size();
 }
@@ -166,8 +180,10 @@ struct NormModel : Plannable::ExternalModel<NormModel<Op, WholeRule>, Op> {
     Router &router = context.router;
     OpKernels &kernels = context.kernels;
     float epsilon = cast<Op>(op).getEpsilon().convertToFloat();
-    for (const Layout &anchor :
-         getAnchors(getShapeOf(op->getResult(0)), context)) {
+    ArrayRef<int64_t> shape = getShapeOf(op->getResult(0));
+    SmallVector<Layout> anchors = getAnchors(shape, context);
+    anchors.append(getShortParts(shape, router.getNumTiles()));
+    for (const Layout &anchor : anchors) {
       std::optional<Signature> signature =
           getSplitSignature(op, anchor, router.getNumTiles());
       int64_t parts = signature ? countParts(*signature) : 1;

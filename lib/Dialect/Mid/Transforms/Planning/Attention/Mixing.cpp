@@ -248,7 +248,15 @@ struct MixModel : Plannable::ExternalModel<MixModel, MixOp> {
     constexpr size_t kMostCandidates = 24;
     auto mix = cast<MixOp>(op);
     std::vector<Candidate> candidates;
-    auto add = [&](const Grid &grid) {
+    auto add = [&](Grid grid) {
+      // Small ops and the keys start at the first tile. Values on the last ones
+      // can be updated in the meantime.
+      int numTiles = context.router.getNumTiles();
+      if (!grid.first)
+        grid.first = llvm::alignDown(
+            numTiles -
+                grid.getNumTiles() * dealBatch(mix, grid, numTiles).size(),
+            2);
       for (int64_t owned : {kWordColumns, kColumnUnit, 4 * kColumnUnit})
         candidates.push_back(getCandidate(mix, grid, owned, context));
     };

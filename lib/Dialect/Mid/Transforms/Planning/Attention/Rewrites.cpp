@@ -54,8 +54,8 @@ private:
   Value add(Value scores, Value mask, bool isHiding);
   Value rescore(Value scores, Value causalMask);
   Value measureFromTop(SmallVector<Value> inputs, Body score);
-  /// `score`, or minus infinity unless the causal `mask` shows it.
-  Value hideLate(Value score, Value mask);
+  /// `score` where the F16 `mask` is zero, and elsewhere `hidden`.
+  Value hideUnlessZero(Value score, Value mask, double hidden = -INFINITY);
   /// The arguments are a score and an element of each mask.
   Value rescoreInF32(ValueRange arguments);
 
@@ -188,11 +188,11 @@ Value Expander::measureFromTop(SmallVector<Value> inputs, Body score) {
   });
 }
 
-Value Expander::hideLate(Value score, Value mask) {
+Value Expander::hideUnlessZero(Value score, Value mask, double hidden) {
   Value isSeen = arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ, mask,
                                        number(half, 0));
   return arith::SelectOp::create(builder, isSeen, score,
-                                 number(score.getType(), -INFINITY));
+                                 number(score.getType(), hidden));
 }
 
 Value Expander::rescore(Value scores, Value causalMask) {
@@ -207,7 +207,7 @@ Value Expander::rescore(Value scores, Value causalMask) {
     for (Operation &inner : body.without_terminator())
       builder.clone(inner, values);
     Value result = values.lookup(body.back().getOperand(0));
-    return causalMask ? hideLate(result, elements.back()) : result;
+    return causalMask ? hideUnlessZero(result, elements.back()) : result;
   };
   Value result = body.back().getOperand(0).getType() == half
                      ? map(inputs, shape, score)
@@ -292,8 +292,6 @@ bool mid::canMix(AttentionOp op) {
 Value Expander::rescoreInF32(ValueRange arguments) {
   Value score = arguments.front();
   if (op.getScoring().empty()) {
-    if (op.getMasks().empty())
-      return score;
     Value mask = arith::ExtFOp::create(builder, score.getType(), arguments[1]);
     Value hides =
         arith::CmpFOp::create(builder, arith::CmpFPredicate::OLE, mask,
@@ -328,13 +326,20 @@ Value Expander::expandToMix() {
     inputs.push_back(createCausalMask(*lastKeys));
 
   auto score = [&](ValueRange elements) -> Value {
+    auto scale = [&](Value plain) {
+      return builder.createOrFold<arith::MulFOp>(
+          plain, number(single, op.getScale().convertToDouble()));
+    };
+    if (op.getScoring().empty() && (op.getBinary() || op.getMasks().empty())) {
+      Value scaled = scale(elements.front());
+      for (Value mask : elements.drop_front())
+        scaled = hideUnlessZero(scaled, mask, -FLT_MAX);
+      return scaled;
+    }
     Value result = rescoreInF32(elements);
     if (lastKeys)
-      result = hideLate(result, elements.back());
-    Value scaled = builder.createOrFold<arith::MulFOp>(
-        result, number(single, op.getScale().convertToDouble()));
-    if (elements.size() == 1 && op.getScoring().empty())
-      return scaled;
+      result = hideUnlessZero(result, elements.back());
+    Value scaled = scale(result);
     // Minus infinity becomes the lowest F32, and all else stays well above it.
     auto raise = [&](CmpFPredicate predicate, Value tested, double bound,
                      double raised, Value otherwise) -> Value {
