@@ -27,7 +27,6 @@ def list_calls() -> dict[str, tuple[Any, ...]]:
     torch.manual_seed(0)
     top = Call(lambda x: x.topk(50))
     add_rows = Call(lambda x, index, rows: x.index_add(0, index, rows))
-    update = Call(lambda cache, position, new: cache.index_copy(2, position, new))
     return {
         "`jnp.cumsum` of 1,000,000": (jnp.cumsum, torch.rand(1_000_000).numpy()),
         "`topk(50)` of 50,000": (top, torch.randn(50_000)),
@@ -36,10 +35,6 @@ def list_calls() -> dict[str, tuple[Any, ...]]:
         "`index_add` of 10,000 rows of 64 into 10,000": (
             add_rows,
             *(torch.rand(10_000, 64), torch.randint(10_000, [10_000]), torch.rand(10_000, 64)),
-        ),
-        "One position of a 1 × 8 × 4,096 × 128 cache": (
-            update,
-            *(torch.randn(1, 8, 4096, 128), torch.tensor([1234]), torch.randn(1, 8, 1, 128)),
         ),
     }
 

@@ -44,9 +44,8 @@ class RandomModel(StateSteps):
         if self.has_state and self.chance(0.5):
             if x.element in FLOATS and self.chance(0.4):
                 return [self.cached_product, self.written_layers, self.looped_layers]
-            return [self.remembered, self.cached, self.cached, self.scattered][
-                : 3 + (x.element != "i1")
-            ]
+            keeping: list[Step] = [self.remembered, self.cached, self.cached]
+            return keeping if x.element == "i1" else [*keeping, self.scattered]
         moves: list[Step] = [self.rearrange, self.transposition, self.reshaping, self.broadcast]
         moves += [self.slice, self.insert, self.pad, self.concatenate, self.gather, self.reduction]
         moves += [self.moving_window, self.branch, self.scalar_access]
