@@ -176,5 +176,14 @@ class OtherModelsTest(Base):
         self.assertEqual(model.dtype, torch.bfloat16)
         self.check_greedy(model.float(), generator, PROMPT[:11], 8)
 
+    def test_model_that_needs_several_cards(self):
+        model = make_model("llama", intermediate_size=1024, tie_word_embeddings=True)
+        with self.assertRaisesRegex(tilestack.TilestackError, "does not fit(.|\n)* 2 cards"):
+            tilestack.TextGenerator(model, chunk=2, tiles=1)
+        generator = tilestack.TextGenerator(model, chunk=2, tiles=1, cards=2)
+        self.check_greedy(model, generator, PROMPT[:5], 4)
+        greedy = generator.generate(PROMPT[:5], 4)
+        self.assertEqual(generator.generate(PROMPT[:5], 4, temperature=1e-6), greedy)
+
 
 unittest.main()

@@ -5,14 +5,14 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from ._arrays import Array, to_numpy
 from ._compiler import check_options, compile
-from ._library import create_lock
+from ._library import TilestackError, create_lock
 from ._program import Program
 
 _OPTIONS = "tiles", "cards", "autotune", "plan", "save_plan", "amp_flags"
@@ -49,6 +49,15 @@ def _get_end_tokens(model: Any) -> list[int]:
 
 def _get_costs(report: Mapping[str, Any]) -> Counter[str]:
     return Counter({key: report[key] for key in _COSTS})
+
+
+def _compile(model: Any, sizes: Any, precision: Any, options: Mapping[str, Any]) -> Program:
+    from ._torch import causal
+
+    source = causal.export(model, sizes, is_narrowed=precision == "f16")
+    # The traced graphs form cycles, which hold on to the weights in F32.
+    gc.collect()
+    return compile(source, entry=causal.ENTRIES, precision=precision, **options)
 
 
 @dataclass
@@ -114,10 +123,17 @@ class TextGenerator:
         )
         self._vocabulary = causal.get_vocabulary(model)
         self.end_tokens = [token for token in _get_end_tokens(model) if token < self._vocabulary]
-        source = causal.export(model, self._sizes, is_narrowed=precision == "f16")
-        # The traced graphs form cycles, which hold on to the weights in F32.
-        gc.collect()
-        self.program = compile(source, entry=causal.ENTRIES, precision=precision, **options)
+        try:
+            self.program = _compile(model, self._sizes, precision, options)
+        except TilestackError as error:
+            if not self._sizes.loops or "does not fit" not in str(error):
+                raise
+            # No cut divides the loop, so only without it can the compiler count the cards.
+            self._sizes = replace(self._sizes, loops=False)
+            try:
+                self.program = _compile(model, self._sizes, precision, options)
+            except TilestackError as counted:
+                raise counted from None
         self._lock = create_lock()
         self._latest: _Generation | None = None
         self._prefilled: list[int] = []

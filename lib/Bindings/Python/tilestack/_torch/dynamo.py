@@ -20,7 +20,7 @@ from .slots import get_version
 from .tracing import replay
 
 _OPTIONS = (
-    *("precision", "fp8_scale", "tiles", "max_trips"),
+    *("precision", "fp8_scale", "tiles", "cards", "max_trips"),
     *("host_replicates_inputs", "autotune", "amp_flags", "on_compile"),
 )
 
