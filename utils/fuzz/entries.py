@@ -101,6 +101,7 @@ class EntriesTrial(ModelTrial):
         return kept, []
 
     def may_refuse(self, errors: str, options: list[str]) -> bool:
+        self.source = self.folder / "alone.mlir"
         self.source.write_text(self.model.text)
         return super().may_refuse(errors, options)
 
@@ -118,4 +119,4 @@ class EntriesTrial(ModelTrial):
 
 
 if __name__ == "__main__":
-    run_campaign(EntriesTrial, "models", make_parser(__doc__, count=1000).parse_args())
+    run_campaign(EntriesTrial, "entries", make_parser(__doc__, count=1000).parse_args())
