@@ -71,6 +71,12 @@ static void addBias(Candidate &candidate, int fp8Scale,
   Signature add =
       getRowwiseSignature(candidate.results[0]->layout, router.getNumTiles());
   const Form &sum = add.results[0];
+  // Dot products leave an odd number of columns without the add's padding.
+  if (!candidate.results[0]->satisfies(sum)) {
+    candidate.cost +=
+        router.getRelayoutCost(candidate.results[0], nullptr, intern(sum));
+    candidate.takesEpilogue = false;
+  }
   if (!candidate.shares.empty())
     candidate.shares.push_back(candidate.shares.back());
 
@@ -198,6 +204,9 @@ static Value createSum(ImplicitLocOpBuilder &builder,
                          IntegerAttr());
   if (!addsBias)
     return sum;
+  if (!candidate.intermediates[1]->satisfies(*candidate.results[0]))
+    sum = RelayoutOp::create(builder, typeOf(candidate.results[0]), sum,
+                             ViewAttr());
   return AddOp::create(builder, typeOf(candidate.results[0]), sum, operands[2],
                        /*finite=*/true);
 }
