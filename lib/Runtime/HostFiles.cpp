@@ -94,13 +94,13 @@ Error tile::writeHostFiles(LoadedProgram &program, StringRef folder,
                            ArrayRef<std::string> sources,
                            llvm::raw_ostream &log) {
   const Package &package = program.getPackage();
-  auto place = [&](const llvm::Twine &name) -> Expected<std::string> {
+  auto write = [&](const llvm::Twine &name, ArrayRef<uint8_t> bytes) -> Error {
     if (std::error_code code = llvm::sys::fs::create_directories(folder))
       return makeError("{0}: {1}", folder, code.message());
     std::string path = (folder + "/" + name).str();
     if (Error error = checkOutputPaths(path, sources))
       return error;
-    return path;
+    return writeBytes(path, bytes);
   };
 
   std::vector<WrittenCall> calls;
@@ -113,18 +113,20 @@ Error tile::writeHostFiles(LoadedProgram &program, StringRef folder,
             std::string stem = calls.back().stem;
             if (call.kind == HostCall::Kind::Run)
               stem = getPassStem(stem, pass++, package.passes.getCount());
-            Expected<std::string> path = place(stem + ".in");
-            return path ? writeBytes(*path, input) : path.takeError();
+            return write(stem + ".in", input);
           }))
     return error;
 
-  // The copy is in today's format, whichever the package was read from.
-  if (Expected<std::string> path = place(kPackageName); !path)
-    return path.takeError();
-  else if (Error error = writeFile(*path, [&](llvm::raw_ostream &os) {
-             writePackage(package, os);
-           }))
-    return error;
+  // The copy is in today's format, whichever the package was read from. It may
+  // be that very file, if the folder is used again.
+  std::string bytes;
+  llvm::raw_string_ostream os(bytes);
+  writePackage(package, os);
+  auto present =
+      llvm::expectedToOptional(readFile((folder + "/" + kPackageName).str()));
+  if (!present || (*present)->getBuffer() != bytes)
+    if (Error error = write(kPackageName, llvm::arrayRefFromStringRef(bytes)))
+      return error;
   log << "Wrote the package and its input files to " << folder << ".\n";
   printCommands(package, program.getEntry(), calls, log);
   return Error::success();

@@ -33,8 +33,10 @@
 // RUN: tile-run two --read-host-file passes/run.0.out --read-host-file passes/run.1.out \
 // RUN:   --input w.npy x.npy d.npy --check %s
 
+// The folder's own package serves for new inputs.
 // REDEFINE: %{folder} = fault
-// RUN: tile-run m --input w.npy x.npy zero.npy --write-host-files fault > commands && %{load}
+// RUN: cp -r "my files" fault
+// RUN: tile-run fault/package.ipuexe --input w.npy x.npy zero.npy --write-host-files fault > commands && %{load}
 
 // DEFINE: %{fail} = not tile-run 2>> errors
 // DEFINE: %{read} = %{fail} --output none.npy none-q.npy --read-host-file
