@@ -38,6 +38,29 @@ func.func @entries(%many: tensor<512x128xf16>, %one: tensor<1x128xf16>, %w: !w {
 
 // -----
 
+!w = tensor<64x32xf16>
+
+// The first case reads a transposed part of the weights, and the second all.
+// CHECK-LABEL: func.func @part
+// CHECK:         mid.upload %arg2
+// CHECK-NOT:     mid.upload %arg2
+// CHECK:         mid.case 0
+func.func @part(%one: tensor<1x32xf16>, %many: tensor<40x64xf16>, %w: !w {mid.parameter})
+    -> (tensor<1x48xf16>, tensor<40x32xf16>) {
+  %first = mid.case 0 -> tensor<1x48xf16> {
+    %part = mid.view %w <[64, 32] to [32, 48] at (i, j) -> (j, i)> : !w -> tensor<32x48xf16>
+    %y = mid.gemm %one, %part : tensor<1x32xf16>, tensor<32x48xf16> -> tensor<1x48xf16>
+    mid.return %y : tensor<1x48xf16>
+  }
+  %second = mid.case 1 -> tensor<40x32xf16> {
+    %y = mid.gemm %many, %w : tensor<40x64xf16>, !w -> tensor<40x32xf16>
+    mid.return %y : tensor<40x32xf16>
+  }
+  return %first, %second : tensor<1x48xf16>, tensor<40x32xf16>
+}
+
+// -----
+
 func.func @skipped() {
   // expected-error @+1 {{must have the next number, 0}}
   mid.case 1 {

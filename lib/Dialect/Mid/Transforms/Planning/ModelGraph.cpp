@@ -97,6 +97,9 @@ private:
   void addHolderCandidates(int node, ArrayRef<int64_t> shape,
                            ArrayRef<Feed> feeds, int numOperands);
 
+  /// Whether all readers of a host value, in any entry point, may be served
+  /// from `view` of it.
+  bool hasOnlyView(Value root, const View &view) const;
   Feed getFeed(Use use);
   /// Has `feed` read from an upload of another entry point, if one will serve.
   bool findResident(Use use, Feed &feed);
@@ -303,6 +306,14 @@ bool GraphBuilder::findResident(Use use, Feed &feed) {
   return true;
 }
 
+bool GraphBuilder::hasOnlyView(Value root, const View &view) const {
+  Value supplied = getSupplied(root);
+  return !options.whole.contains(supplied) &&
+         llvm::all_of(
+             hostUses.lookup({supplied, getNumMembers(root)}),
+             [&](const Use &use) { return getOrigin(use.value).view == view; });
+}
+
 Feed GraphBuilder::getFeed(Use use) {
   auto [root, view] = getOrigin(use.value);
   Feed feed{.view = router.intern(view), .fp8Scale = use.fp8Scale};
@@ -331,11 +342,7 @@ Feed GraphBuilder::getFeed(Use use) {
                                   .append(view)
                                   .simplify());
   } else if (auto steps = splitBroadcast(view);
-             steps && llvm::all_of(hostUses.lookup({getSupplied(root),
-                                                    feed.arrival.members}),
-                                   [&](const Use &other) {
-                                     return getOrigin(other.value).view == view;
-                                   })) {
+             steps && hasOnlyView(root, view)) {
     stored = steps->first;
     feed.view = router.intern(steps->second);
   }
