@@ -55,7 +55,8 @@ static void shareTiles(Candidate &candidate, const Product &product,
                        const GridBlocks &blocks, int numTiles) {
   if (!product.rhs || !product.rhs->isParameter)
     return;
-  double share = 1.0 / (numTiles / blocks.tiles);
+  int64_t places = numTiles / blocks.tiles;
+  double share = 1.0 / places;
   candidate.shares = {1, share};
   candidate.bytes += (1 - share) * blocks.members *
                      candidate.operands[1]->getBytes() *

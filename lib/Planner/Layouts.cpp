@@ -129,8 +129,12 @@ std::optional<Layout> planner::getStripLayout(ArrayRef<int64_t> shape,
   int64_t strips = shape[1] / kPanelColumns;
   Partition rows =
       Partition::deal(shape[0], numTiles / strips, kPanelColumns, 1);
+  // A GEMM wants its last panel filled up with zeros.
+  bool isRagged = shape[0] % kPanelColumns != 0;
+  rows.pad = isRagged ? kPanelColumns : 1;
   return Layout{.dims = {rows, Partition::deal(shape[1], strips, kPanelColumns,
-                                               rows.size())}};
+                                               rows.size())},
+                .zeroPadding = isRagged};
 }
 
 Layout planner::withOrder(Layout layout, StorageOrder order, bool zeroPadding) {

@@ -170,9 +170,28 @@ Cost Movement::estimate() const {
   return cost;
 }
 
+/// Whether `run` is all of a shard of `layout` but for padding that follows it,
+/// and that shard has `size` elements.
+static bool lacksOnlyPadding(const Run &run, const Layout &layout,
+                             int64_t size) {
+  if (run.source != 0 || run.sourceStride != 1 || layout.spread ||
+      layout.getRank() != 2 || !layout.order.isRowMajor() ||
+      layout.dims.back().pad != 1)
+    return false;
+  return llvm::any_of(layout.getPieces(), [&](const Piece &piece) {
+    return piece.tile == run.tile && piece.size() == size &&
+           getNumElements(layout.getShard(piece.shard).extents) == run.length;
+  });
+}
+
 Delivery Relayout::deliver(const Piece &piece) const {
   std::vector<Run> runs;
   tracer.trace(view, destination, piece.shard, piece.begin, piece.end, runs);
+  // Zeros at the end of both need no fill, so the piece may stay where it is.
+  if (runs.size() == 1 && source.layout.zeroPadding &&
+      runs[0].destination == 0 && runs[0].length < piece.size() &&
+      lacksOnlyPadding(runs[0], source.layout, piece.size()))
+    runs[0].length = piece.size();
   return planDelivery(library,
                       {getTiles(piece), kDestination, piece.size(), source.type,
                        destination.zeroPadding || viewPads,

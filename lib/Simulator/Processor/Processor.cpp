@@ -85,7 +85,7 @@ void Processor::prefetchSupervisor() const {
   const Context &supervisor = tile->supervisor;
   prefetch(&supervisor.registers, &supervisor + 1);
   for (const Context &worker : tile->workers)
-    prefetch(&worker.tile, &worker + 1);
+    prefetch(&worker.number, &worker + 1);
   prefetch(&tile->numActive, &tile->controlRegisters);
   prefetch(&tile->controlRegisters[ipu::csr::kIncomingMux],
            &tile->controlRegisters[ipu::csr::kOutgoingBase + 1]);
