@@ -53,8 +53,7 @@ static void appendTile(const TileImage &image, const TileTrace &trace,
 static void appendDebugInfo(const CardCall &call, const Offsets &offsets,
                             DebugInfo &all) {
   const DebugInfo &own = call.package->debug;
-  for (const StepInfo &step : own.steps)
-    all.steps.emplace_back(step).op = call.label(step.op);
+  llvm::append_range(all.steps, own.steps);
   for (const PhaseCycles &phase : call.report.phases)
     all.phases.push_back({call.label(phase.name),
                           phase.number < own.phases.size()

@@ -57,12 +57,11 @@ static llvm::Error writeSamples(const ProfileRequest &request,
   });
 }
 
-llvm::Error tile::writeProfile(const ProfileRequest &request,
-                               const Package &package, const Report &report,
-                               const Trace &trace, llvm::raw_ostream &log) {
+static llvm::Error writeRecording(const ProfileRequest &request,
+                                  const Recording &recording, size_t cards,
+                                  llvm::raw_ostream &log) {
   if (llvm::Error error = request.verify())
     return error;
-  Recording recording(package, report, trace);
   llvm::json::Value comparison = nullptr;
   if (!request.baseline.empty()) {
     llvm::Expected<Summary> baseline = Summary::read(request.baseline);
@@ -80,9 +79,16 @@ llvm::Error tile::writeProfile(const ProfileRequest &request,
 
   Page page = makePage(recording, request.limit);
   page.addFact("title", toJsonText(request.title));
+  page.addFact("cards", cards);
   page.addFact("comparison", std::move(comparison));
   return writeFile(request.output,
                    [&](llvm::raw_ostream &os) { page.write(os); });
+}
+
+llvm::Error tile::writeProfile(const ProfileRequest &request,
+                               const Package &package, const Report &report,
+                               const Trace &trace, llvm::raw_ostream &log) {
+  return writeRecording(request, {package, report, trace}, /*cards=*/1, log);
 }
 
 llvm::Error tile::writeProfile(const ProfileRequest &request,
@@ -91,7 +97,8 @@ llvm::Error tile::writeProfile(const ProfileRequest &request,
   if (calls.empty())
     return makeError("no card has a part in this entry point");
   auto write = [&](const CardCall &call) {
-    return writeProfile(request, *call.package, call.report, call.trace, log);
+    return writeRecording(request, {*call.package, call.report, call.trace},
+                          calls.size(), log);
   };
   Package joined;
   return calls.size() == 1 ? write(calls.front())

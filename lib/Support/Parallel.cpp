@@ -20,7 +20,7 @@ using Lock = std::unique_lock<std::mutex>;
 /// Starts a thread that calls `run`, if the system has room for one. `launch`
 /// takes the thread's function, and throws if it cannot start that.
 template <typename Launch, typename Run>
-static bool startThread(Launch launch, Run run) {
+static bool startThread(Launch launch, const Run &run) {
   std::promise<bool> promise;
   std::future<bool> isPrepared = promise.get_future();
   try {

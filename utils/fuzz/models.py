@@ -38,6 +38,7 @@ class ModelTrial(Trial):
     def __init__(self, seed: int, folder: Path, options: argparse.Namespace) -> None:
         super().__init__(seed, folder, options)
         rng = self.random
+        self.cards = getattr(options, "cards", 1)
         self.precision = rng.choices(["", "f16", "fp8"], [5, 3, 2])[0]
         self.calibrated = self.precision == "fp8" and self.chance(0.3)
         floats = rng.choices(
@@ -88,7 +89,9 @@ class ModelTrial(Trial):
         if self.chance(0.15):
             searched.append(pick_mapping(rng, self.tiles, self.folder / "mapping.json"))
         passes.insert(0, f"--convert-linalg-to-mid={importer}")
-        if split := self.pick_batch_passes(passes):
+        if self.cards > 1:
+            searched.append(f"--cards={self.cards}")
+        elif split := self.pick_batch_passes(passes):
             searched.append(split)
         elif not self.calibrated:
             searched += self.pick_grids(passes)
@@ -120,6 +123,8 @@ class ModelTrial(Trial):
     def may_refuse(self, errors: str, options: list[str]) -> bool:
         if "--max-row-bytes" in " ".join(options) and re.search("row.* bytes", errors):
             return True
+        if "cannot be cut" in errors:
+            return True
         if "fit" not in errors:
             return False
         mid = self.must_run("tile-opt", self.source, f"--convert-linalg-to-mid=tiles={self.tiles}")
@@ -130,12 +135,14 @@ class ModelTrial(Trial):
         """Returns the report. A second build must give the same bytes."""
         kept, searched = self.pick_options()
         plan, report = self.folder / "plan.json", self.folder / "compile.json"
-        outputs = ["-o", self.package, "--save-plan", plan, "--report", report]
+        outputs = ["-o", self.package, "--report", report]
+        if self.cards == 1:
+            outputs += ["--save-plan", plan]
         process = self.run("tile-compile", self.source, *kept, *searched, "--threads=1", *outputs)
         if process.returncode != 0:
             kind = "refused" if self.may_refuse(process.stderr, kept) else "wrongly refused"
             raise Verdict(kind, get_reason(process.stderr), process.stderr)
-        if self.chance(0.2):
+        if self.chance(0.2) and self.cards == 1:
             again = self.random.choice([[f"--plan={plan}"], [*searched, "--threads=3"]])
             second = self.folder / "second.ipuexe"
             self.must_run("tile-compile", self.source, *kept, *again, "-o", second)
@@ -191,4 +198,6 @@ class ModelTrial(Trial):
 
 
 if __name__ == "__main__":
-    run_campaign(ModelTrial, "models", make_parser(__doc__, count=5000).parse_args())
+    parser = make_parser(__doc__, count=5000)
+    parser.add_argument("--cards", type=int, default=1, help="cut each model over so many cards")
+    run_campaign(ModelTrial, "models", parser.parse_args())

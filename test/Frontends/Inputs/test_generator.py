@@ -169,6 +169,19 @@ class OtherModelsTest(Base):
         model = make_model("gpt2", max_position_embeddings=80, initializer_range=0.1)
         self.check_greedy(model, make_generator(model, precision="f16"), PROMPT[:9], 70, 0.02)
 
+    def test_three_cards(self):
+        model = make_model("llama", num_hidden_layers=6, tie_word_embeddings=True)
+        generator = make_generator(model, cards=3)
+        self.check_greedy(model, generator, PROMPT[:11], 8)
+        self.assertEqual(
+            generator.generate(PROMPT[:11], 4, top_k=1), generator.generate(PROMPT[:11], 4)
+        )
+        # Each has two layers, and only a row of activations passes between them.
+        cards = generator.program.entries["decode"].report["cards"]
+        self.assertEqual(len(cards), 3)
+        self.assertEqual(cards[1]["parameter_bytes"] // (2 * 4 * (4 * 32 * 32 + 3 * 32 * 64)), 1)
+        self.assertLess(generator.report["host_bytes_per_token"], 4096)
+
     def test_bf16_qwen2_with_a_sliding_window(self):
         window = {"use_sliding_window": True, "sliding_window": 5, "max_window_layers": 1}
         model = make_model("qwen2", num_key_value_heads=1, **window).bfloat16()
