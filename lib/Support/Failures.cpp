@@ -41,6 +41,18 @@ llvm::Error tile::catchFailures(function_ref<llvm::Error()> work) {
   }
 }
 
+static bool hasRoom(size_t bytes) {
+  void *room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+void tile::requireRoomForMlir() {
+  constexpr size_t kAmpleBytes = 64 << 20;
+  if (!hasRoom(kAmpleBytes))
+    llvm::report_bad_alloc_error("no room for MLIR");
+}
+
 bool tile::prepareThread() {
   constexpr size_t kAmpleBytes = 4 << 20;
 
@@ -52,11 +64,8 @@ bool tile::prepareThread() {
   }();
   if (pthread_getspecific(isPrepared))
     return true;
-  void *room = mmap(nullptr, kAmpleBytes, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (room == MAP_FAILED)
+  if (!hasRoom(kAmpleBytes))
     return false;
-  munmap(room, kAmpleBytes);
   // Each library has one block of variables: ours, and the one that throws.
   std::ignore = std::current_exception();
   return pthread_setspecific(isPrepared, &interruptCheck) == 0;

@@ -33,6 +33,10 @@ void checkInterrupt();
 /// Makes an error of any exception that `work` throws.
 llvm::Error catchFailures(function_ref<llvm::Error()> work);
 
+/// Reports a lack of memory now, unless there is ample room for MLIR to work on
+/// something small, such as a law. Larger work needs a process of its own.
+void requireRoomForMlir();
+
 /// Allocates this thread's variables, or returns false for lack of memory.
 /// glibc would do so at their first use, and end the process if it could not.
 bool prepareThread();

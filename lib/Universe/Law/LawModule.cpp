@@ -5,6 +5,7 @@
 #include "tile/Dialect/OPH/IR/OPHOps.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
 #include "tile/Support/Error.h"
+#include "tile/Support/Failures.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"
@@ -156,7 +157,13 @@ static LogicalResult verifyWithinLimits(ModuleOp law) {
   return failure(result.wasInterrupted() || failed(verify(law)));
 }
 
-LawModule::LawModule(StringRef name, StringRef source) {
+static MLIRContext createContext() {
+  tile::requireRoomForMlir();
+  return MLIRContext(MLIRContext::Threading::DISABLED);
+}
+
+LawModule::LawModule(StringRef name, StringRef source)
+    : context(createContext()) {
   if (llvm::Error error = checkSource({source, name})) {
     stream << name << ": " << error;
     llvm::consumeError(std::move(error));

@@ -24,7 +24,7 @@ public:
   llvm::Error getError() const;
 
 private:
-  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  mlir::MLIRContext context;
   llvm::SourceMgr sources;
   std::string messages;
   llvm::raw_string_ostream stream{messages};

@@ -76,11 +76,11 @@ def limit(kind, value):
         resource.setrlimit(kind, earlier)
 
 
-def squeeze(action, step):
+def squeeze(action, step, failure=MemoryError):
     """Gives `action` more and more memory until it succeeds. It must fail at first."""
     for spare in (int(step * 10 * (1.1**attempt - 1)) for attempt in range(100)):
         with (
-            contextlib.suppress(MemoryError),
+            contextlib.suppress(failure),
             limit(resource.RLIMIT_AS, get_address_space() + spare),
         ):
             result = action()
@@ -193,6 +193,8 @@ def lack_memory_in_universe():
     options = {"level": 5, "sweeps": 3}
     universe.run("whole", **options)
     squeeze(lambda: universe.open("whole").view("whole.html"), MIB)
+    # A run is also refused by its estimate of memory.
+    squeeze(universe.open("whole").verify, MIB, TilestackError)
 
 
 def forbid_threads():
