@@ -192,11 +192,12 @@ static bool appendInverse(View &inverse, ViewStep step,
 static bool pads(View view) {
   int64_t size = getNumElements(view.getShape());
   view.reshape(size);
-  Line traced;
-  for (Line rest{{0}, {1}, size}; rest.length > 0;
-       rest.dropFront(traced.length))
-    if (!view.traceToSource(traced = rest))
+  for (Line rest{{0}, {1}, size}; rest.length > 0;) {
+    Line traced = rest;
+    if (!view.traceToSource(traced))
       return true;
+    rest.dropFront(traced.length);
+  }
   return false;
 }
 
