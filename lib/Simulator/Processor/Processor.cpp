@@ -55,7 +55,8 @@ void Processor::leaveBootLoader() {
   auto &registers = tile->controlRegisters;
   std::fill_n(&registers[ipu::csr::kWorkerBase0], kNumWorkers, kJunkInteger);
   for (int index : {ipu::csr::kIncomingMux, ipu::csr::kIncomingBase,
-                    ipu::csr::kIncomingDcount, ipu::csr::kOutgoingBase})
+                    ipu::csr::kIncomingDcount, ipu::csr::kOutgoingBase,
+                    ipu::csr::kFpInfmt, ipu::csr::kFpIscl})
     registers[index] = kJunkInteger;
   registers[ipu::csr::kFpIctl] = ipu::csr::kAllEvents;
   tile->hasBootWorkers = true;

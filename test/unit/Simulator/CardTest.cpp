@@ -198,8 +198,9 @@ TEST(Card, CountsValuesThatSaturateInFp8) {
   Package package = makePackage();
   replace(package, kReceiver, "f16v2add $a0, $a0, $a1", "f16v2tof8 $a0, $a1");
   TestCard card(package);
-  // FP8 with five exponent bits ends at 57,344.
-  cantFail(card.upload({1, 65000, 100}));
+  // FP8 with five exponent bits ends at 57,344. This kernel sets no scale, and
+  // the junk that a tile boots with doubles each value.
+  cantFail(card.upload({1, 40000, 100}));
   EXPECT_EQ(cantFail(card.call()).saturatedValues, kValues);
 }
 
