@@ -35,6 +35,7 @@ private:
   int64_t getCycle() const override { return ledger->getCycle(); }
   void endStretch() override { ledger->addStretch(); }
   void endHostPhase(int64_t bytes) override { ledger->addHostPhase(bytes); }
+  void endRelay(const Phase &phase) override { ledger->addRelay(phase); }
   Error runPhase(uint32_t number, ArrayRef<RowCall> calls) override;
   Error exchange(uint32_t number, ArrayRef<RowCall> calls);
 

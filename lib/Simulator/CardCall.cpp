@@ -23,7 +23,7 @@ Report tile::addUp(ArrayRef<CardCall> calls) {
          {&Report::cycles, &Report::exchangeCycles,
           &Report::phaseOverheadCycles, &Report::supervisorCycles,
           &Report::patchCycles, &Report::unmeasuredCycles, &Report::hostSteps,
-          &Report::hostBytes, &Report::parameterBytes,
+          &Report::hostBytes, &Report::hostCycles, &Report::parameterBytes,
           &Report::repeatPatchWords, &Report::rowSharingPatchWords,
           &Report::oneTimePatchWords, &Report::saturatedValues})
       total.*sum += part.*sum;

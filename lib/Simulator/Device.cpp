@@ -100,7 +100,7 @@ Expected<size_t> Device::findLeader() const {
   return *leader;
 }
 
-Error Device::runRelay(ArrayRef<RowCall> calls) {
+Error Device::runRelay(ArrayRef<RowCall> calls, Computation &computation) {
   auto known = llvm::find_if(
       relays, [&](const auto &relay) { return relay->isDecodedFrom(calls); });
   if (known == relays.end()) {
@@ -112,6 +112,7 @@ Error Device::runRelay(ArrayRef<RowCall> calls) {
   if (Error error = (*known)->bind(calls))
     return error;
   (*known)->run(sram);
+  computation.endRelay(**known);
   return Error::success();
 }
 
@@ -138,11 +139,14 @@ Error Device::runToHostBarrier(Computation &computation) {
     if (std::optional<uint32_t> number = runners[*leader].getPhase()) {
       if (Error error = computation.runPhase(*number, calls))
         return error;
-    } else if (++numRelays > kMostRelays) {
-      return makeError("[program] the host program never meets the host");
-    } else if (Error error = hasRows ? runRelay(calls) : Error::success()) {
-      return addContext(std::move(error), "a phase of the host program");
+      continue;
     }
+    if (++numRelays > kMostRelays)
+      return makeError("[program] the host program never meets the host");
+    if (!hasRows)
+      continue;
+    if (Error error = runRelay(calls, computation))
+      return addContext(std::move(error), "a phase of the host program");
   }
 }
 

@@ -22,6 +22,8 @@ public:
   /// each physical tile.
   virtual Error runPhase(uint32_t number, ArrayRef<RowCall> calls) = 0;
   virtual void endHostPhase(int64_t /*bytes*/) {}
+  /// A phase of the host programs has taken place.
+  virtual void endRelay(const Phase &) {}
 };
 
 class Device {
@@ -55,7 +57,7 @@ private:
   Error resume(Computation &computation);
   Expected<size_t> findLeader() const;
   Error runToHostBarrier(Computation &computation);
-  Error runRelay(ArrayRef<RowCall> calls);
+  Error runRelay(ArrayRef<RowCall> calls, Computation &computation);
   Error runBatch(const Batch &batch, Computation &computation);
   Error checkStep(StringRef step) const;
   void passBarrier();

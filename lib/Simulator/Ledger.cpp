@@ -20,12 +20,13 @@ std::string Ledger::getPhaseName(uint32_t number) const {
 void Ledger::addStretch() {
   ArrayRef<ProgramRunner> runners = device.getRunners();
   const Stretch *slowest = &runners.front().getStretch();
-  int64_t unmeasured = 0;
+  int64_t unmeasured = 0, hostCycles = 0;
   for (auto [index, runner] : llvm::enumerate(runners)) {
     const Stretch &stretch = runner.getStretch();
     if (stretch.cycles > slowest->cycles)
       slowest = &stretch;
     unmeasured = std::max(unmeasured, stretch.unmeasuredCycles);
+    hostCycles = std::max(hostCycles, stretch.hostCycles);
     report.saturatedValues += stretch.saturatedValues;
     for (const KernelCall &call : stretch.calls) {
       KernelCycles &tally = *talliesByRoutine[call.kernel];
@@ -46,6 +47,9 @@ void Ledger::addStretch() {
   report.patchCycles += slowest->patchCycles;
   report.unmeasuredCycles += unmeasured;
   report.cycles += work;
+  // Start-up comes before the first batch, and belongs to no call.
+  if (report.hostSteps > 0)
+    report.hostCycles += hostCycles;
 }
 
 /// `place` is the phase's index in the report.
@@ -90,6 +94,10 @@ Error Ledger::addPhase(uint32_t number, const Phase &phase, Trace *trace) {
 void Ledger::addHostPhase(int64_t bytes) {
   report.hostSteps += 2;
   report.hostBytes += bytes;
+}
+
+void Ledger::addRelay(const Phase &phase) {
+  report.hostCycles += phase.getHorizon() + kPhaseOverheadCycles;
 }
 
 Report Ledger::getReport() const {

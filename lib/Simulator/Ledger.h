@@ -21,6 +21,7 @@ public:
   /// Adds a phase that starts now.
   Error addPhase(uint32_t number, const Phase &phase, Trace *trace);
   void addHostPhase(int64_t bytes);
+  void addRelay(const Phase &phase);
 
   Report getReport() const;
 

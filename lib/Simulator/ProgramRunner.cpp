@@ -446,6 +446,8 @@ Error ProgramRunner::resume(int64_t now) {
     bool wasInProgram = isInProgram();
     if (Error error = wasInProgram ? runProgram(now) : runHostProgram())
       return error;
+    if (!wasInProgram)
+      stretch.hostCycles += processor.getCycle();
     if (!wasInProgram && isInProgram() && stretch.cycles > 0)
       return breach("program", loaded.tile,
                     "the program runs again with no barrier between");

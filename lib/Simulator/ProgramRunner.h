@@ -37,6 +37,8 @@ struct Stretch {
   int64_t patchCycles = 0;
   int64_t unmeasuredCycles = 0;
   int64_t saturatedValues = 0;
+  /// In the host program, and no part of `cycles`.
+  int64_t hostCycles = 0;
   std::vector<KernelCall> calls;
 };
 

@@ -15,6 +15,11 @@ static std::string toText(const std::string &name) {
   return json::isUTF8(name) ? name : json::fixUTF8(name);
 }
 
+static double estimateSeconds(const Report &report) {
+  return estimateCallSeconds(report.cycles + report.hostCycles,
+                             report.hostSteps, report.hostBytes);
+}
+
 json::Object Report::toJson() const {
   json::Array phaseList, kernelList;
   for (const PhaseCycles &phase : phases)
@@ -37,8 +42,8 @@ json::Object Report::toJson() const {
                       {"unmeasured_cycles", unmeasuredCycles},
                       {"host_steps", hostSteps},
                       {"host_bytes", hostBytes},
-                      {"estimated_call_seconds",
-                       estimateCallSeconds(cycles, hostSteps, hostBytes)},
+                      {"host_cycles", hostCycles},
+                      {"estimated_call_seconds", estimateSeconds(*this)},
                       {"phases", std::move(phaseList)},
                       {"kernels", std::move(kernelList)},
                       {"memory_bytes", memoryBytes},
@@ -84,6 +89,5 @@ void Report::printSummary(llvm::raw_ostream &os) const {
     os << llvm::formatv(
         "The host moves {0:N} bytes in {1:N} steps. With that, a "
         "call on a card is estimated at {2:F2} ms.\n",
-        hostBytes, hostSteps,
-        1e3 * estimateCallSeconds(cycles, hostSteps, hostBytes));
+        hostBytes, hostSteps, 1e3 * estimateSeconds(*this));
 }

@@ -54,6 +54,9 @@ struct Report {
   /// The barriers that the host opened, and the bytes in its packets.
   int64_t hostSteps = 0;
   int64_t hostBytes = 0;
+  /// What the tiles do outside their programs: copies to and from the staging
+  /// area, and the phases that relay the call's number and the fault flags.
+  int64_t hostCycles = 0;
 
   /// In the order in which they first ran.
   std::vector<PhaseCycles> phases;
