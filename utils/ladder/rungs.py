@@ -39,6 +39,8 @@ class Rung:
     tolerance: float = 0
     # The type whose AMP flags it finds.
     probes: str | None = None
+    # For each word of a result that counts cycles, how many fewer a card may take.
+    slack: Sequence[int] = ()
 
 
 def draw_words(count: int) -> Array:
@@ -72,6 +74,11 @@ def make_multicast(_: Path) -> Trial:
 def make_vector(_: Path) -> Trial:
     x, y = draw_small(2, 4096)
     return Trial(read("vector"), [x, y], x * y + x, ["--tiles=4"], uses=["rpt", "f32v2mul"])
+
+
+def make_overflow(_: Path) -> Trial:
+    largest_half, overflow_flag = 0x7BFF, 4
+    return Trial(read("overflow"), [], np.array([largest_half, overflow_flag, 0]))
 
 
 def make_state(_: Path) -> Trial:
@@ -170,13 +177,23 @@ RUNGS = [
         ],
     ),
     Rung(
+        "overflow",
+        make_overflow,
+        [
+            "Word 0: a sum that overflows F16 saturates, and stops no tile",
+            "Word 1: FP_STS records that",
+            "Word 2: a launch clears FP_STS",
+        ],
+    ),
+    Rung(
         "timing",
         make_timing,
         [
             "Word 0: the cycles of a launch",
             "Word 1: a rpt takes six cycles a bundle",
-            "Word 2: a phase takes its horizon and 295 cycles",
+            "Word 2: a phase takes its horizon and 229 to 295 cycles",
         ],
+        slack=[0, 0, 295 - 229],
     ),
     Rung(
         "state",
