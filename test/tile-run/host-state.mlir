@@ -21,6 +21,11 @@
 // RUN: grep -q -e '--entry=peek --read-host-file run_peek.out' commands
 // RUN: tile-run two --entry peek --read-host-file run_peek.out --check %s
 
+// A loader would cut this name at its "=".
+// RUN: sed 's/@peek()/@"a=b"()/' %s > odd.mlir && tile-compile odd.mlir --tiles 4 --entry main,a=b -o odd
+// RUN: tile-run odd --entry a=b --write-host-files . > commands && %{load}
+// RUN: tile-run odd --entry a=b --read-host-file run1.out --check odd.mlir
+
 // RUN: tile-run m --input zero.npy --write-host-files . > commands && %{load}
 // RUN: not tile-run m --read-host-file run.out --output y.npy 2> errors
 // RUN: not tile-run m --read-host-file run.out --read-host-file read_status.out --output y.npy 2>> errors

@@ -126,9 +126,17 @@ void Drafter::addStatus(File &file) const {
                      4 * kStatusWords, std::identity()));
 }
 
+/// Command lines give calls as NAME=FILE, and in lists with commas.
+static std::string getRunName(const EntryPoint &entry, size_t number) {
+  if (StringRef(entry.name).find_first_of("=,") != StringRef::npos)
+    return "run" + std::to_string(number);
+  return "run_" + entry.name;
+}
+
 void Drafter::addRun(const EntryPoint *entry) {
-  Draft &draft = addCall(plan.numEntries > 1 ? "run_" + entry->name : "run",
-                         HostCall::Kind::Run);
+  Draft &draft =
+      addCall(plan.numEntries > 1 ? getRunName(*entry, drafts.size()) : "run",
+              HostCall::Kind::Run);
   addBindings(draft.input, Part::Input, entry ? &entry->arguments : nullptr);
   addBindings(draft.output, Part::Output, entry ? &entry->results : nullptr);
   if (!plan.isRelayed)
