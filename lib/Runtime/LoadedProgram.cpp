@@ -88,8 +88,9 @@ llvm::Error LoadedProgram::uploadProvided() {
        llvm::enumerate(findDependents(package.recipe, waiting)))
     wanted[step] = wanted[step] && !waits;
   llvm::Error error = runRecipe(package.recipe, sources, wanted, provide);
+  // Those stay due, so that a call which needs them fails until they are set.
   if (!error)
-    changed.assign(changed.size(), false);
+    changed = std::move(waiting);
   return error;
 }
 

@@ -49,6 +49,18 @@ func.func @both(%w: !t {mid.name = "w", mid.parameter}, %x: !t, %v: !t {mid.para
   %difference = arith.subi %x, %v : !t
   return %product, %difference : !t, !t
 }"""
+SCALED = """
+!t = tensor<2xf32>
+func.func @add(%x: !t, %w: !t {mid.name = "w", mid.parameter}) -> !t {
+  %sum = arith.addf %x, %w : !t
+  return %sum : !t
+}
+func.func @scale(%x: !t, %w: !t {mid.name = "w", mid.parameter},
+    %v: !t {mid.name = "v", mid.parameter}) -> !t {
+  %product = arith.mulf %w, %v : !t
+  %sum = arith.addf %x, %product : !t
+  return %sum : !t
+}"""
 Q, K = np.array([10, 20]), np.array([1, 2])
 RNG = np.random.default_rng(0)
 X, W = RNG.standard_normal((8, 64)), RNG.standard_normal((64, 32)) / 8
@@ -346,6 +358,15 @@ class EntryPoints(unittest.TestCase):
         with self.assertRaisesRegex(TilestackError, "several entry points"):
             loaded(Q)
         self.assertEqual(compile_difference("a", "b").entries, {})
+
+    def test_need_the_parameters_of_work_done_at_upload(self):
+        program = tilestack.compile(SCALED, entry=["add", "scale"], tiles=2, weights={"w": K})
+        add, scale = program.entries.values()
+        np.testing.assert_array_equal(add(Q), Q + K)
+        with self.assertRaisesRegex(TilestackError, "'v' has not been set"):
+            scale(Q)
+        program.set_weights({"v": Q})
+        np.testing.assert_array_equal(scale(Q), Q + K * Q)
 
 
 unittest.main()
