@@ -17,6 +17,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile::mid {
@@ -41,6 +42,44 @@ static DenseSet<Operation *> findScoreSteps(Operation *function) {
       llvm::append_range(pending, op->getOperands());
   }
   return steps;
+}
+
+/// The ops through which floats reach `pending` one by one, back to any loads.
+static DenseSet<Operation *> findElementSteps(SmallVector<Value> pending) {
+  DenseSet<Operation *> steps;
+  while (!pending.empty()) {
+    Value value = pending.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    if (getElementTypeOrSelf(value).isFloat() &&
+        (isElementwise(op) ||
+         isa_and_present<GatherOp, LoadOp, UpdateOp, ViewOp>(op)) &&
+        steps.insert(op).second)
+      llvm::append_range(pending, op->getOperands());
+  }
+  return steps;
+}
+
+/// The sums that add to state and are stored again, and the ops between them
+/// and their loads. Rounding errors there would grow with each call.
+static DenseSet<Operation *> findRunningSums(Operation *function) {
+  SmallVector<Value> stored, sums;
+  function->walk([&](StateAccess op) {
+    if (!isa<LoadOp>(op))
+      stored.push_back(op->getOperand(0));
+  });
+  DenseSet<Operation *> toStores = findElementSteps(stored), fromLoads;
+  auto isFromLoad = [&](Value operand) {
+    return fromLoads.contains(operand.getDefiningOp());
+  };
+  function->walk([&](Operation *op) {
+    if (!toStores.contains(op) ||
+        (!isa<LoadOp>(op) && llvm::none_of(op->getOperands(), isFromLoad)))
+      return;
+    fromLoads.insert(op);
+    if (isa<arith::AddFOp, arith::SubFOp>(op))
+      sums.push_back(op->getResult(0));
+  });
+  return llvm::set_intersection(findElementSteps(sums), fromLoads);
 }
 
 /// Whether `op` passes on the elements of its operand, in order.
@@ -80,7 +119,8 @@ class Narrower {
 public:
   explicit Narrower(func::FuncOp function)
       : rewriter(function.getContext()), half(rewriter.getF16Type()),
-        ranges(function), scoreSteps(findScoreSteps(function)) {}
+        ranges(function), scoreSteps(findScoreSteps(function)),
+        runningSums(findRunningSums(function)) {}
 
   void visit(Block &block);
 
@@ -115,7 +155,7 @@ private:
   IRRewriter rewriter;
   Type half;
   RangeAnalysis ranges;
-  DenseSet<Operation *> scoreSteps;
+  DenseSet<Operation *> scoreSteps, runningSums;
 };
 } // namespace
 
@@ -197,7 +237,7 @@ void Narrower::visitProduct(Operation *op, FlatBuilder &flat) {
 bool Narrower::isWorthAnAdd(arith::AddFOp op) const {
   Type type = getElementTypeOrSelf(op.getType());
   if (!isElementwise(op) || !mayBeHalf(op, type) ||
-      (type != half && scoreSteps.contains(op)) ||
+      (type != half && (scoreSteps.contains(op) || runningSums.contains(op))) ||
       llvm::all_of(op->getOperands(), isBroadcast))
     return false;
   // In one map, a clamp absorbs an overflow that the kernel would report.
@@ -243,7 +283,7 @@ void Narrower::visit(SoftmaxOp op, FlatBuilder &flat) {
 }
 
 void Narrower::visit(GatherOp op, FlatBuilder &flat) {
-  if (!mayNarrow(op, op.getTable()))
+  if (!mayNarrow(op, op.getTable()) || runningSums.contains(op))
     return;
   setHalf(op.getTableMutable(), op.getTable(), flat);
   retype(op.getResult());
