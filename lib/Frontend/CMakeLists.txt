@@ -18,6 +18,7 @@ add_tile_library(TileFrontend MLIR
   OrderingOps.cpp
   Pipelines.cpp
   RefineShapes.cpp
+  ResourceNames.cpp
   Rewriting.cpp
   ScalarBody.cpp
   SelectAndScatter.cpp

@@ -57,7 +57,7 @@ private:
 
 static Value createValue(ImplicitLocOpBuilder &builder,
                          ml_program::GlobalOp global,
-                         reference::ElidedReader readElided) {
+                         reference::ResourceReader readResource) {
   Type type = global.getType();
   Attribute value = global.getValueAttr();
   if (!value)
@@ -67,14 +67,14 @@ static Value createValue(ImplicitLocOpBuilder &builder,
             builder, builder.getZeroAttr(frontend::getTypeOfScalars(type))),
         type);
   auto resource = dyn_cast<DenseResourceElementsAttr>(value);
-  if (isa<ml_program::ExternAttr>(value) || !isa<TypedAttr>(value) ||
-      (resource && !resource.getRawHandle().getBlob()))
-    return readElided(builder, global.getLoc(), global.getSymName(), type);
+  if (resource || isa<ml_program::ExternAttr>(value) || !isa<TypedAttr>(value))
+    return readResource(builder, global.getLoc(), global.getSymName(), type,
+                        resource ? resource.getRawHandle().getBlob() : nullptr);
   return arith::ConstantOp::create(builder, cast<TypedAttr>(value));
 }
 
 void reference::hideGlobals(ModuleOp module, func::FuncOp entry,
-                            ElidedReader readElided) {
+                            ResourceReader readResource) {
   auto globals = llvm::to_vector(module.getOps<ml_program::GlobalOp>());
   if (globals.empty())
     return;
@@ -99,7 +99,7 @@ void reference::hideGlobals(ModuleOp module, func::FuncOp entry,
     std::optional<Variable> variable;
     if (global.getIsMutable() && !own.empty())
       variable.emplace(module, Twine(number), global.getType())
-          .store(start, createValue(start, global, readElided));
+          .store(start, createValue(start, global, readResource));
     for (Operation *op : own) {
       ImplicitLocOpBuilder builder(op->getLoc(), op);
       if (op->getNumResults() == 0)
@@ -107,7 +107,7 @@ void reference::hideGlobals(ModuleOp module, func::FuncOp entry,
       else
         op->getResult(0).replaceAllUsesWith(
             variable ? variable->load(builder)
-                     : createValue(builder, global, readElided));
+                     : createValue(builder, global, readResource));
       op->erase();
     }
     global.erase();

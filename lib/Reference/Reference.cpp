@@ -7,6 +7,7 @@
 #include "Stages.h"
 
 #include "tile/Frontend/Numbers.h"
+#include "tile/Frontend/ResourceNames.h"
 #include "tile/Parser/Parser.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
@@ -116,12 +117,9 @@ public:
     bool hasState =
         llvm::any_of(module.getOps<ml_program::GlobalOp>(),
                      std::mem_fn(&ml_program::GlobalOp::getIsMutable));
-    tile::reference::hideGlobals(
-        module, entry,
-        [&](OpBuilder &at, Location location, StringRef name, Type type) {
-          return hide(at, location, name, type, nullptr);
-        });
     hideResources();
+    tile::reference::hideGlobals(module, entry,
+                                 std::bind_front(&Evaluation::hide, this));
     if (failed(tile::reference::translate(entry)))
       return makeError("the model cannot be translated for upstream MLIR");
     if (failed(tile::reference::flatten(module)))
@@ -158,17 +156,7 @@ private:
   }
 
   void hideResources() {
-    SmallVector<std::pair<Operation *, DenseResourceElementsAttr>> constants;
-    module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (DenseResourceElementsAttr value; matchPattern(op, m_Constant(&value)))
-        constants.emplace_back(op, value);
-    });
-    int numElided = 0;
-    for (auto [op, value] : constants) {
-      std::string name = value.getRawHandle().getKey().str();
-      // A context that has seen the key before adds a suffix to it.
-      if (StringRef(name).starts_with("__elided__"))
-        name = "const" + std::to_string(numElided++);
+    for (auto &[op, value, name] : tile::frontend::listResources(module)) {
       builder.setInsertionPoint(op);
       builder.replaceOp(op, hide(builder, op->getLoc(), name, value.getType(),
                                  value.getRawHandle().getBlob()));

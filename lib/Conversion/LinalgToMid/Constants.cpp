@@ -12,19 +12,6 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::importer;
 
-/// The resource that a constant of the arith or TOSA dialect holds, if any.
-static DenseResourceElementsAttr getResource(Operation *op) {
-  DenseResourceElementsAttr resource;
-  if (op->getNumResults() == 1)
-    matchPattern(op, m_Constant(&resource));
-  return resource;
-}
-
-/// A context that has read several files numbers the keys that they share.
-static bool isAnonymous(DenseResourceElementsAttr resource) {
-  return resource.getRawHandle().getKey().starts_with("__elided__");
-}
-
 LogicalResult importer::checkResource(Location location,
                                       DenseResourceElementsAttr resource) {
   size_t bytes = resource.getNumElements() *
@@ -37,9 +24,9 @@ LogicalResult importer::checkResource(Location location,
          << " needs " << bytes;
 }
 
-static LogicalResult nameResource(Operation *op, StringRef name) {
-  auto resource =
-      cast<DenseResourceElementsAttr>(frontend::getScalars(getResource(op)));
+static LogicalResult nameResource(const frontend::NamedResource &named) {
+  auto &[op, value, name] = named;
+  auto resource = cast<DenseResourceElementsAttr>(frontend::getScalars(value));
   ShapedType type = resource.getType();
   if (!mid::getScalarType(type.getElementType()) ||
       !isa<RankedTensorType>(type) || type.getNumElements() == 0)
@@ -55,26 +42,15 @@ static LogicalResult nameResource(Operation *op, StringRef name) {
   return success();
 }
 
-LogicalResult importer::nameResources(ModuleOp module,
-                                      ArrayRef<func::FuncOp> functions,
-                                      mid::ConstantNames &names) {
-  SmallVector<Operation *> constants;
-  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (auto named = dyn_cast<mid::ConstantOp>(op))
-      names.reserve(named.getName());
-    if (DenseResourceElementsAttr resource = getResource(op)) {
-      names.reserve(resource.getRawHandle().getKey());
-      constants.push_back(op);
-    }
-  });
+LogicalResult
+importer::nameResources(ArrayRef<frontend::NamedResource> resources,
+                        ArrayRef<func::FuncOp> functions,
+                        mid::ConstantNames &names) {
   DenseSet<Operation *> wanted(functions.begin(), functions.end());
-  for (Operation *op : constants) {
-    DenseResourceElementsAttr resource = getResource(op);
-    std::string name = isAnonymous(resource)
-                           ? names.take()
-                           : resource.getRawHandle().getKey().str();
-    if (wanted.contains(op->getParentOfType<func::FuncOp>()) &&
-        failed(nameResource(op, name)))
+  for (const frontend::NamedResource &resource : resources) {
+    names.reserve(resource.name);
+    if (wanted.contains(resource.op->getParentOfType<func::FuncOp>()) &&
+        failed(nameResource(resource)))
       return failure();
   }
   return success();

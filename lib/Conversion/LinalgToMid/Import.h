@@ -5,6 +5,7 @@
 
 #include "tile/Dialect/Mid/Transforms/BodyLifter.h"
 #include "tile/Dialect/Mid/Transforms/ConstantNames.h"
+#include "tile/Frontend/ResourceNames.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -26,9 +27,9 @@ mlir::LogicalResult checkStateNames(mlir::func::FuncOp entry);
 /// Checks that a resource with data has as many bytes as its type needs.
 mlir::LogicalResult checkResource(mlir::Location location,
                                   mlir::DenseResourceElementsAttr resource);
-/// Turns the resources of `functions` into mid.constant ops, which nothing
-/// merges. Elided ones are numbered through the whole module.
-mlir::LogicalResult nameResources(mlir::ModuleOp module,
+/// Turns the `resources` of `functions` into mid.constant ops, which nothing
+/// merges, and reserves the names of all.
+mlir::LogicalResult nameResources(ArrayRef<frontend::NamedResource> resources,
                                   ArrayRef<mlir::func::FuncOp> functions,
                                   mid::ConstantNames &names);
 /// Likewise for the other constants that are tensors, and not just numbers.

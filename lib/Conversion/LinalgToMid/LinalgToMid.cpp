@@ -145,21 +145,24 @@ struct ImportPass : tile::impl::ImportPassBase<ImportPass> {
   }
 
   void runOnOperation() override {
+    std::vector<frontend::NamedResource> resources =
+        frontend::listResources(getOperation());
     if (failed(checkNotLowered(getOperation())) ||
         failed(convertGlobals(getOperation())))
       return signalPassFailure();
     FailureOr<SmallVector<func::FuncOp>> entries =
         prepareEntries(getOperation(), entry, parameters);
-    if (failed(entries) || failed(import(*entries)))
+    if (failed(entries) || failed(import(*entries, resources)))
       return signalPassFailure();
   }
 
-  LogicalResult import(ArrayRef<func::FuncOp> entries) {
+  LogicalResult import(ArrayRef<func::FuncOp> entries,
+                       ArrayRef<frontend::NamedResource> resources) {
     ModuleOp module = getOperation();
     SetVector<func::FuncOp> reached = findReached(entries);
     mid::ConstantNames names(entries.front(), "const");
     // One entry point may call another, so all are inlined before any changes.
-    if (failed(nameResources(module, reached.getArrayRef(), names)) ||
+    if (failed(nameResources(resources, reached.getArrayRef(), names)) ||
         llvm::any_of(entries, [](func::FuncOp function) {
           return failed(frontend::inlineCalls(function));
         }))
