@@ -6,7 +6,7 @@
 
 // RUN: not tile-compile %s --entry huge -o %t 2>&1 | FileCheck %s --check-prefix=SIZE
 // SIZE: error: the model does not fit
-// SIZE: bytes for the parameters and state
+// SIZE-SAME: its parameters and state take 3,600,000,000 bytes
 
 !t = tensor<16x16xf32>
 ml_program.global private mutable @large(dense<1.0e6> : !t) : !t
