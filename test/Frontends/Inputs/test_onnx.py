@@ -82,6 +82,24 @@ class OnnxTest(unittest.TestCase):
         image = RANDOM.integers(256, size=(1, 3, 9, 9), dtype=np.uint8)
         self.check(parse(text, 13, w=(4, 3, 3, 3), b=4, v=(5, 4)), image=image)
 
+    def test_unsigned_integers(self):
+        text = """ops ({0}[1, 1, 4] a, {0}[1, 1, 4] b) => (d, m, n, c, s, t, i) {{
+            k = Constant<value_ints = [2]>()
+            d = Div(a, b)
+            m = Mod(a, b)
+            n = Abs(a)
+            least = ReduceMin<keepdims = 0>(d)
+            c = Clip(a, least)
+            s = Sign(a)
+            t, i = TopK(a, k)
+        }}"""
+        a, b = np.uint8([[[[200, 3, 255, 7]]], [[[3, 200, 2, 7]]]])
+        self.check(parse(text.format("uint8")), a=a, b=b)
+        with self.assertRaisesRegex(TilestackError, "Div d: an unsigned type other than uint8"):
+            compile_model(parse(text.format("uint16")))
+        pool = parse("pool (uint8[1, 1, 4] x) => (y) { y = MaxPool<kernel_shape = [2]>(x) }")
+        self.assertEqual(compile_model(pool)(a).tolist(), [[[200, 255, 255]]])
+
     def test_ops_that_are_spelt_out(self):
         text = """block (float[2, 3, 8] x) => (float y, float z) {
             normal = RMSNormalization(x, w)

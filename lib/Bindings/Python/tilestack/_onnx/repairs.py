@@ -1,5 +1,6 @@
 """Keeps from torch-mlir the nodes that it would lower wrongly, or not at all."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import onnx
 import onnx.compose
 import onnx.inliner
 import onnx.parser
-from onnx import helper
+from onnx import TensorProto, helper
 
 from .reading import get_sizes, get_static_shape
 
@@ -37,6 +38,18 @@ _INPUTS = {
     "LSTM": {4: "sequence_lens", 7: "peepholes"},
     "RNN": {4: "sequence_lens"},
 }
+# These take unsigned integers for signed ones.
+_SIGNED = {
+    *("Abs", "Clip", "Div", "MaxPool", "Mod", "Pow", "PRelu", "ReduceL1", "ReduceL2", "ReduceMean"),
+    *("ScatterElements", "ScatterND", "Shrink", "Sign", "TopK"),
+}
+# torch-mlir has no cast to these.
+_WIDE_UNSIGNED = {TensorProto.UINT16, TensorProto.UINT32, TensorProto.UINT64}
+
+
+def _get_elements(node: onnx.NodeProto, types: Types) -> list[int]:
+    """The element type of each input; 0 if it is absent."""
+    return [types[name].tensor_type.elem_type if name in types else 0 for name in node.input]
 
 
 def find_problem(node: onnx.NodeProto, types: Types) -> str | None:
@@ -52,6 +65,8 @@ def find_problem(node: onnx.NodeProto, types: Types) -> str | None:
     for position, name in _INPUTS.get(op, {}).items():
         if any(node.input[position : position + 1]):
             return f"the input {name}"
+    if op in _SIGNED and _WIDE_UNSIGNED.intersection(_get_elements(node, types)):
+        return "an unsigned type other than uint8"
     if op == "AveragePool" and attributes.get("ceil_mode") and attributes.get("count_include_pad"):
         return "ceil_mode with count_include_pad"
     if op == "DequantizeLinear" and get_static_shape(types[node.input[1]]) not in ([], [1]):
@@ -79,10 +94,27 @@ def _define_normalization(node: onnx.NodeProto) -> onnx.GraphProto:
     return graph
 
 
+def _widen(node: onnx.NodeProto, elements: list[int]) -> onnx.GraphProto:
+    """The same node on a signed type that holds the values of uint8."""
+    wide, result = copy.deepcopy(node), node.output[0]
+    # MaxPool takes no wider integers.
+    wider = TensorProto.FLOAT if node.op_type == "MaxPool" else TensorProto.INT32
+    casts = []
+    for position, (name, element) in enumerate(zip(node.input, elements, strict=True)):
+        if element == TensorProto.UINT8:
+            wide.input[position] = f"{result}/{position}"
+            casts.append(helper.make_node("Cast", [name], [wide.input[position]], to=wider))
+    wide.output[0] = f"{result}/wide"
+    narrow = helper.make_node("Cast", [wide.output[0]], [result], to=elements[0])
+    return onnx.GraphProto(node=[*casts, wide, narrow])
+
+
 def spell_out(node: onnx.NodeProto, types: Types, opset: int) -> onnx.GraphProto | None:
     """A definition of the node by other ops, if one should be used."""
     if node.op_type == "LpNormalization":
         return _define_normalization(node)
+    if node.op_type in _SIGNED and TensorProto.UINT8 in (elements := _get_elements(node, types)):
+        return _widen(node, elements)
     schema = onnx.defs.get_schema(node.op_type, opset)
     if node.op_type in _KEPT or not (schema.has_function or schema.has_context_dependent_function):
         return None
