@@ -77,6 +77,17 @@ class LlamaTest(Base):
             self.assertEqual(run(PROMPT[:17]), fresh)
             self.assertEqual(self.generator.report["reused_tokens"], reused)
 
+    def test_changes_through_the_program_are_noticed(self):
+        program = self.generator.program
+        for change in (
+            program.reset_state,
+            lambda: program.state.update({"values.0": program.state["values.0"] + 1}),
+            lambda: program.entries["prefill"](np.zeros(CHUNK, int), 0, 0),
+        ):
+            self.generator.generate(PROMPT[:17], 1)
+            change()
+            self.check_greedy(self.model, self.generator, PROMPT[:17], 2)
+
     def test_end_tokens(self):
         ids = self.generator.generate(PROMPT[:3], 12)
         unused = sorted(set(range(VOCABULARY)) - set(ids))
@@ -158,6 +169,14 @@ class LlamaTest(Base):
             make_generator(self.model, tile=4)
         with self.assertRaisesRegex(tilestack.TilestackError, "keys and values"):
             make_generator(make_model("mamba"))
+        with self.assertRaisesRegex(tilestack.TilestackError, "fails with a cache"):
+            make_generator(make_model("falcon", alibi=True))
+        counting = make_model("llama", num_hidden_layers=1)
+        counting.lm_head.calls = torch.nn.Buffer(torch.zeros(()))
+        counting.lm_head.register_forward_hook(lambda head, _, y: y + head.calls.add_(1) * 0)
+        with self.assertRaisesRegex(tilestack.TilestackError, "changes 'lm_head.calls'"):
+            make_generator(counting)
+        self.assertEqual(counting.lm_head.calls, 0)
         # Its window is counted from the end of the cache.
         neo = make_model("gpt_neo", attention_types=[[["local"], 2]], window_size=4)
         with self.assertRaisesRegex(tilestack.TilestackError, "other results with a cache"):
@@ -181,6 +200,19 @@ class OtherModelsTest(Base):
         self.assertEqual(len(cards), 3)
         self.assertEqual(cards[1]["parameter_bytes"] // (2 * 4 * (4 * 32 * 32 + 3 * 32 * 64)), 1)
         self.assertLess(generator.report["host_bytes_per_token"], 4096)
+
+    def test_rotations_that_depend_on_the_length(self):
+        long = {"rope_type": "longrope", "short_factor": [1.5] * 8, "long_factor": [4.0] * 8}
+        for kind, rope, settings, limit in (
+            ("phi3", long, {"original_max_position_embeddings": 12, "pad_token_id": None}, 12),
+            ("llama", {"rope_type": "dynamic", "factor": 2.0}, {}, CONTEXT),
+        ):
+            model = make_model(kind, rope_parameters=rope, num_hidden_layers=1, **settings)
+            # A long text leaves other frequencies in the model.
+            get_logits(model, PROMPT * 2)
+            generator = make_generator(model)
+            self.assertEqual(generator.context, limit)
+            self.check_greedy(model, generator, PROMPT[:10], 3)
 
     def test_bf16_qwen2_with_a_sliding_window(self):
         window = {"use_sliding_window": True, "sliding_window": 5, "max_window_layers": 1}

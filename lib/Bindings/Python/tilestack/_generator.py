@@ -111,7 +111,7 @@ class TextGenerator:
         if precision not in (None, "f32", "f16"):
             raise ValueError(f"precision must be None, 'f32' or 'f16', not {precision!r}")
         causal.check_model(model)
-        limit = getattr(model.config.get_text_config(), "max_position_embeddings", None) or math.inf
+        limit = causal.get_limit(model)
         context = int(min(_DEFAULT_CONTEXT, limit)) if context is None else context
         self.context = _check_count("context", context)
         if self.context > limit:
@@ -122,7 +122,9 @@ class TextGenerator:
             loops=options.get("cards") in (None, 1),
         )
         self._vocabulary = causal.get_vocabulary(model)
-        self.end_tokens = [token for token in _get_end_tokens(model) if token < self._vocabulary]
+        self.end_tokens = [
+            token for token in _get_end_tokens(model) if 0 <= token < self._vocabulary
+        ]
         try:
             self.program = _compile(model, self._sizes, precision, options)
         except TilestackError as error:
@@ -138,7 +140,8 @@ class TextGenerator:
         self._latest: _Generation | None = None
         self._prefilled: list[int] = []
         """The start of the last prompt, in whole chunks, for which the cache is still right."""
-        self._was_cut_short = False
+        self._revision = self.program._card.revision
+        """The card's, after our last whole call."""
 
     def generate(
         self,
@@ -240,7 +243,7 @@ class TextGenerator:
             with self._lock:
                 if not generation.made:
                     tokens = [self._prefill(generation)]
-                elif self._latest is generation:
+                elif self._latest is generation and self._is_cache_ours():
                     tokens = self._decode(generation, token, most_per_call)
                 else:
                     raise RuntimeError("another text has taken this stream's place in the cache")
@@ -250,10 +253,14 @@ class TextGenerator:
                 if token in generation.ends:
                     return
 
+    def _is_cache_ours(self) -> bool:
+        """False after a call that failed, and after any change through `program`."""
+        return self._revision == self.program._card.revision
+
     def _prefill(self, generation: _Generation) -> int:
         prompt, chunk, self._latest = generation.prompt, self._sizes.chunk, None
         known, self._prefilled = self._prefilled, []
-        if self._was_cut_short:
+        if not self._is_cache_ours():
             self.program.reset_state()
             known = []
         for start in range(0, len(prompt), chunk):
@@ -290,8 +297,7 @@ class TextGenerator:
         return int(self._call("sample", costs, generation.temperature, generation.top_k, draws))
 
     def _call(self, entry: str, costs: Counter[str], *arguments: Any) -> Any:
-        self._was_cut_short = True
         results = self.program.entries[entry](*arguments)
-        self._was_cut_short = False
+        self._revision = self.program._card.revision
         costs.update(_get_costs(self.program.entries[entry].report))
         return results

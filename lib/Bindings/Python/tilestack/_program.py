@@ -54,6 +54,8 @@ class _Card:
     def __init__(self, handle: c_void_p) -> None:
         self.handle = handle
         self.lock = _library.create_lock()
+        self.revision = 0
+        """Counts the attempts to change the weights or the state."""
 
     def __del__(self) -> None:
         api.tileProgramDestroy(self.handle)
@@ -143,6 +145,7 @@ class Program:
     def reset_state(self) -> None:
         """Gives all state its initial values again."""
         with self._lock:
+            self._card.revision += 1
             api.tileProgramResetState(self._handle)
 
     @property
@@ -192,6 +195,7 @@ class Program:
             yield
 
     def _set_inputs(self, values: Mapping[str, Any]) -> None:
+        self._card.revision += 1
         # Parameters go last, so that a call with a bad input leaves them as they were.
         for index, info in sorted(enumerate(self.inputs), key=lambda pair: pair[1].is_parameter):
             if info.name in values:

@@ -40,6 +40,7 @@ class State(Mapping[str, Array]):
         number = self._numbers[name]
         array = to_numpy(value)
         with self._program._lock:
+            self._program._card.revision += 1
             api.tileProgramSetState(self._program._handle, number, to_tensor(array))
 
     def update(self, values: Mapping[str, Any]) -> None:

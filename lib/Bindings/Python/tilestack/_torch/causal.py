@@ -14,6 +14,7 @@ sample(temperature, top_k, draws) -> token
 import copy
 import inspect
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -71,13 +72,20 @@ class _CacheLayer(cache_utils.StaticLayer):
 
 
 def _copy_in_f32(model: torch.nn.Module) -> torch.nn.Module:
-    """Checkpoints load as bf16, which the card lacks. F32 tensors are shared with the original."""
+    """Checkpoints load as bf16, which the card lacks. F32 weights are shared with the original."""
     copies: dict[int, Any] = {}
     for tensor in itertools.chain(model.parameters(), model.buffers()):
         wide = tensor.detach().to("cpu", torch.float32 if tensor.is_floating_point() else None)
         is_parameter = isinstance(tensor, torch.nn.Parameter)
-        copies[id(tensor)] = torch.nn.Parameter(wide, requires_grad=False) if is_parameter else wide
+        copies[id(tensor)] = torch.nn.Parameter(wide, False) if is_parameter else wide.clone()
     return copy.deepcopy(model, copies).eval()
+
+
+def _fix_rotations(model: torch.nn.Module) -> None:
+    """These kinds of RoPE test each position, but change only past the model's `get_limit`."""
+    for module in model.modules():
+        if getattr(module, "rope_type", None) in ("dynamic", "longrope"):
+            module.rope_type, module.inv_freq = "default", module.original_inv_freq.clone()
 
 
 def _make_integers(*shape: int) -> Tensor:
@@ -123,13 +131,19 @@ class _Reader:
     def make_state(self, cache_type: torch.dtype) -> dict[str, Tensor]:
         """Learns the shapes from a few tokens, on which the cache must change nothing."""
         tokens = torch.arange(min(4, self._sizes.context)) * get_vocabulary(self._model) // 5
-        logits, *cached = self.read(tokens, _make_integers(), torch.tensor(len(tokens) - 1), [])
         expected = self._model(input_ids=tokens[None], use_cache=False).logits[0, -1]
+        name = type(self._model).__name__
+        try:
+            logits, *cached = self.read(tokens, _make_integers(), torch.tensor(len(tokens) - 1), [])
+        except Exception as error:
+            raise TilestackError(
+                f"{name} fails with a cache of a fixed length, which TextGenerator needs: {error}"
+            ) from error
         is_same = logits.allclose(expected, atol=1e-3 * float(expected.std()), equal_nan=True)
         if not is_same or any(tensor is None for tensor in cached):
             raise TilestackError(
-                f"{type(self._model).__name__} gives other results with a cache of a fixed length, "
-                "which TextGenerator needs"
+                f"{name} gives other results with a cache of a fixed length, which TextGenerator "
+                "needs"
             )
         names = (f"{part}.{n}" for n in range(len(self._layers)) for part in ("keys", "values"))
         zeros = (torch.zeros_like(tensor, dtype=cache_type) for tensor in cached)
@@ -173,17 +187,35 @@ def check_model(model: Any) -> None:
         raise TypeError(f"expected a model of AutoModelForCausalLM, not a {type(model).__name__}")
 
 
+def get_limit(model: Any) -> float:
+    """The most positions that a cache can hold for it."""
+    config = model.config.get_text_config()
+    rope = getattr(config, "rope_parameters", None) or {}
+    if rope.get("rope_type") == "longrope":
+        # A longer text changes the keys of all earlier tokens.
+        return int(rope["original_max_position_embeddings"])
+    return getattr(config, "max_position_embeddings", None) or math.inf
+
+
 def get_vocabulary(model: Any) -> int:
     return int(model.get_input_embeddings().weight.shape[0])
 
 
 def _lower(model: torch.nn.Module, sizes: Sizes, is_narrowed: bool) -> Lowering:
+    _fix_rotations(model)
     reader = _Reader(model, sizes)
     state = reader.make_state(torch.float16 if is_narrowed else torch.float32)
     (logits, *cached), names, number = state.values(), list(state), _make_integers()
 
     def trace(function: Callable[..., Any], *examples: Tensor) -> Any:
-        return Call(_Method(None if function is sample else model, function), examples, {}).trace()
+        call = Call(_Method(None if function is sample else model, function), examples, {})
+        exported = call.trace()
+        if call.state:
+            raise TilestackError(
+                f"{type(model).__name__} changes {next(iter(call.state)).removeprefix('model.')!r} "
+                "as it runs, but TextGenerator keeps only keys and values"
+            )
+        return exported
 
     programs = {
         "prefill": trace(reader.prefill, _make_integers(sizes.chunk), number, number, *cached)
@@ -213,6 +245,6 @@ def _lower(model: torch.nn.Module, sizes: Sizes, is_narrowed: bool) -> Lowering:
 def export(model: torch.nn.Module, sizes: Sizes, is_narrowed: bool) -> Source:
     """The weights are left out, and later uploaded one by one, which copies them least."""
     lowering = _lower(_copy_in_f32(model), sizes, is_narrowed)
-    own = dict(itertools.chain(model.named_parameters(), model.named_buffers()))
+    own = dict(model.named_parameters())
     weights = {key: own.get(key, tensor) for key, tensor in lowering.weights.items()}
     return Source(lowering.print(), type(model).__name__, weights=weights)
