@@ -5,6 +5,7 @@ import io
 import unittest
 from unittest import mock
 
+import numpy as np
 import tilestack
 import torch
 from tilestack import TilestackError
@@ -77,6 +78,49 @@ class BackendTest(unittest.TestCase):
         for _ in range(2):
             assert_close((compiled(x), model.total), (twin(x), twin.total))
 
+    def test_parameter_is_changed_without_gradients(self):
+        def step(weight):
+            with torch.no_grad():
+                weight.add_(1)
+            return weight * 2
+
+        weight = nn.Parameter(torch.ones(2))
+        self.assertEqual(self.compile(step)(weight).tolist(), [4, 4])
+        self.assertEqual((weight.tolist(), weight.is_leaf), ([2, 2], True))
+
+    def test_batch_norm_updates_its_statistics(self):
+        model = nn.Sequential(nn.BatchNorm1d(4))
+        compiled, twin = self.compile(model), copy.deepcopy(model)
+        for x in torch.randn(2, 5, 4):
+            assert_close((compiled(x), model.state_dict()), (twin(x), twin.state_dict()))
+
+    def test_strides_of_arguments(self):
+        def flatten(x):
+            return (x * 2).permute(0, 2, 3, 1).view(-1)
+
+        def slide(x):
+            return x.as_strided((2, 2), (1, 2)) + 1
+
+        x = torch.randn(2, 3, 2, 4).to(memory_format=torch.channels_last)
+        assert_close(self.compile(flatten)(x), flatten(x))
+        x = torch.randn(3, 3)
+        assert_close(self.compile(slide)(x), slide(x))
+        with self.assertRaisesRegex(TilestackError, "as_strided"):
+            self.compile(slide)(x[:, 1:])
+
+    def test_numpy_arguments(self):
+        for x in np.float32([1, 2, 3]), np.float32([[2]]):
+            np.testing.assert_equal(self.compile(lambda x: x + 1)(x), x + 1, strict=True)
+
+    def test_branches_and_loops(self):
+        def apply(x):
+            x = torch.cond(x.sum() > 0, torch.exp, torch.neg, (x,))
+            return torch.while_loop(lambda x: x.sum() < 20, lambda x: (x + 4,), (x,))
+
+        compiled = self.compile(apply)
+        for x in torch.ones(2), -torch.ones(2):
+            assert_close(compiled(x), apply(x))
+
     def test_views_stay_views(self):
         def apply(x):
             y = x + 1
@@ -101,13 +145,25 @@ class BackendTest(unittest.TestCase):
     def test_backward_is_refused(self):
         y = self.compile(nn.Sequential(nn.Linear(4, 4)))(torch.ones(4))
         with self.assertRaisesRegex(TilestackError, "inference only"):
-            y.sum().backward()
+            y.relu_().sum().backward()
+
+        def scale(x, factor):
+            x.mul_(factor)
+
+        x, factor = torch.ones(3), torch.ones(3, requires_grad=True)
+        self.compile(scale)(x, factor)
+        with self.assertRaisesRegex(TilestackError, "inference only"):
+            (x + factor).sum().backward()
 
     def test_errors_name_the_cause(self):
         with self.assertRaisesRegex(Exception, "there is no option 'precison'"):
             self.compile(lambda x: x + 1, precison="f16")(torch.ones(2))
         with self.assertRaisesRegex(TilestackError, r"test_torch_compile.py:\d+.*digamma"):
             self.compile(lambda x: x.digamma())(torch.ones(2))
+        for function in (lambda x: x.argmax().item()), (lambda x: x.nonzero()):
+            whole = torch.compile(function, backend="tilestack", fullgraph=True)
+            with self.assertRaisesRegex(TilestackError, "depends on data"):
+                whole(torch.ones(2))
 
 
 class ExportedProgramTest(unittest.TestCase):
@@ -117,6 +173,25 @@ class ExportedProgramTest(unittest.TestCase):
         program = tilestack.compile(torch.export.load(file), tiles=2)
         self.assertEqual([info.name for info in program.inputs], ["x", "shift"])
         assert_close(torch.from_numpy(program(shift, shift=x)["y"]), model(shift, shift=x)["y"])
+
+    def test_numbers_are_compiled_in(self):
+        model, x = Scaler(), torch.randn(4)
+        exported = torch.export.export(model, (x,), {"shift": 0.5})
+        program = tilestack.compile(exported, tiles=2)
+        assert_close(torch.from_numpy(program(x, shift=0.5)["y"]), model(x, shift=0.5)["y"])
+        with self.assertRaisesRegex(TypeError, "compiled for shift=0.5, not for 2"):
+            program(x, shift=2.0)
+        with self.assertRaisesRegex(TilestackError, "shift"):
+            tilestack.compile(exported, x, shift=2.0, tiles=2)
+
+    def test_statistics_of_batch_norm_are_state(self):
+        model, batches = nn.BatchNorm1d(4), torch.randn(2, 5, 4)
+        exported = torch.export.export(copy.deepcopy(model), (batches[0],))
+        program = tilestack.compile(exported, tiles=2)
+        for x in batches:
+            assert_close(torch.from_numpy(program(x)), model(x))
+        state = {name: torch.tensor(array) for name, array in program.state.items()}
+        assert_close(state, dict(model.named_buffers()))
 
     def test_examples_fix_dynamic_shapes(self):
         model, x = nn.Linear(4, 2), torch.randn(5, 4)

@@ -1,7 +1,6 @@
 """Runs the graphs that torch.compile captures, with one program for each set of shapes."""
 
 import hashlib
-import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -9,13 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx.experimental.symbolic_shapes import ShapeEnv, free_symbols
+from torch.types import py_sym_types
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from .._compiler import check_options, compile
-from .._library import TilestackError
+from .._library import TilestackError, create_lock
 from .._program import Program
 from .._signature import Signature
 from .._trees import join
 from . import export
+from .rules import aten
 from .slots import get_version
 from .tracing import replay
 
@@ -51,12 +54,41 @@ def _digest(tensor: Tensor) -> bytes:
     return hashlib.sha256(flat.view(torch.uint8).numpy()).digest()
 
 
+def _order_like(tensor: Tensor, like: Tensor) -> Tensor:
+    """Lays out the dimensions in the order of another's strides, on which `view` depends."""
+    if like.is_contiguous():
+        return tensor
+    order = sorted(range(like.ndim), key=like.stride, reverse=True)
+    return tensor.permute(order).contiguous().permute(np.argsort(order).tolist())
+
+
+class _Watcher(TorchDispatchMode):
+    """Notes what ops do to memory that no tensor's version shows."""
+
+    supports_higher_order_operators = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.written: set[int] = set()
+        self.restrided: set[int] = set()
+
+    def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if op is aten.native_batch_norm.default:
+            *statistics, is_training = args[3:6]
+            self.written.update(
+                _get_storage(x) for x in statistics if is_training and x is not None
+            )
+        elif op is aten.as_strided.default:
+            self.restrided.add(_get_storage(args[0]))
+        return op(*args, **(kwargs or {}))
+
+
 class _ForwardOnly(torch.autograd.Function):
     """Keeps `backward` from leaving out, in silence, the gradients that pass through the card."""
 
     @staticmethod
-    def forward(context: Any, results: list[Tensor], *sources: Tensor) -> tuple[Tensor, ...]:
-        return tuple(results)
+    def forward(context: Any, result: Tensor, *sources: Tensor) -> Tensor:
+        return result.detach()
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> Any:
@@ -68,7 +100,8 @@ class _Effects:
 
     def __init__(self, graph: Callable[..., Any], arguments: Sequence[Any]) -> None:
         was_enabled = torch.is_grad_enabled()
-        with FakeTensorMode(allow_non_fake_inputs=True), torch.inference_mode(False):
+        fake = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv(), static_shapes=True)
+        with fake, torch.inference_mode(False):
             torch.set_grad_enabled(was_enabled)
             self.inputs = {
                 position: torch.empty_strided(x.shape, x.stride(), dtype=x.dtype)
@@ -78,10 +111,23 @@ class _Effects:
                 for position, x in enumerate(arguments)
                 if isinstance(x, Tensor)
             }
-            self.outputs = graph(*(self.inputs.get(p, x) for p, x in enumerate(arguments)))
+            # A view's own history is renewed even by a change under `no_grad`.
+            histories = {position: x._base.grad_fn for position, x in self.inputs.items()}
+            with _Watcher() as watcher:
+                self.outputs = graph(*(self.inputs.get(p, x) for p, x in enumerate(arguments)))
             self.enables_grad = torch.is_grad_enabled()
-        self.changed = [position for position, x in self.inputs.items() if get_version(x)]
+        if free_symbols([x for x in self.outputs if isinstance(x, (Tensor, *py_sym_types))]):
+            raise TilestackError("the graph returns a number or a shape that depends on data")
+        self.changed = [
+            position
+            for position, x in self.inputs.items()
+            if get_version(x) or _get_storage(x) in watcher.written
+        ]
         """The positions of the arguments that it changes in place."""
+        self._rederived = [p for p, x in self.inputs.items() if x._base.grad_fn is not histories[p]]
+        self._restrided = [
+            p for p, x in self.inputs.items() if _get_storage(x) in watcher.restrided
+        ]
         self.owners = {_get_storage(x): position for position, x in self.inputs.items()}
         self.computed = [
             position
@@ -90,7 +136,10 @@ class _Effects:
         ]
         """The positions of the outputs that are no views of arguments."""
 
-    def check_unshared(self, arguments: Sequence[Any]) -> None:
+    def check_memory(self, arguments: Sequence[Any]) -> None:
+        """The card has a dense copy of each argument."""
+        if any(_get_offset(x := arguments[p]) or not x.is_contiguous() for p in self._restrided):
+            raise TilestackError("as_strided reads the memory around a view; clone the view first")
         storages = [_get_storage(arguments[position]) for position in self.inputs]
         if any(storages.count(_get_storage(arguments[p])) > 1 for p in self.changed):
             raise TilestackError("a tensor that the graph changes shares memory with another input")
@@ -115,14 +164,18 @@ class _Effects:
         for tensor, array in zip(targets, arrays, strict=True):
             _fill(tensor, array)
 
-        sources = [arguments[p] for p in self.inputs if arguments[p].requires_grad]
-        tracked = [p for p, x in enumerate(self.outputs) if getattr(x, "requires_grad", False)]
-        if tracked and sources:
-            results = _ForwardOnly.apply([outputs[p].detach() for p in tracked], *sources)
-            for position, result in zip(tracked, results, strict=True):
-                outputs[position] = result
+        with torch.enable_grad():
+            self._block_gradients(arguments, outputs)
         torch.set_grad_enabled(self.enables_grad)
         return outputs
+
+    def _block_gradients(self, arguments: Sequence[Any], outputs: list[Any]) -> None:
+        sources = [arguments[p] for p in self.inputs if arguments[p].requires_grad]
+        for position in self._rederived:
+            arguments[position].copy_(_ForwardOnly.apply(arguments[position].detach(), *sources))
+        for position, like in enumerate(self.outputs):
+            if sources and getattr(like, "requires_grad", False):
+                outputs[position] = _ForwardOnly.apply(outputs[position].detach(), *sources)
 
 
 class _Pure(torch.nn.Module):
@@ -135,7 +188,8 @@ class _Pure(torch.nn.Module):
 
     def forward(self, inputs: list[Tensor]) -> list[Tensor]:
         effects, arguments = self._effects, list(self._fixed)
-        for position, tensor in zip(effects.inputs, inputs, strict=True):
+        for (position, like), given in zip(effects.inputs.items(), inputs, strict=True):
+            tensor = _order_like(given, like)
             arguments[position] = tensor.clone() if position in effects.changed else tensor
         outputs = replay(self.graph, *arguments)
         return [outputs[p] for p in effects.computed] + [arguments[p] for p in effects.changed]
@@ -162,7 +216,7 @@ class _Specialization:
             self.program = compile(source, **options)
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
-        self._effects.check_unshared(arguments)
+        self._effects.check_memory(arguments)
         return self._effects.apply(
             arguments, self._run(self.program, arguments) if self.program else []
         )
@@ -194,14 +248,14 @@ class CompiledGraph:
             raise TypeError("the backend 'tilestack' has options, but no mode")
         check_options(self._options, _OPTIONS)
         self._on_compile = self._options.pop("on_compile", None)
-        self._graph, self._lock = graph, threading.Lock()
+        self._graph, self._lock = graph, create_lock()
         self._specializations: dict[Hashable, _Specialization] = {}
         self._resident: set[int] = set()
         self._floats: set[int] = set()
         for position, node in enumerate(graph.graph.find_nodes(op="placeholder")):
             if node.meta.get("tensor_dict", {}).get("_dynamo_static_input_type"):
                 self._resident.add(position)
-            if node.meta["grapharg"].pass_arg_as_tensor:
+            if node.meta["grapharg"].pass_arg_as_tensor and not node.meta["grapharg"].is_tensor:
                 self._floats.add(position)
 
     def __call__(self, *given: Any) -> list[Any]:

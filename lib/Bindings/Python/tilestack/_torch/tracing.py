@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.export._unlift import _StatefulGraphModule
 from torch.export.graph_signature import OutputKind
 from torch.utils import _pytree as pytree
 
@@ -159,7 +160,11 @@ class Call:
             raise
         except Exception as error:
             raise TilestackError(_describe_failure(error)) from error
-        self._drop_mutations(exported)
+        mutated = _drop_mutations(exported)
+        # Batch norm changes its statistics without counting a new version.
+        if self.keep(mutated):
+            return self.trace(calls)
+        self.changed |= mutated
         for node in exported.graph.nodes:
             if node.stack_trace:
                 node.stack_trace = _OWN_FRAME.sub("", node.stack_trace)
@@ -198,16 +203,18 @@ class Call:
             elif is_new_buffer or get_version(slot.tensor) != version:
                 self._updated.add(slot.name)
 
-    def _drop_mutations(self, exported: torch.export.ExportedProgram) -> None:
-        """torch.export adds a result for each tensor that is changed in place."""
-        output, results = exported.graph.output_node(), []
-        for spec, node in zip(exported.graph_signature.output_specs, output.args[0], strict=True):
-            if spec.kind == OutputKind.USER_OUTPUT:
-                results.append(node)
-            elif spec.kind != OutputKind.USER_INPUT_MUTATION and spec.target:
-                self.changed.add(spec.target.removeprefix("model."))
-        output.args = (tuple(results),)
-        exported.graph.eliminate_dead_code()
+
+def _drop_mutations(exported: torch.export.ExportedProgram) -> set[str]:
+    """torch.export adds a result for each tensor that is changed in place. Names the model's."""
+    output, results, names = exported.graph.output_node(), [], set()
+    for spec, node in zip(exported.graph_signature.output_specs, output.args[0], strict=True):
+        if spec.kind == OutputKind.USER_OUTPUT:
+            results.append(node)
+        elif spec.kind != OutputKind.USER_INPUT_MUTATION and spec.target:
+            names.add(spec.target.removeprefix("model."))
+    output.args = (tuple(results),)
+    exported.graph.eliminate_dead_code()
+    return names
 
 
 def replay(graph: torch.fx.GraphModule, *arguments: Any) -> Any:
@@ -232,7 +239,8 @@ def trace(
     model: torch.nn.Module, examples: Sequence[Any], keywords: Mapping[str, Any]
 ) -> tuple[torch.export.ExportedProgram, Call]:
     """Python's numbers are inputs, unless the model needs their values to be traced."""
-    call = Call(model, examples, keywords)
+    # An ExportedProgram still takes its numbers, but has their values built in.
+    call = Call(model, examples, keywords, fixes_numbers=isinstance(model, _StatefulGraphModule))
     try:
         return call.trace(), call
     except TilestackError:
