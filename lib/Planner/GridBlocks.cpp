@@ -41,7 +41,7 @@ GridBlocks::GridBlocks(const Product &product, const Grid &grid, int numTiles) {
   columnScatterUnit = getScatterUnit(columnUnit);
   // The exchange moves whole words of the sums.
   if (grid.dotted)
-    columnUnit = columnScatterUnit = 4 / getByteSize(product.sumType);
+    columnUnit = columnScatterUnit = up(4, getByteSize(product.sumType));
   rows = rowUnit * up(up(product.rows, rowUnit), grid.rows);
   columns = getWidestBlock(product, grid, columnUnit);
   members = grid.zipped ? product.widths.size() : 1;

@@ -4,6 +4,7 @@ Each case runs in a process of its own, which sets its own limits.
 """
 
 import contextlib
+import ctypes
 import multiprocessing
 import os
 import resource
@@ -76,6 +77,15 @@ def limit(kind, value):
         resource.setrlimit(kind, earlier)
 
 
+def fill_heap():
+    """Takes the large blocks that are free, or an action might need no new memory at all."""
+    malloc = ctypes.CDLL(None).malloc
+    malloc.restype = ctypes.c_void_p
+    with limit(resource.RLIMIT_AS, get_address_space()):
+        while malloc(32 * 1024):
+            pass
+
+
 def squeeze(action, step, failure=MemoryError):
     """Gives `action` more and more memory until it succeeds. It must fail at first."""
     for spare in (int(step * 10 * (1.1**attempt - 1)) for attempt in range(100)):
@@ -107,8 +117,10 @@ def lack_memory():
     compile_product().save("product.ipuexe")
     program = squeeze(lambda: tilestack.load("product.ipuexe"), MIB // 2)
     np.testing.assert_array_equal(squeeze(lambda: program(X), MIB // 8), Y)
+    fill_heap()
     squeeze(lambda: program.save("again.ipuexe"), MIB // 8)
     assert Path("again.ipuexe").read_bytes() == Path("product.ipuexe").read_bytes()
+    fill_heap()
     squeeze(lambda: program.profile("product.capnp"), MIB // 8)
     check_product(program)
 

@@ -7,7 +7,7 @@
 !w = tensor<32x32xf16>
 !row = tensor<1x32xf16>
 !many = tensor<8x32xf16>
-!cache = tensor<16x32xf16>
+!cache = tensor<256x32xf16>
 
 ml_program.global private mutable @cache0(dense<0.0> : !cache) : !cache
 ml_program.global private mutable @cache1(dense<0.0> : !cache) : !cache
@@ -19,8 +19,8 @@ func.func private @layer(%x: !row, %w: !w, %cache: !cache, %at: index) -> (!row,
   %zero = arith.constant dense<0.0> : !row
   %product = linalg.matmul ins(%x, %w : !row, !w) outs(%zero : !row) -> !row
   %next = tensor.insert_slice %product into %cache[%at, 0] [1, 32] [1, 1] : !row into !cache
-  %weights = arith.constant dense<0.25> : tensor<1x16xf16>
-  %sum = linalg.matmul ins(%weights, %next : tensor<1x16xf16>, !cache) outs(%x : !row) -> !row
+  %weights = arith.constant dense<0.25> : tensor<1x256xf16>
+  %sum = linalg.matmul ins(%weights, %next : tensor<1x256xf16>, !cache) outs(%x : !row) -> !row
   %y = math.tanh %sum : !row
   return %y, %next : !row, !cache
 }

@@ -18,7 +18,7 @@ compiled.save("decoder.ipuexe")
 program = tilestack.load("decoder.ipuexe", WEIGHTS)
 step, encode, peek = (program.entries[name] for name in ["step", "encode", "peek"])
 
-caches = np.zeros((3, 16, 32))
+caches = np.zeros((3, 256, 32))
 for position in range(4):
     row = MANY[position : position + 1]
     np.testing.assert_array_equal(step(row, position, LARGE), 1)
