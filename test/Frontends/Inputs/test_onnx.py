@@ -100,6 +100,16 @@ class OnnxTest(unittest.TestCase):
         pool = parse("pool (uint8[1, 1, 4] x) => (y) { y = MaxPool<kernel_shape = [2]>(x) }")
         self.assertEqual(compile_model(pool)(a).tolist(), [[[200, 255, 255]]])
 
+    def test_unsigned_integers_in_a_loop(self):
+        text = """halve (uint8[4] a, uint8[4] b) => (y) <int64 trips = {2}, bool go = {1}> {
+            y = Loop(trips, go, a) <body = g (int64 i, bool c, uint8[4] x) => (d, z) {
+                d = Identity(c)
+                z = Div(x, b)
+            }>
+        }"""
+        with self.assertRaisesRegex(TilestackError, "Div z: its use in a loop that has unsigned"):
+            compile_model(parse(text))
+
     def test_ops_that_are_spelt_out(self):
         text = """block (float[2, 3, 8] x) => (float y, float z) {
             normal = RMSNormalization(x, w)

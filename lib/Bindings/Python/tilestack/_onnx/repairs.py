@@ -76,6 +76,26 @@ def find_problem(node: onnx.NodeProto, types: Types) -> str | None:
     return None
 
 
+def _may_meet_unsigned(node: onnx.NodeProto, types: Types) -> bool:
+    elements = _get_elements(node, types)
+    for attribute in node.attribute:
+        elements += [attribute.t.data_type, attribute.i if attribute.name == "to" else 0]
+        elements += [tensor.data_type for tensor in attribute.g.initializer]
+    is_unsigned = not {TensorProto.UINT8, *_WIDE_UNSIGNED}.isdisjoint(elements)
+    return is_unsigned or node.op_type.endswith("QuantizeLinear")
+
+
+def find_problem_in_body(
+    node: onnx.NodeProto, loop: list[onnx.NodeProto], types: Types
+) -> str | None:
+    """No node is repaired there, and types are unknown. `loop` has the loop and all inside it."""
+    if node.op_type == "LpNormalization":
+        return "its use in a loop"
+    if node.op_type in _SIGNED and any(_may_meet_unsigned(other, types) for other in loop):
+        return "its use in a loop that has unsigned integers"
+    return None
+
+
 def _define_normalization(node: onnx.NodeProto) -> onnx.GraphProto:
     """torch-mlir divides a vector of zeros by its norm."""
     attributes = {"axis": -1, "p": 2} | {x.name: x.i for x in node.attribute}

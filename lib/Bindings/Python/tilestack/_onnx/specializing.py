@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 from .._arrays import Array
 from .._library import TilestackError
 from .reading import get_inputs, get_static_shape
-from .repairs import find_problem, spell_out
+from .repairs import find_problem, find_problem_in_body, spell_out
 
 # torch-mlir reads some ops of earlier sets, such as Softmax, by their later meaning.
 _OLDEST_OPSET = 18
@@ -112,8 +112,12 @@ class _Specializer:
     def _add_node(self, node: onnx.NodeProto) -> None:
         if node.op_type == "If" and node.input[0] in self.constants:
             return self._take_branch(node)
-        for inner in _walk(node):
-            if problem := find_problem(inner, self.types):
+        nodes = list(_walk(node))
+        for inner in nodes:
+            problem = find_problem(inner, self.types)
+            if inner is not node:
+                problem = problem or find_problem_in_body(inner, nodes, self.types)
+            if problem:
                 raise TilestackError(f"{self._file}: {describe(inner)}: {problem} is not supported")
         if definition := spell_out(node, self.types, self._opsets[""]):
             return self.add_graph(definition)
