@@ -1,4 +1,10 @@
 //===- Solver.cpp - Picks one candidate per node at least cost ------------===//
+//
+// Nodes and edges have costs, so this is a partitioned Boolean quadratic
+// problem (PBQP). Reductions solve the sparse part exactly, and the rest is
+// decided greedily.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tile/Planner/Solver.h"
 

@@ -110,3 +110,20 @@ func.func @plain_arithmetic(%a: !x, %b: !x) -> (!x, !x, !x) {
   }
   return %0, %1, %2 : !x, !x, !x
 }
+
+// The rest of this table may be infinite, and a repeat can iterate only over what the host supplies.
+// CHECK-LABEL: func @part_as_sequence
+// CHECK-NOT:   mid.map
+// CHECK:       mid.repeat {{.*}} iterated(%[[MEMBER:[a-z0-9]+]] =
+// CHECK-NEXT:    %[[CHECKED:.*]] = mid.map %[[MEMBER]] {{.*}}mid.finite
+// CHECK:         mid.gemm %{{.*}}, %[[CHECKED]]
+func.func @part_as_sequence(%a: !x, %table: tensor<3x16x16xf16> {mid.parameter}) -> (!x, !x) {
+  %first = mid.view %table <[3, 16, 16] to [16, 16] at (d0, d1) -> (0, d0, d1)> : tensor<3x16x16xf16> -> !x
+  %rest = mid.view %table <[3, 16, 16] to [2, 16, 16] at (d0, d1, d2) -> (d0 + 1, d1, d2)>
+      : tensor<3x16x16xf16> -> tensor<2x16x16xf16>
+  %y = mid.repeat 2 carried(%h = %a : !x) iterated(%w = %rest : tensor<2x16x16xf16>) {
+    %next = mid.gemm %h, %w : !x, !x -> !x
+    mid.yield %next : !x
+  }
+  return %y, %first : !x, !x
+}

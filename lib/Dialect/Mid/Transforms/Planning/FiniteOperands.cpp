@@ -218,7 +218,24 @@ void FiniteMarker::markActivatedBiases(Value value) {
   }
 }
 
+/// Whether a repeat iterates over what `use` reads, or over a view of it.
+static bool isIterated(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (isa<ViewOp>(user))
+    return llvm::any_of(user->getUses(), isIterated);
+  auto repeat = dyn_cast<RepeatOp>(user);
+  return repeat && use.getOperandNumber() >= repeat.getCarried().size();
+}
+
 void FiniteMarker::check(Value value) {
+  // A sequence must come straight from the host, so each member is checked.
+  for (OpOperand &use : llvm::make_filter_range(value.getUses(), isIterated)) {
+    auto repeat = dyn_cast<RepeatOp>(use.getOwner());
+    check(repeat ? Value(repeat.getBody()->getArgument(use.getOperandNumber()))
+                 : use.getOwner()->getResult(0));
+  }
+  if (llvm::all_of(value.getUses(), isIterated))
+    return;
   OpBuilder builder(function.getContext());
   Operation *op = value.getDefiningOp();
   if (!isa_and_present<MapOp, CastOp>(op)) {
@@ -227,7 +244,9 @@ void FiniteMarker::check(Value value) {
     Block *body = builder.createBlock(
         &op->getRegion(0), {}, getElementTypeOrSelf(value), value.getLoc());
     YieldOp::create(builder, value.getLoc(), body->getArguments());
-    value.replaceAllUsesExcept(op->getResult(0), op);
+    value.replaceUsesWithIf(op->getResult(0), [&](OpOperand &use) {
+      return use.getOwner() != op && !isIterated(use);
+    });
     finite.insert(op->getResult(0));
   }
   op->setAttr(kFiniteAttrName, builder.getUnitAttr());
