@@ -213,7 +213,8 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
     // The host writes narrow strips as quickly as wide ones.
     bool travels = !context.arrivals[0] && !liesWhereRead(gather.getTable());
     SmallVector<int64_t, 4> units = {8, 4, 2};
-    if (travels && table[1] > units.front())
+    bool hasWideStrips = travels && table[1] >= kWideStrip;
+    if (hasWideStrips)
       units.push_back(kWideStrip);
     // Wider blocks take longer, but their number may divide the tiles better.
     if (!travels && context.parameterBytes > 3 * getAvailableBytes() / 4)
@@ -227,7 +228,7 @@ struct GatherModel : Plannable::ExternalModel<GatherModel, GatherOp> {
       int64_t groups = numTiles / columns.size();
       // Each row of a narrow strip would arrive as a message of its own, whose
       // instructions take more memory than so fine a cut can save.
-      int64_t fewest = unit < kWideStrip && columns.size() > 1 && travels
+      int64_t fewest = unit < kWideStrip && hasWideStrips
                            ? llvm::divideCeilSigned(table[0], kMostMessages)
                            : 1;
       for (int64_t blocks = std::min(groups, table[0]); blocks >= fewest;
