@@ -26,6 +26,7 @@ add_tile_library(TileMidPlanning MLIR
   FuseKernels.cpp
   GemmModels.cpp
   GenericModels.cpp
+  HostFeeds.cpp
   JoinGemms.cpp
   Materialize.cpp
   MemoryChecks.cpp
