@@ -174,6 +174,20 @@ class ExportedProgramTest(unittest.TestCase):
         self.assertEqual([info.name for info in program.inputs], ["x", "shift"])
         assert_close(torch.from_numpy(program(shift, shift=x)["y"]), model(shift, shift=x)["y"])
 
+    def test_keywords_need_their_names(self):
+        class Difference(nn.Module):
+            def forward(self, x, a, b):
+                return x + a - b
+
+        x, a, b = torch.randn(3, 4)
+        exported = torch.export.export(Difference(), (x,), {"b": b, "a": a})
+        program = tilestack.compile(exported, tiles=2)
+        assert_close(torch.from_numpy(program(x, a=a, b=b)), x + a - b)
+        with self.assertRaisesRegex(TypeError, "exported with 'b' as a keyword"):
+            program(x, a, b)
+        with self.assertRaisesRegex(TypeError, "too many positional arguments"):
+            tilestack.compile(exported, x, a, b, tiles=2)
+
     def test_numbers_are_compiled_in(self):
         model, x = Scaler(), torch.randn(4)
         exported = torch.export.export(model, (x,), {"shift": 0.5})

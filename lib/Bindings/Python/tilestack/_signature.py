@@ -79,6 +79,8 @@ class Signature:
     fixed: Mapping[str, Any] = field(default_factory=dict)
     """The leaves that were compiled in."""
     structures: Mapping[str, Any] = field(default_factory=dict)
+    unordered: Collection[str] = ()
+    """The arguments whose positions in the model are not known, and which need their names."""
 
     def bind(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
         """The arrays of a call by name: all of them, or all but the parameters."""
@@ -143,6 +145,9 @@ class Signature:
         remaining = iter([name for name in wanted if name not in arrays])
         for tree, leaves in unnamed:
             names = [next(remaining) for _ in leaves]
+            for root in map(_get_root, names):
+                if root in self.unordered:
+                    raise TypeError(f"the model was exported with {root!r} as a keyword; name it")
             _check_order(tree, [path for path, _ in leaves], names)
             arrays.update(zip(names, (leaf for _, leaf in leaves), strict=True))
         return arrays

@@ -1,9 +1,9 @@
 """Takes a torch.nn.Module to linalg, through torch.export and torch-mlir."""
 
-import functools
 import inspect
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -56,11 +56,21 @@ def export_program(
     # A constant that was loaded from a file is a view, which cannot be detached in place.
     for node in model.graph.find_nodes(op="call_function", target=aten.detach_.default):
         node.target = aten.detach.default
-    signature = inspect.signature(model.forward)
+    # Keywords stand in the order of the exported call, which need not be that of the model.
+    unordered = program.call_spec.in_spec.child(1).context
+    signature = inspect.Signature(
+        [
+            parameter.replace(kind=parameter.KEYWORD_ONLY) if name in unordered else parameter
+            for name, parameter in inspect.signature(model.forward).parameters.items()
+        ]
+    )
 
-    @functools.wraps(model.forward)
     def forward(*args: Any, **kwargs: Any) -> Any:
         return replay(model, *signature.bind(*args, **kwargs).arguments.values())
 
+    forward.__signature__ = signature  # type: ignore[attr-defined]
     model.forward = forward
-    return export(model, examples, keywords)
+    source = export(model, examples, keywords)
+    assert source.signature
+    source.signature = replace(source.signature, unordered=unordered)
+    return source
