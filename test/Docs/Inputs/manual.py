@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import itertools
 import json
 import os
 import re
@@ -25,7 +26,11 @@ ENTRY_POINT = r"utils/\S+|\.ci/run"
 ASSIGNMENT = r"\w+=\S+"
 # Any other program might install, build or use the network.
 HARMLESS = rf"{TOOL}|{ASSIGNMENT}|capnp|mlir-opt-22|python3?"
-NOT_COMMANDS = {"c", "c++", "cmake", "diff", "json", "mlir", "python", "text"}
+NOT_COMMANDS = {"diff", "json", "mlir", "text"}
+QUOTED = {"c", "c++", "cmake"}
+FRONTEND_IMPORT = r"(?m)^(import|from) (jax|onnx|torch|transformers)\b"
+BLOCKS = "fence", "code_block"
+WITHOUT_EXAMPLE = {"CONTRIBUTING.md", "changelog.md", "figures.md", "glossary.md"}
 
 
 class Fault(Exception):
@@ -48,7 +53,7 @@ def spans(page, *kinds):
 def anchors(page):
     """The names that GitHub gives to headings."""
     names, tokens = [], parse(page)
-    for opening, heading in zip(tokens, tokens[1:], strict=False):
+    for opening, heading in itertools.pairwise(tokens):
         if opening.type == "heading_open":
             text = "".join(span.content for span in heading.children)
             names.append(re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-"))
@@ -68,6 +73,30 @@ def check_links(page):
             target.suffix != ".md" or unquote(url.fragment) not in anchors(target)
         ):
             yield line, f"{link}: no such heading"
+
+
+def check_opening(page):
+    """Under its title, a page must say what it is for, and show an example."""
+    kinds = [token.type for token in parse(page)[3:]] + ["heading_open"]
+    opening = kinds[: kinds.index("heading_open")]
+    if opening[:1] != ["paragraph_open"]:
+        yield 1, "does not open with a paragraph"
+    if page.name not in WITHOUT_EXAMPLE and not set(BLOCKS) & set(opening):
+        yield 1, "has no example before its second heading"
+
+
+def needs_frontend(block):
+    return block.info == "python" and re.search(FRONTEND_IMPORT, block.content)
+
+
+def check_quotation(source, block):
+    """Each line of the block must stand in the file, in the same order."""
+    if not (ROOT / source).is_file():
+        raise Fault("no such file")
+    lines = map(str.strip, (ROOT / source).read_text().splitlines())
+    for line in filter(None, map(str.strip, block.content.splitlines())):
+        if line not in lines:
+            raise Fault(f"has no line {line}")
 
 
 def words_of(text):
@@ -120,8 +149,10 @@ def check_runner(command, runner):
     wanted = words_of(Path(program).name + subcommand) | set(flags_of(first))
     if not (ROOT / runner).is_file():
         raise Fault(f"{runner} does not exist")
-    lines = (ROOT / runner).read_text().replace("\\\n", " ").splitlines()
-    if not any(wanted <= words_of(line) for line in lines if not line.startswith("#")):
+    text = (ROOT / runner).read_text().replace("\\\n", " ")
+    for name, value in re.findall(r"DEFINE: (%\{\S+\}) = (.*)", text):
+        text = text.replace(name, value)
+    if not any(wanted <= words_of(line) for line in text.splitlines() if not line.startswith("#")):
         raise Fault(f"{runner} does not run it")
 
 
@@ -153,30 +184,46 @@ def write_samples(folder):
 class Reader:
     """Does what one page says, in a folder of its own."""
 
-    def __init__(self, folder, python, elsewhere):
-        self.folder, self.elsewhere = folder, elsewhere
+    def __init__(self, folder, frontend_python, elsewhere, runs):
+        self.folder, self.elsewhere, self.runs = folder, elsewhere, runs
+        self.has_frontends = bool(frontend_python)
         self.used = set()
-        self.prelude = f'python() {{ {python} "$@"; }}; python3() {{ python "$@"; }}; '
+        python = frontend_python or f"env PYTHONPATH=site {sys.executable}"
+        self.prelude = (
+            f"ROOT='{ROOT}' TOOLS='{BUILD}/bin'; "
+            f'python() {{ {python} "$@"; }}; python3() {{ python "$@"; }}; '
+        )
 
-    def follow(self, page, runs):
+    def follow(self, page):
         for line, span in spans(page, "code_inline"):
             if span.content.strip():
                 yield from self.attempt(line, span.content, check_usage)
         tokens = parse(page)
-        for before, block in zip([None, *tokens], tokens, strict=False):
-            if block.type not in ("fence", "code_block"):
-                continue
-            line, text = block.map[0] + 1, block.content.replace("\\\n", " ")
-            if before and (file := re.fullmatch(r"<!-- in (\S+) -->\s*", before.content)):
-                yield from self.attempt(line, file[1], self.edit, block)
-            elif block.info == "console":
-                for command, output in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M):
-                    yield from self.attempt(line, command, self.account, runs, output)
-            elif block.info in ("", "sh"):
-                for command in filter(None, re.sub(r"(?m)(^| +)#.*", "", text).splitlines()):
-                    yield from self.attempt(line, command, self.account, runs, None)
-            elif block.info not in NOT_COMMANDS:
-                yield line, f"a block of {block.info} might hold commands: call it sh or text"
+        for before, block in itertools.pairwise(tokens):
+            if block.type in BLOCKS:
+                marker = re.fullmatch(r"<!-- (in|from) (\S+) -->\s*", before.content)
+                yield from self.follow_block(block, *(marker.groups() if marker else ("", "")))
+
+    def follow_block(self, block, marker, file):
+        line, text = block.map[0] + 1, block.content.replace("\\\n", " ")
+        if marker:
+            step = self.edit if marker == "in" else check_quotation
+            yield from self.attempt(line, file, step, block)
+        elif block.info == "python":
+            if self.has_frontends or not needs_frontend(block):
+                yield from self.attempt(line, "example.py", self.run_script, block.content)
+        elif block.info == "console":
+            for command, output in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M):
+                yield from self.attempt(line, command, self.account, output)
+        elif block.info in ("", "sh"):
+            for command in filter(None, re.sub(r"(?m)(^| +)#.*", "", text).splitlines()):
+                yield from self.attempt(line, command, self.account, "")
+        elif block.info in QUOTED:
+            yield line, f"a block of {block.info} must say which tested file it is from"
+        elif block.info not in NOT_COMMANDS:
+            yield line, f"a block of {block.info} might hold commands: call it sh or text"
+        elif re.search(rf"(?m)^(\$|{TOOL}|{ENTRY_POINT}|mpirun) ", text):
+            yield line, f"a block of {block.info} holds a command: call it sh or console"
 
     def attempt(self, line, subject, step, *arguments):
         try:
@@ -195,7 +242,12 @@ class Reader:
             raise Fault("the diff does not apply")
         file.write_text(text.replace(old, new))
 
-    def account(self, command, runs, output):
+    def run_script(self, name, text):
+        (self.folder / name).write_text(text)
+        printed = re.findall(r"(?m)^print\(.*\)  # (.*)", text)
+        self.run(f"python {name}", "".join(f"{line}\n...\n" for line in printed))
+
+    def account(self, command, output):
         check_usage(command)
         program = command.split()[0]
         if key := next(filter(command.startswith, self.elsewhere), None):
@@ -203,69 +255,81 @@ class Reader:
             entry = self.elsewhere[key]
             if "run_by" in entry:
                 check_runner(command, entry["run_by"])
-            else:
-                self.run(f"cd '{ROOT}'; set -- {command.split(' && ')[0]}; {entry['instead']}")
+            elif "instead" in entry:
+                self.run(f"set -- {command.split(' && ')[0]}; {entry['instead']}", output)
+            elif not entry["by_hand"] or output:
+                raise Fault("is run by hand, which needs a reason and shows no output")
         elif re.fullmatch(HARMLESS, program):
-            if runs:
-                self.run(command, output or "")
+            self.run(command, output)
             if re.fullmatch(ASSIGNMENT, command):
                 self.prelude += f"{command}; "
-        elif program.startswith("utils/fuzz/") and output:
-            self.run(f"python '{ROOT}'/{command} --tools '{BUILD}/bin'", output)
-        elif output or not re.fullmatch(ENTRY_POINT, program):
+        elif not program.startswith("utils/bench/"):
             raise Fault("is neither run nor in test/Docs/Inputs/elsewhere.toml")
 
-    def run(self, command, output=""):
+    def run(self, command, output):
+        if not self.runs:
+            return
         shell = ["bash", "-e", "-o", "pipefail", "-c", self.prelude + command]
         done = subprocess.run(
             shell, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
         )
-        if done.returncode:
+        fails = "error: " in output
+        if done.returncode != int(fails):
             raise Fault(f"ends with status {done.returncode}\n{done.stderr}")
-        parts = re.split(r"(?m)^ *\.\.\.\n", output.rstrip())
+        printed = done.stderr if fails else done.stdout
+        parts = re.split(r"(?m)(?:^ *| )\.\.\.$\n?", output.rstrip())
         pattern = "(?s:.*)".join(map(re.escape, parts))
-        if not re.search(f"(?m)^{pattern}", done.stdout):
-            raise Fault(f"prints something else\n{done.stdout}")
+        if not re.search(f"(?m)^{pattern}", printed):
+            raise Fault(f"prints something else\n{printed}")
 
 
-def check_commands(pages, python, elsewhere):
-    unused = set(elsewhere["commands"])
+def check_commands(pages, frontend_python, elsewhere):
+    """Returns the faults, and the commands of `elsewhere` that these pages have."""
+    faults, used = [], set()
     with tempfile.TemporaryDirectory() as work:
-        samples = Path(work, "samples")
+        samples, site, folder = (Path(work, name) for name in ("samples", "site", "page"))
         samples.mkdir()
-        # The tutorial makes all its files itself.
-        if not python:
-            write_samples(samples)
+        write_samples(samples)
+        install = ["cmake", "--install", BUILD, "--component", "Python", "--prefix", site]
+        subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
         for page in pages:
-            folder = Path(work, "page")
-            runner = None if python else elsewhere["pages"].get(os.path.relpath(page, ROOT))
-            if runner and page.name not in (ROOT / runner).read_text():
-                yield page, 1, f"{runner} does not follow this page"
-            shutil.copytree(samples, folder, symlinks=True)
-            reader = Reader(folder, python or sys.executable, elsewhere["commands"])
-            yield from ((page, *fault) for fault in reader.follow(page, runs=not runner))
-            unused -= reader.used
+            # Such a page makes all its files itself, with a frontend.
+            exports = os.path.relpath(page, ROOT) in elsewhere["exporting"]
+            if exports:
+                folder.mkdir()
+            else:
+                shutil.copytree(samples, folder, symlinks=True)
+            (folder / "site").symlink_to(site)
+            runs = frontend_python or not exports
+            reader = Reader(folder, frontend_python, elsewhere["commands"], runs)
+            faults += [(page, *fault) for fault in reader.follow(page)]
+            used |= reader.used
             shutil.rmtree(folder)
-    if len(pages) > 1:
-        yield from ((INPUTS / "elsewhere.toml", 1, f"no page has {key}") for key in sorted(unused))
+    return faults, used
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["commands", "links"])
-    parser.add_argument("page", nargs="?", type=Path, help="by default, the whole manual")
-    parser.add_argument("--python", help="a command that starts a Python with PyTorch")
+    parser.add_argument("check", choices=["commands", "links", "openings"])
+    parser.add_argument("pages", nargs="*", type=Path, help="by default, the whole manual")
+    parser.add_argument("--python", help="a Python with the frontends; follows the pages with any")
     parser.add_argument("--elsewhere", type=Path, default=INPUTS / "elsewhere.toml")
     arguments = parser.parse_args()
-    # The code blocks of docs/reference are grammars.
+    # docs/reference is generated, and its code blocks are grammars.
     pattern = "docs/**/*.md" if arguments.check == "links" else "docs/*.md"
     manual = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob(pattern))]
-    pages = [arguments.page] if arguments.page else manual
-    if arguments.check == "links":
-        faults = [(page, *fault) for page in pages for fault in check_links(page)]
-    else:
+    if arguments.python:
+        manual = [page for page in manual if any(map(needs_frontend, parse(page)))]
+    pages = arguments.pages or manual
+    if arguments.check == "commands":
         elsewhere = tomllib.loads(arguments.elsewhere.read_text())
-        faults = list(check_commands(pages, arguments.python, elsewhere))
+        faults, used = check_commands(pages, arguments.python, elsewhere)
+        if not arguments.pages and not arguments.python:
+            unused = sorted(elsewhere["commands"].keys() - used)
+            faults += [(arguments.elsewhere, 1, f"no page has {key}") for key in unused]
+    else:
+        check = check_links if arguments.check == "links" else check_opening
+        faults = [(page, *fault) for page in pages for fault in check(page)]
     for page, line, message in faults:
         print(f"{page}:{line}: {message}")
     print(f"{len(faults)} faults in {len(pages)} pages")
