@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Follows the guides to adding a kernel and a pass in a fresh clone, which must pass its tests."""
+"""Follows the guides to adding a kernel and a pass in a fresh clone, and then the README."""
 
 import argparse
 import subprocess
@@ -18,6 +18,7 @@ def main() -> None:
         for guide in GUIDES:
             subprocess.run(["git", "apply", guide], cwd=clone, check=True)
         subprocess.run(["utils/build", "tile-reference"], cwd=clone, check=True)
+        subprocess.run(["utils/run-demo"], cwd=clone, check=True)
         subprocess.run(["utils/run-tests"], cwd=clone, check=True)
 
 
