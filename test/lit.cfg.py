@@ -23,6 +23,7 @@ config.environment["PATH"] = os.pathsep.join(
     [str(binary / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["TILE_BROWSER"] = os.environ.get("TILE_BROWSER", "chromium")
 
 preload = ""
 if config.sanitizer:

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from browser import Page, launch
+from chromium import ChromiumPage, launch
 from harness import ROOT, TOOLS, measure, measure_yardstick
 
 OPENINGS = 3
@@ -28,25 +28,25 @@ TURN = "new KeyboardEvent('keydown', {key: 'ArrowLeft'})"
 STEP = "(target.stepDown(), new Event('input'))"
 
 
-def read_cpu_seconds(page: Page) -> float:
+def read_cpu_seconds(page: ChromiumPage) -> float:
     """Over all of Chromium's processes, so that a busy machine changes it little."""
     processes = page.call_browser("SystemInfo.getProcessInfo")["processInfo"]
     return float(sum(process["cpuTime"] for process in processes))
 
 
-def time_frames(page: Page, what: str, target: str, event: str) -> None:
+def time_frames(page: ChromiumPage, what: str, target: str, event: str) -> None:
     start = read_cpu_seconds(page)
     times = page.evaluate(TIME_FRAMES.format(target=target, frames=FRAMES, event=event))
     cpu = 1000 * (read_cpu_seconds(page) - start) / FRAMES
     print(f"  {what}: {statistics.median(times):.0f} ms a frame ({cpu:.0f} ms of CPU)")
 
 
-def time_opening(page: Page, path: Path, *command: str | Path) -> None:
+def time_opening(page: ChromiumPage, path: Path, *command: str | Path) -> None:
     """Writes a page with `command`, and opens it."""
     usage = measure(*command)
     seconds, cpu_seconds = [], []
     for _ in range(OPENINGS):
-        page.call("Page.navigate", url="about:blank")
+        page.navigate("about:blank")
         start, cpu_start = time.perf_counter(), read_cpu_seconds(page)
         page.open(path)
         seconds.append(time.perf_counter() - start)
@@ -58,7 +58,7 @@ def time_opening(page: Page, path: Path, *command: str | Path) -> None:
     )
 
 
-def measure_profile(page: Page, folder: Path) -> None:
+def measure_profile(page: ChromiumPage, folder: Path) -> None:
     package, path = folder / "siglip.ipuexe", folder / "siglip.html"
     if not package.exists():
         measure(ROOT / "utils/write-siglip", folder, "--no-data")
@@ -70,7 +70,7 @@ def measure_profile(page: Page, folder: Path) -> None:
     time_frames(page, "zooming the costliest phase", "#receiving-chart", ZOOM)
 
 
-def measure_viewer(page: Page, folder: Path, sweeps: int) -> None:
+def measure_viewer(page: ChromiumPage, folder: Path, sweeps: int) -> None:
     run = folder / f"level-7-sweeps-{sweeps}"
     path = run.with_suffix(".html")
     if not run.exists():
