@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from browser import launch
-from reading import expect, expect_no_markup, number, read_picture, read_table
+from reading import expect, expect_narrow_fit, expect_no_markup, number, read_picture, read_table
 
 MARKUP = "</script><b>bold</b><img src=x>"
 # Hovers over a grid of points, and returns the different tooltips.
@@ -81,6 +81,7 @@ with launch() as page:
         page.enter("#run", index)
         check_run(page, row)
     expect_no_markup(page)
+    expect_narrow_fit(page)
 
     page.open(view(detail=1))
     assert "A map has at most the 40 strongest" in page.text("#notes")

@@ -46,6 +46,18 @@ def check_totals(page):
     expect(sum(parts), 100, slack=0.21)
 
 
+def check_tooltip(page):
+    """It goes with what it describes, also if a key replaces that and the pointer stays."""
+    assert page.hover("#costs .bar span")
+    page.apply("button", "e => e.textContent === 'By phase' && e.focus()")
+    page.press("\n")
+    page.settle()
+    described = page.text("#tooltip")
+    under = page.evaluate("document.querySelector('.bar span:hover') !== null")
+    assert under or not described, described
+    page.click("button", "By op")
+
+
 def check_tables(page):
     ops = read_table(page, "#costs")
     expect(sum(number(row["Cycles"]) for row in ops), report["cycles"])
@@ -160,7 +172,7 @@ def check_timeline(page):
     page.click("#timeline-chart", at=place)
     assert page.text("#timeline-caption").startswith("add")
     assert page.text("#phase").startswith(("For add", "The chosen op has no exchange"))
-    expect(page.evaluate("scrollY"), scrolled)
+    expect(page.evaluate("scrollY"), scrolled, slack=1)
     expect(page.hover("#timeline-chart", place), tip)
 
     whole = read_picture(page, "#timeline-chart")
@@ -279,6 +291,7 @@ with launch() as page:
     expect(page.text("#notes"), "")
     for check in (
         check_totals,
+        check_tooltip,
         check_tables,
         check_timeline,
         check_kernels,

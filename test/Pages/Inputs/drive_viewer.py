@@ -1,6 +1,7 @@
 """Clicks through the pages of run directories, and compares them with the runs' own files."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -25,13 +26,13 @@ AT_THE_END = """new Promise(done => setInterval(() => {
   if (document.getElementById("cut-name").textContent === "End of the run") done();
 }, 20))"""
 
-COARSEN_AND_HOVER = """{
+COARSEN_AND_HOVER = """(() => {
   level.selectedIndex = 0;
   level.dispatchEvent(new Event("change"));
   const { left, top, width, height } = globe.getBoundingClientRect();
   const at = { clientX: left + 0.55 * width, clientY: top + 0.6 * height };
   globe.dispatchEvent(new PointerEvent("pointermove", at));
-}"""
+})()"""
 
 
 class Run:
@@ -72,6 +73,15 @@ def check_census(page, run, cut, tier="screen"):
         wanted = [np.sum(charges == charge) for charge in names]
     expect([number(text) for text in page.apply("#census .count", "e => e.innerText")], wanted)
     expect(number(shown["Defects"]), cut[tier])
+
+
+def check_signs(page):
+    """The marker of a positive charge points up, and that of a negative one down."""
+    looks = page.apply("#census .marker", "e => [e.style.background, e.style.clipPath]")
+    expect(len({colour for colour, _ in looks}), 6)
+    for charge, (_, outline) in zip((3, 2, 1, -1, -2, -3), looks, strict=True):
+        depths = sorted(round(float(y)) for y in re.findall(r"% ([-\d.]+)%", outline))
+        expect((depths[0] < depths[1], depths[-2] < depths[-1]), (charge > 0, charge < 0))
 
 
 def check_cuts(page, run):
@@ -133,6 +143,16 @@ def check_defects(page, run):
     check_life(page, run, catalogue, identity)
 
 
+def check_partners(page, run):
+    """A twin is told from the defect that another ended with."""
+    catalogue = run.load("catalogue.npz")
+    for has_ended in (False, True):
+        has_partner = ((catalogue["cause"] > 0) == has_ended) & (catalogue["partner"] >= 0)
+        identity = int(np.flatnonzero(has_partner)[0])
+        page.type("#identity", str(identity))
+        check_life(page, run, catalogue, identity)
+
+
 def check_loads(page, run, cut, facing):
     """The cells under the pointer are those that lie there on the mesh, and have their loads."""
     mesh = run.load("view/display.npz")
@@ -162,6 +182,10 @@ def check_tooltip(page):
     page.evaluate(COARSEN_AND_HOVER)
     page.settle()
     expect(numbers(page.text("#tooltip"))[1], 20)
+    page.click("nav a", "History")
+    assert page.hover("#potential")
+    page.go_back()
+    assert "weep" not in page.text("#tooltip")
 
 
 def check_movement(page):
@@ -211,6 +235,21 @@ def check_attempts(page, run, arrays):
     return rows
 
 
+def check_fading(page, run, arrays):
+    """The tape shows faintly just the attempts that the cut lacks."""
+    index = len(run.cuts) // 2
+    page.enter("#observer-cut", index)
+    width, seen = page.locate("#tape")[2], set()
+    for x in range(60, int(width) - 10, int(width) // 12):
+        tick = int(number(page.hover("#tape", (x / width, 0.3))))
+        ticks = arrays["tape_depth"][max(tick - 5, 0) : tick + 5] > run.cuts[index]["depth"]
+        # A pixel may stand for several ticks.
+        if ticks.all() or not ticks.any():
+            expect(read_pixel(page, "#tape", (x / width, 0.3))[3] < 255, ticks[0])
+            seen.add(ticks[0])
+    expect(seen, {False, True})
+
+
 def check_observer(page, run):
     page.click("nav a", "Observers")
     page.enter("#observer", 5)
@@ -228,6 +267,7 @@ def check_observer(page, run):
         own_loads = arrays["cut_patch_loads"][index, :12].view(np.int8)
         expect(numbers(rows[-1]["Loads after it"]), list(own_loads))
     check_patch(page, entry, arrays, index)
+    check_fading(page, run, arrays)
 
     page.click("#tape", at=(0.3, 0.3))
     clicked = check_attempts(page, run, arrays)
@@ -292,9 +332,12 @@ with launch() as page:
         expect(page.text("#notes"), "")
         check_words(page, run)
         check_cuts(page, run)
+        if run.config["twists"]:
+            check_signs(page)
         if run.cuts[-1]["screen"]:
             check_defects(page, run)
             check_controls(page, run)
+            check_partners(page, run)
         check_movement(page)
         if run.level > 0:
             check_tooltip(page)
