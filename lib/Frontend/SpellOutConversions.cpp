@@ -72,21 +72,16 @@ static Value getInteger(ImplicitLocOpBuilder &builder, Value value) {
   return ConstantIntOp::create(builder, whole.getExtValue(), 64);
 }
 
-/// The i64 that `value` holds, if it is the rounded quotient of two integers.
+/// The i64 that `value` holds, if it is `a // b` as torch-mlir writes that: the
+/// floor of a quotient in f64. A narrower one rounds, and keeps its meaning.
 static Value getQuotient(ImplicitLocOpBuilder &builder, Value value) {
-  Operation *rounding = value.getDefiningOp();
-  if (isa_and_present<math::FloorOp, math::CeilOp, math::TruncOp>(rounding))
-    value = rounding->getOperand(0);
-  auto division = value.getDefiningOp<DivFOp>();
+  auto floor = value.getDefiningOp<math::FloorOp>();
+  if (!floor || !floor.getType().isF64())
+    return {};
+  auto division = floor.getOperand().getDefiningOp<DivFOp>();
   Value lhs = division ? getInteger(builder, division.getLhs()) : nullptr;
   Value rhs = lhs ? getInteger(builder, division.getRhs()) : nullptr;
-  if (!rhs)
-    return {};
-  if (isa<math::FloorOp>(rounding))
-    return FloorDivSIOp::create(builder, lhs, rhs);
-  if (isa<math::CeilOp>(rounding))
-    return CeilDivSIOp::create(builder, lhs, rhs);
-  return DivSIOp::create(builder, lhs, rhs);
+  return rhs ? FloorDivSIOp::create(builder, lhs, rhs) : Value();
 }
 
 /// As on x86: an i32 or i64, which is the least of all if `x` does not fit.

@@ -160,8 +160,8 @@ def SpellOutConversionsPass : FrontendPass<"spell-out-conversions"> {
     those in the bodies of `linalg.generic`, unless the module has a
     `jax.` or `mhlo.` attribute:
 
-    - A quotient of two integers, taken in floats and rounded to an integer, becomes
-      an integer division.
+    - The floor of a quotient of two integers, taken in `f64`, becomes an integer
+      division.
     - Any other `fptosi` goes to `i32` or `i64`, gives the least integer if the value
       does not fit that, and then wraps into a narrower type.
     - A `truncf` saturates if it is to `f8E4M3FN`, or of the largest `f64`.

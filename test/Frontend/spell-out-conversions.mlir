@@ -45,7 +45,24 @@ func.func @divides_by_a_fraction(%x: tensor<4xi32>) -> tensor<4xi32> {
   ^bb0(%in: i32, %unused: i32):
     %real = arith.sitofp %in : i32 to f64
     %ratio = arith.divf %real, %step : f64
-    %whole = arith.fptosi %ratio : f64 to i32
+    %floor = math.floor %ratio : f64
+    %whole = arith.fptosi %floor : f64 to i32
+    linalg.yield %whole : i32
+  } -> tensor<4xi32>
+  return %y : tensor<4xi32>
+}
+
+// Integers beyond 2^24 are rounded on the way, as the model says.
+// CHECK-LABEL: @divides_in_f32
+// CHECK: arith.divf
+func.func @divides_in_f32(%x: tensor<4xi32>) -> tensor<4xi32> {
+  %step = arith.constant 3.0 : f32
+  %y = linalg.generic #map ins(%x : tensor<4xi32>) outs(%x : tensor<4xi32>) {
+  ^bb0(%in: i32, %unused: i32):
+    %real = arith.sitofp %in : i32 to f32
+    %ratio = arith.divf %real, %step : f32
+    %floor = math.floor %ratio : f32
+    %whole = arith.fptosi %floor : f32 to i32
     linalg.yield %whole : i32
   } -> tensor<4xi32>
   return %y : tensor<4xi32>
