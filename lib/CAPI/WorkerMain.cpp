@@ -4,14 +4,14 @@
 #include "Wrap.h"
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
-#include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/ElidedConstants.h"
 #include "tile/Registration/ModelContext.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Failures.h"
 #include "tile/Support/File.h"
-#include "tile/Target/Json/AmpFlagsJson.h"
+#include "tile/Support/IR/Parser.h"
+#include "tile/Target/ISA/AmpFlagsJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
 #include "llvm/ADT/StringExtras.h"

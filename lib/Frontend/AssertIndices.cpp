@@ -1,7 +1,7 @@
 //===- AssertIndices.cpp - Asserts that computed indices are in range -----===//
 
-#include "CountedLoops.h"
-#include "CounterUses.h"
+#include "Loops/CountedLoops.h"
+#include "Loops/CounterUses.h"
 #include "Rewriting.h"
 
 #include "tile/Frontend/UseConditions.h"

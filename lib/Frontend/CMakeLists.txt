@@ -1,33 +1,34 @@
 add_tile_library(TileFrontend MLIR
   SOURCES
   AssertIndices.cpp
-  CountedLoops.cpp
-  CounterUses.cpp
   DecomposeAggregates.cpp
+  Dialects/LowerAttention.cpp
+  Dialects/LowerStablehlo.cpp
+  Dialects/LowerTosa.cpp
+  Dialects/OrderingOps.cpp
+  Dialects/SelectAndScatter.cpp
+  Dialects/SpellOutConversions.cpp
   DropEmptyTensors.cpp
   EraseSignedness.cpp
   ExpandMath.cpp
   FlattenBranches.cpp
   InlineCalls.cpp
   JoinInsertions.cpp
-  LowerAttention.cpp
-  LowerStablehlo.cpp
-  LowerTosa.cpp
+  Loops/CountedLoops.cpp
+  Loops/CounterUses.cpp
+  Loops/ShapeLoops.cpp
+  Loops/UnrollLoops.cpp
   Numbers.cpp
   OpLimit.cpp
-  OrderingOps.cpp
   Pipelines.cpp
   RefineShapes.cpp
   ResourceNames.cpp
   Rewriting.cpp
   ScalarBody.cpp
-  SelectAndScatter.cpp
-  ShapeLoops.cpp
-  SpellOutConversions.cpp
   SplitComplex.cpp
-  UnrollLoops.cpp
   UseConditions.cpp
 
   LINK
   TileTarget
 )
+target_include_directories(TileFrontend PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -7,7 +7,7 @@
 #include "tile/Dialect/C600/Transforms/Passes.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Batching.h"
-#include "tile/Dialect/Mid/Transforms/ModelPasses.h"
+#include "tile/Dialect/Mid/Transforms/Fp8Products.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
 #include "tile/Package/BatchPasses.h"
 #include "tile/Support/Error.h"

@@ -8,10 +8,10 @@
 
 #include "tile/Frontend/Numbers.h"
 #include "tile/Frontend/ResourceNames.h"
-#include "tile/Parser/Parser.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/HostMachine.h"
+#include "tile/Support/IR/Parser.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

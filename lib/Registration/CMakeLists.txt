@@ -22,3 +22,5 @@ add_tile_library(TilePackageTranslations MLIR
   TileSimulator
   TileUpgrade
 )
+
+add_subdirectory(Plugin)

@@ -5,7 +5,7 @@
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/C600/IR/C600Ops.h"
 #include "tile/Simulator/RunningRows.h"
-#include "tile/Target/Json/ExchangeJson.h"
+#include "tile/Target/Machine/ExchangeJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

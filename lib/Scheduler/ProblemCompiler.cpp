@@ -8,7 +8,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Parallel.h"
-#include "tile/Target/Json/ExchangeJson.h"
+#include "tile/Target/Machine/ExchangeJson.h"
 
 #include "llvm/Support/JSON.h"
 

@@ -8,7 +8,7 @@
 #include "tile/Simulator/Judge.h"
 
 #include "Fabric/Phase.h"
-#include "tile/Target/Json/ExchangeJson.h"
+#include "tile/Target/Machine/ExchangeJson.h"
 
 #include <numeric>
 

@@ -26,3 +26,4 @@ set_source_files_properties(CommandLine.cpp PROPERTIES
   COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(Page)
+add_subdirectory(IR)

@@ -3,10 +3,7 @@ add_subdirectory(ISA)
 add_tile_library(TileTarget
   SOURCES
   CostModel/CycleFormula.cpp
-  Json/AmpFlagsJson.cpp
-  Json/JsonSchema.cpp
-  Json/ProblemJson.cpp
-  Json/RowsJson.cpp
+  ISA/AmpFlagsJson.cpp
   Layout/Batches.cpp
   Layout/ChannelOrder.cpp
   Layout/FloatFormats.cpp
@@ -21,6 +18,9 @@ add_tile_library(TileTarget
   Layout/Window.cpp
   Machine/ExchangeProblem.cpp
   Machine/Instruction.cpp
+  Machine/Json/JsonSchema.cpp
+  Machine/Json/ProblemJson.cpp
+  Machine/Json/RowsJson.cpp
   Machine/RowBuilder.cpp
   Supervisor/Emitter.cpp
   Supervisor/HostProgram.cpp

@@ -9,17 +9,18 @@ read_text(exact_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/exact.mlir)
 read_text(closed_loop_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/closed-loop.mlir)
 read_text(dipole_law ${CMAKE_CURRENT_SOURCE_DIR}/Law/dipoles.mlir)
 read_text(dataset ${PROJECT_SOURCE_DIR}/docs/universe-dataset.md)
-configure_file(Texts.cpp.in Texts.cpp @ONLY)
+configure_file(Run/Texts.cpp.in Texts.cpp @ONLY)
 
 add_tile_library(TileUniverse MLIR
   SOURCES
   Batch/BatchPlan.cpp
   Batch/Bundle.cpp
+  Batch/Ensemble/EnsembleBatch.cpp
+  Batch/Ensemble/Grid.cpp
+  Batch/Ensemble/Table.cpp
   Batch/Inputs.cpp
   Batch/RunBatch.cpp
   Batch/VerifyBatch.cpp
-  Budget.cpp
-  Config.cpp
   Dataset/ArrayReader.cpp
   Dataset/Checkpoint.cpp
   Dataset/CutFile.cpp
@@ -57,9 +58,6 @@ add_tile_library(TileUniverse MLIR
   Engine/Runner.cpp
   Engine/Service.cpp
   Engine/Share.cpp
-  Ensemble/EnsembleBatch.cpp
-  Ensemble/Grid.cpp
-  Ensemble/Table.cpp
   Law/Audit.cpp
   Law/CompiledLaw.cpp
   Law/Law.cpp
@@ -75,13 +73,15 @@ add_tile_library(TileUniverse MLIR
   Observe/Series.cpp
   Observe/Statistics.cpp
   Observe/Tracker.cpp
-  Options.cpp
   Ranks/Jobs.cpp
   Ranks/Messages.cpp
   Ranks/Threads.cpp
-  Run.cpp
-  Simulation.cpp
-  StartingState.cpp
+  Run/Budget.cpp
+  Run/Config.cpp
+  Run/Options.cpp
+  Run/Run.cpp
+  Run/Simulation.cpp
+  Run/StartingState.cpp
   Verify/Comparison.cpp
   Verify/CutCheck.cpp
   Verify/Leniency.cpp

@@ -37,24 +37,3 @@ def FormRepeatPass : Pass<"mid-form-repeat", "::mlir::ModuleOp"> {
            "Leave layers that have inputs or results of their own, or are in a loop">
   ];
 }
-
-def QuantizePass : Pass<"mid-quantize", "::mlir::ModuleOp"> {
-  let summary = "Marks the F16 GEMMs that may run in FP8";
-  let description = [{
-    Sets `fp8_scale` on GEMMs; the planner places the casts. One `scale` goes to
-    every GEMM that has a parameter as an operand, and to attention's second
-    product if it has more than one row. Attention's first product stays F16,
-    since the softmax magnifies its errors. So do the smallest GEMMs, while
-    together they have at most 0.25% of the products and 4% of the weights.
-
-    Attention's second product then takes the softmax's values undivided, and
-    the division follows it. That product is finite only if FP8 saturates below
-    65,504 over the number of keys, so it stays F16 if the one scale is larger.
-  }];
-  let options = [
-    Option<"scale", "scale", "std::string", "",
-           "The exponent of the one scale, from -16 to 15">,
-    ListOption<"scales", "scales", "std::string",
-               "Instead, an exponent or `f16` for each GEMM in program order">
-  ];
-}

@@ -12,7 +12,7 @@
 #include "tile/Simulator/RunningRows.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Npz.h"
-#include "tile/Target/Json/ExchangeJson.h"
+#include "tile/Target/Machine/ExchangeJson.h"
 #include "tile/Universe/RunDirectory.h"
 #include "tile/Universe/Universe.h"
 #include "tile/Upgrade/Upgrade.h"

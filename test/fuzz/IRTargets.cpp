@@ -3,11 +3,11 @@
 #include "Fuzz.h"
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
-#include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Registration/ModelContext.h"
 #include "tile/Registration/Registration.h"
 #include "tile/Support/Error.h"
+#include "tile/Support/IR/Parser.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -1,5 +1,5 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: %python %root/test/Dialect/Mid/Inputs/calibration.py
+// RUN: %python %root/test/Dialect/Mid/Transforms/Precision/Inputs/calibration.py
 // DEFINE: %{compile} = tile-compile %s --tiles 8 --precision=fp8 -o m
 // DEFINE: %{check} = tile-run m --input x.npy --weights weights.npz --check %s
 

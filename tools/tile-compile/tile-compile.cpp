@@ -2,7 +2,6 @@
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
 #include "tile/Dialect/Mid/Transforms/Partition.h"
-#include "tile/Parser/Parser.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Pipelines/KernelListing.h"
 #include "tile/Registration/ModelContext.h"
@@ -13,8 +12,9 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Gzip.h"
-#include "tile/Target/Json/AmpFlagsJson.h"
-#include "tile/Target/Json/ExchangeJson.h"
+#include "tile/Support/IR/Parser.h"
+#include "tile/Target/ISA/AmpFlagsJson.h"
+#include "tile/Target/Machine/ExchangeJson.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "mlir/IR/AsmState.h"

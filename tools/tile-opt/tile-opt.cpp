@@ -1,9 +1,9 @@
 //===- tile-opt.cpp - Runs passes on IR, as mlir-opt does -----------------===//
 
-#include "tile/Parser/Parser.h"
 #include "tile/Registration/Registration.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/File.h"
+#include "tile/Support/IR/Parser.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllPasses.h"

@@ -14,7 +14,7 @@
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
-#include "tile/Target/Json/AmpFlagsJson.h"
+#include "tile/Target/ISA/AmpFlagsJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"

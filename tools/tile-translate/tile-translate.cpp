@@ -5,12 +5,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "tile/Parser/Parser.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
 #include "tile/Registration/Translations.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Parallel.h"
+#include "tile/Support/IR/Parser.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/ToolUtilities.h"

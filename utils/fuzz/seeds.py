@@ -57,7 +57,7 @@ def with_pipeline(stages: list[str], ir: bytes) -> bytes:
 
 def from_tests() -> Iterator[Seed]:
     for folder in ("test/Dialect", "test/Conversion"):
-        for path in sorted((ROOT / folder).glob("*/*.mlir")):
+        for path in sorted((ROOT / folder).rglob("*.mlir")):
             for case in split_cases(path):
                 if re.search(r"\b(linalg|tensor|tosa|scf)\.", case):
                     continue

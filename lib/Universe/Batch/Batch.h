@@ -9,8 +9,8 @@
 #ifndef TILE_LIB_UNIVERSE_BATCH_BATCH_H
 #define TILE_LIB_UNIVERSE_BATCH_BATCH_H
 
-#include "Budget.h"
 #include "Inputs.h"
+#include "Run/Budget.h"
 #include "tile/Universe/Universe.h"
 
 namespace tile::universe {

@@ -2,9 +2,9 @@
 
 #include "BatchPlan.h"
 
-#include "Options.h"
 #include "Ranks/Jobs.h"
 #include "Ranks/Messages.h"
+#include "Run/Options.h"
 #include "tile/Support/Progress.h"
 #include "tile/Universe/Json.h"
 

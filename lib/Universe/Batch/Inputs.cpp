@@ -2,8 +2,8 @@
 
 #include "Inputs.h"
 
-#include "Options.h"
-#include "StartingState.h"
+#include "Run/Options.h"
+#include "Run/StartingState.h"
 #include "tile/Support/File.h"
 
 #include "llvm/Support/FileSystem.h"

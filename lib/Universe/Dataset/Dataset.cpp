@@ -4,8 +4,8 @@
 
 #include "Arrays.h"
 #include "Ranks/Threads.h"
-#include "StartingState.h"
-#include "Texts.h"
+#include "Run/StartingState.h"
+#include "Run/Texts.h"
 #include "tile/Universe/Json.h"
 
 using namespace tile;

@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_UNIVERSE_DATASET_DATASET_H
 #define TILE_LIB_UNIVERSE_DATASET_DATASET_H
 
-#include "Simulation.h"
+#include "Run/Simulation.h"
 
 namespace tile::universe {
 

@@ -1,7 +1,7 @@
 //===- Description.cpp - run.json and the texts beside it -----------------===//
 
 #include "Dataset.h"
-#include "StartingState.h"
+#include "Run/StartingState.h"
 #include "tile/Universe/Json.h"
 
 #include "llvm/TargetParser/Host.h"

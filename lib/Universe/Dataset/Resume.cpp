@@ -4,7 +4,7 @@
 
 #include "Dataset.h"
 #include "Ranks/Threads.h"
-#include "StartingState.h"
+#include "Run/StartingState.h"
 #include "tile/Support/File.h"
 #include "tile/Universe/Json.h"
 

@@ -3,7 +3,7 @@
 #include "tile/Universe/RunDirectory.h"
 
 #include "Hasher.h"
-#include "StartingState.h"
+#include "Run/StartingState.h"
 #include "tile/Support/File.h"
 #include "tile/Universe/Json.h"
 

@@ -2,7 +2,7 @@
 
 #include "Matrix.h"
 
-#include "Options.h"
+#include "Run/Options.h"
 #include "tile/Universe/Dipoles.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -4,7 +4,7 @@
 #include "Dataset/RunWriter.h"
 #include "DipoleRun.h"
 #include "ExactField.h"
-#include "Options.h"
+#include "Run/Options.h"
 #include "Verify/Comparison.h"
 #include "tile/Support/UnfinishedFile.h"
 

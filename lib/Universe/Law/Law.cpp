@@ -4,7 +4,7 @@
 
 #include "Contract.h"
 #include "LawModule.h"
-#include "Texts.h"
+#include "Run/Texts.h"
 #include "tile/Dialect/OPH/IR/OPHOps.h"
 #include "tile/Dialect/OPH/Transforms/Passes.h"
 #include "tile/Support/File.h"

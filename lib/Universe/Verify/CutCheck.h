@@ -10,7 +10,7 @@
 #define TILE_LIB_UNIVERSE_VERIFY_CUTCHECK_H
 
 #include "Comparison.h"
-#include "Simulation.h"
+#include "Run/Simulation.h"
 
 namespace tile::universe {
 

@@ -7,10 +7,10 @@
 
 #include "Reexecution.h"
 
-#include "Budget.h"
 #include "CutCheck.h"
 #include "Dataset/Dataset.h"
 #include "Leniency.h"
+#include "Run/Budget.h"
 
 #include "llvm/ADT/ScopeExit.h"
 

@@ -1,10 +1,10 @@
 //===- Replay.cpp - Makes the records of any sweeps again -----------------===//
 
-#include "Budget.h"
 #include "Dataset/Checkpoint.h"
 #include "Dataset/RunWriter.h"
 #include "Observe/Observers.h"
 #include "Observe/Record.h"
+#include "Run/Budget.h"
 #include "tile/Support/Progress.h"
 #include "tile/Universe/Universe.h"
 

@@ -176,7 +176,8 @@ def write_samples(folder):
         command = ["tile-compile", *arguments.split()]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     (folder / "PREFIX").mkdir()
-    links = {"docs": ROOT / "docs", "lib": ROOT / "lib", "PREFIX/lib": BUILD / "lib/Plugin"}
+    plugin = BUILD / "lib/Registration/Plugin"
+    links = {"docs": ROOT / "docs", "lib": ROOT / "lib", "PREFIX/lib": plugin}
     for name, target in links.items():
         (folder / name).symlink_to(target)
 

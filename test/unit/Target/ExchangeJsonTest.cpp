@@ -1,6 +1,6 @@
 //===- ExchangeJsonTest.cpp - The PROBLEM and ROWS files ------------------===//
 
-#include "tile/Target/Json/ExchangeJson.h"
+#include "tile/Target/Machine/ExchangeJson.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "gmock/gmock.h"

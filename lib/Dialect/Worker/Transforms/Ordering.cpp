@@ -1,7 +1,7 @@
 //===- Ordering.cpp - An order that keeps few registers live --------------===//
 
 #include "Ordering.h"
-#include "RegisterGroups.h"
+#include "Registers/RegisterGroups.h"
 #include "tile/Dialect/Worker/IR/Instructions.h"
 
 using namespace mlir;

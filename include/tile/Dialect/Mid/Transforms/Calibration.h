@@ -1,4 +1,4 @@
-//===- Calibration.h - The pass that chooses FP8 scales ---------*- C++ -*-===//
+//===- Calibration.h - Chooses FP8 products and scales ----------*- C++ -*-===//
 
 #ifndef TILE_DIALECT_MID_TRANSFORMS_CALIBRATION_H
 #define TILE_DIALECT_MID_TRANSFORMS_CALIBRATION_H

@@ -1,17 +1,3 @@
-add_tile_library(TileMidPartition MLIR
-  SOURCES
-  Cuts.cpp
-  PartitionCards.cpp
-  Stages.cpp
-  TaskOrder.cpp
-  Tasks.cpp
-
-  LINK
-  TileMidDialect
-  TilePackage
-
-  LINK_PRIVATE
-  Boost::boost
-  TileMidModelTransforms
-  TileMidPlanning
-)
+add_subdirectory(Batch)
+add_subdirectory(Cards)
+add_subdirectory(Recipe)

@@ -19,35 +19,35 @@ add_tile_library(TileMidPlanning MLIR
   Attention/ScoreBody.cpp
   Attention/Select.cpp
   Computations.cpp
-  ElementwiseModels.cpp
   Epilogue.cpp
   FiniteOperands.cpp
-  FoldBiases.cpp
   FuseKernels.cpp
-  GemmModels.cpp
-  GenericModels.cpp
-  HostFeeds.cpp
-  JoinGemms.cpp
-  Materialize.cpp
-  MemoryChecks.cpp
-  MidInterfaces.cpp
-  ModelChecks.cpp
-  ModelGraph.cpp
-  Models.cpp
-  NormModels.cpp
+  Graph/HostFeeds.cpp
+  Graph/Materialize.cpp
+  Graph/MemoryChecks.cpp
+  Graph/ModelChecks.cpp
+  Graph/ModelGraph.cpp
+  Graph/Products.cpp
+  Graph/Residents.cpp
+  Models/ElementwiseModels.cpp
+  Models/GemmModels.cpp
+  Models/GenericModels.cpp
+  Models/MidInterfaces.cpp
+  Models/Models.cpp
+  Models/NormModels.cpp
+  Models/SoftmaxModels.cpp
+  Models/StateModels.cpp
+  Models/WindowModels.cpp
   OpKernels.cpp
-  PeelRows.cpp
-  Products.cpp
   RelaxInfinities.cpp
-  Residents.cpp
+  Rewrites/FoldBiases.cpp
+  Rewrites/JoinGemms.cpp
+  Rewrites/PeelRows.cpp
+  Rewrites/SinkUpdates.cpp
+  Rewrites/SplitGemms.cpp
   SelectGrids.cpp
   ShareRelayouts.cpp
-  SinkUpdates.cpp
-  SoftmaxModels.cpp
-  SplitGemms.cpp
-  StateModels.cpp
   Unpadded.cpp
-  WindowModels.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Computations.inc
 
   LINK
@@ -59,7 +59,8 @@ add_tile_library(TileMidPlanning MLIR
   TileMidFlatTransforms
   TileWorkerDialect
 )
-target_include_directories(TileMidPlanning PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(TileMidPlanning PRIVATE
+  ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(tile-computations DEPENDS Computations.inc)
 add_dependencies(tile-headers tile-computations)
 add_dependencies(TileMidPlanning tile-computations)

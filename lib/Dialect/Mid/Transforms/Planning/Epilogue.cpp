@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
 
-#include "WindowModels.h"
+#include "Models/WindowModels.h"
 
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/Transforms/OpKernels.h"

@@ -3,7 +3,7 @@
 #include "FiniteOperands.h"
 
 #include "Computations.h"
-#include "ModelGraph.h"
+#include "Graph/ModelGraph.h"
 
 #include "tile/Dialect/Mid/IR/MidLayerOps.h"
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"

@@ -2,7 +2,7 @@
 
 #include "FuseKernels.h"
 
-#include "Models.h"
+#include "Models/Models.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
 #include "tile/Planner/ReduceScatter.h"
 

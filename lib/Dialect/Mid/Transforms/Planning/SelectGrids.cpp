@@ -2,11 +2,11 @@
 
 #include "Attention/Attention.h"
 #include "FuseKernels.h"
-#include "MemoryChecks.h"
-#include "Models.h"
-#include "Products.h"
+#include "Graph/MemoryChecks.h"
+#include "Graph/Products.h"
+#include "Models/Models.h"
+#include "Models/WindowModels.h"
 #include "ShareRelayouts.h"
-#include "WindowModels.h"
 
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Planner/DotProducts.h"

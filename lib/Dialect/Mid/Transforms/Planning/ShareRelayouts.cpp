@@ -2,7 +2,7 @@
 
 #include "ShareRelayouts.h"
 
-#include "Models.h"
+#include "Models/Models.h"
 #include "tile/Planner/StepCalls.h"
 
 using namespace mlir;

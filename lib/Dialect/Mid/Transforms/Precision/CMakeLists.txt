@@ -1,3 +1,5 @@
+add_subdirectory(FP8)
+
 add_tile_library(TileMidPrecision MLIR
   SOURCES
   Doubles.cpp

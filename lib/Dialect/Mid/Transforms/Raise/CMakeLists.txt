@@ -1,3 +1,6 @@
+add_subdirectory(Model)
+add_subdirectory(Windows)
+
 add_tile_library(TileMidRaise MLIR
   SOURCES
   Activations.cpp

@@ -2,8 +2,8 @@
 
 #include "Kernels.h"
 
-#include "../Computations.h"
 #include "Buffers.h"
+#include "Computations.h"
 
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
 #include "tile/Planner/StepCalls.h"

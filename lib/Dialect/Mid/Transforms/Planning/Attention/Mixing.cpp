@@ -6,11 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Models.h"
+#include "Models/Models.h"
 
-#include "../Computations.h"
 #include "Attention.h"
 #include "Buffers.h"
+#include "Computations.h"
 
 #include "tile/Planner/Movement.h"
 #include "tile/Support/Error.h"

@@ -1,9 +1,9 @@
 //===- Models.cpp - Plans attention that streams its keys -----------------===//
 
-#include "../Models.h"
+#include "Models/Models.h"
 
-#include "../Products.h"
 #include "Attention.h"
+#include "Graph/Products.h"
 #include "Kernels.h"
 
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"

@@ -1,8 +1,8 @@
 //===- Raise.cpp - Finds attention among GEMMs and softmaxes --------------===//
 
-#include "../Computations.h"
-#include "../Products.h"
 #include "Attention.h"
+#include "Computations.h"
+#include "Graph/Products.h"
 #include "ScoreBody.h"
 
 #include "tile/Dialect/Mid/IR/Elements.h"

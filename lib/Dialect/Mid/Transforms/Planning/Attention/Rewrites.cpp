@@ -1,8 +1,8 @@
 //===- Rewrites.cpp - Prepares mid.attention for either plan --------------===//
 
-#include "../Computations.h"
-#include "../Products.h"
 #include "Attention.h"
+#include "Computations.h"
+#include "Graph/Products.h"
 
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Target/Layout/FloatFormats.h"

@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../MemoryChecks.h"
-#include "../Models.h"
-#include "../Products.h"
 #include "Attention.h"
+#include "Graph/MemoryChecks.h"
+#include "Graph/Products.h"
+#include "Models/Models.h"
 
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"

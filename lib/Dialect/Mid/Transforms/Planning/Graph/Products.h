@@ -1,0 +1,27 @@
+//===- Products.h - The products that a list of grids is for ----*- C++ -*-===//
+
+#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_GRAPH_PRODUCTS_H
+#define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_GRAPH_PRODUCTS_H
+
+#include "tile/Support/LLVM.h"
+
+#include "mlir/IR/Operation.h"
+
+namespace tile::mid {
+
+/// The places, in a list of grids, of the products of an op.
+/// Without it they are counted in program order.
+constexpr llvm::StringLiteral kGemmNumbersAttrName = "mid.gemm_numbers";
+
+/// For each product of `function`, in the order of a list of grids, the op that
+/// computes it, or the parts that it was cut into. An op with several is
+/// listed for each.
+SmallVector<SmallVector<mlir::Operation *, 1>>
+getProducts(mlir::Operation *function);
+
+/// Records that order, so that ops may move.
+void numberProducts(mlir::Operation *function);
+
+} // namespace tile::mid
+
+#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_GRAPH_PRODUCTS_H

@@ -1,0 +1,11 @@
+add_tile_library(TileMidModelTransforms MLIR
+  SOURCES
+  FormRepeat.cpp
+  LayerState.cpp
+  Members.cpp
+  MergeEntries.cpp
+  UnrollRepeat.cpp
+
+  LINK
+  TileMidDialect
+)

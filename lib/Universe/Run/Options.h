@@ -1,0 +1,106 @@
+//===- Options.h - Options in JSON, read into a struct ----------*- C++ -*-===//
+
+#ifndef TILE_LIB_UNIVERSE_RUN_OPTIONS_H
+#define TILE_LIB_UNIVERSE_RUN_OPTIONS_H
+
+#include "tile/Support/Error.h"
+#include "tile/Support/LLVM.h"
+
+#include "llvm/Support/JSON.h"
+
+#include <variant>
+
+namespace tile::universe {
+
+/// Returns the flag that sets `key`, such as "--cut-step".
+std::string getFlag(StringRef key);
+
+/// The values that a number, or each number of a list, may have.
+struct Bounds {
+  int64_t least = 0, greatest = 0;
+};
+
+/// These name the flag in their errors. A list is an array, or text with
+/// commas.
+llvm::Error readOption(StringRef key, const llvm::json::Value &value,
+                       Bounds bounds, int64_t &target);
+llvm::Error readOption(StringRef key, const llvm::json::Value &value,
+                       Bounds bounds, double &target);
+llvm::Error readOption(StringRef key, const llvm::json::Value &value,
+                       Bounds bounds, bool &target);
+llvm::Error readOption(StringRef key, const llvm::json::Value &value,
+                       Bounds bounds, std::string &target);
+llvm::Error readOption(StringRef key, const llvm::json::Value &value,
+                       Bounds bounds, std::vector<int64_t> &target);
+llvm::Error readOption(StringRef key, const llvm::json::Value &value,
+                       Bounds bounds, std::vector<std::string> &target);
+
+/// Refuses `changed` unless it equals `stored`, and names the flags that differ
+/// and what the `subject`, such as "run", has for them.
+llvm::Error checkUnchanged(const llvm::json::Object &stored,
+                           const llvm::json::Object &changed,
+                           StringRef subject);
+
+/// A key, and the member of `Struct` that it sets.
+template <typename Struct>
+struct Option {
+  llvm::StringLiteral key;
+  std::variant<int64_t Struct::*, double Struct::*, bool Struct::*,
+               std::string Struct::*, std::vector<int64_t> Struct::*,
+               std::vector<std::string> Struct::*>
+      member;
+  Bounds bounds{};
+};
+
+template <typename Struct>
+class OptionTable {
+public:
+  template <size_t N>
+  constexpr explicit OptionTable(const Option<Struct> (&options)[N])
+      : options(options) {}
+
+  /// Sets the members that `given` names. Other keys are errors.
+  llvm::Error read(const llvm::json::Object &given, Struct &target) const {
+    for (const auto *entry : llvm::json::sortedElements(given)) {
+      const Option<Struct> *option = find(entry->first);
+      if (!option)
+        return makeError("there is no option '{0}'", StringRef(entry->first));
+      auto assign = [&](auto member) {
+        return readOption(option->key, entry->second, option->bounds,
+                          target.*member);
+      };
+      if (llvm::Error error = std::visit(assign, option->member))
+        return error;
+    }
+    return llvm::Error::success();
+  }
+
+  llvm::json::Object write(const Struct &source) const {
+    llvm::json::Object object;
+    for (const Option<Struct> &option : options)
+      std::visit([&](auto member) { object[option.key] = source.*member; },
+                 option.member);
+    return object;
+  }
+
+  /// Returns `object` without the keys that are no options.
+  llvm::json::Object select(const llvm::json::Object &object) const {
+    llvm::json::Object selected;
+    for (const Option<Struct> &option : options)
+      if (const llvm::json::Value *value = object.get(option.key))
+        selected[option.key] = *value;
+    return selected;
+  }
+
+private:
+  const Option<Struct> *find(StringRef key) const {
+    auto found = std::ranges::find(options, key, &Option<Struct>::key);
+    return found == options.end() ? nullptr : found;
+  }
+
+  ArrayRef<Option<Struct>> options;
+};
+
+} // namespace tile::universe
+
+#endif // TILE_LIB_UNIVERSE_RUN_OPTIONS_H
