@@ -12,5 +12,6 @@ add_tile_library(TileReference MLIR
 
   LINK_PRIVATE
   TileFrontend
+  TileIRSupport
   TileParser
 )

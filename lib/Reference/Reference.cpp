@@ -10,7 +10,7 @@
 #include "tile/Frontend/ResourceNames.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
-#include "tile/Support/HostMachine.h"
+#include "tile/Support/IR/Jit.h"
 #include "tile/Support/IR/Parser.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
@@ -23,8 +23,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -264,15 +262,7 @@ private:
   }
 
   llvm::Error execute(ArrayRef<tile::reference::Stage> stages, unsigned runs) {
-    auto machine = tile::createHostMachine();
-    if (!machine)
-      return machine.takeError();
-    auto optimize = makeOptimizingTransformer(2, 0, machine->get());
-    ExecutionEngineOptions options;
-    options.transformer = optimize;
-    options.enableGDBNotificationListener = false;
-    options.enablePerfNotificationListener = false;
-    auto engine = ExecutionEngine::create(module, options);
+    auto engine = tile::compileToNative(module);
     if (!engine)
       return engine.takeError();
     for (size_t lasting = pointers.size(); runs > 0; --runs) {

@@ -7,7 +7,6 @@ add_tile_library(TileSupport
   Failures.cpp
   File.cpp
   Gzip.cpp
-  HostMachine.cpp
   LiteralCode.cpp
   Npy.cpp
   NpzReader.cpp
@@ -25,5 +24,5 @@ add_tile_library(TileSupport
 set_source_files_properties(CommandLine.cpp PROPERTIES
   COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
 
-add_subdirectory(Page)
 add_subdirectory(IR)
+add_subdirectory(Page)

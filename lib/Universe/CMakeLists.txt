@@ -99,6 +99,7 @@ add_tile_library(TileUniverse MLIR
   OpenSSL::Crypto
   PkgConfig::MPI
   Threads::Threads
+  TileIRSupport
   TileOPHPipelines
 )
 target_include_directories(TileUniverse PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -9,8 +9,8 @@
 #include "tile/Registration/Translations.h"
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/File.h"
-#include "tile/Support/Parallel.h"
 #include "tile/Support/IR/Parser.h"
+#include "tile/Support/Parallel.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Support/ToolUtilities.h"

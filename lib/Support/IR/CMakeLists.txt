@@ -1,1 +1,14 @@
-add_tile_library(TileParser MLIR SOURCES Parser.cpp LINK TileSupport)
+add_tile_library(TileIRSupport MLIR
+  SOURCES
+  Jit.cpp
+  TextScanner.cpp
+)
+
+add_tile_library(TileParser MLIR
+  SOURCES
+  Parser.cpp
+
+  LINK
+  TileIRSupport
+  TileSupport
+)

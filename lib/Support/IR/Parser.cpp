@@ -4,6 +4,7 @@
 
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/IR/TextScanner.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/Encoding.h"
@@ -27,45 +28,24 @@ constexpr uint64_t kMostAttributeParts = 1 << 24;
 // Before parsing
 //===----------------------------------------------------------------------===//
 
-/// The position of the quote or line end that closes the string at `open`.
-static size_t skipString(StringRef text, size_t open) {
-  size_t end = text.find_first_of("\"\\\n", open + 1);
-  while (end < text.size() && text[end] == '\\')
-    end = text.find_first_of("\"\\\n", end + 2);
-  return end;
-}
-
-/// Brackets that do not match are left for the parser to report.
-static llvm::Error checkBrackets(StringRef text) {
-  SmallVector<size_t> open;
-  auto refuse = [&](size_t position, const Twine &problem) {
-    return makeError("line {0}: {1}", text.take_front(position).count('\n') + 1,
-                     problem.str());
-  };
-  for (size_t i = 0; i < text.size(); ++i) {
-    StringRef before = text.take_front(i), rest = text.drop_front(i);
-    char character = rest.front();
-    if (character == '"' || rest.starts_with("//")) {
-      i = std::min(character == '"' ? skipString(text, i) : text.find('\n', i),
-                   text.size());
-    } else if (llvm::is_contained({'(', '[', '{', '<'}, character) &&
-               !rest.starts_with("<=")) {
-      open.push_back(i);
-      if (open.size() > kDeepestNesting)
-        return refuse(i, "brackets nest more than " + Twine(kDeepestNesting) +
-                             " deep");
-    } else if (open.empty()) {
-      continue;
-    } else if (llvm::is_contained({')', ']', '}'}, character)) {
-      open.pop_back();
-    } else if (character == '>' && text[open.back()] == '<' &&
-               !before.ends_with("-")) {
-      StringRef keyword = text.take_front(open.pop_back_val());
-      if ((keyword.ends_with("affine_map") ||
-           keyword.ends_with("affine_set")) &&
-          i - keyword.size() > kMostAffineBytes)
-        return refuse(i, "an affine map or set is longer than " +
-                             Twine(kMostAffineBytes) + " bytes");
+static llvm::Error checkNesting(StringRef text) {
+  TextScanner scanner(text);
+  // Where the affine map or set that is open began, and at which depth.
+  std::optional<size_t> affineStart;
+  size_t affineDepth = 0;
+  for (StringRef token; !(token = scanner.takeToken()).empty();) {
+    if (scanner.getDepth() > kDeepestNesting)
+      return makeError("line {0}: brackets nest more than {1} deep",
+                       scanner.countLines(), kDeepestNesting);
+    if (affineStart && scanner.getDepth() <= affineDepth)
+      affineStart.reset();
+    if (affineStart && scanner.getPosition() - *affineStart > kMostAffineBytes)
+      return makeError(
+          "line {0}: an affine map or set is longer than {1} bytes",
+          scanner.countLines(), kMostAffineBytes);
+    if (!affineStart && TextScanner::isAffineKeyword(token)) {
+      affineStart = scanner.getPosition();
+      affineDepth = scanner.getDepth();
     }
   }
   return llvm::Error::success();
@@ -123,7 +103,7 @@ static llvm::Expected<Buffer> prepareSource(Buffer file) {
   // A package, on its way to tile-translate.
   if (text.take_front(sizeof(uint32_t)).contains('\0'))
     return file;
-  if (llvm::Error error = checkBrackets(text))
+  if (llvm::Error error = checkNesting(text))
     return error;
   if (text.consume_front("\xEF\xBB\xBF"))
     return llvm::MemoryBuffer::getMemBufferCopy(text, name);

@@ -6,11 +6,9 @@
 #include "tile/Conversion/OPHToLoops/OPHToLoops.h"
 #include "tile/Dialect/OPH/Transforms/Passes.h"
 #include "tile/Pipelines/OPH/OPHPipelines.h"
-#include "tile/Support/HostMachine.h"
+#include "tile/Support/IR/Jit.h"
 #include "tile/Universe/Law.h"
 
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Process.h"
@@ -39,20 +37,6 @@ getSpecialization(const LawSettings &settings) {
     if (!isRead)
       options.unused.push_back(name.str());
   return options;
-}
-
-static llvm::Expected<std::unique_ptr<ExecutionEngine>>
-createEngine(ModuleOp module) {
-  auto machine = tile::createHostMachine();
-  if (!machine)
-    return machine.takeError();
-
-  auto optimize = makeOptimizingTransformer(2, 0, machine->get());
-  ExecutionEngineOptions options;
-  options.transformer = optimize;
-  options.enableGDBNotificationListener = false;
-  options.enablePerfNotificationListener = false;
-  return ExecutionEngine::create(module, options, std::move(*machine));
 }
 
 /// Compiling touches about 80 MB of LLVM's and MLIR's code, more than a run of
@@ -112,7 +96,7 @@ llvm::Expected<CompiledLaw> CompiledLaw::compile(LawRecipe recipe) {
   if (failed(interface) || failed(lower.run(module)))
     return parsed.getError();
 
-  auto engine = createEngine(module);
+  auto engine = tile::compileToNative(module);
   if (!engine)
     return engine.takeError();
   llvm::Expected<void *> loop = (*engine)->lookup(oph::kLoopName);

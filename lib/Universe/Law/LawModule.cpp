@@ -6,11 +6,11 @@
 #include "tile/Pipelines/OPH/OPHPipelines.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/Failures.h"
+#include "tile/Support/IR/TextScanner.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace mlir;
@@ -21,30 +21,6 @@ constexpr size_t maxBytes = 1 << 20;
 constexpr size_t maxBytesWithAliases = 8 << 20;
 constexpr size_t maxNesting = 32;
 constexpr size_t maxOps = 4096;
-
-/// Removes and returns a comment, a string, an arrow, a word or one character.
-static StringRef takeToken(StringRef &text) {
-  auto isInWord = [](char c) {
-    return llvm::isAlnum(c) || StringRef("_$.").contains(c);
-  };
-  size_t size = 1;
-  if (text.starts_with("//")) {
-    size = text.find_first_of("\r\n");
-  } else if (text.starts_with("->")) {
-    size = 2;
-  } else if (text.front() == '"') {
-    while (size < text.size() && text[size] != '"')
-      size += text[size] == '\\' ? 2 : 1;
-    ++size;
-  } else if (StringRef("%#!^").contains(text.front())) {
-    size = text.find_if_not([&](char c) { return isInWord(c) || c == '-'; }, 1);
-  } else if (isInWord(text.front()) || text.front() == '@') {
-    size = text.find_if_not(isInWord, 1);
-  }
-  StringRef token = text.take_front(size);
-  text = text.drop_front(token.size());
-  return token;
-}
 
 namespace {
 
@@ -85,22 +61,14 @@ private:
 /// and its diagnostics write aliases out. This bounds all three before it sees
 /// the text.
 static llvm::Error checkText(StringRef text) {
-  constexpr StringLiteral openers = "([{<", closers = ")]}>";
-  std::string awaited;
+  tile::TextScanner scanner(text);
   ExpandedSize size;
-  while (!text.empty()) {
-    StringRef token = takeToken(text);
-    if (token.starts_with("//") || llvm::isSpace(token.front()))
-      continue;
-    if (token == "affine_map" || token == "affine_set")
+  for (StringRef token; !(token = scanner.takeToken()).empty();) {
+    if (tile::TextScanner::isAffineKeyword(token))
       return tile::makeError("a law cannot hold an {0}", token);
-    if (openers.contains(token.front()))
-      awaited.push_back(closers[openers.find(token.front())]);
-    else if (awaited.ends_with(token.front()))
-      awaited.pop_back();
-    if (awaited.size() > maxNesting)
+    if (scanner.getDepth() > maxNesting)
       return tile::makeError("a law may nest {0} deep", maxNesting);
-    size.add(token, awaited.empty());
+    size.add(token, scanner.getDepth() == 0);
     if (size.get() > maxBytesWithAliases)
       return tile::makeError(
           "a law may have {0} MiB once its aliases are written out",
