@@ -12,6 +12,7 @@
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Worker/Transforms/AmpKernels.h"
 #include "tile/Support/OnceMap.h"
+#include "tile/Target/Layout/FloatFormats.h"
 #include "tile/Target/Layout/StorageOrder.h"
 #include "tile/Target/Machine/Machine.h"
 
@@ -249,13 +250,12 @@ void KernelCompiler::appendCalls(const Computation &computation,
 
 /// A short sum of FP8 products fits F16, whatever its operands hold.
 static bool mayOverflow(const planner::Gemm &gemm) {
-  constexpr double kLargestQuarter = 240, kLargestHalf = 65504;
   if (gemm.type != ScalarType::F8 || gemm.bias)
     return gemm.sumType == ScalarType::F16 && !gemm.isMean;
-  double factor = std::ldexp(kLargestQuarter, gemm.fp8Scale);
+  double factor = std::ldexp(double(kLargestF8), gemm.fp8Scale);
   // Each panel may round up.
   double roundings = std::pow(1 + 0x1p-11, gemm.inner / getGrain(gemm.type));
-  return gemm.inner * factor * factor * roundings > kLargestHalf;
+  return gemm.inner * factor * factor * roundings > kLargestF16;
 }
 
 static std::optional<worker::LeftOrder>

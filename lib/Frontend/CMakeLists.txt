@@ -29,6 +29,7 @@ add_tile_library(TileFrontend MLIR
   UseConditions.cpp
 
   LINK
+  TileIRSupport
   TileTarget
 )
 target_include_directories(TileFrontend PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,6 +1,7 @@
 //===- ExpandMath.cpp - Spells compound arithmetic in simple steps --------===//
 
 #include "tile/Frontend/Passes.h"
+#include "tile/Support/IR/Types.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -20,11 +21,6 @@ using namespace tile;
 //===----------------------------------------------------------------------===//
 // Floats
 //===----------------------------------------------------------------------===//
-
-static Type withElements(Type type, Type element) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  return shaped ? shaped.clone(element) : element;
-}
 
 /// `value` in F32, unless it is that wide already.
 static Value widen(OpBuilder &builder, Value value) {

@@ -3,6 +3,7 @@
 #include "tile/HostData/TensorOps.h"
 
 #include "tile/HostData/Packing.h"
+#include "tile/Target/Layout/Digits.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include <cstring>
@@ -48,15 +49,6 @@ HostTensor tile::gatherRows(const HostTensor &table,
                          std::move(bytes));
 }
 
-static int64_t getValue(const Strides &values, int64_t position) {
-  int64_t value = values.offset;
-  for (size_t digit = values.extents.size(); digit-- > 0;) {
-    value += position % values.extents[digit] * values.strides[digit];
-    position /= values.extents[digit];
-  }
-  return value;
-}
-
 bool Factor::hasRows(const Strides &positions, int64_t width) {
   Boundaries boundaries(positions.size());
   return boundaries.add(positions.getBoundaries()) && boundaries.add({width});
@@ -70,11 +62,11 @@ struct RowReader {
     for (auto [position, element] : llvm::enumerate(elements))
       element = factor.tensor.getReal(position);
     for (int64_t column = 0; column < width; ++column)
-      columns.push_back(getValue(positions, column) - positions.offset);
+      columns.push_back(getValueAt(positions, column) - positions.offset);
   }
 
   const double *getRow(int64_t row) const {
-    return &elements[getValue(positions, row * std::ssize(columns))];
+    return &elements[getValueAt(positions, row * std::ssize(columns))];
   }
 
   Strides positions;
@@ -110,7 +102,7 @@ HostTensor tile::makeIota(const Strides &values, ScalarType type,
   std::vector<uint8_t> bytes(values.size() * size);
   forEachChunk(values.size(), [&](int64_t begin, int64_t end) {
     for (int64_t position = begin; position < end; ++position) {
-      int64_t value = getValue(values, position);
+      int64_t value = getValueAt(values, position);
       std::memcpy(&bytes[position * size], &value, size);
     }
   });

@@ -3,6 +3,7 @@
 #include "tile/Planner/Sweep.h"
 
 #include "tile/Planner/StepCalls.h"
+#include "tile/Target/Layout/Digits.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -33,11 +34,7 @@ Walk planner::walkBox(ScalarType type, int buffer, const Shard &shard,
 }
 
 int64_t planner::getOffset(const Shard &shard, int dim, int64_t distance) {
-  int64_t offset = 0;
-  for (const StorageLoop &loop : shard.loops)
-    if (loop.dim == dim)
-      offset += distance / loop.step % loop.count * loop.stride;
-  return offset;
+  return getStorageOffset(shard.loops, dim, distance);
 }
 
 /// Makes two loops of the one that runs past `step` along `dim`, if any does.

@@ -11,6 +11,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/IR/Jit.h"
+#include "tile/Support/IR/Locations.h"
 #include "tile/Support/IR/Parser.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
@@ -310,14 +311,9 @@ public:
   explicit Diagnostics(MLIRContext *context)
       : ScopedDiagnosticHandler(context) {
     setHandler([this](Diagnostic &diagnostic) {
-      if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
-        return;
-      llvm::raw_string_ostream os(text);
-      if (auto place =
-              diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
-        os << place.getFilename().getValue() << ':' << place.getLine() << ':'
-           << place.getColumn() << ": ";
-      os << diagnostic << '\n';
+      if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+        text +=
+            tile::addPlace(diagnostic.getLocation(), diagnostic.str()) + '\n';
     });
   }
 

@@ -3,6 +3,7 @@
 #include "WeightFile.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/MappedMemory.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/Endian.h"
@@ -48,18 +49,12 @@ WeightFile::WeightFile(const Package &package, const HostCall &call,
 llvm::Expected<std::unique_ptr<WeightFile>>
 WeightFile::create(const Package &package, const HostCall &call,
                    const Card &card) {
-  using llvm::sys::Memory;
-  std::error_code code;
-  llvm::sys::MemoryBlock block = Memory::allocateMappedMemory(
-      llvm::alignTo(call.input.getSize(), kChunkBytes), nullptr,
-      Memory::MF_READ | Memory::MF_WRITE, code);
-  if (code == std::errc::not_enough_memory)
-    llvm::report_bad_alloc_error("cannot map the file of weights");
-  if (code)
-    return makeError("cannot allocate the file of weights: {0}",
-                     code.message());
+  auto block = mapMemory(llvm::alignTo(call.input.getSize(), kChunkBytes),
+                         "the file of weights");
+  if (!block)
+    return block.takeError();
   return std::unique_ptr<WeightFile>(
-      new WeightFile(package, call, card, block));
+      new WeightFile(package, call, card, *block));
 }
 
 void WeightFile::indexSlices() {

@@ -8,6 +8,7 @@ add_tile_library(TileSupport
   File.cpp
   Gzip.cpp
   LiteralCode.cpp
+  MappedMemory.cpp
   Npy.cpp
   NpzReader.cpp
   NpzWriter.cpp

@@ -3,6 +3,7 @@
 #include "Body.h"
 
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
+#include "tile/Target/Layout/Digits.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -36,11 +37,7 @@ Array Array::matrix(ScalarType type, planner::Place place, int64_t rows,
 }
 
 int64_t Array::getOffset(int dim, int64_t index) const {
-  int64_t offset = 0;
-  for (const StorageLoop &loop : loops)
-    if (loop.dim == dim)
-      offset += index / loop.step % loop.count * loop.stride;
-  return offset;
+  return getStorageOffset(loops, dim, index);
 }
 
 bool Array::operator==(const Array &other) const {

@@ -6,5 +6,6 @@ add_tile_library(TileOPHToLoops MLIR
   OPHToLoops.cpp
 
   LINK
+  TileIRSupport
   TileOPHTransforms
 )

@@ -3,6 +3,7 @@
 #include "LoopBuilder.h"
 #include "tile/Conversion/OPHToLoops/OPHToLoops.h"
 #include "tile/Dialect/OPH/Transforms/Analysis.h"
+#include "tile/Support/IR/Locations.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -107,13 +108,6 @@ static int getJournalWords(ModuleOp law) {
   return llvm::divideCeil(sizeof(JournalHeader) + end, sizeof(int32_t));
 }
 
-static std::string describeFault(RequireOp op) {
-  if (auto place = op->getLoc()->findInstanceOf<FileLineColLoc>())
-    return llvm::formatv("{0}:{1}:{2}: {3}", place.getFilename().getValue(),
-                         place.getLine(), place.getColumn(), op.getMessage());
-  return op.getMessage().str();
-}
-
 FailureOr<LoopInterface> tile::oph::getLoopInterface(ModuleOp law,
                                                      const Sizes &sizes) {
   FailureOr<LayerOp> layer = getFusedLayer(law);
@@ -123,7 +117,7 @@ FailureOr<LoopInterface> tile::oph::getLoopInterface(ModuleOp law,
   LoopInterface loop;
 
   for (RequireOp op : layer->getOps<RequireOp>())
-    loop.faults.push_back(describeFault(op));
+    loop.faults.push_back(tile::addPlace(op.getLoc(), op.getMessage()));
   for (TallyOp op : layer->getOps<TallyOp>())
     if (!llvm::is_contained(loop.tallies, op.getName()))
       loop.tallies.push_back(op.getName().str());

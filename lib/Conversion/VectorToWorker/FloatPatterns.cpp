@@ -2,6 +2,8 @@
 
 #include "Selector.h"
 
+#include "tile/Support/IR/Types.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
@@ -20,8 +22,6 @@ static bool hasFlag(Operation *op, FastMathFlags flag) {
 static bool isSingle(Value value) {
   return getElementTypeOrSelf(value).isF32();
 }
-static bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
-
 /// The hardware's F16 arithmetic knows no infinity.
 static bool isNative(Operation *op) {
   Value result = op->getResult(0);

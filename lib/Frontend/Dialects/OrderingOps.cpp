@@ -2,6 +2,8 @@
 
 #include "tile/Frontend/OrderingOps.h"
 
+#include "tile/Support/IR/Types.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -15,11 +17,6 @@ using Dims = SmallVector<unsigned>;
 
 static ArrayRef<int64_t> getShape(Value value) {
   return cast<ShapedType>(value.getType()).getShape();
-}
-
-static SmallVector<Type> getElementTypes(ValueRange values) {
-  return llvm::map_to_vector(
-      values, [](Value value) { return getElementTypeOrSelf(value); });
 }
 
 static bool haveOneShape(ValueRange values) {

@@ -3,6 +3,7 @@
 #include "Memory.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/MappedMemory.h"
 
 #include <linux/mman.h>
 #include <sys/mman.h>
@@ -35,16 +36,10 @@ AddressRanges sim::subtract(const AddressRanges &from,
 }
 
 llvm::Expected<Sram> Sram::allocate() {
-  using llvm::sys::Memory;
-  std::error_code code;
-  llvm::sys::MemoryBlock block =
-      Memory::allocateMappedMemory(kNumTiles * kTileStride, nullptr,
-                                   Memory::MF_READ | Memory::MF_WRITE, code);
-  if (code == std::errc::not_enough_memory)
-    llvm::report_bad_alloc_error("cannot map the tiles' memory");
-  if (code)
-    return makeError("cannot allocate the tiles' memory: {0}", code.message());
-  return Sram(block);
+  auto block = mapMemory(kNumTiles * kTileStride, "the tiles' memory");
+  if (!block)
+    return block.takeError();
+  return Sram(*block);
 }
 
 void Sram::expectDenseUse() const {

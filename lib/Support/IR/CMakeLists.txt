@@ -1,6 +1,7 @@
 add_tile_library(TileIRSupport MLIR
   SOURCES
   Jit.cpp
+  Locations.cpp
   TextScanner.cpp
 )
 

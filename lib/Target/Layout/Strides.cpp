@@ -1,5 +1,6 @@
 //===- Strides.cpp - Linear maps, and their normal form ------------------===//
 
+#include "tile/Target/Layout/Digits.h"
 #include "tile/Target/Layout/Permutations.h"
 #include "tile/Target/Layout/View.h"
 
@@ -146,20 +147,34 @@ Shape Boundaries::getShape() const {
   return shape;
 }
 
-std::optional<Strides> tile::invert(const Strides &order) {
-  Strides digits = order.coalesce(), inverse;
-  Index places = digits.getBoundaries();
-  auto sorted = llvm::to_vector(llvm::seq(digits.extents.size()));
-  llvm::sort(sorted, [&](size_t first, size_t second) {
-    return digits.strides[first] > digits.strides[second];
+Strides tile::getBroadcast(ArrayRef<int64_t> source, ArrayRef<int64_t> shape) {
+  Strides access = Strides::rowMajor(source);
+  for (auto [extent, stride] : llvm::zip_equal(access.extents, access.strides))
+    stride = extent == 1 ? 0 : stride;
+  access.extents.assign(shape);
+  return access;
+}
+
+Strides tile::sortDigits(const Strides &access) {
+  auto digits = llvm::to_vector(llvm::seq(access.extents.size()));
+  llvm::stable_sort(digits, [&](size_t first, size_t second) {
+    return access.strides[first] > access.strides[second];
   });
-  for (size_t digit : sorted)
-    inverse.append(digits.extents[digit], places[digit]);
-  bool isDense = std::ranges::equal(sorted, inverse.getBoundaries(),
-                                    [&](size_t digit, int64_t place) {
-                                      return digits.strides[digit] == place;
-                                    });
-  return isDense && digits.offset == 0 ? std::optional(inverse) : std::nullopt;
+  Index places = access.getBoundaries();
+  Strides order;
+  for (size_t digit : digits)
+    order.append(access.extents[digit], places[digit]);
+  return order;
+}
+
+std::optional<Strides> tile::invert(const Strides &order) {
+  Strides digits = order.coalesce(), inverse = sortDigits(digits);
+  // In a permutation, each stride is a place value of the sorted digits.
+  Index strides = digits.strides;
+  llvm::sort(strides, std::greater());
+  if (digits.offset != 0 || strides != inverse.getBoundaries())
+    return std::nullopt;
+  return inverse;
 }
 
 /// Appends to `inverse` what undoes `step`, whose source has the given shape.

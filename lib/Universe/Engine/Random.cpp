@@ -4,6 +4,8 @@
 
 #include "Ranks/Threads.h"
 
+#include "tile/Support/Vectorize.h"
+
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -69,11 +71,6 @@ template <typename Loops>
 static auto runWithAvx512(Loops loops) {
   return loops();
 }
-
-template <typename Loops>
-[[gnu::target("avx2"), gnu::flatten]] static auto runWithAvx2(Loops loops) {
-  return loops();
-}
 #endif
 
 static bool hasAvx512() {
@@ -92,10 +89,8 @@ static auto runWidest(Loops loops) {
 #ifdef __x86_64__
   if (hasAvx512())
     return runWithAvx512(loops);
-  if (__builtin_cpu_supports("avx2"))
-    return runWithAvx2(loops);
 #endif
-  return loops();
+  return tile::vectorized(loops);
 }
 
 /// So many states take turns, each in a lane of a vector.

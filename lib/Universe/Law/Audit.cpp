@@ -4,6 +4,8 @@
 
 #include "Contract.h"
 
+#include "tile/Support/IR/Locations.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -29,11 +31,7 @@ static EmitOp findEvent(LayerOp layer, StringRef name) {
 }
 
 static std::string describe(Location location) {
-  auto place = location->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return "an unknown line";
-  return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
-                       place.getLine(), place.getColumn());
+  return tile::describePlace(location).value_or("an unknown line");
 }
 
 namespace {

@@ -38,16 +38,6 @@ raw_ostream &LinePrinter::startComment() {
          << " // ";
 }
 
-ParseResult c600::parseLines(OpAsmParser &parser,
-                             llvm::function_ref<ParseResult()> parseLine) {
-  if (parser.parseLBrace())
-    return failure();
-  while (parser.parseOptionalRBrace())
-    if (parseLine())
-      return failure();
-  return success();
-}
-
 ParseResult c600::parseAddress(OpAsmParser &parser, int32_t &address) {
   return parser.parseInteger(address);
 }

@@ -4,6 +4,7 @@
 #define TILE_LIB_DIALECT_C600_IR_SYNTAX_H
 
 #include "tile/Dialect/C600/IR/C600Ops.h"
+#include "tile/Support/IR/Syntax.h"
 
 namespace tile::c600 {
 
@@ -39,11 +40,7 @@ private:
   uint64_t lineStart = 0;
 };
 
-/// Parses braces, and any number of lines between them.
-ParseResult parseLines(OpAsmParser &parser,
-                       llvm::function_ref<ParseResult()> parseLine);
-
-/// The same, for lines that each add to `table`.
+/// Parses braces, and lines between them that each add to `table`.
 template <typename T, typename ParseLine>
 ParseResult parseTable(OpAsmParser &parser, Shared<T> &table,
                        ParseLine parseLine) {

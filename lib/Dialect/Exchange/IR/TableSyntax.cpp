@@ -2,6 +2,7 @@
 
 #include "TableFormats.h"
 
+#include "tile/Support/IR/Syntax.h"
 #include "tile/Target/Machine/Machine.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -17,16 +18,6 @@ using namespace tile::exchange;
 //===----------------------------------------------------------------------===//
 // Parts that all tables share
 //===----------------------------------------------------------------------===//
-
-static ParseResult parseLines(AsmParser &parser,
-                              llvm::function_ref<ParseResult()> parseLine) {
-  if (parser.parseLBrace())
-    return failure();
-  while (failed(parser.parseOptionalRBrace()))
-    if (parseLine())
-      return failure();
-  return success();
-}
 
 /// A table of one line stays on the op's own.
 template <typename Range, typename PrintLine>

@@ -3,6 +3,7 @@
 #include "tile/Dialect/Mid/IR/Elements.h"
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
+#include "tile/Target/Layout/Digits.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/IR/Matchers.h"
@@ -18,6 +19,24 @@ bool mid::isElementwise(Operation *op) {
   // Canonicalization also meets models that have not been imported.
   auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
   return type && isValidShape(type.getShape());
+}
+
+Value mid::skipViews(Value value) {
+  while (auto view = value.getDefiningOp<ViewOp>())
+    value = view.getSource();
+  return value;
+}
+
+Value mid::skipReshapes(Value value) {
+  for (auto view = value.getDefiningOp<ViewOp>();
+       view && !rearranges(view.getView().getValue());
+       view = value.getDefiningOp<ViewOp>())
+    value = view.getSource();
+  return value;
+}
+
+bool mid::hasCardFloats(Value value) {
+  return isa<Float16Type, Float32Type>(getElementTypeOrSelf(value));
 }
 
 Type mid::getWiderType(Type lhs, Type rhs) {
@@ -55,11 +74,7 @@ Elements::Elements(Value value) : root(value), rootView(getShapeOf(value)) {
 }
 
 Elements Elements::broadcast(Value value, ArrayRef<int64_t> shape) {
-  Strides access = Strides::rowMajor(getShapeOf(value));
-  for (auto [extent, stride] : llvm::zip_equal(access.extents, access.strides))
-    stride = extent == 1 ? 0 : stride;
-  access.extents.assign(shape);
-  return Elements(value).view(access);
+  return Elements(value).view(getBroadcast(getShapeOf(value), shape));
 }
 
 Elements Elements::withRoot(Value value) const {

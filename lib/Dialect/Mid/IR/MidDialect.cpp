@@ -1,6 +1,7 @@
 //===- MidDialect.cpp - The mid dialect's generated code ------------------===//
 
 #include "NestSyntax.h"
+#include "ValueSyntax.h"
 
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
@@ -20,16 +21,16 @@ using namespace tile::mid;
 
 #include "tile/Dialect/Mid/IR/MidDialect.cpp.inc"
 
-static void printConstantValue(OpAsmPrinter &printer, Operation *,
-                               ElementsAttr value, Type type) {
+void tile::mid::printConstantValue(OpAsmPrinter &printer, Operation *,
+                                   ElementsAttr value, Type type) {
   if (value)
     printer << "= " << value;
   else
     printer << ": " << type;
 }
 
-static ParseResult parseConstantValue(OpAsmParser &parser, ElementsAttr &value,
-                                      Type &type) {
+ParseResult tile::mid::parseConstantValue(OpAsmParser &parser,
+                                          ElementsAttr &value, Type &type) {
   if (failed(parser.parseOptionalEqual()))
     return parser.parseColonType(type);
   if (parser.parseAttribute(value))

@@ -4,6 +4,7 @@
 
 #include "ScalarBodies.h"
 
+#include "tile/Support/IR/Types.h"
 #include "tile/Target/Layout/Limits.h"
 
 using namespace mlir;
@@ -30,11 +31,6 @@ static LogicalResult verifyInputs(Operation *op, ValueRange inputs) {
   if (inputs.empty() || !haveShapeOf(inputs, inputs.front()))
     return op->emitOpError("needs one or more inputs of one shape");
   return success();
-}
-
-static SmallVector<Type> getElementTypes(ValueRange values) {
-  return llvm::map_to_vector(
-      values, [](Value value) { return getElementTypeOrSelf(value); });
 }
 
 LogicalResult ScanOp::verifyRegions() {

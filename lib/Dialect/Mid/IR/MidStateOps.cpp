@@ -2,6 +2,8 @@
 
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 
+#include "ValueSyntax.h"
+
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Target/Layout/Limits.h"
 
@@ -9,21 +11,17 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-static void printGlobalValue(OpAsmPrinter &printer, Operation *,
+static void printGlobalValue(OpAsmPrinter &printer, Operation *op,
                              ElementsAttr value, TypeAttr type) {
-  if (value)
-    printer << "= " << value;
-  else
-    printer << ": " << type;
+  printConstantValue(printer, op, value, type.getValue());
 }
 
 static ParseResult parseGlobalValue(OpAsmParser &parser, ElementsAttr &value,
                                     TypeAttr &type) {
-  if (failed(parser.parseOptionalEqual()))
-    return failure(parser.parseColon() || parser.parseAttribute(type));
-  if (parser.parseAttribute(value))
+  Type parsed;
+  if (parseConstantValue(parser, value, parsed))
     return failure();
-  type = TypeAttr::get(value.getType());
+  type = TypeAttr::get(parsed);
   return success();
 }
 
@@ -63,14 +61,6 @@ Shape mid::toMatrix(ArrayRef<int64_t> shape) {
   if (shape.empty())
     return {1, 1};
   return {getNumElements(shape.drop_back()), shape.back()};
-}
-
-Value mid::skipReshapes(Value value) {
-  for (auto view = value.getDefiningOp<ViewOp>();
-       view && !rearranges(view.getView().getValue());
-       view = value.getDefiningOp<ViewOp>())
-    value = view.getSource();
-  return value;
 }
 
 bool mid::isOfState(Value value) {

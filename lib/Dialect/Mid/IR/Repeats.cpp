@@ -19,6 +19,11 @@ Value mid::getSequence(Value value) {
              : nullptr;
 }
 
+bool mid::isIterated(OpOperand &use) {
+  auto repeat = dyn_cast<RepeatOp>(use.getOwner());
+  return repeat && use.getOperandNumber() >= repeat.getCarried().size();
+}
+
 bool mid::isUploadedOnce(Value value) {
   Value sequence = getSequence(getRoot(value));
   return isParameter(sequence ? sequence : value);

@@ -9,6 +9,7 @@ add_tile_library(TileWorkerDialect MLIR
   WorkerOps.cpp
 
   LINK
+  TileIRSupport
   TileISA
   TileTarget
 )

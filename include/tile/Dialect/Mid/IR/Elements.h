@@ -27,6 +27,12 @@ inline bool mayMerge(const View &first, const View &second) {
 }
 /// Whether `view` does more than reshape.
 bool rearranges(const View &view);
+/// The value of which `value` is only a view, or `value` itself.
+mlir::Value skipViews(mlir::Value value);
+/// The same, but only through views that reshape.
+mlir::Value skipReshapes(mlir::Value value);
+/// Whether `value` holds F16 or F32, in which the card computes.
+bool hasCardFloats(mlir::Value value);
 /// The wider of two types that are both floats or both integers.
 mlir::Type getWiderType(mlir::Type lhs, mlir::Type rhs);
 
@@ -82,10 +88,6 @@ public:
   Elements view(const Strides &access) const;
   Elements takeFront(int64_t count) const {
     return view(Strides::rowMajor(count));
-  }
-  /// The first element of each run of `width`.
-  Elements takeColumn(int64_t width) const {
-    return view({0, {size() / width}, {width}});
   }
   /// Repeats each element `width` times.
   Elements stretch(int64_t width) const {

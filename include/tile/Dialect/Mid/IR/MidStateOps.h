@@ -26,9 +26,6 @@ bool intersect(const Globals &first, const Globals &second);
 /// Keeps the last extent above 1, and merges all the others.
 Shape toMatrix(ArrayRef<int64_t> shape);
 
-/// The value of which `value` is only a reshape, or `value` itself.
-mlir::Value skipReshapes(mlir::Value value);
-
 /// Whether `value` is a global's, perhaps after some updates.
 bool isOfState(mlir::Value value);
 

@@ -10,6 +10,9 @@ namespace tile::mid {
 /// The iterated operand of which `value` is a member, if any.
 mlir::Value getSequence(mlir::Value value);
 
+/// Whether `use` is an operand that a repeat iterates over.
+bool isIterated(mlir::OpOperand &use);
+
 /// Whether `value` is a parameter, and not a member of the model's inputs.
 bool isUploadedOnce(mlir::Value value);
 

@@ -9,9 +9,6 @@
 
 namespace tile::mid {
 
-/// The value that `value` only views.
-mlir::Value skipViews(mlir::Value value);
-
 /// Whether `op` is the model's own rounding of some of an input to F16. The
 /// host would round all of it, and refuse large numbers in the rest.
 bool roundsPartOfInput(mlir::Operation *op);

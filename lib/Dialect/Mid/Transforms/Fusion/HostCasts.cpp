@@ -6,12 +6,6 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-Value mid::skipViews(Value value) {
-  while (auto view = value.getDefiningOp<ViewOp>())
-    value = view.getSource();
-  return value;
-}
-
 /// Whether `value` holds the very numbers that the host has. The host casts
 /// once, so it cannot round them and then widen them again.
 static bool isUnrounded(Value value) {
@@ -22,10 +16,6 @@ static bool isUnrounded(Value value) {
   Type type = cast.getType().getElementType();
   return getWiderType(getElementTypeOrSelf(cast.getSource()), type) == type &&
          isUnrounded(cast.getSource());
-}
-
-static bool isComputedIn(Value value) {
-  return isa<Float16Type, Float32Type>(getElementTypeOrSelf(value));
 }
 
 /// Whether `op` is the model's own rounding of an f64 input. That may overflow
@@ -50,8 +40,9 @@ bool mid::roundsPartOfInput(Operation *op) {
 static void castArgument(RewriterBase &rewriter, Operation *op) {
   Value source = op->getOperand(0), result = op->getResult(0);
   // A body widens F16 itself, so it takes half the memory and exchange.
-  if (!isComputedIn(result) || !isUnrounded(source) || roundsDoubleInput(op) ||
-      roundsPartOfInput(op) || (isa<arith::ExtFOp>(op) && isComputedIn(source)))
+  if (!hasCardFloats(result) || !isUnrounded(source) || roundsDoubleInput(op) ||
+      roundsPartOfInput(op) ||
+      (isa<arith::ExtFOp>(op) && hasCardFloats(source)))
     return;
   rewriter.setInsertionPointAfterValue(source);
   rewriter.replaceOp(op, rewriter.createOrFold<CastOp>(

@@ -115,7 +115,7 @@ void StoredOps::storeShared(ArrayRef<Operation *> ops) {
 
 /// Whether `op` makes of an infinity something that a kernel does not check.
 static bool hidesOverflow(Operation *op) {
-  if (isa<Float16Type, Float32Type>(getElementTypeOrSelf(op->getResult(0))))
+  if (hasCardFloats(op->getResult(0)))
     return false;
   if (!isa<arith::CmpFOp>(op))
     return true;

@@ -219,22 +219,21 @@ void FiniteMarker::markActivatedBiases(Value value) {
 }
 
 /// Whether a repeat iterates over what `use` reads, or over a view of it.
-static bool isIterated(OpOperand &use) {
+static bool leadsToSequence(OpOperand &use) {
   Operation *user = use.getOwner();
-  if (isa<ViewOp>(user))
-    return llvm::any_of(user->getUses(), isIterated);
-  auto repeat = dyn_cast<RepeatOp>(user);
-  return repeat && use.getOperandNumber() >= repeat.getCarried().size();
+  return isa<ViewOp>(user) ? llvm::any_of(user->getUses(), leadsToSequence)
+                           : isIterated(use);
 }
 
 void FiniteMarker::check(Value value) {
   // A sequence must come straight from the host, so each member is checked.
-  for (OpOperand &use : llvm::make_filter_range(value.getUses(), isIterated)) {
+  for (OpOperand &use :
+       llvm::make_filter_range(value.getUses(), leadsToSequence)) {
     auto repeat = dyn_cast<RepeatOp>(use.getOwner());
     check(repeat ? Value(repeat.getBody()->getArgument(use.getOperandNumber()))
                  : use.getOwner()->getResult(0));
   }
-  if (llvm::all_of(value.getUses(), isIterated))
+  if (llvm::all_of(value.getUses(), leadsToSequence))
     return;
   OpBuilder builder(function.getContext());
   Operation *op = value.getDefiningOp();
@@ -245,7 +244,7 @@ void FiniteMarker::check(Value value) {
         &op->getRegion(0), {}, getElementTypeOrSelf(value), value.getLoc());
     YieldOp::create(builder, value.getLoc(), body->getArguments());
     value.replaceUsesWithIf(op->getResult(0), [&](OpOperand &use) {
-      return use.getOwner() != op && !isIterated(use);
+      return use.getOwner() != op && !leadsToSequence(use);
     });
     finite.insert(op->getResult(0));
   }

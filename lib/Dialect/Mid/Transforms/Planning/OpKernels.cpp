@@ -6,6 +6,7 @@
 #include "Unpadded.h"
 
 #include "tile/Planner/StepCalls.h"
+#include "tile/Target/Layout/FloatFormats.h"
 #include "tile/Target/Layout/StorageOrder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -19,8 +20,6 @@ using namespace tile;
 using namespace tile::mid;
 using namespace tile::planner;
 using enum ScalarType;
-
-static constexpr float kLargestHalf = 65504;
 
 OpKernels::OpKernels(mlir::MLIRContext *context)
     : compiler(context),
@@ -225,7 +224,7 @@ Sweep OpKernels::finishNorm(Calls earlier, const Shard &shard, int64_t parts,
     name = "normalize_in_f16";
     // Of n elements, none lies over the root of n deviations from the mean.
     nest.scalars = {getFloatBits(std::sqrt(parts * shard.padded.back()) /
-                                 (0.99F * kLargestHalf))};
+                                 (0.99F * kLargestF16))};
   }
   return {&computations->get(name, getLabel("layernorm", fp8Scale), fp8Scale),
           nest, std::move(earlier)};
@@ -340,7 +339,7 @@ void OpKernels::appendExponentials(Nest nest, const Softmax &softmax,
   constexpr float kLeastHalfScale = 0x1p-11;
 
   std::string name = "exp";
-  if (softmax.scale < kLeastHalfScale || softmax.scale > kLargestHalf) {
+  if (softmax.scale < kLeastHalfScale || softmax.scale > kLargestF16) {
     name = "exp_wide";
     nest.scalars = {getFloatBits(softmax.scale)};
   } else if (softmax.scale != 1) {

@@ -3,10 +3,12 @@
 #include "Computations.h"
 #include "FiniteOperands.h"
 
+#include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/MidOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
+#include "tile/Support/IR/Types.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -22,17 +24,13 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-static bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
-
 /// The maps that add F32 sums of F16 GEMMs to each other or to F16 tensors.
 /// Such sums are far inside F32's range, so only those tensors bring
 /// infinities.
 static DenseSet<Operation *> findWideAdders(func::FuncOp function) {
   DenseSet<Operation *> adders;
   auto isWideSum = [&](Value value) {
-    while (auto view = value.getDefiningOp<ViewOp>())
-      value = view.getSource();
-    Operation *op = value.getDefiningOp();
+    Operation *op = skipViews(value).getDefiningOp();
     return isa_and_present<GemmOp, ConvOp>(op) ? isHalf(op->getOperand(0))
                                                : adders.contains(op);
   };

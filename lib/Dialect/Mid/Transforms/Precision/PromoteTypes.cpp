@@ -14,6 +14,7 @@
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/Transforms/Notes.h"
+#include "tile/Support/IR/Types.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
@@ -31,11 +32,6 @@ namespace tile::mid {
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
-
-static Type withElements(Type type, Type element) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor ? tensor.clone(element) : element;
-}
 
 /// Converts a tensor, or a scalar of a body.
 static Value convert(OpBuilder &builder, Location location, Value value,

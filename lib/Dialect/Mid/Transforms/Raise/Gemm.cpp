@@ -9,6 +9,7 @@
 #include "Patterns.h"
 
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
+#include "tile/Target/Layout/Digits.h"
 
 using namespace mlir;
 using namespace tile;
@@ -25,18 +26,6 @@ static Strides join(std::initializer_list<Strides> parts) {
     whole.strides.append(part.strides);
   }
   return whole;
-}
-
-static Strides invert(const Strides &permutation) {
-  Index places = permutation.getBoundaries();
-  auto order = llvm::to_vector(llvm::seq(places.size()));
-  llvm::sort(order, [&](size_t a, size_t b) {
-    return permutation.strides[a] > permutation.strides[b];
-  });
-  Strides inverse;
-  for (size_t dim : order)
-    inverse.append(permutation.extents[dim], places[dim]);
-  return inverse.coalesce();
 }
 
 namespace {
@@ -120,7 +109,7 @@ static bool scatters(const View &view) {
 }
 
 int Arrangement::countTransposes() const {
-  Strides inOrder = invert(getSumPositions());
+  Strides inOrder = invertOrder(getSumPositions()).coalesce();
   int count = !inOrder.strides.empty() && inOrder.strides.back() != 1;
   for (const Elements &operand : {lhs, rhs})
     count += !isParameter(operand.getRoot()) && scatters(operand.getView());
@@ -168,7 +157,7 @@ void Arrangement::replace(Operation *sums, PatternRewriter &rewriter) const {
   Value gemm = GemmOp::create(rewriter, sums->getLoc(),
                               RankedTensorType::get(getShape(), type), left,
                               right, /*fp8_scale=*/IntegerAttr());
-  Strides inOrder = invert(getSumPositions());
+  Strides inOrder = invertOrder(getSumPositions()).coalesce();
   Elements product = Elements(gemm).view(inOrder);
 
   // A bias is added where the GEMM leaves its result, before any exchange.
@@ -195,7 +184,7 @@ static Arrangement arrangeBest(const Elements &left, const Elements &right,
 /// Whether the card's matrix unit can give the sums of `op`. Other types are
 /// left to mid-promote-types.
 static bool hasGemmType(Operation *op) {
-  return isa<Float16Type, Float32Type>(getElementTypeOrSelf(op->getResult(0)));
+  return hasCardFloats(op->getResult(0));
 }
 
 namespace {

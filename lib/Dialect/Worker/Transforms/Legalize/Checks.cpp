@@ -10,6 +10,8 @@
 #include "Stages.h"
 
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
+#include "tile/Support/IR/Types.h"
+#include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -27,7 +29,7 @@ static SmallVector<Operation *> findRoundings(Value value) {
   for (size_t next = 0; next < reached.size(); ++next) {
     Operation *op = reached[next].getDefiningOp();
     if (!op || !isa<FloatType>(getElementTypeOrSelf(reached[next])) ||
-        isa<WorkerDialect>(op->getDialect()) || boundResult(op) <= kLargestHalf)
+        isa<WorkerDialect>(op->getDialect()) || boundResult(op) <= kLargestF16)
       continue;
     // The lanes of an op must be those of the value, or all the same.
     Type type = reached[next].getType();

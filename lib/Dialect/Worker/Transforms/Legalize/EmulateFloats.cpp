@@ -10,6 +10,7 @@
 
 #include "tile/Dialect/Worker/IR/WorkerOps.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
+#include "tile/Support/IR/Types.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -30,11 +31,6 @@ bool isEmulated(Type type) {
 static FloatFormat getFormat(Type type) {
   return FloatFormat(
       cast<FloatType>(getElementTypeOrSelf(type)).getFloatSemantics());
-}
-
-static Type withElements(Type type, Type element) {
-  auto vector = dyn_cast<VectorType>(type);
-  return vector ? vector.clone(element) : element;
 }
 
 static Type getBitsType(Type type) {

@@ -10,6 +10,9 @@
 #include "Expansions.h"
 #include "Stages.h"
 
+#include "tile/Support/IR/Types.h"
+#include "tile/Target/Layout/FloatFormats.h"
+
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
@@ -23,8 +26,6 @@ constexpr double kHalfOverflow = 65520;
 /// Takes 256 or more past the largest F32.
 constexpr double kHuge = 0x1p120;
 
-bool isHalf(Value value) { return getElementTypeOrSelf(value).isF16(); }
-
 Term convert(Term x, bool ninf) {
   bool extends = isHalf(x);
   Term result = extends ? x.toFloat<ExtFOp>() : x.toFloat<TruncFOp>(16);
@@ -36,7 +37,7 @@ Term convert(Term x, bool ninf) {
 }
 
 Term clampToFinite(Term x) {
-  return smaller(larger(x, -kLargestHalf), kLargestHalf);
+  return smaller(larger(x, -kLargestF16), kLargestF16);
 }
 
 template <typename Op>
@@ -68,12 +69,12 @@ Term overflows(ImplicitLocOpBuilder &builder, Operation *op, bool upwards) {
   Term half = isa<TruncFOp>(op)
                   ? convert(x - x * 0.5)
                   : halveResult(op, x, {builder, op->getOperand(1)});
-  return (upwards ? half : magnitude(half)) > kLargestHalf / 2;
+  return (upwards ? half : magnitude(half)) > kLargestF16 / 2;
 }
 
 static Term overflowsOrIsNaN(Term half) {
   return half.create<CmpFOp>(CmpFPredicate::UGT, magnitude(half).getValue(),
-                             half.like(kLargestHalf / 2).getValue());
+                             half.like(kLargestF16 / 2).getValue());
 }
 
 /// Where the hardware saturates or gives NaN, comparing the operands tells
@@ -118,7 +119,7 @@ static Term extendExactly(ExtFOp op, Term x) {
 static Term truncateExactly(TruncFOp op, Term x) {
   if (hasFlag(op, FastMathFlags::ninf))
     return {};
-  Term isInfinite = magnitude(convert(x * 0.5)) > kLargestHalf / 2;
+  Term isInfinite = magnitude(convert(x * 0.5)) > kLargestF16 / 2;
   Term saturated = convert(x);
   return select(isInfinite, copySign(kInfinity, saturated), saturated);
 }

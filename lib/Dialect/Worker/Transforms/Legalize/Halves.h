@@ -12,10 +12,6 @@
 
 namespace tile::worker::legalize {
 
-constexpr double kLargestHalf = 65504;
-
-bool isHalf(mlir::Value value);
-
 /// Converts F16 to F32 or back. With `ninf`, it is the hardware's conversion.
 Term convert(Term x, bool ninf = true);
 

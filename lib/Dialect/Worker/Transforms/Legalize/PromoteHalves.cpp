@@ -5,6 +5,7 @@
 #include "Stages.h"
 
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
+#include "tile/Support/IR/Types.h"
 
 using namespace mlir;
 using namespace mlir::arith;

@@ -4,6 +4,7 @@
 
 #include "tile/Dialect/Mid/IR/ScalarEvaluator.h"
 #include "tile/Dialect/Mid/Transforms/BodyLifter.h"
+#include "tile/Target/Layout/Digits.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -14,15 +15,6 @@ using namespace tile::mid;
 /// These bound the work on one tensor of indices.
 constexpr int64_t kMostPoints = 1 << 20;
 constexpr int kMostSteps = 64;
-
-static int64_t getValueAt(const Strides &values, int64_t position) {
-  int64_t value = values.offset;
-  for (size_t digit : llvm::reverse(llvm::seq(values.extents.size()))) {
-    value += position % values.extents[digit] * values.strides[digit];
-    position /= values.extents[digit];
-  }
-  return value;
-}
 
 /// The linear function that has just these values, if there is one.
 static std::optional<Strides> fitStrides(ArrayRef<int64_t> values) {

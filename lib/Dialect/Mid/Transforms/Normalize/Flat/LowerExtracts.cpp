@@ -4,7 +4,7 @@
 
 #include "tile/Dialect/Mid/Transforms/BodyLifter.h"
 #include "tile/Dialect/Mid/Transforms/FlatPasses.h"
-#include "tile/Target/Layout/DigitOrder.h"
+#include "tile/Target/Layout/Digits.h"
 
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/MapVector.h"

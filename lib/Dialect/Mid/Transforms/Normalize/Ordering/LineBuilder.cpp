@@ -3,14 +3,11 @@
 #include "LineBuilder.h"
 
 #include "tile/Dialect/Mid/Transforms/BodyLifter.h"
+#include "tile/Support/IR/Types.h"
 
 using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
-
-static Type withElements(Value value, Type elementType) {
-  return cast<ShapedType>(value.getType()).clone(elementType);
-}
 
 Value LineBuilder::orElse(Value condition, Value value, int64_t number) {
   return choose(condition, value,
@@ -19,14 +16,15 @@ Value LineBuilder::orElse(Value condition, Value value, int64_t number) {
 
 Value LineBuilder::countTrue(Value conditions, int64_t width) {
   Value ones = create<arith::ExtUIOp>(
-      withElements(conditions, builder.getI32Type()), conditions);
+      withElements(conditions.getType(), builder.getI32Type()), conditions);
   return width == 1 ? ones : reduce(arith::AtomicRMWKind::addi, ones, width);
 }
 
 Value LineBuilder::bitcast(Value value, Type elementType) {
   if (getElementTypeOrSelf(value) == elementType)
     return value;
-  return create<arith::BitcastOp>(withElements(value, elementType), value);
+  return create<arith::BitcastOp>(withElements(value.getType(), elementType),
+                                  value);
 }
 
 Value LineBuilder::getBits(Value value) {

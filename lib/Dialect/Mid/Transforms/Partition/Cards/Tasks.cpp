@@ -2,6 +2,7 @@
 
 #include "Tasks.h"
 
+#include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
@@ -42,12 +43,6 @@ double mid::getBytes(Value value) {
 static bool isName(Operation *op) {
   return isa<ViewOp, ConstantOp, StackOp>(op) ||
          (isa<CastOp>(op) && isHostValue(getRoot(op->getResult(0))));
-}
-
-static Value skipViews(Value value) {
-  while (auto view = value.getDefiningOp<ViewOp>())
-    value = view.getSource();
-  return value;
 }
 
 /// The ops that come from the call's inputs in a few steps, without products or

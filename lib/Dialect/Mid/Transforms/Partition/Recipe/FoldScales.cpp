@@ -114,7 +114,7 @@ bool Reordering::append(Operation *op) {
 std::optional<Link> Link::match(Operation *op, const FixedValues &fixed) {
   using namespace arith;
   if (!isa<AddFOp, SubFOp, MulFOp, DivFOp>(op) || !isElementwise(op) ||
-      !isa<Float16Type, Float32Type>(getElementTypeOrSelf(op->getResult(0))))
+      !hasCardFloats(op->getResult(0)))
     return std::nullopt;
   Value lhs = op->getOperand(0), rhs = op->getOperand(1);
   if (fixed.contains(lhs) && isa<AddFOp, MulFOp>(op))

@@ -7,6 +7,7 @@
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/Transforms/HalfSums.h"
 #include "tile/Frontend/Numbers.h"
+#include "tile/Support/IR/Locations.h"
 #include "tile/Target/Layout/Batches.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -142,19 +143,11 @@ Value RecipeWriter::provide(Value value) {
   return repeat.getBody()->addArgument(value.getType(), value.getLoc());
 }
 
-/// A package has no locations, so a message starts with its place.
-static std::string locate(Operation *op, const Twine &message) {
-  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return message.str();
-  return llvm::formatv("{0}:{1}:{2}: {3}", place.getFilename().getValue(),
-                       place.getLine(), place.getColumn(), message.str());
-}
-
 void RecipeWriter::check(AssertOp assertion) {
   Value conditions = copy(assertion.getConditions()).value;
+  // A package has no locations, so the message starts with its place.
   AssertOp::create(builder, assertion.getLoc(), conditions,
-                   locate(assertion, assertion.getMessage()));
+                   addPlace(assertion->getLoc(), assertion.getMessage()));
 }
 
 /// Replaces `gemm` by a contraction, which reads both operands in place.

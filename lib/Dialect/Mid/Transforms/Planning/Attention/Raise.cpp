@@ -24,14 +24,6 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-/// The value that `value` only reshapes.
-static Value skipReshapes(Value value) {
-  for (ViewOp view; (view = value.getDefiningOp<ViewOp>()) &&
-                    !rearranges(view.getView().getValue());)
-    value = view.getSource();
-  return value;
-}
-
 /// The shape of a GEMM's operand or result, with a batch of 1 if it has none.
 static Shape getBatchedShape(Value matrices) {
   Shape shape(getShapeOf(matrices));

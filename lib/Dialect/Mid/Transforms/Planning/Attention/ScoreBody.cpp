@@ -4,6 +4,7 @@
 
 #include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Support/Error.h"
+#include "tile/Target/Layout/Digits.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -15,20 +16,14 @@ using namespace tile;
 using namespace tile::mid;
 
 /// The positions that a map of the given shape reads of `operand`.
-static Strides getBroadcast(Value operand, ArrayRef<int64_t> shape) {
-  Strides access = Strides::rowMajor(getShapeOf(operand));
-  for (auto [extent, stride] : llvm::zip_equal(access.extents, access.strides))
-    stride = extent == 1 ? 0 : stride;
-  access.extents.assign(shape);
-  return access.coalesce();
+static Strides getPositionsRead(Value operand, ArrayRef<int64_t> shape) {
+  return getBroadcast(getShapeOf(operand), shape).coalesce();
 }
 
 /// Whether `value` comes from a map that asks for positions, or is a map of
 /// such a value.
 static bool isMadeOfPositions(Value value, int depth = 3) {
-  while (auto view = value.getDefiningOp<ViewOp>())
-    value = view.getSource();
-  auto map = value.getDefiningOp<MapOp>();
+  auto map = skipViews(value).getDefiningOp<MapOp>();
   return map && depth > 0 &&
          (!map.getOps<IndexOp>().empty() ||
           llvm::any_of(map.getInputs(), [&](Value input) {
@@ -130,9 +125,9 @@ Value Inliner::readThrough(Value tensor, const Strides &access,
 
 Value Inliner::inlineAdd(AddOp add, const Strides &positions) {
   Value lhs = read(add.getLhs(), positions);
-  Value rhs = readThrough(add.getRhs(),
-                          getBroadcast(add.getRhs(), add.getType().getShape()),
-                          positions);
+  Value rhs = readThrough(
+      add.getRhs(), getPositionsRead(add.getRhs(), add.getType().getShape()),
+      positions);
   if (!lhs || !rhs)
     return {};
   Value sum = arith::AddFOp::create(builder, lhs, rhs);
@@ -157,7 +152,8 @@ Value Inliner::inlineMap(MapOp map, Value result, const Strides &positions) {
        llvm::zip(map.getInputs(), map.getBody()->getArguments())) {
     if (!needed.contains(element))
       continue;
-    Value scalar = readThrough(input, getBroadcast(input, shape), positions);
+    Value scalar =
+        readThrough(input, getPositionsRead(input, shape), positions);
     if (!scalar)
       return {};
     scalars.map(element, scalar);

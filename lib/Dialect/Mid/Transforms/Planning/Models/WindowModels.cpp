@@ -5,6 +5,7 @@
 #include "Computations.h"
 #include "Models.h"
 
+#include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Planner/Pooling.h"
 #include "tile/Planner/Router.h"
 
@@ -32,15 +33,11 @@ Convolution mid::getConvolution(ConvOp op) {
           .fp8Scale = op.getFp8Scale().value_or(0)};
 }
 
-static bool isComputedIn(Value value) {
-  return isa<Float16Type, Float32Type>(getElementTypeOrSelf(value));
-}
-
 namespace {
 struct ConvModel : Plannable::ExternalModel<ConvModel, ConvOp> {
   std::vector<Candidate> getCandidates(Operation *op,
                                        const PlanningContext &context) const {
-    if (!isComputedIn(op->getOperand(0)))
+    if (!hasCardFloats(op->getOperand(0)))
       return {};
     Convolution convolution = getConvolution(cast<ConvOp>(op));
     convolution.weights = context.arrivals[1];
@@ -157,7 +154,7 @@ struct PoolModel : Plannable::ExternalModel<PoolModel, PoolOp> {
                                        const PlanningContext &context) const {
     auto pool = cast<PoolOp>(op);
     std::vector<Candidate> candidates;
-    if (!isComputedIn(pool.getInput()))
+    if (!hasCardFloats(pool.getInput()))
       return candidates;
     Pooling pooling = getPooling(pool);
     Router &router = context.router;
@@ -191,7 +188,7 @@ struct PoolModel : Plannable::ExternalModel<PoolModel, PoolOp> {
 struct BoxPoolModel : TileLocal::ExternalModel<BoxPoolModel, BoxPoolOp> {
   bool hasSuitableLayouts(Operation *op, OpKernels &) const {
     PoolingPlan plan = getPlan(op);
-    return isComputedIn(op->getOperand(0)) &&
+    return hasCardFloats(op->getOperand(0)) &&
            hasSignature(op, Signature{{plan.result}, plan.operands});
   }
 

@@ -31,11 +31,6 @@ static SmallVector<Read, 1> getReads(Value value, OpOperand &operand) {
   return reads;
 }
 
-static bool isIterated(OpOperand &operand) {
-  auto repeat = dyn_cast<RepeatOp>(operand.getOwner());
-  return repeat && operand.getOperandNumber() >= repeat.getCarried().size();
-}
-
 /// Whether the planner would store elements of both reads twice. Repeats share
 /// an operand that they iterate over alike.
 static bool areCopies(const Read &iterated, const Read &other) {

@@ -5,7 +5,7 @@
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Target/Layout/ChannelOrder.h"
-#include "tile/Target/Layout/DigitOrder.h"
+#include "tile/Target/Layout/Digits.h"
 
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 
