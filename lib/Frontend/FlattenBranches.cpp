@@ -2,6 +2,7 @@
 
 #include "Rewriting.h"
 
+#include "tile/Frontend/MixedOps.h"
 #include "tile/Frontend/UseConditions.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -32,21 +33,12 @@ static Value selectIfTaken(OpBuilder &builder, Value condition, bool takenIf,
                                  other);
 }
 
-/// The mid dialect lies above this library, which knows it only by its names.
-static bool isNamed(Operation *op, StringRef name) {
-  return op->getName().getStringRef() == name;
-}
-
 /// Has a skipped `store` write what its global holds already.
 static void guardStore(RewriterBase &rewriter, Operation *store,
                        Value condition, bool takenIf) {
   rewriter.setInsertionPoint(store);
   Value yes = store->getOperand(0);
-  Value no = rewriter
-                 .create(store->getLoc(), rewriter.getStringAttr("mid.load"),
-                         /*operands=*/{}, yes.getType(),
-                         store->getAttrDictionary().getValue())
-                 ->getResult(0);
+  Value no = MixedOpsInterface::find(store)->createLoad(rewriter, store);
   if (!takenIf)
     std::swap(yes, no);
   Value chosen =
@@ -64,9 +56,9 @@ static void guard(RewriterBase &rewriter, Operation *op, Value condition,
         selectIfTaken(rewriter, condition, takenIf, operand.get(), harmless);
     rewriter.modifyOpInPlace(op, [&] { operand.set(guarded); });
   };
-  if (isNamed(op, "mid.store"))
+  if (getRole(op) == Role::Store)
     guardStore(rewriter, op, condition, takenIf);
-  else if (isa<cf::AssertOp>(op) || isNamed(op, "mid.assert"))
+  else if (isa<cf::AssertOp>(op) || getRole(op) == Role::Assertion)
     replaceIfSkipped(op->getOpOperand(0),
                      rewriter.getOneAttr(op->getOperand(0).getType()));
   else if (auto test = dyn_cast<scf::ConditionOp>(op))
@@ -101,7 +93,7 @@ static bool isFloatData(Value value) {
     return false;
   if (Operation *op = value.getDefiningOp())
     return op->getNumOperands() + op->getNumRegions() > 0 ||
-           isNamed(op, "mid.load");
+           getRole(op) == Role::Load;
   auto argument = cast<BlockArgument>(value);
   auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
   return !function ||
@@ -115,7 +107,7 @@ static void hideData(RewriterBase &rewriter, scf::IfOp branch, Region &region,
   SetVector<Value> read;
   getUsedValuesDefinedAbove(region, read);
   region.walk([&](Operation *op) {
-    if (isNamed(op, "mid.load"))
+    if (getRole(op) == Role::Load)
       read.insert(op->getResult(0));
   });
   for (Value data : llvm::make_filter_range(read, isFloatData)) {

@@ -2,6 +2,8 @@
 
 #include "tile/Frontend/ResourceNames.h"
 
+#include "tile/Frontend/MixedOps.h"
+
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/SymbolTable.h"
@@ -21,11 +23,11 @@ static void addTensorNames(Operation *op, llvm::StringSet<> &names) {
   if (auto function = dyn_cast<FunctionOpInterface>(op)) {
     for (unsigned number : llvm::seq(function.getNumArguments()))
       add(function.getArgAttr(number, "mid.name"));
-  } else if (op->getName().getStringRef() == "mid.constant") {
-    add(op->getAttr("name"));
   } else if (auto global = dyn_cast<SymbolOpInterface>(op);
              global && !isa<ModuleOp>(op)) {
     add(global.getNameAttr());
+  } else if (const auto *mixed = MixedOpsInterface::find(op)) {
+    add(mixed->getTensorName(op));
   }
 }
 

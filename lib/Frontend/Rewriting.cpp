@@ -2,6 +2,8 @@
 
 #include "Rewriting.h"
 
+#include "tile/Frontend/MixedOps.h"
+
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -44,10 +46,9 @@ bool frontend::hasValueOfType(func::FuncOp function,
 }
 
 bool frontend::isInScalarBody(Operation *op) {
-  // The mid dialect lies above this library, which knows it only by its names.
   while ((op = op->getParentOp()))
     if (!isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) &&
-        op->getName().getStringRef() != "mid.repeat")
+        getRole(op) != Role::Loop)
       return !isa<func::FuncOp>(op);
   return false;
 }

@@ -25,6 +25,7 @@ add_tile_library(TileMidDialect MLIR
   ViewSyntax.cpp
 
   LINK
+  TileFrontend
   TilePackage
   TileTarget
 )

@@ -11,6 +11,7 @@
 #include "tile/Dialect/Mid/IR/MidRecipeOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
+#include "tile/Frontend/MixedOps.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -70,6 +71,29 @@ struct MidAsmInterface : OpAsmDialectInterface {
     return AliasResult::FinalAlias;
   }
 };
+
+struct MidMixedOpsInterface : tile::frontend::MixedOpsInterface {
+  using MixedOpsInterface::MixedOpsInterface;
+
+  Role getRole(Operation *op) const override {
+    return isa<LoadOp>(op)     ? Role::Load
+           : isa<StoreOp>(op)  ? Role::Store
+           : isa<AssertOp>(op) ? Role::Assertion
+           : isa<RepeatOp>(op) ? Role::Loop
+                               : Role::Other;
+  }
+
+  Value createLoad(OpBuilder &builder, Operation *op) const override {
+    auto store = cast<StoreOp>(op);
+    return LoadOp::create(builder, store.getLoc(), store.getHeldType(),
+                          store.getGlobals());
+  }
+
+  StringAttr getTensorName(Operation *op) const override {
+    auto constant = dyn_cast<ConstantOp>(op);
+    return constant ? constant.getNameAttr() : nullptr;
+  }
+};
 } // namespace
 
 void MidDialect::initialize() {
@@ -110,7 +134,7 @@ void MidDialect::initialize() {
 #define GET_OP_LIST
 #include "tile/Dialect/Mid/IR/MidStateOps.cpp.inc"
       >();
-  addInterfaces<MidAsmInterface>();
+  addInterfaces<MidAsmInterface, MidMixedOpsInterface>();
 }
 
 Operation *MidDialect::materializeConstant(OpBuilder &builder, Attribute value,
