@@ -7,6 +7,8 @@ add_tile_library(TilePipelines MLIR
   Compiler.cpp
   ElidedConstants.cpp
   KernelListing.cpp
+  PassRunner.cpp
+  PlanSearch.cpp
   SavedPlan.cpp
 
   LINK

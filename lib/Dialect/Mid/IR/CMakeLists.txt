@@ -10,12 +10,14 @@ add_tile_library(TileMidDialect MLIR
   MidDialect.cpp
   MidEntryOps.cpp
   MidFlatOps.cpp
+  MidGenericOps.cpp
   MidLayerOps.cpp
   MidNestOps.cpp
   MidOps.cpp
   MidOrderingOps.cpp
   MidPlannedOps.cpp
   MidRecipeOps.cpp
+  MidRepeatOp.cpp
   MidStateOps.cpp
   MidWindowOps.cpp
   NestSyntax.cpp

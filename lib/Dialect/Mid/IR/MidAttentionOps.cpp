@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/Mid/IR/MidAttentionOps.h"
 
-#include "ScalarBodies.h"
+#include "Bodies.h"
 
 #include "tile/Target/Layout/Limits.h"
 

@@ -2,7 +2,7 @@
 
 #include "tile/Dialect/Mid/IR/MidOrderingOps.h"
 
-#include "ScalarBodies.h"
+#include "Bodies.h"
 
 #include "tile/Support/IR/Types.h"
 #include "tile/Target/Layout/Limits.h"
