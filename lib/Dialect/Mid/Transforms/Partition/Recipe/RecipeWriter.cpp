@@ -187,6 +187,7 @@ void RecipeWriter::finish() {
     if ((isElementwise(&op) || isa<MapOp, ReduceOp>(op)) &&
         getElementTypeOrSelf(op.getResult(0)).isF16())
       op.setAttr(kOverflowAttrName,
-                 builder.getStringAttr(locate(
-                     &op, "F16 overflow in " + op.getName().getStringRef())));
+                 builder.getStringAttr(
+                     addPlace(&op->getLoc(), "F16 overflow in " +
+                                                 op.getName().getStringRef())));
 }
