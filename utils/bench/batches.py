@@ -14,14 +14,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from harness import SHARED, Usage, measure, print_header, print_row
-from universe import OPH, Bench, make_parser
+from universe import OPH, Bench, run_topic
 
 DIPOLES = OPH / "dipoles"
 JUDGE = OPH / "compare-dipoles"
@@ -114,14 +112,7 @@ def sizes(bench: Bench, names: list[str]) -> bool:
 
 
 def main() -> int:
-    topics = {topic.__name__: topic for topic in (speed, compare, sizes)}
-    parser = make_parser(__doc__, list(topics))
-    arguments = parser.parse_args()
-    if arguments.topic != "sizes" and not DIPOLES.is_dir():
-        parser.error(f"{arguments.topic} needs {DIPOLES}")
-    with tempfile.TemporaryDirectory() as work:
-        bench = Bench(arguments.tool, Path(work, "run"), arguments.threads, arguments.ranks)
-        return 0 if topics[arguments.topic](bench, arguments.names) else 1
+    return run_topic(__doc__, (speed, compare, sizes), {"speed": DIPOLES, "compare": DIPOLES})
 
 
 if __name__ == "__main__":

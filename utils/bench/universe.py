@@ -25,6 +25,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -230,7 +231,12 @@ def compare(bench: Bench, names: list[str]) -> bool:
     return failures == 0
 
 
-def make_parser(description: str, topics: list[str]) -> argparse.ArgumentParser:
+Topic = Callable[[Bench, list[str]], bool]
+
+
+def run_topic(description: str, functions: Sequence[Topic], needs: dict[str, Path]) -> int:
+    """Runs the function that the command line names. Some topics need a folder to exist."""
+    topics = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -239,19 +245,17 @@ def make_parser(description: str, topics: list[str]) -> argparse.ArgumentParser:
     parser.add_argument("--ranks", type=int, default=1, help="run under mpirun")
     parser.add_argument("topic", choices=topics)
     parser.add_argument("names", nargs="*")
-    return parser
-
-
-def main() -> int:
-    functions = speed, loop, levels, threads, serial, ranks, verified, scaling, compare
-    topics = {topic.__name__: topic for topic in functions}
-    parser = make_parser(__doc__, list(topics))
     arguments = parser.parse_args()
-    if arguments.topic in ("speed", "compare") and not OPH.is_dir():
-        parser.error(f"{arguments.topic} needs {OPH}")
+    if (folder := needs.get(arguments.topic)) and not folder.is_dir():
+        parser.error(f"{arguments.topic} needs {folder}")
     with tempfile.TemporaryDirectory() as work:
         bench = Bench(arguments.tool, Path(work, "run"), arguments.threads, arguments.ranks)
         return 0 if topics[arguments.topic](bench, arguments.names) else 1
+
+
+def main() -> int:
+    topics = speed, loop, levels, threads, serial, ranks, verified, scaling, compare
+    return run_topic(__doc__, topics, {"speed": OPH, "compare": OPH})
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from running import run_package
 
 MODEL = sys.argv[1]
 rng = np.random.default_rng(0)
@@ -18,11 +19,7 @@ def compile_entry(entry, *flags, tiles=8):
 
 
 def run(entry, inputs, *flags):
-    for number, values in enumerate(inputs):
-        np.save(f"in{number}.npy", values)
-    files = [f"--input=in{number}.npy" for number in range(len(inputs))]
-    command = ["tile-run", entry, "--report=report.json", *files, *flags]
-    return subprocess.run(command, capture_output=True, text=True)
+    return run_package(entry, inputs, "--report=report.json", *flags)
 
 
 def read_report():

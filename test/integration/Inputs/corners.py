@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy import inf, nan
+from running import run_package
 
 MODEL = sys.argv[1]
 rng = np.random.default_rng(0)
@@ -20,11 +21,7 @@ def run(entry, inputs, *flags, precision=()):
     compiling = ["tile-compile", MODEL, "--entry", entry, "--tiles=8", "-o", "package", *precision]
     printed = subprocess.check_output(compiling, stderr=subprocess.STDOUT, text=True)
     assert ("f64 is computed in F32" in printed) == ("--precision=f32" in precision)
-    for number, values in enumerate(inputs):
-        np.save(f"in{number}.npy", values)
-    files = [f"in{number}.npy" for number in range(len(inputs))]
-    command = ["tile-run", "package", "--report=report.json", "--input", *files, *flags]
-    return subprocess.run(command, capture_output=True, text=True)
+    return run_package("package", inputs, "--report=report.json", *flags)
 
 
 def expect(entry, inputs, results, *flags, tolerance=0, precision=()):

@@ -5,6 +5,7 @@ import sys
 import unittest
 
 import numpy as np
+from running import run_package
 
 MODEL = sys.argv.pop()
 RANDOM = np.random.default_rng(0)
@@ -21,11 +22,7 @@ def setUpModule():
 
 
 def run(entry, inputs, *options):
-    command = ["tile-run", entry, "--check", MODEL, "--entry", entry, *options]
-    for number, array in enumerate(inputs):
-        np.save(f"in{number}.npy", array)
-        command += ["--input", f"in{number}.npy"]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return run_package(entry, inputs, "--check", MODEL, "--entry", entry, *options)
 
 
 class NumberKinds(unittest.TestCase):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy import inf, nan
+from running import run_package
 
 sys.path.append(str(Path(__file__).parents[1] / "arithmetic/Inputs"))
 from card import Array
@@ -24,11 +25,7 @@ def compile_entry(entry: str, *flags: str) -> subprocess.CompletedProcess[str]:
 
 
 def run(inputs: Sequence[Array], *flags: str) -> subprocess.CompletedProcess[str]:
-    for number, values in enumerate(inputs):
-        np.save(f"in{number}.npy", values)
-    files = [f"--input=in{number}.npy" for number in range(len(inputs))]
-    command = ["tile-run", "package", *files, *flags]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return run_package("package", inputs, *flags)
 
 
 def check_flags(entry: str) -> list[str]:
