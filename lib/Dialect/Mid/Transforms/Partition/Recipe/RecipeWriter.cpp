@@ -186,8 +186,8 @@ void RecipeWriter::finish() {
   for (Operation &op : *recipe.getBody())
     if ((isElementwise(&op) || isa<MapOp, ReduceOp>(op)) &&
         getElementTypeOrSelf(op.getResult(0)).isF16())
-      op.setAttr(kOverflowAttrName,
-                 builder.getStringAttr(
-                     addPlace(&op->getLoc(), "F16 overflow in " +
-                                                 op.getName().getStringRef())));
+      op.setAttr(
+          kOverflowAttrName,
+          builder.getStringAttr(addPlace(
+              op.getLoc(), "F16 overflow in " + op.getName().getStringRef())));
 }
