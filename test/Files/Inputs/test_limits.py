@@ -106,6 +106,11 @@ class Models(unittest.TestCase):
     def test_affine_maps(self):
         negations = f"affine_map<(d) -> ({'- ' * 100_000}d)>"
         self.refuse("longer than 4096 bytes", attribute=negations)
+        self.refuse("longer than 4096 bytes", attribute=negations.replace("<", " <"))
+        self.refuse("longer than 4096 bytes", attribute=negations.removesuffix(")>"))
+
+    def test_comment_ends_at_carriage_return(self):
+        self.refuse("brackets nest more", attribute="// a comment\r" + "[" * 100_000)
 
     def test_shapes(self):
         def fill(shape):
