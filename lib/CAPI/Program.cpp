@@ -7,6 +7,7 @@
 #include "tile/Profile/Profile.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/Support/Path.h"
 
@@ -121,7 +122,7 @@ TileError *tileProgramCall(TileProgram *program, bool timingOnly,
     llvm::Expected<Report> call = unwrap(program)->call({timingOnly});
     if (!call)
       return call.takeError();
-    giveJson(unwrap(program)->toJson(*call), report);
+    giveText(dumpJson(unwrap(program)->toJson(*call)), report);
     return llvm::Error::success();
   });
 }

@@ -6,12 +6,12 @@
 #include "Wrap.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Json.h"
 #include "tile/Universe/Universe.h"
 #include "tile/Viewer/Viewer.h"
 
 using namespace tile;
 using namespace tile::capi;
-namespace json = llvm::json;
 
 struct TileStop {
   std::atomic<bool> isRequested;
@@ -25,19 +25,20 @@ void tileStopDestroy(TileStop *stop) { delete stop; }
 
 static llvm::Expected<universe::RunRequest>
 unwrap(const TileUniverseRequest &request) {
-  llvm::Expected<json::Value> options =
-      json::parse(request.options ? request.options : "{}");
+  llvm::Expected<Json> options =
+      parseJson(request.options ? request.options : "{}");
   if (!options)
     return addContext(options.takeError(), "the options");
-  if (!options->getAsObject())
+  if (!options->is_object())
     return makeError("the options must be a JSON object");
-  return universe::RunRequest{*options->getAsObject(),
-                              unwrap(request.out),
-                              unwrap(request.resume),
-                              unwrap(request.law),
-                              request.stop ? &request.stop->isRequested
-                                           : nullptr,
-                              &llvm::errs()};
+  universe::RunRequest unwrapped{
+      .out = unwrap(request.out),
+      .resume = unwrap(request.resume),
+      .lawFile = unwrap(request.law),
+      .stop = request.stop ? &request.stop->isRequested : nullptr,
+      .progress = &llvm::errs()};
+  unwrapped.setOptions(*options);
+  return unwrapped;
 }
 
 /// Calls `execute`, and reports the member `count` of its result under `key`.
@@ -52,11 +53,9 @@ run(llvm::Expected<Result> (*execute)(const universe::RunRequest &),
         unwrapped ? execute(*unwrapped) : unwrapped.takeError();
     if (!outcome)
       return outcome.takeError();
-    const std::string &path = outcome->directory;
-    giveJson(json::Object{{"directory",
-                           json::isUTF8(path) ? path : json::fixUTF8(path)},
-                          {key, *outcome.*count},
-                          {"finished", outcome->isFinished()}},
+    giveText(dumpJson({{"directory", outcome->directory},
+                       {key, *outcome.*count},
+                       {"finished", outcome->isFinished()}}),
              result);
     return llvm::Error::success();
   });

@@ -11,6 +11,7 @@
 #include "tile/Support/Failures.h"
 #include "tile/Support/File.h"
 #include "tile/Support/IR/Parser.h"
+#include "tile/Support/Json.h"
 #include "tile/Target/ISA/AmpFlagsJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
@@ -96,7 +97,7 @@ static llvm::Error fillConstants(ModuleOp module,
 }
 
 static llvm::Expected<Pipeline> compileRequest(capi::Channel &channel,
-                                               llvm::json::Object &report) {
+                                               Json &report) {
   std::string source = channel.receive();
   std::deque<std::string> storage;
   TileCompileOptions given = capi::receiveOptions(channel, storage);
@@ -132,15 +133,13 @@ static llvm::Expected<Pipeline> compileRequest(capi::Channel &channel,
     if (llvm::Error error = writeSavedPlan(compilation->plan, savePlan))
       return error;
   report = compilation->report.toJson();
-  report["diagnostics"] = llvm::json::isUTF8(diagnostics)
-                              ? diagnostics
-                              : llvm::json::fixUTF8(diagnostics);
+  report["diagnostics"] = diagnostics;
   return std::move(*pipeline);
 }
 
 static llvm::Error work(StringRef job, capi::Channel &channel,
                         std::vector<std::string> &answer) {
-  llvm::json::Object report;
+  Json report;
   llvm::Expected<Pipeline> pipeline =
       job == capi::kCompileJob
           ? compileRequest(channel, report)
@@ -148,8 +147,7 @@ static llvm::Error work(StringRef job, capi::Channel &channel,
   if (!pipeline)
     return pipeline.takeError();
   if (job == capi::kCompileJob)
-    answer.push_back(
-        llvm::formatv("{0}", llvm::json::Value(std::move(report))));
+    answer.push_back(dumpJson(report));
   llvm::raw_string_ostream bytes(answer.emplace_back());
   writePipeline(*pipeline, bytes);
   return llvm::Error::success();

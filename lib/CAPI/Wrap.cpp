@@ -71,8 +71,3 @@ void capi::giveText(const std::string &text, char **destination) {
     throw std::bad_alloc();
   *destination = copy;
 }
-
-void capi::giveJson(llvm::json::Object object, char **destination) {
-  giveText(llvm::formatv("{0}", llvm::json::Value(std::move(object))),
-           destination);
-}

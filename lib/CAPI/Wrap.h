@@ -37,7 +37,6 @@ inline std::string unwrap(const char *text) { return text ? text : ""; }
 
 /// Hands out a copy, unless `destination` is null.
 void giveText(const std::string &text, char **destination);
-void giveJson(llvm::json::Object object, char **destination);
 
 } // namespace tile::capi
 

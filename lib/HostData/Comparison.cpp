@@ -3,6 +3,7 @@
 #include "tile/HostData/Comparison.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Json.h"
 
 #include <cmath>
 
@@ -57,16 +58,17 @@ llvm::Error Comparison::check(double tolerance) const {
   return llvm::Error::success();
 }
 
-llvm::Expected<llvm::json::Array>
-tile::checkResults(ArrayRef<HostTensor> results, ArrayRef<HostTensor> expected,
-                   double tolerance, llvm::raw_ostream &log) {
+llvm::Expected<Json> tile::checkResults(ArrayRef<HostTensor> results,
+                                        ArrayRef<HostTensor> expected,
+                                        double tolerance,
+                                        llvm::raw_ostream &log) {
   if (!llvm::equal(results, expected, [](const auto &a, const auto &b) {
         return a.shape == b.shape;
       }))
     return makeError(
         "the model to check with does not have the package's results");
   llvm::Error failures = llvm::Error::success();
-  llvm::json::Array figures;
+  Json figures = Json::array();
   for (auto [number, result, reference] : llvm::enumerate(results, expected)) {
     Comparison comparison = compareTensors(result, reference);
     // The figures leave out infinities and NaNs, and would look like a pass.
@@ -74,9 +76,8 @@ tile::checkResults(ArrayRef<HostTensor> results, ArrayRef<HostTensor> expected,
       log << llvm::formatv(
           "result {0} against F32: relative L2 error {1:e2}, cosine {2:f6}\n",
           number, comparison.relativeError, comparison.cosine);
-    figures.push_back(
-        llvm::json::Object{{"relative_error", comparison.relativeError},
-                           {"cosine", comparison.cosine}});
+    figures.push_back({{"relative_error", comparison.relativeError},
+                       {"cosine", comparison.cosine}});
     failures = llvm::joinErrors(std::move(failures),
                                 addContext(comparison.check(tolerance),
                                            "result " + llvm::Twine(number)));

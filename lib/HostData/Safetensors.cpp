@@ -7,12 +7,11 @@
 #include "Safetensors.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Endian.h"
-
-#include <nlohmann/json.hpp>
 
 using namespace tile;
 
@@ -54,8 +53,8 @@ static NumberKind getNumberKind(StringRef dtype) {
 
 /// Replaces the header's metadata by the tied weights that they name. Such a
 /// weight is saved once, and each of its other names maps to that one.
-static void addTiedWeights(nlohmann::json &header) {
-  nlohmann::json metadata = std::move(header["__metadata__"]);
+static void addTiedWeights(Json &header) {
+  Json metadata = std::move(header["__metadata__"]);
   header.erase("__metadata__");
   if (!metadata.is_object())
     return;
@@ -68,7 +67,7 @@ namespace {
 
 class Safetensors : public TensorArchive {
 public:
-  Safetensors(std::shared_ptr<llvm::MemoryBuffer> file, nlohmann::json header,
+  Safetensors(std::shared_ptr<llvm::MemoryBuffer> file, Json header,
               StringRef data)
       : file(std::move(file)), header(std::move(header)), data(data) {}
 
@@ -79,35 +78,31 @@ public:
     return names;
   }
 
-  bool contains(StringRef name) const override {
-    return header.contains(name.str());
-  }
+  bool contains(StringRef name) const override { return header.contains(name); }
 
   llvm::Expected<HostTensor> read(StringRef name) override {
     std::string context =
         (file->getBufferIdentifier() + ": '" + name + "'").str();
-    try {
-      const nlohmann::json &entry = header.at(name.str());
-      llvm::Expected<HostTensor> tensor = decode(
-          entry.is_string() ? header.at(entry.get<std::string>()) : entry);
-      if (!tensor)
-        return addContext(tensor.takeError(), context);
-      return tensor;
-    } catch (const nlohmann::json::exception &exception) {
-      return makeError("{0}: {1}", context, exception.what());
-    }
+    auto tensor = decodeJson(header, [&](const Json &) {
+      const Json &entry = getRequired(header, name);
+      return decode(entry.is_string() ? getRequired(header, *getText(entry))
+                                      : entry);
+    });
+    if (!tensor)
+      return addContext(tensor.takeError(), context);
+    return tensor;
   }
 
 private:
-  llvm::Expected<HostTensor> decode(const nlohmann::json &entry) const {
-    auto dtype = entry.at("dtype").get<std::string>();
+  llvm::Expected<HostTensor> decode(const Json &entry) const {
+    auto dtype = getRequired(entry, "dtype").get<std::string>();
     bool isScale = dtype == "F8_E8M0";
     std::optional<ScalarType> type =
         isScale ? ScalarType::I8 : getScalarType(dtype);
     if (!type)
       return makeError("the type {0} is not supported", dtype);
     HostTensor tensor{*type, {}, {}, file, getNumberKind(dtype)};
-    auto shape = entry.at("shape").get<std::vector<uint64_t>>();
+    auto shape = getRequired(entry, "shape").get<std::vector<uint64_t>>();
     if (tensor.kind == NumberKind::Complex)
       shape.push_back(2);
     uint64_t bytes = getByteSize(*type);
@@ -116,7 +111,7 @@ private:
       tensor.shape.push_back(extent);
     }
     auto [begin, end] =
-        entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
+        getRequired(entry, "data_offsets").get<std::pair<uint64_t, uint64_t>>();
     if (begin > end || end - begin != bytes)
       return makeError("its offsets do not match its shape");
     if (end > data.size())
@@ -127,7 +122,7 @@ private:
 
   std::shared_ptr<llvm::MemoryBuffer> file;
   /// For each name, a tensor's entry, or the name that it is tied to.
-  nlohmann::json header;
+  Json header;
   StringRef data;
 };
 
@@ -140,13 +135,14 @@ tile::openSafetensors(std::unique_ptr<llvm::MemoryBuffer> file) {
                         ? 0
                         : llvm::support::endian::read64le(bytes.data());
   bytes = bytes.substr(sizeof(uint64_t));
-  nlohmann::json header;
+  Json header;
   if (length <= bytes.size() && length > kMostHeaderBytes)
     return makeError("{0}: its header has {1} bytes, and the limit is {2}",
                      path, length, kMostHeaderBytes);
   if (length <= bytes.size())
-    header = nlohmann::json::parse(bytes.begin(), bytes.begin() + length,
-                                   nullptr, /*allow_exceptions=*/false);
+    header = llvm::expectedToOptional(
+                 parseJson(bytes.take_front(length).rtrim('\0')))
+                 .value_or(Json());
   if (!header.is_object())
     return makeError("{0}: neither a safetensors file nor an .npz archive",
                      path);

@@ -8,12 +8,11 @@
 #include "Shards.h"
 
 #include "tile/Support/File.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-
-#include <nlohmann/json.hpp>
 
 #include <map>
 
@@ -119,18 +118,18 @@ llvm::Expected<Archive> tile::openShards(const llvm::MemoryBuffer &index,
   if (text.size() > kMostIndexBytes)
     return makeError("{0}: the index has {1} bytes, and the limit is {2}", path,
                      text.size(), kMostIndexBytes);
-  auto json = nlohmann::json::parse(text.begin(), text.end(), nullptr,
-                                    /*allow_exceptions=*/false);
-  if (json.is_discarded())
-    return makeError("{0}: the index of shards is not valid JSON", path);
-  auto fileNames = json.find("weight_map");
-  if (fileNames == json.end() || !fileNames->is_object())
+  llvm::Expected<Json> json = parseJson(text);
+  if (!json)
+    return addContext(json.takeError(),
+                      path + ": the index of shards is not valid JSON");
+  const Json &fileNames = getOptional(*json, "weight_map");
+  if (!fileNames.is_object())
     return makeError("{0}: this JSON is no index of shards, as it has no "
                      "object \"weight_map\"",
                      path);
 
   auto shards = std::make_unique<Shards>(path);
-  for (const auto &[name, fileName] : fileNames->items()) {
+  for (const auto &[name, fileName] : fileNames.items()) {
     if (!fileName.is_string())
       return makeError("{0}: it names no file for '{1}'", path, name);
     if (llvm::Error error =

@@ -20,7 +20,6 @@ add_tile_library(TilePackage
   TileTarget
 
   LINK_PRIVATE
-  nlohmann_json::nlohmann_json
   TilePackageSchema
 )
 target_compile_definitions(TilePackage PRIVATE TILE_VERSION="${PROJECT_VERSION}")

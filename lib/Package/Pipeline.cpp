@@ -4,11 +4,10 @@
 
 #include "tile/Support/Archive.h"
 #include "tile/Support/File.h"
-
-#include <nlohmann/json.hpp>
+#include "tile/Support/Json.h"
 
 using namespace tile;
-using Json = nlohmann::ordered_json;
+using nlohmann::ordered_json;
 
 constexpr llvm::StringLiteral kManifest = "pipeline.json";
 constexpr char kVersionKey[] = "tilestack_pipeline";
@@ -34,8 +33,8 @@ static std::string getMemberName(size_t card) {
   return llvm::formatv("card{0}.ipuexe", card);
 }
 
-static Json toJson(ArrayRef<Port> ports) {
-  Json texts = Json::array();
+static ordered_json toJson(ArrayRef<Port> ports) {
+  ordered_json texts = ordered_json::array();
   for (const Port &port : ports)
     texts.push_back(port.str());
   return texts;
@@ -43,7 +42,7 @@ static Json toJson(ArrayRef<Port> ports) {
 
 static std::string printManifest(ArrayRef<Wiring> wirings,
                                  ArrayRef<EntryPoint> entryPoints) {
-  Json cards = Json::array(), entries = Json::array();
+  ordered_json cards = ordered_json::array(), entries = ordered_json::array();
   for (const Wiring &wiring : wirings)
     cards.push_back({{"arguments", toJson(wiring.arguments)},
                      {"results", toJson(wiring.results)}});
@@ -51,9 +50,10 @@ static std::string printManifest(ArrayRef<Wiring> wirings,
     entries.push_back({{"name", entry.name},
                        {"arguments", entry.arguments},
                        {"results", entry.results}});
-  Json manifest = {
+  ordered_json manifest = {
       {kVersionKey, kPipelineVersion}, {"cards", cards}, {"entries", entries}};
-  return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return manifest.dump(2, ' ', false, ordered_json::error_handler_t::replace) +
+         '\n';
 }
 
 void tile::writePipeline(const Pipeline &pipeline, llvm::raw_ostream &os) {
@@ -77,37 +77,41 @@ void tile::writePipeline(ArrayRef<const Package *> packages,
   archive.finish();
 }
 
-static llvm::Error parsePorts(const nlohmann::json &texts,
-                              std::vector<Port> &ports) {
+static llvm::Error parsePorts(const Json &texts, std::vector<Port> &ports) {
   for (const std::string &text : texts.get<std::vector<std::string>>())
     if (llvm::Error error = Port::parse(text).moveInto(ports.emplace_back()))
       return error;
   return llvm::Error::success();
 }
 
-static llvm::Error parseManifest(StringRef text, Pipeline &pipeline) try {
-  using Array = const nlohmann::json::array_t &;
-  auto manifest = nlohmann::json::parse(text);
-  if (auto version = manifest.at(kVersionKey).get<int64_t>();
+static llvm::Error decodeManifest(const Json &manifest, Pipeline &pipeline) {
+  if (auto version = getRequired(manifest, kVersionKey).get<int64_t>();
       version != kPipelineVersion)
     return makeError("it has version {0}, and only version {1} can be read",
                      version, kPipelineVersion);
-  Array cards = manifest.at("cards").get_ref<Array>();
-  if (cards.size() < 2 || cards.size() > kMostCards)
+  const Json &cards = getRequired(manifest, "cards");
+  if (!cards.is_array() || cards.size() < 2 || cards.size() > kMostCards)
     return makeError("expected from 2 to {0} cards", kMostCards);
-  for (const nlohmann::json &card : cards) {
+  for (const Json &card : cards) {
     Wiring &wiring = pipeline.wirings.emplace_back();
-    if (llvm::Error error = parsePorts(card.at("arguments"), wiring.arguments))
+    if (llvm::Error error =
+            parsePorts(getRequired(card, "arguments"), wiring.arguments))
       return error;
-    if (llvm::Error error = parsePorts(card.at("results"), wiring.results))
+    if (llvm::Error error =
+            parsePorts(getRequired(card, "results"), wiring.results))
       return error;
   }
-  for (const nlohmann::json &entry : manifest.at("entries").get_ref<Array>())
-    pipeline.entries.push_back(
-        {entry.at("name"), entry.at("arguments"), entry.at("results")});
+  for (const Json &entry : getList(getRequired(manifest, "entries")))
+    pipeline.entries.push_back({getRequired(entry, "name"),
+                                getRequired(entry, "arguments"),
+                                getRequired(entry, "results")});
   return llvm::Error::success();
-} catch (const nlohmann::json::exception &exception) {
-  return llvm::createStringError(exception.what());
+}
+
+static llvm::Error parseManifest(StringRef text, Pipeline &pipeline) {
+  return decodeJsonText(text, [&](const Json &manifest) {
+    return decodeManifest(manifest, pipeline);
+  });
 }
 
 llvm::Expected<Pipeline> tile::readPipeline(StringRef bytes,

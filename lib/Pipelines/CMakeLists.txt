@@ -33,9 +33,6 @@ add_tile_library(TilePipelines MLIR
   TileMidToExchange
   TileMidWindows
   TileWorkerDialect
-
-  LINK_PRIVATE
-  nlohmann_json::nlohmann_json
 )
 
 add_subdirectory(OPH)

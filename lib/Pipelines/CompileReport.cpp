@@ -5,12 +5,12 @@
 #include "tile/Dialect/Mid/IR/MidAttributes.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/Transforms/Recipes.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace tile;
-namespace json = llvm::json;
 using llvm::formatv;
 
 constexpr int kReportVersion = 1;
@@ -83,51 +83,48 @@ CompileReport CompileReport::join(std::vector<CompileReport> cards,
   return all;
 }
 
-json::Object CompileReport::toJson() const {
+Json CompileReport::toJson() const {
   auto orNull = [](int64_t cycles) {
-    return cycles != 0 ? json::Value(cycles) : json::Value(nullptr);
+    return cycles != 0 ? Json(cycles) : Json();
   };
-  json::Array finalistList, phaseList, entryList;
+  Json::array_t finalistList, phaseList, entryList;
   for (const Finalist &finalist : finalists)
-    finalistList.push_back(
-        json::Object{{"grids", finalist.grids},
-                     {"estimated_cycles", orNull(finalist.estimated)},
-                     {"modelled_cycles", orNull(finalist.modelled)},
-                     {"scheduled_cycles", orNull(finalist.scheduled)},
-                     {"mapped", finalist.mapped},
-                     {"fits", finalist.fits},
-                     {"won", finalist.won}});
+    finalistList.push_back({{"grids", finalist.grids},
+                            {"estimated_cycles", orNull(finalist.estimated)},
+                            {"modelled_cycles", orNull(finalist.modelled)},
+                            {"scheduled_cycles", orNull(finalist.scheduled)},
+                            {"mapped", finalist.mapped},
+                            {"fits", finalist.fits},
+                            {"won", finalist.won}});
   for (const Phase &phase : phases) {
-    json::Object fields{
-        {"name", json::fixUTF8(phase.name)}, {"executions", phase.executions},
-        {"horizon", phase.horizon},          {"bound", phase.bound},
-        {"resource", phase.resource},        {"tile", phase.tile}};
+    Json fields = {
+        {"name", phase.name},         {"executions", phase.executions},
+        {"horizon", phase.horizon},   {"bound", phase.bound},
+        {"resource", phase.resource}, {"tile", phase.tile}};
     if (!entries.empty())
-      fields["entry"] = json::fixUTF8(entries[phase.entry].name);
+      fields["entry"] = entries[phase.entry].name;
     phaseList.push_back(std::move(fields));
   }
   for (const Entry &entry : entries)
     entryList.push_back(
-        json::Object{{"name", json::fixUTF8(entry.name)},
-                     {"predicted_cycles", entry.predictedCycles}});
-  json::Array cardList;
+        {{"name", entry.name}, {"predicted_cycles", entry.predictedCycles}});
+  Json::array_t cardList;
   for (const CompileReport &card : cards)
     cardList.push_back(card.toJson());
-  json::Object seconds;
+  Json seconds = Json::object();
   for (auto [pass, time] : secondsPerPass)
     seconds[pass] = time;
-  return json::Object{
-      {"version", kReportVersion},
-      {"predicted_cycles", orNull(entries.empty() ? predictedCycles : 0)},
-      {"entries", std::move(entryList)},
-      {"batch_passes", batchPasses},
-      {"grids", grids},
-      {"fp8_scales", fp8Scales},
-      {"finalists", std::move(finalistList)},
-      {"phases", std::move(phaseList)},
-      {"cards", std::move(cardList)},
-      {"notes", notes},
-      {"seconds", std::move(seconds)}};
+  return {{"version", kReportVersion},
+          {"predicted_cycles", orNull(entries.empty() ? predictedCycles : 0)},
+          {"entries", std::move(entryList)},
+          {"batch_passes", batchPasses},
+          {"grids", grids},
+          {"fp8_scales", fp8Scales},
+          {"finalists", std::move(finalistList)},
+          {"phases", std::move(phaseList)},
+          {"cards", std::move(cardList)},
+          {"notes", notes},
+          {"seconds", std::move(seconds)}};
 }
 
 static std::string formatCycles(int64_t cycles) {

@@ -3,13 +3,9 @@
 #include "tile/Pipelines/SavedPlan.h"
 
 #include "tile/Support/File.h"
-#include "tile/Support/JsonError.h"
-
-#include <nlohmann/json.hpp>
+#include "tile/Support/Json.h"
 
 using namespace tile;
-// An ordered_json takes quadratic time to read, and recurses to copy.
-using Json = nlohmann::json;
 
 static bool suits(StringRef planned, StringRef gemm) {
   if (planned == gemm)
@@ -45,14 +41,11 @@ readJson(StringRef path,
   auto buffer = readFile(path);
   if (!buffer)
     return buffer.takeError();
-  try {
-    llvm::Expected<Result> result = decode(Json::parse((*buffer)->getBuffer()));
-    if (!result)
-      return addContext(result.takeError(), path);
-    return result;
-  } catch (const Json::exception &error) {
-    return addContext(makeJsonError(error), path);
-  }
+  llvm::Expected<Result> result =
+      decodeJsonText((*buffer)->getBuffer(), decode);
+  if (!result)
+    return addContext(result.takeError(), path);
+  return result;
 }
 
 static llvm::Expected<std::vector<int64_t>> decodeMapping(const Json &json) {
@@ -70,7 +63,6 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
   constexpr int kMostRounds = 100;
   if (!json.contains("tilestack_plan"))
     return makeError("this is not a saved plan");
-  // The library would convert any number, whatever that loses.
   for (const char *key :
        {"tilestack_plan", "tiles", "refinement_rounds", "batch_passes"})
     if (auto value = json.find(key);
@@ -78,16 +70,18 @@ static llvm::Expected<SavedPlan> decodePlan(const Json &json) {
         (!value->is_number_unsigned() || value->get<uint64_t>() > INT_MAX))
       return makeError("\"{0}\" must be an integer from 0 to {1}", key,
                        INT_MAX);
-  if (int version = json.at("tilestack_plan"); version != SavedPlan::kVersion)
+  if (int version = getRequired(json, "tilestack_plan");
+      version != SavedPlan::kVersion)
     return makeError("the plan has version {0}, and this release reads {1}",
                      version, SavedPlan::kVersion);
-  SavedPlan plan{json.at("gemms"), json.at("tiles"),
-                 json.at("host_replicates_inputs"), json.at("grids")};
+  SavedPlan plan{getRequired(json, "gemms"), getRequired(json, "tiles"),
+                 getRequired(json, "host_replicates_inputs"),
+                 getRequired(json, "grids")};
   if (llvm::Error error =
-          decodeMapping(json.at("mapping")).moveInto(plan.mapping))
+          decodeMapping(getRequired(json, "mapping")).moveInto(plan.mapping))
     return error;
-  plan.model = json.at("model");
-  plan.refinementRounds = json.at("refinement_rounds");
+  plan.model = getRequired(json, "model");
+  plan.refinementRounds = getRequired(json, "refinement_rounds");
   plan.batchPasses = json.value("batch_passes", 1);
   if (plan.refinementRounds > kMostRounds)
     return makeError("refinement_rounds must be from 0 to {0}", kMostRounds);
@@ -110,6 +104,7 @@ llvm::Error tile::writeSavedPlan(const SavedPlan &plan, StringRef path) {
       {"mapping", plan.mapping}};
   if (plan.batchPasses != 1)
     json["batch_passes"] = plan.batchPasses;
-  return writeFile(path,
-                   [&](llvm::raw_ostream &os) { os << json.dump(2) << "\n"; });
+  return writeFile(path, [&](llvm::raw_ostream &os) {
+    os << json.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
+  });
 }

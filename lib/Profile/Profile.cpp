@@ -62,15 +62,14 @@ static llvm::Error writeRecording(const ProfileRequest &request,
                                   llvm::raw_ostream &log) {
   if (llvm::Error error = request.verify())
     return error;
-  llvm::json::Value comparison = nullptr;
+  Json comparison;
   if (!request.baseline.empty()) {
     llvm::Expected<Summary> baseline = Summary::read(request.baseline);
     if (!baseline)
       return baseline.takeError();
     Summary own = Summary::of(recording);
     own.printChanges(*baseline, log);
-    comparison = llvm::json::Object{{"before", baseline->toJson()},
-                                    {"after", own.toJson()}};
+    comparison = {{"before", baseline->toJson()}, {"after", own.toJson()}};
   }
   if (request.output.empty())
     return llvm::Error::success();
@@ -78,7 +77,7 @@ static llvm::Error writeRecording(const ProfileRequest &request,
     return writeSamples(request, recording, log);
 
   Page page = makePage(recording, request.limit);
-  page.addFact("title", toJsonText(request.title));
+  page.addFact("title", request.title);
   page.addFact("cards", cards);
   page.addFact("comparison", std::move(comparison));
   return writeFile(request.output,

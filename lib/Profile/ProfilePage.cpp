@@ -8,7 +8,6 @@
 
 using namespace tile;
 using namespace tile::profile;
-namespace json = llvm::json;
 
 /// An activity takes about this many times less room than a step.
 constexpr int64_t kActivitiesPerStep = 4;
@@ -22,45 +21,44 @@ static int64_t getIndexOrNone(std::optional<uint32_t> index) {
 // The program
 //===----------------------------------------------------------------------===//
 
-static json::Object describeCode(const Segment &segment, int tile) {
-  json::Array listing;
+static Json describeCode(const Segment &segment, int tile) {
+  Json::array_t listing;
   for (ipu::ListingLine &line :
        ipu::getListing(segment.data.getWords(), segment.address))
-    listing.push_back(json::Object{{"address", line.address},
-                                   {"main", std::move(line.main)},
-                                   {"aux", std::move(line.aux)},
-                                   {"isRepeated", line.isRepeated}});
-  return json::Object{
+    listing.push_back({{"address", line.address},
+                       {"main", std::move(line.main)},
+                       {"aux", std::move(line.aux)},
+                       {"isRepeated", line.isRepeated}});
+  return {
       {"tile", tile}, {"bytes", segment.size}, {"listing", std::move(listing)}};
 }
 
 /// The package's routines, each as the first tile that has it links it; then
 /// what stands for the patching of rows.
-static json::Array describeKernels(const Package &package) {
-  std::vector<json::Object> code(package.debug.routines.size());
+static Json describeKernels(const Package &package) {
+  std::vector<Json> code(package.debug.routines.size());
   for (const TileImage &image : package.tiles)
     for (const Segment &segment : image.segments)
       if (segment.routine && code[*segment.routine].empty())
         code[*segment.routine] =
             describeCode(segment, toLogical(image.physicalTile));
-  json::Array kernels;
+  Json::array_t kernels;
   for (auto [kernel, routine] : llvm::zip_equal(code, package.debug.routines)) {
-    kernel["name"] = toJsonText(routine.label);
-    kernel["symbol"] = toJsonText(routine.symbol);
+    kernel["name"] = routine.label;
+    kernel["symbol"] = routine.symbol;
     kernels.push_back(std::move(kernel));
   }
-  kernels.push_back(json::Object{{"name", kPatchName}});
+  kernels.push_back({{"name", kPatchName}});
   return kernels;
 }
 
 static void addProgram(Page &page, const Recording &recording) {
   const DebugInfo &debug = recording.package.debug;
-  json::Array steps, grids, phaseSteps;
+  Json::array_t steps, grids, phaseSteps;
   for (const StepInfo &step : debug.steps)
-    steps.push_back(json::Object{{"op", toJsonText(step.op)},
-                                 {"location", toJsonText(step.location)}});
+    steps.push_back({{"op", step.op}, {"location", step.location}});
   for (const std::string &grid : debug.grids)
-    grids.push_back(toJsonText(grid));
+    grids.push_back(grid);
   for (size_t phase = 0; phase < recording.report.phases.size(); ++phase)
     phaseSteps.push_back(getIndexOrNone(recording.getSourceOfPhase(phase)));
   page.addFact("steps", std::move(steps));
@@ -68,12 +66,12 @@ static void addProgram(Page &page, const Recording &recording) {
   page.addFact("phaseSteps", std::move(phaseSteps));
   page.addFact("kernels", describeKernels(recording.package));
   page.addFact("report", recording.report.toJson());
-  page.addFact("machine", json::Object{{"tiles", kNumTiles},
-                                       {"hertz", kClockHertz},
-                                       {"phaseOverhead", kPhaseOverheadCycles},
-                                       {"sramBegin", kSramBegin},
-                                       {"interleavedBegin", kInterleavedBegin},
-                                       {"sramEnd", kSramEnd}});
+  page.addFact("machine", {{"tiles", kNumTiles},
+                           {"hertz", kClockHertz},
+                           {"phaseOverhead", kPhaseOverheadCycles},
+                           {"sramBegin", kSramBegin},
+                           {"interleavedBegin", kInterleavedBegin},
+                           {"sramEnd", kSramEnd}});
   Column physical;
   for (const TileImage &image : recording.package.tiles)
     physical.push_back(image.physicalTile);
@@ -138,17 +136,17 @@ static int64_t countFoldedCalls(const Recording &recording) {
 
 static void addRounds(Page &page, const Recording &recording, int64_t limit) {
   bool merge = countFoldedCalls(recording) > limit;
-  json::Array rounds;
+  Json::array_t rounds;
   Column firstCalls = {0}, arrivals, kernels, sources, starts, cycles, counts,
          cyclesAtPeak;
   for (auto [number, round] : llvm::enumerate(recording.getRounds())) {
     if (round.weight == 0)
       continue;
-    rounds.push_back(json::Object{{"phase", getIndexOrNone(round.phase)},
-                                  {"start", round.start},
-                                  {"work", round.barrier - round.start},
-                                  {"length", round.end - round.start},
-                                  {"weight", round.weight}});
+    rounds.push_back({{"phase", getIndexOrNone(round.phase)},
+                      {"start", round.start},
+                      {"work", round.barrier - round.start},
+                      {"length", round.end - round.start},
+                      {"weight", round.weight}});
     for (size_t tile = 0; tile < recording.trace.size(); ++tile) {
       auto [work, arrival] = recording.getTileRound(tile, number);
       std::vector<CallGroup> calls = listCalls(recording, tile, work);
@@ -275,14 +273,14 @@ static void addSegments(Page &page, const Package &package) {
 }
 
 static void addBuffers(Page &page, const Package &package) {
-  json::Array buffers;
+  Json::array_t buffers;
   Column first = {0}, tiles, counts, addresses, sizes;
   for (const BufferInfo &buffer : package.debug.buffers) {
-    buffers.push_back(json::Object{{"name", toJsonText(buffer.name)},
-                                   {"location", toJsonText(buffer.location)},
-                                   {"layout", toJsonText(buffer.layout)},
-                                   {"firstStep", buffer.firstStep},
-                                   {"lastStep", buffer.lastStep}});
+    buffers.push_back({{"name", buffer.name},
+                       {"location", buffer.location},
+                       {"layout", buffer.layout},
+                       {"firstStep", buffer.firstStep},
+                       {"lastStep", buffer.lastStep}});
     for (const BufferExtent &extent : buffer.extents) {
       tiles.push_back(extent.firstTile);
       counts.push_back(extent.numTiles);
@@ -299,27 +297,27 @@ static void addBuffers(Page &page, const Package &package) {
   page.addColumn("extent.size", sizes);
 }
 
-static json::Object describeBinding(const Binding &binding, StringRef role) {
+static Json describeBinding(const Binding &binding, StringRef role) {
   constexpr llvm::StringLiteral kOrders[] = {"row-major", "left", "weight"};
   const Layout &layout = binding.layout;
-  json::Array shard;
+  Json::array_t shard;
   for (const Partition &dim : layout.dims)
     shard.push_back(*llvm::max_element(dim.extents));
-  return json::Object{{"name", toJsonText(binding.name)},
-                      {"role", role},
-                      {"type", stringifyScalarType(binding.deviceType)},
-                      {"shape", json::Array(layout.getShape())},
-                      {"grid", json::Array(layout.getGrid())},
-                      {"shard", std::move(shard)},
-                      {"order", kOrders[static_cast<int>(layout.order.kind)]},
-                      {"transposed", layout.order.transposed},
-                      {"replicas", layout.replicas.size()},
-                      {"spread", layout.spread},
-                      {"members", binding.members}};
+  return {{"name", binding.name},
+          {"role", role},
+          {"type", stringifyScalarType(binding.deviceType)},
+          {"shape", layout.getShape()},
+          {"grid", layout.getGrid()},
+          {"shard", std::move(shard)},
+          {"order", kOrders[static_cast<int>(layout.order.kind)]},
+          {"transposed", layout.order.transposed},
+          {"replicas", layout.replicas.size()},
+          {"spread", layout.spread},
+          {"members", binding.members}};
 }
 
 static void addBindings(Page &page, const Package &package) {
-  json::Array bindings;
+  Json::array_t bindings;
   for (auto [list, role] : {std::pair(&package.inputs, "input"),
                             std::pair(&package.weights, "parameter"),
                             std::pair(&package.state, "state"),

@@ -2,15 +2,14 @@
 
 #include "Summary.h"
 
-#include "CriticalPath.h"
+#include "tile/Support/Json.h"
 
-#include "tile/Support/Page/Page.h"
+#include "CriticalPath.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace tile;
 using namespace tile::profile;
-namespace json = llvm::json;
 
 constexpr size_t kMostChangesPrinted = 5;
 
@@ -81,19 +80,12 @@ void Summary::printChanges(const Summary &baseline,
   }
 }
 
-json::Object Summary::toJson() const {
-  auto listTotals = [](const Totals &totals) {
-    json::Array list;
-    for (const auto &[name, total] : totals)
-      list.push_back(json::Array{toJsonText(name), total});
-    return list;
+Json Summary::toJson() const {
+  auto list = [](const Totals &totals) {
+    return Json::array_t(totals.begin(), totals.end());
   };
-  json::Array factList;
-  for (const auto &[name, value] : facts)
-    factList.push_back(json::Array{toJsonText(name), toJsonText(value)});
-  return json::Object{
-      {"title", toJsonText(title)}, {"facts", std::move(factList)},
-      {"cycles", cycles},           {"tiles", numTiles},
-      {"kinds", listTotals(kinds)}, {"operations", listTotals(operations)},
-      {"work", listTotals(work)}};
+  return {{"title", title},       {"facts", facts},
+          {"cycles", cycles},     {"tiles", numTiles},
+          {"kinds", list(kinds)}, {"operations", list(operations)},
+          {"work", list(work)}};
 }

@@ -5,6 +5,8 @@
 
 #include "Samples.h"
 
+#include "tile/Support/JsonFwd.h"
+
 #include <map>
 
 namespace tile::profile {
@@ -21,7 +23,7 @@ struct Summary {
 
   /// Prints the call's cycles, and the largest changes, against `baseline`.
   void printChanges(const Summary &baseline, llvm::raw_ostream &os) const;
-  llvm::json::Object toJson() const;
+  Json toJson() const;
 
   std::string title;
   Facts facts;

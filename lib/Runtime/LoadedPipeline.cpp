@@ -6,13 +6,13 @@
 
 #include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace tile;
-namespace json = llvm::json;
 
 llvm::Error LoadedPipeline::blame(size_t card, llvm::Error error) const {
   return wirings.empty()
@@ -132,23 +132,21 @@ std::vector<std::string> LoadedPipeline::getWarnings() const {
   return warnings;
 }
 
-json::Object LoadedPipeline::toJson(const Report &total) const {
+Json LoadedPipeline::toJson(const Report &total) const {
   if (wirings.empty())
     return cards.front()->toJson(total);
-  json::Object all = total.toJson();
-  json::Array parts, warnings;
+  Json all = total.toJson();
+  Json::array_t parts;
   int64_t saturated = 0;
   for (const CardCall &call : lastCalls) {
-    json::Object part = cards[*call.card]->toJson(call.report);
+    Json part = cards[*call.card]->toJson(call.report);
     part["card"] = *call.card;
-    saturated += *part.getInteger("host_saturated_values");
+    saturated += part["host_saturated_values"].get<int64_t>();
     parts.push_back(std::move(part));
   }
-  for (const std::string &text : getWarnings())
-    warnings.push_back(json::isUTF8(text) ? text : json::fixUTF8(text));
   all["cards"] = std::move(parts);
   all["host_saturated_values"] = saturated;
-  all["warnings"] = std::move(warnings);
+  all["warnings"] = getWarnings();
   if (!entries.empty())
     all["entry"] = entries[entry].name;
   return all;

@@ -8,6 +8,7 @@
 #include "tile/HostData/TensorOps.h"
 #include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
+#include "tile/Support/Json.h"
 
 using namespace tile;
 
@@ -244,16 +245,12 @@ LoadedProgram::getWarnings(const Report &report) const {
   return warnings;
 }
 
-llvm::json::Object LoadedProgram::toJson(const Report &report) const {
-  llvm::json::Object json = report.toJson();
+Json LoadedProgram::toJson(const Report &report) const {
+  Json json = report.toJson();
   if (!package.entries.empty())
-    json["entry"] = llvm::json::fixUTF8(package.entries[entry].name);
+    json["entry"] = package.entries[entry].name;
   json["host_saturated_values"] = countSaturated();
-  llvm::json::Array warnings;
-  for (const std::string &text : getWarnings(report))
-    warnings.push_back(llvm::json::isUTF8(text) ? text
-                                                : llvm::json::fixUTF8(text));
-  json["warnings"] = std::move(warnings);
+  json["warnings"] = getWarnings(report);
   return json;
 }
 

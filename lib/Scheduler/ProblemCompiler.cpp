@@ -7,10 +7,9 @@
 #include "Search.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Json.h"
 #include "tile/Support/Parallel.h"
 #include "tile/Target/Machine/ExchangeJson.h"
-
-#include "llvm/Support/JSON.h"
 
 using namespace tile;
 using namespace tile::scheduler;
@@ -72,32 +71,31 @@ static llvm::Error checkRoomForRows(const ExchangePhase &phase,
   return llvm::Error::success();
 }
 
-static llvm::json::Value describe(const ExchangePhase &phase,
-                                  const ScheduledPhase &scheduled) {
+static Json describe(const ExchangePhase &phase,
+                     const ScheduledPhase &scheduled) {
   const PhaseReport &report = scheduled.report;
   const Schedule &schedule = scheduled.schedule;
-  return llvm::json::Object{
-      {"name", phase.name},
-      {"horizon", report.horizon},
-      {"last_tile", report.lastTile},
-      {"lower_bound", report.lowerBound.cycles},
-      {"bound_tile", report.lowerBound.tile},
-      {"bound_resource", getName(report.lowerBound.resource)},
-      {"row_bytes", report.maxRowBytes},
-      {"patched_words", report.maxPatchedWords},
-      {"transfers", phase.transfers.size()},
-      {"messages", schedule.messages.size()},
-      {"paired_messages",
-       llvm::count_if(schedule.messages,
-                      std::mem_fn(&ScheduledMessage::paired))},
-      {"base_writes", schedule.baseWrites.size()}};
+  return {{"name", phase.name},
+          {"horizon", report.horizon},
+          {"last_tile", report.lastTile},
+          {"lower_bound", report.lowerBound.cycles},
+          {"bound_tile", report.lowerBound.tile},
+          {"bound_resource", getName(report.lowerBound.resource)},
+          {"row_bytes", report.maxRowBytes},
+          {"patched_words", report.maxPatchedWords},
+          {"transfers", phase.transfers.size()},
+          {"messages", schedule.messages.size()},
+          {"paired_messages",
+           llvm::count_if(schedule.messages,
+                          std::mem_fn(&ScheduledMessage::paired))},
+          {"base_writes", schedule.baseWrites.size()}};
 }
 
 namespace {
 
 struct CompiledPhase {
   PhaseRows rows;
-  llvm::json::Value report = nullptr;
+  Json report;
 };
 
 } // namespace
@@ -168,7 +166,7 @@ llvm::Error tile::compileProblem(llvm::MemoryBufferRef problemFile,
   });
 
   std::vector<PhaseRows> rows;
-  llvm::json::Array reports;
+  Json::array_t reports;
   for (auto [index, result] : llvm::enumerate(compiled)) {
     if (!failures[index].empty())
       return makeError("{0}: {1}: {2}", problemPath,
@@ -177,8 +175,7 @@ llvm::Error tile::compileProblem(llvm::MemoryBufferRef problemFile,
     reports.push_back(std::move(result.report));
   }
 
-  llvm::json::Value report = llvm::json::Object{{"version", kReportVersion},
-                                                {"phases", std::move(reports)}};
+  Json report = {{"version", kReportVersion}, {"phases", std::move(reports)}};
   if (!options.reportPath.empty())
     if (llvm::Error error = writeJsonFile(options.reportPath, report))
       return error;

@@ -3,57 +3,53 @@
 #include "tile/Simulator/Report.h"
 
 #include "tile/Simulator/HostTime.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace tile;
-namespace json = llvm::json;
 
 constexpr int kReportVersion = 1;
-
-static std::string toText(const std::string &name) {
-  return json::isUTF8(name) ? name : json::fixUTF8(name);
-}
 
 static double estimateSeconds(const Report &report) {
   return estimateCallSeconds(report.cycles + report.hostCycles,
                              report.hostSteps, report.hostBytes);
 }
 
-json::Object Report::toJson() const {
-  json::Array phaseList, kernelList;
+Json Report::toJson() const {
+  Json::array_t phaseList, kernelList;
   for (const PhaseCycles &phase : phases)
-    phaseList.push_back(json::Object{{"name", toText(phase.name)},
-                                     {"horizon", phase.horizon},
-                                     {"executions", phase.executions},
-                                     {"busiest", phase.busiest},
-                                     {"work_before", phase.workBefore}});
+    phaseList.push_back({{"name", phase.name},
+                         {"horizon", phase.horizon},
+                         {"executions", phase.executions},
+                         {"busiest", phase.busiest},
+                         {"work_before", phase.workBefore}});
   for (const KernelCycles &kernel : kernels)
-    kernelList.push_back(json::Object{{"name", toText(kernel.name)},
-                                      {"calls", kernel.calls},
-                                      {"longest", kernel.longest},
-                                      {"cycles", kernel.cycles}});
-  return json::Object{{"version", kReportVersion},
-                      {"cycles", cycles},
-                      {"exchange_cycles", exchangeCycles},
-                      {"phase_overhead_cycles", phaseOverheadCycles},
-                      {"supervisor_cycles", supervisorCycles},
-                      {"patch_cycles", patchCycles},
-                      {"unmeasured_cycles", unmeasuredCycles},
-                      {"host_steps", hostSteps},
-                      {"host_bytes", hostBytes},
-                      {"host_cycles", hostCycles},
-                      {"estimated_call_seconds", estimateSeconds(*this)},
-                      {"phases", std::move(phaseList)},
-                      {"kernels", std::move(kernelList)},
-                      {"memory_bytes", memoryBytes},
-                      {"code_bytes", codeBytes},
-                      {"exchange_bytes", exchangeBytes},
-                      {"parameter_bytes", parameterBytes},
-                      {"repeat_patch_words", repeatPatchWords},
-                      {"row_sharing_patch_words", rowSharingPatchWords},
-                      {"one_time_patch_words", oneTimePatchWords},
-                      {"saturated_values", saturatedValues}};
+    kernelList.push_back({{"name", kernel.name},
+                          {"calls", kernel.calls},
+                          {"longest", kernel.longest},
+                          {"cycles", kernel.cycles}});
+  return {{"version", kReportVersion},
+          {"cycles", cycles},
+          {"exchange_cycles", exchangeCycles},
+          {"phase_overhead_cycles", phaseOverheadCycles},
+          {"supervisor_cycles", supervisorCycles},
+          {"patch_cycles", patchCycles},
+          {"unmeasured_cycles", unmeasuredCycles},
+          {"host_steps", hostSteps},
+          {"host_bytes", hostBytes},
+          {"host_cycles", hostCycles},
+          {"estimated_call_seconds", estimateSeconds(*this)},
+          {"phases", std::move(phaseList)},
+          {"kernels", std::move(kernelList)},
+          {"memory_bytes", memoryBytes},
+          {"code_bytes", codeBytes},
+          {"exchange_bytes", exchangeBytes},
+          {"parameter_bytes", parameterBytes},
+          {"repeat_patch_words", repeatPatchWords},
+          {"row_sharing_patch_words", rowSharingPatchWords},
+          {"one_time_patch_words", oneTimePatchWords},
+          {"saturated_values", saturatedValues}};
 }
 
 void Report::printSummary(llvm::raw_ostream &os) const {

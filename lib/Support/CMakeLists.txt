@@ -7,6 +7,7 @@ add_tile_library(TileSupport
   Failures.cpp
   File.cpp
   Gzip.cpp
+  Json.cpp
   LiteralCode.cpp
   MappedMemory.cpp
   Npy.cpp
@@ -15,7 +16,11 @@ add_tile_library(TileSupport
   Parallel.cpp
   Progress.cpp
   UnfinishedFile.cpp
+  Utf8.cpp
   ZipWriter.cpp
+
+  LINK
+  nlohmann_json::nlohmann_json
 
   LINK_PRIVATE
   PkgConfig::Isal

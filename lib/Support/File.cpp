@@ -8,7 +8,6 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
@@ -226,12 +225,5 @@ llvm::Error tile::writeFile(StringRef path,
   return tryWriteFile(path, [&](llvm::raw_ostream &stream) {
     write(stream);
     return llvm::Error::success();
-  });
-}
-
-llvm::Error tile::writeJsonFile(StringRef path,
-                                const llvm::json::Value &value) {
-  return writeFile(path, [&](llvm::raw_ostream &stream) {
-    stream << llvm::formatv("{0:2}\n", value);
   });
 }

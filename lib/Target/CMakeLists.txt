@@ -32,7 +32,4 @@ add_tile_library(TileTarget
   LINK
   TileISA
   TileSupport
-
-  LINK_PRIVATE
-  nlohmann_json::nlohmann_json
 )

@@ -80,6 +80,7 @@ add_tile_library(TileUniverse MLIR
   Run/Config.cpp
   Run/Options.cpp
   Run/Run.cpp
+  Run/RunRequest.cpp
   Run/Simulation.cpp
   Run/StartingState.cpp
   Verify/Comparison.cpp

@@ -17,7 +17,6 @@
 using namespace tile;
 using namespace tile::viewer;
 using universe::ArrayReader;
-namespace json = llvm::json;
 
 constexpr llvm::StringLiteral kCatalogueFile = "view/catalogue.npz";
 /// The catalogue of a run with more identities has no positions.
@@ -59,7 +58,7 @@ public:
 
 private:
   llvm::Error readCut(const CutEntry &entry);
-  json::Array readTier(ArrayReader &arrays, int tier);
+  Json::array_t readTier(ArrayReader &arrays, int tier);
   /// The row of an identity, or -1.
   int32_t findRow(int32_t identity) const;
   bool isSampled(int32_t identity, int tier) const;
@@ -76,7 +75,7 @@ private:
   /// By tier, then by cut.
   std::array<std::vector<std::vector<Defect>>, kNumTiers> defects;
   /// By cut and tier, each class or charge with the number of its defects.
-  json::Array counts;
+  Json::array_t counts;
 };
 
 } // namespace
@@ -106,7 +105,7 @@ bool DefectSelection::isSampled(int32_t identity, int tier) const {
   return std::ldexp(hash >> 32, -32) < shares[tier];
 }
 
-json::Array DefectSelection::readTier(ArrayReader &arrays, int tier) {
+Json::array_t DefectSelection::readTier(ArrayReader &arrays, int tier) {
   std::vector<Defect> &kept = defects[tier].emplace_back();
   if (subject.manifest.identities == 0 ||
       (tier > 0 && !subject.manifest.tracksInternal))
@@ -131,15 +130,12 @@ json::Array DefectSelection::readTier(ArrayReader &arrays, int tier) {
       arrays.fail(prefix + "_id", llvm::formatv("{0} is not in {1}", listed[i],
                                                 kCatalogueFile));
   }
-  json::Array pairs;
-  for (auto [kind, defects] : byKind)
-    pairs.push_back(json::Array{kind, defects});
-  return pairs;
+  return Json::array_t(byKind.begin(), byKind.end());
 }
 
 llvm::Error DefectSelection::readCut(const CutEntry &entry) {
   ArrayReader arrays = subject.directory.readArrays(entry.file);
-  json::Array byTier;
+  Json::array_t byTier;
   for (int tier = 0; tier < kNumTiers; ++tier)
     byTier.push_back(readTier(arrays, tier));
   counts.push_back(std::move(byTier));
@@ -252,7 +248,7 @@ void DefectSelection::addCatalogue(Page &page, const llvm::BitVector &rows) {
 
 llvm::Error DefectSelection::addTo(Page &page) {
   llvm::BitVector rows = findRows();
-  page.addFact("defectShares", json::Array(shares));
+  page.addFact("defectShares", shares);
   page.addFact("defectCounts", std::move(counts));
   addCuts(page, rows);
   bool placed =

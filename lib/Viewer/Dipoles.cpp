@@ -14,7 +14,6 @@
 using namespace tile;
 using namespace tile::universe;
 using namespace tile::viewer;
-namespace json = llvm::json;
 
 /// A page holds currents and angles as whole numbers of this unit.
 constexpr double unit = 1e-6;
@@ -38,20 +37,13 @@ struct Row {
   int64_t level = 0, rings = 0;
 };
 
-bool fromJSON(const json::Value &value, Row &row, json::Path path) {
-  json::ObjectMapper fields(value, path);
-  if (!fields || !fields.map("name", row.name) ||
-      !fields.map("level", row.level))
-    return false;
-  const json::Array *rings = value.getAsObject()->getArray("rings");
-  if (!rings || !llvm::all_of(*rings, [](const json::Value &ring) {
-        return ring.getAsObject();
-      })) {
-    path.field("rings").report("expected an array of objects");
-    return false;
-  }
-  row.rings = std::ssize(*rings);
-  return true;
+void from_json(const Json &json, Row &row) {
+  getRequired(json, "name").get_to(row.name);
+  getRequired(json, "level").get_to(row.level);
+  const Json &rings = getRequired(json, "rings");
+  if (!llvm::all_of(getList(rings), std::mem_fn(&Json::is_object)))
+    rejectJson(rings, "a list of objects");
+  row.rings = std::ssize(rings);
 }
 
 /// Flattens the sphere about the middle of a string, which then runs from left
@@ -194,12 +186,8 @@ private:
 
 } // namespace
 
-static llvm::Expected<std::vector<Row>> parseRows(const json::Value &table) {
-  std::vector<Row> rows;
-  json::Path::Root root("$");
-  json::ObjectMapper fields(table, root);
-  if (!fields || !fields.map("rows", rows))
-    return root.getError();
+static llvm::Expected<std::vector<Row>> parseRows(const Json &table) {
+  auto rows = getRequired(table, "rows").get<std::vector<Row>>();
   if (rows.empty() || std::ssize(rows) > dipoles::kMaxRuns)
     return makeError("a matrix has 1 to {0} rows", dipoles::kMaxRuns);
   int64_t level = rows.front().level;
@@ -212,10 +200,10 @@ static llvm::Expected<std::vector<Row>> parseRows(const json::Value &table) {
 
 llvm::Error viewer::addDipoles(Page &page, const RunDirectory &directory,
                                const Limits &limits) {
-  llvm::Expected<json::Value> table = directory.readJson(dipoles::kSummaryFile);
+  llvm::Expected<Json> table = directory.readJson(dipoles::kSummaryFile);
   if (!table)
     return table.takeError();
-  llvm::Expected<std::vector<Row>> rows = parseRows(*table);
+  llvm::Expected<std::vector<Row>> rows = decodeJson(*table, parseRows);
   if (!rows)
     return addContext(rows.takeError(),
                       directory.getPath(dipoles::kSummaryFile));
@@ -236,7 +224,7 @@ llvm::Error viewer::addDipoles(Page &page, const RunDirectory &directory,
   }
   page.addFact("level", geometry.sizes.level);
   page.addFact("unit", unit);
-  page.addFact("mapSeams", areMapsWhole ? json::Value(nullptr) : most);
-  page.addFact("rows", std::move(*table->getAsObject()->get("rows")));
+  page.addFact("mapSeams", areMapsWhole ? Json() : Json(most));
+  page.addFact("rows", std::move(table->at("rows")));
   return llvm::Error::success();
 }

@@ -10,7 +10,6 @@
 using namespace tile;
 using namespace tile::viewer;
 using universe::ArrayReader;
-namespace json = llvm::json;
 
 constexpr int64_t kPorts = oph::kPortsPerCarrier;
 constexpr int64_t kClasses = oph::kNumClasses;
@@ -121,7 +120,7 @@ int64_t ObserverCopier::copyPatch() {
 }
 
 llvm::Error viewer::addObservers(Page &page, const Subject &subject) {
-  json::Array observers;
+  Json::array_t observers;
   for (auto [index, entry] : llvm::enumerate(subject.manifest.observers)) {
     if (entry.carrier < 0 ||
         entry.carrier >= countCells(subject.manifest.level))
@@ -129,10 +128,10 @@ llvm::Error viewer::addObservers(Page &page, const Subject &subject) {
                        subject.directory.getPath(universe::kRunFile),
                        entry.carrier);
     ObserverCopier copier(page, subject, index);
-    observers.push_back(json::Object{{"carrier", entry.carrier},
-                                     {"role", toJsonText(entry.role)},
-                                     {"ticks", copier.copyTape()},
-                                     {"patchCells", copier.copyPatch()}});
+    observers.push_back({{"carrier", entry.carrier},
+                         {"role", entry.role},
+                         {"ticks", copier.copyTape()},
+                         {"patchCells", copier.copyPatch()}});
     if (llvm::Error error = copier.getError())
       return error;
   }

@@ -11,7 +11,6 @@
 
 using namespace tile;
 using namespace tile::viewer;
-namespace json = llvm::json;
 
 constexpr int64_t kMostDetail = 1000;
 /// One on each face and at each vertex of the icosahedron.
@@ -32,59 +31,40 @@ Column viewer::spreadOver(int64_t count, int64_t most) {
 
 namespace tile::viewer {
 
-static bool fromJSON(const json::Value &value, CutEntry &cut, json::Path path) {
-  json::ObjectMapper fields(value, path);
-  return fields && fields.map("file", cut.file) &&
-         fields.map("depth", cut.depth) && fields.map("V", cut.potential) &&
-         fields.map("screen", cut.defects[0]) &&
-         fields.map("intra", cut.defects[1]);
+static void from_json(const Json &json, CutEntry &cut) {
+  getRequired(json, "file").get_to(cut.file);
+  getOptional(json, "depth").get_to(cut.depth);
+  getRequired(json, "V").get_to(cut.potential);
+  getRequired(json, "screen").get_to(cut.defects[0]);
+  getRequired(json, "intra").get_to(cut.defects[1]);
 }
 
-static bool fromJSON(const json::Value &value, ObserverEntry &observer,
-                     json::Path path) {
-  json::ObjectMapper fields(value, path);
-  return fields && fields.map("file", observer.file) &&
-         fields.map("role", observer.role) &&
-         fields.map("carrier", observer.carrier);
+static void from_json(const Json &json, ObserverEntry &observer) {
+  getRequired(json, "file").get_to(observer.file);
+  getRequired(json, "role").get_to(observer.role);
+  getRequired(json, "carrier").get_to(observer.carrier);
+}
+
+static void from_json(const Json &json, Manifest &manifest) {
+  getRequired(json, "cuts").get_to(manifest.cuts);
+  getRequired(json, "end").get_to(manifest.cuts.emplace_back());
+  getRequired(json, "observers").get_to(manifest.observers);
+  getRequired(json, "identities").get_to(manifest.identities);
+  const Json &config = getRequired(json, "config");
+  getRequired(config, "track_intra").get_to(manifest.tracksInternal);
+  manifest.hasCharges = config.value("twists", false);
+  const Json &geometry = getRequired(json, "geometry");
+  getRequired(geometry, "level").get_to(manifest.level);
+  getRequired(geometry, "display_level").get_to(manifest.displayLevel);
 }
 
 } // namespace tile::viewer
 
-static bool mapManifest(const json::Value &value, Manifest &manifest,
-                        json::Path path) {
-  json::ObjectMapper fields(value, path);
-  CutEntry end;
-  const json::Object *object = value.getAsObject();
-  if (!fields.map("cuts", manifest.cuts) || !fields.map("end", end) ||
-      !fields.map("observers", manifest.observers) ||
-      !fields.map("identities", manifest.identities))
-    return false;
-  manifest.cuts.push_back(end);
-
-  auto getSection = [&](StringRef key) {
-    const json::Value *section = object->get(key);
-    return section ? *section : json::Value(nullptr);
-  };
-  json::Value config = getSection("config"), geometry = getSection("geometry");
-  json::Path configPath = path.field("config"),
-             geometryPath = path.field("geometry");
-  json::ObjectMapper options(config, configPath), sizes(geometry, geometryPath);
-  return options && sizes &&
-         options.map("track_intra", manifest.tracksInternal) &&
-         options.mapOptional("twists", manifest.hasCharges) &&
-         sizes.map("level", manifest.level) &&
-         sizes.map("display_level", manifest.displayLevel);
-}
-
-static llvm::Expected<Manifest> parseManifest(const json::Value &value,
+static llvm::Expected<Manifest> parseManifest(const Json &value,
                                               const Limits &limits) {
-  const json::Object *object = value.getAsObject();
-  if (!object || object->getString("schema") != universe::kSchema)
+  if (getText(getOptional(value, "schema")) != universe::kSchema)
     return makeError("schema is not {0}", universe::kSchema);
-  Manifest manifest;
-  json::Path::Root root("$");
-  if (!mapManifest(value, manifest, root))
-    return root.getError();
+  auto manifest = value.get<Manifest>();
   if (manifest.displayLevel < 0 || manifest.displayLevel > manifest.level ||
       manifest.level > oph::kMaxLevel)
     return makeError("geometry.level or display_level is out of range");
@@ -102,16 +82,16 @@ static llvm::Expected<Manifest> parseManifest(const json::Value &value,
 }
 
 static void addDescription(Page &page, const Subject &subject,
-                           const json::Object &run) {
-  json::Object shown;
+                           const Json &run) {
+  Json shown = Json::object();
   for (StringRef key : {"config", "law", "regime", "sweeps", "totals"})
-    if (const json::Value *value = run.get(key))
-      shown[key] = *value;
-  json::Array cuts;
+    if (run.contains(key))
+      shown[key] = run.at(key);
+  Json::array_t cuts;
   for (const CutEntry &cut : subject.manifest.cuts)
-    cuts.push_back(json::Object{{"number", cut.number},
-                                {"depth", cut.depth},
-                                {"potential", cut.potential}});
+    cuts.push_back({{"number", cut.number},
+                    {"depth", cut.depth},
+                    {"potential", cut.potential}});
   page.addFact("run", std::move(shown));
   page.addFact("level", subject.manifest.level);
   page.addFact("identities", subject.manifest.identities);
@@ -121,15 +101,17 @@ static void addDescription(Page &page, const Subject &subject,
 
 static llvm::Error addUniverse(Page &page, const universe::RunDirectory &run,
                                const Limits &limits) {
-  llvm::Expected<json::Value> description = run.readJson(universe::kRunFile);
+  llvm::Expected<Json> description = run.readJson(universe::kRunFile);
   if (!description)
     return description.takeError();
-  llvm::Expected<Manifest> manifest = parseManifest(*description, limits);
+  llvm::Expected<Manifest> manifest =
+      decodeJson(*description,
+                 [&](const Json &root) { return parseManifest(root, limits); });
   if (!manifest)
     return addContext(manifest.takeError(), run.getPath(universe::kRunFile));
 
   Subject subject{run, std::move(*manifest), limits};
-  addDescription(page, subject, *description->getAsObject());
+  addDescription(page, subject, *description);
   for (auto add : {addLoads, addDefects, addObservers, addSweeps})
     if (llvm::Error error = add(page, subject))
       return error;
@@ -154,7 +136,7 @@ llvm::Error universe::view(StringRef directory, StringRef output,
   bool isMatrix =
       !run->contains(kRunFile) && run->contains(dipoles::kSummaryFile);
   Page page(isMatrix ? "dipoles" : "viewer");
-  page.addFact("title", toJsonText(llvm::sys::path::filename(run->getPath())));
+  page.addFact("title", llvm::sys::path::filename(run->getPath()));
   if (llvm::Error error =
           (isMatrix ? addDipoles : addUniverse)(page, *run, Limits(detail)))
     return error;

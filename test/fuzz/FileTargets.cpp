@@ -262,9 +262,9 @@ Error fuzz::fuzzCheckpoint(StringRef input) {
   Expected<std::string> run = makeRun(input);
   if (!run)
     return run.takeError();
-  return universe::run(
-             {.options = llvm::json::Object{{"sweeps", 2}}, .resume = *run})
-      .takeError();
+  universe::RunRequest request{.resume = *run};
+  request.options["sweeps"] = 2;
+  return universe::run(request).takeError();
 }
 
 Error fuzz::fuzzRunDirectory(StringRef input) {

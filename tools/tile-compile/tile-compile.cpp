@@ -13,6 +13,7 @@
 #include "tile/Support/File.h"
 #include "tile/Support/Gzip.h"
 #include "tile/Support/IR/Parser.h"
+#include "tile/Support/Json.h"
 #include "tile/Target/ISA/AmpFlagsJson.h"
 #include "tile/Target/Machine/ExchangeJson.h"
 #include "tile/Target/Machine/Machine.h"

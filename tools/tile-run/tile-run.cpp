@@ -14,6 +14,7 @@
 #include "tile/Support/CommandLine.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Json.h"
 #include "tile/Target/ISA/AmpFlagsJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
@@ -216,15 +217,15 @@ static llvm::Error checkOptions() {
   return getProfileRequest().verify();
 }
 
-static llvm::Error writeReport(llvm::json::Object report) {
+static llvm::Error writeReport(const Json &report) {
   if (reportPath.empty())
     return llvm::Error::success();
-  return writeJsonFile(reportPath, std::move(report));
+  return writeJsonFile(reportPath, report);
 }
 
-static llvm::Expected<llvm::json::Array>
-checkWithModel(const LoadedPipeline &program, const ReferenceInputs &given,
-               ArrayRef<HostTensor> results) {
+static llvm::Expected<Json> checkWithModel(const LoadedPipeline &program,
+                                           const ReferenceInputs &given,
+                                           ArrayRef<HostTensor> results) {
   auto expected = evaluateReferenceFile(check, given);
   if (!expected)
     return addContext(expected.takeError(), "--check");
@@ -328,7 +329,7 @@ static llvm::Error runProgram(LoadedPipeline &program) {
   program.printSummary(report, getLog());
   printWarnings(program.getWarnings());
 
-  llvm::json::Object json = program.toJson(report);
+  Json json = program.toJson(report);
   if (!check.empty())
     if (auto error =
             checkWithModel(program, given, results).moveInto(json["check"]))
@@ -342,7 +343,7 @@ static llvm::Error runProgram(LoadedPipeline &program) {
   if (!dumpCalls.empty())
     if (llvm::Error error = writeCallFiles(dumpCalls, longestCalls))
       return error;
-  return writeReport(std::move(json));
+  return writeReport(json);
 }
 
 static llvm::Error runCode() {

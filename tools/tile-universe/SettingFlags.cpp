@@ -3,12 +3,12 @@
 #include "SettingFlags.h"
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Utf8.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace tile;
 namespace cl = llvm::cl;
-namespace json = llvm::json;
 
 constexpr Setting runSettings[] = {
     {"level", "L", Setting::Number, "0 to 10: there are 20 * 4^L carriers"},
@@ -113,7 +113,7 @@ static std::string getKey(StringRef flag) {
 }
 
 /// What is no number stays text, for the library's message.
-static json::Value parseNumber(StringRef text) {
+static Json parseNumber(StringRef text) {
   int64_t whole = 0;
   double real = 0;
   if (llvm::to_integer(text, whole, 10))
@@ -126,25 +126,24 @@ static json::Value parseNumber(StringRef text) {
 void SettingFlags::addAxis(StringRef text) {
   auto [name, list] = text.split('=');
   std::string key = getKey(name.trim().ltrim('-'));
-  json::Array parsed;
+  Json::array_t parsed;
   for (StringRef part : llvm::split(list, ',')) {
     part = part.trim();
     if (part.equals_insensitive("true") || part.equals_insensitive("false"))
       parsed.push_back(part.equals_insensitive("true"));
     else
-      parsed.push_back(key == "law" ? part.str() : parseNumber(part));
+      parsed.push_back(key == "law" ? Json(part) : parseNumber(part));
   }
-  json::Value &axes = options.try_emplace("vary", json::Object()).first->second;
   if (list.empty())
     failure = "--vary must be FLAG=A,B,..., not '" + text.str() + "'";
-  else if (!axes.getAsObject()->try_emplace(key, std::move(parsed)).second)
+  else if (!options["vary"].emplace(key, std::move(parsed)).second)
     failure = "--vary names " + key + " twice";
 }
 
 void SettingFlags::set(const Setting &setting, StringRef text) {
   StringRef flag = setting.flag;
   bool isOff = flag.consume_front("no-");
-  if (!json::isUTF8(text))
+  if (!isUtf8(text))
     failure = "--" + flag.str() + " must be text in UTF-8";
   else if (setting.kind == Setting::Axis)
     addAxis(text);
@@ -156,7 +155,7 @@ void SettingFlags::set(const Setting &setting, StringRef text) {
     options[getKey(flag)] = text.str();
 }
 
-llvm::Expected<json::Object> SettingFlags::takeOptions() {
+llvm::Expected<Json> SettingFlags::takeOptions() {
   if (!failure.empty())
     return makeError("{0}", failure);
   return std::move(options);

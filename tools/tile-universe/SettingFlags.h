@@ -3,10 +3,10 @@
 #ifndef TILE_TOOLS_TILE_UNIVERSE_SETTINGFLAGS_H
 #define TILE_TOOLS_TILE_UNIVERSE_SETTINGFLAGS_H
 
+#include "tile/Support/Json.h"
 #include "tile/Support/LLVM.h"
 
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/JSON.h"
 
 #include <deque>
 
@@ -31,7 +31,7 @@ public:
                llvm::cl::OptionCategory &category);
 
   /// Returns the options that the given flags have set.
-  llvm::Expected<llvm::json::Object> takeOptions();
+  llvm::Expected<Json> takeOptions();
 
 private:
   void add(const Setting &setting, llvm::cl::SubCommand &command);
@@ -41,7 +41,7 @@ private:
   llvm::cl::OptionCategory &category;
   std::deque<llvm::cl::opt<std::string>> values;
   std::deque<llvm::cl::opt<bool>> switches;
-  llvm::json::Object options;
+  Json options = Json::object();
   std::string failure;
 };
 

@@ -18,7 +18,6 @@
 
 using namespace tile;
 namespace cl = llvm::cl;
-namespace json = llvm::json;
 
 constexpr const char *generalOverview =
     R"(Runs OPH universes and writes their datasets.
@@ -146,18 +145,19 @@ static cl::opt<bool> dipoleLaw("dipoles",
 static std::atomic<bool> isInterrupted;
 
 /// From now on, a signal stops the work at a point from which it can resume.
-static universe::RunRequest makeRequest(json::Object options) {
+static universe::RunRequest makeRequest(const Json &options) {
   for (int number : {SIGINT, SIGTERM})
     std::signal(number, [](int) { isInterrupted = true; });
-  return {std::move(options),
-          out,
-          runCommand ? resume : resumeBatch,
-          lawFile,
-          &isInterrupted,
-          &llvm::errs()};
+  universe::RunRequest request{.out = out,
+                               .resume = runCommand ? resume : resumeBatch,
+                               .lawFile = lawFile,
+                               .stop = &isInterrupted,
+                               .progress = &llvm::errs()};
+  request.setOptions(options);
+  return request;
 }
 
-static llvm::Error runUniverse(json::Object options) {
+static llvm::Error runUniverse(const Json &options) {
   if (!llvm::is_contained<StringRef>({"", "sequential", "layers"}, backend) &&
       universe::isRoot())
     llvm::WithColor::warning(llvm::errs(), "tile-universe")
@@ -165,7 +165,7 @@ static llvm::Error runUniverse(json::Object options) {
         << "'; this runs on the CPU, and the data is the same\n";
   auto start = std::chrono::steady_clock::now();
   llvm::Expected<universe::RunResult> result =
-      universe::run(makeRequest(std::move(options)));
+      universe::run(makeRequest(options));
   if (!result)
     return result.takeError();
   if (!universe::isRoot())
@@ -186,12 +186,12 @@ static llvm::Error runUniverse(json::Object options) {
   return llvm::Error::success();
 }
 
-static llvm::Error runBatch(json::Object options) {
+static llvm::Error runBatch(const Json &options) {
   if (workers > 0 && workers < llvm::parallel::strategy.compute_thread_count())
     llvm::parallel::strategy = llvm::hardware_concurrency(workers);
   llvm::Expected<universe::BatchResult> result =
       (dipolesCommand ? universe::runDipoles
-                      : universe::runEnsemble)(makeRequest(std::move(options)));
+                      : universe::runEnsemble)(makeRequest(options));
   if (!result || !universe::isRoot())
     return result.takeError();
   if (!result->isFinished())
@@ -238,11 +238,11 @@ static llvm::Error printLaw() {
   return llvm::Error::success();
 }
 
-static llvm::Error dispatch(json::Object options) {
+static llvm::Error dispatch(const Json &options) {
   if (runCommand)
-    return runUniverse(std::move(options));
+    return runUniverse(options);
   if (ensembleCommand || dipolesCommand)
-    return runBatch(std::move(options));
+    return runBatch(options);
   if (verifyCommand)
     return verifyUniverse();
   if (viewCommand)
@@ -272,9 +272,8 @@ int main(int argc, char **argv) {
         llvm::join(SmallVector<StringRef>(argv + 1, argv + argc), " "));
   return runTool(argc, argv, tool, [&]() -> llvm::Error {
     universe::divideCores();
-    llvm::Expected<json::Object> options = flags.takeOptions();
-    llvm::Error error =
-        options ? dispatch(std::move(*options)) : options.takeError();
+    llvm::Expected<Json> options = flags.takeOptions();
+    llvm::Error error = options ? dispatch(*options) : options.takeError();
     // The root has the same error, and one message is enough.
     if (universe::isRoot())
       return error;

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "tile/Support/Json.h"
 #include "tile/Universe/Geometry.h"
 #include "tile/Universe/Random.h"
 
@@ -72,8 +73,7 @@ int main(int argc, char **argv) {
     llvm::errs() << "usage: plain-loop LEVEL SWEEPS\n";
     return 1;
   }
-  Config config =
-      llvm::ExitOnError()(Config::parse(llvm::json::Object{{"level", level}}));
+  Config config = llvm::ExitOnError()(Config::parse({{"level", level}}));
   PlainUniverse universe(config);
   Pcg64 generator = Pcg64::fromSeed(config.getSeed());
   std::vector<uint32_t> seams(universe.sizes.seams), coins(seams.size());

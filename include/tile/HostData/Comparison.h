@@ -4,8 +4,8 @@
 #define TILE_HOSTDATA_COMPARISON_H
 
 #include "tile/HostData/HostTensor.h"
-
-#include "llvm/Support/JSON.h"
+#include "tile/Support/JsonFwd.h"
+#include "tile/Support/LLVM.h"
 
 namespace tile {
 
@@ -31,10 +31,9 @@ Comparison compareTensors(const HostTensor &actual, const HostTensor &expected);
 
 /// Compares each result with the reference's, prints how far apart they are,
 /// and fails if any is wrong. Returns the figures, for a report.
-llvm::Expected<llvm::json::Array> checkResults(ArrayRef<HostTensor> results,
-                                               ArrayRef<HostTensor> expected,
-                                               double tolerance,
-                                               llvm::raw_ostream &log);
+llvm::Expected<Json> checkResults(ArrayRef<HostTensor> results,
+                                  ArrayRef<HostTensor> expected,
+                                  double tolerance, llvm::raw_ostream &log);
 
 } // namespace tile
 

@@ -5,9 +5,11 @@
 
 #include "tile/Dialect/Exchange/IR/FunctionProgram.h"
 #include "tile/Package/EntryPoint.h"
+#include "tile/Support/JsonFwd.h"
+#include "tile/Support/LLVM.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Support/JSON.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace tile {
 
@@ -59,7 +61,7 @@ struct CompileReport {
   static CompileReport join(std::vector<CompileReport> cards,
                             ArrayRef<EntryPoint> entryPoints);
 
-  llvm::json::Object toJson() const;
+  Json toJson() const;
   void printSummary(llvm::raw_ostream &os) const;
 };
 

@@ -47,7 +47,7 @@ public:
 
   /// These are of the last call, whose report `total` is.
   std::vector<std::string> getWarnings() const;
-  llvm::json::Object toJson(const Report &total) const;
+  Json toJson(const Report &total) const;
   void printSummary(const Report &total, llvm::raw_ostream &os) const;
   bool usesFp8() const;
   void describe(llvm::raw_ostream &os) const;

@@ -88,7 +88,7 @@ public:
   /// What narrowing has lost, on the host and in the call that `report` is of.
   std::vector<std::string> getWarnings(const Report &report) const;
   /// The report of a call, with the host's part and the warnings.
-  llvm::json::Object toJson(const Report &report) const;
+  Json toJson(const Report &report) const;
   /// Whether the model was compiled with any FP8.
   bool usesFp8() const;
   /// Prints the inputs, the results, the grids and the kernels.

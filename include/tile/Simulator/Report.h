@@ -4,8 +4,10 @@
 #define TILE_SIMULATOR_REPORT_H
 
 #include "tile/Simulator/Fabric/Activity.h"
+#include "tile/Support/JsonFwd.h"
+#include "tile/Support/LLVM.h"
 
-#include "llvm/Support/JSON.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <cstdint>
 #include <string>
@@ -83,7 +85,7 @@ struct Report {
   bool assumesTrips = false;
 
   /// The object that --report writes.
-  llvm::json::Object toJson() const;
+  Json toJson() const;
   /// Prints a short table that adds up to `cycles`.
   void printSummary(llvm::raw_ostream &os) const;
 };

@@ -12,10 +12,6 @@
 
 #include "llvm/Support/MemoryBuffer.h"
 
-namespace llvm::json {
-class Value;
-} // namespace llvm::json
-
 namespace tile {
 
 /// Maps a file, or reads a pipe to its end. The bytes are aligned to 16 and
@@ -44,9 +40,6 @@ llvm::Error tryWriteFile(StringRef path,
 /// The same, for a `write` that cannot fail.
 llvm::Error writeFile(StringRef path,
                       function_ref<void(llvm::raw_ostream &)> write);
-
-/// The same, for indented JSON.
-llvm::Error writeJsonFile(StringRef path, const llvm::json::Value &value);
 
 /// From now on, a signal that ends the process removes unfinished files. This
 /// installs signal handlers, so it is for tools and not for libraries.

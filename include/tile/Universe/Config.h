@@ -4,9 +4,9 @@
 #define TILE_UNIVERSE_CONFIG_H
 
 #include "tile/Dialect/OPH/IR/Federation.h"
+#include "tile/Support/Error.h"
+#include "tile/Support/JsonFwd.h"
 #include "tile/Support/LLVM.h"
-
-#include "llvm/Support/JSON.h"
 
 #include <memory>
 
@@ -49,16 +49,16 @@ llvm::Expected<int64_t> countOccupiedPorts(const Sizes &sizes,
 /// A checked set of options: the `config` of run.json.
 struct Config {
   /// Takes the options given and defaults for the rest. Errors name the flag.
-  static llvm::Expected<Config> parse(const llvm::json::Object &options);
+  static llvm::Expected<Config> parse(const Json &options);
 
   /// Takes the options of a stored `config`, and ignores its other keys.
-  static llvm::Expected<Config> parseStored(const llvm::json::Object &stored);
+  static llvm::Expected<Config> parseStored(const Json &stored);
 
   /// Returns this config with `changes`, unless they would change the history.
-  llvm::Expected<Config> resumeWith(const llvm::json::Object &changes) const;
+  llvm::Expected<Config> resumeWith(const Json &changes) const;
 
   /// Returns the `config` of run.json.
-  llvm::json::Object toJson(bool isLawEdited) const;
+  Json toJson(bool isLawEdited) const;
 
   Sizes getSizes() const { return Sizes(static_cast<int>(level)); }
   int getDisplayLevel() const { return std::min<int>(level, kDisplayLevel); }

@@ -1,29 +1,25 @@
-//===- Json.h - JSON with 128-bit integers ----------------------*- C++ -*-===//
-//
-// A run stores its generator's state as 128-bit JSON numbers, which llvm::json
-// would round to doubles. In memory they are objects that hold the digits.
-//
-//===----------------------------------------------------------------------===//
+//===- Json.h - The JSON in a run's files -----------------------*- C++ -*-===//
 
 #ifndef TILE_UNIVERSE_JSON_H
 #define TILE_UNIVERSE_JSON_H
 
+#include "tile/Support/Json.h"
 #include "tile/Universe/Random.h"
 
 namespace tile::universe {
 
 std::optional<UInt128> parseUInt128(StringRef digits);
 
-llvm::json::Value makeWideInteger(UInt128 magnitude, bool isNegative = false);
-bool isWideInteger(const llvm::json::Value &value);
+Json toWideInteger(UInt128 magnitude, bool isNegative = false);
 
-llvm::Expected<llvm::json::Value> parseJson(StringRef text);
-std::string printJson(const llvm::json::Value &value);
+/// Stored digests are taken over this text, so its spelling must never change,
+/// as `dumpJson`'s may with the library. It also keeps wide integers.
+std::string printJson(const Json &value);
+std::string printOrderedJson(const nlohmann::ordered_json &value);
 
 /// The state of a generator, as NumPy writes it.
-llvm::json::Value toJSON(const Pcg64 &generator);
-bool fromJSON(const llvm::json::Value &value, Pcg64 &generator,
-              llvm::json::Path path);
+void to_json(Json &json, const Pcg64 &generator);
+void from_json(const Json &json, Pcg64 &generator);
 
 } // namespace tile::universe
 

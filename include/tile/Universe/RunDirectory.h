@@ -67,21 +67,14 @@ public:
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
   readText(StringRef name) const;
   llvm::Expected<std::string> readDigest(StringRef name) const;
-  llvm::Expected<llvm::json::Value> readJson(StringRef name) const;
+  llvm::Expected<Json> readJson(StringRef name) const;
   llvm::Expected<NpzReader> openArchive(StringRef name) const;
   ArrayReader readArrays(StringRef name) const;
 
-  /// Reads a JSON file into a type that has a `fromJSON`.
-  template <typename T>
-  llvm::Error readJson(StringRef name, T &target) const {
-    llvm::Expected<llvm::json::Value> value = readJson(name);
-    if (!value)
-      return value.takeError();
-    llvm::json::Path::Root path("$");
-    if (fromJSON(*value, target, path))
-      return llvm::Error::success();
-    return addContext(path.getError(), getPath(name));
-  }
+  /// Reads a JSON file with `decode`, as `decodeJson` does. Errors name the
+  /// file.
+  llvm::Error readJson(StringRef name,
+                       function_ref<void(const Json &)> decode) const;
 
   /// Reads the plan in run.json, or in an unfinished run's resume/plan.json,
   /// with the loads and offsets that it was given.

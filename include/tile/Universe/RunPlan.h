@@ -12,14 +12,13 @@ constexpr llvm::StringLiteral kNumbersDigestKey = "numbers_sha256";
 /// What a run was asked to do.
 struct RunPlan {
   /// Reads what `toJson` wrote, from a file of the format `schema`.
-  static llvm::Expected<RunPlan> parse(const llvm::json::Value &value,
-                                       StringRef schema);
+  static llvm::Expected<RunPlan> parse(const Json &value, StringRef schema);
 
   int64_t getEndSweep() const { return firstSweep + config.sweeps; }
   bool isCheckpointDue(int64_t sweep) const;
 
   /// Returns `config`, `law` and `first_sweep`, as run.json has them.
-  llvm::json::Object toJson() const;
+  Json toJson() const;
 
   Config config;
   Law law;

@@ -9,6 +9,7 @@
 #ifndef TILE_UNIVERSE_UNIVERSE_H
 #define TILE_UNIVERSE_UNIVERSE_H
 
+#include "tile/Support/JsonFwd.h"
 #include "tile/Support/LLVM.h"
 
 #include "llvm/Support/Error.h"
@@ -33,6 +34,10 @@ struct RunRequest {
   const std::atomic<bool> *stop = nullptr;
   /// Shows a progress bar, if it is a terminal.
   llvm::raw_ostream *progress = &llvm::nulls();
+
+  /// `options`, as the kind of JSON that the rest of Tilestack uses.
+  Json getOptions() const;
+  void setOptions(const Json &object);
 };
 
 struct RunResult {

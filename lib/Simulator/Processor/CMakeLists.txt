@@ -21,7 +21,4 @@ add_tile_library(TileSimulatorProcessor
   LINK
   TileISA
   TileSupport
-
-  LINK_PRIVATE
-  nlohmann_json::nlohmann_json
 )

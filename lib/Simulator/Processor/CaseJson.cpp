@@ -2,36 +2,28 @@
 
 #include "tile/Simulator/Processor/Case.h"
 
-#include "tile/Support/JsonError.h"
+#include "tile/Support/Json.h"
 #include "tile/Target/ISA/Registers.h"
 #include "tile/Target/Machine/Machine.h"
 #include "llvm/ADT/StringExtras.h"
 
-#include <nlohmann/json.hpp>
-
 using namespace tile;
 using namespace tile::processor;
-using Json = nlohmann::json;
 
 /// Far from any overflow, and beyond any run.
 constexpr int64_t kMostCycles = int64_t{1} << 60;
 
 /// A JSON integer, or a string such as "0x4c100".
-static std::optional<int64_t> getInteger(const Json &json) {
-  if (json.is_number_unsigned() && json.get<uint64_t>() > INT64_MAX)
-    return std::nullopt;
-  if (json.is_number_integer())
-    return json.get<int64_t>();
-  if (int64_t value;
-      json.is_string() && llvm::to_integer(json.get<std::string>(), value))
+static std::optional<int64_t> getNumber(const Json &json) {
+  if (int64_t value; llvm::to_integer(getText(json).value_or(""), value))
     return value;
-  return std::nullopt;
+  return json.is_number_integer() ? getInteger(json) : std::nullopt;
 }
 
 template <typename Result>
 static llvm::Error readInteger(const Json &json, int64_t low, int64_t high,
                                Result &result) {
-  std::optional<int64_t> value = getInteger(json);
+  std::optional<int64_t> value = getNumber(json);
   if (!value || *value < low || *value > high)
     return makeError("expected an integer from {0} to {1}", low, high);
   int64_t number = *value;
@@ -133,14 +125,11 @@ static llvm::Error readMember(StringRef key, const Json &value, Case &call) {
 }
 
 llvm::Expected<Case> processor::parseCase(StringRef text) {
-  Json json;
-  try {
-    json = Json::parse(text.begin(), text.end());
-  } catch (const Json::exception &exception) {
-    return makeJsonError(exception);
-  }
+  llvm::Expected<Json> json = parseJson(text);
+  if (!json)
+    return json.takeError();
   Case call;
-  if (llvm::Error error = readMembers(json, {"memory", "entry"},
+  if (llvm::Error error = readMembers(*json, {"memory", "entry"},
                                       [&](StringRef key, const Json &value) {
                                         return readMember(key, value, call);
                                       }))
@@ -178,5 +167,5 @@ void processor::printCase(const Case &call, llvm::raw_ostream &os) {
         std::pair("source", &call.source)})
     if (!text->empty())
       json[key] = *text;
-  os << json.dump(1, ' ', false, Json::error_handler_t::replace) << "\n";
+  os << dumpJson(json, /*indent=*/1) << "\n";
 }

@@ -5,12 +5,11 @@
 #include "tile/Support/Gzip.h"
 
 #include "llvm/Support/Base64.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <numeric>
 
 using namespace tile;
-namespace json = llvm::json;
 
 namespace {
 struct Source {
@@ -25,13 +24,7 @@ constexpr Source kSources[] = {
 /// The line of index.html that styles, scripts and data take the place of.
 constexpr llvm::StringLiteral kMarker = "<!-- embedded -->";
 
-json::Value tile::toJsonText(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
-
-void Page::addFact(StringRef key, json::Value value) {
-  facts[key.str()] = std::move(value);
-}
+void Page::addFact(StringRef key, Json value) { facts[key] = std::move(value); }
 
 // A rising column is stored as its differences. Values are then counted from
 // the least, and stored byte plane after byte plane, which compresses best.
@@ -43,13 +36,12 @@ void Page::addColumn(const llvm::Twine &key, ArrayRef<int64_t> values) {
   int64_t least = stored.empty() ? 0 : *llvm::min_element(stored);
   uint64_t range = stored.empty() ? 0 : *llvm::max_element(stored) - least;
   int planes = llvm::divideCeil(llvm::bit_width(range), 8);
-  columns[key.str()] =
-      json::Object{{"offset", columnBytes.size()},
-                   {"length", values.size()},
-                   {"planes", planes},
-                   {"least", least},
-                   {"rising", rising},
-                   {"wide", !llvm::all_of(values, llvm::isInt<32>)}};
+  columns[key.str()] = {{"offset", columnBytes.size()},
+                        {"length", values.size()},
+                        {"planes", planes},
+                        {"least", least},
+                        {"rising", rising},
+                        {"wide", !llvm::all_of(values, llvm::isInt<32>)}};
   for (int plane = 0; plane < planes; ++plane)
     for (int64_t value : stored)
       columnBytes.push_back(static_cast<char>((value - least) >> 8 * plane));
@@ -57,18 +49,17 @@ void Page::addColumn(const llvm::Twine &key, ArrayRef<int64_t> values) {
 
 // In Base64, no text of the user's can be taken for markup.
 std::string Page::encodeData() const {
-  json::Value header = json::Object{{"facts", json::Object(facts)},
-                                    {"columns", json::Object(columns)}};
+  Json header = {{"facts", facts}, {"columns", columns}};
   std::string compressed;
   llvm::raw_string_ostream os(compressed);
-  gzip(llvm::formatv("{0}\n", header).str() + columnBytes, os);
+  gzip(dumpJson(header) + '\n' + columnBytes, os);
   return llvm::encodeBase64(compressed);
 }
 
 void Page::write(llvm::raw_ostream &os) const {
   StringRef markup;
   std::string styles;
-  json::Object modules;
+  Json modules;
   for (const Source &source : kSources) {
     if (!llvm::is_contained({StringRef("common"), StringRef(name)},
                             source.path.split('/').first))
@@ -81,13 +72,12 @@ void Page::write(llvm::raw_ostream &os) const {
       modules[source.path] =
           "data:text/javascript;base64," + llvm::encodeBase64(source.text);
   }
-  assert(modules.get(name + "/main.js") && "there is no such page");
+  assert(modules.contains(name + "/main.js") && "there is no such page");
 
   auto [before, after] = markup.split(kMarker);
   os << before << "<style>\n" << styles << "</style>\n";
   os << "<script type=\"importmap\">"
-     << json::Value(json::Object{{"imports", std::move(modules)}})
-     << "</script>\n";
+     << dumpJson({{"imports", std::move(modules)}}) << "</script>\n";
   os << "<script type=\"module\">import \"" << name << "/main.js\";</script>\n";
   os << "<script type=\"application/gzip\" id=\"data\">" << encodeData()
      << "</script>" << after;

@@ -2,12 +2,9 @@
 
 #include "tile/Target/ISA/AmpFlagsJson.h"
 
-#include "tile/Support/JsonError.h"
-
-#include <nlohmann/json.hpp>
+#include "tile/Support/Json.h"
 
 using namespace tile;
-using Json = nlohmann::json;
 
 static bool isSmallNumber(const Json &json) {
   return json.is_number_unsigned() && json.get<uint64_t>() <= INT_MAX;
@@ -35,10 +32,7 @@ static llvm::Expected<ipu::AmpFlags> decode(const Json &json) {
 }
 
 llvm::Expected<ipu::AmpFlags> tile::parseAmpFlags(StringRef text) {
-  try {
-    Json json = Json::parse(text.begin(), text.end());
+  return decodeJsonText(text, [](const Json &json) {
     return decode(json.contains("amp_flags") ? json["amp_flags"] : json);
-  } catch (const Json::exception &exception) {
-    return makeJsonError(exception);
-  }
+  });
 }

@@ -41,14 +41,13 @@ public:
   virtual ~Batch() = default;
 
   /// Returns the options as `config`, and what else the description holds.
-  virtual llvm::json::Object describe() const = 0;
+  virtual Json describe() const = 0;
 
   /// Erases the options of `stored` that a resume may change to this batch's.
-  virtual void allowChanges(llvm::json::Object & /*stored*/) const {}
+  virtual void allowChanges(Json & /*stored*/) const {}
 
   /// Adds to `description` what the runs that a resume keeps need of `stored`.
-  virtual void inherit(const llvm::json::Object & /*stored*/,
-                       llvm::json::Object & /*description*/) const {}
+  virtual void inherit(const Json & /*stored*/, Json & /*description*/) const {}
 
   virtual int64_t size() const = 0;
   virtual std::string getName(int64_t run) const = 0;
@@ -74,8 +73,7 @@ public:
 
   /// Lets `files` pass over timings and free text, given the description that
   /// is stored.
-  virtual void setLeniency(Comparison &files,
-                           const llvm::json::Object &stored) const = 0;
+  virtual void setLeniency(Comparison &files, const Json &stored) const = 0;
 };
 
 struct BatchKind {
@@ -84,8 +82,8 @@ struct BatchKind {
   /// The file that describes it, and that file's format.
   llvm::StringLiteral file, schema;
   /// Checks all options. `inputs` must outlive the batch.
-  llvm::Expected<std::unique_ptr<Batch>> (*create)(
-      const llvm::json::Object &options, Inputs &inputs);
+  llvm::Expected<std::unique_ptr<Batch>> (*create)(const Json &options,
+                                                   Inputs &inputs);
 };
 
 extern const BatchKind kMatrixKind, kEnsembleKind;

@@ -12,50 +12,47 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 /// Some options, such as a radius without a ring, could be changed without the
 /// data showing it.
 constexpr llvm::StringLiteral digestKey = "config_sha256";
 
-static std::string digestConfig(const json::Object &description) {
-  return getDigest(printJson(*description.get("config")));
+static std::string digestConfig(const Json &description) {
+  return getDigest(printJson(description.at("config")));
 }
 
-llvm::Error BatchPlan::create(const json::Object &options) {
+llvm::Error BatchPlan::create(const Json &options) {
   if (llvm::Error error = Inputs::read(options).moveInto(inputs))
     return error;
   return kind.create(options, inputs).moveInto(batch);
 }
 
-static llvm::Expected<json::Object>
-readDescription(const RunDirectory &directory, const BatchKind &kind) {
-  llvm::Expected<json::Value> value = directory.readJson(kind.file);
+static llvm::Expected<Json> readDescription(const RunDirectory &directory,
+                                            const BatchKind &kind) {
+  llvm::Expected<Json> value = directory.readJson(kind.file);
   if (!value)
     return value.takeError();
   std::string path = directory.getPath(kind.file);
-  json::Object *object = value->getAsObject();
-  if (!object || object->getString("schema") != kind.schema)
+  if (getText(getOptional(*value, "schema")) != kind.schema)
     return makeError("{0}: schema is not {1}", path, kind.schema);
-  if (!object->getObject("config") || !object->getObject("inputs"))
+  if (!getOptional(*value, "config").is_object() ||
+      !getOptional(*value, "inputs").is_object())
     return makeError("{0}: config or inputs is missing", path);
-  if (object->getString(digestKey) != digestConfig(*object))
+  if (getText(getOptional(*value, digestKey)) != digestConfig(*value))
     return makeError("{0}: {1} is not the digest of config", path, digestKey);
-  return std::move(*object);
+  return value;
 }
 
-llvm::Error BatchPlan::read(const RunDirectory &directory,
-                            json::Object changes) {
+llvm::Error BatchPlan::read(const RunDirectory &directory, Json changes) {
   if (llvm::Error error = readDescription(directory, kind).moveInto(stored))
     return error;
   if (llvm::Error error =
-          Inputs::readStored(directory, *stored.getObject("inputs"))
-              .moveInto(inputs))
+          Inputs::readStored(directory, stored.at("inputs")).moveInto(inputs))
     return error;
-  json::Object config = *stored.getObject("config");
-  for (const auto &[key, value] : config)
-    if (inputs.hasCopyAt(value.getAsString().value_or(""),
-                         changes.getString(key).value_or("")))
+  Json config = stored.at("config");
+  for (const auto &[key, value] : config.items())
+    if (inputs.hasCopyAt(getText(value).value_or(""),
+                         getText(getOptional(changes, key)).value_or("")))
       changes.erase(key);
   if (changes.empty())
     return addContext(kind.create(config, inputs).moveInto(batch),
@@ -66,20 +63,19 @@ llvm::Error BatchPlan::read(const RunDirectory &directory,
     return given.takeError();
   if (llvm::Error error = inputs.takeNew(std::move(*given)))
     return error;
-  json::Object merged = config;
-  for (const auto &[key, value] : changes) {
+  Json merged = config;
+  for (const auto &[key, value] : changes.items()) {
     merged[key] = value;
-    config.try_emplace(key, nullptr);
+    config.emplace(key, nullptr);
   }
   if (llvm::Error error = kind.create(merged, inputs).moveInto(batch))
     return error;
   batch->allowChanges(config);
-  return checkUnchanged(config, *batch->describe().getObject("config"),
-                        kind.noun);
+  return checkUnchanged(config, batch->describe().at("config"), kind.noun);
 }
 
-json::Object BatchPlan::describe() const {
-  json::Object description = batch->describe();
+Json BatchPlan::describe() const {
+  Json description = batch->describe();
   std::string digest = digestConfig(description);
   description[digestKey] = std::move(digest);
   description["inputs"] = inputs.toJson();

@@ -5,6 +5,8 @@
 
 #include "Batch.h"
 
+#include "tile/Support/Json.h"
+
 namespace tile::universe {
 
 /// A batch with its inputs.
@@ -14,15 +16,14 @@ public:
   BatchPlan(const BatchPlan &) = delete;
 
   /// Takes a user's options, and the files that they name.
-  llvm::Error create(const llvm::json::Object &options);
+  llvm::Error create(const Json &options);
 
   /// Takes the description in `directory`, with those `changes` that leave the
   /// runs so far as they are.
-  llvm::Error read(const RunDirectory &directory,
-                   llvm::json::Object changes = {});
+  llvm::Error read(const RunDirectory &directory, Json changes = {});
 
   /// Returns matrix.json or ensemble.json.
-  llvm::json::Object describe() const;
+  Json describe() const;
 
   /// Makes ready to run, unless memory is short, or the disk of `out` for that
   /// `share` of the files.
@@ -44,7 +45,7 @@ public:
   Inputs inputs;
   std::unique_ptr<Batch> batch;
   /// The description that `read` found.
-  llvm::json::Object stored;
+  Json stored;
 
 private:
   /// How many runs fit in memory at once.

@@ -5,6 +5,7 @@
 #include "Run/Options.h"
 #include "Run/StartingState.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -12,7 +13,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 const Inputs::Input &Inputs::add(StringRef path,
                                  std::unique_ptr<llvm::MemoryBuffer> bytes) {
@@ -23,27 +23,26 @@ const Inputs::Input &Inputs::add(StringRef path,
 
 /// Returns each option with its value, and with each value that it takes in a
 /// grid.
-static std::vector<std::pair<StringRef, StringRef>>
-listTexts(const json::Object &options) {
-  std::vector<std::pair<StringRef, StringRef>> texts;
-  auto add = [&](StringRef key, const json::Value &value) {
-    if (std::optional<StringRef> text = value.getAsString())
+static std::vector<std::pair<std::string, StringRef>>
+listTexts(const Json &options) {
+  std::vector<std::pair<std::string, StringRef>> texts;
+  auto add = [&](StringRef key, const Json &value) {
+    if (std::optional<StringRef> text = getText(value))
       texts.emplace_back(key, *text);
   };
-  for (const auto &[key, value] : options)
+  for (const auto &[key, value] : options.items())
     add(key, value);
-  if (const json::Object *axes = options.getObject("vary"))
-    for (const auto &[key, values] : *axes)
-      if (const json::Array *list = values.getAsArray())
-        for (const json::Value &value : *list)
-          add(key, value);
+  for (const auto &[key, values] : getOptional(options, "vary").items())
+    if (values.is_array())
+      for (const Json &value : values)
+        add(key, value);
   llvm::sort(texts);
   return texts;
 }
 
-llvm::Expected<Inputs> Inputs::read(const json::Object &options) {
+llvm::Expected<Inputs> Inputs::read(const Json &options) {
   Inputs inputs;
-  for (auto [key, path] : listTexts(options)) {
+  for (const auto &[key, path] : listTexts(options)) {
     bool isFile = key == kLawKey ? !path.empty() : isNpyPath(path);
     if (!isFile || inputs.byPath.contains(path))
       continue;
@@ -56,14 +55,14 @@ llvm::Expected<Inputs> Inputs::read(const json::Object &options) {
 }
 
 llvm::Expected<Inputs> Inputs::readStored(const RunDirectory &directory,
-                                          const json::Object &listing) {
+                                          const Json &listing) {
   Inputs inputs;
-  for (const auto *entry : json::sortedElements(listing)) {
-    StringRef file = entry->second.getAsString().value_or("");
+  for (const auto &[path, value] : listing.items()) {
+    StringRef file = getText(value).value_or("");
     auto bytes = directory.readBytes(file);
     if (!bytes)
       return bytes.takeError();
-    if (inputs.add(entry->first, std::move(*bytes)).file != file)
+    if (inputs.add(path, std::move(*bytes)).file != file)
       return makeError("{0}: its SHA-256 is not the one in its name",
                        directory.getPath(file));
   }
@@ -103,8 +102,8 @@ llvm::Error Inputs::takeNew(Inputs given) {
   return llvm::Error::success();
 }
 
-json::Object Inputs::toJson() const {
-  json::Object listing;
+Json Inputs::toJson() const {
+  Json listing = Json::object();
   for (const auto &[path, input] : byPath)
     listing[path] = input.file;
   return listing;

@@ -17,11 +17,11 @@ constexpr llvm::StringLiteral kLawKey = "law";
 class Inputs {
 public:
   /// Reads the user's files that `options` name.
-  static llvm::Expected<Inputs> read(const llvm::json::Object &options);
+  static llvm::Expected<Inputs> read(const Json &options);
 
   /// Reads the stored files that `listing`, from `toJson`, names.
   static llvm::Expected<Inputs> readStored(const RunDirectory &directory,
-                                           const llvm::json::Object &listing);
+                                           const Json &listing);
 
   /// Any threads may call this at once.
   llvm::Expected<llvm::MemoryBufferRef> get(StringRef path) const;
@@ -36,7 +36,7 @@ public:
   /// Adds the paths of `given`, unless one holds other bytes here.
   llvm::Error takeNew(Inputs given);
 
-  llvm::json::Object toJson() const;
+  Json toJson() const;
   std::vector<std::string> getFiles() const;
   void write(FileSink &sink) const;
 

@@ -9,6 +9,7 @@
 #include "Bundle.h"
 #include "Dataset/RunWriter.h"
 #include "Ranks/Threads.h"
+#include "tile/Support/Utf8.h"
 #include "tile/Universe/Json.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -17,7 +18,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 using namespace std::chrono_literals;
 
 /// A power cut costs the runs that ended in this time.
@@ -46,8 +46,8 @@ public:
   std::vector<int64_t> pending;
 
 private:
-  llvm::Error start(const json::Object &options);
-  llvm::Error resume(const json::Object &options);
+  llvm::Error start(const Json &options);
+  llvm::Error resume(const Json &options);
   std::vector<std::string> findPending();
   llvm::Error markUnfinished();
 
@@ -62,8 +62,8 @@ private:
 } // namespace
 
 llvm::Error Keeper::open(const RunRequest &request) {
-  json::Object options = request.options;
-  if (!json::isUTF8(request.lawFile))
+  Json options = request.getOptions();
+  if (!isUtf8(request.lawFile))
     return makeError("--law must be a path in UTF-8");
   if (!request.lawFile.empty())
     options[kLawKey] = request.lawFile;
@@ -80,13 +80,12 @@ llvm::Error Keeper::open(const RunRequest &request) {
 }
 
 llvm::Error Keeper::markUnfinished() {
-  writer->writeLast(kPlanFile,
-                    printJson(json::Object{{"schema", plan.kind.schema}}));
+  writer->writeLast(kPlanFile, printJson({{"schema", plan.kind.schema}}));
   writer->remove(kArrivalsFile);
   return writer->getError();
 }
 
-llvm::Error Keeper::start(const json::Object &options) {
+llvm::Error Keeper::start(const Json &options) {
   const std::string &out = result.directory;
   if (llvm::Error error = plan.create(options))
     return error;
@@ -148,7 +147,7 @@ static bool needsRepair(const RunDirectory &directory) {
                       });
 }
 
-llvm::Error Keeper::resume(const json::Object &options) {
+llvm::Error Keeper::resume(const Json &options) {
   const std::string &path = result.directory;
   llvm::Expected<RunDirectory> directory = RunDirectory::open(path);
   if (!directory)
@@ -166,9 +165,9 @@ llvm::Error Keeper::resume(const json::Object &options) {
   if (llvm::Error error = plan.read(*directory, options))
     return error;
   result.runs = result.plannedRuns = plan.batch->size();
-  json::Object description = plan.describe();
+  Json description = plan.describe();
   wasFinished = !isUnfinished &&
-                *description.get("config") == *plan.stored.get("config") &&
+                description["config"] == plan.stored["config"] &&
                 !needsRepair(*directory);
   if (wasFinished)
     return llvm::Error::success();
@@ -182,7 +181,7 @@ llvm::Error Keeper::resume(const json::Object &options) {
   llvm::append_range(kept, plan.inputs.getFiles());
   writer->keepDigests(kept);
   plan.batch->inherit(plan.stored, description);
-  writer->writeLast(plan.kind.file, printJson(std::move(description)));
+  writer->writeLast(plan.kind.file, printJson(description));
   writer->remove(kManifestFile);
 
   // A run whose saved state is damaged starts again.

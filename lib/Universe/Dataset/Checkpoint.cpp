@@ -8,7 +8,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 /// The versions of a checkpoint's three files. The original program writes
 /// whole ones, without a version.
@@ -52,16 +51,15 @@ Checkpoint::list(const RunDirectory &run) {
 // Contents and History
 //===----------------------------------------------------------------------===//
 
-void Contents::addTo(json::Object &object, StringRef seriesKey) const {
-  object["cuts"] = json::Array(cuts);
-  object[seriesKey] = json::Array(series);
-  object["records"] = json::Array(records);
-  object["checkpoints"] = json::Array(checkpoints);
+void Contents::addTo(Json &object, StringRef seriesKey) const {
+  object["cuts"] = cuts;
+  object[seriesKey] = series;
+  object["records"] = records;
+  object["checkpoints"] = checkpoints;
 }
 
-int64_t Contents::getSweep(const json::Value &entry) {
-  const json::Object *object = entry.getAsObject();
-  return object ? object->getInteger("sweep").value_or(-1) : -1;
+int64_t Contents::getSweep(const Json &entry) {
+  return getInteger(getOptional(entry, "sweep")).value_or(-1);
 }
 
 namespace {
@@ -69,140 +67,117 @@ namespace {
 /// A key of a list's entries, and the name that it must hold in entry `i`.
 struct FileKey {
   StringRef key;
-  std::string (*getFile)(size_t i, const json::Value &entry);
+  std::string (*getFile)(size_t i, const Json &entry);
 };
 
 } // namespace
 
 /// Appends the list at `key`.
-static bool parseList(const json::Object &object, StringRef key,
-                      ArrayRef<FileKey> fileKeys, json::Array &target,
-                      json::Path path) {
-  json::Path listPath = path.field(key);
-  const json::Array *list = object.getArray(key);
-  if (!list) {
-    listPath.report("expected a list");
-    return false;
-  }
-  for (auto [i, entry] : llvm::enumerate(*list)) {
-    const json::Object *fields = entry.getAsObject();
-    for (auto [fileKey, getFile] : fileKeys) {
-      if (fields && fields->getString(fileKey) == getFile(target.size(), entry))
-        continue;
-      listPath.index(i).field(fileKey).report(
-          "expected the name that the format gives this file");
-      return false;
-    }
+static void parseList(const Json &object, StringRef key,
+                      ArrayRef<FileKey> fileKeys, Json::array_t &target) {
+  for (const Json &entry : getList(getRequired(object, key))) {
+    for (auto [fileKey, getFile] : fileKeys)
+      if (const Json &name = getRequired(entry, fileKey);
+          getText(name) != getFile(target.size(), entry))
+        rejectJson(name, "the name that the format gives this file");
     target.push_back(entry);
   }
-  return true;
 }
 
-static std::string nameCut(size_t i, const json::Value &) {
-  return getCutFile(i);
-}
-static std::string nameBlock(size_t i, const json::Value &) {
+static std::string nameCut(size_t i, const Json &) { return getCutFile(i); }
+static std::string nameBlock(size_t i, const Json &) {
   return getSeriesFile(i);
 }
-static std::string nameRecord(size_t, const json::Value &entry) {
+static std::string nameRecord(size_t, const Json &entry) {
   return getRecordFile(Contents::getSweep(entry));
 }
-static std::string nameGenerator(size_t, const json::Value &entry) {
+static std::string nameGenerator(size_t, const Json &entry) {
   return getRecordGeneratorFile(Contents::getSweep(entry));
 }
-static std::string nameCheckpoint(size_t, const json::Value &entry) {
+static std::string nameCheckpoint(size_t, const Json &entry) {
   return Checkpoint{Contents::getSweep(entry)}.getStateFile();
 }
 
-bool Contents::parse(const json::Value &value, StringRef seriesKey,
-                     json::Path path) {
-  if (!json::ObjectMapper(value, path))
-    return false;
-  const json::Object &object = *value.getAsObject();
-  return parseList(object, "cuts", {{"file", nameCut}}, cuts, path) &&
-         parseList(object, seriesKey, {{"file", nameBlock}}, series, path) &&
-         parseList(object, "records",
-                   {{"file", nameRecord}, {"rng", nameGenerator}}, records,
-                   path) &&
-         parseList(object, "checkpoints", {{"file", nameCheckpoint}},
-                   checkpoints, path);
+void Contents::parse(const Json &value, StringRef seriesKey) {
+  parseList(value, "cuts", {{"file", nameCut}}, cuts);
+  parseList(value, seriesKey, {{"file", nameBlock}}, series);
+  parseList(value, "records", {{"file", nameRecord}, {"rng", nameGenerator}},
+            records);
+  parseList(value, "checkpoints", {{"file", nameCheckpoint}}, checkpoints);
 }
 
 void Contents::addSeriesBlock(ArrayRef<int64_t> sweeps) {
-  series.push_back(json::Object{{"file", getSeriesFile(series.size())},
-                                {"first_sweep", sweeps.front()},
-                                {"last_sweep", sweeps.back()},
-                                {"snapshots", std::ssize(sweeps)}});
+  series.push_back({{"file", getSeriesFile(series.size())},
+                    {"first_sweep", sweeps.front()},
+                    {"last_sweep", sweeps.back()},
+                    {"snapshots", std::ssize(sweeps)}});
 }
 
 void Contents::addRecord(int64_t sweep, int64_t attempts) {
-  records.push_back(json::Object{{"sweep", sweep},
-                                 {"file", getRecordFile(sweep)},
-                                 {"rng", getRecordGeneratorFile(sweep)},
-                                 {"attempts", attempts}});
+  records.push_back({{"sweep", sweep},
+                     {"file", getRecordFile(sweep)},
+                     {"rng", getRecordGeneratorFile(sweep)},
+                     {"attempts", attempts}});
 }
 
 void Contents::addCheckpoint(int64_t sweep) {
-  checkpoints.push_back(json::Object{
-      {"sweep", sweep}, {"file", Checkpoint{sweep}.getStateFile()}});
+  checkpoints.push_back(
+      {{"sweep", sweep}, {"file", Checkpoint{sweep}.getStateFile()}});
 }
 
 std::vector<std::string> Contents::getFiles() const {
   std::vector<std::string> files;
-  for (const json::Array *list : {&cuts, &series})
-    for (const json::Value &entry : *list)
-      files.push_back(entry.getAsObject()->getString("file")->str());
-  for (const json::Value &entry : records)
+  for (const Json::array_t *list : {&cuts, &series})
+    for (const Json &entry : *list)
+      files.push_back(entry.at("file").get<std::string>());
+  for (const Json &entry : records)
     llvm::append_values(files, nameRecord(0, entry), nameGenerator(0, entry));
-  for (const json::Value &entry : checkpoints)
+  for (const Json &entry : checkpoints)
     llvm::append_range(files, Checkpoint{getSweep(entry)}.getFiles());
   return files;
 }
 
 /// Returns the entries whose `key` is above `sweep`.
-static auto getEntriesAfter(const json::Array &list, StringRef key,
-                            int64_t sweep) {
-  auto isEarlier = [&](const json::Value &entry) {
-    return entry.getAsObject()->getInteger(key) <= sweep;
+static ArrayRef<Json> getEntriesAfter(ArrayRef<Json> list, StringRef key,
+                                      int64_t sweep) {
+  auto isEarlier = [&](const Json &entry) {
+    return getInteger(getOptional(entry, key)) <= sweep;
   };
-  return llvm::make_range(llvm::partition_point(list, isEarlier), list.end());
+  return list.drop_front(llvm::partition_point(list, isEarlier) - list.begin());
 }
 
 Contents Contents::getAfter(int64_t sweep) const {
-  return {json::Array(getEntriesAfter(cuts, "closed_sweep", sweep)),
-          json::Array(getEntriesAfter(series, "last_sweep", sweep)),
-          json::Array(getEntriesAfter(records, "sweep", sweep - 1)),
-          json::Array(getEntriesAfter(checkpoints, "sweep", sweep))};
+  return {getEntriesAfter(cuts, "closed_sweep", sweep).vec(),
+          getEntriesAfter(series, "last_sweep", sweep).vec(),
+          getEntriesAfter(records, "sweep", sweep - 1).vec(),
+          getEntriesAfter(checkpoints, "sweep", sweep).vec()};
 }
 
 int64_t Contents::countCutsUpTo(int64_t sweep) const {
-  return getEntriesAfter(cuts, "closed_sweep", sweep).begin() - cuts.begin();
+  return cuts.size() - getEntriesAfter(cuts, "closed_sweep", sweep).size();
 }
 
-json::Object History::toJson(const CutDepths &depths, int64_t nextCut,
-                             std::optional<int64_t> since) const {
-  json::Object object{{"schema", since ? incrementSchema : wholeSchema},
-                      {"sweep", sweep},
-                      {"rng", generator},
-                      {"next_cut", json::Array{nextCut, depths[nextCut]}},
-                      {"max_growth", maxGrowth},
-                      {"v", squares},
-                      {"balanced_at", balancedAt}};
-  if (since) {
+Json History::toJson(const CutDepths &depths, int64_t nextCut,
+                     std::optional<int64_t> since) const {
+  Json object = {{"schema", since ? incrementSchema : wholeSchema},
+                 {"sweep", sweep},
+                 {"rng", generator},
+                 {"next_cut", Json::array({nextCut, depths[nextCut]})},
+                 {"max_growth", maxGrowth},
+                 {"v", squares},
+                 {"balanced_at", balancedAt}};
+  if (since)
     object["since"] = *since;
-    object["added"] = json::Object();
-  }
-  json::Object &lists = since ? *object.getObject("added") : object;
+  Json &lists = since ? object["added"] : object;
   (since ? contents.getAfter(*since) : contents).addTo(lists, "series_blocks");
 
   size_t firstCut = since ? contents.countCutsUpTo(*since) : 0;
-  json::Array cutDepths, observers;
+  Json::array_t cutDepths, observers;
   for (size_t cut = firstCut; cut < contents.cuts.size(); ++cut)
     cutDepths.push_back(depths[cut]);
   for (ArrayRef<int32_t> ticks : observerTicks)
     observers.push_back(
-        json::Object{{"depth", json::Array(cutDepths)},
-                     {"ticks", json::Array(ticks.drop_front(firstCut))}});
+        {{"depth", cutDepths}, {"ticks", ticks.drop_front(firstCut)}});
   lists["feat_cut"] = std::move(observers);
   return object;
 }
@@ -211,74 +186,46 @@ json::Object History::toJson(const CutDepths &depths, int64_t nextCut,
 // Reading the JSON files
 //===----------------------------------------------------------------------===//
 
-/// Runs `parse`, and names the checkpoint's file in what it reports.
-static llvm::Error parseFrom(const RunDirectory &run,
-                             const Checkpoint &checkpoint,
-                             function_ref<bool(json::Path)> parse) {
-  json::Path::Root root("$");
-  if (parse(root))
-    return llvm::Error::success();
-  return addContext(root.getError(), run.getPath(checkpoint.getHistoryFile()));
-}
-
-static bool report(json::Path path, llvm::StringLiteral problem) {
-  path.report(problem);
-  return false;
+static CheckpointHead decodeHead(const Json &value, int64_t sweep) {
+  if (!value.is_object())
+    rejectJson(value, "an object");
+  const Json &schema = getOptional(value, "schema");
+  if (schema.is_null() || getText(schema) == wholeSchema)
+    return {.isOriginal = schema.is_null()};
+  if (getText(schema) != incrementSchema)
+    rejectJson(schema, "a version that this release reads");
+  const Json &since = getRequired(value, "since");
+  if (auto base = since.get<int64_t>(); base >= 0 && base < sweep)
+    return {.since = base};
+  rejectJson(since, "an earlier sweep");
 }
 
 llvm::Expected<CheckpointHead>
 universe::readHead(const RunDirectory &run, const Checkpoint &checkpoint) {
-  llvm::Expected<json::Value> value = run.readJson(checkpoint.getHistoryFile());
+  std::string file = checkpoint.getHistoryFile();
+  llvm::Expected<Json> value = run.readJson(file);
   if (!value)
     return value.takeError();
-  CheckpointHead head{std::move(*value)};
-  if (llvm::Error error = parseFrom(run, checkpoint, [&](json::Path path) {
-        json::ObjectMapper mapper(head.value, path);
-        std::optional<std::string> schema;
-        if (!mapper || !mapper.map("schema", schema))
-          return false;
-        head.isOriginal = !schema;
-        if (head.isOriginal || schema == wholeSchema)
-          return true;
-        if (schema != incrementSchema)
-          return report(path.field("schema"),
-                        "expected a version that this release reads");
-        return mapper.map("since", head.since.emplace()) &&
-               ((head.since >= 0 && head.since < checkpoint.sweep) ||
-                report(path.field("since"), "expected an earlier sweep"));
+  CheckpointHead head;
+  if (llvm::Error error = decodeJson(*value, [&](const Json &root) {
+        head = decodeHead(root, checkpoint.sweep);
       }))
-    return error;
+    return addContext(std::move(error), run.getPath(file));
+  head.value = std::move(*value);
   return head;
 }
 
-namespace {
-
-struct ObserverCuts {
-  std::vector<int32_t> ticks;
-};
-
-bool fromJSON(const json::Value &value, ObserverCuts &cuts, json::Path path) {
-  json::ObjectMapper mapper(value, path);
-  return mapper && mapper.map("ticks", cuts.ticks);
-}
-
-} // namespace
-
-static bool appendLists(const json::Value &value, History &history,
-                        json::Path path) {
-  json::ObjectMapper mapper(value, path);
-  std::vector<ObserverCuts> observers;
-  if (!mapper || !mapper.map("feat_cut", observers) ||
-      !history.contents.parse(value, "series_blocks", path))
-    return false;
-  history.observerTicks.resize(observers.size());
+static void appendLists(const Json &value, History &history) {
+  const Json &observers = getRequired(value, "feat_cut");
+  history.observerTicks.resize(getList(observers).size());
+  history.contents.parse(value, "series_blocks");
   for (auto [ticks, added] :
-       llvm::zip_equal(history.observerTicks, observers)) {
-    llvm::append_range(ticks, added.ticks);
+       llvm::zip_equal(history.observerTicks, getList(observers))) {
+    llvm::append_range(ticks,
+                       getRequired(added, "ticks").get<std::vector<int32_t>>());
     if (ticks.size() != history.contents.cuts.size())
-      return report(path.field("feat_cut"), "expected ticks for each cut");
+      rejectJson(observers, "ticks for each cut");
   }
-  return true;
 }
 
 /// The original program leaves the block that ends at a checkpoint off its
@@ -286,9 +233,9 @@ static bool appendLists(const json::Value &value, History &history,
 static llvm::Error findSeriesBlocks(const RunDirectory &run, int64_t sweep,
                                     int64_t every, Contents &contents) {
   int64_t snapshots = 0;
-  for (const json::Value &block : contents.series)
+  for (const Json &block : contents.series)
     snapshots += std::clamp<int64_t>(
-        block.getAsObject()->getInteger("snapshots").value_or(0), 0, sweep);
+        getInteger(getOptional(block, "snapshots")).value_or(0), 0, sweep);
   while (snapshots < sweep / every) {
     ArrayReader arrays = run.readArrays(getSeriesFile(contents.series.size()));
     std::vector<int64_t> sweeps = arrays.readWithin<int64_t>(
@@ -317,14 +264,10 @@ llvm::Error universe::readLists(const RunDirectory &run,
   for (const auto &[link, head] : chain) {
     if (head.since)
       history.bases.push_back(*head.since);
-    if (llvm::Error error = parseFrom(run, link, [&](json::Path path) {
-          if (!head.since)
-            return appendLists(head.value, history, path);
-          const json::Value *added = head.value.getAsObject()->get("added");
-          return added ? appendLists(*added, history, path.field("added"))
-                       : report(path.field("added"), "expected the new lists");
+    if (llvm::Error error = decodeJson(head.value, [&](const Json &root) {
+          appendLists(head.since ? getRequired(root, "added") : root, history);
         }))
-      return error;
+      return addContext(std::move(error), run.getPath(link.getHistoryFile()));
     if (head.isOriginal && config.seriesEvery > 0)
       if (llvm::Error error = findSeriesBlocks(
               run, link.sweep, config.seriesEvery, history.contents))
@@ -335,18 +278,17 @@ llvm::Error universe::readLists(const RunDirectory &run,
 
 static llvm::Expected<History> readCounters(const RunDirectory &run,
                                             const Checkpoint &checkpoint) {
-  llvm::Expected<CheckpointHead> head = readHead(run, checkpoint);
-  if (!head)
-    return head.takeError();
   History history;
-  if (llvm::Error error = parseFrom(run, checkpoint, [&](json::Path path) {
-        json::ObjectMapper mapper(head->value, path);
-        return mapper.map("sweep", history.sweep) &&
-               mapper.map("rng", history.generator) &&
-               mapper.map("max_growth", history.maxGrowth) &&
-               mapper.map("v", history.squares) &&
-               mapper.map("balanced_at", history.balancedAt);
-      }))
+  if (llvm::Error error =
+          run.readJson(checkpoint.getHistoryFile(), [&](const Json &root) {
+            // This refuses other versions.
+            decodeHead(root, checkpoint.sweep);
+            getRequired(root, "sweep").get_to(history.sweep);
+            getRequired(root, "rng").get_to(history.generator);
+            getRequired(root, "max_growth").get_to(history.maxGrowth);
+            getRequired(root, "v").get_to(history.squares);
+            getRequired(root, "balanced_at").get_to(history.balancedAt);
+          }))
     return error;
   return history;
 }

@@ -5,6 +5,7 @@
 
 #include "Engine/Engine.h"
 #include "Observe/OpenCuts.h"
+#include "tile/Support/Json.h"
 #include "tile/Universe/Random.h"
 
 namespace tile::universe {
@@ -37,17 +38,16 @@ private:
 /// the one that the format gives its file, so none leads anywhere else.
 struct Contents {
   /// Adds the lists; `seriesKey` is where the two formats differ.
-  void addTo(llvm::json::Object &object, StringRef seriesKey) const;
-  /// Appends the lists in `value`.
-  bool parse(const llvm::json::Value &value, StringRef seriesKey,
-             llvm::json::Path path);
+  void addTo(Json &object, StringRef seriesKey) const;
+  /// Appends the lists in `value`. It throws, for `decodeJson`.
+  void parse(const Json &value, StringRef seriesKey);
 
   void addSeriesBlock(ArrayRef<int64_t> sweeps);
   void addRecord(int64_t sweep, int64_t attempts);
   void addCheckpoint(int64_t sweep);
 
   /// Returns the sweep of an entry of `records` or `checkpoints`.
-  static int64_t getSweep(const llvm::json::Value &entry);
+  static int64_t getSweep(const Json &entry);
 
   /// Returns the names of all listed files, the checkpoints' last.
   std::vector<std::string> getFiles() const;
@@ -56,7 +56,7 @@ struct Contents {
   Contents getAfter(int64_t sweep) const;
   int64_t countCutsUpTo(int64_t sweep) const;
 
-  llvm::json::Array cuts, series, records, checkpoints;
+  std::vector<Json> cuts, series, records, checkpoints;
 };
 
 /// What a run has done so far: the JSON of a checkpoint.
@@ -73,13 +73,13 @@ struct History {
   std::vector<int64_t> bases;
 
   /// With `since`, lists only what came after the checkpoint of that sweep.
-  llvm::json::Object toJson(const CutDepths &depths, int64_t nextCut,
-                            std::optional<int64_t> since) const;
+  Json toJson(const CutDepths &depths, int64_t nextCut,
+              std::optional<int64_t> since) const;
 };
 
 /// What a checkpoint's JSON file says of its own layout.
 struct CheckpointHead {
-  llvm::json::Value value;
+  Json value;
   /// The original program writes no version.
   bool isOriginal = false;
   /// The checkpoint that an increment builds on.

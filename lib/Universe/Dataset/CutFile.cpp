@@ -8,7 +8,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 /// No cell of the load map lies in two blocks.
 constexpr int64_t carriersPerBlock = 4096;
@@ -27,7 +26,7 @@ CutFile::CutFile(const Config &config, const Geometry &geometry, int64_t depth)
     : entry{{"intra", 0}, {"counts_intra", nullptr}}, config(config),
       geometry(geometry), depth(depth) {
   arrays.addScalar("depth", depth);
-  entry["depth"] = depth == kEndDepth ? json::Value(nullptr) : depth;
+  entry["depth"] = depth == kEndDepth ? Json() : Json(depth);
 }
 
 void CutFile::addSlice(const Slice &slice, const Band &band,
@@ -56,7 +55,7 @@ void CutFile::addSlice(const Slice &slice, const Band &band,
                });
   Histogram histogram = loads.countClamped();
   entry["V"] = loads.getSumOfSquares();
-  entry["load_hist"] = json::Array(histogram);
+  entry["load_hist"] = histogram;
   entry["unsettled_ports"] = loads.countOutside(band);
   entry["ticks_min"] = ticks.least;
   entry["ticks_max"] = ticks.greatest;
@@ -128,7 +127,7 @@ CutFile::addTier(const Tier &tier,
       });
   int64_t count = llvm::sum_of(histogram);
   entry[tier.name] = count;
-  entry["counts_" + tier.name] = json::Array(histogram);
+  entry["counts_" + tier.name] = histogram;
 
   auto join = [&]<typename T>(std::vector<T> Defects::*column) {
     std::vector<T> values;

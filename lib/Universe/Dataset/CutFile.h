@@ -6,6 +6,8 @@
 #include "Observe/OpenCuts.h"
 #include "Observe/Tracker.h"
 
+#include "tile/Support/Json.h"
+
 namespace tile::universe {
 
 /// The depth that stands for the end of the run.
@@ -29,7 +31,7 @@ public:
   void addCharges(const Field &charges);
 
   NpzWriter arrays;
-  llvm::json::Object entry;
+  Json entry;
 
 private:
   struct Tier {

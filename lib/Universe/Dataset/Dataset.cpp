@@ -10,7 +10,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 void universe::addMesh(NpzWriter &arrays, const Mesh &mesh,
                        StringRef centresName) {
@@ -57,14 +56,14 @@ static void writeField(StringRef name, const Field &field, FileSink &writer) {
 }
 
 /// Writes the final loads and cuts/end.npz, and returns the latter's entry.
-static json::Object writeEnd(Simulation &simulation, FileSink &writer) {
+static Json writeEnd(Simulation &simulation, FileSink &writer) {
   Slice slice(simulation.engine);
   writeField("final_loads.npy", slice.loads, writer);
   CutFile file = simulation.makeCutFile(kEndDepth, slice);
   writer.writeArraysLater(kEndFile, std::move(file.arrays));
   if (!simulation.config.trackIntra)
     file.entry["counts_intra"] =
-        json::Array(simulation.census.internalClasses.countClasses());
+        simulation.census.internalClasses.countClasses();
   file.entry["file"] = kEndFile;
   file.entry["k"] = nullptr;
   file.entry["sweep"] = simulation.history.sweep;
@@ -83,7 +82,7 @@ static void writeOffsets(const Simulation &simulation, FileSink &writer) {
 llvm::Error universe::writeDataset(Simulation &simulation, FileSink &writer,
                                    StringRef resumedFrom) {
   const Config &config = simulation.config;
-  json::Object end = writeEnd(simulation, writer);
+  Json end = writeEnd(simulation, writer);
   const Observers &observers = simulation.observers;
   forEachTask(observers.getCarriers().size(), [&](int64_t place, int) {
     writer.writeArrays(getObserverFile(observers.getCarriers()[place]),
@@ -111,9 +110,8 @@ llvm::Error universe::writeDataset(Simulation &simulation, FileSink &writer,
   if (llvm::Error error = writer.wait())
     return error;
   // A resume knows the card as unedited by run.json, so that comes first.
-  json::Value run = describeRun(simulation, std::move(end), resumedFrom);
+  Json run = describeRun(simulation, std::move(end), resumedFrom);
   writer.seal(kRunFile, printJson(run));
-  writer.writeUnlessPresent(kCardFile,
-                            makeCard(simulation.plan, *run.getAsObject()));
+  writer.writeUnlessPresent(kCardFile, makeCard(simulation.plan, run));
   return writer.getError();
 }

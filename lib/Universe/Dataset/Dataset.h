@@ -23,14 +23,13 @@ void writeView(const Simulation &simulation, FileSink &writer);
 std::string describeClasses(const Simulation &simulation);
 
 /// Returns run.json, given the entry of the end.
-llvm::json::Object describeRun(const Simulation &simulation,
-                               llvm::json::Object end, StringRef resumedFrom);
+Json describeRun(const Simulation &simulation, Json end, StringRef resumedFrom);
 
 /// Returns the README.md of the run that `run`, its run.json, describes.
-std::string makeCard(const RunPlan &plan, const llvm::json::Object &run);
+std::string makeCard(const RunPlan &plan, const Json &run);
 
 /// Returns particle_map.json.
-llvm::json::Object nameClasses(const Config &config);
+Json nameClasses(const Config &config);
 
 /// Adds `tri`, `mesh_xyz` and, as `centresName`, the cells' centres.
 void addMesh(NpzWriter &arrays, const Mesh &mesh, StringRef centresName);

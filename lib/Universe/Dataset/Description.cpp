@@ -9,15 +9,14 @@
 using namespace tile;
 using namespace tile::oph;
 using namespace tile::universe;
-namespace json = llvm::json;
 
-static json::Object describePreparation(const Config &config) {
-  json::Object object{
-      {"name", "exact06"},
-      {"rule", "numpy.random.default_rng(20260909 + level).integers(0, 6, "
-               "size=ports)"},
-      {"source", "Tilestack"},
-      {"offsets", nullptr}};
+static Json describePreparation(const Config &config) {
+  Json object = {{"name", "exact06"},
+                 {"rule",
+                  "numpy.random.default_rng(20260909 + level).integers(0, 6, "
+                  "size=ports)"},
+                 {"source", "Tilestack"},
+                 {"offsets", nullptr}};
   if (config.twists)
     object["offsets"] = config.offsets.empty() ? "all zero" : config.offsets;
   if (config.givenLoads) {
@@ -31,12 +30,12 @@ static json::Object describePreparation(const Config &config) {
     object["occupied"] = canonical->occupied;
     object["population"] = config.getSizes().ports;
     object["seed"] =
-        makeWideInteger(canonical->seedMagnitude, canonical->isSeedNegative);
+        toWideInteger(canonical->seedMagnitude, canonical->isSeedNegative);
   }
   return object;
 }
 
-static json::Object describeLayers(const RunPlan &plan) {
+static Json describeLayers(const RunPlan &plan) {
   const Config &config = plan.config;
   auto unlessEdited = [&](StringRef text) {
     return plan.law.isEdited() ? "see law.text" : text;
@@ -46,84 +45,81 @@ static json::Object describeLayers(const RunPlan &plan) {
                       "is below kappa (2 |d| - 1); the coin decides a tie"
                     : "a link turns by j mod 6 if the change of cost is at "
                       "most kappa j (d - j)";
-  return json::Object{
+  return {
       {"depth", unlessEdited("one more than the depth of the latest attempt on "
                              "the same ports or plaquettes")},
       {"cuts", "cut T is the state after the attempts of depth at most T"},
       {"clocks", unlessEdited("the attempts on a carrier's 33 seams")},
-      {"register",
-       json::Object{{"kind", config.twists ? "integer offsets on glue seams"
-                                           : "a Z6 link on each seam"},
-                    {"rule", unlessEdited(rule)},
-                    {"cost", json::Array(config.costTable)},
-                    {"kappa", config.kappa},
-                    {"randomness", "none beyond the schedule"}}}};
+      {"register", Json{{"kind", config.twists ? "integer offsets on glue seams"
+                                               : "a Z6 link on each seam"},
+                        {"rule", unlessEdited(rule)},
+                        {"cost", config.costTable},
+                        {"kappa", config.kappa},
+                        {"randomness", "none beyond the schedule"}}}};
 }
 
-static json::Object describeGeometry(const Config &config,
-                                     const Geometry &geometry) {
-  json::Array seams, plus, minus, faces, ports, vertices;
+static Json describeGeometry(const Config &config, const Geometry &geometry) {
+  Json::array_t seams, plus, minus, faces, ports, vertices;
   for (const SeamSites &seam : kTemplateSeams) {
-    seams.push_back(json::Array{seam.a, seam.b});
+    seams.push_back(Json::array({seam.a, seam.b}));
     plus.push_back(seam.plus);
     minus.push_back(seam.minus);
   }
   for (const Triangle &face : kTemplateFaces)
-    faces.push_back(json::Array(face));
+    faces.push_back(face);
   for (int port = 0; port < kPortsPerCarrier; ++port) {
     Vector3 vector = getPortVector(port), unit = vector.getUnit();
-    ports.push_back(json::Array{vector.x, vector.y, vector.z});
-    vertices.push_back(json::Array{unit.x, unit.y, unit.z});
+    ports.push_back(Json::array({vector.x, vector.y, vector.z}));
+    vertices.push_back(Json::array({unit.x, unit.y, unit.z}));
   }
   const Sizes &sizes = geometry.sizes;
-  return json::Object{{"level", sizes.level},
-                      {"carriers", sizes.carriers},
-                      {"ports", sizes.ports},
-                      {"seams", sizes.seams},
-                      {"intra_seams", sizes.internalSeams},
-                      {"glue_seams", sizes.glueSeams},
-                      {"faces", sizes.faces},
-                      {"intra_faces", sizes.internalFaces},
-                      {"screen_plaquettes", sizes.plaquettes},
-                      {"display_level", config.getDisplayLevel()},
-                      {"template_seams", std::move(seams)},
-                      {"template_faces", json::Array(faces)},
-                      {"template_face_plus", std::move(plus)},
-                      {"template_face_minus", std::move(minus)},
-                      {"port_vectors", std::move(ports)},
-                      {"base_vertices", std::move(vertices)},
-                      {"base_faces", json::Array(faces)},
-                      {"cell_spacing", geometry.spacing},
-                      {"geometry_source_sha256", nullptr},
-                      {"gluing", "port_pair"},
-                      {"gluing_note",
-                       "the port that points most nearly at a neighbour meets "
-                       "it; the lowest port wins a tie"}};
+  return {{"level", sizes.level},
+          {"carriers", sizes.carriers},
+          {"ports", sizes.ports},
+          {"seams", sizes.seams},
+          {"intra_seams", sizes.internalSeams},
+          {"glue_seams", sizes.glueSeams},
+          {"faces", sizes.faces},
+          {"intra_faces", sizes.internalFaces},
+          {"screen_plaquettes", sizes.plaquettes},
+          {"display_level", config.getDisplayLevel()},
+          {"template_seams", std::move(seams)},
+          {"template_faces", faces},
+          {"template_face_plus", std::move(plus)},
+          {"template_face_minus", std::move(minus)},
+          {"port_vectors", std::move(ports)},
+          {"base_vertices", std::move(vertices)},
+          {"base_faces", faces},
+          {"cell_spacing", geometry.spacing},
+          {"geometry_source_sha256", nullptr},
+          {"gluing", "port_pair"},
+          {"gluing_note",
+           "the port that points most nearly at a neighbour meets "
+           "it; the lowest port wins a tie"}};
 }
 
-static json::Object describeTotals(const Simulation &simulation) {
+static Json describeTotals(const Simulation &simulation) {
   const Band &band = simulation.band;
   const History &history = simulation.history;
-  return json::Object{{"total_load", band.total},
-                      {"band", json::Array{band.low, band.low + 1}},
-                      {"V_initial", simulation.initialCounts.getSumOfSquares()},
-                      {"V_minimum", band.leastSquares},
-                      {"V_final", history.squares},
-                      {"attempts_to_balanced_class", history.balancedAt},
-                      {"balanced", history.squares == band.leastSquares}};
+  return {{"total_load", band.total},
+          {"band", Json::array({band.low, band.low + 1})},
+          {"V_initial", simulation.initialCounts.getSumOfSquares()},
+          {"V_minimum", band.leastSquares},
+          {"V_final", history.squares},
+          {"attempts_to_balanced_class", history.balancedAt},
+          {"balanced", history.squares == band.leastSquares}};
 }
 
-static json::Array describeObservers(const Simulation &simulation) {
-  json::Array entries;
+static Json::array_t describeObservers(const Simulation &simulation) {
+  Json::array_t entries;
   for (auto [place, observer] : llvm::enumerate(simulation.observers.getAll()))
-    entries.push_back(json::Object{
-        {"carrier", observer.carrier},
-        {"role", place < kFacesPerCarrier ? "the centre of a base face"
-                                          : "a cell at a base vertex"},
-        {"patch_cells", std::ssize(observer.patch)},
-        {"glue_seams",
-         json::Array(simulation.geometry.glueOfCarrier[observer.carrier])},
-        {"file", getObserverFile(observer.carrier)}});
+    entries.push_back(
+        {{"carrier", observer.carrier},
+         {"role", place < kFacesPerCarrier ? "the centre of a base face"
+                                           : "a cell at a base vertex"},
+         {"patch_cells", std::ssize(observer.patch)},
+         {"glue_seams", simulation.geometry.glueOfCarrier[observer.carrier]},
+         {"file", getObserverFile(observer.carrier)}});
   return entries;
 }
 
@@ -138,10 +134,10 @@ static StringRef getRegime(const RunPlan &plan) {
                                : "a quench: random loads relax to balance";
 }
 
-json::Object universe::describeRun(const Simulation &simulation,
-                                   json::Object end, StringRef resumedFrom) {
+Json universe::describeRun(const Simulation &simulation, Json end,
+                           StringRef resumedFrom) {
   const Config &config = simulation.config;
-  json::Object run = simulation.plan.toJson(), events;
+  Json run = simulation.plan.toJson(), events;
   for (auto [name, total] :
        llvm::zip_equal(Tracker::kEventNames, simulation.tracker.getTotals()))
     events[name] = total;
@@ -150,15 +146,13 @@ json::Object universe::describeRun(const Simulation &simulation,
   run["schema_doc"] = "DATASET.md";
   run["preparation"] = describePreparation(config);
   run["regime"] = getRegime(simulation.plan);
-  run["scaled_time"] =
-      json::Object{{"tau_per_sweep", std::ldexp(0.5, -2 * config.level)},
-                   {"rule", "tau = sweeps / (2 * 4^level)"}};
+  run["scaled_time"] = {{"tau_per_sweep", std::ldexp(0.5, -2 * config.level)},
+                        {"rule", "tau = sweeps / (2 * 4^level)"}};
   run["layers"] = describeLayers(simulation.plan);
   run["geometry"] = describeGeometry(config, simulation.geometry);
   run["totals"] = describeTotals(simulation);
   run["sweeps"] = simulation.history.sweep;
-  run["resumed_from"] =
-      resumedFrom.empty() ? json::Value(nullptr) : resumedFrom.str();
+  run["resumed_from"] = resumedFrom.empty() ? Json() : Json(resumedFrom);
   run["stats_file"] = "stats.npz";
   run["stats_fields"] = simulation.statistics.getColumnNames();
   simulation.history.contents.addTo(run, "series");
@@ -166,9 +160,9 @@ json::Object universe::describeRun(const Simulation &simulation,
   run["observers"] = describeObservers(simulation);
   run["identities"] = std::ssize(simulation.tracker.getCatalogue());
   run["tracker_totals"] = std::move(events);
-  run["provenance"] = json::Object{
+  run["provenance"] = {
       {"program", "tile-universe"},
-      {"source_pins", json::Object()},
+      {"source_pins", Json::object()},
       {"kernel_core_sha256", getDigest(simulation.plan.law.getText())},
       {"numpy", "not used"},
       {"python", "not used"},
@@ -177,16 +171,13 @@ json::Object universe::describeRun(const Simulation &simulation,
   return run;
 }
 
-std::string universe::makeCard(const RunPlan &plan, const json::Object &run) {
+std::string universe::makeCard(const RunPlan &plan, const Json &run) {
   const Config &config = plan.config;
   Sizes sizes = config.getSizes();
-  auto getTotal = [totals = run.getObject("totals")](StringRef key) {
-    return totals ? totals->getInteger(key).value_or(0) : 0;
+  auto getTotal = [&](StringRef key) {
+    return getInteger(getOptional(getOptional(run, "totals"), key)).value_or(0);
   };
-  auto count = [&](StringRef key) {
-    const json::Array *list = run.getArray(key);
-    return list ? list->size() : 0;
-  };
+  auto count = [&](StringRef key) { return getOptional(run, key).size(); };
   StringRef law = "Law C, the model's exact layer";
   if (plan.law.isEdited())
     law =
@@ -224,20 +215,19 @@ To check the files, and to execute the run again:
       llvm::iterator_range(config.costTable), config.kappa,
       config.hasRegister ? "" : ", switched off", getTotal("V_initial"),
       getTotal("V_final"), getTotal("V_minimum"),
-      run.getInteger("identities").value_or(0), count("cuts"), count("records"),
-      count("series"));
+      getInteger(getOptional(run, "identities")).value_or(0), count("cuts"),
+      count("records"), count("series"));
 }
 
-json::Object universe::nameClasses(const Config &config) {
-  json::Object classes;
+Json universe::nameClasses(const Config &config) {
+  Json classes;
   for (int cls = 1; cls < kNumClasses; ++cls)
-    classes[std::to_string(cls)] =
-        json::Object{{"name", "class " + std::to_string(cls)},
-                     {"conjugate", kNumClasses - cls},
-                     {"cost", config.costTable[cls]}};
-  return json::Object{
-      {"schema", "tilestack.universe.classes.v1"},
-      {"note", "Names are labels for display. They identify no class with a "
-               "physical particle."},
-      {"classes", std::move(classes)}};
+    classes[std::to_string(cls)] = {{"name", "class " + std::to_string(cls)},
+                                    {"conjugate", kNumClasses - cls},
+                                    {"cost", config.costTable[cls]}};
+  return {{"schema", "tilestack.universe.classes.v1"},
+          {"note",
+           "Names are labels for display. They identify no class with a "
+           "physical particle."},
+          {"classes", std::move(classes)}};
 }

@@ -26,7 +26,7 @@ std::future<void> FileSink::startWriting(llvm::unique_function<void()> write) {
   });
 }
 
-void FileSink::writeJson(StringRef name, const llvm::json::Value &value) {
+void FileSink::writeJson(StringRef name, const Json &value) {
   writeText(name, printJson(value));
 }
 

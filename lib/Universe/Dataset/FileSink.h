@@ -23,7 +23,7 @@ public:
   const RunDirectory &getDirectory() const { return directory; }
 
   virtual void writeText(StringRef name, StringRef text) = 0;
-  void writeJson(StringRef name, const llvm::json::Value &value);
+  void writeJson(StringRef name, const Json &value);
   virtual void writeNpy(StringRef name, const NpyHeader &header,
                         const NpzWriter::Producer &producer) = 0;
   void writeNpy(StringRef name, const NpyHeader &header, ArrayRef<char> data);

@@ -1,20 +1,17 @@
-//===- Json.cpp - JSON with 128-bit integers ------------------------------===//
+//===- Json.cpp - The JSON in a run's files -------------------------------===//
 
 #include "tile/Universe/Json.h"
 
-#include "tile/Support/Error.h"
+#include "tile/Support/Utf8.h"
 
 #include "llvm/ADT/APInt.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+
+#include <cmath>
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
-
-constexpr llvm::StringLiteral digitsKey = "$digits";
-
-/// The parser recurses; a run's files nest five deep.
-constexpr int maxNesting = 64;
 
 std::optional<UInt128> universe::parseUInt128(StringRef digits) {
   UInt128 value = 0;
@@ -25,121 +22,92 @@ std::optional<UInt128> universe::parseUInt128(StringRef digits) {
   return digits.empty() ? std::nullopt : std::optional(value);
 }
 
-json::Value universe::makeWideInteger(UInt128 magnitude, bool isNegative) {
+Json universe::toWideInteger(UInt128 magnitude, bool isNegative) {
   uint64_t words[] = {static_cast<uint64_t>(magnitude),
                       static_cast<uint64_t>(magnitude >> 64)};
   std::string digits = llvm::toString(llvm::APInt(128, words), 10, false);
-  return json::Object{{digitsKey, isNegative ? "-" + digits : digits}};
+  return makeWideInteger(isNegative ? "-" + digits : digits);
 }
 
-static std::optional<StringRef> getWideDigits(const json::Value &value) {
-  const json::Object *object = value.getAsObject();
-  std::optional<StringRef> digits =
-      object ? object->getString(digitsKey) : std::nullopt;
-  return digits && parseUInt128(digits->ltrim('-')) ? digits : std::nullopt;
-}
-
-bool universe::isWideInteger(const json::Value &value) {
-  return getWideDigits(value).has_value();
-}
-
-static bool isTooWide(StringRef token) {
-  StringRef digits = token.drop_front(token.starts_with("-"));
-  int64_t value = 0;
-  return !digits.empty() && llvm::all_of(digits, llvm::isDigit) &&
-         token.getAsInteger(10, value);
-}
-
-/// Returns the length of the string, number or other character at the start.
-static size_t measureToken(StringRef text) {
-  if (text.front() != '"')
-    return std::max<size_t>(1, text.find_first_not_of("+-.0123456789eE"));
-  size_t end = 1;
-  while (end < text.size() && text[end] != '"')
-    end += text[end] == '\\' ? 2 : 1;
-  return end + 1;
-}
-
-llvm::Expected<json::Value> universe::parseJson(StringRef text) {
-  text.consume_front("\xEF\xBB\xBF");
-  std::string wrapped;
-  int nesting = 0;
-  while (!text.empty()) {
-    StringRef token = text.take_front(measureToken(text));
-    text = text.drop_front(token.size());
-    nesting += (token == "[" || token == "{") - (token == "]" || token == "}");
-    if (nesting > maxNesting)
-      return makeError("JSON nests more than {0} deep", maxNesting);
-    if (isTooWide(token))
-      wrapped += ("{\"" + digitsKey + "\":\"" + token + "\"}").str();
+static void printText(llvm::raw_ostream &os, StringRef text) {
+  os << '"';
+  for (unsigned char byte : repairUtf8(text)) {
+    if (byte >= ' ' && byte != '"' && byte != '\\')
+      os << byte;
+    else if (size_t i = StringRef("\"\\\t\n\r").find(byte);
+             i != StringRef::npos)
+      os << '\\' << R"("\tnr)"[i];
     else
-      wrapped += token;
+      os << "\\u" << llvm::format_hex_no_prefix(byte, 4);
   }
-  return json::parse(wrapped);
+  os << '"';
 }
 
-static void print(json::OStream &stream, const json::Value &value) {
-  if (std::optional<StringRef> digits = getWideDigits(value))
-    return stream.rawValue(*digits);
-  if (const json::Array *array = value.getAsArray())
-    return stream.array([&] {
-      for (const json::Value &element : *array)
-        print(stream, element);
-    });
-  const json::Object *object = value.getAsObject();
-  if (!object)
-    return stream.value(value);
-  stream.object([&] {
-    for (const auto *entry : json::sortedElements(*object)) {
-      stream.attributeBegin(entry->first);
-      print(stream, entry->second);
-      stream.attributeEnd();
+template <typename Value>
+static void print(llvm::raw_ostream &os, const Value &value, unsigned depth) {
+  if (value.is_structured() && !value.empty()) {
+    llvm::ListSeparator comma(",");
+    os << (value.is_object() ? '{' : '[');
+    for (auto it = value.begin(); it != value.end(); ++it) {
+      (os << comma << '\n').indent(depth + 1);
+      if (value.is_object()) {
+        printText(os, it.key());
+        os << ": ";
+      }
+      print(os, *it, depth + 1);
     }
-  });
-}
-
-std::string universe::printJson(const json::Value &value) {
-  std::string text;
-  llvm::raw_string_ostream output(text);
-  json::OStream stream(output, /*IndentSize=*/1);
-  print(stream, value);
-  return text + "\n";
-}
-
-json::Value universe::toJSON(const Pcg64 &generator) {
-  return json::Object{
-      {"bit_generator", "PCG64"},
-      {"state", json::Object{{"state", makeWideInteger(generator.state)},
-                             {"inc", makeWideInteger(generator.increment)}}},
-      {"has_uint32", generator.holdsHighHalf ? 1 : 0},
-      {"uinteger", generator.highHalf}};
-}
-
-static bool readWideInteger(const json::Object *object, StringRef key,
-                            UInt128 &target, json::Path path) {
-  std::optional<UInt128> number;
-  if (const json::Value *value = object ? object->get(key) : nullptr) {
-    std::optional<StringRef> digits = getWideDigits(*value);
-    number = digits ? parseUInt128(*digits)
-                    : std::optional<UInt128>(value->getAsUINT64());
+    (os << '\n').indent(depth) << (value.is_object() ? '}' : ']');
+  } else if (value.is_number_integer()) {
+    os << value.template get<int64_t>();
+  } else if (auto *real = value.template get_ptr<const double *>();
+             real && std::isfinite(*real)) {
+    os << llvm::format("%.17g", *real);
+  } else if (value.is_string()) {
+    printText(os, value.template get_ref<const std::string &>());
+  } else if (value.is_binary()) {
+    os << llvm::toStringRef(ArrayRef<uint8_t>(value.get_binary()));
+  } else {
+    os << value.dump();
   }
-  if (!number)
-    path.field(key).report("expected an integer of at most 128 bits");
-  target = number.value_or(0);
-  return number.has_value();
 }
 
-bool universe::fromJSON(const json::Value &value, Pcg64 &generator,
-                        json::Path path) {
-  json::ObjectMapper mapper(value, path);
-  int64_t holds = 0, half = 0;
-  if (!mapper || !mapper.map("has_uint32", holds) ||
-      !mapper.map("uinteger", half))
-    return false;
-  generator.holdsHighHalf = holds != 0;
-  generator.highHalf = half;
-  const json::Object *words = value.getAsObject()->getObject("state");
-  json::Path wordsPath = path.field("state");
-  return readWideInteger(words, "state", generator.state, wordsPath) &&
-         readWideInteger(words, "inc", generator.increment, wordsPath);
+template <typename Value>
+static std::string printDocument(const Value &value) {
+  SmallVector<char, 0> text;
+  llvm::raw_svector_ostream os(text);
+  print(os, value, /*depth=*/0);
+  return (os.str() + "\n").str();
+}
+
+std::string universe::printJson(const Json &value) {
+  return printDocument(value);
+}
+
+std::string universe::printOrderedJson(const nlohmann::ordered_json &value) {
+  return printDocument(value);
+}
+
+void universe::to_json(Json &json, const Pcg64 &generator) {
+  json = {{"bit_generator", "PCG64"},
+          {"state",
+           {{"state", toWideInteger(generator.state)},
+            {"inc", toWideInteger(generator.increment)}}},
+          {"has_uint32", generator.holdsHighHalf ? 1 : 0},
+          {"uinteger", generator.highHalf}};
+}
+
+static UInt128 readUInt128(const Json &value) {
+  if (std::optional<int64_t> narrow = getInteger(value); narrow >= 0)
+    return *narrow;
+  if (auto wide = parseUInt128(getWideDigits(value).value_or("")))
+    return *wide;
+  rejectJson(value, "an integer of at most 128 bits");
+}
+
+void universe::from_json(const Json &json, Pcg64 &generator) {
+  generator.holdsHighHalf = getRequired(json, "has_uint32").get<int>() != 0;
+  getRequired(json, "uinteger").get_to(generator.highHalf);
+  const Json &words = getRequired(json, "state");
+  generator.state = readUInt128(getRequired(words, "state"));
+  generator.increment = readUInt128(getRequired(words, "inc"));
 }

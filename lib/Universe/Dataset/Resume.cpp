@@ -19,7 +19,7 @@ namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
 static llvm::Expected<RunPlan> makeNewPlan(const RunRequest &request) {
-  llvm::Expected<Config> config = Config::parse(request.options);
+  llvm::Expected<Config> config = Config::parse(request.getOptions());
   if (!config)
     return config.takeError();
   if (llvm::Error error = readStartingState(*config, readFile))
@@ -38,7 +38,7 @@ static llvm::Expected<RunPlan> makeResumedPlan(const RunRequest &request,
   llvm::Expected<RunPlan> plan = source.readPlan();
   if (!plan)
     return plan;
-  llvm::json::Object options = request.options;
+  Json options = request.getOptions();
   if (llvm::Error error = digestStartingFiles(options, plan->config))
     return error;
   if (llvm::Error error =
@@ -116,8 +116,7 @@ static llvm::Error keepRecords(RunPlan &plan, const RunDirectory &run,
     parts.push_back(llvm::formatv("{0}:{1}", range.begin, range.end));
   if (!plan.config.recordRanges.empty())
     parts.push_back(plan.config.records);
-  return plan.config
-      .resumeWith(llvm::json::Object{{"records", llvm::join(parts, ",")}})
+  return plan.config.resumeWith({{"records", llvm::join(parts, ",")}})
       .moveInto(plan.config);
 }
 
@@ -175,7 +174,7 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
                      root);
   if (!hasPlan && all->empty())
     return makeError("{0} holds no run to resume", root);
-  if (!hasPlan && !request.options.get("level"))
+  if (!hasPlan && !request.getOptions().contains("level"))
     return makeError("{0} does not record its options; give the flags that it "
                      "was started with",
                      root);
@@ -187,7 +186,7 @@ static llvm::Expected<Start> findResumption(const RunRequest &request) {
   std::optional<Checkpoint> checkpoint = named;
   if (!named && !all->empty())
     checkpoint = all->back();
-  bool setsSweeps = request.options.get("sweeps") != nullptr;
+  bool setsSweeps = request.getOptions().contains("sweeps");
   bool extends = setsSweeps || named || !hasPlan;
   int64_t nextSweep = checkpoint ? checkpoint->sweep : 0;
   if (extends) {
@@ -237,7 +236,7 @@ std::vector<std::string> Start::listFiles(const Contents &contents) const {
 /// Names the latest checkpoint that rests on none of the damaged files.
 static std::string suggestRepair(const Start &start, const Contents &contents,
                                  ArrayRef<Damage> damage) {
-  auto isSound = [&](const llvm::json::Value &entry) {
+  auto isSound = [&](const Json &entry) {
     llvm::StringSet<> later(
         llvm::from_range,
         contents.getAfter(Contents::getSweep(entry)).getFiles());
@@ -286,7 +285,7 @@ static bool hasUneditedCard(const RunDirectory &run) {
   if (!card || !value)
     return false;
   auto plan = llvm::expectedToOptional(RunPlan::parse(*value, kSchema));
-  return plan && (*card)->getBuffer() == makeCard(*plan, *value->getAsObject());
+  return plan && (*card)->getBuffer() == makeCard(*plan, *value);
 }
 
 /// Removes what a run wrote after the point that it now resumes from. Files of
@@ -341,9 +340,9 @@ llvm::Error Start::takeOver(const Contents &contents, RunWriter &writer) const {
     else
       writeStartingState(plan.config, writer);
   }
-  llvm::json::Object planned = plan.toJson();
+  Json planned = plan.toJson();
   planned["schema"] = kPlanSchema;
-  writer.writeLast(kPlanFile, printJson(std::move(planned)));
+  writer.writeLast(kPlanFile, printJson(planned));
   writer.remove(kArrivalsFile);
   return isInPlace ? removeLaterFiles(files, writer) : writer.getError();
 }

@@ -5,7 +5,7 @@
 #include "Hasher.h"
 #include "Run/StartingState.h"
 #include "tile/Support/File.h"
-#include "tile/Universe/Json.h"
+#include "tile/Support/Json.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -13,7 +13,6 @@
 using namespace tile;
 using namespace tile::universe;
 namespace fs = llvm::sys::fs;
-namespace json = llvm::json;
 
 /// A run of `kMaxListedFiles` cuts has checkpoints with half as much JSON.
 constexpr size_t maxTextMebibytes = 256;
@@ -149,14 +148,22 @@ llvm::Expected<std::string> RunDirectory::readDigest(StringRef name) const {
   }
 }
 
-llvm::Expected<json::Value> RunDirectory::readJson(StringRef name) const {
+llvm::Expected<Json> RunDirectory::readJson(StringRef name) const {
   auto file = readText(name);
   if (!file)
     return file.takeError();
-  llvm::Expected<json::Value> value = parseJson((*file)->getBuffer());
+  llvm::Expected<Json> value = parseJson((*file)->getBuffer());
   if (!value)
     return addContext(value.takeError(), getPath(name));
   return value;
+}
+
+llvm::Error
+RunDirectory::readJson(StringRef name,
+                       function_ref<void(const Json &)> decode) const {
+  llvm::Expected<Json> value = readJson(name);
+  return value ? addContext(decodeJson(*value, decode), getPath(name))
+               : value.takeError();
 }
 
 llvm::Expected<NpzReader> RunDirectory::openArchive(StringRef name) const {
@@ -173,7 +180,7 @@ llvm::Expected<RunPlan> RunDirectory::readPlan() const {
     return error;
   bool isUnfinished = contains(kPlanFile);
   StringRef name = isUnfinished ? kPlanFile : kRunFile;
-  llvm::Expected<json::Value> value = readJson(name);
+  llvm::Expected<Json> value = readJson(name);
   if (!value)
     return value.takeError();
   llvm::Expected<RunPlan> plan =

@@ -7,7 +7,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 bool RunPlan::isCheckpointDue(int64_t sweep) const {
   int64_t every = config.checkpointEvery;
@@ -17,16 +16,15 @@ bool RunPlan::isCheckpointDue(int64_t sweep) const {
 
 /// Some options, such as a patch radius beyond the whole mesh, could be changed
 /// without the data showing it.
-static std::string digestNumbers(const json::Object &config,
-                                 int64_t firstSweep) {
-  json::Object numbers{{"first_sweep", firstSweep}};
-  for (const auto &[key, value] : config)
-    if (!value.getAsString() || key == "records")
+static std::string digestNumbers(const Json &config, int64_t firstSweep) {
+  Json numbers = {{"first_sweep", firstSweep}};
+  for (const auto &[key, value] : config.items())
+    if (!value.is_string() || key == "records")
       numbers[key] = value;
-  return getDigest(printJson(std::move(numbers)));
+  return getDigest(printJson(numbers));
 }
 
-json::Object RunPlan::toJson() const {
+Json RunPlan::toJson() const {
   StringRef name =
       config.twists ? "closed loop: a declared extension, not the exact layer"
                     : "law C: the exact layer";
@@ -34,7 +32,7 @@ json::Object RunPlan::toJson() const {
       config.twists
           ? "law C on x_a and x_b + b_e, unless the seam's offset b_e twists"
           : "t = x_a + x_b; x_a = floor((t + coin) / 2); x_b = t - x_a";
-  json::Object description{
+  Json description = {
       {"name",
        law.isEdited() ? "custom: an edited law, not the exact layer" : name},
       {"formula", law.isEdited() ? "see law.text" : formula},
@@ -42,52 +40,51 @@ json::Object RunPlan::toJson() const {
       {"schedule", "each sweep draws S seams uniformly, then S coins"},
       {"seed_rule", "909100 + 1000 * level + schedule, for NumPy's PCG64"},
       {"source", "law.text, in Tilestack's oph dialect"},
-      {"text", law.getText().str()},
+      {"text", law.getText()},
       {"sha256", getDigest(law.getText())}};
-  json::Object options = config.toJson(law.isEdited());
+  Json options = config.toJson(law.isEdited());
   std::string digest = digestNumbers(options, firstSweep);
-  return json::Object{{"config", std::move(options)},
-                      {kNumbersDigestKey, std::move(digest)},
-                      {"law", std::move(description)},
-                      {"first_sweep", firstSweep}};
+  return {{"config", std::move(options)},
+          {kNumbersDigestKey, std::move(digest)},
+          {"law", std::move(description)},
+          {"first_sweep", firstSweep}};
 }
 
 /// The original program records no text, and ran one of the two laws that the
 /// format defines.
-static llvm::Expected<Law> parseLaw(const json::Object *stored, bool twists,
+static llvm::Expected<Law> parseLaw(const Json &stored, bool twists,
                                     bool isCustom) {
-  std::optional<StringRef> text =
-      stored ? stored->getString("text") : std::nullopt;
+  std::optional<StringRef> text = getText(getOptional(stored, "text"));
   if (!text && isCustom)
     return makeError("config.cost is custom, but law.text is missing");
   if (!text)
     return Law::getShipped(twists);
-  if (stored->getString("sha256") != getDigest(*text))
+  if (getText(getOptional(stored, "sha256")) != getDigest(*text))
     return makeError("law.sha256 is not the digest of law.text");
   return Law::parseStored(*text, twists, isCustom);
 }
 
-llvm::Expected<RunPlan> RunPlan::parse(const json::Value &value,
-                                       StringRef schema) {
-  const json::Object *object = value.getAsObject();
-  if (!object || object->getString("schema") != schema)
+llvm::Expected<RunPlan> RunPlan::parse(const Json &value, StringRef schema) {
+  if (getText(getOptional(value, "schema")) != schema)
     return makeError("schema is not {0}", schema);
-  const json::Object *stored = object->getObject("config");
-  if (!stored)
+  const Json &stored = getOptional(value, "config");
+  if (!stored.is_object())
     return makeError("config is missing");
-  llvm::Expected<Config> config = Config::parseStored(*stored);
+  llvm::Expected<Config> config = Config::parseStored(stored);
   if (!config)
     return addContext(config.takeError(), "config");
-  int64_t first = object->getInteger("first_sweep").value_or(-1);
+  int64_t first = getInteger(getOptional(value, "first_sweep")).value_or(-1);
   if (first < 0 || first > kMaxSweeps - config->sweeps)
     return makeError("first_sweep is missing or out of range");
-  if (const json::Value *digest = object->get(kNumbersDigestKey))
-    if (digest->getAsString() != digestNumbers(*stored, first))
-      return makeError("{0} is not the digest of first_sweep and the numbers "
-                       "in config",
-                       kNumbersDigestKey);
-  llvm::Expected<Law> law = parseLaw(object->getObject("law"), config->twists,
-                                     stored->getString("cost") == "custom");
+  if (value.contains(kNumbersDigestKey) &&
+      getText(getOptional(value, kNumbersDigestKey)) !=
+          digestNumbers(stored, first))
+    return makeError("{0} is not the digest of first_sweep and the numbers "
+                     "in config",
+                     kNumbersDigestKey);
+  llvm::Expected<Law> law =
+      parseLaw(getOptional(value, "law"), config->twists,
+               getText(getOptional(stored, "cost")) == "custom");
   if (!law)
     return law.takeError();
   return RunPlan{std::move(*config), std::move(*law), first};

@@ -217,9 +217,8 @@ void universe::writeView(const Simulation &simulation, FileSink &writer) {
   writer.writeArrays("view/catalogue.npz", catalogue);
   writer.writeJson(
       "view/view.json",
-      llvm::json::Object{
-          {"identities_total", std::ssize(simulation.tracker.getCatalogue())},
-          {"identities_in_view", std::ssize(identities)},
-          {"display_level", simulation.config.getDisplayLevel()},
-          {"level", simulation.config.level}});
+      Json{{"identities_total", std::ssize(simulation.tracker.getCatalogue())},
+           {"identities_in_view", std::ssize(identities)},
+           {"display_level", simulation.config.getDisplayLevel()},
+           {"level", simulation.config.level}});
 }

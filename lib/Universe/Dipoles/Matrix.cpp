@@ -13,7 +13,6 @@
 using namespace tile;
 using namespace tile::universe;
 using namespace tile::universe::dipoles;
-namespace json = llvm::json;
 
 /// Loads have 8 bits, and reach about half the charge.
 constexpr int64_t maxCharge = 64;
@@ -95,11 +94,11 @@ static Member makeMember(const Matrix &matrix, const std::string &background,
   bool isFrozen = background == frozen;
   std::string preparation =
       llvm::formatv("canonical:{0}:{1}", isFrozen ? "0/1" : background, number);
-  Config config = llvm::cantFail(Config::parse(
-      json::Object{{"level", matrix.level},
-                   {"sweeps", isFrozen ? matrix.frozenSweeps : matrix.sweeps},
-                   {"schedule", number},
-                   {"prep", preparation}}));
+  Config config = llvm::cantFail(
+      Config::parse({{"level", matrix.level},
+                     {"sweeps", isFrozen ? matrix.frozenSweeps : matrix.sweeps},
+                     {"schedule", number},
+                     {"prep", preparation}}));
 
   std::string name =
       llvm::formatv("L{0}_{1}_q{2}_r{3}{4}", matrix.level, background, charge,
@@ -115,8 +114,8 @@ static Member makeMember(const Matrix &matrix, const std::string &background,
   return {name, background, charge, separation, radii, std::move(config)};
 }
 
-llvm::Expected<Matrix> Matrix::parse(const json::Object &options) {
-  if (!options.get("level"))
+llvm::Expected<Matrix> Matrix::parse(const Json &options) {
+  if (!options.contains("level"))
     return makeError("--level is required");
   Matrix matrix;
   if (llvm::Error error = table.read(options, matrix))
@@ -141,4 +140,4 @@ llvm::Expected<Matrix> Matrix::parse(const json::Object &options) {
   return matrix;
 }
 
-json::Object Matrix::toJson() const { return table.write(*this); }
+Json Matrix::toJson() const { return table.write(*this); }

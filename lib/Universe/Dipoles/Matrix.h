@@ -26,9 +26,9 @@ struct Member {
 /// A checked set of options: the `config` of matrix.json.
 struct Matrix {
   /// Takes the options given and defaults for the rest. Errors name the flag.
-  static llvm::Expected<Matrix> parse(const llvm::json::Object &options);
+  static llvm::Expected<Matrix> parse(const Json &options);
 
-  llvm::json::Object toJson() const;
+  Json toJson() const;
 
   bool startsRelaxed() const { return start == "relaxed"; }
   bool isGluedByFaceAxis() const { return gluing == "face_axis"; }

@@ -13,7 +13,6 @@
 using namespace tile;
 using namespace tile::universe;
 using namespace tile::universe::dipoles;
-namespace json = llvm::json;
 using namespace std::chrono_literals;
 
 using Clock = std::chrono::steady_clock;
@@ -36,17 +35,16 @@ public:
       : matrix(std::move(matrix)), lawPath(std::move(lawPath)),
         law(std::move(law)), sizes(this->matrix.level) {}
 
-  json::Object describe() const override {
-    json::Object config = matrix.toJson();
+  Json describe() const override {
+    Json config = matrix.toJson();
     config[kLawKey] = lawPath;
-    return json::Object{{"config", std::move(config)},
-                        {"solver", FieldSolver::describeBuild()}};
+    return {{"config", std::move(config)},
+            {"solver", FieldSolver::describeBuild()}};
   }
 
   // No build can repeat the last bits of runs that several builds made.
-  void inherit(const json::Object &stored,
-               json::Object &description) const override {
-    if (stored.getString("solver") != FieldSolver::describeBuild())
+  void inherit(const Json &stored, Json &description) const override {
+    if (getText(getOptional(stored, "solver")) != FieldSolver::describeBuild())
       description["solver"] = "several builds";
   }
 
@@ -68,8 +66,7 @@ public:
   }
   llvm::Expected<bool> execute(const Job &job) override;
   llvm::Error summarise(FileSink &files) const override;
-  void setLeniency(Comparison &files,
-                   const json::Object &stored) const override;
+  void setLeniency(Comparison &files, const Json &stored) const override;
 
 private:
   std::string getFile(int64_t run, StringRef name) const {
@@ -172,9 +169,9 @@ llvm::Expected<bool> MatrixBatch::execute(const Job &job) {
   Results results = run.getResults();
   job.files.writeNpy(getFile(job.run, kOffsetsFile), setting.offsets);
   job.files.writeArrays(getFile(job.run, kArraysFile), results.makeArrays());
-  json::Object summary = results.summarise();
+  Json summary = results.summarise();
   summary["seconds"] = getSeconds();
-  job.files.writeJson(getFile(job.run, kSummaryFile), std::move(summary));
+  job.files.writeJson(getFile(job.run, kSummaryFile), summary);
   return true;
 }
 
@@ -184,9 +181,9 @@ llvm::Error MatrixBatch::summarise(FileSink &files) const {
     const Member &member = matrix.members[run];
     return std::tie(member.background, member.charge, member.separation);
   });
-  json::Array rows;
+  Json::array_t rows;
   for (int64_t run : order) {
-    llvm::Expected<json::Value> row =
+    llvm::Expected<Json> row =
         files.getDirectory().readJson(getFile(run, kSummaryFile));
     if (!row)
       return row.takeError();
@@ -196,14 +193,12 @@ llvm::Error MatrixBatch::summarise(FileSink &files) const {
                         ? "custom: an edited law; inputs in matrix.json has it"
                         : "law C on x_a and x_b + b_e, with offsets b_e that "
                           "never change";
-  files.writeJson(kSummaryFile,
-                  json::Object{{"law", words}, {"rows", std::move(rows)}});
+  files.writeJson(kSummaryFile, {{"law", words}, {"rows", std::move(rows)}});
   return files.getError();
 }
 
-void MatrixBatch::setLeniency(Comparison &files,
-                              const json::Object &stored) const {
-  if (stored.getString("solver") != FieldSolver::describeBuild())
+void MatrixBatch::setLeniency(Comparison &files, const Json &stored) const {
+  if (getText(getOptional(stored, "solver")) != FieldSolver::describeBuild())
     files.tolerance = solverTolerance;
   files.isExempt = [](StringRef, StringRef key) {
     return llvm::is_contained({"seconds", "rows.seconds", "law", "solver"},
@@ -221,13 +216,13 @@ static llvm::Expected<Law> readLaw(StringRef path, Inputs &inputs) {
               : file.takeError();
 }
 
-static llvm::Expected<std::unique_ptr<Batch>>
-createMatrix(const json::Object &options, Inputs &inputs) {
-  json::Object others = options;
+static llvm::Expected<std::unique_ptr<Batch>> createMatrix(const Json &options,
+                                                           Inputs &inputs) {
+  Json others = options;
   std::string lawPath;
   if (others.erase(kLawKey))
     if (llvm::Error error =
-            readOption(kLawKey, *options.get(kLawKey), {}, lawPath))
+            readOption(kLawKey, options.at(kLawKey), {}, lawPath))
       return error;
   llvm::Expected<Matrix> matrix = Matrix::parse(others);
   if (!matrix)

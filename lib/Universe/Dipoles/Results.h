@@ -24,7 +24,7 @@ struct Results {
   NpzWriter makeArrays() const;
 
   /// Returns summary.json, but for its `seconds`.
-  llvm::json::Object summarise() const;
+  Json summarise() const;
 
   double getMeanContrast(int64_t seam) const;
   double getChance(int64_t seam) const;

@@ -7,18 +7,15 @@
 
 #include "Results.h"
 
+#include "tile/Support/Json.h"
+
 #include <Eigen/Core>
 
 using namespace tile;
 using namespace tile::universe;
 using namespace tile::universe::dipoles;
-namespace json = llvm::json;
 
 using Eigen::ArrayXd;
-
-static json::Value toNumber(double value) {
-  return std::isfinite(value) ? json::Value(value) : nullptr;
-}
 
 template <typename Get>
 static ArrayXd tabulate(int64_t size, const Get &get) {
@@ -60,11 +57,11 @@ static double correlate(ArrayXd first, ArrayXd second) {
          std::sqrt(first.square().sum() * second.square().sum());
 }
 
-static json::Array summariseRings(const Results &results,
-                                  const ArrayXd &currentPerDraw) {
+static Json::array_t summariseRings(const Results &results,
+                                    const ArrayXd &currentPerDraw) {
   const Setting &setting = results.setting;
   ArrayXd sweeps = toArray(results.samples.sweep, results.firstLateRow);
-  json::Array entries;
+  Json::array_t entries;
   for (auto [number, ring] : llvm::enumerate(setting.rings)) {
     ArrayXd currents = tabulate(sweeps.size(), [&](int64_t row) {
       return results.samples
@@ -75,53 +72,52 @@ static json::Array summariseRings(const Results &results,
     double expected = static_cast<double>(-holonomy) / 2;
     double measured = getSlope(currents, sweeps);
     double error = getStandardError(currents, sweeps);
-    entries.push_back(json::Object{
-        {"centre", ring.isAroundPlus ? "plus" : "minus"},
-        {"R", ring.radius},
-        {"length", std::ssize(ring.seams)},
-        {"holonomy", holonomy},
-        {"expected_per_sweep", expected},
-        {"from_dbar_per_sweep",
-         sumAlong<double>(ring.seams, results.exactContrast) / 2},
-        {"measured_per_sweep", toNumber(measured)},
-        {"measured_per_draw", sumAlong<double>(ring.seams, currentPerDraw)},
-        {"standard_error", toNumber(error)},
-        {"z", toNumber((measured - expected) / error)}});
+    entries.push_back(
+        {{"centre", ring.isAroundPlus ? "plus" : "minus"},
+         {"R", ring.radius},
+         {"length", std::ssize(ring.seams)},
+         {"holonomy", holonomy},
+         {"expected_per_sweep", expected},
+         {"from_dbar_per_sweep",
+          sumAlong<double>(ring.seams, results.exactContrast) / 2},
+         {"measured_per_sweep", measured},
+         {"measured_per_draw", sumAlong<double>(ring.seams, currentPerDraw)},
+         {"standard_error", error},
+         {"z", (measured - expected) / error}});
   }
   return entries;
 }
 
-static json::Object describe(const Results &results) {
+static Json describe(const Results &results) {
   const Setting &setting = results.setting;
   const Member &member = setting.member;
   const Config &config = member.config;
   auto [leastLoad, greatestLoad] = std::ranges::minmax(results.finalLoads);
-  return json::Object{
-      {"name", member.name},
-      {"level", config.level},
-      {"background", member.background},
-      {"q", member.charge},
-      {"r", member.separation},
-      {"v_plus", setting.dipole.plus},
-      {"v_minus", setting.dipole.minus},
-      {"start", setting.matrix.start},
-      {"gluing", setting.matrix.gluing},
-      {"seams", results.sizes.seams},
-      {"sweeps", config.sweeps},
-      {"stationary_window", json::Array{member.getHalf(), config.sweeps}},
-      {"density", setting.density},
-      {"schedule", config.schedule},
-      {"preparation_seed", config.schedule},
-      {"schedule_seed", config.getSeed()},
-      {"load_min", +leastLoad},
-      {"load_max", +greatestLoad},
-      {"files", json::Array{kOffsetsFile, kArraysFile}}};
+  return {{"name", member.name},
+          {"level", config.level},
+          {"background", member.background},
+          {"q", member.charge},
+          {"r", member.separation},
+          {"v_plus", setting.dipole.plus},
+          {"v_minus", setting.dipole.minus},
+          {"start", setting.matrix.start},
+          {"gluing", setting.matrix.gluing},
+          {"seams", results.sizes.seams},
+          {"sweeps", config.sweeps},
+          {"stationary_window", Json::array({member.getHalf(), config.sweeps})},
+          {"density", setting.density},
+          {"schedule", config.schedule},
+          {"preparation_seed", config.schedule},
+          {"schedule_seed", config.getSeed()},
+          {"load_min", +leastLoad},
+          {"load_max", +greatestLoad},
+          {"files", Json::array({kOffsetsFile, kArraysFile})}};
 }
 
-json::Object Results::summarise() const {
-  json::Object summary = describe(*this);
+Json Results::summarise() const {
+  Json summary = describe(*this);
   auto set = [&](StringRef key, double value) {
-    summary[key] = toNumber(value);
+    summary[key] = value;
     return value;
   };
   auto overSeams = [&](double (Results::*get)(int64_t) const) {

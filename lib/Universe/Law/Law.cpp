@@ -8,6 +8,7 @@
 #include "tile/Dialect/OPH/IR/OPHOps.h"
 #include "tile/Dialect/OPH/Transforms/Passes.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Utf8.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Pass/PassManager.h"
@@ -227,8 +228,7 @@ llvm::Expected<Law> Law::check(StringRef name, StringRef source, Use use) {
   // A run keeps text, which must be within the limits too.
   if (isBytecode({source, name}))
     return check(name, law.printed, use);
-  law.text =
-      llvm::json::isUTF8(source) ? source.str() : llvm::json::fixUTF8(source);
+  law.text = repairUtf8(source);
   return law.text == source ? law : check(name, law.text, use);
 }
 

@@ -2,6 +2,7 @@
 
 #include "Dataset/Dataset.h"
 #include "Ranks/Threads.h"
+#include "tile/Universe/Json.h"
 
 #include "llvm/ADT/DenseMap.h"
 
@@ -9,7 +10,8 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
+// Classes are listed by their charge, and channels by their count.
+using nlohmann::ordered_json;
 
 constexpr int64_t identitiesPerTask = 1 << 14;
 
@@ -100,10 +102,10 @@ static int64_t getValueAt(const std::map<int64_t, int64_t> &counts,
       ->first;
 }
 
-static json::Object describeClass(const ClassSummary &summary) {
+static ordered_json describeClass(const ClassSummary &summary) {
   int64_t ever = llvm::sum_of(summary.byCause), lived = 0;
   if (ever == 0)
-    return json::Object{{"ever", 0}};
+    return {{"ever", 0}};
   auto count = static_cast<double>(ever);
   std::map<int64_t, int64_t> lifetimes(summary.byLifetime.begin(),
                                        summary.byLifetime.end());
@@ -111,47 +113,43 @@ static json::Object describeClass(const ClassSummary &summary) {
     lived += lifetime * identities;
   int64_t middles =
       getValueAt(lifetimes, (ever - 1) / 2) + getValueAt(lifetimes, ever / 2);
-  return json::Object{
-      {"ever", ever},
-      {"alive_at_end", summary.byCause[Identity::Alive]},
-      {"lifetime_depth_median", middles / 2.0},
-      {"lifetime_depth_mean", lived / count},
-      {"lifetime_depth_max", lifetimes.rbegin()->first},
-      {"hops_mean", summary.hops / count},
-      {"hops_per_depth",
-       summary.hops / std::max(1.0, static_cast<double>(lived))},
-      {"moved_fraction", summary.moved / count},
-      {"born",
-       json::Object{{"conjugate_pair", summary.byParents[0]},
-                    {"split_product", summary.byParents[1]},
-                    {"fusion_or_exchange_product", summary.byParents[2]}}},
-      {"ended",
-       json::Object{{"alive", summary.byCause[Identity::Alive]},
-                    {"annihilation", summary.byCause[Identity::Annihilation]},
-                    {"fusion", summary.byCause[Identity::Fusion]},
-                    {"split", summary.byCause[Identity::Split]},
-                    {"exchange", summary.byCause[Identity::Exchange]}}}};
+  return {{"alive_at_end", summary.byCause[Identity::Alive]},
+          {"born",
+           {{"conjugate_pair", summary.byParents[0]},
+            {"fusion_or_exchange_product", summary.byParents[2]},
+            {"split_product", summary.byParents[1]}}},
+          {"ended",
+           {{"alive", summary.byCause[Identity::Alive]},
+            {"annihilation", summary.byCause[Identity::Annihilation]},
+            {"exchange", summary.byCause[Identity::Exchange]},
+            {"fusion", summary.byCause[Identity::Fusion]},
+            {"split", summary.byCause[Identity::Split]}}},
+          {"ever", ever},
+          {"hops_mean", summary.hops / count},
+          {"hops_per_depth",
+           summary.hops / std::max(1.0, static_cast<double>(lived))},
+          {"lifetime_depth_max", lifetimes.rbegin()->first},
+          {"lifetime_depth_mean", lived / count},
+          {"lifetime_depth_median", middles / 2.0},
+          {"moved_fraction", summary.moved / count}};
 }
 
-static void printTier(json::OStream &stream, const TierSummary &tier) {
+static ordered_json describeTier(const TierSummary &tier) {
   std::map<int, ClassSummary> classes(tier.classes.begin(), tier.classes.end());
   for (int cls = 1; cls < oph::kNumClasses; ++cls)
     classes.try_emplace(cls);
-  stream.attributeObject("classes", [&] {
-    for (const auto &[charge, summary] : classes)
-      stream.attribute(std::to_string(charge), describeClass(summary));
-  });
+  ordered_json byCharge, byChannel = ordered_json::object();
+  for (const auto &[charge, summary] : classes)
+    byCharge[std::to_string(charge)] = describeClass(summary);
   std::vector<std::pair<Channel, int64_t>> channels(
       tier.doubledChannels.begin(), tier.doubledChannels.end());
   llvm::sort(channels, [](const auto &a, const auto &b) {
     return std::tie(b.second, a.first) < std::tie(a.second, b.first);
   });
-  stream.attributeObject("channels", [&] {
-    for (auto [channel, doubled] : channels)
-      stream.attribute(describeSide(channel.first) + " -> " +
-                           describeSide(channel.second),
-                       doubled / 2);
-  });
+  for (auto [channel, doubled] : channels)
+    byChannel[describeSide(channel.first) + " -> " +
+              describeSide(channel.second)] = doubled / 2;
+  return {{"classes", std::move(byCharge)}, {"channels", std::move(byChannel)}};
 }
 
 std::string universe::describeClasses(const Simulation &simulation) {
@@ -169,22 +167,16 @@ std::string universe::describeClasses(const Simulation &simulation) {
               simulation, first + i);
       });
 
-  std::string text;
-  llvm::raw_string_ostream output(text);
-  json::OStream stream(output, /*IndentSize=*/1);
-  auto printIfUsed = [&](StringRef name, ArrayRef<TierSummary> parts) {
+  ordered_json tiers = ordered_json::object();
+  auto addIfUsed = [&](const char *name, ArrayRef<TierSummary> parts) {
     TierSummary tier;
     for (const TierSummary &part : parts)
       tier.add(part);
     if (!tier.classes.empty())
-      stream.attributeObject(name, [&] { printTier(stream, tier); });
+      tiers[name] = describeTier(tier);
   };
-  stream.object([&] {
-    stream.attributeObject("tiers", [&] {
-      printIfUsed("screen", screen);
-      printIfUsed("internal", internal);
-    });
-    stream.attribute("depth_at_end", simulation.census.depth.greatest);
-  });
-  return text + "\n";
+  addIfUsed("screen", screen);
+  addIfUsed("internal", internal);
+  return printOrderedJson({{"tiers", std::move(tiers)},
+                           {"depth_at_end", simulation.census.depth.greatest}});
 }

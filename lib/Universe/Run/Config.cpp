@@ -10,7 +10,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 constexpr int64_t maxInt32 = std::numeric_limits<int32_t>::max();
 
@@ -133,13 +132,13 @@ static llvm::Error resolveOffsets(Config &config) {
   return llvm::Error::success();
 }
 
-llvm::Expected<Config> Config::parse(const json::Object &options) {
-  if (!options.get("level"))
+llvm::Expected<Config> Config::parse(const Json &options) {
+  if (!options.contains("level"))
     return makeError("--level is required");
   Config config;
   if (llvm::Error error = table.read(options, config))
     return error;
-  if (!options.get("track_intra"))
+  if (!options.contains("track_intra"))
     config.trackIntra = config.level <= 6;
   config.trackIntra &= !config.twists;
   for (auto resolve :
@@ -149,20 +148,18 @@ llvm::Expected<Config> Config::parse(const json::Object &options) {
   return config;
 }
 
-llvm::Expected<Config> Config::parseStored(const json::Object &stored) {
-  json::Object options = table.select(stored);
-  const json::Array *storedCosts = stored.getArray("cost_table");
-  if (storedCosts && stored.getString("cost") == "custom")
+llvm::Expected<Config> Config::parseStored(const Json &stored) {
+  Json options = table.select(stored);
+  if (getOptional(stored, "cost") == "custom")
     for (auto [name, costs] : costTables)
-      if (*storedCosts == json::Array(costs))
+      if (getOptional(stored, "cost_table") == Json(costs))
         options["cost"] = name;
   return parse(options);
 }
 
-llvm::Expected<Config> Config::resumeWith(const json::Object &changes) const {
-  json::Object before = table.write(*this), merged = before;
-  for (const auto &[key, value] : changes)
-    merged[key] = value;
+llvm::Expected<Config> Config::resumeWith(const Json &changes) const {
+  Json before = table.write(*this), merged = before;
+  merged.update(changes);
   if (twists)
     merged["track_intra"] = false;
   for (StringRef key : {"sweeps", "records", "checkpoint_every"})
@@ -177,11 +174,11 @@ llvm::Expected<Config> Config::resumeWith(const json::Object &changes) const {
   return config;
 }
 
-json::Object Config::toJson(bool isLawEdited) const {
-  json::Object object = table.write(*this);
+Json Config::toJson(bool isLawEdited) const {
+  Json object = table.write(*this);
   if (isLawEdited)
     object["cost"] = "custom";
-  object["cost_table"] = json::Array(costTable);
+  object["cost_table"] = costTable;
   object["seed"] = getSeed();
   object["geometry_level"] = kDisplayLevel;
   object["display_level"] = kDisplayLevel;

@@ -6,7 +6,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 std::string universe::getFlag(StringRef key) {
   std::string flag = "--" + key.str();
@@ -15,10 +14,11 @@ std::string universe::getFlag(StringRef key) {
 }
 
 template <typename T>
-static llvm::Error readNumber(StringRef key, const json::Value &value,
-                              Bounds bounds, StringRef kind, T &target) {
-  json::Path::Root root;
-  if (json::fromJSON(value, target, root) && bounds.least <= target &&
+static llvm::Error readNumber(StringRef key, const Json &value, Bounds bounds,
+                              StringRef kind, T &target) {
+  bool isOfKind =
+      std::is_integral_v<T> ? getInteger(value).has_value() : value.is_number();
+  if (isOfKind && bounds.least <= value.get_to(target) &&
       target <= bounds.greatest)
     return llvm::Error::success();
   return makeError("{0} must be {1} from {2} to {3}, not {4}", getFlag(key),
@@ -26,55 +26,55 @@ static llvm::Error readNumber(StringRef key, const json::Value &value,
 }
 
 template <typename T>
-static llvm::Error readPlain(StringRef key, const json::Value &value,
+static llvm::Error readPlain(StringRef key, const Json &value, bool isOfKind,
                              StringRef kind, T &target) {
-  json::Path::Root root;
-  if (json::fromJSON(value, target, root))
-    return llvm::Error::success();
-  return makeError("{0} must be {1}, not {2}", getFlag(key), kind, value);
+  if (!isOfKind)
+    return makeError("{0} must be {1}, not {2}", getFlag(key), kind, value);
+  value.get_to(target);
+  return llvm::Error::success();
 }
 
 /// Returns the elements of an array, the parts of a text between its commas, or
 /// else `value` alone.
-static json::Array getElements(const json::Value &value) {
-  if (const json::Array *array = value.getAsArray())
-    return *array;
-  std::optional<StringRef> text = value.getAsString();
+static Json getElements(const Json &value) {
+  if (value.is_array())
+    return value;
+  std::optional<StringRef> text = getText(value);
   if (!text)
-    return json::Array{value};
-  json::Array parts;
+    return Json::array({value});
+  Json::array_t parts;
   if (!text->trim().empty())
     for (StringRef part : llvm::split(*text, ','))
-      parts.push_back(part.trim().str());
+      parts.push_back(part.trim());
   return parts;
 }
 
-llvm::Error universe::readOption(StringRef key, const json::Value &value,
+llvm::Error universe::readOption(StringRef key, const Json &value,
                                  Bounds bounds, int64_t &target) {
   return readNumber(key, value, bounds, "a whole number", target);
 }
 
-llvm::Error universe::readOption(StringRef key, const json::Value &value,
+llvm::Error universe::readOption(StringRef key, const Json &value,
                                  Bounds bounds, double &target) {
   return readNumber(key, value, bounds, "a number", target);
 }
 
-llvm::Error universe::readOption(StringRef key, const json::Value &value,
-                                 Bounds, bool &target) {
-  return readPlain(key, value, "true or false", target);
+llvm::Error universe::readOption(StringRef key, const Json &value, Bounds,
+                                 bool &target) {
+  return readPlain(key, value, value.is_boolean(), "true or false", target);
 }
 
-llvm::Error universe::readOption(StringRef key, const json::Value &value,
-                                 Bounds, std::string &target) {
-  return readPlain(key, value, "text", target);
+llvm::Error universe::readOption(StringRef key, const Json &value, Bounds,
+                                 std::string &target) {
+  return readPlain(key, value, value.is_string(), "text", target);
 }
 
-llvm::Error universe::readOption(StringRef key, const json::Value &value,
+llvm::Error universe::readOption(StringRef key, const Json &value,
                                  Bounds bounds, std::vector<int64_t> &target) {
   target.clear();
-  for (json::Value &element : getElements(value)) {
+  for (Json &element : getElements(value)) {
     int64_t number = 0;
-    StringRef text = element.getAsString().value_or("");
+    StringRef text = getText(element).value_or("");
     if (llvm::to_integer(text.ltrim('+'), number, 10))
       element = number;
     if (llvm::Error error = readNumber(key, element, bounds, "whole numbers",
@@ -84,23 +84,23 @@ llvm::Error universe::readOption(StringRef key, const json::Value &value,
   return llvm::Error::success();
 }
 
-llvm::Error universe::readOption(StringRef key, const json::Value &value,
-                                 Bounds, std::vector<std::string> &target) {
-  return readPlain(key, getElements(value), "a list of texts", target);
+llvm::Error universe::readOption(StringRef key, const Json &value, Bounds,
+                                 std::vector<std::string> &target) {
+  Json list = getElements(value);
+  return readPlain(key, list, llvm::all_of(list, std::mem_fn(&Json::is_string)),
+                   "a list of texts", target);
 }
 
-llvm::Error universe::checkUnchanged(const json::Object &stored,
-                                     const json::Object &changed,
+llvm::Error universe::checkUnchanged(const Json &stored, const Json &changed,
                                      StringRef subject) {
   SmallVector<std::string> conflicts;
-  for (const auto *entry : json::sortedElements(stored)) {
-    const auto &[key, old] = *entry;
-    const json::Value *now = changed.get(key);
-    if (!now || *now == old)
+  for (const auto &[key, old] : stored.items()) {
+    auto now = changed.find(key);
+    if (now == changed.end() || *now == old)
       continue;
-    if (std::optional<bool> isOn = now->getAsBoolean())
-      conflicts.push_back(getFlag((*isOn ? "" : "no_") + key.str()));
-    else if (old == nullptr || old == "")
+    if (now->is_boolean())
+      conflicts.push_back(getFlag((now->get<bool>() ? "" : "no_") + key));
+    else if (old.is_null() || old == "")
       conflicts.push_back(
           llvm::formatv("{0} (the {1} has none)", getFlag(key), subject));
     else

@@ -4,9 +4,8 @@
 #define TILE_LIB_UNIVERSE_RUN_OPTIONS_H
 
 #include "tile/Support/Error.h"
+#include "tile/Support/Json.h"
 #include "tile/Support/LLVM.h"
-
-#include "llvm/Support/JSON.h"
 
 #include <variant>
 
@@ -22,23 +21,22 @@ struct Bounds {
 
 /// These name the flag in their errors. A list is an array, or text with
 /// commas.
-llvm::Error readOption(StringRef key, const llvm::json::Value &value,
-                       Bounds bounds, int64_t &target);
-llvm::Error readOption(StringRef key, const llvm::json::Value &value,
-                       Bounds bounds, double &target);
-llvm::Error readOption(StringRef key, const llvm::json::Value &value,
-                       Bounds bounds, bool &target);
-llvm::Error readOption(StringRef key, const llvm::json::Value &value,
-                       Bounds bounds, std::string &target);
-llvm::Error readOption(StringRef key, const llvm::json::Value &value,
-                       Bounds bounds, std::vector<int64_t> &target);
-llvm::Error readOption(StringRef key, const llvm::json::Value &value,
-                       Bounds bounds, std::vector<std::string> &target);
+llvm::Error readOption(StringRef key, const Json &value, Bounds bounds,
+                       int64_t &target);
+llvm::Error readOption(StringRef key, const Json &value, Bounds bounds,
+                       double &target);
+llvm::Error readOption(StringRef key, const Json &value, Bounds bounds,
+                       bool &target);
+llvm::Error readOption(StringRef key, const Json &value, Bounds bounds,
+                       std::string &target);
+llvm::Error readOption(StringRef key, const Json &value, Bounds bounds,
+                       std::vector<int64_t> &target);
+llvm::Error readOption(StringRef key, const Json &value, Bounds bounds,
+                       std::vector<std::string> &target);
 
 /// Refuses `changed` unless it equals `stored`, and names the flags that differ
 /// and what the `subject`, such as "run", has for them.
-llvm::Error checkUnchanged(const llvm::json::Object &stored,
-                           const llvm::json::Object &changed,
+llvm::Error checkUnchanged(const Json &stored, const Json &changed,
                            StringRef subject);
 
 /// A key, and the member of `Struct` that it sets.
@@ -60,14 +58,13 @@ public:
       : options(options) {}
 
   /// Sets the members that `given` names. Other keys are errors.
-  llvm::Error read(const llvm::json::Object &given, Struct &target) const {
-    for (const auto *entry : llvm::json::sortedElements(given)) {
-      const Option<Struct> *option = find(entry->first);
+  llvm::Error read(const Json &given, Struct &target) const {
+    for (const auto &[key, value] : given.items()) {
+      const Option<Struct> *option = find(key);
       if (!option)
-        return makeError("there is no option '{0}'", StringRef(entry->first));
+        return makeError("there is no option '{0}'", key);
       auto assign = [&](auto member) {
-        return readOption(option->key, entry->second, option->bounds,
-                          target.*member);
+        return readOption(option->key, value, option->bounds, target.*member);
       };
       if (llvm::Error error = std::visit(assign, option->member))
         return error;
@@ -75,8 +72,8 @@ public:
     return llvm::Error::success();
   }
 
-  llvm::json::Object write(const Struct &source) const {
-    llvm::json::Object object;
+  Json write(const Struct &source) const {
+    Json object;
     for (const Option<Struct> &option : options)
       std::visit([&](auto member) { object[option.key] = source.*member; },
                  option.member);
@@ -84,11 +81,11 @@ public:
   }
 
   /// Returns `object` without the keys that are no options.
-  llvm::json::Object select(const llvm::json::Object &object) const {
-    llvm::json::Object selected;
+  Json select(const Json &object) const {
+    Json selected = Json::object();
     for (const Option<Struct> &option : options)
-      if (const llvm::json::Value *value = object.get(option.key))
-        selected[option.key] = *value;
+      if (object.contains(option.key))
+        selected[option.key] = object.at(option.key);
     return selected;
   }
 

@@ -219,7 +219,7 @@ void Simulation::appendStatistics(const Tracker::Totals &before) {
 //===----------------------------------------------------------------------===//
 
 bool Simulation::isSaved() const {
-  const llvm::json::Array &saved = history.contents.checkpoints;
+  const Json::array_t &saved = history.contents.checkpoints;
   return !saved.empty() && Contents::getSweep(saved.back()) == history.sweep;
 }
 

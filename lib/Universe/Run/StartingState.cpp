@@ -5,6 +5,7 @@
 #include "Dataset/FileSink.h"
 #include "Options.h"
 #include "tile/Support/File.h"
+#include "tile/Support/Json.h"
 #include "tile/Universe/Random.h"
 
 using namespace tile;
@@ -160,10 +161,9 @@ llvm::Error universe::readStartingState(Config &config, FileReader read) {
   return llvm::Error::success();
 }
 
-llvm::Error universe::digestStartingFiles(llvm::json::Object &options,
-                                          Config stored) {
+llvm::Error universe::digestStartingFiles(Json &options, Config stored) {
   for (const Part &part : parts) {
-    StringRef path = options.getString(part.key).value_or("");
+    StringRef path = getText(getOptional(options, part.key)).value_or("");
     if (!isNpyPath(path))
       continue;
     if (llvm::Error error = part.take(readFile(path), stored))

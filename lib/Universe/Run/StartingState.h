@@ -33,7 +33,7 @@ llvm::Error readStartingState(Config &config, FileReader read);
 
 /// Turns each path in the `options` of a resume into what `stored` would have
 /// for that file.
-llvm::Error digestStartingFiles(llvm::json::Object &options, Config stored);
+llvm::Error digestStartingFiles(Json &options, Config stored);
 
 /// Reads what a run has stored of them.
 llvm::Error readStoredStartingState(Config &config, const RunDirectory &run);

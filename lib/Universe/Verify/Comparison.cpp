@@ -11,7 +11,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 /// A thread compares a block at a time, of a part that is inflated at once.
 constexpr int64_t blockBytes = 256 << 10, blocksPerThread = 8;
@@ -173,23 +172,19 @@ public:
       : files(files), file(file), isPart(isPart) {}
 
   void compare(const std::string &path, const std::string &key,
-               const json::Value &stored, const json::Value &expected) {
-    if (stored.getAsObject() && expected.getAsObject() &&
-        !isWideInteger(expected))
-      return compareObjects(path, key, *stored.getAsObject(),
-                            *expected.getAsObject());
-    const json::Array *list = stored.getAsArray();
-    const json::Array *wanted = expected.getAsArray();
-    if (!list || !wanted) {
+               const Json &stored, const Json &expected) {
+    if (stored.is_object() && expected.is_object())
+      return compareObjects(path, key, stored, expected);
+    if (!stored.is_array() || !expected.is_array()) {
       if (!agree(stored, expected))
         fail(path, "should be " + describe(expected));
       return;
     }
-    if (list->size() != wanted->size())
-      fail(path, llvm::formatv("should have {0} entries", wanted->size()));
-    for (size_t i = 0; i < std::min(list->size(), wanted->size()); ++i)
-      compare(path + "[" + std::to_string(i) + "]", key, (*list)[i],
-              (*wanted)[i]);
+    if (stored.size() != expected.size())
+      fail(path, llvm::formatv("should have {0} entries", expected.size()));
+    for (size_t i = 0; i < std::min(stored.size(), expected.size()); ++i)
+      compare(path + "[" + std::to_string(i) + "]", key, stored[i],
+              expected[i]);
   }
 
 private:
@@ -197,10 +192,10 @@ private:
     return path.empty() ? name.str() : (path + "." + name).str();
   }
 
-  static std::string describe(const json::Value &value) {
-    if (value.getAsArray())
+  static std::string describe(const Json &value) {
+    if (value.is_array())
       return "a list";
-    if (value.getAsObject() && !isWideInteger(value))
+    if (value.is_object())
       return "an object";
     return StringRef(printJson(value)).rtrim().str();
   }
@@ -209,21 +204,21 @@ private:
     files.fail(file, (path.empty() ? "it" : path) + " " + problem);
   }
 
-  bool agree(const json::Value &stored, const json::Value &expected) const {
-    std::optional<double> a = stored.getAsNumber(), b = expected.getAsNumber();
-    if (!a || !b || (stored.getAsInteger() && expected.getAsInteger()))
+  bool agree(const Json &stored, const Json &expected) const {
+    if (!stored.is_number() || !expected.is_number() ||
+        (getInteger(stored) && getInteger(expected)))
       return stored == expected;
-    return isClose(*a, *b, files.tolerance);
+    return isClose(stored.get<double>(), expected.get<double>(),
+                   files.tolerance);
   }
 
   void compareObjects(const std::string &path, const std::string &key,
-                      const json::Object &stored,
-                      const json::Object &expected) {
-    for (const auto &[name, value] : expected) {
+                      const Json &stored, const Json &expected) {
+    for (const auto &[name, value] : expected.items()) {
       std::string innerKey = join(key, name);
       if (files.isExempt(file, innerKey))
         continue;
-      if (const json::Value *found = stored.get(name))
+      if (auto found = stored.find(name); found != stored.end())
         compare(join(path, name), innerKey, *found, value);
       else
         fail(join(path, name), "is missing");
@@ -231,8 +226,8 @@ private:
     if (isPart)
       return;
     // A further text is somebody's note.
-    for (const auto &[name, value] : stored)
-      if (!expected.get(name) && !value.getAsString() &&
+    for (const auto &[name, value] : stored.items())
+      if (!expected.contains(name) && !value.is_string() &&
           !files.isExempt(file, join(key, name)))
         fail(join(path, name), "does not belong in it");
   }
@@ -242,9 +237,8 @@ private:
   bool isPart;
 };
 
-void Comparison::compareSome(StringRef file, StringRef path,
-                             const json::Value &stored,
-                             const json::Value &expected) {
+void Comparison::compareSome(StringRef file, StringRef path, const Json &stored,
+                             const Json &expected) {
   JsonWalk(*this, file, /*isPart=*/true)
       .compare(path.str(), path.split('[').first.str(), stored, expected);
 }
@@ -258,10 +252,10 @@ void Comparison::writeText(StringRef name, StringRef text) {
       fail(name, "it differs from the re-execution");
     return;
   }
-  llvm::Expected<json::Value> stored = directory.readJson(name);
+  llvm::Expected<Json> stored = directory.readJson(name);
   if (!stored)
     return noteFailure(stored.takeError());
-  llvm::Expected<json::Value> expected = parseJson(text);
+  llvm::Expected<Json> expected = parseJson(text);
   if (!expected)
     return noteFailure(addContext(expected.takeError(), name));
   if (reconcile)

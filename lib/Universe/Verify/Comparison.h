@@ -29,9 +29,8 @@ public:
 
   /// Compare some of a file's arrays, or some keys of the object at `path`.
   void compareSome(StringRef file, const NpzWriter &expected);
-  void compareSome(StringRef file, StringRef path,
-                   const llvm::json::Value &stored,
-                   const llvm::json::Value &expected);
+  void compareSome(StringRef file, StringRef path, const Json &stored,
+                   const Json &expected);
 
   bool hasFailures();
   /// Waits, then returns the failures in the order of their files.
@@ -51,8 +50,7 @@ public:
       [](StringRef, StringRef) { return false; };
 
   /// May change what a JSON file is expected to hold, given what it does hold.
-  std::function<void(StringRef file, const llvm::json::Value &stored,
-                     llvm::json::Value &expected)>
+  std::function<void(StringRef file, const Json &stored, Json &expected)>
       reconcile;
 
 private:

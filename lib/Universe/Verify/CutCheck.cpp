@@ -10,9 +10,8 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
-CutCheck::CutCheck(const Simulation &simulation, const json::Array &entries,
+CutCheck::CutCheck(const Simulation &simulation, ArrayRef<Json> entries,
                    Engine &inCut, Comparison &files)
     : simulation(simulation), depths(simulation.cuts.depths), entries(entries),
       inCut(inCut), files(files), waiting(depths.empty() ? 0 : entries.size()) {
@@ -88,7 +87,7 @@ llvm::Error CutCheck::checkCut(int64_t index) {
   cut.addCharges(inCut.getClasses());
   files.compareSome(file, cut.arrays);
   files.compareSome(kRunFile, "cuts[" + std::to_string(index) + "]",
-                    entries[index], std::move(cut.entry));
+                    entries[index], cut.entry);
   return llvm::Error::success();
 }
 

@@ -17,8 +17,8 @@ namespace tile::universe {
 class CutCheck {
 public:
   /// Checks the cuts that `entries` of run.json list, on the state `inCut`.
-  CutCheck(const Simulation &simulation, const llvm::json::Array &entries,
-           Engine &inCut, Comparison &files);
+  CutCheck(const Simulation &simulation, ArrayRef<Json> entries, Engine &inCut,
+           Comparison &files);
 
   llvm::Error prepare();
 
@@ -37,7 +37,7 @@ private:
 
   const Simulation &simulation;
   const CutDepths &depths;
-  const llvm::json::Array &entries;
+  ArrayRef<Json> entries;
   Engine &inCut;
   Comparison &files;
   /// For each listed cut, its attempts that no earlier cut holds, in pieces.

@@ -6,7 +6,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 /// Programs that add in another order differ by far less.
 constexpr double roundingTolerance = 1e-12;
@@ -39,56 +38,52 @@ static bool isExempt(StringRef file, StringRef key) {
 }
 
 /// It leaves the series block that ends at a checkpoint off its list.
-static void expectOriginalCheckpoint(const json::Object &stored,
-                                     json::Object &expected) {
+static void expectOriginalCheckpoint(const Json &stored, Json &expected) {
   expected.erase("schema");
-  const json::Array *listed = stored.getArray("series_blocks");
-  json::Array *blocks = expected.getArray("series_blocks");
-  if (listed && blocks && listed->size() + 1 == blocks->size())
-    blocks->pop_back();
+  if (!expected.contains("series_blocks"))
+    return;
+  const Json &listed = getOptional(stored, "series_blocks");
+  Json &blocks = expected["series_blocks"];
+  if (listed.is_array() && listed.size() + 1 == blocks.size())
+    blocks.erase(listed.size());
 }
 
 /// It takes charges for classes, so only its rows of charges 1 to 5 mean
 /// anything.
-static void expectOriginalCharges(const json::Object &stored,
-                                  json::Object &expected) {
-  const json::Object *tiers = stored.getObject("tiers");
-  const json::Object *found = tiers ? tiers->getObject("screen") : nullptr;
-  json::Object *screen = expected.getObject("tiers")->getObject("screen");
-  if (!found || !screen || !found->get("channels"))
+static void expectOriginalCharges(const Json &stored, Json &expected) {
+  const Json &found = getOptional(getOptional(stored, "tiers"), "screen");
+  if (!found.contains("channels") || !expected["tiers"].contains("screen"))
     return;
-  json::Object classes;
+  Json &screen = expected["tiers"]["screen"];
+  Json classes;
   for (int cls = 1; cls < oph::kNumClasses; ++cls)
-    classes[std::to_string(cls)] =
-        *screen->getObject("classes")->get(std::to_string(cls));
-  (*screen)["classes"] = std::move(classes);
-  (*screen)["channels"] = *found->get("channels");
+    classes[std::to_string(cls)] = screen["classes"][std::to_string(cls)];
+  screen["classes"] = std::move(classes);
+  screen["channels"] = found.at("channels");
 }
 
-static void reconcile(StringRef file, const json::Object &stored,
-                      json::Object &expected) {
-  if (Checkpoint::parse(file) && !stored.get("schema"))
+static void reconcile(StringRef file, const Json &stored, Json &expected) {
+  if (Checkpoint::parse(file) && !stored.contains("schema"))
     expectOriginalCheckpoint(stored, expected);
-  const json::Object *law = stored.getObject("law");
-  if (file == kRunFile && law && !law->get("text"))
-    expected.getObject("law")->erase("exact");
+  const Json &law = getOptional(stored, "law");
+  if (file == kRunFile && law.is_object() && !law.contains("text"))
+    expected["law"].erase("exact");
 }
 
 void universe::setLeniency(Comparison &files, bool isExact,
                            bool hasOriginalCharges) {
   files.tolerance = isExact ? 0 : roundingTolerance;
   files.isExempt = isExempt;
-  files.reconcile = [=](StringRef file, const json::Value &stored,
-                        json::Value &expected) {
-    if (!stored.getAsObject())
+  files.reconcile = [=](StringRef file, const Json &stored, Json &expected) {
+    if (!stored.is_object())
       return;
-    reconcile(file, *stored.getAsObject(), *expected.getAsObject());
+    reconcile(file, stored, expected);
     // The original program copies a table of its own there.
     if (!isExact && file == kNamesFile &&
-        stored.getAsObject()->getString("schema") !=
-            expected.getAsObject()->getString("schema"))
+        getText(getOptional(stored, "schema")) !=
+            getText(getOptional(expected, "schema")))
       expected = stored;
     if (hasOriginalCharges && file == kClassStatisticsFile)
-      expectOriginalCharges(*stored.getAsObject(), *expected.getAsObject());
+      expectOriginalCharges(stored, expected);
   };
 }

@@ -18,13 +18,12 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 /// Attempts wait for their cut for about this many sweeps.
 /// A short run has only shallow cuts, for which few attempts wait.
 constexpr double waitingSweeps = 6, leastDepthPerSweep = 10;
 
-static std::set<int64_t> getSweeps(const json::Array &entries) {
+static std::set<int64_t> getSweeps(ArrayRef<Json> entries) {
   auto sweeps = llvm::map_range(entries, Contents::getSweep);
   return {sweeps.begin(), sweeps.end()};
 }

@@ -12,7 +12,6 @@
 
 using namespace tile;
 using namespace tile::universe;
-namespace json = llvm::json;
 
 /// Checks that run.json lists exactly the numbered files that are there.
 static llvm::Error checkContents(const RunDirectory &run,
@@ -42,27 +41,21 @@ struct Description {
   bool hasExactFloats = false;
 };
 
-bool fromJSON(const json::Value &value, Description &description,
-              json::Path path) {
-  if (!description.listing.contents.parse(value, "series", path))
-    return false;
-  const json::Object &run = *value.getAsObject();
-  if (auto checkpoint =
-          Checkpoint::parse(run.getString("resumed_from").value_or("")))
+void from_json(const Json &run, Description &description) {
+  description.listing.contents.parse(run, "series");
+  if (auto checkpoint = Checkpoint::parse(
+          getText(getOptional(run, "resumed_from")).value_or("")))
     description.listing.optionsSince = checkpoint->sweep;
-  if (const json::Array *observers = run.getArray("observers"))
-    description.numObservers = observers->size();
-  const json::Object *law = run.getObject("law");
-  description.isOriginal = !law || !law->get("text");
-  description.hasExactFloats = run.get(kNumbersDigestKey) != nullptr;
-  return true;
+  description.numObservers = std::ssize(getOptional(run, "observers"));
+  description.isOriginal = !getOptional(run, "law").contains("text");
+  description.hasExactFloats = run.contains(kNumbersDigestKey);
 }
 
 } // namespace
 
 static bool hasOriginalCheckpoint(const RunDirectory &run,
                                   const Contents &contents) {
-  return llvm::any_of(contents.checkpoints, [&](const json::Value &entry) {
+  return llvm::any_of(contents.checkpoints, [&](const Json &entry) {
     auto head =
         llvm::expectedToOptional(readHead(run, {Contents::getSweep(entry)}));
     return head && head->isOriginal;
@@ -98,7 +91,8 @@ static llvm::Error checkData(const RunDirectory &run, Comparison &files,
   if (!plan)
     return plan.takeError();
   Description description;
-  if (llvm::Error error = run.readJson(kRunFile, description))
+  if (llvm::Error error = run.readJson(
+          kRunFile, [&](const Json &root) { root.get_to(description); }))
     return error;
   Listing &listing = description.listing;
   listing.optionsSince = std::max(listing.optionsSince, plan->firstSweep);

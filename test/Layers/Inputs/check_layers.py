@@ -8,6 +8,9 @@ from pathlib import Path
 MLIR = "MLIR"
 # These end the process if a thread cannot start.
 THREADS = r"llvm::parallel(For|Sort|Transform|::TaskGroup)|DefaultThreadPool|std::async"
+# RunRequest::options is documented as LLVM's JSON. All else is tile::Json.
+LLVM_JSON = r"llvm::json|llvm/Support/JSON\.h"
+LLVM_JSON_USERS = {"Universe.h", "RunRequest.cpp", "UniverseTest.cpp"}
 
 
 def read_layers(root):
@@ -83,6 +86,10 @@ def find_faults(root):
     for source in [*(root / "lib").rglob("*.cpp"), *(root / "tools").rglob("*.cpp")]:
         if source.name != "Parallel.cpp" and (use := re.search(THREADS, source.read_text())):
             yield f"{source.relative_to(root)} uses {use[0]}, not tile/Support/Parallel.h"
+    for top in "include", "lib", "tools", "test", "utils":
+        for source in [*(root / top).rglob("*.h"), *(root / top).rglob("*.cpp")]:
+            if source.name not in LLVM_JSON_USERS and re.search(LLVM_JSON, source.read_text()):
+                yield f"{source.relative_to(root)} uses llvm::json, not tile/Support/Json.h"
     for folder in allowed:
         if folder not in included:
             yield f"{folder} has no sources"

@@ -2,9 +2,10 @@
 
 #include "tile/Target/ISA/InstructionSet.h"
 
+#include "tile/Support/Json.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "gmock/gmock.h"
 
@@ -88,11 +89,11 @@ TEST(InstructionSet, GivesTheSharedEncodings) {
 }
 
 /// A form in the notation of isa.json.
-static llvm::json::Value toJson(const Form &form) {
+static Json toJson(const Form &form) {
   auto name = [](auto value, std::initializer_list<const char *> names) {
     return names.begin()[static_cast<int>(value)];
   };
-  llvm::json::Array args;
+  Json::array_t args;
   for (const Operand &operand : form.getOperands()) {
     SmallVector<std::string> parts;
     for (auto [low, width] : operand.field)
@@ -107,7 +108,7 @@ static llvm::json::Value toJson(const Form &form) {
                             "u", "s", "top", "pc"}),
         llvm::join(parts, ",")));
   }
-  llvm::json::Object json{
+  Json json = {
       {"op", form.mnemonic},
       {"bits", llvm::formatv("{0:X8}", form.bits).str()},
       {"mask", llvm::formatv("{0:X8}", form.mask).str()},
@@ -127,18 +128,17 @@ TEST(InstructionSet, MatchesTheSharedTable) {
   std::optional<std::string> text = readShared("isa.json");
   if (!text)
     GTEST_SKIP() << "no shared folder";
-  llvm::json::Value json = llvm::cantFail(llvm::json::parse(*text));
-  const llvm::json::Array &theirs = *json.getAsObject()->getArray("forms");
+  Json json = llvm::cantFail(parseJson(*text));
+  const Json &theirs = json.at("forms");
   // The table leaves out `sans`, with the rest of exchange.
   EXPECT_EQ(getForms().size(), theirs.size() + 1);
   for (const Form &form : getForms())
-    if (llvm::json::Value ours = toJson(form); form.opcode != Opcode::Sans)
-      EXPECT_TRUE(llvm::is_contained(theirs, ours))
-          << llvm::formatv("{0}", ours).str();
+    if (Json ours = toJson(form); form.opcode != Opcode::Sans)
+      EXPECT_TRUE(llvm::is_contained(theirs, ours)) << ours;
 
-  const llvm::json::Object &flags = *json.getAsObject()->getObject("amp_flags");
+  const Json &flags = json.at("amp_flags");
   for (auto [key, type] :
        {std::pair("f16", AmpType::F16), std::pair("f8", AmpType::F8),
         std::pair("f32", AmpType::F32)})
-    EXPECT_TRUE(*flags.getArray(key) == llvm::json::Array(getAmpFlags(type)));
+    EXPECT_EQ(flags.at(key), Json(getAmpFlags(type)));
 }

@@ -2,6 +2,8 @@
 
 #include "TestCard.h"
 
+#include "tile/Support/Json.h"
+
 #include <gmock/gmock.h>
 
 using namespace tile;

@@ -3,6 +3,7 @@
 #include "TestCard.h"
 
 #include "tile/Simulator/HostTime.h"
+#include "tile/Support/Json.h"
 
 #include <gmock/gmock.h>
 

@@ -2,15 +2,14 @@
 
 #include "Simulator/Host/Loader.h"
 
-#include "llvm/Support/JSON.h"
+#include "tile/Support/Json.h"
+
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <gmock/gmock.h>
 
 using namespace tile;
 using namespace tile::sim;
-using llvm::json::Array;
-using llvm::json::Value;
 using testing::ElementsAre;
 
 namespace {
@@ -23,37 +22,26 @@ protected:
       GTEST_SKIP() << "no shared folder";
   }
 
-  Array read(StringRef name) const {
+  Json read(StringRef name) const {
     auto file = llvm::MemoryBuffer::getFile(folder + name);
-    return *cantFail(llvm::json::parse((*file)->getBuffer())).getAsArray();
+    return cantFail(parseJson((*file)->getBuffer()));
   }
 
   std::string folder;
 };
 } // namespace
 
-static std::vector<uint32_t> getNumbers(const Value &list) {
-  std::vector<uint32_t> numbers;
-  for (const Value &number : *list.getAsArray())
-    numbers.push_back(*number.getAsInteger());
-  return numbers;
-}
+static std::vector<uint32_t> getNumbers(const Json &list) { return list; }
 
-static const Value &get(const Value &object, StringRef key) {
-  return *object.getAsObject()->get(key);
-}
-static uint32_t getNumber(const Value &object, StringRef key) {
-  return object.getAsObject()->getInteger(key).value_or(0);
-}
-static const Array &getList(const Value &object, StringRef key) {
-  return *get(object, key).getAsArray();
+static uint32_t getNumber(const Json &object, StringRef key) {
+  return getInteger(getOptional(object, key)).value_or(0);
 }
 
 TEST_F(HostVectors, Headers) {
-  for (const Value &entry : read("headers.json")) {
-    if (get(entry, "words").getAsNull())
+  for (const Json &entry : read("headers.json")) {
+    if (entry.at("words").is_null())
       continue;
-    std::vector<uint32_t> words = getNumbers(get(entry, "words"));
+    std::vector<uint32_t> words = getNumbers(entry.at("words"));
     Expected<Packet> packet =
         decodePacket(getNumber(entry, "tile"), {words[0], words[1]});
     uint32_t offset = getNumber(entry, "host_offset");
@@ -64,7 +52,7 @@ TEST_F(HostVectors, Headers) {
       continue;
     }
     ASSERT_EQ(toString(packet.takeError()), "");
-    EXPECT_EQ(packet->isWrite, get(entry, "kind") == "write");
+    EXPECT_EQ(packet->isWrite, entry.at("kind") == "write");
     EXPECT_EQ(packet->hostOffset, offset);
     EXPECT_EQ(packet->bytes, bytes);
     EXPECT_TRUE(packet->isWrite ||
@@ -73,12 +61,11 @@ TEST_F(HostVectors, Headers) {
 }
 
 TEST_F(HostVectors, Owners) {
-  for (const Value &entry : read("owners.json")) {
-    const Array &fields = *entry.getAsArray();
-    int tile = *fields[0].getAsInteger();
+  for (const Json &fields : read("owners.json")) {
+    int tile = fields[0];
     std::vector<uint32_t> request = getNumbers(fields[3]);
-    EXPECT_EQ(getOwner(tile), fields[1].getAsInteger());
-    EXPECT_EQ(getHostMux(tile), fields[2].getAsInteger());
+    EXPECT_EQ(getOwner(tile), fields[1].get<int64_t>());
+    EXPECT_EQ(getHostMux(tile), fields[2].get<int64_t>());
     EXPECT_THAT(
         cantFail(decodeRequest(getOwner(tile), {request[0], request[1]})),
         ElementsAre(tile));
@@ -86,11 +73,11 @@ TEST_F(HostVectors, Owners) {
 }
 
 /// Runs one of the peer's rows, from an element that no transfer touches.
-static Expected<HostRow> runRow(const Value &row, const Sram &sram) {
+static Expected<HostRow> runRow(const Json &row, const Sram &sram) {
   constexpr uint32_t kRow = 0x4D000;
   int tile = getNumber(row, "tile");
-  llvm::copy(getNumbers(get(row, "words")), sram.wordAt(tile, kRow));
-  llvm::copy(getNumbers(get(row, "table")),
+  llvm::copy(getNumbers(row.at("words")), sram.wordAt(tile, kRow));
+  llvm::copy(getNumbers(row.at("table")),
              sram.wordAt(tile, getNumber(row, "table_address")));
   processor::Processor processor(sram.at(tile, kSramBegin),
                                  processor::Mode::Fast, /*onCard=*/true);
@@ -106,11 +93,11 @@ TEST_F(HostVectors, RowsMoveTheirTransfers) {
   std::vector<uint8_t> pages((1 + kNumTiles) * kSlotBytes);
   uint32_t counter = 0;
   for (StringRef name : {"transfers.json", "phases.json"})
-    for (const Value &phase : read(name)) {
-      SCOPED_TRACE(get(phase, "name").getAsString()->str());
-      Batch batch{get(phase, "direction") == "out", pages};
+    for (const Json &phase : read(name)) {
+      SCOPED_TRACE(phase.at("name").get<std::string>());
+      Batch batch{phase.at("direction") == "out", pages};
       std::vector<std::pair<ArrayRef<uint8_t>, ArrayRef<uint8_t>>> copies;
-      for (const Value &transfer : getList(phase, "transfers")) {
+      for (const Json &transfer : phase.at("transfers")) {
         uint32_t offset = getNumber(transfer, "host_offset");
         uint32_t bytes = getNumber(transfer, "bytes");
         ASSERT_LE(offset + bytes, pages.size());
@@ -122,7 +109,7 @@ TEST_F(HostVectors, RowsMoveTheirTransfers) {
         copies.push_back({{onTile, bytes}, {&pages[offset], bytes}});
       }
       std::vector<HostRow> rows;
-      for (const Value &row : getList(phase, "rows"))
+      for (const Json &row : phase.at("rows"))
         ASSERT_EQ(toString(runRow(row, sram).moveInto(rows.emplace_back())),
                   "");
       int64_t bytes = 0;
@@ -133,9 +120,9 @@ TEST_F(HostVectors, RowsMoveTheirTransfers) {
     }
 }
 
-static HostFile readFile(const Value &slices, const Value &batchEnds) {
+static HostFile readFile(const Json &slices, const Json &batchEnds) {
   HostFile file{{{}}, {}, getNumbers(batchEnds)};
-  for (const Value &slice : *slices.getAsArray()) {
+  for (const Json &slice : slices) {
     std::vector<uint32_t> fields = getNumbers(slice);
     file.slices.push_back({fields[0], fields[1], fields[2], fields[3]});
     file.parts[0].size =
@@ -160,19 +147,18 @@ struct WatchedFile : InputFile {
 } // namespace
 
 TEST_F(HostVectors, CopiesWhenThePeerDoes) {
-  for (const Value &plan : read("plans.json")) {
-    SCOPED_TRACE(get(plan, "name").getAsString()->str());
-    const Value &given = get(plan, "host_exchange");
-    HostExchange exchange{.attachOrder = getNumbers(get(given, "attachOrder"))};
-    for (const Value &page : getList(given, "pages"))
+  for (const Json &plan : read("plans.json")) {
+    SCOPED_TRACE(plan.at("name").get<std::string>());
+    const Json &given = plan.at("host_exchange");
+    HostExchange exchange{.attachOrder = getNumbers(given.at("attachOrder"))};
+    for (const Json &page : given.at("pages"))
       exchange.pages.push_back({getNumbers(page)[0], getNumbers(page)[1]});
     Loader loader(exchange);
-    for (auto [each, trace] : llvm::zip_equal(getList(given, "calls"),
-                                              getList(plan, "host_trace"))) {
+    for (auto [each, trace] :
+         llvm::zip_equal(given.at("calls"), plan.at("host_trace"))) {
       HostCall call{
-          .input = readFile(get(each, "inputs"), get(each, "inputBatchEnds")),
-          .output =
-              readFile(get(each, "outputs"), get(each, "outputBatchEnds"))};
+          .input = readFile(each.at("inputs"), each.at("inputBatchEnds")),
+          .output = readFile(each.at("outputs"), each.at("outputBatchEnds"))};
       std::vector<uint8_t> bytes(call.input.getSize());
       WatchedFile input(bytes, call.input);
       // So an output tells after which step it was copied.
@@ -187,8 +173,8 @@ TEST_F(HostVectors, CopiesWhenThePeerDoes) {
         readAfter.push_back(output[slice.fileOffset]);
       EXPECT_EQ(input.steps, getNumber(trace, "steps"));
       EXPECT_EQ(input.copiedAfter,
-                getNumbers(get(trace, "inputs_written_after")));
-      EXPECT_EQ(readAfter, getNumbers(get(trace, "outputs_read_after")));
+                getNumbers(trace.at("inputs_written_after")));
+      EXPECT_EQ(readAfter, getNumbers(trace.at("outputs_read_after")));
     }
   }
 }

@@ -1,6 +1,7 @@
 //===- JudgeTest.cpp - The fabric's rules, on rows written by hand --------===//
 
 #include "tile/Simulator/Judge.h"
+#include "tile/Support/Json.h"
 #include "tile/Target/Machine/Instruction.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -230,13 +231,12 @@ TEST(Judge, AgreesWithTheSharedVectors) {
   auto file = llvm::MemoryBuffer::getFile(directory + "index.json");
   if (!file)
     GTEST_SKIP() << "there is no " << directory;
-  llvm::json::Value index = cantFail(llvm::json::parse((*file)->getBuffer()));
+  Json index = cantFail(parseJson((*file)->getBuffer()));
 
-  for (StringRef group : {"valid", "invalid"}) {
-    for (const auto &entry : *index.getAsObject()->getArray(group)) {
-      const llvm::json::Object &vector = *entry.getAsObject();
+  for (std::string group : {"valid", "invalid"}) {
+    for (const Json &vector : index.at(group)) {
       std::string stem =
-          (directory + group + "/" + *vector.getString("name")).str();
+          directory + group + "/" + vector.at("name").get<std::string>();
       SCOPED_TRACE(stem);
       auto find = [&](const char *suffix) {
         return stem + suffix +
@@ -248,9 +248,8 @@ TEST(Judge, AgreesWithTheSharedVectors) {
           report ? "horizon " + std::to_string(report->phases[0].horizon) + "."
                  : llvm::toString(report.takeError());
       std::string wanted =
-          group == "valid"
-              ? "horizon " + std::to_string(*vector.getInteger("horizon")) + "."
-              : ("[" + *vector.getString("rule") + "]").str();
+          group == "valid" ? "horizon " + vector.at("horizon").dump() + "."
+                           : "[" + vector.at("rule").get<std::string>() + "]";
       EXPECT_NE(outcome.find(wanted), std::string::npos) << outcome;
     }
   }

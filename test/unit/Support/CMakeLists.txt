@@ -1,5 +1,6 @@
 add_tile_unit_test(SupportTests
   SOURCES
+  JsonTest.cpp
   NumPyTest.cpp
   ParallelTest.cpp
   ProgressTest.cpp

@@ -10,5 +10,4 @@ add_tile_unit_test(TargetTests
   LINK
   TilePackage
   TileTarget
-  nlohmann_json::nlohmann_json
 )

@@ -2,8 +2,9 @@
 
 #include "tile/Target/Machine/TimedRow.h"
 
+#include "tile/Support/Json.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "gmock/gmock.h"
 
@@ -54,8 +55,8 @@ static std::string readVector(StringRef name) {
 }
 
 /// Parses a row of hexadecimal words, less the entry's `sync`.
-static std::vector<uint32_t> parseWords(const llvm::json::Value &text) {
-  StringRef rest = *text.getAsString();
+static std::vector<uint32_t> parseWords(const Json &text) {
+  StringRef rest = *getText(text);
   rest.consume_front("41800003 ");
   std::vector<uint32_t> words;
   for (StringRef word : llvm::split(rest, ' '))
@@ -151,29 +152,28 @@ TEST(RowBuilder, ReproducesTheVendorsRows) {
   std::string text = readVector("sdk-rows.json");
   if (text.empty())
     GTEST_SKIP() << "the shared test vectors are absent";
-  llvm::json::Value file = llvm::cantFail(llvm::json::parse(text));
-  const llvm::json::Object &sdk = *file.getAsObject();
+  const Json sdk = llvm::cantFail(parseJson(text));
 
-  const llvm::json::Object &four = *sdk.getObject("four_receives");
-  TimedRow row{.duration = int32_t(*four.getInteger("duration"))};
+  const Json &four = sdk.at("four_receives");
+  TimedRow row{.duration = four.at("duration").get<int32_t>()};
   for (auto [name, target] : {std::pair("mux", Mux), {"pointer", Pointer}})
     for (auto [time, value] :
-         llvm::zip_equal(*four.getArray(name + std::string("_times")),
-                         *four.getArray(name + std::string("_values"))))
-      row.controls.push_back({int32_t(*time.getAsInteger()),
-                              {target, uint32_t(*value.getAsInteger())}});
+         llvm::zip_equal(four.at(name + std::string("_times")),
+                         four.at(name + std::string("_values"))))
+      row.controls.push_back(
+          {time.get<int32_t>(), {target, value.get<uint32_t>()}});
   std::ranges::sort(row.controls, {}, [](const TimedControl &each) {
     return std::pair(each.time, each.control.target);
   });
-  EXPECT_EQ(getEvents(parseWords(*four.get("row"))), row);
-  EXPECT_EQ(getWords(row), parseWords(*four.get("row")));
+  EXPECT_EQ(getEvents(parseWords(four.at("row"))), row);
+  EXPECT_EQ(getWords(row), parseWords(four.at("row")));
 
   std::vector<std::vector<uint32_t>> rows;
-  for (const auto &entry : *sdk.getObject("paired")->getObject("rows"))
-    rows.push_back(parseWords(entry.second));
-  for (const llvm::json::Value &each : *sdk.getArray("templates"))
+  for (const Json &entry : sdk.at("paired").at("rows"))
+    rows.push_back(parseWords(entry));
+  for (const Json &each : sdk.at("templates"))
     for (StringRef key : {"sender_row", "receiver_row"})
-      rows.push_back(parseWords(*each.getAsObject()->get(key)));
+      rows.push_back(parseWords(each.at(key)));
   EXPECT_EQ(rows.size(), 11U);
   for (const std::vector<uint32_t> &words : rows)
     EXPECT_EQ(getWords(getEvents(words)), words);

@@ -89,14 +89,38 @@ TEST(Json, KeepsWideIntegersExact) {
   Pcg64 written = Pcg64::fromSeed(3), read;
   std::string text = printJson(written);
   EXPECT_THAT(text, testing::ContainsRegex("\"inc\": [0-9]{30,},"));
-  llvm::json::Path::Root root;
-  EXPECT_TRUE(fromJSON(llvm::cantFail(parseJson(text)), read, root));
+  llvm::cantFail(parseJson(text)).get_to(read);
   EXPECT_TRUE(read == written);
 
   StringRef quoted = R"("\" 123456789012345678901234567890")";
   EXPECT_EQ(printJson(llvm::cantFail(parseJson(quoted))), quoted.str() + "\n");
-  EXPECT_THAT(llvm::toString(parseJson(std::string(1 << 20, '[')).takeError()),
-              HasSubstr("nests more than 64 deep"));
+}
+
+// The digests in stored runs are taken over this spelling.
+TEST(Json, KeepsItsSpelling) {
+  StringRef text = R"({
+ "a": [
+  1.1000000000000001,
+  2,
+  -0,
+  1e+100,
+  -340282366920938463463374607431768211455
+ ],
+ "b": {},
+ "c": "\u0008\u000c\t\n\r\"\\/é",
+ "d": []
+}
+)";
+  EXPECT_EQ(printJson(llvm::cantFail(parseJson(text))), text);
+  EXPECT_EQ(printJson({2.0, NAN, "\xFF"}), "[\n 2,\n null,\n \"\uFFFD\"\n]\n");
+}
+
+TEST(Json, CrossesARequest) {
+  Json options = {{"level", int64_t{1} << 62},
+                  {"vary", {{"x", {0.5, true, "a", nullptr}}}}};
+  RunRequest request;
+  request.setOptions(options);
+  EXPECT_EQ(dumpJson(request.getOptions()), dumpJson(options));
 }
 
 TEST(Universe, StopsAndResumesAsALibrary) {

@@ -8,17 +8,13 @@
 #ifndef TILE_SUPPORT_PAGE_PAGE_H
 #define TILE_SUPPORT_PAGE_PAGE_H
 
+#include "tile/Support/Json.h"
 #include "tile/Support/LLVM.h"
-
-#include "llvm/Support/JSON.h"
 
 namespace tile {
 
 /// Integers that are too many for JSON.
 using Column = std::vector<int64_t>;
-
-/// A JSON string of `text`, which need not be valid UTF-8.
-llvm::json::Value toJsonText(StringRef text);
 
 class Page {
 public:
@@ -26,7 +22,7 @@ public:
   explicit Page(StringRef name) : name(name) {}
 
   /// Sets a property of the script's `facts`.
-  void addFact(StringRef key, llvm::json::Value value);
+  void addFact(StringRef key, Json value);
   /// Stores what the script's `column(key)` returns.
   void addColumn(const llvm::Twine &key, ArrayRef<int64_t> values);
 
@@ -36,7 +32,7 @@ private:
   std::string encodeData() const;
 
   std::string name;
-  llvm::json::Object facts, columns;
+  Json facts = Json::object(), columns = Json::object();
   std::string columnBytes;
 };
 

@@ -3,15 +3,13 @@
 #include "JsonSchema.h"
 
 #include "tile/Support/Gzip.h"
-#include "tile/Support/JsonError.h"
-
-#include <nlohmann/json.hpp>
+#include "tile/Support/Json.h"
 
 using namespace tile;
 
 namespace {
 
-class SchemaSax final : public nlohmann::json_sax<nlohmann::json> {
+class SchemaSax final : public nlohmann::json_sax<Json> {
 public:
   SchemaSax(ArrayRef<JsonNode> schema, JsonVisitor &visitor)
       : schema(schema), visitor(visitor), elementOf(schema.size(), kUnlisted) {
@@ -50,7 +48,7 @@ public:
   bool end_array() override { return close(); }
   bool key(std::string &name) override;
   bool parse_error(size_t, const std::string &,
-                   const nlohmann::json::exception &error) override {
+                   const Json::exception &error) override {
     return succeeds(makeJsonError(error));
   }
 
@@ -164,7 +162,7 @@ llvm::Error tile::visitJson(StringRef json, ArrayRef<JsonNode> schema,
     json = inflated;
   }
   SchemaSax sax(schema, visitor);
-  if (nlohmann::json::sax_parse(json.begin(), json.end(), &sax))
+  if (Json::sax_parse(json.begin(), json.end(), &sax))
     return llvm::Error::success();
   return llvm::createStringError(sax.failure);
 }

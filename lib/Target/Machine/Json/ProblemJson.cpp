@@ -2,10 +2,10 @@
 
 #include "tile/Target/Machine/ExchangeJson.h"
 
+#include "tile/Support/Json.h"
+
 #include "JsonFiles.h"
 #include "JsonSchema.h"
-
-#include "llvm/Support/JSON.h"
 
 using namespace tile;
 using enum JsonKind;
@@ -170,8 +170,7 @@ static void printTransfer(const Transfer &transfer, int iterations,
 
 void tile::printProblem(const ExchangeProblem &problem, llvm::raw_ostream &os) {
   auto printPhase = [&](const ExchangePhase &phase) {
-    os << "\n{\"name\":" << llvm::json::Value(llvm::json::fixUTF8(phase.name))
-       << ",\"transfers\":[";
+    os << "\n{\"name\":" << dumpJson(phase.name) << ",\"transfers\":[";
     llvm::interleave(
         phase.transfers, os,
         [&](const Transfer &each) {

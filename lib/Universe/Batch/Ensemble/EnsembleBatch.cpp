@@ -12,7 +12,6 @@
 using namespace tile;
 using namespace tile::universe;
 using namespace tile::universe::ensemble;
-namespace json = llvm::json;
 
 /// A run of statistics alone has a folder, and a file with about 40 arrays.
 constexpr double diskBytesPerRun = 16384, diskBytesPerSweep = 100;
@@ -30,8 +29,8 @@ public:
   /// Checks the options and the law of each point.
   llvm::Error readPoints();
 
-  json::Object describe() const override;
-  void allowChanges(json::Object &stored) const override;
+  Json describe() const override;
+  void allowChanges(Json &stored) const override;
 
   int64_t size() const override {
     return grid.getNumPoints() * grid.getNumSeeds();
@@ -56,7 +55,7 @@ public:
   }
   llvm::Error check(const Job &job, Comparison &files) override;
   llvm::Error summarise(FileSink &files) const override;
-  void setLeniency(Comparison &files, const json::Object &) const override {
+  void setLeniency(Comparison &files, const Json &) const override {
     files.isExempt = [](StringRef, StringRef key) {
       return key == "seconds" || key == "config.cut_depth_rule";
     };
@@ -166,10 +165,8 @@ llvm::Error EnsembleBatch::readPoints() {
     if (llvm::Error error = readPoint(point))
       return grid.axes.empty()
                  ? std::move(error)
-                 : addContext(
-                       std::move(error),
-                       llvm::formatv("at {0}",
-                                     json::Value(grid.getValues(point))));
+                 : addContext(std::move(error),
+                              llvm::formatv("at {0}", grid.getValues(point)));
     rows += llvm::divideCeil(points.back().config.sweeps, grid.tableEvery);
   }
   if (rows > kMaxRows)
@@ -179,16 +176,17 @@ llvm::Error EnsembleBatch::readPoints() {
   return llvm::Error::success();
 }
 
-json::Object EnsembleBatch::describe() const {
-  json::Array values;
+Json EnsembleBatch::describe() const {
+  Json::array_t values;
   for (int64_t point : llvm::seq(grid.getNumPoints()))
     values.push_back(grid.getValues(point));
-  return json::Object{{"config", grid.toJson()}, {"points", std::move(values)}};
+  return {{"config", grid.toJson()}, {"points", std::move(values)}};
 }
 
-void EnsembleBatch::allowChanges(json::Object &stored) const {
+void EnsembleBatch::allowChanges(Json &stored) const {
   stored.erase("table_every");
-  auto seeds = SweepRange::parse(stored.getString("seeds").value_or(""));
+  auto seeds =
+      SweepRange::parse(getText(getOptional(stored, "seeds")).value_or(""));
   if (seeds && grid.firstSeed <= seeds->begin && seeds->end <= grid.endSeed)
     stored.erase("seeds");
 }
@@ -315,14 +313,12 @@ llvm::Error EnsembleBatch::check(const Job &job, Comparison &files) {
     return plan.takeError();
   const RunDirectory &directory = files.getDirectory();
   std::string runFile = getFile(job.run, kRunFile);
-  llvm::Expected<json::Value> stored = directory.readJson(runFile);
+  llvm::Expected<Json> stored = directory.readJson(runFile);
   if (!stored)
     return stored.takeError();
-  files.compareSome(
-      runFile, "", *stored,
-      json::Object{
-          {"config", plan->config.toJson(plan->law.isEdited())},
-          {"law", json::Object{{"sha256", getDigest(plan->law.getText())}}}});
+  files.compareSome(runFile, "", *stored,
+                    {{"config", plan->config.toJson(plan->law.isEdited())},
+                     {"law", {{"sha256", getDigest(plan->law.getText())}}}});
   llvm::Expected<Verdict> verdict = verify(directory.getPath(getName(job.run)));
   if (!verdict)
     return verdict.takeError();
@@ -340,7 +336,7 @@ llvm::Error EnsembleBatch::summarise(FileSink &files) const {
 }
 
 static llvm::Expected<std::unique_ptr<Batch>>
-createEnsemble(const json::Object &options, Inputs &inputs) {
+createEnsemble(const Json &options, Inputs &inputs) {
   llvm::Expected<Grid> grid = Grid::parse(options);
   if (!grid)
     return grid.takeError();

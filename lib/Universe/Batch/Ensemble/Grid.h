@@ -3,6 +3,7 @@
 #ifndef TILE_LIB_UNIVERSE_BATCH_ENSEMBLE_GRID_H
 #define TILE_LIB_UNIVERSE_BATCH_ENSEMBLE_GRID_H
 
+#include "tile/Support/Json.h"
 #include "tile/Universe/Config.h"
 
 #include <map>
@@ -14,27 +15,27 @@ namespace tile::universe::ensemble {
 struct Grid {
   /// Takes a run's options, with "law", "seeds", "vary", "keep_runs" and
   /// "table_every".
-  static llvm::Expected<Grid> parse(const llvm::json::Object &options);
+  static llvm::Expected<Grid> parse(const Json &options);
 
-  llvm::json::Object toJson() const;
+  Json toJson() const;
 
   int64_t getNumPoints() const;
   int64_t getNumSeeds() const { return endSeed - firstSeed; }
 
   /// Returns the values at a point. Those of the last axis change fastest.
-  llvm::json::Object getValues(int64_t point) const;
+  Json getValues(int64_t point) const;
 
   /// Returns the path of a point's law, or nothing for the shipped one.
   std::string getLaw(int64_t point) const;
 
   /// Returns the options of one run, but for its law.
-  llvm::json::Object getOptions(int64_t point, int64_t seed) const;
+  Json getOptions(int64_t point, int64_t seed) const;
 
   /// Returns the directory of one run.
   static std::string getFolder(int64_t point, int64_t seed);
 
-  llvm::json::Object fixed;
-  std::map<std::string, llvm::json::Array> axes;
+  Json fixed;
+  std::map<std::string, std::vector<Json>> axes;
   int64_t firstSeed = 0, endSeed = 0;
   /// The table has a row for each multiple of this sweep, and for the last.
   int64_t tableEvery = 1;

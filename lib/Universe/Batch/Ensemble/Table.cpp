@@ -13,7 +13,6 @@
 using namespace tile;
 using namespace tile::universe;
 using namespace tile::universe::ensemble;
-namespace json = llvm::json;
 
 namespace {
 
@@ -152,12 +151,16 @@ static void printCell(llvm::raw_ostream &os, double value) {
              std::to_chars(text.begin(), text.end(), value).ptr - text.data());
 }
 
-static void printCell(llvm::raw_ostream &os, const json::Value &value) {
-  std::optional<StringRef> text = value.getAsString();
-  if (value.getAsNumber() && !value.getAsInteger())
-    return printCell(os, *value.getAsNumber());
+static void printCell(llvm::raw_ostream &os, const Json &value) {
+  std::optional<StringRef> text = getText(value);
+  if (std::optional<int64_t> whole = getInteger(value)) {
+    os << ',' << *whole;
+    return;
+  }
+  if (value.is_number())
+    return printCell(os, value.get<double>());
   if (!text) {
-    os << ',' << value;
+    os << ',' << dumpJson(value);
     return;
   }
   // Only a path can start so, and a spreadsheet would take it for a formula.
@@ -169,7 +172,7 @@ static void printCell(llvm::raw_ostream &os, const json::Value &value) {
 static void printRows(llvm::raw_ostream &os, const Grid &grid, int64_t point,
                       const Rows<Moments> &rows,
                       const std::set<std::string> &names) {
-  json::Object values = grid.getValues(point);
+  Json values = grid.getValues(point);
   std::vector<ArrayRef<Moments>> ordered;
   for (const std::string &name : names) {
     auto found = rows.columns.find(name);
