@@ -294,6 +294,8 @@ struct StepInfo {
   op @0 :Text;
   location @1 :Text;
   fault @2 :Text;
+  tensors @3 :List(Text);
+  grids @4 :List(Int64);
 }
 
 struct PhaseInfo {

@@ -301,6 +301,17 @@ static Error verifyEntries(const Package &package) {
   return Error::success();
 }
 
+static Error verifyDebugInfo(const DebugInfo &debug) {
+  for (const BufferInfo &buffer : debug.buffers)
+    if (!llvm::all_of(buffer.extents, std::mem_fn(&BufferExtent::isOnCard)))
+      return makeError("buffer '{0}' is outside the card", buffer.name);
+  for (const StepInfo &step : debug.steps)
+    for (int64_t grid : step.grids)
+      if (grid < 0 || grid >= std::ssize(debug.grids))
+        return makeError("a step names grid {0}, which does not exist", grid);
+  return Error::success();
+}
+
 Error Package::verify() const {
   if (tiles.empty())
     return makeError("the package has no tiles");
@@ -329,9 +340,8 @@ Error Package::verify() const {
   for (const Binding &binding : outputs)
     if (binding.slices.empty() && getNumElements(binding.getHostShape()) > 0)
       return makeError("result '{0}' is on no tile", binding.name);
-  for (const BufferInfo &buffer : debug.buffers)
-    if (!llvm::all_of(buffer.extents, std::mem_fn(&BufferExtent::isOnCard)))
-      return makeError("buffer '{0}' is outside the card", buffer.name);
+  if (Error error = verifyDebugInfo(debug))
+    return error;
   if (Error error = verifyRecipe(recipe))
     return error;
   if (Error error = verifyProvided(*this))

@@ -273,7 +273,8 @@ static tile::BatchPasses fromWire(BatchPasses::Reader in) {
 
 static tile::StepInfo fromWire(StepInfo::Reader in) {
   return {fromWire(in.getOp()), fromWire(in.getLocation()),
-          fromWire(in.getFault())};
+          fromWire(in.getFault()), readAll(in.getTensors()),
+          readNumbers<std::vector<int64_t>>(in.getGrids())};
 }
 
 static tile::RoutineInfo fromWire(RoutineInfo::Reader in) {

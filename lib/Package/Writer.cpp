@@ -282,11 +282,21 @@ static void toWire(wire::BatchPasses::Builder out, const BatchPasses &passes) {
   out.setResults(toList(passes.results));
 }
 
+static void writeTexts(capnp::List<capnp::Text>::Builder out,
+                       ArrayRef<std::string> texts) {
+  for (auto [index, text] : llvm::enumerate(texts))
+    out.set(index, toText(text));
+}
+
 static void toWire(wire::StepInfo::Builder out, const StepInfo &step) {
   out.setOp(toText(step.op));
   out.setLocation(toText(step.location));
   if (!step.fault.empty())
     out.setFault(toText(step.fault));
+  if (!step.tensors.empty())
+    writeTexts(out.initTensors(step.tensors.size()), step.tensors);
+  if (!step.grids.empty())
+    out.setGrids(toList(step.grids));
 }
 
 static void toWire(wire::RoutineInfo::Builder out, const RoutineInfo &routine) {
@@ -321,9 +331,7 @@ static void toWire(wire::DebugInfo::Builder out, const DebugInfo &debug) {
   writeAll(out.initPhases(debug.phases.size()), debug.phases);
   writeAll(out.initBuffers(debug.buffers.size()), debug.buffers);
   writeAll(out.initRoutines(debug.routines.size()), debug.routines);
-  auto grids = out.initGrids(debug.grids.size());
-  for (unsigned i = 0; i < grids.size(); ++i)
-    grids.set(i, toText(debug.grids[i]));
+  writeTexts(out.initGrids(debug.grids.size()), debug.grids);
 }
 
 } // namespace tile

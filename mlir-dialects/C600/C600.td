@@ -141,17 +141,21 @@ def C600_StepOp : C600_PackageOp<"step"> {
   let description = [{
     Steps are numbered from 0 in program order. Profiles use them to charge
     cycles to the model's ops. A step whose kernels may fail the call has the
-    message that it `fails` with.
+    message that it `fails` with. `uses` and `grids` are as for `exchange.call`.
 
     ```mlir
-    c600.step 1 "mid.gemm" from "mlp.mlir:4:8"
+    c600.step 1 "mid.gemm" from "mlp.mlir:4:8" uses ["x", "w"] grids [0]
     ```
   }];
   let arguments = (ins C600_Number:$number, StrAttr:$source_op,
-                       StrAttr:$source_location, OptionalAttr<StrAttr>:$fault);
+                       StrAttr:$source_location, OptionalAttr<StrAttr>:$fault,
+                       OptionalAttr<StrArrayAttr>:$tensors,
+                       OptionalAttr<DenseI64ArrayAttr>:$grids);
   let builders = [OpBuilder<(ins "uint32_t":$number, "const ::tile::StepInfo &":$step)>];
+  let extraClassDeclaration = "StepInfo getInfo();";
   let assemblyFormat = [{
-    $number $source_op `from` $source_location (`fails` $fault^)? attr-dict
+    $number $source_op `from` $source_location (`uses` $tensors^)? (`grids` $grids^)?
+    (`fails` $fault^)? attr-dict
   }];
   let hasVerifier = 1;
 }

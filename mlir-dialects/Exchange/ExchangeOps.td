@@ -46,7 +46,8 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
     temporary may have `members`. It is then a sequence, and lives always: each member has
     the given size, and iteration `i` of a repeat sees member `i`. No phase writes to one.
 
-    Placement adds each tile's address, and a sequence's stride.
+    Placement adds each tile's address, and a sequence's stride. For profiles, a
+    buffer may say which type of tensor it `holds`.
 
     ```mlir
     %parts = exchange.buffer temporary interleaved { tiles 0-3: 256 bytes }
@@ -60,7 +61,8 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
     Exchange_BufferKindAttr:$kind,
     UnitAttr:$interleaved,
     OptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>>:$members,
-    Exchange_Table<"::tile::AllocationTable", "sizes and addresses">:$allocations);
+    Exchange_Table<"::tile::AllocationTable", "sizes and addresses">:$allocations,
+    OptionalAttr<TypeAttrOf<AnyStaticShapeTensor>>:$tensor_type);
   let results = (outs Exchange_BufferType:$result);
   let builders = [
     OpBuilder<(ins "BufferKind":$kind, "::tile::AllocationTable":$allocations,
@@ -69,7 +71,7 @@ def Exchange_BufferOp : Exchange_Op<"buffer", [
   let skipDefaultBuilders = 1;
   let assemblyFormat = [{
     `` $kind (`interleaved` $interleaved^)? (`members` $members^)?
-    custom<Allocations>($allocations) attr-dict-with-keyword
+    custom<Allocations>($allocations) (`holds` $tensor_type^)? attr-dict-with-keyword
   }];
   let hasVerifier = 1;
 }
@@ -196,6 +198,10 @@ def Exchange_CallOp : Exchange_Op<"call", [
     number if all six workers agree, and otherwise lists theirs. `asserts` gives
     the message of the assertion that the kernels check.
 
+    For profiles, `uses` names the inputs, parameters and state that the kernels work
+    on, wherever those have been moved. `grids` gives the places, in the plan's list,
+    of the products that they compute.
+
     ```mlir
     exchange.call {
       tiles 0, 2: @add(%y size 128, %parts size 128) work [(0, 24, 48, 72, 96, 120), 3]
@@ -207,9 +213,12 @@ def Exchange_CallOp : Exchange_Op<"call", [
     Variadic<Exchange_BufferType>:$buffers,
     FlatSymbolRefArrayAttr:$kernels,
     Exchange_Table<"::tile::CallTable", "calls">:$calls,
-    OptionalAttr<StrAttr>:$assertion);
+    OptionalAttr<StrAttr>:$assertion,
+    OptionalAttr<StrArrayAttr>:$tensors,
+    OptionalAttr<DenseI64ArrayAttr>:$grids);
   let assemblyFormat = [{
-    (`asserts` $assertion^)? custom<Calls>($buffers, $kernels, $calls) attr-dict-with-keyword
+    (`asserts` $assertion^)? custom<Calls>($buffers, $kernels, $calls)
+    (`uses` $tensors^)? (`grids` $grids^)? attr-dict-with-keyword
   }];
   let extraClassDeclaration = [{
     /// The op behind each of `kernels`, or null where there is none.

@@ -176,6 +176,10 @@ struct StepInfo {
   std::string location;
   /// If its kernels may fail the call, the message for that.
   std::string fault = {};
+  /// The inputs, parameters and state that its kernels work on.
+  std::vector<std::string> tensors = {};
+  /// The products that its kernels compute, as indices in DebugInfo::grids.
+  std::vector<int64_t> grids = {};
 
   bool operator==(const StepInfo &) const = default;
 };

@@ -126,9 +126,7 @@ static LogicalResult addOp(Operation *op, TileTranslator &tiles,
     debug.routines.push_back(
         {routine.getSymName().str(), routine.getLabel().value_or("").str()});
   else if (auto step = dyn_cast<StepOp>(op))
-    debug.steps.push_back({step.getSourceOp().str(),
-                           step.getSourceLocation().str(),
-                           step.getFault().value_or("").str()});
+    debug.steps.push_back(step.getInfo());
   else if (auto phase = dyn_cast<PhaseOp>(op))
     debug.phases.push_back({phase.getTitle().str(), phase.getStep()});
   else if (auto buffer = dyn_cast<BufferOp>(op))

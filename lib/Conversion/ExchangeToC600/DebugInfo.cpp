@@ -121,6 +121,8 @@ static BufferInfo describeBuffer(exchange::BufferOp buffer,
   BufferInfo info{.name = getSourceName(buffer).str(),
                   .location = describeLocation(buffer.getLoc()),
                   .extents = getExtents(buffer, mapping)};
+  if (TypeAttr type = buffer.getTensorTypeAttr())
+    info.layout = debugString(type);
   // The order of a use list is not kept by printing, so take the earliest.
   exchange::BindOp first;
   for (Operation *user : buffer->getUsers())
@@ -149,8 +151,9 @@ static void createBuffers(OpBuilder &builder, const FunctionProgram &source) {
 SmallVector<PhaseOp> c600::createDebugInfo(OpBuilder &builder,
                                            const FunctionProgram &source) {
   func::FuncOp function = source.function;
-  if (auto plan = function->getAttrOfType<mid::PlanAttr>(
-          mid::MidDialect::PlanAttrHelper::getNameStr()))
+  auto plan = function->getAttrOfType<mid::PlanAttr>(
+      mid::MidDialect::PlanAttrHelper::getNameStr());
+  if (plan)
     for (auto grid : plan.getGrids().getAsRange<StringAttr>())
       GridOp::create(builder, function.getLoc(), grid);
 
@@ -160,7 +163,13 @@ SmallVector<PhaseOp> c600::createDebugInfo(OpBuilder &builder,
     StepInfo step{getSourceName(op).str(), describeLocation(op->getLoc())};
     if (mayFault(op, symbols))
       step.fault = describeFault(cast<exchange::CallOp>(op), symbols);
-    StepOp::create(builder, op->getLoc(), number, step);
+    auto created = StepOp::create(builder, op->getLoc(), number, step);
+    if (auto call = dyn_cast<exchange::CallOp>(op)) {
+      created.setTensorsAttr(call.getTensorsAttr());
+      // Without a plan there is no list of grids to point into.
+      if (plan)
+        created.setGridsAttr(call.getGridsAttr());
+    }
     if (auto phase = dyn_cast<exchange::PhaseOp>(op))
       phases.push_back(
           PhaseOp::create(builder, op->getLoc(), phases.size(),

@@ -5,6 +5,7 @@ add_tile_library(TileMidToExchange MLIR
   MidToExchange.cpp
   MovementCache.cpp
   Outliner.cpp
+  StepLabel.cpp
   Steps.cpp
 
   LINK

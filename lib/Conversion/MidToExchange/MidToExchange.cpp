@@ -412,6 +412,7 @@ LogicalResult Lowering::lower(mid::RepeatOp op) {
   if (failed(lowerBlock(*op.getBody())))
     return failure();
   builder.setLoc(location);
+  steps.setLabel({});
   for (auto [value, sequence] : llvm::zip(mid::getCollected(op), sequences))
     steps.writeCopy(getForm(value), buffers.lookup(value), sequence);
   carry(mid::getNextCarried(op), carried);
@@ -483,6 +484,7 @@ LogicalResult Lowering::lowerBlock(Block &block) {
       continue;
     // Profiles show the name beside the source location.
     builder.setLoc(NameLoc::get(getStepName(&op), op.getLoc()));
+    steps.setLabel(getStepLabel(&op));
     if (failed(
             TypeSwitch<Operation *, LogicalResult>(&op)
                 .Case<mid::UploadOp, mid::MemberOp, mid::RelayoutOp,

@@ -2,6 +2,7 @@
 
 #include "Steps.h"
 
+#include "tile/Dialect/Mid/Transforms/MidInterfaces.h"
 #include "tile/Planner/StepCalls.h"
 
 using namespace mlir;
@@ -18,8 +19,12 @@ BufferOp tile::createBuffer(ImplicitLocOpBuilder &builder, const Form &form,
     table.reserve(
         piece.tile,
         llvm::alignTo(piece.size() * getByteSize(form.type), kBufferUnit));
-  return BufferOp::create(builder, kind, std::move(table),
-                          /*interleaved=*/false, members);
+  auto buffer = BufferOp::create(builder, kind, std::move(table),
+                                 /*interleaved=*/false, members);
+  // The others have their types in their bindings.
+  if (kind == BufferKind::Temporary)
+    buffer.setTensorType(mid::getType(builder.getContext(), form));
+  return buffer;
 }
 
 /// Null if no tile needs any of it.
@@ -57,7 +62,12 @@ exchange::CallOp StepWriter::writeCalls(ArrayRef<TileCalls> tiles,
     for (const planner::Call &call : calls)
       table.add(tile, outliner.getSymbol(call.kernel),
                 llvm::map_to_vector<4>(call.operands, resolve), call.work);
-  return table.empty() ? nullptr : table.create(builder, builder.getLoc());
+  if (table.empty())
+    return nullptr;
+  CallOp call = table.create(builder, builder.getLoc());
+  call.setTensorsAttr(label.tensors);
+  call.setGridsAttr(label.grids);
+  return call;
 }
 
 exchange::CallOp StepWriter::writeShardCalls(

@@ -4,6 +4,7 @@
 #define TILE_LIB_CONVERSION_MIDTOEXCHANGE_STEPS_H
 
 #include "Outliner.h"
+#include "StepLabel.h"
 
 #include "tile/Dialect/Exchange/IR/Builders.h"
 #include "tile/Planner/Movement.h"
@@ -33,6 +34,9 @@ public:
   StepWriter(mlir::ImplicitLocOpBuilder &builder,
              planner::KernelLibrary &library, Outliner &outliner)
       : builder(builder), library(library), outliner(outliner) {}
+
+  /// Gives `label` to the calls that follow.
+  void setLabel(StepLabel label) { this->label = label; }
 
   struct TileCalls {
     int tile;
@@ -64,6 +68,7 @@ private:
   mlir::ImplicitLocOpBuilder &builder;
   planner::KernelLibrary &library;
   Outliner &outliner;
+  StepLabel label;
 };
 
 } // namespace tile

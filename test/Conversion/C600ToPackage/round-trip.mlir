@@ -35,12 +35,12 @@ c600.binding parameter "elided" : f16, #mid.view<[4]> -> tensor<4xf8E4M3FNUZ, #f
     value dense_resource<__elided__> : tensor<4xf16> { 4 bytes from 0 on tile 2 at 0x68018 }
 
 // CHECK:      c600.grid "1x1x1"
-// CHECK-NEXT: c600.step 0 "mid.gelu" from "a \22b\22.mlir:1:2" fails "F16 overflow"
+// CHECK-NEXT: c600.step 0 "mid.gelu" from "a \22b\22.mlir:1:2" uses ["x", "w"] grids [0] fails "F16 overflow"
 // CHECK-NEXT: c600.phase @phase_0 "p" step 0
 // CHECK-NEXT: c600.buffer "y" from "" steps 0 to 0 {
 // CHECK-NEXT:   32 bytes on tiles 1 to 1 at 0x68000
 c600.grid "1x1x1"
-c600.step 0 "mid.gelu" from "a \"b\".mlir:1:2" fails "F16 overflow"
+c600.step 0 "mid.gelu" from "a \"b\".mlir:1:2" uses ["x", "w"] grids [0] fails "F16 overflow"
 c600.phase @p "p" step 0
 c600.buffer "y" from "" steps 0 to 0 { 32 bytes on tiles 1 to 1 at 0x68000 }
 

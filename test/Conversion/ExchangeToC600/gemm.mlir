@@ -15,11 +15,11 @@
 // CHECK:      c600.binding input "unused" {{.*}} position 2 {
 // CHECK-NEXT: }
 // CHECK:      c600.grid "2x1x2/1x2"
-// CHECK:      c600.step 1 "mid.gemm" from "model.mlir:3:8"
+// CHECK:      c600.step 1 "mid.gemm" from "model.mlir:3:8" uses ["x", "w"] grids [0]
 // CHECK:      c600.phase @phase_1 "reduce" step 2
 // CHECK:      c600.buffer "x" from "{{.*}}" steps 0 to 1 layout "tensor<8x60xf16, #mid.layout<
 // CHECK:      c600.buffer "w" from "{{.*}}" steps 0 to 3
-// CHECK:      c600.buffer "inbox" from "" steps 2 to 3 {
+// CHECK:      c600.buffer "inbox" from "" steps 2 to 3 layout "tensor<64xf16>" {
 // CHECK:      c600.tile 0 entry 0x4C010 {
 // CHECK-NEXT:   c600.segment data
 // CHECK:        c600.program {
@@ -52,7 +52,7 @@ func.func @main() attributes {mid.plan = #mid.plan<rank = 0, cycles = 0, grids =
   %w = exchange.buffer parameter { tiles 0-3: 1024 bytes }
   %staged = exchange.buffer temporary { tiles 0-3: 2048 bytes }
   %parts = exchange.buffer temporary { tiles 0-3: 256 bytes }
-  %inbox = exchange.buffer temporary { tiles 0-3: 128 bytes } loc("inbox")
+  %inbox = exchange.buffer temporary { tiles 0-3: 128 bytes } holds tensor<64xf16> loc("inbox")
   %y = exchange.buffer output { tiles 0-3: 128 bytes }
   exchange.bind input 0 "x" : tensor<8x60xf32> to %x : tensor<8x60xf16, #x>
   exchange.bind parameter 1 "w" : tensor<60x32xf32> to %w : tensor<60x32xf16, #w>
@@ -66,7 +66,7 @@ func.func @main() attributes {mid.plan = #mid.plan<rank = 0, cycles = 0, grids =
   }
   exchange.call {
     tiles 0-3: @gemm(%parts size 256, %x size 256, %staged size 2048)
-  } loc("mid.gemm"("model.mlir":3:8))
+  } uses ["x", "w"] grids [0] loc("mid.gemm"("model.mlir":3:8))
   exchange.phase "reduce" {
     32 words from 0 %parts + 128 to 1 %inbox
     32 words from 1 %parts to 0 %inbox

@@ -16,6 +16,7 @@
 // An owner reads its own slice where that lies, although in two panels.
 // CHECK-NOT:     @copy
 // CHECK:         tiles 1: @reduce_add_cast_f16_f8_0(%{{.*}} size 128, %{{.*}} size 256, %{{.*}} + 128 size 384, %{{.*}} size 256)
+// CHECK:         } uses ["arg0", "arg1"]
 func.func @sum(%a: tensor<2x8x32xf16>, %b: tensor<8x32xf16>) {
   %parts = mid.upload %a : tensor<2x8x32xf16> -> !parts
   %x = mid.upload %b : tensor<8x32xf16> -> !y

@@ -12,9 +12,11 @@
 // CHECK-LABEL: func @gemm()
 // CHECK:       exchange.bind input 0 "arg0"
 // CHECK:       exchange.bind parameter 1 "w"
+// CHECK:       } holds tensor<60x32xf16, #layout{{[0-9]*}}>
 // CHECK:       exchange.phase "w"
 // CHECK-NEXT:    256 words from 0 %{{.*}} to 0, 2 %
 // CHECK:       tiles 0-3: @gemm_f16_0(%{{.*}} size 256, %{{.*}} size 256, %{{.*}} size 2048)
+// CHECK-SAME:  } uses ["arg0", "w"] grids [3]
 // CHECK:       exchange.phase "reduce"
 // CHECK-NEXT:    32 words from 1 %{{.*}} to 0 %
 // Each owner adds to its own partial sum where that lies.
@@ -26,7 +28,7 @@ func.func @gemm(%a: tensor<8x60xf16>, %b: tensor<60x32xf16> {mid.parameter, mid.
   %x = mid.upload %a : tensor<8x60xf16> -> !x
   %home = mid.upload %b : tensor<60x32xf16> -> !home
   %w = mid.relayout %home : !home -> !w
-  %parts = mid.partial_gemm %x, %w interleaved : !x, !w -> !parts
+  %parts = mid.partial_gemm %x, %w interleaved {mid.gemm_numbers = array<i64: 3>} : !x, !w -> !parts
   %y = mid.reduce_scatter %parts : !parts -> !y
   %result = mid.download %y : !y -> tensor<8x32xf16>
   return %result : tensor<8x32xf16>

@@ -36,6 +36,8 @@ TEST(Package, SurvivesARoundTrip) {
   package.inputs[0].indexBound = 10;
   package.debug.buffers = {{"x", "a.mlir:2:3", "!x", 0, 1, {{4, 2, kData, 8}}}};
   package.debug.grids = {"4x92x4/4x1"};
+  package.debug.steps[1].tensors = {"x", "w"};
+  package.debug.steps[1].grids = {0};
   package.entries = {{"only", {1, 0}, {0}}};
   package.state = {package.inputs[0]};
   package.state[0].position.reset();
@@ -116,6 +118,8 @@ TEST(Package, VerifiesTheMemoryMap) {
   EXPECT_THAT(withData(kRows + 0x1000), HasSubstr("both code and data"));
   EXPECT_THAT(withData(kLoadableEnd - 8), HasSubstr("lies outside"));
   EXPECT_THAT(withData(kRuntimeStateBegin), HasSubstr("runtime's state"));
+  EXPECT_THAT(verifyWith([](Package &p) { p.debug.steps[0].grids = {1}; }),
+              HasSubstr("a step names grid 1, which does not exist"));
   EXPECT_THAT(verifyWith([](Package &p) { p.debug.routines.pop_back(); }),
               HasSubstr("cannot hold routine 3"));
   EXPECT_THAT(

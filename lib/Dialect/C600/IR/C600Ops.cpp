@@ -105,7 +105,22 @@ LogicalResult StepOp::verify() {
 void StepOp::build(OpBuilder &builder, OperationState &state, uint32_t number,
                    const StepInfo &step) {
   build(builder, state, number, step.op, step.location,
-        step.fault.empty() ? nullptr : builder.getStringAttr(step.fault));
+        step.fault.empty() ? nullptr : builder.getStringAttr(step.fault),
+        step.tensors.empty() ? nullptr
+                             : builder.getStrArrayAttr(
+                                   llvm::to_vector_of<StringRef>(step.tensors)),
+        step.grids.empty() ? nullptr
+                           : builder.getDenseI64ArrayAttr(step.grids));
+}
+
+StepInfo StepOp::getInfo() {
+  StepInfo step{getSourceOp().str(), getSourceLocation().str(),
+                getFault().value_or("").str()};
+  if (ArrayAttr tensors = getTensorsAttr())
+    for (StringRef name : tensors.getAsValueRange<StringAttr>())
+      step.tensors.push_back(name.str());
+  step.grids = getGrids().value_or(ArrayRef<int64_t>());
+  return step;
 }
 
 void PhaseOp::build(OpBuilder &builder, OperationState &state, size_t number,

@@ -78,7 +78,8 @@ exchange::CallOp CallBuilder::create(OpBuilder &builder, Location location) {
   auto call = CallOp::create(
       builder, location, numbering.getBuffers(),
       builder.getArrayAttr(llvm::to_vector(kernelNumbers.keys())),
-      std::move(table), /*assertion=*/nullptr);
+      std::move(table), /*assertion=*/nullptr, /*tensors=*/nullptr,
+      /*grids=*/nullptr);
   *this = {};
   return call;
 }

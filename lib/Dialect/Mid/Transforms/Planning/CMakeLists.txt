@@ -22,12 +22,12 @@ add_tile_library(TileMidPlanning MLIR
   Epilogue.cpp
   FiniteOperands.cpp
   FuseKernels.cpp
+  Graph/GemmNumbers.cpp
   Graph/HostFeeds.cpp
   Graph/Materialize.cpp
   Graph/MemoryChecks.cpp
   Graph/ModelChecks.cpp
   Graph/ModelGraph.cpp
-  Graph/Products.cpp
   Graph/Residents.cpp
   Models/ElementwiseModels.cpp
   Models/GemmModels.cpp

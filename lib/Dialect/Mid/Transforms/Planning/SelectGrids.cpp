@@ -3,11 +3,11 @@
 #include "Attention/Attention.h"
 #include "FuseKernels.h"
 #include "Graph/MemoryChecks.h"
-#include "Graph/Products.h"
 #include "Models/Models.h"
 #include "Models/WindowModels.h"
 #include "ShareRelayouts.h"
 
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Planner/DotProducts.h"
 #include "tile/Target/Machine/Machine.h"
@@ -291,6 +291,7 @@ LogicalResult SelectGridsPass::run() {
   // Grids are counted among the GEMMs that matter to the results.
   IRRewriter rewriter(&getContext());
   (void)runRegionDCE(rewriter, function->getBody());
+  numberProducts(*function);
   FailureOr<PinnedGrids> pinned = parseGrids(*function, grids, tiles);
   if (failed(pinned))
     return failure();

@@ -25,6 +25,7 @@
 // PLANNED: mid.quantize
 // PLANNED: mid.partial_attention {{.*}} causal [4, 2, 16] strided<[16, 64, 1]>
 // PLANNED: mid.partial_attention {{.*}} causal [4, 2, 16] strided<[16, 64, 1], offset: -64>
+// PLANNED-SAME: mid.gemm_numbers = array<i64: 0, 1>
 // PLANNED: mid.join_attention
 // PLANNED: mid.merge_attention
 

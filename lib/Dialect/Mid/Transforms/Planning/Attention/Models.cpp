@@ -3,7 +3,6 @@
 #include "Models/Models.h"
 
 #include "Attention.h"
-#include "Graph/Products.h"
 #include "Kernels.h"
 
 #include "tile/Dialect/Mid/Transforms/HalfKernels.h"
@@ -239,7 +238,6 @@ ValueRange Streamer::attend(ValueRange operands, const RoundForms &forms,
   if (std::optional<Strides> lastKeys = getLastKeys(op, plan, round))
     partial.setCausality(*lastKeys);
   partial->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-  partial->removeAttr(kGemmNumbersAttrName);
   builder.cloneRegionBefore(op.getScoring(), partial.getScoring(),
                             partial.getScoring().end());
   return partial->getResults();

@@ -2,10 +2,10 @@
 
 #include "Attention.h"
 #include "Computations.h"
-#include "Graph/Products.h"
 #include "ScoreBody.h"
 
 #include "tile/Dialect/Mid/IR/Elements.h"
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Support/Error.h"
 

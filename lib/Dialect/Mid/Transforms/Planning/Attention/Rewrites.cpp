@@ -2,8 +2,8 @@
 
 #include "Attention.h"
 #include "Computations.h"
-#include "Graph/Products.h"
 
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 #include "tile/Target/Layout/FloatFormats.h"
 

@@ -7,10 +7,10 @@
 
 #include "Attention.h"
 #include "Graph/MemoryChecks.h"
-#include "Graph/Products.h"
 #include "Models/Models.h"
 
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Target/Machine/Machine.h"
 

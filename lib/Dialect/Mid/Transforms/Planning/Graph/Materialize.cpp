@@ -3,9 +3,12 @@
 #include "ModelGraph.h"
 #include "Models/Models.h"
 
+#include "tile/Dialect/Mid/IR/MidAttentionOps.h"
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -240,6 +243,26 @@ void Materializer::writeRepeat(RepeatOp repeat) {
     results[first + number] = {result};
 }
 
+/// Writes the planned ops for `op`, and hands its places among the grids to
+/// those that multiply.
+static SmallVector<Value> writeOp(OpBuilder &builder, Plannable op,
+                                  const Candidate &choice,
+                                  ValueRange operands) {
+  SmallVector<Value> results = op.materialize(builder, choice, operands);
+  Attribute numbers = op->getDiscardableAttr(kGemmNumbersAttrName);
+  SetVector<Value> values(results.begin(), results.end());
+  for (size_t next = 0; numbers && next < values.size(); ++next) {
+    if (llvm::is_contained(operands, values[next]))
+      continue;
+    Operation *planned = values[next].getDefiningOp();
+    if (isa<GemmOp, PartialGemmOp, PartialConvOp, PartialAttentionOp,
+            PartialMixOp>(planned))
+      planned->setDiscardableAttr(kGemmNumbersAttrName, numbers);
+    values.insert_range(planned->getOperands());
+  }
+  return results;
+}
+
 void Materializer::writeBlock(Block &block) {
   while (next < int(model.subjects.size())) {
     auto [kind, value, op, view] = model.subjects[next];
@@ -277,8 +300,7 @@ void Materializer::writeBlock(Block &block) {
     if (kind == Kind::Assertion)
       builder.clone(*op)->setOperands(gathered);
     else
-      results[next] =
-          cast<Plannable>(op).materialize(builder, choice, gathered);
+      results[next] = writeOp(builder, cast<Plannable>(op), choice, gathered);
     ++next;
   }
 }

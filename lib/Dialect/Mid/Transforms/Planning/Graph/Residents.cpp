@@ -3,10 +3,10 @@
 #include "Residents.h"
 
 #include "ModelGraph.h"
-#include "Products.h"
 
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 #include "tile/Target/Layout/Permutations.h"
 
 using namespace mlir;

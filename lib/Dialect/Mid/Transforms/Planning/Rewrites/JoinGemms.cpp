@@ -1,10 +1,10 @@
 //===- JoinGemms.cpp - Lets GEMMs share their first operand ---------------===//
 
 #include "Graph/MemoryChecks.h"
-#include "Graph/Products.h"
 #include "Models/Models.h"
 
 #include "tile/Dialect/Mid/Transforms/ConstantNames.h"
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 #include "tile/Dialect/Mid/Transforms/Planning.h"
 #include "tile/Target/Machine/Machine.h"
 

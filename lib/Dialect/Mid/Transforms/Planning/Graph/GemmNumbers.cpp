@@ -1,6 +1,6 @@
-//===- Products.cpp - The products that a list of grids is for ------------===//
+//===- GemmNumbers.cpp - The products that a list of grids is for ---------===//
 
-#include "Products.h"
+#include "tile/Dialect/Mid/Transforms/GemmNumbers.h"
 
 #include "ModelGraph.h"
 

@@ -1,7 +1,7 @@
-//===- Products.h - The products that a list of grids is for ----*- C++ -*-===//
+//===- GemmNumbers.h - The products that a list of grids is for -*- C++ -*-===//
 
-#ifndef TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_GRAPH_PRODUCTS_H
-#define TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_GRAPH_PRODUCTS_H
+#ifndef TILE_DIALECT_MID_TRANSFORMS_GEMMNUMBERS_H
+#define TILE_DIALECT_MID_TRANSFORMS_GEMMNUMBERS_H
 
 #include "tile/Support/LLVM.h"
 
@@ -10,7 +10,8 @@
 namespace tile::mid {
 
 /// The places, in a list of grids, of the products of an op.
-/// Without it they are counted in program order.
+/// Without it they are counted in program order. After planning it marks the
+/// ops that multiply.
 constexpr llvm::StringLiteral kGemmNumbersAttrName = "mid.gemm_numbers";
 
 /// For each product of `function`, in the order of a list of grids, the op that
@@ -24,4 +25,4 @@ void numberProducts(mlir::Operation *function);
 
 } // namespace tile::mid
 
-#endif // TILE_LIB_DIALECT_MID_TRANSFORMS_PLANNING_GRAPH_PRODUCTS_H
+#endif // TILE_DIALECT_MID_TRANSFORMS_GEMMNUMBERS_H
