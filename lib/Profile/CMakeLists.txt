@@ -11,6 +11,7 @@ add_tile_library(TileProfile
   SOURCES
   CriticalPath.cpp
   JoinCards.cpp
+  PageMemory.cpp
   Perfetto.cpp
   Profile.cpp
   ProfilePage.cpp

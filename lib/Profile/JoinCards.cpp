@@ -53,7 +53,9 @@ static void appendTile(const TileImage &image, const TileTrace &trace,
 static void appendDebugInfo(const CardCall &call, const Offsets &offsets,
                             DebugInfo &all) {
   const DebugInfo &own = call.package->debug;
-  llvm::append_range(all.steps, own.steps);
+  for (const StepInfo &step : own.steps)
+    for (int64_t &grid : all.steps.emplace_back(step).grids)
+      grid += std::ssize(all.grids);
   for (const PhaseCycles &phase : call.report.phases)
     all.phases.push_back({call.label(phase.name),
                           phase.number < own.phases.size()

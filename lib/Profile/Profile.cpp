@@ -58,7 +58,8 @@ static llvm::Error writeSamples(const ProfileRequest &request,
 }
 
 static llvm::Error writeRecording(const ProfileRequest &request,
-                                  const Recording &recording, size_t cards,
+                                  const Recording &recording,
+                                  ArrayRef<CardCall> cards,
                                   llvm::raw_ostream &log) {
   if (llvm::Error error = request.verify())
     return error;
@@ -78,7 +79,8 @@ static llvm::Error writeRecording(const ProfileRequest &request,
 
   Page page = makePage(recording, request.limit);
   page.addFact("title", request.title);
-  page.addFact("cards", cards);
+  addCards(page, cards);
+  page.addFact("entry", cards.front().entryName);
   page.addFact("comparison", std::move(comparison));
   return writeFile(request.output,
                    [&](llvm::raw_ostream &os) { page.write(os); });
@@ -87,7 +89,8 @@ static llvm::Error writeRecording(const ProfileRequest &request,
 llvm::Error tile::writeProfile(const ProfileRequest &request,
                                const Package &package, const Report &report,
                                const Trace &trace, llvm::raw_ostream &log) {
-  return writeRecording(request, {package, report, trace}, /*cards=*/1, log);
+  return writeRecording(request, {package, report, trace},
+                        CardCall{std::nullopt, &package}, log);
 }
 
 llvm::Error tile::writeProfile(const ProfileRequest &request,
@@ -97,7 +100,7 @@ llvm::Error tile::writeProfile(const ProfileRequest &request,
     return makeError("no card has a part in this entry point");
   auto write = [&](const CardCall &call) {
     return writeRecording(request, {*call.package, call.report, call.trace},
-                          calls.size(), log);
+                          calls, log);
   };
   Package joined;
   return calls.size() == 1 ? write(calls.front())

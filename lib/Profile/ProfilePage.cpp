@@ -54,18 +54,20 @@ static Json describeKernels(const Package &package) {
 
 static void addProgram(Page &page, const Recording &recording) {
   const DebugInfo &debug = recording.package.debug;
-  Json::array_t steps, grids, phaseSteps;
+  Json::array_t steps, phaseSteps;
   for (const StepInfo &step : debug.steps)
-    steps.push_back({{"op", step.op}, {"location", step.location}});
-  for (const std::string &grid : debug.grids)
-    grids.push_back(grid);
+    steps.push_back({{"op", step.op},
+                     {"location", step.location},
+                     {"tensors", step.tensors},
+                     {"grids", step.grids}});
   for (size_t phase = 0; phase < recording.report.phases.size(); ++phase)
     phaseSteps.push_back(getIndexOrNone(recording.getSourceOfPhase(phase)));
   page.addFact("steps", std::move(steps));
-  page.addFact("grids", std::move(grids));
+  page.addFact("grids", debug.grids);
   page.addFact("phaseSteps", std::move(phaseSteps));
   page.addFact("kernels", describeKernels(recording.package));
   page.addFact("report", recording.report.toJson());
+  page.addFact("assumesTrips", recording.report.assumesTrips);
   page.addFact("machine", {{"tiles", kNumTiles},
                            {"hertz", kClockHertz},
                            {"phaseOverhead", kPhaseOverheadCycles},
@@ -247,102 +249,10 @@ static void addPhases(Page &page, const Recording &recording, int64_t limit) {
   page.addColumn("activity.cycles", cycles);
 }
 
-//===----------------------------------------------------------------------===//
-// Memory
-//===----------------------------------------------------------------------===//
-
-static void addSegments(Page &page, const Package &package) {
-  Column first = {0}, kinds, addresses, sizes;
-  for (const TileImage &image : package.tiles) {
-    for (SegmentKind kind :
-         {SegmentKind::Data, SegmentKind::Runtime, SegmentKind::Routine,
-          SegmentKind::Program, SegmentKind::Rows, SegmentKind::Tables,
-          SegmentKind::Host}) {
-      for (llvm::AddressRange range : image.getAddresses(kind)) {
-        kinds.push_back(static_cast<int>(kind));
-        addresses.push_back(static_cast<int64_t>(range.start()));
-        sizes.push_back(static_cast<int64_t>(range.size()));
-      }
-    }
-    first.push_back(std::ssize(kinds));
-  }
-  page.addColumn("tile.firstSegment", first);
-  page.addColumn("segment.kind", kinds);
-  page.addColumn("segment.address", addresses);
-  page.addColumn("segment.size", sizes);
-}
-
-static void addBuffers(Page &page, const Package &package) {
-  Json::array_t buffers;
-  Column first = {0}, tiles, counts, addresses, sizes;
-  for (const BufferInfo &buffer : package.debug.buffers) {
-    buffers.push_back({{"name", buffer.name},
-                       {"location", buffer.location},
-                       {"layout", buffer.layout},
-                       {"firstStep", buffer.firstStep},
-                       {"lastStep", buffer.lastStep}});
-    for (const BufferExtent &extent : buffer.extents) {
-      tiles.push_back(extent.firstTile);
-      counts.push_back(extent.numTiles);
-      addresses.push_back(extent.address);
-      sizes.push_back(extent.size);
-    }
-    first.push_back(std::ssize(tiles));
-  }
-  page.addFact("buffers", std::move(buffers));
-  page.addColumn("buffer.firstExtent", first);
-  page.addColumn("extent.firstTile", tiles);
-  page.addColumn("extent.tiles", counts);
-  page.addColumn("extent.address", addresses);
-  page.addColumn("extent.size", sizes);
-}
-
-static Json describeBinding(const Binding &binding, StringRef role) {
-  constexpr llvm::StringLiteral kOrders[] = {"row-major", "left", "weight"};
-  const Layout &layout = binding.layout;
-  Json::array_t shard;
-  for (const Partition &dim : layout.dims)
-    shard.push_back(*llvm::max_element(dim.extents));
-  return {{"name", binding.name},
-          {"role", role},
-          {"type", stringifyScalarType(binding.deviceType)},
-          {"shape", layout.getShape()},
-          {"grid", layout.getGrid()},
-          {"shard", std::move(shard)},
-          {"order", kOrders[static_cast<int>(layout.order.kind)]},
-          {"transposed", layout.order.transposed},
-          {"replicas", layout.replicas.size()},
-          {"spread", layout.spread},
-          {"members", binding.members}};
-}
-
-static void addBindings(Page &page, const Package &package) {
-  Json::array_t bindings;
-  for (auto [list, role] : {std::pair(&package.inputs, "input"),
-                            std::pair(&package.weights, "parameter"),
-                            std::pair(&package.state, "state"),
-                            std::pair(&package.outputs, "result")}) {
-    for (const Binding &binding : *list) {
-      if (binding.slices.empty())
-        continue;
-      Column bytes(kNumTiles);
-      for (const Slice &slice : binding.slices)
-        bytes[toLogical(slice.physicalTile)] +=
-            static_cast<int64_t>(slice.size);
-      page.addColumn("binding." + llvm::Twine(bindings.size()), bytes);
-      bindings.push_back(describeBinding(binding, role));
-    }
-  }
-  page.addFact("bindings", std::move(bindings));
-}
-
 Page profile::makePage(const Recording &recording, int64_t limit) {
   Page page("profile");
   addProgram(page, recording);
   addRounds(page, recording, limit);
   addPhases(page, recording, limit);
-  addSegments(page, recording.package);
-  addBuffers(page, recording.package);
-  addBindings(page, recording.package);
   return page;
 }

@@ -5,6 +5,7 @@
 
 #include "Recording.h"
 
+#include "tile/Simulator/CardCall.h"
 #include "tile/Support/Page/Page.h"
 
 namespace tile::profile {
@@ -13,6 +14,10 @@ namespace tile::profile {
 /// less detail, and says so; its totals stay exact. web/profile/model.js
 /// describes the data.
 Page makePage(const Recording &recording, int64_t limit);
+
+/// Adds the memory of each card that had a part in the recording, in order.
+/// web/profile/cards.js reads it.
+void addCards(Page &page, ArrayRef<CardCall> calls);
 
 } // namespace tile::profile
 

@@ -61,6 +61,9 @@ llvm::Error LoadedPipeline::callCard(const Stage &stage, CallOptions options,
   LoadedProgram &card = *cards[stage.card];
   CardCall call{wirings.empty() ? std::nullopt : std::optional(stage.card),
                 &card.getPackage()};
+  call.entry = card.getEntry();
+  if (!entries.empty())
+    call.entryName = entries[entry].name;
   if (keepsTrace)
     options.trace = &call.trace;
   if (!options.timingOnly)

@@ -20,6 +20,7 @@ export function fill(element, ...children) {
 }
 
 export const hint = (...text) => make("p.muted", {}, text);
+export const code = (text) => make("code", {}, text);
 export const link = (text, onclick) => make("button.link", { onclick }, text);
 export const labelled = (text, control) =>
   make("label", {}, make("span.muted", {}, text, " "), control);

@@ -1,6 +1,6 @@
 // The kernels: where each comes from, and its machine code.
 
-import { card, factList, fill, hint, legend, link, make } from "common/dom.js";
+import { card, code, factList, fill, hint, legend, link, make } from "common/dom.js";
 import { bytes, counted, whole } from "common/numbers.js";
 import { numberColumn, table, textColumn } from "common/table.js";
 
@@ -89,7 +89,7 @@ export class Kernels {
       textColumn(
         "Location",
         (row) => row.source.location,
-        (row) => make("code", {}, row.source.location),
+        (row) => code(row.source.location),
       ),
       numberColumn("Calls", (row) => row.calls, { help: "On all tiles" }),
     ];

@@ -3,6 +3,7 @@
 import {
   card,
   choices,
+  code,
   factList,
   figures,
   fill,
@@ -19,7 +20,6 @@ import { numberColumn, table, textColumn } from "common/table.js";
 import { explainOnHover } from "common/tooltip.js";
 import { ChipMap } from "profile/chip.js";
 import { CONTENT, Memory } from "profile/memory-model.js";
-import { plainName } from "profile/model.js";
 import { timeAxis } from "profile/timeline.js";
 
 const MEASURES = {
@@ -30,8 +30,6 @@ const MEASURES = {
 };
 
 const hex = (address) => `0x${address.toString(16).toUpperCase()}`;
-const nameOf = (block) =>
-  block.content === "temporary" ? `Buffer of ${plainName(block.name)}` : block.name;
 
 /** One tile's addresses against time. */
 class AddressMap {
@@ -81,7 +79,7 @@ class AddressMap {
       return x >= left - 1 && x <= left + width + 1 && y >= top - 0.5 && y <= top + height + 0.5;
     });
     return block &&
-      [nameOf(block), `${bytes(block.size)} at ${hex(block.address)}`, block.location];
+      [block.name, `${bytes(block.size)} at ${hex(block.address)}`, block.location];
   }
 
   #paint() {
@@ -115,13 +113,13 @@ function listBlocks(blocks) {
   const columns = [
     textColumn(
       "Content",
-      nameOf,
-      (block) => [swatch(CONTENT[block.content].colour), nameOf(block)],
+      (block) => block.name,
+      (block) => [swatch(CONTENT[block.content].colour), block.name],
     ),
     textColumn(
       "Location",
       (block) => block.location ?? "",
-      (block) => make("code", {}, block.location),
+      (block) => code(block.location),
     ),
     numberColumn("First address", (block) => block.address, { format: hex }),
     numberColumn("Bytes", (block) => block.size),
@@ -138,6 +136,7 @@ function describeUse(use, tile, capacity) {
   return factList(
     ["In use", `${whole(use.all[tile])} bytes, ${percent(use.all[tile] / capacity)} of the tile`],
     part(CONTENT.parameter, use.parameter),
+    use.state[tile] > 0 && part(CONTENT.state, use.state),
     part({ ...CONTENT.temporary, name: "Other buffers" }, use.live, ", at their peak"),
     part(CONTENT.rows, use.rows),
     part(CONTENT.code, use.code),
@@ -145,7 +144,7 @@ function describeUse(use, tile, capacity) {
   );
 }
 
-function headline({ machine, tiles }, use, fullest) {
+function headline({ machine }, { card: { tiles }, use }, fullest) {
   const capacity = machine.sramEnd - machine.sramBegin, mean = sum(use.all) / tiles.length;
   const share = (size) => `${percent(size / capacity)} of ${bytes(capacity)}`;
   return make(
@@ -155,19 +154,20 @@ function headline({ machine, tiles }, use, fullest) {
       ["Fullest tile", bytes(use.all[fullest]), `tile ${fullest}: ${share(use.all[fullest])}`],
       ["Average tile", bytes(mean), share(mean)],
       ["Parameters", bytes(sum(use.parameter)), "on the whole card"],
+      sum(use.state) > 0 && ["State", bytes(sum(use.state)), "on the whole card"],
       ["Exchange rows", bytes(largest(use.rows)), "on the tile with most"],
     ),
   );
 }
 
-export function buildMemory(profile) {
-  const memory = new Memory(profile), { use } = memory, { machine } = profile;
+function showMemory(profile, memory) {
+  const { use } = memory, { machine } = profile;
   const map = new AddressMap(profile), chip = new ChipMap("memory-chip", profile, select);
   const details = make("div", { id: "tile-use" }), list = make("div", { id: "tile-blocks" });
   const box = new NumberBox("tile", select);
 
   function select(tile) {
-    const isUsed = profile.places[tile] >= 0;
+    const isUsed = memory.card.places[tile] >= 0;
     box.show(tile, machine.tiles - 1);
     map.blocks = isUsed ? memory.blocksOf(tile) : [];
     map.surface.redraw();
@@ -188,8 +188,8 @@ export function buildMemory(profile) {
     Object.keys(MEASURES),
     (name) => chip.show("On a tile", use[MEASURES[name]]),
   );
-  const content = [
-    headline(profile, use, fullest),
+  return [
+    headline(profile, memory, fullest),
     make("div.columns", {}, [
       card("Across the chip", null, [
         hint("Each square is a tile, in physical order. Click one to look inside it."),
@@ -200,10 +200,20 @@ export function buildMemory(profile) {
       card("One tile over time", labelled("Tile", box.input), [
         hint("Each box is a buffer while it is live. Memory above the dashed line is interleaved."),
         map.surface.canvas,
-        legend(Object.values(CONTENT)),
+        legend(
+          Object.values(CONTENT).filter((entry) => entry !== CONTENT.state || sum(use.state) > 0),
+        ),
       ]),
     ]),
     card("What the tile holds", null, list),
   ];
-  return { content };
+}
+
+export function buildMemory(profile) {
+  const holder = make("div.stack"), names = profile.cards.map(({ name }) => name);
+  const switcher = choices(names, (name) => {
+    const memory = new Memory(profile, profile.cards[names.indexOf(name)]);
+    fill(holder, showMemory(profile, memory));
+  });
+  return { content: [names.length > 1 && make("div.card", { id: "cards" }, switcher), holder] };
 }

@@ -6,6 +6,7 @@
 // package. A column named first* says where each entry's items start in other columns.
 
 import { largest, lowerBound, range } from "common/numbers.js";
+import { Card } from "profile/cards.js";
 import { shortenLocations } from "profile/locations.js";
 
 /** What a tile can be doing. */
@@ -28,25 +29,63 @@ function classify({ name }) {
 
 /** Ops that only serve another at the same location. */
 const HELPERS = /^(exchange\.|mid\.(relayout|pack|quantize|reduce_scatter|upload|member)$)/;
-export const plainName = (op) => op.replace(/\bmid\.(partial_)?/g, "");
+/** The adding up of a product's partial results, where other ops are fused into it. */
+const SUM = "sum";
+const plainName = (op) =>
+  op.replace(/\bmid\.(partial_)?/g, "").replace("reduce_scatter + ", `${SUM} + `);
+
+/** By the op that makes a buffer, what that is to the source op. Otherwise it is its result. */
+const BUFFER_KINDS = [
+  { pattern: /^mid\.(relayout|pack|quantize|member|load)$/, kind: "Operand of" },
+  { pattern: /^mid\.partial_/, kind: "Partial results of" },
+  { pattern: /^mid\.repeat$/, kind: "Carried by" },
+];
+const MOST_TENSORS_LISTED = 6;
+
+/** The inputs, parameters and state that steps work on, by which a reader knows them. */
+export function listTensors(steps) {
+  const names = [...new Set(steps.flatMap((step) => step.tensors))];
+  const more = names.splice(MOST_TENSORS_LISTED).length;
+  return names.join(", ") + (more ? ` and ${more} more` : "");
+}
 
 /** Groups steps by their location into source ops, and gives each step its `source`. */
 function findSources(steps) {
   const byLocation = new Map();
   for (const step of steps) {
-    const key = step.location || step.op;
-    if (!byLocation.has(key)) byLocation.set(key, { location: step.location, steps: [] });
+    // Products that run side by side take one stretch of time, which the first is charged for.
+    const { location, op } = step.product?.grid.includes("+abreast") ? step.product.steps[0] : step;
+    const key = location || op;
+    if (!byLocation.has(key)) byLocation.set(key, { location, steps: [] });
     step.source = byLocation.get(key);
     step.source.steps.push(step);
   }
   for (const source of byLocation.values()) {
-    const ops = source.steps.map((step) => step.op);
-    const main = ops.filter((op) => !HELPERS.test(op));
-    source.name = [...new Set((main.length ? main : ops).map(plainName))].join(" + ");
+    // Entry points may share a location, and yet compute differently there.
+    const run = source.steps.filter((step) => step.isRun), own = run.length ? run : source.steps;
+    const ops = own.map((step) => step.op), main = ops.filter((op) => !HELPERS.test(op));
+    const names = (main.length ? main : ops).flatMap((op) => plainName(op).split(" + "));
+    source.name = [...new Set(names)].filter((name) => name !== SUM).join(" + ");
+    source.tensors = listTensors(own);
   }
+  return byLocation;
+}
+
+/** Lists the `grids` as {numbers, grid, steps}, and gives each of those steps its `product`. */
+function findProducts(steps, grids) {
+  const products = grids.map((grid, number) => ({ numbers: [number], grid, steps: [] }));
+  for (const step of steps.filter((step) => step.grids.length > 0)) {
+    step.product = products[step.grids[0]];
+    step.product.numbers = step.grids;
+    step.product.steps.push(step);
+  }
+  const joined = new Set(products.flatMap(({ numbers }) => numbers.slice(1)));
+  return products.filter(({ steps }, number) => steps.length > 0 || !joined.has(number));
 }
 
 export class Profile {
+  #sources;
+
   constructor({ facts, column }) {
     this.facts = facts;
     this.column = column;
@@ -54,15 +93,18 @@ export class Profile {
     this.machine = facts.machine;
     this.kernels = facts.kernels.map((kernel) => ({ ...kernel, doing: classify(kernel) }));
     this.steps = facts.steps;
-    shortenLocations([...facts.steps, ...facts.buffers]);
-    findSources(this.steps);
+    for (const steps of [column("call.step"), facts.phaseSteps]) {
+      for (const step of steps) if (step >= 0) this.steps[step].isRun = true;
+    }
+    shortenLocations([...this.steps, ...facts.cards.flatMap((card) => card.buffers)]);
+    this.products = findProducts(this.steps, facts.grids);
+    this.#sources = findSources(this.steps);
     this.unknownSource = { name: "unknown op", location: "", steps: [] };
+    this.cards = facts.cards.map((card, index) => new Card(this, card, index));
 
-    const logical = column("physical.logical");
-    /** The logical tile at each place, and the other way, with -1 for a tile that is not used. */
-    this.tiles = column("tile.physical").map((physical) => logical[physical]);
-    this.places = new Int32Array(this.machine.tiles).fill(-1);
-    this.tiles.forEach((tile, place) => this.places[tile] = place);
+    const { tiles, places } = this.placeTiles(column("tile.physical"));
+    this.tiles = tiles;
+    this.places = places;
     this.tileLimit = largest(this.tiles) + 1;
 
     this.phases = this.report.phases.map((phase, index) => {
@@ -72,7 +114,6 @@ export class Profile {
       const rowCycles = this.#slice("row.cycles", index);
       return { ...phase, index, step, mostSaved, rowCycles, source: this.sourceOf(step) };
     });
-    this.#nameTensors();
     /** The cycles of the folded call, in which a round starts `at`. */
     this.length = 0;
     this.rounds = facts.rounds.map((round, index) => {
@@ -90,14 +131,35 @@ export class Profile {
     this.firstCalls = column("round.firstCall");
   }
 
-  /** Gives each source op the `tensors` that its phases fetch, by which a reader knows it. */
-  #nameTensors() {
-    const bound = new Set(this.facts.bindings.map(({ name }) => name)), fetched = new Map();
-    for (const { name, source } of this.phases) {
-      const names = name.split(" + ").filter((part) => bound.has(part));
-      fetched.set(source, new Set([...fetched.get(source) ?? [], ...names]));
+  /** The logical tile at each place, and the other way, with -1 for a tile that is not used. */
+  placeTiles(physical) {
+    const logical = this.column("physical.logical"), tiles = physical.map((tile) => logical[tile]);
+    const places = new Int32Array(this.machine.tiles).fill(-1);
+    tiles.forEach((tile, place) => places[tile] = place);
+    return { tiles, places };
+  }
+
+  /** Without debug data, any step may have run. */
+  runsAnyStep(first, last) {
+    for (let step = first; step <= last; step++) {
+      if (!this.steps[step] || this.steps[step].isRun) return true;
     }
-    for (const [source, names] of fetched) source.tensors = [...names].join(", ");
+    return false;
+  }
+
+  cardOf(step) {
+    const index = this.steps.indexOf(step);
+    return this.cards.findLast((card) => card.firstStep <= index);
+  }
+
+  /** What a buffer that the host does not know is for. Only a tensor's has a layout. */
+  nameBuffer({ name, location, layout, lastStep }) {
+    const found = BUFFER_KINDS.find(({ pattern }) => pattern.test(name));
+    const reader = this.steps[lastStep];
+    const isRead = found?.kind === "Operand of" && reader?.location === location;
+    const own = isRead ? reader.op : name;
+    const op = (HELPERS.test(own) && this.#sources.get(location)?.name) || plainName(own);
+    return `${layout ? found?.kind ?? "Result of" : "Buffer of"} ${op}`;
   }
 
   #slice(name, index) {

@@ -1,6 +1,6 @@
 // The first screen: where the cycles go.
 
-import { card, choices, figures, fill, hint, legend, make, swatch } from "common/dom.js";
+import { card, choices, code, figures, fill, hint, legend, make, swatch } from "common/dom.js";
 import { bytes, counted, largest, percent, sum, whole } from "common/numbers.js";
 import { numberColumn, table, textColumn } from "common/table.js";
 import { explainOnHover } from "common/tooltip.js";
@@ -21,7 +21,7 @@ function bar(parts, scale, withLabels = false) {
   return make("div.bar", {}, segments);
 }
 
-function headline({ report, machine, tiles, phases }, { average, call }) {
+function headline({ facts, report, machine, tiles, phases }, { average, call }) {
   const part = (name, colours, cycles, meaning) => [
     [colours.map(swatch), name],
     percent(cycles / report.cycles),
@@ -34,6 +34,8 @@ function headline({ report, machine, tiles, phases }, { average, call }) {
   const peak = call.shareOfPeak(machine.tiles);
   const saving = sum(phases.map((phase) => phase.mostSaved));
   const remarks = [
+    facts.assumesTrips &&
+    "The call had no data, so each loop that depends on data is timed for one trip.",
     peak !== null && `The call uses ${percent(peak)} of the card's matrix peak.`,
     `The fullest tile holds ${bytes(report.memory_bytes)} of ` +
     `${bytes(machine.sramEnd - machine.sramBegin)}.`,
@@ -90,7 +92,7 @@ const locationColumn = () =>
   textColumn(
     "Location",
     (row) => row.source.location,
-    (row) => make("code", {}, row.source.location),
+    (row) => code(row.source.location),
   );
 
 const rowOf = (account, more) => ({
@@ -175,7 +177,7 @@ function byWork(profile, totals, tabs) {
 const byPlace = (title, placeOf) => (profile, totals) => {
   const rows = groupByPlace(totals.sources, placeOf);
   const columns = [
-    textColumn(title, (row) => row.place, (row) => make("code", {}, row.place || "unknown")),
+    textColumn(title, (row) => row.place, (row) => code(row.place || "unknown")),
     ...costColumns(profile, rows),
     numberColumn("Its own", (row) => row.own, { help: "Without what it calls" }),
   ];

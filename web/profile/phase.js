@@ -1,6 +1,6 @@
 // One exchange phase: what each tile sends and receives.
 
-import { card, figures, fill, hint, labelled, legend, link, make, menu } from "common/dom.js";
+import { card, code, figures, fill, hint, labelled, legend, link, make, menu } from "common/dom.js";
 import { counted, largest, percent, range, whole } from "common/numbers.js";
 import { ACTIVITY } from "profile/model.js";
 import { TileChart, Viewport } from "profile/tile-chart.js";
@@ -54,7 +54,7 @@ export class PhasePanel {
     fill(this.body, [
       hint(
         `For ${phase.source.name} `,
-        make("code", {}, phase.source.location),
+        code(phase.source.location),
         ". The horizon is how long the phase lasts, and the bound what its busiest tile needs.",
       ),
       figures(

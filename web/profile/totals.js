@@ -5,7 +5,7 @@ import { DOING } from "profile/model.js";
 
 const byActivity = () => Object.fromEntries(Object.keys(DOING).map((key) => [key, 0]));
 
-/** The cycles of a source op, a step or a kernel. */
+/** The cycles of a source op, a product or a kernel. */
 class Account {
   /** On the slowest tile between each two barriers, so that accounts add up to the call. */
   critical = byActivity();
@@ -53,7 +53,8 @@ export class Totals {
   /** By activity, the cycles of the average tile. They add up to the call too. */
   average = byActivity();
   sources = new Accounts();
-  steps = new Accounts();
+  /** Only their matrix kernels count. */
+  products = new Accounts();
   /** By name, and for each kernel apart. */
   kernels = new Accounts();
   variants = new Accounts();
@@ -83,7 +84,8 @@ export class Totals {
       add(this.call);
       add(this.kernels.of(kernel.name));
       add(this.variants.of(kernel));
-      add(this.steps.of(step));
+      const product = profile.steps[step]?.product;
+      if (product && kernel.doing === "matrix") add(this.products.of(product));
       add(this.sources.of(source));
       this.average[kernel.doing] += cycles * share;
       inKernels += cycles;

@@ -15,6 +15,10 @@ struct CardCall {
   Report report = {};
   /// Empty, unless one was asked for.
   Trace trace = {};
+  /// The entry point's index in this card's package, and its name if the model
+  /// has several.
+  unsigned entry = 0;
+  std::string entryName = {};
 
   /// Puts the card before a name or a message, if there are several.
   std::string label(StringRef text) const;
