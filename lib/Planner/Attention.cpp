@@ -1,4 +1,9 @@
 //===- Attention.cpp - The forms of attention that streams its keys -------===//
+//
+// Between rounds, keys and values are stored once, in the order in which they
+// will be used. Values are transposed and cast there, so they travel as FP8.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tile/Planner/Attention.h"
 

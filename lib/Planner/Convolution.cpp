@@ -1,4 +1,9 @@
 //===- Convolution.cpp - How a convolution is dealt to the tiles ----------===//
+//
+// Boxes of pixels would waste no rows on the padding, but would need a launch
+// for each line, which costs as much as 37 rows. So tiles get stretches.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tile/Planner/Convolution.h"
 

@@ -1,4 +1,9 @@
 //===- Homes.cpp - Where uploaded tensors live ----------------------------===//
+//
+// A parameter is stored once: dealt out among the tiles that it is multicast
+// to, or in place if only one tile wants each shard.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tile/Planner/Homes.h"
 

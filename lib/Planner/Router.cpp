@@ -1,4 +1,10 @@
 //===- Router.cpp - The cheapest way from one form to another -------------===//
+//
+// A route is one direct phase, or a gather into pieces of the destination and
+// then a multicast. Either may follow a transposing copy of whole blocks, and a
+// cast to FP8 may come first, between or last.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tile/Planner/Router.h"
 
