@@ -96,6 +96,7 @@ add_tile_library(TileUniverse MLIR
   TileSupport
 
   LINK_PRIVATE
+  Boost::boost
   Eigen3::Eigen
   OpenSSL::Crypto
   PkgConfig::MPI

@@ -4,6 +4,9 @@
 
 #include "tile/Support/Error.h"
 
+#include <boost/graph/breadth_first_search.hpp>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+
 using namespace tile;
 using namespace tile::oph;
 using namespace tile::universe;
@@ -24,45 +27,52 @@ void dipoles::glueByFaceAxis(Geometry &geometry) {
   }
 }
 
+/// Each seam is an edge each way, and those of a vertex keep the seams' order.
+using SeamGraph =
+    boost::compressed_sparse_row_graph<boost::directedS, boost::no_property,
+                                       SignedSeam, boost::no_property,
+                                       uint32_t>;
+using Edge = SeamGraph::edge_descriptor;
+
+/// Joins the ends `from` and `to` of `seams`, which are numbered from `first`.
+static SeamGraph join(ArrayRef<SeamSites> seams, int32_t first,
+                      int32_t SeamSites::*from, int32_t SeamSites::*to,
+                      int64_t numVertices) {
+  std::vector<std::pair<uint32_t, uint32_t>> ends;
+  std::vector<SignedSeam> labels;
+  for (int32_t seam = first; const SeamSites &sites : seams) {
+    llvm::append_values(ends, std::pair(sites.*from, sites.*to),
+                        std::pair(sites.*to, sites.*from));
+    llvm::append_values(labels, SignedSeam{seam, 1}, SignedSeam{seam, -1});
+    ++seam;
+  }
+  return SeamGraph(boost::edges_are_unsorted_multi_pass, ends.begin(),
+                   ends.end(), labels.begin(), numVertices);
+}
+
 //===----------------------------------------------------------------------===//
 // The string
 //===----------------------------------------------------------------------===//
 
-VertexGraph::VertexGraph(const Geometry &geometry)
-    : geometry(geometry), edges(geometry.sizes.plaquettes) {
-  for (auto [edge, sites] : llvm::enumerate(geometry.glue))
-    for (int32_t vertex : {sites.plus, sites.minus})
-      edges[vertex].push_back(edge);
-}
-
-int32_t VertexGraph::getOtherEnd(int32_t vertex, int32_t edge) const {
-  return geometry.glue[edge].plus + geometry.glue[edge].minus - vertex;
-}
-
-std::vector<int32_t> VertexGraph::measureFrom(int32_t origin) const {
-  std::vector<int32_t> distances(edges.size(), -1), queue = {origin};
-  distances[origin] = 0;
-  for (size_t i = 0; i < queue.size(); ++i) {
-    int32_t vertex = queue[i];
-    for (int32_t edge : edges[vertex]) {
-      int32_t next = getOtherEnd(vertex, edge);
-      if (distances[next] >= 0)
-        continue;
-      distances[next] = distances[vertex] + 1;
-      queue.push_back(next);
-    }
-  }
+/// Returns the number of edges from `origin` to each vertex.
+static std::vector<int32_t> measureFrom(int32_t origin,
+                                        const SeamGraph &graph) {
+  std::vector<int32_t> distances(num_vertices(graph));
+  boost::breadth_first_search(graph, origin,
+                              visitor(make_bfs_visitor(record_distances(
+                                  distances.data(), boost::on_tree_edge()))));
   return distances;
 }
 
-llvm::Expected<Dipole> Dipole::place(const VertexGraph &graph,
+llvm::Expected<Dipole> Dipole::place(const Geometry &geometry,
                                      int64_t separation) {
-  const Geometry &geometry = graph.geometry;
   const Sizes &sizes = geometry.sizes;
+  SeamGraph graph = join(geometry.glue, sizes.internalSeams, &SeamSites::plus,
+                         &SeamSites::minus, sizes.plaquettes);
   Dipole dipole;
   dipole.plus = *llvm::max_element(
       geometry.mesh.cells[sizes.carriers / kFacesPerCarrier - 1]);
-  dipole.fromPlus = graph.measureFrom(dipole.plus);
+  dipole.fromPlus = measureFrom(dipole.plus, graph);
   dipole.path = {dipole.plus};
   if (separation == 0) {
     dipole.fromMinus.assign(sizes.plaquettes, noDistance);
@@ -76,18 +86,18 @@ llvm::Expected<Dipole> Dipole::place(const VertexGraph &graph,
                      separation, sizes.level,
                      *llvm::max_element(dipole.fromPlus));
   dipole.minus = found - dipole.fromPlus.begin();
-  dipole.fromMinus = graph.measureFrom(dipole.minus);
-  for (int32_t vertex = dipole.plus; vertex != dipole.minus;) {
-    int32_t edge =
-        std::ranges::min(graph.getEdges(vertex), {}, [&](int32_t candidate) {
-          int32_t next = graph.getOtherEnd(vertex, candidate);
-          return std::pair(dipole.fromMinus[next], next);
-        });
-    int8_t sign = geometry.glue[edge].plus == vertex ? 1 : -1;
-    dipole.string.push_back(
-        {static_cast<int32_t>(sizes.internalSeams + edge), sign});
-    vertex = graph.getOtherEnd(vertex, edge);
-    dipole.path.push_back(vertex);
+  dipole.fromMinus = measureFrom(dipole.minus, graph);
+  auto getRank = [&](Edge edge) {
+    uint32_t next = target(edge, graph);
+    return std::pair(dipole.fromMinus[next], next);
+  };
+  while (dipole.path.back() != dipole.minus) {
+    auto [first, last] = out_edges(uint32_t(dipole.path.back()), graph);
+    Edge edge = *std::min_element(first, last, [&](Edge one, Edge other) {
+      return getRank(one) < getRank(other);
+    });
+    dipole.string.push_back(graph[edge]);
+    dipole.path.push_back(target(edge, graph));
   }
   return dipole;
 }
@@ -109,24 +119,16 @@ std::vector<int8_t> Dipole::getOffsets(const Sizes &sizes,
 static void crossCarrier(int32_t cell, int from, int to,
                          std::vector<SignedSeam> &path) {
   // The template's order of seams tries each port's neighbours rising.
-  std::array<SignedSeam, kPortsPerCarrier> arrivals;
-  SmallVector<int, kPortsPerCarrier> queue = {from};
-  for (size_t i = 0; i < queue.size(); ++i) {
-    for (auto [seam, sites] : llvm::enumerate(kTemplateSeams)) {
-      int next = sites.a + sites.b - queue[i];
-      if ((sites.a != queue[i] && sites.b != queue[i]) ||
-          llvm::is_contained(queue, next))
-        continue;
-      arrivals[next] = {static_cast<int32_t>(seam),
-                        static_cast<int8_t>(next == sites.b ? 1 : -1)};
-      queue.push_back(next);
-    }
-  }
+  static const SeamGraph graph =
+      join(kTemplateSeams, 0, &SeamSites::a, &SeamSites::b, kPortsPerCarrier);
+  std::array<Edge, kPortsPerCarrier> arrivals;
+  boost::breadth_first_search(graph, from,
+                              visitor(make_bfs_visitor(record_edge_predecessors(
+                                  arrivals.data(), boost::on_tree_edge()))));
   size_t start = path.size();
-  for (int port = to; port != from;) {
-    auto [seam, sign] = arrivals[port];
+  for (int port = to; port != from; port = source(arrivals[port], graph)) {
+    auto [seam, sign] = graph[arrivals[port]];
     path.insert(path.begin() + start, {kSeamsPerCarrier * cell + seam, sign});
-    port = sign > 0 ? kTemplateSeams[seam].a : kTemplateSeams[seam].b;
   }
 }
 

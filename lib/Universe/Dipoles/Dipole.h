@@ -32,29 +32,11 @@ Sum sumAlong(ArrayRef<SignedSeam> path, const Values &values) {
   return sum;
 }
 
-/// The vertices of a mesh, joined by its edges.
-class VertexGraph {
-public:
-  explicit VertexGraph(const Geometry &geometry);
-
-  /// Returns the glue seams of the edges at `vertex`.
-  ArrayRef<int32_t> getEdges(int32_t vertex) const { return edges[vertex]; }
-  int32_t getOtherEnd(int32_t vertex, int32_t edge) const;
-
-  /// Returns the number of edges from `origin` to each vertex.
-  std::vector<int32_t> measureFrom(int32_t origin) const;
-
-  const Geometry &geometry;
-
-private:
-  std::vector<SmallVector<int32_t, 6>> edges;
-};
-
 /// The places of two opposite charges, and the string of offsets between them.
 /// A control has the separation 0: it has only the plus vertex, and no string.
 struct Dipole {
   /// Fails, and names the greatest separation, if the mesh lacks this one.
-  static llvm::Expected<Dipole> place(const VertexGraph &graph,
+  static llvm::Expected<Dipole> place(const Geometry &geometry,
                                       int64_t separation);
 
   /// Returns the offset of each seam.

@@ -13,11 +13,10 @@ llvm::Expected<std::unique_ptr<Stage>> Stage::create(const Matrix &matrix) {
   std::unique_ptr<Stage> stage(new Stage(matrix.level));
   if (matrix.isGluedByFaceAxis())
     glueByFaceAxis(stage->geometry);
-  VertexGraph graph(stage->geometry);
   for (const Member &member : matrix.members) {
     auto [entry, isNew] = stage->bySeparation.try_emplace(member.separation);
     if (isNew)
-      if (llvm::Error error = Dipole::place(graph, member.separation)
+      if (llvm::Error error = Dipole::place(stage->geometry, member.separation)
                                   .moveInto(entry->second.dipole))
         return error;
   }

@@ -33,6 +33,8 @@ static std::vector<int32_t> chooseObservers(const Config &config) {
   return carriers;
 }
 
+/// The search stops at the radius and touches nothing beyond, where Boost's
+/// would go on through the whole mesh.
 static Observers::Observer makeObserver(const Geometry &geometry,
                                         int32_t carrier, int64_t radius) {
   Observers::Observer observer{carrier, {carrier}, {0}};

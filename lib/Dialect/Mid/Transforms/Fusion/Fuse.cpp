@@ -62,6 +62,7 @@ BodyWriter::BodyWriter(Operation *op, ValueRange operands,
 }
 
 void BodyWriter::collect() {
+  // MLIR's backward slice recurses, and a chain may be too long for that.
   DenseSet<Operation *> seen;
   SmallVector<std::pair<Operation *, ValueRange>> path = {{nullptr, operands}};
   while (path.size() > 1 || !path.back().second.empty()) {

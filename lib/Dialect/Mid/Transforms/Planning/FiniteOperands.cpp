@@ -12,6 +12,7 @@
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Overflow.h"
 
+#include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
@@ -98,26 +99,24 @@ static bool makesMask(Operation *op) {
 
 /// Whether the model shows that a parameter may hold an infinity, in any layer.
 static bool isMask(Value parameter, const Provided &provided) {
-  // The set serves as its own worklist.
-  SetVector<Value> behind;
-  behind.insert(parameter);
-  for (size_t next = 0; next < behind.size(); ++next) {
-    if (Value sequence = getSequence(behind[next]))
-      behind.insert(sequence);
-    Operation *op = behind[next].getDefiningOp();
-    if (!op)
-      continue;
+  auto visit = [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    if (!op) {
+      Value sequence = getSequence(value);
+      return sequence ? WalkContinuation::advanceTo(sequence)
+                      : WalkContinuation::skip();
+    }
     if (op->walk([](Operation *step) {
             return makesMask(step) ? WalkResult::interrupt()
                                    : WalkResult::advance();
           }).wasInterrupted())
-      return true;
-    behind.insert_range(op->getOperands());
+      return WalkContinuation::interrupt();
     if (auto constant = dyn_cast<ConstantOp>(op))
       if (ProvideOp provide = provided.lookup(constant.getNameAttr()))
-        behind.insert(provide.getValue());
-  }
-  return false;
+        return WalkContinuation::advanceTo(provide.getValue());
+    return WalkContinuation::advanceTo(op->getOperands());
+  };
+  return walkSlice(parameter, visit).wasInterrupted();
 }
 
 bool mid::onlyChooses(Operation *op) {
@@ -205,17 +204,17 @@ bool FiniteMarker::needsCheck(Value value) {
 }
 
 void FiniteMarker::markActivatedBiases(Value value) {
-  SetVector<Value> reaching;
-  reaching.insert(getRoot(value));
-  for (size_t next = 0; next < reaching.size(); ++next) {
-    if (auto map = reaching[next].getDefiningOp<MapOp>())
-      reaching.insert_range(llvm::map_range(map->getOperands(), getRoot));
-    auto add = reaching[next].getDefiningOp<AddOp>();
+  walkSlice(getRoot(value), [&](Value root) {
+    if (auto map = root.getDefiningOp<MapOp>())
+      return WalkContinuation::advanceTo(
+          llvm::map_to_vector(map->getOperands(), getRoot));
+    auto add = root.getDefiningOp<AddOp>();
     // A row that is added to scores, which have no weights, is a mask.
     if (add && isBias(add.getRhs(), add) &&
         isParameter(getRoot(add.getLhs()).getDefiningOp()->getOperand(1)))
       finite.insert(add.getRhs());
-  }
+    return WalkContinuation::skip();
+  });
 }
 
 /// Whether a repeat iterates over what `use` reads, or over a view of it.

@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/IR/FlatBuilder.h"
 #include "tile/Dialect/Worker/Transforms/Legalize.h"
 
+#include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/MapVector.h"
@@ -23,7 +24,7 @@ static bool givesDoubles(Operation *op) {
 
 DenseSet<Operation *> mid::findIntegerArithmetic(Operation *function) {
   DenseSet<Operation *> fromIntegers;
-  SmallVector<Operation *> pending;
+  SmallVector<Value> integers;
   function->walk([&](Operation *op) {
     auto isFromIntegers = [&](Value operand) {
       return getElementTypeOrSelf(operand).isInteger() ||
@@ -35,15 +36,16 @@ DenseSet<Operation *> mid::findIntegerArithmetic(Operation *function) {
     if (givesDoubles(op))
       fromIntegers.insert(op);
     else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
-      pending.push_back(op);
+      integers.push_back(op->getResult(0));
   });
 
   DenseSet<Operation *> found;
-  while (!pending.empty())
-    if (Operation *op = pending.pop_back_val(); found.insert(op).second)
-      for (Value operand : op->getOperands())
-        if (isDouble(operand))
-          pending.push_back(operand.getDefiningOp());
+  walkSlice(integers, [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    found.insert(op);
+    return WalkContinuation::advanceTo(
+        llvm::filter_to_vector(op->getOperands(), isDouble));
+  });
   return found;
 }
 

@@ -14,6 +14,7 @@
 #include "tile/Dialect/Mid/Transforms/Narrowing.h"
 #include "tile/Target/Layout/FloatFormats.h"
 
+#include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -29,34 +30,37 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::mid;
 
-/// The elementwise ops that lead to the scores of a softmax. Any addend there
-/// may be a mask or an offset that F16 cannot add.
-static DenseSet<Operation *> findScoreSteps(Operation *function) {
-  SmallVector<Value> pending;
-  function->walk([&](SoftmaxOp op) { pending.push_back(op.getInput()); });
+/// The ops that lead to `values` through nothing but results that `isStep`.
+static DenseSet<Operation *>
+findSteps(ValueRange values, llvm::function_ref<bool(OpResult)> isStep) {
   DenseSet<Operation *> steps;
-  while (!pending.empty()) {
-    Operation *op = pending.pop_back_val().getDefiningOp();
-    if ((isElementwise(op) || isa_and_present<ViewOp>(op)) &&
-        steps.insert(op).second)
-      llvm::append_range(pending, op->getOperands());
-  }
+  walkSlice(values, [&](Value value) {
+    auto result = dyn_cast<OpResult>(value);
+    if (!result || !isStep(result))
+      return WalkContinuation::skip();
+    steps.insert(result.getOwner());
+    return WalkContinuation::advanceTo(result.getOwner()->getOperands());
+  });
   return steps;
 }
 
-/// The ops through which floats reach `pending` one by one, back to any loads.
-static DenseSet<Operation *> findElementSteps(SmallVector<Value> pending) {
-  DenseSet<Operation *> steps;
-  while (!pending.empty()) {
-    Value value = pending.pop_back_val();
-    Operation *op = value.getDefiningOp();
-    if (getElementTypeOrSelf(value).isFloat() &&
-        (isElementwise(op) ||
-         isa_and_present<GatherOp, LoadOp, UpdateOp, ViewOp>(op)) &&
-        steps.insert(op).second)
-      llvm::append_range(pending, op->getOperands());
-  }
-  return steps;
+/// The elementwise ops that lead to the scores of a softmax. Any addend there
+/// may be a mask or an offset that F16 cannot add.
+static DenseSet<Operation *> findScoreSteps(Operation *function) {
+  SmallVector<Value> scores;
+  function->walk([&](SoftmaxOp op) { scores.push_back(op.getInput()); });
+  return findSteps(scores, [](OpResult result) {
+    return isElementwise(result.getOwner()) || isa<ViewOp>(result.getOwner());
+  });
+}
+
+/// The ops through which floats reach `values` one by one, back to any loads.
+static DenseSet<Operation *> findElementSteps(ValueRange values) {
+  return findSteps(values, [](OpResult result) {
+    Operation *op = result.getOwner();
+    return getElementTypeOrSelf(result).isFloat() &&
+           (isElementwise(op) || isa<GatherOp, LoadOp, UpdateOp, ViewOp>(op));
+  });
 }
 
 /// The sums that add to state and are stored again, and the ops between them

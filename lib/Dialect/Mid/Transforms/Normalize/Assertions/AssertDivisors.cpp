@@ -5,6 +5,7 @@
 #include "tile/Dialect/Mid/Transforms/BodyLifter.h"
 #include "tile/Frontend/UseConditions.h"
 
+#include "mlir/Analysis/SliceWalk.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -147,15 +148,13 @@ static void assertInBody(Op op, ArrayRef<Division> divisions) {
 
 /// Whether `value`, of a comparator, depends on both of the elements compared.
 static bool readsBothSides(Value value) {
-  SetVector<Value> read;
-  read.insert(value);
   std::array<bool, 2> sides = {};
-  for (size_t next = 0; next < read.size(); ++next) {
-    if (auto element = dyn_cast<BlockArgument>(read[next]))
-      sides[element.getArgNumber() % 2] = true;
-    else
-      read.insert_range(read[next].getDefiningOp()->getOperands());
-  }
+  walkSlice(value, [&](Value read) {
+    if (Operation *op = read.getDefiningOp())
+      return WalkContinuation::advanceTo(op->getOperands());
+    sides[cast<BlockArgument>(read).getArgNumber() % 2] = true;
+    return WalkContinuation::skip();
+  });
   return sides[0] && sides[1];
 }
 

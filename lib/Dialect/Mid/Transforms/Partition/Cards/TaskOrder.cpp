@@ -118,6 +118,7 @@ std::vector<Step> mid::orderTasks(const Tasks &tasks) {
         partOf[source(edge, graph)] != partOf[target(edge, graph)];
 
   // Of the parts whose operands are there, the shallowest comes next.
+  // Boost's topological sort takes no such preference.
   std::vector<double> depths = getDepths(tasks);
   using Key = std::pair<double, unsigned>;
   std::priority_queue<Key, std::vector<Key>, std::greater<>> ready;

@@ -6,6 +6,7 @@
 #include "tile/Dialect/Mid/IR/Elements.h"
 #include "tile/Dialect/Mid/Transforms/RecipePasses.h"
 
+#include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -91,20 +92,19 @@ void Cut::decide(ArrayRef<Value> values) {
   double growth = 0;
   for (Value value : values)
     growth += getBytes(value);
-  // The set serves as its own worklist.
-  SetVector<Value> behind(llvm::from_range, values);
-  for (size_t next = 0; next < behind.size(); ++next) {
-    Value value = behind[next];
-    Operation *op = value.getDefiningOp();
+  SmallVector<Value> behind;
+  walkSlice(values, [&](Value value) {
     if (replaced.contains(value))
-      continue;
+      return WalkContinuation::skip();
+    behind.push_back(value);
     if (Value sequence = getSequence(value))
-      behind.insert(sequence);
-    else if (op && !isa<ConstantOp>(op))
-      behind.insert_range(op->getOperands());
-    else if (!read.contains(value))
+      return WalkContinuation::advanceTo(sequence);
+    if (Operation *op = value.getDefiningOp(); op && !isa<ConstantOp>(op))
+      return WalkContinuation::advanceTo(op->getOperands());
+    if (!read.contains(value))
       growth -= getBytes(value);
-  }
+    return WalkContinuation::skip();
+  });
   if (growth > allowance) {
     for (Value value : values)
       keep(value.getDefiningOp());
