@@ -138,6 +138,14 @@ void RunTracer::trace(const View &view, const Layout &destination,
     int64_t distance = 0;
     if (most > 1)
       std::tie(lines, distance) = countAlike(view, line, step, most, cache);
+    if (destination.zeroPadding && lines > 1 && span.length > line.length) {
+      // Lines that back away from the source's edge have data behind them.
+      Line last = line;
+      last.start[step.dim] += (lines - 1) * step.step;
+      view.traceToSource(last);
+      if (locate(last, cache).padding < span.length - line.length)
+        lines = 1;
+    }
     if (span.length == width && span.stride == 1 && distance == width) {
       span.length *= lines;
       return append(span, offset - begin, runs);
