@@ -38,7 +38,7 @@ TilePacker::TilePacker(TileNeeds &needs, uint32_t supportEnd,
       conflictsOf[span.block].push_back(&conflict);
   int lastStep = 0;
   for (auto [number, block] : llvm::enumerate(blocks)) {
-    if (!block.constant)
+    if (!isStacked(number))
       movable.push_back(number);
     lastStep = std::max(lastStep, block.lifetime.last);
   }
@@ -48,6 +48,19 @@ TilePacker::TilePacker(TileNeeds &needs, uint32_t supportEnd,
 //===----------------------------------------------------------------------===//
 // Constants
 //===----------------------------------------------------------------------===//
+
+/// Constants are stacked without gaps, so one that a kernel needs apart from
+/// another is placed as the other blocks are. A sequence cannot be.
+bool TilePacker::isStacked(unsigned number) const {
+  auto partsConstants = [&](const Conflict *conflict) {
+    const auto &[a, b] = conflict->spans;
+    return conflict->kind == Conflict::Operands && blocks[a.block].constant &&
+           blocks[b.block].constant;
+  };
+  return blocks[number].constant &&
+         (blocks[number].members ||
+          llvm::none_of(conflictsOf[number], partsConstants));
+}
 
 /// Places one constant, or the sequences that form one record.
 bool TilePacker::packConstantGroup(ArrayRef<unsigned> group) {
@@ -89,7 +102,7 @@ bool TilePacker::packConstants() {
   std::map<int, SmallVector<unsigned>> records;
   SmallVector<unsigned> singles;
   for (auto [number, block] : llvm::enumerate(blocks))
-    if (block.constant)
+    if (isStacked(number))
       (block.members ? records[block.members] : singles).push_back(number);
 
   for (SmallVector<unsigned> &record : llvm::make_second_range(records)) {
@@ -100,6 +113,11 @@ bool TilePacker::packConstants() {
     if (!packConstantGroup(record))
       return false;
   }
+  for (const Conflict &conflict : needs.conflicts)
+    if (const auto &[a, b] = conflict.spans;
+        conflict.kind == Conflict::Operands && blocks[a.block].members &&
+        blocks[b.block].members && needs.getElements(a) & needs.getElements(b))
+      return false;
   // The last constants share an element with other blocks, so they should be
   // those without conflicts.
   llvm::sort(singles, [&](unsigned a, unsigned b) {
@@ -302,8 +320,8 @@ bool TilePacker::pack(Strategy &strategy) {
 void TilePacker::adoptAddresses() {
   // Constants count as a band at each end of memory, around the widest gap.
   SmallVector<Range> taken = {{0, free.begin}, {free.end, kSramEnd}};
-  for (const Block &block : blocks)
-    if (auto [bytes, address, stride] = block.allocation; block.constant)
+  for (auto [number, block] : llvm::enumerate(blocks))
+    if (auto [bytes, address, stride] = block.allocation; isStacked(number))
       taken.push_back({address, address + block.getTravel() + bytes});
   std::ranges::sort(taken, {}, &Range::begin);
   free = {};

@@ -42,6 +42,7 @@ private:
     uint32_t begin, end;
   };
 
+  bool isStacked(unsigned number) const;
   bool packConstants();
   bool packConstantGroup(ArrayRef<unsigned> group);
   /// Returns the first block that finds no place.
@@ -67,7 +68,7 @@ private:
   /// What the constants leave free, apart from what temporaries may borrow.
   Range free;
   std::vector<SmallVector<const Conflict *, 4>> conflictsOf;
-  /// The blocks that are not constant, and those of them that are placed, by
+  /// The blocks that are not stacked, and those of them that are placed, by
   /// address.
   std::vector<unsigned> movable, placed;
   /// The same for overlapping periods of the program, so that a short-lived
