@@ -187,25 +187,36 @@ bool View::mayPad() const {
   return false;
 }
 
-/// Whether `dim` of a linear step can be told from the source index: some
-/// component moves further for one step of it than for all of the finer ones.
-static bool isRecoverable(const ViewStep &step, size_t dim) {
-  return llvm::any_of(step.indices, [&](const LinearIndex &index) {
-    int64_t unit = std::abs(index.coefficients[dim]), finer = 0;
-    for (auto [other, coefficient] : llvm::enumerate(index.coefficients))
-      if (other != dim && std::abs(coefficient) <= unit)
-        finer += std::abs(coefficient) * (step.shape[other] - 1);
-    return unit > finer;
-  });
+/// Whether the indices of a linear step can be told from the source's, one
+/// after the other. One can if some component moves further for one step of it
+/// than for all those that are still unknown.
+static bool isRecoverable(const ViewStep &step) {
+  // The most that each unknown index can be.
+  Shape unknown = llvm::map_to_vector<6>(
+      step.shape, [](int64_t extent) { return extent - 1; });
+  auto standsOut = [&](size_t dim) {
+    return unknown[dim] > 0 &&
+           llvm::any_of(step.indices, [&](const LinearIndex &index) {
+             int64_t others = 0;
+             for (auto [other, coefficient] :
+                  llvm::enumerate(index.coefficients))
+               others +=
+                   other == dim ? 0 : std::abs(coefficient) * unknown[other];
+             return std::abs(index.coefficients[dim]) > others;
+           });
+  };
+  for (size_t dim = 0; dim < unknown.size();)
+    if (standsOut(dim))
+      unknown[std::exchange(dim, 0)] = 0;
+    else
+      ++dim;
+  return llvm::sum_of(unknown) == 0;
 }
 
 bool View::mayRepeat() const {
-  for (const ViewStep &step : steps)
-    for (auto [dim, extent] : llvm::enumerate(step.shape))
-      if (step.kind == ViewStep::Kind::Linear && extent > 1 &&
-          !isRecoverable(step, dim))
-        return true;
-  return false;
+  return llvm::any_of(steps, [](const ViewStep &step) {
+    return step.kind == ViewStep::Kind::Linear && !isRecoverable(step);
+  });
 }
 
 bool View::mayOverlap(const View &other) const {
