@@ -12,16 +12,18 @@ function(add_tile_unit_test name)
   # Optimizing GoogleTest's macros takes longer than running them.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE
-    ${ARG_LINK} GTest::gmock GTest::gtest_main rapidcheck)
+    ${ARG_LINK} GTest::gmock GTest::gtest_main)
   add_test(NAME unit/${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT
-    "RC_PARAMS=seed=1;TILE_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared;${TILE_SANITIZER_ENVIRONMENT}")
+    "RC_PARAMS=seed=1 max_success=300;TILE_SHARED_DIR=${PROJECT_SOURCE_DIR}/../shared;${TILE_SANITIZER_ENVIRONMENT}")
   # Only the machine's description starts no thread.
   if(NOT name MATCHES "^(Kernel|Target)")
     add_dependencies(tile-threaded ${name})
     set_tests_properties(unit/${name} PROPERTIES LABELS threaded)
   endif()
 endfunction()
+
+add_subdirectory(Properties)
 
 add_subdirectory(Mid)
 add_subdirectory(CodeGen)

@@ -39,17 +39,21 @@ struct TestProgram : Program {
   }
 
   /// Each operand is the whole of its buffer.
-  void addCall(std::vector<TileNumber> tiles, CompiledKernel kernel,
-               SmallVector<unsigned> operands, WorkTable work = {}) {
-    CallGroup group{std::move(tiles), /*kernel=*/0, {}, std::move(work)};
-    for (auto [number, buffer] : llvm::enumerate(operands))
-      group.operands.push_back(
-          {uint32_t(number), 0, buffers[buffer].allocations.lookup(0).bytes});
+  void addCall(const std::vector<TileNumber> &tiles, CompiledKernel kernel,
+               SmallVector<unsigned> operands, const WorkTable &work = {}) {
+    CallTable &table = callTables.emplace_back();
+    for (TileNumber tile : tiles) {
+      CallGroup group{{tile}, /*kernel=*/0, {}, work};
+      for (auto [number, buffer] : llvm::enumerate(operands))
+        group.operands.push_back(
+            {uint32_t(number), 0,
+             buffers[buffer].allocations.lookup(tile).bytes});
+      table.push_back(std::move(group));
+    }
     kernels.push_back(std::move(kernel));
-    callTables.push_back({std::move(group)});
     steps.push_back({.buffers = std::move(operands),
                      .kernels = {unsigned(kernels.size() - 1)},
-                     .calls = &callTables.back()});
+                     .calls = &table});
   }
 
   std::deque<TransferTable> transferTables;

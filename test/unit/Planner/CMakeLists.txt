@@ -1,5 +1,6 @@
 add_tile_unit_test(PlannerTests
   SOURCES
+  LayoutsTest.cpp
   MovementTest.cpp
   RecordingLibrary.cpp
   SearchTest.cpp
@@ -7,4 +8,5 @@ add_tile_unit_test(PlannerTests
 
   LINK
   TilePlanner
+  TileTestProperties
 )

@@ -4,10 +4,11 @@
 
 #include "tile/Planner/Layouts.h"
 
-#include <gtest/gtest.h>
+#include "Properties/Generators.h"
 
 using namespace tile;
 using namespace tile::planner;
+using namespace tile::test;
 
 constexpr int kTiles = 64;
 
@@ -15,19 +16,12 @@ constexpr int kTiles = 64;
 /// result has the `layout`.
 static std::vector<std::pair<int, int64_t>> locate(const Layout &layout,
                                                    const View &view) {
-  std::vector<std::pair<int, int64_t>> places(getNumElements(view.getShape()));
-  for (const Piece &piece : layout.getPieces())
-    layout.getShard(piece.shard)
-        .forEachLine(piece.begin, piece.end, [&](int64_t offset, Line line) {
-          for (int64_t left = line.length; left > 0; --left) {
-            Line element{line.start, line.step, 1};
-            ASSERT_TRUE(view.traceToSource(element));
-            places[linearize(element.start, view.getSourceShape())] = {
-                piece.tile, offset++};
-            for (auto [index, step] : llvm::zip_equal(line.start, line.step))
-              index += step;
-          }
-        });
+  Positions sources = readThrough(view);
+  std::vector<std::pair<int, int64_t>> places(sources.size());
+  for (const StoredShard &shard : getStoredShards(layout))
+    for (auto [offset, position] : llvm::enumerate(shard.positions))
+      if (position != kPadding)
+        places[sources[position]] = {shard.tile, offset};
   return places;
 }
 
@@ -60,4 +54,24 @@ TEST(ViewedLayouts, RefusesShardsThatAreNoBoxes) {
   Layout blocks{.dims = {Partition::deal(96, 4, 1, 1), Partition::deal(10, 1)}};
   EXPECT_FALSE(pullBack(blocks, View({3, 32, 10}).reshape({96, 10})));
   EXPECT_FALSE(pullBack(blocks, View({100, 10}).slice({2, 0}, {96, 10})));
+}
+
+RC_GTEST_PROP(ViewedLayouts, LeaveEachElementOnItsTile, ()) {
+  int64_t size = 12 * pick(1, 10);
+  Shape source = *rc::gen::exec([=] { return pickShapeOfSize(size); });
+  Shape shape = *rc::gen::exec([=] { return pickShapeOfSize(size); });
+  View view = View(source).reshape(shape);
+  if (shape.size() == 2 && pick(0, 1))
+    view.transpose({1, 0});
+  Layout layout =
+      *rc::gen::exec([=] { return pickLayout(Shape(view.getShape())); });
+  std::optional<Layout> pulled = pullBack(layout, view);
+  RC_PRE(pulled.has_value());
+  RC_PRE(!llvm::errorToBool(pulled->verify(kLayoutTiles)));
+  RC_ASSERT(pulled->getShape() == source);
+  auto getTiles = [](const auto &places) {
+    return llvm::to_vector(llvm::make_first_range(places));
+  };
+  RC_ASSERT(getTiles(locate(*pulled, View(source))) ==
+            getTiles(locate(layout, view)));
 }

@@ -6,4 +6,5 @@ add_tile_unit_test(ProcessorTests
 
   LINK
   TileRandomCase
+  TileTestProperties
 )

@@ -4,12 +4,12 @@
 
 #include "tile/Support/Json.h"
 
+#include "Properties/Generators.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "gmock/gmock.h"
-
-#include <random>
 
 using namespace tile;
 using namespace tile::ipu;
@@ -29,21 +29,65 @@ TEST(InstructionSet, NoTwoFormsShareAWord) {
         ADD_FAILURE() << x.mnemonic << " overlaps " << y.mnemonic;
 }
 
-TEST(InstructionSet, WordsAndTextRoundTrip) {
-  std::mt19937 random(1);
-  for (const Form &form : getForms()) {
-    EXPECT_EQ(symbolizeOpcode(stringifyOpcode(form.opcode)), form.opcode);
-    for (int numDecoded = 0; numDecoded < 10;) {
-      uint32_t word = form.bits | (random() & ~form.mask & ~kBundleBit);
-      std::optional<Instruction> instruction = decode(word | kBundleBit);
-      if (!instruction)
-        continue;
-      ++numDecoded;
-      ASSERT_EQ(instruction->form, &form);
-      EXPECT_EQ(encode(*instruction), word);
-      std::string text = disassemble(*instruction);
-      EXPECT_EQ(disassemble(llvm::cantFail(parse(text))), text);
+/// What the bits of `word` in the field of `operand` mean, read one by one.
+static int32_t readField(const Operand &operand, uint32_t word) {
+  std::optional<int64_t> value;
+  for (auto [low, width] : operand.field)
+    for (int bit = low + width - 1; bit >= low; --bit) {
+      int64_t digit = word >> bit & 1;
+      value = value                                 ? 2 * *value + digit
+              : operand.kind == OperandKind::Signed ? -digit
+                                                    : digit;
     }
+  return value.value_or(0) * (operand.kind == OperandKind::Top  ? 1 << 20
+                              : operand.kind == OperandKind::Pc ? 4
+                                                                : 1);
+}
+
+RC_GTEST_PROP(InstructionSet, WordsAndTextOfEveryFormRoundTrip, ()) {
+  uint32_t noise = test::pick(0, UINT32_MAX);
+  for (const Form &form : getForms()) {
+    uint32_t word = form.bits | (noise & ~form.mask & ~kBundleBit);
+    Instruction expected{&form, {}};
+    bool isAligned = true;
+    for (auto [operand, value] :
+         llvm::zip(form.getOperands(), expected.values)) {
+      value = readField(operand, word);
+      isAligned &= !isRegister(operand.kind) ||
+                   value % getNumRegisters(operand.kind) == 0;
+    }
+    std::optional<Instruction> decoded = decode(word | (noise & kBundleBit));
+    RC_ASSERT(decoded.has_value() == isAligned);
+    if (!decoded)
+      continue;
+    std::string text = disassemble(expected);
+    RC_ASSERT(disassemble(*decoded) == text);
+    RC_ASSERT(encode(expected) == word);
+    // Several forms may take the same operands.
+    Instruction parsed{};
+    RC_ASSERT(toString(parse(text).moveInto(parsed)) == "");
+    RC_ASSERT(parsed.getOpcode() == form.opcode);
+    RC_ASSERT(parsed.values == expected.values);
+  }
+}
+
+RC_GTEST_PROP(InstructionSet, NoFormCutsAnImmediateShort, ()) {
+  // Fields end at powers of two.
+  int64_t number = (test::pickOne<int64_t>({1, -1}) << test::pick(0, 33)) +
+                   test::pickOne({0, -1, 1, -4});
+  for (const Form &form : getForms()) {
+    SmallVector<Argument> arguments;
+    for (const Operand &operand : form.getOperands())
+      arguments.push_back(isRegister(operand.kind) ? Argument(operand.kind, 0)
+                                                   : number);
+    std::optional<Instruction> selected = select(form.opcode, arguments);
+    if (!selected)
+      continue;
+    for (const Operand &operand : selected->form->getOperands())
+      if (!isRegister(operand.kind)) {
+        int32_t held = readField(operand, encode(*selected));
+        RC_ASSERT(number == held || number == uint32_t(held));
+      }
   }
 }
 

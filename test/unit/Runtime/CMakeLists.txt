@@ -8,5 +8,6 @@ add_tile_unit_test(RuntimeTests
   TileReference
   TileRegistration
   TileRuntime
+  TileTestProperties
 )
 target_include_directories(RuntimeTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -4,6 +4,8 @@
 #include "tile/HostData/Packing.h"
 #include "tile/Runtime/InputSources.h"
 
+#include "Properties/Generators.h"
+
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -91,6 +93,51 @@ TEST(Packing, ViewsThenLaysOutAndPads) {
   std::vector<uint8_t> back(tensor.bytes.size());
   llvm::cantFail(unpack(binding, file.bytes, back));
   EXPECT_EQ(back, tensor.bytes.vec());
+}
+
+RC_GTEST_PROP(Packing, PutsEveryElementInItsPlaceAndTakesItBack, ()) {
+  using namespace tile::test;
+  Chain chain = *rc::gen::exec(
+      [] { return pickChain(pickShapeOfSize(12 * pick(1, 10)), 3); });
+  Shape shape = chain.getShape();
+  Binding binding{.hostType = I32,
+                  .view = chain.getView(),
+                  .deviceType = pickOne({I32, I16, I8, I64})};
+  if (shape.front() > 1 && pickRarely(3)) {
+    binding.members = shape.front();
+    shape.erase(shape.begin());
+  }
+  binding.layout = *rc::gen::exec([=] { return pickLayout(shape); });
+  // Each element holds its position plus one, so padding is zero.
+  std::vector<int32_t> values(getNumElements(chain.source));
+  std::iota(values.begin(), values.end(), 1);
+  PackedFile file =
+      llvm::cantFail(pack(binding, HostTensor::own(I32, chain.source, values)));
+
+  Positions viewed = readThrough(chain);
+  std::vector<StoredShard> shards = getStoredShards(binding.layout);
+  HostTensor packed{binding.deviceType,
+                    {std::ssize(file.bytes) / getByteSize(binding.deviceType)},
+                    file.bytes};
+  int64_t next = 0, misplaced = 0;
+  for (int64_t member = 0; member < binding.members; ++member)
+    for (const StoredShard &shard : shards)
+      for (int64_t position : shard.positions)
+        misplaced +=
+            packed.getInteger(next++) !=
+            (position == kPadding
+                 ? 0
+                 : 1 + viewed[member * getNumElements(shape) + position]);
+  RC_ASSERT(next == packed.size());
+  RC_ASSERT(misplaced == 0);
+
+  std::vector<int32_t> back(values.size());
+  llvm::cantFail(
+      unpack(binding, file.bytes,
+             {reinterpret_cast<uint8_t *>(back.data()), 4 * back.size()}));
+  for (int32_t &value : values)
+    value = llvm::is_contained(viewed, value - 1) ? value : 0;
+  RC_ASSERT(back == values);
 }
 
 TEST(Packing, SaturatesMasksAndFp8AndPadsViews) {

@@ -6,4 +6,5 @@ add_tile_unit_test(SchedulerTests
   LINK
   TileScheduler
   TileSimulator
+  TileTestProperties
 )

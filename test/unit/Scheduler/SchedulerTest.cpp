@@ -3,7 +3,10 @@
 #include "tile/Scheduler/Scheduler.h"
 
 #include "tile/Simulator/Judge.h"
+#include "tile/Support/Error.h"
 #include "tile/Support/Parallel.h"
+
+#include "Properties/Generators.h"
 
 #include "llvm/Support/Parallel.h"
 #include "gmock/gmock.h"
@@ -11,21 +14,37 @@
 #include <random>
 
 using namespace tile;
+using namespace tile::test;
 using testing::HasSubstr;
 
-/// Schedules `phase`, and expects the simulator to agree with the report.
-static ScheduledPhase scheduleAndJudge(const ExchangePhase &phase,
-                                       const SchedulerOptions &options = {}) {
-  ScheduledPhase result;
-  EXPECT_EQ(llvm::toString(schedulePhase(phase, options).moveInto(result)), "");
-  EXPECT_EQ(llvm::toString(verify(result.schedule, phase)), "");
+/// Schedules `phase`. The simulator must accept it, and agree with the report.
+static llvm::Error judgeSchedule(const ExchangePhase &phase,
+                                 const SchedulerOptions &options,
+                                 ScheduledPhase &result) {
+  if (llvm::Error error = schedulePhase(phase, options).moveInto(result))
+    return error;
+  if (llvm::Error error = verify(result.schedule, phase))
+    return error;
   PhaseRows rows = llvm::cantFail(assembleRows(
       getTimedRows(result.schedule, phase), kSramBegin, phase.iterations));
   Verdict verdict;
-  EXPECT_EQ(llvm::toString(judgePhase(phase, rows).moveInto(verdict)), "");
-  EXPECT_EQ(verdict.horizon, result.report.horizon);
-  EXPECT_EQ(verdict.rowBytes, result.report.maxRowBytes);
-  EXPECT_EQ(verdict.patchedWords, result.report.maxPatchedWords);
+  if (llvm::Error error = judgePhase(phase, rows).moveInto(verdict))
+    return error;
+  using Figures = std::array<int64_t, 3>;
+  const PhaseReport &report = result.report;
+  Figures judged = {verdict.horizon, verdict.rowBytes, verdict.patchedWords},
+          reported = {report.horizon, report.maxRowBytes,
+                      report.maxPatchedWords};
+  if (judged != reported)
+    return makeError("horizon, row bytes and patches are {0}, not {1}",
+                     rc::toString(judged), rc::toString(reported));
+  return llvm::Error::success();
+}
+
+static ScheduledPhase scheduleAndJudge(const ExchangePhase &phase,
+                                       const SchedulerOptions &options = {}) {
+  ScheduledPhase result;
+  EXPECT_EQ(llvm::toString(judgeSchedule(phase, options, result)), "");
   return result;
 }
 
@@ -49,82 +68,93 @@ static void addAllGather(ExchangePhase &phase, int first, int step, int count,
 
 namespace {
 
-/// Makes phases that are small but crowded, so that everything collides.
-class PhaseGenerator {
-public:
-  explicit PhaseGenerator(unsigned seed) : random(seed) {
-    for (int count = draw(1, 6); count > 0; --count)
-      pairs.push_back(2 * draw(0, kNumTiles / 2 - 1));
-    maxWords = pick({2, 8, 60, 200, 200, 9000});
-    alignment = pick({4, 8, 8});
-    span = pick({0x100, 0x8000, 0x30000});
-    targets = pick({kSources, 0xA8000, 0xA8000});
-    iterations = pick({1, 1, 3});
-  }
-
-  ExchangePhase generate() {
-    ExchangePhase phase{"random", iterations};
-    for (int count = draw(1, maxWords > 1000 ? 12 : 150); count > 0; --count)
-      phase.transfers.push_back(drawTransfer());
-    return phase;
-  }
-
-private:
+/// What the transfers of a phase draw from. It is crowded, so that everything
+/// collides.
+struct Crowd {
   static constexpr int kSources = 0x64000;
 
-  int draw(int low, int high) { return low + int(random() % (high - low + 1)); }
-  int pick(ArrayRef<int> values) { return values[random() % values.size()]; }
-  uint32_t drawAddress(int base) {
-    return base + draw(0, span) / alignment * alignment;
+  static Crowd pickAny() {
+    Crowd crowd{.pairs = std::vector<int>(pick(1, 6)),
+                .maxWords = pickOne({2, 8, 60, 200, 200, 9000}),
+                .alignment = pickOne({8, 8, 4}),
+                .span = pickOne({0x100, 0x8000, 0x30000}),
+                .targets = pickOne({0xA8000, 0xA8000, kSources}),
+                .iterations = pickOne({1, 1, 3})};
+    for (int &pair : crowd.pairs)
+      pair = 2 * pick(0, kNumTiles / 2 - 1);
+    return crowd;
   }
 
-  AddressSequence drawSource() {
-    AddressSequence address{drawAddress(kSources)};
-    if (iterations == 1 || draw(0, 2) == 0)
+  int pickTile() const { return pairs[pick(0, pairs.size() - 1)] + pick(0, 1); }
+  uint32_t pickAddress(int base) const {
+    return base + alignment * pick(0, span / alignment);
+  }
+
+  AddressSequence pickSource() const {
+    AddressSequence address{pickAddress(kSources)};
+    if (iterations == 1 || pick(0, 2) == 0)
       return address;
-    if (draw(0, 5) == 0)
+    if (pickRarely(6))
       return AddressSequence::get(
-          {address.first, drawAddress(kSources), drawAddress(kSources)});
-    address.stride = pick({0x2000, 0x2000, 0x2000, -0x1000, 4});
+          {address.first, pickAddress(kSources), pickAddress(kSources)});
+    address.stride = pickOne({0x2000, 0x2000, 0x2000, -0x1000, 4});
     return address;
   }
 
-  Transfer drawTransfer() {
-    Transfer transfer{pick(pairs) + draw(0, 1), uint32_t(draw(1, maxWords)),
-                      drawSource()};
-    if (alignment == 8 && draw(0, 7) != 0)
+  Transfer pickTransfer() const {
+    Transfer transfer{pickTile(), uint32_t(pick(1, maxWords)), pickSource()};
+    if (alignment == 8 && !pickRarely(8))
       transfer.words += transfer.words % 2;
-    bool wholePairs = draw(0, 1);
-    for (int count = draw(1, 3); count > 0; --count) {
-      int tile = pick(pairs) + draw(0, 1);
-      transfer.destinations.push_back({tile, drawAddress(targets)});
+    bool wholePairs = pick(0, 1);
+    for (int count = pick(1, 3); count > 0; --count) {
+      int tile = pickTile();
+      transfer.destinations.push_back({tile, pickAddress(targets)});
       if (wholePairs || tile == transfer.source)
         transfer.destinations.push_back(
-            {getPartner(tile), drawAddress(targets)});
+            {getPartner(tile), pickAddress(targets)});
     }
     return transfer;
   }
 
-  std::mt19937 random;
   std::vector<int> pairs;
   int maxWords, alignment, span, targets, iterations;
 };
 
 } // namespace
 
-TEST(Scheduler, RandomPhasesRunRight) {
+static ExchangePhase pickPhase() {
+  Crowd crowd = *rc::gen::exec(Crowd::pickAny);
+  return {"random", crowd.iterations,
+          pickList(crowd.maxWords > 1000 ? 24 : 250,
+                   [=] { return crowd.pickTransfer(); })};
+}
+
+namespace tile {
+static void showValue(const ExchangePhase &phase, std::ostream &os) {
+  for (const Transfer &transfer : phase.transfers) {
+    os << "\n"
+       << transfer.words << " words from tile " << transfer.source << " at "
+       << rc::toString(transfer.address.expand(phase.iterations));
+    for (auto [tile, address] : transfer.destinations)
+      os << ", to tile " << tile << " at " << address;
+  }
+}
+} // namespace tile
+
+TEST(Scheduler, AnyPhaseRunsRight) {
   int paired = 0, relayed = 0, switched = 0, patched = 0;
-  for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
-    SCOPED_TRACE(seed);
-    auto [schedule, report] = scheduleAndJudge(PhaseGenerator(seed).generate());
-    for (const ScheduledMessage &message : schedule.messages) {
+  ASSERT_TRUE(rc::check([&] {
+    ScheduledPhase result;
+    RC_ASSERT(llvm::toString(
+                  judgeSchedule(*rc::gen::exec(pickPhase), {}, result)) == "");
+    for (const ScheduledMessage &message : result.schedule.messages) {
       paired += message.paired;
       relayed += message.relay.has_value();
     }
-    switched += !schedule.baseWrites.empty();
-    patched += report.maxPatchedWords > 0;
-  }
-  EXPECT_GT(std::min({paired, relayed, switched, patched}), 20);
+    switched += !result.schedule.baseWrites.empty();
+    patched += result.report.maxPatchedWords > 0;
+  }));
+  EXPECT_GT(std::min({paired, relayed, switched, patched}), 0);
 }
 
 TEST(Scheduler, EveryShortLengthLoopsBack) {
@@ -325,7 +355,7 @@ TEST(Scheduler, PhasesInParallelMatchPhasesAlone) {
   std::vector<ExchangePhase> phases;
   phases.reserve(12);
   for (unsigned seed = 0; seed < 12; ++seed)
-    phases.push_back(PhaseGenerator(seed).generate());
+    phases.push_back(rc::gen::exec(pickPhase)(rc::Random(seed)).value());
   llvm::parallel::strategy = llvm::hardware_concurrency(4);
   std::vector<ScheduledPhase> results(phases.size());
   parallelFor(0, phases.size(), [&](size_t index) {

@@ -1,6 +1,7 @@
 add_tile_unit_test(SimulatorTests
   SOURCES
   CardTest.cpp
+  EncodersTest.cpp
   HostTest.cpp
   HostVectorsTest.cpp
   JudgeTest.cpp
@@ -11,5 +12,6 @@ add_tile_unit_test(SimulatorTests
 
   LINK
   TileSimulator
+  TileTestProperties
 )
 target_include_directories(SimulatorTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)

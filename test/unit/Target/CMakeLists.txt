@@ -1,8 +1,10 @@
 add_tile_unit_test(TargetTests
   SOURCES
   ExchangeJsonTest.cpp
+  FloatFormatsTest.cpp
   HostRowsTest.cpp
   InstructionTest.cpp
+  LayoutTest.cpp
   MachineTest.cpp
   MemoryMapTest.cpp
   ViewTest.cpp
@@ -10,4 +12,5 @@ add_tile_unit_test(TargetTests
   LINK
   TilePackage
   TileTarget
+  TileTestProperties
 )

@@ -4,11 +4,11 @@
 
 #include "tile/Support/Json.h"
 
+#include "Properties/Generators.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "gmock/gmock.h"
-
-#include <random>
 
 using namespace tile;
 using enum ReceiveRegister;
@@ -73,20 +73,18 @@ TEST(Instruction, DecodesSendPicP) {
   EXPECT_EQ(decode({0x41800003}), std::nullopt);
 }
 
-TEST(Instruction, EncodesWhatItDecodes) {
-  std::mt19937 random(1);
-  int numDecoded = 0;
-  for (int trial = 0; trial < 20000; ++trial) {
-    std::vector<uint32_t> words = {uint32_t(random()), uint32_t(random())};
-    std::optional<Instruction> instruction = decode(words);
-    if (!instruction)
-      continue;
-    ++numDecoded;
-    words.resize(instruction->getNumWords());
-    ASSERT_EQ(encodeRow(*instruction), words);
-    ASSERT_EQ(llvm::toString(verify(*instruction)), "");
-  }
-  EXPECT_GT(numDecoded, 2000);
+RC_GTEST_PROP(Instruction, EncodesWhatItDecodes, ()) {
+  // Every word of these ranges is an instruction.
+  auto [base, freeBits] = test::pickOne<std::pair<uint32_t, int>>(
+      {{0x40A00000, 19}, {0x60000000, 27}, {0x70000000, 28}, {0xF0000000, 28}});
+  std::vector<uint32_t> words = {
+      base | uint32_t(test::pick(0, (1 << freeBits) - 1)),
+      uint32_t(test::pick(0, UINT32_MAX))};
+  std::optional<Instruction> instruction = decode(words);
+  RC_ASSERT(instruction.has_value());
+  words.resize(instruction->getNumWords());
+  RC_ASSERT(encodeRow(*instruction) == words);
+  RC_ASSERT(llvm::toString(verify(*instruction)) == "");
 }
 
 TEST(Instruction, RefusesWhatItCannotEncode) {
