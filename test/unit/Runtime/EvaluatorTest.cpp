@@ -1,6 +1,6 @@
 //===- EvaluatorTest.cpp - Calibration's evaluator against upstream MLIR --===//
 
-#include "Dialect/Mid/Transforms/Calibration/Evaluator.h"
+#include "Dialect/Mid/Transforms/Precision/FP8/Evaluator.h"
 
 #include "tile/HostData/Comparison.h"
 #include "tile/Pipelines/CompilePipeline.h"
