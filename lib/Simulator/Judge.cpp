@@ -78,7 +78,7 @@ Error PhaseJudge::loadRows() {
   if (Error error = Phase::decode(calls).moveInto(phase))
     return error;
   for (int tile = 0; tile < kNumTiles; ++tile)
-    if (phase->getRow(tile).numWords != words[tile].size())
+    if (words[tile].size() > std::max(phase->getRow(tile).numWords, 1U))
       return breach("row", tile, "words follow the row's return");
   return Error::success();
 }

@@ -53,17 +53,13 @@ private:
 };
 } // namespace
 
-static bool isActive(const RowCall &call) {
-  return !call.words.empty() && call.words.front() != kReturnWord;
-}
-
 Error RowCollector::runPhase(uint32_t number, ArrayRef<RowCall> calls) {
   phases.resize(std::max<size_t>(phases.size(), number + 1));
   iterations.resize(phases.size());
   PhaseRows &rows = phases[number];
   size_t iteration = iterations[number]++;
   for (int tile = 0; iteration == 0 && tile < kNumTiles; ++tile)
-    if (isActive(calls[toPhysical(tile)]))
+    if (calls[toPhysical(tile)].isActive())
       rows.emplace_back().tile = tile;
   return checkEach(rows.size(), [&](size_t index) -> Error {
     ExchangeRow &row = rows[index];

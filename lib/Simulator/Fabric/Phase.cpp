@@ -13,22 +13,23 @@ using namespace tile::sim;
 // Checking
 //===----------------------------------------------------------------------===//
 
-Error Phase::readRows() {
-  rows.resize(kNumTiles);
-  if (Error error = checkEach(kNumTiles, [&](size_t tile) {
-        return readRow(tile, decodedCalls[tile]).moveInto(rows[tile]);
-      }))
-    return error;
-  firstMessages = {0};
-  for (const Row &row : rows) {
-    firstMessages.push_back(firstMessages.back() + row.messages.size());
-    horizon = std::max<int64_t>(horizon, row.duration);
-  }
-  return Error::success();
-}
+namespace {
+/// The rows and stores of every tile, while they are checked against each
+/// other.
+struct Decoder {
+  Error run(ArrayRef<RowCall> calls);
+  Error checkLane(int tile) const;
+  Error checkAudiences() const;
+
+  std::vector<Row> rows{kNumTiles};
+  /// The number of each tile's first message, and then of all messages.
+  std::vector<uint32_t> firstMessages = {0};
+  std::vector<std::vector<Store>> stores{kNumTiles};
+};
+} // namespace
 
 /// Checks a tile's paired messages against the partner whose lane they borrow.
-Error Phase::checkLane(int tile) const {
+Error Decoder::checkLane(int tile) const {
   const Row &partner = rows[tile ^ 2];
   auto other = partner.messages.begin();
   for (const Message &message : rows[tile].messages) {
@@ -58,7 +59,7 @@ struct Audience {
 };
 } // namespace
 
-Error Phase::checkAudiences() const {
+Error Decoder::checkAudiences() const {
   std::vector<Audience> audiences(firstMessages.back());
   std::vector<Store> laterParts;
   auto hear = [&](const Store &store) {
@@ -105,46 +106,67 @@ Error Phase::checkAudiences() const {
   });
 }
 
-Expected<std::unique_ptr<Phase>> Phase::decode(ArrayRef<RowCall> calls) {
-  auto phase = std::make_unique<Phase>();
-  phase->decodedCalls = calls;
-  if (Error error = phase->readRows())
-    return error;
-  if (Error error = checkEach(
-          kNumTiles, [&](size_t tile) { return phase->checkLane(tile); }))
-    return error;
-  phase->stores.resize(kNumTiles);
-  phase->senders.resize(kNumTiles);
-  if (Error error = checkEach(kNumTiles, [&](size_t tile) -> Error {
-        if (Error error =
-                findStores(tile, calls[tile], phase->rows, phase->firstMessages)
-                    .moveInto(phase->stores[tile]))
-          return error;
-        phase->senders[tile].emplace(tile, phase->rows[tile],
-                                     phase->firstMessages[tile],
-                                     phase->stores[tile]);
-        return Error::success();
+Error Decoder::run(ArrayRef<RowCall> calls) {
+  if (Error error = checkEach(kNumTiles, [&](size_t tile) {
+        return readRow(tile, calls[tile]).moveInto(rows[tile]);
       }))
     return error;
-  if (Error error = phase->checkAudiences())
+  for (const Row &row : rows)
+    firstMessages.push_back(firstMessages.back() + row.messages.size());
+  if (Error error =
+          checkEach(kNumTiles, [&](size_t tile) { return checkLane(tile); }))
     return error;
-  for (auto [tile, row] : llvm::enumerate(phase->rows)) {
+  if (Error error = checkEach(kNumTiles, [&](size_t tile) {
+        return findStores(tile, calls[tile], rows, firstMessages)
+            .moveInto(stores[tile]);
+      }))
+    return error;
+  if (Error error = checkAudiences())
+    return error;
+  for (auto [tile, row] : llvm::enumerate(rows))
     if (row.duration > 0 && row.duration < kMinRowCycles)
       return breach("drain", tile, row.duration, "an active row is too short");
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Phase>> Phase::decode(ArrayRef<RowCall> calls) {
+  Decoder decoder;
+  if (Error error = decoder.run(calls))
+    return error;
+  auto phase = std::make_unique<Phase>();
+  // Senders point into their parts, which must therefore not move.
+  phase->parts.reserve(llvm::count_if(calls, std::mem_fn(&RowCall::isActive)));
+  for (auto [tile, call, row] : llvm::enumerate(calls, decoder.rows)) {
+    if (!call.isActive())
+      continue;
+    phase->horizon = std::max<int64_t>(phase->horizon, row.duration);
     row.controls = {};
+    phase->parts.push_back({int(tile), call.address, call.incomingBase,
+                            decoder.firstMessages[tile], std::move(row),
+                            std::move(decoder.stores[tile])});
   }
+  forEach(phase->parts.size(), [&](size_t index) {
+    Part &part = phase->parts[index];
+    part.sender.emplace(part.tile, part.row, part.firstMessage, part.stores);
+  });
   return phase;
 }
 
 bool Phase::isDecodedFrom(ArrayRef<RowCall> calls) const {
-  return llvm::equal(calls, decodedCalls, [](auto &now, auto &then) {
-    return now.address == then.address && now.incomingBase == then.incomingBase;
-  });
+  auto isSame = [&](const Part &part) {
+    const RowCall &call = calls[part.tile];
+    return call.isActive() && call.address == part.rowAddress &&
+           call.incomingBase == part.incomingBase;
+  };
+  return llvm::all_of(parts, isSame) &&
+         llvm::count_if(calls, std::mem_fn(&RowCall::isActive)) ==
+             std::ssize(parts);
 }
 
 Error Phase::bind(ArrayRef<RowCall> calls) {
-  return checkEach(
-      kNumTiles, [&](size_t tile) { return senders[tile]->bind(calls[tile]); });
+  return checkEach(parts.size(), [&](size_t index) {
+    return parts[index].sender->bind(calls[parts[index].tile]);
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -157,11 +179,11 @@ Error Phase::bind(ArrayRef<RowCall> calls) {
 void Phase::captureSources(const Sram &sram,
                            MutableArrayRef<uint8_t *> payloads,
                            std::vector<uint8_t> &buffer) const {
-  std::vector<std::pair<int, const Capture *>> captures;
+  std::vector<std::pair<const Part *, const Capture *>> captures;
   size_t bytes = 0;
-  for (int tile = 0; tile < kNumTiles; ++tile) {
-    for (const Capture &capture : senders[tile]->getCaptures()) {
-      captures.emplace_back(tile, &capture);
+  for (const Part &part : parts) {
+    for (const Capture &capture : part.sender->getCaptures()) {
+      captures.emplace_back(&part, &capture);
       bytes += capture.range.size();
     }
   }
@@ -170,16 +192,16 @@ void Phase::captureSources(const Sram &sram,
   });
   buffer.resize(bytes);
   uint8_t *unused = buffer.data();
-  for (auto [tile, capture] : captures) {
-    uint8_t *&payload = payloads[firstMessages[tile] + capture->message];
+  for (auto [part, capture] : captures) {
+    uint8_t *&payload = payloads[part->firstMessage + capture->message];
     if (capture->skipped == 0)
       payload = std::exchange(
-          unused, unused + rows[tile].messages[capture->message].getBytes());
+          unused, unused + part->row.messages[capture->message].getBytes());
     uint8_t *copy = payload + capture->skipped;
     uint64_t begin = capture->range.start(), end = capture->range.end();
-    std::memcpy(copy, sram.at(tile, begin), end - begin);
+    std::memcpy(copy, sram.at(part->tile, begin), end - begin);
     for (uint32_t index : capture->earlierStores) {
-      const Store &store = stores[tile][index];
+      const Store &store = part->stores[index];
       uint64_t from = std::max(begin, store.getRange().start());
       std::memcpy(copy + (from - begin),
                   payloads[store.message] + store.skipped +
@@ -191,17 +213,17 @@ void Phase::captureSources(const Sram &sram,
 
 void Phase::run(const Sram &sram) const {
   std::vector<uint8_t *> payloads;
-  payloads.reserve(firstMessages.back());
-  for (int tile = 0; tile < kNumTiles; ++tile)
-    for (uint32_t address : senders[tile]->getAddresses())
-      payloads.push_back(sram.at(tile, address));
+  for (const Part &part : parts)
+    for (uint32_t address : part.sender->getAddresses())
+      payloads.push_back(sram.at(part.tile, address));
   std::vector<uint8_t> captured;
   captureSources(sram, payloads, captured);
 
   // No payload is written any more, so the tiles can store in any order.
-  forEach(kNumTiles, [&](size_t tile) {
+  forEach(parts.size(), [&](size_t number) {
     constexpr size_t kLookAhead = 8;
-    ArrayRef<Store> own = stores[tile];
+    int tile = parts[number].tile;
+    ArrayRef<Store> own = parts[number].stores;
     for (auto [index, store] : llvm::enumerate(own)) {
       if (index + kLookAhead < own.size()) {
         const Store &later = own[index + kLookAhead];
@@ -218,15 +240,36 @@ void Phase::run(const Sram &sram) const {
 // Measuring
 //===----------------------------------------------------------------------===//
 
+const Phase::Part *Phase::findPart(int tile) const {
+  auto part = std::ranges::lower_bound(parts, tile, {}, &Part::tile);
+  return part != parts.end() && part->tile == tile ? &*part : nullptr;
+}
+
+const Row &Phase::getRow(int tile) const {
+  static const Row none;
+  const Part *part = findPart(tile);
+  return part ? part->row : none;
+}
+
+ArrayRef<Store> Phase::getStores(int tile) const {
+  const Part *part = findPart(tile);
+  return part ? ArrayRef(part->stores) : ArrayRef<Store>();
+}
+
+ArrayRef<uint32_t> Phase::getSourceAddresses(int tile) const {
+  const Part *part = findPart(tile);
+  return part ? part->sender->getAddresses() : ArrayRef<uint32_t>();
+}
+
 int64_t Phase::getBusiest() const {
   int64_t busiest = 0;
-  for (int tile = 0; tile < kNumTiles; ++tile) {
+  for (const Part &part : parts) {
     int64_t lane = 0, storing = 0;
-    for (const Message &message : rows[tile].messages)
+    for (const Message &message : part.row.messages)
       lane += message.items;
-    for (const Message &message : rows[tile ^ 2].messages)
+    for (const Message &message : getRow(part.tile ^ 2).messages)
       lane += message.paired ? message.items : 0;
-    for (const Store &store : stores[tile])
+    for (const Store &store : part.stores)
       storing += store.getEnd() - store.time;
     busiest = std::max({busiest, lane, storing});
   }
@@ -243,12 +286,12 @@ std::vector<TraceActivity> Phase::getActivities(int tile) const {
     else
       activities.push_back({kind, paired, start, end});
   };
-  for (const Message &message : rows[tile].messages)
+  for (const Message &message : getRow(tile).messages)
     add(Kind::Send, message.paired, message.start, message.getEnd());
-  for (const Message &message : rows[tile ^ 2].messages)
+  for (const Message &message : getRow(tile ^ 2).messages)
     if (message.paired)
       add(Kind::LendLane, true, message.start, message.getEnd());
-  for (const Store &store : stores[tile])
+  for (const Store &store : getStores(tile))
     add(Kind::Receive, store.paired, store.time, store.getEnd());
   llvm::sort(activities, [](auto &left, auto &right) {
     return std::tie(left.start, left.kind) < std::tie(right.start, right.kind);

@@ -11,7 +11,8 @@
 namespace tile::sim {
 
 /// The rows of all tiles, decoded and checked once and then run any number of
-/// times. Each `calls` has an entry for every physical tile.
+/// times. Each `calls` has an entry for every physical tile. A program keeps
+/// all its phases, so the tiles that sit one out take no memory in it.
 class Phase {
 public:
   /// Checks every rule that does not depend on source addresses.
@@ -28,27 +29,31 @@ public:
   int64_t getHorizon() const { return horizon; }
   /// The most cycles for which one tile's lane or its stores are busy.
   int64_t getBusiest() const;
-  const Row &getRow(int tile) const { return rows[tile]; }
-  ArrayRef<Store> getStores(int tile) const { return stores[tile]; }
-  ArrayRef<uint32_t> getSourceAddresses(int tile) const {
-    return senders[tile]->getAddresses();
-  }
+  /// Each of these is empty for a tile that sits out.
+  const Row &getRow(int tile) const;
+  ArrayRef<Store> getStores(int tile) const;
+  ArrayRef<uint32_t> getSourceAddresses(int tile) const;
   /// In order of their starts.
   std::vector<TraceActivity> getActivities(int tile) const;
 
 private:
-  Error readRows();
-  Error checkLane(int tile) const;
-  Error checkAudiences() const;
+  /// What one tile does.
+  struct Part {
+    int tile;
+    uint32_t rowAddress, incomingBase;
+    /// The number of its first message, among those of all tiles.
+    uint32_t firstMessage;
+    Row row;
+    std::vector<Store> stores;
+    std::optional<Sender> sender;
+  };
+
+  const Part *findPart(int tile) const;
   void captureSources(const Sram &sram, MutableArrayRef<uint8_t *> payloads,
                       std::vector<uint8_t> &buffer) const;
 
-  std::vector<RowCall> decodedCalls;
-  std::vector<Row> rows;
-  /// The number of each tile's first message, and then of all messages.
-  std::vector<uint32_t> firstMessages;
-  std::vector<std::vector<Store>> stores;
-  std::vector<std::optional<Sender>> senders;
+  /// In order of their tiles.
+  std::vector<Part> parts;
   int64_t horizon = 0;
 };
 

@@ -8,6 +8,10 @@
 using namespace tile;
 using namespace tile::sim;
 
+bool RowCall::isActive() const {
+  return !words.empty() && words.front() != kReturnWord;
+}
+
 namespace {
 class RowReader {
 public:

@@ -26,6 +26,9 @@ struct RowCall {
   std::optional<uint32_t> m6;
   /// Without these, all of SRAM may be read and written.
   const Permissions *permissions = nullptr;
+
+  /// Whether it has a row, and that does more than return.
+  bool isActive() const;
 };
 
 /// Where the outgoing base last came from.

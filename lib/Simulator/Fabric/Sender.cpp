@@ -166,6 +166,6 @@ Error Sender::bind(const RowCall &call) {
   llvm::erase_if(captures, [&](const Capture &old) {
     return old.range.start() != addresses[old.message] + old.skipped;
   });
-  bound = call;
+  bound = {call.revision, call.outgoingBase, call.m6};
   return Error::success();
 }

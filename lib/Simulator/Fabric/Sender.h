@@ -51,7 +51,13 @@ private:
   /// The stores by address, each with the highest end up to it. Made on demand.
   std::vector<std::pair<uint32_t, uint32_t>> storesByAddress;
 
-  std::optional<RowCall> bound;
+  /// The parts of the last call that decide the addresses.
+  struct Binding {
+    uint64_t revision;
+    uint32_t outgoingBase;
+    std::optional<uint32_t> m6;
+  };
+  std::optional<Binding> bound;
   /// Each message's source: from its base, and in all.
   std::vector<uint32_t> offsets, addresses;
   std::vector<Capture> captures;
