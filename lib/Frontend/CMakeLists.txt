@@ -18,6 +18,7 @@ add_tile_library(TileFrontend MLIR
   Loops/CounterUses.cpp
   Loops/ShapeLoops.cpp
   Loops/UnrollLoops.cpp
+  Mosaic.cpp
   Numbers.cpp
   OpLimit.cpp
   Pipelines.cpp

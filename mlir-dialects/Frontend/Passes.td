@@ -132,11 +132,15 @@ def FlattenBranchesPass : FrontendPass<"flatten-branches"> {
 }
 
 def JoinInsertionsPass : FrontendPass<"join-insertions"> {
-  let summary = "Turns chains of `tensor.insert_slice` into `tensor.concat`";
+  let summary = "Builds a tensor once that a chain of ops writes part by part";
   let description = [{
-    The slices lie along one dimension and do not overlap, and nothing reads the
-    tensor between them. A chain that leaves gaps is joined if it has more than
-    four links.
+    A chain is of `tensor.insert_slice` and `tensor.insert` at known positions,
+    with equal strides, or of `tensor.concat`. Its parts may overlap, and come in
+    any order. The tensor is put together by `tensor.concat` at the end, and a
+    known slice that is read on the way comes from the parts that lie there. Any
+    other read ends the chain.
+
+    A chain of up to four links is joined only if it just fills its tensor.
   }];
 }
 

@@ -14,17 +14,17 @@ func.func @fills(%x: !x, %row: !row, %pair: !pair) -> !x {
   return %b : !x
 }
 
-// CHECK-LABEL: @overlaps
+// CHECK-LABEL: @short_with_a_gap
 // CHECK-COUNT-2: tensor.insert_slice
-func.func @overlaps(%x: !x, %row: !row, %pair: !pair) -> !x {
+func.func @short_with_a_gap(%x: !x, %row: !row, %pair: !pair) -> !x {
   %a = tensor.insert_slice %row into %x[1, 0] [1, 4] [1, 1] : !row into !x
-  %b = tensor.insert_slice %pair into %a[0, 0] [2, 4] [1, 1] : !pair into !x
+  %b = tensor.insert_slice %row into %a[0, 0] [1, 4] [1, 1] : !row into !x
   return %b : !x
 }
 
-// CHECK-LABEL: @read_between
+// CHECK-LABEL: @read_whole
 // CHECK-COUNT-2: tensor.insert_slice
-func.func @read_between(%x: !x, %row: !row, %pair: !pair) -> (!x, !x) {
+func.func @read_whole(%x: !x, %row: !row, %pair: !pair) -> (!x, !x) {
   %a = tensor.insert_slice %row into %x[2, 0] [1, 4] [1, 1] : !row into !x
   %b = tensor.insert_slice %pair into %a[0, 0] [2, 4] [1, 1] : !pair into !x
   return %a, %b : !x, !x
@@ -41,4 +41,25 @@ func.func @gaps(%x: tensor<9xf32>, %one: tensor<1xf32>) -> tensor<9xf32> {
   %d = tensor.insert_slice %one into %c[4] [1] [1] : tensor<1xf32> into tensor<9xf32>
   %e = tensor.insert_slice %one into %d[3] [1] [1] : tensor<1xf32> into tensor<9xf32>
   return %e : tensor<9xf32>
+}
+
+// CHECK-LABEL: @elements
+// CHECK-NOT: tensor.insert
+// CHECK: %[[SUM:.*]] = arith.addf %arg1, %arg2
+// CHECK-NOT: tensor.insert
+// CHECK: %[[ALL:.*]] = tensor.concat
+// CHECK-NEXT: return %[[ALL]]
+func.func @elements(%x: !row, %p: f32, %q: f32) -> !row {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %a = tensor.insert %p into %x[%c0] : !row
+  %b = tensor.insert %p into %a[%c1] : !row
+  %c = tensor.insert %q into %b[%c2] : !row
+  %d = tensor.insert %q into %c[%c1] : !row
+  %first = tensor.extract %d[%c0] : !row
+  %second = tensor.extract %d[%c1] : !row
+  %sum = arith.addf %first, %second : f32
+  %e = tensor.insert %sum into %d[%c2] : !row
+  return %e : !row
 }

@@ -116,6 +116,22 @@ class ResultTest(unittest.TestCase):
 
 
 class MutationTest(unittest.TestCase):
+    def test_rows_that_are_assigned_cost_in_step_with_their_number(self):
+        def forward(_, x):
+            out = torch.zeros_like(x)
+            for t in range(len(x)):
+                out[t] = out[t - 1] + x[t]
+            out[-1, -2], out[:, 0] = 7, 3
+            return out
+
+        cycles = []
+        for count in 24, 96:
+            x = torch.arange(256.0 * count).view(count, 256) % 7
+            program = compile_forward(forward, x)
+            self.assertEqual(program(x).tolist(), forward(None, x).tolist())
+            cycles.append(program.report["cycles"])
+        self.assertLess(cycles[1], 7 * cycles[0])
+
     def test_changed_argument_is_no_result(self):
         x = A.clone()
         program = tilestack.compile(nn.Sequential(nn.ReLU(inplace=True)), x, tiles=2)

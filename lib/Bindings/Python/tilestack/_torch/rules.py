@@ -400,9 +400,10 @@ def _index_put(x: Tensor, indices: list[Any], values: Tensor, accumulate: bool =
 
 @rule(aten.select_scatter.default)
 def _select_scatter(x: Tensor, source: Tensor, dim: int, index: Any) -> Any:
-    """For `x[count] = source`, where PyTorch's decomposition must know the tensor `count`."""
+    """For `x[index] = source`. PyTorch's decomposition must know `index`, and rewrites all of x."""
     if not isinstance(index, torch.SymInt):
-        return NotImplemented
+        start = index % x.shape[dim]
+        return x.slice_scatter(source.to(x.dtype).unsqueeze(dim), dim % x.ndim, start, start + 1)
     indices = [None] * (dim % x.ndim) + [torch.full([1], index)]
     return aten.index_put(x, indices, source.unsqueeze(dim))
 
