@@ -110,6 +110,26 @@ tile::getSupportSizes(const Program &program,
   return sizes;
 }
 
+std::vector<SupportSizes> tile::getLeastSupportSizes(const Program &program) {
+  std::vector<SupportSizes> sizes = getSupportOfCalls(program);
+  int64_t entry = supervisor::getEntryCost(/*hasMovingBase=*/false).bytes,
+          sitOut = supervisor::getSitOutCost().bytes;
+  for (unsigned phase : program.getPhases()) {
+    std::bitset<kNumTiles> isActive;
+    const TransferTable &table = *program.steps[phase].transfers;
+    for (const TransferTable::Entry &transfer : table)
+      isActive.set(transfer.source.tile);
+    for (Endpoint destination : table.getDestinations())
+      isActive.set(destination.tile);
+    for (auto [tile, ofTile] : llvm::enumerate(sizes)) {
+      ofTile.program += isActive[tile] ? entry : sitOut;
+      // All phases may share one row.
+      ofTile.rows = kRowAlignment;
+    }
+  }
+  return sizes;
+}
+
 void tile::estimateRows(const Program &program,
                         MutableArrayRef<SupportSizes> sizes) {
   for (unsigned phase : program.getPhases()) {

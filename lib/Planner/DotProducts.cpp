@@ -82,6 +82,14 @@ static int findEmptiest(ArrayRef<int64_t> taken, ArrayRef<int64_t> own,
   return std::get<2>(best);
 }
 
+bool planner::suitsDotProducts(const Product &product) {
+  // With more rows the AMP is faster. The small matrices of a batch give it
+  // few tiles to work on.
+  constexpr int64_t kMostRows = 4, kMostInBatch = 8;
+  return product.rows <= (product.batch ? kMostInBatch : kMostRows) &&
+         product.type != ScalarType::F8;
+}
+
 SmallVector<std::pair<int, Grid>>
 planner::staggerGrids(const Graph &graph, const Plan &plan, Router &router) {
   SmallVector<std::pair<int, Grid>> grids;

@@ -195,11 +195,7 @@ static SmallVector<Grid> getVariants(const Product &product) {
                         .packed = (bits & 4) != 0 && !isJoint,
                         .abreast = (bits & 4) == 0 && isJoint,
                         .zipped = (bits & 4) != 0 && isJoint});
-  // With more rows the AMP is faster. The small matrices of a batch give it
-  // few tiles to work on.
-  constexpr int64_t kMostDottedRows = 4, kMostInBatch = 8;
-  if (product.rows <= (product.batch ? kMostInBatch : kMostDottedRows) &&
-      product.type != ScalarType::F8) {
+  if (suitsDotProducts(product)) {
     variants.push_back({.abreast = isJoint, .dotted = true});
     if (isJoint)
       variants.push_back({.zipped = true, .dotted = true});

@@ -20,6 +20,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 
 #include <map>
+#include <numeric>
 #include <set>
 
 using namespace tile;
@@ -102,6 +103,17 @@ struct RouteCost {
   }
 };
 
+/// The routes between the candidates of two nodes. Edges between like nodes,
+/// such as those of steps that are written out, share a table.
+struct RouteTable {
+  /// The first of those edges.
+  const Edge *edge;
+  /// One row for each candidate of the producer.
+  std::vector<RouteCost *> routes;
+  /// What the solver was last told of each.
+  std::vector<double> weights;
+};
+
 /// What a candidate costs over all its executions, with the uploads it needs.
 struct NodeCost {
   Cost cost;
@@ -123,6 +135,8 @@ private:
   const Candidate &getCandidate(int node, int choice) const {
     return graph.nodes[node].candidates[choice];
   }
+  /// All that decides the table of `edge`.
+  std::vector<intptr_t> getTableKey(const Edge &edge) const;
   RouteCost &addRouteCost(const Edge &edge, const Candidate &producer,
                           const Candidate &consumer);
   RouteCost &getRouteCost(int edge, ArrayRef<int> choices);
@@ -132,7 +146,7 @@ private:
   void computeLiveBytes();
   std::vector<std::vector<double>> weighNodes(const Objective &objective) const;
   std::vector<CostMatrix> weighEdges(const Objective &objective,
-                                     double guessPenalty) const;
+                                     double guessPenalty);
   /// Prices the routes that `choices` uses. Returns whether any was a guess.
   bool priceRoutes(ArrayRef<int> choices, double codeWeight);
 
@@ -147,8 +161,8 @@ private:
                       int64_t, bool>,
            RouteCost>
       routeCosts;
-  /// Per edge, one row for each candidate of its producer.
-  std::vector<std::vector<RouteCost *>> edgeCosts;
+  std::map<std::vector<intptr_t>, RouteTable> tables;
+  std::vector<RouteTable *> edgeTables;
 };
 } // namespace
 
@@ -157,11 +171,34 @@ Search::Search(const Graph &graph, Router &router)
   computeNodeCosts();
   computeLiveBytes();
   for (const Edge &edge : graph.edges) {
-    std::vector<RouteCost *> &costs = edgeCosts.emplace_back();
+    auto [entry, isNew] = tables.try_emplace(getTableKey(edge), &edge);
+    RouteTable &table = entry->second;
+    edgeTables.push_back(&table);
+    if (!isNew)
+      continue;
     for (const Candidate &producer : graph.nodes[edge.from.node].candidates)
       for (const Candidate &consumer : graph.nodes[edge.to.node].candidates)
-        costs.push_back(&addRouteCost(edge, producer, consumer));
+        table.routes.push_back(&addRouteCost(edge, producer, consumer));
+    table.weights.resize(table.routes.size());
   }
+}
+
+std::vector<intptr_t> Search::getTableKey(const Edge &edge) const {
+  std::vector<intptr_t> key;
+  auto add = [&](auto... parts) { (key.push_back(intptr_t(parts)), ...); };
+  ArrayRef<Candidate> producers = graph.nodes[edge.from.node].candidates;
+  add(edge.view, edge.executions, edge.isFusible, edge.sharesPhase,
+      producers.size());
+  for (const Candidate &producer : producers)
+    add(producer.results[edge.from.index], producer.takesEpilogue);
+  for (const Candidate &consumer : graph.nodes[edge.to.node].candidates) {
+    add(consumer.operands[edge.to.index], consumer.getView(edge.to.index));
+    for (const Substitute &substitute : consumer.substitutes)
+      if (substitute.operand == edge.to.index)
+        add(substitute.form);
+    add(0);
+  }
+  return key;
 }
 
 RouteCost &Search::addRouteCost(const Edge &edge, const Candidate &producer,
@@ -235,9 +272,12 @@ void Search::computeLiveBytes() {
     for (const Candidate &candidate : graph.nodes[result.first].candidates)
       if (candidate.residentBytes == 0)
         bytes = std::min(bytes, candidate.results[result.second]->getBytes());
-    for (int node = result.first + 1; node < last && bytes != INT64_MAX; ++node)
-      liveBytes[node] += bytes;
+    if (result.first < last && bytes != INT64_MAX) {
+      liveBytes[result.first + 1] += bytes;
+      liveBytes[last] -= bytes;
+    }
   }
+  std::partial_sum(liveBytes.begin(), liveBytes.end(), liveBytes.begin());
 }
 
 std::vector<std::vector<double>>
@@ -263,12 +303,10 @@ Search::weighNodes(const Objective &objective) const {
 }
 
 std::vector<CostMatrix> Search::weighEdges(const Objective &objective,
-                                           double guessPenalty) const {
-  std::vector<CostMatrix> matrices;
-  for (auto [edge, costs] : llvm::zip(graph.edges, edgeCosts)) {
-    CostMatrix &matrix = matrices.emplace_back();
-    matrix = {edge.from.node, edge.to.node, std::vector<double>(costs.size())};
-    for (auto [weight, route] : llvm::zip(matrix.costs, costs)) {
+                                           double guessPenalty) {
+  for (RouteTable &table : llvm::make_second_range(tables)) {
+    const Edge &edge = *table.edge;
+    for (auto [weight, route] : llvm::zip(table.weights, table.routes)) {
       double cycles =
           route->on(edge).weigh(objective.codeWeight / edge.executions);
       if (!route->pricedAt && !route->isFused)
@@ -276,13 +314,17 @@ std::vector<CostMatrix> Search::weighEdges(const Objective &objective,
       weight = cycles * edge.executions;
     }
   }
+  std::vector<CostMatrix> matrices;
+  for (auto [edge, table] : llvm::zip_equal(graph.edges, edgeTables))
+    matrices.push_back({edge.from.node, edge.to.node, table->weights});
   return matrices;
 }
 
 RouteCost &Search::getRouteCost(int edge, ArrayRef<int> choices) {
   int from = graph.edges[edge].from.node, to = graph.edges[edge].to.node;
-  return *edgeCosts[edge][choices[from] * graph.nodes[to].candidates.size() +
-                          choices[to]];
+  return *edgeTables[edge]
+              ->routes[choices[from] * graph.nodes[to].candidates.size() +
+                       choices[to]];
 }
 
 bool Search::priceRoutes(ArrayRef<int> choices, double codeWeight) {

@@ -37,13 +37,13 @@ def read_peak_megabytes() -> float:
     return sum(resource.getrusage(who).ru_maxrss for who in processes) * 1024 / 1e6
 
 
-def measure(*command: str | Path) -> Usage:
-    """Runs a command that must succeed, and discards its standard output."""
+def measure(*command: str | Path, status: int = 0) -> Usage:
+    """Runs a command that must end with `status`, and discards its standard output."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
+    _, ending, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(ending)
+    if process.returncode != status:
         raise subprocess.CalledProcessError(process.returncode, command)
     seconds = time.perf_counter() - start
     return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)

@@ -74,6 +74,62 @@ def scale_layers(folder: Path, count: int) -> Steps:
     yield from compile_and_run(model, "--tiles=256")
 
 
+def write_row(number: int, part: str, place: str, rows: int, whole: str) -> str:
+    """The next link of a chain of insertions. `place` is the slice in the first dimension."""
+    offset, stride = place.split(":")
+    target = f"%o{number}[{offset}, 0] [{rows}, 128] [{stride}, 1]"
+    types = f"{tensor(rows, 128)} into {whole}"
+    return f"%o{number + 1} = tensor.insert_slice {part} into {target} : {types}"
+
+
+def read_rows(name: str, source: str, offset: int, rows: int, whole: str) -> str:
+    place = f"{source}[{offset}, 0] [{rows}, 128] [1, 1]"
+    return f"{name} = tensor.extract_slice {place} : {whole} to {tensor(rows, 128)}"
+
+
+def write_rnn(folder: Path, count: int) -> Path:
+    """Steps that are written out, and that no loop can hold since each is a result."""
+    state, whole = tensor(16, 128), tensor(16 * count, 128)
+    body = [f"%o0 = tensor.empty() : {whole}"]
+    for i in range(count):
+        body += [read_rows(f"%x{i}", "%xs", 16 * i, 16, whole)]
+        body += multiply(f"%m{i}", f"%h{i}", "%w", 16, 128, 128)
+        body += [
+            f"%s{i} = arith.addf %m{i}, %x{i} : {state}",
+            f"%h{i + 1} = math.tanh %s{i} : {state}",
+            write_row(i, f"%h{i + 1}", f"{16 * i}:1", 16, whole),
+        ]
+    arguments = [f"%h0: {state}", f"%xs: {whole}", f"%w: {tensor(128, 128)} {{mid.parameter}}"]
+    return write_function(folder, arguments, body, whole)
+
+
+def scale_steps(folder: Path, count: int) -> Steps:
+    yield "compile", compile_model(write_rnn(folder, count), "--tiles=64")
+    yield "time", run_package(folder, "--timing-only")
+    yield "run", run_package(folder, "--random-inputs")
+    yield "profile", run_package(folder, "--timing-only", "--profile", folder / "profile.html")
+
+
+def scale_refusal(folder: Path, count: int) -> Steps:
+    command = TOOLS / "tile-compile", write_rnn(folder, count), "-o", "/dev/null"
+    yield "refuse", measure(*command, status=1)
+
+
+def scale_insertions(folder: Path, count: int) -> Steps:
+    """Each link writes two rows."""
+    part, whole = tensor(2, 128), tensor(2 * count, 128)
+    for name in ("overlapping", "strided", "read between"):
+        body = []
+        for i in range(count):
+            body += [
+                read_rows(f"%r{i}", f"%o{i if name == 'read between' else 0}", i // 2, 2, whole),
+                f"%h{i + 1} = arith.addf %h{i}, %r{i} : {part}",
+                write_row(i, f"%h{i + 1}", f"{i}:{count if name == 'strided' else 1}", 2, whole),
+            ]
+        model = write_function(folder, [f"%h0: {part}", f"%o0: {whole}"], body, whole)
+        yield f"compile, {name}", compile_model(model, "--tiles=8")
+
+
 def scale_arguments(folder: Path, count: int) -> Steps:
     kind = tensor(16, 64)
     arguments = [f"%v0: {kind}"] + [f"%w{i}: {kind} {{mid.parameter}}" for i in range(count)]
@@ -153,6 +209,9 @@ def scale_profile(folder: Path, trips: int) -> Steps:
 AXES: dict[str, tuple[str, int, Callable[[Path, int], Steps]]] = {
     "ops": ("ops", 600, scale_ops),
     "layers": ("distinct layers", 24, scale_layers),
+    "steps": ("steps of an RNN", 50, scale_steps),
+    "refusal": ("steps of an RNN", 3000, scale_refusal),
+    "insertions": ("insertions", 60, scale_insertions),
     "arguments": ("arguments", 400, scale_arguments),
     "weights": ("MB of weights", 40, scale_weights),
     "transfers": ("transfers in a phase", 30_000, scale_transfers),

@@ -24,6 +24,9 @@ std::vector<SupportSizes> getSupportOfCalls(const Program &program);
 std::vector<SupportSizes> getSupportSizes(const Program &program,
                                           ArrayRef<PhaseSummary> summaries);
 
+/// The sizes of each tile's support under any schedule, at the least.
+std::vector<SupportSizes> getLeastSupportSizes(const Program &program);
+
 /// Guesses the bytes of each tile's rows from the transfers alone.
 void estimateRows(const Program &program, MutableArrayRef<SupportSizes> sizes);
 

@@ -14,6 +14,9 @@
 
 namespace tile::planner {
 
+/// Whether the planner offers dotted grids for `product`.
+bool suitsDotProducts(const Product &product);
+
 /// The kernel for one shard of the sums, if the inner dimension is stored as
 /// `inner` elements. The buffers are: sums, lhs, rhs.
 Sweep getDotSweep(KernelLibrary &library, ScalarType type, ScalarType sumType,

@@ -3,7 +3,10 @@
 #ifndef TILE_PLANNER_SOLVER_H
 #define TILE_PLANNER_SOLVER_H
 
-#include <cstddef>
+#include "tile/Support/LLVM.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
 #include <vector>
 
 namespace tile::planner {
@@ -11,8 +14,8 @@ namespace tile::planner {
 /// A cost for each pair of candidates of two nodes.
 struct CostMatrix {
   int from, to;
-  /// One row per candidate of `from`.
-  std::vector<double> costs;
+  /// One row per candidate of `from`. Many edges may share them.
+  ArrayRef<double> costs;
 };
 
 /// Chooses the candidates that minimize the sum of node and edge costs.

@@ -142,7 +142,7 @@ class Models(unittest.TestCase):
             return {"kind": kind, "body": "".join(line.format(*p) for p in pairwise(names))}
 
         self.take(**add(6000))
-        self.refuse("more than are executable for its code", **add(9000))
+        self.refuse("more than are executable for its code, with 9000 steps", **add(9000))
 
     def test_arguments(self):
         self.take("--parameters 1-16383", arguments=list_arguments(2**14))

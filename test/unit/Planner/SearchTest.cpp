@@ -28,13 +28,17 @@ TEST(Solver, IsExactOnResidualChains) {
   for (int trial = 0; trial < 20; ++trial) {
     std::vector<std::vector<double>> nodes;
     std::vector<CostMatrix> edges;
+    std::vector<std::vector<double>> matrices;
+    auto addEdge = [&](int from, int to) {
+      edges.push_back(
+          {from, to, matrices.emplace_back(getCosts(kChoices * kChoices))});
+    };
     for (int node = 0; node < kNodes; ++node) {
       nodes.push_back(getCosts(kChoices));
-      edges.push_back(
-          {node, (node + 1) % kNodes, getCosts(kChoices * kChoices)});
+      addEdge(node, (node + 1) % kNodes);
     }
     for (auto [from, to] : {std::pair(0, 3), {3, 5}, {2, 2}})
-      edges.push_back({from, to, getCosts(kChoices * kChoices)});
+      addEdge(from, to);
 
     auto getTotal = [&](const auto &choices) {
       double total = 0;

@@ -112,12 +112,15 @@ void PhaseMerger::merge(const Phase &guest, Phase &host) {
     host.ops.insert(host.ops.begin(), guest.ops.begin(), guest.ops.end());
     return;
   }
+  // After each move, `isBeforeInBlock` would number the whole block again.
+  DenseSet<Operation *> passed;
+  Operation *from = host.ops.back(), *to = PhaseOp(guest.ops.front());
+  for (Operation *op = from; op != to; op = op->getNextNode())
+    passed.insert(op);
   for (PhaseOp op : guest.ops) {
     for (Value buffer : op.getBuffers())
-      if (Operation *definition = buffer.getDefiningOp();
-          definition->getBlock() == first->getBlock() &&
-          first->isBeforeInBlock(definition))
-        definition->moveBefore(first);
+      if (passed.erase(buffer.getDefiningOp()))
+        buffer.getDefiningOp()->moveBefore(first);
     op->moveAfter(host.ops.back());
     host.ops.push_back(op);
   }

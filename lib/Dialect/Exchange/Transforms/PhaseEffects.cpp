@@ -6,21 +6,27 @@ using namespace mlir;
 using namespace tile;
 using namespace tile::exchange;
 
-PhaseEffects::PhaseEffects(PhaseOp phase) : ports(2 * size_t(kNumTiles)) {
+void PhaseEffects::occupy(size_t port, int64_t halfCycles) {
+  if (port >= ports.size())
+    ports.resize(port + 1);
+  busiest = std::max(busiest, ports[port] += halfCycles);
+}
+
+PhaseEffects::PhaseEffects(PhaseOp phase) {
   const TransferTable &table = *phase.getTransfers();
   OperandRange buffers = phase.getBuffers();
   SmallVector<bool> isSent(buffers.size()), isStored(buffers.size());
   std::vector<const TransferTable::Entry *> lastTransferTo(kNumTiles);
   for (const TransferTable::Entry &entry : table) {
     isSent[entry.source.buffer] = true;
-    ports[entry.source.tile] += 2 * int64_t(entry.words);
+    occupy(2 * size_t(entry.source.tile), 2 * int64_t(entry.words));
     for (Endpoint to : table.getDestinations(entry)) {
       isStored[to.buffer] = true;
       lastTransferTo[to.tile] = &entry;
     }
     for (Endpoint to : table.getDestinations(entry)) {
       bool paired = lastTransferTo[getPartner(to.tile)] == &entry;
-      ports[kNumTiles + to.tile] += int64_t(paired ? 1 : 2) * entry.words;
+      occupy(2 * size_t(to.tile) + 1, int64_t(paired ? 1 : 2) * entry.words);
     }
   }
   for (auto [number, buffer] : llvm::enumerate(buffers)) {
@@ -34,8 +40,8 @@ PhaseEffects::PhaseEffects(PhaseOp phase) : ports(2 * size_t(kNumTiles)) {
 void PhaseEffects::add(const PhaseEffects &other) {
   sent.insert_range(other.sent);
   stored.insert_range(other.stored);
-  for (auto [own, more] : llvm::zip(ports, other.ports))
-    own += more;
+  for (auto [port, halfCycles] : llvm::enumerate(other.ports))
+    occupy(port, halfCycles);
 }
 
 static bool intersect(ArrayRef<Value> a, ArrayRef<Value> b) {
@@ -53,11 +59,10 @@ bool PhaseEffects::commutesWith(const PhaseEffects &other) const {
 }
 
 int64_t PhaseEffects::getOverlap(const PhaseEffects &other) const {
-  int64_t together = 0;
+  int64_t together = std::max(busiest, other.busiest);
   for (auto [own, more] : llvm::zip(ports, other.ports))
     together = std::max(together, own + more);
-  return (std::ranges::max(ports) + std::ranges::max(other.ports) - together) /
-         2;
+  return (busiest + other.busiest - together) / 2;
 }
 
 //===----------------------------------------------------------------------===//

@@ -25,9 +25,13 @@ public:
   int64_t getOverlap(const PhaseEffects &other) const;
 
 private:
+  void occupy(size_t port, int64_t halfCycles);
+
   llvm::SmallSetVector<mlir::Value, 4> sent, stored;
-  /// The half cycles of each tile's lane, and then of each tile's receiver.
+  /// The half cycles of each tile's lane and of its receiver, up to the last
+  /// tile that has any; and the most of those.
   std::vector<int64_t> ports;
+  int64_t busiest = 0;
 };
 
 /// Whether running `phase` on the other side of `call` could change a result.

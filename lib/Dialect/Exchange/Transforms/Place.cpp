@@ -72,6 +72,43 @@ Diagnostic exchange::describeOverflow(const FunctionProgram &program,
   return error;
 }
 
+static Diagnostic describeExcessCode(const FunctionProgram &program,
+                                     SupportNeed need) {
+  Diagnostic error(program.function->getLoc(), DiagnosticSeverity::Error);
+  error << "the model does not fit in memory: tile " << need.tile
+        << " needs at least " << need.executableEnd - kInterleavedBegin
+        << " bytes more than are executable for its code, with "
+        << program.stepOps.size() - program.getPhases().size()
+        << " steps of kernel calls and " << program.getPhases().size()
+        << " phases. Write steps that repeat as a loop";
+  return error;
+}
+
+/// Drops the finalists whose code is too long under any schedule, before their
+/// many buffers are packed. Fails if that is all of them.
+static LogicalResult
+dropLongFinalists(std::vector<FunctionProgram> &finalists) {
+  auto needs = llvm::map_to_vector(finalists, [](const Program &program) {
+    return SupportNeed(getLeastSupportSizes(program));
+  });
+  auto *shortest =
+      std::ranges::min_element(needs, {}, &SupportNeed::executableEnd);
+  if (!shortest->isExecutable()) {
+    const FunctionProgram &program = finalists[shortest - needs.begin()];
+    program.function->getContext()->getDiagEngine().emit(
+        describeExcessCode(program, *shortest));
+    return failure();
+  }
+  std::vector<FunctionProgram> kept;
+  for (auto [program, need] : llvm::zip_equal(finalists, needs))
+    if (need.isExecutable())
+      kept.push_back(std::move(program));
+    else
+      dropUnfitFinalist(program);
+  finalists = std::move(kept);
+  return success();
+}
+
 static std::optional<Overflow> placeWithReserve(FunctionProgram &program) {
   std::vector<SupportSizes> sizes = getSupportSizes(program, /*summaries=*/{});
   int64_t least = SupportNeed(sizes).end;
@@ -84,7 +121,7 @@ struct PlacePass : exchange::impl::ExchangePlacePassBase<PlacePass> {
   void runOnOperation() override {
     auto finalists =
         getFinalists(getOperation(), FunctionProgram::Stage::Unplaced);
-    if (failed(finalists))
+    if (failed(finalists) || failed(dropLongFinalists(*finalists)))
       return signalPassFailure();
     auto overflows = llvm::map_to_vector(*finalists, placeWithReserve);
 

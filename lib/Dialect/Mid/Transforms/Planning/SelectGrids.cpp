@@ -165,7 +165,9 @@ FailureOr<FinalistPlanner::Ranking>
 FinalistPlanner::rankPlans(Block *body, const ModelGraphOptions &given,
                            size_t count) {
   FailureOr<ModelGraph> open = buildModelGraph(*body, given, router, kernels);
-  if (failed(open))
+  if (failed(open) ||
+      (body == bodies.front() &&
+       failed(checkProgramLength(function, given.grids, &*open))))
     return failure();
   for (Value copy : open->copies)
     if (!options.whole.contains(copy))
@@ -293,7 +295,7 @@ LogicalResult SelectGridsPass::run() {
   (void)runRegionDCE(rewriter, function->getBody());
   numberProducts(*function);
   FailureOr<PinnedGrids> pinned = parseGrids(*function, grids, tiles);
-  if (failed(pinned))
+  if (failed(pinned) || failed(checkProgramLength(*function, *pinned)))
     return failure();
 
   MidDialect::TilesAttrHelper(&getContext())

@@ -101,9 +101,8 @@ Value Materializer::upload(Value root, const View *view, const Form &form,
   while (isa<RepeatOp>(builder.getBlock()->getParentOp()))
     builder.setInsertionPoint(builder.getBlock()->getParentOp());
   // Parameters belong to no entry point.
-  if (auto cases = planned.function->getOps<CaseOp>();
-      isUploadedOnce(root) && !cases.empty())
-    builder.setInsertionPoint(*cases.begin());
+  if (isUploadedOnce(root) && isa<CaseOp>(builder.getBlock()->getParentOp()))
+    builder.setInsertionPoint(*planned.function->getOps<CaseOp>().begin());
   auto op = UploadOp::create(
       builder, getRoot(source).getLoc(), getType(builder.getContext(), form),
       cloneHostValue(source), getAttr(view),

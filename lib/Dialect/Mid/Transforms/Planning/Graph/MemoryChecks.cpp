@@ -5,8 +5,13 @@
 #include "Models/Models.h"
 
 #include "tile/Dialect/Mid/IR/MidEntryOps.h"
+#include "tile/Dialect/Mid/IR/MidLayerOps.h"
+#include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
+#include "tile/Planner/DotProducts.h"
 #include "tile/Target/Machine/Machine.h"
+#include "tile/Target/Supervisor/MemoryMap.h"
+#include "tile/Target/Supervisor/ProgramBuilder.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -122,6 +127,75 @@ LogicalResult mid::checkEvenShares(func::FuncOp function, int numTiles) {
                       isParameter(root) ? "this parameter" : "this tensor"});
   }
   return checkClaims(function, claims, needed);
+}
+
+/// Only dotted grids may leave out the first tile.
+static bool usesFirstTile(Operation *product, const PinnedGrids &pinned) {
+  if (auto grid = pinned.find(product); grid != pinned.end())
+    return !grid->second.dotted;
+  auto gemm = dyn_cast<GemmOp>(product);
+  return gemm ? !planner::suitsDotProducts(getProduct(gemm))
+              : isa<ConvOp>(product);
+}
+
+/// The GEMMs of which every candidate has the first tile exchange: to copy the
+/// left operand to several tiles, or to add up partial sums.
+static DenseSet<Operation *> findExchangingGemms(const ModelGraph &model) {
+  auto exchanges = [](const planner::Candidate &candidate) {
+    planner::Grid grid = llvm::cantFail(planner::Grid::parse(candidate.name));
+    return !grid.dotted &&
+           (grid.inner > 1 || candidate.operands[0]->layout.hasCopies());
+  };
+  DenseSet<Operation *> gemms;
+  for (auto [node, subject] : llvm::zip(model.graph.nodes, model.subjects))
+    if (subject.kind == ModelGraph::Subject::Kind::Op &&
+        subject.value.getDefiningOp<GemmOp>() &&
+        llvm::all_of(node.candidates, exchanges))
+      gemms.insert(subject.value.getDefiningOp());
+  return gemms;
+}
+
+/// A product that uses the first tile is a call there. Any other is that, or
+/// has it sit out a phase. Phases may merge, but not along a chain of products.
+LogicalResult mid::checkProgramLength(func::FuncOp function,
+                                      const PinnedGrids &pinned,
+                                      const ModelGraph *model) {
+  int64_t call = supervisor::getCallCost(/*operands=*/3, 0).bytes,
+          entry = supervisor::getEntryCost(/*hasMovingBase=*/false).bytes,
+          sitOut = supervisor::getSitOutCost().bytes;
+  auto exchanging =
+      model ? findExchangingGemms(*model) : DenseSet<Operation *>();
+  int64_t products = 0, ofCalls = 0, ofPhases = 0;
+  DenseMap<Operation *, int64_t> chains;
+  auto getChain = [&](Value value) {
+    return chains.lookup(value.getDefiningOp());
+  };
+  function.walk([&](Operation *op) {
+    int64_t chain = 0;
+    for (Value operand : op->getOperands())
+      chain = std::max(chain, getChain(operand));
+    if (isa<GemmOp, JointGemmOp, ConvOp>(op)) {
+      ++products;
+      if (exchanging.contains(op))
+        chain = std::max(chain, getChain(op->getOperand(0)) + entry);
+      if (exchanging.contains(op) || usesFirstTile(op, pinned))
+        ofCalls += call;
+      else
+        chain += sitOut;
+    }
+    chains[op] = chain;
+    ofPhases = std::max(ofPhases, chain);
+  });
+  // Rows have an element to themselves.
+  int64_t available = kInterleavedBegin - kStacksEnd -
+                      (exchanging.empty() ? 0 : kExecutableElementBytes);
+  if (ofCalls + ofPhases <= available)
+    return success();
+  return emitError(function.getLoc())
+         << "the model does not fit: the code for its " << products
+         << " products needs at least " << ofCalls + ofPhases
+         << " bytes on tile 0, and there is room for " << available
+         << ". Write steps that repeat as a loop";
 }
 
 LogicalResult mid::checkPlan(func::FuncOp function, const ModelGraph &model,

@@ -25,6 +25,11 @@ SmallVector<mlir::OpOperand *> findParameterCopies(mlir::func::FuncOp function,
 
 /// Checks the tensors as if they were spread perfectly.
 mlir::LogicalResult checkEvenShares(mlir::func::FuncOp function, int numTiles);
+/// Checks the least code that the products take under any plan. With the
+/// candidates of a `model`, more of it is known.
+mlir::LogicalResult checkProgramLength(mlir::func::FuncOp function,
+                                       const PinnedGrids &pinned,
+                                       const ModelGraph *model = nullptr);
 /// Checks the planner's estimate for its best plan.
 mlir::LogicalResult checkPlan(mlir::func::FuncOp function,
                               const ModelGraph &model,
