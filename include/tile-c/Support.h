@@ -52,6 +52,10 @@ TileErrorKind tileErrorGetKind(const TileError *error);
 const char *tileErrorGetMessage(const TileError *error);
 void tileErrorDestroy(TileError *error);
 
+/// Fails if no file could be written at `path`, as by `tileProgramSave`. Ask
+/// before long work. It leaves nothing behind.
+TileError *tileCheckOutputPath(const char *path);
+
 /// Frees a `char *` that the library gave out. Like every function that
 /// destroys something, it accepts NULL.
 void tileStringDestroy(char *string);

@@ -2,7 +2,10 @@
 
 #include "tile-c/Support.h"
 
+#include "Guard.h"
+
 #include "tile/Support/CommandLine.h"
+#include "tile/Support/File.h"
 
 #include "llvm/Support/Parallel.h"
 
@@ -13,6 +16,11 @@ const char *tileGetVersion() { return TILE_VERSION; }
 void tileSetThreads(unsigned count) {
   llvm::parallel::strategy =
       llvm::hardware_concurrency(std::min(count, kMostThreads));
+}
+
+TileError *tileCheckOutputPath(const char *path) {
+  return capi::guard(
+      [&] { return checkOutputPaths(std::string(path), /*inputs=*/{}); });
 }
 
 void tileStringDestroy(char *string) { std::free(string); }

@@ -5,9 +5,9 @@
 #include "FileNames.h"
 
 #include "tile/Support/File.h"
+#include "tile/Support/OutputGroup.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace tile;
 using llvm::Error;
@@ -90,13 +90,10 @@ static void printCommands(const Package &package, unsigned entry,
   log << results << statuses << '\n';
 }
 
-Error tile::writeHostFiles(LoadedProgram &program, StringRef folder,
-                           ArrayRef<std::string> sources,
-                           llvm::raw_ostream &log) {
+static Error fillFolder(LoadedProgram &program, StringRef folder,
+                        ArrayRef<std::string> sources, llvm::raw_ostream &log) {
   const Package &package = program.getPackage();
   auto write = [&](const llvm::Twine &name, ArrayRef<uint8_t> bytes) -> Error {
-    if (std::error_code code = llvm::sys::fs::create_directories(folder))
-      return makeError("{0}: {1}", folder, code.message());
     std::string path = (folder + "/" + name).str();
     if (Error error = checkOutputPaths(path, sources))
       return error;
@@ -130,6 +127,16 @@ Error tile::writeHostFiles(LoadedProgram &program, StringRef folder,
   log << "Wrote the package and its input files to " << folder << ".\n";
   printCommands(package, program.getEntry(), calls, log);
   return Error::success();
+}
+
+Error tile::writeHostFiles(LoadedProgram &program, StringRef folder,
+                           ArrayRef<std::string> sources,
+                           llvm::raw_ostream &log) {
+  return OutputGroup::run([&](OutputGroup &group) -> Error {
+    if (Error error = group.makeFolder(folder))
+      return error;
+    return fillFolder(program, folder, sources, log);
+  });
 }
 
 //===----------------------------------------------------------------------===//

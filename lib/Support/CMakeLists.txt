@@ -13,6 +13,7 @@ add_tile_library(TileSupport
   Npy.cpp
   NpzReader.cpp
   NpzWriter.cpp
+  OutputGroup.cpp
   Parallel.cpp
   Progress.cpp
   UnfinishedFile.cpp

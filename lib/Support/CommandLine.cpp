@@ -5,6 +5,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/Failures.h"
 #include "tile/Support/File.h"
+#include "tile/Support/OutputGroup.h"
 
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Parallel.h"
@@ -109,11 +110,13 @@ int tile::runTool(int argc, char **argv, const Tool &tool,
 
   unsigned numThreads = threads ? threads->getValue() : 0;
   llvm::parallel::strategy = llvm::hardware_concurrency(numThreads);
-  llvm::Error error =
-      numThreads > kMostThreads
-          ? makeError("--threads must be at most {0}", kMostThreads)
-          : catchFailures(run);
-  error = llvm::joinErrors(std::move(error), flushStandardOutput());
+  llvm::Error error = OutputGroup::run([&](OutputGroup &) {
+    llvm::Error error =
+        numThreads > kMostThreads
+            ? makeError("--threads must be at most {0}", kMostThreads)
+            : catchFailures(run);
+    return llvm::joinErrors(std::move(error), flushStandardOutput());
+  });
   if (!error)
     return EXIT_SUCCESS;
   if (std::string message = toString(std::move(error)); !message.empty())

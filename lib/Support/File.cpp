@@ -3,7 +3,7 @@
 #include "tile/Support/File.h"
 
 #include "tile/Support/Error.h"
-#include "tile/Support/UnfinishedFile.h"
+#include "tile/Support/OutputGroup.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
@@ -115,15 +115,44 @@ static bool isStandardStream(StringRef path, int descriptor) {
   return name && *name == nameDescriptor(descriptor);
 }
 
+/// Whether an output goes straight into what has the name, and replaces
+/// nothing.
+static bool isWrittenDirectly(StringRef resolved) {
+  return isDescriptor(resolved) ||
+         (fs::exists(resolved) && !fs::is_regular_file(resolved));
+}
+
+/// In a folder such as /tmp, only an owner may replace a file.
+static bool isGuardedByFolder(StringRef name, const fs::file_status &file) {
+  fs::file_status folder;
+  return !fs::status(llvm::sys::path::parent_path(name), folder) &&
+         (folder.permissions() & fs::sticky_bit) &&
+         !llvm::is_contained({0U, file.getUser(), folder.getUser()}, geteuid());
+}
+
+/// What is wrong with the thing that has the name of an output, if any has.
+static std::error_code checkPresent(StringRef name) {
+  fs::file_status status;
+  std::error_code code = fs::status(name, status);
+  if (code == std::errc::no_such_file_or_directory && !isDescriptor(name))
+    return {};
+  if (code)
+    return code;
+  if (is_directory(status))
+    return make_error_code(std::errc::is_a_directory);
+  if (isDescriptor(name))
+    return {};
+  // Renaming would replace even a file that is protected.
+  if (!fs::can_write(name) ||
+      (is_regular_file(status) && isGuardedByFolder(name, status)))
+    return make_error_code(std::errc::permission_denied);
+  return {};
+}
+
 static llvm::Expected<std::string> resolveOutput(StringRef path) {
   llvm::ErrorOr<std::string> name = resolve(path, STDOUT_FILENO);
-  if (!name)
-    return describe(path, name.getError());
-  if (fs::is_directory(*name))
-    return describe(path, make_error_code(std::errc::is_a_directory));
-  // Renaming would replace even a file that is protected.
-  if (!isDescriptor(*name) && fs::exists(*name) && !fs::can_write(*name))
-    return describe(path, make_error_code(std::errc::permission_denied));
+  if (std::error_code code = name ? checkPresent(*name) : name.getError())
+    return describe(path, code);
   return *name;
 }
 
@@ -142,7 +171,7 @@ llvm::Error tile::checkOutputPaths(ArrayRef<std::string> outputs,
   if (numPiped > 1)
     return makeError("standard input is named for two inputs");
 
-  llvm::StringSet<> taken;
+  llvm::StringSet<> taken, folders;
   for (const std::string &path : outputs) {
     if (path.empty() || path == "/dev/null")
       continue;
@@ -153,6 +182,11 @@ llvm::Error tile::checkOutputPaths(ArrayRef<std::string> outputs,
       return makeError("'{0}' is named for two outputs", path);
     if (fs::UniqueID id; !fs::getUniqueID(*name, id) && read.contains(id))
       return makeError("'{0}' is an input, and would be overwritten", path);
+    // Only a try tells whether a folder takes files.
+    if (StringRef folder = llvm::sys::path::parent_path(*name);
+        !isWrittenDirectly(*name) && folders.insert(folder).second)
+      if (auto file = UnfinishedFile::create(folder); !file)
+        return describe(path, file.getError());
   }
   return llvm::Error::success();
 }
@@ -195,8 +229,7 @@ static llvm::Error append(StringRef path, Writer write) {
 /// llvm::writeToOutput would install signal handlers in a library's host.
 static llvm::Error replace(StringRef path, const std::string &target,
                            Writer write) {
-  StringRef folder = llvm::sys::path::parent_path(target);
-  auto file = UnfinishedFile::create(folder);
+  auto file = UnfinishedFile::create(llvm::sys::path::parent_path(target));
   if (!file)
     return describe(path, file.getError());
   // Some file systems have no permissions to set.
@@ -204,8 +237,9 @@ static llvm::Error replace(StringRef path, const std::string &target,
     std::ignore = fs::setPermissions((*file)->getDescriptor(), *permissions);
   if (llvm::Error error = write((*file)->getStream()))
     return error;
-  std::error_code code = (*file)->publish(target, /*flushesFirst=*/true);
-  return describe(path, code ? code : flushToDevice(folder));
+  return OutputGroup::run([&](OutputGroup &group) {
+    return group.add(path, target, std::move(*file));
+  });
 }
 
 llvm::Error tile::tryWriteFile(StringRef path, Writer write) {
@@ -214,8 +248,7 @@ llvm::Error tile::tryWriteFile(StringRef path, Writer write) {
     return target.takeError();
   if (*target == nameDescriptor(STDOUT_FILENO))
     return writeStream("standard output", llvm::outs(), write);
-  if (isDescriptor(*target) ||
-      (fs::exists(*target) && !fs::is_regular_file(*target)))
+  if (isWrittenDirectly(*target))
     return append(path, write);
   return replace(path, *target, write);
 }

@@ -40,13 +40,17 @@ std::error_code tile::flushToDevice(StringRef path) {
   return flushDescriptor(descriptor);
 }
 
-llvm::ErrorOr<std::unique_ptr<UnfinishedFile>>
-UnfinishedFile::create(StringRef folder) {
+std::string UnfinishedFile::makeName(StringRef folder) {
   // Not derived from the final name, which may be as long as names can be.
   llvm::SmallString<32> unique;
   fs::createUniquePath(kPrefix + "%%%%%%%%%%%%.tmp", unique,
                        /*MakeAbsolute=*/false);
-  std::string name = (folder + "/" + unique).str();
+  return (folder + "/" + unique).str();
+}
+
+llvm::ErrorOr<std::unique_ptr<UnfinishedFile>>
+UnfinishedFile::create(StringRef folder) {
+  std::string name = makeName(folder);
   int descriptor = ::open(folder.str().c_str(),
                           O_TMPFILE | O_WRONLY | O_CLOEXEC, /*mode=*/0666);
   if (descriptor >= 0 && !fs::exists(kDescriptorFolder))
@@ -71,7 +75,8 @@ UnfinishedFile::~UnfinishedFile() {
   // The stream would end the process with an error that nobody took.
   stream.flush();
   stream.clear_error();
-  ::close(descriptor);
+  if (descriptor >= 0)
+    ::close(descriptor);
   if (!isNamed)
     return;
   std::ignore = fs::remove(name);
@@ -84,24 +89,47 @@ std::error_code UnfinishedFile::link(const std::string &path) const {
                         AT_SYMLINK_FOLLOW));
 }
 
-std::error_code UnfinishedFile::publish(StringRef path, bool flushesFirst) {
-  stream.flush();
-  if (stream.has_error())
-    return stream.error();
-  // A network file system reports a full disk only as it flushes.
-  if (!flushesFirst && !isNamed)
-    // Only a hint, which shortens a later flush.
-    ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-  else if (std::error_code code = flushDescriptor(descriptor))
+std::error_code UnfinishedFile::takeTemporaryName() {
+  if (isNamed)
+    return {};
+  if (std::error_code code = link(name))
     return code;
+  isNamed = true;
+  return {};
+}
 
-  if (!isNamed) {
-    // Only renaming can replace a file.
+std::error_code UnfinishedFile::flush() {
+  stream.flush();
+  return stream.has_error() ? stream.error() : flushDescriptor(descriptor);
+}
+
+std::error_code UnfinishedFile::close() {
+  if (!isNamed && removesOnSignal)
+    llvm::sys::RemoveFileOnSignal(name);
+  if (std::error_code code = flush())
+    return code;
+  if (std::error_code code = takeTemporaryName())
+    return code;
+  return check(::close(std::exchange(descriptor, -1)));
+}
+
+std::error_code UnfinishedFile::rename(StringRef path) {
+  // Only renaming can replace a file.
+  if (!isNamed)
     if (std::error_code code = link(path.str()); code != std::errc::file_exists)
       return code;
-    if (std::error_code code = link(name))
-      return code;
-    isNamed = true;
-  }
+  if (std::error_code code = takeTemporaryName())
+    return code;
   return fs::rename(name, path);
+}
+
+std::error_code UnfinishedFile::publish(StringRef path, bool flushesFirst) {
+  stream.flush();
+  // A network file system reports a full disk only as it flushes.
+  if (!flushesFirst && !isNamed && !stream.has_error())
+    // Only a hint, which shortens a later flush.
+    ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+  else if (std::error_code code = flush())
+    return code;
+  return rename(path);
 }

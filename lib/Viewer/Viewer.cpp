@@ -125,6 +125,8 @@ llvm::Error universe::view(StringRef directory, StringRef output,
   // No file of a run has this ending, so the page can replace none of them.
   if (!output.ends_with_insensitive(".html") && output != "-")
     return makeError("{0}: a page's name must end in .html", output);
+  if (llvm::Error error = checkOutputPaths(output.str(), /*inputs=*/{}))
+    return error;
   llvm::Expected<RunDirectory> run = RunDirectory::openFinished(directory);
   if (!run)
     return run.takeError();

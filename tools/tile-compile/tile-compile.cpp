@@ -318,7 +318,7 @@ static llvm::Error compileModel(std::unique_ptr<llvm::MemoryBuffer> file) {
   FailureOr<Compilation> compilation = compile(*module, *options);
   if (failed(compilation))
     return makeDiagnosedError();
-  // The output comes last, so that it exists only if all went well.
+  // The output comes last, since a pipe cannot be taken back.
   if (llvm::Error error = writeAccounts(*compilation))
     return error;
   if (llvm::Error error = writeOutput(*module))

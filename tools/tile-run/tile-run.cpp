@@ -15,6 +15,7 @@
 #include "tile/Support/Error.h"
 #include "tile/Support/File.h"
 #include "tile/Support/Json.h"
+#include "tile/Support/OutputGroup.h"
 #include "tile/Target/ISA/AmpFlagsJson.h"
 #include "tile/Upgrade/Upgrade.h"
 
@@ -212,7 +213,7 @@ static llvm::Error checkOptions() {
   if (llvm::Error error = checkOutputPaths(getOutputPaths(), getInputPaths()))
     return error;
   for (StringRef folder : {StringRef(dumpCalls), StringRef(hostFolder)})
-    if (llvm::Error error = checkCallFolder(folder))
+    if (llvm::Error error = checkOutputFolder(folder, getOutputPaths()))
       return error;
   return getProfileRequest().verify();
 }

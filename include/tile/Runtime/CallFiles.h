@@ -7,9 +7,6 @@
 
 namespace tile {
 
-/// Checks, before any long work, that `folder` is one or could be made.
-llvm::Error checkCallFolder(StringRef folder);
-
 /// Writes each case to a .json file that is named after its note. The folder is
 /// made if need be, and its other files stay.
 llvm::Error writeCallFiles(StringRef folder, ArrayRef<processor::Case> calls);

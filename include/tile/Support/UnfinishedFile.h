@@ -19,6 +19,9 @@ class UnfinishedFile {
 public:
   static constexpr llvm::StringLiteral kPrefix = "unfinished-";
 
+  /// A new name of that kind.
+  static std::string makeName(StringRef folder);
+
   static llvm::ErrorOr<std::unique_ptr<UnfinishedFile>>
   create(StringRef folder);
   ~UnfinishedFile();
@@ -30,10 +33,18 @@ public:
   /// `flushesFirst`, a power cut leaves one of the two there, whole.
   std::error_code publish(StringRef path, bool flushesFirst);
 
+  /// The two steps of that.
+  std::error_code flush();
+  std::error_code rename(StringRef path);
+  /// Flushes the file and gives up its descriptor. It then needs the name
+  /// unfinished-*.tmp until it is renamed.
+  std::error_code close();
+
 private:
   UnfinishedFile(int descriptor, std::string name, bool isNamed);
 
   std::error_code link(const std::string &path) const;
+  std::error_code takeTemporaryName();
 
   int descriptor;
   llvm::raw_fd_ostream stream;

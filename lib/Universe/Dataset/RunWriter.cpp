@@ -4,6 +4,7 @@
 
 #include "Checkpoint.h"
 #include "Hasher.h"
+#include "tile/Support/OutputGroup.h"
 #include "tile/Support/Parallel.h"
 #include "tile/Support/UnfinishedFile.h"
 
@@ -53,6 +54,8 @@ static bool isTemporary(StringRef name) {
 }
 
 llvm::Error universe::checkIsUnused(StringRef path) {
+  if (llvm::Error error = checkOutputFolder(path))
+    return error;
   if (!fs::exists(path))
     return llvm::Error::success();
   llvm::StringSet<> own = {kStagingFolder, kResumeFolder, kJournalFile,

@@ -5,6 +5,7 @@
 #include "Budget.h"
 #include "Dataset/Dataset.h"
 #include "Verify/Reexecution.h"
+#include "tile/Support/OutputGroup.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -100,9 +101,9 @@ universe::runFrom(Start &start, const RunRequest &request, LawCache &laws) {
         return error;
     return result;
   }
-  if (!start.isInPlace)
-    if (llvm::Error error = checkIsUnused(start.out))
-      return error;
+  if (llvm::Error error = start.isInPlace ? checkOutputFolder(start.out)
+                                          : checkIsUnused(start.out))
+    return error;
 
   llvm::Expected<CompiledLaw> law =
       laws.compile(plan.law, plan.config, Simulation::getOutputs(plan.config));

@@ -97,6 +97,10 @@ static void checkProgram(TileProgram *program) {
 
   // CHECK-NEXT: missing/add.ipuexe{{.*}}No such file
   show(tileProgramSave(program, "missing/add.ipuexe"));
+  // CHECK-NEXT: missing/add.ipuexe{{.*}}No such file
+  show(tileCheckOutputPath("missing/add.ipuexe"));
+  // CHECK-NEXT: success
+  show(tileCheckOutputPath("add.ipuexe"));
   // CHECK-NEXT: .html
   show(tileProgramProfile(program, "profile.txt", NULL, NULL));
   tileProgramDestroy(program);

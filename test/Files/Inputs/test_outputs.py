@@ -1,12 +1,16 @@
 """Outputs appear whole or not at all, wherever they are sent."""
 
+import contextlib
 import json
 import os
 import signal
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
+import numpy as np
+from device import read_tree
 from fixture import COMPILE, RUN, prepare, refuse, run, write
 
 RESULTS = f"{RUN} --weights w.npz"
@@ -53,6 +57,119 @@ class FullDisk(unittest.TestCase):
         refuse("tile-opt model.mlir --convert-linalg-to-mid=entry=absent -o out", "absent")
         refuse("tile-translate model.mlir --package-to-c600 -o out", "package")
         self.assertEqual(Path("out").read_text(), "previous")
+
+
+# Each is followed by an output. The input is missing, so only a check before the work can be heard.
+WRITERS = [
+    *(f"tile-compile absent -o fine {flag}" for flag in ("--report", "--save-plan")),
+    "tile-compile absent -o",
+    *(f"tile-run absent {flag}" for flag in ("--output", "--report", "--dump-memory", "--profile")),
+    "tile-translate absent --c600-to-package -o",
+    "tile-universe view absent -o",
+]
+FOLDER_WRITERS = [
+    "tile-run absent --dump-calls",
+    "tile-run absent --write-host-files",
+    # No machine has room for this one, which is found before its mesh is made.
+    "tile-universe run --level 10 --sweeps 90000 --records 0:90000 --out",
+]
+# Root may write anywhere, unless it gives that up.
+AS_USER = "setpriv --bounding-set=-dac_override " if os.geteuid() == 0 else ""
+
+
+class BeforeTheWork(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        Path("locked").mkdir(mode=0o555)
+        Path("taken.html").mkdir()
+        Path(write("kept.html", "")).chmod(0o444)
+
+    def test_files(self):
+        for command in WRITERS:
+            for output, cause in {
+                "missing/out.html": "No such file or directory",
+                "locked/out.html": "Permission denied",
+                "kept.html": "Permission denied",
+                "taken.html": "Is a directory",
+                "x.npy/out.html": "Not a directory",
+                "n" * 256 + ".html": "File name too long",
+            }.items():
+                refuse(f"{AS_USER}{command} {output}", f"{output}: {cause}")
+        refuse("tile-run absent --report /dev/fd/9", "/dev/fd/9: No such file")
+
+    def test_folders(self):
+        for command in FOLDER_WRITERS:
+            refuse(f"{AS_USER}{command} locked/new/out", "locked/new/out: Permission denied")
+            refuse(f"{command} x.npy/out", "x.npy: not a folder")
+        refuse("tile-run absent --dump-calls new/calls --report new", "'new' is named for two")
+
+
+class Together(unittest.TestCase):
+    def check_leaves_all(self, command, message, **limits):
+        before = read_tree(Path("group"))
+        refuse(command, message, **limits)
+        self.assertEqual(read_tree(Path("group")), before)
+
+    @classmethod
+    def setUpClass(cls):
+        Path("group").mkdir()
+        write("group/old", "previous")
+
+    def test_a_later_output_fails(self):
+        for command in [
+            f"{COMPILE} model.mlir --save-plan group/old --report group/new -o /dev/full",
+            "tile-compile problem.json --emit=rows-json --report group/old -o /dev/full",
+            f"{RESULTS} --output group/old --profile group/new.html --report /dev/full",
+            f"{RESULTS} --output group/old --dump-calls group/new/calls --report /dev/full",
+            f"{RESULTS} --write-host-files group/new/files > /dev/full",
+        ]:
+            self.check_leaves_all(command, "No space left")
+        command = f"{RESULTS} --output group/old --dump-memory group/new"
+        self.check_leaves_all(command, "group/new: File too large", FSIZE=100_000)
+
+    def test_a_name_is_taken_meanwhile(self):
+        """The tool has written all its files, and is held up by a pipe."""
+        os.mkfifo("gate")
+        files = "--profile group/new.json --output group/old --dump-calls group/calls"
+        Path("group/calls").mkdir()
+        run(f"{RESULTS} --dump-calls named")
+        last = Path("group/calls", max(Path("named").iterdir()).name)
+        before = read_tree(Path("group"))
+        command = f"exec {RESULTS} {files} --report gate"
+        with subprocess.Popen(
+            ["bash", "-c", f"{command} > /dev/null"], stderr=subprocess.PIPE
+        ) as process:
+            count = len(list(Path("named").iterdir())) + 2
+            while count_unnamed(process) < count:
+                self.assertIsNone(process.poll())
+                time.sleep(0.01)
+            last.mkdir()
+            Path("gate").read_bytes()
+            self.assertIn(b"Is a directory", process.stderr.read())
+        self.assertEqual(process.returncode, 1)
+        last.rmdir()
+        self.assertEqual(read_tree(Path("group")), before)
+
+    def test_more_outputs_than_descriptors(self):
+        count, kind = 300, "tensor<2xf32>"
+        kinds, values = ", ".join([kind] * count), ", ".join(["%x"] * count)
+        write("many.mlir", f"func.func @f(%x: {kind}) -> ({kinds}) {{ return {values} : {kinds} }}")
+        run(f"{COMPILE} many.mlir -o many")
+        np.save("pair.npy", np.float32([1, 2]))
+        command = "tile-run many --input pair.npy --output {}/y{{1..300}}.npy"
+        self.check_leaves_all(command.format("group") + " --report /dev/full", "No space left")
+        Path("all").mkdir()
+        run(command.format("all"), NOFILE=200)
+        self.assertEqual([np.load(x).tolist() for x in Path("all").iterdir()], [[1, 2]] * count)
+
+
+def count_unnamed(process):
+    """The files that a tool holds open in the folder `group`."""
+    count = 0
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            count += descriptor.readlink().is_relative_to(Path("group").resolve())
+    return count
 
 
 class Kill(unittest.TestCase):

@@ -272,6 +272,10 @@ class ProgramTest(unittest.TestCase):
             results = list(pool.map(program, inputs))
         np.testing.assert_array_equal(results, [program(x) for x in inputs])
 
+    def test_a_plan_that_cannot_be_saved_is_refused_before_the_model_is_read(self):
+        with self.assertRaisesRegex(TilestackError, "missing/plan.json: No such file"):
+            tilestack.compile(Path("absent.mlir"), save_plan="missing/plan.json")
+
     def test_a_full_disk_keeps_the_previous_file(self):
         program = compile_product()
         usual = resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -142,6 +142,12 @@ def _write_samples(
     options.sample_weights = to_c_string(_write_arrays(folder / "weights.npz", source.weights))
 
 
+def check_output_path(path: StrPath | None) -> None:
+    """Refuses a file that cannot be written, before a model is exported."""
+    if path is not None:
+        api.tileCheckOutputPath(to_c_string(path))
+
+
 def _compile_source(source: Source, options: CompileOptions) -> Program:
     arrays = {key: to_numpy(value) for key, value in source.constants.items()}
     constants = [Constant(to_c_string(key), to_tensor(array)) for key, array in arrays.items()]
@@ -233,6 +239,7 @@ def compile(
     options.autotune_seconds = autotune
     options.plan, options.save_plan = to_c_string(plan), to_c_string(save_plan)
     options.amp_flags = to_c_string(amp_flags)
+    check_output_path(save_plan)
 
     if callable(model):
         _check_keywords(getattr(model, "forward", model), keywords)

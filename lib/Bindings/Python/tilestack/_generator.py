@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ._arrays import Array, to_numpy
-from ._compiler import check_options, compile
+from ._compiler import check_options, check_output_path, compile
 from ._library import TilestackError, create_lock
 from ._program import Program
 
@@ -108,6 +108,7 @@ class TextGenerator:
         from ._torch import causal
 
         check_options(options, _OPTIONS)
+        check_output_path(options.get("save_plan"))
         if precision not in (None, "f32", "f16"):
             raise ValueError(f"precision must be None, 'f32' or 'f16', not {precision!r}")
         causal.check_model(model)
