@@ -4,20 +4,15 @@
 
 #include "Bindings.h"
 #include "InPlace.h"
-#include "MovementCache.h"
-#include "Steps.h"
+#include "Lowering.h"
 
-#include "tile/Dialect/Mid/IR/MidEntryOps.h"
-#include "tile/Dialect/Mid/IR/MidFlatOps.h"
 #include "tile/Dialect/Mid/IR/Repeats.h"
 #include "tile/Dialect/Mid/Transforms/Epilogue.h"
-#include "tile/Dialect/Mid/Transforms/OpKernels.h"
-#include "tile/Dialect/Mid/Transforms/Updates.h"
-#include "tile/Planner/ReduceScatter.h"
 #include "tile/Target/Layout/Limits.h"
 #include "tile/Target/Supervisor/HostRows.h"
 
 #include "mlir/IR/Threading.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <deque>
@@ -65,74 +60,13 @@ static StringAttr getStepName(Operation *op) {
   return StringAttr::get(op->getContext(), llvm::join(names, " + "));
 }
 
-namespace {
-class Lowering {
-public:
-  Lowering(func::FuncOp function, mid::OpKernels &kernels, Outliner &outliner,
-           MovementCache &movements)
-      : function(function), kernels(kernels), movements(movements),
-        builder(function.getLoc(), function.getContext()),
-        steps(builder, kernels.getCompiler(), outliner) {}
-
-  LogicalResult run();
-
-private:
-  LogicalResult lowerBlock(Block &block);
-  LogicalResult checkLayouts(Operation *op);
-  LogicalResult lower(mid::UploadOp op);
-  LogicalResult lower(mid::MemberOp op);
-  LogicalResult lower(mid::RelayoutOp op);
-  LogicalResult lower(mid::ReduceScatterOp op);
-  LogicalResult lower(mid::FusedOp op);
-  LogicalResult lower(mid::RepeatOp op);
-  LogicalResult lower(mid::TileLocal op);
-  LogicalResult lower(mid::AssertOp op);
-  LogicalResult lower(mid::LoadOp op);
-  LogicalResult lower(mid::StoreOp op);
-  LogicalResult lower(mid::StoreAtOp op);
-  LogicalResult lower(mid::UpdateOp op);
-  /// Has a mid.update or a mid.store_at write into `buffer`.
-  LogicalResult writeUpdate(Operation *op, const Form &whole, Value buffer);
-  /// Gives `value` the `buffer`, or a copy if that will no longer show it where
-  /// `value` is needed.
-  void alias(Value value, Value buffer);
-  LogicalResult lower(mid::CaseOp op);
-  LogicalResult lowerReturn(Operation *op);
-  /// Returns the buffer of the sum, or of what `epilogue` makes of it.
-  Value writeSum(mid::ReduceScatterOp op, Value source, const Form &result,
-                 planner::ReduceScatter::Epilogue epilogue = nullptr,
-                 ArrayRef<Value> epilogueBuffers = {});
-  SmallVector<Value> getBuffers(ValueRange values) const {
-    return llvm::map_to_vector(
-        values, [&](Value value) { return buffers.lookup(value); });
-  }
-  LogicalResult checkChain(ArrayRef<Operation *> chain);
-
-  /// Leaves the yielded values in the `carried` buffers.
-  void carry(ValueRange yielded, ArrayRef<Value> carried);
-  Value copy(Value buffer, const Form &form);
-  /// Gives every tile the condition of `op`, in `to` or else in the buffer that
-  /// it returns.
-  Value sendCondition(mid::RepeatOp op, Value from, Value to);
-
-  func::FuncOp function;
-  mid::OpKernels &kernels;
-  MovementCache &movements;
-  ImplicitLocOpBuilder builder;
-  StepWriter steps;
-  DenseMap<Value, Value> buffers;
-  /// By the list of globals.
-  DenseMap<Attribute, Value> state;
-};
-} // namespace
-
-Value Lowering::copy(Value buffer, const Form &form) {
+Value FunctionLowering::copy(Value buffer, const Form &form) {
   Value fresh = createBuffer(builder, form);
   steps.writeCopy(form, buffer, fresh);
   return fresh;
 }
 
-LogicalResult Lowering::lower(mid::UploadOp op) {
+LogicalResult FunctionLowering::lower(mid::UploadOp op) {
   if (op->getParentOfType<mid::RepeatOp>())
     return op.emitOpError("must be outside any repeat");
   FailureOr<Value> buffer = bindUpload(builder, op);
@@ -140,7 +74,7 @@ LogicalResult Lowering::lower(mid::UploadOp op) {
   return buffer;
 }
 
-LogicalResult Lowering::lower(mid::MemberOp op) {
+LogicalResult FunctionLowering::lower(mid::MemberOp op) {
   auto repeat = dyn_cast<mid::RepeatOp>(op->getParentOp());
   Value sequence = buffers.lookup(op.getSequence());
   if (!repeat || getBufferOp(sequence).getMembers() != repeat.getCount())
@@ -149,7 +83,7 @@ LogicalResult Lowering::lower(mid::MemberOp op) {
   return success();
 }
 
-LogicalResult Lowering::lower(mid::RelayoutOp op) {
+LogicalResult FunctionLowering::lower(mid::RelayoutOp op) {
   Form from = getForm(op.getSource()), to = getForm(op);
   View view = op.getView() ? op.getViewAttr().getValue()
                            : View(op.getType().getShape());
@@ -171,10 +105,10 @@ static bool isDisjoint(mid::ReduceScatterOp op) {
   return op.getSource().getDefiningOp<mid::PartialGatherOp>();
 }
 
-Value Lowering::writeSum(mid::ReduceScatterOp op, Value source,
-                         const Form &result,
-                         planner::ReduceScatter::Epilogue epilogue,
-                         ArrayRef<Value> epilogueBuffers) {
+Value FunctionLowering::writeSum(mid::ReduceScatterOp op, Value source,
+                                 const Form &result,
+                                 planner::ReduceScatter::Epilogue epilogue,
+                                 ArrayRef<Value> epilogueBuffers) {
   Form from = getForm(op.getSource()), subtotal = getForm(op);
   Value sum;
   for (int64_t stage : llvm::seq<int64_t>(op.getStages())) {
@@ -191,7 +125,7 @@ Value Lowering::writeSum(mid::ReduceScatterOp op, Value source,
   return sum;
 }
 
-LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
+LogicalResult FunctionLowering::lower(mid::ReduceScatterOp op) {
   Value sum = movements.write(
       builder, op, isDisjoint(op), buffers.lookup(op.getSource()),
       kSumPhaseName,
@@ -200,7 +134,7 @@ LogicalResult Lowering::lower(mid::ReduceScatterOp op) {
   return success();
 }
 
-LogicalResult Lowering::checkChain(ArrayRef<Operation *> chain) {
+LogicalResult FunctionLowering::checkChain(ArrayRef<Operation *> chain) {
   for (Operation *op : chain) {
     if (failed(checkLayouts(op)))
       return failure();
@@ -216,7 +150,7 @@ LogicalResult Lowering::checkChain(ArrayRef<Operation *> chain) {
   return success();
 }
 
-LogicalResult Lowering::lower(mid::FusedOp op) {
+LogicalResult FunctionLowering::lower(mid::FusedOp op) {
   auto chain = llvm::to_vector(
       llvm::make_pointer_range(op.getBody()->without_terminator()));
   if (failed(checkChain(chain)))
@@ -254,7 +188,7 @@ LogicalResult Lowering::lower(mid::FusedOp op) {
                    : op.emitOpError("has ops that cannot share a kernel");
 }
 
-LogicalResult Lowering::lower(mid::TileLocal op) {
+LogicalResult FunctionLowering::lower(mid::TileLocal op) {
   if (!op.hasSuitableLayouts(kernels))
     return op->emitOpError("has layouts that do not suit its kernel");
   SmallVector<Value> used;
@@ -272,7 +206,7 @@ LogicalResult Lowering::lower(mid::TileLocal op) {
   return success();
 }
 
-LogicalResult Lowering::lower(mid::AssertOp op) {
+LogicalResult FunctionLowering::lower(mid::AssertOp op) {
   Form form = getForm(op.getConditions());
   if (form.layout.replicas.size() != 1)
     return op.emitOpError("has a layout that does not suit its kernel");
@@ -283,7 +217,7 @@ LogicalResult Lowering::lower(mid::AssertOp op) {
   return success();
 }
 
-void Lowering::alias(Value value, Value buffer) {
+void FunctionLowering::alias(Value value, Value buffer) {
   // A step sees only the members of the innermost repeat.
   auto isInInnerRepeat = [&](Operation *user) {
     return user->getParentOfType<mid::RepeatOp>() !=
@@ -296,140 +230,7 @@ void Lowering::alias(Value value, Value buffer) {
   buffers[value] = isLost ? copy(buffer, getForm(value)) : buffer;
 }
 
-LogicalResult Lowering::lower(mid::LoadOp op) {
-  alias(op, state.at(op.getGlobals()));
-  return success();
-}
-
-LogicalResult Lowering::lower(mid::StoreOp op) {
-  steps.writeCopy(getForm(op.getValue()), buffers.lookup(op.getValue()),
-                  state.at(op.getGlobals()));
-  return success();
-}
-
-LogicalResult Lowering::writeUpdate(Operation *op, const Form &whole,
-                                    Value buffer) {
-  if (!mid::canUpdate(op, whole))
-    return op->emitOpError("has layouts that do not suit its kernel");
-  SmallVector<Value> used = {buffer};
-  used.append(getBuffers(op->getOperands().take_back(2)));
-  steps.writeShardCalls(whole.layout, used, [&](const Shard &shard) {
-    return mid::getUpdateCalls(op, whole, shard, kernels);
-  });
-  return success();
-}
-
-LogicalResult Lowering::lower(mid::StoreAtOp op) {
-  return writeUpdate(op, mid::getHeldForm(op), state.at(op.getGlobals()));
-}
-
-LogicalResult Lowering::lower(mid::UpdateOp op) {
-  Value buffer = buffers.lookup(op.getWhole());
-  if (getBufferOp(buffer).getKind() != BufferKind::Temporary ||
-      !isLastReader(op, buffers))
-    buffer = copy(buffer, getForm(op));
-  buffers[op] = buffer;
-  return writeUpdate(op, getForm(op), buffer);
-}
-
-/// Whether the body of a repeat may as well write `carried` as `next`: it makes
-/// `next` itself, and only after it has last read `carried`.
-static bool canWriteInPlace(Value next, Value carried, Block *body) {
-  if (next.getParentBlock() != body ||
-      getBufferOp(next).getAllocations() !=
-          getBufferOp(carried).getAllocations())
-    return false;
-  return llvm::none_of(carried.getUsers(), [&](Operation *reader) {
-    reader = body->findAncestorOpInBlock(*reader);
-    return reader && next.getDefiningOp()->isBeforeInBlock(reader);
-  });
-}
-
-void Lowering::carry(ValueRange yielded, ArrayRef<Value> carried) {
-  // A value that moves to another carried place is saved before any is written.
-  SmallVector<Value> next;
-  for (auto [value, own] : llvm::zip(yielded, carried)) {
-    Value buffer = buffers.lookup(value);
-    bool crosses = buffer != own && llvm::is_contained(carried, buffer);
-    next.push_back(crosses ? copy(buffer, getForm(value)) : buffer);
-  }
-  for (auto [value, buffer, own] : llvm::zip(yielded, next, carried)) {
-    if (buffer == own)
-      continue;
-    if (llvm::count(next, buffer) > 1 ||
-        !canWriteInPlace(buffer, own, builder.getBlock())) {
-      steps.writeCopy(getForm(value), buffer, own);
-      continue;
-    }
-    buffer.replaceAllUsesWith(own);
-    buffer.getDefiningOp()->erase();
-    buffer = own;
-  }
-}
-
-Value Lowering::sendCondition(mid::RepeatOp op, Value from, Value to) {
-  Form held = getForm(op.getResult(0)), everywhere = held;
-  everywhere.layout.first = 0;
-  for (Partition &dim : everywhere.layout.dims)
-    dim.tiles = {0};
-  everywhere.layout.replicas = getStridedTiles(mid::getNumTiles(op), 1);
-  everywhere.layout.spread = false;
-  return steps.writeMovement(
-      planner::Relayout(kernels.getCompiler(), held,
-                        View(held.layout.getShape()), everywhere.layout,
-                        /*isSourceParameter=*/false),
-      everywhere, {.source = from, .destination = to}, "condition");
-}
-
-LogicalResult Lowering::lower(mid::RepeatOp op) {
-  if (!op.getIterated().empty())
-    return op.emitOpError("must take its members through mid.member");
-  SmallVector<Value> carried;
-  for (auto [initial, argument, result] :
-       llvm::zip(op.getCarried(), op.getCarriedArguments(), op.getResults())) {
-    carried.push_back(copy(buffers.lookup(initial), getForm(initial)));
-    buffers[argument] = carried.back();
-    buffers[result] = carried.back();
-  }
-
-  SmallVector<Value> sequences;
-  for (auto [number, value] : llvm::enumerate(mid::getCollected(op))) {
-    sequences.push_back(createBuffer(builder, getForm(value),
-                                     BufferKind::Output, op.getCount()));
-    for (Value result : mid::getCollectedResults(op, number)) {
-      if (!llvm::all_of(result.getUsers(), llvm::IsaPred<mid::DownloadOp>))
-        return op.emitOpError("can collect values only for the host");
-      buffers[result] = sequences.back();
-    }
-  }
-
-  Value condition = op.getConditional()
-                        ? sendCondition(op, carried.front(), nullptr)
-                        : nullptr;
-  auto repeat = exchange::RepeatOp::create(builder, op.getCount(), condition);
-  Location location = builder.getLoc();
-  builder.setInsertionPointToStart(repeat.getBody());
-  if (failed(lowerBlock(*op.getBody())))
-    return failure();
-  builder.setLoc(location);
-  steps.setLabel({});
-  for (auto [value, sequence] : llvm::zip(mid::getCollected(op), sequences))
-    steps.writeCopy(getForm(value), buffers.lookup(value), sequence);
-  carry(mid::getNextCarried(op), carried);
-  if (condition && condition != carried.front())
-    sendCondition(op, carried.front(), condition);
-  builder.setInsertionPointAfter(repeat);
-  return success();
-}
-
-LogicalResult Lowering::lower(mid::CaseOp op) {
-  auto branch = exchange::CaseOp::create(builder, op.getNumber());
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(branch.getBody());
-  return lowerBlock(*op.getBody());
-}
-
-LogicalResult Lowering::lowerReturn(Operation *op) {
+LogicalResult FunctionLowering::lowerReturn(Operation *op) {
   auto branch = dyn_cast<mid::CaseOp>(op->getParentOp());
   for (auto [number, value] : llvm::enumerate(op->getOperands())) {
     if (!branch && value.getDefiningOp<mid::CaseOp>())
@@ -450,7 +251,7 @@ LogicalResult Lowering::lowerReturn(Operation *op) {
   return success();
 }
 
-LogicalResult Lowering::checkLayouts(Operation *op) {
+LogicalResult FunctionLowering::checkLayouts(Operation *op) {
   bool fromHost = isa<mid::UploadOp>(op) || mid::isReturn(op);
   if ((!isa<mid::CaseOp, mid::DownloadOp>(op) &&
        !llvm::all_of(op->getResultTypes(), mid::hasLayout)) ||
@@ -471,7 +272,7 @@ LogicalResult Lowering::checkLayouts(Operation *op) {
   return success();
 }
 
-LogicalResult Lowering::lowerBlock(Block &block) {
+LogicalResult FunctionLowering::lowerBlock(Block &block) {
   for (Operation &op : block) {
     // The host's values, and its reading, are lowered with the ops that use
     // them.
@@ -502,7 +303,7 @@ LogicalResult Lowering::lowerBlock(Block &block) {
   return success();
 }
 
-LogicalResult Lowering::run() {
+LogicalResult FunctionLowering::run() {
   if (!function.getBody().hasOneBlock())
     return function.emitOpError("must have a body of one block");
   Block &tensors = function.front();
@@ -562,7 +363,7 @@ struct ConvertMidToExchangePass
     LogicalResult lowered = failableParallelForEach(
         &getContext(), llvm::to_vector(getOperation().getOps<func::FuncOp>()),
         [&](func::FuncOp function) {
-          return Lowering(function, kernels, outliner, movements).run();
+          return FunctionLowering(function, kernels, outliner, movements).run();
         });
     outliner.finish();
     if (succeeded(lowered))
