@@ -32,7 +32,7 @@ def read_cpu_seconds() -> float:
 
 
 def read_peak_megabytes() -> float:
-    """Of this process and its largest child, added."""
+    """Of this process and its largest child, added. A child counts at least its parent's size."""
     processes = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
     return sum(resource.getrusage(who).ru_maxrss for who in processes) * 1024 / 1e6
 

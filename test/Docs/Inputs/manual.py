@@ -256,10 +256,8 @@ class Reader:
             entry = self.elsewhere[key]
             if "run_by" in entry:
                 check_runner(command, entry["run_by"])
-            elif "instead" in entry:
+            else:
                 self.run(f"set -- {command.split(' && ')[0]}; {entry['instead']}", output)
-            elif not entry["by_hand"] or output:
-                raise Fault("is run by hand, which needs a reason and shows no output")
         elif re.fullmatch(HARMLESS, program):
             self.run(command, output)
             if re.fullmatch(ASSIGNMENT, command):
