@@ -111,6 +111,7 @@ def scale_steps(folder: Path, count: int) -> Steps:
 
 
 def scale_refusal(folder: Path, count: int) -> Steps:
+    """The usual size has too much code for a tile, and ten times that too many ops."""
     command = TOOLS / "tile-compile", write_rnn(folder, count), "-o", "/dev/null"
     yield "refuse", measure(*command, status=1)
 

@@ -150,6 +150,12 @@ bool Layers::escapes(size_t layer, Value value) {
 }
 
 bool Layers::analyze() {
+  // A long run has many cuts, and this rules out most by their first layer.
+  for (size_t step = 0; step < period; ++step)
+    for (Operation *user : getOp(0, step)->getUsers())
+      if (!findLayer(user) && !onlyReturns(user))
+        return false;
+
   size_t gemms = 0;
   for (size_t step = 0; step < period; ++step) {
     gemms += isa<GemmOp, ConvOp>(getOp(0, step));
