@@ -178,7 +178,7 @@ TEST(InstructionSet, MatchesTheSharedTable) {
   EXPECT_EQ(getForms().size(), theirs.size() + 1);
   for (const Form &form : getForms())
     if (Json ours = toJson(form); form.opcode != Opcode::Sans)
-      EXPECT_TRUE(llvm::is_contained(theirs, ours)) << ours;
+      EXPECT_EQ(llvm::count(theirs, ours), 1) << ours;
 
   const Json &flags = json.at("amp_flags");
   for (auto [key, type] :
