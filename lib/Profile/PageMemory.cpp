@@ -72,6 +72,15 @@ static Json describeBinding(const Binding &binding, StringRef role) {
           {"members", binding.members}};
 }
 
+/// A package counts results through all entry points, and callers within one.
+static std::string getResultName(const CardCall &call, const Binding &result) {
+  if (call.package->entries.empty())
+    return result.name;
+  ArrayRef<unsigned> own = call.package->entries[call.entry].results;
+  return "result" +
+         std::to_string(llvm::find(own, result.position) - own.begin());
+}
+
 /// Leaves out the inputs and results of other entry points.
 static Json addBindings(Page &page, StringRef prefix, const CardCall &call) {
   const Package &package = *call.package;
@@ -90,7 +99,12 @@ static Json addBindings(Page &page, StringRef prefix, const CardCall &call) {
         bytes[toLogical(slice.physicalTile)] +=
             static_cast<int64_t>(slice.size);
       page.addColumn(prefix + "binding." + llvm::Twine(bindings.size()), bytes);
-      bindings.push_back(describeBinding(binding, role));
+      Json &row = bindings.emplace_back(describeBinding(binding, role));
+      row["label"] = list == &package.outputs ? getResultName(call, binding)
+                                              : binding.name;
+      row["isSplat"] =
+          list == &package.weights &&
+          std::ssize(binding.data) == getByteSize(binding.hostType);
     }
   }
   return bindings;

@@ -18,13 +18,13 @@ export class Card {
       getSizes: () => this.column(`binding.${at}`),
     }));
 
-    const roles = new Map(bindings.map(({ name, role }) => [name, role]));
+    const byName = new Map(bindings.map((binding) => [binding.name, binding]));
     const toCall = (step) => Math.min(firstStep + step, Math.max(profile.steps.length - 1, 0));
     /** Without those of the entry points and branches that the call does not run. */
     this.buffers = buffers.map((buffer, at) => {
-      const role = roles.get(buffer.name), stays = RESIDENT.has(role);
+      const { role, label } = byName.get(buffer.name) ?? {}, stays = RESIDENT.has(role);
       const steps = { firstStep: toCall(buffer.firstStep), lastStep: toCall(buffer.lastStep) };
-      return { ...buffer, ...steps, at, role, stays };
+      return { ...buffer, ...steps, at, role, label, stays };
     }).filter((buffer) => buffer.stays || profile.runsAnyStep(buffer.firstStep, buffer.lastStep));
   }
 

@@ -13,13 +13,24 @@ function describeReplicas({ replicas, spread }) {
   return spread ? `dealt over ${replicas} tiles` : `copied to ${replicas} tiles`;
 }
 
-const listBindings = (card) =>
-  card.bindings.map((binding) => ({
-    ...binding,
-    remark: binding.role,
-    getTexts: () =>
-      card.buffers.filter(({ name }) => name === binding.name).map(({ layout }) => layout),
-  }));
+/** A tensor has a row for each of its uses, such as the parts of a product that was split. */
+function listBindings(card) {
+  const uses = new Map();
+  const numbers = card.bindings.map(({ name }) => {
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+    return uses.get(name);
+  });
+  return card.bindings.map((binding, at) => {
+    const role = binding.isSplat ? "constant" : binding.role, count = uses.get(binding.name);
+    return {
+      ...binding,
+      name: binding.label,
+      remark: count > 1 ? `${role}, use ${numbers[at]} of ${count}` : role,
+      getTexts: () =>
+        card.buffers.filter(({ name }) => name === binding.name).map(({ layout }) => layout),
+    };
+  });
+}
 
 const listIntermediates = (card, profile) =>
   card.buffers.flatMap((buffer) => {

@@ -93,7 +93,7 @@ export class Memory {
     for (const buffer of this.card.buffers) {
       this.card.forEachExtent(buffer, (firstTile, endTile, address, size) => {
         if (tile < firstTile || tile >= endTile) return;
-        const name = buffer.role ? buffer.name : this.profile.nameBuffer(buffer);
+        const name = buffer.label ?? this.profile.nameBuffer(buffer);
         blocks.push({ ...buffer, buffer, name, content: contentOf(buffer), address, size });
       });
     }

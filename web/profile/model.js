@@ -49,6 +49,13 @@ export function listTensors(steps) {
   return names.join(", ") + (more ? ` and ${more} more` : "");
 }
 
+/** A constant of one value is a number to the reader, who never gave it a name. */
+function dropSplats(steps, cards) {
+  const splats = cards.flatMap((card) => card.bindings).filter((binding) => binding.isSplat);
+  const names = new Set(splats.map(({ name }) => name));
+  for (const step of steps) step.tensors = step.tensors.filter((name) => !names.has(name));
+}
+
 /** Groups steps by their location into source ops, and gives each step its `source`. */
 function findSources(steps) {
   const byLocation = new Map();
@@ -97,6 +104,7 @@ export class Profile {
       for (const step of steps) if (step >= 0) this.steps[step].isRun = true;
     }
     shortenLocations([...this.steps, ...facts.cards.flatMap((card) => card.buffers)]);
+    dropSplats(this.steps, facts.cards);
     this.products = findProducts(this.steps, facts.grids);
     this.#sources = findSources(this.steps);
     this.unknownSource = { name: "unknown op", location: "", steps: [] };

@@ -89,14 +89,25 @@ def check_step(page):
 def check_convolution(page):
     _, grids = open_plan(page, "convolve")
     expect(pick(grids["6"], "Location", "Kernel"), ("conv.py:1:1", "conv_f16"))
+    # It is the third entry point, and its only result.
+    tensors = list_tensors(page)
+    expect({name for name in tensors if name.endswith(" result")}, {"result0 result"})
+    constants = [name.split()[0] for name in tensors if name.endswith(" constant")]
+    assert constants, tensors
+    page.click("nav a", "Memory")
+    held = {row["Content"] for row in read_table(page, "#tile-blocks")}
+    expect({name for name in held if name.startswith("result")}, {"result0"})
     page.click("nav a", "Overview")
     assert "one trip" not in page.text("#totals")
+    assert not any(name in page.text("#costs") for name in constants), page.text("#costs")
 
 
 def check_split(page):
     _, grids = open_plan(page, "split")
     expect(pick(grids["0"], "Location", "Uses"), ("split.py:1:1", "x, large"))
-    assert grids["0"]["Grid"].endswith(" parts"), grids
+    parts = int(number(grids["0"]["Grid"].split(" in ")[1]))
+    uses = {f"large parameter, use {part + 1} of {parts}" for part in range(parts)}
+    expect({name for name in list_tensors(page) if name.startswith("large")}, uses)
 
 
 def check_passes(page):

@@ -48,7 +48,9 @@ func.func @convolve(%image: tensor<1x8x8x16xf16> {mid.name = "image"},
   %zeros = arith.constant dense<0.0> : tensor<1x6x6x16xf16>
   %y = linalg.conv_2d_nhwc_hwcf ins(%image, %filter : tensor<1x8x8x16xf16>, tensor<3x3x16x16xf16>)
       outs(%zeros : tensor<1x6x6x16xf16>) -> tensor<1x6x6x16xf16> loc("conv.py":1:1)
-  return %y : tensor<1x6x6x16xf16>
+  %half = arith.constant dense<0.5> : tensor<1x6x6x16xf16>
+  %z = arith.addf %y, %half : tensor<1x6x6x16xf16> loc("shift.py":1:1)
+  return %z : tensor<1x6x6x16xf16>
 }
 
 // No grid on four tiles has room for this one whole.
