@@ -79,10 +79,15 @@ static void handleLackOfResources(StringRef &name) {
       &name);
 }
 
+/// What is left is a summary. A reader such as `head` may have had enough of
+/// it, which must not cost the files that are still to get their names.
 static llvm::Error flushStandardOutput() {
+  std::signal(SIGPIPE, SIG_IGN);
   llvm::outs().flush();
   std::error_code code = llvm::outs().error();
   llvm::outs().clear_error();
+  if (code == std::errc::broken_pipe)
+    return llvm::Error::success();
   return addContext(llvm::errorCodeToError(code), "standard output");
 }
 

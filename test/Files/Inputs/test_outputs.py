@@ -127,6 +127,18 @@ class Together(unittest.TestCase):
         command = f"{RESULTS} --output group/old --dump-memory group/new"
         self.check_leaves_all(command, "group/new: File too large", FSIZE=100_000)
 
+    def test_nobody_reads_the_summary(self):
+        """As with `| head`, the reader has gone when the summary ends."""
+        gone = "exec > >(:); wait $!;"
+        for command in f"{RESULTS} --output", f"{COMPILE} model.mlir -o":
+            run(f"{command} heard")
+            write("unheard", "previous")
+            run(f"{gone} {command} unheard")
+            self.assertEqual(Path("unheard").read_bytes(), Path("heard").read_bytes())
+        # An output is not whole without its reader.
+        run(f"{gone} {RESULTS} --output group/new --report -", status=-signal.SIGPIPE)
+        self.assertFalse(Path("group/new").exists())
+
     def test_a_name_is_taken_meanwhile(self):
         """The tool has written all its files, and is held up by a pipe."""
         os.mkfifo("gate")
