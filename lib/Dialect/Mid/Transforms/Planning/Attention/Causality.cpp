@@ -133,8 +133,9 @@ static std::optional<Threshold> getThreshold(arith::CmpIOp comparison,
   }
 
   Strides lastKeys{margin.offset};
-  for (auto [place, extent, stride] : llvm::drop_end(
-           llvm::zip(margin.getBoundaries(), margin.extents, margin.strides))) {
+  for (auto [place, extent, stride] :
+       llvm::zip(margin.getBoundaries(), llvm::drop_end(margin.extents),
+                 margin.strides)) {
     if (place < shape[1] * shape[2])
       lastKeys.append(extent, stride);
     else if (stride != 0)
