@@ -7,6 +7,9 @@
 #include "tile/Runtime/ProgramState.h"
 #include "tile/Support/Error.h"
 
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringSet.h"
+
 using namespace tile;
 
 class LoadedPipeline::Linker {
@@ -27,7 +30,12 @@ private:
   llvm::Error addStage(size_t card, size_t entry, const EntryPoint *own);
   /// What an input or a result of a card's entry point is in the model.
   llvm::Expected<Port> getPort(size_t card, const TensorInfo &info,
-                               const EntryPoint *own, bool isResult) const;
+                               const EntryPoint *own, bool isResult);
+  /// Checks that the wiring of a card that was added has no port to spare.
+  llvm::Error checkWiring(size_t card) const;
+  llvm::Error checkForGaps() const;
+  /// Checks that the caller of an entry point sees what one of its stages does.
+  llvm::Error checkIsListed(Port port, size_t entry) const;
   void addInput(size_t card, const TensorInfo &info,
                 std::optional<unsigned> position);
   llvm::Error makeSignatures();
@@ -38,12 +46,14 @@ private:
   /// These two are by entry point and number.
   std::map<std::pair<size_t, unsigned>, const TensorInfo *> links;
   std::map<std::pair<size_t, unsigned>, Home> results;
+  /// The elements of the wirings that a package has a tensor for.
+  llvm::DenseSet<const Port *> joined;
 };
 
 llvm::Expected<Port> LoadedPipeline::Linker::getPort(size_t card,
                                                      const TensorInfo &info,
                                                      const EntryPoint *own,
-                                                     bool isResult) const {
+                                                     bool isResult) {
   Port port{isResult ? Port::Kind::Result : Port::Kind::Argument,
             *info.position};
   if (own)
@@ -56,7 +66,64 @@ llvm::Expected<Port> LoadedPipeline::Linker::getPort(size_t card,
       !llvm::is_contained({port.kind, Port::Kind::Link},
                           ports[port.number].kind))
     return makeError("its {0} is joined to nothing that suits it", port.str());
+  joined.insert(&ports[port.number]);
   return ports[port.number];
+}
+
+llvm::Error LoadedPipeline::Linker::checkWiring(size_t card) const {
+  const Wiring &wiring = pipeline.wirings[card];
+  for (const Port &port :
+       llvm::concat<const Port>(wiring.arguments, wiring.results))
+    if (!joined.contains(&port))
+      return makeError("its package has no tensor for {0}", port.str());
+  std::set<Port> seen;
+  for (const Port &port : wiring.arguments)
+    if (!seen.insert(port).second)
+      return makeError("it takes {0} twice", port.str());
+  return llvm::Error::success();
+}
+
+/// Each value that a stage gives must be taken, and the model's positions must
+/// count from 0.
+llvm::Error LoadedPipeline::Linker::checkForGaps() const {
+  for (const Route &route : pipeline.routes) {
+    std::set<unsigned> taken;
+    for (const Stage &stage : route.stages)
+      for (unsigned link : llvm::make_first_range(stage.reads))
+        taken.insert(link);
+    for (const Stage &stage : route.stages)
+      for (unsigned link : llvm::make_first_range(stage.gives))
+        if (!taken.contains(link))
+          return makeError("card {0} gives link {1}, which no later card takes",
+                           stage.card, link);
+  }
+  std::set<Port> ports;
+  for (const Wiring &wiring : pipeline.wirings) {
+    ports.insert(wiring.arguments.begin(), wiring.arguments.end());
+    ports.insert(wiring.results.begin(), wiring.results.end());
+  }
+  for (Port port : ports) {
+    Port before{port.kind, port.number - 1};
+    if (port.kind != Port::Kind::Link && port.number > 0 &&
+        !ports.contains(before))
+      return makeError("the model has {0}, but no card {1} {2}", port.str(),
+                       port.kind == Port::Kind::Result ? "gives" : "takes",
+                       before.str());
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error LoadedPipeline::Linker::checkIsListed(Port port,
+                                                  size_t entry) const {
+  if (pipeline.entries.empty() || port.kind == Port::Kind::Link)
+    return llvm::Error::success();
+  const EntryPoint &listing = pipeline.entries[entry];
+  if (llvm::is_contained(port.kind == Port::Kind::Result ? listing.results
+                                                         : listing.arguments,
+                         port.number))
+    return llvm::Error::success();
+  return makeError("it has {0} in entry point '{1}', which does not list that",
+                   port.str(), listing.name);
 }
 
 void LoadedPipeline::Linker::addInput(size_t card, const TensorInfo &info,
@@ -81,6 +148,8 @@ llvm::Error LoadedPipeline::Linker::addStage(size_t card, size_t entry,
     llvm::Expected<Port> port = getPort(card, info, own, /*isResult=*/false);
     if (!port)
       return port.takeError();
+    if (llvm::Error error = checkIsListed(*port, entry))
+      return error;
     if (port->kind == Port::Kind::Argument) {
       addInput(card, info, port->number);
       continue;
@@ -97,6 +166,8 @@ llvm::Error LoadedPipeline::Linker::addStage(size_t card, size_t entry,
     llvm::Expected<Port> port = getPort(card, info, own, /*isResult=*/true);
     if (!port)
       return port.takeError();
+    if (llvm::Error error = checkIsListed(*port, entry))
+      return error;
     bool isLink = port->kind == Port::Kind::Link;
     if (isLink
             ? !links.try_emplace({entry, port->number}, &info).second
@@ -163,10 +234,19 @@ llvm::Error LoadedPipeline::Linker::makeSignatures() {
 }
 
 llvm::Error LoadedPipeline::Linker::link() {
+  llvm::StringSet<> names;
+  for (const EntryPoint &entry : pipeline.entries)
+    if (!names.insert(entry.name).second)
+      return makeError("two entry points are named '{0}'", entry.name);
   pipeline.routes.resize(std::max<size_t>(pipeline.entries.size(), 1));
   for (size_t card = 0; card < pipeline.cards.size(); ++card)
     if (llvm::Error error = addCard(card))
       return pipeline.blame(card, std::move(error));
+  for (size_t card = 0; card < pipeline.wirings.size(); ++card)
+    if (llvm::Error error = checkWiring(card))
+      return pipeline.blame(card, std::move(error));
+  if (llvm::Error error = checkForGaps())
+    return error;
   if (llvm::Error error = makeSignatures())
     return error;
   return pipeline.entries.empty()

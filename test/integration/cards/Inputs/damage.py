@@ -1,4 +1,4 @@
-"""Changes the file of a pipeline in many ways, and loads each."""
+"""Changes the files of two pipelines in many ways, and loads each. The second has entry points."""
 
 import json
 import subprocess
@@ -6,9 +6,10 @@ import sys
 import zipfile
 from pathlib import Path
 
-whole = Path(sys.argv[1]).read_bytes()
-with zipfile.ZipFile(sys.argv[1]) as archive:
-    members = {name: archive.read(name) for name in archive.namelist()}
+
+def unpack(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def expect(message):
@@ -30,6 +31,11 @@ def edit(message, change):
     pack(message, {"pipeline.json": json.dumps(manifest)})
 
 
+def rewire(message, card, side, ports):
+    edit(message, lambda m: m["cards"][card].update({side: ports}))
+
+
+whole, members = Path(sys.argv[1]).read_bytes(), unpack(sys.argv[1])
 pack("", {}, folder="model/")
 pack("not a pipeline of packages", {"pipeline.json": None})
 pack("pipeline.json: ", {"pipeline.json": "{"})
@@ -47,3 +53,17 @@ edit(
 )
 Path("changed").write_bytes(whole[: len(whole) // 2])
 expect("the archive is damaged or cut short")
+edit("card 1 gives link 1, which no later card takes", lambda m: m["cards"].pop())
+rewire("card 2 gives link 7, which no later card takes", 2, "results", ["link 7"])
+rewire("the model has result 1, but no card gives result 0", 2, "results", ["result 1"])
+rewire("card 2: its package has no tensor for result 1", 2, "results", ["result 0", "result 1"])
+_, *others = json.loads(members["pipeline.json"])["cards"][0]["arguments"]
+rewire("but no card takes argument 0", 0, "arguments", ["argument 999", *others])
+
+members = unpack(sys.argv[2])
+rewire("card 1: it takes argument 0 twice", 1, "arguments", ["argument 0", "argument 0", "link 0"])
+edit(
+    "it has argument 2 in entry point 'layers', which", lambda m: m["entries"][0]["arguments"].pop()
+)
+edit("it has result 1 in entry point 'layers', which", lambda m: m["entries"][0]["results"].pop())
+edit("two entry points are named 'layers'", lambda m: m["entries"].append(m["entries"][0]))
