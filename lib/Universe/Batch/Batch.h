@@ -81,6 +81,8 @@ struct BatchKind {
   llvm::StringLiteral command, noun;
   /// The file that describes it, and that file's format.
   llvm::StringLiteral file, schema;
+  /// A regular expression for the names that its runs may have.
+  llvm::StringLiteral runNames;
   /// Checks all options. `inputs` must outlive the batch.
   llvm::Expected<std::unique_ptr<Batch>> (*create)(const Json &options,
                                                    Inputs &inputs);

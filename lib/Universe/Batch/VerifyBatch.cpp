@@ -5,6 +5,8 @@
 #include "Verify/Comparison.h"
 #include "Verify/Manifest.h"
 
+#include "llvm/Support/Regex.h"
+
 using namespace tile;
 using namespace tile::universe;
 
@@ -51,6 +53,24 @@ static llvm::Error checkRuns(BatchPlan &plan, const RunDirectory &directory,
                      });
 }
 
+/// Checks that whatever is named as a run or an input is one of the batch's.
+static llvm::Error checkForStrays(const BatchPlan &plan, Comparison &files) {
+  llvm::StringSet<> own(llvm::from_range, plan.inputs.getFiles());
+  for (int64_t run : llvm::seq(plan.batch->size()))
+    own.insert(plan.batch->getName(run));
+  llvm::Regex reserved(
+      ("^(" + plan.kind.runNames + R"(|inputs/[0-9a-f]{64}\.[a-z]+)(/|$))")
+          .str());
+  auto names = files.getDirectory().listFiles();
+  if (!names)
+    return names.takeError();
+  SmallVector<StringRef> groups;
+  for (const std::string &name : *names)
+    if (reserved.match(name, &groups) && !own.contains(groups[1]))
+      files.fail(groups[1], plan.kind.file + " does not list it");
+  return llvm::Error::success();
+}
+
 llvm::Expected<Verdict> universe::verifyBatch(const BatchKind &kind,
                                               StringRef path,
                                               llvm::raw_ostream &progress) {
@@ -69,6 +89,7 @@ llvm::Expected<Verdict> universe::verifyBatch(const BatchKind &kind,
     plan.batch->setLeniency(files, plan.stored);
     files.writeJson(kind.file, plan.describe());
     files.noteFailure(plan.batch->summarise(files));
+    files.noteFailure(checkForStrays(plan, files));
   }
   files.noteFailure(checkManifest(*directory, files, verdict));
   llvm::append_range(verdict.failures, files.takeFailures());

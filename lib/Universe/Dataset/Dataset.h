@@ -11,6 +11,9 @@ constexpr llvm::StringLiteral kDefinitionFile = "DATASET.md";
 constexpr llvm::StringLiteral kNamesFile = "particle_map.json";
 constexpr llvm::StringLiteral kClassStatisticsFile = "view/class_stats.json";
 
+/// What `provenance.program` in run.json calls us.
+constexpr llvm::StringLiteral kProgramName = "tile-universe";
+
 /// Writes all that follows the last checkpoint, but for the manifest.
 /// `resumedFrom` names the checkpoint that this process began at, if any.
 llvm::Error writeDataset(Simulation &simulation, FileSink &writer,

@@ -161,7 +161,7 @@ Json universe::describeRun(const Simulation &simulation, Json end,
   run["identities"] = std::ssize(simulation.tracker.getCatalogue());
   run["tracker_totals"] = std::move(events);
   run["provenance"] = {
-      {"program", "tile-universe"},
+      {"program", kProgramName},
       {"source_pins", Json::object()},
       {"kernel_core_sha256", getDigest(simulation.plan.law.getText())},
       {"numpy", "not used"},

@@ -234,9 +234,13 @@ static llvm::Expected<std::unique_ptr<Batch>> createMatrix(const Json &options,
                                        std::move(*law));
 }
 
-const BatchKind universe::kMatrixKind = {"dipoles", "matrix", kMatrixFile,
-                                         "tilestack.universe.dipoles.v1",
-                                         createMatrix};
+const BatchKind universe::kMatrixKind = {
+    "dipoles",
+    "matrix",
+    kMatrixFile,
+    "tilestack.universe.dipoles.v1",
+    "L[0-9]+_[^/_]+_q-?[0-9]+_r[0-9]+(_face_axis)?",
+    createMatrix};
 
 llvm::Expected<BatchResult> universe::runDipoles(const RunRequest &request) {
   return runBatch(kMatrixKind, request);

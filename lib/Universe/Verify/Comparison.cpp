@@ -5,8 +5,6 @@
 #include "Ranks/Threads.h"
 #include "tile/Universe/Json.h"
 
-#include "llvm/ADT/StringSet.h"
-
 #include <cfloat>
 
 using namespace tile;
@@ -33,6 +31,16 @@ llvm::Error Comparison::getError() {
   return stopsAtFailure && !failures.empty()
              ? makeError("{0}", failures.front())
              : llvm::Error::success();
+}
+
+void Comparison::expect(StringRef file) {
+  std::lock_guard guard(mutex);
+  expectedFiles.insert(file);
+}
+
+bool Comparison::isExpected(StringRef file) {
+  llvm::consumeError(wait());
+  return expectedFiles.contains(file);
 }
 
 bool Comparison::hasFailures() {
@@ -121,6 +129,7 @@ void Comparison::compareArray(StringRef place, const NpyHeader &header,
 
 void Comparison::writeNpy(StringRef name, const NpyHeader &header,
                           const NpzWriter::Producer &producer) {
+  expect(name);
   auto file = directory.readBytes(name);
   if (!file)
     return noteFailure(file.takeError());
@@ -154,6 +163,7 @@ void Comparison::compareArchive(StringRef file, const NpzWriter &expected,
 }
 
 void Comparison::writeArrays(StringRef name, const NpzWriter &arrays) {
+  expect(name);
   compareArchive(name, arrays, allowsMore);
 }
 
@@ -216,12 +226,12 @@ private:
                       const Json &stored, const Json &expected) {
     for (const auto &[name, value] : expected.items()) {
       std::string innerKey = join(key, name);
-      if (files.isExempt(file, innerKey))
-        continue;
-      if (auto found = stored.find(name); found != stored.end())
-        compare(join(path, name), innerKey, *found, value);
-      else
+      bool isExempt = files.isExempt(file, innerKey);
+      auto found = stored.find(name);
+      if (found == stored.end() && !(isExempt && files.allowsFewer))
         fail(join(path, name), "is missing");
+      else if (!isExempt)
+        compare(join(path, name), innerKey, *found, value);
     }
     if (isPart)
       return;
@@ -244,6 +254,7 @@ void Comparison::compareSome(StringRef file, StringRef path, const Json &stored,
 }
 
 void Comparison::writeText(StringRef name, StringRef text) {
+  expect(name);
   if (!name.ends_with(".json")) {
     auto file = directory.readText(name);
     if (!file)

@@ -5,6 +5,8 @@
 
 #include "Dataset/FileSink.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace tile::universe {
 
 /// Takes files as a run writes them, and lists how the stored ones differ.
@@ -32,6 +34,9 @@ public:
   void compareSome(StringRef file, StringRef path, const Json &stored,
                    const Json &expected);
 
+  /// Returns whether the run has made `file` so far.
+  bool isExpected(StringRef file);
+
   bool hasFailures();
   /// Waits, then returns the failures in the order of their files.
   std::vector<std::string> takeFailures();
@@ -41,6 +46,8 @@ public:
   double tolerance = 0;
   /// Whether stored files may have arrays and keys that are not expected.
   bool allowsMore = false;
+  /// Whether stored files may lack the keys that are exempt.
+  bool allowsFewer = false;
   /// Whether `getError` reports a difference, so that the work ends early.
   bool stopsAtFailure = false;
 
@@ -62,8 +69,10 @@ private:
                     const NpzWriter::Producer &producer, bool isExempt,
                     Reader read);
   void compareArchive(StringRef file, const NpzWriter &expected, bool isPart);
+  void expect(StringRef file);
 
   std::mutex mutex;
+  llvm::StringSet<> expectedFiles;
   std::vector<std::string> failures;
 };
 

@@ -21,8 +21,8 @@ constexpr llvm::StringLiteral exemptRunKeys[] = {
     "law.schedule", "law.seed_rule", "law.source", "layers.clocks",
     "layers.cuts", "layers.depth", "layers.register.kind",
     "layers.register.randomness", "layers.register.rule", "observers.role",
-    "preparation.rule", "preparation.source", "provenance", "regime",
-    "resumed_from", "scaled_time.rule",
+    "preparation.rule", "preparation.source", "regime", "resumed_from",
+    "scaled_time.rule",
     // How the original program executed, which has no effect on the data.
     "config.backend", "config.chunk", "config.fast_rng",
     "config.reverse_layers", "config.slots",
@@ -31,7 +31,8 @@ constexpr llvm::StringLiteral exemptRunKeys[] = {
 
 static bool isExempt(StringRef file, StringRef key) {
   if (file == kRunFile)
-    return llvm::is_contained(exemptRunKeys, key);
+    return llvm::is_contained(exemptRunKeys, key) ||
+           key.starts_with("provenance.");
   if (file == kNamesFile)
     return key == "note" || key.ends_with(".name");
   return llvm::is_contained(clockArrays, key);
@@ -68,18 +69,23 @@ static void reconcile(StringRef file, const Json &stored, Json &expected) {
   const Json &law = getOptional(stored, "law");
   if (file == kRunFile && law.is_object() && !law.contains("text"))
     expected["law"].erase("exact");
+  if (file == kRunFile && !stored.contains(kNumbersDigestKey))
+    expected.erase(kNumbersDigestKey.str());
 }
 
-void universe::setLeniency(Comparison &files, bool isExact,
-                           bool hasOriginalCharges) {
-  files.tolerance = isExact ? 0 : roundingTolerance;
+void universe::setLeniency(Comparison &files, Authors authors,
+                           const Config &config) {
+  bool isOurs = !authors.originalBegan && !authors.originalFinished;
+  bool hasOriginalCharges = authors.originalFinished && config.twists;
+  files.tolerance = isOurs && authors.hasNumbersDigest ? 0 : roundingTolerance;
+  files.allowsFewer = authors.originalFinished;
   files.isExempt = isExempt;
   files.reconcile = [=](StringRef file, const Json &stored, Json &expected) {
     if (!stored.is_object())
       return;
     reconcile(file, stored, expected);
     // The original program copies a table of its own there.
-    if (!isExact && file == kNamesFile &&
+    if (!isOurs && file == kNamesFile &&
         getText(getOptional(stored, "schema")) !=
             getText(getOptional(expected, "schema")))
       expected = stored;

@@ -7,10 +7,18 @@
 
 namespace tile::universe {
 
+/// Which programs wrote a run.
+struct Authors {
+  /// The original program wrote a checkpoint, or run.json with the last files.
+  bool originalBegan = false, originalFinished = false;
+  /// Earlier releases wrote no digest of the options, and did not promise the
+  /// last bit of a float.
+  bool hasNumbersDigest = false;
+};
+
 /// Lets `files` pass over a run's timings and free text, and over the known
-/// faults of the original program in files that it wrote. With `isExact`,
-/// floats must agree bit for bit.
-void setLeniency(Comparison &files, bool isExact, bool hasOriginalCharges);
+/// faults of the original program in files that it wrote.
+void setLeniency(Comparison &files, Authors authors, const Config &config);
 
 } // namespace tile::universe
 

@@ -143,7 +143,7 @@ llvm::Error universe::checkOptions(const RunDirectory &run,
 
   Simulation simulation(plan, *engine);
   Comparison files(run);
-  setLeniency(files, /*isExact=*/false, /*hasOriginalCharges=*/false);
+  setLeniency(files, {.originalBegan = true}, config);
   files.stopsAtFailure = true;
   return addContext(
       runSweeps(simulation, listing, listing.optionsSince, files, progress,

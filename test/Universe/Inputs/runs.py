@@ -47,10 +47,19 @@ def edit(directory, name, statement):
         np.savez(path, **data)
     else:
         path.write_text(json.dumps(data))
+    vouch(directory, name)
+
+
+def vouch(directory, *names):
+    """Makes the manifest match these files, which may be new or gone."""
     manifest = Path(directory, "MANIFEST.sha256")
-    digest = hashlib.sha256(path.read_bytes()).hexdigest()
-    lines = manifest.read_text().splitlines()
-    manifest.write_text("".join(f"{digest if x[66:] == name else x[:64]}{x[64:]}\n" for x in lines))
+    digests = {x[66:]: x[:64] for x in manifest.read_text().splitlines()}
+    for name in names:
+        if (path := Path(directory, name)).exists():
+            digests[name] = hashlib.sha256(path.read_bytes()).hexdigest()
+        else:
+            del digests[name]
+    manifest.write_text("".join(f"{digest}  {name}\n" for name, digest in digests.items()))
 
 
 def edit_law(directory, statement):

@@ -346,9 +346,12 @@ createEnsemble(const Json &options, Inputs &inputs) {
   return batch;
 }
 
-const BatchKind universe::kEnsembleKind = {
-    "ensemble", "ensemble", kEnsembleFile, "tilestack.universe.ensemble.v1",
-    createEnsemble};
+const BatchKind universe::kEnsembleKind = {"ensemble",
+                                           "ensemble",
+                                           kEnsembleFile,
+                                           "tilestack.universe.ensemble.v1",
+                                           "runs/point_[0-9]+/seed_[0-9]+",
+                                           createEnsemble};
 
 llvm::Expected<BatchResult> universe::runEnsemble(const RunRequest &request) {
   return runBatch(kEnsembleKind, request);
