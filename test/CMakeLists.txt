@@ -15,10 +15,10 @@ set_tests_properties(lit PROPERTIES RUN_SERIAL ON TIMEOUT 7200)
 if(TILE_SANITIZE STREQUAL "thread")
   add_dependencies(tile-threaded tile-compile tile-opt tile-run tile-translate tile-universe)
   set(threaded_tests
-    "integration/(calibration|mlp|repeat|threads)[.]"
+    "integration/(calibration|cards/layers|mlp|recipes|repeat|threads)[.]"
     "tile-compile/(coalescing|problem)[.]"
     "C600ToPackage/"
-    "Universe/(interruptions|resume|threads|verify-and-replay)[.]")
+    "Universe/(dipoles|ensembles|interruptions|resume|threads|verify-and-replay)[.]")
   list(JOIN threaded_tests "|" filter)
   set_tests_properties(lit PROPERTIES LABELS threaded ENVIRONMENT LIT_FILTER=${filter})
 endif()

@@ -22,12 +22,13 @@ config.test_exec_root = str(binary / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(binary / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.environment["TILE_TOOLS"] = str(binary / "bin")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["TILE_BROWSER"] = os.environ.get("TILE_BROWSER", "chromium")
 
 preload = ""
 if config.sanitizer:
-    config.available_features.add("sanitizer")
+    config.available_features.update(["sanitizer", f"{config.sanitizer}-sanitizer"])
     config.environment.update(x.split("=", 1) for x in config.sanitizer_environment.split(";"))
     config.environment["LDFLAGS"] = config.sanitizer_link_flags
     # ASan looks for libstdc++'s functions as it starts, and Python never frees everything.
@@ -51,7 +52,8 @@ config.substitutions += [
     ("%manual", f"{config.python} {source}/test/Docs/Inputs/manual.py"),
     (
         "%mpirun",
-        "mpirun --allow-run-as-root --oversubscribe --bind-to none "
+        # Open MPI never frees all that it takes as it starts.
+        "env LSAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root --oversubscribe --bind-to none "
         "--mca pml ob1 --mca btl self,vader",
     ),
     ("%plain-model", f"{universe_scripts}/plain_model.py"),

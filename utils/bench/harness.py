@@ -14,7 +14,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
-TOOLS = ROOT / "build" / "bin"
+TOOLS = Path(os.environ.get("TILE_TOOLS", ROOT / "build" / "bin"))
 
 Report = dict[str, Any]
 

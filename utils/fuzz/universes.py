@@ -30,6 +30,8 @@ from run_files import Difference, check_against, check_records, check_same, chec
 IGNORED_FLAGS = ["--slots=2", "--backend=layers", "--chunk=7", "--fast-rng"]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+# Open MPI never frees all that it takes as it starts.
+MPIRUN += ["-x", "LSAN_OPTIONS=detect_leaks=0"]
 # By level.
 MOST_SWEEPS = [40, 24, 10, 5, 2]
 
