@@ -33,23 +33,39 @@ struct Target {
 static constexpr Target kTargets[] = {
     {"syntax", fuzzSyntax},
     {"passes", fuzzPasses, true},
+    {"kernel", fuzzKernel, true},
     {"package", fuzzPackage},
+    // Its seeds are packages of version 1001, which take far longer to read.
+    {"upgrade", fuzzPackage},
     {"plan", fuzzPlan},
     {"mapping", fuzzMapping},
+    {"amp-flags", fuzzAmpFlags},
     {"profile", fuzzProfile},
+    {"pipeline", fuzzPipeline, true},
+    {"host-file", fuzzHostFile, true},
+    {"worker-request", fuzzWorkerRequest},
     {"npy", fuzzNpy},
     {"npz", fuzzNpz},
     {"safetensors", fuzzSafetensors},
+    {"shards", fuzzShards},
     {"problem", fuzzProblem},
     {"rows", fuzzRows},
     {"case", fuzzCase},
+    {"law", fuzzLaw, true},
+    {"options", fuzzOptions, true},
     {"checkpoint", fuzzCheckpoint, true},
-    {"run-directory", fuzzRunDirectory, true}};
+    {"run-directory", fuzzRunDirectory, true},
+    {"verify", fuzzVerify, true},
+    {"resume", fuzzResume, true}};
 
 static const Target *target = std::end(kTargets);
 static std::string fixtures;
 static llvm::SmallString<128> scratch;
 static bool strict = false, discarded = false;
+
+llvm::Error fuzz::skip() {
+  return llvm::createStringError("too large to fuzz");
+}
 
 void fuzz::discardInput() { discarded = true; }
 
@@ -120,6 +136,8 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
 
   // Binary formats hold text too: headers, names and kernels.
   std::string body = input.drop_front(kept).str();
+  if (target->run == fuzzPackage)
+    foldIdleTiles(body);
   if (StringRef(body).contains('\0') && random() % 4 != 0)
     mutateField(body, random);
   else

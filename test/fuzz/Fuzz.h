@@ -20,33 +20,57 @@ namespace tile::fuzz {
 llvm::Error fuzzSyntax(StringRef input);
 /// "// " and a pass pipeline on one line, and then IR to run it on.
 llvm::Error fuzzPasses(StringRef input);
+/// The same, for kernels that are then assembled.
+llvm::Error fuzzKernel(StringRef input);
 llvm::Error fuzzPackage(StringRef input);
 llvm::Error fuzzPlan(StringRef input);
 llvm::Error fuzzMapping(StringRef input);
+llvm::Error fuzzAmpFlags(StringRef input);
 
 llvm::Error fuzzProfile(StringRef input);
+/// A line that names the fixtures' cards, and a pipeline.json for them; or an
+/// empty line and a whole archive.
+llvm::Error fuzzPipeline(StringRef input);
+/// A line with "input", "output" or "status", and that file of a call.
+llvm::Error fuzzHostFile(StringRef input);
+/// A line for each compile option, with its name and its value.
+llvm::Error fuzzWorkerRequest(StringRef input);
+
 llvm::Error fuzzNpy(StringRef input);
 llvm::Error fuzzNpz(StringRef input);
 llvm::Error fuzzSafetensors(StringRef input);
+/// An index of the fixtures' shards.
+llvm::Error fuzzShards(StringRef input);
 llvm::Error fuzzProblem(StringRef input);
 /// A PROBLEM file, a form feed and a ROWS file.
 llvm::Error fuzzRows(StringRef input);
 /// A call of machine code, on which the fast and plain modes must agree.
 llvm::Error fuzzCase(StringRef input);
-/// These take a line that names a file of the fixtures' run, and an array if
-/// that is an archive, and then what to put in its place.
+
+/// A line with "exact", "closed-loop" or "dipoles", and such a law.
+llvm::Error fuzzLaw(StringRef input);
+/// A line with "run", "dipoles" or "ensemble", and that command's options.
+llvm::Error fuzzOptions(StringRef input);
+/// These four take an edit of a directory; see EditedRun.h.
 llvm::Error fuzzCheckpoint(StringRef input);
 llvm::Error fuzzRunDirectory(StringRef input);
+llvm::Error fuzzVerify(StringRef input);
+llvm::Error fuzzResume(StringRef input);
 
 //===----------------------------------------------------------------------===//
 // Helpers
 //===----------------------------------------------------------------------===//
 
-/// Reads a package whatever its checksum.
-llvm::Expected<Package> readUnsealedPackage(StringRef bytes);
-/// Loads `package`, calls it for a bounded time, and profiles the call.
+/// The copies of the idle image are 97% of a small package, and would draw most
+/// mutations. This leaves one, as the last of the other tiles.
+void foldIdleTiles(std::string &bytes);
+/// Reads a package, folded or not, whatever its checksum.
+llvm::Expected<Package> readFoldedPackage(StringRef bytes);
+/// Loads `package`, and calls and profiles each entry point for a bounded time.
 llvm::Error runPackage(Package package);
 
+/// For valid input that asks for more work than one execution should take.
+llvm::Error skip();
 /// Keeps this input out of the corpus, whatever it covers.
 void discardInput();
 /// Crashes, so that libFuzzer keeps the input, unless `condition` holds.

@@ -3,11 +3,14 @@
 #include "Fuzz.h"
 
 #include "tile/Conversion/C600ToPackage/C600ToPackage.h"
+#include "tile/Dialect/Worker/IR/Assembler.h"
 #include "tile/Pipelines/Compiler.h"
 #include "tile/Registration/ModelContext.h"
 #include "tile/Registration/Registration.h"
 #include "tile/Support/Error.h"
 #include "tile/Support/IR/Parser.h"
+#include "tile/Target/ISA/AmpFlagsJson.h"
+#include "tile/Target/ISA/Listing.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -80,13 +83,14 @@ static llvm::Error runModule(ModuleOp module, const Session &session) {
   return runPackage(std::move(*package));
 }
 
-llvm::Error fuzz::fuzzPasses(StringRef input) {
+/// Runs the pipeline on the first line of `input` on the whole of it.
+static llvm::Expected<OwningOpRef<ModuleOp>> runPasses(StringRef input,
+                                                       Session &session) {
   static std::once_flag registered;
   std::call_once(registered, [] {
     registerCanonicalizerPass();
     registerPasses();
   });
-  Session session;
   PassManager passes(&session.context);
   StringRef pipeline = input.split('\n').first;
   if (!pipeline.consume_front("// ") ||
@@ -97,13 +101,39 @@ llvm::Error fuzz::fuzzPasses(StringRef input) {
     discardInput();
   if (!module || failed(passes.run(*module)))
     return session.getError();
-  if (!module->getOps<LLVM::LLVMFuncOp>().empty())
-    return llvm::Error::success();
-  return runModule(*module, session);
+  return module;
+}
+
+llvm::Error fuzz::fuzzPasses(StringRef input) {
+  Session session;
+  auto module = runPasses(input, session);
+  if (!module || !(*module)->getOps<LLVM::LLVMFuncOp>().empty())
+    return module.takeError();
+  return runModule(**module, session);
+}
+
+llvm::Error fuzz::fuzzKernel(StringRef input) {
+  Session session;
+  auto module = runPasses(input, session);
+  if (!module)
+    return module.takeError();
+  for (auto kernel : (*module)->getOps<worker::KernelOp>()) {
+    FailureOr<CompiledKernel> compiled = worker::assemble(kernel);
+    if (failed(compiled))
+      return session.getError();
+    ipu::getListing(compiled->code);
+    for (uint32_t word : compiled->code) {
+      std::string text = ipu::disassemble(word);
+      auto again = llvm::expectedToOptional(ipu::parse(text));
+      require(again && ipu::disassemble(*again) == text,
+              "the assembler wrote no instruction: " + text);
+    }
+  }
+  return llvm::Error::success();
 }
 
 llvm::Error fuzz::fuzzPackage(StringRef input) {
-  llvm::Expected<Package> package = readUnsealedPackage(input);
+  llvm::Expected<Package> package = readFoldedPackage(input);
   if (!package)
     return package.takeError();
   Session session;
@@ -153,5 +183,12 @@ llvm::Error fuzz::fuzzMapping(StringRef input) {
     return mapping.takeError();
   CompileOptions options;
   options.plan.exchange.mapping.assign(mapping->begin(), mapping->end());
+  return compileFixture(options);
+}
+
+llvm::Error fuzz::fuzzAmpFlags(StringRef input) {
+  CompileOptions options;
+  if (llvm::Error error = parseAmpFlags(input).moveInto(options.ampFlags))
+    return error;
   return compileFixture(options);
 }

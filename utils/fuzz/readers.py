@@ -12,12 +12,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
-from seeds import ROOT, write_seeds
+from seed_tools import ROOT
+from seeds import write_seeds
 
-TOOLS = ["tile-compile", "tile-opt", "tile-run", "tile-translate", "tile-universe"]
+TOOLS = ["random-cases", "tile-compile", "tile-opt", "tile-run", "tile-translate", "tile-universe"]
 LIMITS = ["-timeout=60", "-rss_limit_mb=3072", "-malloc_limit_mb=1024"]
 UPSTREAM = "upstream: "
 
@@ -58,21 +60,32 @@ def get_cpu_seconds() -> float:
 
 def fuzz(command: list[str], seeds: Path, work: Path, seconds: int, jobs: int) -> str:
     """Goes on past crashes for a time, and returns the figures."""
-    start = get_cpu_seconds()
-    flags = [f"-fork={jobs}", f"-max_total_time={seconds}", "-keep_seed=1"]
-    flags += [
-        "-mutate_depth=3",
-        "-print_funcs=0",
-        "-ignore_crashes=1",
-        f"-artifact_prefix={work}/findings/",
-    ]
-    with (work / "log").open("w+", errors="replace") as log:
-        subprocess.run([*command, *flags, work / "corpus", seeds], stderr=log, check=False)
-        log.seek(0)
-        progress = re.findall(r"^#(\d+): cov: (\d+)", log.read(), flags=re.MULTILINE)
-    if not progress:
-        sys.exit(f"libFuzzer ran nothing; see {work / 'log'}")
-    executions, edges = map(int, progress[-1])
+    start, end = get_cpu_seconds(), time.monotonic() + seconds
+    command = [*command, "-mutate_depth=3", "-entropic_scale_per_exec_time=1", "-print_funcs=0"]
+    command += [f"-artifact_prefix={work}/findings/", str(work / "corpus"), str(seeds)]
+    # Only forking outlasts a crash, but each of its many processes starts cold.
+    forking = [f"-fork={jobs}", "-keep_seed=1", "-ignore_crashes=1"]
+    modes = [[], forking] if jobs == 1 else [forking]
+    # A finding gets its stacks when it is sorted.
+    options = f"{os.environ['ASAN_OPTIONS']}:malloc_context_size=2:quarantine_size_mb=32"
+    executions = edges = 0
+    for number, mode in enumerate(modes):
+        if (left := int(end - time.monotonic())) <= 0:
+            break
+        with (work / f"log{number}").open("w+", errors="replace") as log:
+            subprocess.run(
+                [*command, *mode, f"-max_total_time={left}"],
+                stderr=log,
+                env=os.environ | {"ASAN_OPTIONS": options},
+                check=False,
+            )
+            log.seek(0)
+            progress = re.findall(r"^#(\d+)\b.*?cov: (\d+)", log.read(), flags=re.MULTILINE)
+        if progress:
+            executions += int(progress[-1][0])
+            edges = max(edges, int(progress[-1][1]))
+    if executions == 0:
+        sys.exit(f"libFuzzer ran nothing; see the logs in {work}")
     return f"{executions:,} executions, {edges:,} edges, {get_cpu_seconds() - start:.0f} CPU s"
 
 
@@ -104,8 +117,8 @@ def main() -> int:
         parser.error(f"the targets are {', '.join(known)}")
 
     is_clean = True
-    # A process that crashes leaves its files behind.
-    with tempfile.TemporaryDirectory() as os.environ["TMPDIR"]:
+    # A process that crashes leaves its files behind. In memory, flushing them costs nothing.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as os.environ["TMPDIR"]:
         for target in options.targets or known:
             work = options.work / target
             for name in ("corpus", "findings"):

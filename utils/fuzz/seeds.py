@@ -8,7 +8,6 @@ import io
 import json
 import re
 import struct
-import subprocess
 import tarfile
 import zipfile
 import zlib
@@ -17,17 +16,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from seed_tools import ROOT, Seed, run
+from universe_seeds import from_universe
 
-ROOT = Path(__file__).resolve().parents[2]
-
-# A target, the seed's bytes, and whether they are valid.
-Seed = tuple[str, bytes, bool]
-
+KERNEL_STAGES = [
+    "convert-mid-to-vector",
+    "worker-legalize-arithmetic",
+    "convert-vector-to-worker",
+    "worker-pipeline-loops",
+    "worker-allocate-registers",
+    "worker-bundle",
+]
 # Each takes the IR from one state that a user may edit to the next.
 STAGES = [
     "mid-form-repeat,func.func(mid-split-gemms{tiles=4}),mid-select-grids{tiles=4 finalists=1}",
-    "convert-mid-to-exchange,worker.kernel(convert-mid-to-vector,worker-legalize-arithmetic,"
-    "convert-vector-to-worker,worker-pipeline-loops,worker-allocate-registers,worker-bundle)",
+    f"convert-mid-to-exchange,worker.kernel({','.join(KERNEL_STAGES)})",
     "exchange-merge-phases,exchange-place",
     "exchange-search-mapping,exchange-schedule",
     "exchange-refine-placement,exchange-pick-winner",
@@ -38,10 +41,6 @@ STAGES = [
 # The first stage that can take a test's IR, by an op that it has.
 FIRST_STAGES = {"c600.": 6, "exchange.": 2, "mid.upload": 1, "mid.": 0}
 LAW_PIPELINE = "oph-optimize,oph-lower-to-llvm{level=1}"
-
-
-def run(*command: str | Path, stdin: bytes = b"") -> bytes:
-    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True).stdout
 
 
 def split_cases(path: Path) -> Iterator[str]:
@@ -55,14 +54,22 @@ def with_pipeline(stages: list[str], ir: bytes) -> bytes:
     return f"// {','.join(stages)}\n".encode() + ir
 
 
+def with_kernel_pipeline(stages: list[str], ir: bytes) -> bytes:
+    return with_pipeline([f"worker.kernel({stage})" for stage in stages], ir)
+
+
 def from_tests() -> Iterator[Seed]:
     for folder in ("test/Dialect", "test/Conversion"):
         for path in sorted((ROOT / folder).rglob("*.mlir")):
             for case in split_cases(path):
+                if path.parent.name.endswith("Worker"):
+                    stages = [x for x in KERNEL_STAGES if x in path.read_text()]
+                    rest = KERNEL_STAGES[KERNEL_STAGES.index(stages[0]) :] if stages else []
+                    yield "kernel", with_kernel_pipeline(rest, case.encode()), False
                 if re.search(r"\b(linalg|tensor|tosa|scf)\.", case):
                     continue
                 yield "syntax", case.encode(), False
-                stages = next((STAGES[n:] for op, n in FIRST_STAGES.items() if op in case), None)
+                stages = next((STAGES[n:] for op, n in FIRST_STAGES.items() if op in case), [])
                 if not path.name.startswith("invalid"):
                     yield "passes", with_pipeline(stages or [LAW_PIPELINE], case.encode()), False
     for path in sorted(ROOT.glob("lib/Universe/**/*.mlir")):
@@ -96,6 +103,68 @@ def from_models() -> Iterator[Seed]:
         yield "package", run("tile-translate", "--c600-to-package", stdin=ir), True
 
 
+def from_kernels() -> Iterator[Seed]:
+    """Each kernel of the models by itself, before each stage of the back end and after the last."""
+    models = (ROOT / "test/fuzz/Inputs/models.mlir").read_bytes()
+    passes = f"{STAGES[0]},convert-mid-to-exchange,worker.kernel({','.join(KERNEL_STAGES[:2])})"
+    for done in range(3, len(KERNEL_STAGES) + 1):
+        flags = ["--split-input-file", "--mlir-print-local-scope"]
+        passes += f",worker.kernel({KERNEL_STAGES[done - 1]})"
+        ir = run("tile-opt", *flags, f"--pass-pipeline=builtin.module({passes})", stdin=models)
+        kernels = re.finditer(
+            rb'^  worker.kernel \S+ "(.*?)".*?^  }$', ir, re.MULTILINE | re.DOTALL
+        )
+        for kernel in {kernel[1]: kernel[0] for kernel in kernels}.values():
+            yield "kernel", with_kernel_pipeline(KERNEL_STAGES[done:], kernel), True
+
+
+def compile_features(output: Path, entries: str, *flags: str) -> Path:
+    model = ROOT / "test/fuzz/Inputs/features.mlir"
+    run("tile-compile", model, "--tiles=2", f"--entry={entries}", *flags, "-o", output)
+    return output
+
+
+def from_features(fixtures: Path) -> Iterator[Seed]:
+    package = fixtures / "features.ipuexe"
+    for arguments in ["recipe"], ["divide", "--batch-passes=2"], ["divide,add"]:
+        yield "package", compile_features(package, *arguments).read_bytes(), True
+
+    host = fixtures / "host"
+    run("tile-run", package, "--entry=divide", "--random-inputs", "--write-host-files", host)
+    files = {"input": "run_divide.in", "output": "run_divide.out", "status": "read_status.out"}
+    calls = "write_state", "run_divide", "read_status"
+    flags = [f"--host-input={x}={host}/{x}.in" for x in calls]
+    flags += [f"--host-output={x}={host}/{x}.out" for x in calls[1:]]
+    run("tile-run", package, f"--host-calls={','.join(calls)}", *flags)
+    for direction, name in files.items():
+        yield "host-file", f"{direction}\n".encode() + (host / name).read_bytes(), True
+
+
+def from_pipelines(fixtures: Path) -> Iterator[Seed]:
+    (fixtures / "cards").mkdir()
+    for stem, entries in ("one", "layers"), ("several", "layers,add,divide"):
+        with zipfile.ZipFile(compile_features(fixtures / stem, entries, "--cards=2")) as whole:
+            manifest = whole.read("pipeline.json")
+            for card in range(2):
+                (fixtures / f"cards/{stem}{card}").write_bytes(whole.read(f"card{card}.ipuexe"))
+        yield "pipeline", f"{stem}0 {stem}1\n".encode() + manifest, True
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("pipeline.json", manifest)
+            for card in range(2):
+                archive.writestr(f"card{card}.ipuexe", f"{stem}{card}", zipfile.ZIP_STORED)
+        yield "pipeline", b"\n" + file.getvalue(), True
+
+
+def from_text() -> Iterator[Seed]:
+    flags = {"f16": [12, 13, 14, 15]}
+    for contents in flags, {"amp_flags": flags | {"f8": [0, 1, 2, 3], "f32": [*range(8)]}}:
+        yield "amp-flags", json.dumps(contents, indent=0).encode(), True
+    request = b"source m\nentry a,b\nplan \nsample s.npz\ngrid auto\ngrid\nconstant w\nlose "
+    for lost in b"0", b"9":
+        yield "worker-request", request + lost, True
+
+
 def from_compiler(fixtures: Path) -> Iterator[Seed]:
     model, package, plan, mapping, profile = (
         fixtures / name
@@ -109,11 +178,11 @@ def from_compiler(fixtures: Path) -> Iterator[Seed]:
     run("tile-compile", model, "--tiles=4", *flags, "-o", package)
     run("tile-run", package, "--timing-only", "--profile", profile)
     yield "package", package.read_bytes(), True
-    yield "package", (ROOT / "test/Formats/Inputs/package-1001.ipuexe").read_bytes(), True
+    yield "upgrade", (ROOT / "test/Formats/Inputs/package-1001.ipuexe").read_bytes(), True
     with tarfile.open(ROOT / "test/Formats/Inputs/packages-1001.tar.xz") as samples:
-        for name in "kernels.ipuexe", "patched.ipuexe":
-            if sample := samples.extractfile(name):
-                yield "package", sample.read(), True
+        # The others take half a minute to upgrade under ASan.
+        if sample := samples.extractfile("patched.ipuexe"):
+            yield "upgrade", sample.read(), True
     yield "mapping", mapping.read_bytes(), True
     yield "plan", plan.read_bytes(), True
     yield "profile", profile.read_bytes(), True
@@ -173,43 +242,27 @@ def from_numpy() -> Iterator[Seed]:
             yield "npz", file.getvalue(), True
     yield "npz", encode_indexed_npz(encode_npy(values), span=48), True
 
+
+def encode_safetensors(header: dict[str, Any]) -> bytes:
+    text = json.dumps(header).encode()
+    return len(text).to_bytes(8, "little") + text + bytes(range(32))
+
+
+def from_safetensors(shards: Path) -> Iterator[Seed]:
     for dtype, size in (("F32", 4), ("BF16", 2), ("U8", 1)):
         header = {
             "__metadata__": {"format": "pt"},
             "a": {"dtype": dtype, "shape": [2, 3], "data_offsets": [0, 6 * size]},
             "b": {"dtype": "I64", "shape": [], "data_offsets": [24, 32]},
         }
-        text = json.dumps(header).encode()
-        yield "safetensors", len(text).to_bytes(8, "little") + text + bytes(range(32)), True
+        yield "safetensors", encode_safetensors(header), True
 
-
-def split_file(folder: Path, name: str) -> Iterator[bytes]:
-    """A file, or each of its arrays, under a line that says which it is."""
-    if not name.endswith(".npz"):
-        yield f"{name}\n".encode() + (folder / name).read_bytes()
-        return
-    with zipfile.ZipFile(folder / name) as archive:
-        for member in archive.namelist():
-            yield f"{name} {member.removesuffix('.npy')}\n".encode() + archive.read(member)
-
-
-def from_universe(fixtures: Path) -> Iterator[Seed]:
-    folder = fixtures / "run"
-    flags = "--level 0 --sweeps 16 --checkpoint-every 1 --series-every 2 --records 1:2"
-    run("tile-universe", "run", *flags.split(), "--patch-radius", "1", "--out", folder)
-    run("tile-universe", "run", "--resume", folder, "--sweeps", "1")
-    kinds = set()
-    # The last file of each kind. A resume reads the last checkpoint, which is an increment,
-    # and the whole one before it.
-    for path in sorted(folder.rglob("*.*"), reverse=True):
-        name = str(path.relative_to(folder))
-        if (kind := re.sub(r"\d+", "", name.replace("_000016", "_whole"))) in kinds:
-            continue
-        kinds.add(kind)
-        for number, seed in enumerate(split_file(folder, name)):
-            if name.startswith("checkpoints") or name in ("run.json", "MANIFEST.sha256"):
-                yield "checkpoint", seed, number == 0
-            yield "run-directory", seed, name in ("run.json", "cuts/end.npz") and number == 0
+    shards.mkdir()
+    tensor = {"dtype": "F32", "shape": [8], "data_offsets": [0, 32]}
+    for name in "ab":
+        (shards / f"{name}.safetensors").write_bytes(encode_safetensors({name: tensor}))
+    index = {"metadata": {"total_size": 64}, "weight_map": {x: f"{x}.safetensors" for x in "ab"}}
+    yield "shards", json.dumps(index, indent=0).encode(), True
 
 
 def write_seeds(folder: Path) -> None:
@@ -218,9 +271,14 @@ def write_seeds(folder: Path) -> None:
     seeds = [
         *from_tests(),
         *from_models(),
+        *from_kernels(),
         *from_compiler(fixtures),
+        *from_features(fixtures),
+        *from_pipelines(fixtures),
+        *from_text(),
         *from_random_cases(fixtures / "cases"),
         *from_numpy(),
+        *from_safetensors(fixtures / "shards"),
         *from_universe(fixtures),
     ]
     for number, (target, contents, is_valid) in enumerate(seeds):
