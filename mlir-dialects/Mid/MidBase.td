@@ -126,9 +126,15 @@ def Mid_StreamAttr : Mid_Attr<"Stream", "stream"> {
     word of the work table. The steps that loads and stores make are counted in
     accesses. Steps after a rolled loop, and those of tables, are in bytes.
 
-    With a `granule` the lanes are adjacent, and move in accesses of so many
-    bytes. If `gathered`, a word gives their stride. Otherwise all lanes have the
-    same element.
+    `granule` and `gathered` say where a vector's lanes lie:
+
+    - With neither, all lanes have the same element.
+    - With a `granule` alone they are adjacent, and move in accesses of so many bytes.
+    - With `gathered` alone, a word of the work table gives their stride, and each
+      takes an access of its own.
+    - With both they are gathered, but each access takes two neighbours: the lane's
+      element for both trips of the innermost loop. The granule is then two elements.
+      Only a float input of an unmasked reduction loop of two trips may have both.
 
     ```mlir
     #mid.stream<at ? by [?, 1] granule 8>

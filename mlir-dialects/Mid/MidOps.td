@@ -133,9 +133,10 @@ def Mid_AddOp : Mid_Op<"add", [Pure, AllShapesMatch<["lhs", "result"]>]> {
     the same rank and last extent whose other extents are 1.
 
     The sum is IEEE's, unless `mid-relax-infinities` allows a faster one. With
-    `finite`, an infinite operand or an overflow gives NaN. With `masking`, the
-    first operand is finite, an overflow saturates, and −∞ in the second passes
-    through. With `hiding`, a second operand of −65,504 or less replaces the first.
+    `finite`, an infinite operand gives NaN. With `masking`, the first operand is
+    finite, and a second of −65,504 or less replaces it. An overflow of either
+    fails the call. `hiding` is like `masking`, but its second operand is never
+    positive and an overflow saturates.
 
     ```mlir
     %sum = mid.add %h, %bias : tensor<8x32xf16>, tensor<1x32xf16> -> tensor<8x32xf16>
