@@ -54,7 +54,7 @@ def Mid_StackOp : Mid_Op<"stack", [Pure, SameTypeOperands]> {
   let arguments = (ins Variadic<Mid_Tensor>:$members);
   let results = (outs Mid_Tensor:$result);
   let assemblyFormat = [{
-    $members attr-dict `:` custom<MemberType>(ref($members), type($members))
+    $members attr-dict `:` custom<TypeOfEach>(ref($members), type($members))
     `->` type($result)
   }];
   let hasVerifier = 1;

@@ -12,6 +12,7 @@
 #include "tile/Dialect/Mid/IR/MidStateOps.h"
 #include "tile/Dialect/Mid/IR/MidWindowOps.h"
 #include "tile/Frontend/MixedOps.h"
+#include "tile/Support/IR/Syntax.h"
 #include "tile/Target/Layout/Limits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -37,22 +38,6 @@ ParseResult tile::mid::parseConstantValue(OpAsmParser &parser,
   if (parser.parseAttribute(value))
     return failure();
   type = value.getType();
-  return success();
-}
-
-static void printMemberType(OpAsmPrinter &printer, Operation *, OperandRange,
-                            TypeRange types) {
-  printer << types.front();
-}
-
-static ParseResult
-parseMemberType(OpAsmParser &parser,
-                ArrayRef<OpAsmParser::UnresolvedOperand> members,
-                SmallVectorImpl<Type> &types) {
-  Type type;
-  if (parser.parseType(type))
-    return failure();
-  types.assign(members.size(), type);
   return success();
 }
 

@@ -1,6 +1,7 @@
 //===- OPHDialect.cpp - The oph dialect and its syntax --------------------===//
 
 #include "tile/Dialect/OPH/IR/OPHOps.h"
+#include "tile/Support/IR/Syntax.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -26,23 +27,6 @@ static void printLayerBody(OpAsmPrinter &printer, Operation *, Region &region) {
       [&](BlockArgument argument) { printer.printRegionArgument(argument); });
   printer << ") ";
   printer.printRegion(region, /*printEntryBlockArgs=*/false);
-}
-
-/// Parses one type, which stands for as many as there are `operands`.
-static ParseResult parseTypeOfEach(OpAsmParser &parser,
-                                   ArrayRef<UnresolvedOperand> operands,
-                                   SmallVectorImpl<Type> &types) {
-  Type type;
-  if (parser.parseType(type))
-    return failure();
-  types.assign(operands.size(), type);
-  return success();
-}
-
-static void printTypeOfEach(OpAsmPrinter &printer, Operation *, OperandRange,
-                            TypeRange types) {
-  if (!types.empty())
-    printer << types.front();
 }
 
 static ParseResult parseColumns(OpAsmParser &parser, ArrayAttr &columns,
