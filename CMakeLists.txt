@@ -5,7 +5,7 @@ if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_C_COMPILER clang-22)
   set(CMAKE_CXX_COMPILER clang++-22)
 endif()
-project(Tilestack VERSION 0.1.0 LANGUAGES C CXX
+project(Tilestack VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "MLIR compilers for the Graphcore C600 and for OPH universes")
 
 option(TILE_BUILD_TESTS "Build the tests" ON)

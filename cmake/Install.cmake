@@ -46,7 +46,7 @@ install(EXPORT TilestackCTargets NAMESPACE Tilestack::
 configure_package_config_file(cmake/TilestackConfig.cmake.in TilestackConfig.cmake
   INSTALL_DESTINATION ${tile_package_dir})
 write_basic_package_version_file(TilestackConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(FILES
   ${PROJECT_BINARY_DIR}/TilestackConfig.cmake
   ${PROJECT_BINARY_DIR}/TilestackConfigVersion.cmake
