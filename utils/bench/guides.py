@@ -31,6 +31,7 @@ TOPICS = {
         "utils/run-tests --sanitize=address",
         "utils/run-tests --sanitize=thread",
         "utils/fuzz/readers.py --seconds 60 --jobs 2",
+        "utils/fuzz/readers.py passes --seconds 600 --jobs 2",
     ],
 }
 

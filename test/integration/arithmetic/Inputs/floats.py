@@ -54,11 +54,13 @@ BINARY: dict[str, Callable[[Array, Array], Array]] = {
 def read_accuracies() -> dict[str, dict[np.dtype[np.generic], float]]:
     """The table of the manual: each op's greatest error in each type."""
     rows = re.findall(r"^\| (`.*`) \| ([\d.]+) \| ([\d.]+) \|", MANUAL.read_text(), re.MULTILINE)
-    return {
-        name: {F32: float(single), F16: float(half)}
+    bounds = [
+        (name, {F32: float(single), F16: float(half)})
         for names, single, half in rows
         for name in re.findall(r"\w+", names)
-    }
+    ]
+    assert len(dict(bounds)) == len(bounds), "another table of the manual looks like that one"
+    return dict(bounds)
 
 
 ACCURACIES = read_accuracies()
@@ -140,8 +142,12 @@ def binary(dtype: np.dtype[np.generic], count: int, rng: np.random.Generator) ->
     base, reach = np.abs(x), np.finfo(dtype.name).maxexp
     exponent = (rng.uniform(-reach, reach, x.size) / np.log2(base)).astype(dtype)
     yield make_case("math.powf", base, exponent)
-    for constant in 2, 3, 4, -1, -2, 0.5, -0.5, 1.7:
+    for constant in 2, 4, -1, -2, 0.5, -0.5, 1.7:
         yield make_case("math.powf", x, np.array(constant, dtype))
+    # A square that overflows stays finite here, so that the cube counts as an overflow.
+    square = np.where(np.isinf(x * x), x.astype(np.float64) ** 2, x * x)
+    cube = Op("math.powf", dtype, [x, np.array(3, dtype)])
+    yield Case(cube, square * x, ACCURACIES["mulf"][dtype])
     yield make_case("math.powf", np.array(10000, dtype), y)
     for name in "arith.maximumf", "arith.minimumf", "arith.maxnumf":
         for constant in 0.0, -0.0:
