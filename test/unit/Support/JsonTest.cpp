@@ -17,9 +17,8 @@ static std::string getParseError(StringRef text) {
 /// Returns the error of reading the member "a" as a `T`.
 template <typename T>
 static std::string getDecodeError(StringRef text) {
-  return llvm::toString(decodeJsonText(text, [](const Json &root) {
-    getRequired(root, "a").get<T>();
-  }));
+  return llvm::toString(decodeJsonText(
+      text, [](const Json &root) { getRequired(root, "a").get<T>(); }));
 }
 
 TEST(Json, ReadsTextAsEditorsSaveIt) {
