@@ -84,7 +84,8 @@ llvm::Error OutputGroup::publish() {
       output.previous = UnfinishedFile::makeName(folder);
       std::ignore = fs::create_hard_link(output.target, output.previous);
     }
-    if ((code = output.file->rename(output.target)))
+    code = output.file->rename(output.target);
+    if (code)
       break;
   }
   if (code)
