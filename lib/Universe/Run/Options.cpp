@@ -100,7 +100,7 @@ llvm::Error universe::checkUnchanged(const Json &stored, const Json &changed,
       continue;
     if (now->is_boolean())
       conflicts.push_back(getFlag((now->get<bool>() ? "" : "no_") + key));
-    else if (old.is_null() || old == "")
+    else if (old.is_null() || getText(old) == "")
       conflicts.push_back(
           llvm::formatv("{0} (the {1} has none)", getFlag(key), subject));
     else

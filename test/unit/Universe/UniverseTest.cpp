@@ -13,7 +13,6 @@
 using namespace tile;
 using namespace tile::universe;
 using testing::ElementsAre;
-using testing::HasSubstr;
 
 TEST(Pcg64, DrawsAsNumPyDoes) {
   Pcg64 generator = Pcg64::fromSeed(914100);
