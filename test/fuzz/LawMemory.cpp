@@ -16,7 +16,7 @@ using llvm::Expected;
 
 /// Calls `make`, unless it has succeeded for this key.
 template <typename Make, typename... Key>
-static auto remember(Make make, Key... key) -> decltype(make()) {
+static auto remember(Make make, const Key &...key) -> decltype(make()) {
   constexpr size_t kMostKept = 64;
 
   static std::map<std::tuple<Key...>, typename decltype(make())::value_type>
