@@ -19,8 +19,9 @@ template <typename Make, typename... Key>
 static auto remember(Make make, const Key &...key) -> decltype(make()) {
   constexpr size_t kMostKept = 64;
 
-  static std::map<std::tuple<Key...>, typename decltype(make())::value_type>
-      kept;
+  // Never destroyed: ending a JIT compiles, which LLVM cannot do at exit.
+  using Value = typename decltype(make())::value_type;
+  static auto &kept = *new std::map<std::tuple<Key...>, Value>;
   if (auto found = kept.find({key...}); found != kept.end())
     return found->second;
   auto made = make();
