@@ -55,12 +55,15 @@ static StringRef describeWait(const ProgramRunner &runner) {
 
 Error Device::resume(Computation &computation) {
   int64_t now = computation.getCycle();
+  size_t batch = getBatchSize(runners.size());
   if (Error error = checkEach(runners.size(), [&](size_t index) {
         // The tile after the next holds the pointers that its turn will follow.
         if (index + 2 < runners.size()) {
           prefetch(&runners[index + 2], &runners[index + 2] + 1);
           prefetch(&tiles[index + 2], &tiles[index + 2] + 1);
-          runners[index + 1].prefetch();
+          // This reads the tile, so it must be one of this thread's.
+          if ((index + 1) % batch != 0)
+            runners[index + 1].prefetch();
         }
         return runners[index].resume(now);
       }))

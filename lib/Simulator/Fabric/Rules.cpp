@@ -21,10 +21,14 @@ Error sim::breach(StringRef rule, int tile, int64_t time,
                    what.str());
 }
 
-void sim::forEach(size_t count, function_ref<void(size_t)> body) {
+size_t sim::getBatchSize(size_t count) {
   // A tile's share is often too small to be worth a task of its own.
   constexpr size_t kMostTasks = 96;
-  size_t batch = std::max<size_t>(llvm::divideCeil(count, kMostTasks), 1);
+  return std::max<size_t>(llvm::divideCeil(count, kMostTasks), 1);
+}
+
+void sim::forEach(size_t count, function_ref<void(size_t)> body) {
+  size_t batch = getBatchSize(count);
   parallelFor(0, llvm::divideCeil(count, batch), [&](size_t task) {
     for (size_t i = task * batch; i < std::min(count, (task + 1) * batch); ++i)
       body(i);
