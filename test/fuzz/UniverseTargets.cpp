@@ -215,6 +215,14 @@ static Error checkIsSmall(const RunDirectory &run) {
   return attempts > kMostAttempts ? skip() : Error::success();
 }
 
+static Expected<std::unique_ptr<EditedRun>> editSmallRun(StringRef input) {
+  auto run = EditedRun::create(input);
+  if (run)
+    if (Error error = checkIsSmall((*run)->getCopy()))
+      return error;
+  return run;
+}
+
 static Error runVerify(const RunDirectory &run) {
   Expected<Verdict> verdict = verify(run.getPath());
   if (!verdict || verdict->failures.empty())
@@ -223,22 +231,15 @@ static Error runVerify(const RunDirectory &run) {
 }
 
 Error fuzz::fuzzVerify(StringRef input) {
-  auto run = EditedRun::create(input);
-  if (!run)
-    return run.takeError();
-  RunDirectory copy = (*run)->getCopy();
-  if (Error error = checkIsSmall(copy))
-    return error;
-  return runVerify(copy);
+  auto run = editSmallRun(input);
+  return run ? runVerify((*run)->getCopy()) : run.takeError();
 }
 
 Error fuzz::fuzzResume(StringRef input) {
-  auto run = EditedRun::create(input);
+  auto run = editSmallRun(input);
   if (!run)
     return run.takeError();
   RunDirectory copy = (*run)->getCopy();
-  if (Error error = checkIsSmall(copy))
-    return error;
   (*run)->giveAway();
   RunRequest request{.resume = copy.getPath().str()};
   if (copy.getCommand() == "dipoles")
